@@ -1,0 +1,172 @@
+//! Flat containers for graphs.
+
+use std::borrow::Borrow;
+use std::hash::Hash;
+use std::ops::{Index, IndexMut, Range};
+
+use rustc_hash::FxHashMap;
+
+/// A list of lists in one allocation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Groups<T> {
+    offsets: Vec<usize>,
+    items: Vec<T>,
+}
+
+impl<T> Default for Groups<T> {
+    fn default() -> Self {
+        Self { offsets: vec![0], items: Vec::new() }
+    }
+}
+
+impl<T> Groups<T> {
+    /// Sorts `(group, item)` pairs into `count` groups, keeping their order within each. Reads the pairs twice.
+    pub fn collect(count: usize, pairs: impl Iterator<Item = (usize, T)> + Clone) -> Self
+    where
+        T: Clone,
+    {
+        let mut offsets = vec![0; count + 2];
+        pairs.clone().for_each(|(group, _)| offsets[group + 2] += 1);
+        for group in 2..offsets.len() {
+            offsets[group] += offsets[group - 1];
+        }
+        let mut items = pairs.clone().next().map_or_else(Vec::new, |(_, first)| vec![first; offsets[count + 1]]);
+        pairs.for_each(|(group, item)| {
+            items[offsets[group + 1]] = item;
+            offsets[group + 1] += 1;
+        });
+        offsets.pop();
+        Self { offsets, items }
+    }
+
+    pub fn push(&mut self, group: impl IntoIterator<Item = T>) {
+        self.items.extend(group);
+        self.offsets.push(self.items.len());
+    }
+
+    pub fn len(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    /// Where a group lies among all items.
+    #[inline]
+    pub fn range(&self, group: usize) -> Range<usize> {
+        self.offsets[group]..self.offsets[group + 1]
+    }
+
+    pub fn items(&self) -> &[T] {
+        &self.items
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[T]> + DoubleEndedIterator + Clone {
+        self.offsets.windows(2).map(|ends| &self.items[ends[0]..ends[1]])
+    }
+
+    /// Every item with the number of its group.
+    pub fn pairs(&self) -> impl Iterator<Item = (usize, &T)> + Clone {
+        self.iter().enumerate().flat_map(|(group, items)| items.iter().map(move |item| (group, item)))
+    }
+
+    pub fn map<U>(&self, convert: impl FnMut(&T) -> U) -> Groups<U> {
+        Groups { offsets: self.offsets.clone(), items: self.items.iter().map(convert).collect() }
+    }
+}
+
+impl<T> Index<usize> for Groups<T> {
+    type Output = [T];
+
+    #[inline]
+    fn index(&self, group: usize) -> &[T] {
+        &self.items[self.range(group)]
+    }
+}
+
+impl<T> IndexMut<usize> for Groups<T> {
+    fn index_mut(&mut self, group: usize) -> &mut [T] {
+        let range = self.range(group);
+        &mut self.items[range]
+    }
+}
+
+impl<T, G: IntoIterator<Item = T>> FromIterator<G> for Groups<T> {
+    fn from_iter<I: IntoIterator<Item = G>>(groups: I) -> Self {
+        let mut all = Self::default();
+        groups.into_iter().for_each(|group| all.push(group));
+        all
+    }
+}
+
+/// Numbers keys from zero in the order that they first appear, which also makes it a work list.
+#[derive(Clone, Debug)]
+pub struct Numbering<K> {
+    numbers: FxHashMap<K, u32>,
+    keys: Vec<K>,
+}
+
+impl<K> Default for Numbering<K> {
+    fn default() -> Self {
+        Self { numbers: FxHashMap::default(), keys: Vec::new() }
+    }
+}
+
+impl<K: Clone + Eq + Hash> Numbering<K> {
+    #[inline]
+    pub fn number(&mut self, key: K) -> u32 {
+        *self.numbers.entry(key).or_insert_with_key(|key| {
+            self.keys.push(key.clone());
+            self.keys.len() as u32 - 1
+        })
+    }
+
+    pub fn find<Q: Eq + Hash + ?Sized>(&self, key: &Q) -> Option<u32>
+    where
+        K: Borrow<Q>,
+    {
+        self.numbers.get(key).copied()
+    }
+
+    pub fn keys(&self) -> &[K] {
+        &self.keys
+    }
+
+    pub fn len(&self) -> usize {
+        self.keys.len()
+    }
+}
+
+/// The nodes reachable from `roots`, each after its successors unless a cycle prevents it, and whether one did.
+pub fn post_order<I: Iterator<Item = usize>>(
+    node_count: usize,
+    roots: impl IntoIterator<Item = usize>,
+    successors: impl Fn(usize) -> I,
+) -> (Vec<usize>, bool) {
+    #[derive(Clone, Copy, PartialEq)]
+    enum Visit {
+        New,
+        Open,
+        Done,
+    }
+    let mut visits = vec![Visit::New; node_count];
+    let (mut order, mut cyclic, mut stack) = (Vec::new(), false, Vec::new());
+    for root in roots {
+        if visits[root] == Visit::New {
+            visits[root] = Visit::Open;
+            stack.push((root, successors(root)));
+        }
+        while let Some((node, rest)) = stack.last_mut() {
+            match rest.next() {
+                Some(next) if visits[next] == Visit::New => {
+                    visits[next] = Visit::Open;
+                    stack.push((next, successors(next)));
+                }
+                Some(next) => cyclic |= visits[next] == Visit::Open,
+                None => {
+                    visits[*node] = Visit::Done;
+                    order.push(*node);
+                    stack.pop();
+                }
+            }
+        }
+    }
+    (order, cyclic)
+}

@@ -1,0 +1,72 @@
+//! What can go wrong in an algorithm. The evaluator adds the place.
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("the sum diverges: a cycle has a total weight of one or more")]
+    Diverges,
+    #[error("the best weight is unbounded: it diverges, as each turn of a cycle improves it")]
+    Unbounded,
+    #[error("this sums over every symbol of the open alphabet Σ, which diverges")]
+    OpenSum,
+    #[error("{0} is not a rational number")]
+    Irrational(String),
+    #[error("the sum over these recursive rules has no rational value that could be found")]
+    IrrationalSum,
+    #[error("{0} has no real value")]
+    Undefined(String),
+    #[error("division by zero")]
+    DivisionByZero,
+    #[error("{0} was rounded by floating-point arithmetic, so it cannot be an exact weight")]
+    Rounded(String),
+    #[error("{weight} is not a weight of the {semiring} semiring")]
+    BadWeight { weight: String, semiring: &'static str },
+    #[error("a machine's exponent must be zero or more, but is {0}")]
+    NegativeExponent(String),
+    #[error("derivations with negative weights cannot be ranked")]
+    NegativeRank,
+    #[error("machines of two semirings do not mix: one is {0} and the other {1}")]
+    MixedSemirings(String, String),
+    #[error("{operation} needs the real semiring, but this is {semiring}")]
+    NeedsReal { operation: &'static str, semiring: String },
+    #[error("{0} must be an acceptor, but this machine's output differs from its input")]
+    NotAcceptor(&'static str),
+    #[error("{operation} does not apply to {operand}")]
+    WrongKind { operation: &'static str, operand: String },
+    #[error("`yields` alone allows trees of every shape and label, so there are infinitely many")]
+    BareYields,
+    #[error("there are infinitely many {0}")]
+    Infinite(&'static str),
+    #[error("this kernel is not built from T ∘ T⁻¹, so it has no features to list")]
+    NoFeatures,
+    #[error("a kernel value is beyond the range of 64-bit floating point")]
+    Overflow,
+    #[error("{0}")]
+    BadRegex(String),
+    #[error("too large: more than {limit} {what}")]
+    TooLarge { what: &'static str, limit: usize },
+}
+
+impl Error {
+    /// What the user can do about it.
+    pub fn hint(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::Diverges => "give the repeated part a smaller weight, or make sure that it consumes a symbol",
+            Self::Unbounded => "give the cycle a weight of at most one (a cost of at least zero)",
+            Self::OpenSum => "name the alphabet: write a set such as re\"[a-z]\" or DNA in place of Σ",
+            Self::Irrational(_) | Self::IrrationalSum => "leave out `exact` to compute it in floating point",
+            Self::Rounded(_) => "compute it after the `semiring exact` statement, or pass --exact",
+            Self::BadWeight { .. } => {
+                "real takes any finite number, viterbi none below zero, and tropical and log any cost up to inf"
+            }
+            Self::NegativeExponent(_) => "only X^-1, the inverse, may be negative",
+            Self::NegativeRank => "to treat the numbers as costs, use `semiring tropical`",
+            Self::MixedSemirings(..) => "change one of them with convert(X, \"name\")",
+            Self::NotAcceptor(_) => "take one side of it with domain(X) or range(X)",
+            Self::BareYields => "combine it with a grammar: yields(s) ∩ G, or yields(s) ◁ M",
+            Self::Overflow => "use smaller weights or a lower degree",
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,49 @@
+//! What every layer shares: errors, limits and a few containers.
+
+mod collections;
+mod error;
+pub mod limits;
+
+pub use collections::{Groups, Numbering, post_order};
+pub use error::{Error, Result};
+pub use limits::Budget;
+
+/// Runs one level of a recursion whose depth the input decides, growing the stack on demand.
+pub fn deep<T>(level: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 4 << 20, level)
+}
+
+/// "1 state", "2 states".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The candidate that `name` is most likely a misspelling of.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let lower = name.to_lowercase();
+    let allowed = name.chars().count().div_ceil(3).min(name.chars().count().saturating_sub(1));
+    let scored = candidates.into_iter().map(|other| (strsim::osa_distance(&lower, &other.to_lowercase()), other));
+    scored.filter(|&(distance, other)| distance <= allowed && other != name).min().map(|(_, other)| other)
+}
+
+/// Declares an index type.
+macro_rules! id {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            #[inline]
+            pub fn at(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            #[inline]
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+pub(crate) use id;

@@ -1,0 +1,135 @@
+//! From an expression to states and transitions, and the queries that can avoid building all of it.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Builder, Shape, Side, StateId, StringMachine, Transducer, Transition};
+use crate::base::{Result, deep};
+use crate::symbol::Symbol;
+use crate::weight::Weight;
+
+/// A composition up to this size is built whole to weigh a pair of strings; a larger one is searched from both ends.
+const SMALL_COMPOSITION: usize = 200_000;
+
+impl<W: Weight> StringMachine<W> {
+    /// A trim transducer with one path for each path of the expression. Computed once.
+    pub fn build(&self) -> Result<Arc<Transducer<W>>> {
+        if let Some(built) = self.0.built.get() {
+            return Ok(built.clone());
+        }
+        let built = deep(|| match self.shape() {
+            Shape::Leaf(leaf) => Ok(leaf.clone()),
+            Shape::Inverse(body) => Ok(Arc::new(body.build()?.inverse())),
+            Shape::Compose(left, right) => compose(left, right).map(Arc::new),
+            _ => {
+                let mut assembly = Assembly { builder: Builder::with_states(1), entries: FxHashMap::default() };
+                assembly.builder.add_final(StateId(0), W::one());
+                let start = assembly.entry(self, StateId(0))?;
+                assembly.builder.initial.push((start, W::one()));
+                Ok(Arc::new(assembly.builder.finish().contract(0)))
+            }
+        })?;
+        Ok(self.0.built.get_or_init(|| built).clone())
+    }
+
+    /// The two operands, if this is a composition or the inverse of one.
+    pub fn factors(&self) -> Option<(Self, Self)> {
+        match self.shape() {
+            Shape::Compose(left, right) => Some((left.clone(), right.clone())),
+            Shape::Inverse(body) => body.factors().map(|(left, right)| (right.inverse(), left.inverse())),
+            _ => None,
+        }
+    }
+
+    /// Composes a transducer onto one side, passing it through a cascade one machine at a time.
+    pub fn restrict(&self, side: Side, other: &Transducer<W>) -> Result<Transducer<W>> {
+        deep(|| match (self.factors(), side) {
+            (Some((left, right)), Side::Input) => right.restrict(side, &left.restrict(side, other)?),
+            (Some((left, right)), Side::Output) => left.restrict(side, &right.restrict(side, other)?),
+            (None, Side::Input) => other.compose(&*self.build()?),
+            (None, Side::Output) => self.build()?.compose(other),
+        })
+    }
+
+    /// Σ x(a) · self(a, b) · y(b), for two acceptors.
+    pub fn weigh_automata(&self, x: &Transducer<W>, y: &Transducer<W>) -> Result<W> {
+        match self.factors() {
+            Some((left, right)) => left.restrict(Side::Input, x)?.compose(&right.restrict(Side::Output, y)?)?.total(),
+            None => self.restrict(Side::Input, x)?.compose(y)?.total(),
+        }
+    }
+
+    pub fn weigh_strings(&self, x: &[Symbol], y: &[Symbol]) -> Result<W> {
+        match self.build_if_small()?.and_then(|built| built.weigh_pair(x, y)) {
+            Some(weight) => Ok(weight),
+            None => self.weigh_automata(&Transducer::string(x), &Transducer::string(y)),
+        }
+    }
+
+    /// `None` for a composition that is large, or that has no value until its ends are restricted.
+    pub fn build_if_small(&self) -> Result<Option<Arc<Transducer<W>>>> {
+        let Some((left, right)) = self.factors().filter(|_| self.0.built.get().is_none()) else {
+            return self.build().map(Some);
+        };
+        if self.0.too_large.get().is_none()
+            && let (Some(left), Some(right)) = deep(|| Ok((left.build_if_small()?, right.build_if_small()?)))?
+            && let Ok(built) = left.compose_within(&right, SMALL_COMPOSITION)
+        {
+            return Ok(Some(self.0.built.get_or_init(|| Arc::new(built)).clone()));
+        }
+        self.0.too_large.get_or_init(|| ());
+        Ok(None)
+    }
+}
+
+/// A finite operand, such as a string, goes through the other one's cascade first, which keeps every step small.
+fn compose<W: Weight>(left: &StringMachine<W>, right: &StringMachine<W>) -> Result<Transducer<W>> {
+    if left.factors().is_some() && right.factors().is_none() && right.build()?.is_acyclic() {
+        return left.restrict(Side::Output, &*right.build()?);
+    }
+    let left = left.build()?;
+    if right.factors().is_some() && left.is_acyclic() { right.restrict(Side::Input, &left) } else { left.compose(&*right.build()?) }
+}
+
+/// Thompson's construction from the end backwards, so that a shared expression with the same continuation is built
+/// once: a recursive definition gives a graph, not a tree.
+struct Assembly<W> {
+    builder: Builder<W>,
+    entries: FxHashMap<(usize, StateId), StateId>,
+}
+
+impl<W: Weight> Assembly<W> {
+    /// A state from which the paths of `machine` lead to `end`.
+    fn entry(&mut self, machine: &StringMachine<W>, end: StateId) -> Result<StateId> {
+        let shared = Arc::strong_count(&machine.0) > 1;
+        if let Some(&known) = self.entries.get(&(machine.identity(), end)) {
+            return Ok(known);
+        }
+        let start = deep(|| self.new_entry(machine, end))?;
+        if shared {
+            self.entries.insert((machine.identity(), end), start);
+        }
+        Ok(start)
+    }
+
+    fn new_entry(&mut self, machine: &StringMachine<W>, end: StateId) -> Result<StateId> {
+        let (terms, weight, is_loop) = match machine.shape() {
+            Shape::Leaf(_) | Shape::Compose(..) | Shape::Inverse(_) => return self.builder.embed(&*machine.build()?, end),
+            Shape::Concat(parts) => return parts.iter().try_rfold(end, |next, part| self.entry(part, next)),
+            Shape::Sum(terms) => (&terms[..], W::one(), false),
+            Shape::Scale(weight, body) => (std::slice::from_ref(body), weight.clone(), false),
+            Shape::Star(body) => (std::slice::from_ref(body), W::one(), true),
+        };
+        self.builder.check_size(1)?;
+        let start = self.builder.add_state();
+        for term in terms {
+            let next = self.entry(term, if is_loop { start } else { end })?;
+            self.builder.add(start, Transition::epsilon(weight.clone(), next));
+        }
+        if is_loop {
+            self.builder.add(start, Transition::epsilon(W::one(), end));
+        }
+        Ok(start)
+    }
+}

@@ -1,0 +1,78 @@
+//! Removal of the ε-transitions that only glue parts together.
+//!
+//! A state whose one way in, or one way out, is an ε-transition joins its neighbour. Unlike ε-removal this takes
+//! linear time, never adds a transition, and leaves every path a path of its own with the same weight.
+
+use super::{Builder, StateId, Transducer};
+use crate::weight::Weight;
+
+impl<W: Weight> Transducer<W> {
+    /// Also trims. States numbered below `pinned` do not join others.
+    pub fn contract(self, pinned: usize) -> Self {
+        let live = self.live_states();
+        let pinned = live.iter().take(pinned).filter(|&&live| live).count();
+        let machine = self.restrict(&live);
+        if !machine.all_transitions().iter().any(|transition| transition.is_epsilon()) {
+            return machine;
+        }
+        machine.absorb_successors(pinned).skip_relays(pinned).trim()
+    }
+
+    /// For each state, the number of transitions into it, an initial weight counting as one.
+    pub fn ways_in(&self) -> Vec<u32> {
+        let mut ways = vec![0; self.state_count()];
+        let entered = self.initial().iter().map(|&(state, _)| state).chain(self.all_transitions().iter().map(|t| t.next));
+        entered.for_each(|state| ways[state.index()] += 1);
+        ways
+    }
+
+    fn absorb_successors(&self, pinned: usize) -> Self {
+        let ways_in = self.ways_in();
+        let mut absorbed = vec![false; self.state_count()];
+        for transition in self.all_transitions().iter().filter(|transition| transition.is_epsilon()) {
+            absorbed[transition.next.index()] = ways_in[transition.next.index()] == 1 && transition.next.index() >= pinned;
+        }
+        let mut builder = Builder::with_states(self.state_count());
+        builder.initial = self.initial().to_vec();
+        let mut pending = Vec::new();
+        for root in self.states().filter(|state| !absorbed[state.index()]) {
+            pending.push((root, W::one()));
+            while let Some((state, weight)) = pending.pop() {
+                if self.is_final(state) {
+                    builder.add_final(root, weight.times(self.final_weight(state)));
+                }
+                for transition in self.transitions(state) {
+                    let weight = weight.times(&transition.weight);
+                    if absorbed[transition.next.index()] {
+                        pending.push((transition.next, weight));
+                    } else {
+                        builder.add(root, transition.redirected(weight, transition.next));
+                    }
+                }
+            }
+        }
+        builder.finish()
+    }
+
+    fn skip_relays(&self, pinned: usize) -> Self {
+        let relay = |state: StateId| match self.transitions(state) {
+            [only] if only.is_epsilon() && !self.is_final(state) && state.index() >= pinned => Some(only),
+            _ => None,
+        };
+        // Where each state leads, and at what weight. Relays form no cycle, since they would be dead.
+        let mut ends: Vec<(StateId, W)> = self.states().map(|state| (state, W::one())).collect();
+        let order = self.topological_order(|state, _| relay(state).is_some()).unwrap_or_default();
+        for (state, transition) in order.into_iter().rev().filter_map(|state| Some((state, relay(state)?))) {
+            let (end, weight) = &ends[transition.next.index()];
+            ends[state.index()] = (*end, transition.weight.times(weight));
+        }
+        let follow = |state: StateId, weight: &W| (ends[state.index()].0, weight.times(&ends[state.index()].1));
+        let mut builder = self.skeleton();
+        builder.initial = self.initial().iter().map(|(state, weight)| follow(*state, weight)).collect();
+        for (state, transition) in self.edges() {
+            let (next, weight) = follow(transition.next, &transition.weight);
+            builder.add(state, transition.redirected(weight, next));
+        }
+        builder.finish()
+    }
+}

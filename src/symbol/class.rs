@@ -1,0 +1,126 @@
+//! Sets of symbols, finite or open.
+
+use std::ops::Range;
+
+use super::{FIRST_WORD, Symbol};
+
+/// A set of symbols. It is *open* if it holds every word but a few, those not yet seen included.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Class {
+    /// Increasing symbol numbers at which membership flips, starting outside. An odd count makes the set open.
+    bounds: Vec<u32>,
+}
+
+/// Numbers in the range of characters that belong to no character.
+const SURROGATES: Range<u32> = 0xD801..0xE001;
+
+impl Class {
+    pub fn any() -> Self {
+        Self { bounds: vec![1, SURROGATES.start, SURROGATES.end] }
+    }
+
+    pub fn all_words() -> Self {
+        Self { bounds: vec![FIRST_WORD] }
+    }
+
+    pub fn of_symbols(symbols: impl IntoIterator<Item = Symbol>) -> Self {
+        Self::of_ranges(symbols.into_iter().map(|symbol| symbol.0..symbol.0 + 1).collect())
+    }
+
+    /// The characters in these inclusive ranges.
+    pub fn of_chars(ranges: impl IntoIterator<Item = (char, char)>) -> Self {
+        let numbers = ranges.into_iter().map(|(first, last)| Symbol::of_char(first).0..Symbol::of_char(last).0 + 1);
+        Self::of_ranges(numbers.filter(|range| !range.is_empty()).collect()).intersection(&Self::any())
+    }
+
+    fn of_ranges(mut ranges: Vec<Range<u32>>) -> Self {
+        ranges.sort_unstable_by_key(|range| range.start);
+        let mut bounds: Vec<u32> = Vec::new();
+        for range in ranges {
+            match bounds.last_mut() {
+                Some(end) if range.start <= *end => *end = range.end.max(*end),
+                _ => bounds.extend([range.start, range.end]),
+            }
+        }
+        Self { bounds }
+    }
+
+    #[inline]
+    pub fn contains(&self, symbol: Symbol) -> bool {
+        self.bounds.partition_point(|&bound| bound <= symbol.0) % 2 == 1
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.bounds.is_empty()
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.bounds.len() % 2 == 1
+    }
+
+    /// The number of members, unless the set is open.
+    pub fn size(&self) -> Option<usize> {
+        (!self.is_open()).then(|| self.closed_ranges().map(|range| range.len()).sum())
+    }
+
+    fn closed_ranges(&self) -> impl Iterator<Item = Range<u32>> {
+        self.bounds.chunks_exact(2).map(|pair| pair[0]..pair[1])
+    }
+
+    /// The members of a finite set.
+    pub fn members(&self) -> impl Iterator<Item = Symbol> {
+        self.closed_ranges().flatten().map(Symbol)
+    }
+
+    /// Up to `count` members, legible ones first.
+    pub fn examples(&self, count: usize) -> Vec<Symbol> {
+        let legible = self.intersection(&Self::of_chars([('a', 'z')]));
+        let rest = self.difference(&legible);
+        let others = rest.difference(&Self::all_words());
+        let fresh = (0..).map(|number| Symbol::named(&format!("Σ{number}"))).filter(|&word| rest.contains(word));
+        let mut found: Vec<Symbol> = legible.members().take(count).collect();
+        if self.is_open() {
+            found.extend(fresh.take(count - found.len()));
+        } else {
+            let words = rest.difference(&others);
+            found.extend(others.members().chain(words.members()).take(count - found.len()));
+        }
+        found
+    }
+
+    /// The characters among the members, as inclusive ranges.
+    pub fn char_ranges(&self) -> Vec<(char, char)> {
+        let ends = |range: Range<u32>| Symbol(range.start).as_char().zip(Symbol(range.end - 1).as_char());
+        self.difference(&Self::all_words()).closed_ranges().filter_map(ends).collect()
+    }
+
+    /// The words that an open set lacks, or that a finite one holds.
+    pub fn listed_words(&self) -> Vec<Symbol> {
+        let words = Self::all_words();
+        (if self.is_open() { words.difference(self) } else { words.intersection(self) }).members().collect()
+    }
+
+    pub fn union(&self, other: &Self) -> Self {
+        self.combine(other, |left, right| left || right)
+    }
+
+    pub fn intersection(&self, other: &Self) -> Self {
+        self.combine(other, |left, right| left && right)
+    }
+
+    pub fn difference(&self, other: &Self) -> Self {
+        self.combine(other, |left, right| left && !right)
+    }
+
+    fn combine(&self, other: &Self, keep: impl Fn(bool, bool) -> bool) -> Self {
+        let (mut left, mut right, mut bounds) = (0, 0, Vec::new());
+        while let Some(&next) = self.bounds.get(left).into_iter().chain(other.bounds.get(right)).min() {
+            left += usize::from(self.bounds.get(left) == Some(&next));
+            right += usize::from(other.bounds.get(right) == Some(&next));
+            if keep(left % 2 == 1, right % 2 == 1) != (bounds.len() % 2 == 1) {
+                bounds.push(next);
+            }
+        }
+        Self { bounds }
+    }
+}

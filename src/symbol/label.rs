@@ -1,0 +1,102 @@
+//! What one side of a transition reads or writes.
+
+use std::fmt;
+use std::sync::{LazyLock, PoisonError, RwLock};
+
+use super::{Class, Symbol};
+use crate::base::Numbering;
+
+/// ε, one symbol, or any one symbol of a class. Labels sort in that order.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Label(u32);
+
+const FIRST_CLASS: u32 = 1 << 31;
+
+static CLASSES: LazyLock<RwLock<Numbering<&'static Class>>> = LazyLock::new(|| {
+    let mut classes = Numbering::default();
+    classes.number(&*ANY);
+    RwLock::new(classes)
+});
+static ANY: LazyLock<Class> = LazyLock::new(Class::any);
+
+impl Label {
+    pub const EPSILON: Self = Self(0);
+    /// Σ.
+    pub const ANY: Self = Self(FIRST_CLASS);
+    /// As an output: the very symbol that the input's class matched.
+    pub const COPY: Self = Self(u32::MAX);
+
+    /// The label for one symbol of a set, unless the set is empty.
+    pub fn of_class(class: Class) -> Option<Self> {
+        if class.size().is_some_and(|size| size <= 1) {
+            return class.members().next().map(Self::from);
+        }
+        let mut classes = CLASSES.write().unwrap_or_else(PoisonError::into_inner);
+        let known = classes.find::<Class>(&class);
+        Some(Self(FIRST_CLASS + known.unwrap_or_else(|| classes.number(Box::leak(Box::new(class))))))
+    }
+
+    #[inline]
+    pub fn is_epsilon(self) -> bool {
+        self == Self::EPSILON
+    }
+
+    #[inline]
+    pub fn is_class(self) -> bool {
+        self.0 >= FIRST_CLASS
+    }
+
+    #[inline]
+    pub fn symbol(self) -> Option<Symbol> {
+        (!self.is_epsilon() && !self.is_class()).then_some(Symbol(self.0))
+    }
+
+    pub fn class(self) -> Option<&'static Class> {
+        match self {
+            Self::ANY => Some(&ANY),
+            Self::COPY => None,
+            _ => {
+                let number = self.0.checked_sub(FIRST_CLASS)?;
+                Some(CLASSES.read().unwrap_or_else(PoisonError::into_inner).keys()[number as usize])
+            }
+        }
+    }
+
+    #[inline]
+    pub fn matches(self, symbol: Symbol) -> bool {
+        self == Self::ANY || self.0 == symbol.0 || (self.is_class() && self.class().is_some_and(|c| c.contains(symbol)))
+    }
+
+    /// The label for the symbols that both match. Neither may be ε.
+    #[inline]
+    pub fn meet(self, other: Self) -> Option<Self> {
+        let (low, high) = (self.min(other), self.max(other));
+        match low.symbol() {
+            Some(symbol) => high.matches(symbol).then_some(low),
+            None if low == high || low == Self::ANY => Some(high),
+            None => Self::of_class(low.class()?.intersection(high.class()?)),
+        }
+    }
+
+    /// How many ways there are to fill the label in, unless infinitely many.
+    pub fn multiplicity(self) -> Option<usize> {
+        self.class().map_or(Some(1), Class::size)
+    }
+}
+
+impl From<Symbol> for Label {
+    #[inline]
+    fn from(symbol: Symbol) -> Self {
+        Self(symbol.0)
+    }
+}
+
+impl fmt::Debug for Label {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.class() {
+            Some(class) => class.fmt(f),
+            None if *self == Self::COPY => f.write_str("copy"),
+            None => Symbol(self.0).fmt(f),
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Numbers and semirings, floating and exact.
+
+mod decimal;
+mod kind;
+mod number;
+mod rational;
+mod semirings;
+mod wide;
+
+use std::cmp::Ordering;
+use std::fmt::Debug;
+use std::hash::Hash;
+
+pub use decimal::push_float;
+pub use kind::{Semiring, SemiringKind};
+pub use number::Number;
+pub use rational::Rational;
+pub use semirings::{Boolean, ExactReal, ExactTropical, ExactViterbi, Log, Real, Tropical, Viterbi};
+pub use wide::Wide;
+
+use crate::base::Result;
+
+/// An element of a commutative semiring. Equality is exact; [`Weight::nearly`] is the only tolerance.
+pub trait Weight: Clone + Eq + Hash + Debug + Send + Sync + 'static {
+    const SEMIRING: Semiring;
+
+    fn zero() -> Self;
+    fn one() -> Self;
+    fn is_zero(&self) -> bool;
+    fn plus(&self, other: &Self) -> Self;
+    fn times(&self, other: &Self) -> Self;
+    /// The divisor is not zero.
+    fn divide(&self, divisor: &Self) -> Self;
+    /// 1 + w + w² + …, unless that diverges.
+    fn star(&self) -> Option<Self>;
+    /// `Greater` for the better weight: the larger product, or the smaller cost.
+    fn rank(&self, other: &Self) -> Ordering;
+    /// The logarithm of the weight as a probability: higher is better.
+    fn score(&self) -> f64;
+    /// For an exponent of at least zero. Zero stays zero.
+    fn power(&self, exponent: &Number) -> Result<Self>;
+    fn from_number(number: &Number) -> Result<Self>;
+    fn to_number(&self) -> Number;
+
+    /// Whether the two differ by no more than rounding.
+    fn nearly(&self, other: &Self) -> bool {
+        self == other
+    }
+
+    /// Only `real` has negative weights.
+    fn is_negative(&self) -> bool {
+        false
+    }
+
+    fn magnitude(&self) -> Self {
+        self.clone()
+    }
+
+    #[inline]
+    fn add(&mut self, other: &Self) {
+        *self = self.plus(other);
+    }
+
+    /// The sum of `count` copies.
+    fn repeated(&self, count: usize) -> Self {
+        match count {
+            0 => Self::zero(),
+            1 => self.clone(),
+            _ => self.plus(self).repeated(count / 2).plus(&self.repeated(count % 2)),
+        }
+    }
+}
+
+/// Evaluates `$body` with `$W` standing for the weight type of a semiring chosen at run time.
+macro_rules! with_weight {
+    ($semiring:expr, $W:ident => $body:expr) => {
+        $crate::weight::with_weight!(@arms $semiring, $W, $body;
+            (Real, false) Real, (Real, true) ExactReal, (Viterbi, false) Viterbi, (Viterbi, true) ExactViterbi,
+            (Tropical, false) Tropical, (Tropical, true) ExactTropical, (Log, _) Log, (Boolean, _) Boolean)
+    };
+    (@arms $semiring:expr, $W:ident, $body:expr; $(($kind:ident, $exact:pat) $weight:ident),*) => {
+        match ($semiring.kind(), $semiring.is_exact()) {
+            $(($crate::weight::SemiringKind::$kind, $exact) => {
+                type $W = $crate::weight::$weight;
+                $body
+            })*
+        }
+    };
+}
+pub(crate) use with_weight;

@@ -1,0 +1,214 @@
+//! The numbers of the language.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+use num_traits::{One, ToPrimitive};
+
+use super::decimal::Decimal;
+use super::rational::check_bits;
+use super::{Rational, Wide};
+use crate::base::{Error, Result};
+
+/// A floating or an exact number. Arithmetic on one of each is floating.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Number {
+    Float(Wide),
+    Exact(Rational),
+}
+
+/// A decimal of this many digits survives the trip through `f64`.
+const FAITHFUL_DIGITS: usize = 15;
+
+impl Number {
+    pub const INFINITY: Self = Self::Float(Wide::INFINITY);
+
+    /// Reads a decimal numeral or `inf`. `Ok(None)` if the text is neither.
+    pub fn parse(text: &str, exact: bool) -> Result<Option<Self>> {
+        let float = text.parse::<f64>().ok();
+        if let Some(value) = float.filter(|value| !exact && value.is_normal()) {
+            return Ok(Some(value.into()));
+        }
+        Ok(match Decimal::parse(text) {
+            Some(decimal) if exact => Some(Self::Exact(Rational::of_decimal(&decimal)?)),
+            Some(decimal) => Some(Self::Float(decimal.to_wide())),
+            None => float.filter(|value| value.is_infinite() && !text.contains(|c: char| c.is_ascii_digit())).map(Self::from),
+        })
+    }
+
+    pub fn whole(value: i64, exact: bool) -> Self {
+        if exact { Self::Exact(Rational::whole(value)) } else { (value as f64).into() }
+    }
+
+    pub fn to_wide(&self) -> Wide {
+        match self {
+            Self::Float(value) => *value,
+            Self::Exact(value) => value.to_wide(),
+        }
+    }
+
+    pub fn to_f64(&self) -> f64 {
+        self.to_wide().to_f64()
+    }
+
+    pub fn to_integer(&self) -> Option<i64> {
+        match self {
+            Self::Float(value) => value.narrow().filter(|v| v.fract() == 0.0 && v.abs() < 9e18).map(|v| v as i64),
+            Self::Exact(value) => value.numerator().to_i64().filter(|_| value.denominator().is_one()),
+        }
+    }
+
+    /// The fraction that the number prints as: a floating 0.1 gives 1/10.
+    pub fn as_written(&self) -> Result<Rational> {
+        match self {
+            Self::Exact(value) => Ok(value.clone()),
+            Self::Float(value) => {
+                let text = value.to_string();
+                Rational::of_decimal(&Decimal::parse(&text).ok_or(Error::Irrational(text))?)
+            }
+        }
+    }
+
+    /// Like [`Self::as_written`], but refuses a floating number whose many digits show that it was rounded.
+    pub fn to_rational(&self) -> Result<Rational> {
+        if let Self::Float(value) = self {
+            let text = value.to_string();
+            let digits = text.split('e').next().unwrap_or_default().replace(['.', '-'], "");
+            if digits.trim_matches('0').len() > FAITHFUL_DIGITS {
+                return Err(Error::Rounded(text));
+            }
+        }
+        self.as_written()
+    }
+
+    pub fn is_exact(&self) -> bool {
+        matches!(self, Self::Exact(_))
+    }
+
+    pub fn is_finite(&self) -> bool {
+        !matches!(self, Self::Float(value) if !value.is_finite())
+    }
+
+    pub fn is_zero(&self) -> bool {
+        match self {
+            Self::Float(value) => value.is_zero(),
+            Self::Exact(value) => value.is_zero(),
+        }
+    }
+
+    pub fn is_negative(&self) -> bool {
+        match self {
+            Self::Float(value) => value.is_negative(),
+            Self::Exact(value) => value.is_negative(),
+        }
+    }
+
+    pub fn negated(&self) -> Self {
+        match self {
+            Self::Float(value) => Self::Float(-*value),
+            Self::Exact(value) => Self::Exact(-value),
+        }
+    }
+
+    pub fn floor(&self) -> Self {
+        match self {
+            Self::Exact(value) => Self::Exact(value.floor()),
+            Self::Float(value) => match value.narrow() {
+                Some(value) => value.floor().into(),
+                None if value.abs() > Wide::ONE => self.clone(),
+                None => Self::whole(-i64::from(value.is_negative()), false),
+            },
+        }
+    }
+
+    fn combine(
+        &self,
+        (sign, other): (&str, &Self),
+        exact: fn(&Rational, &Rational) -> Rational,
+        float: fn(Wide, Wide) -> Wide,
+        plain: fn(f64, f64) -> f64,
+    ) -> Result<Self> {
+        if let (Self::Exact(left), Self::Exact(right)) = (self, other) {
+            check_bits(left.bits().max(right.bits()))?;
+            return Ok(Self::Exact(exact(left, right)));
+        }
+        // Only the sign of a finite value, and whether it is zero, can make a result undefined.
+        let outline = |n: &Self| if n.is_finite() && !n.is_zero() { 1.0 } else { n.to_f64() };
+        if plain(outline(self), outline(other)).is_nan() {
+            return Err(Error::Undefined(format!("{self} {sign} {other}")));
+        }
+        in_range(float(self.to_wide(), other.to_wide()))
+    }
+
+    pub fn plus(&self, other: &Self) -> Result<Self> {
+        self.combine(("+", other), |a, b| a + b, |a, b| a + b, |a, b| a + b)
+    }
+
+    pub fn minus(&self, other: &Self) -> Result<Self> {
+        self.combine(("-", other), |a, b| a - b, |a, b| a - b, |a, b| a - b)
+    }
+
+    pub fn times(&self, other: &Self) -> Result<Self> {
+        self.combine(("·", other), |a, b| a * b, |a, b| a * b, |a, b| a * b)
+    }
+
+    pub fn divide(&self, other: &Self) -> Result<Self> {
+        if other.is_zero() {
+            return Err(Error::DivisionByZero);
+        }
+        self.combine(("/", other), |a, b| a / b, |a, b| a / b, |a, b| a / b)
+    }
+
+    pub fn power(&self, exponent: &Self) -> Result<Self> {
+        if let (Self::Exact(base), Self::Exact(exponent)) = (self, exponent) {
+            return Ok(Self::Exact(base.power(exponent)?));
+        }
+        let (base, power) = (self.to_wide(), exponent.to_f64());
+        if base.is_zero() && power < 0.0 {
+            Err(Error::DivisionByZero)
+        } else if base.is_negative() && power.fract() != 0.0 {
+            Err(Error::Undefined(format!("({self})^({exponent})")))
+        } else if base.is_zero() || !base.is_finite() || !power.is_finite() {
+            Ok(base.to_f64().powf(power).into())
+        } else {
+            let magnitude = base.abs().powf(power);
+            in_range(if base.is_negative() && power % 2.0 != 0.0 { -magnitude } else { magnitude })
+        }
+    }
+
+    pub fn compare(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Self::Exact(left), Self::Exact(right)) => left.cmp(right),
+            _ => self.to_wide().cmp(&other.to_wide()),
+        }
+    }
+
+    /// The operator `≈`: equal to nine significant digits.
+    pub fn approximately(&self, other: &Self) -> bool {
+        let (left, right) = (self.to_wide(), other.to_wide());
+        let finite = left.is_finite() && right.is_finite();
+        left == right || (finite && (left - right).abs() <= left.abs().max(right.abs()) * Wide::from(1e-9))
+    }
+}
+
+fn in_range(value: Wide) -> Result<Number> {
+    if value.is_saturated() {
+        return Err(Error::TooLarge { what: "as the binary exponent of a number", limit: 1_000_000_000_000 });
+    }
+    Ok(Number::Float(value))
+}
+
+impl From<f64> for Number {
+    fn from(value: f64) -> Self {
+        Self::Float(value.into())
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Float(value) => value.fmt(f),
+            Self::Exact(value) => value.fmt(f),
+        }
+    }
+}

@@ -1,0 +1,331 @@
+//! The five semirings, three of them also exact.
+
+use std::cmp::Ordering;
+use std::fmt::Debug;
+use std::hash::{Hash, Hasher};
+
+use super::{Number, Rational, Semiring, SemiringKind, Weight, Wide};
+use crate::base::{Error, Result};
+
+pub type Real = Product<Wide, false>;
+pub type ExactReal = Product<Rational, false>;
+pub type Viterbi = Product<Wide, true>;
+pub type ExactViterbi = Product<Rational, true>;
+pub type Tropical = Cost<true>;
+pub type Log = Cost<false>;
+
+/// Floating weights this close, relatively, are the same up to rounding. A cycle this close to one diverges, since
+/// its sum would be nothing but rounding error.
+const ROUNDING: f64 = 1e-13;
+
+fn bad_weight<W: Weight>(number: &Number) -> Error {
+    Error::BadWeight { weight: number.to_string(), semiring: W::SEMIRING.kind().name() }
+}
+
+/// The arithmetic under `real` and `viterbi`.
+pub trait Scalar: Clone + Ord + Hash + Debug + Send + Sync + 'static {
+    const EXACT: bool;
+
+    fn whole(value: i8) -> Self;
+    fn is_zero(&self) -> bool;
+    fn is_negative(&self) -> bool;
+    fn sum(&self, other: &Self) -> Self;
+    fn product(&self, other: &Self) -> Self;
+    fn quotient(&self, other: &Self) -> Self;
+    fn nearly(&self, other: &Self) -> bool;
+    fn of(number: &Number) -> Result<Self>;
+    fn number(&self) -> Number;
+}
+
+impl Scalar for Wide {
+    const EXACT: bool = false;
+
+    #[inline]
+    fn whole(value: i8) -> Self {
+        f64::from(value).into()
+    }
+    #[inline]
+    fn is_zero(&self) -> bool {
+        Wide::is_zero(*self)
+    }
+    fn is_negative(&self) -> bool {
+        Wide::is_negative(*self)
+    }
+    #[inline]
+    fn sum(&self, other: &Self) -> Self {
+        *self + *other
+    }
+    #[inline]
+    fn product(&self, other: &Self) -> Self {
+        *self * *other
+    }
+    fn quotient(&self, other: &Self) -> Self {
+        *self / *other
+    }
+    fn nearly(&self, other: &Self) -> bool {
+        (*self - *other).abs() <= self.abs() * ROUNDING.into()
+    }
+    fn of(number: &Number) -> Result<Self> {
+        Ok(number.to_wide())
+    }
+    fn number(&self) -> Number {
+        Number::Float(*self)
+    }
+}
+
+impl Scalar for Rational {
+    const EXACT: bool = true;
+
+    fn whole(value: i8) -> Self {
+        Rational::whole(value)
+    }
+    fn is_zero(&self) -> bool {
+        Rational::is_zero(self)
+    }
+    fn is_negative(&self) -> bool {
+        Rational::is_negative(self)
+    }
+    fn sum(&self, other: &Self) -> Self {
+        self + other
+    }
+    fn product(&self, other: &Self) -> Self {
+        self * other
+    }
+    fn quotient(&self, other: &Self) -> Self {
+        self / other
+    }
+    fn nearly(&self, other: &Self) -> bool {
+        self == other
+    }
+    fn of(number: &Number) -> Result<Self> {
+        number.to_rational()
+    }
+    fn number(&self) -> Number {
+        Number::Exact(self.clone())
+    }
+}
+
+/// Weights that multiply along a path. Alternatives add up or, if `MAX`, the largest counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Product<S, const MAX: bool>(pub S);
+
+impl<S: Scalar, const MAX: bool> Weight for Product<S, MAX> {
+    const SEMIRING: Semiring = Semiring::new(if MAX { SemiringKind::Viterbi } else { SemiringKind::Real }, S::EXACT);
+
+    #[inline]
+    fn zero() -> Self {
+        Self(S::whole(0))
+    }
+    #[inline]
+    fn one() -> Self {
+        Self(S::whole(1))
+    }
+    #[inline]
+    fn is_zero(&self) -> bool {
+        self.0.is_zero()
+    }
+    #[inline]
+    fn plus(&self, other: &Self) -> Self {
+        Self(if MAX { (&self.0).max(&other.0).clone() } else { self.0.sum(&other.0) })
+    }
+    #[inline]
+    fn times(&self, other: &Self) -> Self {
+        Self(self.0.product(&other.0))
+    }
+    fn divide(&self, divisor: &Self) -> Self {
+        Self(self.0.quotient(&divisor.0))
+    }
+    fn star(&self) -> Option<Self> {
+        let (one, size) = (S::whole(1), self.magnitude().0);
+        if MAX {
+            (size <= one || size.nearly(&one)).then(Self::one)
+        } else {
+            (size < one && !size.nearly(&one)).then(|| Self(one.quotient(&one.sum(&self.0.product(&S::whole(-1))))))
+        }
+    }
+    #[inline]
+    fn rank(&self, other: &Self) -> Ordering {
+        self.0.cmp(&other.0)
+    }
+    fn score(&self) -> f64 {
+        self.0.number().to_wide().abs().ln()
+    }
+    fn power(&self, exponent: &Number) -> Result<Self> {
+        if self.is_zero() {
+            return Ok(Self::zero());
+        }
+        Self::from_number(&self.0.number().power(&S::of(exponent)?.number())?)
+    }
+    fn from_number(number: &Number) -> Result<Self> {
+        if !number.is_finite() || (MAX && number.is_negative()) {
+            return Err(bad_weight::<Self>(number));
+        }
+        S::of(number).map(Self)
+    }
+    fn to_number(&self) -> Number {
+        self.0.number()
+    }
+    fn nearly(&self, other: &Self) -> bool {
+        self.0.nearly(&other.0)
+    }
+    fn is_negative(&self) -> bool {
+        !MAX && self.0.is_negative()
+    }
+    fn magnitude(&self) -> Self {
+        if self.is_negative() { Self(self.0.product(&S::whole(-1))) } else { self.clone() }
+    }
+}
+
+/// Costs, which add along a path. Alternatives combine as probabilities do or, if `MIN`, the least counts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cost<const MIN: bool>(f64);
+
+impl<const MIN: bool> Eq for Cost<MIN> {}
+
+impl<const MIN: bool> Hash for Cost<MIN> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        // Adding zero turns -0 into 0, which it equals.
+        (self.0 + 0.0).to_bits().hash(state);
+    }
+}
+
+impl<const MIN: bool> Weight for Cost<MIN> {
+    const SEMIRING: Semiring = Semiring::new(if MIN { SemiringKind::Tropical } else { SemiringKind::Log }, false);
+
+    fn zero() -> Self {
+        Self(f64::INFINITY)
+    }
+    fn one() -> Self {
+        Self(0.0)
+    }
+    fn is_zero(&self) -> bool {
+        self.0 == f64::INFINITY
+    }
+    #[inline]
+    fn plus(&self, other: &Self) -> Self {
+        let (low, high) = (self.0.min(other.0), self.0.max(other.0));
+        Self(if MIN || high == f64::INFINITY { low } else { low - (low - high).exp().ln_1p() })
+    }
+    fn times(&self, other: &Self) -> Self {
+        Self(self.0 + other.0)
+    }
+    fn divide(&self, divisor: &Self) -> Self {
+        Self(self.0 - divisor.0)
+    }
+    fn star(&self) -> Option<Self> {
+        if MIN { (self.0 >= -ROUNDING).then(Self::one) } else { (self.0 > ROUNDING).then(|| Self((-(-self.0).exp_m1()).ln())) }
+    }
+    fn rank(&self, other: &Self) -> Ordering {
+        other.0.partial_cmp(&self.0).unwrap_or(Ordering::Equal)
+    }
+    fn score(&self) -> f64 {
+        -self.0
+    }
+    fn power(&self, exponent: &Number) -> Result<Self> {
+        if self.is_zero() { Ok(*self) } else { Self::from_number(&self.to_number().times(exponent)?) }
+    }
+    fn from_number(number: &Number) -> Result<Self> {
+        let cost = number.to_f64();
+        if cost.is_finite() || *number == Number::INFINITY { Ok(Self(cost)) } else { Err(bad_weight::<Self>(number)) }
+    }
+    fn to_number(&self) -> Number {
+        self.0.into()
+    }
+    fn nearly(&self, other: &Self) -> bool {
+        self == other || (self.0 - other.0).abs() <= ROUNDING * self.0.abs().min(other.0.abs()).max(1.0)
+    }
+}
+
+/// An exact cost; `None` is infinity.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ExactTropical(Option<Rational>);
+
+impl Weight for ExactTropical {
+    const SEMIRING: Semiring = Semiring::new(SemiringKind::Tropical, true);
+
+    fn zero() -> Self {
+        Self(None)
+    }
+    fn one() -> Self {
+        Self(Some(Rational::whole(0)))
+    }
+    fn is_zero(&self) -> bool {
+        self.0.is_none()
+    }
+    fn plus(&self, other: &Self) -> Self {
+        if self.rank(other).is_ge() { self.clone() } else { other.clone() }
+    }
+    fn times(&self, other: &Self) -> Self {
+        Self(self.0.as_ref().zip(other.0.as_ref()).map(|(left, right)| left + right))
+    }
+    fn divide(&self, divisor: &Self) -> Self {
+        Self(self.0.as_ref().zip(divisor.0.as_ref()).map(|(left, right)| left - right))
+    }
+    fn star(&self) -> Option<Self> {
+        self.rank(&Self::one()).is_le().then(Self::one)
+    }
+    fn rank(&self, other: &Self) -> Ordering {
+        (other.is_zero(), &other.0).cmp(&(self.is_zero(), &self.0))
+    }
+    fn score(&self) -> f64 {
+        -self.to_number().to_f64()
+    }
+    fn power(&self, exponent: &Number) -> Result<Self> {
+        let factor = exponent.to_rational()?;
+        Ok(Self(self.0.as_ref().map(|cost| cost * &factor)))
+    }
+    fn from_number(number: &Number) -> Result<Self> {
+        match number {
+            _ if number.is_finite() => Ok(Self(Some(number.to_rational()?))),
+            _ if number.is_negative() => Err(bad_weight::<Self>(number)),
+            _ => Ok(Self::zero()),
+        }
+    }
+    fn to_number(&self) -> Number {
+        self.0.clone().map_or(Number::INFINITY, Number::Exact)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Boolean(bool);
+
+impl Weight for Boolean {
+    const SEMIRING: Semiring = Semiring::new(SemiringKind::Boolean, false);
+
+    fn zero() -> Self {
+        Self(false)
+    }
+    fn one() -> Self {
+        Self(true)
+    }
+    fn is_zero(&self) -> bool {
+        !self.0
+    }
+    fn plus(&self, other: &Self) -> Self {
+        Self(self.0 || other.0)
+    }
+    fn times(&self, other: &Self) -> Self {
+        Self(self.0 && other.0)
+    }
+    fn divide(&self, _: &Self) -> Self {
+        *self
+    }
+    fn star(&self) -> Option<Self> {
+        Some(Self::one())
+    }
+    fn rank(&self, other: &Self) -> Ordering {
+        self.0.cmp(&other.0)
+    }
+    fn score(&self) -> f64 {
+        f64::from(self.0).ln()
+    }
+    fn power(&self, _: &Number) -> Result<Self> {
+        Ok(*self)
+    }
+    fn from_number(number: &Number) -> Result<Self> {
+        Ok(Self(!number.is_zero()))
+    }
+    fn to_number(&self) -> Number {
+        f64::from(self.0).into()
+    }
+}

@@ -1,0 +1,219 @@
+//! Floating point that does not underflow.
+
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+/// `mantissa × 2^(512 × scale)`, never NaN. It rounds exactly as `f64` does, and ordinary values have scale zero,
+/// so the wider range costs one predictable branch.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C, packed(4))]
+pub struct Wide {
+    /// Zero, infinite, or of a magnitude in `LOW..HIGH`.
+    mantissa: f64,
+    scale: i32,
+}
+
+const STEP_BITS: i64 = 512;
+const STEP: f64 = power_of_two(512);
+const HIGH: f64 = power_of_two(256);
+const LOW: f64 = power_of_two(-256);
+
+const fn power_of_two(exponent: i64) -> f64 {
+    f64::from_bits(((1023 + exponent) as u64) << 52)
+}
+
+impl Wide {
+    pub const ZERO: Self = Self { mantissa: 0.0, scale: 0 };
+    pub const ONE: Self = Self { mantissa: 1.0, scale: 0 };
+    pub const INFINITY: Self = Self { mantissa: f64::INFINITY, scale: 0 };
+
+    #[inline]
+    fn new(mantissa: f64, scale: i32) -> Self {
+        if (LOW..HIGH).contains(&mantissa.abs()) {
+            Self { mantissa, scale }
+        } else if mantissa == 0.0 {
+            Self::ZERO
+        } else {
+            Self::rescaled(mantissa, scale)
+        }
+    }
+
+    #[cold]
+    fn rescaled(mantissa: f64, scale: i32) -> Self {
+        if !mantissa.is_finite() {
+            Self { mantissa: f64::INFINITY.copysign(mantissa), scale: 0 }
+        } else if mantissa.abs() < LOW {
+            Self::new(mantissa * STEP, scale.saturating_sub(1))
+        } else {
+            Self::new(mantissa / STEP, scale.saturating_add(1))
+        }
+    }
+
+    /// `value × 2^exponent`.
+    pub fn shifted(value: f64, exponent: i64) -> Self {
+        let scale = (exponent / STEP_BITS).clamp(i32::MIN.into(), i32::MAX.into()) as i32;
+        Self::from(value) * Self::new(power_of_two(exponent % STEP_BITS), scale)
+    }
+
+    /// The integers m and e with `self = m × 2^e`. The value is finite.
+    pub fn decode(self) -> (i64, i64) {
+        let (digits, exponent, sign) = num_traits::Float::integer_decode(self.mantissa);
+        if digits == 0 {
+            return (0, 0);
+        }
+        let zeros = digits.trailing_zeros();
+        let exponent = i64::from(exponent) + i64::from(zeros) + i64::from(self.scale) * STEP_BITS;
+        (i64::from(sign) * (digits >> zeros) as i64, exponent)
+    }
+
+    #[inline]
+    pub fn to_f64(self) -> f64 {
+        let factor = if self.scale < 0 { 1.0 / STEP } else { STEP };
+        (0..self.scale.unsigned_abs().min(4)).fold(self.mantissa, |value, _| value * factor)
+    }
+
+    /// The same value as an `f64`, if it has one.
+    pub fn narrow(self) -> Option<f64> {
+        let value = self.to_f64();
+        (self.scale == 0 || value.is_normal()).then_some(value)
+    }
+
+    #[inline]
+    pub fn is_zero(self) -> bool {
+        self.mantissa == 0.0
+    }
+
+    pub fn is_negative(self) -> bool {
+        self.mantissa < 0.0
+    }
+
+    pub fn is_finite(self) -> bool {
+        self.mantissa.is_finite()
+    }
+
+    /// Whether even the wide exponent ran out.
+    pub fn is_saturated(self) -> bool {
+        self.scale.unsigned_abs() >= i32::MAX as u32 - 4
+    }
+
+    pub fn abs(self) -> Self {
+        Self { mantissa: self.mantissa.abs(), scale: self.scale }
+    }
+
+    pub fn ln(self) -> f64 {
+        self.narrow().map_or_else(|| self.mantissa.ln() + f64::from(self.scale) * STEP.ln(), f64::ln)
+    }
+
+    pub fn exp(power: f64) -> Self {
+        if power.exp().is_normal() || power.is_infinite() {
+            return power.exp().into();
+        }
+        let twos = (power / std::f64::consts::LN_2).round();
+        Self::shifted(twos.mul_add(-std::f64::consts::LN_2, power).clamp(-1.0, 1.0).exp(), twos as i64)
+    }
+
+    /// The base is positive.
+    pub fn powf(self, exponent: f64) -> Self {
+        if let Some(result) = self.narrow().map(|base| base.powf(exponent)).filter(|result| result.is_normal()) {
+            return result.into();
+        }
+        // Whole powers by squaring keep more digits than logarithms would.
+        let whole = exponent.abs().min(1e18).trunc();
+        let (mut result, mut square, mut rest) = (Self::exp(self.ln() * exponent.abs().fract()), self, whole as u64);
+        while rest > 0 {
+            result = if rest % 2 == 1 { result * square } else { result };
+            (square, rest) = (square * square, rest / 2);
+        }
+        if exponent < 0.0 { Self::ONE / result } else { result }
+    }
+
+    #[cold]
+    fn add_across_scales(self, other: Self) -> Self {
+        let size = |value: Self| (!value.is_finite(), !value.is_zero(), value.scale);
+        let (large, small) = if size(self) > size(other) { (self, other) } else { (other, self) };
+        if i64::from(large.scale) - i64::from(small.scale) == 1 {
+            Self::new(large.mantissa + small.mantissa / STEP, large.scale)
+        } else {
+            large
+        }
+    }
+}
+
+impl From<f64> for Wide {
+    #[inline]
+    fn from(value: f64) -> Self {
+        Self::new(value, 0)
+    }
+}
+
+impl Add for Wide {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, other: Self) -> Self {
+        if self.scale == other.scale {
+            Self::new(self.mantissa + other.mantissa, self.scale)
+        } else {
+            self.add_across_scales(other)
+        }
+    }
+}
+
+impl Sub for Wide {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        self + -other
+    }
+}
+
+impl Neg for Wide {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self::new(-self.mantissa, self.scale)
+    }
+}
+
+impl Mul for Wide {
+    type Output = Self;
+
+    #[inline]
+    fn mul(self, other: Self) -> Self {
+        Self::new(self.mantissa * other.mantissa, self.scale.saturating_add(other.scale))
+    }
+}
+
+impl Div for Wide {
+    type Output = Self;
+
+    fn div(self, other: Self) -> Self {
+        Self::new(self.mantissa / other.mantissa, self.scale.saturating_sub(other.scale))
+    }
+}
+
+impl Eq for Wide {}
+
+impl Hash for Wide {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.mantissa.to_bits(), self.scale).hash(state);
+    }
+}
+
+impl Ord for Wide {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        if self.scale == other.scale {
+            { self.mantissa }.total_cmp(&{ other.mantissa })
+        } else {
+            { (*self - *other).mantissa }.total_cmp(&0.0)
+        }
+    }
+}
+
+impl PartialOrd for Wide {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
