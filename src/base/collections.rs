@@ -20,17 +20,31 @@ impl<T> Default for Groups<T> {
 }
 
 impl<T> Groups<T> {
+    pub fn with_capacity(items: usize) -> Self {
+        Self { offsets: vec![0], items: Vec::with_capacity(items) }
+    }
+
     /// Sorts `(group, item)` pairs into `count` groups, keeping their order within each. Reads the pairs twice.
     pub fn collect(count: usize, pairs: impl Iterator<Item = (usize, T)> + Clone) -> Self
     where
         T: Clone,
     {
-        let mut offsets = vec![0; count + 2];
-        pairs.clone().for_each(|(group, _)| offsets[group + 2] += 1);
-        for group in 2..offsets.len() {
-            offsets[group] += offsets[group - 1];
-        }
-        let mut items = pairs.clone().next().map_or_else(Vec::new, |(_, first)| vec![first; offsets[count + 1]]);
+        let mut sizes = vec![0; count];
+        pairs.clone().for_each(|(group, _)| sizes[group] += 1);
+        Self::with_sizes(sizes.into_iter(), pairs)
+    }
+
+    /// Like [`Self::collect`], where the size of each group is known.
+    pub fn with_sizes(sizes: impl Iterator<Item = usize>, pairs: impl Iterator<Item = (usize, T)> + Clone) -> Self
+    where
+        T: Clone,
+    {
+        let (mut offsets, mut total) = (vec![0, 0], 0);
+        offsets.extend(sizes.map(|size| {
+            total += size;
+            total
+        }));
+        let mut items = pairs.clone().next().map_or_else(Vec::new, |(_, first)| vec![first; total]);
         pairs.for_each(|(group, item)| {
             items[offsets[group + 1]] = item;
             offsets[group + 1] += 1;
@@ -65,10 +79,6 @@ impl<T> Groups<T> {
     /// Every item with the number of its group.
     pub fn pairs(&self) -> impl Iterator<Item = (usize, &T)> + Clone {
         self.iter().enumerate().flat_map(|(group, items)| items.iter().map(move |item| (group, item)))
-    }
-
-    pub fn map<U>(&self, convert: impl FnMut(&T) -> U) -> Groups<U> {
-        Groups { offsets: self.offsets.clone(), items: self.items.iter().map(convert).collect() }
     }
 }
 

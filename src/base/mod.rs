@@ -4,6 +4,10 @@ mod collections;
 mod error;
 pub mod limits;
 
+use std::sync::LazyLock;
+
+use fearless_simd::Level;
+
 pub use collections::{Groups, Numbering, post_order};
 pub use error::{Error, Result};
 pub use limits::Budget;
@@ -11,6 +15,18 @@ pub use limits::Budget;
 /// Runs one level of a recursion whose depth the input decides, growing the stack on demand.
 pub fn deep<T>(level: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(256 << 10, 4 << 20, level)
+}
+
+/// The widest vector instructions that this processor has, unless the variable `WFST_VECTORS` lowers them to `avx2`
+/// or to `plain`, the architecture's baseline.
+pub fn vector_level() -> Level {
+    static LEVEL: LazyLock<Level> = LazyLock::new(|| match std::env::var("WFST_VECTORS").as_deref() {
+        Ok("plain") => Level::baseline(),
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        Ok("avx2") => Level::new().as_avx2().map_or_else(Level::new, Level::Avx2),
+        _ => Level::new(),
+    });
+    *LEVEL
 }
 
 /// "1 state", "2 states".

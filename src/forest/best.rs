@@ -113,7 +113,8 @@ fn relax<W: Weight>(system: &System<W>) -> Result<Best<W>> {
     let (users, mut best) = (users(system), Best::new(system.size));
     let (mut pending, mut chosen) = (constant_terms(system), vec![None; system.size]);
     let is_cyclic = |chosen: &[Option<usize>]| {
-        let unknowns = |node: usize| chosen[node].into_iter().flat_map(|at| &system.terms[at].unknowns).map(|&u| u as usize);
+        let unknowns =
+            |node: usize| chosen[node].into_iter().flat_map(|at| &system.terms[at].unknowns).map(|&u| u as usize);
         post_order(system.size, 0..system.size, unknowns).1
     };
     let mut changes = 0;

@@ -55,7 +55,11 @@ impl<'a, W: Weight> KBest<'a, W> {
     }
 
     pub fn weight(&self, id: DerivationId) -> &W {
-        if id.rank == 0 { &self.best.weights[id.node.index()] } else { &self.frontiers[&id.node].found[id.rank as usize].0 }
+        if id.rank == 0 {
+            &self.best.weights[id.node.index()]
+        } else {
+            &self.frontiers[&id.node].found[id.rank as usize].0
+        }
     }
 
     /// The last edge of a derivation, and the derivations of its tails.
@@ -103,7 +107,10 @@ impl<'a, W: Weight> KBest<'a, W> {
     fn frontier(&mut self, node: NodeId, best_edge: EdgeId) -> &mut Frontier<W> {
         self.frontiers.entry(node).or_insert_with(|| {
             let first = |edge| {
-                Ranked(self.forest.evaluate(edge, &self.best.weights), (edge, smallvec![0; self.forest.tails(edge).len()]))
+                Ranked(
+                    self.forest.evaluate(edge, &self.best.weights),
+                    (edge, smallvec![0; self.forest.tails(edge).len()]),
+                )
             };
             let others = self.incoming[node.index()].iter().filter(|&&edge| edge != best_edge).map(|&edge| first(edge));
             let candidates = others.filter(|choice| !choice.0.is_zero()).collect();

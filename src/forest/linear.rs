@@ -99,7 +99,8 @@ impl<W: Weight> Equations<W> {
     /// Replaces the constants of the remaining unknowns by their solution.
     fn solve_dense(&mut self, unknowns: &[usize]) -> Result<()> {
         let dense_row = |&row: &usize| {
-            let coefficients = unknowns.iter().map(|&at| self.rows[row].get(&(at as u32)).cloned().unwrap_or_else(W::zero));
+            let coefficients =
+                unknowns.iter().map(|&at| self.rows[row].get(&(at as u32)).cloned().unwrap_or_else(W::zero));
             coefficients.chain([self.constants[row].clone()]).collect()
         };
         let mut matrix: Vec<Vec<W>> = unknowns.iter().map(dense_row).collect();
@@ -110,7 +111,10 @@ impl<W: Weight> Equations<W> {
             source.iter_mut().for_each(|weight| *weight = weight.times(&star));
             for row in below.iter_mut().filter(|row| !row[pivot].is_zero()) {
                 let factor = row[pivot].clone();
-                row[pivot + 1..].iter_mut().zip(&*source).for_each(|(target, weight)| target.add(&factor.times(weight)));
+                row[pivot + 1..]
+                    .iter_mut()
+                    .zip(&*source)
+                    .for_each(|(target, weight)| target.add(&factor.times(weight)));
             }
         }
         for (pivot, row) in matrix.iter().enumerate().rev() {

@@ -77,7 +77,8 @@ fn solve_exactly<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
         let coefficient = Real::from_number(&term.coefficient.to_number())?;
         Ok(Term { edge: term.edge, head: term.head, coefficient, unknowns: term.unknowns.clone() })
     };
-    let estimate = iterate(&System { size: system.size, terms: system.terms.iter().map(floating).collect::<Result<_>>()? })?;
+    let estimate =
+        iterate(&System { size: system.size, terms: system.terms.iter().map(floating).collect::<Result<_>>()? })?;
     // Of the fixed points, only the least has a Jacobian of spectral radius at most one.
     let just_below_one = &Rational::whole(1) - &Rational::of_wide(Wide::shifted(1.0, -200))?;
     let just_below_one = W::from_number(&Number::Exact(just_below_one))?;
@@ -87,7 +88,8 @@ fn solve_exactly<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
             W::from_number(&Number::Exact(Rational::of_wide(value.0)?.simplest_within(&tolerance)))
         };
         let guess = estimate.iter().map(simplify).collect::<Result<Vec<W>>>()?;
-        if apply(system, &guess) == guess && linearized(system, &guess, guess.clone(), &just_below_one).solve().is_ok() {
+        if apply(system, &guess) == guess && linearized(system, &guess, guess.clone(), &just_below_one).solve().is_ok()
+        {
             return Ok(guess);
         }
     }

@@ -39,13 +39,18 @@ impl<W: Weight> Forest<W> {
         let incoming = self.by_head(self.edges());
         let (order, cyclic) = self.below_goal(&incoming);
         if !cyclic {
-            return Schedule { incoming, components: order.into_iter().map(|node| [NodeId::at(node)]).collect(), cyclic };
+            return Schedule {
+                incoming,
+                components: order.into_iter().map(|node| [NodeId::at(node)]).collect(),
+                cyclic,
+            };
         }
         // A cycle that no derivation uses must not raise an error.
         let incoming = self.useful_edges();
         let mut graph = DiGraph::<(), ()>::with_capacity(self.node_count, incoming.items().len());
         (0..self.node_count).for_each(|_| _ = graph.add_node(()));
-        let links = incoming.items().iter().flat_map(|&e| self.tails(e).iter().map(move |tail| (self.head(e).0, tail.0)));
+        let links =
+            incoming.items().iter().flat_map(|&e| self.tails(e).iter().map(move |tail| (self.head(e).0, tail.0)));
         graph.extend_with_edges(links);
         let components = petgraph::algo::kosaraju_scc(&graph).into_iter();
         let components = components.map(|nodes| nodes.into_iter().map(|node| NodeId::at(node.index()))).collect();
@@ -64,7 +69,8 @@ impl<W: Weight> Forest<W> {
     /// For each edge, whether all its tails have a derivation; and one edge for each node that has a derivation,
     /// after those of its tails.
     pub(super) fn first_derivations(&self) -> (Vec<bool>, Vec<EdgeId>) {
-        let users = Groups::collect(self.node_count, self.tails.pairs().map(|(edge, tail)| (tail.index(), EdgeId::at(edge))));
+        let users =
+            Groups::collect(self.node_count, self.tails.pairs().map(|(edge, tail)| (tail.index(), EdgeId::at(edge))));
         let mut missing: Vec<u32> = self.tails.iter().map(|tails| tails.len() as u32).collect();
         let mut ready: Vec<EdgeId> = self.edges().filter(|edge| missing[edge.index()] == 0).collect();
         let (mut derived, mut first) = (vec![false; self.node_count], Vec::new());
@@ -93,7 +99,8 @@ impl<W: Weight> Forest<W> {
     /// The equations of a component, unless it is a single node on no cycle.
     pub(super) fn system(&self, schedule: &Schedule, component: &[NodeId], values: &[W]) -> Option<System<W>> {
         let edges = component.iter().flat_map(|node| &schedule.incoming[node.index()]);
-        if !schedule.cyclic || (component.len() == 1 && !edges.clone().any(|&e| self.tails(e).contains(&component[0]))) {
+        if !schedule.cyclic || (component.len() == 1 && !edges.clone().any(|&e| self.tails(e).contains(&component[0])))
+        {
             return None;
         }
         let places: rustc_hash::FxHashMap<NodeId, u32> = component.iter().copied().zip(0..).collect();
@@ -102,7 +109,8 @@ impl<W: Weight> Forest<W> {
             Term {
                 edge,
                 head: places[&self.head(edge)] as usize,
-                coefficient: outer.fold(self.weight(edge).clone(), |product, tail| product.times(&values[tail.index()])),
+                coefficient: outer
+                    .fold(self.weight(edge).clone(), |product, tail| product.times(&values[tail.index()])),
                 unknowns: inner.filter_map(|tail| places.get(tail).copied()).collect(),
             }
         };

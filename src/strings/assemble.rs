@@ -89,7 +89,11 @@ fn compose<W: Weight>(left: &StringMachine<W>, right: &StringMachine<W>) -> Resu
         return left.restrict(Side::Output, &*right.build()?);
     }
     let left = left.build()?;
-    if right.factors().is_some() && left.is_acyclic() { right.restrict(Side::Input, &left) } else { left.compose(&*right.build()?) }
+    if right.factors().is_some() && left.is_acyclic() {
+        right.restrict(Side::Input, &left)
+    } else {
+        left.compose(&*right.build()?)
+    }
 }
 
 /// Thompson's construction from the end backwards, so that a shared expression with the same continuation is built
@@ -115,7 +119,9 @@ impl<W: Weight> Assembly<W> {
 
     fn new_entry(&mut self, machine: &StringMachine<W>, end: StateId) -> Result<StateId> {
         let (terms, weight, is_loop) = match machine.shape() {
-            Shape::Leaf(_) | Shape::Compose(..) | Shape::Inverse(_) => return self.builder.embed(&*machine.build()?, end),
+            Shape::Leaf(_) | Shape::Compose(..) | Shape::Inverse(_) => {
+                return self.builder.embed(&*machine.build()?, end);
+            }
             Shape::Concat(parts) => return parts.iter().try_rfold(end, |next, part| self.entry(part, next)),
             Shape::Sum(terms) => (&terms[..], W::one(), false),
             Shape::Scale(weight, body) => (std::slice::from_ref(body), weight.clone(), false),

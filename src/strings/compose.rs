@@ -36,7 +36,8 @@ impl<W: Weight> Transducer<W> {
         let mut initial = Vec::new();
         for (p, first) in self.initial() {
             check_size(initial.len() + right.initial().len(), limit)?;
-            let start = |(q, second): &(StateId, W)| (StateId(pairs.number(Pair::new(*p, *q, false))), first.times(second));
+            let start =
+                |(q, second): &(StateId, W)| (StateId(pairs.number(Pair::new(*p, *q, false))), first.times(second));
             initial.extend(right.initial().iter().map(start));
         }
         let (mut finals, mut transitions, mut outgoing) = (Vec::new(), Groups::default(), Vec::new());
@@ -54,7 +55,8 @@ impl<W: Weight> Transducer<W> {
                 outgoing.extend((0..silent).map(left).map(|t| t.redirected(t.weight.clone(), state(t.next, q, false))));
             }
             if silent < lefts.len() || self.is_final(p) {
-                outgoing.extend(right_silent.iter().map(|t| t.redirected(t.weight.clone(), state(p, t.next, silent > 0))));
+                outgoing
+                    .extend(right_silent.iter().map(|t| t.redirected(t.weight.clone(), state(p, t.next, silent > 0))));
             }
             let mut join = |a: &Transition<W>, b: &Transition<W>| {
                 let Some(middle) = a.label(Side::Output).meet(b.input) else { return };
@@ -92,7 +94,8 @@ impl<W: Weight> Transducer<W> {
 /// The items of a list sorted by label that may share a symbol with `wanted`.
 #[inline]
 fn candidates<T>(sorted: &[T], label: impl Fn(&T) -> Label + Copy, wanted: Label) -> impl Iterator<Item = &T> {
-    let (named, classes) = sorted.split_at(sorted.len() - sorted.iter().rev().take_while(|item| label(item).is_class()).count());
+    let (named, classes) =
+        sorted.split_at(sorted.len() - sorted.iter().rev().take_while(|item| label(item).is_class()).count());
     let first = if wanted.is_class() { 0 } else { named.partition_point(|item| label(item) < wanted) };
     named[first..].iter().take_while(move |item| wanted.is_class() || label(item) == wanted).chain(classes)
 }

@@ -21,7 +21,8 @@ impl<W: Weight> Transducer<W> {
     /// For each state, the number of transitions into it, an initial weight counting as one.
     pub fn ways_in(&self) -> Vec<u32> {
         let mut ways = vec![0; self.state_count()];
-        let entered = self.initial().iter().map(|&(state, _)| state).chain(self.all_transitions().iter().map(|t| t.next));
+        let entered =
+            self.initial().iter().map(|&(state, _)| state).chain(self.all_transitions().iter().map(|t| t.next));
         entered.for_each(|state| ways[state.index()] += 1);
         ways
     }
@@ -30,7 +31,8 @@ impl<W: Weight> Transducer<W> {
         let ways_in = self.ways_in();
         let mut absorbed = vec![false; self.state_count()];
         for transition in self.all_transitions().iter().filter(|transition| transition.is_epsilon()) {
-            absorbed[transition.next.index()] = ways_in[transition.next.index()] == 1 && transition.next.index() >= pinned;
+            absorbed[transition.next.index()] =
+                ways_in[transition.next.index()] == 1 && transition.next.index() >= pinned;
         }
         let mut builder = Builder::with_states(self.state_count());
         builder.initial = self.initial().to_vec();

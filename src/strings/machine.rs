@@ -112,10 +112,6 @@ impl<W: Weight> StringMachine<W> {
         Transducer::string(symbols).into()
     }
 
-    pub fn any() -> Self {
-        Transducer::path([(Label::ANY, Label::COPY)]).into()
-    }
-
     /// (Σ:ε)* or (ε:Σ)*.
     pub fn skip(side: Side) -> Self {
         Self::from(Transducer::path([(Label::ANY, Label::COPY)]).on_side(side)).star()
@@ -194,14 +190,59 @@ impl<W: Weight> StringMachine<W> {
 
     /// Raises the weight of every path to a power.
     pub fn power(&self, exponent: &Number) -> Result<Self> {
-        let by_parts = self.fold(&mut |_, shape| {
+        self.map_weights(&|weight| weight.power(exponent))
+            .or_else(|_| Ok(self.build()?.rebalanced_power(exponent)?.into()))
+    }
+
+    /// The same expression with other weights. `convert` is not applied to zero.
+    pub fn map_weights<V: Weight>(&self, convert: &dyn Fn(&W) -> Result<V>) -> Result<StringMachine<V>> {
+        self.fold(&mut |_, shape: Shape<W, StringMachine<V>>| {
             Ok(match shape {
-                Shape::Leaf(leaf) => leaf.map_weights(|weight| weight.power(exponent))?.into(),
-                Shape::Scale(weight, body) => Self::scale(&body, weight.power(exponent)?),
-                other => other.into(),
+                Shape::Leaf(leaf) => leaf.map_weights(convert)?.into(),
+                Shape::Sum(terms) => StringMachine::sum(terms),
+                Shape::Concat(parts) => StringMachine::concat(parts),
+                Shape::Star(body) => body.star(),
+                Shape::Scale(weight, body) => body.scale(if weight.is_zero() { V::zero() } else { convert(&weight)? }),
+                Shape::Compose(left, right) => left.compose(&right),
+                Shape::Inverse(body) => body.inverse(),
             })
-        });
-        by_parts.or_else(|_| Ok(self.build()?.rebalanced_power(exponent)?.into()))
+        })
+    }
+
+    /// The labels on one side of the expression, some of which no complete path may use.
+    pub fn labels(&self, side: Side) -> std::collections::BTreeSet<Label> {
+        let (mut labels, mut seen, mut pending) =
+            (std::collections::BTreeSet::new(), rustc_hash::FxHashSet::default(), vec![(self, side)]);
+        while let Some((machine, side)) = pending.pop() {
+            match machine.shape() {
+                _ if !seen.insert((machine.identity(), side)) => {}
+                Shape::Leaf(leaf) => {
+                    labels.extend(leaf.all_transitions().iter().map(|transition| transition.label(side)))
+                }
+                Shape::Inverse(body) => pending.push((body, side.other())),
+                // What the near machine copies, the far one may still tell apart.
+                Shape::Compose(left, right) => pending.extend([(left, side), (right, side)]),
+                shape => pending.extend(shape.operands().map(|operand| (operand, side))),
+            }
+        }
+        labels
+    }
+
+    /// The expression with its outermost chosen parts replaced.
+    pub fn replace(
+        &self,
+        is_chosen: &dyn Fn(&Self) -> bool,
+        replacement: &mut dyn FnMut(&Self) -> Result<Self>,
+    ) -> Result<Self> {
+        let (mut done, mut seen, mut pending) = (FxHashMap::default(), rustc_hash::FxHashSet::default(), vec![self]);
+        while let Some(machine) = pending.pop() {
+            if is_chosen(machine) {
+                done.insert(machine.identity(), replacement(machine)?);
+            } else {
+                pending.extend(machine.shape().operands().filter(|operand| seen.insert(operand.identity())));
+            }
+        }
+        self.fold_with(&mut done, &mut |_, shape| Ok(shape.into()))
     }
 
     /// Computes a value for each subexpression from those of its operands, once however often it is shared.
@@ -240,7 +281,10 @@ fn aligned<W: Weight>(left: &Transducer<W>, right: &Transducer<W>) -> Option<Tra
             return None;
         }
         for (a, b) in inputs.iter().flat_map(|a| outputs.iter().map(move |b| (a, b))) {
-            builder.add(StateId::at(at), Transition::new(a.input, b.input, a.weight.times(&b.weight), StateId::at(at + 1)));
+            builder.add(
+                StateId::at(at),
+                Transition::new(a.input, b.input, a.weight.times(&b.weight), StateId::at(at + 1)),
+            );
         }
     }
     Some(builder.finish())

@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Builder, StateId, Transducer, Transition};
+use super::{StateId, Transducer, Transition};
 use crate::base::post_order;
 use crate::weight::Weight;
 
@@ -28,10 +28,14 @@ impl<W: Weight> Transducer<W> {
             representatives[state.index()] = *seen.entry(behavior).or_insert(state);
         }
         let mut builder = self.skeleton();
-        let starts: Vec<_> = self.initial().iter().map(|(state, weight)| Transition::epsilon(weight.clone(), *state)).collect();
-        builder.initial = summed(&starts, |state| representatives[state.index()]).into_iter().map(|t| (t.next, t.weight)).collect();
+        let starts: Vec<_> =
+            self.initial().iter().map(|(state, weight)| Transition::epsilon(weight.clone(), *state)).collect();
+        builder.initial =
+            summed(&starts, |state| representatives[state.index()]).into_iter().map(|t| (t.next, t.weight)).collect();
         for state in self.states() {
-            summed(self.transitions(state), |next| representatives[next.index()]).into_iter().for_each(|t| builder.add(state, t));
+            summed(self.transitions(state), |next| representatives[next.index()])
+                .into_iter()
+                .for_each(|t| builder.add(state, t));
         }
         builder.finish().trim()
     }

@@ -13,12 +13,12 @@ mod subset;
 mod transducer;
 
 pub use machine::{Shape, StringMachine};
-pub use paths::Path;
+pub use merge::summed;
 pub use regex::regex;
 pub use transducer::{Builder, StateId, Transducer, Transition, ranks};
 
 /// One of the two tapes of a transducer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
     Input,
     Output,
@@ -26,4 +26,8 @@ pub enum Side {
 
 impl Side {
     pub const BOTH: [Self; 2] = [Self::Input, Self::Output];
+
+    pub fn other(self) -> Self {
+        if self == Self::Input { Self::Output } else { Self::Input }
+    }
 }

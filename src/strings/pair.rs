@@ -39,8 +39,10 @@ impl<W: Weight> Cell<'_, W> {
 impl<W: Weight> Transducer<W> {
     /// `None` if the machine has a cycle of ε:ε transitions.
     pub fn weigh_pair(&self, x: &[Symbol], y: &[Symbol]) -> Option<W> {
-        let mut cell = Cell { ranks: self.epsilon_ranks()?, sums: vec![None; self.state_count()], queue: BinaryHeap::new() };
-        let mut row: Vec<(usize, StateId, W)> = self.initial().iter().map(|(state, w)| (0, *state, w.clone())).collect();
+        let mut cell =
+            Cell { ranks: self.epsilon_ranks()?, sums: vec![None; self.state_count()], queue: BinaryHeap::new() };
+        let mut row: Vec<(usize, StateId, W)> =
+            self.initial().iter().map(|(state, w)| (0, *state, w.clone())).collect();
         let (mut below, mut right, mut diagonal, mut total) = (Vec::new(), Vec::new(), Vec::new(), W::zero());
         for i in 0..=x.len() {
             let mut arriving = row.drain(..).peekable();

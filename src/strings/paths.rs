@@ -25,7 +25,9 @@ impl<W: Weight> Transducer<W> {
             forest.add_edge(node(state), weigh(transition)?, [node(transition.next)]);
         }
         self.finals().for_each(|(state, weight)| forest.add_edge(node(state), weight.clone(), []));
-        self.initial().iter().for_each(|(state, weight)| forest.add_edge(Forest::<W>::GOAL, weight.clone(), [node(*state)]));
+        self.initial()
+            .iter()
+            .for_each(|(state, weight)| forest.add_edge(Forest::<W>::GOAL, weight.clone(), [node(*state)]));
         Ok(forest)
     }
 
@@ -69,7 +71,9 @@ impl<W: Weight> Transducer<W> {
         for (state, t) in self.edges() {
             let (inputs, outputs) = (examples(t.input), examples(t.output));
             let pairs = inputs.iter().flat_map(|&input| outputs.iter().map(move |&output| (input, output))).take(count);
-            pairs.for_each(|(input, output)| builder.add(state, Transition::new(input, output, t.weight.clone(), t.next)));
+            pairs.for_each(|(input, output)| {
+                builder.add(state, Transition::new(input, output, t.weight.clone(), t.next))
+            });
             builder.check_size(0)?;
         }
         Ok(builder.finish())
@@ -86,7 +90,8 @@ impl<W: Weight> Transducer<W> {
         let mut pending: Vec<_> = support.initial().iter().map(|&(state, _)| (state, Vec::new())).collect();
         while let Some((state, prefix)) = pending.pop() {
             for t in support.transitions(state) {
-                let symbols = t.input.symbol().into_iter().chain(t.input.class().into_iter().flat_map(|class| class.members()));
+                let symbols =
+                    t.input.symbol().into_iter().chain(t.input.class().into_iter().flat_map(|class| class.members()));
                 pending.extend(symbols.map(|symbol| (t.next, [&prefix[..], &[symbol]].concat())));
             }
             if support.is_final(state) {
@@ -95,6 +100,17 @@ impl<W: Weight> Transducer<W> {
             limits::within(found.len() + pending.len(), limit, "strings in a list")?;
         }
         Ok(found.into_iter().map(|(_, string)| string).collect())
+    }
+
+    /// The one string that a trim acceptor has, if it has one path, of weight one.
+    pub fn as_string(&self) -> Option<Vec<Symbol>> {
+        let [(start, _)] = self.initial() else { return None };
+        let (mut state, mut symbols) = (*start, Vec::new());
+        while let ([only], false) = (self.transitions(state), self.is_final(state)) {
+            symbols.extend(if only.input.is_class() { return None } else { only.input.symbol() });
+            state = only.next;
+        }
+        (self.transitions(state).is_empty() && self.weights().all(|weight| *weight == W::one())).then_some(symbols)
     }
 
     /// Every path's weight raised to a power, for when the weights of single transitions have no such power.

@@ -43,10 +43,13 @@ fn lower(part: &Hir, first: bool, last: bool) -> Result<StringMachine<Boolean>> 
             lower(&repeat.sub, false, false)?.repeat(repeat.min as usize, repeat.max.map(|max| max as usize))?
         }
         HirKind::Concat(parts) => {
-            let lowered = parts.iter().enumerate().map(|(at, p)| lower(p, first && at == 0, last && at + 1 == parts.len()));
+            let lowered =
+                parts.iter().enumerate().map(|(at, p)| lower(p, first && at == 0, last && at + 1 == parts.len()));
             StringMachine::concat(lowered.collect::<Result<_>>()?)
         }
-        HirKind::Alternation(parts) => StringMachine::sum(parts.iter().map(|p| lower(p, first, last)).collect::<Result<_>>()?),
+        HirKind::Alternation(parts) => {
+            StringMachine::sum(parts.iter().map(|p| lower(p, first, last)).collect::<Result<_>>()?)
+        }
     })
 }
 

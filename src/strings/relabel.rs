@@ -38,7 +38,9 @@ impl<W: Weight> Transducer<W> {
             let hidden = if side == Side::Input { t.output } else { t.input };
             let ways = if t.output == Label::COPY { 1 } else { ways_to_fill::<W>(hidden).ok_or(Error::OpenSum)? };
             builder.check_size(ways)?;
-            (0..ways).for_each(|_| builder.add(state, Transition::new(t.label(side), Label::COPY, t.weight.clone(), t.next)));
+            (0..ways).for_each(|_| {
+                builder.add(state, Transition::new(t.label(side), Label::COPY, t.weight.clone(), t.next))
+            });
         }
         Ok(builder.finish())
     }
@@ -47,7 +49,8 @@ impl<W: Weight> Transducer<W> {
     pub fn on_side(&self, side: Side) -> Self {
         let mut builder = self.skeleton();
         for (state, t) in self.edges() {
-            let (input, output) = if side == Side::Input { (t.input, Label::EPSILON) } else { (Label::EPSILON, t.input) };
+            let (input, output) =
+                if side == Side::Input { (t.input, Label::EPSILON) } else { (Label::EPSILON, t.input) };
             builder.add(state, Transition::new(input, output, t.weight.clone(), t.next));
         }
         builder.finish()

@@ -27,7 +27,8 @@ impl<W: Weight> Transducer<W> {
             while let Some(state) = states.pop() {
                 if !std::mem::replace(&mut seen[state.index()], true) {
                     subset.push(state);
-                    states.extend(self.transitions(state).iter().filter(|t| t.label(side).is_epsilon()).map(|t| t.next));
+                    states
+                        .extend(self.transitions(state).iter().filter(|t| t.label(side).is_epsilon()).map(|t| t.next));
                 }
             }
             subset.iter().for_each(|state| seen[state.index()] = false);
@@ -64,9 +65,12 @@ pub fn disjoint<T: Clone>(items: impl Iterator<Item = (Label, T)>, complete: boo
     let unnamed = Class::any().difference(&Class::of_symbols(by_label.keys().filter_map(|label| label.symbol())));
     let mut parts = vec![(unnamed, Vec::new())];
     for (class, items) in classes.iter().filter_map(|(label, items)| Some((label.class()?, items))) {
-        let covered = by_label.iter_mut().filter(|(label, _)| label.symbol().is_some_and(|symbol| class.contains(symbol)));
+        let covered =
+            by_label.iter_mut().filter(|(label, _)| label.symbol().is_some_and(|symbol| class.contains(symbol)));
         covered.for_each(|(_, own)| own.extend_from_slice(items));
-        let split = |(part, own): (Class, Vec<T>)| [(part.intersection(class), [&own[..], items].concat()), (part.difference(class), own)];
+        let split = |(part, own): (Class, Vec<T>)| {
+            [(part.intersection(class), [&own[..], items].concat()), (part.difference(class), own)]
+        };
         parts = parts.into_iter().flat_map(split).filter(|(part, _)| !part.is_empty()).collect();
     }
     let parts = parts.into_iter().filter(|(_, items)| complete || !items.is_empty());

@@ -159,10 +159,7 @@ impl<W: Weight> Transducer<W> {
     /// The transitions that can read `symbol`.
     #[inline]
     pub fn reading(&self, state: StateId, symbol: Symbol) -> impl Iterator<Item = &Transition<W>> {
-        let (all, label) = (self.transitions(state), Label::from(symbol));
-        let named = all[all.partition_point(|transition| transition.input < label)..].iter();
-        let classes = all.iter().rev().take_while(|transition| transition.input.is_class());
-        named.take_while(move |t| t.input == label).chain(classes.filter(move |t| t.input.matches(symbol)))
+        Label::matching(self.transitions(state), |transition| transition.input, symbol)
     }
 
     /// The positions of a state's transitions, sorted by output label.
@@ -195,6 +192,11 @@ impl<W: Weight> Transducer<W> {
         self.topological_order(|_, _| true).is_some()
     }
 
+    /// Whether it has finitely many paths, with no class on them.
+    pub fn is_plain_lattice(&self) -> bool {
+        !self.all_transitions().iter().any(|transition| transition.input.is_class()) && self.is_acyclic()
+    }
+
     pub fn is_acceptor(&self) -> bool {
         self.all_transitions().iter().all(Transition::is_identity)
     }
@@ -206,7 +208,9 @@ impl<W: Weight> Transducer<W> {
         let finals = self.finals().map(|(state, _)| state);
         let useful = reachable(count, finals, |state| sources[state.index()].iter().copied());
         let initial = self.initial.iter().map(|&(state, _)| state).filter(|state| useful[state.index()]);
-        reachable(count, initial, |state| self.transitions(state).iter().map(|t| t.next).filter(|next| useful[next.index()]))
+        reachable(count, initial, |state| {
+            self.transitions(state).iter().map(|t| t.next).filter(|next| useful[next.index()])
+        })
     }
 
     /// Without dead states.
@@ -305,7 +309,10 @@ impl<W: Weight> Builder<W> {
         let (start, offset) = (self.add_state(), self.finals.len() as u32);
         let moved = |state: StateId| StateId(state.0 + offset);
         self.finals.resize(self.finals.len() + machine.state_count(), W::zero());
-        machine.initial.iter().for_each(|(state, weight)| self.add(start, Transition::epsilon(weight.clone(), moved(*state))));
+        machine
+            .initial
+            .iter()
+            .for_each(|(state, weight)| self.add(start, Transition::epsilon(weight.clone(), moved(*state))));
         machine.edges().for_each(|(state, t)| self.add(moved(state), t.redirected(t.weight.clone(), moved(t.next))));
         machine.finals().for_each(|(state, weight)| self.add(moved(state), Transition::epsilon(weight.clone(), end)));
         Ok(start)

@@ -72,8 +72,13 @@ impl Symbol {
     }
 
     /// A small number that differs between symbols, for tables.
-    pub fn index(self) -> usize {
-        self.0 as usize
+    pub fn number(self) -> u32 {
+        self.0
+    }
+
+    /// The symbol whose [`Self::number`] this is.
+    pub fn numbered(number: u32) -> Self {
+        Self(number)
     }
 }
 

@@ -62,10 +62,12 @@ impl Program {
                     Node::Label(word, 0) if word != Symbol::EPSILON => vec![add(Operation::Word(word))],
                     Node::Label(..) => arguments.flatten().collect(),
                     Node::Parameter(_) => vec![add(Operation::Hole)],
-                    Node::Link(link, _) => vec![arguments.rev().fold(OperationId(rule.links[link as usize].0), |call, argument| {
-                        let argument = join(argument, &mut add);
-                        add(Operation::Fill(call, argument))
-                    })],
+                    Node::Link(link, _) => {
+                        vec![arguments.rev().fold(OperationId(rule.links[link as usize].0), |call, argument| {
+                            let argument = join(argument, &mut add);
+                            add(Operation::Fill(call, argument))
+                        })]
+                    }
                 });
             }
             let mut parts: Vec<_> = rule.silent_links().map(|link| OperationId(rule.links[link as usize].0)).collect();
@@ -111,9 +113,12 @@ impl<W: Weight> Parses<W> {
         deduction.saturate(grammar)?;
         let Deduction { mut builder, .. } = deduction;
         for (from, initial) in lattice.initial() {
-            for (to, end, gap) in lattice.states().flat_map(|to| gaps[to.index()].iter().map(move |&(end, gap)| (to, end, gap))) {
+            for (to, end, gap) in
+                lattice.states().flat_map(|to| gaps[to.index()].iter().map(move |&(end, gap)| (to, end, gap)))
+            {
                 for (start, weight) in grammar.starts.iter().filter(|_| lattice.is_final(end)) {
-                    if let Some(node) = builder.nodes.find(&Item::Yield(OperationId(start.0), (*from, to), smallvec![])) {
+                    if let Some(node) = builder.nodes.find(&Item::Yield(OperationId(start.0), (*from, to), smallvec![]))
+                    {
                         let weight = initial.times(weight).times(lattice.final_weight(end));
                         builder.parses.add_glue(Forest::<W>::GOAL, weight, std::iter::once(NodeId(node)).chain(gap))?;
                     }
@@ -171,7 +176,9 @@ impl<W: Weight> Deduction<'_, W> {
                 for transition in lattice.transitions(end) {
                     let named = transition.input.symbol().and_then(|word| operations.find(&Operation::Word(word)));
                     let all = if transition.input.is_class() { operations.keys() } else { &[] };
-                    let in_class = (0..).zip(all).filter(|(_, op)| matches!(op, Operation::Word(word) if transition.input.matches(*word)));
+                    let in_class = (0..)
+                        .zip(all)
+                        .filter(|(_, op)| matches!(op, Operation::Word(word) if transition.input.matches(*word)));
                     for word in named.into_iter().chain(in_class.map(|(word, _)| word)) {
                         add(word, (from, transition.next), smallvec![], &transition.weight, gap)?;
                     }
@@ -184,7 +191,8 @@ impl<W: Weight> Deduction<'_, W> {
     /// Takes each item in turn and combines it with those taken before.
     fn saturate(&mut self, grammar: &Grammar<W>) -> Result<()> {
         let (program, has_holes) = (self.program, self.program.operations.find(&Operation::Hole).is_some());
-        let mut impossible: Vec<bool> = program.operations.keys().iter().map(|op| matches!(op, Operation::Word(_))).collect();
+        let mut impossible: Vec<bool> =
+            program.operations.keys().iter().map(|op| matches!(op, Operation::Word(_))).collect();
         for item in self.builder.nodes.keys() {
             if let Item::Yield(operation, ..) = item {
                 impossible[operation.index()] = false;
@@ -206,7 +214,8 @@ impl<W: Weight> Deduction<'_, W> {
             for &id in &program.completions[operation.index()] {
                 let rule = grammar.rule(id);
                 let mut in_order = holes.clone();
-                let parameters = rule.source.iter().filter_map(|node| if let Node::Parameter(at) = node { Some(*at) } else { None });
+                let parameters =
+                    rule.source.iter().filter_map(|node| if let Node::Parameter(at) = node { Some(*at) } else { None });
                 holes.iter().zip(parameters).for_each(|(&hole, at)| in_order[at as usize] = hole);
                 let head = self.builder.node(Item::Yield(OperationId(rule.head.0), span, in_order));
                 self.builder.parses.add_rule(head, id, [node])?;
@@ -236,7 +245,9 @@ impl<W: Weight> Deduction<'_, W> {
 
     fn combine(&mut self, parent: OperationId, left: NodeId, right: NodeId) -> Result<()> {
         let items = self.builder.nodes.keys();
-        let (Item::Yield(_, outer, first), Item::Yield(_, inner, second)) = (&items[left.index()], &items[right.index()]) else {
+        let (Item::Yield(_, outer, first), Item::Yield(_, inner, second)) =
+            (&items[left.index()], &items[right.index()])
+        else {
             unreachable!("only yields meet")
         };
         let (span, kept) = match self.program.operations.keys()[parent.index()] {

@@ -25,7 +25,7 @@ id! {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Node {
-    /// A label and its number of children.
+    /// A label and its number of children. The label ε over children only joins them into a string.
     Label(Symbol, u32),
     /// What the rule's link with this index derives, and the number of arguments that it is given.
     Link(u32, u32),
@@ -92,13 +92,15 @@ impl<W> Rule<W> {
 
     pub fn silent_links(&self) -> impl Iterator<Item = u32> {
         let some = self.source.iter().filter(|node| matches!(node, Node::Link(..))).count() < self.links.len();
-        let is_silent = move |&link: &u32| !self.source.iter().any(|node| matches!(node, Node::Link(at, _) if *at == link));
+        let is_silent =
+            move |&link: &u32| !self.source.iter().any(|node| matches!(node, Node::Link(at, _) if *at == link));
         (0..if some { self.links.len() as u32 } else { 0 }).filter(is_silent)
     }
 
     /// The links as the source term meets them, then the silent ones: the order in which parsers find them.
     pub fn links_in_source_order(&self) -> impl Iterator<Item = u32> {
-        let written = self.source.iter().filter_map(|node| if let Node::Link(link, _) = node { Some(*link) } else { None });
+        let written =
+            self.source.iter().filter_map(|node| if let Node::Link(link, _) = node { Some(*link) } else { None });
         written.chain(self.silent_links())
     }
 }
@@ -148,13 +150,21 @@ impl<W: Weight> Grammar<W> {
     }
 
     pub fn rules_of(&self, head: NonterminalId) -> &[RuleId] {
-        let group = || Groups::collect(self.nonterminal_count(), self.numbered_rules().map(|(id, rule)| (rule.head.index(), id)));
+        let group = || {
+            Groups::collect(self.nonterminal_count(), self.numbered_rules().map(|(id, rule)| (rule.head.index(), id)))
+        };
         &self.by_head.get_or_init(group)[head.index()]
     }
 
     pub fn has_parameters(&self) -> bool {
         let mut nodes = self.rules.iter().flat_map(|rule| rule.source.iter().chain(rule.target.iter()));
         nodes.any(|node| matches!(node, Node::Parameter(_)))
+    }
+
+    /// The leaves of the terms on one side.
+    pub fn words(&self, side: Side) -> impl Iterator<Item = Symbol> {
+        let nodes = self.rules.iter().flat_map(move |rule| rule.term(side).iter());
+        nodes.filter_map(|node| if let Node::Label(word, 0) = node { Some(*word) } else { None })
     }
 
     pub fn is_automaton(&self) -> bool {
@@ -168,7 +178,9 @@ impl<W: Weight> Grammar<W> {
         for rule in &self.rules {
             forest.add_edge(node(&rule.head), rule.weight.clone(), rule.links.iter().map(node));
         }
-        self.starts.iter().for_each(|(start, weight)| forest.add_edge(Forest::<W>::GOAL, weight.clone(), [node(start)]));
+        self.starts
+            .iter()
+            .for_each(|(start, weight)| forest.add_edge(Forest::<W>::GOAL, weight.clone(), [node(start)]));
         forest
     }
 
@@ -186,7 +198,8 @@ impl<W: Weight> Grammar<W> {
     }
 
     pub fn inverse(&self) -> Self {
-        let swapped = |rule: &Rule<W>| Rule { source: rule.target.clone(), target: rule.source.clone(), ..rule.clone() };
+        let swapped =
+            |rule: &Rule<W>| Rule { source: rule.target.clone(), target: rule.source.clone(), ..rule.clone() };
         Self::new(self.names.clone(), self.starts.clone(), self.rules.iter().map(swapped).collect())
     }
 
@@ -202,7 +215,11 @@ impl<W: Weight> Grammar<W> {
             let moved = |id: &NonterminalId| NonterminalId(id.0 + offset);
             names.extend_from_slice(&term.names);
             starts.extend(term.starts.iter().map(|(start, weight)| (moved(start), weight.clone())));
-            let copy = |rule: &Rule<W>| Rule { head: moved(&rule.head), links: rule.links.iter().map(moved).collect(), ..rule.clone() };
+            let copy = |rule: &Rule<W>| Rule {
+                head: moved(&rule.head),
+                links: rule.links.iter().map(moved).collect(),
+                ..rule.clone()
+            };
             rules.extend(term.rules.iter().map(copy));
         }
         Self::new(names, starts, rules)

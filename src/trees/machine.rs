@@ -53,7 +53,9 @@ impl<W: Weight> From<TreeShape<W>> for TreeMachine<W> {
             TreeShape::Leaf(grammar) => grammar.is_automaton(),
             TreeShape::Yields(_) => true,
             TreeShape::Sum(terms) => terms.iter().all(Self::is_automaton),
-            TreeShape::Product(machine, ..) | TreeShape::Scale(_, machine) | TreeShape::Inverse(machine) => machine.is_automaton(),
+            TreeShape::Product(machine, ..) | TreeShape::Scale(_, machine) | TreeShape::Inverse(machine) => {
+                machine.is_automaton()
+            }
         };
         Self(Arc::new(Node { shape, automaton, form: OnceLock::new() }))
     }
@@ -100,8 +102,12 @@ impl<W: Weight> TreeMachine<W> {
             Ok::<_, Error>(match self.shape() {
                 TreeShape::Leaf(grammar) => TreeShape::Leaf(Arc::new(grammar.power(exponent)?)),
                 TreeShape::Yields(acceptor) => TreeShape::Yields(acceptor.power(exponent)?),
-                TreeShape::Product(machine, side, automaton) => TreeShape::Product(machine.power(exponent)?, *side, automaton.power(exponent)?),
-                TreeShape::Sum(terms) => TreeShape::Sum(terms.iter().map(|term| term.power(exponent)).collect::<Result<_>>()?),
+                TreeShape::Product(machine, side, automaton) => {
+                    TreeShape::Product(machine.power(exponent)?, *side, automaton.power(exponent)?)
+                }
+                TreeShape::Sum(terms) => {
+                    TreeShape::Sum(terms.iter().map(|term| term.power(exponent)).collect::<Result<_>>()?)
+                }
                 TreeShape::Scale(weight, body) => TreeShape::Scale(weight.power(exponent)?, body.power(exponent)?),
                 TreeShape::Inverse(body) => TreeShape::Inverse(body.power(exponent)?),
             })
@@ -165,7 +171,9 @@ impl<W: Weight> TreeMachine<W> {
     fn last_step(&self) -> Result<LastStep<W>> {
         let grammar = self.unrestricted()?.clone();
         Ok(match &self.form()?.yields {
-            [source, None] => LastStep { grammar, lattice: source.as_ref().map(StringMachine::build).transpose()?, inverted: false },
+            [source, None] => {
+                LastStep { grammar, lattice: source.as_ref().map(StringMachine::build).transpose()?, inverted: false }
+            }
             [source, Some(target)] => {
                 let inverse = match source {
                     Some(source) => Parses::deduce(&grammar, &*source.build()?)?.to_grammar()?.inverse(),
@@ -199,7 +207,9 @@ impl<W: Weight> TreeMachine<W> {
         let step = self.last_step()?;
         let mut derivations = step.best(count)?;
         if step.inverted {
-            derivations.iter_mut().for_each(|derivation| std::mem::swap(&mut derivation.source, &mut derivation.target));
+            derivations
+                .iter_mut()
+                .for_each(|derivation| std::mem::swap(&mut derivation.source, &mut derivation.target));
         }
         Ok(derivations)
     }
@@ -214,7 +224,9 @@ struct LastStep<W> {
 
 impl<W: Weight> LastStep<W> {
     fn parses(&self) -> Result<Parses<W>> {
-        self.lattice.as_ref().map_or_else(|| Parses::all(&self.grammar), |lattice| Parses::deduce(&self.grammar, lattice))
+        self.lattice
+            .as_ref()
+            .map_or_else(|| Parses::all(&self.grammar), |lattice| Parses::deduce(&self.grammar, lattice))
     }
 
     fn best(&self, count: usize) -> Result<Vec<TreeDerivation<W>>> {

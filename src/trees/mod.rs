@@ -8,6 +8,7 @@ mod parses;
 mod product;
 mod runs;
 mod tree;
+mod validate;
 
 pub use grammar::{Grammar, Node, NonterminalId, Rule, RuleId, Term};
 pub use machine::{TreeMachine, TreeShape};

@@ -61,7 +61,11 @@ impl<W: Weight> Parses<W> {
         let node = |nonterminal: NonterminalId| NodeId(nonterminal.0 + 1);
         let mut parses = Self::empty(grammar);
         for (id, rule) in grammar.numbered_rules() {
-            parses.add_rule(node(rule.head), id, rule.links_in_source_order().map(|link| node(rule.links[link as usize])))?;
+            parses.add_rule(
+                node(rule.head),
+                id,
+                rule.links_in_source_order().map(|link| node(rule.links[link as usize])),
+            )?;
         }
         for (start, weight) in &grammar.starts {
             parses.add_glue(Forest::<W>::GOAL, weight.clone(), [node(*start)])?;
@@ -77,7 +81,13 @@ impl<W: Weight> Parses<W> {
         self.add(head, None, weight, tails)
     }
 
-    fn add(&mut self, head: NodeId, rule: Option<RuleId>, weight: W, tails: impl IntoIterator<Item = NodeId>) -> Result<()> {
+    fn add(
+        &mut self,
+        head: NodeId,
+        rule: Option<RuleId>,
+        weight: W,
+        tails: impl IntoIterator<Item = NodeId>,
+    ) -> Result<()> {
         self.forest.add_edge(head, weight, tails);
         self.rules.push(rule);
         limits::within(self.rules.len(), limits::FOREST_SIZE, "edges in a parse forest")
@@ -141,7 +151,8 @@ impl<W: Weight> Parses<W> {
                 }
                 Node::Parameter(index) => {
                     let (caller, call) = callers[user];
-                    pending.extend(children(term(caller), &ends[caller], call).nth(index as usize).map(|at| (caller, at)));
+                    pending
+                        .extend(children(term(caller), &ends[caller], call).nth(index as usize).map(|at| (caller, at)));
                 }
             }
         }
@@ -150,7 +161,11 @@ impl<W: Weight> Parses<W> {
 
     /// The same derivations as a grammar, with the glue multiplied out. That can be exponential in the length of rules.
     pub fn to_grammar(&self) -> Result<Grammar<W>> {
-        let mut expansion = Expansion { parses: self, incoming: self.forest.useful_edges(), budget: Budget::new("rules in a tree machine", limits::GRAMMAR_SIZE) };
+        let mut expansion = Expansion {
+            parses: self,
+            incoming: self.forest.useful_edges(),
+            budget: Budget::new("rules in a tree machine", limits::GRAMMAR_SIZE),
+        };
         let mut nonterminals = Numbering::default();
         let (mut names, mut starts, mut rules) = (Vec::new(), Vec::new(), Vec::new());
         expansion.choices(&mut vec![Forest::<W>::GOAL], &mut Vec::new(), W::one(), &mut |found, weight| {
@@ -186,7 +201,13 @@ struct Expansion<'a, W> {
 
 impl<W: Weight> Expansion<'_, W> {
     /// Reports each way to resolve the glue in `pending`, as the constituents found and their weight.
-    fn choices(&mut self, pending: &mut Vec<NodeId>, found: &mut Vec<NodeId>, weight: W, report: &mut dyn FnMut(&[NodeId], W)) -> Result<()> {
+    fn choices(
+        &mut self,
+        pending: &mut Vec<NodeId>,
+        found: &mut Vec<NodeId>,
+        weight: W,
+        report: &mut dyn FnMut(&[NodeId], W),
+    ) -> Result<()> {
         let Some(node) = pending.pop() else {
             report(found, weight);
             return self.budget.spend(1);

@@ -68,7 +68,8 @@ impl<W: Weight> Grammar<W> {
         let operands = Operands { machine: self, side, automaton, index, partners };
         let mut product = Product { operands: &operands, keys: Numbering::default(), rules: Vec::new() };
         let pairs = self.starts.iter().flat_map(|first| automaton.starts.iter().map(move |second| (first, second)));
-        let starts = pairs.map(|((q, a), (p, b))| (product.nonterminal(Key::Pair(*q, *p, States::new())), a.times(b))).collect();
+        let starts =
+            pairs.map(|((q, a), (p, b))| (product.nonterminal(Key::Pair(*q, *p, States::new())), a.times(b))).collect();
         let mut names = Vec::new();
         while let Some(key) = product.keys.keys().get(names.len()).cloned() {
             product.add_rules(NonterminalId::at(names.len()), &key)?;
@@ -82,7 +83,9 @@ impl<W: Weight> Operands<'_, W> {
     fn name(&self, key: &Key) -> String {
         let state = |p: &NonterminalId| self.automaton.names.get(p.index()).cloned().unwrap_or_else(|| p.0.to_string());
         match key {
-            Key::Pair(q, p, rest) => rest.iter().fold(format!("{}_{}", self.machine.names[q.index()], state(p)), |name, p| name + "_" + &state(p)),
+            Key::Pair(q, p, rest) => rest
+                .iter()
+                .fold(format!("{}_{}", self.machine.names[q.index()], state(p)), |name, p| name + "_" + &state(p)),
             Key::Machine(q) => self.machine.names[q.index()].clone(),
             Key::Automaton(p) => state(p),
             Key::Chains(from, to) => format!("{}_to_{}", state(from), state(to)),
@@ -96,7 +99,9 @@ impl<W: Weight> Operands<'_, W> {
                 rules.map(|rule| (rule, rule.term(self.side)[0]))
             };
             let passed_on = |head| {
-                roots(head).filter_map(|(rule, root)| if let Node::Link(at, _) = root { Some(rule.links[at as usize].index()) } else { None })
+                roots(head).filter_map(|(rule, root)| {
+                    if let Node::Link(at, _) = root { Some(rule.links[at as usize].index()) } else { None }
+                })
             };
             let heads = match passed_on(nonterminal.index()).next() {
                 None => vec![nonterminal.index()],
@@ -160,7 +165,11 @@ impl<W: Weight> Product<'_, W> {
                     self.add_silent(head, &W::one(), std::iter::empty());
                 }
                 for &(id, next) in &index.chains[from.index()] {
-                    self.add_silent(head, &automaton.rule(id).weight, self.operands.silent(Some(id)).chain([Key::Chains(next, *to)]));
+                    self.add_silent(
+                        head,
+                        &automaton.rule(id).weight,
+                        self.operands.silent(Some(id)).chain([Key::Chains(next, *to)]),
+                    );
                 }
             }
             Key::Pair(q, p, parameters) => {
@@ -194,12 +203,15 @@ impl<W: Weight> Product<'_, W> {
         let operands = self.operands;
         let term = run.rule.term(operands.side);
         let places: SmallVec<[usize; 8]> = children(term, &run.ends, at).collect();
-        let candidates: SmallVec<[_; 8]> = places.iter().map(|&child| operands.candidates(run.rule, run.parameters, child)).collect();
+        let candidates: SmallVec<[_; 8]> =
+            places.iter().map(|&child| operands.candidates(run.rule, run.parameters, child)).collect();
         let mut descend = |run: &mut Run<W>, states: &[NonterminalId], weight: W| {
             let depth = run.pending.len();
             for (&child, &state) in places.iter().zip(states) {
                 match term[child] {
-                    Node::Link(link, 0) => run.links[link as usize] = Key::Pair(run.rule.links[link as usize], state, smallvec![]),
+                    Node::Link(link, 0) => {
+                        run.links[link as usize] = Key::Pair(run.rule.links[link as usize], state, smallvec![])
+                    }
                     _ => run.pending.push((child, state)),
                 }
             }
@@ -230,7 +242,9 @@ impl<W: Weight> Product<'_, W> {
                     let mut steps: Vec<&Step<W>> = Vec::new();
                     matching(operands.index.steps(end, (label, arity)), 0, &candidates, &mut steps);
                     for step in steps {
-                        run.links.extend(chained.then_some(Key::Chains(state, end)).into_iter().chain(operands.silent(step.rule)));
+                        run.links.extend(
+                            chained.then_some(Key::Chains(state, end)).into_iter().chain(operands.silent(step.rule)),
+                        );
                         descend(run, &step.children, weight.times(&step.weight))?;
                         run.links.truncate(link_count);
                     }

@@ -43,9 +43,13 @@ impl<W: Weight> RunIndex<W> {
                 match node {
                     Node::Link(link, _) => states.push(rule.links[link as usize]),
                     Node::Label(label, arity) => {
-                        let (root, children) = ((label, arity), states.drain(states.len() - node.arity()..).rev().collect());
+                        let (root, children) =
+                            ((label, arity), states.drain(states.len() - node.arity()..).rev().collect());
                         if at == 0 {
-                            steps.push((rule.head.index(), Step { root, children, weight: rule.weight.clone(), rule: Some(id) }));
+                            steps.push((
+                                rule.head.index(),
+                                Step { root, children, weight: rule.weight.clone(), rule: Some(id) },
+                            ));
                         } else {
                             states.push(NonterminalId(first_inner as u32 + inner.number((root, children))));
                         }
@@ -55,7 +59,12 @@ impl<W: Weight> RunIndex<W> {
             }
             chains.extend(states.pop().map(|next| (rule.head.index(), (id, next))));
         }
-        let inner_step = |(root, children): &(Root, SmallVec<_>)| Step { root: *root, children: children.clone(), weight: W::one(), rule: None };
+        let inner_step = |(root, children): &(Root, SmallVec<_>)| Step {
+            root: *root,
+            children: children.clone(),
+            weight: W::one(),
+            rule: None,
+        };
         steps.extend((first_inner..).zip(inner.keys().iter().map(inner_step)));
         steps.sort_by(|(p, a), (q, b)| (p, a.root, &a.children).cmp(&(q, b.root, &b.children)));
         let count = first_inner + inner.len();
@@ -102,9 +111,19 @@ impl<W: Weight> RunIndex<W> {
 
 /// Appends the steps whose children are each among that child's sorted candidates. The steps share their root and
 /// their first `depth` children. Both lists are skipped through by bisection, so the longer costs only its logarithm.
-pub fn matching<'a, W>(mut steps: &'a [Step<W>], depth: usize, candidates: &[&[NonterminalId]], found: &mut Vec<&'a Step<W>>) {
+pub fn matching<'a, W>(
+    mut steps: &'a [Step<W>],
+    depth: usize,
+    candidates: &[&[NonterminalId]],
+    found: &mut Vec<&'a Step<W>>,
+) {
     if let [only] = steps {
-        let fits = only.children.iter().zip(candidates).skip(depth).all(|(child, allowed)| allowed.binary_search(child).is_ok());
+        let fits = only
+            .children
+            .iter()
+            .zip(candidates)
+            .skip(depth)
+            .all(|(child, allowed)| allowed.binary_search(child).is_ok());
         return found.extend(fits.then_some(only));
     }
     let Some(mut allowed) = candidates.get(depth).copied() else { return found.extend(steps) };

@@ -4,22 +4,27 @@ use std::fmt;
 
 use crate::symbol::Symbol;
 
-/// Each node's label and number of children, in pre-order. Never empty.
+/// A tree. It prints in bracket form.
+// Each node's label and number of children, in pre-order. Never empty.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Tree(pub(crate) Vec<(Symbol, u32)>);
 
 impl Tree {
-    pub fn nodes(&self) -> &[(Symbol, u32)] {
+    pub(crate) fn nodes(&self) -> &[(Symbol, u32)] {
         &self.0
     }
 
     /// The leaves, without those labelled ε.
-    pub fn leaves(&self) -> Vec<Symbol> {
-        self.0.iter().filter(|&&(label, arity)| arity == 0 && label != Symbol::EPSILON).map(|&(label, _)| label).collect()
+    pub(crate) fn leaves(&self) -> Vec<Symbol> {
+        self.0
+            .iter()
+            .filter(|&&(label, arity)| arity == 0 && label != Symbol::EPSILON)
+            .map(|&(label, _)| label)
+            .collect()
     }
 
     /// Computes a value for each node from its label and the values of its children, and returns the root's.
-    pub fn fold<T>(&self, mut combine: impl FnMut(Symbol, &[T]) -> T) -> T {
+    pub(crate) fn fold<T>(&self, mut combine: impl FnMut(Symbol, &[T]) -> T) -> T {
         let mut values = Vec::new();
         for &(label, arity) in self.0.iter().rev() {
             let first = values.len() - arity as usize;

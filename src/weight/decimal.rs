@@ -44,7 +44,11 @@ fn times_power_of_ten(value: &BigInt, exponent: i64) -> (BigInt, i64) {
         let excess = power.bits().saturating_sub(PRECISION);
         (power, twos) = (power >> excess, 2 * twos + excess as i64);
     }
-    if exponent >= 0 { (value * power, twos) } else { ((value << (2 * PRECISION)) / power, -twos - 2 * PRECISION as i64) }
+    if exponent >= 0 {
+        (value * power, twos)
+    } else {
+        ((value << (2 * PRECISION)) / power, -twos - 2 * PRECISION as i64)
+    }
 }
 
 /// Appends the shortest numeral that reads back as `value`, without `.0` if it is whole.

@@ -40,10 +40,6 @@ impl SemiringKind {
     pub(crate) fn has_costs(self) -> bool {
         matches!(self, Self::Tropical | Self::Log)
     }
-
-    pub(crate) fn has_exact_form(self) -> bool {
-        matches!(self, Self::Real | Self::Viterbi | Self::Tropical)
-    }
 }
 
 /// A semiring together with its arithmetic, floating or exact.

@@ -32,7 +32,9 @@ impl Number {
         Ok(match Decimal::parse(text) {
             Some(decimal) if exact => Some(Self::Exact(Rational::of_decimal(&decimal)?)),
             Some(decimal) => Some(Self::Float(decimal.to_wide())),
-            None => float.filter(|value| value.is_infinite() && !text.contains(|c: char| c.is_ascii_digit())).map(Self::from),
+            None => float
+                .filter(|value| value.is_infinite() && !text.contains(|c: char| c.is_ascii_digit()))
+                .map(Self::from),
         })
     }
 

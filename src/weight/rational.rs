@@ -117,7 +117,9 @@ impl Rational {
 
     /// The least positive integer that makes all the values whole.
     pub fn common_denominator<'a>(values: impl IntoIterator<Item = &'a Self>) -> BigInt {
-        values.into_iter().fold(BigInt::one(), |common, value| value.denominator() / gcd(&common, value.denominator()) * common)
+        values
+            .into_iter()
+            .fold(BigInt::one(), |common, value| value.denominator() / gcd(&common, value.denominator()) * common)
     }
 }
 

@@ -213,7 +213,11 @@ impl<const MIN: bool> Weight for Cost<MIN> {
         Self(self.0 - divisor.0)
     }
     fn star(&self) -> Option<Self> {
-        if MIN { (self.0 >= -ROUNDING).then(Self::one) } else { (self.0 > ROUNDING).then(|| Self((-(-self.0).exp_m1()).ln())) }
+        if MIN {
+            (self.0 >= -ROUNDING).then(Self::one)
+        } else {
+            (self.0 > ROUNDING).then(|| Self((-(-self.0).exp_m1()).ln()))
+        }
     }
     fn rank(&self, other: &Self) -> Ordering {
         other.0.partial_cmp(&self.0).unwrap_or(Ordering::Equal)

@@ -85,8 +85,10 @@ impl<'a, W: Weight> Search<'a, W> {
         let exact = self.chart.tables.whole && self.sentence.whole && best.abs() < 1e6 && depth < 1e6;
         // Each of some 16 additions for each position may round a partial sum, which gains can make exceed the whole.
         let additions = 16.0 * (self.sentence.positions + 4) as f32;
-        let largest_sum = best.abs() + depth as f32 + additions * self.chart.tables.largest_gain.max(self.sentence.largest_gain);
-        let allowance = depth as f32 + if exact { 0.0 } else { additions * largest_sum * f32::EPSILON + f32::MIN_POSITIVE };
+        let largest_sum =
+            best.abs() + depth as f32 + additions * self.chart.tables.largest_gain.max(self.sentence.largest_gain);
+        let allowance =
+            depth as f32 + if exact { 0.0 } else { additions * largest_sum * f32::EPSILON + f32::MIN_POSITIVE };
         // Losses are never negative, so their bits sort as they do.
         let mut queue = BinaryHeap::from([Reverse((0.0_f32.to_bits(), 0))]);
         let (mut taken, mut complete) = (Vec::new(), true);
@@ -173,17 +175,27 @@ impl<'a, W: Weight> Search<'a, W> {
         let tables = self.chart.tables;
         for &id in self.grammar.rules_of(head) {
             let rule = self.grammar.rule(id);
-            let has_word = rule.source.iter().any(|node| matches!(node, Node::Label(word, 0) if tables.words.find(word).is_some()));
-            let score = rule.links.iter().fold(rule.weight.score() as f32, |score, link| score + tables.empty[link.index()]);
+            let has_word = rule
+                .source
+                .iter()
+                .any(|node| matches!(node, Node::Label(word, 0) if tables.words.find(word).is_some()));
+            let score =
+                rule.links.iter().fold(rule.weight.score() as f32, |score, link| score + tables.empty[link.index()]);
             if !has_word && found.admits(score) {
-                found.edges.push(Edge { score, origin: Origin::Rule(id), tails: self.empty_links(id, usize::MAX), shrinks: false });
+                found.edges.push(Edge {
+                    score,
+                    origin: Origin::Rule(id),
+                    tails: self.empty_links(id, usize::MAX),
+                    shrinks: false,
+                });
             }
         }
     }
 
     fn rule_edges(&mut self, head: NonterminalId, start: usize, end: usize, found: &mut Candidates<W>) {
         let (chart, tables) = (self.chart, self.chart.tables);
-        let mut words: Vec<Category> = self.sentence.words[self.words_from(start)].iter().map(|word| word.category).collect();
+        let mut words: Vec<Category> =
+            self.sentence.words[self.words_from(start)].iter().map(|word| word.category).collect();
         words.sort_unstable();
         words.dedup();
         for &corner in tables.corners[head.index()].iter().chain(&words) {
@@ -199,8 +211,16 @@ impl<'a, W: Weight> Search<'a, W> {
                     let score = first + (self.prefix_score(split.rest, middle, end) + split.score);
                     if found.admits(score) {
                         let mut tails = self.empty_links(split.rule, split.skipped as usize);
-                        tails.extend(std::iter::once(Item::category(corner, start, middle)).chain(Item::prefix(split.rest, middle, end)));
-                        found.edges.push(Edge { score, origin: Origin::Rule(split.rule), tails, shrinks: middle != end });
+                        tails.extend(
+                            std::iter::once(Item::category(corner, start, middle))
+                                .chain(Item::prefix(split.rest, middle, end)),
+                        );
+                        found.edges.push(Edge {
+                            score,
+                            origin: Origin::Rule(split.rule),
+                            tails,
+                            shrinks: middle != end,
+                        });
                     }
                 }
             }
@@ -212,7 +232,11 @@ impl<'a, W: Weight> Search<'a, W> {
         for &(middle, before) in self.prefix_row(prefix.parent, start).iter().filter(|(middle, _)| *middle >= end) {
             let score = chart.score(prefix.category, middle, end) + before;
             if found.admits(score) {
-                let tails = Item::prefix(prefix.parent, start, middle).into_iter().chain([Item::category(prefix.category, middle, end)]);
+                let tails = Item::prefix(prefix.parent, start, middle).into_iter().chain([Item::category(
+                    prefix.category,
+                    middle,
+                    end,
+                )]);
                 let shrinks = end < middle && middle < start;
                 found.edges.push(Edge { score, origin: Origin::Glue(W::one()), tails: tails.collect(), shrinks });
             }
@@ -237,7 +261,9 @@ impl<'a, W: Weight> Search<'a, W> {
                 let before = deep(|| self.prefix_row(prefix.parent, start));
                 row = (0..before.last().map_or(0, |(middle, _)| middle + 1)).map(|end| (end, IMPOSSIBLE)).collect();
                 for &(middle, score) in before {
-                    row[..=middle].iter_mut().for_each(|(end, best)| *best = best.max(chart.score(prefix.category, middle, *end) + score));
+                    row[..=middle]
+                        .iter_mut()
+                        .for_each(|(end, best)| *best = best.max(chart.score(prefix.category, middle, *end) + score));
                 }
                 row.retain(|&(_, score)| score > IMPOSSIBLE);
             }

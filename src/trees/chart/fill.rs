@@ -4,7 +4,7 @@
 //! trie of rests is walked, each node one max-plus product of a vector and a matrix, skipping what cannot match.
 //! O(|G| n³ / 16) time and O(|N| n²) space, with N the nonterminals and the pairs of a corner and a head.
 
-use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*};
+use fearless_simd::{Simd, dispatch, f32x16, prelude::*};
 
 use super::sentence::Word;
 use super::tables::{Category, IMPOSSIBLE, Tables};
@@ -82,10 +82,23 @@ impl<'a> Chart<'a> {
             return None;
         }
         let (scores, starts) = (vec![NOTHING; present.len() * positions * width], vec![0; present.len() * set_size]);
-        let mut chart = Self { tables, positions, width, set_size, present, places, scores, starts, first_pairs, pair_count, rests: Vec::new() };
+        let mut chart = Self {
+            tables,
+            positions,
+            width,
+            set_size,
+            present,
+            places,
+            scores,
+            starts,
+            first_pairs,
+            pair_count,
+            rests: Vec::new(),
+        };
         for start in 0..positions {
-            let own = &words[words.partition_point(|word| word.start < start)..words.partition_point(|word| word.start <= start)];
-            dispatch!(Level::new(), simd => chart.fill_start(simd, start, own))?;
+            let own = &words
+                [words.partition_point(|word| word.start < start)..words.partition_point(|word| word.start <= start)];
+            dispatch!(crate::base::vector_level(), simd => chart.fill_start(simd, start, own))?;
         }
         Some(chart)
     }
@@ -122,10 +135,12 @@ impl<'a> Chart<'a> {
         let (tables, vectors) = (self.tables, vectors_up_to(start));
         let mut rows = vec![NOTHING; self.present.len() * vectors];
         for word in words {
-            let score = &mut rows[self.places[word.category as usize] as usize * vectors + word.end / LANES].0[word.end % LANES];
+            let score = &mut rows[self.places[word.category as usize] as usize * vectors + word.end / LANES].0
+                [word.end % LANES];
             *score = score.max(word.score);
         }
-        let (mut cell, mut queued, mut queue) = (vec![IMPOSSIBLE; self.present.len()], vec![false; self.present.len()], Vec::new());
+        let (mut cell, mut queued, mut queue) =
+            (vec![IMPOSSIBLE; self.present.len()], vec![false; self.present.len()], Vec::new());
         for end in (0..start).rev() {
             for (place, (score, row)) in cell.iter_mut().zip(rows.chunks_exact(vectors)).enumerate() {
                 *score = lane(row, end);
@@ -224,7 +239,12 @@ impl<'a> Chart<'a> {
             for completion in &tables.completions[node] {
                 let first = self.first_pairs[completion.corner as usize];
                 if first != ABSENT {
-                    relax(simd, &mut rests[(first + completion.slot) as usize * length..][..length], completion.score, &row[..length]);
+                    relax(
+                        simd,
+                        &mut rests[(first + completion.slot) as usize * length..][..length],
+                        completion.score,
+                        &row[..length],
+                    );
                 }
             }
             node += 1;

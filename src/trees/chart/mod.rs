@@ -21,7 +21,11 @@ use fill::Chart;
 use sentence::Sentence;
 
 /// Up to `count` derivations, best first; or `None` if the chart does not apply, and general deduction must do.
-pub fn best<W: Weight>(grammar: &Arc<Grammar<W>>, lattice: &Transducer<W>, count: usize) -> Option<Result<Vec<TreeDerivation<W>>>> {
+pub fn best<W: Weight>(
+    grammar: &Arc<Grammar<W>>,
+    lattice: &Transducer<W>,
+    count: usize,
+) -> Option<Result<Vec<TreeDerivation<W>>>> {
     let tables = grammar.tables.get_or_init(|| Tables::new(grammar)).as_ref()?;
     let sentence = Sentence::new(tables, lattice)?;
     let chart = Chart::fill(tables, &sentence.words, sentence.positions)?;
@@ -31,7 +35,8 @@ pub fn best<W: Weight>(grammar: &Arc<Grammar<W>>, lattice: &Transducer<W>, count
     let mut attempt = || loop {
         let (parses, complete) = search.forest(depth, count)?;
         let derivations = parses.best(count)?;
-        let spread = derivations.first().zip(derivations.last()).map(|(first, last)| first.weight.score() - last.weight.score());
+        let spread =
+            derivations.first().zip(derivations.last()).map(|(first, last)| first.weight.score() - last.weight.score());
         match spread {
             Some(spread) if !complete && derivations.len() < count => depth = 2.0 * depth.max(spread),
             Some(spread) if !complete && spread > depth => depth = spread.min(2.0 * depth),

@@ -44,7 +44,8 @@ impl<W: Weight> Sentence<W> {
                     let weight = before.times(&transition.weight);
                     let named = transition.input.symbol().and_then(|word| tables.words.find(&word));
                     let all = if transition.input.is_class() { tables.words.keys() } else { &[] };
-                    let in_class = (0..).zip(all).filter(|(_, word)| transition.input.matches(**word)).map(|(at, _)| at);
+                    let in_class =
+                        (0..).zip(all).filter(|(_, word)| transition.input.matches(**word)).map(|(at, _)| at);
                     for word in named.into_iter().chain(in_class) {
                         let category = tables.nonterminal_count as Category + word;
                         words.push(Word { category, start, end: position(transition.next), score: score(&weight)?.0 });
@@ -58,7 +59,8 @@ impl<W: Weight> Sentence<W> {
                 }
             }
         }
-        let initial: Vec<_> = lattice.initial().iter().map(|(state, weight)| (position(*state), weight.clone())).collect();
+        let initial: Vec<_> =
+            lattice.initial().iter().map(|(state, weight)| (position(*state), weight.clone())).collect();
         let ends = initial.iter().chain(&finals).map(|(_, weight)| weight);
         let scores = word_weights.iter().chain(ends).map(score).collect::<Option<Vec<_>>>()?;
         let largest_gain = scores.iter().fold(0.0, |largest, &(score, _)| score.max(largest));

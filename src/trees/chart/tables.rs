@@ -73,9 +73,11 @@ pub struct Tables {
 
 /// The score of a weight, unless the chart cannot work with it, and whether that is exact.
 pub fn score<W: Weight>(weight: &W) -> Option<(f32, bool)> {
-    let is_small_cost = || W::SEMIRING.kind().has_costs() && weight.to_number().to_integer().is_some_and(|cost| cost.abs() < 1000);
+    let is_small_cost =
+        || W::SEMIRING.kind().has_costs() && weight.to_number().to_integer().is_some_and(|cost| cost.abs() < 1000);
     let score = weight.score();
-    (!weight.is_negative() && score.abs() < LARGEST_SCORE).then(|| (score as f32, score.fract() == 0.0 && (*weight == W::one() || is_small_cost())))
+    (!weight.is_negative() && score.abs() < LARGEST_SCORE)
+        .then(|| (score as f32, score.fract() == 0.0 && (*weight == W::one() || is_small_cost())))
 }
 
 impl Tables {
@@ -94,7 +96,8 @@ impl Tables {
             written.chain(rule.silent_links().map(|link| rule.links[link as usize].0)).collect()
         };
         let yields: Groups<Category> = grammar.rules.iter().map(&mut yield_of).collect();
-        let weights = grammar.rules.iter().map(|rule| &rule.weight).chain(grammar.starts.iter().map(|(_, weight)| weight));
+        let weights =
+            grammar.rules.iter().map(|rule| &rule.weight).chain(grammar.starts.iter().map(|(_, weight)| weight));
         let (scores, exact): (Vec<f32>, Vec<bool>) = weights.map(score).collect::<Option<_>>()?;
         let empty = empty_scores(grammar, &yields, &scores)?;
         let empty_of = |category: Category| empty.get(category as usize).copied().unwrap_or(IMPOSSIBLE);
@@ -116,8 +119,10 @@ impl Tables {
         let (prefixes, numbers) = in_pre_order(trie.keys(), empty_of);
 
         let category_count = nonterminal_count + words.len();
-        let mut by_corner = Groups::collect(category_count, all.iter().map(|&(corner, head, split)| (corner as usize, (head, split))));
-        let (mut heads, mut unary, mut completions, mut corners) = (Groups::default(), Groups::default(), Vec::new(), Vec::new());
+        let mut by_corner =
+            Groups::collect(category_count, all.iter().map(|&(corner, head, split)| (corner as usize, (head, split))));
+        let (mut heads, mut unary, mut completions, mut corners) =
+            (Groups::default(), Groups::default(), Vec::new(), Vec::new());
         let mut splits = FxHashMap::default();
         for corner in 0..category_count as Category {
             let own = &mut by_corner[corner as usize];
@@ -127,11 +132,16 @@ impl Tables {
             for same_head in own.chunk_by(|a, b| a.0 == b.0) {
                 let (head, slot) = (same_head[0].0, own_heads.len() as u32);
                 let list: SmallVec<[Split; 1]> = same_head.iter().map(|&(_, split)| split).collect();
-                let alone = list.iter().map(|split| split.score + prefixes[split.rest as usize].empty).fold(IMPOSSIBLE, f32::max);
+                let alone = list
+                    .iter()
+                    .map(|split| split.score + prefixes[split.rest as usize].empty)
+                    .fold(IMPOSSIBLE, f32::max);
                 own_unary.extend((alone > IMPOSSIBLE).then_some((head, alone)));
                 let with_rest = list.iter().filter(|split| split.rest != 0);
                 own_heads.extend(with_rest.clone().next().map(|_| head));
-                completions.extend(with_rest.map(|split| (split.rest as usize, Completion { corner, slot, score: split.score })));
+                completions.extend(
+                    with_rest.map(|split| (split.rest as usize, Completion { corner, slot, score: split.score })),
+                );
                 corners.extend(((corner as usize) < nonterminal_count).then_some((head.index(), corner)));
                 splits.insert((corner, head), list);
             }
@@ -180,13 +190,20 @@ fn in_pre_order(nodes: &[(u32, Category)], empty_of: impl Fn(Category) -> f32) -
     let mut sizes = vec![1; nodes.len()];
     (1..nodes.len()).rev().for_each(|node| sizes[nodes[node].0 as usize] += sizes[node]);
     let root = Prefix { category: 0, parent: 0, depth: 0, skip: nodes.len() as u32, empty: 0.0 };
-    let (mut prefixes, mut numbers, mut next_child) = (vec![root; nodes.len()], vec![0; nodes.len()], vec![1; nodes.len()]);
+    let (mut prefixes, mut numbers, mut next_child) =
+        (vec![root; nodes.len()], vec![0; nodes.len()], vec![1; nodes.len()]);
     for (node, &(parent, category)) in nodes.iter().enumerate().skip(1) {
         let number = next_child[parent as usize];
         next_child[parent as usize] += sizes[node];
         (numbers[node], next_child[node]) = (number, number + 1);
         let (parent, above) = (numbers[parent as usize], prefixes[numbers[parent as usize] as usize]);
-        prefixes[number as usize] = Prefix { category, parent, depth: above.depth + 1, skip: number + sizes[node], empty: above.empty + empty_of(category) };
+        prefixes[number as usize] = Prefix {
+            category,
+            parent,
+            depth: above.depth + 1,
+            skip: number + sizes[node],
+            empty: above.empty + empty_of(category),
+        };
     }
     (prefixes, numbers)
 }

@@ -1,0 +1,147 @@
+//! The command line. Only this layer prints.
+
+mod compile;
+mod data;
+mod decode;
+mod gram;
+mod info;
+mod pds;
+mod spec;
+
+use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+
+use crate::eval::{Interpreter, Settings};
+use crate::symbol::Tokens;
+use crate::syntax::Diagnostic;
+use crate::weight::SemiringKind;
+
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// A language for weighted transducers: rational kernels, and best derivations of strings and trees.
+#[derive(Parser)]
+#[command(name = "wfst", version, arg_required_else_help = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+struct Common {
+    /// Compute in exact rationals
+    #[arg(long, global = true)]
+    exact: bool,
+    /// The semiring that a script starts in, or that a model is converted to
+    #[arg(long, global = true, value_name = "NAME", value_parser = one_of(SemiringKind::ALL, |kind| kind.name().into()))]
+    semiring: Option<SemiringKind>,
+    /// How data is cut into symbols, whatever the script or model says
+    #[arg(long, global = true, value_name = "UNIT", value_parser = one_of([Tokens::Chars, Tokens::Words], |tokens| tokens.name().into()))]
+    tokens: Option<Tokens>,
+    /// The number of threads [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a script
+    Run {
+        /// The script, or - for standard input
+        file: PathBuf,
+    },
+    /// Run statements, and print the value of a last bare expression
+    Eval {
+        /// The statements, separated by new lines or semicolons
+        #[arg(allow_hyphen_values = true)]
+        code: String,
+    },
+    /// Compute the Gram matrix of a kernel
+    Gram(gram::Arguments),
+    /// Prove or refute that a kernel is positive definite symmetric
+    Pds(pds::Arguments),
+    /// Print the best tree for each sentence
+    Parse(decode::Arguments),
+    /// Print the best translation of each sentence
+    Translate(decode::Arguments),
+    /// Save a machine or a kernel as a binary model
+    Compile(compile::Arguments),
+    /// Describe a model or a script
+    Info(spec::Spec),
+}
+
+/// Parses the name of one of some values, in any letter case.
+fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    values: [T; N],
+    name: fn(T) -> String,
+) -> impl TypedValueParser<Value = T> {
+    let named = move |text: String| {
+        values.into_iter().find(|&value| name(value).eq_ignore_ascii_case(&text)).ok_or("no such value")
+    };
+    PossibleValuesParser::new(values.map(name)).try_map(named)
+}
+
+/// Stops with exit status 2, as a fault that clap finds does.
+fn usage_error(message: impl std::fmt::Display) -> ! {
+    clap::Error::raw(clap::error::ErrorKind::InvalidValue, format!("{message}\n")).exit()
+}
+
+/// Writes a line of results.
+fn print(text: impl std::fmt::Display) -> Result<()> {
+    writeln!(std::io::stdout(), "{text}").map_err(|error| Diagnostic::from_output(&error))
+}
+
+/// Tells the user something that is no result.
+fn notify(text: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "{text}");
+}
+
+/// Runs the `wfst` program with the arguments of this process.
+pub fn main() -> ExitCode {
+    let Arguments { command, common } = Arguments::parse();
+    // The main thread joins the pool, so one thread means one, and small jobs never change threads.
+    let _ = rayon::ThreadPoolBuilder::new()
+        .num_threads(common.threads.map_or(0, usize::from))
+        .use_current_thread()
+        .build_global();
+    let decodes = matches!(command, Command::Parse(_) | Command::Translate(_));
+    let settings = Settings {
+        semiring: common.semiring.or(decodes.then_some(SemiringKind::Viterbi)),
+        exact: common.exact,
+        tokens: common.tokens,
+    };
+    let mut interpreter = match command {
+        Command::Run { .. } | Command::Eval { .. } => Interpreter::new(settings, std::io::stdout()),
+        _ => Interpreter::new(settings, std::io::stderr()),
+    };
+    let context = &mut spec::Context { interpreter: &mut interpreter, common: &common };
+    let outcome = match command {
+        Command::Run { file } => context.interpreter.run_file(&file).map(|_| true),
+        Command::Eval { code } => {
+            context.interpreter.run(&code).and_then(|value| value.map_or(Ok(()), print)).map(|()| true)
+        }
+        Command::Gram(arguments) => gram::run(&arguments, context).map(|()| true),
+        Command::Pds(arguments) => pds::run(&arguments, context),
+        Command::Parse(arguments) => decode::run(&arguments, decode::Job::Parse, context).map(|()| true),
+        Command::Translate(arguments) => decode::run(&arguments, decode::Job::Translate, context).map(|()| true),
+        Command::Compile(arguments) => compile::run(&arguments, context).map(|()| true),
+        Command::Info(spec) => info::run(&spec, context).map(|()| true),
+    };
+    let success = outcome.unwrap_or_else(|error| {
+        if !error.is_closed_pipe {
+            let color =
+                std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+            notify(interpreter.report(&error, color).trim_end());
+        }
+        error.is_closed_pipe
+    });
+    // Freeing large machines would only delay the exit.
+    std::mem::forget(interpreter);
+    if success { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

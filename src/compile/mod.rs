@@ -1,0 +1,9 @@
+//! Names resolved to what they stand for, and blocks lowered to machines.
+
+mod resolve;
+mod transducer;
+mod tree_block;
+
+pub use resolve::{Binding, GlobalId, Module, Scope};
+pub use transducer::transducer;
+pub use tree_block::tree_block;

@@ -1,0 +1,147 @@
+//! Kernels that are no machines, and questions about kernels.
+
+use super::Builtin;
+use crate::base::{Error, counted, limits};
+use crate::eval::call::{Call, generic};
+use crate::eval::{Result, Value};
+use crate::kernel::gram::{Data, Gram, Options};
+use crate::kernel::pds::Verdict;
+use crate::kernel::{Evaluator, Kernel, KernelShape, Operand};
+use crate::machine::Typed;
+use crate::weight::Weight;
+
+pub const BUILTINS: &[Builtin] = &[
+    Builtin {
+        signature: "gram(K, xs, ys?)",
+        help: "The matrix of K(x, y) as a list of rows, for lists of strings, weighted automata or trees. ys is xs if left out.",
+        run: generic!(gram),
+    },
+    Builtin {
+        signature: "is_psd(K, xs)",
+        help: "Whether `gram(K, xs)` is symmetric and positive semi-definite, decided in rationals. A floating kernel is refuted only \
+               beyond a bound on rounding.",
+        run: generic!(is_psd),
+    },
+    Builtin {
+        signature: "pds(K)",
+        help: "\"proved\", \"refuted\" or \"unknown\": whether K is positive definite symmetric on all strings. `wfst pds` also shows the \
+               proof or the witness.",
+        run: generic!(pds),
+    },
+    Builtin {
+        signature: "features(K, x)",
+        help: "The list of `[u, φᵤ(x)]` with K(x, y) = Σ φᵤ(x) φᵤ(y), term by term. If K has coefficients or a diagonal D, each entry has \
+               a third number, the factor of that product.",
+        run: generic!(features),
+    },
+    Builtin {
+        signature: "explain(K, xs?)",
+        help: "The strategy that `gram` would use and its estimated cost, for the list xs or for a thousand made-up operands.",
+        run: generic!(explain),
+    },
+    Builtin {
+        signature: "hadamard(K1, K2)",
+        help: "The kernel K1(x, y) × K2(x, y). It can be evaluated, added and scaled, but is no machine. `K1 · K2` is the convolution.",
+        run: generic!(hadamard),
+    },
+    Builtin {
+        signature: "constant(c)",
+        help: "The kernel whose value is c for any two strings or trees.",
+        run: generic!(constant),
+    },
+    Builtin {
+        signature: "both_ways(K, R)",
+        help: "K summed over each argument as it is and as the transducer R rewrites its reversal: four terms in all.",
+        run: generic!(both_ways),
+    },
+    Builtin {
+        signature: "subset_tree(λ)",
+        help: "The tree kernel of Collins and Duffy: Σ Δ(m, n) over pairs of inner nodes, where Δ is 0 if their productions differ and \
+               otherwise λ Π(1 + Δ) over their inner children. Leaves are not counted on their own, and fragments may stop at any \
+               node, unlike those of the subtree kernel.",
+        run: generic!(subset_tree),
+    },
+];
+
+fn kernel<W: Weight>(call: &Call, at: usize) -> Result<Kernel<W>> {
+    call.read(at, |value| Ok(value.typed()?.kernel("a function of kernels")?))
+}
+
+fn checked<W: Weight>(call: &Call, kernel: &Kernel<W>, at: usize) -> Result<Vec<Operand<W>>> {
+    let operands = call.operands(at)?;
+    kernel.check(&operands)?;
+    Ok(operands)
+}
+
+fn gram<W: Weight>(call: &Call) -> Result<Value> {
+    let kernel = kernel::<W>(call, 0)?;
+    let (rows, columns) =
+        (checked(call, &kernel, 1)?, (call.len() > 2).then(|| checked(call, &kernel, 2)).transpose()?);
+    let (height, width) = (rows.len(), columns.as_ref().map_or(rows.len(), Vec::len));
+    limits::within(height * width, 5 * limits::LIST_LENGTH, "entries in a matrix held as a list")?;
+    if let Some(values) = kernel.planned_matrix(&Data::new(rows.clone(), columns.clone())) {
+        return Ok(Value::list(
+            values.chunks(width).map(|row| Value::list(row.iter().map(|&value| Value::Number(value.into())))),
+        ));
+    }
+    let matrix = match columns {
+        None => kernel.matrix(rows)?,
+        Some(columns) => {
+            let evaluator = Evaluator::for_all(&kernel, [rows, columns].concat())?;
+            (0..height)
+                .map(|row| (0..width).map(|column| evaluator.value(row, height + column)).collect())
+                .collect::<std::result::Result<_, Error>>()?
+        }
+    };
+    Ok(Value::list(matrix.iter().map(|row| Value::list(row.iter().map(Value::weight)))))
+}
+
+fn is_psd<W: Weight>(call: &Call) -> Result<Value> {
+    let kernel = kernel::<W>(call, 0)?;
+    Ok(Value::Bool(kernel.refute_on(&checked(call, &kernel, 1)?)?.is_none()))
+}
+
+fn pds<W: Weight>(call: &Call) -> Result<Value> {
+    Ok(Value::text(match kernel::<W>(call, 0)?.pds() {
+        Verdict::Proved(_) => "proved",
+        Verdict::Refuted(_) => "refuted",
+        Verdict::Unknown(_) => "unknown",
+    }))
+}
+
+fn features<W: Weight>(call: &Call) -> Result<Value> {
+    let features = kernel::<W>(call, 0)?.features(&call.read(1, Value::operand)?)?;
+    let fields = if features.iter().all(|feature| feature.factor == W::one()) { 2 } else { 3 };
+    let entry = |feature: crate::kernel::Feature<W>| {
+        [Value::string(feature.name), Value::weight(&feature.value), Value::weight(&feature.factor)]
+    };
+    Ok(Value::list(features.into_iter().map(|feature| Value::list(entry(feature).into_iter().take(fields)))))
+}
+
+fn explain<W: Weight>(call: &Call) -> Result<Value> {
+    let kernel = kernel::<W>(call, 0)?;
+    let (operands, what) = match call.len() {
+        1 => kernel.made_up_operands(),
+        _ => checked(call, &kernel, 1).map(|operands| (operands.clone(), counted(operands.len(), "operand")))?,
+    };
+    Ok(Value::text(&format!("for {what}\n{}", Gram::explain(&kernel, &Data::new(operands, None), Options::default())?)))
+}
+
+fn hadamard<W: Weight>(call: &Call) -> Result<Value> {
+    Ok(call.wrap(Typed::Kernel(Kernel::hadamard(&[kernel::<W>(call, 0)?, kernel(call, 1)?])?)))
+}
+
+fn constant<W: Weight>(call: &Call) -> Result<Value> {
+    Ok(call.wrap(Typed::Kernel(Kernel::constant(call.weight::<W>(0)?)?)))
+}
+
+fn both_ways<W: Weight>(call: &Call) -> Result<Value> {
+    Ok(call.wrap(Typed::Kernel(Kernel::new(KernelShape::BothWays(
+        kernel::<W>(call, 0)?,
+        call.string(1, "`both_ways`")?,
+    ))?)))
+}
+
+fn subset_tree<W: Weight>(call: &Call) -> Result<Value> {
+    Ok(call.wrap(Typed::Kernel(Kernel::new(KernelShape::SubsetTree(call.weight::<W>(0)?))?)))
+}

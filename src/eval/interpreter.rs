@@ -1,0 +1,292 @@
+//! The state of a running script, and its statements.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::expression::{CallKey, Frame};
+use super::value::{Callee, Definition, Function};
+use super::{Result, Value, operators};
+use crate::compile::{GlobalId, Module, Scope};
+use crate::format::{Fault, file};
+use crate::symbol::Tokens;
+use crate::syntax::ast::{Binary, Expression, ExpressionId, Name, Statement};
+use crate::syntax::{self, Diagnostic, FileId};
+use crate::weight::{Semiring, SemiringKind};
+
+/// How a script starts, before its own `semiring` and `tokens` statements.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Settings {
+    /// `real` if not given.
+    pub semiring: Option<SemiringKind>,
+    /// Rationals in place of floating point, whatever the script's `semiring` statements say.
+    pub exact: bool,
+    /// `chars` if not given.
+    pub tokens: Option<Tokens>,
+}
+
+/// What the `semiring` and `tokens` statements set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Mode {
+    pub semiring: Semiring,
+    /// Whether the semiring is more than the default.
+    pub chosen: bool,
+    pub tokens: Option<Tokens>,
+}
+
+#[derive(Clone)]
+pub(super) enum Global {
+    Value(Value),
+    /// One of the library, which has a value for each mode.
+    Constant(Rc<Module>, ExpressionId),
+}
+
+pub(super) struct Source {
+    pub name: String,
+    pub text: String,
+    pub is_library: bool,
+}
+
+/// Runs scripts. Definitions stay from one call to the next.
+pub struct Interpreter {
+    pub(super) settings: Settings,
+    pub(crate) mode: Mode,
+    pub(super) sources: Vec<Source>,
+    pub(super) globals: Vec<Global>,
+    pub(super) help_texts: FxHashMap<GlobalId, String>,
+    pub(super) constants: FxHashMap<(GlobalId, Mode), Value>,
+    pub(super) library: Scope,
+    pub(super) scope: Scope,
+    /// The name of the last `let` that the script itself ran.
+    last_defined: Option<String>,
+    pub(super) depth: usize,
+    /// The machines that recursive calls still in progress have built, with the arguments that their keys point at.
+    pub(super) built: FxHashMap<CallKey, (Value, Vec<Value>)>,
+    /// The files being imported, outermost first, and what those already imported defined.
+    importing: Vec<PathBuf>,
+    imported: FxHashMap<(PathBuf, Mode), Scope>,
+    /// Every file read so far.
+    pub(crate) files_read: Vec<PathBuf>,
+    output: Box<dyn Write>,
+}
+
+impl Interpreter {
+    /// An interpreter with the standard library, whose `print` statements write to `output`.
+    pub fn new(settings: Settings, output: impl Write + 'static) -> Self {
+        let semiring = Semiring::new(settings.semiring.unwrap_or_default(), settings.exact);
+        let mut interpreter = Self {
+            settings,
+            mode: Mode { semiring, chosen: settings.semiring.is_some(), tokens: settings.tokens },
+            sources: Vec::new(),
+            globals: Vec::new(),
+            help_texts: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            library: Scope::default(),
+            scope: Scope::default(),
+            last_defined: None,
+            depth: 0,
+            built: FxHashMap::default(),
+            importing: Vec::new(),
+            imported: FxHashMap::default(),
+            files_read: Vec::new(),
+            output: Box::new(output),
+        };
+        interpreter.load_library();
+        interpreter
+    }
+
+    /// Runs statements, and returns the value of the last one if it is a bare expression.
+    pub fn run(&mut self, code: &str) -> Result<Option<Value>> {
+        let text = file::normalize(code.into()).map_err(|fault| fault.in_file(Path::new("<code>")))?;
+        self.run_source(Source { name: "<code>".into(), text, is_library: false }, PathBuf::new())
+    }
+
+    /// Like [`Self::run`], for a script in a file. Paths in it are relative to that file.
+    pub fn run_file(&mut self, path: &Path) -> Result<Option<Value>> {
+        let source = Source { name: file::name(path), text: file::read_text(path)?, is_library: false };
+        self.files_read.push(path.into());
+        self.importing.push(path.canonicalize().unwrap_or_else(|_| path.into()));
+        let result = self.run_source(source, path.parent().unwrap_or(Path::new("")).into());
+        self.importing.pop();
+        result
+    }
+
+    /// The value of a name, or without one that of the last `let`.
+    pub fn get(&mut self, name: Option<&str>) -> Result<Value> {
+        let name = name
+            .or(self.last_defined.as_deref())
+            .ok_or_else(|| Diagnostic::new("the script defines nothing with `let`"))?;
+        let unknown = || {
+            Diagnostic::new(format!("the script defines no `{name}`"))
+                .suggesting(name, self.scope.keys().map(|name| &**name))
+        };
+        self.global(*self.scope.get(name).ok_or_else(unknown)?)
+    }
+
+    /// The `##` text above the `let` of a name, or without one above the last `let`.
+    pub fn help(&self, name: Option<&str>) -> Option<&str> {
+        self.help_texts.get(self.scope.get(name.or(self.last_defined.as_deref())?)?).map(|text| &**text)
+    }
+
+    /// The names that scripts have defined, oldest first.
+    pub fn defined_names(&self) -> Vec<&str> {
+        let mut names: Vec<_> = self.scope.iter().filter(|(name, id)| self.library.get(*name) != Some(id)).collect();
+        names.sort_by_key(|(_, id)| **id);
+        names.into_iter().map(|(name, _)| &**name).collect()
+    }
+
+    pub(super) fn run_source(&mut self, source: Source, folder: PathBuf) -> Result<Option<Value>> {
+        let file = FileId::at(self.sources.len());
+        self.sources.push(source);
+        let module = Rc::new(Module::new(syntax::parse(file, &self.sources[file.index()].text)?, folder));
+        module.script.statements.iter().try_fold(None, |_, statement| self.statement(&module, statement))
+    }
+
+    fn statement(&mut self, module: &Rc<Module>, statement: &Statement) -> Result<Option<Value>> {
+        match statement {
+            Statement::Let { name, parameters, body, help } => {
+                let id = GlobalId::at(self.globals.len());
+                let global = match parameters {
+                    Some(parameters) => self.function(module, id, name, parameters, *body)?,
+                    None if self.sources[module.script.file.index()].is_library => {
+                        module.resolve(*body, &self.scope, &[])?;
+                        Global::Constant(module.clone(), *body)
+                    }
+                    None => Global::Value(self.top_level(module, *body)?),
+                };
+                self.define(&name.text, global, help.clone());
+                self.last_defined = Some(name.text.clone());
+            }
+            Statement::Print(expressions) => {
+                let values = expressions
+                    .iter()
+                    .map(|&id| Ok(self.top_level(module, id)?.to_string()))
+                    .collect::<Result<Vec<_>>>()?;
+                writeln!(self.output, "{}", values.join(" ")).map_err(|error| Diagnostic::from_output(&error))?;
+            }
+            Statement::Assert(condition) => self.assert(module, *condition)?,
+            Statement::Import(path) => {
+                self.import(&module.folder.join(&path.text)).map_err(|error| error.at(path.span))?
+            }
+            Statement::Semiring(words) => {
+                (self.mode.semiring, self.mode.chosen) = (semiring(words, self.settings.exact)?, true)
+            }
+            Statement::Tokens(name) => {
+                let unknown = Diagnostic::new(format!("unknown tokens `{}`", name.text))
+                    .at(name.span)
+                    .with_hint("write `tokens chars` or `tokens words`");
+                self.mode.tokens = Some(Tokens::named(&name.text).ok_or(unknown)?);
+            }
+            Statement::Expression(expression) => return self.top_level(module, *expression).map(Some),
+        }
+        Ok(None)
+    }
+
+    pub(super) fn define(&mut self, name: &str, global: Global, help: Option<String>) {
+        let id = GlobalId::at(self.globals.len());
+        self.globals.push(global);
+        self.scope.insert(name.into(), id);
+        self.help_texts.extend(help.map(|help| (id, help)));
+    }
+
+    pub(super) fn forget_last_definition(&mut self) {
+        self.last_defined = None;
+    }
+
+    /// A function's own name is in scope in its body.
+    fn function(
+        &mut self,
+        module: &Rc<Module>,
+        id: GlobalId,
+        name: &Name,
+        parameters: &[Name],
+        body: ExpressionId,
+    ) -> Result<Global> {
+        let shadowed = self.scope.insert(name.text.clone(), id);
+        let used = module.resolve(body, &self.scope, parameters);
+        self.scope.remove(&name.text);
+        self.scope.extend(shadowed.map(|earlier| (name.text.clone(), earlier)));
+        let definition = Definition {
+            name: name.clone(),
+            parameters: parameters.into(),
+            module: module.clone(),
+            body,
+            is_recursive: used?.contains(&id),
+        };
+        Ok(Global::Value(Value::Function(Function(Callee::Defined(Rc::new(definition))))))
+    }
+
+    fn top_level(&mut self, module: &Rc<Module>, expression: ExpressionId) -> Result<Value> {
+        module.resolve(expression, &self.scope, &[])?;
+        self.evaluate(&mut Frame { module, locals: Vec::new() }, expression)
+    }
+
+    fn assert(&mut self, module: &Rc<Module>, condition: ExpressionId) -> Result<()> {
+        let (script, failed) = (&module.script, Diagnostic::new("assertion failed"));
+        let (holds, failed) = match script[condition] {
+            Expression::Binary(Binary::Compare(comparison), span, left, right) => {
+                let values = [self.top_level(module, left)?, self.top_level(module, right)?];
+                let holds = operators::compare(comparison, &values[0], &values[1], self.mode)
+                    .map_err(|error| error.at(span))?;
+                let sides = || {
+                    format!(
+                        "assertion failed: the left side is {}, and the right side is {}",
+                        values[0].quoted(),
+                        values[1].quoted()
+                    )
+                };
+                (holds, if holds { failed } else { Diagnostic::new(sides()) })
+            }
+            _ => (
+                operators::condition(&self.top_level(module, condition)?)
+                    .map_err(|error| error.at(script.span(condition)))?,
+                failed,
+            ),
+        };
+        if holds { Ok(()) } else { Err(failed.at(script.span(condition))) }
+    }
+
+    /// The file sees the library only, and its `semiring` and `tokens` end with it. It runs once for each mode.
+    fn import(&mut self, path: &Path) -> Result<()> {
+        let key = (path.canonicalize().map_err(|error| Fault::from(error).in_file(path))?, self.mode);
+        if self.importing.contains(&key.0) {
+            return Err(Diagnostic::new(format!("{} imports itself, directly or through other files", path.display())));
+        }
+        if !self.imported.contains_key(&key) {
+            let (scope, last_defined) =
+                (std::mem::replace(&mut self.scope, self.library.clone()), self.last_defined.take());
+            let result = crate::base::deep(|| self.run_file(path));
+            let mut defined = std::mem::replace(&mut self.scope, scope);
+            (self.mode, self.last_defined) = (key.1, last_defined);
+            result?;
+            defined.retain(|name, id| self.library.get(name) != Some(id));
+            self.imported.insert(key.clone(), defined);
+        }
+        self.scope.extend(self.imported[&key].clone());
+        Ok(())
+    }
+}
+
+fn semiring(words: &[Name], always_exact: bool) -> Result<Semiring> {
+    let span = words[0].span.to(words[words.len() - 1].span);
+    parse_semiring(&words.iter().map(|word| &*word.text).collect::<Vec<_>>(), always_exact)
+        .map_err(|error| error.at(span))
+}
+
+/// `NAME` or `exact NAME`.
+pub(super) fn parse_semiring(words: &[&str], always_exact: bool) -> Result<Semiring> {
+    let names = SemiringKind::ALL.map(SemiringKind::name);
+    let unknown = |name: &str| {
+        Diagnostic::new(format!("unknown semiring `{name}`"))
+            .with_hint(format!("write one of {}, with `exact` before it or not", names.join(", ")))
+    };
+    let (["exact", name] | [name]) = words else { return Err(unknown(&words.join(" "))) };
+    let kind = SemiringKind::named(name).ok_or_else(|| unknown(name).suggesting(name, names))?;
+    if words.len() == 2 && kind == SemiringKind::Log {
+        return Err(Diagnostic::new("the log semiring has no exact form: its sums are not rational")
+            .with_hint("`exact real` has the same sums, as probabilities"));
+    }
+    Ok(Semiring::new(kind, always_exact || words.len() == 2))
+}

@@ -1,0 +1,218 @@
+//! Operators on machines, and a machine applied to arguments.
+
+use super::call::{Call, expected, generic};
+use super::{Result, Value};
+use crate::base::Error;
+use crate::kernel::gram::Data;
+use crate::kernel::{Kernel, KernelShape, Operand};
+use crate::machine::Typed;
+use crate::strings::{Side, StringMachine};
+use crate::syntax::Diagnostic;
+use crate::syntax::ast::{Binary, Unary};
+use crate::trees::{TreeMachine, TreeShape};
+use crate::weight::{Number, Weight};
+
+pub fn unary(operator: Unary, call: &mut Call) -> Result<Value> {
+    generic!(typed_unary, operator)(call)
+}
+
+pub fn binary(operator: Binary, call: &mut Call) -> Result<Value> {
+    generic!(typed_binary, operator)(call)
+}
+
+/// The arguments are a machine, the least count and, if there is one, the greatest.
+pub fn repeat(call: &mut Call) -> Result<Value> {
+    generic!(typed_repeat)(call)
+}
+
+/// The first argument is applied to the others.
+pub fn apply(call: &mut Call) -> Result<Value> {
+    if !matches!(call.value(0), Value::Machine(_) | Value::Text(_) | Value::Tree(_)) {
+        return call.read(0, |value| {
+            Err(expected("a function or a machine before the bracket", value)
+                .with_hint("a product is written with `·`"))
+        });
+    }
+    if !(2..=3).contains(&call.len()) {
+        return Err(Diagnostic::new(format!("a machine takes one argument or two, but got {}", call.len() - 1)));
+    }
+    generic!(typed_apply)(call)
+}
+
+fn typed_unary<W: Weight>(operator: Unary, call: &Call) -> Result<Value> {
+    let string = || call.string::<W>(0, "repetition");
+    Ok(call.wrap(match operator {
+        Unary::Star => Typed::String(string()?.star()),
+        Unary::OneOrMore => Typed::String(string()?.repeat(1, None)?),
+        Unary::Optional => Typed::String(string()?.repeat(0, Some(1))?),
+        Unary::Inverse => inverse(call.machine(0)?)?,
+        Unary::Negate | Unary::Not => negate(call.machine(0)?)?,
+    }))
+}
+
+fn typed_repeat<W: Weight>(call: &Call) -> Result<Value> {
+    let (min, max) = (call.count(1)?, (call.len() > 2).then(|| call.count(2)).transpose()?);
+    if let Some(max) = max.filter(|&max| max < min) {
+        return Err(Diagnostic::new(format!("a repetition cannot go from {min} down to {max}")));
+    }
+    Ok(call.wrap(Typed::String(call.string::<W>(0, "repetition")?.repeat(min, max)?)))
+}
+
+fn typed_binary<W: Weight>(operator: Binary, call: &Call) -> Result<Value> {
+    let is_number = |at: usize| matches!(call.value(at), Value::Number(_) | Value::Bool(_));
+    let strings = |operation| Ok::<_, Diagnostic>((call.string::<W>(0, operation)?, call.string::<W>(1, operation)?));
+    Ok(call.wrap(match operator {
+        Binary::Times if is_number(0) => scale(call.machine(1)?, call.weight(0)?)?,
+        Binary::Times if is_number(1) => scale(call.machine(0)?, call.weight(1)?)?,
+        Binary::Weigh => scale(call.machine(0)?, call.weight(1)?)?,
+        Binary::Divide => {
+            let divisor =
+                Some(call.weight::<W>(1)?).filter(|divisor| !divisor.is_zero()).ok_or(Error::DivisionByZero)?;
+            scale(call.machine(0)?, W::one().divide(&divisor))?
+        }
+        Binary::Times => {
+            strings("concatenation").map(|(left, right)| Typed::String(StringMachine::concat(vec![left, right])))?
+        }
+        Binary::Cross => strings("`:`").and_then(|(left, right)| Ok(Typed::String(left.cross(&right)?)))?,
+        Binary::Without => strings("`\\`").and_then(|(left, right)| Ok(Typed::String(left.difference(&right)?)))?,
+        Binary::Plus => sum(vec![call.machine(0)?, call.machine(1)?])?,
+        Binary::Minus => sum(vec![call.machine(0)?, negate(call.machine(1)?)?])?,
+        Binary::Power => power(call.machine(0)?, call.number(1)?)?,
+        Binary::Compose => strings("composition").map(|(left, right)| Typed::String(left.compose(&right)))?,
+        Binary::Intersect => {
+            let machine = call.machine::<W>(0)?;
+            let role = "each side of `∩`";
+            match &machine {
+                Typed::String(machine) => _ = machine.require_acceptor(role)?,
+                Typed::Tree(machine) if !machine.is_automaton() => return Err(Error::NotAcceptor(role).into()),
+                _ => {}
+            }
+            product(machine, Side::Output, call.machine(1)?, role)?
+        }
+        Binary::OutputProduct => product(call.machine(0)?, Side::Output, call.machine(1)?, "the right side of `▷`")?,
+        Binary::InputProduct => product(call.machine(1)?, Side::Input, call.machine(0)?, "the left side of `◁`")?,
+        Binary::Index | Binary::Range | Binary::Compare(_) | Binary::And | Binary::Or => {
+            unreachable!("these never reach machines")
+        }
+    }))
+}
+
+fn mixed<W: Weight>(left: &Typed<W>, right: &Typed<W>) -> Diagnostic {
+    let diagnostic = Diagnostic::new(format!("cannot combine {} with {}", left.kind(), right.kind()));
+    match (left, right) {
+        (Typed::Kernel(_), _) | (_, Typed::Kernel(_)) => diagnostic,
+        _ => diagnostic.with_hint("yields(s) is the tree automaton of a string or a string automaton"),
+    }
+}
+
+fn product<W: Weight>(machine: Typed<W>, side: Side, automaton: Typed<W>, role: &'static str) -> Result<Typed<W>> {
+    Ok(match (&machine, &automaton, side) {
+        (Typed::String(machine), Typed::String(automaton), Side::Input) => {
+            Typed::String(automaton.require_acceptor(role)?.compose(machine))
+        }
+        (Typed::String(machine), Typed::String(automaton), Side::Output) => {
+            Typed::String(machine.compose(automaton.require_acceptor(role)?))
+        }
+        (Typed::Tree(_), Typed::Tree(automaton), _) if !automaton.is_automaton() => {
+            return Err(Error::NotAcceptor(role).into());
+        }
+        (Typed::Tree(machine), Typed::Tree(automaton), _) => Typed::Tree(machine.product(side, automaton)?),
+        _ => return Err(mixed(&machine, &automaton)),
+    })
+}
+
+/// There is at least one term.
+pub fn sum<W: Weight>(terms: Vec<Typed<W>>) -> Result<Typed<W>> {
+    let is_tree = |term: &&Typed<W>| matches!(term, Typed::Tree(_));
+    if let (Some(tree), Some(other)) = (terms.iter().find(is_tree), terms.iter().find(|term| !is_tree(term))) {
+        return Err(mixed(tree, other));
+    }
+    let trees: Vec<_> = terms
+        .iter()
+        .filter_map(|term| if let Typed::Tree(machine) = term { Some(machine.clone()) } else { None })
+        .collect();
+    if !trees.is_empty() {
+        return Ok(Typed::Tree(TreeShape::Sum(trees).into()));
+    }
+    if let Ok(strings) = terms.iter().map(|term| term.string("")).collect() {
+        return Ok(Typed::String(StringMachine::sum(strings)));
+    }
+    let terms = terms.iter().map(|term| Ok((W::one(), term.kernel("a sum of kernels")?))).collect::<Result<_>>()?;
+    Ok(Typed::Kernel(Kernel::new(KernelShape::Sum(terms))?))
+}
+
+fn scale<W: Weight>(machine: Typed<W>, weight: W) -> Result<Typed<W>> {
+    Ok(match machine {
+        Typed::String(machine) => Typed::String(machine.scale(weight)),
+        Typed::Tree(machine) => Typed::Tree(TreeShape::Scale(weight, machine).into()),
+        Typed::Kernel(kernel) => Typed::Kernel(Kernel::new(KernelShape::Sum(vec![(weight, kernel)]))?),
+    })
+}
+
+fn negate<W: Weight>(machine: Typed<W>) -> Result<Typed<W>> {
+    if !W::SEMIRING.is_real() {
+        let error = Error::NeedsReal { operation: "subtracting a machine", semiring: W::SEMIRING.to_string() };
+        return Err(Diagnostic::from(error).with_hint("`A \\ B` is A without the strings of B"));
+    }
+    scale(machine, W::from_number(&Number::whole(-1, true))?)
+}
+
+fn inverse<W: Weight>(machine: Typed<W>) -> Result<Typed<W>> {
+    Ok(match machine {
+        Typed::String(machine) => Typed::String(machine.inverse()),
+        Typed::Tree(machine) => Typed::Tree(TreeShape::Inverse(machine).into()),
+        Typed::Kernel(_) => machine.refuse("the inverse")?,
+    })
+}
+
+fn power<W: Weight>(machine: Typed<W>, exponent: &Number) -> Result<Typed<W>> {
+    Ok(match machine {
+        _ if exponent.to_integer() == Some(-1) => inverse(machine)?,
+        _ if exponent.is_negative() || !exponent.is_finite() => {
+            return Err(Error::NegativeExponent(exponent.to_string()).into());
+        }
+        _ if exponent.to_integer() == Some(1) => machine,
+        Typed::String(machine) => Typed::String(machine.power(exponent)?),
+        Typed::Tree(machine) => Typed::Tree(machine.power(exponent)?),
+        Typed::Kernel(_) => machine.refuse("`^`")?,
+    })
+}
+
+fn typed_apply<W: Weight>(call: &Call) -> Result<Value> {
+    let machine = call.machine::<W>(0)?;
+    let needs_two = || {
+        Diagnostic::new(format!("this is {} whose input and output differ, so it takes two arguments", machine.kind()))
+    };
+    let weight = match &machine {
+        Typed::Tree(machine) if call.len() == 2 && !machine.is_automaton() => return Err(needs_two()),
+        Typed::Tree(machine) => {
+            let mut restricted = machine.clone();
+            for (at, side) in (1..call.len()).zip(Side::BOTH) {
+                let automaton = match call.machine::<W>(at)? {
+                    Typed::Tree(automaton) => automaton,
+                    other => TreeMachine::yields(&other.string("a tree machine")?)?,
+                };
+                restricted = restricted.product(side, &automaton)?;
+            }
+            restricted.total()?
+        }
+        Typed::String(machine) if call.len() == 2 && machine.is_acceptor()? => match call.read(1, Value::operand)? {
+            Operand::String(x) => machine.weigh_strings(&x, &x)?,
+            other => machine.restrict(Side::Input, &*other.automaton()?)?.total()?,
+        },
+        _ if call.len() == 2 => {
+            return Err(needs_two()
+                .with_hint("T(x, y) weighs a pair, domain(T)(x) sums over the outputs, and best(x ∘ T) finds one"));
+        }
+        _ => {
+            let (kernel, pair) = (machine.kernel("")?, [call.read(1, Value::operand)?, call.read(2, Value::operand)?]);
+            kernel.check(&pair)?;
+            let [x, y] = pair;
+            match kernel.planned_matrix(&Data::new(vec![x.clone()], Some(vec![y.clone()]))) {
+                Some(values) => return Ok(Value::Number(values[0].into())),
+                None => kernel.value(x, y)?,
+            }
+        }
+    };
+    Ok(Value::weight(&weight))
+}

@@ -1,0 +1,169 @@
+//! The values of the language.
+
+use std::fmt;
+use std::rc::Rc;
+
+use super::builtins::Builtin;
+use crate::base::deep;
+use crate::compile::Module;
+use crate::machine::Machine;
+use crate::symbol::{Symbol, Tokens, spell};
+use crate::syntax::ast::{ExpressionId, Name};
+use crate::trees::Tree;
+use crate::weight::{Number, SemiringKind, Weight};
+
+/// A value of the language. It prints as `print` shows it.
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum Value {
+    /// A number or a weight.
+    Number(Number),
+    /// A condition, or a weight of the boolean semiring.
+    Bool(bool),
+    /// A string of characters or words.
+    Text(Text),
+    /// A tree.
+    Tree(Rc<Tree>),
+    /// A list.
+    List(Rc<[Value]>),
+    /// A function of a script or of the library.
+    Function(Function),
+    /// A string machine, a tree machine or a kernel.
+    Machine(Machine),
+    /// A path or a derivation.
+    Derivation(Rc<Derivation>),
+}
+
+/// A string of symbols.
+#[derive(Clone)]
+pub struct Text {
+    pub(crate) symbols: Rc<[Symbol]>,
+    /// A yield prints with spaces even if all its words are single characters.
+    pub(crate) spaced: bool,
+}
+
+/// What `best` finds.
+pub struct Derivation {
+    /// Its weight.
+    pub weight: Value,
+    /// The string or tree that it reads.
+    pub input: Value,
+    /// The string or tree that it writes.
+    pub output: Value,
+}
+
+/// A function value.
+#[derive(Clone)]
+pub struct Function(pub(super) Callee);
+
+#[derive(Clone)]
+pub enum Callee {
+    Defined(Rc<Definition>),
+    Builtin(&'static Builtin),
+}
+
+pub struct Definition {
+    pub name: Name,
+    pub parameters: Vec<Name>,
+    pub module: Rc<Module>,
+    pub body: ExpressionId,
+    pub is_recursive: bool,
+}
+
+impl Value {
+    pub(crate) fn string(symbols: impl Into<Rc<[Symbol]>>) -> Self {
+        Self::Text(Text { symbols: symbols.into(), spaced: false })
+    }
+
+    pub(crate) fn words(symbols: Vec<Symbol>) -> Self {
+        Self::Text(Text { symbols: symbols.into(), spaced: true })
+    }
+
+    pub(crate) fn text(text: &str) -> Self {
+        Self::string(Tokens::Chars.cut(text))
+    }
+
+    pub(crate) fn list(elements: impl IntoIterator<Item = Self>) -> Self {
+        Self::List(elements.into_iter().collect())
+    }
+
+    pub(crate) fn weight<W: Weight>(weight: &W) -> Self {
+        if W::SEMIRING.kind() == SemiringKind::Boolean {
+            Self::Bool(!weight.is_zero())
+        } else {
+            Self::Number(weight.to_number())
+        }
+    }
+
+    /// What to call it in a message.
+    pub(crate) fn kind(&self) -> &'static str {
+        match self {
+            Self::Number(_) => "a number",
+            Self::Bool(_) => "a condition",
+            Self::Text(_) => "a string",
+            Self::Tree(_) => "a tree",
+            Self::List(_) => "a list",
+            Self::Function(_) => "a function",
+            Self::Machine(machine) => machine.kind(),
+            Self::Derivation(_) => "a derivation",
+        }
+    }
+
+    /// As it prints inside a list, where strings are in quotes.
+    pub(crate) fn quoted(&self) -> String {
+        let Self::Text(text) = self else { return deep(|| self.to_string()) };
+        let quote = if text.spaced || text.symbols.iter().any(|symbol| symbol.is_word()) { "'" } else { "\"" };
+        format!(
+            "{quote}{}{quote}",
+            text.to_string().replace('\\', "\\\\").replace(quote, &format!("\\{quote}")).replace('\n', "\\n")
+        )
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&spell(&self.symbols, self.spaced))
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Bool(condition) => condition.fmt(f),
+            Self::Text(text) => text.fmt(f),
+            Self::Tree(tree) => tree.fmt(f),
+            Self::List(elements) => write!(f, "[{}]", elements.iter().map(Self::quoted).collect::<Vec<_>>().join(", ")),
+            Self::Function(function) => write!(f, "<function {}>", function.signature()),
+            Self::Machine(machine) => machine.fmt(f),
+            Self::Derivation(derivation) => {
+                let (input, output) = (derivation.input.quoted(), derivation.output.quoted());
+                write!(
+                    f,
+                    "{input}{} @ {}",
+                    if input == output { String::new() } else { format!(" : {output}") },
+                    derivation.weight
+                )
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.quoted())
+    }
+}
+
+impl Function {
+    /// Its name and parameters.
+    pub fn signature(&self) -> String {
+        match &self.0 {
+            Callee::Builtin(builtin) => builtin.signature.into(),
+            Callee::Defined(definition) => {
+                let parameters: Vec<&str> = definition.parameters.iter().map(|name| &*name.text).collect();
+                format!("{}({})", definition.name.text, parameters.join(", "))
+            }
+        }
+    }
+}

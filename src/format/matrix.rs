@@ -1,0 +1,64 @@
+//! Matrices as NumPy, TSV, CSV and LIBSVM files.
+
+use std::fmt::Write;
+
+use crate::weight::push_float;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MatrixFormat {
+    Npy,
+    Separated(char),
+    /// A precomputed kernel, for `svm-train -t 4`.
+    Libsvm,
+}
+
+impl MatrixFormat {
+    pub const NAMES: &str = ".npy, .tsv, .csv or .libsvm";
+
+    pub fn named(extension: &str) -> Option<Self> {
+        Some(match extension {
+            "npy" => Self::Npy,
+            "tsv" => Self::Separated('\t'),
+            "csv" => Self::Separated(','),
+            "libsvm" => Self::Libsvm,
+            _ => return None,
+        })
+    }
+
+    /// What comes before the rows.
+    pub fn header(self, (rows, columns): (usize, usize)) -> Vec<u8> {
+        if self != Self::Npy {
+            return Vec::new();
+        }
+        // Version 1.0: the magic string, the length of a Python literal, and that literal padded to end at 128 bytes.
+        let order = if cfg!(target_endian = "big") { '>' } else { '<' };
+        let literal = format!(
+            "{:117}\n",
+            format!("{{'descr': '{order}f8', 'fortran_order': False, 'shape': ({rows}, {columns}), }}")
+        );
+        [b"\x93NUMPY\x01\x00", &(literal.len() as u16).to_le_bytes()[..], literal.as_bytes()].concat()
+    }
+
+    /// Appends a line of a text format. `number` counts rows from zero.
+    pub fn push_row(self, text: &mut String, number: usize, label: &str, values: &[f64]) {
+        match self {
+            Self::Npy => return,
+            Self::Separated(separator) => {
+                for (column, &value) in values.iter().enumerate() {
+                    text.extend((column > 0).then_some(separator));
+                    push_float(text, value);
+                }
+            }
+            Self::Libsvm => {
+                // LIBSVM finds a value by its position, so zeros are written too.
+                let _ = write!(text, "{label} 0:{}", number + 1);
+                for (column, &value) in values.iter().enumerate() {
+                    text.extend([" ", itoa::Buffer::new().format(column + 1), ":"]);
+                    // LIBSVM rejects a numeral that underflows.
+                    push_float(text, if value.is_subnormal() { 0.0 } else { value });
+                }
+            }
+        }
+        text.push('\n');
+    }
+}

@@ -1,0 +1,199 @@
+//! From the model's layout to a machine, trusting nothing in it.
+
+use num_bigint::BigInt;
+use num_traits::Signed;
+
+use super::layout::{self, Model, Node, NodeIndex, TermNode};
+use crate::base::{Groups, Result};
+use crate::format::Fault;
+use crate::kernel::{Kernel, KernelShape};
+use crate::machine::Typed;
+use crate::strings::{Side, StateId, StringMachine, Transducer, Transition};
+use crate::symbol::{Class, Label, Symbol};
+use crate::trees::{self, Grammar, NonterminalId, Rule, Term, TreeMachine, TreeShape};
+use crate::weight::{Number, Rational, Weight, Wide};
+
+fn invalid(what: &str) -> Fault {
+    Fault::new(format!("it has an invalid {what}"))
+}
+
+fn pick<'a, T>(table: &'a [T], index: u32, what: &str) -> Result<&'a T, Fault> {
+    table.get(index as usize).ok_or_else(|| invalid(what))
+}
+
+struct Tables<W> {
+    words: Vec<Symbol>,
+    classes: Vec<Label>,
+    weights: Vec<W>,
+    nodes: Vec<Typed<W>>,
+}
+
+pub fn machine<W: Weight>(model: &Model, convert: &dyn Fn(Number) -> Result<Number>) -> Result<Typed<W>, Fault> {
+    let weight = |stored: &layout::Weight| {
+        let number = match stored {
+            layout::Weight::Zero => return Ok(W::zero()),
+            layout::Weight::Float(mantissa, twos) => Number::Float(Wide::shifted(*mantissa as f64, *twos)),
+            layout::Weight::Exact(numerator, denominator) => {
+                let denominator = Some(BigInt::from_signed_bytes_le(denominator))
+                    .filter(BigInt::is_positive)
+                    .ok_or_else(|| invalid("weight"))?;
+                Number::Exact(Rational::new(BigInt::from_signed_bytes_le(numerator), denominator))
+            }
+        };
+        Ok(W::from_number(&convert(number)?)?)
+    };
+    let word = |name: &String| Some(Symbol::named(name)).filter(|word| word.is_word()).ok_or_else(|| invalid("word"));
+    let (words, weights) = (
+        model.words.iter().map(word).collect::<Result<_, _>>()?,
+        model.weights.iter().map(weight).collect::<Result<_, Fault>>()?,
+    );
+    let mut tables = Tables { words, weights, classes: Vec::new(), nodes: Vec::new() };
+    tables.classes = model
+        .classes
+        .iter()
+        .map(|class| tables.class(class).ok_or_else(|| invalid("class")))
+        .collect::<Result<_, _>>()?;
+    for node in &model.nodes {
+        let machine = tables.node(node)?;
+        tables.nodes.push(machine);
+    }
+    tables.nodes.pop().ok_or_else(|| invalid("list of machines"))
+}
+
+impl<W: Weight> Tables<W> {
+    fn label(&self, label: layout::Label) -> Result<Label, Fault> {
+        let Some(rest) = label.checked_sub(layout::CHARACTER) else {
+            return Ok(if label == layout::COPY { Label::COPY } else { Label::EPSILON });
+        };
+        let number = rest / layout::LABEL_KINDS;
+        Ok(match layout::CHARACTER + rest % layout::LABEL_KINDS {
+            layout::CHARACTER => Symbol::of_char(char::from_u32(number).ok_or_else(|| invalid("character"))?).into(),
+            layout::WORD => (*pick(&self.words, number, "word")?).into(),
+            _ => *pick(&self.classes, number, "class")?,
+        })
+    }
+
+    fn class(&self, stored: &layout::Class) -> Option<Label> {
+        let ranges = stored.characters.iter().map(|&(first, last)| char::from_u32(first).zip(char::from_u32(last)));
+        let listed = Class::of_symbols(
+            stored.words.iter().map(|&word| self.label(word).ok()?.symbol()).collect::<Option<Vec<_>>>()?,
+        );
+        let words = if stored.open { Class::all_words().difference(&listed) } else { listed };
+        Label::of_class(Class::of_chars(ranges.collect::<Option<Vec<_>>>()?).union(&words))
+    }
+
+    fn weight(&self, index: u32) -> Result<W, Fault> {
+        pick(&self.weights, index, "weight").cloned()
+    }
+
+    fn string(&self, index: NodeIndex) -> Result<StringMachine<W>, Fault> {
+        Ok(pick(&self.nodes, index, "operand")?.string("an operation on string machines")?)
+    }
+
+    fn tree(&self, index: NodeIndex) -> Result<TreeMachine<W>, Fault> {
+        if let Typed::Tree(machine) = pick(&self.nodes, index, "operand")? {
+            Ok(machine.clone())
+        } else {
+            Err(invalid("operand"))
+        }
+    }
+
+    fn kernel(&self, index: NodeIndex) -> Result<Kernel<W>, Fault> {
+        Ok(pick(&self.nodes, index, "operand")?.kernel("an operation on kernels")?)
+    }
+
+    fn node(&self, node: &Node) -> Result<Typed<W>, Fault> {
+        let strings = |list: &[NodeIndex]| list.iter().map(|&at| self.string(at)).collect::<Result<Vec<_>, _>>();
+        let tree = |shape: TreeShape<W>| Typed::Tree(shape.into());
+        let kernel = |shape| Kernel::new(shape).map(Typed::Kernel);
+        Ok(match *node {
+            Node::Transducer(ref stored) => Typed::String(self.transducer(stored)?.into()),
+            Node::Sum(ref terms) => Typed::String(StringMachine::sum(strings(terms)?)),
+            Node::Concat(ref parts) => Typed::String(StringMachine::concat(strings(parts)?)),
+            Node::Star(body) => Typed::String(self.string(body)?.star()),
+            Node::Scale(weight, body) => Typed::String(self.string(body)?.scale(self.weight(weight)?)),
+            Node::Compose(left, right) => Typed::String(self.string(left)?.compose(&self.string(right)?)),
+            Node::Inverse(body) => Typed::String(self.string(body)?.inverse()),
+            Node::Grammar(ref stored) => Typed::Tree(self.grammar(stored)?.into()),
+            Node::Yields(acceptor) => Typed::Tree(TreeMachine::yields(&self.string(acceptor)?)?),
+            Node::TreeProduct(machine, output, automaton) => Typed::Tree(
+                self.tree(machine)?.product(if output { Side::Output } else { Side::Input }, &self.tree(automaton)?)?,
+            ),
+            Node::TreeSum(ref terms) => {
+                tree(TreeShape::Sum(terms.iter().map(|&at| self.tree(at)).collect::<Result<_, _>>()?))
+            }
+            Node::TreeScale(weight, body) => tree(TreeShape::Scale(self.weight(weight)?, self.tree(body)?)),
+            Node::TreeInverse(body) => tree(TreeShape::Inverse(self.tree(body)?)),
+            Node::KernelSum(ref terms) => kernel(KernelShape::Sum(
+                terms
+                    .iter()
+                    .map(|&(c, term)| Ok((self.weight(c)?, self.kernel(term)?)))
+                    .collect::<Result<_, Fault>>()?,
+            ))?,
+            Node::Hadamard(ref factors) => kernel(KernelShape::Hadamard(
+                factors.iter().map(|&(factor, n)| Ok((self.kernel(factor)?, n))).collect::<Result<_, Fault>>()?,
+            ))?,
+            Node::BothWays(body, rewrite) => kernel(KernelShape::BothWays(self.kernel(body)?, self.string(rewrite)?))?,
+            Node::SubsetTree(decay) => kernel(KernelShape::SubsetTree(self.weight(decay)?))?,
+        })
+    }
+
+    fn transducer(&self, stored: &layout::Transducer) -> Result<Transducer<W>, Fault> {
+        let state = |number: u32| pick(&stored.states, number, "state").map(|_| StateId(number));
+        let (mut transitions, mut own, mut rest) =
+            (Groups::with_capacity(stored.transitions.len()), Vec::new(), &stored.transitions[..]);
+        for &(_, count) in &stored.states {
+            for &(input, output, weight, next) in
+                rest.split_off(..count as usize).ok_or_else(|| invalid("count of transitions"))?
+            {
+                let input =
+                    Some(self.label(input)?).filter(|&input| input != Label::COPY).ok_or_else(|| invalid("label"))?;
+                own.extend(
+                    Some(Transition::new(input, self.label(output)?, self.weight(weight)?, state(next)?))
+                        .filter(|t| !t.weight.is_zero()),
+                );
+            }
+            transitions.push(own.drain(..));
+        }
+        let initial = stored
+            .initial
+            .iter()
+            .map(|&(at, weight)| Ok((state(at)?, self.weight(weight)?)))
+            .collect::<Result<_, Fault>>()?;
+        let finals = stored.states.iter().map(|&(weight, _)| self.weight(weight)).collect::<Result<_, _>>()?;
+        if rest.is_empty() {
+            Ok(Transducer::new(initial, finals, transitions).trim())
+        } else {
+            Err(invalid("count of transitions"))
+        }
+    }
+
+    fn grammar(&self, stored: &layout::Grammar) -> Result<Grammar<W>, Fault> {
+        let node = |node: &TermNode| {
+            Ok(match *node {
+                TermNode::Label(layout::EPSILON, arity) => trees::Node::Label(Symbol::EPSILON, arity),
+                TermNode::Label(label, arity) => {
+                    trees::Node::Label(self.label(label)?.symbol().ok_or_else(|| invalid("label"))?, arity)
+                }
+                TermNode::Link(link, arity) => trees::Node::Link(link, arity),
+                TermNode::Parameter(index) => trees::Node::Parameter(index),
+            })
+        };
+        let terms =
+            stored.terms.iter().map(|term| term.iter().map(node).collect()).collect::<Result<Vec<Term>, Fault>>()?;
+        let rule = |rule: &layout::Rule| {
+            let (source, target) =
+                (pick(&terms, rule.source, "term")?.clone(), pick(&terms, rule.target, "term")?.clone());
+            let links = rule.links.iter().copied().map(NonterminalId).collect();
+            Ok(Rule { head: NonterminalId(rule.head), weight: self.weight(rule.weight)?, links, source, target })
+        };
+        let starts = stored
+            .starts
+            .iter()
+            .map(|&(start, weight)| Ok((NonterminalId(start), self.weight(weight)?)))
+            .collect::<Result<_, Fault>>()?;
+        let grammar =
+            Grammar::new(stored.names.clone(), starts, stored.rules.iter().map(rule).collect::<Result<_, Fault>>()?);
+        if grammar.is_well_formed() { Ok(grammar) } else { Err(invalid("tree rule")) }
+    }
+}

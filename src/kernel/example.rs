@@ -1,0 +1,53 @@
+//! Random data for a kernel, for estimating its cost when the user gives none.
+
+use super::{Kernel, Operand};
+use crate::base::counted;
+use crate::strings::Side;
+use crate::symbol::{Class, Symbol};
+use crate::trees::Tree;
+use crate::weight::Weight;
+
+const COUNT: usize = 1_000;
+const LENGTH: usize = 100;
+const OPEN_ALPHABET: usize = 20;
+
+impl<W: Weight> Kernel<W> {
+    /// The symbols that its machines name on their input side, without the marks that they only pass between them.
+    pub fn named_symbols(&self) -> Vec<Symbol> {
+        let symbols = self
+            .machines()
+            .into_iter()
+            .flat_map(|machine| machine.labels(Side::Input))
+            .filter_map(|label| label.symbol());
+        symbols
+            .filter(|symbol| symbol.name().chars().any(char::is_alphanumeric))
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .collect()
+    }
+
+    /// Always the same ones, and a description of them.
+    pub fn made_up_operands(&self) -> (Vec<Operand<W>>, String) {
+        let alphabet = Some(self.named_symbols())
+            .filter(|named| named.len() > 1)
+            .unwrap_or_else(|| Class::any().examples(OPEN_ALPHABET));
+        let mut random = fastrand::Rng::with_seed(0);
+        let mut symbol = || alphabet[random.usize(..alphabet.len())];
+        if self.compares_trees() {
+            let mut tree =
+                || Tree((0..LENGTH / 2).flat_map(|_| [2, 0]).chain([0]).map(|arity| (symbol(), arity)).collect());
+            return (
+                (0..COUNT).map(|_| Operand::Tree(tree())).collect(),
+                format!("{COUNT} random trees of {} nodes", LENGTH + 1),
+            );
+        }
+        let strings = (0..COUNT).map(|_| Operand::String((0..LENGTH).map(|_| symbol()).collect())).collect();
+        (
+            strings,
+            format!(
+                "{COUNT} random strings of {LENGTH} symbols over an alphabet of {}",
+                counted(alphabet.len(), "symbol")
+            ),
+        )
+    }
+}

@@ -1,0 +1,132 @@
+//! Explicit features: what a transducer writes for a string, as a sparse vector.
+
+mod forward;
+mod reader;
+mod unrolled;
+
+use rayon::prelude::*;
+
+pub use forward::Forward;
+pub use reader::{Reader, Trie};
+pub use unrolled::Unrolled;
+
+use super::factors::{Factors, Sandwich, terms};
+use super::{Kernel, KernelShape, Operand};
+use crate::base::{Budget, Error, Groups, Result, limits};
+use crate::strings::StringMachine;
+use crate::symbol::Symbol;
+use crate::weight::Weight;
+
+/// For each operand, its features and their values.
+pub type Vectors<V> = Groups<(u32, V)>;
+
+/// The readers of both factors of a kernel; only one if they are the same.
+pub struct Readers<W>(pub Vec<Reader<W>>);
+
+impl<W: Weight> Readers<W> {
+    pub fn new(factors: &Factors<W>) -> Result<Self> {
+        let sides = [&factors.left, &factors.right].into_iter().take(if factors.are_same() { 1 } else { 2 });
+        sides.map(|side| Reader::new(&side.build()?.merge_alike())).collect::<Result<_>>().map(Self)
+    }
+
+    /// Each reader's vectors, and a bound on their feature numbers. `work` limits the steps for each symbol.
+    /// The numbers do not depend on the threads: each batch has a trie of its own, and these merge in order.
+    pub fn extract<V: Send + Clone>(
+        &self,
+        operands: &[Operand<W>],
+        work: usize,
+        convert: impl Fn(W) -> V + Sync,
+    ) -> Result<(Vec<Vectors<V>>, usize)> {
+        let size = |operands: &[Operand<W>]| operands.iter().map(|operand| operand.size() + 1).sum::<usize>();
+        let batch_count = if size(operands) < 2_000 { 1 } else { rayon::current_num_threads() };
+        let run = |batch: &[Operand<W>]| {
+            let mut forward = Forward::new(Budget::new("steps in listing features", work.saturating_mul(size(batch))));
+            let mut held = Budget::new("feature values", limits::FEATURE_VALUES / batch_count);
+            let mut sides = vec![Vectors::default(); self.0.len()];
+            for operand in batch {
+                for (reader, vectors) in self.0.iter().zip(&mut sides) {
+                    let features = forward.run(reader, operand)?;
+                    held.spend(features.len())?;
+                    vectors.push(features.map(|(feature, value)| (feature, convert(value))));
+                }
+            }
+            Ok((forward.trie, sides))
+        };
+        let batches =
+            operands.par_chunks(operands.len().div_ceil(batch_count).max(1)).map(run).collect::<Result<Vec<_>>>()?;
+        let mut batches = batches.into_iter();
+        let (mut trie, mut all) =
+            batches.next().unwrap_or_else(|| (Trie::default(), vec![Vectors::default(); self.0.len()]));
+        for (other, sides) in batches {
+            let numbers = trie.absorb(&other);
+            for (vectors, more) in all.iter_mut().zip(sides) {
+                more.iter().for_each(|vector| {
+                    vectors.push(vector.iter().map(|(at, value)| (numbers[*at as usize], value.clone())))
+                });
+            }
+        }
+        Ok((all, trie.len()))
+    }
+}
+
+/// One coordinate of a string's image: K(x, y) sums factor × value in x × value in y over the features of each term.
+pub struct Feature<W> {
+    pub name: Vec<Symbol>,
+    pub value: W,
+    pub factor: W,
+}
+
+impl<W: Weight> Kernel<W> {
+    /// Term by term, and by name within each.
+    pub fn features(&self, operand: &Operand<W>) -> Result<Vec<Feature<W>>> {
+        let mut all = Vec::new();
+        let mut add = |coefficient: &W, features: Vec<Feature<W>>| {
+            all.extend(
+                features.into_iter().map(|feature| Feature { factor: feature.factor.times(coefficient), ..feature }),
+            );
+        };
+        match self.shape() {
+            KernelShape::Rational(machine) => {
+                terms(machine)
+                    .iter()
+                    .try_for_each(|(c, term)| term_features(term, operand).map(|features| add(c, features)))?;
+            }
+            KernelShape::Sum(terms) => {
+                terms.iter().try_for_each(|(c, term)| term.features(operand).map(|features| add(c, features)))?
+            }
+            KernelShape::BothWays(kernel, rewrite) => {
+                let ways = kernel.both_ways(std::slice::from_ref(operand), rewrite)?;
+                let ways = ways
+                    .iter()
+                    .map(|way| Ok(crate::strings::Shape::Leaf(way.automaton()?).into()))
+                    .collect::<Result<_>>()?;
+                return kernel.features(&Operand::Automaton(StringMachine::sum(ways).build()?));
+            }
+            KernelShape::Hadamard(_) | KernelShape::SubsetTree(_) => return Err(Error::NoFeatures),
+        }
+        Ok(all)
+    }
+}
+
+fn term_features<W: Weight>(term: &StringMachine<W>, operand: &Operand<W>) -> Result<Vec<Feature<W>>> {
+    let (writer, coefficient, diagonal) = match Sandwich::of(term) {
+        Some(Sandwich { coefficient, outer, middle }) => (outer, coefficient, middle),
+        None => (Factors::of(term)?.filter(Factors::are_same).ok_or(Error::NoFeatures)?.right, W::one(), None),
+    };
+    if !diagonal.as_ref().map_or(Ok(true), StringMachine::is_acceptor)? {
+        return Err(Error::NoFeatures);
+    }
+    let mut forward = Forward::new(Budget::new("steps in listing features", limits::FEATURE_VALUES));
+    let values: Vec<_> = forward.run(&Reader::new(&*writer.build()?)?, operand)?.collect();
+    let mut features = Vec::new();
+    for (feature, value) in values {
+        let name = forward.trie.spell(feature);
+        let factor = diagonal
+            .as_ref()
+            .map_or(Ok(W::one()), |diagonal| diagonal.weigh_strings(&name, &name))?
+            .times(&coefficient);
+        features.extend((!factor.is_zero()).then_some(Feature { name, value, factor }));
+    }
+    features.sort_by_cached_key(|feature| feature.name.iter().map(|symbol| symbol.name()).collect::<Vec<_>>());
+    Ok(features)
+}

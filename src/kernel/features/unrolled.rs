@@ -1,0 +1,137 @@
+//! The forward algorithm for a transducer that can write few strings over the data's alphabet.
+//!
+//! All pairs of a state and a written prefix are listed beforehand, which makes reading a symbol one fixed sparse
+//! linear map. It runs on several strings at once, one to a vector lane, with no hashing.
+
+use fearless_simd::{Simd, dispatch, f64x8, prelude::*};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::{Reader, Trie, Vectors};
+use crate::base::{Groups, Numbering};
+use crate::symbol::Symbol;
+use crate::weight::{Real, Weight};
+
+const LANES: usize = 16;
+
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
+struct Lanes([[f64; 8]; LANES / 8]);
+
+pub struct Unrolled {
+    initial: Vec<(u32, f64)>,
+    /// For each pair, the pairs that lead to it, and the table of that step's weight for each symbol.
+    sources: Groups<(u32, u32)>,
+    tables: Vec<Vec<f64>>,
+    /// A feature, a pair that ends in it, and the weight of ending; sorted.
+    endings: Vec<(u32, u32, f64)>,
+}
+
+impl Unrolled {
+    /// `None` if listing the pairs takes more than `work` steps.
+    pub fn new(reader: &Reader<Real>, alphabet: &[Symbol], trie: &mut Trie, mut work: usize) -> Option<Self> {
+        let mut pairs = Numbering::default();
+        let initial =
+            reader.initial.iter().map(|(state, weight)| (pairs.number((*state, 0)), weight.0.to_f64())).collect();
+        let (mut tables, mut steps, mut endings) = (Numbering::default(), Vec::new(), Vec::new());
+        let mut source = 0;
+        while let Some(&(state, node)) = pairs.keys().get(source as usize) {
+            let mut weights: FxHashMap<u32, Vec<(usize, Real)>> = FxHashMap::default();
+            for (code, &symbol) in alphabet.iter().enumerate() {
+                for step in reader.moves(state, symbol) {
+                    work = work.checked_sub(1)?;
+                    let target = pairs.number((step.next, trie.extend(node, &step.output, symbol)));
+                    weights.entry(target).or_default().push((code, step.weight));
+                }
+            }
+            work = work.checked_sub(alphabet.len())?;
+            steps.extend(weights.into_iter().map(|(target, table)| (target as usize, (source, tables.number(table)))));
+            let ending = |(output, weight): &(super::reader::Output, Real)| {
+                (trie.extend(node, output, Symbol::EPSILON), source, weight.0.to_f64())
+            };
+            endings.extend(reader.endings[state.index()].iter().map(ending));
+            source += 1;
+        }
+        work.checked_sub(tables.len() * alphabet.len())?;
+        endings.sort_by_key(|&(feature, ..)| feature);
+        let dense = |entries: &Vec<(usize, Real)>| {
+            let mut table = vec![Real::zero(); alphabet.len()];
+            entries.iter().for_each(|(code, weight)| table[*code].add(weight));
+            table.iter().map(|weight| weight.0.to_f64()).collect()
+        };
+        let sources = Groups::collect(pairs.len(), steps.iter().copied());
+        Some(Self { initial, sources, tables: tables.keys().iter().map(dense).collect(), endings })
+    }
+
+    /// Vector operations for each symbol of one string.
+    pub fn work(&self) -> f64 {
+        (self.sources.items().len() + self.sources.len()) as f64 / 8.0 + self.tables.len() as f64
+    }
+
+    pub fn feature_count(&self) -> usize {
+        self.endings.len()
+    }
+
+    /// The strings are given as positions in the alphabet.
+    pub fn extract(&self, strings: &Groups<u32>) -> Vectors<f64> {
+        let mut vectors = Vectors::default();
+        // Within a batch, strings of like length share a vector.
+        let batch = 64 * LANES;
+        for first in (0..strings.len()).step_by(batch) {
+            let mut order: Vec<usize> = (first..strings.len().min(first + batch)).collect();
+            order.sort_by_key(|&at| strings[at].len());
+            let run = |group: &[usize]| dispatch!(crate::base::vector_level(), simd => self.run(simd, strings, group));
+            let mut found: Vec<_> = order.par_chunks(LANES).flat_map_iter(run).collect();
+            found.sort_by_key(|(at, _)| *at);
+            found.into_iter().for_each(|(_, vector)| vectors.push(vector));
+        }
+        vectors
+    }
+
+    /// The group is sorted by length.
+    #[inline(always)]
+    fn run<S: Simd>(&self, simd: S, strings: &Groups<u32>, group: &[usize]) -> Vec<(usize, Vec<(u32, f64)>)> {
+        let (mut current, mut next) =
+            (vec![Lanes::default(); self.sources.len()], vec![Lanes::default(); self.sources.len()]);
+        for &(pair, weight) in &self.initial {
+            current[pair as usize].0.as_flattened_mut().iter_mut().for_each(|lane| *lane += weight);
+        }
+        let (mut weights, mut found) = (vec![Lanes::default(); self.tables.len()], Vec::new());
+        for position in 0.. {
+            while let Some(&at) = group.get(found.len()).filter(|&&at| strings[at].len() == position) {
+                let value = |&(_, pair, weight): &(u32, u32, f64)| {
+                    weight * current[pair as usize].0.as_flattened()[found.len()]
+                };
+                let features =
+                    self.endings.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(value).sum()));
+                let mut vector = Vec::with_capacity(self.endings.len());
+                vector.extend(features.filter(|&(_, value)| value != 0.0));
+                found.push((at, vector));
+            }
+            if found.len() == group.len() {
+                break;
+            }
+            for (lane, &at) in group.iter().enumerate() {
+                let code = strings[at].get(position);
+                for (lanes, table) in weights.iter_mut().zip(&self.tables) {
+                    lanes.0.as_flattened_mut()[lane] = code.map_or(0.0, |&code| table[code as usize]);
+                }
+            }
+            for (target, sources) in next.iter_mut().zip(self.sources.iter()) {
+                let mut sums = [f64x8::splat(simd, 0.0); LANES / 8];
+                for &(source, table) in sources {
+                    let (values, weights) = (&current[source as usize].0, &weights[table as usize].0);
+                    for half in 0..LANES / 8 {
+                        sums[half] = f64x8::load_array(simd, values[half])
+                            .mul_add(f64x8::load_array(simd, weights[half]), sums[half]);
+                    }
+                }
+                for (target, sum) in target.0.iter_mut().zip(sums) {
+                    *target = sum.to_array();
+                }
+            }
+            std::mem::swap(&mut current, &mut next);
+        }
+        found
+    }
+}

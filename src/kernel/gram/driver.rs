@@ -1,0 +1,176 @@
+//! Computes a matrix in strips of rows, on all threads, and hands the strips on in order.
+//!
+//! Only one strip for each thread is held, and the part of the upper triangle that is still to be mirrored. That part
+//! is bounded by mirroring only within bands of rows.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
+use super::{Block, Gram};
+use crate::base::Error;
+
+/// Nanoseconds to mirror one entry. An order-free strategy that is cheaper computes both triangles.
+pub const MIRROR_COST: f64 = 2.5;
+/// Mirroring a band holds a quarter of its square at most: 288 MB.
+const BAND: usize = 12_000;
+/// Strips are a multiple of this many rows, where they can be: the dense product takes six at once.
+const ROWS_AT_ONCE: usize = 6;
+
+/// What the threads share.
+struct Turns<C, E> {
+    /// The strips before this one have left their tiles.
+    published: usize,
+    /// For each strip, the transposed tiles that earlier strips of its band computed for it, in order.
+    tiles: Vec<Vec<Vec<f64>>>,
+    failure: Option<E>,
+    /// The strips before this one have been consumed.
+    consumed: usize,
+    /// Absent while it is running.
+    consumer: Option<C>,
+}
+
+struct Shared<C, E> {
+    turns: Mutex<Turns<C, E>>,
+    changed: Condvar,
+}
+
+impl<C, E> Shared<C, E> {
+    /// `None` once any thread has failed.
+    fn wait(&self, ready: impl Fn(&Turns<C, E>) -> bool) -> Option<MutexGuard<'_, Turns<C, E>>> {
+        let turns = self.turns.lock().unwrap_or_else(PoisonError::into_inner);
+        let turns = self.changed.wait_while(turns, |turns| turns.failure.is_none() && !ready(turns));
+        Some(turns.unwrap_or_else(PoisonError::into_inner)).filter(|turns| turns.failure.is_none())
+    }
+
+    fn update(&self, change: impl FnOnce(&mut Turns<C, E>)) {
+        change(&mut self.turns.lock().unwrap_or_else(PoisonError::into_inner));
+        self.changed.notify_all();
+    }
+}
+
+impl Gram {
+    /// Calls `encode` on any thread with the number of a strip's first row and its values, and then `consume`, strip
+    /// by strip in order, with the values and what `encode` left in its buffer.
+    pub fn stream<B: Default, E: From<Error> + Send>(
+        &self,
+        encode: impl Fn(usize, &[f64], &mut B) + Sync,
+        consume: impl FnMut(&[f64], &B) -> Result<(), E> + Send,
+    ) -> Result<(), E> {
+        let height = self.strip_height();
+        let count = self.rows.len().div_ceil(height);
+        let turns =
+            Turns { published: 0, tiles: vec![Vec::new(); count], failure: None, consumed: 0, consumer: Some(consume) };
+        let (shared, next) = (Shared { turns: Mutex::new(turns), changed: Condvar::new() }, AtomicUsize::new(0));
+        let work = || -> Option<()> {
+            let (mut values, mut buffer) = (Vec::new(), B::default());
+            let fail = |error: E| shared.update(|turns| _ = turns.failure.get_or_insert(error));
+            loop {
+                let strip = Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&strip| strip < count)?;
+                let rows = strip * height..self.rows.len().min((strip + 1) * height);
+                let band_start = rows.start - rows.start % (BAND / height * height);
+                let band = band_start..self.rows.len().min(band_start + BAND / height * height);
+                values.clear();
+                values.resize(rows.len() * self.column_count, 0.0);
+                let wanted = if self.mirrored {
+                    [0..band.start, rows.start..self.column_count]
+                } else {
+                    [0..0, 0..self.column_count]
+                };
+                wanted
+                    .into_iter()
+                    .try_for_each(|columns| self.compute(&rows, columns, &mut values))
+                    .map_err(|error| fail(error.into()))
+                    .ok()?;
+                if self.mirrored {
+                    let later = (rows.end..band.end)
+                        .step_by(height)
+                        .map(|first| self.transposed(&values, first..band.end.min(first + height)));
+                    let later: Vec<_> = later.collect();
+                    let mut turns = shared.wait(|turns| turns.published == strip)?;
+                    turns.tiles[strip + 1..].iter_mut().zip(later).for_each(|(tiles, tile)| tiles.push(tile));
+                    let earlier = std::mem::take(&mut turns.tiles[strip]);
+                    drop(turns);
+                    shared.update(|turns| turns.published += 1);
+                    self.mirror(&rows, band.start, &earlier, &mut values);
+                }
+                encode(rows.start, &values, &mut buffer);
+                let mut consume = shared.wait(|turns| turns.consumed == strip)?.consumer.take()?;
+                consume(&values, &buffer).map_err(fail).ok()?;
+                shared.update(|turns| (turns.consumed, turns.consumer) = (strip + 1, Some(consume)));
+            }
+        };
+        // Threads of our own, since these wait for each other, which the tasks of a work-stealing pool must not.
+        std::thread::scope(|scope| {
+            (1..rayon::current_num_threads().min(count)).for_each(|_| _ = scope.spawn(work));
+            work();
+        });
+        shared.turns.into_inner().unwrap_or_else(PoisonError::into_inner).failure.map_or(Ok(()), Err)
+    }
+
+    /// Tall enough to reuse what is loaded for the columns; low enough to fit the cache, to waste little on the
+    /// diagonal and to keep all threads busy. It does not depend on the threads, so neither do the results.
+    fn strip_height(&self) -> usize {
+        let entry_cost = self.row_cost / self.column_count.max(1) as f64;
+        let for_cache = if entry_cost < 4.0 { 48 } else { 96 };
+        let height = for_cache
+            .min(self.rows.len() / 32)
+            .min((4 << 20) / self.column_count.max(1))
+            .min((2e9 / self.row_cost.max(1.0)) as usize);
+        if height < ROWS_AT_ONCE { height.max(1) } else { height / ROWS_AT_ONCE * ROWS_AT_ONCE }
+    }
+
+    /// `rows` count from the first row, and `values` holds their whole width.
+    fn compute(&self, rows: &Range<usize>, columns: Range<usize>, values: &mut [f64]) -> Result<(), Error> {
+        if columns.is_empty() {
+            return Ok(());
+        }
+        let operands = self.rows.start + rows.start..self.rows.start + rows.end;
+        let mut block = Block {
+            rows: operands.clone(),
+            values: &mut values[columns.start..],
+            columns: columns.clone(),
+            stride: self.column_count,
+        };
+        self.engine.add(1.0, &mut block)?;
+        for row in operands {
+            let values = block.row(row);
+            if let Some(scales) = &self.scales {
+                values
+                    .iter_mut()
+                    .zip(&scales[columns.clone()])
+                    .for_each(|(value, scale)| *value = *value * (scale * scales[row]) + 0.0);
+            }
+            if self.unit_diagonal && columns.contains(&row) && values[row - columns.start] > 0.0 {
+                values[row - columns.start] = 1.0;
+            }
+            // Adding one to an exponent of all ones, and only to that, carries into the sign.
+            if values.iter().fold(0, |all, value| all | (value.abs().to_bits() + (1 << 52))) >> 63 == 1 {
+                return Err(Error::Overflow);
+            }
+        }
+        Ok(())
+    }
+
+    fn transposed(&self, values: &[f64], columns: Range<usize>) -> Vec<f64> {
+        let height = values.len() / self.column_count;
+        let mut tile = vec![0.0; columns.len() * height];
+        for (at, row) in values.chunks_exact(self.column_count).enumerate() {
+            tile.chunks_exact_mut(height).zip(&row[columns.clone()]).for_each(|(line, &value)| line[at] = value);
+        }
+        tile
+    }
+
+    /// Fills in what lies left of the diagonal, from the start of the band.
+    fn mirror(&self, rows: &Range<usize>, band_start: usize, tiles: &[Vec<f64>], values: &mut [f64]) {
+        for at in 0..rows.len() {
+            let mut column = at * self.column_count + band_start;
+            for tile in tiles {
+                let width = tile.len() / rows.len();
+                values[column..][..width].copy_from_slice(&tile[at * width..][..width]);
+                column += width;
+            }
+            (0..at).for_each(|above| values[column + above] = values[above * self.column_count + rows.start + at]);
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! Gram matrices in `f64`: a planner that reads the kernel's structure, the strategies that it chooses from, and a
+//! driver that computes strips of rows in parallel and hands them on in order.
+
+mod aligned;
+mod combine;
+mod corpus;
+mod driver;
+mod frame;
+mod panel;
+mod plan;
+mod product;
+mod program;
+mod slide;
+mod smoothed;
+mod spectra;
+mod steps;
+mod sweep;
+mod windows;
+
+use std::any::Any;
+use std::ops::Range;
+
+pub use plan::{Explanation, Strategy};
+
+use super::{Evaluator, Kernel, Operand};
+use crate::base::Result;
+use crate::weight::{Real, Weight};
+use combine::Pairs;
+use corpus::Corpus;
+
+/// What to compute, beyond the kernel and the data.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Divide K(x, y) by √(K(x, x) K(y, y)).
+    pub normalize: bool,
+    /// Use this strategy for each term that it applies to, whatever it costs.
+    pub strategy: Option<Strategy>,
+}
+
+/// The operands of a matrix: its columns, then its rows unless they are the columns.
+pub struct Data<W> {
+    operands: Vec<Operand<W>>,
+    column_count: usize,
+    rows: Range<usize>,
+}
+
+impl<W: Weight> Data<W> {
+    pub fn new(mut rows: Vec<Operand<W>>, columns: Option<Vec<Operand<W>>>) -> Self {
+        let Some(mut operands) = columns else {
+            return Self { column_count: rows.len(), rows: 0..rows.len(), operands: rows };
+        };
+        let column_count = operands.len();
+        operands.append(&mut rows);
+        Self { column_count, rows: column_count..operands.len(), operands }
+    }
+
+    pub fn shape(&self) -> (usize, usize) {
+        (self.rows.len(), self.column_count)
+    }
+
+    /// Where the rows are among the operands.
+    pub fn rows(&self) -> Range<usize> {
+        self.rows.clone()
+    }
+
+    pub fn into_operands(self) -> Vec<Operand<W>> {
+        self.operands
+    }
+
+    fn is_square(&self) -> bool {
+        self.rows == (0..self.column_count)
+    }
+
+    /// Pairs of a position in a row and one in a column.
+    fn cells(&self) -> usize {
+        let size = |range: Range<usize>| self.operands[range].iter().map(|operand| operand.size() + 1).sum::<usize>();
+        size(self.rows.clone()).saturating_mul(size(0..self.column_count))
+    }
+}
+
+/// Part of the matrix, to be added to.
+struct Block<'a> {
+    rows: Range<usize>,
+    columns: Range<usize>,
+    values: &'a mut [f64],
+    /// From one row of `values` to the next.
+    stride: usize,
+}
+
+impl Block<'_> {
+    #[inline(always)]
+    fn row(&mut self, row: usize) -> &mut [f64] {
+        &mut self.values[(row - self.rows.start) * self.stride..][..self.columns.len()]
+    }
+}
+
+/// A strategy made ready for the data. An entry's bits never depend on the block that it is computed in.
+trait Engine: Send + Sync {
+    /// Adds `scale` times the kernel's values.
+    fn add(&self, scale: f64, block: &mut Block) -> Result<()>;
+    /// K(x, x) for each of the `count` operands, rows and columns alike.
+    fn diagonal(&self, count: usize) -> Result<Vec<f64>>;
+}
+
+pub struct Gram {
+    engine: Box<dyn Engine>,
+    rows: Range<usize>,
+    column_count: usize,
+    /// Whether the lower triangle is better copied from the upper than computed.
+    mirrored: bool,
+    /// Nanoseconds for one row, roughly.
+    row_cost: f64,
+    /// 1/√K(x, x) for each operand, if values are still to be normalized.
+    scales: Option<Vec<f64>>,
+    unit_diagonal: bool,
+    /// The operands, columns first, whose K(x, x) is not positive. Known only when normalizing.
+    pub null_operands: Vec<usize>,
+}
+
+/// Magnitudes whose products and square roots are safe in `f64`.
+const SAFE: Range<f64> = 1e-280..1e280;
+
+impl Gram {
+    /// The strategies that [`Self::new`] would choose, and their estimated cost.
+    pub fn explain<W: Weight>(kernel: &Kernel<W>, data: &Data<W>, options: Options) -> Result<Explanation> {
+        Ok(match floating(kernel, data) {
+            Some((kernel, data)) => {
+                plan::plan(kernel, &Corpus::new(data, kernel.is_symmetric(), options.strategy))?.explanation
+            }
+            None => {
+                Explanation::general(data.cells(), &format!("in {}, through features where they are few", W::SEMIRING))
+            }
+        })
+    }
+
+    pub fn new<W: Weight>(kernel: &Kernel<W>, data: &Data<W>, options: Options) -> Result<Self> {
+        let symmetric = kernel.is_symmetric();
+        let mirrored = symmetric && data.is_square();
+        let gram = |engine, cost: f64, mirrored| Self {
+            engine,
+            rows: data.rows.clone(),
+            column_count: data.column_count,
+            mirrored,
+            row_cost: cost / data.rows.len().max(1) as f64,
+            scales: None,
+            unit_diagonal: options.normalize && data.is_square(),
+            null_operands: Vec::new(),
+        };
+        if let Some((kernel, data)) = floating(kernel, data) {
+            let corpus = Corpus::new(data, symmetric, options.strategy);
+            let plan = plan::plan(kernel, &corpus)?;
+            let cheap = plan.is_order_free && plan.explanation.pairing < corpus.pairs() * driver::MIRROR_COST;
+            let mut gram = gram((plan.build)(&corpus)?, plan.explanation.pairing, mirrored && !cheap);
+            if !options.normalize || gram.prepare_norms(kernel, data)? {
+                return Ok(gram);
+            }
+        }
+        let mut pairs = Pairs::new(Evaluator::new(kernel, data.operands.clone(), data.cells())?);
+        let null_operands = if options.normalize { pairs.normalize(data.operands.len())? } else { Vec::new() };
+        Ok(Self { null_operands, ..gram(Box::new(pairs), Explanation::general(data.cells(), "").pairing, mirrored) })
+    }
+
+    /// Returns false if some K(x, x) is beyond the range of `f64`, so that only wider numbers can normalize.
+    fn prepare_norms(&mut self, kernel: &Kernel<Real>, data: &Data<Real>) -> Result<bool> {
+        use rayon::prelude::*;
+        let diagonal = self.engine.diagonal(data.operands.len())?;
+        let doubtful = (0..diagonal.len()).filter(|&at| !SAFE.contains(&diagonal[at].abs()));
+        let doubtful: Vec<_> = doubtful.map(|at| data.operands[at].clone()).collect();
+        if !doubtful.is_empty() {
+            let (count, cells) = (doubtful.len(), doubtful.iter().map(|operand| (operand.size() + 1).pow(2)).sum());
+            let wide = Evaluator::new(kernel, doubtful, cells)?;
+            let is_extreme =
+                |at| wide.value(at, at).map(|value| !value.is_zero() && !SAFE.contains(&value.0.abs().to_f64()));
+            if (0..count).into_par_iter().map(is_extreme).try_reduce(|| false, |a, b| Ok(a || b))? {
+                return Ok(false);
+            }
+        }
+        self.null_operands = (0..diagonal.len()).filter(|&at| !SAFE.contains(&diagonal[at])).collect();
+        self.scales =
+            Some(diagonal.iter().map(|value| if SAFE.contains(value) { value.sqrt().recip() } else { 0.0 }).collect());
+        Ok(true)
+    }
+
+    pub fn shape(&self) -> (usize, usize) {
+        (self.rows.len(), self.column_count)
+    }
+
+    /// Whether K(x, x) is zero for every row.
+    pub fn is_null(&self) -> bool {
+        self.engine
+            .diagonal(self.rows.end)
+            .is_ok_and(|diagonal| diagonal[self.rows.clone()].iter().all(|&value| value == 0.0))
+    }
+}
+
+/// The same kernel and data, if they are in floating `real`.
+fn floating<'a, W: Weight>(kernel: &'a Kernel<W>, data: &'a Data<W>) -> Option<(&'a Kernel<Real>, &'a Data<Real>)> {
+    (kernel as &dyn Any).downcast_ref().zip((data as &dyn Any).downcast_ref())
+}
+
+impl<W: Weight> Kernel<W> {
+    /// The matrix, row by row, by the planner's strategies; unless this is not floating `real`, the job is too small
+    /// to plan, or a value comes near the limits of `f64`.
+    pub fn planned_matrix(&self, data: &Data<W>) -> Option<Vec<f64>> {
+        const WORTH_PLANNING: usize = 50_000;
+        floating(self, data)
+            .filter(|_| data.cells() >= WORTH_PLANNING && self.machines().iter().all(|m| m.has_composition()))?;
+        let mut values = Vec::new();
+        let keep = |strip: &[f64], _: &()| {
+            values.extend_from_slice(strip);
+            Ok::<_, crate::base::Error>(())
+        };
+        Gram::new(self, data, Options::default()).and_then(|gram| gram.stream(|_, _, _: &mut ()| {}, keep)).ok()?;
+        let is_safe = |value: &f64| *value == 0.0 || (1e-150..SAFE.end).contains(&value.abs());
+        (values.iter().all(is_safe) && values.iter().any(|&value| value != 0.0)).then_some(values)
+    }
+}

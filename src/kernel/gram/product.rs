@@ -1,0 +1,161 @@
+//! Dot products of sparse feature vectors.
+//!
+//! Rare features go through inverted lists, which cost one step for each pair that shares one. Frequent ones go to the
+//! dense product, in the narrowest type for which a bound shows that every sum is exact.
+
+use super::corpus::Corpus;
+use super::panel::{Dense, Lane, Line, Panels};
+use super::{Block, Engine};
+use crate::base::{Groups, Result};
+use crate::kernel::features::Vectors;
+
+/// Nanoseconds for one entry of an inverted list, and for one line of a panel.
+const LIST_COST: f64 = 0.8;
+const LINE_COST: f64 = 1.6;
+const MOST_PANEL_BYTES: usize = 600 << 20;
+const SPARSE: u32 = u32::MAX;
+
+pub struct Product {
+    dense: Option<Box<dyn Dense>>,
+    first_row: usize,
+    /// For each row, its rare features that some column has: the number of the list, and the value.
+    rows: Vectors<f64>,
+    /// Columns and their values, sorted.
+    lists: Vectors<f64>,
+    column_count: usize,
+    diagonal: Vec<f64>,
+}
+
+impl Product {
+    /// Nanoseconds for a pair, from the features in a row and those that it shares with a column.
+    pub fn pair_cost(features: f64, shared: f64, small_counts: bool) -> f64 {
+        let width = if small_counts { u16::WIDTH } else { f64::WIDTH } as f64;
+        let line_cost = if 3.0 * shared > features { LINE_COST / 3.0 } else { LINE_COST };
+        (shared * LIST_COST).min(0.3 + features * line_cost / width)
+    }
+
+    /// `sides` has the vectors of all operands as rows and, if these differ, as columns.
+    pub fn new(sides: Vec<Vectors<f64>>, feature_count: usize, corpus: &Corpus) -> Self {
+        let (left, right) = (&sides[0], &sides[sides.len() - 1]);
+        let (rows, column_count) = (corpus.rows(), corpus.column_count());
+        let norms: Vec<Norms> = sides.iter().map(Norms::of).collect();
+        let (left_norms, right_norms) = (&norms[0], &norms[norms.len() - 1]);
+        // No partial sum exceeds the product of the norms, by the inequality of Cauchy and Schwarz.
+        let bound = if left_norms.whole && right_norms.whole {
+            left_norms.largest.max(1.0) * right_norms.largest.max(1.0)
+        } else {
+            f64::INFINITY
+        };
+        let width = match bound.sqrt() {
+            ..65_535.0 if left_norms.positive && right_norms.positive => u16::WIDTH,
+            ..16_777_215.0 => f32::WIDTH,
+            _ => f64::WIDTH,
+        };
+
+        let mut frequencies = vec![0_u32; feature_count];
+        (0..column_count)
+            .flat_map(|column| &right[column])
+            .for_each(|&(feature, _)| frequencies[feature as usize] += 1);
+        // A line for each panel must beat the list by enough to pay for filling those lines.
+        let panels = column_count.div_ceil(width) as f64;
+        let gain = |frequency: u32| {
+            let uses = corpus.share() * f64::from(frequency) * rows.len() as f64 / column_count as f64;
+            uses * (f64::from(frequency) * LIST_COST - panels * LINE_COST) - panels * 40.0
+        };
+        let mut frequent: Vec<u32> = (0..feature_count as u32)
+            .filter(|&feature| frequencies[feature as usize] > 3 && gain(frequencies[feature as usize]) > 0.0)
+            .collect();
+        frequent.sort_by_key(|&feature| std::cmp::Reverse(frequencies[feature as usize]));
+        frequent.truncate(MOST_PANEL_BYTES / size_of::<Line>() / (panels as usize).max(1));
+        if frequent.iter().map(|&feature| gain(frequencies[feature as usize])).sum::<f64>() < 0.3 * corpus.pairs() {
+            frequent.clear();
+        }
+        frequent.sort_unstable();
+        let mut lines = vec![SPARSE; feature_count];
+        frequent
+            .iter()
+            .zip(0..)
+            .for_each(|(&feature, line)| (lines[feature as usize], frequencies[feature as usize]) = (line, 0));
+
+        let in_lines = |side: usize, at: usize| {
+            let entries = sides[side][at].iter().map(|&(feature, value)| (lines[feature as usize], value));
+            entries.filter(|&(line, _)| line != SPARSE)
+        };
+        let (row, column) = (|at| in_lines(0, at), |at| in_lines(sides.len() - 1, at));
+        let dense = (!frequent.is_empty()).then(|| -> Box<dyn Dense> {
+            match width {
+                u16::WIDTH => Box::new(Panels::<u16>::new(frequent.len(), rows.clone(), row, column_count, column)),
+                f32::WIDTH => Box::new(Panels::<f32>::new(frequent.len(), rows.clone(), row, column_count, column)),
+                _ => Box::new(Panels::<f64>::new(frequent.len(), rows.clone(), row, column_count, column)),
+            }
+        });
+
+        let diagonal =
+            if sides.len() == 1 { left_norms.squares.clone() } else { dot_products(left, right, feature_count) };
+        let (mut listed_rows, mut lists) = (Vectors::default(), Groups::default());
+        if frequencies.iter().any(|&frequency| frequency > 0) {
+            let is_listed = |&&(feature, _): &&(u32, f64)| frequencies[feature as usize] > 0;
+            let entries = (0..column_count).flat_map(|at| {
+                right[at].iter().filter(is_listed).map(move |&(feature, value)| (feature as usize, (at as u32, value)))
+            });
+            lists = Groups::with_sizes(frequencies.iter().map(|&frequency| frequency as usize), entries);
+            listed_rows = rows.clone().map(|at| left[at].iter().filter(is_listed).copied()).collect();
+        }
+        Self { dense, first_row: rows.start, rows: listed_rows, lists, column_count, diagonal }
+    }
+}
+
+struct Norms {
+    squares: Vec<f64>,
+    largest: f64,
+    whole: bool,
+    positive: bool,
+}
+
+impl Norms {
+    fn of(vectors: &Vectors<f64>) -> Self {
+        let squares: Vec<f64> =
+            vectors.iter().map(|vector| vector.iter().map(|(_, value)| value * value).sum()).collect();
+        let whole = vectors.items().iter().all(|&(_, value)| f64::from(value as i32) == value);
+        let positive = whole && vectors.items().iter().all(|&(_, value)| value >= 0.0);
+        Self { largest: squares.iter().copied().fold(0.0, f64::max), squares, whole, positive }
+    }
+}
+
+fn dot_products(left: &Vectors<f64>, right: &Vectors<f64>, feature_count: usize) -> Vec<f64> {
+    let mut dense = vec![0.0; feature_count];
+    let dot = |(left, right): (&[(u32, f64)], &[(u32, f64)])| {
+        right.iter().for_each(|&(feature, value)| dense[feature as usize] = value);
+        let sum = left.iter().map(|&(feature, value)| value * dense[feature as usize]).sum();
+        right.iter().for_each(|&(feature, _)| dense[feature as usize] = 0.0);
+        sum
+    };
+    left.iter().zip(right.iter()).map(dot).collect()
+}
+
+impl Engine for Product {
+    fn add(&self, scale: f64, block: &mut Block) -> Result<()> {
+        if let Some(dense) = &self.dense {
+            dense.add(scale, block);
+        }
+        let columns = block.columns.clone();
+        for row in block.rows.clone().filter(|_| self.rows.len() > 0) {
+            let values = block.row(row);
+            for &(feature, value) in &self.rows[row - self.first_row] {
+                let (mut list, factor) = (&self.lists[feature as usize], scale * value);
+                if columns.end < self.column_count {
+                    list = &list[..list.partition_point(|&(column, _)| (column as usize) < columns.end)];
+                }
+                for &(column, value) in list.iter().rev() {
+                    let Some(sum) = values.get_mut((column as usize).wrapping_sub(columns.start)) else { break };
+                    *sum += factor * value;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn diagonal(&self, _: usize) -> Result<Vec<f64>> {
+        Ok(self.diagonal.clone())
+    }
+}
