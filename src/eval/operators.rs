@@ -49,6 +49,9 @@ pub fn binary(operator: Binary, call: &mut Call) -> Result<Value> {
         }
         (Binary::Compare(comparison), _, left, right) => compare(comparison, left, right, call.mode).map(Value::Bool),
         (Binary::Times, _, Value::Text(left), Value::Text(right)) => join(&[left, right]),
+        (Binary::Power, _, _, exponent @ (Value::Function(_) | Value::List(_))) => call.read(1, |_| {
+            Err(expected("a number", exponent).with_hint("`^` takes one atom: write x^(f(y)) or x^(xs[i])"))
+        }),
         (Binary::Index, ..) => index(call),
         (Binary::Range, ..) => {
             let (first, last) = (call.integer(0)?, call.integer(1)?);

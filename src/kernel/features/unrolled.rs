@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Reader, Trie, Vectors};
-use crate::base::{Groups, Numbering};
+use crate::base::{Groups, Numbering, limits};
 use crate::symbol::Symbol;
 use crate::weight::{Real, Weight};
 
@@ -74,9 +74,9 @@ impl Unrolled {
 
     /// The strings are given as positions in the alphabet.
     pub fn extract(&self, strings: &Groups<u32>) -> Vectors<f64> {
-        let mut vectors = Vectors::default();
+        let mut vectors = Vectors::with_capacity((strings.len() * self.endings.len()).min(limits::FEATURE_VALUES));
         // Within a batch, strings of like length share a vector.
-        let batch = 64 * LANES;
+        let batch = 16 * LANES;
         for first in (0..strings.len()).step_by(batch) {
             let mut order: Vec<usize> = (first..strings.len().min(first + batch)).collect();
             order.sort_by_key(|&at| strings[at].len());
@@ -91,8 +91,11 @@ impl Unrolled {
     /// The group is sorted by length.
     #[inline(always)]
     fn run<S: Simd>(&self, simd: S, strings: &Groups<u32>, group: &[usize]) -> Vec<(usize, Vec<(u32, f64)>)> {
-        let (mut current, mut next) =
-            (vec![Lanes::default(); self.sources.len()], vec![Lanes::default(); self.sources.len()]);
+        // Where every pair comes after those that lead to it, going backwards updates them in place; if not, the old
+        // values are read from a copy.
+        let count = self.sources.len();
+        let old = if self.sources.pairs().all(|(target, &(source, _))| source as usize <= target) { 0 } else { count };
+        let mut current = vec![Lanes::default(); count + old];
         for &(pair, weight) in &self.initial {
             current[pair as usize].0.as_flattened_mut().iter_mut().for_each(|lane| *lane += weight);
         }
@@ -117,20 +120,20 @@ impl Unrolled {
                     lanes.0.as_flattened_mut()[lane] = code.map_or(0.0, |&code| table[code as usize]);
                 }
             }
-            for (target, sources) in next.iter_mut().zip(self.sources.iter()) {
+            current.copy_within(..old, count);
+            for (target, sources) in self.sources.iter().enumerate().rev() {
                 let mut sums = [f64x8::splat(simd, 0.0); LANES / 8];
                 for &(source, table) in sources {
-                    let (values, weights) = (&current[source as usize].0, &weights[table as usize].0);
+                    let (values, weights) = (&current[old + source as usize].0, &weights[table as usize].0);
                     for half in 0..LANES / 8 {
                         sums[half] = f64x8::load_array(simd, values[half])
                             .mul_add(f64x8::load_array(simd, weights[half]), sums[half]);
                     }
                 }
-                for (target, sum) in target.0.iter_mut().zip(sums) {
+                for (target, sum) in current[target].0.iter_mut().zip(sums) {
                     *target = sum.to_array();
                 }
             }
-            std::mem::swap(&mut current, &mut next);
         }
         found
     }

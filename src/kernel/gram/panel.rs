@@ -57,7 +57,8 @@ pub fn values_mut<T: Lane>(lines: &mut [Line]) -> &mut [T] {
     bytemuck::cast_slice_mut(lines)
 }
 
-pub trait Dense: Send + Sync {
+/// The dot products over some of the features.
+pub trait Part: Send + Sync {
     fn add(&self, scale: f64, block: &mut Block);
 }
 
@@ -193,7 +194,7 @@ fn sum_lines<'a, S: Simd, T: Lane, const R: usize, const V: usize>(
     }
 }
 
-impl<T: Lane> Dense for Panels<T> {
+impl<T: Lane> Part for Panels<T> {
     fn add(&self, scale: f64, block: &mut Block) {
         dispatch!(crate::base::vector_level(), simd => self.add_for(simd, scale, block));
     }

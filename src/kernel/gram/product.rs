@@ -4,7 +4,7 @@
 //! dense product, in the narrowest type for which a bound shows that every sum is exact.
 
 use super::corpus::Corpus;
-use super::panel::{Dense, Lane, Line, Panels};
+use super::panel::{Part, Lane, Line, Panels};
 use super::{Block, Engine};
 use crate::base::{Groups, Result};
 use crate::kernel::features::Vectors;
@@ -16,13 +16,8 @@ const MOST_PANEL_BYTES: usize = 600 << 20;
 const SPARSE: u32 = u32::MAX;
 
 pub struct Product {
-    dense: Option<Box<dyn Dense>>,
-    first_row: usize,
-    /// For each row, its rare features that some column has: the number of the list, and the value.
-    rows: Vectors<f64>,
-    /// Columns and their values, sorted.
-    lists: Vectors<f64>,
-    column_count: usize,
+    dense: Option<Box<dyn Part>>,
+    sparse: Option<Box<dyn Part>>,
     diagonal: Vec<f64>,
 }
 
@@ -82,7 +77,7 @@ impl Product {
             entries.filter(|&(line, _)| line != SPARSE)
         };
         let (row, column) = (|at| in_lines(0, at), |at| in_lines(sides.len() - 1, at));
-        let dense = (!frequent.is_empty()).then(|| -> Box<dyn Dense> {
+        let dense = (!frequent.is_empty()).then(|| -> Box<dyn Part> {
             match width {
                 u16::WIDTH => Box::new(Panels::<u16>::new(frequent.len(), rows.clone(), row, column_count, column)),
                 f32::WIDTH => Box::new(Panels::<f32>::new(frequent.len(), rows.clone(), row, column_count, column)),
@@ -92,16 +87,54 @@ impl Product {
 
         let diagonal =
             if sides.len() == 1 { left_norms.squares.clone() } else { dot_products(left, right, feature_count) };
-        let (mut listed_rows, mut lists) = (Vectors::default(), Groups::default());
-        if frequencies.iter().any(|&frequency| frequency > 0) {
-            let is_listed = |&&(feature, _): &&(u32, f64)| frequencies[feature as usize] > 0;
-            let entries = (0..column_count).flat_map(|at| {
-                right[at].iter().filter(is_listed).map(move |&(feature, value)| (feature as usize, (at as u32, value)))
-            });
-            lists = Groups::with_sizes(frequencies.iter().map(|&frequency| frequency as usize), entries);
-            listed_rows = rows.clone().map(|at| left[at].iter().filter(is_listed).copied()).collect();
+        let sparse = frequencies.iter().any(|&frequency| frequency > 0).then(|| -> Box<dyn Part> {
+            match width {
+                f64::WIDTH => Box::new(Lists::<f64>::new(left, right, &frequencies, corpus)),
+                _ => Box::new(Lists::<f32>::new(left, right, &frequencies, corpus)),
+            }
+        });
+        Self { dense, sparse, diagonal }
+    }
+}
+
+/// Inverted lists, with values stored as `T` and multiplied in `f64`.
+struct Lists<T> {
+    first_row: usize,
+    /// For each row, its features that have a list.
+    rows: Vectors<T>,
+    /// Columns and their values, sorted.
+    lists: Vectors<T>,
+    column_count: usize,
+}
+
+impl<T: Lane> Lists<T> {
+    /// `lengths` has that of each feature's list, or zero if it gets none.
+    fn new(left: &Vectors<f64>, right: &Vectors<f64>, lengths: &[u32], corpus: &Corpus) -> Self {
+        let listed = |&(feature, value): &(u32, f64)| (lengths[feature as usize] > 0).then(|| (feature, T::of(value)));
+        let entries = (0..corpus.column_count()).flat_map(|at| right[at].iter().filter_map(listed).map(move |(feature, value)| (feature as usize, (at as u32, value))));
+        let lists = Groups::with_sizes(lengths.iter().map(|&length| length as usize), entries);
+        let mut rows = Vectors::with_capacity(left.items().len());
+        corpus.rows().for_each(|at| rows.push(left[at].iter().filter_map(listed)));
+        Self { first_row: corpus.rows().start, rows, lists, column_count: corpus.column_count() }
+    }
+}
+
+impl<T: Lane> Part for Lists<T> {
+    fn add(&self, scale: f64, block: &mut Block) {
+        let columns = block.columns.clone();
+        for row in block.rows.clone() {
+            let values = block.row(row);
+            for &(feature, value) in &self.rows[row - self.first_row] {
+                let (mut list, factor) = (&self.lists[feature as usize], scale * value.into());
+                if columns.end < self.column_count {
+                    list = &list[..list.partition_point(|&(column, _)| (column as usize) < columns.end)];
+                }
+                for &(column, value) in list.iter().rev() {
+                    let Some(sum) = values.get_mut((column as usize).wrapping_sub(columns.start)) else { break };
+                    *sum += factor * value.into();
+                }
+            }
         }
-        Self { dense, first_row: rows.start, rows: listed_rows, lists, column_count, diagonal }
     }
 }
 
@@ -135,23 +168,7 @@ fn dot_products(left: &Vectors<f64>, right: &Vectors<f64>, feature_count: usize)
 
 impl Engine for Product {
     fn add(&self, scale: f64, block: &mut Block) -> Result<()> {
-        if let Some(dense) = &self.dense {
-            dense.add(scale, block);
-        }
-        let columns = block.columns.clone();
-        for row in block.rows.clone().filter(|_| self.rows.len() > 0) {
-            let values = block.row(row);
-            for &(feature, value) in &self.rows[row - self.first_row] {
-                let (mut list, factor) = (&self.lists[feature as usize], scale * value);
-                if columns.end < self.column_count {
-                    list = &list[..list.partition_point(|&(column, _)| (column as usize) < columns.end)];
-                }
-                for &(column, value) in list.iter().rev() {
-                    let Some(sum) = values.get_mut((column as usize).wrapping_sub(columns.start)) else { break };
-                    *sum += factor * value;
-                }
-            }
-        }
+        self.dense.iter().chain(&self.sparse).for_each(|part| part.add(scale, block));
         Ok(())
     }
 

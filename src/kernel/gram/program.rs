@@ -102,7 +102,7 @@ impl Program {
                 match step {
                     Step::Right(table) if to == state => nodes[node].right_loop.clone_from(table),
                     Step::Left(table) if to == state && !loops_on_y => nodes[node].left_loop.clone_from(table),
-                    Step::Equal(table) if skips[1] && from[to].is_empty() && node != SOURCE => {
+                    Step::Equal(table) if skips[1] && from[to].is_empty() && (node != SOURCE || skips[0]) => {
                         nodes[node]
                             .exit
                             .iter_mut()
@@ -132,10 +132,16 @@ impl Program {
         ((3 * program.nodes.len() + profiles * program.class_count) * longest <= MOST_VECTORS).then_some(program)
     }
 
+    /// Whether a chain only hangs on the source by an equal pair, where the source is one everywhere.
+    pub fn starts_anywhere(&self, chain: &[usize]) -> bool {
+        self.skips[0] && matches!(self.nodes[chain[0]].inputs[..], [(SOURCE, Step::Equal(_))])
+    }
+
     pub fn cost(&self, corpus: &Corpus) -> [f64; 2] {
         let chain_cost = |chain: &Vec<usize>| {
             let ends = chain.iter().filter(|&&node| self.skips[1] && self.nodes[node].last != 0.0).count();
-            (0.2 + 0.45 * chain.len() as f64).max(1.0) + 0.35 * (self.nodes[chain[0]].inputs.len() + ends) as f64
+            let inputs = if self.starts_anywhere(chain) { 0 } else { self.nodes[chain[0]].inputs.len() };
+            (0.2 + 0.45 * chain.len() as f64).max(1.1) + 0.4 * (inputs + ends) as f64
         };
         let cell_cost = 0.2 + self.chains.iter().map(chain_cost).sum::<f64>();
         let row_overhead = 12.0 / corpus.windows(0)[1].max(1.0);

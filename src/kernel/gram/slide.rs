@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use fearless_simd::{Bytes as _, Simd, dispatch, prelude::*, u8x16, u8x64, u16x32};
+use fearless_simd::{Bytes as _, Simd, dispatch, prelude::*, u8x16, u8x64, u16x32, u32x16};
 
 use super::corpus::{Corpus, by_length};
 use super::windows::Window;
@@ -17,8 +17,9 @@ const LANES: usize = 64;
 const OUTSIDE: [u8; 2] = [254, 255];
 /// Counts that one table covers. Its first and last entry are zero, for those below and above.
 const SPAN: usize = 14;
-/// Bytes that can be summed in 16 bits.
+/// Bytes that can be summed in 16 bits, and such sums that can be summed in 32.
 const RUN: usize = 256;
+const RUNS: usize = 65_536;
 
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
@@ -30,6 +31,14 @@ struct Plane {
     first: u8,
     table: [u8; 16],
     factor: f64,
+}
+
+/// Some columns, one to a lane.
+struct Packed {
+    /// After a window's length of padding.
+    symbols: Vec<Bytes>,
+    /// For the window that ends at each symbol, the highest place in a table that it may look up: zero if it is invalid.
+    limits: Vec<Bytes>,
 }
 
 pub struct Slide {
@@ -62,93 +71,85 @@ impl Slide {
     }
 
     pub fn cost(&self, corpus: &Corpus) -> [f64; 2] {
-        [0.0, corpus.vector_cells(LANES) * (0.45 + 0.35 * self.planes.len() as f64) + 8.0 * corpus.pairs()]
+        [0.0, corpus.vector_cells(LANES) * 0.8 * self.planes.len() as f64 + 8.0 * corpus.pairs()]
     }
 
-    /// The symbols of some columns, after a window's length of padding; and for each window, the highest place in a
-    /// table that it may look up, which is zero if it is not valid.
-    fn pack(&self, group: &[usize]) -> (Vec<Bytes>, Vec<Bytes>) {
+    fn pack(&self, group: &[usize]) -> Packed {
         let longest = group.iter().map(|&at| self.codes[at].len()).max().unwrap_or(0);
         let mut symbols = vec![Bytes([OUTSIDE[1]; LANES]); self.length + longest];
-        let mut limits = vec![Bytes([0; LANES]); (longest + 1).saturating_sub(self.length)];
-        for (lane, &at) in group.iter().enumerate() {
-            symbols[self.length..]
-                .iter_mut()
-                .zip(&self.codes[at])
-                .for_each(|(bytes, &code)| bytes.0[lane] = code as u8);
-            limits
-                .iter_mut()
-                .zip(Window::valid_starts(self.length, &self.codes[at], &self.live))
-                .for_each(|(bytes, valid)| bytes.0[lane] = 15 * u8::from(valid));
+        let mut limits = vec![Bytes([0; LANES]); longest];
+        for (lane, string) in group.iter().map(|&at| &self.codes[at]).enumerate() {
+            let mut run = 0;
+            for ((symbols, limits), &code) in symbols[self.length..].iter_mut().zip(&mut limits).zip(string) {
+                run = if self.live[code as usize] { run + 1 } else { 0 };
+                (symbols.0[lane], limits.0[lane]) = (code as u8, 15 * u8::from(run >= self.length));
+            }
         }
-        (symbols, limits)
+        Packed { symbols, limits }
     }
 
+    /// The sum of one plane's bytes over all pairs of windows, for each lane.
     #[inline(always)]
-    fn compare<S: Simd>(
-        &self,
-        simd: S,
-        x: &[u32],
-        symbols: &[Bytes],
-        limits: &[Bytes],
-        counts: &mut Vec<Bytes>,
-    ) -> [f64; LANES] {
-        let (load, width) = (|bytes: &Bytes| bytes.0, symbols.len() - self.length);
+    fn compare<S: Simd>(&self, simd: S, plane: &Plane, x: &[u32], columns: &Packed, counts: &mut Vec<Bytes>) -> [u64; LANES] {
+        let width = columns.limits.len();
         // One more than the equal positions in the window that ends here, for each diagonal.
         counts.clear();
         counts.resize(x.len() + width, Bytes([1; LANES]));
-        let mut totals = vec![[[0_u64; LANES / 2]; 2]; self.planes.len()];
+        let (table, first) = (u8x64::block_splat(u8x16::load_array(simd, plane.table)), u8x64::splat(simd, plane.first));
+        let (mut totals, mut sums, mut room) = ([0; LANES], [u32x16::splat(simd, 0); 4], RUNS);
         let mut valid = Window::valid_starts(self.length, x, &self.live);
         for (i, &entering) in x.iter().enumerate() {
             let leaving = u8x64::splat(simd, i.checked_sub(self.length).map_or(OUTSIDE[0], |at| x[at] as u8));
-            let (entering, row) = (u8x64::splat(simd, entering as u8), &mut counts[x.len() - i..][..width]);
-            for ((count, new), old) in row.iter_mut().zip(&symbols[self.length..]).zip(symbols) {
-                let value = u8x64::load_array(simd, count.0);
-                let value = u8x64::load_array(simd, load(new)).simd_eq(entering).select(value + 1, value);
-                count.0 = u8x64::load_array(simd, load(old)).simd_eq(leaving).select(value - 1, value).to_array();
-            }
-            if i + 1 < self.length || valid.next() != Some(true) || limits.is_empty() {
-                continue;
-            }
-            for (plane, totals) in self.planes.iter().zip(&mut totals) {
-                let (table, first) =
-                    (u8x64::block_splat(u8x16::load_array(simd, plane.table)), u8x64::splat(simd, plane.first));
-                for (counts, limits) in row[self.length - 1..].chunks(RUN).zip(limits.chunks(RUN)) {
-                    let (mut both, mut odd) = (u16x32::splat(simd, 0), u16x32::splat(simd, 0));
-                    for (count, limit) in counts.iter().zip(limits) {
-                        let place = u8x64::load_array(simd, count.0)
-                            .saturating_sub(first)
-                            .min(u8x64::load_array(simd, limit.0));
-                        let pairs: u16x32<S> = table.swizzle_dyn_within_blocks(place).bitcast();
-                        (both, odd) = (both + pairs, odd + (pairs >> 8));
-                    }
-                    for (totals, sums) in totals.iter_mut().zip([both - (odd << 8), odd]) {
-                        for (total, sum) in totals.iter_mut().zip(sums.to_array()) {
-                            *total += u64::from(sum);
-                        }
-                    }
+            let (entering, counts) = (u8x64::splat(simd, entering as u8), &mut counts[x.len() - i..][..width]);
+            let table = if i + 1 >= self.length && valid.next() == Some(true) { table } else { u8x64::splat(simd, 0) };
+            for (start, counts) in (0..).step_by(RUN).zip(counts.chunks_mut(RUN)) {
+                let (mut both, mut odd) = (u16x32::splat(simd, 0), u16x32::splat(simd, 0));
+                let symbols = columns.symbols[start..].iter().zip(&columns.symbols[start + self.length..]);
+                for ((count, (old, new)), limit) in counts.iter_mut().zip(symbols).zip(&columns.limits[start..]) {
+                    let value = u8x64::load_array(simd, count.0);
+                    let value = u8x64::load_array(simd, new.0).simd_eq(entering).select(value + 1, value);
+                    let value = u8x64::load_array(simd, old.0).simd_eq(leaving).select(value - 1, value);
+                    count.0 = value.to_array();
+                    let place = value.saturating_sub(first).min(u8x64::load_array(simd, limit.0));
+                    let pairs: u16x32<S> = table.swizzle_dyn_within_blocks(place).bitcast();
+                    (both, odd) = (both + pairs, odd + (pairs >> 8));
+                }
+                let [even, odd]: [u32x16<S>; 2] = [(both - (odd << 8)).bitcast(), odd.bitcast()];
+                sums = [sums[0] + (even & 0xffff), sums[1] + (odd & 0xffff), sums[2] + (even >> 16), sums[3] + (odd >> 16)];
+                room -= 1;
+                if room == 0 {
+                    (room, sums) = (RUNS, drain(simd, sums, &mut totals));
                 }
             }
         }
-        let byte = |lane: usize| (lane + usize::from(cfg!(target_endian = "big"))) % 2;
-        std::array::from_fn(|lane| {
-            self.planes
-                .iter()
-                .zip(&totals)
-                .map(|(plane, totals)| plane.factor * totals[byte(lane)][lane / 2] as f64)
-                .sum()
-        })
+        drain(simd, sums, &mut totals);
+        totals
     }
+}
+
+/// Adds the sums of the first to the fourth byte of each word to the totals of their lanes, and returns zeros.
+#[inline(always)]
+fn drain<S: Simd>(simd: S, sums: [u32x16<S>; 4], totals: &mut [u64; LANES]) -> [u32x16<S>; 4] {
+    for (byte, sums) in sums.iter().enumerate() {
+        let byte = if cfg!(target_endian = "big") { 3 - byte } else { byte };
+        for (word, sum) in sums.to_array().into_iter().enumerate() {
+            totals[4 * word + byte] += u64::from(sum);
+        }
+    }
+    [u32x16::splat(simd, 0); 4]
 }
 
 impl Engine for Slide {
     fn add(&self, scale: f64, block: &mut Block) -> Result<()> {
         let (first, mut counts) = (block.columns.start, Vec::new());
         for group in by_length(&self.codes, block.columns.clone()).rchunks(LANES) {
-            let (symbols, limits) = self.pack(group);
+            let columns = self.pack(group);
             for row in block.rows.clone() {
-                let values = dispatch!(vector_level(), simd => self.compare(simd, &self.codes[row], &symbols, &limits, &mut counts));
-                group.iter().zip(values).for_each(|(column, value)| block.row(row)[column - first] += scale * value);
+                let (x, values) = (&self.codes[row], block.row(row));
+                for plane in &self.planes {
+                    let sums = dispatch!(vector_level(), simd => self.compare(simd, plane, x, &columns, &mut counts));
+                    group.iter().zip(sums).for_each(|(column, sum)| values[column - first] += scale * plane.factor * sum as f64);
+                }
             }
         }
         Ok(())

@@ -7,7 +7,7 @@ use fearless_simd::{Simd, dispatch, prelude::*};
 use rayon::prelude::*;
 
 use super::corpus::Corpus;
-use super::panel::{Dense, Lane, Line, Panels, values, values_mut};
+use super::panel::{Part, Lane, Line, Panels, values, values_mut};
 use super::spectra::{Starts, number};
 use super::windows::Window;
 use super::{Block, Engine};
@@ -39,7 +39,7 @@ pub fn cost(window: &Window, live: &[bool], corpus: &Corpus) -> Option<[f64; 2]>
 }
 
 pub struct Smoothed {
-    dense: Box<dyn Dense>,
+    dense: Box<dyn Part>,
     counts: Vectors<f64>,
     masks: Vec<Mask>,
 }
@@ -73,7 +73,7 @@ impl Smoothed {
             values::<f32>(&panels.lines).iter().fold(0, |most, value| most.max(value.abs().to_bits()))
         };
         let narrow = is_exact(spread).then(|| smooth::<f32>(&counts, distinct, &masks, corpus));
-        let dense: Box<dyn Dense> = match narrow
+        let dense: Box<dyn Part> = match narrow
             .filter(|panels| is_exact(spread * longest) || is_exact(f32::from_bits(largest(panels)).into()))
         {
             Some(panels) => Box::new(panels),

@@ -47,6 +47,10 @@ struct Grid<'a> {
     places: Vec<Option<(usize, usize)>>,
     /// For each chain, what enters its first node.
     entering: Vec<Row>,
+    /// For each chain, whether anything has entered it in this row.
+    written: Vec<bool>,
+    /// How often each code occurs in the columns, if the core can end on the first equal pair.
+    counts: FxHashMap<u32, Lanes>,
 }
 
 impl<'a> Grid<'a> {
@@ -66,7 +70,14 @@ impl<'a> Grid<'a> {
             rows.push(vec![Lanes::default(); chain.len() * width]);
         }
         let entering = vec![vec![Lanes::default(); width]; program.chains.len()];
-        Self { program, group, symbols, ends, profiles: FxHashMap::default(), rows, places, entering }
+        let mut counts: FxHashMap<u32, Lanes> = FxHashMap::default();
+        if uniform(&program.nodes[SOURCE].exit) != Some(0.0) {
+            for (lane, &at) in group.iter().enumerate() {
+                program.codes[at].iter().for_each(|&code| counts.entry(code).or_default().0[lane] += 1.0);
+            }
+        }
+        let written = vec![false; program.chains.len()];
+        Self { program, group, symbols, ends, profiles: FxHashMap::default(), rows, places, entering, written, counts }
     }
 
     #[inline(always)]
@@ -78,25 +89,24 @@ impl<'a> Grid<'a> {
         let mut total = f64x8::splat(simd, 0.0);
         for i in 0..=x.len() {
             let symbol = i.checked_sub(1).map(|at| (f64::from(x[at]), program.classes[x[at] as usize] as usize));
-            let mut written = smallvec::SmallVec::<[bool; 32]>::new();
-            for chain in 0..program.chains.len() {
-                written.push(symbol.is_some() && self.gather(simd, chain, symbol, false));
+            for (at, chain) in program.chains.iter().enumerate() {
+                self.written[at] = program.starts_anywhere(chain) || (symbol.is_some() && self.gather(simd, at, symbol, false));
             }
             if i == 1 && !program.skips[0] {
                 self.rows[program.chains.len()][0] = Lanes::default();
             }
-            for (chain, written) in written.into_iter().enumerate() {
-                if !self.gather(simd, chain, None, written) {
-                    self.entering[chain].fill(Lanes::default());
-                }
-                const { assert!(LONGEST_CHAIN == 5) };
-                total += match program.chains[chain].len() {
-                    1 => self.sweep::<S, 1>(simd, chain, symbol),
-                    2 => self.sweep::<S, 2>(simd, chain, symbol),
-                    3 => self.sweep::<S, 3>(simd, chain, symbol),
-                    4 => self.sweep::<S, 4>(simd, chain, symbol),
-                    _ => self.sweep::<S, 5>(simd, chain, symbol),
+            for (at, chain) in program.chains.iter().enumerate() {
+                total += if program.starts_anywhere(chain) {
+                    self.sweep_chain::<S, true>(simd, at, symbol)
+                } else {
+                    if !self.gather(simd, at, None, self.written[at]) {
+                        self.entering[at].fill(Lanes::default());
+                    }
+                    self.sweep_chain::<S, false>(simd, at, symbol)
                 };
+            }
+            if let Some((counts, (_, class))) = i.checked_sub(1).and_then(|at| self.counts.get(&x[at])).zip(symbol) {
+                total += load(simd, counts) * program.nodes[SOURCE].exit[class];
             }
             if program.skips[1] || i == x.len() {
                 for (node, place) in program.nodes.iter().zip(&self.places) {
@@ -134,7 +144,7 @@ impl<'a> Grid<'a> {
     /// Takes and returns whether anything has entered in this row.
     #[inline(always)]
     fn gather<S: Simd>(&mut self, simd: S, chain: usize, symbol: Option<(f64, usize)>, mut written: bool) -> bool {
-        let (program, zero) = (self.program, f64x8::splat(simd, 0.0));
+        let program = self.program;
         for (from, step) in &program.nodes[program.chains[chain][0]].inputs {
             let Some((source, place)) = self.places[*from] else { continue };
             let (shift, mut weight, table, code) = match (step, symbol) {
@@ -160,28 +170,47 @@ impl<'a> Grid<'a> {
             }
             let cells = self.rows[source].chunks_exact(self.rows[source].len() / self.symbols.len());
             let (weight, entering) = (f64x8::splat(simd, weight), &mut self.entering[chain]);
-            if !written {
-                entering[0] = Lanes::default();
+            if !std::mem::replace(&mut written, true) {
+                entering.fill(Lanes::default());
             }
-            let guides = &profile.unwrap_or(&self.symbols)[shift..];
-            for ((target, cells), guide) in entering[shift..].iter_mut().zip(cells).zip(guides) {
-                let factor = match (profile, code) {
-                    (Some(_), _) => load(simd, guide),
-                    (None, Some(code)) => load(simd, guide).simd_eq(code).select(weight, zero),
-                    (None, None) => weight,
-                };
-                target.0 = load(simd, &cells[place])
-                    .mul_add(factor, if written { load(simd, target) } else { zero })
-                    .to_array();
+            let targets = entering[shift..].iter_mut().zip(cells.map(|cells| &cells[place]));
+            match (profile, code) {
+                (Some(profile), _) => {
+                    for ((target, cell), weight) in targets.zip(&profile[1..]) {
+                        target.0 = load(simd, cell).mul_add(load(simd, weight), load(simd, target)).to_array();
+                    }
+                }
+                (None, Some(code)) => {
+                    for ((target, cell), symbol) in targets.zip(&self.symbols[1..]) {
+                        let (equal, sum) = (load(simd, symbol).simd_eq(code), load(simd, target));
+                        target.0 = equal.select(load(simd, cell).mul_add(weight, sum), sum).to_array();
+                    }
+                }
+                (None, None) => {
+                    for (target, cell) in targets {
+                        target.0 = load(simd, cell).mul_add(weight, load(simd, target)).to_array();
+                    }
+                }
             }
-            written = true;
         }
         written
     }
 
-    /// Advances the `D` nodes of a chain by one row, and returns the weight of their exits.
     #[inline(always)]
-    fn sweep<S: Simd, const D: usize>(&mut self, simd: S, chain: usize, symbol: Option<(f64, usize)>) -> f64x8<S> {
+    fn sweep_chain<S: Simd, const ANYWHERE: bool>(&mut self, simd: S, chain: usize, symbol: Option<(f64, usize)>) -> f64x8<S> {
+        match self.program.chains[chain].len() {
+            1 => self.sweep::<S, 1, ANYWHERE>(simd, chain, symbol),
+            2 => self.sweep::<S, 2, ANYWHERE>(simd, chain, symbol),
+            3 => self.sweep::<S, 3, ANYWHERE>(simd, chain, symbol),
+            4 => self.sweep::<S, 4, ANYWHERE>(simd, chain, symbol),
+            _ => self.sweep::<S, LONGEST_CHAIN, ANYWHERE>(simd, chain, symbol),
+        }
+    }
+
+    /// Advances the `D` nodes of a chain by one row, and returns the weight of their exits. A chain that starts
+    /// `ANYWHERE` needs nothing gathered for it.
+    #[inline(always)]
+    fn sweep<S: Simd, const D: usize, const ANYWHERE: bool>(&mut self, simd: S, chain: usize, symbol: Option<(f64, usize)>) -> f64x8<S> {
         let (program, zero) = (self.program, f64x8::splat(simd, 0.0));
         let node = |at: usize| &program.nodes[program.chains[chain][at]];
         let weight = |table: &[f64]| symbol.map_or(0.0, |(_, class)| table[class]);
@@ -205,7 +234,8 @@ impl<'a> Grid<'a> {
         let (mut running, mut diagonal, mut matched) = ([zero; D], [zero; D], [zero; D]);
         let cells = self.rows[chain].as_chunks_mut::<D>().0.iter_mut().zip(&self.entering[chain]);
         for (((cells, entering), symbol), guide) in cells.zip(&self.symbols).zip(profile.unwrap_or(&self.symbols)) {
-            let (equal, mut input) = (load(simd, symbol).simd_eq(code), load(simd, entering));
+            let equal = load(simd, symbol).simd_eq(code);
+            let mut input = if ANYWHERE { equal.select(link[0], zero) } else { load(simd, entering) };
             if D == 1 && profile.is_some() {
                 right[0] = load(simd, guide);
             }

@@ -1,0 +1,108 @@
+//! Files as people save them.
+
+use std::io::Write;
+
+use crate::support::{Folder, Script};
+
+const CLEAN: &str = "3\t1\t0\n1\t3\t0\n0\t0\t4\n";
+
+#[test]
+fn the_same_records_in_any_dress_give_the_same_matrix() {
+    let fasta = ">a one\nACGT\n>b label=x\nCGAA\n>c\nTTT\n";
+    let mut gzipped = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    gzipped.write_all(fasta.as_bytes()).unwrap();
+    let utf16: Vec<u8> = "\u{feff}label\tsequence\r\n1\tACGT\r\n1\tCGAA\r\n2\tTTT\r\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    let files: Vec<(&str, Vec<u8>)> = vec![
+        ("a.fasta", fasta.into()),
+        ("a.FA.GZ", gzipped.finish().unwrap()),
+        ("fasta.txt", "\u{feff}\r\n>a\r\nac\r\ngt \r\n\r\n>b\r\ncgAA\r\n; note\r\n>c\r\nTTT".into()),
+        ("a.fq", "@a\nACGT\n+\n@+II\n@b\nCGAA\n+b\n++II\n\n@c\nttt\n+\nIII\n".into()),
+        ("lines.txt", "ACGT\rCGAA \r\rTTT\r\r".into()),
+        ("a.csv", "label,sequence\n1,ACGT\n1,\"CGAA\"\n,\n2,ttt\n".into()),
+        ("b.csv", "Reads, March\n\n Sequence ;ID;LABEL;\nACGT;1;a;\nCGAA;2;\"b;c\";\nTTT;3;a;\n".into()),
+        ("c.csv", "sequence\nACGT\nCGAA\nTTT\n".into()),
+        ("tabs.csv", "id\ttext\n\"1\tACGT\n2\t\"CGAA\"\n3\"\tTTT\n".into()),
+        ("unicode.txt", utf16),
+    ];
+    let folder = Folder::new();
+    for (name, bytes) in files {
+        assert_eq!(folder.write(name, bytes).run(&["gram", "spectrum(2)", name]), CLEAN, "{name}");
+    }
+    folder.write("named.csv", "read,class\nACGT,x\nCGAA,y\nTTT,x\n");
+    assert_eq!(folder.run(&["gram", "spectrum(2)", "named.csv", "--column", "Read"]), CLEAN);
+    assert!(folder.attempt(&["gram", "spectrum(2)", "lines.txt"]).errors.contains("lines.txt:3: skipped 1 blank line"));
+    assert_eq!(
+        folder.write("accents.txt", "caf\u{e9}\ncafe\u{301}\n").run(&["gram", "spectrum(4)", "accents.txt"]),
+        "1\t1\n1\t1\n"
+    );
+    folder.write("a.ptb", "( (S (N a)\n   (V b)) )\n\n(S(N(a))(V(c)))\n");
+    assert_eq!(folder.run(&["gram", "subset_tree(1)", "a.ptb"]), "6\t3\n3\t6\n");
+}
+
+#[test]
+fn faults_name_the_file_the_line_and_the_cause() {
+    let cases: [(&str, &[u8], &str); 9] = [
+        ("a.fasta", b"ACGT\n>a\nAC\n", "a.fasta:1: FASTA must start"),
+        ("a.fastq", b"@a\nACGT\n+\nIIII\n@b\nAC\n", "a.fastq:5: this FASTQ record is cut short"),
+        ("a.csv", b"label,sequence\n1,AC\n2,A,C\n", "a.csv:3: this row has 3 fields"),
+        ("b.csv", b"label,text\n1,ok\n\n2,\"open\n3,more\n", "b.csv:4: a quote in this row is never closed"),
+        ("c.csv", b"id,read\n1,AC\n", "c.csv:1: no header has a column named `sequence` or `text`"),
+        ("d.csv", b"text,Text\na,b\n", "two columns named `text`"),
+        ("a.txt", b"fine\ncaf\xe9\n", "a.txt:2: this is not UTF-8"),
+        ("b.txt", b"\n\n", "b.txt: there are no records"),
+        ("c.txt", b"acgt\nggca\n", "c.txt:1: `a` is lower case"),
+    ];
+    let folder = Folder::new();
+    for (name, bytes, part) in cases {
+        folder.write(name, bytes).fails(&["gram", "mismatch(DNA, 2, 1)", name], 1, part);
+    }
+    folder.fails(&["gram", "kernel(count('the cat'))", "c.txt"], 1, "--tokens words");
+    folder.fails(&["gram", "subset_tree(1)", "c.txt"], 1, "c.txt:1: `acgt` is not a bracketed tree");
+    folder.write("a.ptb", "(S a)\n(S (N a)\n").fails(
+        &["gram", "subset_tree(1)", "a.ptb"],
+        1,
+        "a.ptb:2: a `(` of this tree is never closed",
+    );
+    let mixed = folder.write("mixed.txt", "ACGT\nACgt\n").attempt(&["gram", "mismatch(DNA, 2, 1)", "mixed.txt"]);
+    assert!(mixed.status == 0 && mixed.errors.contains("mixed.txt:2: `g` is lower case"), "{}", mixed.errors);
+}
+
+#[test]
+fn tiburon_files() {
+    let (folder, mut script) = (Folder::new(), Script::new("semiring exact real"));
+    let load =
+        |name: &str, text: &str| format!("let M = load({:?})", folder.write(name, text).path(name).to_str().unwrap());
+    script.run(&load(
+        "a.rtg",
+        "% a title\nq % the start\nq -> S(n \"%\" \"n\") # 0.0000014999 @ 3\nn->dog # 1.5E-1\nn -> q2\nq2 -> *e*\n",
+    ));
+    script.expect("print M(tree\"(S dog % n)\"), M('% n')", "44997/200000000000 14999/10000000000");
+    script.run(&load("a.cfg", "S\nS -> A b # 0.5\nA -> a\nA -> *e*\n"));
+    script.expect("print M('a b'), output(best(yields('b') ∩ M))", "1/2 (S (A ε) b)");
+    script.run(&load("a.xr", "q\nq.S(x0:A x1:) -> T(q.x1 q.x0) # 0.5\nq.A(a) -> b\nq.B(a) -> \".\"\n"));
+    script.expect(
+        "print M(tree\"(S (A a) (B a))\", tree\"(T . b)\"), M(tree\"(S (B a) (A a))\", tree\"(T b .)\")",
+        "1/2 0",
+    );
+    script.run(&load("a.xrs", "q\nq.S(x0: x1:) -> q.x1 and q.x0\nq.a -> one\nq.b -> *e*\n"));
+    script.expect("output(best(tree\"(S a b)\" ◁ M))", "and one");
+    let faults = [
+        ("b.xr", "q\nq.a -> a\nq.S(x0:) -> S(q.x0 q.x0)\n", "b.xr:3: this rule copies `x0`"),
+        ("c.xr", "q\nq.S(x0: x1:) -> q.x0\n", "c.xr:2: this rule deletes `x1`"),
+        ("b.rtg", "q\nq -> S(a # 1\n", "b.rtg:2: a `(` is never closed"),
+        ("c.rtg", "q\nq -> a # heavy\n", "c.rtg:2: `heavy` is not a number"),
+        ("d.rtg", "s\nq -> a\n", "d.rtg:1: the start state `s` has no rules"),
+    ];
+    faults.into_iter().for_each(|(name, text, part)| script.expect_error(&load(name, text), part));
+}
+
+#[test]
+fn substitution_matrices() {
+    let folder = Folder::new();
+    folder.write("toy.mat", "# Scores\n   A  R\nA  2 -1\nR -1  1\n").write("short.mat", "A R\nA 2\n");
+    assert_eq!(folder.run(&["eval", "substitution(similarity(scores(\"toy.mat\"), 2), 2)(\"AAR\", \"AR\")"]), "10\n");
+    folder.fails(&["eval", "scores(\"short.mat\")"], 1, "short.mat:2: expected a symbol and 2 scores");
+}

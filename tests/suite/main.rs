@@ -1,0 +1,13 @@
+//! All tests go through the two interfaces that users have: the interpreter and the program.
+
+mod cli;
+mod files;
+mod gram;
+mod kernels;
+mod language;
+mod manual;
+mod models;
+mod pds;
+mod strings;
+mod support;
+mod trees;
