@@ -32,22 +32,43 @@ fn strings(random: &mut fastrand::Rng, alphabet: usize, count: usize, length: us
 
 fn main() -> std::io::Result<()> {
     let (folder, random, filter) = (tempfile::tempdir()?, &mut fastrand::Rng::with_seed(0), arguments().concat());
-    let [rows, columns, output] = ["rows.txt", "columns.txt", "k.npy"].map(|name| folder.path().join(name).display().to_string());
+    let [rows, columns, output] =
+        ["rows.txt", "columns.txt", "k.npy"].map(|name| folder.path().join(name).display().to_string());
     let mut ratios = Vec::new();
-    for (alphabet, mismatch) in [(4, "mismatch(DNA, 6, 1)"), (20, "mismatch(PROTEIN, 4, 1)"), (50_000, "gapped_kmer(3, 2)")] {
+    for (alphabet, mismatch) in
+        [(4, "mismatch(DNA, 6, 1)"), (20, "mismatch(PROTEIN, 4, 1)"), (50_000, "gapped_kmer(3, 2)")]
+    {
         for (height, width, length) in SHAPES {
             std::fs::write(&rows, strings(random, alphabet, height, length))?;
             std::fs::write(&columns, strings(random, alphabet, width.unwrap_or(0), length))?;
             for kernel in ["spectrum(4)", mismatch, "gapped_kmer(8, 5)", "gappy(3, 0.5)", "weighted_degree(6)"] {
-                let name = format!("{kernel:24} alphabet {alphabet:<6} {height:>5} × {:<5} length {length:<6}", width.unwrap_or(height));
+                let name = format!(
+                    "{kernel:24} alphabet {alphabet:<6} {height:>5} × {:<5} length {length:<6}",
+                    width.unwrap_or(height)
+                );
                 if !name.contains(&filter) {
                     continue;
                 }
-                let mut job = vec!["gram", kernel, &rows, "--threads", "1", "-o", &output, "--tokens", if alphabet > 20 { "words" } else { "chars" }];
+                let mut job = vec![
+                    "gram",
+                    kernel,
+                    &rows,
+                    "--threads",
+                    "1",
+                    "-o",
+                    &output,
+                    "--tokens",
+                    if alphabet > 20 { "words" } else { "chars" },
+                ];
                 job.extend(width.iter().flat_map(|_| ["--against", &columns]));
-                let plan = |more: &[&str]| Ok::<_, std::io::Error>(String::from_utf8_lossy(&wfst(&job).args(more).arg("--explain").output()?.stdout).into_owned());
+                let plan = |more: &[&str]| {
+                    Ok::<_, std::io::Error>(
+                        String::from_utf8_lossy(&wfst(&job).args(more).arg("--explain").output()?.stdout).into_owned(),
+                    )
+                };
                 let own_plan = plan(&[])?;
-                let (choice, Some(chosen)) = (own_plan.split(':').next().unwrap_or_default(), seconds(&job, LIMIT)) else {
+                let (choice, Some(chosen)) = (own_plan.split(':').next().unwrap_or_default(), seconds(&job, LIMIT))
+                else {
                     println!("{name} over {LIMIT} s");
                     continue;
                 };
@@ -59,11 +80,20 @@ fn main() -> std::io::Result<()> {
                         best = time.filter(|&time| time < best.0).map_or(best, |time| (time, strategy));
                     }
                 }
-                println!("{name} {choice:9}{chosen:7.3} s   best {:9}{:7.3} s {:5.1}x", best.1, best.0, chosen / best.0);
+                println!(
+                    "{name} {choice:9}{chosen:7.3} s   best {:9}{:7.3} s {:5.1}x",
+                    best.1,
+                    best.0,
+                    chosen / best.0
+                );
                 ratios.push(chosen / best.0);
             }
         }
     }
-    println!("the worst of {} cells is {:.1}x its best strategy", ratios.len(), ratios.iter().copied().fold(1.0, f64::max));
+    println!(
+        "the worst of {} cells is {:.1}x its best strategy",
+        ratios.len(),
+        ratios.iter().copied().fold(1.0, f64::max)
+    );
     Ok(())
 }

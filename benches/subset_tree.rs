@@ -27,7 +27,10 @@ fn parse(text: &str, productions: &mut HashMap<String, usize>) -> Tree {
                 let parts = open.pop().expect("brackets match");
                 let (count, name) = (productions.len(), parts.iter().map(|part| part.0).collect::<Vec<_>>().join(" "));
                 if parts.len() > 1 {
-                    tree.push((*productions.entry(name).or_insert(count), parts[1..].iter().map(|part| part.1).collect()));
+                    tree.push((
+                        *productions.entry(name).or_insert(count),
+                        parts[1..].iter().map(|part| part.1).collect(),
+                    ));
                 }
                 (parts[0].0, (parts.len() > 1).then(|| tree.len() - 1))
             }
@@ -56,7 +59,16 @@ fn kernel(x: &Tree, y: &Tree, deltas: &mut Vec<f64>) -> f64 {
 fn made_up(random: &mut fastrand::Rng, depth: usize) -> String {
     match depth {
         0 => format!("(T{} w{})", random.u8(..12), 5_000_f64.powf(random.f64()) as usize),
-        _ => format!("(N{} {})", random.u8(..6), (0..random.u8(1..4)).map(|_| random.usize(..depth)).collect::<Vec<_>>().into_iter().map(|depth| made_up(random, depth)).collect::<String>()),
+        _ => format!(
+            "(N{} {})",
+            random.u8(..6),
+            (0..random.u8(1..4))
+                .map(|_| random.usize(..depth))
+                .collect::<Vec<_>>()
+                .into_iter()
+                .map(|depth| made_up(random, depth))
+                .collect::<String>()
+        ),
     }
 }
 
@@ -71,14 +83,21 @@ fn main() -> std::io::Result<()> {
 
     let (start, mut productions, mut deltas) = (Instant::now(), HashMap::new(), Vec::new());
     let trees: Vec<Tree> = text.lines().map(|line| parse(line, &mut productions)).collect();
-    let lower: Vec<Vec<f64>> = (0..trees.len()).map(|i| (0..=i).map(|j| kernel(&trees[i], &trees[j], &mut deltas)).collect()).collect();
+    let lower: Vec<Vec<f64>> =
+        (0..trees.len()).map(|i| (0..=i).map(|j| kernel(&trees[i], &trees[j], &mut deltas)).collect()).collect();
     let plain = start.elapsed().as_secs_f64();
 
     let job = ["gram", &format!("subset_tree({DECAY})"), &input, "--threads", "1", "-o", &output];
     assert!(wfst(&job).status()?.success());
     let (ours, bytes) = (seconds(&job, 600.0).expect("the job runs"), std::fs::read(&output)?);
     let values = bytes[128..].as_chunks::<8>().0.chunks(trees.len());
-    assert!(values.zip(&lower).all(|(row, wanted)| row.iter().zip(wanted).all(|(found, wanted)| (f64::from_ne_bytes(*found) - wanted).abs() <= 1e-9 * wanted)));
-    println!("{} trees: pairwise {plain:.3} s without writing, wfst {ours:.3} s as a whole process, {:.1}x", trees.len(), plain / ours);
+    assert!(values.zip(&lower).all(|(row, wanted)| {
+        row.iter().zip(wanted).all(|(found, wanted)| (f64::from_ne_bytes(*found) - wanted).abs() <= 1e-9 * wanted)
+    }));
+    println!(
+        "{} trees: pairwise {plain:.3} s without writing, wfst {ours:.3} s as a whole process, {:.1}x",
+        trees.len(),
+        plain / ours
+    );
     Ok(())
 }

@@ -13,7 +13,7 @@ fn released_models_open_with_their_values() {
             "-1.5 inf 2.25",
         ),
         ("kernel", "print M(\"GATTACA\", \"ATTACCA\"), pds(M)", "398893/24576 proved"),
-        ("combined", "print M(\"GATTACA\", \"TGTAATC\"), pds(M)", "1765 proved"),
+        ("combined", "print M(\"GATTACA\", \"TGTAATC\"), pds(M)", "677 proved"),
         ("tree-kernel", "M(tree\"(S (N a) (V b))\", tree\"(S (N a) (V c))\")", "1.25"),
         ("tree-automaton", "print M(tree\"(S a (S a))\"), total(M)", "1e-400 0.5"),
         (

@@ -99,17 +99,24 @@ impl Unrolled {
         for &(pair, weight) in &self.initial {
             current[pair as usize].0.as_flattened_mut().iter_mut().for_each(|lane| *lane += weight);
         }
-        let (mut weights, mut found) = (vec![Lanes::default(); self.tables.len()], Vec::new());
+        let mut weights = vec![Lanes::default(); self.tables.len()];
+        let mut found: Vec<(usize, Vec<(u32, f64)>)> = Vec::new();
         for position in 0.. {
-            while let Some(&at) = group.get(found.len()).filter(|&&at| strings[at].len() == position) {
-                let value = |&(_, pair, weight): &(u32, u32, f64)| {
-                    weight * current[pair as usize].0.as_flattened()[found.len()]
-                };
-                let features =
-                    self.endings.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(value).sum()));
-                let mut vector = Vec::with_capacity(self.endings.len());
-                vector.extend(features.filter(|&(_, value)| value != 0.0));
-                found.push((at, vector));
+            let ending = found.len()..group.partition_point(|&at| strings[at].len() <= position);
+            found.extend(group[ending.clone()].iter().map(|&at| (at, Vec::with_capacity(self.endings.len()))));
+            for same in self.endings.chunk_by(|a, b| a.0 == b.0).take_while(|_| !ending.is_empty()) {
+                let mut sums = [f64x8::splat(simd, 0.0); LANES / 8];
+                for &(_, pair, weight) in same {
+                    add_product(simd, &mut sums, (&current[pair as usize], &Lanes([[weight; 8]; LANES / 8])));
+                }
+                let values = sums.map(|sum| sum.to_array());
+                for ((_, vector), &value) in
+                    found[ending.clone()].iter_mut().zip(&values.as_flattened()[ending.clone()])
+                {
+                    if value != 0.0 {
+                        vector.push((same[0].0, value));
+                    }
+                }
             }
             if found.len() == group.len() {
                 break;
@@ -123,11 +130,17 @@ impl Unrolled {
             current.copy_within(..old, count);
             for (target, sources) in self.sources.iter().enumerate().rev() {
                 let mut sums = [f64x8::splat(simd, 0.0); LANES / 8];
-                for &(source, table) in sources {
-                    let (values, weights) = (&current[old + source as usize].0, &weights[table as usize].0);
-                    for half in 0..LANES / 8 {
-                        sums[half] = f64x8::load_array(simd, values[half])
-                            .mul_add(f64x8::load_array(simd, weights[half]), sums[half]);
+                let term = |&(source, table): &(u32, u32)| (&current[old + source as usize], &weights[table as usize]);
+                match sources {
+                    // Nearly every pair has just a loop and the step that wrote its last symbol.
+                    [first, second] => {
+                        add_product(simd, &mut sums, term(first));
+                        add_product(simd, &mut sums, term(second));
+                    }
+                    _ => {
+                        for source in sources {
+                            add_product(simd, &mut sums, term(source));
+                        }
                     }
                 }
                 for (target, sum) in current[target].0.iter_mut().zip(sums) {
@@ -136,5 +149,12 @@ impl Unrolled {
             }
         }
         found
+    }
+}
+
+#[inline(always)]
+fn add_product<S: Simd>(simd: S, sums: &mut [f64x8<S>; LANES / 8], (values, weights): (&Lanes, &Lanes)) {
+    for ((sum, &values), &weights) in sums.iter_mut().zip(&values.0).zip(&weights.0) {
+        *sum = f64x8::load_array(simd, values).mul_add(f64x8::load_array(simd, weights), *sum);
     }
 }

@@ -112,9 +112,9 @@ impl Gram {
     /// diagonal and to keep all threads busy. It does not depend on the threads, so neither do the results.
     fn strip_height(&self) -> usize {
         let entry_cost = self.row_cost / self.column_count.max(1) as f64;
-        let for_cache = if entry_cost < 4.0 { 48 } else { 96 };
+        let for_cache = if entry_cost < 12.0 { 48 } else { 192 };
         let height = for_cache
-            .min(self.rows.len() / 32)
+            .min(self.rows.len() / 24)
             .min((4 << 20) / self.column_count.max(1))
             .min((2e9 / self.row_cost.max(1.0)) as usize);
         if height < ROWS_AT_ONCE { height.max(1) } else { height / ROWS_AT_ONCE * ROWS_AT_ONCE }

@@ -319,6 +319,8 @@ fn from_features(factors: &Factors<Real>, to_beat: f64, corpus: &Corpus) -> Vec<
     let work = (to_beat / 4_000.0).clamp(2e3, 3e6) as usize;
     let unroll = |reader| corpus.all_strings.then(|| Unrolled::new(reader, &corpus.alphabet, &mut trie, work))?;
     let unrolled: Option<Vec<Unrolled>> = readers.0.iter().map(unroll).collect();
+    let unrolling = unrolled.as_ref().map(|sides| 0.5 * size * sides.iter().map(Unrolled::work).sum::<f64>());
+    let to_beat = unrolling.filter(|_| !forced).map_or(to_beat, |cost| to_beat.min(cost));
 
     // The sample stops early once it has taken a small share of the time to beat.
     let (mut forward, mut frequencies) =
@@ -357,8 +359,8 @@ fn from_features(factors: &Factors<Real>, to_beat: f64, corpus: &Corpus) -> Vec<
         format!("about {features:.0} features for each operand, {method}, then sparse and dense products")
     };
     let mut plans = Vec::new();
-    if let Some(unrolled) = unrolled {
-        let cost = [setup + 0.5 * size * unrolled.iter().map(Unrolled::work).sum::<f64>(), pairing];
+    if let Some((unrolled, unrolling)) = unrolled.zip(unrolling) {
+        let cost = [setup + unrolling, pairing];
         let build: Build = Box::new(move |corpus| {
             Ok(Box::new(Product::new(
                 unrolled.iter().map(|side| side.extract(&corpus.codes)).collect(),

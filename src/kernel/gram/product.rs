@@ -4,7 +4,7 @@
 //! dense product, in the narrowest type for which a bound shows that every sum is exact.
 
 use super::corpus::Corpus;
-use super::panel::{Part, Lane, Line, Panels};
+use super::panel::{Lane, Line, Panels, Part};
 use super::{Block, Engine};
 use crate::base::{Groups, Result};
 use crate::kernel::features::Vectors;
@@ -111,7 +111,9 @@ impl<T: Lane> Lists<T> {
     /// `lengths` has that of each feature's list, or zero if it gets none.
     fn new(left: &Vectors<f64>, right: &Vectors<f64>, lengths: &[u32], corpus: &Corpus) -> Self {
         let listed = |&(feature, value): &(u32, f64)| (lengths[feature as usize] > 0).then(|| (feature, T::of(value)));
-        let entries = (0..corpus.column_count()).flat_map(|at| right[at].iter().filter_map(listed).map(move |(feature, value)| (feature as usize, (at as u32, value))));
+        let entries = (0..corpus.column_count()).flat_map(|at| {
+            right[at].iter().filter_map(listed).map(move |(feature, value)| (feature as usize, (at as u32, value)))
+        });
         let lists = Groups::with_sizes(lengths.iter().map(|&length| length as usize), entries);
         let mut rows = Vectors::with_capacity(left.items().len());
         corpus.rows().for_each(|at| rows.push(left[at].iter().filter_map(listed)));

@@ -90,12 +90,20 @@ impl Slide {
 
     /// The sum of one plane's bytes over all pairs of windows, for each lane.
     #[inline(always)]
-    fn compare<S: Simd>(&self, simd: S, plane: &Plane, x: &[u32], columns: &Packed, counts: &mut Vec<Bytes>) -> [u64; LANES] {
+    fn compare<S: Simd>(
+        &self,
+        simd: S,
+        plane: &Plane,
+        x: &[u32],
+        columns: &Packed,
+        counts: &mut Vec<Bytes>,
+    ) -> [u64; LANES] {
         let width = columns.limits.len();
         // One more than the equal positions in the window that ends here, for each diagonal.
         counts.clear();
         counts.resize(x.len() + width, Bytes([1; LANES]));
-        let (table, first) = (u8x64::block_splat(u8x16::load_array(simd, plane.table)), u8x64::splat(simd, plane.first));
+        let (table, first) =
+            (u8x64::block_splat(u8x16::load_array(simd, plane.table)), u8x64::splat(simd, plane.first));
         let (mut totals, mut sums, mut room) = ([0; LANES], [u32x16::splat(simd, 0); 4], RUNS);
         let mut valid = Window::valid_starts(self.length, x, &self.live);
         for (i, &entering) in x.iter().enumerate() {
@@ -115,7 +123,12 @@ impl Slide {
                     (both, odd) = (both + pairs, odd + (pairs >> 8));
                 }
                 let [even, odd]: [u32x16<S>; 2] = [(both - (odd << 8)).bitcast(), odd.bitcast()];
-                sums = [sums[0] + (even & 0xffff), sums[1] + (odd & 0xffff), sums[2] + (even >> 16), sums[3] + (odd >> 16)];
+                sums = [
+                    sums[0] + (even & 0xffff),
+                    sums[1] + (odd & 0xffff),
+                    sums[2] + (even >> 16),
+                    sums[3] + (odd >> 16),
+                ];
                 room -= 1;
                 if room == 0 {
                     (room, sums) = (RUNS, drain(simd, sums, &mut totals));
@@ -148,7 +161,10 @@ impl Engine for Slide {
                 let (x, values) = (&self.codes[row], block.row(row));
                 for plane in &self.planes {
                     let sums = dispatch!(vector_level(), simd => self.compare(simd, plane, x, &columns, &mut counts));
-                    group.iter().zip(sums).for_each(|(column, sum)| values[column - first] += scale * plane.factor * sum as f64);
+                    group
+                        .iter()
+                        .zip(sums)
+                        .for_each(|(column, sum)| values[column - first] += scale * plane.factor * sum as f64);
                 }
             }
         }

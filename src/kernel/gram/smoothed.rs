@@ -7,7 +7,7 @@ use fearless_simd::{Simd, dispatch, prelude::*};
 use rayon::prelude::*;
 
 use super::corpus::Corpus;
-use super::panel::{Part, Lane, Line, Panels, values, values_mut};
+use super::panel::{Lane, Line, Panels, Part, values, values_mut};
 use super::spectra::{Starts, number};
 use super::windows::Window;
 use super::{Block, Engine};

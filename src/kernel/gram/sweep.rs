@@ -90,7 +90,8 @@ impl<'a> Grid<'a> {
         for i in 0..=x.len() {
             let symbol = i.checked_sub(1).map(|at| (f64::from(x[at]), program.classes[x[at] as usize] as usize));
             for (at, chain) in program.chains.iter().enumerate() {
-                self.written[at] = program.starts_anywhere(chain) || (symbol.is_some() && self.gather(simd, at, symbol, false));
+                self.written[at] =
+                    program.starts_anywhere(chain) || (symbol.is_some() && self.gather(simd, at, symbol, false));
             }
             if i == 1 && !program.skips[0] {
                 self.rows[program.chains.len()][0] = Lanes::default();
@@ -197,7 +198,12 @@ impl<'a> Grid<'a> {
     }
 
     #[inline(always)]
-    fn sweep_chain<S: Simd, const ANYWHERE: bool>(&mut self, simd: S, chain: usize, symbol: Option<(f64, usize)>) -> f64x8<S> {
+    fn sweep_chain<S: Simd, const ANYWHERE: bool>(
+        &mut self,
+        simd: S,
+        chain: usize,
+        symbol: Option<(f64, usize)>,
+    ) -> f64x8<S> {
         match self.program.chains[chain].len() {
             1 => self.sweep::<S, 1, ANYWHERE>(simd, chain, symbol),
             2 => self.sweep::<S, 2, ANYWHERE>(simd, chain, symbol),
@@ -210,7 +216,12 @@ impl<'a> Grid<'a> {
     /// Advances the `D` nodes of a chain by one row, and returns the weight of their exits. A chain that starts
     /// `ANYWHERE` needs nothing gathered for it.
     #[inline(always)]
-    fn sweep<S: Simd, const D: usize, const ANYWHERE: bool>(&mut self, simd: S, chain: usize, symbol: Option<(f64, usize)>) -> f64x8<S> {
+    fn sweep<S: Simd, const D: usize, const ANYWHERE: bool>(
+        &mut self,
+        simd: S,
+        chain: usize,
+        symbol: Option<(f64, usize)>,
+    ) -> f64x8<S> {
         let (program, zero) = (self.program, f64x8::splat(simd, 0.0));
         let node = |at: usize| &program.nodes[program.chains[chain][at]];
         let weight = |table: &[f64]| symbol.map_or(0.0, |(_, class)| table[class]);
