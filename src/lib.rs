@@ -21,7 +21,7 @@
 //! let mut wfst = Interpreter::new(settings, std::io::stdout());
 //! wfst.run(r#"let M = wtt { start q; q(NP(x1, x2)) -> NP(q(x2), q(x1)) @ 0.9; q("red") -> "rouge"; q("wine") -> "vin" }"#)?;
 //! let Some(Value::Derivation(best)) = wfst.run("best(yields('red wine') ◁ M)")? else { unreachable!() };
-//! assert_eq!(format!("{} {}", best.output, best.weight), "(NP vin rouge) 9/10");
+//! assert_eq!(format!("{} {}", best.output(), best.weight()), "(NP vin rouge) 9/10");
 //! # Ok::<(), wfst::Diagnostic>(())
 //! ```
 
@@ -41,6 +41,8 @@ mod strings;
 mod trees;
 
 mod kernel;
+
+mod learn;
 
 mod machine;
 

@@ -69,7 +69,7 @@ impl<W: Weight> Typed<W> {
                 _ => ("transducer", None),
             },
             Self::Tree(machine) => {
-                let grammar = if let TreeShape::Leaf(grammar) = machine.shape() { Some(grammar) } else { None };
+                let grammar = machine.form().ok().filter(|form| !form.has_yields()).and_then(|_| machine.build().ok());
                 let size = grammar.map(|grammar| {
                     format!(
                         "{}, {}",
@@ -123,6 +123,10 @@ impl<W: Weight> Typed<W> {
                 TreeShape::Sum(terms) => joined(terms, " + ", tree),
                 TreeShape::Scale(weight, body) => format!("{} · {}", weight.to_number(), tree(body)),
                 TreeShape::Inverse(body) => format!("{}⁻¹", tree(body)),
+                TreeShape::Project(side, body) => {
+                    format!("{}({})", if *side == Side::Input { "domain" } else { "range" }, tree(body))
+                }
+                TreeShape::Compose(first, second) => format!("({} ∘ {})", tree(first), tree(second)),
             },
             Self::Kernel(own) => match own.shape() {
                 KernelShape::Rational(machine) => Self::String(machine.clone()).structure(depth),

@@ -36,6 +36,10 @@ pub enum Error {
     WrongKind { operation: &'static str, operand: String },
     #[error("`yields` alone allows trees of every shape and label, so there are infinitely many")]
     BareYields,
+    #[error("these tree transducers cannot be composed into one: {0}")]
+    NoComposition(&'static str),
+    #[error("one side of a grammar with parameters or adjunction is in general no tree automaton")]
+    NotRegular,
     #[error("there are infinitely many {0}")]
     Infinite(&'static str),
     #[error("this kernel is not built from T ∘ T⁻¹, so it has no features to list")]
@@ -65,6 +69,8 @@ impl Error {
             Self::MixedSemirings(..) => "change one of them with convert(X, \"name\")",
             Self::NotAcceptor(_) => "take one side of it with domain(X) or range(X)",
             Self::BareYields => "combine it with a grammar: yields(s) ∩ G, or yields(s) ◁ M",
+            Self::NoComposition(_) => "apply them in turn to an input: range(t ◁ M) ◁ N",
+            Self::NotRegular => "`best`, `total` and products on the grammar itself all work",
             Self::Overflow => "use smaller weights or a lower degree",
             _ => return None,
         })

@@ -1,26 +1,39 @@
 //! `wfst compile`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::spec::{Context, Spec};
 use super::{Result, usage_error};
-use crate::format::{MachineFormat, file, model};
+use crate::format::{self, MachineFormat, file};
+use crate::machine::Machine;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
     spec: Spec,
-    /// The file to write: a model, .wfm
+    /// The file to write: a model, .wfm, or another format that can hold the machine
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
 }
 
+pub fn format_of(path: &Path) -> MachineFormat {
+    let format = MachineFormat::of(path).filter(|format| format.is_writable() && !file::is_gzipped(path));
+    format.unwrap_or_else(|| {
+        usage_error(format!(
+            "cannot write {}: the extension must be one of {}",
+            path.display(),
+            MachineFormat::names(MachineFormat::is_writable)
+        ))
+    })
+}
+
+pub fn encode(machine: &Machine, format: MachineFormat, path: &Path) -> Result<Vec<u8>> {
+    Ok(format::encode(machine, format).map_err(|fault| fault.in_file(path))?)
+}
+
 pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
-    let path = &arguments.output;
-    if MachineFormat::of(path) != Some(MachineFormat::Model) || file::is_gzipped(path) {
-        usage_error(format!("cannot write {}: the extension must be .wfm", path.display()));
-    }
+    let (path, format) = (&arguments.output, format_of(&arguments.output));
     let machine = context.machine(&arguments.spec)?;
     context.check_output(path)?;
-    Ok(file::write(path, &model::encode(&machine)?)?)
+    Ok(file::write(path, &encode(&machine, format, path)?)?)
 }

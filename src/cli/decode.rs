@@ -1,34 +1,33 @@
-//! `wfst parse` and `wfst translate`: one answer for each line, in parallel and in order.
+//! `wfst parse` and `wfst translate`.
 
-use std::io::Write;
-use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::LazyLock;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::spec::{Context, Spec};
-use super::{Result, notify};
-use crate::base::limits;
-use crate::eval::Value;
-use crate::format::{Fault, file};
+use super::spec::Context;
+use super::{Result, lines};
+use crate::base::Error;
+use crate::format::Fault;
 use crate::machine::{Machine, Typed};
 use crate::strings::{Side, StringMachine};
 use crate::symbol::{Symbol, Tokens, spell};
 use crate::syntax::Diagnostic;
-use crate::trees::TreeMachine;
+use crate::trees::{Form, Query, TreeDerivation};
 use crate::weight::{Weight, with_weight};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    spec: Spec,
-    /// One sentence a line
-    #[arg(default_value = "-")]
-    input: PathBuf,
-    /// Print up to N results for each sentence, as its number, the weight and the result, with tabs between
-    #[arg(short, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=limits::LIST_LENGTH as i64))]
-    k: Option<u32>,
+    lines: lines::Arguments,
+    /// Read each word that the model lacks as this one, such as '<unk>'
+    #[arg(long, value_name = "WORD")]
+    unknown: Option<String>,
+    /// Copy each word that the model lacks to the result
+    #[arg(long, conflicts_with = "unknown")]
+    pass_unknown: bool,
+    /// Let a string language model choose only among the N best translations without it; the search is then not exact
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    beam: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,7 +37,7 @@ pub enum Job {
 }
 
 pub fn run(arguments: &Arguments, job: Job, context: &mut Context) -> Result<()> {
-    let machine = context.machine(&arguments.spec)?;
+    let machine = context.machine(&arguments.lines.spec)?;
     let tokens = context.common.tokens.unwrap_or(Tokens::Words);
     with_weight!(machine.semiring(), W => decode::<W>(&machine, arguments, job, tokens))
 }
@@ -50,57 +49,93 @@ fn decode<W: Weight>(machine: &Machine, arguments: &Arguments, job: Job, tokens:
             machine.kind()
         )));
     };
-    let (mut input, grammar, vocabulary) =
-        (file::Pieces::open(&arguments.input)?, machine.unrestricted()?, OnceLock::new());
-    let answer = |number: usize, line: &str| -> crate::base::Result<(String, Option<String>)> {
-        let words = tokens.cut(line);
-        let sentence = TreeMachine::yields(&StringMachine::string(&words))?;
-        let derivations = machine.product(Side::Input, &sentence)?.best(arguments.k.map_or(1, |k| k as usize))?;
-        let lines = derivations.iter().map(|derivation| {
-            let result = if job == Job::Parse {
-                derivation.source.to_string()
-            } else {
-                spell(&derivation.target.leaves(), true)
-            };
-            if arguments.k.is_some() {
-                format!("{number}\t{}\t{result}\n", Value::weight(&derivation.weight))
-            } else {
-                result + "\n"
-            }
-        });
-        if derivations.is_empty() {
-            let known = vocabulary.get_or_init(|| grammar.words(Side::Input).collect());
-            return Ok((if arguments.k.is_some() { "" } else { "\n" }.into(), Some(why_not(&words, known))));
+    let mut form = machine.form()?.clone();
+    let (grammar, side) = (form.grammar()?.clone(), form.side(Side::Input));
+    let known = LazyLock::new(|| grammar.words(side).collect::<FxHashSet<Symbol>>());
+    // No word of a sentence holds a space, so this stand-in is no real one.
+    let stand_in =
+        arguments.unknown.as_deref().or(arguments.pass_unknown.then_some("an unknown word")).map(Symbol::named);
+    match stand_in {
+        Some(stand_in) if arguments.pass_unknown => form = form.with_grammar(grammar.passing_through(stand_in)),
+        Some(stand_in) if !known.contains(&stand_in) => {
+            return Err(Diagnostic::new(format!("the model has no word `{stand_in}` to read unknown words as")));
         }
-        Ok((lines.collect(), None))
-    };
-    // Answers appear a few at a time, however much input has arrived.
-    let batch_size = 32 * rayon::current_num_threads();
-    while let Some((first, text)) = input.next_piece()? {
-        for batch in (first..).zip(text.lines()).collect::<Vec<_>>().chunks(batch_size) {
-            let answers: Vec<_> =
-                batch.par_iter().with_max_len(1).map(|&(number, line)| answer(number, line)).collect();
-            for (&(number, _), answer) in batch.iter().zip(answers) {
-                let place = |fault: Fault| fault.at(number).in_file(&arguments.input);
-                let (text, reason) = answer.map_err(|error| place(error.into()))?;
-                std::io::stdout().write_all(text.as_bytes()).map_err(|error| Diagnostic::from_output(&error))?;
-                reason.into_iter().for_each(|reason| notify(place(Fault::new(format!("no result: {reason}")))));
-            }
-        }
+        _ => {}
     }
-    Ok(())
+    let no_model = || {
+        Diagnostic::new("--beam needs a string language model, as in M ▷ yields(L)")
+            .with_hint("without one the search is exact, and needs no beam")
+    };
+    let beam = arguments
+        .beam
+        .map(|width| form.split_language_model().map(|split| (width as usize, split)).ok_or_else(no_model))
+        .transpose()?;
+    let (count, shown) = (arguments.lines.count(), if job == Job::Parse { Side::Input } else { Side::Output });
+    let query = if arguments.lines.distinct {
+        Query::Distinct { count, side: shown, leaves: job == Job::Translate }
+    } else {
+        Query::Best(count)
+    };
+
+    let answer = |(): &mut (), line: &str| {
+        let words = tokens.cut(line);
+        let read: Vec<Symbol> =
+            words.iter().map(|word| stand_in.filter(|_| !known.contains(word)).unwrap_or(*word)).collect();
+        let replaced: Vec<Symbol> =
+            words.iter().zip(&read).filter(|(_, read)| Some(**read) == stand_in).map(|(word, _)| *word).collect();
+        let trees = |derivation: &TreeDerivation<W>| derivation.restored_trees(stand_in.unwrap_or_default(), &replaced);
+        let sentence = |form: &Form<W>| form.restricted(Side::Input, &StringMachine::string(&read));
+        let derivations = match &beam {
+            None => sentence(&form)?.select(query).map_err(|error| match error {
+                Error::TooLarge { .. } if form.split_language_model().is_some() => {
+                    Fault::from(error).hint("exact search with this language model is too costly; pass --beam 1000")
+                }
+                _ => error.into(),
+            })?,
+            Some((width, (rest, model))) => {
+                let mut candidates =
+                    sentence(rest)?.select(Query::Distinct { count: *width, side: Side::Output, leaves: true })?;
+                for candidate in &mut candidates {
+                    let paths =
+                        StringMachine::string(&trees(candidate)[1].leaves()).compose(model).build()?.best_paths(1)?;
+                    candidate.weight =
+                        candidate.weight.times(&paths.first().map_or_else(W::zero, |path| path.weight.clone()));
+                }
+                candidates.retain(|candidate| !candidate.weight.is_zero());
+                candidates.sort_by(|a, b| b.weight.rank(&a.weight));
+                candidates.into_iter().take(count).collect()
+            }
+        };
+        let result = |derivation: &TreeDerivation<W>| {
+            let [source, target] = trees(derivation);
+            (
+                derivation.weight.clone(),
+                if job == Job::Parse { source.to_string() } else { spell(&target.leaves(), true) },
+            )
+        };
+        Ok(if derivations.is_empty() {
+            Err(why_not(&words, stand_in.is_none().then(|| &*known), beam.is_some()))
+        } else {
+            Ok(derivations.iter().map(result).collect())
+        })
+    };
+    arguments.lines.answer(1, || (), answer)
 }
 
-fn why_not(words: &[Symbol], known: &FxHashSet<Symbol>) -> String {
+fn why_not(words: &[Symbol], known: Option<&FxHashSet<Symbol>>, has_beam: bool) -> String {
     let mut seen = FxHashSet::default();
-    let unknown: Vec<String> = words
-        .iter()
-        .filter(|word| !known.contains(word) && seen.insert(**word))
-        .map(|word| format!("`{word}`"))
-        .collect();
+    let unknown = words.iter().filter(|word| known.is_some_and(|known| !known.contains(word)) && seen.insert(**word));
+    let unknown: Vec<String> = unknown.map(|word| format!("`{word}`")).collect();
     match unknown.len() {
         _ if words.is_empty() => "the line is empty".into(),
-        0 => "the model has all these words, but no derivation has them in this order".into(),
-        count => format!("unknown word{} {}", if count == 1 { "" } else { "s" }, unknown.join(", ")),
+        0 if has_beam => {
+            "no derivation within the beam has these words in this order and suits the language model".into()
+        }
+        0 => "no derivation has these words in this order".into(),
+        count => format!(
+            "unknown word{} {} (see --unknown and --pass-unknown)",
+            if count == 1 { "" } else { "s" },
+            unknown.join(", ")
+        ),
     }
 }

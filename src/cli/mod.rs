@@ -5,8 +5,10 @@ mod data;
 mod decode;
 mod gram;
 mod info;
+mod lines;
 mod pds;
 mod spec;
+mod train;
 
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
@@ -70,6 +72,8 @@ enum Command {
     Parse(decode::Arguments),
     /// Print the best translation of each sentence
     Translate(decode::Arguments),
+    /// Fit a machine's weights to examples by expectation maximisation
+    Train(train::Arguments),
     /// Save a machine or a kernel as a binary model
     Compile(compile::Arguments),
     /// Describe a model or a script
@@ -130,6 +134,7 @@ pub fn main() -> ExitCode {
         Command::Pds(arguments) => pds::run(&arguments, context),
         Command::Parse(arguments) => decode::run(&arguments, decode::Job::Parse, context).map(|()| true),
         Command::Translate(arguments) => decode::run(&arguments, decode::Job::Translate, context).map(|()| true),
+        Command::Train(arguments) => train::run(&arguments, context).map(|()| true),
         Command::Compile(arguments) => compile::run(&arguments, context).map(|()| true),
         Command::Info(spec) => info::run(&spec, context).map(|()| true),
     };

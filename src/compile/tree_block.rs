@@ -169,7 +169,7 @@ impl<'a> Block<'a> {
             (_, Some(second)) => self.synchronous_terms(head, span, [rule.right, second])?,
             (_, None) => self.transducer_terms(self.script[rule.left].children[0], rule.right)?,
         };
-        Ok(Rule { head, weight, links, source: source.into(), target: target.into() })
+        Ok(Rule::new(head, weight, links, source.into(), target.into()))
     }
 
     /// A bare leaf is a state. In a wta, one that is the whole left side is a label unless it names another state.

@@ -241,7 +241,7 @@ fn argument(value: &Value) -> Argument {
         Value::Machine(machine) => Argument::Address(machine.identity()),
         Value::Tree(tree) => Argument::Address(Rc::as_ptr(tree).addr()),
         Value::List(list) => Argument::Address(Rc::as_ptr(list).addr()),
-        Value::Derivation(derivation) => Argument::Address(Rc::as_ptr(derivation).addr()),
+        Value::Derivation(derivation) => Argument::Address(Rc::as_ptr(&derivation.0).addr()),
         Value::Function(Function(Callee::Defined(definition))) => Argument::Address(Rc::as_ptr(definition).addr()),
         Value::Function(Function(Callee::Builtin(builtin))) => Argument::Address(std::ptr::from_ref(*builtin).addr()),
     }

@@ -78,7 +78,11 @@ fn typed_binary<W: Weight>(operator: Binary, call: &Call) -> Result<Value> {
         Binary::Plus => sum(vec![call.machine(0)?, call.machine(1)?])?,
         Binary::Minus => sum(vec![call.machine(0)?, negate(call.machine(1)?)?])?,
         Binary::Power => power(call.machine(0)?, call.number(1)?)?,
-        Binary::Compose => strings("composition").map(|(left, right)| Typed::String(left.compose(&right)))?,
+        Binary::Compose => match (call.machine::<W>(0)?, call.machine(1)?) {
+            (Typed::String(left), Typed::String(right)) => Typed::String(left.compose(&right)),
+            (Typed::Tree(left), Typed::Tree(right)) => Typed::Tree(left.compose(&right)?),
+            (left, right) => return Err(mixed(&left, &right)),
+        },
         Binary::Intersect => {
             let machine = call.machine::<W>(0)?;
             let role = "each side of `∩`";
@@ -194,7 +198,7 @@ fn typed_apply<W: Weight>(call: &Call) -> Result<Value> {
                 };
                 restricted = restricted.product(side, &automaton)?;
             }
-            restricted.total()?
+            restricted.form()?.total()?
         }
         Typed::String(machine) if call.len() == 2 && machine.is_acceptor()? => match call.read(1, Value::operand)? {
             Operand::String(x) => machine.weigh_strings(&x, &x)?,

@@ -119,7 +119,7 @@ fn same(left: &Value, right: &Value, equal: &dyn Fn(&Number, &Number) -> bool) -
         (Value::Tree(left), Value::Tree(right)) => Ok(left == right),
         (Value::List(left), Value::List(right)) => Ok(left.len() == right.len() && all(left.iter().zip(right.iter()))?),
         (Value::Derivation(left), Value::Derivation(right)) => {
-            let [left, right] = [left, right].map(|d| [d.weight.clone(), d.input.clone(), d.output.clone()]);
+            let [left, right] = [left, right].map(|d| [d.weight(), d.input(), d.output()]);
             all(left.iter().zip(right.iter()))
         }
         _ => Err(Diagnostic::new(format!("cannot compare {} with {}", left.kind(), right.kind()))),

@@ -7,6 +7,7 @@ use super::builtins::Builtin;
 use crate::base::deep;
 use crate::compile::Module;
 use crate::machine::Machine;
+use crate::strings::Side;
 use crate::symbol::{Symbol, Tokens, spell};
 use crate::syntax::ast::{ExpressionId, Name};
 use crate::trees::Tree;
@@ -31,7 +32,7 @@ pub enum Value {
     /// A string machine, a tree machine or a kernel.
     Machine(Machine),
     /// A path or a derivation.
-    Derivation(Rc<Derivation>),
+    Derivation(Derivation),
 }
 
 /// A string of symbols.
@@ -42,14 +43,33 @@ pub struct Text {
     pub(crate) spaced: bool,
 }
 
-/// What `best` finds.
-pub struct Derivation {
+/// A path or a derivation, such as `best` finds.
+#[derive(Clone)]
+pub struct Derivation(pub(super) Rc<dyn Details>);
+
+/// The parts of a derivation, which are worked out when asked for.
+pub trait Details {
+    fn weight(&self) -> Value;
+    fn side(&self, side: Side) -> Value;
+    fn rules(&self) -> Vec<Vec<String>>;
+    fn shares(&self) -> Vec<Value>;
+}
+
+impl Derivation {
     /// Its weight.
-    pub weight: Value,
+    pub fn weight(&self) -> Value {
+        self.0.weight()
+    }
+
     /// The string or tree that it reads.
-    pub input: Value,
+    pub fn input(&self) -> Value {
+        self.0.side(Side::Input)
+    }
+
     /// The string or tree that it writes.
-    pub output: Value,
+    pub fn output(&self) -> Value {
+        self.0.side(Side::Output)
+    }
 }
 
 /// A function value.
@@ -137,12 +157,12 @@ impl fmt::Display for Value {
             Self::Function(function) => write!(f, "<function {}>", function.signature()),
             Self::Machine(machine) => machine.fmt(f),
             Self::Derivation(derivation) => {
-                let (input, output) = (derivation.input.quoted(), derivation.output.quoted());
+                let (input, output) = (derivation.input().quoted(), derivation.output().quoted());
                 write!(
                     f,
                     "{input}{} @ {}",
                     if input == output { String::new() } else { format!(" : {output}") },
-                    derivation.weight
+                    derivation.weight()
                 )
             }
         }

@@ -10,7 +10,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::best::{Best, Ranked};
 use super::{EdgeId, Forest, NodeId};
-use crate::base::{Error, Groups, Result, deep};
+use crate::base::{Groups, Result, deep};
 use crate::weight::Weight;
 
 /// The derivation of a node with a given rank, zero being the best.
@@ -39,10 +39,7 @@ pub struct KBest<'a, W> {
 
 impl<'a, W: Weight> KBest<'a, W> {
     pub fn new(forest: &'a Forest<W>) -> Result<Self> {
-        let signed = forest.weights.iter().any(W::is_negative);
-        if signed && forest.useful_edges().items().iter().any(|&edge| forest.weight(edge).is_negative()) {
-            return Err(Error::NegativeRank);
-        }
+        forest.check_signs()?;
         let schedule = forest.schedule();
         let best = forest.best_edges(&schedule)?;
         Ok(Self { forest, incoming: schedule.incoming, best, frontiers: FxHashMap::default() })

@@ -2,13 +2,18 @@
 //! The paths of a string machine are the derivations of a forest whose edges have at most one tail.
 
 mod best;
+mod distinct;
 mod inside;
 mod k_best;
 mod linear;
 mod newton;
+mod outside;
 mod schedule;
+mod select;
 
-pub use k_best::{DerivationId, KBest};
+use k_best::KBest;
+pub use outside::Trainable;
+pub use select::Selected;
 
 use crate::base::{Groups, id};
 use crate::weight::Weight;

@@ -96,11 +96,15 @@ impl<W: Weight> Forest<W> {
         self.by_head(edges.filter(|&edge| reached[self.head(edge).index()]))
     }
 
+    pub(super) fn is_cycle(&self, schedule: &Schedule, component: &[NodeId]) -> bool {
+        let loops = |node: NodeId| schedule.incoming[node.index()].iter().any(|&edge| self.tails(edge).contains(&node));
+        schedule.cyclic && (component.len() > 1 || loops(component[0]))
+    }
+
     /// The equations of a component, unless it is a single node on no cycle.
     pub(super) fn system(&self, schedule: &Schedule, component: &[NodeId], values: &[W]) -> Option<System<W>> {
         let edges = component.iter().flat_map(|node| &schedule.incoming[node.index()]);
-        if !schedule.cyclic || (component.len() == 1 && !edges.clone().any(|&e| self.tails(e).contains(&component[0])))
-        {
+        if !self.is_cycle(schedule, component) {
             return None;
         }
         let places: rustc_hash::FxHashMap<NodeId, u32> = component.iter().copied().zip(0..).collect();

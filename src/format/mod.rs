@@ -2,7 +2,9 @@
 
 mod att;
 pub mod brackets;
+pub mod corpus;
 pub mod file;
+pub mod hiero;
 pub mod matrix;
 pub mod model;
 pub mod records;
@@ -23,15 +25,17 @@ pub enum MachineFormat {
     Model,
     Att,
     Tiburon(tiburon::Dialect),
+    Hiero,
 }
 
-const EXTENSIONS: [(&str, MachineFormat); 6] = [
+const EXTENSIONS: [(&str, MachineFormat); 7] = [
     ("wfm", MachineFormat::Model),
     ("att", MachineFormat::Att),
     ("rtg", MachineFormat::Tiburon(tiburon::Dialect::TreeGrammar)),
     ("cfg", MachineFormat::Tiburon(tiburon::Dialect::StringGrammar)),
     ("xr", MachineFormat::Tiburon(tiburon::Dialect::TreeToTree)),
     ("xrs", MachineFormat::Tiburon(tiburon::Dialect::TreeToString)),
+    ("scfg", MachineFormat::Hiero),
 ];
 
 impl MachineFormat {
@@ -43,8 +47,18 @@ impl MachineFormat {
         Self::named(&file::extension(path))
     }
 
-    pub fn names() -> String {
-        EXTENSIONS.map(|(name, _)| format!(".{name}")).join(", ")
+    /// The extensions of the chosen formats.
+    pub fn names(chosen: fn(Self) -> bool) -> String {
+        EXTENSIONS
+            .iter()
+            .filter(|(_, format)| chosen(*format))
+            .map(|(name, _)| format!(".{name}"))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
+    pub fn is_writable(self) -> bool {
+        matches!(self, Self::Model | Self::Tiburon(_))
     }
 }
 
@@ -66,8 +80,10 @@ pub fn load(path: &Path, options: LoadOptions) -> Result<Machine, FileError> {
         Some(format) => file::decode(bytes).and_then(
             |text| with_weight!(options.semiring, W => Ok(Machine::new(read_text::<W>(format, &text, options)?, None))),
         ),
-        None => Err(Fault::new("its extension names no format of a machine")
-            .hint(format!("use one of {}, or name the format, as in load(path, \"rtg\")", MachineFormat::names()))),
+        None => Err(Fault::new("its extension names no format of a machine").hint(format!(
+            "use one of {}, or name the format, as in load(path, \"rtg\")",
+            MachineFormat::names(|_| true)
+        ))),
     };
     machine.map_err(|fault| fault.in_file(path))
 }
@@ -75,12 +91,39 @@ pub fn load(path: &Path, options: LoadOptions) -> Result<Machine, FileError> {
 fn read_text<W: Weight>(format: MachineFormat, text: &str, options: LoadOptions) -> Result<Typed<W>, Fault> {
     Ok(match format {
         MachineFormat::Tiburon(dialect) => Typed::Tree(tiburon::read(text, dialect)?.into()),
+        MachineFormat::Hiero => {
+            let mut reader = hiero::Reader::new(None);
+            reader.add(text)?;
+            Typed::Tree(reader.finish()?.into())
+        }
         _ => Typed::String(att::read(text, options.chosen)?.into()),
     })
+}
+
+/// The bytes of a machine in a writable format.
+pub fn encode(machine: &Machine, format: MachineFormat) -> Result<Vec<u8>, Fault> {
+    fn other<W: Weight>(machine: &Typed<W>, format: MachineFormat) -> Result<Vec<u8>, Fault> {
+        match (machine, format) {
+            (Typed::Tree(machine), MachineFormat::Tiburon(dialect)) => {
+                Ok(tiburon::write(&*machine.build()?, dialect)?.into())
+            }
+            _ => Err(Fault::new(format!("this format cannot hold {}", machine.kind())).hint("save it as .wfm")),
+        }
+    }
+    if format == MachineFormat::Model {
+        model::encode(machine)
+    } else {
+        with_weight!(machine.semiring(), W => other::<W>(machine.typed()?, format))
+    }
 }
 
 /// A weight as a text format writes it.
 fn weight<W: Weight>(text: &str) -> Result<W, Fault> {
     let number = Number::parse(text, W::SEMIRING.is_exact())?;
     Ok(W::from_number(&number.ok_or_else(|| Fault::new(format!("`{text}` is not a number")))?)?)
+}
+
+/// Other tools read no fractions, so an exact weight is written as the nearest floating one.
+fn decimal_weight<W: Weight>(weight: &W) -> String {
+    weight.to_number().to_wide().to_string()
 }

@@ -14,6 +14,7 @@ mod transducer;
 
 pub use machine::{Shape, StringMachine};
 pub use merge::summed;
+pub use paths::Path;
 pub use regex::regex;
 pub use transducer::{Builder, StateId, Transducer, Transition, ranks};
 

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::relabel::ways_to_fill;
 use super::{Builder, Side, StateId, Transducer, Transition};
-use crate::base::{Budget, Error, Result, limits};
-use crate::forest::{Forest, KBest, NodeId};
+use crate::base::{Error, Numbering, Result, limits};
+use crate::forest::{Forest, NodeId, Selected};
 use crate::symbol::{Label, Symbol};
 use crate::weight::{Number, Weight};
 
@@ -39,27 +39,62 @@ impl<W: Weight> Transducer<W> {
 
     /// Up to `count` paths, best first. Where a path may hold any symbol of a class, it holds an example.
     pub fn best_paths(&self, count: usize) -> Result<Vec<Path<W>>> {
-        if self.all_transitions().iter().any(|t| t.input.is_class() || t.output.is_class()) {
-            return self.with_examples(count)?.best_paths(count);
-        }
+        self.select(count, |_, forest| forest.best(count))
+    }
+
+    /// Like [`Self::best_paths`], but only the best path of each output.
+    pub fn best_outputs(&self, count: usize) -> Result<Vec<Path<W>>> {
+        self.select(count, |machine, forest| {
+            // Outputs are lists that share their ends; the empty one is number zero.
+            let mut outputs = Numbering::default();
+            outputs.number((Symbol::EPSILON, 0));
+            forest.best_distinct(count, &mut |edge, rest| {
+                let (symbol, rest) = (
+                    machine.all_transitions().get(edge.index()).and_then(|t| t.output.symbol()),
+                    rest.first().copied().unwrap_or(0),
+                );
+                symbol.map_or(rest, |symbol| outputs.number((symbol, rest)))
+            })
+        })
+    }
+
+    /// Paths drawn in proportion to their weights.
+    pub fn sample(&self, count: usize, seed: u64) -> Result<Vec<Path<W>>> {
+        let mut sizes = self.all_transitions().iter().map(|t| Some(t.input.multiplicity()? * t.output.multiplicity()?));
+        self.select(
+            sizes.try_fold(1, |most, size| size.map(|size| size.max(most))).ok_or(Error::OpenSum)?,
+            |_, forest| forest.sample(count, seed),
+        )
+    }
+
+    /// Only the transitions of paths that weigh at least `threshold` times the best.
+    pub fn prune(&self, threshold: &W) -> Result<Self> {
         let forest = self.forest(|transition| Ok(transition.weight.clone()))?;
-        let mut search = KBest::new(&forest)?;
-        let mut budget = Budget::new("symbols in the best paths", limits::STRING_LENGTH);
-        let mut paths = Vec::new();
-        for whole in search.take(count) {
-            let mut path = Path { weight: search.weight(whole).clone(), input: Vec::new(), output: Vec::new() };
-            let mut rest = Some(whole);
-            while let Some((edge, mut tails)) = rest.map(|id| search.parts(id)) {
-                if let Some(transition) = self.all_transitions().get(edge.index()) {
-                    path.input.extend(transition.input.symbol());
-                    path.output.extend(transition.output.symbol());
-                }
-                rest = tails.next();
-            }
-            budget.spend(path.input.len() + path.output.len())?;
-            paths.push(path);
-        }
-        Ok(paths)
+        let kept = forest.within(threshold)?;
+        self.with_edge_weights(
+            forest.edges().map(|edge| Ok(if kept[edge.index()] { forest.weight(edge).clone() } else { W::zero() })),
+        )
+    }
+
+    /// The paths that `choose` picks from the forest, once each transition with classes is `examples` transitions.
+    fn select(
+        &self,
+        examples: usize,
+        choose: impl FnOnce(&Self, &Forest<W>) -> Result<Vec<Selected<W>>>,
+    ) -> Result<Vec<Path<W>>> {
+        let has_classes = self.all_transitions().iter().any(|t| t.input.is_class() || t.output.is_class());
+        let concrete = has_classes.then(|| self.with_examples(examples)).transpose()?;
+        let machine = concrete.as_ref().unwrap_or(self);
+        let path = |(weight, edges): Selected<W>| {
+            let transitions = edges.iter().filter_map(|edge| machine.all_transitions().get(edge.index()));
+            let [input, output] =
+                Side::BOTH.map(|side| transitions.clone().filter_map(|t| t.label(side).symbol()).collect());
+            Path { weight, input, output }
+        };
+        Ok(choose(machine, &machine.forest(|transition| Ok(transition.weight.clone()))?)?
+            .into_iter()
+            .map(path)
+            .collect())
     }
 
     /// With up to `count` instances of each transition in place of its classes.
@@ -115,8 +150,13 @@ impl<W: Weight> Transducer<W> {
 
     /// Every path's weight raised to a power, for when the weights of single transitions have no such power.
     pub(super) fn rebalanced_power(&self, exponent: &Number) -> Result<Self> {
-        let mut weights = self.forest(|transition| Ok(transition.weight.clone()))?.rebalanced_weights().into_iter();
-        let mut next = || weights.next().unwrap_or_else(W::zero).power(exponent);
+        let weights = self.forest(|transition| Ok(transition.weight.clone()))?.rebalanced_weights();
+        self.with_edge_weights(weights.iter().map(|weight| weight.power(exponent)))
+    }
+
+    /// With a new weight for each edge of the forest, and trimmed.
+    fn with_edge_weights(&self, mut weights: impl Iterator<Item = Result<W>>) -> Result<Self> {
+        let mut next = || weights.next().unwrap_or_else(|| Ok(W::zero()));
         let mut builder = Builder::with_states(self.state_count());
         for (state, transition) in self.edges() {
             builder.add(state, transition.redirected(next()?, transition.next));
@@ -127,6 +167,6 @@ impl<W: Weight> Transducer<W> {
         for (state, _) in self.initial() {
             builder.initial.push((*state, next()?));
         }
-        Ok(builder.finish())
+        Ok(builder.finish().trim())
     }
 }

@@ -139,6 +139,11 @@ impl<W: Weight> Transducer<W> {
         self.transitions.items()
     }
 
+    /// Where one of this machine's transitions is among [`Self::all_transitions`].
+    pub fn position(&self, transition: &Transition<W>) -> usize {
+        (std::ptr::from_ref(transition).addr() - self.all_transitions().as_ptr().addr()) / size_of::<Transition<W>>()
+    }
+
     /// Every transition with its source state, in the order of [`Self::all_transitions`].
     pub fn edges(&self) -> impl Iterator<Item = (StateId, &Transition<W>)> + Clone {
         self.transitions.pairs().map(|(state, transition)| (StateId::at(state), transition))

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::Tree;
 use super::chart::Tables;
 use super::deduction::Program;
+use super::roots::RootIndex;
 use super::runs::RunIndex;
 use crate::base::{Groups, Numbering, Result, id};
 use crate::forest::{Forest, NodeId};
@@ -60,7 +61,8 @@ pub fn children<'a>(term: &[Node], ends: &'a [u32], at: usize) -> impl Iterator<
 }
 
 /// Each link occurs once in each term, and so does each parameter of that side. A link may also be *silent*, absent
-/// from both terms: it then adds only its weight and its choices, and its own rules have [`Rule::silent`] terms.
+/// from both terms and after the others: it then adds only its weight and its choices, and its own rules have
+/// [`Rule::silent`] terms.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rule<W> {
     pub head: NonterminalId,
@@ -68,11 +70,37 @@ pub struct Rule<W> {
     pub links: SmallVec<[NonterminalId; 4]>,
     pub source: Term,
     pub target: Term,
+    /// The rules of the models that it was made from.
+    pub origins: Origins,
+}
+
+pub type Origins = SmallVec<[Origin; 2]>;
+
+/// A rule of one of the grammars that a product, a sum or a composition was built from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Origin {
+    pub model: u32,
+    pub rule: RuleId,
 }
 
 impl<W> Rule<W> {
+    pub fn new(
+        head: NonterminalId,
+        weight: W,
+        links: SmallVec<[NonterminalId; 4]>,
+        source: Term,
+        target: Term,
+    ) -> Self {
+        Self { head, weight, links, source, target, origins: Origins::new() }
+    }
+
+    /// Its origins, in a list of models that has `offset` others first.
+    pub fn origins_after(&self, offset: u32) -> impl Iterator<Item = Origin> {
+        self.origins.iter().map(move |origin| Origin { model: origin.model + offset, ..*origin })
+    }
+
     pub fn of_automaton(head: NonterminalId, weight: W, links: SmallVec<[NonterminalId; 4]>, term: Term) -> Self {
-        Self { head, weight, links, source: term.clone(), target: term }
+        Self::new(head, weight, links, term.clone(), term)
     }
 
     /// A label over nonterminals.
@@ -90,11 +118,8 @@ impl<W> Rule<W> {
         if side == Side::Input { &self.source } else { &self.target }
     }
 
-    pub fn silent_links(&self) -> impl Iterator<Item = u32> {
-        let some = self.source.iter().filter(|node| matches!(node, Node::Link(..))).count() < self.links.len();
-        let is_silent =
-            move |&link: &u32| !self.source.iter().any(|node| matches!(node, Node::Link(at, _) if *at == link));
-        (0..if some { self.links.len() as u32 } else { 0 }).filter(is_silent)
+    pub fn silent_links(&self) -> std::ops::Range<u32> {
+        self.source.iter().filter(|node| matches!(node, Node::Link(..))).count() as u32..self.links.len() as u32
     }
 
     /// The links as the source term meets them, then the silent ones: the order in which parsers find them.
@@ -111,18 +136,72 @@ pub struct Grammar<W> {
     pub names: Vec<String>,
     pub starts: Vec<(NonterminalId, W)>,
     pub rules: Vec<Rule<W>>,
+    /// How many models the rules' origins count.
+    pub model_count: u32,
     by_head: OnceLock<Groups<RuleId>>,
+    is_automaton: OnceLock<bool>,
+    pub(super) root_indexes: [OnceLock<RootIndex>; 2],
     pub(super) run_index: OnceLock<RunIndex<W>>,
     pub(super) program: OnceLock<Program>,
     pub(super) tables: OnceLock<Option<Tables>>,
 }
 
 impl<W: Weight> Grammar<W> {
-    pub fn new(names: Vec<String>, mut starts: Vec<(NonterminalId, W)>, mut rules: Vec<Rule<W>>) -> Self {
+    pub fn new(names: Vec<String>, starts: Vec<(NonterminalId, W)>, rules: Vec<Rule<W>>) -> Self {
+        Self::combined(names, starts, rules, 1)
+    }
+
+    pub(super) fn combined(
+        names: Vec<String>,
+        mut starts: Vec<(NonterminalId, W)>,
+        mut rules: Vec<Rule<W>>,
+        model_count: u32,
+    ) -> Self {
         starts.retain(|(_, weight)| !weight.is_zero());
         rules.retain(|rule| !rule.weight.is_zero());
-        let (by_head, run_index, program, tables) = Default::default();
-        Self { names, starts, rules, by_head, run_index, program, tables }
+        let (by_head, is_automaton, root_indexes, run_index, program, tables) = Default::default();
+        Self { names, starts, rules, model_count, by_head, is_automaton, root_indexes, run_index, program, tables }
+    }
+
+    /// Another grammar, made from the same models.
+    pub(super) fn with_rules(&self, names: Vec<String>, starts: Vec<(NonterminalId, W)>, rules: Vec<Rule<W>>) -> Self {
+        Self::combined(names, starts, rules, self.model_count)
+    }
+
+    /// As a model of its own: each rule is its own origin.
+    pub fn into_model(mut self) -> Self {
+        self.rules
+            .iter_mut()
+            .zip(0..)
+            .for_each(|(rule, at)| rule.origins = smallvec::smallvec![Origin { model: 0, rule: RuleId(at) }]);
+        Self::new(self.names, self.starts, self.rules)
+    }
+
+    /// With one new start of weight one, whose rules lead to the old starts.
+    pub fn with_one_start(&self) -> Self {
+        let (start, term): (_, Term) = (NonterminalId::at(self.names.len()), Arc::new([Node::Link(0, 0)]));
+        let chain = |(old, weight): &(NonterminalId, W)| {
+            Rule::of_automaton(start, weight.clone(), smallvec::smallvec![*old], term.clone())
+        };
+        let rules = self.starts.iter().map(chain).chain(self.rules.iter().cloned()).collect();
+        self.with_rules([&self.names[..], &["root".into()]].concat(), vec![(start, W::one())], rules)
+    }
+
+    /// With each silent link's total weight in its rule, for formats that have no such links. The result is trim.
+    pub fn without_silent_links(&self) -> Result<Self> {
+        let mut rules = self.rules.clone();
+        let mut forest = self.rule_forest();
+        let silent = self.rules.iter().flat_map(|rule| rule.silent_links().map(|link| rule.links[link as usize]));
+        silent.for_each(|link| forest.add_edge(Forest::<W>::GOAL, W::one(), [NodeId(link.0 + 1)]));
+        let totals = forest.totals()?;
+        for rule in &mut rules {
+            let written = rule.silent_links().start as usize;
+            rule.weight = rule
+                .links
+                .drain(written..)
+                .fold(rule.weight.clone(), |weight, link| weight.times(&totals[link.index() + 1]));
+        }
+        Ok(self.with_rules(self.names.clone(), self.starts.clone(), rules).trim())
     }
 
     /// The automaton that gives one tree weight one.
@@ -168,19 +247,30 @@ impl<W: Weight> Grammar<W> {
     }
 
     pub fn is_automaton(&self) -> bool {
-        self.rules.iter().all(|rule| rule.source == rule.target) && !self.has_parameters()
+        *self
+            .is_automaton
+            .get_or_init(|| self.rules.iter().all(|rule| rule.source == rule.target) && !self.has_parameters())
+    }
+
+    /// Whether some rule has a string, not a tree, on one side.
+    pub fn has_strings(&self, side: Side) -> bool {
+        self.rules.iter().any(|rule| matches!(rule.term(side)[0], Node::Label(Symbol::EPSILON, 1..)))
+    }
+
+    fn rule_forest(&self) -> Forest<W> {
+        let (node, mut forest) = (|nonterminal: &NonterminalId| NodeId(nonterminal.0 + 1), Forest::default());
+        self.rules
+            .iter()
+            .for_each(|rule| forest.add_edge(node(&rule.head), rule.weight.clone(), rule.links.iter().map(node)));
+        forest
     }
 
     /// One edge for each rule, then one for each start.
     pub fn forest(&self) -> Forest<W> {
-        let node = |nonterminal: &NonterminalId| NodeId(nonterminal.0 + 1);
-        let mut forest = Forest::default();
-        for rule in &self.rules {
-            forest.add_edge(node(&rule.head), rule.weight.clone(), rule.links.iter().map(node));
-        }
+        let mut forest = self.rule_forest();
         self.starts
             .iter()
-            .for_each(|(start, weight)| forest.add_edge(Forest::<W>::GOAL, weight.clone(), [node(start)]));
+            .for_each(|(start, weight)| forest.add_edge(Forest::<W>::GOAL, weight.clone(), [NodeId(start.0 + 1)]));
         forest
     }
 
@@ -194,35 +284,49 @@ impl<W: Weight> Grammar<W> {
         let mut kept = Numbering::default();
         let in_rules = rules.iter_mut().flat_map(|rule| std::iter::once(&mut rule.head).chain(&mut rule.links));
         starts.iter_mut().map(|(start, _)| start).chain(in_rules).for_each(|id| *id = NonterminalId(kept.number(*id)));
-        Self::new(kept.keys().iter().map(|id| self.names[id.index()].clone()).collect(), starts, rules)
+        Self::combined(
+            kept.keys().iter().map(|id| self.names[id.index()].clone()).collect(),
+            starts,
+            rules,
+            self.model_count,
+        )
     }
 
     pub fn inverse(&self) -> Self {
-        let swapped =
-            |rule: &Rule<W>| Rule { source: rule.target.clone(), target: rule.source.clone(), ..rule.clone() };
-        Self::new(self.names.clone(), self.starts.clone(), self.rules.iter().map(swapped).collect())
+        self.with_sides([Side::Output, Side::Input])
+    }
+
+    /// With these sides of each rule as its source and target.
+    pub fn with_sides(&self, [source, target]: [Side; 2]) -> Self {
+        let turned = |rule: &Rule<W>| Rule {
+            source: rule.term(source).clone(),
+            target: rule.term(target).clone(),
+            ..rule.clone()
+        };
+        self.with_rules(self.names.clone(), self.starts.clone(), self.rules.iter().map(turned).collect())
     }
 
     pub fn scale(&self, factor: &W) -> Self {
         let starts = self.starts.iter().map(|(start, weight)| (*start, weight.times(factor))).collect();
-        Self::new(self.names.clone(), starts, self.rules.clone())
+        self.with_rules(self.names.clone(), starts, self.rules.clone())
     }
 
     pub fn sum(terms: &[Arc<Self>]) -> Self {
-        let (mut names, mut starts, mut rules) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut names, mut starts, mut rules, mut models) = (Vec::new(), Vec::new(), Vec::new(), 0);
         for term in terms {
             let offset = names.len() as u32;
             let moved = |id: &NonterminalId| NonterminalId(id.0 + offset);
             names.extend_from_slice(&term.names);
             starts.extend(term.starts.iter().map(|(start, weight)| (moved(start), weight.clone())));
-            let copy = |rule: &Rule<W>| Rule {
+            rules.extend(term.rules.iter().map(|rule| Rule {
                 head: moved(&rule.head),
                 links: rule.links.iter().map(moved).collect(),
+                origins: rule.origins_after(models).collect(),
                 ..rule.clone()
-            };
-            rules.extend(term.rules.iter().map(copy));
+            }));
+            models += term.model_count;
         }
-        Self::new(names, starts, rules)
+        Self::combined(names, starts, rules, models)
     }
 
     /// Converts the weights of the rules, in order, and then those of the starts.
@@ -231,7 +335,7 @@ impl<W: Weight> Grammar<W> {
         for weight in rules.iter_mut().map(|rule| &mut rule.weight).chain(starts.iter_mut().map(|(_, weight)| weight)) {
             *weight = convert(weight)?;
         }
-        Ok(Self::new(self.names.clone(), starts, rules))
+        Ok(self.with_rules(self.names.clone(), starts, rules))
     }
 
     /// Raises the weight of every derivation to a power.

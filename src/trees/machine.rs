@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::parses::Parses;
-use super::{Grammar, Tree, TreeDerivation, chart};
+use super::form::Form;
+use super::{Grammar, Tree};
 use crate::base::{Error, Result, deep};
-use crate::strings::{Side, StringMachine, Transducer};
+use crate::strings::{Side, StringMachine};
 use crate::weight::{Number, Weight};
 
 #[derive(Clone, Debug)]
@@ -18,6 +18,10 @@ pub enum TreeShape<W> {
     Sum(Vec<TreeMachine<W>>),
     Scale(W, TreeMachine<W>),
     Inverse(TreeMachine<W>),
+    /// The automaton of one side's trees.
+    Project(Side, TreeMachine<W>),
+    /// Of two transducers.
+    Compose(TreeMachine<W>, TreeMachine<W>),
 }
 
 #[derive(Clone, Debug)]
@@ -37,21 +41,12 @@ impl<W> Drop for Node<W> {
     }
 }
 
-/// Products commute, so those with `yields` can always wait until last. What comes before them does not depend on
-/// the sentence, and is computed once.
-#[derive(Clone, Debug)]
-struct Form<W> {
-    /// `None` stands for all trees.
-    grammar: Option<Arc<Grammar<W>>>,
-    /// Acceptors for the source's yield and the target's. An automaton uses only the first.
-    yields: [Option<StringMachine<W>>; 2],
-}
-
 impl<W: Weight> From<TreeShape<W>> for TreeMachine<W> {
     fn from(shape: TreeShape<W>) -> Self {
         let automaton = match &shape {
             TreeShape::Leaf(grammar) => grammar.is_automaton(),
-            TreeShape::Yields(_) => true,
+            TreeShape::Yields(_) | TreeShape::Project(..) => true,
+            TreeShape::Compose(..) => false,
             TreeShape::Sum(terms) => terms.iter().all(Self::is_automaton),
             TreeShape::Product(machine, ..) | TreeShape::Scale(_, machine) | TreeShape::Inverse(machine) => {
                 machine.is_automaton()
@@ -63,7 +58,7 @@ impl<W: Weight> From<TreeShape<W>> for TreeMachine<W> {
 
 impl<W: Weight> From<Grammar<W>> for TreeMachine<W> {
     fn from(grammar: Grammar<W>) -> Self {
-        TreeShape::Leaf(Arc::new(grammar)).into()
+        TreeShape::Leaf(Arc::new(grammar.into_model())).into()
     }
 }
 
@@ -96,141 +91,54 @@ impl<W: Weight> TreeMachine<W> {
         Ok(TreeShape::Product(self.clone(), side, automaton.clone()).into())
     }
 
-    /// Raises the weight of every derivation to a power.
-    pub fn power(&self, exponent: &Number) -> Result<Self> {
-        let by_parts = deep(|| {
-            Ok::<_, Error>(match self.shape() {
-                TreeShape::Leaf(grammar) => TreeShape::Leaf(Arc::new(grammar.power(exponent)?)),
-                TreeShape::Yields(acceptor) => TreeShape::Yields(acceptor.power(exponent)?),
-                TreeShape::Product(machine, side, automaton) => {
-                    TreeShape::Product(machine.power(exponent)?, *side, automaton.power(exponent)?)
-                }
-                TreeShape::Sum(terms) => {
-                    TreeShape::Sum(terms.iter().map(|term| term.power(exponent)).collect::<Result<_>>()?)
-                }
-                TreeShape::Scale(weight, body) => TreeShape::Scale(weight.power(exponent)?, body.power(exponent)?),
-                TreeShape::Inverse(body) => TreeShape::Inverse(body.power(exponent)?),
-            })
-        });
-        by_parts.map(Self::from).or_else(|error| Ok(self.build().map_err(|_| error)?.power(exponent)?.into()))
+    pub fn project(&self, side: Side) -> Self {
+        if self.is_automaton() { self.clone() } else { TreeShape::Project(side, self.clone()).into() }
     }
 
-    fn form(&self) -> Result<&Form<W>> {
+    /// Fails at once if the result does not exist.
+    pub fn compose(&self, second: &Self) -> Result<Self> {
+        match (self.is_automaton(), second.is_automaton()) {
+            (_, true) => self.product(Side::Output, second),
+            (true, _) => second.product(Side::Input, self),
+            _ => {
+                let composition = Self::from(TreeShape::Compose(self.clone(), second.clone()));
+                composition.form()?;
+                Ok(composition)
+            }
+        }
+    }
+
+    /// Raises the weight of every derivation to a power.
+    pub fn power(&self, exponent: &Number) -> Result<Self> {
+        let raise = |machine: &Self| deep(|| machine.power(exponent));
+        let by_parts = || {
+            Ok::<Self, Error>(Self::from(match self.shape() {
+                TreeShape::Leaf(grammar) => return Ok(grammar.power(exponent)?.into()),
+                TreeShape::Yields(acceptor) => TreeShape::Yields(acceptor.power(exponent)?),
+                TreeShape::Product(machine, side, automaton) => {
+                    TreeShape::Product(raise(machine)?, *side, raise(automaton)?)
+                }
+                TreeShape::Sum(terms) => TreeShape::Sum(terms.iter().map(raise).collect::<Result<_>>()?),
+                TreeShape::Scale(weight, body) => TreeShape::Scale(weight.power(exponent)?, raise(body)?),
+                TreeShape::Inverse(body) => TreeShape::Inverse(raise(body)?),
+                TreeShape::Project(side, body) => TreeShape::Project(*side, raise(body)?),
+                TreeShape::Compose(first, second) => TreeShape::Compose(raise(first)?, raise(second)?),
+            }))
+        };
+        by_parts().or_else(|error| Ok(self.build().map_err(|_| error)?.power(exponent)?.into()))
+    }
+
+    /// What queries work on. Computed once.
+    pub fn form(&self) -> Result<&Form<W>> {
         if let Some(form) = self.0.form.get() {
             return Ok(form);
         }
-        let form = deep(|| self.new_form())?;
+        let form = deep(|| Form::of(self))?;
         Ok(self.0.form.get_or_init(|| form))
-    }
-
-    fn new_form(&self) -> Result<Form<W>> {
-        let plain = |grammar| Form { grammar: Some(grammar), yields: [None, None] };
-        Ok(match self.shape() {
-            TreeShape::Leaf(grammar) => plain(grammar.clone()),
-            TreeShape::Yields(acceptor) => Form { grammar: None, yields: [Some(acceptor.clone()), None] },
-            TreeShape::Product(machine, side, automaton) => {
-                let (mut form, other) = (machine.form()?.clone(), automaton.form()?);
-                form.grammar = match (&form.grammar, &other.grammar) {
-                    (Some(machine), Some(automaton)) => Some(Arc::new(machine.product(*side, automaton)?)),
-                    (either, or) => either.as_ref().or(or.as_ref()).cloned(),
-                };
-                let own = &mut form.yields[usize::from(*side == Side::Output && !machine.is_automaton())];
-                *own = own.iter().chain(&other.yields[0]).cloned().reduce(|first, second| first.compose(&second));
-                form
-            }
-            TreeShape::Sum(terms) => {
-                let forms = terms.iter().map(Self::form).collect::<Result<Vec<_>>>()?;
-                if forms.iter().all(|form| form.grammar.is_none()) {
-                    let acceptors = forms.iter().filter_map(|form| form.yields[0].clone()).collect();
-                    Form { grammar: None, yields: [Some(StringMachine::sum(acceptors)), None] }
-                } else {
-                    plain(Arc::new(Grammar::sum(&terms.iter().map(Self::build).collect::<Result<Vec<_>>>()?)))
-                }
-            }
-            TreeShape::Scale(weight, body) => {
-                let mut form = body.form()?.clone();
-                match form.yields.iter_mut().flatten().next() {
-                    Some(acceptor) => *acceptor = acceptor.scale(weight.clone()),
-                    None => form.grammar = form.grammar.map(|grammar| Arc::new(grammar.scale(weight))),
-                }
-                form
-            }
-            TreeShape::Inverse(body) if body.is_automaton() => body.form()?.clone(),
-            TreeShape::Inverse(body) => {
-                let Form { grammar, yields: [source, target] } = body.form()?.clone();
-                Form { grammar: grammar.map(|grammar| Arc::new(grammar.inverse())), yields: [target, source] }
-            }
-        })
-    }
-
-    /// The grammar, before any `yields` restricts it.
-    pub fn unrestricted(&self) -> Result<&Arc<Grammar<W>>> {
-        self.form()?.grammar.as_ref().ok_or(Error::BareYields)
-    }
-
-    fn last_step(&self) -> Result<LastStep<W>> {
-        let grammar = self.unrestricted()?.clone();
-        Ok(match &self.form()?.yields {
-            [source, None] => {
-                LastStep { grammar, lattice: source.as_ref().map(StringMachine::build).transpose()?, inverted: false }
-            }
-            [source, Some(target)] => {
-                let inverse = match source {
-                    Some(source) => Parses::deduce(&grammar, &*source.build()?)?.to_grammar()?.inverse(),
-                    None => grammar.inverse(),
-                };
-                LastStep { grammar: Arc::new(inverse), lattice: Some(target.build()?), inverted: true }
-            }
-        })
     }
 
     /// One grammar with the same derivations.
     pub fn build(&self) -> Result<Arc<Grammar<W>>> {
-        let step = self.last_step()?;
-        if step.lattice.is_none() {
-            return Ok(step.grammar);
-        }
-        let grammar = step.parses()?.to_grammar()?;
-        Ok(Arc::new(if step.inverted { grammar.inverse() } else { grammar }))
-    }
-
-    pub fn total(&self) -> Result<W> {
-        let step = self.last_step()?;
-        if W::SEMIRING.is_selective() {
-            return Ok(step.best(1)?.pop().map_or_else(W::zero, |best| best.weight));
-        }
-        step.parses()?.forest.total()
-    }
-
-    /// Up to `count` derivations, best first.
-    pub fn best(&self, count: usize) -> Result<Vec<TreeDerivation<W>>> {
-        let step = self.last_step()?;
-        let mut derivations = step.best(count)?;
-        if step.inverted {
-            derivations
-                .iter_mut()
-                .for_each(|derivation| std::mem::swap(&mut derivation.source, &mut derivation.target));
-        }
-        Ok(derivations)
-    }
-}
-
-/// A grammar whose source is still to be parsed against a lattice. If `inverted`, its sides are the wrong way round.
-struct LastStep<W> {
-    grammar: Arc<Grammar<W>>,
-    lattice: Option<Arc<Transducer<W>>>,
-    inverted: bool,
-}
-
-impl<W: Weight> LastStep<W> {
-    fn parses(&self) -> Result<Parses<W>> {
-        self.lattice
-            .as_ref()
-            .map_or_else(|| Parses::all(&self.grammar), |lattice| Parses::deduce(&self.grammar, lattice))
-    }
-
-    fn best(&self, count: usize) -> Result<Vec<TreeDerivation<W>>> {
-        let by_chart = self.lattice.as_ref().and_then(|lattice| chart::best(&self.grammar, lattice, count));
-        by_chart.unwrap_or_else(|| self.parses()?.best(count))
+        if let TreeShape::Leaf(grammar) = self.shape() { Ok(grammar.clone()) } else { self.form()?.build() }
     }
 }

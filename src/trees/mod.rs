@@ -1,16 +1,25 @@
 //! Weighted tree automata and transducers, their products, and parsing.
 
 mod chart;
+mod compose;
 mod deduction;
+mod derivation;
+mod display;
+mod expansion;
+mod form;
 mod grammar;
 mod machine;
 mod parses;
 mod product;
+mod roots;
 mod runs;
 mod tree;
+mod unknown;
 mod validate;
 
+pub use derivation::{Query, TreeDerivation};
+pub use display::Style;
+pub use form::Form;
 pub use grammar::{Grammar, Node, NonterminalId, Rule, RuleId, Term};
 pub use machine::{TreeMachine, TreeShape};
-pub use parses::TreeDerivation;
 pub use tree::Tree;

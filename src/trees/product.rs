@@ -9,10 +9,10 @@ use std::cell::OnceCell;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::grammar::{children, subterm_ends};
+use super::grammar::{Origins, children, subterm_ends};
 use super::runs::{RunIndex, Step, matching};
 use super::{Grammar, Node, NonterminalId, Rule, RuleId};
-use crate::base::{Numbering, Result, deep, limits, post_order};
+use crate::base::{Groups, Numbering, Result, deep, limits};
 use crate::strings::Side;
 use crate::weight::Weight;
 
@@ -38,6 +38,10 @@ struct Operands<'a, W> {
     side: Side,
     automaton: &'a Grammar<W>,
     index: &'a RunIndex<W>,
+    /// What to add to the model numbers of the machine and of the automaton.
+    offsets: [u32; 2],
+    /// For each nonterminal of the machine, its rules with a first leaf that the automaton can read, by their root.
+    with_leaves: Groups<(Node, RuleId)>,
     /// For each nonterminal of the machine, the states that can read a root that it derives.
     partners: Vec<OnceCell<Vec<NonterminalId>>>,
 }
@@ -52,6 +56,7 @@ struct Run<'a, W> {
     pending: Vec<(usize, NonterminalId)>,
     /// The rule's links, and after them the silent ones that the run adds.
     links: Vec<Key>,
+    origins: Origins,
 }
 
 struct Product<'a, W> {
@@ -61,11 +66,19 @@ struct Product<'a, W> {
 }
 
 impl<W: Weight> Grammar<W> {
-    /// Weighs one side of this machine by an automaton. The result is trim.
-    pub fn product(&self, side: Side, automaton: &Self) -> Result<Self> {
+    /// Weighs one side of this machine by an automaton. The result is trim. `offsets` are added to the numbers of the
+    /// models of each.
+    pub fn product(&self, side: Side, automaton: &Self, offsets: [u32; 2]) -> Result<Self> {
         let index = automaton.run_index.get_or_init(|| RunIndex::new(automaton));
         let partners = vec![OnceCell::new(); self.nonterminal_count()];
-        let operands = Operands { machine: self, side, automaton, index, partners };
+        let mut readable: Vec<(Node, RuleId)> =
+            index.leaves().filter_map(|leaf| self.root_index(side).by_leaf.get(&leaf)).flatten().copied().collect();
+        readable.sort_unstable();
+        let with_leaves = Groups::collect(
+            self.nonterminal_count(),
+            readable.iter().map(|&(root, id)| (self.rule(id).head.index(), (root, id))),
+        );
+        let operands = Operands { machine: self, side, automaton, index, offsets, with_leaves, partners };
         let mut product = Product { operands: &operands, keys: Numbering::default(), rules: Vec::new() };
         let pairs = self.starts.iter().flat_map(|first| automaton.starts.iter().map(move |second| (first, second)));
         let starts =
@@ -75,7 +88,7 @@ impl<W: Weight> Grammar<W> {
             product.add_rules(NonterminalId::at(names.len()), &key)?;
             names.push(operands.name(&key));
         }
-        Ok(Self::new(names, starts, product.rules).trim())
+        Ok(Self::combined(names, starts, product.rules, self.model_count + automaton.model_count).trim())
     }
 }
 
@@ -94,24 +107,8 @@ impl<W: Weight> Operands<'_, W> {
 
     fn partners(&self, nonterminal: NonterminalId) -> &[NonterminalId] {
         self.partners[nonterminal.index()].get_or_init(|| {
-            let roots = |head| {
-                let rules = self.machine.rules_of(NonterminalId::at(head)).iter().map(|&id| self.machine.rule(id));
-                rules.map(|rule| (rule, rule.term(self.side)[0]))
-            };
-            let passed_on = |head| {
-                roots(head).filter_map(|(rule, root)| {
-                    if let Node::Link(at, _) = root { Some(rule.links[at as usize].index()) } else { None }
-                })
-            };
-            let heads = match passed_on(nonterminal.index()).next() {
-                None => vec![nonterminal.index()],
-                Some(_) => post_order(self.machine.nonterminal_count(), [nonterminal.index()], passed_on).0,
-            };
-            let mut nodes: Vec<Node> = heads.into_iter().flat_map(roots).map(|(_, root)| root).collect();
-            nodes.sort_unstable();
-            nodes.dedup();
             let mut states = Vec::new();
-            for node in nodes {
+            for node in self.machine.root_index(self.side).roots(nonterminal) {
                 match node {
                     Node::Label(label, arity) => states.extend_from_slice(self.index.readers((label, arity))),
                     Node::Parameter(_) => return (0..self.index.state_count()).map(NonterminalId::at).collect(),
@@ -145,45 +142,60 @@ impl<W: Weight> Product<'_, W> {
         NonterminalId(self.keys.number(key))
     }
 
-    fn add_silent(&mut self, head: NonterminalId, weight: &W, links: impl Iterator<Item = Key>) {
-        let links = links.map(|key| self.nonterminal(key)).collect();
-        self.rules.push(Rule::silent(head, weight.clone(), links));
+    /// `origin` is a rule whose weight it has, and the offset of that rule's models.
+    fn add_silent(&mut self, head: NonterminalId, origin: Option<(&Rule<W>, u32)>, links: impl Iterator<Item = Key>) {
+        let (links, weight) = (
+            links.map(|key| self.nonterminal(key)).collect(),
+            origin.map_or_else(W::one, |(rule, _)| rule.weight.clone()),
+        );
+        let origins = origin.into_iter().flat_map(|(rule, offset)| rule.origins_after(offset)).collect();
+        self.rules.push(Rule { origins, ..Rule::silent(head, weight, links) });
     }
 
     fn add_rules(&mut self, head: NonterminalId, key: &Key) -> Result<()> {
-        let Operands { machine, automaton, index, side, .. } = *self.operands;
-        let mut copy = |grammar: &Grammar<W>, from, key: fn(NonterminalId) -> Key| {
+        let operands = self.operands;
+        let Operands { machine, automaton, index, side, offsets, .. } = *operands;
+        let mut copy = |grammar: &Grammar<W>, offset, from, key: fn(NonterminalId) -> Key| {
             for rule in grammar.rules_of(from).iter().map(|&id| grammar.rule(id)) {
-                self.add_silent(head, &rule.weight, rule.links.iter().copied().map(key));
+                self.add_silent(head, Some((rule, offset)), rule.links.iter().copied().map(key));
             }
         };
         match key {
-            Key::Machine(q) => copy(machine, *q, Key::Machine),
-            Key::Automaton(p) => copy(automaton, *p, Key::Automaton),
+            Key::Machine(q) => copy(machine, offsets[0], *q, Key::Machine),
+            Key::Automaton(p) => copy(automaton, offsets[1], *p, Key::Automaton),
             Key::Chains(from, to) => {
                 if from == to {
-                    self.add_silent(head, &W::one(), std::iter::empty());
+                    self.add_silent(head, None, std::iter::empty());
                 }
                 for &(id, next) in &index.chains[from.index()] {
                     self.add_silent(
                         head,
-                        &automaton.rule(id).weight,
-                        self.operands.silent(Some(id)).chain([Key::Chains(next, *to)]),
+                        Some((automaton.rule(id), offsets[1])),
+                        operands.silent(Some(id)).chain([Key::Chains(next, *to)]),
                     );
                 }
             }
             Key::Pair(q, p, parameters) => {
                 let (mut pending, mut links) = (vec![(0, *p)], Vec::new());
-                for rule in machine.rules_of(*q).iter().map(|&id| machine.rule(id)) {
-                    if let Node::Label(label, arity) = rule.term(side)[0]
-                        && index.chains[p.index()].is_empty()
-                        && index.steps(*p, (label, arity)).is_empty()
-                    {
-                        continue;
-                    }
+                let is_readable = |same: &&[(Node, RuleId)]| match same[0].0 {
+                    Node::Label(label, arity) => index.readers((label, arity)).binary_search(p).is_ok(),
+                    _ => true,
+                };
+                let lists = [&machine.root_index(side).without_leaves[q.index()], &operands.with_leaves[q.index()]];
+                for rule in
+                    lists.into_iter().flat_map(by_root).filter(is_readable).flatten().map(|&(_, id)| machine.rule(id))
+                {
                     links.clear();
                     links.extend(rule.links.iter().copied().map(Key::Machine));
-                    let mut run = Run { head, rule, ends: subterm_ends(rule.term(side)), parameters, pending, links };
+                    let mut run = Run {
+                        head,
+                        rule,
+                        ends: subterm_ends(rule.term(side)),
+                        parameters,
+                        pending,
+                        links,
+                        origins: rule.origins_after(offsets[0]).collect(),
+                    };
                     self.extend(&mut run, rule.weight.clone())?;
                     (pending, links) = (run.pending, run.links);
                 }
@@ -197,7 +209,7 @@ impl<W: Weight> Product<'_, W> {
         let Some((at, state)) = run.pending.pop() else {
             let links = run.links.iter().map(|key| self.nonterminal(key.clone())).collect();
             let (source, target) = (run.rule.source.clone(), run.rule.target.clone());
-            self.rules.push(Rule { head: run.head, weight, links, source, target });
+            self.rules.push(Rule { head: run.head, weight, links, source, target, origins: run.origins.clone() });
             return limits::within(self.rules.len(), limits::GRAMMAR_SIZE, "rules in a tree machine");
         };
         let operands = self.operands;
@@ -245,7 +257,14 @@ impl<W: Weight> Product<'_, W> {
                         run.links.extend(
                             chained.then_some(Key::Chains(state, end)).into_iter().chain(operands.silent(step.rule)),
                         );
+                        let origin_count = run.origins.len();
+                        run.origins.extend(
+                            step.rule
+                                .into_iter()
+                                .flat_map(|id| operands.automaton.rule(id).origins_after(operands.offsets[1])),
+                        );
                         descend(run, &step.children, weight.times(&step.weight))?;
+                        run.origins.truncate(origin_count);
                         run.links.truncate(link_count);
                     }
                 }
@@ -254,4 +273,12 @@ impl<W: Weight> Product<'_, W> {
         run.pending.push((at, state));
         Ok(())
     }
+}
+
+/// The runs of rules with the same root, found by bisection.
+fn by_root(mut rules: &[(Node, RuleId)]) -> impl Iterator<Item = &[(Node, RuleId)]> {
+    std::iter::from_fn(move || {
+        let root = rules.first()?.0;
+        rules.split_off(..rules.partition_point(|rule| rule.0 == root))
+    })
 }

@@ -72,7 +72,7 @@ impl<W: Weight> RunIndex<W> {
             steps: Groups::collect(count, steps.iter().cloned()),
             chains: Groups::collect(count, chains.iter().copied()),
             readers: FxHashMap::default(),
-            has_silent_links: automaton.rules.iter().any(|rule| rule.silent_links().next().is_some()),
+            has_silent_links: automaton.rules.iter().any(|rule| !rule.silent_links().is_empty()),
         };
         for state in (0..count).map(NonterminalId::at) {
             for end in index.chain_ends(state) {
@@ -102,6 +102,11 @@ impl<W: Weight> RunIndex<W> {
         let all = &self.steps[state.index()];
         let from = &all[all.partition_point(|step| step.root < root)..];
         &from[..from.partition_point(|step| step.root == root)]
+    }
+
+    /// The labels of the leaves that it can read.
+    pub fn leaves(&self) -> impl Iterator<Item = Symbol> {
+        self.readers.keys().filter(|(_, arity)| *arity == 0).map(|(label, _)| *label)
     }
 
     pub fn readers(&self, root: Root) -> &[NonterminalId] {

@@ -109,6 +109,12 @@ impl Scalar for Rational {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Product<S, const MAX: bool>(pub S);
 
+impl From<Wide> for Real {
+    fn from(value: Wide) -> Self {
+        Self(value)
+    }
+}
+
 impl<S: Scalar, const MAX: bool> Weight for Product<S, MAX> {
     const SEMIRING: Semiring = Semiring::new(if MAX { SemiringKind::Viterbi } else { SemiringKind::Real }, S::EXACT);
 

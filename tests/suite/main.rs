@@ -10,4 +10,6 @@ mod models;
 mod pds;
 mod strings;
 mod support;
+mod training;
+mod tree_tools;
 mod trees;

@@ -12,7 +12,7 @@ fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
 
 /// The text after each `#=>`.
 fn promised(code: &str) -> String {
-    code.lines().filter_map(|line| Some(line.split_once("#=>")?.1.trim())).collect::<Vec<_>>().join("\n")
+    code.lines().filter_map(|line| Some(line.split_once("#=> ")?.1.trim_end())).collect::<Vec<_>>().join("\n")
 }
 
 fn blocks(language: &str) -> Vec<String> {

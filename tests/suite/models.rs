@@ -22,6 +22,7 @@ fn released_models_open_with_their_values() {
             "red wine vin rouge 9/20",
         ),
         ("synchronous", "print output(best(M)), total(M)", "(N one end) true"),
+        ("cascade", "best(M, 2)", "[c @ 3, (C c) @ 0.75]"),
         ("log", "M(\"aa\")", "1"),
     ];
     for (name, code, wanted) in cases {

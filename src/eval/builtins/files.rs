@@ -1,21 +1,31 @@
 //! Machines from files, and from other semirings.
 
+use std::path::PathBuf;
+
 use super::Builtin;
 use super::basics::{exp, log};
 use crate::eval::call::{Call, generic};
 use crate::eval::interpreter::parse_semiring;
 use crate::eval::{Result, Value};
-use crate::format::{self, LoadOptions, MachineFormat, file, model};
-use crate::machine::Machine;
+use crate::format::{self, Fault, LoadOptions, MachineFormat, brackets, file, hiero, model};
+use crate::learn;
+use crate::machine::{Machine, Typed};
 use crate::syntax::Diagnostic;
 use crate::weight::{Number, Semiring, SemiringKind, Weight};
 
 pub const BUILTINS: &[Builtin] = &[
     Builtin {
-        signature: "load(path, format?)",
-        help: "The machine in a file, relative to the script. The extension names the format unless the second argument does. A model \
-               keeps its own semiring; a text format takes the current one.",
+        signature: "load(path, option?)",
+        help: "The machine in a file, relative to the script. A model keeps its own semiring; a text format takes the current one. The \
+               option names the format of a file that lacks its extension. For Hiero grammars it is the path of the feature weights, \
+               and the first argument may be a list of files.",
         run: load,
+    },
+    Builtin {
+        signature: "treebank(path, rare?)",
+        help: "The tree automaton of a file of bracketed trees, by relative frequency. A word that occurs at most `rare` times, 1 if not \
+               given, is counted once more as `<unk>`; `wfst parse --unknown '<unk>'` then parses unseen words.",
+        run: generic!(treebank),
     },
     Builtin {
         signature: "scores(path)",
@@ -31,11 +41,16 @@ pub const BUILTINS: &[Builtin] = &[
 ];
 
 fn load(call: &mut Call) -> Result<Value> {
+    if matches!(call.value(0), Value::List(_))
+        || (call.len() > 1 && MachineFormat::of(call.text(0)?.as_ref()) == Some(MachineFormat::Hiero))
+    {
+        return generic!(load_hiero)(call);
+    }
     let path = call.path(0)?;
     let named = |name: String| {
         let unknown = || {
             Diagnostic::new(format!("unknown format `{name}`"))
-                .with_hint(format!("the formats are {}", MachineFormat::names()))
+                .with_hint(format!("the formats are {}", MachineFormat::names(|_| true)))
         };
         call.read(1, |_| MachineFormat::named(name.trim_start_matches('.')).ok_or_else(unknown))
     };
@@ -44,6 +59,40 @@ fn load(call: &mut Call) -> Result<Value> {
         format::load(&path, LoadOptions { format, semiring: call.mode.semiring, chosen: call.mode.chosen })?;
     machine.tokens = machine.tokens.or(call.mode.tokens);
     Ok(Value::Machine(machine))
+}
+
+fn load_hiero<W: Weight>(call: &mut Call) -> Result<Value> {
+    let read_weights =
+        |path: PathBuf| hiero::read_weights(&file::read_text(&path)?).map_err(|fault| fault.in_file(&path));
+    let weights = if call.len() > 1 { Some(read_weights(call.path(1)?)?) } else { None };
+    let names = if let Value::List(names) = call.value(0) { names.to_vec() } else { vec![call.value(0).clone()] };
+    let mut reader = hiero::Reader::<W>::new(weights.as_ref());
+    for name in names {
+        call.arguments[0].0 = name;
+        let path = call.path(0)?;
+        reader.add(&file::read_text(&path)?).map_err(|fault| fault.in_file(&path))?;
+    }
+    Ok(call.wrap(Typed::Tree(reader.finish()?.into())))
+}
+
+fn treebank<W: Weight>(call: &mut Call) -> Result<Value> {
+    let (path, rare) = (call.path(0)?, if call.len() > 1 { call.count(1)? } else { 1 });
+    let found = brackets::read_all(&file::read_text(&path)?).map_err(|fault| fault.in_file(&path))?;
+    if let Some(line) =
+        found.iter().find(|(_, tree)| tree.nodes().len() == 1).map(|(line, _)| *line).or(found.is_empty().then_some(1))
+    {
+        return Err(Fault::new("expected a bracketed tree").at(line).in_file(&path).into());
+    }
+    let weight = |chance: Number| {
+        W::from_number(&if W::SEMIRING.kind().has_costs() {
+            log(&chance, W::SEMIRING.is_exact())?.negated()
+        } else {
+            chance
+        })
+    };
+    Ok(call.wrap(Typed::Tree(
+        learn::estimate(&found.into_iter().map(|(_, tree)| tree).collect::<Vec<_>>(), rare, weight)?.into(),
+    )))
 }
 
 fn scores(call: &mut Call) -> Result<Value> {

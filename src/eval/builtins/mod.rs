@@ -1,6 +1,7 @@
 //! The built-in functions. Each states its own signature and help text.
 
 mod basics;
+mod derivations;
 mod files;
 mod kernels;
 mod queries;
@@ -31,5 +32,7 @@ impl Builtin {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Builtin> {
-    [basics::BUILTINS, queries::BUILTINS, files::BUILTINS, kernels::BUILTINS].into_iter().flatten()
+    [basics::BUILTINS, queries::BUILTINS, derivations::BUILTINS, files::BUILTINS, kernels::BUILTINS]
+        .into_iter()
+        .flatten()
 }

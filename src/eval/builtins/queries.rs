@@ -1,16 +1,13 @@
-//! Questions about machines and derivations.
-
-use std::rc::Rc;
+//! Questions about machines.
 
 use super::Builtin;
 use crate::base::limits;
 use crate::eval::call::{Call, expected, generic};
-use crate::eval::{Derivation, Result, Value};
+use crate::eval::{Result, Value};
 use crate::machine::Typed;
 use crate::strings::Side;
-use crate::symbol::Symbol;
 use crate::syntax::Diagnostic;
-use crate::trees::{Tree, TreeMachine};
+use crate::trees::TreeMachine;
 use crate::weight::Weight;
 
 pub const BUILTINS: &[Builtin] = &[
@@ -20,25 +17,10 @@ pub const BUILTINS: &[Builtin] = &[
         run: generic!(total),
     },
     Builtin {
-        signature: "best(X, k?)",
-        help: "The best path or derivation, an error if there is none; with k, a list of up to k, best first. In `real` the best has the \
-               largest product. Where a path may hold any symbol, it holds an example.",
-        run: generic!(best),
-    },
-    Builtin {
-        signature: "weight(d)",
-        help: "The weight of a derivation.",
-        run: |call| Ok(derivation(call)?.weight.clone()),
-    },
-    Builtin {
-        signature: "input(d)",
-        help: "The string or tree that a derivation reads.",
-        run: |call| Ok(derivation(call)?.input.clone()),
-    },
-    Builtin {
-        signature: "output(d)",
-        help: "The string or tree that a derivation writes.",
-        run: |call| Ok(derivation(call)?.output.clone()),
+        signature: "prune(X, threshold)",
+        help: "The machine with only the transitions or rules of those derivations that weigh at least the best times the threshold: \
+               0.01 keeps those within a factor of 100, and in `tropical` 5 keeps those that cost at most 5 more.",
+        run: generic!(prune),
     },
     Builtin {
         signature: "yield(t)",
@@ -77,54 +59,23 @@ pub const BUILTINS: &[Builtin] = &[
     },
 ];
 
-fn derivation<'a>(call: &'a Call) -> Result<&'a Derivation> {
-    call.read(0, |value| {
-        if let Value::Derivation(derivation) = value {
-            Ok(&**derivation)
-        } else {
-            Err(expected("a derivation, such as best(X) gives", value))
-        }
-    })
-}
-
 fn total<W: Weight>(call: &Call) -> Result<Value> {
     Ok(Value::weight(&match call.machine::<W>(0)? {
-        Typed::Tree(machine) => machine.total()?,
+        Typed::Tree(machine) => machine.form()?.total()?,
         other => other.string("`total`")?.build()?.total()?,
     }))
 }
 
-/// A tree whose root only joins its children is a string.
-fn side_value(tree: Tree) -> Value {
-    if matches!(tree.nodes(), [(Symbol::EPSILON, 1..), ..]) {
-        Value::words(tree.leaves())
-    } else {
-        Value::Tree(Rc::new(tree))
+fn prune<W: Weight>(call: &Call) -> Result<Value> {
+    let threshold = call.weight::<W>(1)?;
+    if threshold.rank(&W::one()).is_gt() || threshold.is_negative() {
+        return call
+            .read(1, |_| Err(Diagnostic::new("the threshold must lie between 0 and 1, or be a cost of at least 0")));
     }
-}
-
-fn best<W: Weight>(call: &Call) -> Result<Value> {
-    let count = if call.len() > 1 { call.count(1)? } else { 1 };
-    limits::within(count, limits::LIST_LENGTH, "best derivations")?;
-    let found: Vec<(W, Value, Value)> = match call.machine::<W>(0)? {
-        Typed::Tree(machine) => {
-            machine.best(count)?.into_iter().map(|d| (d.weight, side_value(d.source), side_value(d.target))).collect()
-        }
-        other => {
-            let paths = other.string("`best`")?.build()?.best_paths(count)?;
-            paths.into_iter().map(|path| (path.weight, Value::string(path.input), Value::string(path.output))).collect()
-        }
-    };
-    let mut found = found.into_iter().map(|(weight, input, output)| {
-        Value::Derivation(Rc::new(Derivation { weight: Value::weight(&weight), input, output }))
-    });
-    if call.len() > 1 {
-        return Ok(Value::list(found));
-    }
-    found.next().ok_or_else(|| {
-        Diagnostic::new("this machine has no path or derivation, so there is no best one")
-            .with_hint("best(X, 1) gives an empty list instead")
-    })
+    Ok(call.wrap(match call.machine::<W>(0)? {
+        Typed::Tree(machine) => Typed::Tree(machine.form()?.prune(&threshold)?.into()),
+        other => Typed::String(other.string("`prune`")?.build()?.prune(&threshold)?.into()),
+    }))
 }
 
 fn leaves(call: &mut Call) -> Result<Value> {
@@ -141,7 +92,10 @@ fn yields<W: Weight>(call: &Call) -> Result<Value> {
 }
 
 fn project<W: Weight>(side: Side, call: &Call) -> Result<Value> {
-    Ok(call.wrap(Typed::String(call.string::<W>(0, "a projection")?.project(side)?)))
+    Ok(call.wrap(match call.machine::<W>(0)? {
+        Typed::Tree(machine) => Typed::Tree(machine.project(side)),
+        other => Typed::String(other.string("a projection")?.project(side)?),
+    }))
 }
 
 fn reverse<W: Weight>(call: &Call) -> Result<Value> {

@@ -79,6 +79,9 @@ pub enum Node {
     Hadamard(Vec<(NodeIndex, u32)>),
     BothWays(NodeIndex, NodeIndex),
     SubsetTree(WeightIndex),
+    /// Whether it is the output that is kept, and the machine.
+    TreeProject(bool, NodeIndex),
+    TreeCompose(NodeIndex, NodeIndex),
 }
 
 #[derive(Serialize, Deserialize)]

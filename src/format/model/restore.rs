@@ -104,6 +104,7 @@ impl<W: Weight> Tables<W> {
 
     fn node(&self, node: &Node) -> Result<Typed<W>, Fault> {
         let strings = |list: &[NodeIndex]| list.iter().map(|&at| self.string(at)).collect::<Result<Vec<_>, _>>();
+        let side = |output| if output { Side::Output } else { Side::Input };
         let tree = |shape: TreeShape<W>| Typed::Tree(shape.into());
         let kernel = |shape| Kernel::new(shape).map(Typed::Kernel);
         Ok(match *node {
@@ -116,14 +117,16 @@ impl<W: Weight> Tables<W> {
             Node::Inverse(body) => Typed::String(self.string(body)?.inverse()),
             Node::Grammar(ref stored) => Typed::Tree(self.grammar(stored)?.into()),
             Node::Yields(acceptor) => Typed::Tree(TreeMachine::yields(&self.string(acceptor)?)?),
-            Node::TreeProduct(machine, output, automaton) => Typed::Tree(
-                self.tree(machine)?.product(if output { Side::Output } else { Side::Input }, &self.tree(automaton)?)?,
-            ),
+            Node::TreeProduct(machine, output, automaton) => {
+                Typed::Tree(self.tree(machine)?.product(side(output), &self.tree(automaton)?)?)
+            }
             Node::TreeSum(ref terms) => {
                 tree(TreeShape::Sum(terms.iter().map(|&at| self.tree(at)).collect::<Result<_, _>>()?))
             }
             Node::TreeScale(weight, body) => tree(TreeShape::Scale(self.weight(weight)?, self.tree(body)?)),
             Node::TreeInverse(body) => tree(TreeShape::Inverse(self.tree(body)?)),
+            Node::TreeProject(output, body) => Typed::Tree(self.tree(body)?.project(side(output))),
+            Node::TreeCompose(first, second) => Typed::Tree(self.tree(first)?.compose(&self.tree(second)?)?),
             Node::KernelSum(ref terms) => kernel(KernelShape::Sum(
                 terms
                     .iter()
@@ -185,7 +188,7 @@ impl<W: Weight> Tables<W> {
             let (source, target) =
                 (pick(&terms, rule.source, "term")?.clone(), pick(&terms, rule.target, "term")?.clone());
             let links = rule.links.iter().copied().map(NonterminalId).collect();
-            Ok(Rule { head: NonterminalId(rule.head), weight: self.weight(rule.weight)?, links, source, target })
+            Ok(Rule::new(NonterminalId(rule.head), self.weight(rule.weight)?, links, source, target))
         };
         let starts = stored
             .starts

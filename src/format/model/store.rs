@@ -127,6 +127,8 @@ impl<W: Weight> Store<W> {
                 }
                 TreeShape::Scale(weight, body) => Node::TreeScale(store.weight(weight), store.tree(body)?),
                 TreeShape::Inverse(body) => Node::TreeInverse(store.tree(body)?),
+                TreeShape::Project(side, body) => Node::TreeProject(*side == Side::Output, store.tree(body)?),
+                TreeShape::Compose(first, second) => Node::TreeCompose(store.tree(first)?, store.tree(second)?),
             })
         })
     }

@@ -1,30 +1,16 @@
-//! Tiburon's text formats for tree grammars and transducers.
-//!
-//! The first line names the start state. Each other line is `left -> right`, with an optional `# weight` and `@ tie`.
-//! `%` starts a comment, and quotes protect a symbol.
+//! From text to a grammar.
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Fault, weight};
+use super::Dialect;
 use crate::base::Numbering;
+use crate::format::{Fault, weight};
 use crate::symbol::Symbol;
-use crate::trees::{Grammar, Node, NonterminalId, Rule, Term};
+use crate::trees::{Grammar, Node, NonterminalId, Rule, Term, Tree};
 use crate::weight::Weight;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dialect {
-    /// `.rtg`
-    TreeGrammar,
-    /// `.cfg`, read as the grammar of its parse trees.
-    StringGrammar,
-    /// `.xr`
-    TreeToTree,
-    /// `.xrs`
-    TreeToString,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Token<'a> {
@@ -130,6 +116,20 @@ fn parse<'a>(mut tokens: &[Token<'a>], items: &mut Vec<Item<'a>>) -> Result<u32,
         tokens = &tokens[length..];
     }
     if open.is_empty() { Ok(roots) } else { Err(Fault::new("a `(` is never closed")) }
+}
+
+/// A tree written as `S(NP(I) sleep)`.
+pub fn read_tree(text: &str) -> Result<Tree, Fault> {
+    let (mut tokens, mut items) = (Vec::new(), Vec::new());
+    if tokenize(text, false, &mut tokens)?.is_some() || parse(&tokens, &mut items)? != 1 {
+        return Err(Fault::new("expected one tree, with no weight"));
+    }
+    Ok(Tree(
+        items
+            .iter()
+            .filter_map(|item| if let Item::Name(token, arity) = item { Some((symbol(*token), *arity)) } else { None })
+            .collect(),
+    ))
 }
 
 /// A state, and the label that the root of its input must have.
@@ -284,13 +284,7 @@ impl<'a> Reader<'a> {
             link.ok_or_else(|| Fault::new(format!("`{}` is not on the left side", call.1)))
         };
         let links = links.into_iter().zip(&calls).map(unbound).collect::<Result<_, _>>()?;
-        Ok(Rule {
-            head: NonterminalId(self.states.number((state, None))),
-            weight,
-            links,
-            source: self.take_term(),
-            target,
-        })
+        Ok(Rule::new(NonterminalId(self.states.number((state, None))), weight, links, self.take_term(), target))
     }
 
     /// A state with a constraint gets the rules of the plain state that can meet it.

@@ -1,0 +1,130 @@
+//! Hiero grammars as cdec writes them: `[X] ||| source ||| target ||| features`, and files of feature weights.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Fault;
+use crate::base::Numbering;
+use crate::symbol::Symbol;
+use crate::trees::{Grammar, Node, NonterminalId, Rule};
+use crate::weight::{Number, Weight, Wide};
+
+/// By the feature's name.
+pub type FeatureWeights = FxHashMap<String, f64>;
+
+fn number(text: &str) -> Result<f64, Fault> {
+    text.parse()
+        .ok()
+        .filter(|value: &f64| value.is_finite())
+        .ok_or_else(|| Fault::new(format!("`{text}` is not a number")))
+}
+
+fn filled_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+}
+
+/// A name and a number on each line.
+pub fn read_weights(text: &str) -> Result<FeatureWeights, Fault> {
+    let entry = |line: &str| match line
+        .split(|c: char| c.is_whitespace() || c == '=')
+        .filter(|field| !field.is_empty())
+        .collect::<Vec<_>>()[..]
+    {
+        [name, value] => Ok((name.to_owned(), number(value)?)),
+        _ => Err(Fault::new("expected a feature's name and its weight")),
+    };
+    filled_lines(text).map(|(at, line)| entry(line).map_err(|fault| fault.at(at))).collect()
+}
+
+/// Collects the rules of several files, which share their nonterminals.
+pub struct Reader<'a, W> {
+    weights: Option<&'a FeatureWeights>,
+    nonterminals: Numbering<String>,
+    rules: Vec<Rule<W>>,
+}
+
+/// The category and the index in `[X,1]`, `[X]` or `[1]`.
+fn nonterminal(token: &str) -> Option<(Option<&str>, Option<usize>)> {
+    let inner = token.strip_prefix('[')?.strip_suffix(']').filter(|inner| !inner.is_empty())?;
+    let indexed = inner.rsplit_once(',').and_then(|(name, index)| Some((Some(name), Some(index.parse().ok()?))));
+    Some(indexed.unwrap_or_else(|| inner.parse().map_or((Some(inner), None), |index| (None, Some(index)))))
+}
+
+impl<'a, W: Weight> Reader<'a, W> {
+    pub fn new(weights: Option<&'a FeatureWeights>) -> Self {
+        Self { weights, nonterminals: Numbering::default(), rules: Vec::new() }
+    }
+
+    pub fn add(&mut self, text: &str) -> Result<(), Fault> {
+        filled_lines(text).try_for_each(|(at, line)| self.add_rule(line).map_err(|fault| fault.at(at)))
+    }
+
+    /// The start is S, or without one the first rule's head.
+    pub fn finish(self) -> Result<Grammar<W>, Fault> {
+        let start = self.nonterminals.find("S").map(NonterminalId).or(self.rules.first().map(|rule| rule.head));
+        let start = start.ok_or_else(|| Fault::new("there are no rules in this file"))?;
+        Ok(Grammar::new(self.nonterminals.keys().to_vec(), vec![(start, W::one())], self.rules))
+    }
+
+    fn state(&mut self, name: &str) -> NonterminalId {
+        NonterminalId(self.nonterminals.find(name).unwrap_or_else(|| self.nonterminals.number(name.into())))
+    }
+
+    /// e to the sum of the features times their weights. Features without names are `PhraseModel_0` and so on.
+    fn weight(&self, features: &str) -> Result<W, Fault> {
+        let mut score = 0.0;
+        for (at, feature) in features.split([' ', '\t', ';']).filter(|feature| !feature.is_empty()).enumerate() {
+            let missing = || {
+                Fault::new("this rule has features, but no weights were given for them")
+                    .hint("write load(grammar, weights), with the path of each")
+            };
+            let (weights, unnamed) = (self.weights.ok_or_else(missing)?, format!("PhraseModel_{at}"));
+            let (name, value) = feature.rsplit_once('=').unwrap_or((&unnamed, feature));
+            score += weights.get(name).unwrap_or(&0.0) * number(value)?;
+        }
+        if W::SEMIRING.is_exact() && !W::SEMIRING.kind().has_costs() && score != 0.0 {
+            return Err(crate::base::Error::Irrational(format!("exp({score})")).into());
+        }
+        let weight =
+            if W::SEMIRING.kind().has_costs() { Number::from(-score) } else { Number::Float(Wide::exp(score)) };
+        Ok(W::from_number(&if W::SEMIRING.is_exact() { Number::Exact(weight.as_written()?) } else { weight })?)
+    }
+
+    fn add_rule(&mut self, line: &str) -> Result<(), Fault> {
+        let fields: SmallVec<[&str; 5]> = line.split("|||").map(str::trim).collect();
+        let (Some((Some(head), None)), [_, source, target, features @ ..]) = (nonterminal(fields[0]), &fields[..])
+        else {
+            return Err(Fault::new("expected `[X] ||| source ||| target ||| features`"));
+        };
+        let (mut links, mut indices, mut used) =
+            (SmallVec::new(), SmallVec::<[usize; 4]>::new(), SmallVec::<[usize; 4]>::new());
+        let mut terms = [source, target]
+            .map(|side| vec![Node::Label(Symbol::named(head), side.split_whitespace().count().max(1) as u32)]);
+        let word = |token| Node::Label(if token == "<eps>" { Symbol::EPSILON } else { Symbol::named(token) }, 0);
+        for token in source.split_whitespace() {
+            terms[0].push(if let Some((Some(name), index)) = nonterminal(token) {
+                links.push(self.state(name));
+                indices.push(index.unwrap_or(links.len()));
+                Node::Link(links.len() as u32 - 1, 0)
+            } else {
+                word(token)
+            });
+        }
+        for token in target.split_whitespace() {
+            terms[1].push(if let Some((_, Some(index))) = nonterminal(token) {
+                let link = indices.iter().position(|&own| own == index).filter(|link| !used.contains(link));
+                used.push(link.ok_or_else(|| Fault::new(format!("`{token}` is repeated, or is not in the source")))?);
+                Node::Link(used[used.len() - 1] as u32, 0)
+            } else {
+                word(token)
+            });
+        }
+        if used.len() < links.len() {
+            return Err(Fault::new("a nonterminal of the source is not in the target"));
+        }
+        terms.iter_mut().filter(|term| term.len() == 1).for_each(|term| term.push(word("<eps>")));
+        let ([source, target], weight, head) = (terms, self.weight(features.first().unwrap_or(&""))?, self.state(head));
+        self.rules.push(Rule::new(head, weight, links, source.into(), target.into()));
+        Ok(())
+    }
+}

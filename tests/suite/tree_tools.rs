@@ -1,0 +1,199 @@
+//! Composition, projections, distinct results, sampling, pruning, printing and decoding of tree machines.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+
+use crate::support::{Folder, Q, Ring, Script, float, list, q};
+use crate::trees::{Derivation, Grammar, KINDS, check};
+
+fn cases(count: u64) -> impl Iterator<Item = (Ring, &'static str, Grammar, Vec<Derivation>, Script)> {
+    (0..count).map(|seed| {
+        let (ring, kind) = (Ring::ALL[seed as usize % 3], KINDS[seed as usize % 4]);
+        let grammar = Grammar::random(&mut Rng::with_seed(1_000 + seed), kind, ring);
+        let (all, script) =
+            (grammar.derivations(0), Script::new(&format!("{}\nlet M = {}", ring.statement(), grammar.code())));
+        (ring, kind, grammar, all, script)
+    })
+}
+
+#[test]
+fn distinct_results_projections_and_pruning_agree_with_enumeration() {
+    for (ring, kind, _, all, mut script) in cases(120) {
+        let words = all[0].0[0].leaves();
+        let parsed: Vec<Derivation> = all.iter().filter(|d| d.0[0].leaves() == words).cloned().collect();
+        let mut machines = vec![("M".to_owned(), &all)];
+        machines.extend((words.len() < 7).then(|| (format!("yields('{}') ◁ M", words.join(" ")), &parsed)));
+        for (machine, all) in machines {
+            for function in ["best_outputs", "best_yields"] {
+                let mut groups: BTreeMap<String, Vec<Q>> = BTreeMap::new();
+                let key = |d: &Derivation| {
+                    if function == "best_yields" { d.0[1].leaves().join(" ") } else { d.0[1].to_string() }
+                };
+                all.iter().for_each(|d| groups.entry(key(d)).or_default().push(d.1.clone()));
+                let best = ring.best_first(groups.into_values().map(|weights| ring.best_first(weights).remove(0)));
+                script.expect(&format!("[weight(d) for d in {function}({machine}, 5)]"), list(best.iter().take(5)));
+            }
+            let weights = ring.best_first(all.iter().map(|d| d.1.clone()));
+            let threshold = if ring == Ring::Tropical { q(2, 1) } else { q(1, 3) };
+            let limit = ring.times(&weights[0], &threshold);
+            let kept: Vec<_> = weights
+                .iter()
+                .filter(|weight| ring.best_first([(*weight).clone(), limit.clone()])[0] == **weight)
+                .collect();
+            script.expect(
+                &format!("[weight(d) for d in best(prune({machine}, {threshold}), {})]", kept.len()),
+                list(kept),
+            );
+            script.expect(&format!("weight(best(prune({machine}, {}), 2)[0])", ring.one()), &weights[0]);
+        }
+        let side = |side: usize| {
+            all.iter()
+                .map(|(trees, weight)| ([trees[side].clone(), trees[side].clone()], weight.clone()))
+                .collect::<Vec<_>>()
+        };
+        check(&mut script, ring, "domain(M)", &side(0));
+        check(&mut script, ring, "range(M)", &side(1));
+        if matches!(kind, "grammar" | "wtt") && all.len() < 40 {
+            let pairs = all
+                .iter()
+                .flat_map(|a| all.iter().filter(|b| a.0[1] == b.0[1]).map(|b| (a.0.clone(), ring.times(&a.1, &b.1))));
+            check(&mut script, ring, "M ▷ range(M)", &pairs.collect::<Vec<_>>());
+        }
+    }
+}
+
+#[test]
+fn compositions_pair_the_derivations_that_fit() {
+    let (mut composed, mut refused) = (0, 0);
+    for seed in 0..150 {
+        let (random, ring) = (&mut Rng::with_seed(seed), Ring::ALL[seed as usize % 3]);
+        let (first, second) = (Grammar::random(random, "wtt", ring), Grammar::random(random, "wtt", ring));
+        let (firsts, seconds) = (first.derivations(0), second.derivations(0));
+        let inverse: Vec<Derivation> =
+            firsts.iter().map(|([a, b], weight)| ([b.clone(), a.clone()], weight.clone())).collect();
+        let mut script =
+            Script::new(&format!("{}\nlet M = {}\nlet N = {}", ring.statement(), first.code(), second.code()));
+        for (code, seconds) in [("M ∘ (N + M⁻¹)", [&seconds[..], &inverse].concat()), ("M ∘ M⁻¹", inverse.clone())]
+        {
+            if let Err(report) = script.attempt(&format!("let C = {code}")) {
+                assert!(report.contains("cannot be composed"), "{report}");
+                refused += 1;
+                continue;
+            }
+            let pairs = firsts.iter().flat_map(|a| {
+                seconds
+                    .iter()
+                    .filter(|b| a.0[1] == b.0[0])
+                    .map(|b| ([a.0[0].clone(), b.0[1].clone()], ring.times(&a.1, &b.1)))
+            });
+            check(&mut script, ring, code, &pairs.collect::<Vec<_>>());
+            composed += 1;
+        }
+    }
+    assert!(composed > 100 && refused > 0, "{composed} {refused}");
+    let mut script = Script::new(
+        "let M = wtt { start q; q(A(x1)) -> B(B(q(x1))) @ 2; q(\"a\") -> \"b\" }\nlet N = wtt { start p; p(B(x1)) -> C(p(x1), \"c\") @ 3; p(\"b\") -> \"d\" }",
+    );
+    script.expect(
+        "print best(tree\"(A a)\" ∘ M ∘ N), best(range(tree\"(A a)\" ◁ M) ◁ N)",
+        "(A a) : (C (C d c) c) @ 18 (B (B b)) : (C (C d c) c) @ 18",
+    );
+}
+
+#[test]
+fn machines_read_back_from_their_text_and_their_files() {
+    let folder = Folder::new();
+    for (ring, kind, grammar, all, mut script) in cases(48) {
+        script.run("let A = wta { final p; \"a\" -> p; \"b\" -> p; ε -> p; S(p) -> p; T(p) -> p; S(p, p) -> p; T(p, p) -> p; S(p, p, p) -> p; T(p, p, p) -> p }");
+        let block = script.run("print show(M ▷ A)");
+        check(&mut script, ring, &block, &all);
+        folder.write("m.wfst", format!("{}\nlet M = {}", ring.statement(), grammar.code()));
+        let names = match kind {
+            "grammar" => &["m.rtg", "m.cfg", "m.xr"][..],
+            "wtt" => &["m.xr", "m.xrs"],
+            _ => &[],
+        };
+        for name in names {
+            folder.run(&["compile", "m.wfst", "-o", name]);
+            script.run(&format!("let L = load({:?})\nlet d = best(M)", folder.path(name).to_str().unwrap()));
+            script.expect("print total(L) ≈ total(M), L(yield(input(d)), yield(output(d))) ≈ M(yield(input(d)), yield(output(d)))", "true true");
+        }
+    }
+    folder.run(&[
+        "compile",
+        "grammar { start s @ 2; s -> \"a.b\"(\"s\", \"%\", \"\\\"\", t) @ 0.0000014999; t -> u @ 1/3; u -> ε }",
+        "-o",
+        "odd.rtg",
+    ]);
+    assert_eq!(
+        folder.run(&["eval", "best(load(\"odd.rtg\"))"]),
+        format!("(a.b s % \" ε) @ {}\n", folder.run(&["eval", "2 · (0.0000014999 · (1/3))"]).trim())
+    );
+    folder.fails(&["compile", "wtt { start q; q(\"a\") -> \"b\" }", "-o", "m.rtg"], 1, "it is a transducer");
+}
+
+#[test]
+fn samples_follow_the_weights() {
+    let (_, _, _, all, mut script) = cases(4).last().unwrap();
+    let total: Q = all.iter().map(|d| &d.1).sum();
+    let first = &all.iter().max_by_key(|d| &d.1).unwrap().0[1];
+    let chance = float(&(all.iter().filter(|d| d.0[1] == *first).map(|d| &d.1).sum::<Q>() / total));
+    let count: f64 =
+        script.run(&format!("len([d for d in sample(M, 4000, 1) if output(d) == tree\"{first}\"])")).parse().unwrap();
+    assert!((count - 4000.0 * chance).abs() < 4.0 * (4000.0 * chance).sqrt(), "{count} {chance}");
+    script.expect("print sample(M, 9, 1) == sample(M, 9, 1), sample(M, 30, 1) == sample(M, 30, 2)", "true false");
+    let mean: f64 = script
+        .run("semiring real\nsum([len(input(d)) for d in sample(('a' @ 0.75)*, 4000, 0)]) / 4000")
+        .parse()
+        .unwrap();
+    assert!((mean - 3.0).abs() < 0.25, "{mean}");
+}
+
+#[test]
+fn a_derivation_shows_each_model() {
+    let mut script = Script::new(
+        "semiring exact viterbi
+        let M = wtt { start q; q(S(x1)) -> T(q(x1)) @ 1/2; q(\"a\") -> \"b\" @ 1/3 }
+        let A = wta { final top @ 1/2; T(word) -> low @ 1/5; low -> top @ 1/7; \"b\" -> word }
+        let d = best(yields('a' @ 3) ◁ (M^2 ▷ A))",
+    );
+    script.expect("print shares(d), weight(d)", "[1/36, 1/70, 3] 1/840");
+    script.expect("rules(d)[0]", r#"["q(S(x1)) -> T(q(x1)) @ 1/4", "q(\"a\") -> \"b\" @ 1/9"]"#);
+    script.expect("shares(best(A ◁ M⁻¹))", "[1/70, 1/6, 1]");
+    assert!(script.run("print show(d)").contains("\n  top -> low @ 1/7"));
+}
+
+#[test]
+fn unknown_words_language_models_and_hiero() {
+    let folder = Folder::new();
+    folder.write("rules.scfg", "[X] ||| 猫 ||| cat ||| 1\n[X] ||| 猫 ||| kitten ||| 2\n[X] ||| [X,1] 的 [X,2] ||| [2] of [X,1] ||| Swap=1 ||| 0-0\n");
+    folder
+        .write("glue.scfg", "[S] ||| [X] ||| [1] ||| \n")
+        .write("weights", "PhraseModel_0 -1\nSwap -0.5\n")
+        .write("in.txt", "猫 的 猫\n猫 的 狗\n");
+    let model = "semiring tropical; load([\"rules.scfg\", \"glue.scfg\"], \"weights\")";
+    assert_eq!(folder.run(&["translate", model, "in.txt", "-k", "1"]), "1\t2.5\tcat of cat\n");
+    assert_eq!(folder.run(&["translate", model, "in.txt", "--pass-unknown"]), "cat of cat\n狗 of cat\n");
+    assert_eq!(
+        folder.run(&["parse", model, "in.txt", "--unknown", "猫"]).lines().last(),
+        Some("(S (X (X 猫) 的 (X 狗)))")
+    );
+    let with_model = format!("{model} ▷ yields(((Σ \\ 'cat') + ('cat' @ 3))* · 'cat')");
+    for beam in [&[][..], &["--beam", "4"]] {
+        assert_eq!(
+            folder.run(&[&["translate", &with_model, "in.txt", "-k", "3"], beam].concat()),
+            "1\t3.5\tkitten of cat\n1\t5.5\tcat of cat\n"
+        );
+    }
+    assert_eq!(folder.run(&["translate", &with_model, "in.txt", "--beam", "1"]), "cat of cat\n\n");
+    folder.fails(&["translate", "rules.scfg", "in.txt"], 1, "rules.scfg:1: this rule has features");
+    let ambiguous = "wtt { start q; q(S(x1, x2)) -> S(q(x1), q(x2)) @ 0.5; q(x1) -> U(q(x1)) @ 0.9; q(\"a\") -> \"b\"; q(\"a\") -> \"c\" @ 0.1 }";
+    let distinct = folder.write("a.txt", "a a\n").run(&["translate", ambiguous, "a.txt", "-k", "9", "--distinct"]);
+    assert_eq!(
+        distinct.lines().map(|line| line.rsplit('\t').next().unwrap()).collect::<std::collections::BTreeSet<_>>().len(),
+        4,
+        "{distinct}"
+    );
+    assert_eq!(distinct.lines().count(), 4);
+}
