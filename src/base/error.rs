@@ -40,6 +40,8 @@ pub enum Error {
     NoComposition(&'static str),
     #[error("one side of a grammar with parameters or adjunction is in general no tree automaton")]
     NotRegular,
+    #[error("this machine cannot be determinized: {0}")]
+    NotDeterminizable(&'static str),
     #[error("there are infinitely many {0}")]
     Infinite(&'static str),
     #[error("this kernel is not built from T ∘ T⁻¹, so it has no features to list")]
@@ -71,6 +73,7 @@ impl Error {
             Self::BareYields => "combine it with a grammar: yields(s) ∩ G, or yields(s) ◁ M",
             Self::NoComposition(_) => "apply them in turn to an input: range(t ◁ M) ◁ N",
             Self::NotRegular => "`best`, `total` and products on the grammar itself all work",
+            Self::NotDeterminizable(_) => "`optimize` makes any machine smaller, as far as it can",
             Self::Overflow => "use smaller weights or a lower degree",
             _ => return None,
         })

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::spec::{Context, Spec};
-use super::{Result, usage_error};
-use crate::format::{self, MachineFormat, file};
+use super::{Result, one_of, usage_error};
+use crate::format::{self, Dialect, MachineFormat, file};
 use crate::machine::Machine;
 
 #[derive(clap::Args)]
@@ -14,6 +14,9 @@ pub struct Arguments {
     /// The file to write: a model, .wfm, or another format that can hold the machine
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
+    /// Whose conventions a .att file follows [default: hfst if the machine has weights, else foma]
+    #[arg(long, value_parser = one_of([Dialect::Openfst, Dialect::Foma, Dialect::Hfst], |dialect| format!("{dialect:?}").to_lowercase()))]
+    dialect: Option<Dialect>,
 }
 
 pub fn format_of(path: &Path) -> MachineFormat {
@@ -27,13 +30,13 @@ pub fn format_of(path: &Path) -> MachineFormat {
     })
 }
 
-pub fn encode(machine: &Machine, format: MachineFormat, path: &Path) -> Result<Vec<u8>> {
-    Ok(format::encode(machine, format).map_err(|fault| fault.in_file(path))?)
+pub fn encode(machine: &Machine, format: MachineFormat, dialect: Option<Dialect>, path: &Path) -> Result<Vec<u8>> {
+    Ok(format::encode(machine, format, dialect).map_err(|fault| fault.in_file(path))?)
 }
 
 pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
     let (path, format) = (&arguments.output, format_of(&arguments.output));
     let machine = context.machine(&arguments.spec)?;
     context.check_output(path)?;
-    Ok(file::write(path, &encode(&machine, format, path)?)?)
+    Ok(file::write(path, &encode(&machine, format, arguments.dialect, path)?)?)
 }

@@ -37,7 +37,8 @@ pub struct Sample<W> {
 }
 
 fn holds_machine(path: &Path) -> bool {
-    MachineFormat::of(path).is_some() || file::extension(path) == "wfst"
+    matches!(MachineFormat::of(path), Some(MachineFormat::Model | MachineFormat::OpenFst | MachineFormat::Att))
+        || file::extension(path) == "wfst"
 }
 
 impl DataOptions {
@@ -114,7 +115,7 @@ impl DataOptions {
                         Fault::new(own.report(&error, false).trim_start_matches("Error: ").trim_end()).in_file(path)
                     })?
                 }
-                _ => Value::Machine(format::load(path, LoadOptions { format: None, semiring, chosen }).map_err(
+                _ => Value::Machine(format::load(path, &LoadOptions::new(semiring, chosen, None)).map_err(
                     |mut error| {
                         error.fault.hint =
                             error.fault.hint.map(|hint| hint.replace("--semiring", "--lattice-semiring"));

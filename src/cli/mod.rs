@@ -1,5 +1,6 @@
 //! The command line. Only this layer prints.
 
+mod apply;
 mod compile;
 mod data;
 mod decode;
@@ -68,6 +69,8 @@ enum Command {
     Gram(gram::Arguments),
     /// Prove or refute that a kernel is positive definite symmetric
     Pds(pds::Arguments),
+    /// Print the best output of a string machine for each line
+    Apply(lines::Arguments),
     /// Print the best tree for each sentence
     Parse(decode::Arguments),
     /// Print the best translation of each sentence
@@ -135,6 +138,7 @@ pub fn main() -> ExitCode {
         Command::Parse(arguments) => decode::run(&arguments, decode::Job::Parse, context).map(|()| true),
         Command::Translate(arguments) => decode::run(&arguments, decode::Job::Translate, context).map(|()| true),
         Command::Train(arguments) => train::run(&arguments, context).map(|()| true),
+        Command::Apply(arguments) => apply::run(&arguments, context).map(|()| true),
         Command::Compile(arguments) => compile::run(&arguments, context).map(|()| true),
         Command::Info(spec) => info::run(&spec, context).map(|()| true),
     };

@@ -43,7 +43,7 @@ impl Context<'_> {
     pub fn value(&mut self, spec: &Spec) -> Result<Value> {
         let mode = self.interpreter.mode;
         let last = match spec.path() {
-            Some(path) if spec.is_model() || MachineFormat::of(path).is_some() => {
+            Some(path) if format::is_binary_machine(path) || MachineFormat::of(path).is_some() => {
                 if spec.name.is_some() {
                     usage_error(format!(
                         "--name picks a definition of a script, but {} holds one machine",
@@ -51,8 +51,7 @@ impl Context<'_> {
                     ));
                 }
                 self.interpreter.files_read.push(path.into());
-                let machine =
-                    format::load(path, LoadOptions { format: None, semiring: mode.semiring, chosen: mode.chosen })?;
+                let machine = format::load(path, &LoadOptions::new(mode.semiring, mode.chosen, mode.tokens))?;
                 let own = machine.semiring();
                 return convert(
                     &machine,

@@ -57,7 +57,7 @@ pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
     context.interpreter.files_read.push(arguments.data.clone());
     context.check_output(&arguments.output)?;
     // Whatever would stop the saving must show before the training.
-    compile::encode(&machine(&model)?, format, &arguments.output)?;
+    compile::encode(&machine(&model)?, format, None, &arguments.output)?;
     file::Output::create(&arguments.output).map_err(|error| Fault::from(error).in_file(&arguments.output))?;
 
     let may_be_trees = matches!(model, Model::Tree(..)) && !arguments.strings;
@@ -87,7 +87,7 @@ pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
         }
     }
     let trained = machine(&model.with_weights(&trainer.weights)?)?;
-    Ok(file::write(&arguments.output, &compile::encode(&trained, format, &arguments.output)?)?)
+    Ok(file::write(&arguments.output, &compile::encode(&trained, format, None, &arguments.output)?)?)
 }
 
 fn read(path: &Path, is_acceptor: bool, may_be_trees: bool, tokens: Tokens) -> Result<(Vec<usize>, Vec<Example>)> {

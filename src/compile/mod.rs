@@ -1,9 +1,11 @@
 //! Names resolved to what they stand for, and blocks lowered to machines.
 
 mod resolve;
+mod rewrite;
 mod transducer;
 mod tree_block;
 
 pub use resolve::{Binding, GlobalId, Module, Scope};
+pub use rewrite::{rewrite_block, rewrite_rule};
 pub use transducer::transducer;
 pub use tree_block::tree_block;

@@ -12,7 +12,7 @@ use crate::format::brackets;
 use crate::machine::Typed;
 use crate::strings::regex;
 use crate::symbol::Symbol;
-use crate::syntax::ast::{Binary, Expression, ExpressionId, Item};
+use crate::syntax::ast::{Binary, Expression, ExpressionId, Item, Name, Rewriting};
 use crate::syntax::{Diagnostic, Span};
 use crate::weight::{Number, Weight, with_weight};
 
@@ -142,6 +142,15 @@ impl Interpreter {
                     })
                 })
             }
+            Expression::Rewrite(modifiers, items) => {
+                let (weights, rules) = (self.weights(frame, items)?, items.iter().filter_map(Item::rule));
+                let parts: Vec<_> = rules.clone().flat_map(|rule| rule.parts).flatten().collect();
+                self.with_call(
+                    frame,
+                    &parts,
+                    |call| with_weight!(call.semiring(), W => rewrite::<W>(modifiers, rules, &weights, call)),
+                )
+            }
             Expression::TreeBlock(kind, items) => {
                 let weights = self.weights(frame, items)?;
                 self.with_call(frame, &[], |call| {
@@ -245,6 +254,22 @@ fn argument(value: &Value) -> Argument {
         Value::Function(Function(Callee::Defined(definition))) => Argument::Address(Rc::as_ptr(definition).addr()),
         Value::Function(Function(Callee::Builtin(builtin))) => Argument::Address(std::ptr::from_ref(*builtin).addr()),
     }
+}
+
+/// The call's arguments are the parts of all the rules.
+fn rewrite<'a, W: Weight>(
+    modifiers: &[Name],
+    rules: impl Iterator<Item = &'a Rewriting>,
+    weights: &[Option<(Value, Span)>],
+    call: &Call,
+) -> Result<Value> {
+    let mut parts = (0..call.len()).map(|at| call.string::<W>(at, "a rewrite rule"));
+    let lower = |(rule, weight): (&Rewriting, W)| {
+        let own = parts.by_ref().take(rule.parts.iter().flatten().count()).collect::<Result<_>>()?;
+        compile::rewrite_rule(rule, weight, own).map_err(|error| error.at(rule.span))
+    };
+    let rules = rules.zip(item_weights(weights)?).map(lower).collect::<Result<Vec<_>>>()?;
+    Ok(call.wrap(Typed::String(compile::rewrite_block(modifiers, &rules)?)))
 }
 
 fn item_weights<W: Weight>(values: &[Option<(Value, Span)>]) -> Result<Vec<W>> {

@@ -7,8 +7,9 @@ use super::value::{Callee, Function};
 use super::{Interpreter, Value, builtins};
 use crate::weight::Number;
 
-const FILES: [(&str, &str); 2] = [
+const FILES: [(&str, &str); 3] = [
     ("stdlib/core.wfst", include_str!("../../stdlib/core.wfst")),
+    ("stdlib/strings.wfst", include_str!("../../stdlib/strings.wfst")),
     ("stdlib/kernels.wfst", include_str!("../../stdlib/kernels.wfst")),
 ];
 

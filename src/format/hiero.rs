@@ -7,7 +7,7 @@ use super::Fault;
 use crate::base::Numbering;
 use crate::symbol::Symbol;
 use crate::trees::{Grammar, Node, NonterminalId, Rule};
-use crate::weight::{Number, Weight, Wide};
+use crate::weight::Weight;
 
 /// By the feature's name.
 pub type FeatureWeights = FxHashMap<String, f64>;
@@ -82,12 +82,7 @@ impl<'a, W: Weight> Reader<'a, W> {
             let (name, value) = feature.rsplit_once('=').unwrap_or((&unnamed, feature));
             score += weights.get(name).unwrap_or(&0.0) * number(value)?;
         }
-        if W::SEMIRING.is_exact() && !W::SEMIRING.kind().has_costs() && score != 0.0 {
-            return Err(crate::base::Error::Irrational(format!("exp({score})")).into());
-        }
-        let weight =
-            if W::SEMIRING.kind().has_costs() { Number::from(-score) } else { Number::Float(Wide::exp(score)) };
-        Ok(W::from_number(&if W::SEMIRING.is_exact() { Number::Exact(weight.as_written()?) } else { weight })?)
+        super::from_score(score)
     }
 
     fn add_rule(&mut self, line: &str) -> Result<(), Fault> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Builder, Shape, Side, StateId, StringMachine, Transducer, Transition};
-use crate::base::{Result, deep};
+use crate::base::{Error, Result, deep};
 use crate::symbol::Symbol;
 use crate::weight::Weight;
 
@@ -31,6 +31,28 @@ impl<W: Weight> StringMachine<W> {
             }
         })?;
         Ok(self.0.built.get_or_init(|| built).clone())
+    }
+
+    /// Optimizes a cascade after each of its compositions, which keeps them all small.
+    pub fn optimize(&self) -> Result<Transducer<W>> {
+        let (mut first, mut rest) = (self.clone(), Vec::new());
+        while let Some((left, right)) = first.factors().filter(|_| first.0.built.get().is_none()) {
+            rest.push(right);
+            first = left;
+        }
+        let in_steps = || {
+            rest.iter()
+                .rev()
+                .try_fold(first.build()?.optimize()?, |so_far, next| next.restrict(Side::Input, &so_far)?.optimize())
+        };
+        // A part may diverge where the whole does not.
+        in_steps().or_else(|error| {
+            if matches!(error, Error::Diverges | Error::Unbounded | Error::OpenSum) && !rest.is_empty() {
+                self.build()?.optimize()
+            } else {
+                Err(error)
+            }
+        })
     }
 
     /// The two operands, if this is a composition or the inverse of one.

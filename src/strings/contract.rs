@@ -12,7 +12,7 @@ impl<W: Weight> Transducer<W> {
         let live = self.live_states();
         let pinned = live.iter().take(pinned).filter(|&&live| live).count();
         let machine = self.restrict(&live);
-        if !machine.all_transitions().iter().any(|transition| transition.is_epsilon()) {
+        if !machine.has_epsilon() {
             return machine;
         }
         machine.absorb_successors(pinned).skip_relays(pinned).trim()

@@ -55,6 +55,7 @@ pub(super) struct Node<W> {
     /// Whether the expression alone shows it to be an acceptor.
     acceptor: bool,
     has_composition: bool,
+    is_sandwiched_acceptor: OnceLock<bool>,
     pub(super) built: OnceLock<Arc<Transducer<W>>>,
     /// Whether a composition proved too large to build just for evaluating it.
     pub(super) too_large: OnceLock<()>,
@@ -74,7 +75,14 @@ impl<W: Weight> From<Shape<W, Self>> for StringMachine<W> {
             _ => shape.operands().all(|operand| operand.0.acceptor),
         };
         let has_composition = matches!(shape, Shape::Compose(..)) || shape.operands().any(Self::has_composition);
-        Self(Arc::new(Node { shape, acceptor, has_composition, built: OnceLock::new(), too_large: OnceLock::new() }))
+        Self(Arc::new(Node {
+            shape,
+            acceptor,
+            has_composition,
+            is_sandwiched_acceptor: OnceLock::new(),
+            built: OnceLock::new(),
+            too_large: OnceLock::new(),
+        }))
     }
 }
 
@@ -100,6 +108,15 @@ impl<W: Weight> StringMachine<W> {
     }
 
     pub fn is_acceptor(&self) -> Result<bool> {
+        // T ∘ A ∘ T⁻¹ is one if A is and T ∘ T⁻¹ is, which takes far less to find out.
+        if let Some(((outer, middle), inverse)) =
+            self.factors().and_then(|(left, right)| Some((left.factors()?, right)))
+            && middle.0.acceptor
+            && inverse.inverse().identity() == outer.identity()
+            && *self.0.is_sandwiched_acceptor.get_or_init(|| outer.compose(&inverse).is_acceptor() == Ok(true))
+        {
+            return Ok(true);
+        }
         Ok(self.0.acceptor || self.build()?.is_acceptor())
     }
 

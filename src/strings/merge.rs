@@ -16,6 +16,11 @@ impl<W: Weight> Transducer<W> {
         self.reverse().contract(0).merge_endings().reverse().merge_endings().contract(0)
     }
 
+    /// Like merging beginnings alone, but every path stays one of its own.
+    pub fn share_beginnings(&self) -> Self {
+        self.reverse().reduce().reverse()
+    }
+
     pub fn merge_endings(&self) -> Self {
         const ITSELF: StateId = StateId(u32::MAX);
         let successors = |state| self.transitions(StateId::at(state)).iter().map(|transition| transition.next.index());

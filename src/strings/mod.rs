@@ -1,21 +1,34 @@
 //! Weighted string transducers and their algorithms.
 
 mod assemble;
+mod bytes;
 mod compose;
 mod contract;
+mod determinize;
+mod epsilon;
+mod equivalence;
+mod export;
+mod lexicon;
 mod machine;
 mod merge;
+mod minimize;
 mod pair;
+mod partition;
 mod paths;
 mod regex;
 mod relabel;
+mod rewrite;
+mod search;
 mod subset;
 mod transducer;
+mod twins;
 
 pub use machine::{Shape, StringMachine};
 pub use merge::summed;
 pub use paths::Path;
 pub use regex::regex;
+pub use rewrite::{Direction, RewriteRule, boundaries, rewrite};
+pub use search::{Outcome, Search};
 pub use transducer::{Builder, StateId, Transducer, Transition, ranks};
 
 /// One of the two tapes of a transducer.

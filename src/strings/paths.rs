@@ -33,8 +33,35 @@ impl<W: Weight> Transducer<W> {
 
     /// The sum over all paths. The machine is trim.
     pub fn total(&self) -> Result<W> {
+        self.summing_forest()?.total()
+    }
+
+    /// The same paths, with the total of what can follow each state moved before it.
+    pub fn push_weights(&self) -> Result<Self> {
+        let (totals, forest) =
+            (self.summing_forest()?.totals()?, self.forest(|transition| Ok(transition.weight.clone()))?);
+        // Where signed weights cancel, nothing can be moved.
+        let potential = |node: NodeId| {
+            if node == Forest::<W>::GOAL || totals[node.index()].is_zero() {
+                W::one()
+            } else {
+                totals[node.index()].clone()
+            }
+        };
+        let pushed = |edge| {
+            forest
+                .tails(edge)
+                .iter()
+                .fold(forest.weight(edge).clone(), |weight, &tail| weight.times(&potential(tail)))
+                .divide(&potential(forest.head(edge)))
+        };
+        self.with_edge_weights(forest.edges().map(|edge| Ok(pushed(edge))))
+    }
+
+    /// With each class counted once for each of its symbols.
+    fn summing_forest(&self) -> Result<Forest<W>> {
         let ways = |label| ways_to_fill::<W>(label).ok_or(Error::OpenSum);
-        self.forest(|t| Ok(t.weight.repeated(ways(t.input)? * ways(t.output)?)))?.total()
+        self.forest(|t| Ok(t.weight.repeated(ways(t.input)? * ways(t.output)?)))
     }
 
     /// Up to `count` paths, best first. Where a path may hold any symbol of a class, it holds an example.

@@ -20,7 +20,7 @@ pub fn regex<W: Weight>(pattern: &str) -> Result<Transducer<W>> {
         };
         Error::BadRegex(format!("bad regular expression: {cause}"))
     })?;
-    lower(&parsed, true, true)?.build()?.support(Side::Input)?.merge_endings().map_weights(|_| Ok(W::one()))
+    lower(&parsed, true, true)?.build()?.support(Side::Input)?.reduce().map_weights(|_| Ok(W::one()))
 }
 
 /// `first` and `last` say whether the part stands at an end of the pattern, where an anchor changes nothing.

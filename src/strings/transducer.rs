@@ -297,6 +297,27 @@ impl<W: Weight> Builder<W> {
         }
     }
 
+    /// Adds a path that reads and writes in step, as far as both sides go.
+    pub fn add_path(&mut self, mut from: StateId, input: &[Label], output: &[Symbol], mut weight: W, to: StateId) {
+        let length = input.len().max(output.len()).max(1);
+        for at in 0..length {
+            let (next, written) = (
+                if at + 1 == length { to } else { self.add_state() },
+                output.get(at).map_or(Label::EPSILON, |&symbol| symbol.into()),
+            );
+            self.add(
+                from,
+                Transition::new(
+                    input.get(at).copied().unwrap_or(Label::EPSILON),
+                    written,
+                    std::mem::replace(&mut weight, W::one()),
+                    next,
+                ),
+            );
+            from = next;
+        }
+    }
+
     /// One more way to end in `state`, which stays a path of its own.
     pub fn add_final(&mut self, state: StateId, weight: W) {
         if self.finals[state.index()].is_zero() {

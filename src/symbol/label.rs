@@ -88,6 +88,11 @@ impl Label {
         }
     }
 
+    /// A symbol that it matches.
+    pub fn example(self) -> Option<Symbol> {
+        self.symbol().or_else(|| self.class()?.examples(1).pop())
+    }
+
     /// How many ways there are to fill the label in, unless infinitely many.
     pub fn multiplicity(self) -> Option<usize> {
         self.class().map_or(Some(1), Class::size)

@@ -139,5 +139,8 @@ pub fn composed(text: &str) -> Cow<'_, str> {
 /// A string as text, with spaces between its symbols if `spaced` or if one of them is a word.
 pub fn spell(symbols: &[Symbol], spaced: bool) -> String {
     let separator = if spaced || symbols.iter().any(|symbol| symbol.is_word()) { " " } else { "" };
+    if separator.is_empty() {
+        return symbols.iter().filter_map(|symbol| symbol.as_char()).collect();
+    }
     symbols.iter().map(|symbol| symbol.name()).collect::<Vec<_>>().join(separator)
 }

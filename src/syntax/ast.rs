@@ -118,6 +118,8 @@ pub enum Expression {
     },
     Transducer(Vec<Item<Edge>>),
     TreeBlock(BlockKind, Vec<Item<TreeRule>>),
+    /// With the words before the brace.
+    Rewrite(Vec<Name>, Vec<Item<Rewriting>>),
 }
 
 impl Expression {
@@ -139,6 +141,10 @@ impl Expression {
             Self::Transducer(items) => items
                 .iter()
                 .flat_map(|item| item.rule().map(|edge| edge.label).into_iter().chain(item.weight))
+                .collect(),
+            Self::Rewrite(_, items) => items
+                .iter()
+                .flat_map(|item| item.rule().into_iter().flat_map(|rule| rule.parts).flatten().chain(item.weight))
                 .collect(),
             Self::TreeBlock(_, items) => items.iter().filter_map(|item| item.weight).collect(),
         }
@@ -202,6 +208,24 @@ pub enum ItemKind<R> {
 impl<R> Item<R> {
     pub fn rule(&self) -> Option<&R> {
         if let ItemKind::Rule(rule) = &self.kind { Some(rule) } else { None }
+    }
+}
+
+pub struct Rewriting {
+    /// The pattern, the replacement, and the left and right context. Without a replacement the first is a transducer.
+    pub parts: [Option<ExpressionId>; 4],
+    pub optional: bool,
+    pub span: Span,
+}
+
+impl Rewriting {
+    pub fn item(
+        (pattern, replacement, optional): (ExpressionId, Option<ExpressionId>, bool),
+        (left, right): (Option<ExpressionId>, Option<ExpressionId>),
+        weight: Option<ExpressionId>,
+        span: Span,
+    ) -> Item<Self> {
+        Item { kind: ItemKind::Rule(Self { parts: [Some(pattern), replacement, left, right], optional, span }), weight }
     }
 }
 

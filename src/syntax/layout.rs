@@ -20,6 +20,7 @@ enum Context {
     Brackets,
     Transducer,
     TreeBlock,
+    Rewrite,
 }
 
 struct Open {
@@ -56,7 +57,11 @@ pub fn tokens(file: FileId, text: &str) -> Result<(Vec<Spanned<'_>>, HelpTexts),
                 let continued = ahead(1).is_some_and(|next| {
                     (next.is_infix() || matches!(next, Token::Then | Token::Else)) && !is_label(next)
                 });
-                if context == Context::Brackets || unfinished || continued {
+                if context == Context::Brackets
+                    || unfinished
+                    || continued
+                    || (context == Context::Rewrite && ahead(1) == Some(Token::Name("when")))
+                {
                     continue;
                 }
                 Token::End
@@ -70,15 +75,24 @@ pub fn tokens(file: FileId, text: &str) -> Result<(Vec<Spanned<'_>>, HelpTexts),
             Token::Name("final") if depth > 0 && context != Context::Brackets && begins_item && names_something => {
                 Token::Final
             }
+            Token::Name("when") if context == Context::Rewrite => Token::When,
+            Token::Name("_") if context == Context::Rewrite => Token::Site,
+            Token::Name("rewrite")
+                if names_something
+                    && (2..5).any(|distance| ahead(distance) == Some(Token::OpenBrace))
+                    && !ahead(1).is_some_and(Token::is_reserved_word) =>
+            {
+                Token::Rewrite
+            }
             // Braces that hold only a count or two are a repetition.
             Token::Name(name)
                 if ahead(1) == Some(Token::OpenBrace)
                     && !matches!(ahead(3), Some(Token::CloseBrace | Token::Comma) if ahead(2).is_some_and(Token::is_atom)) =>
             {
-                if name == "transducer" {
-                    Token::Transducer
-                } else {
-                    BlockKind::named(name).map_or(token, Token::TreeBlock)
+                match name {
+                    "transducer" => Token::Transducer,
+                    "rewrite" => Token::Rewrite,
+                    _ => BlockKind::named(name).map_or(token, Token::TreeBlock),
                 }
             }
             _ => token,
@@ -88,7 +102,12 @@ pub fn tokens(file: FileId, text: &str) -> Result<(Vec<Spanned<'_>>, HelpTexts),
             limits::within(depth, limits::NESTING, "brackets open at once")
                 .map_err(|error| Diagnostic::from(error).at(span))
         };
+        let follows_rewrite = || {
+            tokens.iter().rev().map(|&(_, token, _)| token).find(|token| !matches!(token, Token::Name(_)))
+                == Some(Token::Rewrite)
+        };
         match (token, previous) {
+            (Token::OpenBrace, _) if follows_rewrite() => enter(Context::Rewrite, "}", false)?,
             (Token::OpenParen, _) => enter(Context::Brackets, ")", literal)?,
             (Token::OpenBracket, _) => enter(Context::Brackets, "]", literal)?,
             (Token::OpenBrace, Some(Token::Transducer)) => enter(Context::Transducer, "}", false)?,

@@ -61,6 +61,9 @@ pub enum Token<'a> {
     Final,
     Transducer,
     TreeBlock(super::ast::BlockKind),
+    Rewrite,
+    When,
+    Site,
 
     #[token("(")]
     OpenParen,
@@ -81,6 +84,9 @@ pub enum Token<'a> {
     #[token("->")]
     #[token("→")]
     Arrow,
+    #[token("->?")]
+    #[token("→?")]
+    OptionalArrow,
     #[token("*")]
     Star,
     #[token("⁺")]
@@ -149,7 +155,7 @@ impl Token<'_> {
         matches!(
             self,
             Cross | Power | Times | Divide | At | Compose | Intersect | Without | OutputProduct | InputProduct
-        ) || matches!(self, Plus | Minus | Range | And | Or | Arrow)
+        ) || matches!(self, Plus | Minus | Range | And | Or | Arrow | OptionalArrow | When)
             || matches!(self, Equal | NotEqual | Approximately | Less | LessOrEqual | Greater | GreaterOrEqual)
     }
 

@@ -15,7 +15,7 @@ pub use decimal::push_float;
 pub use kind::{Semiring, SemiringKind};
 pub use number::Number;
 pub use rational::Rational;
-pub use semirings::{Boolean, ExactReal, ExactTropical, ExactViterbi, Log, Real, Tropical, Viterbi};
+pub use semirings::{Boolean, Cost, ExactReal, ExactTropical, ExactViterbi, Log, Real, Tropical, Viterbi};
 pub use wide::Wide;
 
 use crate::base::Result;
@@ -45,6 +45,21 @@ pub trait Weight: Clone + Eq + Hash + Debug + Send + Sync + 'static {
     /// Whether the two differ by no more than rounding.
     fn nearly(&self, other: &Self) -> bool {
         self == other
+    }
+
+    /// Rounded to about twelve digits, as a key under which weights that differ by rounding nearly always meet.
+    /// It is never used as a weight.
+    fn coarse(&self) -> Self {
+        self.clone()
+    }
+
+    /// The size of an exact weight.
+    fn bits(&self) -> usize {
+        if let Some(Number::Exact(value)) = Self::SEMIRING.is_exact().then(|| self.to_number()) {
+            value.bits() as usize
+        } else {
+            0
+        }
     }
 
     /// Only `real` has negative weights.

@@ -18,6 +18,12 @@ pub type Log = Cost<false>;
 /// its sum would be nothing but rounding error.
 const ROUNDING: f64 = 1e-13;
 
+/// Rounds to 40 bits.
+fn coarse(value: f64) -> f64 {
+    const DROPPED: u32 = f64::MANTISSA_DIGITS - 40;
+    f64::from_bits((value.to_bits() + (1 << (DROPPED - 1))) >> DROPPED << DROPPED)
+}
+
 fn bad_weight<W: Weight>(number: &Number) -> Error {
     Error::BadWeight { weight: number.to_string(), semiring: W::SEMIRING.kind().name() }
 }
@@ -33,6 +39,9 @@ pub trait Scalar: Clone + Ord + Hash + Debug + Send + Sync + 'static {
     fn product(&self, other: &Self) -> Self;
     fn quotient(&self, other: &Self) -> Self;
     fn nearly(&self, other: &Self) -> bool;
+    fn coarse(&self) -> Self {
+        self.clone()
+    }
     fn of(number: &Number) -> Result<Self>;
     fn number(&self) -> Number;
 }
@@ -64,6 +73,9 @@ impl Scalar for Wide {
     }
     fn nearly(&self, other: &Self) -> bool {
         (*self - *other).abs() <= self.abs() * ROUNDING.into()
+    }
+    fn coarse(&self) -> Self {
+        self.map_mantissa(coarse)
     }
     fn of(number: &Number) -> Result<Self> {
         Ok(number.to_wide())
@@ -174,6 +186,9 @@ impl<S: Scalar, const MAX: bool> Weight for Product<S, MAX> {
     fn nearly(&self, other: &Self) -> bool {
         self.0.nearly(&other.0)
     }
+    fn coarse(&self) -> Self {
+        Self(self.0.coarse())
+    }
     fn is_negative(&self) -> bool {
         !MAX && self.0.is_negative()
     }
@@ -185,6 +200,13 @@ impl<S: Scalar, const MAX: bool> Weight for Product<S, MAX> {
 /// Costs, which add along a path. Alternatives combine as probabilities do or, if `MIN`, the least counts.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cost<const MIN: bool>(f64);
+
+impl<const MIN: bool> Cost<MIN> {
+    /// `None` for what is no cost: NaN and minus infinity.
+    pub fn new(cost: f64) -> Option<Self> {
+        (cost > f64::NEG_INFINITY).then_some(Self(cost))
+    }
+}
 
 impl<const MIN: bool> Eq for Cost<MIN> {}
 
@@ -240,6 +262,10 @@ impl<const MIN: bool> Weight for Cost<MIN> {
     }
     fn to_number(&self) -> Number {
         self.0.into()
+    }
+    /// The error of a cost does not shrink with it, so small ones are rounded as if they were 16.
+    fn coarse(&self) -> Self {
+        Self(coarse(self.0.abs() + 16.0).copysign(self.0) - 16_f64.copysign(self.0))
     }
     fn nearly(&self, other: &Self) -> bool {
         self == other || (self.0 - other.0).abs() <= ROUNDING * self.0.abs().min(other.0.abs()).max(1.0)

@@ -97,6 +97,10 @@ impl Wide {
         self.scale.unsigned_abs() >= i32::MAX as u32 - 4
     }
 
+    pub fn map_mantissa(self, change: impl Fn(f64) -> f64) -> Self {
+        Self::new(change(self.mantissa), self.scale)
+    }
+
     pub fn abs(self) -> Self {
         Self { mantissa: self.mantissa.abs(), scale: self.scale }
     }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Builtin;
-use crate::base::limits;
+use crate::base::{Error, limits};
 use crate::eval::call::{Call, expected, generic};
 use crate::eval::value::Details;
 use crate::eval::{Derivation, Result, Value};
@@ -12,7 +12,7 @@ use crate::strings::{Path, Side};
 use crate::symbol::Symbol;
 use crate::syntax::Diagnostic;
 use crate::trees::{Query, Tree, TreeDerivation};
-use crate::weight::Weight;
+use crate::weight::{Real, Weight};
 
 pub const BUILTINS: &[Builtin] = &[
     Builtin {
@@ -30,6 +30,11 @@ pub const BUILTINS: &[Builtin] = &[
         signature: "best_yields(X, k)",
         help: "Like `best_outputs`, but output trees with the same yield count as one.",
         run: generic!(distinct, true),
+    },
+    Builtin {
+        signature: "paths(X)",
+        help: "All paths of a string machine that has finitely many, best first.",
+        run: generic!(paths),
     },
     Builtin {
         signature: "sample(X, n, seed)",
@@ -158,6 +163,14 @@ fn best<W: Weight>(call: &Call) -> Result<Value> {
             .with_hint("best(X, 1) gives an empty list instead")
     };
     select::<W>(call, Query::Best(1))?.pop().ok_or_else(none)
+}
+
+fn paths<W: Weight>(call: &Call) -> Result<Value> {
+    let count = call.string::<W>(0, "`paths`")?.build()?.map_weights(|_| Ok(Real::one()))?.total();
+    let count = count.map_err(|_| {
+        Diagnostic::from(Error::Infinite("paths in this machine")).with_hint("best(X, k) lists the first k")
+    })?;
+    select::<W>(call, Query::Best(count.0.to_f64() as usize)).map(Value::list)
 }
 
 fn distinct<W: Weight>(leaves: bool, call: &Call) -> Result<Value> {

@@ -10,15 +10,14 @@ use crate::eval::{Result, Value};
 use crate::format::{self, Fault, LoadOptions, MachineFormat, brackets, file, hiero, model};
 use crate::learn;
 use crate::machine::{Machine, Typed};
-use crate::syntax::Diagnostic;
 use crate::weight::{Number, Semiring, SemiringKind, Weight};
 
 pub const BUILTINS: &[Builtin] = &[
     Builtin {
         signature: "load(path, option?)",
-        help: "The machine in a file, relative to the script. A model keeps its own semiring; a text format takes the current one. The \
-               option names the format of a file that lacks its extension. For Hiero grammars it is the path of the feature weights, \
-               and the first argument may be a list of files.",
+        help: "The machine in a file, relative to the script. A binary file keeps its own semiring; a text format takes the current one. \
+               The option is a format's name, for a file that lacks its extension; \"bytes\" or \"unicode\", for numbered labels; or \
+               an AT&T dialect. For Hiero grammars it is the path of the feature weights, and the first argument may be a list of files.",
         run: load,
     },
     Builtin {
@@ -47,16 +46,12 @@ fn load(call: &mut Call) -> Result<Value> {
         return generic!(load_hiero)(call);
     }
     let path = call.path(0)?;
-    let named = |name: String| {
-        let unknown = || {
-            Diagnostic::new(format!("unknown format `{name}`"))
-                .with_hint(format!("the formats are {}", MachineFormat::names(|_| true)))
-        };
-        call.read(1, |_| MachineFormat::named(name.trim_start_matches('.')).ok_or_else(unknown))
-    };
-    let format = (call.len() > 1).then(|| named(call.text(1)?)).transpose()?;
-    let mut machine =
-        format::load(&path, LoadOptions { format, semiring: call.mode.semiring, chosen: call.mode.chosen })?;
+    let mut options = LoadOptions::new(call.mode.semiring, call.mode.chosen, call.mode.tokens);
+    if call.len() > 1 {
+        let words = call.text(1)?;
+        call.read(1, |_| Ok(words.split_whitespace().try_for_each(|word| options.set(word))?))?;
+    }
+    let mut machine = format::load(&path, &options)?;
     machine.tokens = machine.tokens.or(call.mode.tokens);
     Ok(Value::Machine(machine))
 }

@@ -1,5 +1,6 @@
 //! The built-in functions. Each states its own signature and help text.
 
+mod algorithms;
 mod basics;
 mod derivations;
 mod files;
@@ -32,7 +33,14 @@ impl Builtin {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Builtin> {
-    [basics::BUILTINS, queries::BUILTINS, derivations::BUILTINS, files::BUILTINS, kernels::BUILTINS]
-        .into_iter()
-        .flatten()
+    [
+        basics::BUILTINS,
+        queries::BUILTINS,
+        derivations::BUILTINS,
+        algorithms::BUILTINS,
+        files::BUILTINS,
+        kernels::BUILTINS,
+    ]
+    .into_iter()
+    .flatten()
 }

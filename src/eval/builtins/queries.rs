@@ -43,6 +43,11 @@ pub const BUILTINS: &[Builtin] = &[
         run: generic!(project, Side::Output),
     },
     Builtin {
+        signature: "inputs(X)",
+        help: "The acceptor that gives weight one to each string that some path of a string machine reads.",
+        run: generic!(inputs),
+    },
+    Builtin {
         signature: "reverse(X)",
         help: "A string backwards, or the machine that reads and writes its strings backwards.",
         run: generic!(reverse),
@@ -96,6 +101,10 @@ fn project<W: Weight>(side: Side, call: &Call) -> Result<Value> {
         Typed::Tree(machine) => Typed::Tree(machine.project(side)),
         other => Typed::String(other.string("a projection")?.project(side)?),
     }))
+}
+
+fn inputs<W: Weight>(call: &Call) -> Result<Value> {
+    Ok(call.wrap(Typed::String(call.string::<W>(0, "`inputs`")?.build()?.support(Side::Input)?.into())))
 }
 
 fn reverse<W: Weight>(call: &Call) -> Result<Value> {
