@@ -8,6 +8,8 @@ mod language;
 mod manual;
 mod models;
 mod pds;
+mod rewrite;
+mod string_tools;
 mod strings;
 mod support;
 mod training;
