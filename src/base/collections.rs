@@ -58,6 +58,27 @@ impl<T> Groups<T> {
         self.offsets.push(self.items.len());
     }
 
+    /// Keeps, in place, the groups that are `chosen` and those of their items for which `keep` says so.
+    pub fn retain(&mut self, chosen: &[bool], mut keep: impl FnMut(&mut T) -> bool) {
+        let (mut groups, mut kept, mut start) = (0, 0, 0);
+        for (group, &is_chosen) in chosen.iter().enumerate() {
+            let end = self.offsets[group + 1];
+            for at in (std::mem::replace(&mut start, end)..end).filter(|_| is_chosen) {
+                if keep(&mut self.items[at]) {
+                    self.items.swap(kept, at);
+                    kept += 1;
+                }
+            }
+            groups += usize::from(is_chosen);
+            self.offsets[groups] = kept;
+        }
+        self.offsets.truncate(groups + 1);
+        self.items.truncate(kept);
+        if kept < self.items.capacity() / 4 {
+            self.items.shrink_to_fit();
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.offsets.len() - 1
     }

@@ -125,9 +125,7 @@ impl Interpreter {
             Expression::Binary(operator, span, left, right) => self.with_call(frame, &[*left, *right], |call| {
                 operators::binary(*operator, call).map_err(|error| error.at(*span))
             }),
-            Expression::Repeat { .. } => {
-                self.with_call(frame, &module.script[id].operands(), |call| machines::repeat(call))
-            }
+            Expression::Repeat { .. } => self.with_call(frame, &module.script[id].operands(), machines::repeat),
             Expression::If { condition, then, otherwise } => {
                 let branch = if self.condition(frame, *condition)? { then } else { otherwise };
                 self.evaluate(frame, *branch)

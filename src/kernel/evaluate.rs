@@ -145,7 +145,7 @@ impl<W: Weight> Kernel<W> {
         };
         let mut rows: Vec<Vec<W>> = (0..size).into_par_iter().map(row).collect::<Result<_>>()?;
         for row in 0..size {
-            let mirrored: Vec<W> = (rows[row].len()..size).map(|column| rows[column][row].clone()).collect();
+            let mirrored: Vec<W> = rows[rows[row].len()..].iter().map(|below| below[row].clone()).collect();
             rows[row].extend(mirrored);
         }
         Ok(rows)

@@ -44,8 +44,9 @@ pub struct Subtrees {
 impl Subtrees {
     /// The first `column_count` trees are those that rows are compared with.
     pub fn new<'a>(trees: impl IntoIterator<Item = &'a Tree>, column_count: usize) -> Self {
+        type Children = SmallVec<[Subtree; 3]>;
         let mut names: Numbering<SmallVec<[Symbol; 4]>> = Numbering::default();
-        let mut known: FxHashMap<(u32, SmallVec<[Subtree; 3]>), (usize, Subtree)> = FxHashMap::default();
+        let mut known: FxHashMap<(u32, Children), (usize, Subtree)> = FxHashMap::default();
         let (mut productions, mut contents) = (Vec::<Production>::new(), Groups::default());
         for (column, tree) in trees.into_iter().enumerate() {
             let mut counts: BTreeMap<usize, (Subtree, u32)> = BTreeMap::new();

@@ -24,12 +24,14 @@ struct Partial<W> {
     weight: W,
 }
 
+/// The source's number, the input, the output, the weight and the destination's number.
+type Step<W> = (u32, Label, Option<Vec<Symbol>>, W, u32);
+
 struct Decoder<'a, W> {
     machine: &'a Transducer<W>,
     /// A state of the machine, and the bytes written so far of an incomplete character.
     states: Numbering<(StateId, Bytes)>,
-    /// The source's number, the input, the output, the weight and the destination's number.
-    paths: Vec<(u32, Label, Option<Vec<Symbol>>, W, u32)>,
+    paths: Vec<Step<W>>,
     classes: FxHashMap<SmallVec<[ByteSet; 4]>, Option<Label>>,
     budget: Budget,
 }

@@ -40,7 +40,10 @@ impl<W: Weight> Transducer<W> {
                 |(q, second): &(StateId, W)| (StateId(pairs.number(Pair::new(*p, *q, false))), first.times(second));
             initial.extend(right.initial().iter().map(start));
         }
-        let (mut finals, mut transitions, mut outgoing) = (Vec::new(), Groups::default(), Vec::new());
+        // An array that grows leaves its old copies in memory for a while, whereas room that is never touched is free.
+        let room = (4 * (self.size() + right.size())).min(100 * self.size().min(right.size())).min(limit / 8);
+        let (mut finals, mut transitions, mut outgoing) =
+            (Vec::with_capacity(room / 2), Groups::with_capacity(room), Vec::new());
         // Destinations of transitions that sum over an open class: an error only if they turn out to be live.
         let mut open_sums = Vec::new();
         while let Some(&pair) = pairs.keys().get(finals.len()) {

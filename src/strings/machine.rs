@@ -263,7 +263,7 @@ impl<W: Weight> StringMachine<W> {
     }
 
     /// Computes a value for each subexpression from those of its operands, once however often it is shared.
-    pub fn fold<T: Clone>(&self, combine: &mut dyn FnMut(&Self, Shape<W, T>) -> Result<T>) -> Result<T> {
+    pub fn fold<T: Clone>(&self, combine: &mut impl FnMut(&Self, Shape<W, T>) -> Result<T>) -> Result<T> {
         self.fold_with(&mut FxHashMap::default(), combine)
     }
 
@@ -271,7 +271,7 @@ impl<W: Weight> StringMachine<W> {
     pub fn fold_with<T: Clone>(
         &self,
         done: &mut FxHashMap<usize, T>,
-        combine: &mut dyn FnMut(&Self, Shape<W, T>) -> Result<T>,
+        combine: &mut impl FnMut(&Self, Shape<W, T>) -> Result<T>,
     ) -> Result<T> {
         if let Some(value) = done.get(&self.identity()) {
             return Ok(value.clone());

@@ -9,6 +9,7 @@ mod epsilon;
 mod equivalence;
 mod export;
 mod lexicon;
+mod lookahead;
 mod machine;
 mod merge;
 mod minimize;

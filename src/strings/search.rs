@@ -2,10 +2,12 @@
 //!
 //! A state is entered only if it can read the next symbol. Transitions that read nothing are relaxed until nothing
 //! improves, so costs may be negative. Where they reach much of the machine, as those of a spelling corrector do, and no
-//! weight is better than one, only paths within a bound are followed, and the bound is widened until one ends.
+//! weight is better than one, only paths within a bound are followed, and the bound is widened until one ends. A path
+//! that can afford no further cost must then be able to read the next few symbols for free.
 
 use std::sync::Arc;
 
+use super::lookahead::{self, Lookahead};
 use super::{Side, StateId, StringMachine, Transducer, Transition};
 use crate::base::{Groups, Result, post_order};
 use crate::symbol::{Label, Symbol};
@@ -15,21 +17,48 @@ use crate::weight::Weight;
 const JOINED_SIZE: usize = 400_000;
 /// The search is bounded if this many states can be reached before reading anything.
 const WIDE_START: usize = 2_000;
-const END: u64 = 1 << 63;
-
-fn bit(symbol: Symbol) -> u64 {
-    1 << (symbol.number() % 63)
-}
+/// A machine with at most this many states gets a table of its transitions for each ASCII character.
+const TABLED_STATES: usize = 2_000;
+const ASCII: usize = 128;
 
 pub struct Search<W> {
     /// The machine as a cascade, with as few stages as is practical.
     stages: Vec<Arc<Transducer<W>>>,
-    /// For each state of the first stage, a bit for each symbol that it may read next, and one if it may end.
-    lookahead: Vec<u64>,
-    /// For each state, the best weight among its transitions that read nothing, if the search is bounded.
-    cheapest_silent: Option<Vec<W>>,
+    /// What each state of the first stage may read next.
+    lookahead: Vec<Lookahead<1>>,
+    /// The positions of the transitions that read each ASCII character from each state, if that table is small.
+    table: Option<Groups<u32>>,
+    tolls: Option<Tolls<W>>,
     is_signed: bool,
 }
+
+/// What a bounded search knows about the costs to come.
+struct Tolls<W> {
+    /// The best weight of a transition that is not free.
+    least: W,
+    /// For each state, the best weight among its transitions that read nothing.
+    least_silent: Vec<W>,
+    /// For each transition, what free ones can read after it.
+    free: Vec<Lookahead<3>>,
+}
+
+impl<W: Weight> Tolls<W> {
+    fn new(machine: &Transducer<W>) -> Self {
+        let best = |transitions: &[Transition<W>], free: bool| {
+            let weights = transitions.iter().map(|t| &t.weight).filter(|&weight| free || *weight != W::one());
+            weights.max_by(|a, b| a.rank(b)).cloned().unwrap_or_else(W::zero)
+        };
+        let free = lookahead::of_states(machine, |weight| *weight == W::one());
+        Self {
+            least: best(machine.all_transitions(), false),
+            least_silent: machine.states().map(|state| best(machine.reading_nothing(state), true)).collect(),
+            free: machine.all_transitions().iter().map(|t| free[t.next.index()]).collect(),
+        }
+    }
+}
+
+/// The next symbol of the input and, in a bounded search, the next three.
+type Ahead<'a, W> = (Lookahead<1>, Option<(&'a Tolls<W>, Lookahead<3>)>);
 
 /// A state reached at some position, and the transition that led there from an earlier item.
 struct Item<'a, W> {
@@ -107,34 +136,18 @@ impl<W: Weight> Search<W> {
             }
         }
         let first = &stages[0];
-        let own = |state| {
-            first.transitions(state).iter().fold(END * u64::from(first.is_final(state)), |all, t| {
-                all | if t.input.is_class() { !END } else { t.input.symbol().map_or(0, bit) }
-            })
-        };
-        let mut lookahead: Vec<u64> = first.states().map(own).collect();
-        let sources = Groups::collect(
-            first.state_count(),
-            first.edges().filter(|(_, t)| t.input.is_epsilon()).map(|(state, t)| (t.next.index(), state.index())),
-        );
-        let mut changed: Vec<usize> = (0..first.state_count()).collect();
-        while let Some(state) = changed.pop() {
-            for &source in &sources[state] {
-                changed.extend((lookahead[state] & !lookahead[source] != 0).then_some(source));
-                lookahead[source] |= lookahead[state];
-            }
-        }
+        let lookahead = lookahead::of_states(first, |_| true);
+        let reading = |state, code| first.reading(state, Symbol::numbered(code)).map(|t| first.position(t) as u32);
+        let row = |state| (0..ASCII as u32).map(move |code| reading(state, code));
+        let table = (first.state_count() <= TABLED_STATES).then(|| first.states().flat_map(row).collect());
         let silent = |state| first.reading_nothing(StateId::at(state)).iter().map(|t| t.next.index());
         let is_wide =
             post_order(first.state_count(), first.initial().iter().map(|(state, _)| state.index()), silent).0.len()
                 > WIDE_START;
-        let cheapest = |state| {
-            first.reading_nothing(state).iter().map(|t| t.weight.clone()).max_by(W::rank).unwrap_or_else(W::zero)
-        };
-        let cheapest_silent = (is_wide && first.weights().all(|weight| weight.rank(&W::one()).is_le()))
-            .then(|| first.states().map(cheapest).collect());
+        let tolls =
+            (is_wide && first.weights().all(|weight| weight.rank(&W::one()).is_le())).then(|| Tolls::new(first));
         let is_signed = first.weights().any(W::is_negative);
-        Ok(Self { is_signed, lookahead, cheapest_silent, stages })
+        Ok(Self { is_signed, lookahead, table, tolls, stages })
     }
 
     pub fn scratch(&self) -> Scratch<'_, W> {
@@ -160,7 +173,7 @@ impl<W: Weight> Search<W> {
 
     /// What the first stage makes of an input.
     pub fn best<'a>(&'a self, input: &[Symbol], scratch: &mut Scratch<'a, W>) -> Outcome<W> {
-        scratch.bound = self.cheapest_silent.as_ref().map(|_| W::one());
+        scratch.bound = self.tolls.as_ref().map(|_| W::one());
         loop {
             scratch.cut = W::zero();
             match self.pass(input, scratch) {
@@ -174,20 +187,34 @@ impl<W: Weight> Search<W> {
         }
     }
 
+    /// Extends an item by those of the transitions after which the input may go on. Says whether there were any at all.
+    #[inline]
+    fn follow<'a>(
+        &'a self,
+        scratch: &mut Scratch<'a, W>,
+        at: usize,
+        transitions: impl Iterator<Item = &'a Transition<W>>,
+        (next, bounded): &Ahead<W>,
+    ) -> bool {
+        let (machine, before) = (&*self.stages[0], scratch.items[at].weight.clone());
+        transitions.fold(false, |_, t| {
+            let weight = before.times(&t.weight);
+            let is_affordable = bounded.is_none_or(|(tolls, text)| {
+                tolls.free[machine.position(t)].admits(&text) || scratch.allows(&weight.times(&tolls.least))
+            });
+            if is_affordable && self.lookahead[t.next.index()].admits(next) {
+                let has_silent = machine.transitions(t.next).first().is_some_and(|t| t.input.is_epsilon());
+                scratch.offer(t.next, weight, Some((at as u32, t)), has_silent);
+            }
+            true
+        })
+    }
+
     fn pass<'a>(&'a self, input: &[Symbol], scratch: &mut Scratch<'a, W>) -> Outcome<W> {
         let machine = &*self.stages[0];
-        let wanted = |position: usize| input.get(position).map_or(END, |&symbol| bit(symbol));
-        let has_silent = |state| machine.transitions(state).first().is_some_and(|t| t.input.is_epsilon());
-        let follow = |scratch: &mut Scratch<'a, W>, at: usize, t: &'a Transition<W>, wanted: u64| {
-            if self.lookahead[t.next.index()] & wanted != 0 {
-                scratch.offer(
-                    t.next,
-                    scratch.items[at].weight.times(&t.weight),
-                    Some((at as u32, t)),
-                    has_silent(t.next),
-                );
-            }
-        };
+        let wanted =
+            |rest| (Lookahead::of_text(rest), self.tolls.as_ref().map(|tolls| (tolls, Lookahead::of_text(rest))));
+        let mut ahead = wanted(input);
         scratch.items.clear();
         scratch.queue.clear();
         scratch.first = 0;
@@ -201,22 +228,26 @@ impl<W: Weight> Search<W> {
                 if relaxed > 64 * count {
                     return Outcome::Undecided;
                 }
-                if self
-                    .cheapest_silent
-                    .as_ref()
-                    .is_none_or(|cheapest| scratch.allows(&scratch.items[at].weight.times(&cheapest[state.index()])))
-                {
-                    machine.reading_nothing(state).iter().for_each(|t| follow(scratch, at, t, wanted(position)));
+                if self.tolls.as_ref().is_none_or(|tolls| {
+                    scratch.allows(&scratch.items[at].weight.times(&tolls.least_silent[state.index()]))
+                }) {
+                    self.follow(scratch, at, machine.reading_nothing(state).iter(), &ahead);
                 }
             }
             let Some(&symbol) = input.get(position) else { break };
             let (current, mut was_read) =
                 (std::mem::replace(&mut scratch.first, scratch.items.len())..scratch.items.len(), false);
+            ahead = wanted(&input[position + 1..]);
+            let code = symbol.number() as usize;
             for at in current {
-                for t in machine.reading(scratch.items[at].state, symbol) {
-                    was_read = true;
-                    follow(scratch, at, t, wanted(position + 1));
-                }
+                let state = scratch.items[at].state;
+                was_read |= match self.table.as_ref().filter(|_| code < ASCII) {
+                    Some(table) => {
+                        let positions = table[state.index() * ASCII + code].iter();
+                        self.follow(scratch, at, positions.map(|&t| &machine.all_transitions()[t as usize]), &ahead)
+                    }
+                    None => self.follow(scratch, at, machine.reading(state, symbol), &ahead),
+                };
             }
             if scratch.first == scratch.items.len() {
                 return Outcome::Stuck(position + usize::from(was_read));

@@ -235,13 +235,13 @@ impl<W: Weight> Transducer<W> {
             kept.then(|| StateId(count - 1))
         };
         let numbers: Vec<Option<StateId>> = chosen.iter().map(&mut renumber).collect();
-        let kept = self.states().filter(|state| chosen[state.index()]);
-        let moved = |t: &Transition<W>| Some(t.redirected(t.weight.clone(), numbers[t.next.index()]?));
-        Self::new(
-            self.initial.iter().filter_map(|(state, weight)| Some((numbers[state.index()]?, weight.clone()))).collect(),
-            kept.clone().map(|state| self.final_weight(state).clone()).collect(),
-            kept.map(|state| self.transitions(state).iter().filter_map(moved)).collect(),
-        )
+        let Self { mut initial, mut finals, mut transitions, .. } = self;
+        let moved = |state: &mut StateId| numbers[state.index()].map(|number| *state = number).is_some();
+        initial.retain_mut(|(state, _)| moved(state));
+        transitions.retain(chosen, |t| moved(&mut t.next));
+        let mut kept = chosen.iter();
+        finals.retain(|_| kept.next() == Some(&true));
+        Self { initial, finals, transitions, by_output: OnceLock::new(), epsilon_ranks: OnceLock::new() }
     }
 }
 

@@ -178,3 +178,22 @@ fn apply_says_where_a_line_got_stuck() {
     assert_eq!(outcome.output, "bb\n\nb\n");
     assert!(outcome.errors.contains("stuck at symbol 3, `x`, after `ab`"), "{}", outcome.errors);
 }
+
+/// A large word list makes `apply` search within a growing bound.
+#[test]
+fn a_bounded_search_finds_the_nearest_word() {
+    let (random, folder) = (&mut Rng::with_seed(4), Folder::new());
+    let mut lines = |count, lengths: std::ops::Range<usize>| {
+        (0..count).map(|_| random_string(random, "abcdéf", lengths.clone())).collect::<Vec<_>>()
+    };
+    let (words, inputs) = (lines(3000, 3..11), lines(30, 1..9));
+    let path = folder.write("words.txt", words.join("\n")).write("in.txt", inputs.join("\n")).path("words.txt");
+    let code = format!("semiring tropical\nlet C = edits(Σ, 1, 0.75, 1.5) ∘ load({path:?})");
+    let printed = folder.write("c.wfst", &code).run(&["apply", "c.wfst", "in.txt", "-k", "1"]);
+    let mut script = Script::new(&code);
+    assert_eq!(printed.lines().count(), inputs.len());
+    for (input, line) in inputs.iter().zip(printed.lines()) {
+        let fields: Vec<&str> = line.split('\t').collect();
+        script.expect(&format!("print total({input:?} ∘ C), C({input:?}, {:?})", fields[2]), [fields[1]; 2].join(" "));
+    }
+}

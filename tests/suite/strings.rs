@@ -10,11 +10,14 @@ use crate::support::{Q, Ring, Script, all_strings, float, list, q};
 /// Scripts name only a and b, so x and y stand for all other symbols.
 const UNIVERSE: &str = "abxy";
 
+/// An input, an output and a weight.
+type Path = (String, String, Q);
+
 /// An expression with finitely many paths over the universe, and those paths.
 #[derive(Clone)]
 struct Finite {
     code: String,
-    paths: Vec<(String, String, Q)>,
+    paths: Vec<Path>,
     /// Whether each side can hold any symbol regardless of the other side.
     free: [bool; 2],
     /// Whether it copies any symbol.
@@ -60,17 +63,12 @@ impl Generator {
         }
     }
 
-    fn join(&self, a: &Finite, operator: &str, b: &Finite, paths: Vec<(String, String, Q)>) -> Finite {
+    fn join(&self, a: &Finite, operator: &str, b: &Finite, paths: Vec<Path>) -> Finite {
         let free = [0, 1].map(|side| a.free[side] || b.free[side]);
         Finite { code: format!("({} {operator} {})", a.code, b.code), paths, free, copies: a.copies || b.copies }
     }
 
-    fn pairs(
-        &self,
-        a: &Finite,
-        b: &Finite,
-        strings: impl Fn([&str; 4]) -> Option<(String, String)>,
-    ) -> Vec<(String, String, Q)> {
+    fn pairs(&self, a: &Finite, b: &Finite, strings: impl Fn([&str; 4]) -> Option<(String, String)>) -> Vec<Path> {
         let pairs = a.paths.iter().flat_map(|p| b.paths.iter().map(move |r| (p, r)));
         pairs
             .filter_map(|(p, r)| strings([&p.0, &p.1, &r.0, &r.1]).map(|(x, y)| (x, y, self.ring.times(&p.2, &r.2))))
@@ -87,7 +85,7 @@ impl Generator {
     }
 
     fn rational(&mut self, a: Finite, b: Finite) -> Finite {
-        let changed = |code: String, change: &dyn Fn(&(String, String, Q)) -> (String, String, Q)| Finite {
+        let changed = |code: String, change: &dyn Fn(&Path) -> Path| Finite {
             code,
             paths: a.paths.iter().map(change).collect(),
             ..a.clone()

@@ -159,7 +159,7 @@ impl Norms {
 
 fn dot_products(left: &Vectors<f64>, right: &Vectors<f64>, feature_count: usize) -> Vec<f64> {
     let mut dense = vec![0.0; feature_count];
-    let dot = |(left, right): (&[(u32, f64)], &[(u32, f64)])| {
+    let dot = |(left, right): (&[(u32, f64)], &[_])| {
         right.iter().for_each(|&(feature, value)| dense[feature as usize] = value);
         let sum = left.iter().map(|&(feature, value)| value * dense[feature as usize]).sum();
         right.iter().for_each(|&(feature, _)| dense[feature as usize] = 0.0);
