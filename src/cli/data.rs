@@ -152,7 +152,11 @@ fn files_in(folder: &Path) -> std::result::Result<Vec<PathBuf>, Fault> {
 
 /// Why the kernel cannot match some of the data, if the symbols that it names show a plain reason.
 pub fn mismatch<W: Weight>(kernel: &Kernel<W>, tokens: Tokens, sample: &Sample<W>) -> Option<Fault> {
-    let named: BTreeSet<Symbol> = kernel.named_symbols().into_iter().collect();
+    let mut named = [kernel.named_symbols(), kernel.rewritten_symbols()].into_iter();
+    named.find_map(|named| mismatch_with(&named.into_iter().collect(), tokens, sample))
+}
+
+fn mismatch_with<W: Weight>(named: &BTreeSet<Symbol>, tokens: Tokens, sample: &Sample<W>) -> Option<Fault> {
     if tokens == Tokens::Chars
         && named.iter().any(|symbol| symbol.is_word())
         && sample.operands.iter().any(|operand| operand.as_string().is_some())

@@ -2,7 +2,7 @@
 
 use super::{Kernel, Operand};
 use crate::base::counted;
-use crate::strings::Side;
+use crate::strings::{Side, StringMachine};
 use crate::symbol::{Class, Symbol};
 use crate::trees::Tree;
 use crate::weight::Weight;
@@ -11,19 +11,25 @@ const COUNT: usize = 1_000;
 const LENGTH: usize = 100;
 const OPEN_ALPHABET: usize = 20;
 
+fn named_by<W: Weight>(machines: Vec<&StringMachine<W>>) -> Vec<Symbol> {
+    let labels = machines.into_iter().flat_map(|machine| machine.labels(Side::Input));
+    labels
+        .filter_map(|label| label.symbol())
+        .filter(|symbol| symbol.name().chars().any(char::is_alphanumeric))
+        .collect::<std::collections::BTreeSet<_>>()
+        .into_iter()
+        .collect()
+}
+
 impl<W: Weight> Kernel<W> {
     /// The symbols that its machines name on their input side, without the marks that they only pass between them.
     pub fn named_symbols(&self) -> Vec<Symbol> {
-        let symbols = self
-            .machines()
-            .into_iter()
-            .flat_map(|machine| machine.labels(Side::Input))
-            .filter_map(|label| label.symbol());
-        symbols
-            .filter(|symbol| symbol.name().chars().any(char::is_alphanumeric))
-            .collect::<std::collections::BTreeSet<_>>()
-            .into_iter()
-            .collect()
+        named_by(self.machines())
+    }
+
+    /// The same for the transducers that rewrite its operands.
+    pub fn rewritten_symbols(&self) -> Vec<Symbol> {
+        named_by(self.rewrites())
     }
 
     /// Always the same ones, and a description of them.

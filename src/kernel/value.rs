@@ -87,7 +87,7 @@ impl<W: Weight> Kernel<W> {
         Self::new(KernelShape::Hadamard(factors))
     }
 
-    /// The string machines in it.
+    /// The string machines in it that compare two operands.
     pub fn machines(&self) -> Vec<&StringMachine<W>> {
         match self.shape() {
             KernelShape::Rational(machine) => vec![machine],
@@ -95,6 +95,16 @@ impl<W: Weight> Kernel<W> {
             KernelShape::Hadamard(factors) => factors.iter().flat_map(|(factor, _)| factor.machines()).collect(),
             KernelShape::BothWays(kernel, _) => kernel.machines(),
             KernelShape::SubsetTree(_) => Vec::new(),
+        }
+    }
+
+    /// The transducers that give operands their other reading.
+    pub fn rewrites(&self) -> Vec<&StringMachine<W>> {
+        match self.shape() {
+            KernelShape::Sum(terms) => terms.iter().flat_map(|(_, term)| term.rewrites()).collect(),
+            KernelShape::Hadamard(factors) => factors.iter().flat_map(|(factor, _)| factor.rewrites()).collect(),
+            KernelShape::BothWays(kernel, rewrite) => [vec![rewrite], kernel.rewrites()].concat(),
+            KernelShape::Rational(_) | KernelShape::SubsetTree(_) => Vec::new(),
         }
     }
 
