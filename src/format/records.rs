@@ -41,6 +41,7 @@ pub struct Records {
 }
 
 const SEQUENCE_COLUMNS: [&str; 2] = ["sequence", "text"];
+const LABEL_COLUMN: &str = "label";
 
 impl Records {
     pub fn read(path: &Path, options: &ReadOptions) -> Result<Self, FileError> {
@@ -55,21 +56,28 @@ impl Records {
             (_, []) => DataFormat::Lines,
             (_, [line, ..]) if line.starts_with('>') => DataFormat::Fasta,
             (_, [line, _, third]) if line.starts_with('@') && third.starts_with('+') => DataFormat::Fastq,
+            // The first read is empty.
+            (_, [line, second, ..])
+                if line.starts_with('@') && ["", &line[1..]].map(Some).contains(&second.strip_prefix('+')) =>
+            {
+                DataFormat::Fastq
+            }
             ("fasta" | "fa" | "fna" | "faa" | "fas" | "ffn", _) => DataFormat::Fasta,
             ("fastq" | "fq", _) => DataFormat::Fastq,
             ("csv" | "tsv" | "tab", _) => DataFormat::Table,
             _ if options.column.is_some()
                 || options.label_column.is_some()
-                || Table::find(&text, &names, true).is_some() =>
+                || Table::find(&text, &names, LABEL_COLUMN, true).is_some() =>
             {
                 DataFormat::Table
             }
             _ => DataFormat::Lines,
         });
+        let mut titles = None;
         let records = match format {
             DataFormat::Fasta => fasta(&text)?,
             DataFormat::Fastq => fastq(&text)?,
-            DataFormat::Table => table(&text, &names, options)?,
+            DataFormat::Table => table(&text, &names, options, &mut titles)?,
             DataFormat::Lines => {
                 filled_lines(&text).map(|(line, text)| Record { line, label: None, text: text.into() }).collect()
             }
@@ -83,7 +91,7 @@ impl Records {
             Fault::new(format!("skipped {}; rows follow the other lines", counted(last - records.len(), "blank line")))
                 .at(line)
         });
-        Ok(Self { format, records, notice, plain: (format == DataFormat::Lines).then_some(text) })
+        Ok(Self { format, records, notice: notice.or(titles), plain: (format == DataFormat::Lines).then_some(text) })
     }
 
     pub fn strings(&self, tokens: Tokens) -> Result<Vec<Vec<Symbol>>, Fault> {
@@ -179,7 +187,7 @@ fn fastq(text: &str) -> Result<Vec<Record>, Fault> {
     Ok(records)
 }
 
-fn table(text: &str, names: &[&str], options: &ReadOptions) -> Result<Vec<Record>, Fault> {
+fn table(text: &str, names: &[&str], options: &ReadOptions, notice: &mut Option<Fault>) -> Result<Vec<Record>, Fault> {
     let missing = |names: &[&str], flag: &str| {
         let first = filled_lines(text).next().map_or(1, |(number, _)| number);
         Fault::new(format!("no header has a column named `{}`", names.join("` or `")))
@@ -187,9 +195,14 @@ fn table(text: &str, names: &[&str], options: &ReadOptions) -> Result<Vec<Record
             .hint(format!("name the column with {flag}"))
     };
     let no_sequences = || missing(names, "--column, or pass --format lines if the file has no header");
-    let table = Table::find(text, names, false).ok_or_else(no_sequences)??;
-    let (column, label_name) = (table.column(names)?.ok_or_else(no_sequences)?, options.label_column.as_deref());
-    let labels = table.column(&[label_name.unwrap_or("label")])?;
+    let label_name = options.label_column.as_deref();
+    let label = label_name.unwrap_or(LABEL_COLUMN);
+    let table = Table::find(text, names, label, false).ok_or_else(no_sequences)??;
+    let (column, labels) = (table.column(names)?.ok_or_else(no_sequences)?, table.column(&[label])?);
+    // Titles cannot always be told from the rows of a table with no header.
+    *notice = filled_lines(text).nth(table.titles).filter(|_| table.titles > 0).map(|(line, _)| {
+        Fault::new(format!("this is the header; skipped {} above it", counted(table.titles, "line"))).at(line)
+    });
     if let (Some(name), None) = (label_name, labels) {
         return Err(missing(&[name], "--label-column"));
     }

@@ -6,6 +6,8 @@ use super::Fault;
 const MOST_LINES_BEFORE: usize = 50;
 
 pub struct Table {
+    /// The number of lines above the header that hold something.
+    pub titles: usize,
     /// Trimmed, and in lower case.
     pub header: Vec<String>,
     /// Each row's line and fields, as many as the header has. Empty rows are left out.
@@ -16,40 +18,70 @@ fn plain(name: &str) -> String {
     name.trim().trim_matches('"').trim().to_lowercase()
 }
 
+/// A line that has one of the wanted names as a field.
+struct Header {
+    separator: Option<char>,
+    names: Vec<String>,
+}
+
+impl Header {
+    fn of(line: &str, wanted: &[&str]) -> Option<Self> {
+        let separators = ['\t', ',', ';', '|'].into_iter().filter(|&separator| line.contains(separator));
+        let mut readings =
+            separators.map(Some).chain([None]).map(|separator| Self { separator, names: filled(line, separator) });
+        readings.find(|header| wanted.iter().any(|name| header.has(name)))
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.names.contains(&name.to_lowercase())
+    }
+
+    /// Whether the lines just above, nearest first, show this to be one more row of a table with no header.
+    fn continues<'a>(&self, above: impl Iterator<Item = &'a str>) -> bool {
+        let is_alike = |line: &&str| !line.starts_with('#') && filled(line, self.separator).len() == self.names.len();
+        // One line of prose easily has one field, or as many commas as the header.
+        let may_be_title =
+            matches!(self.separator, None | Some(',')) && self.names.iter().all(|name| name.parse::<f64>().is_err());
+        above.take_while(is_alike).count() > usize::from(may_be_title)
+    }
+}
+
+/// The fields of one line that hold something, as names.
+fn filled(line: &str, separator: Option<char>) -> Vec<String> {
+    let fields = match separator {
+        Some(separator @ (',' | ';')) => quoted_fields(line, separator),
+        _ => split(line, separator),
+    };
+    fields.iter().map(|field| plain(field)).filter(|name| !name.is_empty()).collect()
+}
+
 impl Table {
-    /// The header is the first line that has one of `names` as a field, among the first line only if `strict`.
-    pub fn find(text: &str, names: &[&str], strict: bool) -> Option<Result<Self, Fault>> {
+    /// The header is the first line that has one of `names` as a field, and is neither a title nor a row. A field
+    /// named `label` settles any doubt. Only the first line is tried if `strict`.
+    pub fn find(text: &str, names: &[&str], label: &str, strict: bool) -> Option<Result<Self, Fault>> {
         let lines = text
             .split_inclusive('\n')
             .scan(0, |start, line| Some((std::mem::replace(start, *start + line.len()), line)));
-        let mut candidates = (1..).zip(lines).filter(|(_, (_, line))| !line.trim().is_empty()).take(MOST_LINES_BEFORE);
-        let is_header = |line: &str, separator: char| {
-            line.split(separator).any(|field| names.iter().any(|name| plain(field) == name.to_lowercase()))
-        };
-        let separator_of = |line: &str| {
-            ['\t', ',', ';', '|'].into_iter().find(|&separator| line.contains(separator) && is_header(line, separator))
-        };
-        let with_separator = candidates
-            .clone()
-            .take(if strict { 1 } else { MOST_LINES_BEFORE })
-            .find_map(|(number, (start, line))| Some((number, start, Some(separator_of(line)?))));
-        let one_column = || {
-            candidates
-                .find(|(_, (_, line))| !strict && is_header(line, '\n'))
-                .map(|(number, (start, _))| (number, start, None))
-        };
-        let (number, start, separator) = with_separator.or_else(one_column)?;
-        Some(Self::read(&text[start..], number, separator))
+        let candidates = (1..).zip(lines).filter(|(_, (_, line))| !line.trim().is_empty());
+        let mut candidates = candidates.take(if strict { 1 } else { MOST_LINES_BEFORE }).enumerate();
+        candidates.find_map(|(titles, (number, (start, line)))| {
+            let header = Header::of(line.trim_end_matches('\n'), names)?;
+            // A name on its own is a title if a row of several names follows, and not a sentence that has one.
+            let next = text[start + line.len()..].lines().find(|line| !line.trim().is_empty());
+            let is_title = header.separator.is_none()
+                && next.and_then(|line| Header::of(line, names)).is_some_and(|next| {
+                    next.names.len() > 1 && (next.has(label) || !next.names.iter().any(|name| name.contains(' ')))
+                });
+            let is_row = !header.has(label) && header.continues(text[..start].lines().rev());
+            (!is_title && !is_row).then(|| Self::read(&text[start..], number, header.separator, titles))
+        })
     }
 
-    fn read(text: &str, first_line: usize, separator: Option<char>) -> Result<Self, Fault> {
+    fn read(text: &str, first_line: usize, separator: Option<char>, titles: usize) -> Result<Self, Fault> {
         let mut rows = match separator {
             Some(separator @ (',' | ';')) => quoted_rows(text, first_line, separator)?,
-            // Text in these files has stray quotes, which must not swallow the rows after them.
-            _ => (first_line..)
-                .zip(text.lines())
-                .map(|(number, line)| (number, line.split(separator.unwrap_or('\n')).map(unquoted).collect()))
-                .collect(),
+            Some(separator) => line_rows(text, first_line, separator),
+            None => single_fields(text, first_line),
         };
         rows.retain(|(_, fields): &(usize, Vec<String>)| fields.iter().any(|field| !field.trim().is_empty()));
         let mut header: Vec<String> = rows.remove(0).1.iter().map(|name| plain(name)).collect();
@@ -59,10 +91,15 @@ impl Table {
             if fields.len() != header.len() {
                 let fault =
                     Fault::new(format!("this row has {} fields, but the header has {}", fields.len(), header.len()));
-                return Err(fault.at(*number).hint("a field that holds the separator must be in double quotes"));
+                let hint = match separator {
+                    _ if fields.len() > header.len() => "a field that holds the separator must be in double quotes",
+                    Some(',' | ';') => "an empty field still needs its separator",
+                    _ => "an empty field still needs its separator, and only in CSV may a field span lines",
+                };
+                return Err(fault.at(*number).hint(hint));
             }
         }
-        Ok(Self { header, rows })
+        Ok(Self { titles, header, rows })
     }
 
     /// The position of the first of the names that the header has.
@@ -83,6 +120,50 @@ fn unquoted(field: &str) -> String {
         .and_then(|rest| rest.strip_suffix('"'))
         .filter(|inner| !inner.replace("\"\"", "").contains('"'));
     inner.map_or_else(|| field.into(), |inner| inner.replace("\"\"", "\""))
+}
+
+fn split(line: &str, separator: Option<char>) -> Vec<String> {
+    line.split(separator.unwrap_or('\n')).map(unquoted).collect()
+}
+
+fn quoted_fields(line: &str, separator: char) -> Vec<String> {
+    quoted_rows(line, 1, separator).ok().and_then(|mut rows| rows.pop()).map_or_else(Vec::new, |(_, fields)| fields)
+}
+
+/// Text in these files has stray quotes, which must not swallow the rows or fields after them. So quotes hide a
+/// separator only in a line that would otherwise have too many fields.
+fn line_rows(text: &str, first_line: usize, separator: char) -> Vec<(usize, Vec<String>)> {
+    let width = |fields: &[String]| fields.iter().rposition(|field| !field.trim().is_empty());
+    let header = width(&split(text.lines().next().unwrap_or_default(), Some(separator)));
+    let fields = |line: &str| {
+        let fields = split(line, Some(separator));
+        let is_paired = || line.contains('"') && line.matches('"').count().is_multiple_of(2);
+        if width(&fields) > header && is_paired() { quoted_fields(line, separator) } else { fields }
+    };
+    (first_line..).zip(text.lines().map(fields)).collect()
+}
+
+/// With one column nothing separates fields, so a row is its line, or all that stands in a pair of quotes.
+fn single_fields(mut text: &str, mut line: usize) -> Vec<(usize, Vec<String>)> {
+    let mut rows = Vec::new();
+    while !text.is_empty() {
+        let line_end = |from: usize| text[from..].find('\n').map_or(text.len(), |at| from + at + 1);
+        let closed = quoted_length(text).filter(|&end| text[end..line_end(end)].trim().is_empty());
+        let (row, rest) = text.split_at(line_end(closed.unwrap_or(0)));
+        rows.push((line, vec![unquoted(row.trim())]));
+        (text, line) = (rest, line + row.matches('\n').count());
+    }
+    rows
+}
+
+/// The bytes from an opening quote through the first one that is not doubled.
+fn quoted_length(text: &str) -> Option<usize> {
+    let mut rest = text.strip_prefix('"')?;
+    loop {
+        rest = rest.split_once('"')?.1;
+        let Some(after) = rest.strip_prefix('"') else { return Some(text.len() - rest.len()) };
+        rest = after;
+    }
 }
 
 fn quoted_rows(text: &str, first_line: usize, separator: char) -> Result<Vec<(usize, Vec<String>)>, Fault> {

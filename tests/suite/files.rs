@@ -106,3 +106,37 @@ fn substitution_matrices() {
     assert_eq!(folder.run(&["eval", "substitution(similarity(scores(\"toy.mat\"), 2), 2)(\"AAR\", \"AR\")"]), "10\n");
     folder.fails(&["eval", "scores(\"short.mat\")"], 1, "short.mat:2: expected a symbol and 2 scores");
 }
+
+#[test]
+fn tables_neither_gain_nor_lose_rows() {
+    let folder = Folder::new();
+    let cases = [
+        ("a.csv", "text\n\"abc\ndef\"\n\"a, b\"\n", 2),
+        ("a.csv", "text\nsend a note, text, or call\none, two, three\n", 2),
+        ("a.csv", "text\n\"hello, text, me\"\nghi\njkl\n", 3),
+        ("a.csv", "text\n\"Hi\" she said\n\"open\nshut\n", 3),
+        ("a.csv", "Reads, March\nid,sequence\n1,AC\n", 1),
+        ("a.csv", "Sequence\nid,sequence\n1,AC\n", 1),
+        ("a.csv", "My reads\nsequence\nAC\n", 1),
+        ("a.tsv", "Run\t7\nlabel\ttext\n1\t\"a\tb\"\n", 1),
+        ("a.txt", "sequence\nACGT\nACGA\n", 2),
+        ("a.txt", "@b\n\n+\n\n@c\nAG\n+\nII\n", 2),
+        ("a.txt", "@b\n+1\nc\n", 3),
+    ];
+    for (name, text, rows) in cases {
+        assert_eq!(folder.write(name, text).run(&["gram", "spectrum(1)", name]).lines().count(), rows, "{text:?}");
+    }
+    assert_eq!(folder.write("b.tsv", "label\ttext\n1\t\"a\tb\"\n").run(&["gram", "spectrum(1)", "b.tsv"]), "3\n");
+    for text in ["1\tsome words\n0\tother\n1\ttext\n0\tbar\n", "1,some\n0,text\n1,bar\n", "foo\nbar\ntext\nbaz\n"] {
+        folder.write("c.tsv", text).fails(&["gram", "spectrum(1)", "c.tsv"], 1, "no header has a column");
+    }
+    let titled = folder.write("d.csv", "Reads\n\ntext\nab\n").attempt(&["gram", "spectrum(1)", "d.csv"]);
+    assert!(titled.errors.contains("d.csv:3: this is the header; skipped 1 line"), "{}", titled.errors);
+}
+
+#[test]
+fn the_other_strand_warns_of_lower_case() {
+    let folder = Folder::new();
+    let outcome = folder.write("a.txt", "aac\ngtt\n").attempt(&["gram", "reverse_complement(spectrum(3))", "a.txt"]);
+    assert!(outcome.errors.contains("a.txt:1: `a` is lower case"), "{}", outcome.errors);
+}
