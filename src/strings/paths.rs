@@ -132,11 +132,11 @@ impl<W: Weight> Transducer<W> {
         let mut builder = self.skeleton();
         for (state, t) in self.edges() {
             let (inputs, outputs) = (examples(t.input), examples(t.output));
+            builder.check_size(inputs.len().saturating_mul(outputs.len()).min(count))?;
             let pairs = inputs.iter().flat_map(|&input| outputs.iter().map(move |&output| (input, output))).take(count);
             pairs.for_each(|(input, output)| {
                 builder.add(state, Transition::new(input, output, t.weight.clone(), t.next))
             });
-            builder.check_size(0)?;
         }
         Ok(builder.finish())
     }
