@@ -39,7 +39,7 @@ pub fn expected(wanted: &str, found: &Value) -> Diagnostic {
 
 pub fn weight<W: Weight>(value: &Value) -> Result<W> {
     match value {
-        Value::Number(number) => Ok(W::from_number(number)?),
+        Value::Number(number) | Value::EmptySum(number) => Ok(W::from_number(number)?),
         Value::Bool(value) if W::SEMIRING.kind() == SemiringKind::Boolean => {
             Ok(if *value { W::one() } else { W::zero() })
         }
@@ -57,7 +57,9 @@ impl Value {
             Self::Machine(machine) => machine.typed()?.clone(),
             Self::Text(text) => Typed::String(StringMachine::string(&text.symbols)),
             Self::Tree(tree) => Typed::Tree(TreeMachine::of_tree(tree)),
-            Self::Number(number) if number.is_zero() => Typed::String(StringMachine::sum(Vec::new())),
+            Self::Number(number) | Self::EmptySum(number) if number.is_zero() => {
+                Typed::String(StringMachine::sum(Vec::new()))
+            }
             Self::Number(_) => {
                 return Err(expected("a machine", self).with_hint("a weight on its own is written ε @ w"));
             }
@@ -132,10 +134,7 @@ impl Call<'_> {
     }
 
     pub fn number(&self, at: usize) -> Result<&Number> {
-        self.read(
-            at,
-            |value| if let Value::Number(number) = value { Ok(number) } else { Err(expected("a number", value)) },
-        )
+        self.read(at, |value| value.as_number().ok_or_else(|| expected("a number", value)))
     }
 
     pub fn integer(&self, at: usize) -> Result<i64> {

@@ -24,6 +24,7 @@ pub struct Frame<'a> {
 /// Arguments that are plainly the same.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Argument {
+    EmptySum,
     Number(Number),
     Bool(bool),
     Text(Rc<[Symbol]>),
@@ -243,6 +244,7 @@ impl Interpreter {
 fn argument(value: &Value) -> Argument {
     match value {
         Value::Number(number) => Argument::Number(number.clone()),
+        Value::EmptySum(_) => Argument::EmptySum,
         Value::Bool(value) => Argument::Bool(*value),
         Value::Text(text) => Argument::Text(text.symbols.clone()),
         Value::Machine(machine) => Argument::Address(machine.identity()),

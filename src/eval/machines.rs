@@ -27,7 +27,7 @@ pub fn repeat(call: &mut Call) -> Result<Value> {
 
 /// The first argument is applied to the others.
 pub fn apply(call: &mut Call) -> Result<Value> {
-    if !matches!(call.value(0), Value::Machine(_) | Value::Text(_) | Value::Tree(_)) {
+    if !matches!(call.value(0), Value::Machine(_) | Value::Text(_) | Value::Tree(_) | Value::EmptySum(_)) {
         return call.read(0, |value| {
             Err(expected("a function or a machine before the bracket", value)
                 .with_hint("a product is written with `·`"))
@@ -62,6 +62,8 @@ fn typed_binary<W: Weight>(operator: Binary, call: &Call) -> Result<Value> {
     let is_number = |at: usize| matches!(call.value(at), Value::Number(_) | Value::Bool(_));
     let strings = |operation| Ok::<_, Diagnostic>((call.string::<W>(0, operation)?, call.string::<W>(1, operation)?));
     Ok(call.wrap(match operator {
+        Binary::Times if call.value(0).is_empty_sum() => scale(call.machine(1)?, W::zero())?,
+        Binary::Times if call.value(1).is_empty_sum() => scale(call.machine(0)?, W::zero())?,
         Binary::Times if is_number(0) => scale(call.machine(1)?, call.weight(0)?)?,
         Binary::Times if is_number(1) => scale(call.machine(0)?, call.weight(1)?)?,
         Binary::Weigh => scale(call.machine(0)?, call.weight(1)?)?,
@@ -218,5 +220,5 @@ fn typed_apply<W: Weight>(call: &Call) -> Result<Value> {
             }
         }
     };
-    Ok(Value::weight(&weight))
+    Ok(Value::total(&weight)?)
 }

@@ -23,6 +23,7 @@ pub fn in_mode(number: &Number, mode: Mode) -> Cow<'_, Number> {
 pub fn unary(operator: Unary, call: &mut Call) -> Result<Value> {
     match (operator, call.value(0)) {
         (Unary::Not, _) => Ok(Value::Bool(!call.read(0, condition)?)),
+        (Unary::Negate, empty @ Value::EmptySum(_)) => Ok(empty.clone()),
         (Unary::Negate, Value::Number(number)) => Ok(Value::Number(number.negated())),
         (Unary::Inverse, Value::Number(number)) => {
             Ok(Value::Number(Number::whole(1, true).divide(&in_mode(number, call.mode))?))
@@ -43,13 +44,24 @@ pub fn binary(operator: Binary, call: &mut Call) -> Result<Value> {
         Binary::Power => Some(Number::power as _),
         _ => None,
     };
-    match (operator, arithmetic, call.value(0), call.value(1)) {
-        (_, Some(apply), Value::Number(left), Value::Number(right)) => {
-            Ok(Value::Number(apply(&in_mode(left, call.mode), &in_mode(right, call.mode))?))
-        }
-        (Binary::Compare(comparison), _, left, right) => compare(comparison, left, right, call.mode).map(Value::Bool),
-        (Binary::Times, _, Value::Text(left), Value::Text(right)) => join(&[left, right]),
-        (Binary::Power, _, _, exponent @ (Value::Function(_) | Value::List(_))) => call.read(1, |_| {
+    let (left, right) = (call.value(0), call.value(1));
+    if let (Some(apply), Some(a), Some(b)) = (arithmetic, left.as_number(), right.as_number()) {
+        // What would have no path if the empty sum were a machine stays an empty sum.
+        let is_empty = match operator {
+            Binary::Power if left.is_empty_sum() && b.to_integer() == Some(-1) => {
+                return machines::binary(operator, call);
+            }
+            Binary::Plus | Binary::Minus => left.is_empty_sum() && right.is_empty_sum(),
+            Binary::Times => left.is_empty_sum() || right.is_empty_sum(),
+            _ => left.is_empty_sum(),
+        };
+        let result: Number = apply(&in_mode(a, call.mode), &in_mode(b, call.mode))?;
+        return Ok(if is_empty && result.is_zero() { Value::EmptySum(result) } else { Value::Number(result) });
+    }
+    match (operator, left, right) {
+        (Binary::Compare(comparison), left, right) => compare(comparison, left, right, call.mode).map(Value::Bool),
+        (Binary::Times, Value::Text(left), Value::Text(right)) => join(&[left, right]),
+        (Binary::Power, _, exponent @ (Value::Function(_) | Value::List(_))) => call.read(1, |_| {
             Err(expected("a number", exponent).with_hint("`^` takes one atom: write x^(f(y)) or x^(xs[i])"))
         }),
         (Binary::Index, ..) => index(call),
@@ -89,8 +101,8 @@ fn index(call: &Call) -> Result<Value> {
 }
 
 pub fn compare(comparison: Comparison, left: &Value, right: &Value, mode: Mode) -> Result<bool> {
-    let order = || match (left, right) {
-        (Value::Number(left), Value::Number(right)) => Ok(in_mode(left, mode).compare(&in_mode(right, mode))),
+    let order = || match (left.as_number(), right.as_number()) {
+        (Some(left), Some(right)) => Ok(in_mode(left, mode).compare(&in_mode(right, mode))),
         _ => Err(Diagnostic::new(format!("only numbers have an order, not {} and {}", left.kind(), right.kind()))),
     };
     Ok(match comparison {
@@ -109,6 +121,9 @@ fn same(left: &Value, right: &Value, equal: &dyn Fn(&Number, &Number) -> bool) -
         pairs.try_fold(true, |all, (a, b)| Ok(all && deep(|| same(a, b, equal))?))
     };
     match (left, right) {
+        (Value::EmptySum(zero), other) | (other, Value::EmptySum(zero)) => {
+            same(&Value::Number(zero.clone()), other, equal)
+        }
         (Value::Number(left), Value::Number(right)) => Ok(equal(left, right)),
         (Value::Bool(left), Value::Bool(right)) => Ok(left == right),
         // The weights of the boolean semiring are also the numbers 1 and 0.

@@ -19,6 +19,9 @@ use crate::weight::{Number, SemiringKind, Weight};
 pub enum Value {
     /// A number or a weight.
     Number(Number),
+    /// The sum of no terms: this zero among numbers, and the machine with no path among machines. A plain 0 cannot
+    /// serve, since as a cost it is the weight one.
+    EmptySum(Number),
     /// A condition, or a weight of the boolean semiring.
     Bool(bool),
     /// A string of characters or words.
@@ -115,10 +118,23 @@ impl Value {
         }
     }
 
+    pub(crate) fn as_number(&self) -> Option<&Number> {
+        if let Self::Number(number) | Self::EmptySum(number) = self { Some(number) } else { None }
+    }
+
+    pub(crate) fn is_empty_sum(&self) -> bool {
+        matches!(self, Self::EmptySum(_))
+    }
+
+    /// A weight that was summed or multiplied, and so may have left the range of numbers.
+    pub(crate) fn total<W: Weight>(weight: &W) -> crate::base::Result<Self> {
+        weight.to_number().checked().map(|_| Self::weight(weight))
+    }
+
     /// What to call it in a message.
     pub(crate) fn kind(&self) -> &'static str {
         match self {
-            Self::Number(_) => "a number",
+            Self::Number(_) | Self::EmptySum(_) => "a number",
             Self::Bool(_) => "a condition",
             Self::Text(_) => "a string",
             Self::Tree(_) => "a tree",
@@ -149,7 +165,7 @@ impl fmt::Display for Text {
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Number(number) => number.fmt(f),
+            Self::Number(number) | Self::EmptySum(number) => number.fmt(f),
             Self::Bool(condition) => condition.fmt(f),
             Self::Text(text) => text.fmt(f),
             Self::Tree(tree) => tree.fmt(f),

@@ -185,6 +185,11 @@ impl Number {
         }
     }
 
+    /// Refuses a result whose exponent ran out.
+    pub(crate) fn checked(self) -> Result<Self> {
+        if let Self::Float(value) = self { in_range(value) } else { Ok(self) }
+    }
+
     /// The operator `≈`: equal to nine significant digits.
     pub fn approximately(&self, other: &Self) -> bool {
         let (left, right) = (self.to_wide(), other.to_wide());

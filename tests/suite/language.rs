@@ -115,3 +115,20 @@ fn long_scripts_do_not_overflow_the_stack() {
     assert_eq!(Script::new("").run(&format!("{}1{}", "(".repeat(10_000), ")".repeat(10_000))), "1");
     Script::new("").expect_error(&"[".repeat(30_000), "brackets open at once");
 }
+
+#[test]
+fn the_empty_sum_is_zero_and_has_no_path() {
+    let mut script = Script::new("");
+    script.expect("print kernel(sum([]))('a', 'a'), moment(nothing, 1, 1)('a', 'a'), total(sum([])^-1)", "0 0 0");
+    script.expect("print sum([]) + 1, sum([]) == 0, sum([]) < 1, max([sum([]), -1]), [5][sum([])]", "1 true true 0 5");
+    script.expect_error("0⁻¹", "division by zero");
+    let mut script = Script::new("semiring tropical; let f(x) = total(x · 'b')");
+    script.expect("print f(sum([])), f(0), f(2 · sum([]) + sum([sum([])])), total('b' @ sum([]))", "inf 0 inf 0");
+}
+
+#[test]
+fn what_is_too_large_is_refused() {
+    for code in ["total((('a' @ 1e-300)^1e9){2})", "(('a' @ 1e-300)^1e9){2}('a a')", r#"sample(re"\w":re"\w", 1, 1)"#] {
+        Script::new("").expect_error(code, "too large");
+    }
+}

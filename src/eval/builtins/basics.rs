@@ -62,7 +62,7 @@ fn len(call: &mut Call) -> Result<Value> {
 }
 
 fn numbers(list: &[Value]) -> Option<Vec<&Number>> {
-    list.iter().map(|value| if let Value::Number(number) = value { Some(number) } else { None }).collect()
+    list.iter().map(Value::as_number).collect()
 }
 
 fn fold(
@@ -81,7 +81,11 @@ fn sum(call: &mut Call) -> Result<Value> {
     fn of_machines<W: Weight>(call: &Call) -> Result<Value> {
         Ok(call.wrap(machines::sum(call.list(0)?.iter().map(Value::typed::<W>).collect::<Result<_>>()?)?))
     }
-    match numbers(&call.list(0)?) {
+    let list = call.list(0)?;
+    match numbers(&list) {
+        _ if list.iter().all(Value::is_empty_sum) => {
+            Ok(Value::EmptySum(Number::whole(0, call.mode.semiring.is_exact())))
+        }
         Some(numbers) => fold(call, numbers, 0, Number::plus),
         None => generic!(of_machines)(call),
     }
@@ -111,7 +115,7 @@ fn concat(call: &mut Call) -> Result<Value> {
 
 fn extreme(call: &Call, wanted: Ordering) -> Result<Value> {
     let list = if call.len() == 1 { call.list(0)? } else { [call.value(0).clone(), call.value(1).clone()].into() };
-    if let Some(other) = list.iter().find(|value| !matches!(value, Value::Number(_))) {
+    if let Some(other) = list.iter().find(|value| value.as_number().is_none()) {
         return Err(expected("numbers", other));
     }
     let found = numbers(&list)

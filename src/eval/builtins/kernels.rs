@@ -93,7 +93,8 @@ fn gram<W: Weight>(call: &Call) -> Result<Value> {
                 .collect::<std::result::Result<_, Error>>()?
         }
     };
-    Ok(Value::list(matrix.iter().map(|row| Value::list(row.iter().map(Value::weight)))))
+    let row = |row: &Vec<W>| Ok(Value::List(row.iter().map(Value::total).collect::<crate::base::Result<_>>()?));
+    Ok(Value::List(matrix.iter().map(row).collect::<Result<_>>()?))
 }
 
 fn is_psd<W: Weight>(call: &Call) -> Result<Value> {

@@ -65,10 +65,10 @@ pub const BUILTINS: &[Builtin] = &[
 ];
 
 fn total<W: Weight>(call: &Call) -> Result<Value> {
-    Ok(Value::weight(&match call.machine::<W>(0)? {
+    Ok(Value::total(&match call.machine::<W>(0)? {
         Typed::Tree(machine) => machine.form()?.total()?,
         other => other.string("`total`")?.build()?.total()?,
-    }))
+    })?)
 }
 
 fn prune<W: Weight>(call: &Call) -> Result<Value> {
