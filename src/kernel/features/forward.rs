@@ -40,6 +40,8 @@ impl<W: Weight> Frontier<W> {
 pub struct Forward<W> {
     pub trie: Trie,
     pub budget: Budget,
+    /// Bounds the nodes of the trie and the pairs alive, and so the memory.
+    pub most_features: usize,
     found: Vec<(u32, W)>,
     /// For each node of the trie, where it is in `found` if it is there.
     places: Vec<u32>,
@@ -47,7 +49,13 @@ pub struct Forward<W> {
 
 impl<W: Weight> Forward<W> {
     pub fn new(budget: Budget) -> Self {
-        Self { trie: Trie::default(), budget, found: Vec::new(), places: Vec::new() }
+        Self {
+            trie: Trie::default(),
+            budget,
+            most_features: limits::FEATURE_VALUES,
+            found: Vec::new(),
+            places: Vec::new(),
+        }
     }
 
     /// The features of a string or an acyclic automaton, in the order that they are first completed.
@@ -140,7 +148,7 @@ impl<W: Weight> Forward<W> {
                 self.budget.spend(1)?;
             }
         }
-        limits::within(self.trie.len().max(next.items.len()), limits::FEATURE_VALUES, "features")
+        limits::within(self.trie.len().max(next.items.len()), self.most_features, "features")
     }
 
     #[inline]

@@ -36,6 +36,8 @@ impl Unrolled {
         let (mut tables, mut steps, mut endings) = (Numbering::default(), Vec::new(), Vec::new());
         let mut source = 0;
         while let Some(&(state, node)) = pairs.keys().get(source as usize) {
+            // Each pair that waits will try every symbol, so a large alphabet fails early.
+            work.checked_sub((pairs.len() - source as usize).saturating_mul(alphabet.len()))?;
             let mut weights: FxHashMap<u32, Vec<(usize, Real)>> = FxHashMap::default();
             for (code, &symbol) in alphabet.iter().enumerate() {
                 for step in reader.moves(state, symbol) {

@@ -74,6 +74,9 @@ pub struct Explanation {
 /// Nanoseconds for one state at one pair of positions, and for one step of listing features.
 const COMPOSITION_COST: f64 = 15.0;
 const FORWARD_COST: f64 = 14.0;
+/// Beyond this many distinct features the tables outgrow the cache, and each one more takes so many nanoseconds.
+const CACHED_FEATURES: f64 = 250_000.0;
+const UNCACHED_FEATURE_COST: f64 = 300.0;
 
 impl Explanation {
     pub(super) fn general(cells: usize, how: &str) -> Self {
@@ -224,9 +227,11 @@ fn rational(machine: &StringMachine<Real>, corpus: &Corpus) -> Result<Plan> {
                 Some(pairs(term.clone().into(), frame.as_ref(), corpus)),
                 frame.as_ref().and_then(|frame| from_frame(frame, corpus)),
             ];
-            let costs = direct.iter().flatten().chain(&merged).map(|plan| plan.explanation.cost());
-            let explicit =
-                Factors::of(term)?.map(|factors| from_features(&factors, costs.fold(f64::INFINITY, f64::min), corpus));
+            let rivals = || direct.iter().flatten().chain(&merged);
+            let to_beat = rivals().map(|plan| plan.explanation.cost()).fold(f64::INFINITY, f64::min);
+            // Nothing beats a forced plan, so features are not even sampled.
+            let factors = if rivals().any(|plan| plan.is_forced) { None } else { Factors::of(term)? };
+            let explicit = factors.map(|factors| from_features(&factors, to_beat, corpus));
             apart.extend(
                 cheapest(direct.into_iter().flatten().chain(explicit.into_iter().flatten()))
                     .map(|plan| (*coefficient, plan)),
@@ -307,16 +312,27 @@ fn from_window(window: Window, live: &[bool], corpus: &Corpus) -> Option<Plan> {
     Some(Plan { is_order_free: window.is_whole(), ..best })
 }
 
+/// Among `count` operands, as if each drew its features evenly from a pool so large that two have `shared` in common.
+fn distinct_features(features: f64, shared: f64, count: f64) -> f64 {
+    let draws = count * shared / features.max(1.0);
+    features * count * if draws > 0.0 { -(-draws).exp_m1() / draws } else { 1.0 }
+}
+
 /// Tries the features of a sample, giving up once they cost more than the best other plan would.
 fn from_features(factors: &Factors<Real>, to_beat: f64, corpus: &Corpus) -> Vec<Plan> {
     const SAMPLE: usize = 24;
+    // An operand may add this many nodes to the trie, and so many more for each symbol. That bounds the sample's
+    // memory where features grow faster than the strings.
+    const NODES: usize = 1_000_000;
+    const NODES_FOR_SYMBOL: usize = 32;
     let forced = matches!(corpus.forced, Some(Strategy::Features | Strategy::Unrolled));
     let (to_beat, operands) = (if forced { f64::INFINITY } else { to_beat }, &corpus.data.operands);
     let Ok(readers) = Readers::new(factors) else { return Vec::new() };
     let (count, size) = (operands.len() as f64, corpus.size() + operands.len() as f64);
 
     let mut trie = Trie::default();
-    let work = (to_beat / 4_000.0).clamp(2e3, 3e6) as usize;
+    // A step takes some tens of nanoseconds, so a failure wastes a few hundredths of the time to beat.
+    let work = (to_beat / 1_000.0).clamp(2e3, 3e6) as usize;
     let unroll = |reader| corpus.all_strings.then(|| Unrolled::new(reader, &corpus.alphabet, &mut trie, work))?;
     let unrolled: Option<Vec<Unrolled>> = readers.0.iter().map(unroll).collect();
     let unrolling = unrolled.as_ref().map(|sides| 0.5 * size * sides.iter().map(Unrolled::work).sum::<f64>());
@@ -329,6 +345,7 @@ fn from_features(factors: &Factors<Real>, to_beat: f64, corpus: &Corpus) -> Vec<
     for operand in operands.iter().step_by(operands.len() / SAMPLE + 1) {
         let length = operand.size() as f64 + 1.0;
         forward.budget = Budget::new("", (1.5 * to_beat / FORWARD_COST * length / size).min(3e7) as usize);
+        forward.most_features = forward.trie.len() + NODES + NODES_FOR_SYMBOL * operand.size();
         let Ok(found) = forward.run(&readers.0[0], operand) else {
             steps = f64::INFINITY;
             break;
@@ -338,7 +355,7 @@ fn from_features(factors: &Factors<Real>, to_beat: f64, corpus: &Corpus) -> Vec<
             (features, whole) = (features + 1.0, whole && value.0.to_f64().fract() == 0.0);
         }
         (steps, symbols, sampled) = (steps + forward.budget.spent() as f64, symbols + length, sampled + 1.0);
-        if steps * FORWARD_COST > (to_beat / 50.0).min(3e8) && sampled >= 2.0 {
+        if (steps * FORWARD_COST > (to_beat / 50.0).min(3e8) || forward.trie.len() > NODES) && sampled >= 2.0 {
             break;
         }
     }
@@ -372,7 +389,8 @@ fn from_features(factors: &Factors<Real>, to_beat: f64, corpus: &Corpus) -> Vec<
     }
     if steps.is_finite() {
         // New features miss the cache, in the trie and again in the lists.
-        let novelty = (features - shared).max(0.0) * count * 60.0;
+        let uncached = (distinct_features(features, shared, count) - CACHED_FEATURES).max(0.0);
+        let novelty = (features - shared).max(0.0) * count * 60.0 + uncached * UNCACHED_FEATURE_COST;
         let cost = [setup + novelty + sides * FORWARD_COST * size * steps / symbols.max(1.0), pairing];
         let build: Build = Box::new(move |corpus| {
             let (sides, feature_count) =
