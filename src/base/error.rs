@@ -48,6 +48,10 @@ pub enum Error {
     NoFeatures,
     #[error("a kernel value is beyond the range of 64-bit floating point")]
     Overflow,
+    #[error("K(x, x) is negative for some x, so the kernel cannot be normalized")]
+    NegativeNorm,
+    #[error("the values of the {0} semiring are costs, which cannot be normalized")]
+    CostNorm(String),
     #[error("{0}")]
     BadRegex(String),
     #[error("too large: more than {limit} {what}")]
@@ -74,6 +78,8 @@ impl Error {
             Self::NoComposition(_) => "apply them in turn to an input: range(t ◁ M) ◁ N",
             Self::NotRegular => "`best`, `total` and products on the grammar itself all work",
             Self::NotDeterminizable(_) => "`optimize` makes any machine smaller, as far as it can",
+            Self::NegativeNorm => "normalizing divides by √K(x, x), which only a PDS kernel is sure to have",
+            Self::CostNorm(_) => "use the real semiring",
             Self::Overflow => "use smaller weights or a lower degree",
             _ => return None,
         })

@@ -1,5 +1,6 @@
 //! `wfst gram`.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
@@ -15,7 +16,7 @@ use crate::kernel::gram::{Data, Gram, Options, Strategy};
 use crate::kernel::{Evaluator, Kernel};
 use crate::machine::Machine;
 use crate::syntax::Diagnostic;
-use crate::weight::{Number, Weight, with_weight};
+use crate::weight::{Number, SemiringKind, Weight, with_weight};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -61,6 +62,10 @@ pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
         usage_error("DATA and --against cannot both be standard input");
     }
     let machine = context.machine(&arguments.spec)?;
+    if context.common.exact && machine.semiring().kind() == SemiringKind::Log {
+        return Err(Diagnostic::new("the log semiring has no exact arithmetic, as its sums are irrational")
+            .with_hint("leave out --exact, or use the real semiring"));
+    }
     with_weight!(machine.semiring(), W => compute::<W>(&machine, arguments, output, format, context))
 }
 
@@ -207,8 +212,8 @@ fn write_fractions<W: Weight>(kernel: &Kernel<W>, data: Data<W>, separator: char
     Ok(())
 }
 
-/// LIBSVM's labels are numbers. Others are numbered in sorted order, those of the training data first, so that the
-/// training and the test matrix agree.
+/// LIBSVM's labels are numbers. The training labels alone decide whether they are kept or numbered in sorted order,
+/// so that the training and the test matrix agree. Other classes take the numbers that are left.
 fn class_numbers<W>(rows: &Sample<W>, columns: Option<&Sample<W>>) -> Result<Vec<String>> {
     if rows.labels.iter().all(Option::is_none) {
         notify("Note: the data has no labels, so every row has the label 0");
@@ -217,20 +222,21 @@ fn class_numbers<W>(rows: &Sample<W>, columns: Option<&Sample<W>>) -> Result<Vec
     if let Some((_, place)) = rows.labels.iter().zip(&rows.places).find(|(label, _)| label.is_none()) {
         return Err(Diagnostic::new(format!("{place}: this record has no label, though others have")));
     }
-    let sorted =
-        |sample: &Sample<W>| sample.labels.iter().flatten().cloned().collect::<std::collections::BTreeSet<_>>();
-    let mut classes = crate::base::Numbering::default();
-    columns.into_iter().chain([rows]).flat_map(sorted).for_each(|label| _ = classes.number(label));
-    let labels = rows.labels.iter().flatten().cloned();
-    if classes.keys().iter().all(|label| label.parse::<f64>().is_ok_and(f64::is_finite)) {
-        return Ok(labels.collect());
+    let sorted = |sample: &Sample<W>| sample.labels.iter().flatten().cloned().collect::<BTreeSet<_>>();
+    let value = |label: &String| label.parse::<f64>().ok().filter(|value| value.is_finite());
+    let (training, own) = (sorted(columns.unwrap_or(rows)), sorted(rows));
+    let keeps_numbers = training.iter().all(|label| value(label).is_some());
+    let (kept, renamed): (Vec<_>, Vec<_>) =
+        training.iter().chain(own.difference(&training)).partition(|label| keeps_numbers && value(label).is_some());
+    let taken: BTreeSet<u64> = kept.into_iter().filter_map(value).map(f64::to_bits).collect();
+    let free = (1_u32..).filter(|&number| !taken.contains(&f64::from(number).to_bits()));
+    let numbered: Vec<_> = renamed.into_iter().zip(free).collect();
+    if !numbered.is_empty() {
+        let legend: Vec<_> = numbered.iter().take(20).map(|(label, number)| format!("{number} = {label}")).collect();
+        let more = if numbered.len() > legend.len() { ", …" } else { "" };
+        notify(format!("Note: labels are numbered for LIBSVM: {}{more}", legend.join(", ")));
     }
-    let legend: Vec<String> =
-        (1..=20).zip(classes.keys()).map(|(number, label)| format!("{number} = {label}")).collect();
-    notify(format!(
-        "Note: labels are numbered for LIBSVM: {}{}",
-        legend.join(", "),
-        if classes.len() > legend.len() { ", …" } else { "" }
-    ));
-    Ok(labels.map(|label| (classes.number(label) + 1).to_string()).collect())
+    let numbers = BTreeMap::from_iter(numbered);
+    let number = |label: &String| numbers.get(label).map_or_else(|| label.clone(), u32::to_string);
+    Ok(rows.labels.iter().flatten().map(number).collect())
 }

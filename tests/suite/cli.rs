@@ -87,3 +87,22 @@ fn decoders_answer_each_line_in_order() {
     child.stdin.take().unwrap().write_all("a b\r\nb\n".repeat(150).as_bytes()).unwrap();
     assert_eq!(child.wait_with_output().unwrap().stdout, "(S a b)\nb\n".repeat(150).as_bytes());
 }
+
+#[test]
+fn training_labels_alone_decide_the_class_numbers() {
+    let folder = Folder::new();
+    folder.write("train.csv", "label,text\n1,a\n-1,a\n").write("test.csv", "label,text\n1,a\n?,a\n-1,a\n");
+    folder.run(&["gram", "spectrum(1)", "test.csv", "--against", "train.csv", "-o", "k.libsvm"]);
+    assert_eq!(folder.read("k.libsvm"), b"1 0:1 1:1 2:1\n2 0:2 1:1 2:1\n-1 0:3 1:1 2:1\n");
+}
+
+#[test]
+fn gram_writes_costs_and_refuses_what_has_no_meaning() {
+    let folder = Folder::new();
+    folder.write("s.txt", "abab\nab\n");
+    assert_eq!(folder.run(&["gram", "spectrum(3)", "s.txt", "--semiring", "tropical"]), "0\tinf\ninf\tinf\n");
+    folder.fails(&["gram", "spectrum(1)", "s.txt", "--semiring", "log", "--exact"], 1, "no exact arithmetic");
+    folder.fails(&["gram", "spectrum(1)", "s.txt", "--semiring", "log", "--normalize"], 1, "are costs");
+    folder.fails(&["gram", "(-spectrum(1))", "s.txt", "--normalize"], 1, "is negative");
+    folder.fails(&["gram", "(-spectrum(1))", "s.txt", "--normalize", "--exact"], 1, "is negative");
+}

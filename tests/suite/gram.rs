@@ -252,3 +252,37 @@ fn a_pair_of_long_strings_takes_no_quadratic_time() {
         format!("{wanted} 0")
     );
 }
+
+#[test]
+fn huge_coefficients_restore_tiny_terms() {
+    let folder = Folder::new();
+    folder.write("s.txt", "abab\nab\n");
+    for (code, unit) in [("1e300·gappy(2, 1e-100)", 1e-100), ("1e400·gappy(2, 1e-100)", 1.0)] {
+        for strategy in STRATEGIES {
+            let text = folder.run(&["gram", code, "s.txt", "--strategy", strategy]);
+            assert_matrix(&text, (2, 2), |i, j| unit * [[5.0, 2.0], [2.0, 1.0]][i][j], code);
+        }
+    }
+}
+
+#[test]
+fn the_planner_weighs_features_by_their_number() {
+    let (folder, random) = (Folder::new(), &mut Rng::with_seed(0));
+    let mut write = |name: &str, alphabet: &str, count: usize, length: usize| {
+        let strings = (0..count).map(|_| random_string(random, alphabet, length..length + 1));
+        folder.write(name, strings.collect::<Vec<_>>().join("\n"));
+    };
+    let wide: String = ('\u{4e00}'..'\u{5e00}').collect();
+    write("long.txt", "ACGT", 3, 8_000);
+    write("proteins.txt", "ACDEFGHIKLMNPQRSTVWY", 100, 1_000);
+    write("rows.txt", &wide, 300, 10);
+    write("columns.txt", &wide, 20_000, 10);
+    for (arguments, strategy) in [
+        (&["substrings(0.5)", "long.txt"][..], "program"),
+        (&["gappy(3, 0.5)", "proteins.txt"], "unrolled"),
+        (&["gappy(3, 0.5)", "rows.txt", "--against", "columns.txt"], "program"),
+    ] {
+        let plan = folder.run(&[&["gram", "--explain"], arguments].concat());
+        assert!(plan.starts_with(strategy), "{arguments:?}: {plan}");
+    }
+}

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::corpus::Corpus;
 use super::plan::plan;
 use super::{Block, Data, Engine};
-use crate::base::Result;
+use crate::base::{Error, Result};
 use crate::kernel::subtrees::Subtrees;
 use crate::kernel::{Evaluator, Kernel, Operand};
 use crate::trees::Tree;
@@ -130,10 +130,14 @@ impl<W: Weight> Pairs<W> {
         Self { evaluator, scales: None }
     }
 
-    /// Returns the operands whose K(x, x) is not positive.
+    /// Returns the operands whose K(x, x) is zero.
     pub fn normalize(&mut self, count: usize) -> Result<Vec<usize>> {
-        let scale = |own: Wide| if own > Wide::ZERO && own.is_finite() { own.powf(-0.5) } else { Wide::ZERO };
-        let scales = (0..count).into_par_iter().map(|at| Ok(scale(self.value(at, at)?))).collect::<Result<_>>()?;
+        let scale = |own: Wide| match own {
+            _ if own.is_negative() => Err(Error::NegativeNorm),
+            _ if own.is_zero() || !own.is_finite() => Ok(Wide::ZERO),
+            _ => Ok(own.powf(-0.5)),
+        };
+        let scales = (0..count).into_par_iter().map(|at| scale(self.value(at, at)?)).collect::<Result<_>>()?;
         let scales: &Vec<Wide> = self.scales.insert(scales);
         Ok((0..count).filter(|&at| scales[at].is_zero()).collect())
     }

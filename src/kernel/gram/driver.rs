@@ -145,7 +145,9 @@ impl Gram {
                 values[row - columns.start] = 1.0;
             }
             // Adding one to an exponent of all ones, and only to that, carries into the sign.
-            if values.iter().fold(0, |all, value| all | (value.abs().to_bits() + (1 << 52))) >> 63 == 1 {
+            if !self.has_costs
+                && values.iter().fold(0, |all, value| all | (value.abs().to_bits() + (1 << 52))) >> 63 == 1
+            {
                 return Err(Error::Overflow);
             }
         }

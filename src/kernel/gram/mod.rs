@@ -22,9 +22,10 @@ use std::ops::Range;
 
 pub use plan::{Explanation, Strategy};
 
-use super::{Evaluator, Kernel, Operand};
-use crate::base::Result;
-use crate::weight::{Real, Weight};
+use super::factors::terms;
+use super::{Evaluator, Kernel, KernelShape, Operand};
+use crate::base::{Error, Result};
+use crate::weight::{Real, Weight, Wide};
 use combine::Pairs;
 use corpus::Corpus;
 
@@ -113,7 +114,9 @@ pub struct Gram {
     /// 1/√K(x, x) for each operand, if values are still to be normalized.
     scales: Option<Vec<f64>>,
     unit_diagonal: bool,
-    /// The operands, columns first, whose K(x, x) is not positive. Known only when normalizing.
+    /// Whether values are costs, so that infinity is the semiring's zero and no overflow.
+    has_costs: bool,
+    /// The operands, columns first, whose K(x, x) is zero. Known only when normalizing.
     pub null_operands: Vec<usize>,
 }
 
@@ -134,6 +137,10 @@ impl Gram {
     }
 
     pub fn new<W: Weight>(kernel: &Kernel<W>, data: &Data<W>, options: Options) -> Result<Self> {
+        let has_costs = !W::zero().to_number().is_finite();
+        if has_costs && options.normalize {
+            return Err(Error::CostNorm(W::SEMIRING.to_string()));
+        }
         let symmetric = kernel.is_symmetric();
         let mirrored = symmetric && data.is_square();
         let gram = |engine, cost: f64, mirrored| Self {
@@ -144,6 +151,7 @@ impl Gram {
             row_cost: cost / data.rows.len().max(1) as f64,
             scales: None,
             unit_diagonal: options.normalize && data.is_square(),
+            has_costs,
             null_operands: Vec::new(),
         };
         if let Some((kernel, data)) = floating(kernel, data) {
@@ -175,6 +183,9 @@ impl Gram {
                 return Ok(false);
             }
         }
+        if diagonal.iter().any(|&value| SAFE.contains(&-value)) {
+            return Err(Error::NegativeNorm);
+        }
         self.null_operands = (0..diagonal.len()).filter(|&at| !SAFE.contains(&diagonal[at])).collect();
         self.scales =
             Some(diagonal.iter().map(|value| if SAFE.contains(value) { value.sqrt().recip() } else { 0.0 }).collect());
@@ -193,9 +204,25 @@ impl Gram {
     }
 }
 
-/// The same kernel and data, if they are in floating `real`.
+/// The same kernel and data, if they are in floating `real` and the strategies' `f64` can hold their terms.
 fn floating<'a, W: Weight>(kernel: &'a Kernel<W>, data: &'a Data<W>) -> Option<(&'a Kernel<Real>, &'a Data<Real>)> {
-    (kernel as &dyn Any).downcast_ref().zip((data as &dyn Any).downcast_ref())
+    let kernel = (kernel as &dyn Any).downcast_ref().filter(|kernel| has_mild_coefficients(kernel, Wide::ONE));
+    kernel.zip((data as &dyn Any).downcast_ref())
+}
+
+/// Terms are scaled after they are rounded to `f64`, so a huge coefficient would magnify what underflow lost, and a
+/// tiny one be lost itself. `outer` is the product of the coefficients around the kernel.
+fn has_mild_coefficients(kernel: &Kernel<Real>, outer: Wide) -> bool {
+    const MILD: Range<f64> = SAFE.start..1e50;
+    let is_mild = |value: Wide| value.is_zero() || MILD.contains(&value.abs().to_f64());
+    let fits = |coefficient: &Real| is_mild(coefficient.0) && is_mild(outer * coefficient.0);
+    match kernel.shape() {
+        KernelShape::Rational(machine) => terms(machine).iter().all(|(coefficient, _)| fits(coefficient)),
+        KernelShape::Sum(terms) => terms.iter().all(|(c, term)| fits(c) && has_mild_coefficients(term, outer * c.0)),
+        KernelShape::Hadamard(factors) => factors.iter().all(|(factor, _)| has_mild_coefficients(factor, outer)),
+        KernelShape::BothWays(kernel, _) => has_mild_coefficients(kernel, outer),
+        KernelShape::SubsetTree(_) => true,
+    }
 }
 
 impl<W: Weight> Kernel<W> {
@@ -208,7 +235,7 @@ impl<W: Weight> Kernel<W> {
         let mut values = Vec::new();
         let keep = |strip: &[f64], _: &()| {
             values.extend_from_slice(strip);
-            Ok::<_, crate::base::Error>(())
+            Ok::<_, Error>(())
         };
         Gram::new(self, data, Options::default()).and_then(|gram| gram.stream(|_, _, _: &mut ()| {}, keep)).ok()?;
         let is_safe = |value: &f64| *value == 0.0 || (1e-150..SAFE.end).contains(&value.abs());
