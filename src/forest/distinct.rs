@@ -1,15 +1,17 @@
 //! The best derivations that differ in what they produce.
 //!
 //! Each node keeps its k best distinct results, bottom-up, so that many derivations of one result cost nothing
-//! (Huang, Knight and Joshi, "Statistical syntax-directed translation with extended domain of locality"). A cycle is
-//! gone over until its weights stay the same.
+//! (Huang, Knight and Joshi, "Statistical syntax-directed translation with extended domain of locality"). That is enough
+//! unless results that differ at a node become equal above it, as (x, xx) and (xx, x) do when joined. So the search
+//! notes the best candidate that each node had no room for, and is repeated with longer lists if one could matter.
 
 use std::collections::BinaryHeap;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::best::Ranked;
+use super::schedule::Schedule;
 use super::select::{Selected, size_budget};
 use super::{EdgeId, Forest, NodeId};
 use crate::base::{Budget, Result, limits};
@@ -22,12 +24,19 @@ struct Entry<W> {
     tails: SmallVec<[u32; 2]>,
 }
 
+/// An edge, and a place in the list of each of its tails.
+type Candidate = (EdgeId, SmallVec<[u32; 2]>);
+
 struct Search<'a, W> {
     forest: &'a Forest<W>,
-    count: usize,
+    schedule: &'a Schedule,
+    /// For each node, the weight of its best derivation.
+    best: &'a [W],
     entries: Vec<Entry<W>>,
     /// For each node, its entries, best first.
     lists: Vec<Vec<u32>>,
+    /// For each node, the weight of the first candidate that came when its list was full.
+    left_out: Vec<Option<W>>,
     budget: Budget,
 }
 
@@ -40,20 +49,25 @@ impl<W: Weight> Forest<W> {
     ) -> Result<Vec<Selected<W>>> {
         self.check_signs()?;
         let schedule = self.schedule();
-        self.best_edges(&schedule)?;
-        let budget = Budget::new("candidates for distinct results", 3 * limits::LIST_LENGTH);
-        let mut search =
-            Search { forest: self, count, entries: Vec::new(), lists: vec![Vec::new(); self.node_count], budget };
-        for component in schedule.components.iter() {
-            loop {
-                let mut changed = false;
-                for &node in component {
-                    changed |= search.improve(node, &schedule.incoming[node.index()], result)?;
-                }
-                if !changed || !self.is_cycle(&schedule, component) {
-                    break;
-                }
+        let best = self.best_edges(&schedule)?.weights;
+        let mut search = Search {
+            forest: self,
+            schedule: &schedule,
+            best: &best,
+            entries: Vec::new(),
+            lists: Vec::new(),
+            left_out: Vec::new(),
+            budget: Budget::new("candidates for distinct results", 3 * limits::LIST_LENGTH),
+        };
+        let mut width = count;
+        loop {
+            search.entries.clear();
+            (search.lists, search.left_out) = (vec![Vec::new(); self.node_count], vec![None; self.node_count]);
+            schedule.components.iter().try_for_each(|component| search.fill(component, width, result))?;
+            if count <= 1 || search.has_best(count) {
+                break;
             }
+            width = width.saturating_mul(2);
         }
         let mut budget = size_budget();
         let spell = |&whole: &u32| {
@@ -65,56 +79,82 @@ impl<W: Weight> Forest<W> {
             }
             Ok((search.entries[whole as usize].weight.clone(), edges))
         };
-        search.lists[Self::GOAL.index()].iter().map(spell).collect()
+        search.lists[Self::GOAL.index()].iter().take(count).map(spell).collect()
     }
 }
 
 impl<W: Weight> Search<'_, W> {
-    fn tails(&self, edge: EdgeId, ranks: &[u32]) -> Option<SmallVec<[u32; 2]>> {
-        self.forest
-            .tails(edge)
-            .iter()
-            .zip(ranks)
-            .map(|(tail, &rank)| self.lists[tail.index()].get(rank as usize).copied())
-            .collect()
+    /// A candidate's entries, or the first tail whose list is too short.
+    fn tails(&self, (edge, ranks): &Candidate) -> Result<SmallVec<[u32; 2]>, NodeId> {
+        let entry = |(tail, &rank): (&NodeId, &u32)| self.lists[tail.index()].get(rank as usize).copied().ok_or(*tail);
+        self.forest.tails(*edge).iter().zip(ranks).map(entry).collect()
     }
 
-    fn candidate(&self, edge: EdgeId, ranks: SmallVec<[u32; 2]>) -> Option<Ranked<W, (EdgeId, SmallVec<[u32; 2]>)>> {
-        let weights = self.tails(edge, &ranks)?.into_iter().map(|at| &self.entries[at as usize].weight);
-        Some(Ranked(
-            weights.fold(self.forest.weight(edge).clone(), |product, weight| product.times(weight)),
-            (edge, ranks),
-        ))
+    fn weight(&self, edge: EdgeId, tails: &[u32]) -> W {
+        let weights = tails.iter().map(|&at| &self.entries[at as usize].weight);
+        weights.fold(self.forest.weight(edge).clone(), |product, weight| product.times(weight))
     }
 
-    /// Makes a node's list anew from those of its tails, and tells whether it is longer or better than before.
-    fn improve(
+    /// Gives each node of a component up to `width` entries.
+    fn fill(
         &mut self,
-        node: NodeId,
-        edges: &[EdgeId],
+        component: &[NodeId],
+        width: usize,
         result: &mut dyn FnMut(EdgeId, &[u32]) -> u32,
-    ) -> Result<bool> {
-        let first = |&edge: &EdgeId| self.candidate(edge, smallvec![0; self.forest.tails(edge).len()]);
-        let (mut queue, mut seen, mut found): (BinaryHeap<_>, _, _) =
-            (edges.iter().filter_map(first).collect(), FxHashSet::default(), Vec::new());
-        while let Some(Ranked(weight, (edge, ranks))) = queue.pop().filter(|_| found.len() < self.count) {
+    ) -> Result<()> {
+        let (forest, is_cycle) = (self.forest, self.forest.is_cycle(self.schedule, component));
+        let edges = component.iter().flat_map(|node| &self.schedule.incoming[node.index()]);
+        let mut new: Vec<Candidate> = edges.map(|&edge| (edge, smallvec![0; forest.tails(edge).len()])).collect();
+        let (mut queue, mut seen, mut open) = (BinaryHeap::new(), FxHashSet::default(), component.len());
+        // In a cycle, the candidates that need a node's next entry.
+        let mut waiting: FxHashMap<NodeId, Vec<Candidate>> = FxHashMap::default();
+        while open > 0 {
+            for candidate in new.drain(..) {
+                match self.tails(&candidate) {
+                    Ok(tails) => {
+                        // Relative to its node's best, nothing is better than its parts, so one order suits all nodes.
+                        let (weight, best) =
+                            (self.weight(candidate.0, &tails), &self.best[forest.head(candidate.0).index()]);
+                        queue.push(Ranked(if is_cycle { weight.divide(best) } else { weight }, candidate));
+                    }
+                    Err(tail) if is_cycle => waiting.entry(tail).or_default().push(candidate),
+                    Err(_) => {}
+                }
+            }
+            let Some(Ranked(_, candidate)) = queue.pop() else { break };
+            let (tails, (edge, ranks)) = (self.tails(&candidate).unwrap_or_default(), candidate);
+            let (head, weight) = (forest.head(edge), self.weight(edge, &tails));
+            if self.lists[head.index()].len() == width {
+                open -= usize::from(self.left_out[head.index()].is_none());
+                self.left_out[head.index()].get_or_insert(weight);
+                continue;
+            }
             self.budget.spend(1)?;
             for at in ranks.iter().rposition(|&rank| rank > 0).unwrap_or(0)..ranks.len() {
                 let mut next = ranks.clone();
                 next[at] += 1;
-                queue.extend(self.candidate(edge, next));
+                new.push((edge, next));
             }
-            let tails = self.tails(edge, &ranks).unwrap_or_default();
             let result =
                 result(edge, &tails.iter().map(|&at| self.entries[at as usize].result).collect::<SmallVec<[_; 2]>>());
-            found.extend(seen.insert(result).then_some(Entry { weight, result, edge, tails }));
+            if seen.insert((head, result)) {
+                self.lists[head.index()].push(self.entries.len() as u32);
+                self.entries.push(Entry { weight, result, edge, tails });
+                new.extend(waiting.remove(&head).into_iter().flatten());
+            }
         }
-        let old = self.lists[node.index()].iter().map(|&at| &self.entries[at as usize].weight);
-        let changed = found.len() > old.len() || old.zip(&found).any(|(old, new)| !old.nearly(&new.weight));
-        if changed {
-            self.lists[node.index()] = (self.entries.len() as u32..).take(found.len()).collect();
-            self.entries.extend(found);
-        }
-        Ok(changed)
+        Ok(())
+    }
+
+    /// Whether no derivation that was left out can beat the goal's first `count` entries.
+    fn has_best(&self, count: usize) -> bool {
+        let goal = Forest::<W>::GOAL.index();
+        let Some(&last) = self.lists[goal].get(count - 1) else { return self.left_out.iter().all(Option::is_none) };
+        let limit = self.entries[last as usize].weight.divide(&self.best[goal]);
+        let shares = self.forest.shares(self.schedule, self.best, |_, share| share.rank(&limit).is_gt());
+        self.left_out.iter().zip(self.best).zip(&shares).all(|((left_out, best), share)| {
+            let reach = left_out.as_ref().map_or_else(W::zero, |weight| weight.divide(best).times(share));
+            reach.rank(&limit).is_le() || reach.times(&self.best[goal]).nearly(&self.entries[last as usize].weight)
+        })
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BinaryHeap;
 
 use super::best::Ranked;
+use super::schedule::Schedule;
 use super::{EdgeId, Forest, KBest};
 use crate::base::{Budget, Error, Result, limits};
 use crate::weight::{Real, Weight, Wide};
@@ -80,21 +81,32 @@ impl<W: Weight> Forest<W> {
         self.check_signs()?;
         let schedule = self.schedule();
         let best = self.best_edges(&schedule)?.weights;
+        let mut kept = vec![false; self.edge_count()];
+        self.shares(&schedule, &best, |edge, share| {
+            kept[edge.index()] = share.rank(threshold).is_ge() || share.nearly(threshold);
+            kept[edge.index()]
+        });
+        Ok(kept)
+    }
+
+    /// For each node, the best derivation through it over the best of all. `follow` is given the same for each edge,
+    /// and says whether to go below it.
+    pub(super) fn shares(&self, schedule: &Schedule, best: &[W], mut follow: impl FnMut(EdgeId, &W) -> bool) -> Vec<W> {
         // Dijkstra's algorithm from the goal, on how much each edge falls short of the best into its head.
-        let (mut kept, mut settled) = (vec![false; self.edge_count()], vec![false; self.node_count]);
+        let mut shares = vec![W::zero(); self.node_count];
         let mut queue = BinaryHeap::from([Ranked(W::one(), Self::GOAL)]);
         while let Some(Ranked(share, node)) = queue.pop() {
-            if std::mem::replace(&mut settled[node.index()], true) || best[node.index()].is_zero() {
+            if !shares[node.index()].is_zero() || best[node.index()].is_zero() {
                 continue;
             }
             for &edge in &schedule.incoming[node.index()] {
-                let share = share.times(&self.evaluate(edge, &best).divide(&best[node.index()]));
-                if !share.is_zero() && (share.rank(threshold).is_ge() || share.nearly(threshold)) {
-                    kept[edge.index()] = true;
+                let share = share.times(&self.evaluate(edge, best).divide(&best[node.index()]));
+                if !share.is_zero() && follow(edge, &share) {
                     queue.extend(self.tails(edge).iter().map(|&tail| Ranked(share.clone(), tail)));
                 }
             }
+            shares[node.index()] = share;
         }
-        Ok(kept)
+        shares
     }
 }
