@@ -38,6 +38,8 @@ pub enum Error {
     BareYields,
     #[error("these tree transducers cannot be composed into one: {0}")]
     NoComposition(&'static str),
+    #[error("this side of the tree machine is a string, so it cannot be matched with trees or with another machine")]
+    StringSide,
     #[error("one side of a grammar with parameters or adjunction is in general no tree automaton")]
     NotRegular,
     #[error("this machine cannot be determinized: {0}")]
@@ -76,6 +78,7 @@ impl Error {
             Self::NotAcceptor(_) => "take one side of it with domain(X) or range(X)",
             Self::BareYields => "combine it with a grammar: yields(s) ∩ G, or yields(s) ◁ M",
             Self::NoComposition(_) => "apply them in turn to an input: range(t ◁ M) ◁ N",
+            Self::StringSide => "weigh it by a string acceptor with `yields`: M ▷ yields(L), or yields(s) ◁ M⁻¹",
             Self::NotRegular => "`best`, `total` and products on the grammar itself all work",
             Self::NotDeterminizable(_) => "`optimize` makes any machine smaller, as far as it can",
             Self::NegativeNorm => "normalizing divides by √K(x, x), which only a PDS kernel is sure to have",

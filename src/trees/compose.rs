@@ -38,6 +38,8 @@ struct Composition<'a, W> {
 impl<W: Weight> Grammar<W> {
     /// The result is trim, and has one derivation for each pair of derivations that fit.
     pub fn compose(&self, second: &Self) -> Result<Self> {
+        self.require_trees(Side::Output)?;
+        second.require_trees(Side::Input)?;
         if self.has_parameters() || second.has_parameters() {
             return Err(Error::NoComposition("one of them has parameters or adjunction"));
         }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Grammar, Node, Rule};
+use crate::strings::Side;
 use crate::symbol::Symbol;
 use crate::weight::Weight;
 
@@ -69,10 +70,11 @@ impl<W: Weight> Grammar<W> {
 
     /// The kind of block that can hold the rules.
     pub fn block_kind(&self) -> &'static str {
-        if self.is_automaton() {
-            "grammar"
-        } else if self.has_parameters() {
+        // Only in a synchronous block can the source be a string.
+        if self.has_parameters() || self.has_strings(Side::Input) {
             "scftg"
+        } else if self.is_automaton() {
+            "grammar"
         } else {
             "wtt"
         }

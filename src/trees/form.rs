@@ -108,6 +108,10 @@ impl<W: Weight> Form<W> {
     }
 
     fn product(&self, side: Side, automaton: &Self) -> Result<Self> {
+        if self.grammar.is_none() && automaton.grammar.is_some() {
+            // This way round, a projection need not be multiplied out.
+            return automaton.product(side, self);
+        }
         // A projection's hidden side has to be multiplied out before it can weigh anything.
         let is_projection = automaton.grammar.as_ref().is_some_and(|grammar| !grammar.is_automaton());
         let automaton = &if is_projection {

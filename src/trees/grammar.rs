@@ -9,7 +9,7 @@ use super::chart::Tables;
 use super::deduction::Program;
 use super::roots::RootIndex;
 use super::runs::RunIndex;
-use crate::base::{Groups, Numbering, Result, id};
+use crate::base::{Error, Groups, Numbering, Result, id};
 use crate::forest::{Forest, NodeId};
 use crate::strings::Side;
 use crate::symbol::Symbol;
@@ -140,6 +140,7 @@ pub struct Grammar<W> {
     pub model_count: u32,
     by_head: OnceLock<Groups<RuleId>>,
     is_automaton: OnceLock<bool>,
+    has_strings: [OnceLock<bool>; 2],
     pub(super) root_indexes: [OnceLock<RootIndex>; 2],
     pub(super) run_index: OnceLock<RunIndex<W>>,
     pub(super) program: OnceLock<Program>,
@@ -159,8 +160,20 @@ impl<W: Weight> Grammar<W> {
     ) -> Self {
         starts.retain(|(_, weight)| !weight.is_zero());
         rules.retain(|rule| !rule.weight.is_zero());
-        let (by_head, is_automaton, root_indexes, run_index, program, tables) = Default::default();
-        Self { names, starts, rules, model_count, by_head, is_automaton, root_indexes, run_index, program, tables }
+        let (by_head, is_automaton, has_strings, root_indexes, run_index, program, tables) = Default::default();
+        Self {
+            names,
+            starts,
+            rules,
+            model_count,
+            by_head,
+            is_automaton,
+            has_strings,
+            root_indexes,
+            run_index,
+            program,
+            tables,
+        }
     }
 
     /// Another grammar, made from the same models.
@@ -254,7 +267,14 @@ impl<W: Weight> Grammar<W> {
 
     /// Whether some rule has a string, not a tree, on one side.
     pub fn has_strings(&self, side: Side) -> bool {
-        self.rules.iter().any(|rule| matches!(rule.term(side)[0], Node::Label(Symbol::EPSILON, 1..)))
+        *self.has_strings[usize::from(side == Side::Output)].get_or_init(|| {
+            self.rules.iter().any(|rule| matches!(rule.term(side)[0], Node::Label(Symbol::EPSILON, 1..)))
+        })
+    }
+
+    /// A string is stored with the brackets of its derivation, by which equal strings would fail to match.
+    pub(super) fn require_trees(&self, side: Side) -> Result<()> {
+        if self.has_strings(side) { Err(Error::StringSide) } else { Ok(()) }
     }
 
     fn rule_forest(&self) -> Forest<W> {

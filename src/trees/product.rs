@@ -69,6 +69,8 @@ impl<W: Weight> Grammar<W> {
     /// Weighs one side of this machine by an automaton. The result is trim. `offsets` are added to the numbers of the
     /// models of each.
     pub fn product(&self, side: Side, automaton: &Self, offsets: [u32; 2]) -> Result<Self> {
+        self.require_trees(side)?;
+        automaton.require_trees(Side::Input)?;
         let index = automaton.run_index.get_or_init(|| RunIndex::new(automaton));
         let partners = vec![OnceCell::new(); self.nonterminal_count()];
         let mut readable: Vec<(Node, RuleId)> =
