@@ -1,10 +1,12 @@
 //! From a grammar to text.
 
+use rustc_hash::FxHashSet;
+
 use super::Dialect;
 use crate::format::{Fault, decimal_weight};
 use crate::strings::Side;
 use crate::symbol::Symbol;
-use crate::trees::{Grammar, Node, Style};
+use crate::trees::{Grammar, Node, NonterminalId, Style};
 use crate::weight::Weight;
 
 /// The string dialects get the yields of the terms.
@@ -34,12 +36,16 @@ pub fn write<W: Weight>(grammar: &Grammar<W>, dialect: Dialect) -> Result<String
     if grammar.rules.is_empty() {
         return refuse("it has no derivation", "save it as .wfm");
     }
-    let names = grammar.unique_names();
+    let names = if dialect == Dialect::StringGrammar { categories(&grammar) } else { grammar.unique_names() };
+    let states: FxHashSet<&str> = names.iter().map(String::as_str).collect();
     let mut text = format!("{}\n", names[grammar.starts[0].0.index()]);
     for rule in &grammar.rules {
         let (head, state) = (&names[rule.head.index()], |link: u32| &names[rule.links[link as usize].index()]);
         let write = |term: &[Node], as_string: bool, link: &dyn Fn(u32) -> String| {
             let node = |node| match node {
+                Node::Label(label, _) if label != Symbol::EPSILON && states.contains(&*label.name()) => {
+                    format!("\"{label}\"")
+                }
                 Node::Label(label, _) => quoted(label),
                 Node::Link(at, _) | Node::Parameter(at) => link(at),
             };
@@ -62,6 +68,33 @@ pub fn write<W: Weight>(grammar: &Grammar<W>, dialect: Dialect) -> Result<String
         text += &format!("{left} -> {right} # {}\n", decimal_weight(&rule.weight));
     }
     Ok(text)
+}
+
+/// The nonterminals of a `.cfg` label its parse trees, so each is named after the root that all its rules have.
+fn categories<W: Weight>(grammar: &Grammar<W>) -> Vec<String> {
+    let root = |head: usize| {
+        let mut roots = grammar.rules_of(NonterminalId::at(head)).iter().map(|&id| match grammar.rule(id).source[0] {
+            Node::Label(label, 1..) if label != Symbol::EPSILON => Some(label),
+            _ => None,
+        });
+        roots.next()?.filter(|&first| roots.all(|other| other == Some(first))).map(|label| label.name().into_owned())
+    };
+    let is_bare = |name: &String| {
+        name != "*e*" && !name.contains("->") && !name.contains(|c: char| c.is_whitespace() || "()#%\"".contains(c))
+    };
+    let mut taken = FxHashSet::default();
+    let roots: Vec<_> = (0..grammar.nonterminal_count())
+        .map(|head| root(head).filter(|name| is_bare(name) && taken.insert(name.clone())))
+        .collect();
+    let name = |(root, mut plain): (Option<String>, String)| {
+        root.unwrap_or_else(|| {
+            while !taken.insert(plain.clone()) {
+                plain.push('_');
+            }
+            plain
+        })
+    };
+    roots.into_iter().zip(grammar.unique_names()).map(name).collect()
 }
 
 fn quoted(label: Symbol) -> String {
