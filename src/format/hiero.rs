@@ -1,5 +1,7 @@
 //! Hiero grammars as cdec writes them: `[X] ||| source ||| target ||| features`, and files of feature weights.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -41,6 +43,8 @@ pub struct Reader<'a, W> {
     weights: Option<&'a FeatureWeights>,
     nonterminals: Numbering<String>,
     rules: Vec<Rule<W>>,
+    /// The features met so far, until one of them has a weight.
+    unweighted: Option<BTreeSet<String>>,
 }
 
 /// The category and the index in `[X,1]`, `[X]` or `[1]`.
@@ -52,7 +56,7 @@ fn nonterminal(token: &str) -> Option<(Option<&str>, Option<usize>)> {
 
 impl<'a, W: Weight> Reader<'a, W> {
     pub fn new(weights: Option<&'a FeatureWeights>) -> Self {
-        Self { weights, nonterminals: Numbering::default(), rules: Vec::new() }
+        Self { weights, nonterminals: Numbering::default(), rules: Vec::new(), unweighted: Some(BTreeSet::new()) }
     }
 
     pub fn add(&mut self, text: &str) -> Result<(), Fault> {
@@ -61,6 +65,15 @@ impl<'a, W: Weight> Reader<'a, W> {
 
     /// The start is S, or without one the first rule's head.
     pub fn finish(self) -> Result<Grammar<W>, Fault> {
+        if let Some(names) = self.unweighted.filter(|names| !names.is_empty()) {
+            let shown: Vec<_> = names.iter().take(8).map(|name| format!("`{name}`")).collect();
+            let more = if names.len() > shown.len() { ", …" } else { "" };
+            return Err(Fault::new(format!(
+                "the weights name none of the rules' features: {}{more}",
+                shown.join(", ")
+            ))
+            .hint("each line of the weights holds a feature's name and a number"));
+        }
         let start = self.nonterminals.find("S").map(NonterminalId).or(self.rules.first().map(|rule| rule.head));
         let start = start.ok_or_else(|| Fault::new("there are no rules in this file"))?;
         Ok(Grammar::new(self.nonterminals.keys().to_vec(), vec![(start, W::one())], self.rules))
@@ -71,7 +84,7 @@ impl<'a, W: Weight> Reader<'a, W> {
     }
 
     /// e to the sum of the features times their weights. Features without names are `PhraseModel_0` and so on.
-    fn weight(&self, features: &str) -> Result<W, Fault> {
+    fn weight(&mut self, features: &str) -> Result<W, Fault> {
         let mut score = 0.0;
         for (at, feature) in features.split([' ', '\t', ';']).filter(|feature| !feature.is_empty()).enumerate() {
             let missing = || {
@@ -80,7 +93,13 @@ impl<'a, W: Weight> Reader<'a, W> {
             };
             let (weights, unnamed) = (self.weights.ok_or_else(missing)?, format!("PhraseModel_{at}"));
             let (name, value) = feature.rsplit_once('=').unwrap_or((&unnamed, feature));
-            score += weights.get(name).unwrap_or(&0.0) * number(value)?;
+            let weight = weights.get(name);
+            if weight.is_some() {
+                self.unweighted = None;
+            } else if let Some(names) = &mut self.unweighted {
+                names.insert(name.into());
+            }
+            score += weight.unwrap_or(&0.0) * number(value)?;
         }
         super::from_score(score)
     }

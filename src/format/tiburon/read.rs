@@ -60,10 +60,10 @@ fn tokenize<'a>(line: &'a str, has_marks: bool, tokens: &mut Vec<Token<'a>>) -> 
             b'@' if line[at + 1..].split('%').next().is_some_and(|tie| tie.trim().parse::<u64>().is_ok()) => break,
             b'"' if line[at..].starts_with("\"\"\"") => (Token::Quoted("\""), at + 3),
             b'"' => {
-                let length = line[at + 1..]
-                    .find('"')
-                    .filter(|&length| length > 0)
-                    .ok_or_else(|| Fault::new("a quote is never closed"))?;
+                let length = line[at + 1..].find('"').ok_or_else(|| Fault::new("a quote is never closed"))?;
+                if length == 0 {
+                    return Err(Fault::new("a quoted symbol is empty").hint("the empty string is written *e*"));
+                }
                 (Token::Quoted(&line[at + 1..][..length]), at + length + 2)
             }
             b':' if has_marks && at + 1 < bytes.len() && (!ends_name(at + 1) || bytes[at + 1] == b'"') => {
@@ -281,7 +281,10 @@ impl<'a> Reader<'a> {
             });
         }
         let unbound = |(link, call): (Option<_>, &(&str, &str))| {
-            link.ok_or_else(|| Fault::new(format!("`{}` is not on the left side", call.1)))
+            link.ok_or_else(|| {
+                Fault::new(format!("`{}` is not on the left side", call.1))
+                    .hint(format!("if it is meant as a symbol, write \"{}.{}\"", call.0, call.1))
+            })
         };
         let links = links.into_iter().zip(&calls).map(unbound).collect::<Result<_, _>>()?;
         Ok(Rule::new(NonterminalId(self.states.number((state, None))), weight, links, self.take_term(), target))
