@@ -12,7 +12,7 @@ use crate::machine::{Machine, Typed};
 use crate::strings::{Side, StringMachine};
 use crate::symbol::{Symbol, Tokens, spell};
 use crate::syntax::Diagnostic;
-use crate::trees::{Form, Query, TreeDerivation};
+use crate::trees::{BRACKETS, Form, Query, TreeDerivation};
 use crate::weight::{Weight, with_weight};
 
 #[derive(clap::Args)]
@@ -56,20 +56,17 @@ fn decode<W: Weight>(machine: &Machine, arguments: &Arguments, job: Job, tokens:
     let stand_in =
         arguments.unknown.as_deref().or(arguments.pass_unknown.then_some("an unknown word")).map(Symbol::named);
     match stand_in {
-        Some(stand_in) if arguments.pass_unknown => form = form.with_grammar(grammar.passing_through(stand_in)),
+        Some(stand_in) if arguments.pass_unknown => form = form.with_grammar(grammar.passing_through(&[stand_in])),
         Some(stand_in) if !known.contains(&stand_in) => {
             return Err(Diagnostic::new(format!("the model has no word `{stand_in}` to read unknown words as")));
         }
         _ => {}
     }
-    let no_model = || {
-        Diagnostic::new("--beam needs a string language model, as in M ▷ yields(L)")
-            .with_hint("without one the search is exact, and needs no beam")
-    };
-    let beam = arguments
-        .beam
-        .map(|width| form.split_language_model().map(|split| (width as usize, split)).ok_or_else(no_model))
-        .transpose()?;
+    let has_model = form.split_language_model().is_some();
+    if arguments.beam.is_some() && !has_model {
+        return Err(Diagnostic::new("--beam needs a string language model, as in M ▷ yields(L)")
+            .with_hint("without one the search is exact, and needs no beam"));
+    }
     let (count, shown) = (arguments.lines.count(), if job == Job::Parse { Side::Input } else { Side::Output });
     let query = if arguments.lines.distinct {
         Query::Distinct { count, side: shown, leaves: job == Job::Translate }
@@ -78,7 +75,18 @@ fn decode<W: Weight>(machine: &Machine, arguments: &Arguments, job: Job, tokens:
     };
 
     let answer = |(): &mut (), line: &str| {
-        let words = tokens.cut(line);
+        let words: Vec<Symbol> =
+            tokens.cut(line).into_iter().map(|word| as_known(word, |word| known.contains(&word))).collect();
+        let unknown = || words.iter().copied().filter(|word| !known.contains(word));
+        // One stand-in spares a grammar for each sentence, but not where the search must tell copied words apart.
+        let needs_words = arguments.pass_unknown
+            && match arguments.beam {
+                None if has_model => unknown().next().is_some(),
+                beam => (beam.is_some() || arguments.lines.distinct) && unknown().nth(1).is_some(),
+            };
+        let own = needs_words.then(|| form.with_grammar(grammar.passing_through(&unknown().collect::<Vec<_>>())));
+        let (form, stand_in) = (own.as_ref().unwrap_or(&form), stand_in.filter(|_| !needs_words));
+        let beam = arguments.beam.and_then(|width| Some((width as usize, form.split_language_model()?)));
         let read: Vec<Symbol> =
             words.iter().map(|word| stand_in.filter(|_| !known.contains(word)).unwrap_or(*word)).collect();
         let replaced: Vec<Symbol> =
@@ -86,8 +94,8 @@ fn decode<W: Weight>(machine: &Machine, arguments: &Arguments, job: Job, tokens:
         let trees = |derivation: &TreeDerivation<W>| derivation.restored_trees(stand_in.unwrap_or_default(), &replaced);
         let sentence = |form: &Form<W>| form.restricted(Side::Input, &StringMachine::string(&read));
         let derivations = match &beam {
-            None => sentence(&form)?.select(query).map_err(|error| match error {
-                Error::TooLarge { .. } if form.split_language_model().is_some() => {
+            None => sentence(form)?.select(query).map_err(|error| match error {
+                Error::TooLarge { .. } if has_model => {
                     Fault::from(error).hint("exact search with this language model is too costly; pass --beam 1000")
                 }
                 _ => error.into(),
@@ -96,8 +104,13 @@ fn decode<W: Weight>(machine: &Machine, arguments: &Arguments, job: Job, tokens:
                 let mut candidates =
                     sentence(rest)?.select(Query::Distinct { count: *width, side: Side::Output, leaves: true })?;
                 for candidate in &mut candidates {
-                    let paths =
-                        StringMachine::string(&trees(candidate)[1].leaves()).compose(model).build()?.best_paths(1)?;
+                    // As in the exact search, the model sees a copied word, but the stand-in of `--unknown`.
+                    let [_, target] = if arguments.pass_unknown {
+                        trees(candidate)
+                    } else {
+                        Side::BOTH.map(|side| candidate.tree(side))
+                    };
+                    let paths = StringMachine::string(&target.leaves()).compose(model).build()?.best_paths(1)?;
                     candidate.weight =
                         candidate.weight.times(&paths.first().map_or_else(W::zero, |path| path.weight.clone()));
                 }
@@ -114,12 +127,24 @@ fn decode<W: Weight>(machine: &Machine, arguments: &Arguments, job: Job, tokens:
             )
         };
         Ok(if derivations.is_empty() {
-            Err(why_not(&words, stand_in.is_none().then(|| &*known), beam.is_some()))
+            Err(why_not(&words, (stand_in.is_none() && !needs_words).then(|| &*known), beam.is_some()))
         } else {
             Ok(derivations.iter().map(result).collect())
         })
     };
     arguments.lines.answer(1, || (), answer)
+}
+
+/// A treebank spells brackets as printed trees do, so a model may know a word in only one of its two spellings.
+fn as_known(word: Symbol, is_known: impl Fn(Symbol) -> bool) -> Symbol {
+    let name = word.name();
+    let other = BRACKETS.iter().fold(name.to_string(), |other, (bracket, escaped)| {
+        if name.contains(['(', ')']) { other.replace(bracket, escaped) } else { other.replace(escaped, bracket) }
+    });
+    if other == name || is_known(word) {
+        return word;
+    }
+    Some(Symbol::named(&other)).filter(|&other| is_known(other)).unwrap_or(word)
 }
 
 fn why_not(words: &[Symbol], known: Option<&FxHashSet<Symbol>>, has_beam: bool) -> String {

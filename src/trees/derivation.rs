@@ -103,15 +103,21 @@ impl<W: Weight> TreeDerivation<W> {
         self.relabelled_tree(side, &mut |_, label| label)
     }
 
-    /// Both trees, with the source's leaves that are `stand_in` replaced by `words` in order. Where the rule that read
-    /// one also writes the stand-in, it writes that word.
+    /// Both trees, with the source's leaves that are `stand_in` replaced by `words` in order. A rule that also writes
+    /// the stand-in writes the words that it read, in order, and the last again if they run out.
     pub fn restored_trees(&self, stand_in: Symbol, words: &[Symbol]) -> [Tree; 2] {
-        let (mut words, mut read) = (words.iter().copied(), vec![stand_in; self.uses.len()]);
+        let (mut words, mut read) = (words.iter().copied(), vec![SmallVec::<[Symbol; 2]>::new(); self.uses.len()]);
         let source = self.relabelled_tree(Side::Input, &mut |at, label| {
-            read[at] = if label == stand_in { words.next().unwrap_or(label) } else { return label };
-            read[at]
+            let word = if label == stand_in { words.next().unwrap_or(label) } else { return label };
+            read[at].push(word);
+            word
         });
-        [source, self.relabelled_tree(Side::Output, &mut |at, label| if label == stand_in { read[at] } else { label })]
+        let target = self.relabelled_tree(Side::Output, &mut |at, label| match read[at][..] {
+            [last] if label == stand_in => last,
+            [_, _, ..] if label == stand_in => read[at].remove(0),
+            _ => label,
+        });
+        [source, target]
     }
 
     /// `leaf` is given the position of the use that makes each leaf, and its label.

@@ -22,4 +22,4 @@ pub use display::Style;
 pub use form::Form;
 pub use grammar::{Grammar, Node, NonterminalId, Rule, RuleId, Term};
 pub use machine::{TreeMachine, TreeShape};
-pub use tree::Tree;
+pub use tree::{BRACKETS, Tree};

@@ -4,6 +4,9 @@ use std::fmt;
 
 use crate::symbol::Symbol;
 
+/// Each bracket, and how treebanks spell it within a label.
+pub const BRACKETS: [(&str, &str); 2] = [("(", "-LRB-"), (")", "-RRB-")];
+
 /// A tree. It prints in bracket form.
 // Each node's label and number of children, in pre-order. Never empty.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -42,7 +45,8 @@ impl fmt::Display for Tree {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mut open: Vec<u32> = Vec::new();
         for &(label, arity) in &self.0 {
-            let name = label.to_string().replace('(', "-LRB-").replace(')', "-RRB-");
+            let name =
+                BRACKETS.iter().fold(label.to_string(), |name, (bracket, escaped)| name.replace(bracket, escaped));
             write!(f, "{}{}{name}", if open.is_empty() { "" } else { " " }, if arity > 0 { "(" } else { "" })?;
             if let Some(missing) = open.last_mut() {
                 *missing -= 1;

@@ -197,3 +197,85 @@ fn unknown_words_language_models_and_hiero() {
     );
     assert_eq!(distinct.lines().count(), 4);
 }
+
+#[test]
+fn distinct_results_that_merge_higher_up_hide_no_others() {
+    let mut script = Script::new(
+        r#"semiring exact viterbi
+        let M = wtt { start q; q(S("s", x1, x2)) -> S(q(x1), q(x2)); q("a") -> "x" @ 3/5; q("a") -> X("x", "x") @ 2/5; q(S("s", "a", "a")) -> "bad" @ 1/1000 }
+        let E = wtt { start q; q(S("s", x1, x2)) -> S(q(x1), q(x2)); q("a") -> "x" @ 9/10; q("a") -> ε @ 1/10 }
+        let G = grammar { start s; s -> S("a", s, s) @ 1/2; s -> t @ 2; t -> s @ 1/2; t -> "a" @ 1/2 }
+        let weights(X, k) = [weight(d) for d in best_yields(X, k)]"#,
+    );
+    script.expect("weights(yields('s a a') ◁ M, 3)", "[9/25, 6/25, 4/25]");
+    script.expect("weights(yields('s a a') ◁ E, 3)", "[81/100, 9/100, 1/100]");
+    script.expect("weights(G, 5)", "[1, 1/2, 1/4, 1/8, 1/16]");
+    script.expect(r#"len(best_yields(grammar { start s; s -> S("a", s) @ 1/2; s -> "a" }, 600))"#, 600);
+}
+
+#[test]
+fn a_string_side_is_weighed_only_by_yields() {
+    let mut script = Script::new(
+        r#"let M = wtt { start q; q(A(x1, x2)) -> q(x1) · q(x2) @ 0.25; q("a") -> "b" @ 0.5 }
+        let t = tree"(A a a)""#,
+    );
+    for code in ["M ∘ M⁻¹", "total(range(t ◁ M) ◁ M⁻¹)", r#"total(M ▷ grammar { start s; s -> S("b", "b") })"#]
+    {
+        script.expect_error(code, "yields(L)");
+    }
+    for (machine, query) in [("range(M)", "('b b')"), ("M⁻¹", "('b b', t)")] {
+        let block = script.run(&format!("print show({machine})"));
+        script.expect(&format!("let N = {block}\nN{query}"), "0.0625");
+    }
+    script.run(r#"let P = scftg { start s; s -> S(u[1]("a")) : S(u[1]("b")); u -> U(x1) : V(x1, "c") @ 0.5 }"#);
+    script.expect("print total(yields(Σ*) ∩ range(P)), total(range(P) ∩ yields(Σ*))", "0.5 0.5");
+}
+
+#[test]
+fn a_saved_string_grammar_keeps_its_parse_trees() {
+    let folder = Folder::new();
+    folder.write("g.cfg", "S\nS -> NP-SBJ VP\nNP-SBJ -> \"VP\"\nVP -> runs\n").write("in.txt", "VP runs\n");
+    folder.run(&["compile", "g.cfg", "-o", "saved.cfg"]);
+    folder.run(&["train", "g.cfg", "in.txt", "-o", "trained.cfg"]);
+    for name in ["g.cfg", "saved.cfg", "trained.cfg"] {
+        assert_eq!(folder.run(&["parse", name, "in.txt"]), "(S (NP-SBJ VP) (VP runs))\n");
+    }
+}
+
+#[test]
+fn unknown_words_come_back_in_order_and_score_alike_in_a_beam() {
+    let folder = Folder::new();
+    let translate = |model: &str, line: &str, options: &[&str]| {
+        folder.write("in.txt", line).run(&[&["translate", model, "in.txt"], options].concat())
+    };
+    let phrase = r#"wtt { start q; q(P("<unk>", "de", "<unk>")) -> P("<unk>", "of", "<unk>") }"#;
+    assert_eq!(translate(phrase, "x de y\n", &["--unknown", "<unk>"]), "x of y\n");
+    let swap = r#"wtt { start q; q(S(x1, x2)) -> S(q(x2), q(x1)); q(T(x1, x2)) -> T(q(x1), q(x2)) @ 0.5; q("a") -> "A" @ 0.5; q("<unk>") -> "<unk>" @ 0.5 }"#;
+    for (language, line, options, wanted) in [
+        ("(\"A\" + '<unk>')*", "x a\n", &["--unknown", "<unk>"][..], "1\t0.25\tA x\n"),
+        ("(\"A\" + (\"x\" @ 0.5) + (Σ @ 0.001))*", "x a\n", &["--pass-unknown"], "1\t0.125\tA x\n"),
+        ("\"xy\"", "x y\n", &["--pass-unknown"], "1\t0.125\tx y\n"),
+    ] {
+        for beam in [&["-k", "1"][..], &["-k", "1", "--beam", "10"]] {
+            assert_eq!(translate(&format!("{swap} ▷ yields({language})"), line, &[options, beam].concat()), wanted);
+        }
+    }
+}
+
+#[test]
+fn sentences_may_spell_brackets_either_way() {
+    let folder = Folder::new();
+    folder.write("bank.ptb", "(S -LRB- a)\n").write("in.txt", "( a\n-LRB- a\n");
+    for model in ["treebank(\"bank.ptb\", 0)", r#"grammar { start s; s -> S("(", "a") }"#] {
+        assert_eq!(folder.run(&["parse", model, "in.txt"]), "(S -LRB- a)\n".repeat(2));
+    }
+}
+
+#[test]
+fn faults_in_rule_files_are_named() {
+    let folder = Folder::new();
+    folder.write("h.scfg", "[X] ||| a ||| A ||| Foo=1 Bar=2\n").write("weights", "Baz 1\n");
+    folder.fails(&["eval", "load(\"h.scfg\", \"weights\")"], 1, "none of the rules' features: `Bar`, `Foo`");
+    folder.write("m.xr", "q\nq.NP(a) -> 3.5\n").fails(&["eval", "load(\"m.xr\")"], 1, "write \"3.5\"");
+    folder.write("g.rtg", "q\nq -> S(\"\")\n").fails(&["eval", "load(\"g.rtg\")"], 1, "a quoted symbol is empty");
+}
