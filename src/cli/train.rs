@@ -12,6 +12,7 @@ use crate::learn::{Example, Model, Normalization, Trainer};
 use crate::machine::{Machine, Typed};
 use crate::strings::Shape;
 use crate::symbol::Tokens;
+use crate::syntax::Diagnostic;
 use crate::weight::{Real, Semiring, Weight};
 
 #[derive(clap::Args)]
@@ -47,6 +48,10 @@ pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
             .string("training")
             .and_then(|machine| Ok((Model::String(machine.build()?), machine.is_acceptor()?, original.tokens())))?,
     };
+    if arguments.conditional && is_acceptor {
+        return Err(Diagnostic::new("--conditional needs a transducer, but this machine's output is its input")
+            .with_hint("leave it out to make the weights of each state sum to one"));
+    }
     let machine = |model: &Model| {
         let typed = match model {
             Model::String(transducer) => Typed::String(Shape::Leaf(transducer.clone()).into()),
@@ -71,15 +76,16 @@ pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
         let expectation =
             trainer.expect().map_err(|(at, error)| Fault::from(error).at(lines[at]).in_file(&arguments.data))?;
         if let (0, Some(&first)) = (iteration, expectation.underivable.first()) {
+            let kinds = std::iter::once(&examples[first].input).chain(&examples[first].output);
+            let kinds: Vec<_> =
+                kinds.map(|side| if side.as_string().is_some() { "a string" } else { "a tree" }).collect();
+            let this = format!("the machine has no derivation of this, read as {}", kinds.join(" and "));
             let place = |message: String| Fault::new(message).at(lines[first]).in_file(&arguments.data);
             if expectation.underivable.len() == examples.len() {
-                return Err(place("the machine has no derivation of this or any other example".into()).into());
+                return Err(place(format!("{this}, or of any other example")).into());
             }
             let count = counted(expectation.underivable.len(), "example");
-            notify(format!(
-                "Warning: {}",
-                place(format!("the machine has no derivation of this; {count} left out in all"))
-            ));
+            notify(format!("Warning: {}", place(format!("{this}; {count} left out in all"))));
         }
         print(format!("iteration {iteration}\tln likelihood {}", expectation.likelihood))?;
         if iteration < arguments.iterations {
@@ -97,9 +103,9 @@ fn read(path: &Path, is_acceptor: bool, may_be_trees: bool, tokens: Tokens) -> R
         corpus::Item::Tree(tree) => Operand::Tree(tree),
         corpus::Item::Text(text) => Operand::String(tokens.cut(&text)),
     };
-    let example = |(line, items): (usize, Vec<corpus::Item>)| {
+    let example = |corpus::Entry { line, items, count }| {
         let mut operands = items.into_iter().map(operand);
-        Some((line, Example(operands.next()?, operands.next())))
+        Some((line, Example { input: operands.next()?, output: operands.next(), count }))
     };
     Ok(items.into_iter().filter_map(example).unzip())
 }

@@ -1,38 +1,67 @@
 //! Training examples: trees or strings, alone or in pairs.
 
-use super::{Fault, brackets, tiburon};
+use super::{Fault, brackets, tiburon, weight};
 use crate::base::counted;
 use crate::trees::Tree;
+use crate::weight::{Real, Weight};
 
 pub enum Item {
     Tree(Tree),
     Text(String),
 }
 
-/// Each example's line, and its `width` items, which tabs separate. A column holds trees if most of it looks like
-/// `(S a b)` or `S(a b)`. A treebank on its own may spread its trees over lines.
-pub fn read(text: &str, width: usize, may_be_trees: bool) -> Result<Vec<(usize, Vec<Item>)>, Fault> {
-    let lines: Vec<(usize, &str)> = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).collect();
-    let looks_like_tree =
-        |field: &str| field.ends_with(')') && field.split_whitespace().next().is_some_and(|first| first.contains('('));
-    let is_mostly_trees = |column: usize| {
-        2 * lines
-            .iter()
-            .filter(|(_, line)| line.split('\t').nth(column).is_some_and(|field| looks_like_tree(field.trim())))
-            .count()
-            > lines.len()
+pub struct Entry {
+    pub line: usize,
+    pub items: Vec<Item>,
+    pub count: Real,
+}
+
+fn looks_like_tree(field: &str) -> bool {
+    field.trim_end().ends_with(')') && field.split_whitespace().next().is_some_and(|first| first.contains('('))
+}
+
+/// A line without the `# 3` after its last bracket, and that number's text.
+fn split_count(line: &str) -> (&str, Option<&str>) {
+    let is_count =
+        |(before, after): &(&str, &str)| before.trim_end().ends_with(')') && after.trim().parse::<f64>().is_ok();
+    line.rsplit_once('#')
+        .filter(is_count)
+        .map_or((line, None), |(before, after)| (before.trim_end(), Some(after.trim())))
+}
+
+fn count(text: Option<&str>) -> Result<Real, Fault> {
+    let count = text.map_or(Ok(Real::one()), weight::<Real>)?;
+    if count.is_zero() || count.is_negative() { Err(Fault::new("a count must be more than zero")) } else { Ok(count) }
+}
+
+/// Examples of `width` items, which tabs separate. A column holds trees if at least half of it looks like `(S a b)` or
+/// `S(a b)`. A treebank on its own may spread its trees over lines. As in Tiburon, a file with trees may have `%`
+/// comments and a count after a tree; among sentences alone, `%` and `#` are words.
+pub fn read(text: &str, width: usize, may_be_trees: bool) -> Result<Vec<Entry>, Fault> {
+    let mut lines: Vec<(usize, &str)> = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).collect();
+    let is_comment = |line: &str| line.starts_with('%') && (width == 1 || !line.contains('\t'));
+    let bare: Vec<&str> =
+        lines.iter().filter(|(_, line)| !is_comment(line)).map(|(_, line)| split_count(line).0).collect();
+    let half_are = |test: &dyn Fn(&str) -> bool| {
+        may_be_trees && 2 * bare.iter().filter(|line| test(line)).count() >= bare.len().max(1)
     };
-    let opens_treebank =
-        lines.first().ok_or_else(|| Fault::new("there are no examples in this file"))?.1.trim_start().starts_with('(');
-    if may_be_trees
-        && width == 1
-        && opens_treebank
-        && 2 * lines.iter().filter(|(_, line)| line.contains(['(', ')'])).count() > lines.len()
-    {
-        return Ok(brackets::read_all(text)?.into_iter().map(|(line, tree)| (line, vec![Item::Tree(tree)])).collect());
+    let has_brackets = |line: &str| line.contains(['(', ')']);
+    let is_balanced = |line: &&str| line.matches('(').count() == line.matches(')').count();
+    // Where no tree spans lines, a line without brackets is an example of its own.
+    let is_treebank = width == 1
+        && bare.first().is_some_and(|line| line.trim_start().starts_with('('))
+        && half_are(&has_brackets)
+        && (bare.iter().all(|line| has_brackets(line)) || !bare.iter().all(is_balanced));
+    let has_trees: Vec<bool> =
+        (0..width).map(|column| half_are(&|line| line.split('\t').nth(column).is_some_and(looks_like_tree))).collect();
+    lines.retain(|(_, line)| !(is_comment(line) && (is_treebank || has_trees.contains(&true))));
+    if lines.is_empty() {
+        return Err(Fault::new("there are no examples in this file"));
+    } else if is_treebank {
+        return treebank(&lines);
     }
-    let has_trees: Vec<bool> = (0..width).map(|column| may_be_trees && is_mostly_trees(column)).collect();
-    let example = |line: &str| {
+    let example = |number: usize, line: &str| {
+        let (line, times) = if has_trees.last() == Some(&true) { split_count(line) } else { (line, None) };
         let fields: Vec<&str> = if width == 1 { vec![line] } else { line.split('\t').collect() };
         if fields.len() != width {
             return Err(Fault::new(format!(
@@ -41,11 +70,36 @@ pub fn read(text: &str, width: usize, may_be_trees: bool) -> Result<Vec<(usize, 
             )));
         }
         let item = |(field, &is_tree): (&&str, &bool)| match field.trim() {
-            text if !is_tree => Ok(Item::Text(text.into())),
+            text if !is_tree
+                || (!has_brackets(text) && !text.starts_with('"') && text.contains(' ') && !text.contains('#')) =>
+            {
+                Ok(Item::Text(text.into()))
+            }
             text if text.starts_with('(') => brackets::read_one(text).map(Item::Tree),
             text => tiburon::read_tree(text).map(Item::Tree),
         };
-        fields.iter().zip(&has_trees).map(item).collect()
+        let items = fields.iter().zip(&has_trees).map(item).collect::<Result<_, _>>()?;
+        Ok(Entry { line: number, items, count: count(times)? })
     };
-    lines.iter().map(|&(number, line)| Ok((number, example(line).map_err(|fault| fault.at(number))?))).collect()
+    lines.iter().map(|&(number, line)| example(number, line).map_err(|fault| fault.at(number))).collect()
+}
+
+/// A count belongs to the tree that ends before it.
+fn treebank(lines: &[(usize, &str)]) -> Result<Vec<Entry>, Fault> {
+    let (mut text, mut counts, mut last) = (String::new(), Vec::new(), 1);
+    for &(number, line) in lines {
+        let (line, times) = split_count(line);
+        text.extend(std::iter::repeat_n('\n', number - std::mem::replace(&mut last, number)));
+        text += line;
+        counts.extend(times.map(|times| (number, times)));
+    }
+    let entry = |(line, tree)| Entry { line, items: vec![Item::Tree(tree)], count: Real::one() };
+    let mut entries: Vec<Entry> = brackets::read_all(&text)?.into_iter().map(entry).collect();
+    for (number, times) in counts {
+        let before = entries.partition_point(|entry| entry.line <= number);
+        if let Some(entry) = entries[..before].last_mut() {
+            entry.count = count(Some(times)).map_err(|fault| fault.at(number))?;
+        }
+    }
+    Ok(entries)
 }

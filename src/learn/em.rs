@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Example, Model};
+use super::groups::{Parameter, normalize};
+use super::{Example, Model, Normalization};
 use crate::base::{Error, Groups, Result};
 use crate::forest::Trainable;
 use crate::weight::{Real, Weight};
@@ -17,21 +18,12 @@ const KEPT_EDGES: usize = 40_000_000;
 /// Counts are summed within batches of examples and then in order, so that threads do not change the rounding.
 const BATCH: usize = 16;
 
-/// Which weights sum to one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Normalization {
-    /// Those of one state: the probability of a pair.
-    Joint,
-    /// Those of one state and input: the probability of the output given the input.
-    Conditional,
-}
-
 pub struct Trainer<'a> {
     model: &'a Model,
     examples: &'a [Example],
     forests: Vec<Option<(Trainable, Groups<u32>)>>,
     kept_edges: AtomicUsize,
-    groups: Vec<u32>,
+    parameters: Vec<Parameter>,
     pub weights: Vec<Real>,
 }
 
@@ -46,15 +38,16 @@ pub struct Expectation {
 impl<'a> Trainer<'a> {
     /// The weights are normalized first, since only then is the likelihood sure never to fall.
     pub fn new(model: &'a Model, examples: &'a [Example], normalization: Normalization) -> Result<Self> {
-        let (weights, groups): (Vec<Real>, _) = model.parameters(normalization).into_iter().unzip();
+        let parameters = model.parameters(normalization);
+        let mut weights: Vec<Real> = parameters.iter().map(|parameter| parameter.weight).collect();
         if let Some(negative) = weights.iter().find(|weight| weight.is_negative()) {
             return Err(Error::Undefined(format!("a probability of {}", negative.to_number())));
         }
         let forests = examples.iter().map(|_| None).collect();
-        let mut trainer =
-            Self { model, examples, forests, kept_edges: AtomicUsize::new(0), groups, weights: weights.clone() };
-        trainer.normalize(&weights);
-        Ok(trainer)
+        // Taking a state's heaviest group, not their sum, leaves weights that are already conditional as they are.
+        let given = weights.clone();
+        normalize(&parameters, &mut weights, &given, |a, b| if a.rank(b).is_ge() { *a } else { *b });
+        Ok(Self { model, examples, forests, kept_edges: AtomicUsize::new(0), parameters, weights })
     }
 
     /// An error comes with the number of its example.
@@ -73,6 +66,7 @@ impl<'a> Trainer<'a> {
                     parameters[edge].iter().fold(Real::one(), |product, &at| product.times(&self.weights[at as usize]))
                 };
                 let count = |edge: usize, uses: Real| {
+                    let uses = uses.times(&self.examples[at].count);
                     parameters[edge].iter().for_each(|&at| counts.entry(at).or_insert_with(Real::zero).add(&uses))
                 };
                 totals.push(forest.expect(weight, count).map_err(|error| (at, error))?);
@@ -95,24 +89,18 @@ impl<'a> Trainer<'a> {
         }
         let underivable = (0..totals.len()).filter(|&at| totals[at].is_zero()).collect();
         Ok(Expectation {
-            likelihood: totals.iter().filter(|total| !total.is_zero()).map(Real::score).sum(),
+            likelihood: totals
+                .iter()
+                .zip(self.examples)
+                .filter(|(total, _)| !total.is_zero())
+                .map(|(total, example)| total.score() * example.count.to_number().to_f64())
+                .sum(),
             underivable,
             counts,
         })
     }
 
     pub fn maximize(&mut self, expectation: &Expectation) {
-        self.normalize(&expectation.counts);
-    }
-
-    /// A group that was never used keeps its weights.
-    fn normalize(&mut self, counts: &[Real]) {
-        let mut totals = vec![Real::zero(); self.groups.len()];
-        self.groups.iter().zip(counts).for_each(|(&group, count)| totals[group as usize].add(count));
-        for ((weight, &group), count) in self.weights.iter_mut().zip(&self.groups).zip(counts) {
-            if !totals[group as usize].is_zero() {
-                *weight = count.divide(&totals[group as usize]);
-            }
-        }
+        normalize(&self.parameters, &mut self.weights, &expectation.counts, Real::plus);
     }
 }

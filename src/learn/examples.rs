@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::Normalization;
 use crate::base::{Error, Groups, Numbering, Result, limits};
 use crate::forest::{Forest, NodeId};
 use crate::kernel::Operand;
@@ -12,7 +11,12 @@ use crate::trees::{Grammar, TreeMachine, TreeShape};
 use crate::weight::{Real, Weight};
 
 /// An input and an output. For an acceptor there is only one.
-pub struct Example(pub Operand<Real>, pub Option<Operand<Real>>);
+pub struct Example {
+    pub input: Operand<Real>,
+    pub output: Option<Operand<Real>>,
+    /// How often it was seen.
+    pub count: Real,
+}
 
 /// The parameters of a transducer are its transitions, then its final and its initial weights. Those of a grammar are
 /// its rules.
@@ -29,39 +33,6 @@ impl Model {
             if is_plain { grammar.map_weights(|weight| Ok(*weight))? } else { grammar.with_one_start() }.into_model(),
         );
         Ok(Self::Tree(TreeShape::Leaf(grammar.clone()).into(), grammar))
-    }
-
-    /// Each parameter's weight, and the number of the group within which weights sum to one.
-    pub(super) fn parameters(&self, normalization: Normalization) -> Vec<(Real, u32)> {
-        let conditional = normalization == Normalization::Conditional;
-        match self {
-            Self::Tree(_, grammar) => {
-                // Variables may be numbered differently in equal left sides.
-                let shape = |node: &crate::trees::Node| {
-                    if let crate::trees::Node::Link(_, arity) = node {
-                        crate::trees::Node::Link(0, *arity)
-                    } else {
-                        *node
-                    }
-                };
-                let mut groups = Numbering::default();
-                let group = |rule: &crate::trees::Rule<Real>| {
-                    (rule.head, rule.source.iter().filter(|_| conditional).map(shape).collect::<Vec<_>>())
-                };
-                grammar.rules.iter().map(|rule| (rule.weight, groups.number(group(rule)))).collect()
-            }
-            Self::String(machine) => {
-                let transitions = machine.edges().map(|(state, t)| {
-                    (t.weight, Some(state), Some(t.input).filter(|input| conditional && !input.is_epsilon()))
-                });
-                let finals = machine.states().map(|state| (*machine.final_weight(state), Some(state), None));
-                let (all, mut groups) = (
-                    transitions.chain(finals).chain(machine.initial().iter().map(|(_, weight)| (*weight, None, None))),
-                    Numbering::default(),
-                );
-                all.map(|(weight, state, input)| (weight, groups.number((state, input)))).collect()
-            }
-        }
     }
 
     /// The same machine with other weights, without what they make useless.
@@ -83,7 +54,7 @@ impl Model {
     }
 
     /// The derivations of an example, and for each edge the parameters whose product is its weight.
-    pub(super) fn derivations(&self, Example(input, output): &Example) -> Result<(Forest<Real>, Groups<u32>)> {
+    pub(super) fn derivations(&self, Example { input, output, .. }: &Example) -> Result<(Forest<Real>, Groups<u32>)> {
         match self {
             Self::String(machine) => {
                 let [x, y] = [input, output.as_ref().unwrap_or(input)].map(|side| side.as_string());

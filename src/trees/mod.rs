@@ -9,6 +9,7 @@ mod expansion;
 mod form;
 mod grammar;
 mod machine;
+mod overlap;
 mod parses;
 mod product;
 mod roots;

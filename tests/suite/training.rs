@@ -98,3 +98,41 @@ fn the_likelihood_never_falls_and_is_that_of_the_saved_machine() {
     assert!(values[10] > values[0] + 10.0);
     assert_eq!(folder.run(&["eval", "output(best(\"bb\" ∘ load(\"edits.wfm\")))"]), "cc\n");
 }
+
+#[test]
+fn conditional_weights_sum_to_at_most_one_for_each_input() {
+    let folder = Folder::new();
+    let train = |model: &str, data: &str| {
+        let arguments = ["train", model, "data", "--conditional", "--iterations", "1", "-o", "new.wfm"];
+        likelihoods(&folder.write("data", data).run(&arguments))
+    };
+    folder.write("overlap.xr", "q\nq.S(x0:) -> X(q.x0) # 0.5\nq.S(a) -> Y # 0.5\nq.a -> b\n");
+    assert!(near(train("overlap.xr", "S(a)\tX(b)\nS(a)\t(Y)\n")[1], 0.25_f64.ln()));
+    folder.write("idle.xr", "q\nq.x0: -> W(q.x0) # 0.5\nq.a -> b # 0.5\nq.c -> d # 0.5\n");
+    let values = train("idle.xr", "(a)\tW(W(b))\n");
+    assert!(near(values[0], 0.125_f64.ln()) && near(values[1], (4.0_f64 / 27.0).ln()), "{values:?}");
+    assert_eq!(folder.run(&["eval", "total(tree\"c\" ◁ load(\"new.wfm\")) ≈ 1"]), "true\n");
+    folder.write("apart.xr", "q\nq.S(x0:A) -> X(r.x0) # 0.5\nq.S(x0:B) -> Y(r.x0) # 0.5\nr.A(a) -> a\nr.B(a) -> a\n");
+    assert_eq!(train("apart.xr", "S(A(a))\tX(a)\nS(B(a))\tY(a)\n"), [0.0, 0.0]);
+    train("(\"a\":\"b\" + \"c\":\"d\" + ε:\"x\")*", "a\txb\nc\td\n");
+    assert_eq!(folder.run(&["eval", "total(\"ac\" ∘ load(\"new.wfm\")) ≈ 1"]), "true\n");
+    folder.write("g.rtg", "q\nq -> a\n").fails(
+        &["train", "g.rtg", "data", "--conditional", "-o", "o.rtg"],
+        1,
+        "needs a transducer",
+    );
+}
+
+#[test]
+fn corpora_have_counts_and_comments() {
+    let folder = Folder::new();
+    folder.write("g.rtg", "q\nq -> S(a b)\nq -> a\n");
+    let train =
+        |data: &str| likelihoods(&folder.write("data", data).run(&["train", "g.rtg", "data", "-o", "o.rtg"]))[1];
+    for data in ["% a note\nS(a b) # 3\na\n", "% a note\n(S a\n b) # 3\n(a)\n", "(S a b) # 2\n(S a b)\na\n"] {
+        assert!(near(train(data), 3.0 * 0.75_f64.ln() + 0.25_f64.ln()), "{data}");
+    }
+    assert!(near(train("(S a b)\na\n"), 0.25_f64.ln()));
+    folder.write("data", "S(a b) # 0\n").fails(&["train", "g.rtg", "data", "-o", "o.rtg"], 1, "data:1: a count must");
+    folder.write("data", "% b\n").fails(&["train", "g.rtg", "data", "-o", "o.rtg"], 1, "read as a string");
+}
