@@ -41,6 +41,9 @@ pub struct Program {
     continuations: Groups<OperationId>,
     /// For each operation, the rules whose whole yield it is.
     completions: Groups<RuleId>,
+    /// For each operation, whether anything can stand before it, and after it. If not, only its spans at that end of
+    /// the lattice are made, so a left- or right-linear grammar has a forest of linear size.
+    has_neighbor: [Vec<bool>; 2],
 }
 
 impl Program {
@@ -80,7 +83,31 @@ impl Program {
             _ => None,
         });
         let continuations = Groups::collect(operations.len(), binary);
-        Self { continuations, completions: Groups::collect(operations.len(), completions.iter().copied()), operations }
+        let by_head = completions.iter().map(|&(operation, id)| (grammar.rule(id).head.index(), operation));
+        let bodies = Groups::collect(operations.len(), by_head);
+        let has_neighbor = [0, 1].map(|end| Self::with_neighbor(&operations, &bodies, end));
+        Self {
+            continuations,
+            completions: Groups::collect(operations.len(), completions.iter().copied()),
+            operations,
+            has_neighbor,
+        }
+    }
+
+    /// `end` is 0 for the left and 1 for the right. `bodies` has the yields of each nonterminal's rules.
+    fn with_neighbor(operations: &Numbering<Operation>, bodies: &Groups<usize>, end: usize) -> Vec<bool> {
+        let mut found = vec![operations.find(&Operation::Hole).is_some(); operations.len()];
+        let operand = |operation: &Operation, end: usize| {
+            if let Operation::Concat(left, right) = operation { Some([left, right][end].index()) } else { None }
+        };
+        let mut pending: Vec<usize> =
+            operations.keys().iter().filter_map(|operation| operand(operation, 1 - end)).collect();
+        while let Some(at) = pending.pop() {
+            if !std::mem::replace(&mut found[at], true) {
+                pending.extend(bodies[at].iter().copied().chain(operand(&operations.keys()[at], end)));
+            }
+        }
+        found
     }
 }
 
@@ -101,14 +128,21 @@ type Meeting = (OperationId, StateId, Option<StateId>);
 struct Deduction<'a, W> {
     program: &'a Program,
     builder: ForestBuilder<W, Item>,
+    /// For each state, whether the span of a whole sentence can start there, and end there.
+    is_end: [Vec<bool>; 2],
 }
 
 impl<W: Weight> Parses<W> {
     /// The derivations whose source yields a string of the acceptor, each times that string's weight.
     pub fn deduce(grammar: &Arc<Grammar<W>>, lattice: &Transducer<W>) -> Result<Self> {
         let program = grammar.program.get_or_init(|| Program::new(grammar));
-        let mut deduction = Deduction { program, builder: ForestBuilder::new(grammar, Item::Goal) };
+        let mut deduction =
+            Deduction { program, builder: ForestBuilder::new(grammar, Item::Goal), is_end: Default::default() };
         let gaps = deduction.add_gaps(lattice)?;
+        let mut starts = vec![false; lattice.state_count()];
+        lattice.initial().iter().for_each(|(state, _)| starts[state.index()] = true);
+        deduction.is_end =
+            [starts, gaps.iter().map(|ends| ends.iter().any(|&(end, _)| lattice.is_final(end))).collect()];
         deduction.add_axioms(lattice, &gaps)?;
         deduction.saturate(grammar)?;
         let Deduction { mut builder, .. } = deduction;
@@ -213,6 +247,9 @@ impl<W: Weight> Deduction<'_, W> {
             let Item::Yield(operation, span, holes) = item else { continue };
             for &id in &program.completions[operation.index()] {
                 let rule = grammar.rule(id);
+                if !self.can_span(OperationId(rule.head.0), span) {
+                    continue;
+                }
                 let mut in_order = holes.clone();
                 let parameters =
                     rule.source.iter().filter_map(|node| if let Node::Parameter(at) = node { Some(*at) } else { None });
@@ -243,6 +280,13 @@ impl<W: Weight> Deduction<'_, W> {
         Ok(())
     }
 
+    fn can_span(&self, operation: OperationId, (from, to): Span) -> bool {
+        let fits = |end: usize, state: StateId| {
+            self.program.has_neighbor[end][operation.index()] || self.is_end[end][state.index()]
+        };
+        fits(0, from) && fits(1, to)
+    }
+
     fn combine(&mut self, parent: OperationId, left: NodeId, right: NodeId) -> Result<()> {
         let items = self.builder.nodes.keys();
         let (Item::Yield(_, outer, first), Item::Yield(_, inner, second)) =
@@ -254,6 +298,9 @@ impl<W: Weight> Deduction<'_, W> {
             Operation::Fill(..) => (*outer, &first[1..]),
             _ => ((outer.0, inner.1), &first[..]),
         };
+        if !self.can_span(parent, span) {
+            return Ok(());
+        }
         let head = self.builder.node(Item::Yield(parent, span, kept.iter().chain(second).copied().collect()));
         self.builder.parses.add_glue(head, W::one(), [left, right])
     }

@@ -279,3 +279,11 @@ fn faults_in_rule_files_are_named() {
     folder.write("m.xr", "q\nq.NP(a) -> 3.5\n").fails(&["eval", "load(\"m.xr\")"], 1, "write \"3.5\"");
     folder.write("g.rtg", "q\nq -> S(\"\")\n").fails(&["eval", "load(\"g.rtg\")"], 1, "a quoted symbol is empty");
 }
+
+#[test]
+fn linear_grammars_parse_long_strings() {
+    for rule in [r#"S("a", s)"#, r#"S(s, "a")"#] {
+        Script::new(&format!("let G = grammar {{ start s; s -> {rule}; s -> \"a\" @ 0.5 }}"))
+            .expect("G(\"a\"{20000})", "0.5");
+    }
+}
