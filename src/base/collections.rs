@@ -1,10 +1,11 @@
 //! Flat containers for graphs.
 
 use std::borrow::Borrow;
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 use std::ops::{Index, IndexMut, Range};
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 
 /// A list of lists in one allocation.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -130,30 +131,47 @@ impl<T, G: IntoIterator<Item = T>> FromIterator<G> for Groups<T> {
 /// Numbers keys from zero in the order that they first appear, which also makes it a work list.
 #[derive(Clone, Debug)]
 pub struct Numbering<K> {
-    numbers: FxHashMap<K, u32>,
+    /// Places in `keys`, so that each key is stored once.
+    numbers: HashTable<u32>,
     keys: Vec<K>,
 }
 
 impl<K> Default for Numbering<K> {
     fn default() -> Self {
-        Self { numbers: FxHashMap::default(), keys: Vec::new() }
+        Self { numbers: HashTable::new(), keys: Vec::new() }
     }
 }
 
 impl<K: Clone + Eq + Hash> Numbering<K> {
     #[inline]
     pub fn number(&mut self, key: K) -> u32 {
-        *self.numbers.entry(key).or_insert_with_key(|key| {
-            self.keys.push(key.clone());
-            self.keys.len() as u32 - 1
-        })
+        if self.numbers.len() == self.numbers.capacity() {
+            self.grow();
+        }
+        let (hash, keys) = (FxBuildHasher.hash_one(&key), &mut self.keys);
+        let entry =
+            self.numbers.entry(hash, |&at| keys[at as usize] == key, |&at| FxBuildHasher.hash_one(&keys[at as usize]));
+        *entry
+            .or_insert_with(|| {
+                keys.push(key);
+                keys.len() as u32 - 1
+            })
+            .get()
+    }
+
+    /// Reads the keys in order, where the table's own growth would jump among them.
+    #[cold]
+    fn grow(&mut self) {
+        self.numbers = HashTable::with_capacity(2 * self.keys.len().max(3));
+        let hash = |&at: &u32| FxBuildHasher.hash_one(&self.keys[at as usize]);
+        (0..self.keys.len() as u32).for_each(|at| _ = self.numbers.insert_unique(hash(&at), at, hash));
     }
 
     pub fn find<Q: Eq + Hash + ?Sized>(&self, key: &Q) -> Option<u32>
     where
         K: Borrow<Q>,
     {
-        self.numbers.get(key).copied()
+        self.numbers.find(FxBuildHasher.hash_one(key), |&at| self.keys[at as usize].borrow() == key).copied()
     }
 
     pub fn keys(&self) -> &[K] {

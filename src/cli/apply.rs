@@ -1,9 +1,9 @@
 //! `wfst apply`.
 
 use super::spec::Context;
-use super::{Result, lines};
+use super::{Result, lines, notify};
 use crate::machine::Machine;
-use crate::strings::{Outcome, Search};
+use crate::strings::{Outcome, Search, Side};
 use crate::symbol::{Symbol, Tokens, spell};
 use crate::weight::{Weight, with_weight};
 
@@ -13,32 +13,26 @@ pub fn run(arguments: &lines::Arguments, context: &mut Context) -> Result<()> {
 }
 
 fn apply<W: Weight>(machine: &Machine, arguments: &lines::Arguments) -> Result<()> {
-    let (tokens, count) = (machine.tokens(), arguments.count());
+    let (tokens, is_default, count) = (machine.tokens(), machine.tokens.is_none(), arguments.count());
     let machine = machine.typed::<W>()?.string("`apply`")?;
     let search = Search::new(&machine)?;
-    let reads_words = std::sync::LazyLock::new(|| {
-        machine.labels(crate::strings::Side::Input).iter().any(|label| label.symbol().is_some_and(Symbol::is_word))
-    });
+    if is_default && machine.labels(Side::Input).iter().any(|label| label.symbol().is_some_and(Symbol::is_word)) {
+        notify(
+            "Warning: the machine names words, but lines are cut into characters; pass --tokens words, or --tokens chars to confirm",
+        );
+    }
     arguments.answer(
         128,
         || search.scratch(),
         |scratch, line| {
             let (input, show) = (tokens.cut(line), |symbols: &[Symbol]| spell(symbols, tokens == Tokens::Words));
-            let stuck = |read: usize| {
-                let place = match input.get(read) {
-                    Some(symbol) => format!(
-                        "stuck at symbol {}, `{symbol}`, after `{}`",
-                        read + 1,
-                        show(&input[read.saturating_sub(30)..read])
-                    ),
-                    None => "the line ends where the machine cannot".into(),
-                };
-                place
-                    + if tokens == Tokens::Chars && *reads_words {
-                        " (the machine names words; try --tokens words)"
-                    } else {
-                        ""
-                    }
+            let stuck = |read: usize| match input.get(read) {
+                Some(symbol) => format!(
+                    "stuck at symbol {}, `{symbol}`, after `{}`",
+                    read + 1,
+                    show(&input[read.saturating_sub(30)..read])
+                ),
+                None => "the line ends where the machine cannot".into(),
             };
             Ok(match search.best(&input, scratch) {
                 Outcome::Stuck(read) => Err(stuck(read)),

@@ -1,6 +1,6 @@
 //! Lowers a `rewrite` block.
 
-use crate::strings::{Direction, RewriteRule, Side, StringMachine, boundaries};
+use crate::strings::{Direction, RewriteRule, Side, StringMachine, Transducer, boundaries};
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::{Name, Rewriting};
 use crate::weight::Weight;
@@ -47,6 +47,12 @@ pub fn rewrite_block<W: Weight>(modifiers: &[Name], rules: &[RewriteRule<W>]) ->
             .is_some_and(|&own| direction.replace(own).is_some())
         {
             return Err(Diagnostic::new("a block has only one direction").at(*span));
+        }
+    }
+    for rule in rules.iter().filter(|_| has("parallel") && rules.len() > 1) {
+        if Transducer::string(&[]).compose(&*rule.change.build()?)?.state_count() > 0 {
+            return Err(Diagnostic::new("a rule that matches ε cannot be parallel with others")
+                .with_hint("put the insertion in a block of its own, and compose the two"));
         }
     }
     let pass = |rules: &[RewriteRule<W>]| {

@@ -32,7 +32,7 @@ struct Model {
 impl Model {
     fn parse(text: &str) -> Result<Self, Fault> {
         let mut lines = (1..)
-            .zip(text.lines().map(str::trim))
+            .zip(text.lines().map(str::trim_ascii))
             .skip_while(|(_, line)| *line != "\\data\\")
             .filter(|(_, line)| !line.is_empty());
         lines.next().ok_or_else(|| Fault::new("this is not an ARPA model: it has no line `\\data\\`"))?;
@@ -45,7 +45,7 @@ impl Model {
                     .filter(|value: &f64| *value < f64::INFINITY)
                     .ok_or_else(|| fault(&format!("`{text}` is not a number")))
             };
-            let fields: SmallVec<[&str; 8]> = line.split_whitespace().collect();
+            let fields: SmallVec<[&str; 8]> = line.split_ascii_whitespace().collect();
             match (
                 line.strip_prefix("ngram ").and_then(|rest| rest.split_once('=')),
                 line.strip_prefix('\\').and_then(|rest| rest.strip_suffix("-grams:")),

@@ -26,11 +26,11 @@ const HFST_SPELLINGS: [(&str, &str); 3] = [(" ", "@_SPACE_@"), ("\t", "@_TAB_@")
 fn fields(line: &str) -> Vec<&str> {
     if line.contains('\t') {
         line.split('\t')
-            .map(|field| if field == " " { field } else { field.trim() })
+            .map(|field| if field == " " { field } else { field.trim_ascii() })
             .filter(|field| !field.is_empty())
             .collect()
     } else {
-        line.split_whitespace().collect()
+        line.split_ascii_whitespace().collect()
     }
 }
 
@@ -45,6 +45,7 @@ pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W
         with_length(4).all(|(_, fields)| fields[3].parse::<f64>().is_ok()) && with_length(5).next().is_none();
     let is_acceptor = options.acceptor
         || (are_weights
+            && options.dialect != Some(Dialect::Foma)
             && (with_length(3).next().is_some() || with_length(4).any(|(_, fields)| fields[3].contains('.'))));
     let weight_field = if is_acceptor { 3 } else { 4 };
     let names =
@@ -148,7 +149,7 @@ pub fn write<W: Weight>(
     let is_weighted = machine.weights().any(|weight| *weight != W::one());
     let dialect = dialect.unwrap_or(if is_weighted { Dialect::Hfst } else { Dialect::Foma });
     let is_unwritable = |name: &str| match dialect {
-        Dialect::Openfst => name.chars().count() > 1 && name.contains(char::is_whitespace),
+        Dialect::Openfst => name.chars().count() > 1 && name.contains(|c: char| c.is_ascii_whitespace()),
         _ => name.contains(['\n', '\r']) || (dialect == Dialect::Foma && name.contains('\t')),
     };
     if let Some(symbol) = named.iter().find(|symbol| is_unwritable(&symbol.name())) {
@@ -209,8 +210,12 @@ pub fn write<W: Weight>(
     // A symbol that only a class leaves out must still be named, so it gets a transition to a dead end.
     let used: BTreeSet<Label> =
         machine.all_transitions().iter().flat_map(|t| Side::BOTH.map(|side| t.label(side))).collect();
-    for name in named.iter().map(|&symbol| Label::from(symbol)).filter(|label| !used.contains(label)).map(name) {
-        text.insert_str(0, &format!("0\t{}\t{name}\t{name}{}\n", machine.state_count(), weighed(&W::one())));
-    }
+    // So does ε, if the outputs could all be taken for weights or for OpenFst's numbers.
+    let looks_numeric = |t: &Transition<W>| name(t.label(Side::Output)).parse::<f64>().is_ok();
+    let marker = (!(numbered && dialect == Dialect::Openfst) && machine.all_transitions().iter().all(looks_numeric))
+        .then_some(Label::EPSILON);
+    let unused = named.iter().map(|&symbol| Label::from(symbol)).filter(|label| !used.contains(label));
+    let dead_end = |name| format!("0\t{}\t{name}\t{name}{}\n", machine.state_count(), weighed(&W::one()));
+    text.insert_str(0, &unused.chain(marker.filter(|_| !used.is_empty())).map(name).map(dead_end).collect::<String>());
     Ok(text)
 }

@@ -98,6 +98,8 @@ fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
 
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, FileError> {
     let mut bytes = Vec::new();
+    // The size is only a hint, so it does not matter if it cannot be had.
+    let _ = path.metadata().map(|file| bytes.try_reserve_exact(file.len() as usize));
     open(path)
         .and_then(|mut source| source.read_to_end(&mut bytes))
         .map_err(|error| Fault::from(error).in_file(path))?;

@@ -27,8 +27,10 @@ pub fn read_map<W: Weight>(text: &str, tokens: Tokens) -> Result<Transducer<W>, 
     for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
         let (input, output, weight) = match line.split('\t').collect::<Vec<_>>()[..] {
             [both] => (both, both, W::one()),
-            [input, output] | [input, output, ""] => (input, output, W::one()),
-            [input, output, text] => (input, output, weight(text.trim()).map_err(|fault| fault.at(number))?),
+            [input, output, ref rest @ ..] if rest.concat().is_empty() => (input, output, W::one()),
+            [input, output, text, ref rest @ ..] if rest.concat().is_empty() => {
+                (input, output, weight(text.trim()).map_err(|fault| fault.at(number))?)
+            }
             _ => {
                 return Err(
                     Fault::new("expected an input, an output and perhaps a weight, with tabs between").at(number)

@@ -268,7 +268,11 @@ pub fn write<W: Weight>(machine: &Transducer<W>) -> Result<Vec<u8>, Fault> {
     } else {
         "log"
     };
-    let mut bytes = Vec::with_capacity(20 * machine.size());
+    let mut bytes = Vec::with_capacity(
+        1024 + 64 * table.len()
+            + (12 + 4 * usize::from(is_wide)) * machine.size()
+            + 4 * machine.all_transitions().len(),
+    );
     bytes.extend(
         [
             &MAGIC[..],

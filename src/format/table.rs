@@ -182,7 +182,7 @@ fn quoted_rows(text: &str, first_line: usize, separator: char) -> Result<Vec<(us
         if record.iter().any(|field| field.contains('\n') && !is_quoted(field)) {
             return Err(Fault::new("a quote in this row is never closed").at(number));
         }
-        rows.push((number, record.iter().map(|field| unquoted_after_space(field)).collect()));
+        rows.push((number, record.iter().map(unquoted_after_space).collect()));
         line += raw.matches('\n').count();
     }
     Ok(rows)

@@ -4,10 +4,13 @@
 //! writes several symbols, or the end does, they follow on a chain of transitions that read nothing. The machine is trim
 //! and has no ε:ε transition. The work is exponential at worst, and endless without the twins property.
 
-use rustc_hash::FxHashMap;
+use std::collections::btree_map::{BTreeMap, Entry};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::subset::disjoint;
+use super::transducer::ranks;
 use super::{Builder, StateId, Transducer, Transition};
 use crate::base::{Budget, Error, Result};
 use crate::symbol::{Label, Symbol};
@@ -52,10 +55,13 @@ struct Determinizer<'a, W> {
 impl<W: Weight> Transducer<W> {
     pub fn determinize(&self, determinism: Determinism, limit: usize) -> Result<Self> {
         let delays = determinism == Determinism::Input && !self.is_acceptor();
-        let reads_nothing = self.all_transitions().iter().any(|t| t.input.is_epsilon());
+        let reads_nothing = delays && self.all_transitions().iter().any(|t| t.input.is_epsilon());
+        let silent_ranks = reads_nothing
+            .then(|| self.topological_order(|_, t| t.input.is_epsilon()))
+            .flatten()
+            .map(|order| ranks(&order));
         let writes_freely = self.all_transitions().iter().any(|t| t.output.is_class() && t.output != Label::COPY);
-        if delays && (writes_freely || (reads_nothing && self.topological_order(|_, t| t.input.is_epsilon()).is_none()))
-        {
+        if delays && (writes_freely || (reads_nothing && silent_ranks.is_none())) {
             return Err(NOT_FUNCTIONAL);
         }
         let (alone, budget) =
@@ -82,13 +88,18 @@ impl<W: Weight> Transducer<W> {
         let splits = self.all_transitions().iter().any(|t| t.input.is_class()) && (delays || self.is_acceptor());
         // Only a construction that has outgrown its input is worth testing for whether it can end.
         let (mut checkpoint, mut moves) = (2 * self.state_count() + 2_000, Vec::new());
+        let mut next_census = 20_000;
         while let Some((source, mut subset)) = this.pending.pop_front() {
             if this.others.len() > checkpoint {
                 checkpoint = usize::MAX;
                 self.check_twins(delays)?;
             }
-            if delays && reads_nothing {
-                this.close(&mut subset)?;
+            if this.others.len() > next_census {
+                next_census *= 2;
+                this.check_drift()?;
+            }
+            if let Some(ranks) = &silent_ranks {
+                subset = this.close(subset, ranks)?;
             }
             this.finish(source, &subset)?;
             moves.clear();
@@ -118,14 +129,39 @@ impl<W: Weight> Transducer<W> {
 
 impl<W: Weight> Determinizer<'_, W> {
     /// Adds the states that transitions which read nothing lead to.
-    fn close(&mut self, subset: &mut Subset<W>) -> Result<()> {
-        let mut done = 0;
-        while let Some(member) = subset.get(done).cloned() {
-            done += 1;
-            subset.extend(
-                self.machine.reading_nothing(member.state).iter().map(|t| member.after(t, Label::EPSILON, true)),
-            );
+    fn close(&mut self, subset: Subset<W>, ranks: &[u32]) -> Result<Subset<W>> {
+        let mut pending: BTreeMap<_, _> =
+            subset.into_iter().map(|member| (ranks[member.state.index()], member)).collect();
+        let mut closed = Subset::new();
+        while let Some((_, member)) = pending.pop_first() {
+            for next in self.machine.reading_nothing(member.state).iter().map(|t| member.after(t, Label::EPSILON, true))
+            {
+                match pending.entry(ranks[next.state.index()]) {
+                    Entry::Occupied(known) if known.get().owed != next.owed => return Err(NOT_FUNCTIONAL),
+                    Entry::Occupied(known) => known.into_mut().weight.add(&next.weight),
+                    Entry::Vacant(place) => _ = place.insert(next),
+                }
+            }
             self.budget.spend(1)?;
+            closed.push(member);
+        }
+        Ok(closed)
+    }
+
+    /// Where paths are summed, a growing number of them can keep the weights changing although all loops agree.
+    fn check_drift(&self) -> Result<()> {
+        const MOST_WEIGHTINGS: usize = 500;
+        if W::SEMIRING.is_selective() {
+            return Ok(());
+        }
+        let unweighted = |members: &[Member<W>]| {
+            members.iter().map(|member| (member.state, member.owed.clone())).collect::<Vec<_>>()
+        };
+        let kinds: FxHashSet<_> = self.others.keys().map(|members| unweighted(members)).collect();
+        if self.others.len() > MOST_WEIGHTINGS * kinds.len() && !self.machine.is_acyclic() {
+            return Err(Error::NotDeterminizable(
+                "the same few states keep coming back with new weights, as when longer inputs have ever more paths",
+            ));
         }
         Ok(())
     }
@@ -164,7 +200,7 @@ impl<W: Weight> Determinizer<'_, W> {
             self.budget.spend(
                 class
                     .size()
-                    .ok_or(Error::NotDeterminizable("it would have to remember any symbol of Σ; name the alphabet"))?,
+                    .ok_or(Error::NotDeterminizable("it would have to hold back a symbol of Σ; name the alphabet"))?,
             )?;
             return class.members().try_for_each(|symbol| self.follow(source, symbol.into(), subset, moves));
         }

@@ -40,12 +40,16 @@ fn agree<W: Weight>(left: &W, right: &W) -> bool {
             && !left.is_zero()
             && !right.is_zero()
             && left.is_negative() == right.is_negative()
-            && (left.score() - right.score()).abs() < 1e-9)
+            && (left.score() - right.score()).abs()
+                < 1e-9 * if W::SEMIRING.kind().has_costs() { left.score().abs().max(1.0) } else { 1.0 })
 }
 
 impl<W: Weight> Transducer<W> {
     /// A string that the two acceptors weigh differently, beyond nine digits if they are floating.
     pub fn counterexample(&self, other: &Self) -> Result<Option<Vec<Symbol>>> {
+        if self == other {
+            return Ok(None);
+        }
         let limit = if W::SEMIRING.is_real() { 8 * (self.size() + other.size()) + 10_000 } else { limits::SUBSET_SIZE };
         match self.deterministic(limit).and_then(|first| Ok([first, other.deterministic(limit)?])) {
             Ok(machines) => Ok(side_by_side(&machines)),

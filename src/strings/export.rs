@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Side, Transducer, Transition};
 use crate::base::Result;
-use crate::symbol::{Class, Label, Symbol};
+use crate::symbol::{Class, Label, Symbol, composed};
 use crate::weight::Weight;
 
 impl<W: Weight> Transducer<W> {
@@ -13,13 +13,15 @@ impl<W: Weight> Transducer<W> {
         let (mut labels, mut last) = (rustc_hash::FxHashSet::default(), Label::EPSILON);
         let all = self.all_transitions().iter().flat_map(|t| Side::BOTH.map(|side| t.label(side)));
         labels.extend(all.filter(|&label| !label.is_epsilon() && std::mem::replace(&mut last, label) != label));
+        // No text holds a character that normal form C replaces, and on loading it would stand for its replacement.
+        let occurs = |symbol: &Symbol| composed(&symbol.name()) == symbol.name();
         let listed = |class: &Class| {
             if class.is_open() { Class::any().difference(class) } else { class.clone() }.members().collect::<Vec<_>>()
         };
         labels
             .iter()
             .filter_map(|label| label.symbol())
-            .chain(labels.iter().filter_map(|label| label.class()).flat_map(listed))
+            .chain(labels.iter().filter_map(|label| label.class()).flat_map(listed).filter(occurs))
             .collect()
     }
 

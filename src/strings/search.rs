@@ -36,22 +36,19 @@ pub struct Search<W> {
 struct Tolls<W> {
     /// The best weight of a transition that is not free.
     least: W,
-    /// For each state, the best weight among its transitions that read nothing.
-    least_silent: Vec<W>,
+    /// Whether a free transition reads nothing.
+    has_free_silent: bool,
     /// For each transition, what free ones can read after it.
     free: Vec<Lookahead<3>>,
 }
 
 impl<W: Weight> Tolls<W> {
     fn new(machine: &Transducer<W>) -> Self {
-        let best = |transitions: &[Transition<W>], free: bool| {
-            let weights = transitions.iter().map(|t| &t.weight).filter(|&weight| free || *weight != W::one());
-            weights.max_by(|a, b| a.rank(b)).cloned().unwrap_or_else(W::zero)
-        };
+        let weights = machine.all_transitions().iter().map(|t| &t.weight).filter(|&weight| *weight != W::one());
         let free = lookahead::of_states(machine, |weight| *weight == W::one());
         Self {
-            least: best(machine.all_transitions(), false),
-            least_silent: machine.states().map(|state| best(machine.reading_nothing(state), true)).collect(),
+            least: weights.max_by(|a, b| a.rank(b)).cloned().unwrap_or_else(W::zero),
+            has_free_silent: machine.all_transitions().iter().any(|t| t.input.is_epsilon() && t.weight == W::one()),
             free: machine.all_transitions().iter().map(|t| free[t.next.index()]).collect(),
         }
     }
@@ -197,14 +194,30 @@ impl<W: Weight> Search<W> {
         (next, bounded): &Ahead<W>,
     ) -> bool {
         let (machine, before) = (&*self.stages[0], scratch.items[at].weight.clone());
-        transitions.fold(false, |_, t| {
-            let weight = before.times(&t.weight);
-            let is_affordable = bounded.is_none_or(|(tolls, text)| {
-                tolls.free[machine.position(t)].admits(&text) || scratch.allows(&weight.times(&tolls.least))
+        let Some((tolls, text)) = bounded else {
+            return transitions.fold(false, |_, t| {
+                if self.lookahead[t.next.index()].admits(next) {
+                    let has_silent = machine.transitions(t.next).first().is_some_and(|t| t.input.is_epsilon());
+                    scratch.offer(t.next, before.times(&t.weight), Some((at as u32, t)), has_silent);
+                }
+                true
             });
-            if is_affordable && self.lookahead[t.next.index()].admits(next) {
-                let has_silent = machine.transitions(t.next).first().is_some_and(|t| t.input.is_epsilon());
-                scratch.offer(t.next, weight, Some((at as u32, t)), has_silent);
+        };
+        let with_toll = before.times(&tolls.least);
+        let can_pay = scratch.allows(&with_toll);
+        let can_pay_twice = can_pay && scratch.allows(&with_toll.times(&tolls.least));
+        transitions.fold(false, |_, t| {
+            let is_free = t.weight == W::one();
+            if can_pay_twice
+                | (can_pay & is_free)
+                | ((can_pay | is_free) & tolls.free[machine.position(t)].admits(text))
+            {
+                scratch.offer(
+                    t.next,
+                    before.times(&t.weight),
+                    Some((at as u32, t)),
+                    can_pay_twice || (can_pay && is_free) || tolls.has_free_silent,
+                );
             }
             true
         })
@@ -228,11 +241,7 @@ impl<W: Weight> Search<W> {
                 if relaxed > 64 * count {
                     return Outcome::Undecided;
                 }
-                if self.tolls.as_ref().is_none_or(|tolls| {
-                    scratch.allows(&scratch.items[at].weight.times(&tolls.least_silent[state.index()]))
-                }) {
-                    self.follow(scratch, at, machine.reading_nothing(state).iter(), &ahead);
-                }
+                self.follow(scratch, at, machine.reading_nothing(state).iter(), &ahead);
             }
             let Some(&symbol) = input.get(position) else { break };
             let (current, mut was_read) =

@@ -74,7 +74,7 @@ impl Label {
         let classes = sorted.iter().rev().take_while(move |item| label(item).is_class());
         named
             .take_while(move |item| label(item) == symbol.into())
-            .chain(classes.filter(move |item| label(item).matches(symbol)))
+            .chain(classes.filter(move |item| label(item) == Self::ANY || label(item).matches(symbol)))
     }
 
     /// The label for the symbols that both match. Neither may be ε.

@@ -122,6 +122,7 @@ fn insertions_cascades_and_words() {
     script
         .expect("output(best('a big apple a apple' ∘ rewrite { 'a' -> 'an' when _ 'apple' }))", "a big apple an apple");
     script.expect_error(r#"rewrite { BOS -> "x" }"#, "only stand in a context");
+    script.expect_error(r#"rewrite parallel { ε -> "x"; "a" -> "b" }"#, "block of its own");
     script.expect_error(r#"rewrite rtl ltr { "a" -> "x" }"#, "only one direction");
 }
 

@@ -147,3 +147,26 @@ fn back_off_is_exact() {
         script.expect("G('a c')", 0);
     }
 }
+
+#[test]
+fn odd_symbols_read_back() {
+    let folder = Folder::new();
+    for (machine, pair) in [
+        ("upper", r#""K", "K""#),
+        (r#""a":"\u{a0}""#, r#""a", "\u{a0}""#),
+        ("'10':'0'", "'10', '0'"),
+        ("'pi':'3.14'", "'pi', '3.14'"),
+        ("digit", "'0', '0'"),
+    ] {
+        folder.run(&["compile", machine, "-o", "t.att"]);
+        Script::new("").expect(&format!("load({:?})({pair})", folder.path("t.att")), 1);
+    }
+}
+
+#[test]
+fn many_paths_do_not_stall_determinization() {
+    let mut script = Script::new("");
+    script.expect(r#"determinize((ε:"x" + ε:"x"){30} · "a")("a", "x"{30})"#, 1 << 30);
+    script.expect_error(r#"determinize("a"* · "a"*)"#, "ever more paths");
+    script.expect(r#"minimize(Σ* · "ab" · Σ*)("xabab")"#, 2);
+}

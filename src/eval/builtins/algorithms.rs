@@ -18,7 +18,8 @@ pub const BUILTINS: &[Builtin] = &[
     Builtin {
         signature: "determinize(X)",
         help: "The same weights, with one path for each input. X is an acceptor, or a transducer with one output for each input. It is an \
-               error if there is no such machine.",
+               error if the subset construction cannot end, which for a machine with one path for each input \
+               means that there is no such machine.",
         run: generic!(transform, |machine| machine.deterministic(limits::SUBSET_SIZE)),
     },
     Builtin {
