@@ -10,7 +10,6 @@ import random
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -20,6 +19,8 @@ from numpy.typing import NDArray
 from sklearn.feature_extraction.text import CountVectorizer
 from strkernels import SubsequenceStringKernel, WeightedDegreeStringKernel
 from threadpoolctl import threadpool_limits
+
+from timing import least_seconds
 
 Matrix = NDArray[np.float64]
 DNA, PROTEIN = "ACGT", "ACDEFGHIKLMNPQRSTVWY"
@@ -49,15 +50,6 @@ JOBS: list[tuple[str, str, int, int, Callable[[list[str]], Matrix]]] = [
     ("sum([gappy(n, 0.7) for n in 1..4])", PROTEIN, 200, 120, subsequences),
     ("weighted_degree(6)", DNA, 2000, 100, weighted_degree),
 ]
-
-
-def least_seconds(job: Callable[[], object]) -> float:
-    times: list[float] = []
-    while len(times) < 5 and sum(times) < 5:
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def save(path: Path, peer: Callable[[list[str]], Matrix], strings: list[str]) -> None:
