@@ -166,7 +166,7 @@ fn odd_symbols_read_back() {
 #[test]
 fn many_paths_do_not_stall_determinization() {
     let mut script = Script::new("");
-    script.expect(r#"determinize((ε:"x" + ε:"x"){30} · "a")("a", "x"{30})"#, 1 << 30);
+    script.expect(r#"determinize((ε:"x" + ε:"x"){30} · "a")("a", "x"{30} · "a")"#, 1 << 30);
     script.expect_error(r#"determinize("a"* · "a"*)"#, "ever more paths");
     script.expect(r#"minimize(Σ* · "ab" · Σ*)("xabab")"#, 2);
 }

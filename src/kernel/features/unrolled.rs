@@ -12,7 +12,7 @@ use crate::base::{Groups, Numbering, limits};
 use crate::symbol::Symbol;
 use crate::weight::{Real, Weight};
 
-const LANES: usize = 16;
+const LANES: usize = 32;
 
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(64))]
@@ -78,7 +78,7 @@ impl Unrolled {
     pub fn extract(&self, strings: &Groups<u32>) -> Vectors<f64> {
         let mut vectors = Vectors::with_capacity((strings.len() * self.endings.len()).min(limits::FEATURE_VALUES));
         // Within a batch, strings of like length share a vector.
-        let batch = 16 * LANES;
+        let batch = 8 * LANES;
         for first in (0..strings.len()).step_by(batch) {
             let mut order: Vec<usize> = (first..strings.len().min(first + batch)).collect();
             order.sort_by_key(|&at| strings[at].len());

@@ -99,26 +99,28 @@ impl Slide {
         counts: &mut Vec<Bytes>,
     ) -> [u64; LANES] {
         let width = columns.limits.len();
-        // One more than the equal positions in the window that ends here, for each diagonal.
+        // For each diagonal, the equal positions in the window that ends here, as a place in the table. Windows have at
+        // most 128 symbols, so a count below the first wraps around to beyond the table.
         counts.clear();
-        counts.resize(x.len() + width, Bytes([1; LANES]));
-        let (table, first) =
-            (u8x64::block_splat(u8x16::load_array(simd, plane.table)), u8x64::splat(simd, plane.first));
+        counts.resize(x.len() + width, Bytes([1_u8.wrapping_sub(plane.first); LANES]));
+        let table = u8x64::block_splat(u8x16::load_array(simd, plane.table));
         let (mut totals, mut sums, mut room) = ([0; LANES], [u32x16::splat(simd, 0); 4], RUNS);
         let mut valid = Window::valid_starts(self.length, x, &self.live);
         for (i, &entering) in x.iter().enumerate() {
             let leaving = u8x64::splat(simd, i.checked_sub(self.length).map_or(OUTSIDE[0], |at| x[at] as u8));
             let (entering, counts) = (u8x64::splat(simd, entering as u8), &mut counts[x.len() - i..][..width]);
-            let table = if i + 1 >= self.length && valid.next() == Some(true) { table } else { u8x64::splat(simd, 0) };
-            for (start, counts) in (0..).step_by(RUN).zip(counts.chunks_mut(RUN)) {
+            // Where no two windows end, the counts only move on.
+            let is_valid = i + 1 >= self.length && valid.next() == Some(true);
+            let (idle, counts) = counts.split_at_mut(if is_valid { width.min(self.length - 1) } else { width });
+            for (count, symbols) in idle.iter_mut().zip(columns.symbols.iter().zip(&columns.symbols[self.length..])) {
+                advance(simd, count, symbols, (leaving, entering));
+            }
+            for (start, counts) in (idle.len()..).step_by(RUN).zip(counts.chunks_mut(RUN)) {
                 let (mut both, mut odd) = (u16x32::splat(simd, 0), u16x32::splat(simd, 0));
                 let symbols = columns.symbols[start..].iter().zip(&columns.symbols[start + self.length..]);
-                for ((count, (old, new)), limit) in counts.iter_mut().zip(symbols).zip(&columns.limits[start..]) {
-                    let value = u8x64::load_array(simd, count.0);
-                    let value = u8x64::load_array(simd, new.0).simd_eq(entering).select(value + 1, value);
-                    let value = u8x64::load_array(simd, old.0).simd_eq(leaving).select(value - 1, value);
-                    count.0 = value.to_array();
-                    let place = value.saturating_sub(first).min(u8x64::load_array(simd, limit.0));
+                for ((count, symbols), limit) in counts.iter_mut().zip(symbols).zip(&columns.limits[start..]) {
+                    let place =
+                        advance(simd, count, symbols, (leaving, entering)).min(u8x64::load_array(simd, limit.0));
                     let pairs: u16x32<S> = table.swizzle_dyn_within_blocks(place).bitcast();
                     (both, odd) = (both + pairs, odd + (pairs >> 8));
                 }
@@ -138,6 +140,21 @@ impl Slide {
         drain(simd, sums, &mut totals);
         totals
     }
+}
+
+/// Moves a diagonal's windows on by one symbol, and returns its counts.
+#[inline(always)]
+fn advance<S: Simd>(
+    simd: S,
+    count: &mut Bytes,
+    (old, new): (&Bytes, &Bytes),
+    (leaving, entering): (u8x64<S>, u8x64<S>),
+) -> u8x64<S> {
+    let value = u8x64::load_array(simd, count.0);
+    let value = u8x64::load_array(simd, new.0).simd_eq(entering).select(value + 1, value);
+    let value = u8x64::load_array(simd, old.0).simd_eq(leaving).select(value - 1, value);
+    count.0 = value.to_array();
+    value
 }
 
 /// Adds the sums of the first to the fourth byte of each word to the totals of their lanes, and returns zeros.
