@@ -13,7 +13,7 @@ pub fn wfst(arguments: &[&str]) -> Command {
 /// The least of up to five runs, in seconds; or `None` if a run fails or passes the limit.
 pub fn seconds(arguments: &[&str], limit: f64) -> Option<f64> {
     let mut times = Vec::new();
-    while times.len() < 5 && times.iter().sum::<f64>() < 0.6 {
+    while times.len() < 5 && times.iter().sum::<f64>() < if times.len() < 3 { 2.5 } else { 0.6 } {
         let (start, mut child) =
             (Instant::now(), wfst(arguments).stdout(Stdio::null()).spawn().expect("the program starts"));
         let status = loop {

@@ -139,7 +139,7 @@ fn progress_bar(rows: usize, wanted: bool) -> ProgressBar {
     if !wanted || !std::io::stderr().is_terminal() {
         return ProgressBar::hidden();
     }
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} rows, {eta} left")
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} rows, {elapsed}")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar = ProgressBar::new(rows as u64).with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
     bar.tick();

@@ -36,8 +36,9 @@ pub struct Search<W> {
 struct Tolls<W> {
     /// The best weight of a transition that is not free.
     least: W,
-    /// Whether a free transition reads nothing.
+    /// Whether a free transition reads nothing, and whether one reads a class.
     has_free_silent: bool,
+    has_free_class: bool,
     /// For each transition, what free ones can read after it.
     free: Vec<Lookahead<3>>,
 }
@@ -49,6 +50,7 @@ impl<W: Weight> Tolls<W> {
         Self {
             least: weights.max_by(|a, b| a.rank(b)).cloned().unwrap_or_else(W::zero),
             has_free_silent: machine.all_transitions().iter().any(|t| t.input.is_epsilon() && t.weight == W::one()),
+            has_free_class: machine.all_transitions().iter().any(|t| t.input.is_class() && t.weight == W::one()),
             free: machine.all_transitions().iter().map(|t| free[t.next.index()]).collect(),
         }
     }
@@ -206,21 +208,17 @@ impl<W: Weight> Search<W> {
         let with_toll = before.times(&tolls.least);
         let can_pay = scratch.allows(&with_toll);
         let can_pay_twice = can_pay && scratch.allows(&with_toll.times(&tolls.least));
-        transitions.fold(false, |_, t| {
+        let mut any = false;
+        // Classes come last, and need not be looked at if none can be afforded.
+        for t in transitions.take_while(|t| can_pay || tolls.has_free_class || !t.input.is_class()) {
             let is_free = t.weight == W::one();
-            if can_pay_twice
-                | (can_pay & is_free)
-                | ((can_pay | is_free) & tolls.free[machine.position(t)].admits(text))
-            {
-                scratch.offer(
-                    t.next,
-                    before.times(&t.weight),
-                    Some((at as u32, t)),
-                    can_pay_twice || (can_pay && is_free) || tolls.has_free_silent,
-                );
+            let has_more = can_pay_twice | (can_pay & is_free);
+            if has_more | ((can_pay | is_free) & tolls.free[machine.position(t)].admits(text)) {
+                scratch.offer(t.next, before.times(&t.weight), Some((at as u32, t)), has_more || tolls.has_free_silent);
             }
-            true
-        })
+            any = true;
+        }
+        any
     }
 
     fn pass<'a>(&'a self, input: &[Symbol], scratch: &mut Scratch<'a, W>) -> Outcome<W> {

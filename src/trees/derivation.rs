@@ -126,7 +126,8 @@ impl<W: Weight> TreeDerivation<W> {
         // For each use, the use and the position of the link that calls it, whose children are its arguments.
         let mut callers = vec![(0, 0); self.uses.len()];
         // Each entry is a use, a position in its term, and how many subterms are to be read from there.
-        let (mut nodes, mut pending) = (Vec::new(), vec![(0, 0, 1)]);
+        let (mut nodes, mut pending) = (Vec::with_capacity(2 * self.uses.len()), Vec::with_capacity(16));
+        pending.push((0, 0, 1));
         while let Some((user, at, count)) = pending.pop() {
             let node = term(user)[at];
             let rest = match node {

@@ -45,9 +45,17 @@ impl fmt::Display for Tree {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mut open: Vec<u32> = Vec::new();
         for &(label, arity) in &self.0 {
-            let name =
-                BRACKETS.iter().fold(label.to_string(), |name, (bracket, escaped)| name.replace(bracket, escaped));
-            write!(f, "{}{}{name}", if open.is_empty() { "" } else { " " }, if arity > 0 { "(" } else { "" })?;
+            let mut name = label.name();
+            if name.bytes().any(|byte| matches!(byte, b'(' | b')')) {
+                name = BRACKETS.iter().fold(name, |name, (bracket, escaped)| name.replace(bracket, escaped).into());
+            }
+            f.write_str(match (open.is_empty(), arity) {
+                (true, 0) => "",
+                (true, _) => "(",
+                (false, 0) => " ",
+                (false, _) => " (",
+            })?;
+            f.write_str(if name.is_empty() { "ε" } else { &name })?;
             if let Some(missing) = open.last_mut() {
                 *missing -= 1;
             }

@@ -286,3 +286,14 @@ fn the_planner_weighs_features_by_their_number() {
         assert!(plan.starts_with(strategy), "{arguments:?}: {plan}");
     }
 }
+
+#[test]
+fn windows_slide_over_an_alphabet_beyond_a_byte() {
+    let (random, folder) = (&mut fastrand::Rng::with_seed(9), Folder::new());
+    let alphabet: String = ('一'..).take(600).chain(['a'; 900]).chain(['b'; 300]).collect();
+    let lines: Vec<String> = (0..70).map(|_| crate::support::random_string(random, &alphabet, 1..30)).collect();
+    folder.write("s.txt", lines.join("\n"));
+    let gram = |flags: &[&str]| folder.run(&[&["gram", "gapped_kmer(4, 2)", "s.txt", "--strategy"], flags].concat());
+    assert!(gram(&["slide", "--explain"]).starts_with("slide"));
+    assert_eq!(gram(&["slide"]), gram(&["pairs"]));
+}

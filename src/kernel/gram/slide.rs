@@ -2,6 +2,7 @@
 //!
 //! That number is kept for every diagonal as the windows slide along it, with one byte lane for each column, and a
 //! byte shuffle looks up its value. O(|x| |y| / 64) for a pair, whatever the window's length and number of masks.
+//! If the alphabet does not fit a byte but the strings are short, symbols are numbered anew for each row.
 
 use std::sync::Arc;
 
@@ -44,13 +45,17 @@ struct Packed {
 pub struct Slide {
     length: usize,
     planes: Vec<Plane>,
+    renumbers: bool,
     live: Vec<bool>,
     codes: Arc<Groups<u32>>,
 }
 
 impl Slide {
     pub fn new(window: &Window, live: &[bool], corpus: &Corpus) -> Option<Self> {
-        let values = window.by_count().filter(|_| corpus.alphabet.len() <= OUTSIDE[0].into() && window.length > 0)?;
+        let fits = |count: usize| count <= OUTSIDE[0].into();
+        let renumbers = !fits(corpus.alphabet.len());
+        let applies = window.length > 0 && (!renumbers || corpus.codes.iter().all(|string| fits(string.len())));
+        let values = window.by_count().filter(|_| applies)?;
         let mut planes = Vec::new();
         let mut add = |factor: f64, byte: &dyn Fn(f64) -> u8| {
             let mut covered = 0;
@@ -67,14 +72,16 @@ impl Slide {
             let distinct = (0..values.len()).filter(|&at| values[at] != 0.0 && !values[..at].contains(&values[at]));
             distinct.for_each(|at| add(values[at], &|value| (value == values[at]).into()));
         }
-        Some(Self { length: window.length, planes, live: live.to_vec(), codes: corpus.codes.clone() })
+        Some(Self { length: window.length, planes, renumbers, live: live.to_vec(), codes: corpus.codes.clone() })
     }
 
     pub fn cost(&self, corpus: &Corpus) -> [f64; 2] {
-        [0.0, corpus.vector_cells(LANES) * 0.8 * self.planes.len() as f64 + 8.0 * corpus.pairs()]
+        let packing = if self.renumbers { 2.0 * corpus.size() / corpus.codes.len().max(1) as f64 } else { 0.0 };
+        [0.0, corpus.vector_cells(LANES) * 0.8 * self.planes.len() as f64 + (8.0 + packing) * corpus.pairs()]
     }
 
-    fn pack(&self, group: &[usize]) -> Packed {
+    /// `bytes` has the byte for each code.
+    fn pack(&self, group: &[usize], bytes: &[u8]) -> Packed {
         let longest = group.iter().map(|&at| self.codes[at].len()).max().unwrap_or(0);
         let mut symbols = vec![Bytes([OUTSIDE[1]; LANES]); self.length + longest];
         let mut limits = vec![Bytes([0; LANES]); longest];
@@ -82,7 +89,7 @@ impl Slide {
             let mut run = 0;
             for ((symbols, limits), &code) in symbols[self.length..].iter_mut().zip(&mut limits).zip(string) {
                 run = if self.live[code as usize] { run + 1 } else { 0 };
-                (symbols.0[lane], limits.0[lane]) = (code as u8, 15 * u8::from(run >= self.length));
+                (symbols.0[lane], limits.0[lane]) = (bytes[code as usize], 15 * u8::from(run >= self.length));
             }
         }
         Packed { symbols, limits }
@@ -94,7 +101,7 @@ impl Slide {
         &self,
         simd: S,
         plane: &Plane,
-        x: &[u32],
+        (x, bytes): (&[u32], &[u8]),
         columns: &Packed,
         counts: &mut Vec<Bytes>,
     ) -> [u64; LANES] {
@@ -107,8 +114,9 @@ impl Slide {
         let (mut totals, mut sums, mut room) = ([0; LANES], [u32x16::splat(simd, 0); 4], RUNS);
         let mut valid = Window::valid_starts(self.length, x, &self.live);
         for (i, &entering) in x.iter().enumerate() {
-            let leaving = u8x64::splat(simd, i.checked_sub(self.length).map_or(OUTSIDE[0], |at| x[at] as u8));
-            let (entering, counts) = (u8x64::splat(simd, entering as u8), &mut counts[x.len() - i..][..width]);
+            let leaving = u8x64::splat(simd, i.checked_sub(self.length).map_or(OUTSIDE[0], |at| bytes[x[at] as usize]));
+            let (entering, counts) =
+                (u8x64::splat(simd, bytes[entering as usize]), &mut counts[x.len() - i..][..width]);
             // Where no two windows end, the counts only move on.
             let is_valid = i + 1 >= self.length && valid.next() == Some(true);
             let (idle, counts) = counts.split_at_mut(if is_valid { width.min(self.length - 1) } else { width });
@@ -172,16 +180,25 @@ fn drain<S: Simd>(simd: S, sums: [u32x16<S>; 4], totals: &mut [u64; LANES]) -> [
 impl Engine for Slide {
     fn add(&self, scale: f64, block: &mut Block) -> Result<()> {
         let (first, mut counts) = (block.columns.start, Vec::new());
+        let mut bytes: Vec<u8> =
+            (0..self.live.len()).map(|code| if self.renumbers { OUTSIDE[1] } else { code as u8 }).collect();
         for group in by_length(&self.codes, block.columns.clone()).rchunks(LANES) {
-            let columns = self.pack(group);
+            let mut columns = self.pack(group, &bytes);
             for row in block.rows.clone() {
                 let (x, values) = (&self.codes[row], block.row(row));
+                if self.renumbers {
+                    x.iter().zip(0..=u8::MAX).for_each(|(&code, byte)| bytes[code as usize] = byte);
+                    columns = self.pack(group, &bytes);
+                }
                 for plane in &self.planes {
-                    let sums = dispatch!(vector_level(), simd => self.compare(simd, plane, x, &columns, &mut counts));
+                    let sums = dispatch!(vector_level(), simd => self.compare(simd, plane, (x, &bytes), &columns, &mut counts));
                     group
                         .iter()
                         .zip(sums)
                         .for_each(|(column, sum)| values[column - first] += scale * plane.factor * sum as f64);
+                }
+                if self.renumbers {
+                    x.iter().for_each(|&code| bytes[code as usize] = OUTSIDE[1]);
                 }
             }
         }
