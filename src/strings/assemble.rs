@@ -33,7 +33,7 @@ impl<W: Weight> StringMachine<W> {
         Ok(self.0.built.get_or_init(|| built).clone())
     }
 
-    /// Optimizes a cascade after each of its compositions, which keeps them all small.
+    /// Optimizes a cascade whenever its compositions have grown it by half, which keeps them all small.
     pub fn optimize(&self) -> Result<Transducer<W>> {
         let (mut first, mut rest) = (self.clone(), Vec::new());
         while let Some((left, right)) = first.factors().filter(|_| first.0.built.get().is_none()) {
@@ -41,9 +41,16 @@ impl<W: Weight> StringMachine<W> {
             first = left;
         }
         let in_steps = || {
-            rest.iter()
-                .rev()
-                .try_fold(first.build()?.optimize()?, |so_far, next| next.restrict(Side::Input, &so_far)?.optimize())
+            let mut so_far = first.build()?.optimize()?;
+            let mut optimized_size = so_far.size();
+            for (remaining, next) in rest.iter().enumerate().rev() {
+                so_far = next.restrict(Side::Input, &so_far)?;
+                if remaining == 0 || 2 * so_far.size() > 3 * optimized_size {
+                    so_far = so_far.optimize()?;
+                    optimized_size = so_far.size();
+                }
+            }
+            Ok(so_far)
         };
         // A part may diverge where the whole does not.
         in_steps().or_else(|error| {

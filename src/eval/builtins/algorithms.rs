@@ -29,7 +29,7 @@ pub const BUILTINS: &[Builtin] = &[
     },
     Builtin {
         signature: "optimize(X)",
-        help: "The same weights in a smaller machine, as far as that can be had quickly. A cascade is optimized after each composition.",
+        help: "The same weights in a smaller machine, as far as that can be had quickly. A cascade is optimized as it is composed.",
         run: generic!(optimize),
     },
     Builtin {
