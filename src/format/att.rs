@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use super::openfst::{Numerals, SPELT_OUT, named_symbol, numeral};
+use super::openfst::{Numerals, named_symbol, numeral, symbol_name};
 use super::{Fault, LoadOptions, decimal_weight, weight};
 use crate::base::Numbering;
 use crate::strings::{Builder, Side, StateId, Transducer, Transition};
@@ -165,10 +165,7 @@ pub fn write<W: Weight>(
         _ if label.is_class() => UNKNOWN.into(),
         (None, Dialect::Openfst) => if numbered { "0" } else { "<eps>" }.into(),
         (None, _) => "@0@".into(),
-        (Some(symbol), Dialect::Openfst) => SPELT_OUT
-            .iter()
-            .find(|(own, _)| symbol.as_char() == Some(*own))
-            .map_or_else(|| symbol.to_string(), |(_, name)| (*name).into()),
+        (Some(symbol), Dialect::Openfst) => symbol_name(symbol),
         (Some(symbol), Dialect::Foma) => symbol.to_string(),
         (Some(symbol), Dialect::Hfst) => {
             HFST_SPELLINGS[..2].iter().fold(symbol.to_string(), |name, (plain, spelt)| name.replace(plain, spelt))
@@ -208,8 +205,7 @@ pub fn write<W: Weight>(
         );
     }
     // A symbol that only a class leaves out must still be named, so it gets a transition to a dead end.
-    let used: BTreeSet<Label> =
-        machine.all_transitions().iter().flat_map(|t| Side::BOTH.map(|side| t.label(side))).collect();
+    let used: BTreeSet<Label> = machine.labels().collect();
     // So does ε, if the outputs could all be taken for weights or for OpenFst's numbers.
     let looks_numeric = |t: &Transition<W>| name(t.label(Side::Output)).parse::<f64>().is_ok();
     let marker = (!(numbered && dialect == Dialect::Openfst) && machine.all_transitions().iter().all(looks_numeric))

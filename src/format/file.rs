@@ -139,6 +139,11 @@ pub fn read_text(path: &Path) -> Result<String, FileError> {
     decode(read_bytes(path)?).map_err(|fault| fault.in_file(path))
 }
 
+/// The lines that hold something, trimmed, with their numbers.
+pub fn filled_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
+}
+
 /// Reads text in pieces of whole lines, each as soon as it has arrived.
 pub struct Pieces {
     source: BufReader<Box<dyn Read + Send>>,

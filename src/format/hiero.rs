@@ -21,8 +21,8 @@ fn number(text: &str) -> Result<f64, Fault> {
         .ok_or_else(|| Fault::new(format!("`{text}` is not a number")))
 }
 
-fn filled_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+fn uncommented_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    super::file::filled_lines(text).filter(|(_, line)| !line.starts_with('#'))
 }
 
 /// A name and a number on each line.
@@ -35,7 +35,7 @@ pub fn read_weights(text: &str) -> Result<FeatureWeights, Fault> {
         [name, value] => Ok((name.to_owned(), number(value)?)),
         _ => Err(Fault::new("expected a feature's name and its weight")),
     };
-    filled_lines(text).map(|(at, line)| entry(line).map_err(|fault| fault.at(at))).collect()
+    uncommented_lines(text).map(|(at, line)| entry(line).map_err(|fault| fault.at(at))).collect()
 }
 
 /// Collects the rules of several files, which share their nonterminals.
@@ -60,7 +60,7 @@ impl<'a, W: Weight> Reader<'a, W> {
     }
 
     pub fn add(&mut self, text: &str) -> Result<(), Fault> {
-        filled_lines(text).try_for_each(|(at, line)| self.add_rule(line).map_err(|fault| fault.at(at)))
+        uncommented_lines(text).try_for_each(|(at, line)| self.add_rule(line).map_err(|fault| fault.at(at)))
     }
 
     /// The start is S, or without one the first rule's head.

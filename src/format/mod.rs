@@ -169,9 +169,7 @@ pub fn encode(machine: &Machine, format: MachineFormat, dialect: Option<Dialect>
         };
         let spelt_out = built.spelt_out()?;
         let (plain, is_binary) = (spelt_out.as_ref().unwrap_or(&built), format == MachineFormat::OpenFst);
-        if (is_binary || dialect == Some(Dialect::Openfst))
-            && plain.all_transitions().iter().any(|t| t.input.is_class() || t.output.is_class())
-        {
+        if (is_binary || dialect == Some(Dialect::Openfst)) && plain.has_classes() {
             return Err(Fault::new("OpenFst has no open alphabet, but this machine takes any symbol")
                 .hint("name the alphabet, as in re\"[a-z]\"* ◁ X"));
         }

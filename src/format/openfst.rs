@@ -18,7 +18,7 @@ const IS_ALIGNED: u32 = 4;
 /// The properties "expanded" and "mutable". All others are left unknown.
 const VECTOR_PROPERTIES: u64 = 3;
 /// What symbol tables call the characters that their text form cannot hold.
-pub const SPELT_OUT: [(char, &str); 3] = [(' ', "<space>"), ('\t', "<tab>"), ('\n', "<newline>")];
+const SPELT_OUT: [(char, &str); 3] = [(' ', "<space>"), ('\t', "<tab>"), ('\n', "<newline>")];
 
 /// What the numbers on transitions mean.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -56,6 +56,12 @@ pub fn named_symbol(name: &str) -> Symbol {
         .iter()
         .find(|(_, spelt)| *spelt == name)
         .map_or_else(|| Symbol::named(&crate::symbol::composed(name)), |&(character, _)| Symbol::of_char(character))
+}
+
+/// The inverse of [`named_symbol`].
+pub fn symbol_name(symbol: Symbol) -> String {
+    let spelt = SPELT_OUT.iter().find(|(character, _)| symbol.as_char() == Some(*character));
+    spelt.map_or_else(|| symbol.to_string(), |(_, name)| (*name).into())
 }
 
 struct Reader<'a> {
@@ -230,9 +236,7 @@ pub fn numeral(symbol: Symbol) -> Option<u32> {
 /// Otherwise there are symbol tables, in which a character is its code point. Probabilities become costs.
 pub fn write<W: Weight>(machine: &Transducer<W>) -> Result<Vec<u8>, Fault> {
     let mut numbers: Vec<u32> = Vec::new();
-    for symbol in
-        machine.all_transitions().iter().flat_map(|t| Side::BOTH.map(|side| t.label(side))).filter_map(Label::symbol)
-    {
+    for symbol in machine.labels().filter_map(Label::symbol) {
         numbers.resize(numbers.len().max(symbol.number() as usize + 1), 0);
         numbers[symbol.number() as usize] = 1;
     }
@@ -245,10 +249,7 @@ pub fn write<W: Weight>(machine: &Transducer<W>) -> Result<Vec<u8>, Fault> {
         let fresh = || table.last_key_value().map_or(0, |(&last, _)| last).max(char::MAX.into()) + 1;
         numbers[symbol.number() as usize] =
             if has_tables { code_point.unwrap_or_else(fresh) } else { numeral(symbol).unwrap_or(0) };
-        let spelt = SPELT_OUT.iter().find(|(character, _)| symbol.as_char() == Some(*character));
-        table.extend(has_tables.then(|| {
-            (numbers[symbol.number() as usize], spelt.map_or_else(|| symbol.to_string(), |(_, name)| (*name).into()))
-        }));
+        table.extend(has_tables.then(|| (numbers[symbol.number() as usize], symbol_name(symbol))));
     }
     let cost = |weight: &W| 0.0 - weight.score();
     if machine

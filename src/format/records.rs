@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::file::filled_lines;
 use super::table::Table;
 use super::{Fault, FileError, brackets, file};
 use crate::base::counted;
@@ -127,10 +128,6 @@ impl Records {
             None => Ok(found.into_iter().map(|(_, tree)| tree).collect()),
         }
     }
-}
-
-fn filled_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
 }
 
 fn headed(line: usize, header: &str) -> Record {

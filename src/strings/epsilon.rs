@@ -22,9 +22,7 @@ impl<W: Weight> Transducer<W> {
 
     /// Without ε:ε transitions, and with parallel ones summed. The machine is trim, and so is the result.
     pub fn remove_epsilon(&self, limit: usize) -> Result<Self> {
-        let mut entered = vec![false; self.state_count()];
-        let targets = self.all_transitions().iter().filter(|t| !t.is_epsilon()).map(|t| t.next);
-        targets.chain(self.initial().iter().map(|&(state, _)| state)).for_each(|state| entered[state.index()] = true);
+        let entered = self.entered_by(|t| !t.is_epsilon());
         let (mut finals, mut transitions, mut work) = (Vec::new(), Groups::default(), 0);
         for state in self.states() {
             let closure = match self.transitions(state).first() {

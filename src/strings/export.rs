@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Side, Transducer, Transition};
+use super::{Transducer, Transition};
 use crate::base::Result;
 use crate::symbol::{Class, Label, Symbol, composed};
 use crate::weight::Weight;
@@ -11,7 +11,7 @@ impl<W: Weight> Transducer<W> {
     /// Every symbol that a label names, holds in a finite class, or leaves out of an open one.
     pub fn named_symbols(&self) -> BTreeSet<Symbol> {
         let (mut labels, mut last) = (rustc_hash::FxHashSet::default(), Label::EPSILON);
-        let all = self.all_transitions().iter().flat_map(|t| Side::BOTH.map(|side| t.label(side)));
+        let all = self.labels();
         labels.extend(all.filter(|&label| !label.is_epsilon() && std::mem::replace(&mut last, label) != label));
         // No text holds a character that normal form C replaces, and on loading it would stand for its replacement.
         let occurs = |symbol: &Symbol| composed(&symbol.name()) == symbol.name();
@@ -29,7 +29,7 @@ impl<W: Weight> Transducer<W> {
     /// form already.
     pub fn spelt_out(&self) -> Result<Option<Self>> {
         let has_plain_start = self.initial().len() <= 1 && self.initial().iter().all(|(_, weight)| *weight == W::one());
-        if has_plain_start && !self.all_transitions().iter().any(|t| t.input.is_class() || t.output.is_class()) {
+        if has_plain_start && !self.has_classes() {
             return Ok(None);
         }
         let (mut builder, named) = (self.skeleton(), self.named_symbols());

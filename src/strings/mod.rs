@@ -42,6 +42,11 @@ pub enum Side {
 impl Side {
     pub const BOTH: [Self; 2] = [Self::Input, Self::Output];
 
+    /// Its position in [`Self::BOTH`].
+    pub fn index(self) -> usize {
+        usize::from(self == Self::Output)
+    }
+
     pub fn other(self) -> Self {
         if self == Self::Input { Self::Output } else { Self::Input }
     }

@@ -109,7 +109,7 @@ impl<W: Weight> Transducer<W> {
         examples: usize,
         choose: impl FnOnce(&Self, &Forest<W>) -> Result<Vec<Selected<W>>>,
     ) -> Result<Vec<Path<W>>> {
-        let has_classes = self.all_transitions().iter().any(|t| t.input.is_class() || t.output.is_class());
+        let has_classes = self.has_classes();
         let concrete = has_classes.then(|| self.with_examples(examples)).transpose()?;
         let machine = concrete.as_ref().unwrap_or(self);
         let path = |(weight, edges): Selected<W>| {

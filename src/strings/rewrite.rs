@@ -150,7 +150,7 @@ impl<W: Weight> Compiler<W> {
 
     fn compile(&self, left_sees_output: bool, longest: bool, [first, last]: [Symbol; 2]) -> Result<Transducer<W>> {
         let machines = self.changes.iter().map(|change| &**change).chain(&self.lefts).chain(&self.rights);
-        let labels = machines.flat_map(Transducer::all_transitions).flat_map(|t| Side::BOTH.map(|side| t.label(side)));
+        let labels = machines.flat_map(Transducer::labels);
         let labels = labels.filter(|label| {
             !label.is_epsilon() && label.symbol().is_none_or(|symbol| symbol != first && symbol != last)
         });

@@ -24,7 +24,7 @@ const ASCII: usize = 128;
 pub struct Search<W> {
     /// The machine as a cascade, with as few stages as is practical.
     stages: Vec<Arc<Transducer<W>>>,
-    /// What each state of the first stage may read next.
+    /// What each state of the first stage may read next. A bounded search has `tolls` instead.
     lookahead: Vec<Lookahead<1>>,
     /// The positions of the transitions that read each ASCII character from each state, if that table is small.
     table: Option<Groups<u32>>,
@@ -135,7 +135,6 @@ impl<W: Weight> Search<W> {
             }
         }
         let first = &stages[0];
-        let lookahead = lookahead::of_states(first, |_| true);
         let reading = |state, code| first.reading(state, Symbol::numbered(code)).map(|t| first.position(t) as u32);
         let row = |state| (0..ASCII as u32).map(move |code| reading(state, code));
         let table = (first.state_count() <= TABLED_STATES).then(|| first.states().flat_map(row).collect());
@@ -145,6 +144,7 @@ impl<W: Weight> Search<W> {
                 > WIDE_START;
         let tolls =
             (is_wide && first.weights().all(|weight| weight.rank(&W::one()).is_le())).then(|| Tolls::new(first));
+        let lookahead = if tolls.is_none() { lookahead::of_states(first, |_| true) } else { Vec::new() };
         let is_signed = first.weights().any(W::is_negative);
         Ok(Self { is_signed, lookahead, table, tolls, stages })
     }

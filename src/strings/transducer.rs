@@ -202,6 +202,23 @@ impl<W: Weight> Transducer<W> {
         !self.all_transitions().iter().any(|transition| transition.input.is_class()) && self.is_acyclic()
     }
 
+    pub fn has_classes(&self) -> bool {
+        self.all_transitions().iter().any(|t| t.input.is_class() || t.output.is_class())
+    }
+
+    /// What each transition can read and write, with repeats.
+    pub fn labels(&self) -> impl Iterator<Item = Label> {
+        self.all_transitions().iter().flat_map(|t| Side::BOTH.map(|side| t.label(side)))
+    }
+
+    /// For each state, whether it is initial or one of the chosen transitions leads to it.
+    pub fn entered_by(&self, chosen: impl Fn(&Transition<W>) -> bool) -> Vec<bool> {
+        let mut entered = vec![false; self.state_count()];
+        let targets = self.all_transitions().iter().filter(|t| chosen(t)).map(|t| t.next);
+        targets.chain(self.initial.iter().map(|&(state, _)| state)).for_each(|state| entered[state.index()] = true);
+        entered
+    }
+
     pub fn is_acceptor(&self) -> bool {
         self.all_transitions().iter().all(Transition::is_identity)
     }

@@ -122,7 +122,7 @@ impl<W: Weight> TreeDerivation<W> {
 
     /// `leaf` is given the position of the use that makes each leaf, and its label.
     fn relabelled_tree(&self, side: Side, leaf: &mut dyn FnMut(usize, Symbol) -> Symbol) -> Tree {
-        let term = |at: usize| self.rule(at).term(self.sides[usize::from(side == Side::Output)]);
+        let term = |at: usize| self.rule(at).term(self.sides[side.index()]);
         // For each use, the use and the position of the link that calls it, whose children are its arguments.
         let mut callers = vec![(0, 0); self.uses.len()];
         // Each entry is a use, a position in its term, and how many subterms are to be read from there.

@@ -23,10 +23,6 @@ pub struct Form<W> {
     sides: [Side; 2],
 }
 
-fn slot(side: Side) -> usize {
-    usize::from(side == Side::Output)
-}
-
 impl<W: Weight> Form<W> {
     fn plain(grammar: Arc<Grammar<W>>, models: Vec<Arc<Grammar<W>>>, is_automaton: bool) -> Self {
         Self {
@@ -77,7 +73,7 @@ impl<W: Weight> Form<W> {
             }
             TreeShape::Inverse(body) => body.form()?.inverse(),
             TreeShape::Project(side, body) => {
-                body.form().map(|form| Self { sides: [form.sides[slot(*side)]; 2], ..form.clone() })?
+                body.form().map(|form| Self { sides: [form.sides[side.index()]; 2], ..form.clone() })?
             }
             TreeShape::Compose(first, second) => {
                 let (first, second) = (first.form()?.settled(Side::Output)?, second.form()?.settled(Side::Input)?);
@@ -100,7 +96,7 @@ impl<W: Weight> Form<W> {
 
     /// A transducer's form with nothing left to do on one side.
     fn settled(&self, side: Side) -> Result<Self> {
-        Ok(if self.yields[slot(side)].is_none() {
+        Ok(if self.yields[side.index()].is_none() {
             self.clone()
         } else {
             Self::plain(self.build()?, self.models.clone(), false)
@@ -119,7 +115,7 @@ impl<W: Weight> Form<W> {
         } else {
             automaton.clone()
         };
-        let (own_side, mut form) = (self.sides[slot(side)], self.clone());
+        let (own_side, mut form) = (self.sides[side.index()], self.clone());
         form.grammar = match (&self.grammar, &automaton.grammar) {
             (Some(machine), Some(other)) => {
                 let offsets = if side == Side::Input { [other.model_count, 0] } else { [0, machine.model_count] };
@@ -135,7 +131,7 @@ impl<W: Weight> Form<W> {
             if side == Side::Input { 0..0 } else { self.models.len()..self.models.len() },
             automaton.models.clone(),
         );
-        let own = &mut form.yields[slot(own_side)];
+        let own = &mut form.yields[own_side.index()];
         *own =
             own.iter().chain(automaton.yields.iter().flatten()).cloned().reduce(|first, second| first.compose(&second));
         Ok(form)
@@ -148,7 +144,7 @@ impl<W: Weight> Form<W> {
 
     /// The grammar's side that is this side of the machine.
     pub fn side(&self, side: Side) -> Side {
-        self.sides[slot(side)]
+        self.sides[side.index()]
     }
 
     pub fn has_strings(&self, side: Side) -> bool {
@@ -225,7 +221,7 @@ impl<W: Weight> Form<W> {
     pub fn select(&self, mut query: Query) -> Result<Vec<TreeDerivation<W>>> {
         let step = self.last_step()?;
         if let Query::Distinct { side, .. } = &mut query {
-            *side = step.sides[slot(*side)];
+            *side = step.sides[side.index()];
         }
         let by_chart = step.lattice.as_ref().and_then(|lattice| chart::select(&step.grammar, lattice, query));
         let (mut derivations, models) =

@@ -267,7 +267,7 @@ impl<W: Weight> Grammar<W> {
 
     /// Whether some rule has a string, not a tree, on one side.
     pub fn has_strings(&self, side: Side) -> bool {
-        *self.has_strings[usize::from(side == Side::Output)].get_or_init(|| {
+        *self.has_strings[side.index()].get_or_init(|| {
             self.rules.iter().any(|rule| matches!(rule.term(side)[0], Node::Label(Symbol::EPSILON, 1..)))
         })
     }

@@ -58,6 +58,6 @@ impl RootIndex {
 
 impl<W: Weight> Grammar<W> {
     pub(super) fn root_index(&self, side: Side) -> &RootIndex {
-        self.root_indexes[usize::from(side == Side::Output)].get_or_init(|| RootIndex::new(self, side))
+        self.root_indexes[side.index()].get_or_init(|| RootIndex::new(self, side))
     }
 }

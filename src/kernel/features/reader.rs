@@ -36,11 +36,7 @@ impl<W: Weight> Reader<W> {
         let mut budget = Budget::new("moves in a transducer that lists features", limits::LIST_LENGTH);
         let (mut moves, mut endings) = (Groups::default(), Groups::default());
         let mut ways_in = vec![0; transducer.state_count()];
-        let mut is_entered = vec![false; transducer.state_count()];
-        let entered = transducer.all_transitions().iter().filter(|t| !t.input.is_epsilon()).map(|t| t.next);
-        entered
-            .chain(transducer.initial().iter().map(|&(state, _)| state))
-            .for_each(|state| is_entered[state.index()] = true);
+        let is_entered = transducer.entered_by(|t| !t.input.is_epsilon());
         for state in transducer.states() {
             let (mut own_moves, mut own_endings) = (Vec::new(), Vec::new());
             let mut pending = Vec::from_iter(is_entered[state.index()].then(|| (state, Output::new(), W::one())));

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::Numbering;
-use crate::strings::{Side, Transducer};
+use crate::strings::Transducer;
 use crate::symbol::{Label, Symbol};
 use crate::weight::Real;
 
@@ -47,8 +47,7 @@ pub fn uniform(table: &[f64]) -> Option<f64> {
 
 impl Steps {
     pub fn new(core: &Transducer<Real>, alphabet: &[Symbol]) -> Option<Self> {
-        let labels: BTreeSet<Label> =
-            core.all_transitions().iter().flat_map(|t| Side::BOTH.map(|side| t.label(side))).collect();
+        let labels: BTreeSet<Label> = core.labels().collect();
         let sets: Vec<Label> = labels.range(Label::ANY..).copied().collect();
         let (mut kinds, mut examples, mut class_sizes) = (Numbering::default(), Vec::new(), Vec::new());
         let mut classify = |&symbol: &Symbol| {
