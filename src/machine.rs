@@ -46,6 +46,36 @@ impl<W: Weight> Typed<W> {
         }
     }
 
+    pub fn mixed_with(&self, other: &Self) -> Error {
+        Error::MixedKinds {
+            kinds: [self.kind(), other.kind()],
+            has_kernel: [self, other].iter().any(|own| matches!(own, Self::Kernel(_))),
+        }
+    }
+
+    /// There is at least one term.
+    pub fn sum(terms: Vec<Self>) -> Result<Self> {
+        let tree = |term: &Self| if let Self::Tree(machine) = term { Some(machine.clone()) } else { None };
+        match [true, false].map(|is_tree| terms.iter().find(|term| tree(term).is_some() == is_tree)) {
+            [Some(tree), Some(other)] => return Err(tree.mixed_with(other)),
+            [Some(_), None] => return Ok(Self::Tree(TreeShape::Sum(terms.iter().filter_map(tree).collect()).into())),
+            _ => {}
+        }
+        if let Ok(strings) = terms.iter().map(|term| term.string("")).collect() {
+            return Ok(Self::String(StringMachine::sum(strings)));
+        }
+        let terms = terms.iter().map(|term| Ok((W::one(), term.kernel("a sum of kernels")?))).collect::<Result<_>>()?;
+        Kernel::new(KernelShape::Sum(terms)).map(Self::Kernel)
+    }
+
+    pub fn scale(&self, weight: W) -> Result<Self> {
+        Ok(match self {
+            Self::String(machine) => Self::String(machine.scale(weight)),
+            Self::Tree(machine) => Self::Tree(TreeShape::Scale(weight, machine.clone()).into()),
+            Self::Kernel(kernel) => Self::Kernel(Kernel::new(KernelShape::Sum(vec![(weight, kernel.clone())]))?),
+        })
+    }
+
     pub fn identity(&self) -> usize {
         match self {
             Self::String(machine) => machine.identity(),

@@ -1,5 +1,7 @@
 //! What can go wrong in an algorithm. The evaluator adds the place.
 
+use super::limits::Cap;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -28,6 +30,8 @@ pub enum Error {
     NegativeRank,
     #[error("machines of two semirings do not mix: one is {0} and the other {1}")]
     MixedSemirings(String, String),
+    #[error("cannot combine {} with {}", kinds[0], kinds[1])]
+    MixedKinds { kinds: [&'static str; 2], has_kernel: bool },
     #[error("{operation} needs the real semiring, but this is {semiring}")]
     NeedsReal { operation: &'static str, semiring: String },
     #[error("{0} must be an acceptor, but this machine's output differs from its input")]
@@ -56,14 +60,30 @@ pub enum Error {
     CostNorm(String),
     #[error("{0}")]
     BadRegex(String),
-    #[error("too large: more than {limit} {what}")]
-    TooLarge { what: &'static str, limit: usize },
+    #[error("too large: more than {} {what}", cap.size)]
+    TooLarge { what: &'static str, cap: Cap },
+    #[error("a value is beyond the range of the SVM solver's single precision")]
+    SolverRange,
+    #[error("interrupted")]
+    Interrupted,
+    #[error("K(x, y) is not K(y, x), so this is no kernel to learn with")]
+    Asymmetric,
+    #[error("no kernel of the list agrees with the labels better than chance")]
+    NoAlignment,
 }
 
 impl Error {
     /// What the user can do about it.
-    pub fn hint(&self) -> Option<&'static str> {
-        Some(match self {
+    pub fn hint(&self) -> Option<String> {
+        let hint = match self {
+            Self::TooLarge { cap, .. } => {
+                return cap.name.map(|name| format!("if that is meant, raise it with --limit {name}=N"));
+            }
+            Self::SolverRange => "normalize the kernel, or scale it down",
+            Self::MixedKinds { has_kernel: false, .. } => {
+                "yields(s) is the tree automaton of a string or a string automaton"
+            }
+            Self::Asymmetric => "`wfst pds` shows a pair; T ∘ T⁻¹ is a kernel for any T",
             Self::Diverges => "give the repeated part a smaller weight, or make sure that it consumes a symbol",
             Self::Unbounded => "give the cycle a weight of at most one (a cost of at least zero)",
             Self::OpenSum => "name the alphabet: write a set such as re\"[a-z]\" or DNA in place of Σ",
@@ -85,6 +105,7 @@ impl Error {
             Self::CostNorm(_) => "use the real semiring",
             Self::Overflow => "use smaller weights or a lower degree",
             _ => return None,
-        })
+        };
+        Some(hint.into())
     }
 }

@@ -30,6 +30,13 @@ pub fn format_of(path: &Path) -> MachineFormat {
     })
 }
 
+/// Stops unless the name is that of a model.
+pub fn require_model(path: &Path) {
+    if MachineFormat::of(path) != Some(MachineFormat::Model) || file::is_gzipped(path) {
+        usage_error(format!("cannot write {}: the extension must be .wfm", path.display()));
+    }
+}
+
 pub fn encode(machine: &Machine, format: MachineFormat, dialect: Option<Dialect>, path: &Path) -> Result<Vec<u8>> {
     Ok(format::encode(machine, format, dialect).map_err(|fault| fault.in_file(path))?)
 }
@@ -38,5 +45,5 @@ pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
     let (path, format) = (&arguments.output, format_of(&arguments.output));
     let machine = context.machine(&arguments.spec)?;
     context.check_output(path)?;
-    Ok(file::write(path, &encode(&machine, format, arguments.dialect, path)?)?)
+    Ok(format::write(path, &encode(&machine, format, arguments.dialect, path)?)?)
 }

@@ -1,18 +1,18 @@
 //! The DATA of a command, as operands for a kernel.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::spec::Context;
 use super::{Result, notify, one_of};
-use crate::eval::{Interpreter, Value, convert};
-use crate::format::records::{DataFormat, ReadOptions, Records};
+use crate::base::counted;
+use crate::eval::{Interpreter, Settings, Value, convert};
+use crate::format::records::{Content, DataFormat, ReadOptions, Record, Records};
 use crate::format::{self, Fault, LoadOptions, MachineFormat, file};
 use crate::kernel::{Kernel, Operand};
-use crate::symbol::{Symbol, Tokens};
+use crate::symbol::Tokens;
 use crate::weight::{Semiring, SemiringKind, Weight};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "Reading data")]
 pub struct DataOptions {
     /// The format, in place of the one that the file shows
@@ -29,11 +29,49 @@ pub struct DataOptions {
     lattice_semiring: Option<SemiringKind>,
 }
 
+/// What is known of an operand besides itself.
+#[derive(Clone)]
+pub struct Origin {
+    /// A file and a line, for messages.
+    pub place: String,
+    /// The first word of its header.
+    pub name: Option<String>,
+    /// From a column, or from `label=` in its header.
+    pub stated_label: Option<String>,
+}
+
+impl Origin {
+    pub fn label(&self) -> Option<&str> {
+        self.stated_label.as_deref().or(self.name.as_deref())
+    }
+}
+
 pub struct Sample<W> {
     pub operands: Vec<Operand<W>>,
-    pub labels: Vec<Option<String>>,
-    /// Where each operand came from, for messages.
-    pub places: Vec<String>,
+    pub origins: Vec<Origin>,
+    /// Whether its format is one that is folded to upper case.
+    pub is_folded: bool,
+}
+
+impl<W> Sample<W> {
+    pub fn empty() -> Self {
+        Self { operands: Vec::new(), origins: Vec::new(), is_folded: true }
+    }
+
+    pub fn append(&mut self, mut other: Self) {
+        self.operands.append(&mut other.operands);
+        self.origins.append(&mut other.origins);
+        self.is_folded &= other.is_folded;
+    }
+}
+
+/// What data is read for.
+pub struct Reading<'a, W> {
+    pub kernel: &'a Kernel<W>,
+    pub tokens: Tokens,
+    pub folds_case: bool,
+    /// The whole file at once if `None`.
+    pub batch_bytes: Option<usize>,
 }
 
 fn holds_machine(path: &Path) -> bool {
@@ -49,96 +87,113 @@ impl DataOptions {
         tokens: Tokens,
         context: &mut Context,
     ) -> Result<Sample<W>> {
-        let in_file = |fault: Fault| fault.in_file(path);
-        let sample = if path.is_dir() {
-            let files = files_in(path).map_err(in_file)?;
-            self.lattices(vec![None; files.len()], &files, context)?
-        } else if holds_machine(path) {
-            self.lattices(vec![None], &[path.into()], context)?
-        } else {
-            context.interpreter.files_read.push(path.into());
-            let options = ReadOptions {
-                format: self.format,
-                column: self.column.clone(),
-                label_column: self.label_column.clone(),
-            };
-            let mut records = Records::read(path, &options)?;
-            let labels = |records: &Records| records.records.iter().map(|record| record.label.clone()).collect();
-            let listed = |text: &str| path.parent().unwrap_or(Path::new("")).join(text);
-            let sample = if self.format.is_none()
-                && records.records.iter().all(|record| holds_machine(Path::new(&record.text)))
-            {
-                self.lattices(
-                    labels(&records),
-                    &records.records.iter().map(|record| listed(&record.text)).collect::<Vec<_>>(),
-                    context,
-                )?
-            } else {
-                let operands = match kernel.compares_trees() {
-                    true => records.trees().map_err(in_file)?.into_iter().map(Operand::Tree).collect(),
-                    false => records.strings(tokens).map_err(in_file)?.into_iter().map(Operand::String).collect(),
-                };
-                let name = file::name(path);
-                Sample {
-                    operands,
-                    labels: labels(&records),
-                    places: records.records.iter().map(|record| format!("{name}:{}", record.line)).collect(),
-                }
-            };
-            records.notice.into_iter().for_each(|notice| notify(format!("Note: {}", in_file(notice))));
-            sample
-        };
-        kernel.check(&sample.operands)?;
-        Ok(sample)
+        let mut all = Sample::empty();
+        self.batches(
+            path,
+            &Reading { kernel, tokens, folds_case: false, batch_bytes: None },
+            context,
+            &mut |sample| {
+                all.append(sample);
+                Ok(())
+            },
+        )?;
+        Ok(all)
     }
 
-    fn lattices<W: Weight>(
+    pub fn batches<W: Weight>(
         &self,
-        labels: Vec<Option<String>>,
-        files: &[PathBuf],
+        path: &Path,
+        reading: &Reading<W>,
         context: &mut Context,
-    ) -> Result<Sample<W>> {
+        consume: &mut dyn FnMut(Sample<W>) -> Result<()>,
+    ) -> Result<()> {
+        let mut checked = |sample: Sample<W>| {
+            reading.kernel.check(&sample.operands)?;
+            consume(sample)
+        };
+        if path.is_dir() || holds_machine(path) {
+            let files =
+                if path.is_dir() { files_in(path).map_err(|fault| fault.in_file(path))? } else { vec![path.into()] };
+            return checked(self.lattices(files.into_iter().map(|file| (file, None)).collect(), context)?);
+        }
+        context.interpreter.files_read.push(path.into());
+        let options = ReadOptions {
+            format: self.format,
+            column: self.column.clone(),
+            label_column: self.label_column.clone(),
+            trees: reading.kernel.compares_trees(),
+            folds_case: reading.folds_case,
+        };
+        let (mut records, name) = (Records::open(path, options, reading.batch_bytes)?, file::name(path));
+        while let Some(batch) = records.next_batch()? {
+            if reading.tokens == Tokens::Words && records.has_reads() {
+                return Err(Fault::new("these sequences are characters, but the machine reads words")
+                    .hint("pass --tokens chars")
+                    .in_file(path)
+                    .into());
+            }
+            let listed = |record: &Record| match &record.content {
+                Content::Text(text) if self.format.is_none() && holds_machine(Path::new(text)) => {
+                    Some((path.parent().unwrap_or(Path::new("")).join(text), record.label.clone()))
+                }
+                _ => None,
+            };
+            let split = |Record { line, name: own, label, content }| {
+                let operand = match content {
+                    Content::Text(text) => Operand::String(reading.tokens.cut(&text)),
+                    Content::Tree(tree) => Operand::Tree(tree),
+                };
+                (operand, Origin { place: format!("{name}:{line}"), name: own, stated_label: label })
+            };
+            checked(match batch.iter().map(listed).collect() {
+                Some(files) => self.lattices(files, context)?,
+                None => {
+                    let (operands, origins) = batch.into_iter().map(split).unzip();
+                    Sample { operands, origins, is_folded: records.folds_case() }
+                }
+            })?;
+        }
+        records.notice().into_iter().for_each(|notice| notify(format!("Note: {notice}")));
+        Ok(())
+    }
+
+    /// Each file comes with its label.
+    fn lattices<W: Weight>(&self, files: Vec<(PathBuf, Option<String>)>, context: &mut Context) -> Result<Sample<W>> {
         let semiring = self.lattice_semiring.map_or(W::SEMIRING, |kind| Semiring::new(kind, W::SEMIRING.is_exact()));
         let chosen = self.lattice_semiring.is_some() || context.interpreter.mode.chosen;
-        let mut read = |path: &PathBuf| -> Result<Operand<W>> {
-            context.interpreter.files_read.push(path.clone());
-            let value = match MachineFormat::of(path) {
-                None if file::extension(path) == "wfst" => {
-                    let settings = crate::eval::Settings {
-                        semiring: Some(semiring.kind()),
-                        exact: semiring.is_exact(),
-                        tokens: None,
-                    };
-                    let mut own = Interpreter::new(settings, std::io::stderr());
-                    let value = own.run_file(path).and_then(|last| last.map_or_else(|| own.get(None), Ok));
-                    value.map_err(|error| {
-                        Fault::new(own.report(&error, false).trim_start_matches("Error: ").trim_end()).in_file(path)
-                    })?
-                }
-                _ => Value::Machine(format::load(path, &LoadOptions::new(semiring, chosen, None)).map_err(
+        let mut sample = Sample { is_folded: false, ..Sample::empty() };
+        for (path, stated_label) in files {
+            let value = if file::extension(&path) == "wfst" {
+                let settings = Settings { semiring: Some(semiring.kind()), exact: semiring.is_exact(), tokens: None };
+                let mut own = Interpreter::new(settings, std::io::stderr());
+                let value = own.run_file(&path).and_then(|last| last.map_or_else(|| own.get(None), Ok));
+                value.map_err(|error| {
+                    Fault::new(own.report(&error, false).trim_start_matches("Error: ").trim_end()).in_file(&path)
+                })?
+            } else {
+                Value::Machine(format::load(&path, &LoadOptions::new(semiring, chosen, None)).map_err(
                     |mut error| {
                         error.fault.hint =
                             error.fault.hint.map(|hint| hint.replace("--semiring", "--lattice-semiring"));
                         error
                     },
-                )?),
+                )?)
             };
-            let operand = || {
-                if let Value::Machine(machine) = &value {
-                    Value::Machine(convert(machine, W::SEMIRING)?).operand()
-                } else {
-                    value.operand()
+            let operand = match &value {
+                Value::Machine(machine) => {
+                    convert(machine, W::SEMIRING).and_then(|machine| Value::Machine(machine).operand())
                 }
+                other => other.operand(),
             };
-            Ok(operand().map_err(|error| {
-                Fault { line: None, message: error.message.clone(), hint: error.hint.clone() }.in_file(path)
-            })?)
-        };
-        Ok(Sample {
-            operands: files.iter().map(&mut read).collect::<Result<_>>()?,
-            labels,
-            places: files.iter().map(|path| file::name(path)).collect(),
-        })
+            sample
+                .operands
+                .push(operand.map_err(|error| {
+                    Fault { hint: error.hint.clone(), ..Fault::new(&error.message) }.in_file(&path)
+                })?);
+            sample.origins.push(Origin { place: file::name(&path), name: None, stated_label });
+            context.interpreter.files_read.push(path);
+        }
+        Ok(sample)
     }
 }
 
@@ -150,46 +205,9 @@ fn files_in(folder: &Path) -> std::result::Result<Vec<PathBuf>, Fault> {
     if files.is_empty() { Err(Fault::new("there are no files in this folder")) } else { Ok(files) }
 }
 
-/// Why the kernel cannot match some of the data, if the symbols that it names show a plain reason.
-pub fn mismatch<W: Weight>(kernel: &Kernel<W>, tokens: Tokens, sample: &Sample<W>) -> Option<Fault> {
-    let mut named = [kernel.named_symbols(), kernel.rewritten_symbols()].into_iter();
-    named.find_map(|named| mismatch_with(&named.into_iter().collect(), tokens, sample))
-}
-
-fn mismatch_with<W: Weight>(named: &BTreeSet<Symbol>, tokens: Tokens, sample: &Sample<W>) -> Option<Fault> {
-    if tokens == Tokens::Chars
-        && named.iter().any(|symbol| symbol.is_word())
-        && sample.operands.iter().any(|operand| operand.as_string().is_some())
-    {
-        return Some(
-            Fault::new("the kernel names words, but the data is cut into characters")
-                .hint("pass --tokens words, or put `tokens words` in the script"),
-        );
+/// Says how many records have a K(x, x) of zero, what follows from that, and where the first is.
+pub fn note_null_records(count: usize, consequence: &str, first: Option<&str>) {
+    if let Some(first) = first {
+        notify(format!("Note: K(x, x) is 0 for {}, {consequence}; the first is {first}", counted(count, "record")));
     }
-    let has_case = |is_case: fn(char) -> bool| named.iter().any(|symbol| symbol.name().contains(is_case));
-    let (flip, found, wanted): (fn(&str) -> String, _, _) =
-        match (has_case(char::is_uppercase), has_case(char::is_lowercase)) {
-            (true, false) => (str::to_uppercase, "lower", "upper"),
-            (false, true) => (str::to_lowercase, "upper", "lower"),
-            _ if named.is_empty() => return None,
-            _ => (str::to_owned, "", ""),
-        };
-    let mut seen = rustc_hash::FxHashSet::default();
-    let strings =
-        sample.operands.iter().zip(&sample.places).filter_map(|(operand, place)| Some((operand.as_string()?, place)));
-    for (symbol, place) in strings
-        .flat_map(|(string, place)| string.iter().map(move |&symbol| (symbol, place)))
-        .filter(|(symbol, _)| seen.insert(*symbol))
-    {
-        if !named.contains(&symbol) && named.contains(&Symbol::named(&flip(&symbol.name()))) {
-            let message = format!("{place}: `{symbol}` is {found} case, but the kernel names only {wanted} case");
-            return Some(
-                Fault::new(message).hint("only FASTA, FASTQ and a `sequence` column are folded, to upper case"),
-            );
-        }
-    }
-    let is_cut_wrongly =
-        tokens == Tokens::Words && !named.iter().any(|symbol| symbol.is_word() || seen.contains(symbol));
-    is_cut_wrongly
-        .then(|| Fault::new("the kernel names characters, but the data is cut into words").hint("pass --tokens chars"))
 }

@@ -1,20 +1,20 @@
 //! `wfst gram`.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{IsTerminal, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use indicatif::{ProgressBar, ProgressStyle};
-
-use super::data::{DataOptions, Sample, mismatch};
+use super::data::{DataOptions, Sample, note_null_records};
+use super::sink::Sink;
 use super::spec::{Context, Spec};
-use super::{Result, notify, one_of, print, usage_error};
-use crate::base::counted;
+use super::{Result, labels, mismatch, notify, one_of, print, usage_error};
+use crate::format::block::Block;
 use crate::format::matrix::MatrixFormat;
-use crate::format::{Fault, file};
+use crate::format::{file, model};
 use crate::kernel::gram::{Data, Gram, Options, Strategy};
-use crate::kernel::{Evaluator, Kernel};
-use crate::machine::Machine;
+use crate::kernel::{Evaluator, Kernel, Operand};
+use crate::machine::{Machine, Typed};
+use crate::symbol::spell;
 use crate::syntax::Diagnostic;
 use crate::weight::{Number, SemiringKind, Weight, with_weight};
 
@@ -40,6 +40,12 @@ pub struct Arguments {
     /// The file to write: .npy, .tsv, .csv or .libsvm [default: TSV on standard output]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
+    /// Compute only these rows, counting from 1. `wfst merge` joins such blocks
+    #[arg(long, value_name = "FIRST..LAST", value_parser = |text: &str| ordered_pair(text, ".."))]
+    rows: Option<(usize, usize)>,
+    /// Compute only the I-th of N blocks of rows, counting from 1
+    #[arg(long, value_name = "I/N", value_parser = |text: &str| ordered_pair(text, "/"), conflicts_with = "rows")]
+    block: Option<(usize, usize)>,
     /// Print the strategy and its estimated cost, and compute nothing
     #[arg(long)]
     explain: bool,
@@ -50,14 +56,37 @@ pub struct Arguments {
     reading: DataOptions,
 }
 
-pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
-    let output = arguments.output.as_deref().filter(|path| !file::is_standard_input(path));
-    let format = output.map_or(MatrixFormat::Separated('\t'), |path| {
+fn ordered_pair(text: &str, separator: &str) -> std::result::Result<(usize, usize), String> {
+    let number = |text: &str| text.trim().parse::<u32>().ok().map(|number| number as usize);
+    let pair = text.split_once(separator).and_then(|(first, second)| number(first).zip(number(second)));
+    pair.filter(|&(first, second)| 1 <= first && first <= second)
+        .ok_or_else(|| format!("expected two numbers from 1 up, the smaller first, as in 3{separator}8"))
+}
+
+impl Arguments {
+    /// `None` for the whole matrix.
+    fn wanted_rows(&self, height: usize) -> Result<Option<Range<usize>>> {
+        match (self.rows, self.block) {
+            (Some((_, last)), _) if last > height => {
+                Err(Diagnostic::new(format!("there is no row {last}: the matrix has {height}")))
+            }
+            (Some((first, last)), _) => Ok(Some(first - 1..last)),
+            (_, block) => Ok(block.map(|(at, count)| (at - 1) * height / count..at * height / count)),
+        }
+    }
+}
+
+pub fn format_of(output: Option<&Path>) -> MatrixFormat {
+    output.filter(|path| !file::is_standard_input(path)).map_or(MatrixFormat::Separated('\t'), |path| {
         let format = MatrixFormat::named(&file::extension(path)).filter(|_| !file::is_gzipped(path));
         format.unwrap_or_else(|| {
             usage_error(format!("cannot write {}: the extension must be {}", path.display(), MatrixFormat::NAMES))
         })
-    });
+    })
+}
+
+pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
+    let format = format_of(arguments.output.as_deref());
     if file::is_standard_input(&arguments.data) && arguments.against.as_deref().is_some_and(file::is_standard_input) {
         usage_error("DATA and --against cannot both be standard input");
     }
@@ -66,34 +95,19 @@ pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
         return Err(Diagnostic::new("the log semiring has no exact arithmetic, as its sums are irrational")
             .with_hint("leave out --exact, or use the real semiring"));
     }
-    with_weight!(machine.semiring(), W => compute::<W>(&machine, arguments, output, format, context))
+    with_weight!(machine.semiring(), W => compute::<W>(&machine, arguments, format, context))
 }
 
 fn compute<W: Weight>(
     machine: &Machine,
     arguments: &Arguments,
-    output: Option<&Path>,
     format: MatrixFormat,
     context: &mut Context,
 ) -> Result<()> {
     let mut kernel = machine.typed::<W>()?.kernel("`gram`")?;
     let mut read = |path: &Path| arguments.reading.read(path, &kernel, machine.tokens(), context);
     let (rows, columns) = (read(&arguments.data)?, arguments.against.as_deref().map(&mut read).transpose()?);
-    let cause = std::iter::once(&rows).chain(&columns).find_map(|sample| mismatch(&kernel, machine.tokens(), sample));
-    if let Some(cause) = cause {
-        let is_null = |sample: &Sample<W>| {
-            Ok::<_, Diagnostic>(
-                Gram::new(&kernel, &Data::new(sample.operands.clone(), Some(Vec::new())), Options::default())?
-                    .is_null(),
-            )
-        };
-        if is_null(&rows)? || columns.as_ref().map_or(Ok(false), is_null)? {
-            return Err(
-                Fault { message: format!("{}, so the whole matrix would be zero", cause.message), ..cause }.into()
-            );
-        }
-        notify(format!("Warning: {}; {}", cause.message, cause.hint.unwrap_or_default()));
-    }
+    mismatch::check(&kernel, machine.tokens(), &std::iter::once(&rows).chain(&columns).collect::<Vec<_>>())?;
     if arguments.degree.is_some() || arguments.coef0.is_some() {
         let offset = |text: &str| {
             Number::parse(text, W::SEMIRING.is_exact())
@@ -105,106 +119,79 @@ fn compute<W: Weight>(
         kernel = kernel.polynomial(arguments.degree.unwrap_or(1), offset)?;
     }
     let labels = if format == MatrixFormat::Libsvm { class_numbers(&rows, columns.as_ref())? } else { Vec::new() };
-    let places: Vec<String> = columns.iter().flat_map(|columns| columns.places.clone()).chain(rows.places).collect();
+    let origins: Vec<_> = columns.iter().flat_map(|columns| columns.origins.clone()).chain(rows.origins).collect();
     let data = Data::new(rows.operands, columns.map(|columns| columns.operands));
-    let options = Options { normalize: arguments.normalize, strategy: arguments.strategy };
+    let options = Options { normalize: arguments.normalize, strategy: arguments.strategy, ..Options::default() };
     if arguments.explain {
         return print(Gram::explain(&kernel, &data, options)?);
     }
-    output.map_or(Ok(()), |path| context.check_output(path))?;
-    let mut sink = Sink::open(output)?;
+    let (shape, wanted) = (data.shape(), arguments.wanted_rows(data.shape().0)?);
+    let (rows, mut sink) = (wanted.clone().unwrap_or(0..shape.0), context.sink(arguments.output.as_deref())?);
     match format {
         MatrixFormat::Separated(separator) if W::SEMIRING.is_exact() && !arguments.normalize => {
-            write_fractions(&kernel, data, separator, &mut sink)?
+            write_fractions(&kernel, data, rows, separator, &mut sink)?
         }
         _ => {
-            let progress = progress_bar(data.shape().0, output.is_some() || !std::io::stdout().is_terminal());
+            let block = wanted
+                .filter(|_| format == MatrixFormat::Npy)
+                .map(|rows| job(&kernel, &data, options).map(|job| Block { rows, shape, job }));
+            let trailer = block.transpose()?.map(|block| block.trailer()).unwrap_or_default();
             let gram = Gram::new(&kernel, &data, options)?;
-            write_floats(&gram, format, &labels, &mut sink, &progress)?;
-            progress.finish_and_clear();
-            if let Some(&first) = gram.null_operands.first() {
-                let count = counted(gram.null_operands.len(), "record");
-                notify(format!(
-                    "Note: K(x, x) is 0 for {count}, whose normalized entries are 0; the first is {}",
-                    places[first]
-                ));
-            }
+            write_floats(&gram, rows, format, &labels, &trailer, &mut sink)?;
+            let first = gram.null_operands.first().map(|&at| &*origins[at].place);
+            note_null_records(gram.null_operands.len(), "whose normalized entries are 0", first);
         }
     }
     sink.finish()
 }
 
-/// Hidden unless standard error is a terminal that the matrix is not also going to.
-fn progress_bar(rows: usize, wanted: bool) -> ProgressBar {
-    if !wanted || !std::io::stderr().is_terminal() {
-        return ProgressBar::hidden();
+/// A checksum of all that decides the matrix.
+fn job<W: Weight>(kernel: &Kernel<W>, data: &Data<W>, options: Options) -> Result<u32> {
+    let (mut checksum, bytes) = (crc32fast::Hasher::new(), |typed| model::encode(&Machine::new::<W>(typed, None)));
+    checksum.update(&bytes(Typed::Kernel(kernel.clone()))?);
+    checksum.update(format!("{options:?}").as_bytes());
+    for operand in data.operands() {
+        checksum.update(&match operand {
+            Operand::String(symbols) => (spell(symbols, false) + "\n").into_bytes(),
+            Operand::Tree(tree) => tree.to_string().into_bytes(),
+            Operand::Automaton(automaton) => bytes(Typed::String(automaton.clone().into()))?,
+        });
     }
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} rows, {elapsed}")
-        .unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = ProgressBar::new(rows as u64).with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
-    bar.tick();
-    bar
-}
-
-/// A file, or standard output.
-struct Sink<'a>(Option<(&'a Path, file::Output)>);
-
-impl<'a> Sink<'a> {
-    fn open(path: Option<&'a Path>) -> Result<Self> {
-        let open = |path| {
-            file::Output::create(path).map(|output| (path, output)).map_err(|error| Fault::from(error).in_file(path))
-        };
-        Ok(Self(path.map(open).transpose()?))
-    }
-
-    fn attempt(
-        &mut self,
-        on_file: impl FnOnce(&mut file::Output) -> std::io::Result<()>,
-        otherwise: impl FnOnce() -> std::io::Result<()>,
-    ) -> Result<()> {
-        match &mut self.0 {
-            Some((path, output)) => Ok(on_file(output).map_err(|error| Fault::from(error).in_file(path))?),
-            None => otherwise().map_err(|error| Diagnostic::from_output(&error)),
-        }
-    }
-
-    fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.attempt(|output| output.write_all(bytes), || std::io::stdout().write_all(bytes))
-    }
-
-    fn finish(self) -> Result<()> {
-        self.0.map_or(Ok(()), |(path, output)| Ok(output.commit().map_err(|error| Fault::from(error).in_file(path))?))
-    }
+    Ok(checksum.finalize())
 }
 
 fn write_floats(
     gram: &Gram,
+    rows: Range<usize>,
     format: MatrixFormat,
     labels: &[String],
+    trailer: &str,
     sink: &mut Sink,
-    progress: &ProgressBar,
 ) -> Result<()> {
-    let ((height, width), header) = (gram.shape(), format.header(gram.shape()));
+    let (width, progress) = (gram.shape().1, sink.progress(rows.len()));
+    let header = format.header((rows.len(), width));
     if format == MatrixFormat::Npy {
-        sink.attempt(|output| output.reserve((header.len() + height * width * size_of::<f64>()) as u64), || Ok(()))?;
+        sink.reserve(header.len() + rows.len() * width * size_of::<f64>() + trailer.len())?;
     }
     sink.write(&header)?;
-    let encode = |first: usize, values: &[f64], text: &mut String| {
-        text.clear();
-        for (number, row) in (first..).zip(values.chunks(width)) {
-            format.push_row(text, number, labels.get(number).map_or("", |label| label), row);
-        }
-    };
-    gram.stream(encode, |values, text| {
+    let encode = |first: usize, values: &[f64], text: &mut String| format.encode(text, first, labels, values, width);
+    gram.stream(rows, encode, |values, text| {
         progress.inc((values.len() / width) as u64);
-        sink.write(if format == MatrixFormat::Npy { bytemuck::cast_slice(values) } else { text.as_bytes() })
-    })
+        sink.write(format.bytes(values, text))
+    })?;
+    sink.write(trailer.as_bytes())
 }
 
-fn write_fractions<W: Weight>(kernel: &Kernel<W>, data: Data<W>, separator: char, sink: &mut Sink) -> Result<()> {
+fn write_fractions<W: Weight>(
+    kernel: &Kernel<W>,
+    data: Data<W>,
+    rows: Range<usize>,
+    separator: char,
+    sink: &mut Sink,
+) -> Result<()> {
     use rayon::prelude::*;
-    let (rows, width) = (data.rows(), data.shape().1);
-    let evaluator = Evaluator::for_all(kernel, data.into_operands())?;
+    let (rows, width) = (data.rows().skip(rows.start).take(rows.len()), data.shape().1);
+    let evaluator = Evaluator::for_all(kernel, data.operands().to_vec())?;
     for row in rows {
         let values = (0..width).into_par_iter().map(|column| Ok(evaluator.value(row, column)?.to_number().to_string()));
         sink.write((values.collect::<crate::base::Result<Vec<_>>>()?.join(&separator.to_string()) + "\n").as_bytes())?;
@@ -215,15 +202,19 @@ fn write_fractions<W: Weight>(kernel: &Kernel<W>, data: Data<W>, separator: char
 /// LIBSVM's labels are numbers. The training labels alone decide whether they are kept or numbered in sorted order,
 /// so that the training and the test matrix agree. Other classes take the numbers that are left.
 fn class_numbers<W>(rows: &Sample<W>, columns: Option<&Sample<W>>) -> Result<Vec<String>> {
-    if rows.labels.iter().all(Option::is_none) {
+    let Some(labels) = rows.origins.iter().map(|origin| origin.label()).collect::<Option<Vec<_>>>() else {
+        if let [Some(_), Some(origin)] =
+            [true, false].map(|has| rows.origins.iter().find(|origin| origin.label().is_some() == has))
+        {
+            return Err(Diagnostic::new(format!("{}: this record has no label, though others have", origin.place)));
+        }
         notify("Note: the data has no labels, so every row has the label 0");
-        return Ok(vec!["0".into(); rows.labels.len()]);
-    }
-    if let Some((_, place)) = rows.labels.iter().zip(&rows.places).find(|(label, _)| label.is_none()) {
-        return Err(Diagnostic::new(format!("{place}: this record has no label, though others have")));
-    }
-    let sorted = |sample: &Sample<W>| sample.labels.iter().flatten().cloned().collect::<BTreeSet<_>>();
-    let value = |label: &String| label.parse::<f64>().ok().filter(|value| value.is_finite());
+        return Ok(vec!["0".into(); rows.origins.len()]);
+    };
+    let sorted = |sample: &Sample<W>| {
+        sample.origins.iter().filter_map(|origin| origin.label().map(String::from)).collect::<BTreeSet<_>>()
+    };
+    let value = |label: &String| labels::number(label);
     let (training, own) = (sorted(columns.unwrap_or(rows)), sorted(rows));
     let keeps_numbers = training.iter().all(|label| value(label).is_some());
     let (kept, renamed): (Vec<_>, Vec<_>) =
@@ -237,6 +228,8 @@ fn class_numbers<W>(rows: &Sample<W>, columns: Option<&Sample<W>>) -> Result<Vec
         notify(format!("Note: labels are numbered for LIBSVM: {}{more}", legend.join(", ")));
     }
     let numbers = BTreeMap::from_iter(numbered);
-    let number = |label: &String| numbers.get(label).map_or_else(|| label.clone(), u32::to_string);
-    Ok(rows.labels.iter().flatten().map(number).collect())
+    Ok(labels
+        .into_iter()
+        .map(|label| numbers.get(&label.to_owned()).map_or_else(|| label.into(), u32::to_string))
+        .collect())
 }

@@ -3,7 +3,7 @@
 use super::spec::{Context, Spec};
 use super::{Result, print};
 use crate::eval::Value;
-use crate::format::model;
+use crate::format::{file, model};
 use crate::machine::{Machine, Typed};
 use crate::weight::{Weight, with_weight};
 
@@ -11,6 +11,10 @@ pub fn run(spec: &Spec, context: &mut Context) -> Result<()> {
     let value = context.value(spec)?;
     let mut rows =
         Vec::from_iter(spec.is_model().then(|| ("format", format!("wfst model, version {}", model::VERSION))));
+    if let Some(path) = spec.path().filter(|_| spec.is_model()) {
+        let svm = model::decode_svm(&file::read_bytes(path)?).map_err(|fault| fault.in_file(path))?;
+        rows.extend(svm.iter().flat_map(|(svm, _)| super::svm::describe(svm)));
+    }
     let mut name = spec.name.as_deref();
     match value {
         Value::Machine(_) | Value::Text(_) | Value::Tree(_) => {

@@ -21,7 +21,7 @@ pub struct Arguments {
     #[arg(default_value = "-")]
     input: PathBuf,
     /// Print up to N results for each line, as its number, the weight and the result, with tabs between
-    #[arg(short, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=limits::LIST_LENGTH as i64))]
+    #[arg(short, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     k: Option<u32>,
     /// With -k, print only the best derivation of each result
     #[arg(long, requires = "k")]
@@ -44,6 +44,7 @@ impl Arguments {
         scratch: impl Fn() -> S + Sync,
         answer: impl Fn(&mut S, &str) -> std::result::Result<Answer<W>, Fault> + Sync,
     ) -> Result<()> {
+        limits::within(self.count(), &limits::LIST_LENGTH, "results for a line")?;
         let task = |lines: &[(usize, &str)]| {
             let (mut text, mut reasons, mut scratch) = (String::new(), Vec::new(), scratch());
             for &(number, line) in lines {

@@ -1,14 +1,21 @@
 //! The command line. Only this layer prints.
 
+mod align;
 mod apply;
+mod candidates;
 mod compile;
 mod data;
 mod decode;
 mod gram;
 mod info;
+mod labels;
 mod lines;
+mod merge;
+mod mismatch;
 mod pds;
+mod sink;
 mod spec;
+mod svm;
 mod train;
 
 use std::io::{IsTerminal, Write};
@@ -67,6 +74,13 @@ enum Command {
     },
     /// Compute the Gram matrix of a kernel
     Gram(gram::Arguments),
+    /// Join blocks of rows from `gram` into the whole matrix
+    Merge(merge::Arguments),
+    /// Train a support vector machine with any kernel, and predict with it
+    #[command(subcommand)]
+    Svm(svm::Command),
+    /// Learn weights for a list of kernels from labelled data, by centred alignment
+    Align(align::Arguments),
     /// Prove or refute that a kernel is positive definite symmetric
     Pds(pds::Arguments),
     /// Print the best output of a string machine for each line
@@ -104,6 +118,13 @@ fn print(text: impl std::fmt::Display) -> Result<()> {
     writeln!(std::io::stdout(), "{text}").map_err(|error| Diagnostic::from_output(&error))
 }
 
+/// To six significant digits.
+fn rounded(value: f64) -> String {
+    let mut text = String::new();
+    crate::weight::push_float(&mut text, format!("{value:.5e}").parse().unwrap_or(value));
+    text
+}
+
 /// Tells the user something that is no result.
 fn notify(text: impl std::fmt::Display) {
     let _ = writeln!(std::io::stderr(), "{text}");
@@ -134,6 +155,9 @@ pub fn main() -> ExitCode {
             context.interpreter.run(&code).and_then(|value| value.map_or(Ok(()), print)).map(|()| true)
         }
         Command::Gram(arguments) => gram::run(&arguments, context).map(|()| true),
+        Command::Merge(arguments) => merge::run(&arguments, context).map(|()| true),
+        Command::Svm(command) => svm::run(&command, context).map(|()| true),
+        Command::Align(arguments) => align::run(&arguments, context).map(|()| true),
         Command::Pds(arguments) => pds::run(&arguments, context),
         Command::Parse(arguments) => decode::run(&arguments, decode::Job::Parse, context).map(|()| true),
         Command::Translate(arguments) => decode::run(&arguments, decode::Job::Translate, context).map(|()| true),

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::sink::Sink;
 use super::{Common, Result, usage_error};
 use crate::eval::{Interpreter, Value, convert};
 use crate::format::{self, Fault, LoadOptions, MachineFormat, file};
@@ -65,6 +66,24 @@ impl Context<'_> {
         last.filter(|_| spec.name.is_none()).map_or_else(|| self.interpreter.get(spec.name.as_deref()), Ok)
     }
 
+    /// With some names defined beforehand. If the value is a function, they are its arguments.
+    pub fn value_with(&mut self, spec: &Spec, setting: &[(&str, Value)]) -> Result<Value> {
+        setting.iter().for_each(|(name, value)| self.interpreter.set(name, value.clone()));
+        let mut value = self.value(spec)?;
+        if let Value::Function(function) = &value
+            && !setting.is_empty()
+        {
+            let signature = function.signature();
+            self.interpreter.set("SPEC", value.clone());
+            let call = format!("SPEC{}", &signature[signature.find('(').unwrap_or(0)..]);
+            value = self.interpreter.run(&call)?.unwrap_or(value);
+        }
+        self.interpreter.unused_name().map_or(Ok(value), |name| {
+            Err(Diagnostic::new(format!("the kernel does not use the parameter `{name}`"))
+                .with_hint(format!("use it without a `let` of its own, as in 'spectrum({name})', or end the script with a function of {name}")))
+        })
+    }
+
     pub fn machine(&mut self, spec: &Spec) -> Result<Machine> {
         let value = self.value(spec)?;
         self.as_machine(value)
@@ -88,6 +107,12 @@ impl Context<'_> {
         };
         machine.tokens = self.common.tokens.or(machine.tokens);
         Ok(machine)
+    }
+
+    /// Standard output, or a file that is none of the inputs so far.
+    pub fn sink<'a>(&self, output: Option<&'a Path>) -> Result<Sink<'a>> {
+        output.map_or(Ok(()), |path| self.check_output(path))?;
+        Sink::open(output)
     }
 
     /// Refuses to write over a file that the command has read.

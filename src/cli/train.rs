@@ -60,10 +60,9 @@ pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
         convert(&Machine::new(typed, original.tokens), Semiring::new(original.semiring().kind(), false))
     };
     context.interpreter.files_read.push(arguments.data.clone());
-    context.check_output(&arguments.output)?;
+    let mut output = context.sink(Some(&arguments.output))?;
     // Whatever would stop the saving must show before the training.
     compile::encode(&machine(&model)?, format, None, &arguments.output)?;
-    file::Output::create(&arguments.output).map_err(|error| Fault::from(error).in_file(&arguments.output))?;
 
     let may_be_trees = matches!(model, Model::Tree(..)) && !arguments.strings;
     let (lines, examples) = read(&arguments.data, is_acceptor, may_be_trees, tokens)?;
@@ -93,7 +92,8 @@ pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
         }
     }
     let trained = machine(&model.with_weights(&trainer.weights)?)?;
-    Ok(file::write(&arguments.output, &compile::encode(&trained, format, None, &arguments.output)?)?)
+    output.write(&compile::encode(&trained, format, None, &arguments.output)?)?;
+    output.finish()
 }
 
 fn read(path: &Path, is_acceptor: bool, may_be_trees: bool, tokens: Tokens) -> Result<(Vec<usize>, Vec<Example>)> {

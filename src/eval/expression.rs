@@ -6,7 +6,7 @@ use super::call::Call;
 use super::interpreter::{Global, Mode};
 use super::value::{Callee, Definition, Function};
 use super::{Interpreter, Result, Value, machines, operators};
-use crate::base::{counted, deep, limits};
+use crate::base::{Error, counted, deep, limits};
 use crate::compile::{self, Binding, GlobalId, Module};
 use crate::format::brackets;
 use crate::machine::Typed;
@@ -99,6 +99,7 @@ impl Interpreter {
             Expression::Comprehension { element, source, condition, .. } => {
                 let mut elements = Vec::new();
                 for value in self.with_call(frame, &[*source], |call| call.elements(0))?.iter() {
+                    limits::proceed()?;
                     frame.locals.push(value.clone());
                     if condition.map_or(Ok(true), |condition| self.condition(frame, condition))? {
                         elements.push(self.evaluate(frame, *element)?);
@@ -201,10 +202,13 @@ impl Interpreter {
     /// A recursive function that is called again with the same arguments gives the very same machine, so that what it
     /// defines is a graph and not an exponentially larger tree.
     fn call_defined(&mut self, definition: &Rc<Definition>, locals: Vec<Value>) -> Result<Value> {
-        if self.depth > limits::CALL_DEPTH {
-            let message = format!("the recursion is too deep: more than {} calls are in progress", limits::CALL_DEPTH);
-            return Err(Diagnostic::new(message).with_hint("make sure that the function has a case that ends it"));
-        }
+        limits::within(self.depth, &limits::CALL_DEPTH, "calls in progress").map_err(|error| match error {
+            Error::TooLarge { cap, .. } if self.depth > cap.size => {
+                Diagnostic::new(format!("the recursion is too deep: more than {} calls are in progress", cap.size))
+                    .with_hint("make sure that the function has a case that ends it, or raise --limit recursion=N")
+            }
+            other => other.into(),
+        })?;
         let key = definition
             .is_recursive
             .then(|| (Rc::as_ptr(definition).addr(), self.mode, locals.iter().map(argument).collect()));

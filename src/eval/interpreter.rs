@@ -61,6 +61,7 @@ pub struct Interpreter {
     pub(super) scope: Scope,
     /// The name of the last `let` that the script itself ran.
     last_defined: Option<String>,
+    unused: FxHashMap<GlobalId, String>,
     pub(super) depth: usize,
     /// The machines that recursive calls still in progress have built, with the arguments that their keys point at.
     pub(super) built: FxHashMap<CallKey, (Value, Vec<Value>)>,
@@ -86,6 +87,7 @@ impl Interpreter {
             library: Scope::default(),
             scope: Scope::default(),
             last_defined: None,
+            unused: FxHashMap::default(),
             depth: 0,
             built: FxHashMap::default(),
             importing: Vec::new(),
@@ -125,6 +127,23 @@ impl Interpreter {
         self.global(*self.scope.get(name).ok_or_else(unknown)?)
     }
 
+    /// Defines a name, as `let` does.
+    pub fn set(&mut self, name: &str, value: Value) {
+        self.define(name, Global::Value(value), None);
+        self.unused.insert(self.scope[name], name.into());
+    }
+
+    /// A name from [`Self::set`] that no statement has mentioned since.
+    pub(crate) fn unused_name(&self) -> Option<&str> {
+        self.unused.values().map(|name| &**name).min()
+    }
+
+    fn resolve(&mut self, module: &Module, expression: ExpressionId, parameters: &[Name]) -> Result<Vec<GlobalId>> {
+        let used = module.resolve(expression, &self.scope, parameters)?;
+        self.unused.retain(|id, _| !used.contains(id));
+        Ok(used)
+    }
+
     /// The `##` text above the `let` of a name, or without one above the last `let`.
     pub fn help(&self, name: Option<&str>) -> Option<&str> {
         self.help_texts.get(self.scope.get(name.or(self.last_defined.as_deref())?)?).map(|text| &**text)
@@ -151,7 +170,7 @@ impl Interpreter {
                 let global = match parameters {
                     Some(parameters) => self.function(module, id, name, parameters, *body)?,
                     None if self.sources[module.script.file.index()].is_library => {
-                        module.resolve(*body, &self.scope, &[])?;
+                        self.resolve(module, *body, &[])?;
                         Global::Constant(module.clone(), *body)
                     }
                     None => Global::Value(self.top_level(module, *body)?),
@@ -205,7 +224,7 @@ impl Interpreter {
         body: ExpressionId,
     ) -> Result<Global> {
         let shadowed = self.scope.insert(name.text.clone(), id);
-        let used = module.resolve(body, &self.scope, parameters);
+        let used = self.resolve(module, body, parameters);
         self.scope.remove(&name.text);
         self.scope.extend(shadowed.map(|earlier| (name.text.clone(), earlier)));
         let definition = Definition {
@@ -219,7 +238,7 @@ impl Interpreter {
     }
 
     fn top_level(&mut self, module: &Rc<Module>, expression: ExpressionId) -> Result<Value> {
-        module.resolve(expression, &self.scope, &[])?;
+        self.resolve(module, expression, &[])?;
         self.evaluate(&mut Frame { module, locals: Vec::new() }, expression)
     }
 

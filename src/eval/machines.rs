@@ -3,8 +3,8 @@
 use super::call::{Call, expected, generic};
 use super::{Result, Value};
 use crate::base::Error;
+use crate::kernel::Operand;
 use crate::kernel::gram::Data;
-use crate::kernel::{Kernel, KernelShape, Operand};
 use crate::machine::Typed;
 use crate::strings::{Side, StringMachine};
 use crate::syntax::Diagnostic;
@@ -62,28 +62,28 @@ fn typed_binary<W: Weight>(operator: Binary, call: &Call) -> Result<Value> {
     let is_number = |at: usize| matches!(call.value(at), Value::Number(_) | Value::Bool(_));
     let strings = |operation| Ok::<_, Diagnostic>((call.string::<W>(0, operation)?, call.string::<W>(1, operation)?));
     Ok(call.wrap(match operator {
-        Binary::Times if call.value(0).is_empty_sum() => scale(call.machine(1)?, W::zero())?,
-        Binary::Times if call.value(1).is_empty_sum() => scale(call.machine(0)?, W::zero())?,
-        Binary::Times if is_number(0) => scale(call.machine(1)?, call.weight(0)?)?,
-        Binary::Times if is_number(1) => scale(call.machine(0)?, call.weight(1)?)?,
-        Binary::Weigh => scale(call.machine(0)?, call.weight(1)?)?,
+        Binary::Times if call.value(0).is_empty_sum() => call.machine::<W>(1)?.scale(W::zero())?,
+        Binary::Times if call.value(1).is_empty_sum() => call.machine::<W>(0)?.scale(W::zero())?,
+        Binary::Times if is_number(0) => call.machine::<W>(1)?.scale(call.weight(0)?)?,
+        Binary::Times if is_number(1) => call.machine::<W>(0)?.scale(call.weight(1)?)?,
+        Binary::Weigh => call.machine::<W>(0)?.scale(call.weight(1)?)?,
         Binary::Divide => {
             let divisor =
                 Some(call.weight::<W>(1)?).filter(|divisor| !divisor.is_zero()).ok_or(Error::DivisionByZero)?;
-            scale(call.machine(0)?, W::one().divide(&divisor))?
+            call.machine::<W>(0)?.scale(W::one().divide(&divisor))?
         }
         Binary::Times => {
             strings("concatenation").map(|(left, right)| Typed::String(StringMachine::concat(vec![left, right])))?
         }
         Binary::Cross => strings("`:`").and_then(|(left, right)| Ok(Typed::String(left.cross(&right)?)))?,
         Binary::Without => strings("`\\`").and_then(|(left, right)| Ok(Typed::String(left.difference(&right)?)))?,
-        Binary::Plus => sum(vec![call.machine(0)?, call.machine(1)?])?,
-        Binary::Minus => sum(vec![call.machine(0)?, negate(call.machine(1)?)?])?,
+        Binary::Plus => Typed::sum(vec![call.machine(0)?, call.machine(1)?])?,
+        Binary::Minus => Typed::sum(vec![call.machine(0)?, negate(call.machine(1)?)?])?,
         Binary::Power => power(call.machine(0)?, call.number(1)?)?,
         Binary::Compose => match (call.machine::<W>(0)?, call.machine(1)?) {
             (Typed::String(left), Typed::String(right)) => Typed::String(left.compose(&right)),
             (Typed::Tree(left), Typed::Tree(right)) => Typed::Tree(left.compose(&right)?),
-            (left, right) => return Err(mixed(&left, &right)),
+            (left, right) => return Err(left.mixed_with(&right).into()),
         },
         Binary::Intersect => {
             let machine = call.machine::<W>(0)?;
@@ -103,14 +103,6 @@ fn typed_binary<W: Weight>(operator: Binary, call: &Call) -> Result<Value> {
     }))
 }
 
-fn mixed<W: Weight>(left: &Typed<W>, right: &Typed<W>) -> Diagnostic {
-    let diagnostic = Diagnostic::new(format!("cannot combine {} with {}", left.kind(), right.kind()));
-    match (left, right) {
-        (Typed::Kernel(_), _) | (_, Typed::Kernel(_)) => diagnostic,
-        _ => diagnostic.with_hint("yields(s) is the tree automaton of a string or a string automaton"),
-    }
-}
-
 fn product<W: Weight>(machine: Typed<W>, side: Side, automaton: Typed<W>, role: &'static str) -> Result<Typed<W>> {
     Ok(match (&machine, &automaton, side) {
         (Typed::String(machine), Typed::String(automaton), Side::Input) => {
@@ -123,35 +115,7 @@ fn product<W: Weight>(machine: Typed<W>, side: Side, automaton: Typed<W>, role: 
             return Err(Error::NotAcceptor(role).into());
         }
         (Typed::Tree(machine), Typed::Tree(automaton), _) => Typed::Tree(machine.product(side, automaton)?),
-        _ => return Err(mixed(&machine, &automaton)),
-    })
-}
-
-/// There is at least one term.
-pub fn sum<W: Weight>(terms: Vec<Typed<W>>) -> Result<Typed<W>> {
-    let is_tree = |term: &&Typed<W>| matches!(term, Typed::Tree(_));
-    if let (Some(tree), Some(other)) = (terms.iter().find(is_tree), terms.iter().find(|term| !is_tree(term))) {
-        return Err(mixed(tree, other));
-    }
-    let trees: Vec<_> = terms
-        .iter()
-        .filter_map(|term| if let Typed::Tree(machine) = term { Some(machine.clone()) } else { None })
-        .collect();
-    if !trees.is_empty() {
-        return Ok(Typed::Tree(TreeShape::Sum(trees).into()));
-    }
-    if let Ok(strings) = terms.iter().map(|term| term.string("")).collect() {
-        return Ok(Typed::String(StringMachine::sum(strings)));
-    }
-    let terms = terms.iter().map(|term| Ok((W::one(), term.kernel("a sum of kernels")?))).collect::<Result<_>>()?;
-    Ok(Typed::Kernel(Kernel::new(KernelShape::Sum(terms))?))
-}
-
-fn scale<W: Weight>(machine: Typed<W>, weight: W) -> Result<Typed<W>> {
-    Ok(match machine {
-        Typed::String(machine) => Typed::String(machine.scale(weight)),
-        Typed::Tree(machine) => Typed::Tree(TreeShape::Scale(weight, machine).into()),
-        Typed::Kernel(kernel) => Typed::Kernel(Kernel::new(KernelShape::Sum(vec![(weight, kernel)]))?),
+        _ => return Err(machine.mixed_with(&automaton).into()),
     })
 }
 
@@ -160,7 +124,7 @@ fn negate<W: Weight>(machine: Typed<W>) -> Result<Typed<W>> {
         let error = Error::NeedsReal { operation: "subtracting a machine", semiring: W::SEMIRING.to_string() };
         return Err(Diagnostic::from(error).with_hint("`A \\ B` is A without the strings of B"));
     }
-    scale(machine, W::from_number(&Number::whole(-1, true))?)
+    Ok(machine.scale(W::from_number(&Number::whole(-1, true))?)?)
 }
 
 fn inverse<W: Weight>(machine: Typed<W>) -> Result<Typed<W>> {

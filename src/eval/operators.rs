@@ -69,7 +69,7 @@ pub fn binary(operator: Binary, call: &mut Call) -> Result<Value> {
             let (first, last) = (call.integer(0)?, call.integer(1)?);
             limits::within(
                 last.saturating_sub(first).try_into().unwrap_or(0),
-                limits::LIST_LENGTH,
+                &limits::LIST_LENGTH,
                 "elements in a list",
             )?;
             Ok(Value::list(
@@ -81,7 +81,7 @@ pub fn binary(operator: Binary, call: &mut Call) -> Result<Value> {
 }
 
 pub fn join(parts: &[&Text]) -> Result<Value> {
-    limits::within(parts.iter().map(|part| part.symbols.len()).sum(), limits::STRING_LENGTH, "symbols in a string")?;
+    limits::within(parts.iter().map(|part| part.symbols.len()).sum(), &limits::STRING_LENGTH, "symbols in a string")?;
     let symbols = parts.iter().flat_map(|part| part.symbols.iter().copied()).collect();
     Ok(Value::Text(Text { symbols, spaced: parts.iter().any(|part| part.spaced) }))
 }

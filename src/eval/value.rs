@@ -8,7 +8,7 @@ use crate::base::deep;
 use crate::compile::Module;
 use crate::machine::Machine;
 use crate::strings::Side;
-use crate::symbol::{Symbol, Tokens, spell};
+use crate::symbol::{Symbol, Tokens, literal, spell};
 use crate::syntax::ast::{ExpressionId, Name};
 use crate::trees::Tree;
 use crate::weight::{Number, SemiringKind, Weight};
@@ -122,6 +122,11 @@ impl Value {
         if let Self::Number(number) | Self::EmptySum(number) = self { Some(number) } else { None }
     }
 
+    /// A list's elements, or else the value alone.
+    pub(crate) fn members(&self) -> Vec<Self> {
+        if let Self::List(list) = self { list.to_vec() } else { vec![self.clone()] }
+    }
+
     pub(crate) fn is_empty_sum(&self) -> bool {
         matches!(self, Self::EmptySum(_))
     }
@@ -148,11 +153,7 @@ impl Value {
     /// As it prints inside a list, where strings are in quotes.
     pub(crate) fn quoted(&self) -> String {
         let Self::Text(text) = self else { return deep(|| self.to_string()) };
-        let quote = if text.spaced || text.symbols.iter().any(|symbol| symbol.is_word()) { "'" } else { "\"" };
-        format!(
-            "{quote}{}{quote}",
-            text.to_string().replace('\\', "\\\\").replace(quote, &format!("\\{quote}")).replace('\n', "\\n")
-        )
+        literal(&text.symbols, text.spaced)
     }
 }
 

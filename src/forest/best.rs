@@ -9,7 +9,7 @@ use std::collections::BinaryHeap;
 
 use super::schedule::{Schedule, System};
 use super::{EdgeId, Forest};
-use crate::base::{Error, Groups, Result, post_order};
+use crate::base::{Error, Groups, Result, limits, post_order};
 use crate::weight::Weight;
 
 /// For each node, the weight and the last edge of its best derivation. The edges form no cycle.
@@ -58,6 +58,7 @@ impl<W: Weight> Forest<W> {
     pub(super) fn best_edges(&self, schedule: &Schedule) -> Result<Best<W>> {
         let mut best = Best::new(self.node_count);
         for component in schedule.components.iter() {
+            limits::proceed()?;
             if let Some(system) = self.system(schedule, component, &best.weights) {
                 let inner = if is_superior(&system) { knuth(&system) } else { relax(&system)? };
                 for (node, (weight, edge)) in component.iter().zip(inner.weights.into_iter().zip(inner.edges)) {
@@ -119,6 +120,7 @@ fn relax<W: Weight>(system: &System<W>) -> Result<Best<W>> {
     };
     let mut changes = 0;
     for _ in 0..=system.size {
+        limits::proceed()?;
         for at in std::mem::take(&mut pending) {
             let term = &system.terms[at];
             let weight = term.evaluate(&best.weights);

@@ -57,7 +57,7 @@ impl<W: Weight> Forest<W> {
             entries: Vec::new(),
             lists: Vec::new(),
             left_out: Vec::new(),
-            budget: Budget::new("candidates for distinct results", 3 * limits::LIST_LENGTH),
+            budget: Budget::new("candidates for distinct results", limits::LIST_LENGTH.times(3)),
         };
         let mut width = count;
         loop {

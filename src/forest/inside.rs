@@ -2,7 +2,7 @@
 
 use super::schedule::Schedule;
 use super::{Forest, linear, newton};
-use crate::base::Result;
+use crate::base::{Result, limits};
 use crate::weight::Weight;
 
 impl<W: Weight> Forest<W> {
@@ -24,6 +24,7 @@ impl<W: Weight> Forest<W> {
         }
         let mut sums = vec![W::zero(); self.node_count];
         for component in schedule.components.iter() {
+            limits::proceed()?;
             if let Some(system) = self.system(schedule, component, &sums) {
                 let is_linear = system.terms.iter().all(|term| term.unknowns.len() <= 1);
                 let solution = if is_linear { linear::solve_system(&system)? } else { newton::solve(&system)? };

@@ -10,7 +10,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::best::{Best, Ranked};
 use super::{EdgeId, Forest, NodeId};
-use crate::base::{Groups, Result, deep};
+use crate::base::{Groups, Result, deep, limits};
 use crate::weight::Weight;
 
 /// The derivation of a node with a given rank, zero being the best.
@@ -48,7 +48,8 @@ impl<'a, W: Weight> KBest<'a, W> {
     /// Up to `count` derivations of the goal, best first.
     pub fn take(&mut self, count: usize) -> Vec<DerivationId> {
         let ids = (0..count as u32).map(|rank| DerivationId { node: Forest::<W>::GOAL, rank });
-        ids.take_while(|&id| self.reach(id)).collect()
+        // A stop cuts the list short, and then fails whoever reads it.
+        ids.take_while(|&id| self.reach(id) && (id.rank == 0 || limits::proceed().is_ok())).collect()
     }
 
     pub fn weight(&self, id: DerivationId) -> &W {

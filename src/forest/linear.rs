@@ -53,7 +53,7 @@ impl<W: Weight> Equations<W> {
 
     pub fn solve(mut self) -> Result<Vec<W>> {
         let size = self.constants.len();
-        let mut budget = Budget::new("coefficients in solving a cycle", limits::ELIMINATION_SIZE);
+        let mut budget = Budget::new("coefficients in solving a cycle", &limits::ELIMINATION_SIZE);
         let mut queue: BinaryHeap<_> = (0..size).map(|unknown| Reverse((self.fill(unknown), unknown))).collect();
         let mut eliminated = Vec::new();
         while let Some(&Reverse((fill, pivot))) = queue.peek() {
@@ -105,6 +105,7 @@ impl<W: Weight> Equations<W> {
         };
         let mut matrix: Vec<Vec<W>> = unknowns.iter().map(dense_row).collect();
         for pivot in 0..unknowns.len() {
+            limits::proceed()?;
             let (done, below) = matrix.split_at_mut(pivot + 1);
             let star = done[pivot][pivot].star().ok_or(Error::Diverges)?;
             let source = &mut done[pivot][pivot + 1..];

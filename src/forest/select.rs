@@ -12,7 +12,7 @@ use crate::weight::{Real, Weight, Wide};
 pub type Selected<W> = (W, Vec<EdgeId>);
 
 pub(super) fn size_budget() -> Budget {
-    Budget::new("steps in the derivations asked for", limits::STRING_LENGTH)
+    Budget::new("steps in the derivations asked for", &limits::STRING_LENGTH)
 }
 
 impl<W: Weight> Forest<W> {

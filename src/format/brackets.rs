@@ -43,11 +43,15 @@ pub fn read_all(text: &str) -> Result<Vec<(usize, Tree)>, Fault> {
             }
         }
     }
-    if open.is_empty() { Ok(trees) } else { Err(Fault::new("a `(` of this tree is never closed").at(first_line)) }
+    if open.is_empty() {
+        Ok(trees)
+    } else {
+        Err(Fault::new("a `(` of this tree is never closed").at(first_line).unfinished())
+    }
 }
 
 pub fn read_one(text: &str) -> Result<Tree, Fault> {
-    match <[_; 1]>::try_from(read_all(text).map_err(|fault| Fault { line: None, ..fault })?) {
+    match <[_; 1]>::try_from(read_all(text).map_err(|fault| Fault { line: None, is_unfinished: false, ..fault })?) {
         Ok([(_, tree)]) => Ok(tree),
         Err(trees) => Err(Fault::new(format!("expected one tree, but found {}", trees.len()))
             .hint("a tree is written (S (NP I) (VP sleep))")),

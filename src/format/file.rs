@@ -1,66 +1,12 @@
-//! Reading and writing files, and what can be wrong with one.
+//! Reading files, whole or as they arrive.
 
-use std::fmt;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
+use std::time::Duration;
 
-use atomic_write_file::AtomicWriteFile;
-
-use crate::base::Error;
+use super::{Fault, FileError};
 use crate::symbol::composed;
-
-/// What is wrong with some text or bytes, wherever they came from.
-#[derive(Clone, Debug)]
-pub struct Fault {
-    pub line: Option<usize>,
-    pub message: String,
-    pub hint: Option<String>,
-}
-
-impl Fault {
-    pub fn new(message: impl Into<String>) -> Self {
-        Self { line: None, message: message.into(), hint: None }
-    }
-
-    /// Lines count from one. The first one given stays.
-    pub fn at(self, line: usize) -> Self {
-        Self { line: self.line.or(Some(line)), ..self }
-    }
-
-    pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
-    }
-
-    pub fn in_file(self, path: &Path) -> FileError {
-        FileError { path: path.into(), fault: self }
-    }
-}
-
-impl From<Error> for Fault {
-    fn from(error: Error) -> Self {
-        Self { line: None, message: error.to_string(), hint: error.hint().map(String::from) }
-    }
-}
-
-impl From<io::Error> for Fault {
-    fn from(error: io::Error) -> Self {
-        let text = error.to_string();
-        Self::new(text.split(" (os error").next().unwrap_or_default().to_lowercase())
-    }
-}
-
-#[derive(Clone, Debug, thiserror::Error)]
-pub struct FileError {
-    pub path: PathBuf,
-    pub fault: Fault,
-}
-
-impl fmt::Display for FileError {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let line = self.fault.line.map(|line| format!(":{line}")).unwrap_or_default();
-        write!(f, "{}{line}: {}", name(&self.path), self.fault.message)
-    }
-}
 
 pub fn is_standard_input(path: &Path) -> bool {
     path == Path::new("-")
@@ -144,6 +90,11 @@ pub fn filled_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
 }
 
+/// The offset of a line, counting from one, or the end of a shorter text.
+pub fn line_start(text: &str, line: usize) -> usize {
+    text.split_inclusive('\n').take(line - 1).map(str::len).sum()
+}
+
 /// Reads text in pieces of whole lines, each as soon as it has arrived.
 pub struct Pieces {
     source: BufReader<Box<dyn Read + Send>>,
@@ -172,72 +123,64 @@ impl Pieces {
             }
             normalize(bytes)
         };
-        let text = read()
-            .map_err(|fault| Fault { line: fault.line.map(|line| line + first - 1), ..fault }.in_file(&self.path))?;
+        let text = read().map_err(|fault| fault.after(first - 1).in_file(&self.path))?;
         self.lines_read += text.lines().count();
         Ok((!text.is_empty()).then_some((first, text)))
     }
 }
 
-/// A file that takes the place of any earlier one only once it is complete and on disk.
-pub struct Output {
-    file: AtomicWriteFile,
-    written: u64,
-    flushed: u64,
+type Piece = Result<Option<(usize, String)>, FileError>;
+
+/// Reads whole lines, many pieces at a time.
+pub struct Batches {
+    source: Option<Source>,
+    size: usize,
 }
 
-impl Output {
-    pub fn create(path: &Path) -> io::Result<Self> {
-        // A symbolic link is written through, not replaced.
-        let path = path.canonicalize().unwrap_or_else(|_| path.into());
-        if path.metadata().is_ok_and(|known| !known.is_file()) {
-            return Err(io::Error::other("this is not a regular file"));
+enum Source {
+    Waited(Pieces),
+    /// Read by another thread, so that a batch can end when the writer pauses.
+    Arriving(Receiver<Piece>),
+}
+
+impl Batches {
+    /// Without a size there is one batch.
+    pub fn open(path: &Path, size: Option<usize>) -> Result<Self, FileError> {
+        let mut pieces = Pieces::open(path)?;
+        if size.is_none() || path.is_file() {
+            return Ok(Self { source: Some(Source::Waited(pieces)), size: size.unwrap_or(usize::MAX) });
         }
-        Ok(Self { file: AtomicWriteFile::open(path)?, written: 0, flushed: 0 })
+        let (sender, receiver) = sync_channel(64);
+        let read = move || {
+            std::iter::repeat_with(|| pieces.next_piece())
+                .all(|piece| matches!(piece, Ok(Some(_))) & sender.send(piece).is_ok())
+        };
+        std::thread::Builder::new().spawn(read).map_err(|error| Fault::from(error).in_file(path))?;
+        Ok(Self { source: Some(Source::Arriving(receiver)), size: size.unwrap_or(usize::MAX) })
     }
 
-    /// Claims the space beforehand where the system can, which is faster and finds a full disk at once.
-    pub fn reserve(&self, #[cfg_attr(not(target_os = "linux"), expect(unused))] size: u64) -> io::Result<()> {
-        #[cfg(target_os = "linux")]
-        if let Err(error @ (rustix::io::Errno::NOSPC | rustix::io::Errno::DQUOT)) =
-            rustix::fs::fallocate(self.file.as_file(), rustix::fs::FallocateFlags::empty(), 0, size)
-        {
-            return Err(error.into());
+    pub fn is_over(&self) -> bool {
+        self.source.is_none()
+    }
+
+    pub fn append_to(&mut self, text: &mut String) -> Result<(), FileError> {
+        const PAUSE: Duration = Duration::from_millis(20);
+        let start = text.len();
+        while let Some(source) = self.source.as_mut().filter(|_| text.len() - start < self.size) {
+            let piece = match source {
+                Source::Waited(pieces) => pieces.next_piece(),
+                Source::Arriving(pieces) => {
+                    match pieces.recv_timeout(if text.len() == start { Duration::MAX } else { PAUSE }) {
+                        Err(RecvTimeoutError::Timeout) => break,
+                        other => other.unwrap_or(Ok(None)),
+                    }
+                }
+            };
+            match piece? {
+                Some((_, piece)) => text.push_str(&piece),
+                None => self.source = None,
+            }
         }
         Ok(())
     }
-
-    pub fn commit(self) -> io::Result<()> {
-        self.file.commit()
-    }
-}
-
-impl Write for Output {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        const STRIDE: u64 = 4 << 20;
-        let count = self.file.write(bytes)?;
-        self.written += count as u64;
-        if self.written >= self.flushed + 2 * STRIDE {
-            let length = (self.written - self.flushed) / STRIDE * STRIDE;
-            // This starts writing to disk without waiting, so that little is left for `commit` to wait for.
-            #[cfg(target_os = "linux")]
-            let _ = rustix::fs::fadvise(
-                self.file.as_file(),
-                self.flushed,
-                length.try_into().ok(),
-                rustix::fs::Advice::DontNeed,
-            );
-            self.flushed += length;
-        }
-        Ok(count)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.file.flush()
-    }
-}
-
-pub fn write(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
-    let write = |mut output: Output| output.write_all(bytes).and_then(|()| output.commit());
-    Output::create(path).and_then(write).map_err(|error| Fault::from(error).in_file(path))
 }

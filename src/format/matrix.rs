@@ -39,8 +39,20 @@ impl MatrixFormat {
         [b"\x93NUMPY\x01\x00", &(literal.len() as u16).to_le_bytes()[..], literal.as_bytes()].concat()
     }
 
-    /// Appends a line of a text format. `number` counts rows from zero.
-    pub fn push_row(self, text: &mut String, number: usize, label: &str, values: &[f64]) {
+    /// Replaces `text` by some rows in a text format. `first` counts rows from zero, as `labels` does.
+    pub fn encode(self, text: &mut String, first: usize, labels: &[String], values: &[f64], width: usize) {
+        text.clear();
+        for (number, row) in (first..).zip(values.chunks(width)) {
+            self.push_row(text, number, labels.get(number).map_or("", |label| label), row);
+        }
+    }
+
+    /// What is written of some values, given what [`Self::encode`] made of them.
+    pub fn bytes<'a>(self, values: &'a [f64], text: &'a str) -> &'a [u8] {
+        if self == Self::Npy { bytemuck::cast_slice(values) } else { text.as_bytes() }
+    }
+
+    fn push_row(self, text: &mut String, number: usize, label: &str, values: &[f64]) {
         match self {
             Self::Npy => return,
             Self::Separated(separator) => {

@@ -2,24 +2,27 @@
 
 mod arpa;
 mod att;
+pub mod block;
 pub mod brackets;
 pub mod corpus;
+mod fault;
 pub mod file;
 pub mod hiero;
 mod lists;
 pub mod matrix;
 pub mod model;
 mod openfst;
+mod output;
 pub mod records;
 pub mod scores;
-mod table;
 mod tiburon;
 
 use std::path::Path;
 
 pub use att::Dialect;
-pub use file::{Fault, FileError};
+pub use fault::{Fault, FileError};
 use openfst::Numerals;
+pub use output::{Output, write};
 
 use crate::base::Error;
 use crate::machine::{Machine, Typed};

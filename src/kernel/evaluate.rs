@@ -6,7 +6,7 @@ use super::factors::{Factors, is_symmetric, terms};
 use super::features::{Readers, Vectors};
 use super::subtrees::Subtrees;
 use super::{Kernel, KernelShape, Operand};
-use crate::base::{Result, deep};
+use crate::base::{Result, deep, limits};
 use crate::strings::StringMachine;
 use crate::weight::Weight;
 
@@ -39,11 +39,12 @@ impl<W: Weight> Evaluator<W> {
 
     /// For all pairs of the operands.
     pub fn for_all(kernel: &Kernel<W>, operands: Vec<Operand<W>>) -> Result<Self> {
-        let size: usize = operands.iter().map(|operand| operand.size() + 1).sum();
+        let size = Operand::positions(&operands);
         Self::new(kernel, operands, size.saturating_mul(size))
     }
 
     pub fn value(&self, row: usize, column: usize) -> Result<W> {
+        limits::proceed()?;
         self.method.value(&self.operands, row, column)
     }
 }
@@ -76,7 +77,7 @@ impl<W: Weight> Method<W> {
         if cells < FEW_CELLS && machine.build_if_small()?.is_some() {
             return Ok(Self::Compose(machine));
         }
-        let size: usize = operands.iter().map(|operand| operand.size() + 1).sum();
+        let size = Operand::positions(operands);
         let features = |factors: Factors<W>| {
             let states = factors.right.build_if_small().ok()??.state_count();
             Readers::new(&factors)

@@ -61,7 +61,7 @@ impl<W: Weight> Sandwich<W> {
                 }
                 _ => cascade.push(machine),
             }
-            limits::within(cascade.len() + pending.len(), limits::CALL_DEPTH, "").ok()?;
+            limits::within(cascade.len() + pending.len(), &limits::CALL_DEPTH, "").ok()?;
         }
         let depth = (0..cascade.len() / 2)
             .take_while(|&at| are_inverse(&cascade[at], &cascade[cascade.len() - 1 - at]))

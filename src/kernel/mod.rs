@@ -4,6 +4,7 @@ mod evaluate;
 mod example;
 mod factors;
 mod features;
+pub mod fold;
 pub mod gram;
 pub mod pds;
 mod subtrees;

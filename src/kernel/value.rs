@@ -33,10 +33,6 @@ pub enum Operand<W> {
     Tree(Tree),
 }
 
-/// Kernels combined by other means than those of string machines.
-const MOST_PARTS: usize = 2_000;
-const HIGHEST_DEGREE: usize = 1_000;
-
 impl<W: Weight> From<StringMachine<W>> for Kernel<W> {
     fn from(machine: StringMachine<W>) -> Self {
         Self(Arc::new((KernelShape::Rational(machine), 1)))
@@ -53,10 +49,10 @@ impl<W: Weight> Kernel<W> {
         };
         if let KernelShape::Hadamard(factors) = &shape {
             factors.iter().try_for_each(|(_, power)| {
-                limits::within(*power as usize, HIGHEST_DEGREE, "as the degree of a kernel")
+                limits::within(*power as usize, &limits::KERNEL_PARTS, "as the degree of a kernel")
             })?;
         }
-        limits::within(parts, MOST_PARTS, "parts in a kernel that is not a machine")?;
+        limits::within(parts, &limits::KERNEL_PARTS, "parts in a kernel that is not a machine")?;
         Ok(Self(Arc::new((shape, parts))))
     }
 
@@ -192,6 +188,11 @@ impl<W: Weight> Operand<W> {
             Self::Automaton(automaton) => automaton.size(),
             Self::Tree(tree) => tree.nodes().len(),
         }
+    }
+
+    /// The places in some operands at which a comparison can stand.
+    pub fn positions(operands: &[Self]) -> usize {
+        operands.iter().map(|operand| operand.size() + 1).sum()
     }
 
     pub fn automaton(&self) -> Result<Arc<Transducer<W>>> {

@@ -98,7 +98,7 @@ fn alignments(machine: &Transducer<Real>, x: &[Symbol], y: &[Symbol]) -> Result<
     let mut add = |head, parameter: usize, tail: Option<u32>| {
         forest.add_edge(NodeId::at(head), Real::one(), tail.map(NodeId));
         parameters.push([parameter as u32]);
-        limits::within(parameters.len(), limits::FOREST_SIZE, "edges in a forest of alignments")
+        limits::within(parameters.len(), &limits::FOREST_SIZE, "edges in a forest of alignments")
     };
     let first_final = machine.all_transitions().len();
     for (at, &(state, _)) in machine.initial().iter().enumerate() {

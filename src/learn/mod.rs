@@ -1,11 +1,16 @@
-//! Weights from data.
+//! Weights from data: of a machine, of a list of kernels, and of a support vector machine.
 
+mod alignment;
 mod em;
 mod examples;
 mod groups;
+pub mod svm;
+mod targets;
 mod treebank;
 
+pub use alignment::align;
 pub use em::Trainer;
 pub use examples::{Example, Model};
 pub use groups::Normalization;
+pub use targets::{ClassId, Scores, Targets, class_pairs, vote};
 pub use treebank::estimate;

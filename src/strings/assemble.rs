@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Builder, Shape, Side, StateId, StringMachine, Transducer, Transition};
-use crate::base::{Error, Result, deep};
+use crate::base::{Error, Result, deep, limits};
 use crate::symbol::Symbol;
 use crate::weight::Weight;
 
@@ -103,10 +103,11 @@ impl<W: Weight> StringMachine<W> {
         };
         if self.0.too_large.get().is_none()
             && let (Some(left), Some(right)) = deep(|| Ok((left.build_if_small()?, right.build_if_small()?)))?
-            && let Ok(built) = left.compose_within(&right, SMALL_COMPOSITION)
+            && let Ok(built) = left.compose_within(&right, SMALL_COMPOSITION.into())
         {
             return Ok(Some(self.0.built.get_or_init(|| Arc::new(built)).clone()));
         }
+        limits::proceed()?;
         self.0.too_large.get_or_init(|| ());
         Ok(None)
     }

@@ -63,7 +63,7 @@ fn character(bytes: &[u8]) -> Option<char> {
 impl<W: Weight> Transducer<W> {
     /// Each label is the character whose code point is the byte.
     pub fn decode_utf8(&self) -> Result<Self> {
-        let budget = Budget::new("transitions in reading bytes as characters", 2 * limits::LIST_LENGTH);
+        let budget = Budget::new("transitions in reading bytes as characters", limits::LIST_LENGTH.times(2));
         let mut decoder = Decoder {
             machine: self,
             states: Numbering::default(),

@@ -28,10 +28,10 @@ impl Pair {
 impl<W: Weight> Transducer<W> {
     /// The result is trim.
     pub fn compose(&self, right: &Self) -> Result<Self> {
-        self.compose_within(right, limits::TRANSDUCER_SIZE)
+        self.compose_within(right, (&limits::TRANSDUCER_SIZE).into())
     }
 
-    pub fn compose_within(&self, right: &Self, limit: usize) -> Result<Self> {
+    pub fn compose_within(&self, right: &Self, limit: limits::Cap) -> Result<Self> {
         let mut pairs = Numbering::default();
         let mut initial = Vec::new();
         for (p, first) in self.initial() {
@@ -41,7 +41,7 @@ impl<W: Weight> Transducer<W> {
             initial.extend(right.initial().iter().map(start));
         }
         // An array that grows leaves its old copies in memory for a while, whereas room that is never touched is free.
-        let room = (4 * (self.size() + right.size())).min(100 * self.size().min(right.size())).min(limit / 8);
+        let room = (4 * (self.size() + right.size())).min(100 * self.size().min(right.size())).min(limit.size / 8);
         let (mut finals, mut transitions, mut outgoing) =
             (Vec::with_capacity(room / 2), Groups::with_capacity(room), Vec::new());
         // Destinations of transitions that sum over an open class: an error only if they turn out to be live.

@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 use super::subset::disjoint;
 use super::transducer::ranks;
 use super::{Builder, StateId, Transducer, Transition};
+use crate::base::limits::Cap;
 use crate::base::{Budget, Error, Result};
 use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
@@ -53,7 +54,7 @@ struct Determinizer<'a, W> {
 }
 
 impl<W: Weight> Transducer<W> {
-    pub fn determinize(&self, determinism: Determinism, limit: usize) -> Result<Self> {
+    pub fn determinize(&self, determinism: Determinism, limit: Cap) -> Result<Self> {
         let delays = determinism == Determinism::Input && !self.is_acceptor();
         let reads_nothing = delays && self.all_transitions().iter().any(|t| t.input.is_epsilon());
         let silent_ranks = reads_nothing

@@ -21,7 +21,8 @@ impl<W: Weight> Transducer<W> {
     }
 
     /// Without ε:ε transitions, and with parallel ones summed. The machine is trim, and so is the result.
-    pub fn remove_epsilon(&self, limit: usize) -> Result<Self> {
+    pub fn remove_epsilon(&self, limit: impl Into<limits::Cap>) -> Result<Self> {
+        let limit = limit.into();
         let entered = self.entered_by(|t| !t.is_epsilon());
         let (mut finals, mut transitions, mut work) = (Vec::new(), Groups::default(), 0);
         for state in self.states() {

@@ -50,12 +50,16 @@ impl<W: Weight> Transducer<W> {
         if self == other {
             return Ok(None);
         }
-        let limit = if W::SEMIRING.is_real() { 8 * (self.size() + other.size()) + 10_000 } else { limits::SUBSET_SIZE };
+        let limit = if W::SEMIRING.is_real() {
+            (8 * (self.size() + other.size()) + 10_000).into()
+        } else {
+            limits::SUBSET_SIZE.times(1)
+        };
         match self.deterministic(limit).and_then(|first| Ok([first, other.deterministic(limit)?])) {
             Ok(machines) => Ok(side_by_side(&machines)),
             Err(_) if W::SEMIRING.is_real() => by_basis(&[
-                self.remove_epsilon(limits::TRANSDUCER_SIZE)?,
-                other.remove_epsilon(limits::TRANSDUCER_SIZE)?,
+                self.remove_epsilon(&limits::TRANSDUCER_SIZE)?,
+                other.remove_epsilon(&limits::TRANSDUCER_SIZE)?,
             ]),
             Err(error) => Err(error),
         }
@@ -109,7 +113,7 @@ fn by_basis<W: Weight>(machines: &[Transducer<W>; 2]) -> Result<Option<Vec<Symbo
     }
     let (mut prefixes, mut queue, mut basis) =
         (Prefixes::default(), VecDeque::from([(0, start)]), BTreeMap::<_, Vector>::new());
-    let mut budget = Budget::new("steps in comparing two acceptors", 10 * limits::SUBSET_SIZE);
+    let mut budget = Budget::new("steps in comparing two acceptors", limits::SUBSET_SIZE.times(10));
     while let Some((prefix, vector)) = queue.pop_front() {
         let mut rest = vector.clone();
         while let Some((row, factor)) =

@@ -89,7 +89,14 @@ impl<W: Weight> From<Shape<W, Self>> for StringMachine<W> {
 impl<W: Weight> From<Transducer<W>> for StringMachine<W> {
     /// The transducer is trim.
     fn from(transducer: Transducer<W>) -> Self {
-        Shape::Leaf(Arc::new(transducer)).into()
+        Arc::new(transducer).into()
+    }
+}
+
+impl<W: Weight> From<Arc<Transducer<W>>> for StringMachine<W> {
+    /// The transducer is trim.
+    fn from(transducer: Arc<Transducer<W>>) -> Self {
+        Shape::Leaf(transducer).into()
     }
 }
 
@@ -164,7 +171,7 @@ impl<W: Weight> StringMachine<W> {
 
     /// The sum of the powers from `min` to `max`, which is at least `min`.
     pub fn repeat(&self, min: usize, max: Option<usize>) -> Result<Self> {
-        limits::within(max.unwrap_or(min), limits::LIST_LENGTH, "repetitions")?;
+        limits::within(max.unwrap_or(min), &limits::REPETITIONS, "repetitions")?;
         let mut parts = vec![self.clone(); min];
         let empty = Self::string(&[]);
         let one_more = |rest: Self| Self::sum(vec![empty.clone(), Self::concat(vec![self.clone(), rest])]);

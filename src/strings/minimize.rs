@@ -113,7 +113,7 @@ impl<W: Weight> Transducer<W> {
             .filter(|label| !label.is_epsilon());
         let atoms =
             disjoint(labels.collect::<std::collections::BTreeSet<_>>().into_iter().map(|label| (label, label)), false);
-        if class_count == 0 || class_count * atoms.len() > limits::LIST_LENGTH {
+        if class_count == 0 || class_count * atoms.len() > limits::LIST_LENGTH.get() {
             return None;
         }
         let mut parts: BTreeMap<Label, Vec<Label>> = BTreeMap::from([(Label::EPSILON, vec![Label::EPSILON])]);
@@ -184,7 +184,7 @@ impl<W: Weight> Transducer<W> {
                     .collect::<Owed>(),
             )
         };
-        let (mut open, mut changed, mut budget) = (order, true, limits::TRANSDUCER_SIZE);
+        let (mut open, mut changed, mut budget) = (order, true, limits::TRANSDUCER_SIZE.get());
         while std::mem::take(&mut changed) {
             for &state in &open {
                 let all = self
@@ -234,7 +234,8 @@ impl<W: Weight> Transducer<W> {
     }
 
     /// An equivalent machine that is deterministic in its input.
-    pub fn deterministic(&self, limit: usize) -> Result<Self> {
+    pub fn deterministic(&self, limit: impl Into<limits::Cap>) -> Result<Self> {
+        let limit = limit.into();
         if self.has_epsilon() {
             self.remove_epsilon(limit)?.determinize(Determinism::Input, limit)
         } else {
@@ -254,7 +255,7 @@ impl<W: Weight> Transducer<W> {
         if self.is_deterministic() {
             return Ok(smallest(self));
         }
-        match self.deterministic(limits::SUBSET_SIZE) {
+        match self.deterministic(&limits::SUBSET_SIZE) {
             Err(Error::NotDeterminizable(_)) => self.optimize(),
             other => Ok(smallest(&other?)),
         }
@@ -265,7 +266,7 @@ impl<W: Weight> Transducer<W> {
         if self.is_deterministic() {
             return Ok(self.merge_equivalent());
         }
-        let limit = (20 * self.size() + 3_000_000).min(limits::SUBSET_SIZE);
+        let limit: limits::Cap = (20 * self.size() + 3_000_000).min(limits::SUBSET_SIZE.get()).into();
         let without_epsilon = match self.remove_epsilon(limit) {
             Err(Error::TooLarge { .. }) => return Ok(self.merge_alike().merge_equivalent()),
             other => other?,
@@ -273,7 +274,7 @@ impl<W: Weight> Transducer<W> {
         let split = without_epsilon.over_atoms();
         Ok(match split.as_ref().unwrap_or(&without_epsilon).determinize(Determinism::Pairs, limit) {
             Ok(deterministic) => deterministic.merge_equivalent(),
-            Err(_) => without_epsilon.merge_alike().merge_equivalent(),
+            Err(_) => limits::proceed().map(|()| without_epsilon.merge_alike().merge_equivalent())?,
         })
     }
 }

@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::{StateId, Transducer};
+use crate::base::limits;
 use crate::symbol::Symbol;
 use crate::weight::Weight;
 
@@ -37,7 +38,7 @@ impl<W: Weight> Cell<'_, W> {
 }
 
 impl<W: Weight> Transducer<W> {
-    /// `None` if the machine has a cycle of ε:ε transitions.
+    /// `None` if the machine has a cycle of ε:ε transitions, or work is to stop.
     pub fn weigh_pair(&self, x: &[Symbol], y: &[Symbol]) -> Option<W> {
         let mut cell =
             Cell { ranks: self.epsilon_ranks()?, sums: vec![None; self.state_count()], queue: BinaryHeap::new() };
@@ -45,6 +46,7 @@ impl<W: Weight> Transducer<W> {
             self.initial().iter().map(|(state, w)| (0, *state, w.clone())).collect();
         let (mut below, mut right, mut diagonal, mut total) = (Vec::new(), Vec::new(), Vec::new(), W::zero());
         for i in 0..=x.len() {
+            limits::proceed().ok()?;
             let mut arriving = row.drain(..).peekable();
             let mut column = arriving.peek().map(|&(j, ..)| j);
             while let Some(j) = column {

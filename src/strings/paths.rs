@@ -142,7 +142,7 @@ impl<W: Weight> Transducer<W> {
     }
 
     /// The distinct strings on one side of the paths, in the order of their symbols' names. The machine is trim.
-    pub fn strings(&self, side: Side, limit: usize) -> Result<Vec<Vec<Symbol>>> {
+    pub fn strings(&self, side: Side, limit: impl Into<limits::Cap> + Copy) -> Result<Vec<Vec<Symbol>>> {
         let open = self.all_transitions().iter().any(|transition| transition.label(side).multiplicity().is_none());
         let support = self.support(side)?;
         if open || !support.is_acyclic() {

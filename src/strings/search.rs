@@ -128,7 +128,10 @@ impl<W: Weight> Search<W> {
             }
             let stage = machine.build()?;
             match stages.last_mut().and_then(|last| {
-                Some((last.compose_within(&stage, JOINED_SIZE.max(4 * (last.size() + stage.size()))).ok()?, last))
+                Some((
+                    last.compose_within(&stage, JOINED_SIZE.max(4 * (last.size() + stage.size())).into()).ok()?,
+                    last,
+                ))
             }) {
                 Some((joined, last)) => *last = Arc::new(if pending.is_empty() { joined } else { joined.reduce() }),
                 None => stages.push(stage),

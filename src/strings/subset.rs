@@ -19,7 +19,7 @@ impl<W: Weight> Transducer<W> {
     }
 
     fn subsets(&self, side: Side, complement: bool) -> Result<Self> {
-        let mut budget = Budget::new("states in the subsets of a deterministic machine", limits::SUBSET_SIZE);
+        let mut budget = Budget::new("states in the subsets of a deterministic machine", &limits::SUBSET_SIZE);
         let (mut subsets, mut builder) = (Numbering::default(), Builder::with_states(0));
         let mut seen = vec![false; self.state_count()];
         let mut closure = |mut states: Vec<StateId>| {

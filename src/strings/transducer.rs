@@ -363,7 +363,7 @@ impl<W: Weight> Builder<W> {
 
     /// Fails if the machine, with `more` states or transitions, would be too large.
     pub fn check_size(&self, more: usize) -> Result<()> {
-        check_size((self.finals.len() + self.transitions.len()).saturating_add(more), limits::TRANSDUCER_SIZE)
+        check_size((self.finals.len() + self.transitions.len()).saturating_add(more), &limits::TRANSDUCER_SIZE)
     }
 
     pub fn finish(self) -> Transducer<W> {
@@ -373,6 +373,6 @@ impl<W: Weight> Builder<W> {
     }
 }
 
-pub(super) fn check_size(size: usize, limit: usize) -> Result<()> {
+pub(super) fn check_size(size: usize, limit: impl Into<limits::Cap>) -> Result<()> {
     limits::within(size, limit, "states and transitions in a string machine")
 }

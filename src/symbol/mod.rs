@@ -144,3 +144,14 @@ pub fn spell(symbols: &[Symbol], spaced: bool) -> String {
     }
     symbols.iter().map(|symbol| symbol.name()).collect::<Vec<_>>().join(separator)
 }
+
+/// Text between quotes, as a script would write it.
+pub fn quote(text: &str, mark: char) -> String {
+    let escaped = text.replace('\\', "\\\\").replace(mark, &format!("\\{mark}"));
+    format!("{mark}{}{mark}", escaped.replace('\n', "\\n").replace('\r', "\\r").replace('\0', "\\0"))
+}
+
+/// A string as a script would write it. See [`spell`].
+pub fn literal(symbols: &[Symbol], spaced: bool) -> String {
+    quote(&spell(symbols, spaced), if spaced || symbols.iter().any(|symbol| symbol.is_word()) { '\'' } else { '"' })
+}

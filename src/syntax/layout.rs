@@ -99,7 +99,7 @@ pub fn tokens(file: FileId, text: &str) -> Result<(Vec<Spanned<'_>>, HelpTexts),
         };
         let mut enter = |context, closer, literal| {
             open.push(Open { context, closer, span, literal });
-            limits::within(depth, limits::NESTING, "brackets open at once")
+            limits::within(depth, &limits::NESTING, "brackets open at once")
                 .map_err(|error| Diagnostic::from(error).at(span))
         };
         let follows_rewrite = || {

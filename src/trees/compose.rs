@@ -44,8 +44,13 @@ impl<W: Weight> Grammar<W> {
             return Err(Error::NoComposition("one of them has parameters or adjunction"));
         }
         let attempt = |first, second, offsets| {
-            Composition { first, second, offsets, budget: Budget::new("rules in a tree machine", limits::GRAMMAR_SIZE) }
-                .run()
+            Composition {
+                first,
+                second,
+                offsets,
+                budget: Budget::new("rules in a tree machine", &limits::GRAMMAR_SIZE),
+            }
+            .run()
         };
         match attempt(self, second, [0, self.model_count]) {
             Err(Error::NoComposition(cause)) => attempt(&second.inverse(), &self.inverse(), [self.model_count, 0])

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Grammar, Node, Rule};
 use crate::strings::Side;
-use crate::symbol::Symbol;
+use crate::symbol::{Symbol, quote};
 use crate::weight::Weight;
 
 /// How to write a term.
@@ -103,9 +103,7 @@ impl<W: Weight> Rule<W> {
             let node = |node| match node {
                 Node::Label(Symbol::EPSILON, _) => "ε".into(),
                 Node::Label(label, 1..) if is_name(&label.name()) => label.to_string(),
-                Node::Label(label, _) => {
-                    format!("\"{}\"", label.name().replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
-                }
+                Node::Label(label, _) => quote(&label.name(), '"'),
                 Node::Link(at, _) => link(at),
                 Node::Parameter(at) => format!("x{}", at + 1),
             };

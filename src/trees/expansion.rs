@@ -12,7 +12,7 @@ impl<W: Weight> Parses<W> {
         let mut expansion = Expansion {
             parses: self,
             incoming: self.forest.useful_edges(),
-            budget: Budget::new("rules in a tree machine", limits::GRAMMAR_SIZE),
+            budget: Budget::new("rules in a tree machine", &limits::GRAMMAR_SIZE),
         };
         let mut nonterminals = Numbering::default();
         let (mut names, mut starts, mut rules) = (Vec::new(), Vec::new(), Vec::new());
@@ -60,7 +60,7 @@ impl<W: Weight> Expansion<'_, W> {
             report(found, weight);
             return self.budget.spend(1);
         };
-        limits::within(pending.len(), limits::NESTING, "parts in one rule")?;
+        limits::within(pending.len(), &limits::NESTING, "parts in one rule")?;
         let (depth, forest) = (pending.len(), &self.parses.forest);
         for at in self.incoming.range(node.index()) {
             let edge = self.incoming.items()[at];

@@ -73,7 +73,7 @@ impl<W: Weight> Parses<W> {
     ) -> Result<()> {
         self.forest.add_edge(head, weight, tails);
         self.rules.push(rule);
-        limits::within(self.rules.len(), limits::FOREST_SIZE, "edges in a parse forest")
+        limits::within(self.rules.len(), &limits::FOREST_SIZE, "edges in a parse forest")
     }
 
     /// Only the edges of derivations that weigh at least `threshold` times the best.

@@ -212,7 +212,7 @@ impl<W: Weight> Product<'_, W> {
             let links = run.links.iter().map(|key| self.nonterminal(key.clone())).collect();
             let (source, target) = (run.rule.source.clone(), run.rule.target.clone());
             self.rules.push(Rule { head: run.head, weight, links, source, target, origins: run.origins.clone() });
-            return limits::within(self.rules.len(), limits::GRAMMAR_SIZE, "rules in a tree machine");
+            return limits::within(self.rules.len(), &limits::GRAMMAR_SIZE, "rules in a tree machine");
         };
         let operands = self.operands;
         let term = run.rule.term(operands.side);
@@ -238,7 +238,7 @@ impl<W: Weight> Product<'_, W> {
             Node::Parameter(_) => {}
             Node::Link(link, _) => {
                 let count = candidates.iter().fold(1, |count: usize, states| count.saturating_mul(states.len()));
-                limits::within(count, limits::GRAMMAR_SIZE, "rules in a tree machine")?;
+                limits::within(count, &limits::GRAMMAR_SIZE, "rules in a tree machine")?;
                 for mut choice in 0..count {
                     let pick = |states: &&[NonterminalId]| {
                         let state = states[choice % states.len()];

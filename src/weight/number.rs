@@ -200,7 +200,7 @@ impl Number {
 
 fn in_range(value: Wide) -> Result<Number> {
     if value.is_saturated() {
-        return Err(Error::TooLarge { what: "as the binary exponent of a number", limit: 1_000_000_000_000 });
+        return Err(Error::TooLarge { what: "as the binary exponent of a number", cap: 1_000_000_000_000.into() });
     }
     Ok(Number::Float(value))
 }

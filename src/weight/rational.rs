@@ -124,7 +124,7 @@ impl Rational {
 }
 
 pub fn check_bits(bits: u64) -> Result<()> {
-    limits::within(bits.try_into().unwrap_or(usize::MAX), limits::EXACT_BITS, "bits in an exact number")
+    limits::within(bits.try_into().unwrap_or(usize::MAX), &limits::EXACT_BITS, "bits in an exact number")
 }
 
 /// Euclid's algorithm after taking out the twos: denominators are mostly powers of a small number, on which it ends

@@ -8,6 +8,14 @@ use super::{Number, Rational, Semiring, SemiringKind, Weight, Wide};
 use crate::base::{Error, Result};
 
 pub type Real = Product<Wide, false>;
+
+impl Real {
+    /// The value is finite.
+    pub fn of(value: f64) -> Self {
+        Self(value.into())
+    }
+}
+
 pub type ExactReal = Product<Rational, false>;
 pub type Viterbi = Product<Wide, true>;
 pub type ExactViterbi = Product<Rational, true>;

@@ -1,5 +1,6 @@
 //! All tests go through the two interfaces that users have: the interpreter and the program.
 
+mod blocks;
 mod cli;
 mod files;
 mod gram;
@@ -12,6 +13,7 @@ mod rewrite;
 mod string_tools;
 mod strings;
 mod support;
+mod svm;
 mod training;
 mod tree_tools;
 mod trees;

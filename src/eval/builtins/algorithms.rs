@@ -13,14 +13,14 @@ pub const BUILTINS: &[Builtin] = &[
     Builtin {
         signature: "rmepsilon(X)",
         help: "The same weights, with no transition that neither reads nor writes.",
-        run: generic!(transform, |machine| machine.remove_epsilon(limits::TRANSDUCER_SIZE)),
+        run: generic!(transform, |machine| machine.remove_epsilon(&limits::TRANSDUCER_SIZE)),
     },
     Builtin {
         signature: "determinize(X)",
         help: "The same weights, with one path for each input. X is an acceptor, or a transducer with one output for each input. It is an \
                error if the subset construction cannot end, which for a machine with one path for each input \
                means that there is no such machine.",
-        run: generic!(transform, |machine| machine.deterministic(limits::SUBSET_SIZE)),
+        run: generic!(transform, |machine| machine.deterministic(&limits::SUBSET_SIZE)),
     },
     Builtin {
         signature: "minimize(X)",

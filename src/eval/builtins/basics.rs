@@ -6,7 +6,7 @@ use super::Builtin;
 use crate::base::{Error, limits};
 use crate::eval::call::{Call, expected, generic};
 use crate::eval::operators::{in_mode, join};
-use crate::eval::{Result, Value, machines};
+use crate::eval::{Result, Value};
 use crate::machine::Typed;
 use crate::strings::StringMachine;
 use crate::syntax::Diagnostic;
@@ -79,7 +79,7 @@ fn fold(
 
 fn sum(call: &mut Call) -> Result<Value> {
     fn of_machines<W: Weight>(call: &Call) -> Result<Value> {
-        Ok(call.wrap(machines::sum(call.list(0)?.iter().map(Value::typed::<W>).collect::<Result<_>>()?)?))
+        Ok(call.wrap(Typed::sum(call.list(0)?.iter().map(Value::typed::<W>).collect::<Result<_>>()?)?))
     }
     let list = call.list(0)?;
     match numbers(&list) {
@@ -105,7 +105,7 @@ fn concat(call: &mut Call) -> Result<Value> {
     match (texts, lists, numbers(&list)) {
         (Some(texts), ..) => join(&texts),
         (_, Some(lists), _) => {
-            limits::within(lists.iter().map(|list| list.len()).sum(), limits::LIST_LENGTH, "elements in a list")?;
+            limits::within(lists.iter().map(|list| list.len()).sum(), &limits::LIST_LENGTH, "elements in a list")?;
             Ok(Value::list(lists.into_iter().flat_map(|list| list.iter().cloned())))
         }
         (_, _, Some(numbers)) => fold(call, numbers, 1, Number::times),

@@ -137,7 +137,7 @@ fn select<W: Weight>(call: &Call, query: Query) -> Result<Vec<Value>> {
     fn values(all: Vec<impl Details + 'static>) -> Vec<Value> {
         all.into_iter().map(|details| Value::Derivation(Derivation(Rc::new(details)))).collect()
     }
-    limits::within(query.count(), limits::LIST_LENGTH, "derivations in a list")?;
+    limits::within(query.count(), &limits::LIST_LENGTH, "derivations in a list")?;
     Ok(match (call.machine::<W>(0)?, query) {
         (Typed::Tree(machine), Query::Distinct { count, side, .. }) if machine.form()?.has_strings(side) => {
             values(machine.form()?.select(Query::Distinct { count, side, leaves: true })?)

@@ -78,7 +78,7 @@ fn gram<W: Weight>(call: &Call) -> Result<Value> {
     let (rows, columns) =
         (checked(call, &kernel, 1)?, (call.len() > 2).then(|| checked(call, &kernel, 2)).transpose()?);
     let (height, width) = (rows.len(), columns.as_ref().map_or(rows.len(), Vec::len));
-    limits::within(height * width, 5 * limits::LIST_LENGTH, "entries in a matrix held as a list")?;
+    limits::within(height * width, limits::LIST_LENGTH.times(5), "entries in a matrix held as a list")?;
     if let Some(values) = kernel.planned_matrix(&Data::new(rows.clone(), columns.clone())) {
         return Ok(Value::list(
             values.chunks(width).map(|row| Value::list(row.iter().map(|&value| Value::Number(value.into())))),

@@ -128,5 +128,5 @@ fn states<W: Weight>(call: &Call) -> Result<Value> {
 
 fn strings<W: Weight>(call: &Call) -> Result<Value> {
     let acceptor = call.string::<W>(0, "`strings`")?.require_acceptor("the argument of `strings`")?.build()?;
-    Ok(Value::list(acceptor.strings(Side::Input, limits::LIST_LENGTH)?.into_iter().map(Value::string)))
+    Ok(Value::list(acceptor.strings(Side::Input, &limits::LIST_LENGTH)?.into_iter().map(Value::string)))
 }

@@ -82,6 +82,28 @@ pub enum Node {
     /// Whether it is the output that is kept, and the machine.
     TreeProject(bool, NodeIndex),
     TreeCompose(NodeIndex, NodeIndex),
+    /// As a machine, it stands for its kernel.
+    Svm(Svm),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Svm {
+    pub kernel: NodeIndex,
+    pub normalize: bool,
+    pub folds_case: bool,
+    /// Empty for regression.
+    pub classes: Vec<String>,
+    pub support: Vec<Operand>,
+    /// For each pair of classes in order, or for regression: the bias, and support vectors with their coefficients.
+    pub decisions: Vec<(f64, Vec<(u32, f64)>)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Operand {
+    String(Vec<Label>),
+    Automaton(Transducer),
+    /// Each node's label and number of children, in pre-order.
+    Tree(Vec<(Label, u32)>),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -9,22 +9,51 @@ mod store;
 
 use super::Fault;
 use crate::base::Result;
+use crate::learn::svm::Svm;
 use crate::machine::Machine;
+use crate::symbol::Tokens;
 use crate::weight::{Number, Semiring, with_weight};
 use layout::Model;
 
 pub const MAGIC: &[u8; 8] = b"\x89WFM\r\n\x1a\n";
 pub const VERSION: u32 = 1;
 
+const AGAIN: &str = "make it again from its script";
+
 pub fn encode(machine: &Machine) -> Result<Vec<u8>, Fault> {
-    let payload = postcard::to_stdvec(&describe(machine)?).map_err(|error| Fault::new(error.to_string()))?;
+    seal(&describe(machine)?)
+}
+
+pub fn encode_svm(svm: &Svm, tokens: Option<Tokens>) -> Result<Vec<u8>, Fault> {
+    seal(&store::describe_svm(svm, tokens)?)
+}
+
+pub fn decode(bytes: &[u8]) -> Result<Machine, Fault> {
+    let model = open(bytes)?;
+    let semiring = model.semiring().ok_or_else(|| damaged("it names no semiring"))?;
+    restore(&model, semiring, &Ok).map_err(|fault| damaged(&fault.message))
+}
+
+/// With how its data is cut into symbols. `None` if the model holds only a machine.
+pub fn decode_svm(bytes: &[u8]) -> Result<Option<(Svm, Tokens)>, Fault> {
+    let model = open(bytes)?;
+    Ok(restore::svm(&model)
+        .map_err(|fault| damaged(&fault.message))?
+        .map(|svm| (svm, model.tokens().unwrap_or_default())))
+}
+
+fn damaged(cause: &str) -> Fault {
+    Fault::new(format!("this model is damaged: {cause}")).hint(AGAIN)
+}
+
+fn seal(model: &Model) -> Result<Vec<u8>, Fault> {
+    let payload = postcard::to_stdvec(model).map_err(|error| Fault::new(error.to_string()))?;
     let (length, checksum) = (payload.len() as u64, crc32fast::hash(&payload));
     Ok([&MAGIC[..], &VERSION.to_le_bytes(), &length.to_le_bytes(), &checksum.to_le_bytes(), &payload].concat())
 }
 
-pub fn decode(bytes: &[u8]) -> Result<Machine, Fault> {
-    let again = "compile it again from its script";
-    let truncated = || Fault::new("this model is truncated").hint(again);
+fn open(bytes: &[u8]) -> Result<Model, Fault> {
+    let truncated = || Fault::new("this model is truncated").hint(AGAIN);
     if !bytes.starts_with(&MAGIC[..bytes.len().min(MAGIC.len())]) {
         return Err(Fault::new("this is not a wfst model: it lacks the magic number"));
     }
@@ -36,8 +65,7 @@ pub fn decode(bytes: &[u8]) -> Result<Machine, Fault> {
     }
     let (length, rest) = rest.split_first_chunk().ok_or_else(truncated)?;
     let (checksum, payload) = rest.split_first_chunk().ok_or_else(truncated)?;
-    let (length, damaged) =
-        (u64::from_le_bytes(*length), |cause: &str| Fault::new(format!("this model is damaged: {cause}")).hint(again));
+    let length = u64::from_le_bytes(*length);
     if (payload.len() as u64) < length {
         return Err(truncated());
     }
@@ -50,8 +78,7 @@ pub fn decode(bytes: &[u8]) -> Result<Machine, Fault> {
     let Ok((model, [])) = postcard::take_from_bytes::<Model>(payload) else {
         return Err(damaged("its contents cannot be decoded"));
     };
-    let semiring = model.semiring().ok_or_else(|| damaged("it names no semiring"))?;
-    restore(&model, semiring, &Ok).map_err(|fault| damaged(&fault.message))
+    Ok(model)
 }
 
 /// The same expression in another semiring. `convert` is not applied to zero.

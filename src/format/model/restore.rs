@@ -6,12 +6,13 @@ use num_traits::Signed;
 use super::layout::{self, Model, Node, NodeIndex, TermNode};
 use crate::base::{Groups, Result};
 use crate::format::Fault;
-use crate::kernel::{Kernel, KernelShape};
+use crate::kernel::{Kernel, KernelShape, Operand};
+use crate::learn::svm::{Decision, Svm};
 use crate::machine::Typed;
 use crate::strings::{Side, StateId, StringMachine, Transducer, Transition};
 use crate::symbol::{Class, Label, Symbol};
-use crate::trees::{self, Grammar, NonterminalId, Rule, Term, TreeMachine, TreeShape};
-use crate::weight::{Number, Rational, Weight, Wide};
+use crate::trees::{self, Grammar, NonterminalId, Rule, Term, Tree, TreeMachine, TreeShape};
+use crate::weight::{Number, Rational, Real, Weight, Wide};
 
 fn invalid(what: &str) -> Fault {
     Fault::new(format!("it has an invalid {what}"))
@@ -29,6 +30,38 @@ struct Tables<W> {
 }
 
 pub fn machine<W: Weight>(model: &Model, convert: &dyn Fn(Number) -> Result<Number>) -> Result<Typed<W>, Fault> {
+    tables(model, convert)?.nodes.pop().ok_or_else(|| invalid("list of machines"))
+}
+
+pub fn svm(model: &Model) -> Result<Option<Svm>, Fault> {
+    let Some(Node::Svm(stored)) = model.nodes.last() else { return Ok(None) };
+    let (tables, classes) = (tables::<Real>(model, &Ok)?, stored.classes.len());
+    let is_sound = |(bias, terms): &(f64, Vec<(u32, f64)>)| {
+        bias.is_finite() && terms.iter().all(|&(at, a)| (at as usize) < stored.support.len() && a.is_finite())
+    };
+    let pairs = if classes == 0 { 1 } else { classes * (classes - 1) / 2 };
+    if model.semiring() != Some(Real::SEMIRING)
+        || classes == 1
+        || stored.decisions.len() != pairs
+        || !stored.decisions.iter().all(is_sound)
+    {
+        return Err(invalid("support vector machine"));
+    }
+    Ok(Some(Svm {
+        kernel: tables.kernel(stored.kernel)?,
+        normalize: stored.normalize,
+        folds_case: stored.folds_case,
+        classes: stored.classes.clone(),
+        support: stored.support.iter().map(|operand| tables.operand(operand)).collect::<Result<_, _>>()?,
+        decisions: stored
+            .decisions
+            .iter()
+            .map(|(bias, terms)| Decision { bias: *bias, terms: terms.clone() })
+            .collect(),
+    }))
+}
+
+fn tables<W: Weight>(model: &Model, convert: &dyn Fn(Number) -> Result<Number>) -> Result<Tables<W>, Fault> {
     let weight = |stored: &layout::Weight| {
         let number = match stored {
             layout::Weight::Zero => return Ok(W::zero()),
@@ -57,7 +90,7 @@ pub fn machine<W: Weight>(model: &Model, convert: &dyn Fn(Number) -> Result<Numb
         let machine = tables.node(node)?;
         tables.nodes.push(machine);
     }
-    tables.nodes.pop().ok_or_else(|| invalid("list of machines"))
+    Ok(tables)
 }
 
 impl<W: Weight> Tables<W> {
@@ -137,7 +170,40 @@ impl<W: Weight> Tables<W> {
                 factors.iter().map(|&(factor, n)| Ok((self.kernel(factor)?, n))).collect::<Result<_, Fault>>()?,
             ))?,
             Node::BothWays(body, rewrite) => kernel(KernelShape::BothWays(self.kernel(body)?, self.string(rewrite)?))?,
+            Node::Svm(ref stored) => pick(&self.nodes, stored.kernel, "kernel")?.clone(),
             Node::SubsetTree(decay) => kernel(KernelShape::SubsetTree(self.weight(decay)?))?,
+        })
+    }
+
+    fn symbol(&self, label: layout::Label) -> Result<Symbol, Fault> {
+        self.label(label)?.symbol().ok_or_else(|| invalid("label"))
+    }
+
+    fn node_label(&self, label: layout::Label) -> Result<Symbol, Fault> {
+        if label == layout::EPSILON { Ok(Symbol::EPSILON) } else { self.symbol(label) }
+    }
+
+    fn operand(&self, stored: &layout::Operand) -> Result<Operand<W>, Fault> {
+        Ok(match stored {
+            layout::Operand::String(labels) => {
+                Operand::String(labels.iter().map(|&label| self.symbol(label)).collect::<Result<_, _>>()?)
+            }
+            layout::Operand::Automaton(stored) => Operand::Automaton(
+                Some(self.transducer(stored)?)
+                    .filter(Transducer::is_acceptor)
+                    .ok_or_else(|| invalid("lattice"))?
+                    .into(),
+            ),
+            layout::Operand::Tree(nodes) => {
+                let missing = nodes
+                    .iter()
+                    .try_fold(1_u64, |missing, &(_, arity)| Some(missing.checked_sub(1)? + u64::from(arity)));
+                let nodes = nodes
+                    .iter()
+                    .map(|&(label, arity)| Ok((self.node_label(label)?, arity)))
+                    .collect::<Result<_, Fault>>()?;
+                Operand::Tree((missing == Some(0)).then_some(Tree(nodes)).ok_or_else(|| invalid("tree"))?)
+            }
         })
     }
 
@@ -174,10 +240,7 @@ impl<W: Weight> Tables<W> {
     fn grammar(&self, stored: &layout::Grammar) -> Result<Grammar<W>, Fault> {
         let node = |node: &TermNode| {
             Ok(match *node {
-                TermNode::Label(layout::EPSILON, arity) => trees::Node::Label(Symbol::EPSILON, arity),
-                TermNode::Label(label, arity) => {
-                    trees::Node::Label(self.label(label)?.symbol().ok_or_else(|| invalid("label"))?, arity)
-                }
+                TermNode::Label(label, arity) => trees::Node::Label(self.node_label(label)?, arity),
                 TermNode::Link(link, arity) => trees::Node::Link(link, arity),
                 TermNode::Parameter(index) => trees::Node::Parameter(index),
             })

@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::layout::{self, Model, Node, NodeIndex, WeightIndex};
 use crate::base::{Numbering, Result, deep};
-use crate::kernel::{Kernel, KernelShape};
+use crate::kernel::{Kernel, KernelShape, Operand};
+use crate::learn::svm::Svm;
 use crate::machine::Typed;
 use crate::strings::{Shape, Side, StringMachine, Transducer};
 use crate::symbol::{Label, Symbol, Tokens};
@@ -21,13 +22,31 @@ struct Store<W> {
 }
 
 pub fn describe<W: Weight>(machine: &Typed<W>, tokens: Option<Tokens>) -> Result<Model> {
+    model(tokens, |store| match machine {
+        Typed::String(machine) => store.string(machine),
+        Typed::Tree(machine) => store.tree(machine),
+        Typed::Kernel(kernel) => store.kernel(kernel),
+    })
+}
+
+pub fn describe_svm(svm: &Svm, tokens: Option<Tokens>) -> Result<Model> {
+    model(tokens, |store| {
+        let stored = layout::Svm {
+            kernel: store.kernel(&svm.kernel)?,
+            normalize: svm.normalize,
+            folds_case: svm.folds_case,
+            classes: svm.classes.clone(),
+            support: svm.support.iter().map(|operand| store.operand(operand)).collect(),
+            decisions: svm.decisions.iter().map(|decision| (decision.bias, decision.terms.clone())).collect(),
+        };
+        Ok(store.push(Node::Svm(stored)))
+    })
+}
+
+fn model<W: Weight>(tokens: Option<Tokens>, fill: impl FnOnce(&mut Store<W>) -> Result<NodeIndex>) -> Result<Model> {
     let (words, classes, weights, nodes, stored) = Default::default();
     let mut store = Store { words, classes, weights, nodes, stored };
-    match machine {
-        Typed::String(machine) => store.string(machine)?,
-        Typed::Tree(machine) => store.tree(machine)?,
-        Typed::Kernel(kernel) => store.kernel(kernel)?,
-    };
+    fill(&mut store)?;
     let classes = store.classes.keys().to_vec().into_iter().filter_map(Label::class).map(|class| layout::Class {
         characters: class.char_ranges().into_iter().map(|(first, last)| (first.into(), last.into())).collect(),
         open: class.is_open(),
@@ -111,6 +130,18 @@ impl<W: Weight> Store<W> {
                 .iter()
                 .map(|t| (self.label(t.input), self.label(t.output), self.weight(&t.weight), t.next.0))
                 .collect(),
+        }
+    }
+
+    fn operand(&mut self, operand: &Operand<W>) -> layout::Operand {
+        match operand {
+            Operand::String(symbols) => {
+                layout::Operand::String(symbols.iter().map(|&symbol| self.label(symbol.into())).collect())
+            }
+            Operand::Automaton(automaton) => layout::Operand::Automaton(self.transducer(automaton)),
+            Operand::Tree(tree) => layout::Operand::Tree(
+                tree.nodes().iter().map(|&(label, arity)| (self.label(label.into()), arity)).collect(),
+            ),
         }
     }
 

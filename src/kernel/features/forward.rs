@@ -14,6 +14,9 @@ use crate::strings::{StateId, Transducer};
 use crate::symbol::Symbol;
 use crate::weight::Weight;
 
+/// Nanoseconds for one step.
+pub const FORWARD_COST: f64 = 14.0;
+
 /// States with nodes of the trie, and their weights.
 struct Frontier<W> {
     items: Vec<(StateId, u32, W)>,
@@ -52,7 +55,7 @@ impl<W: Weight> Forward<W> {
         Self {
             trie: Trie::default(),
             budget,
-            most_features: limits::FEATURE_VALUES,
+            most_features: limits::FEATURE_VALUES.get(),
             found: Vec::new(),
             places: Vec::new(),
         }

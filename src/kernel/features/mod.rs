@@ -6,7 +6,7 @@ mod unrolled;
 
 use rayon::prelude::*;
 
-pub use forward::Forward;
+pub use forward::{FORWARD_COST, Forward};
 pub use reader::{Reader, Trie};
 pub use unrolled::Unrolled;
 
@@ -29,19 +29,19 @@ impl<W: Weight> Readers<W> {
         sides.map(|side| Reader::new(&side.build()?.merge_alike())).collect::<Result<_>>().map(Self)
     }
 
-    /// Each reader's vectors, and a bound on their feature numbers. `work` limits the steps for each symbol.
+    /// Each reader's vectors, and the trie that numbers their features. `work` limits the steps for each symbol.
     /// The numbers do not depend on the threads: each batch has a trie of its own, and these merge in order.
     pub fn extract<V: Send + Clone>(
         &self,
         operands: &[Operand<W>],
         work: usize,
         convert: impl Fn(W) -> V + Sync,
-    ) -> Result<(Vec<Vectors<V>>, usize)> {
-        let size = |operands: &[Operand<W>]| operands.iter().map(|operand| operand.size() + 1).sum::<usize>();
+    ) -> Result<(Vec<Vectors<V>>, Trie)> {
+        let size = Operand::positions;
         let batch_count = if size(operands) < 2_000 { 1 } else { rayon::current_num_threads() };
         let run = |batch: &[Operand<W>]| {
             let mut forward = Forward::new(Budget::new("steps in listing features", work.saturating_mul(size(batch))));
-            let mut held = Budget::new("feature values", limits::FEATURE_VALUES / batch_count);
+            let mut held = Budget::new("feature values", limits::FEATURE_VALUES.get() / batch_count);
             let mut sides = vec![Vectors::default(); self.0.len()];
             for operand in batch {
                 for (reader, vectors) in self.0.iter().zip(&mut sides) {
@@ -65,7 +65,7 @@ impl<W: Weight> Readers<W> {
                 });
             }
         }
-        Ok((all, trie.len()))
+        Ok((all, trie))
     }
 }
 
@@ -96,10 +96,7 @@ impl<W: Weight> Kernel<W> {
             }
             KernelShape::BothWays(kernel, rewrite) => {
                 let ways = kernel.both_ways(std::slice::from_ref(operand), rewrite)?;
-                let ways = ways
-                    .iter()
-                    .map(|way| Ok(crate::strings::Shape::Leaf(way.automaton()?).into()))
-                    .collect::<Result<_>>()?;
+                let ways = ways.iter().map(|way| Ok(way.automaton()?.into())).collect::<Result<_>>()?;
                 return kernel.features(&Operand::Automaton(StringMachine::sum(ways).build()?));
             }
             KernelShape::Hadamard(_) | KernelShape::SubsetTree(_) => return Err(Error::NoFeatures),
@@ -116,7 +113,7 @@ fn term_features<W: Weight>(term: &StringMachine<W>, operand: &Operand<W>) -> Re
     if !diagonal.as_ref().map_or(Ok(true), StringMachine::is_acceptor)? {
         return Err(Error::NoFeatures);
     }
-    let mut forward = Forward::new(Budget::new("steps in listing features", limits::FEATURE_VALUES));
+    let mut forward = Forward::new(Budget::new("steps in listing features", &limits::FEATURE_VALUES));
     let values: Vec<_> = forward.run(&Reader::new(&*writer.build()?)?, operand)?.collect();
     let mut features = Vec::new();
     for (feature, value) in values {

@@ -33,7 +33,7 @@ impl<W: Weight> Reader<W> {
     /// Folds the transitions that read nothing into those that follow them. The transducer is trim.
     pub fn new(transducer: &Transducer<W>) -> Result<Self> {
         transducer.topological_order(|_, t| t.input.is_epsilon()).ok_or(Error::Infinite("features in one string"))?;
-        let mut budget = Budget::new("moves in a transducer that lists features", limits::LIST_LENGTH);
+        let mut budget = Budget::new("moves in a transducer that lists features", &limits::LIST_LENGTH);
         let (mut moves, mut endings) = (Groups::default(), Groups::default());
         let mut ways_in = vec![0; transducer.state_count()];
         let is_entered = transducer.entered_by(|t| !t.input.is_epsilon());
@@ -90,6 +90,11 @@ impl<W: Weight> Reader<W> {
 /// Numbers strings by their prefixes, the empty one as zero.
 pub struct Trie(Numbering<u64>);
 
+#[inline]
+fn key(parent: u32, symbol: Symbol) -> u64 {
+    u64::from(parent) << 32 | u64::from(symbol.number())
+}
+
 impl Default for Trie {
     fn default() -> Self {
         let mut nodes = Numbering::default();
@@ -106,10 +111,11 @@ impl Trie {
     #[inline]
     pub fn extend(&mut self, node: u32, output: &[Symbol], read: Symbol) -> u32 {
         let written = output.iter().map(|&symbol| if symbol == Symbol::EPSILON { read } else { symbol });
-        written.fold(node, |node, symbol| self.0.number(u64::from(node) << 32 | u64::from(symbol.number())))
+        written.fold(node, |node, symbol| self.0.number(key(node, symbol)))
     }
 
-    fn parts(&self, node: usize) -> (u32, Symbol) {
+    /// The node before this one, which is not the root, and the symbol between them.
+    pub fn parts(&self, node: usize) -> (u32, Symbol) {
         ((self.0.keys()[node] >> 32) as u32, Symbol::numbered(self.0.keys()[node] as u32))
     }
 
@@ -122,6 +128,15 @@ impl Trie {
         }
         symbols.reverse();
         symbols
+    }
+
+    /// For each string of another trie, its number here if it has one.
+    pub fn find_all(&self, other: &Self) -> Vec<Option<u32>> {
+        let mut numbers = vec![Some(0)];
+        for (parent, symbol) in (1..other.len()).map(|node| other.parts(node)) {
+            numbers.push(numbers[parent as usize].and_then(|parent| self.0.find(&key(parent, symbol))));
+        }
+        numbers
     }
 
     /// Adds the strings of another trie, and returns their numbers here.

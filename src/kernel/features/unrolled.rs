@@ -65,9 +65,9 @@ impl Unrolled {
         Some(Self { initial, sources, tables: tables.keys().iter().map(dense).collect(), endings })
     }
 
-    /// Vector operations for each symbol of one string.
-    pub fn work(&self) -> f64 {
-        (self.sources.items().len() + self.sources.len()) as f64 / 8.0 + self.tables.len() as f64
+    /// Nanoseconds for each symbol of one string.
+    pub fn symbol_cost(&self) -> f64 {
+        0.5 * ((self.sources.items().len() + self.sources.len()) as f64 / 8.0 + self.tables.len() as f64)
     }
 
     pub fn feature_count(&self) -> usize {
@@ -76,7 +76,8 @@ impl Unrolled {
 
     /// The strings are given as positions in the alphabet.
     pub fn extract(&self, strings: &Groups<u32>) -> Vectors<f64> {
-        let mut vectors = Vectors::with_capacity((strings.len() * self.endings.len()).min(limits::FEATURE_VALUES));
+        let mut vectors =
+            Vectors::with_capacity((strings.len() * self.endings.len()).min(limits::FEATURE_VALUES.get()));
         // Within a batch, strings of like length share a vector.
         let batch = 8 * LANES;
         for first in (0..strings.len()).step_by(batch) {

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::corpus::Corpus;
 use super::plan::plan;
-use super::{Block, Data, Engine};
+use super::{Block, Data, Engine, Options};
 use crate::base::{Error, Result};
 use crate::kernel::subtrees::Subtrees;
 use crate::kernel::{Evaluator, Kernel, Operand};
@@ -88,7 +88,7 @@ impl Engine for BothWays {
     fn diagonal(&self, _: usize) -> Result<Vec<f64>> {
         let own_sums = |operands: &[Operand<Real>]| {
             let data = Data::new(operands.to_vec(), None);
-            let corpus = Corpus::new(&data, false, None);
+            let corpus = Corpus::new(&data, false, Options::default());
             let engine = (plan(&self.kernel, &corpus)?.build)(&corpus)?;
             (0..operands.len())
                 .step_by(2)

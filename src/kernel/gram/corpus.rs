@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Data, Strategy};
+use super::{Data, Options};
 use crate::base::Groups;
 use crate::kernel::Operand;
 use crate::symbol::Symbol;
@@ -12,7 +12,7 @@ use crate::weight::Real;
 pub struct Corpus<'a> {
     pub data: &'a Data<Real>,
     pub symmetric: bool,
-    pub forced: Option<Strategy>,
+    pub options: Options,
     /// Whether every operand is a string. The others have no codes.
     pub all_strings: bool,
     pub alphabet: Vec<Symbol>,
@@ -23,7 +23,7 @@ pub struct Corpus<'a> {
 }
 
 impl<'a> Corpus<'a> {
-    pub fn new(data: &'a Data<Real>, symmetric: bool, forced: Option<Strategy>) -> Self {
+    pub fn new(data: &'a Data<Real>, symmetric: bool, options: Options) -> Self {
         let strings = data.operands.iter().map(|operand| operand.as_string().unwrap_or_default());
         let largest =
             strings.clone().map(|string| string.iter().max().map_or(0, |symbol| symbol.number())).max().unwrap_or(0);
@@ -45,7 +45,7 @@ impl<'a> Corpus<'a> {
         }
         let collision = counts.iter().map(|&count| (count as f64 / codes.items().len() as f64).powi(2)).sum();
         let all_strings = data.operands.iter().all(|operand| matches!(operand, Operand::String(_)));
-        Self { data, symmetric, forced, all_strings, alphabet, codes: Arc::new(codes), collision }
+        Self { data, symmetric, options, all_strings, alphabet, codes: Arc::new(codes), collision }
     }
 
     pub fn rows(&self) -> Range<usize> {
@@ -59,6 +59,11 @@ impl<'a> Corpus<'a> {
     /// The share of the matrix that has to be computed.
     pub fn share(&self) -> f64 {
         if self.symmetric && self.data.is_square() { 0.5 + 0.5 / self.column_count().max(1) as f64 } else { 1.0 }
+    }
+
+    /// Nanoseconds to add one line of a panel that would take `cached` in a strip. A single row reads it from memory.
+    pub fn line_cost(&self, cached: f64) -> f64 {
+        if self.options.single_rows { cached.max(15.0) } else { cached }
     }
 
     pub fn pairs(&self) -> f64 {

@@ -1,14 +1,17 @@
 //! Computes a matrix in strips of rows, on all threads, and hands the strips on in order.
 //!
 //! Only one strip for each thread is held, and the part of the upper triangle that is still to be mirrored. That part
-//! is bounded by mirroring only within bands of rows.
+//! is bounded by mirroring only within bands of rows. A run over only some rows first computes what the band's earlier
+//! rows would have left for them, so its entries have the bits of a run over all.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
+use rayon::prelude::*;
+
 use super::{Block, Gram};
-use crate::base::Error;
+use crate::base::{Error, limits};
 
 /// Nanoseconds to mirror one entry. An order-free strategy that is cheaper computes both triangles.
 pub const MIRROR_COST: f64 = 2.5;
@@ -54,45 +57,61 @@ impl Gram {
     /// by strip in order, with the values and what `encode` left in its buffer.
     pub fn stream<B: Default, E: From<Error> + Send>(
         &self,
+        wanted: Range<usize>,
         encode: impl Fn(usize, &[f64], &mut B) + Sync,
         consume: impl FnMut(&[f64], &B) -> Result<(), E> + Send,
     ) -> Result<(), E> {
-        let height = self.strip_height();
-        let count = self.rows.len().div_ceil(height);
-        let turns =
-            Turns { published: 0, tiles: vec![Vec::new(); count], failure: None, consumed: 0, consumer: Some(consume) };
+        let (height, width) = (self.strip_height(), self.column_count);
+        let band_of = |row: usize| {
+            let size = BAND / height * height;
+            row - row % size..wanted.end.min(row - row % size + size)
+        };
+        let cut = |rows: Range<usize>| {
+            let starts = rows.clone().filter(move |&row| row == rows.start || row.is_multiple_of(height));
+            starts.map(move |start| start..rows.end.min(start - start % height + height))
+        };
+        let before =
+            cut(if self.mirrored && !wanted.is_empty() { band_of(wanted.start).start..wanted.start } else { 0..0 });
+        let (first, strips): (_, Vec<_>) = (before.clone().count(), before.chain(cut(wanted.clone())).collect());
+        let count = strips.len();
+        let turns = Turns {
+            published: 0,
+            tiles: vec![Vec::new(); count],
+            failure: None,
+            consumed: first,
+            consumer: Some(consume),
+        };
         let (shared, next) = (Shared { turns: Mutex::new(turns), changed: Condvar::new() }, AtomicUsize::new(0));
         let work = || -> Option<()> {
             let (mut values, mut buffer) = (Vec::new(), B::default());
             let fail = |error: E| shared.update(|turns| _ = turns.failure.get_or_insert(error));
             loop {
-                let strip = Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&strip| strip < count)?;
-                let rows = strip * height..self.rows.len().min((strip + 1) * height);
-                let band_start = rows.start - rows.start % (BAND / height * height);
-                let band = band_start..self.rows.len().min(band_start + BAND / height * height);
+                let strip = next.fetch_add(1, Ordering::Relaxed);
+                let (rows, is_wanted) = (strips.get(strip)?, strip >= first);
+                let band = band_of(rows.start);
                 values.clear();
-                values.resize(rows.len() * self.column_count, 0.0);
-                let wanted = if self.mirrored {
-                    [0..band.start, rows.start..self.column_count]
-                } else {
-                    [0..0, 0..self.column_count]
+                values.resize(rows.len() * width, 0.0);
+                let parts = match (self.mirrored, is_wanted) {
+                    (true, true) => [0..band.start, rows.start..width],
+                    (true, false) => [0..0, wanted.start..band.end],
+                    (false, _) => [0..0, 0..width],
                 };
-                wanted
-                    .into_iter()
-                    .try_for_each(|columns| self.compute(&rows, columns, &mut values))
-                    .map_err(|error| fail(error.into()))
-                    .ok()?;
+                let compute =
+                    |columns: Range<usize>| self.compute(rows, columns.clone(), &mut values[columns.start..], width);
+                parts.into_iter().try_for_each(compute).map_err(|error| fail(error.into())).ok()?;
                 if self.mirrored {
-                    let later = (rows.end..band.end)
-                        .step_by(height)
-                        .map(|first| self.transposed(&values, first..band.end.min(first + height)));
-                    let later: Vec<_> = later.collect();
+                    let after = first.max(strip + 1);
+                    let later = strips[after..].iter().take_while(|rows| rows.start < band.end);
+                    let later: Vec<_> = later.map(|rows| self.transposed(&values, rows.clone())).collect();
                     let mut turns = shared.wait(|turns| turns.published == strip)?;
-                    turns.tiles[strip + 1..].iter_mut().zip(later).for_each(|(tiles, tile)| tiles.push(tile));
+                    turns.tiles[after..].iter_mut().zip(later).for_each(|(tiles, tile)| tiles.push(tile));
                     let earlier = std::mem::take(&mut turns.tiles[strip]);
                     drop(turns);
                     shared.update(|turns| turns.published += 1);
-                    self.mirror(&rows, band.start, &earlier, &mut values);
+                    if !is_wanted {
+                        continue;
+                    }
+                    self.mirror(rows, band.start, &earlier, &mut values);
                 }
                 encode(rows.start, &values, &mut buffer);
                 let mut consume = shared.wait(|turns| turns.consumed == strip)?.consumer.take()?;
@@ -102,7 +121,8 @@ impl Gram {
         };
         // Threads of our own, since these wait for each other, which the tasks of a work-stealing pool must not.
         std::thread::scope(|scope| {
-            (1..rayon::current_num_threads().min(count)).for_each(|_| _ = scope.spawn(work));
+            (1..rayon::current_num_threads().min(count))
+                .for_each(|_| _ = std::thread::Builder::new().spawn_scoped(scope, work));
             work();
         });
         shared.turns.into_inner().unwrap_or_else(PoisonError::into_inner).failure.map_or(Ok(()), Err)
@@ -120,18 +140,37 @@ impl Gram {
         if height < ROWS_AT_ONCE { height.max(1) } else { height / ROWS_AT_ONCE * ROWS_AT_ONCE }
     }
 
-    /// `rows` count from the first row, and `values` holds their whole width.
-    fn compute(&self, rows: &Range<usize>, columns: Range<usize>, values: &mut [f64]) -> Result<(), Error> {
+    /// Part of the matrix, row by row, on this thread.
+    pub fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Vec<f64>, Error> {
+        let mut values = vec![0.0; rows.len() * columns.len()];
+        self.compute(&rows, columns.clone(), &mut values, columns.len()).map(|()| values)
+    }
+
+    /// One row, on as many threads as its cost is worth.
+    pub fn row(&self, row: usize) -> Result<Vec<f64>, Error> {
+        const WORTH_A_THREAD: f64 = 50_000.0;
+        let threads = ((self.row_cost / WORTH_A_THREAD) as usize).clamp(1, rayon::current_num_threads());
+        let (mut values, width) = (vec![0.0; self.column_count], self.column_count.div_ceil(threads));
+        let part = |(at, values): (usize, &mut [f64])| {
+            self.compute(&(row..row + 1), at * width..at * width + values.len(), values, width)
+        };
+        values.par_chunks_mut(width).enumerate().try_for_each(part).map(|()| values)
+    }
+
+    /// `rows` count from the first row, and `values` starts at the first of the columns.
+    fn compute(
+        &self,
+        rows: &Range<usize>,
+        columns: Range<usize>,
+        values: &mut [f64],
+        stride: usize,
+    ) -> Result<(), Error> {
+        limits::proceed()?;
         if columns.is_empty() {
             return Ok(());
         }
         let operands = self.rows.start + rows.start..self.rows.start + rows.end;
-        let mut block = Block {
-            rows: operands.clone(),
-            values: &mut values[columns.start..],
-            columns: columns.clone(),
-            stride: self.column_count,
-        };
+        let mut block = Block { rows: operands.clone(), values, columns: columns.clone(), stride };
         self.engine.add(1.0, &mut block)?;
         for row in operands {
             let values = block.row(row);

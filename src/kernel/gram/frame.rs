@@ -78,7 +78,7 @@ fn exposed(kernel: &StringMachine<Real>, alphabet: &[Symbol]) -> Result<StringMa
 }
 
 fn too_large() -> crate::base::Error {
-    crate::base::Error::TooLarge { what: "states and transitions in the core of a kernel", limit: LARGEST_CORE }
+    crate::base::Error::TooLarge { what: "states and transitions in the core of a kernel", cap: LARGEST_CORE.into() }
 }
 
 /// The machine without the (Σ:ε)* or (ε:Σ)* at one end, if all its paths have that.

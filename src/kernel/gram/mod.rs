@@ -21,6 +21,7 @@ use std::any::Any;
 use std::ops::Range;
 
 pub use plan::{Explanation, Strategy};
+pub(super) use windows::Window;
 
 use super::factors::terms;
 use super::{Evaluator, Kernel, KernelShape, Operand};
@@ -36,6 +37,8 @@ pub struct Options {
     pub normalize: bool,
     /// Use this strategy for each term that it applies to, whatever it costs.
     pub strategy: Option<Strategy>,
+    /// Rows will be asked for one at a time, so that what is loaded for the columns serves only once.
+    pub single_rows: bool,
 }
 
 /// The operands of a matrix: its columns, then its rows unless they are the columns.
@@ -64,8 +67,8 @@ impl<W: Weight> Data<W> {
         self.rows.clone()
     }
 
-    pub fn into_operands(self) -> Vec<Operand<W>> {
-        self.operands
+    pub fn operands(&self) -> &[Operand<W>] {
+        &self.operands
     }
 
     fn is_square(&self) -> bool {
@@ -74,7 +77,7 @@ impl<W: Weight> Data<W> {
 
     /// Pairs of a position in a row and one in a column.
     fn cells(&self) -> usize {
-        let size = |range: Range<usize>| self.operands[range].iter().map(|operand| operand.size() + 1).sum::<usize>();
+        let size = |range: Range<usize>| Operand::positions(&self.operands[range]);
         size(self.rows.clone()).saturating_mul(size(0..self.column_count))
     }
 }
@@ -127,9 +130,7 @@ impl Gram {
     /// The strategies that [`Self::new`] would choose, and their estimated cost.
     pub fn explain<W: Weight>(kernel: &Kernel<W>, data: &Data<W>, options: Options) -> Result<Explanation> {
         Ok(match floating(kernel, data) {
-            Some((kernel, data)) => {
-                plan::plan(kernel, &Corpus::new(data, kernel.is_symmetric(), options.strategy))?.explanation
-            }
+            Some((kernel, data)) => plan::plan(kernel, &Corpus::new(data, kernel.is_symmetric(), options))?.explanation,
             None => {
                 Explanation::general(data.cells(), &format!("in {}, through features where they are few", W::SEMIRING))
             }
@@ -155,7 +156,7 @@ impl Gram {
             null_operands: Vec::new(),
         };
         if let Some((kernel, data)) = floating(kernel, data) {
-            let corpus = Corpus::new(data, symmetric, options.strategy);
+            let corpus = Corpus::new(data, symmetric, options);
             let plan = plan::plan(kernel, &corpus)?;
             let cheap = plan.is_order_free && plan.explanation.pairing < corpus.pairs() * driver::MIRROR_COST;
             let mut gram = gram((plan.build)(&corpus)?, plan.explanation.pairing, mirrored && !cheap);
@@ -194,6 +195,28 @@ impl Gram {
 
     pub fn shape(&self) -> (usize, usize) {
         (self.rows.len(), self.column_count)
+    }
+
+    /// 1/√K(x, x) for each operand, or zero where K(x, x) is.
+    pub fn scales(kernel: &Kernel<Real>, operands: &[Operand<Real>]) -> Result<Vec<f64>> {
+        // The planner only counts pairs, and a diagonal costs about as much as this many columns.
+        let columns = operands[..operands.len().min(64)].to_vec();
+        let gram = Self::new(
+            kernel,
+            &Data::new(operands.to_vec(), Some(columns)),
+            Options { normalize: true, ..Options::default() },
+        )?;
+        Ok(gram.scales.ok_or(Error::Overflow)?.split_off(gram.rows.start))
+    }
+
+    /// Of a square matrix.
+    pub fn diagonal(&self) -> Result<Vec<f64>> {
+        if !self.unit_diagonal {
+            return self.engine.diagonal(self.column_count);
+        }
+        let mut ones = vec![1.0; self.column_count];
+        self.null_operands.iter().for_each(|&at| ones[at] = 0.0);
+        Ok(ones)
     }
 
     /// Whether K(x, x) is zero for every row.
@@ -237,7 +260,9 @@ impl<W: Weight> Kernel<W> {
             values.extend_from_slice(strip);
             Ok::<_, Error>(())
         };
-        Gram::new(self, data, Options::default()).and_then(|gram| gram.stream(|_, _, _: &mut ()| {}, keep)).ok()?;
+        Gram::new(self, data, Options::default())
+            .and_then(|gram| gram.stream(0..data.shape().0, |_, _, _: &mut ()| {}, keep))
+            .ok()?;
         let is_safe = |value: &f64| *value == 0.0 || (1e-150..SAFE.end).contains(&value.abs());
         (values.iter().all(is_safe) && values.iter().any(|&value| value != 0.0)).then_some(values)
     }

@@ -17,7 +17,7 @@ use super::windows::{Agreement, Window};
 use super::{Data, Engine, spectra};
 use crate::base::{Budget, Result, counted, deep, limits};
 use crate::kernel::factors::{Factors, terms};
-use crate::kernel::features::{Forward, Readers, Trie, Unrolled};
+use crate::kernel::features::{FORWARD_COST, Forward, Readers, Trie, Unrolled};
 use crate::kernel::subtrees::Subtrees;
 use crate::kernel::{Evaluator, Kernel, KernelShape, Operand};
 use crate::strings::StringMachine;
@@ -71,9 +71,8 @@ pub struct Explanation {
     pub(super) pairing: f64,
 }
 
-/// Nanoseconds for one state at one pair of positions, and for one step of listing features.
+/// Nanoseconds for one state at one pair of positions.
 const COMPOSITION_COST: f64 = 15.0;
-const FORWARD_COST: f64 = 14.0;
 /// Beyond this many distinct features the tables outgrow the cache, and each one more takes so many nanoseconds.
 const CACHED_FEATURES: f64 = 250_000.0;
 const UNCACHED_FEATURE_COST: f64 = 300.0;
@@ -84,7 +83,7 @@ impl Explanation {
         Self { lines: vec![format!("pairs: one pair at a time, {how}")], setup: 0.0, pairing }
     }
 
-    fn cost(&self) -> f64 {
+    pub fn cost(&self) -> f64 {
         self.setup + self.pairing
     }
 }
@@ -116,7 +115,7 @@ pub struct Plan {
 impl Plan {
     fn new(strategy: Strategy, how: String, [setup, pairing]: [f64; 2], corpus: &Corpus, build: Build) -> Self {
         let explanation = Explanation { lines: vec![format!("{}: {how}", strategy.name())], setup, pairing };
-        Self { explanation, is_order_free: false, is_forced: corpus.forced == Some(strategy), build }
+        Self { explanation, is_order_free: false, is_forced: corpus.options.strategy == Some(strategy), build }
     }
 
     fn ready(strategy: Strategy, how: String, cost: [f64; 2], corpus: &Corpus, engine: impl Engine + 'static) -> Self {
@@ -195,15 +194,15 @@ pub fn plan(kernel: &Kernel<Real>, corpus: &Corpus) -> Result<Plan> {
 }
 
 fn both_ways(kernel: &Kernel<Real>, rewrite: &StringMachine<Real>, corpus: &Corpus) -> Result<Plan> {
-    let (rows, symmetric, forced) = (corpus.rows(), corpus.symmetric, corpus.forced);
+    let (rows, symmetric, options) = (corpus.rows(), corpus.symmetric, corpus.options);
     let operands = kernel.both_ways(&corpus.data.operands, rewrite)?;
     let doubled = Data { operands, column_count: 2 * corpus.column_count(), rows: 2 * rows.start..2 * rows.end };
-    let inner = plan(kernel, &Corpus::new(&doubled, symmetric, forced))?;
+    let inner = plan(kernel, &Corpus::new(&doubled, symmetric, options))?;
     let mut outer =
         Plan::of_parts("on each string and its other reading:", vec![inner], |mut engines| engines.remove(0));
     let (build, kernel) = (outer.build, kernel.clone());
     outer.build = Box::new(move |_| {
-        let engine = build(&Corpus::new(&doubled, symmetric, forced))?;
+        let engine = build(&Corpus::new(&doubled, symmetric, options))?;
         Ok(Box::new(BothWays { doubled: engine, kernel, operands: doubled.operands }))
     });
     Ok(outer)
@@ -325,7 +324,7 @@ fn from_features(factors: &Factors<Real>, to_beat: f64, corpus: &Corpus) -> Vec<
     // memory where features grow faster than the strings.
     const NODES: usize = 1_000_000;
     const NODES_FOR_SYMBOL: usize = 32;
-    let forced = matches!(corpus.forced, Some(Strategy::Features | Strategy::Unrolled));
+    let forced = matches!(corpus.options.strategy, Some(Strategy::Features | Strategy::Unrolled));
     let (to_beat, operands) = (if forced { f64::INFINITY } else { to_beat }, &corpus.data.operands);
     let Ok(readers) = Readers::new(factors) else { return Vec::new() };
     let (count, size) = (operands.len() as f64, corpus.size() + operands.len() as f64);
@@ -335,7 +334,7 @@ fn from_features(factors: &Factors<Real>, to_beat: f64, corpus: &Corpus) -> Vec<
     let work = (to_beat / 1_000.0).clamp(2e3, 3e6) as usize;
     let unroll = |reader| corpus.all_strings.then(|| Unrolled::new(reader, &corpus.alphabet, &mut trie, work))?;
     let unrolled: Option<Vec<Unrolled>> = readers.0.iter().map(unroll).collect();
-    let unrolling = unrolled.as_ref().map(|sides| 0.5 * size * sides.iter().map(Unrolled::work).sum::<f64>());
+    let unrolling = unrolled.as_ref().map(|sides| size * sides.iter().map(Unrolled::symbol_cost).sum::<f64>());
     let to_beat = unrolling.filter(|_| !forced).map_or(to_beat, |cost| to_beat.min(cost));
 
     // The sample stops early once it has taken a small share of the time to beat.
@@ -367,7 +366,7 @@ fn from_features(factors: &Factors<Real>, to_beat: f64, corpus: &Corpus) -> Vec<
         Some(unrolled) => (unrolled[0].feature_count() as f64, unrolled[0].feature_count() as f64),
         None => (features, features),
     };
-    if sides * features * count > limits::FEATURE_VALUES as f64 {
+    if sides * features * count > limits::FEATURE_VALUES.get() as f64 {
         return Vec::new();
     }
     let (setup, pairing) =
@@ -393,9 +392,8 @@ fn from_features(factors: &Factors<Real>, to_beat: f64, corpus: &Corpus) -> Vec<
         let novelty = (features - shared).max(0.0) * count * 60.0 + uncached * UNCACHED_FEATURE_COST;
         let cost = [setup + novelty + sides * FORWARD_COST * size * steps / symbols.max(1.0), pairing];
         let build: Build = Box::new(move |corpus| {
-            let (sides, feature_count) =
-                readers.extract(&corpus.data.operands, usize::MAX, |value| value.0.to_f64())?;
-            Ok(Box::new(Product::new(sides, feature_count, corpus)))
+            let (sides, trie) = readers.extract(&corpus.data.operands, usize::MAX, |value| value.0.to_f64())?;
+            Ok(Box::new(Product::new(sides, trie.len(), corpus)))
         });
         let is_listable = |operand: &Operand<Real>| {
             matches!(operand, Operand::String(_)) || operand.automaton().is_ok_and(|lattice| lattice.is_plain_lattice())

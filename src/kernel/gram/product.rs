@@ -55,7 +55,7 @@ impl Product {
         let panels = column_count.div_ceil(width) as f64;
         let gain = |frequency: u32| {
             let uses = corpus.share() * f64::from(frequency) * rows.len() as f64 / column_count as f64;
-            uses * (f64::from(frequency) * LIST_COST - panels * LINE_COST) - panels * 40.0
+            uses * (f64::from(frequency) * LIST_COST - panels * corpus.line_cost(LINE_COST)) - panels * 40.0
         };
         let mut frequent: Vec<u32> = (0..feature_count as u32)
             .filter(|&feature| frequencies[feature as usize] > 3 && gain(frequencies[feature as usize]) > 0.0)

@@ -33,7 +33,7 @@ pub fn cost(window: &Window, live: &[bool], corpus: &Corpus) -> Option<[f64; 2]>
     let pairing = corpus.share()
         * corpus.rows().len() as f64
         * panels
-        * (corpus.windows(window.length)[0].min(distinct) * line_cost + 20.0);
+        * (corpus.windows(window.length)[0].min(distinct) * corpus.line_cost(line_cost) + 20.0);
     let bytes = distinct * (panels * size_of::<Line>() as f64 + 4.0 * window.masks.len() as f64);
     (window.masks.len() > 1 && bytes < MOST_BYTES).then_some([setup, pairing])
 }

@@ -30,7 +30,7 @@ pub fn cost(window: &Window, corpus: &Corpus) -> Option<[f64; 2]> {
             );
         held += values;
     }
-    (held < crate::base::limits::FEATURE_VALUES as f64).then_some([setup, pairing])
+    (held < crate::base::limits::FEATURE_VALUES.get() as f64).then_some([setup, pairing])
 }
 
 pub fn engine(window: &Window, live: &[bool], corpus: &Corpus) -> Box<dyn Engine> {

@@ -6,8 +6,12 @@
 
 use std::collections::BTreeMap;
 
+use super::frame::Frame;
 use super::steps::{Step, Steps};
 use crate::base::{Groups, post_order};
+use crate::strings::StringMachine;
+use crate::symbol::Symbol;
+use crate::weight::Real;
 
 /// Steps and masks handled while a core is analysed.
 const MOST_WORK: usize = 4_000_000;
@@ -109,6 +113,13 @@ pub struct Window {
 }
 
 impl Window {
+    /// The parts of a kernel on strings over an alphabet, if it compares windows anywhere, and the symbols that it reads.
+    pub fn of_kernel(kernel: &StringMachine<Real>, alphabet: &[Symbol]) -> Option<(Vec<Self>, Vec<bool>)> {
+        let frame = Frame::of(kernel, alphabet).filter(|frame| frame.skips == [true; 2])?;
+        let core = Agreement::new(&Steps::new(&frame.core, alphabet)?)?;
+        Some((Self::all_of(&core)?, core.live))
+    }
+
     /// The parts of a core that may start and end anywhere, unless it has a cycle or too many masks.
     pub fn all_of(core: &Agreement) -> Option<Vec<Self>> {
         // Each state and mask has a coefficient, and the sum of the magnitudes that went into it.

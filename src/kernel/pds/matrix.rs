@@ -9,12 +9,13 @@ use num_traits::{One, Signed, Zero};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use crate::base::limits;
 use crate::weight::{Rational, Wide};
 
 /// Positions and non-zero values.
 type Vector = Vec<(usize, Rational)>;
 
-/// A vector c of integers with cᵀAc < 0, if there is one.
+/// A vector c of integers with cᵀAc < 0, if there is one. `None` also if work is to stop.
 pub fn negative_direction(matrix: &[Vec<Rational>]) -> Option<Vector> {
     // A repeated or zero row changes nothing, but would make the matrix singular.
     let mut seen = FxHashSet::default();
@@ -95,6 +96,7 @@ fn bareiss(matrix: &[Vec<Rational>]) -> Option<Vector> {
         if let Some(direction) = evident_direction(&rest) {
             break direction.into_iter().map(|(at, value)| (positions[at], value)).collect::<Vector>();
         }
+        limits::proceed().ok()?;
         let at = (0..rest.len()).filter(|&i| rest[i][i].is_positive()).min_by_key(|&i| rest[i][i].bits())?;
         let mut column = rest.remove(at);
         let pivot = column.pop()?;

@@ -5,7 +5,7 @@ mod proof;
 mod search;
 
 use super::{Kernel, Operand};
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, limits};
 use crate::weight::{Number, Rational, Weight, Wide};
 
 pub use proof::Theorem;
@@ -92,7 +92,9 @@ impl<W: Weight> Kernel<W> {
         // each row's errors are added to its diagonal.
         let mut lenient = values.clone();
         (0..size).for_each(|i| lenient[i][i] = (0..size).fold(values[i][i].clone(), |sum, j| &sum + &error(i, j)));
-        Ok(matrix::negative_direction(&lenient).map(|vector| {
+        let direction = matrix::negative_direction(&lenient);
+        limits::proceed()?;
+        Ok(direction.map(|vector| {
             let value = matrix::quadratic_form(&values, &vector);
             Witness::Negative(
                 vector,

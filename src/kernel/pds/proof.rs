@@ -106,7 +106,7 @@ impl<W: Weight> Prover<W> {
     fn by_parts(&mut self, machine: &StringMachine<W>) -> Proof {
         match machine.shape() {
             Shape::Leaf(_) => None,
-            Shape::Sum(_) | Shape::Scale(..) => sum(summands(machine, limits::LIST_LENGTH)?
+            Shape::Sum(_) | Shape::Scale(..) => sum(summands(machine, limits::LIST_LENGTH.get())?
                 .iter()
                 .map(|(coefficient, term)| multiple(coefficient, self.machine(term)))),
             Shape::Concat(parts) => by(Theorem::Product, parts.iter().map(|part| self.machine(part))),

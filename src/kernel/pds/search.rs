@@ -7,7 +7,7 @@ use crate::base::counted;
 use crate::kernel::factors::terms;
 use crate::kernel::{Kernel, Operand};
 use crate::strings::{Side, StringMachine};
-use crate::symbol::{Class, Symbol, spell};
+use crate::symbol::{Class, Symbol, literal};
 use crate::trees::Tree;
 use crate::weight::{Tropical, Weight};
 
@@ -27,7 +27,7 @@ pub fn refute<W: Weight>(kernel: &Kernel<W>) -> Result<Witness<String>, String> 
         for size in sizes.chain([sample.len()]) {
             let show = |at: usize| match &sample[at] {
                 Operand::Tree(tree) => tree.to_string(),
-                other => quoted(other.as_string().unwrap_or_default()),
+                other => literal(other.as_string().unwrap_or_default(), false),
             };
             match kernel.decide(&sample[..size]) {
                 Ok(Some(witness)) => return Ok(witness.map(show)),
@@ -40,11 +40,6 @@ pub fn refute<W: Weight>(kernel: &Kernel<W>) -> Result<Witness<String>, String> 
         Some(error) => format!("The search of {searched} could not finish: {error}."),
         None => format!("There is no witness among {searched}."),
     })
-}
-
-fn quoted(symbols: &[Symbol]) -> String {
-    let quote = if symbols.iter().any(|symbol| symbol.is_word()) { '\'' } else { '"' };
-    format!("{quote}{}{quote}", spell(symbols, false))
 }
 
 fn short_strings<W: Weight>(kernel: &Kernel<W>) -> (Vec<Vec<Operand<W>>>, String) {

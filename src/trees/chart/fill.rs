@@ -96,6 +96,7 @@ impl<'a> Chart<'a> {
             rests: Vec::new(),
         };
         for start in 0..positions {
+            crate::base::limits::proceed().ok()?;
             let own = &words
                 [words.partition_point(|word| word.start < start)..words.partition_point(|word| word.start <= start)];
             dispatch!(crate::base::vector_level(), simd => chart.fill_start(simd, start, own))?;

@@ -54,7 +54,7 @@ impl<W: Weight> Sentence<W> {
                     pending.extend(transition.input.is_epsilon().then_some((transition.next, weight)));
                     steps += 1;
                 }
-                if steps + words.len() > limits::LIST_LENGTH {
+                if steps + words.len() > limits::LIST_LENGTH.get() {
                     return None;
                 }
             }

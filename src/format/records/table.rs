@@ -1,6 +1,6 @@
 //! CSV and TSV with a header, wherever it is and whichever separator it has.
 
-use super::Fault;
+use crate::format::Fault;
 
 /// Titles and comments may come before the header, up to this many lines.
 const MOST_LINES_BEFORE: usize = 50;
@@ -10,8 +10,10 @@ pub struct Table {
     pub titles: usize,
     /// Trimmed, and in lower case.
     pub header: Vec<String>,
-    /// Each row's line and fields, as many as the header has. Empty rows are left out.
-    pub rows: Vec<(usize, Vec<String>)>,
+    /// The header's.
+    pub line: usize,
+    separator: Option<char>,
+    has_label: bool,
 }
 
 fn plain(name: &str) -> String {
@@ -57,13 +59,13 @@ fn filled(line: &str, separator: Option<char>) -> Vec<String> {
 
 impl Table {
     /// The header is the first line that has one of `names` as a field, and is neither a title nor a row. A field
-    /// named `label` settles any doubt. Only the first line is tried if `strict`.
-    pub fn find(text: &str, names: &[&str], label: &str, strict: bool) -> Option<Result<Self, Fault>> {
+    /// named `label` settles any doubt.
+    pub fn find(text: &str, names: &[&str], label: &str) -> Option<Result<Self, Fault>> {
         let lines = text
             .split_inclusive('\n')
             .scan(0, |start, line| Some((std::mem::replace(start, *start + line.len()), line)));
         let candidates = (1..).zip(lines).filter(|(_, (_, line))| !line.trim().is_empty());
-        let mut candidates = candidates.take(if strict { 1 } else { MOST_LINES_BEFORE }).enumerate();
+        let mut candidates = candidates.take(MOST_LINES_BEFORE).enumerate();
         candidates.find_map(|(titles, (number, (start, line)))| {
             let header = Header::of(line.trim_end_matches('\n'), names)?;
             // A name on its own is a title if a row of several names follows, and not a sentence that has one.
@@ -73,19 +75,26 @@ impl Table {
                     next.names.len() > 1 && (next.has(label) || !next.names.iter().any(|name| name.contains(' ')))
                 });
             let is_row = !header.has(label) && header.continues(text[..start].lines().rev());
-            (!is_title && !is_row).then(|| Self::read(&text[start..], number, header.separator, titles))
+            let table = |mut rows: Vec<(usize, Vec<String>)>| {
+                let mut names: Vec<String> = rows.swap_remove(0).1.iter().map(|name| plain(name)).collect();
+                while names.pop_if(|name| name.is_empty()).is_some() {}
+                Self { titles, header: names, line: number, separator: header.separator, has_label: header.has(label) }
+            };
+            (!is_title && !is_row)
+                .then(|| fields(line, header.separator, None).map(table).map_err(|fault| fault.after(number - 1)))
         })
     }
 
-    fn read(text: &str, first_line: usize, separator: Option<char>, titles: usize) -> Result<Self, Fault> {
-        let mut rows = match separator {
-            Some(separator @ (',' | ';')) => quoted_rows(text, first_line, separator)?,
-            Some(separator) => line_rows(text, first_line, separator),
-            None => single_fields(text, first_line),
-        };
-        rows.retain(|(_, fields): &(usize, Vec<String>)| fields.iter().any(|field| !field.trim().is_empty()));
-        let mut header: Vec<String> = rows.remove(0).1.iter().map(|name| plain(name)).collect();
-        while header.pop_if(|name| name.is_empty()).is_some() {}
+    /// Whether it is surely a table, in a file whose name does not say so.
+    pub fn is_evident(&self) -> bool {
+        self.titles == 0 || self.has_label
+    }
+
+    /// Each row's line in some text below the header, and its fields, as many as the header has. Empty rows are left out.
+    pub fn rows(&self, text: &str) -> Result<Vec<(usize, Vec<String>)>, Fault> {
+        let Self { header, separator, .. } = self;
+        let mut rows = fields(text, *separator, Some(header.len()))?;
+        rows.retain(|(_, fields)| fields.iter().any(|field| !field.trim().is_empty()));
         for (number, fields) in &mut rows {
             while fields.len() > header.len() && fields.pop_if(|field| field.trim().is_empty()).is_some() {}
             if fields.len() != header.len() {
@@ -99,7 +108,7 @@ impl Table {
                 return Err(fault.at(*number).hint(hint));
             }
         }
-        Ok(Self { titles, header, rows })
+        Ok(rows)
     }
 
     /// The position of the first of the names that the header has.
@@ -111,6 +120,15 @@ impl Table {
             return Err(Fault::new(format!("the header has two columns named `{name}`")));
         }
         Ok(self.header.iter().position(|other| *other == name))
+    }
+}
+
+/// `width` is that of the header, if it is known.
+fn fields(text: &str, separator: Option<char>, width: Option<usize>) -> Result<Vec<(usize, Vec<String>)>, Fault> {
+    match separator {
+        Some(separator @ (',' | ';')) => quoted_rows(text, separator),
+        Some(separator) => Ok(line_rows(text, separator, width.unwrap_or(usize::MAX))),
+        None => Ok(single_fields(text)),
     }
 }
 
@@ -127,25 +145,27 @@ fn split(line: &str, separator: Option<char>) -> Vec<String> {
 }
 
 fn quoted_fields(line: &str, separator: char) -> Vec<String> {
-    quoted_rows(line, 1, separator).ok().and_then(|mut rows| rows.pop()).map_or_else(Vec::new, |(_, fields)| fields)
+    quoted_rows(line, separator).ok().and_then(|mut rows| rows.pop()).map_or_else(Vec::new, |(_, fields)| fields)
 }
 
 /// Text in these files has stray quotes, which must not swallow the rows or fields after them. So quotes hide a
 /// separator only in a line that would otherwise have too many fields.
-fn line_rows(text: &str, first_line: usize, separator: char) -> Vec<(usize, Vec<String>)> {
-    let width = |fields: &[String]| fields.iter().rposition(|field| !field.trim().is_empty());
-    let header = width(&split(text.lines().next().unwrap_or_default(), Some(separator)));
+fn line_rows(text: &str, separator: char, width: usize) -> Vec<(usize, Vec<String>)> {
     let fields = |line: &str| {
         let fields = split(line, Some(separator));
         let is_paired = || line.contains('"') && line.matches('"').count().is_multiple_of(2);
-        if width(&fields) > header && is_paired() { quoted_fields(line, separator) } else { fields }
+        if fields.iter().skip(width).any(|field| !field.trim().is_empty()) && is_paired() {
+            quoted_fields(line, separator)
+        } else {
+            fields
+        }
     };
-    (first_line..).zip(text.lines().map(fields)).collect()
+    (1..).zip(text.lines().map(fields)).collect()
 }
 
 /// With one column nothing separates fields, so a row is its line, or all that stands in a pair of quotes.
-fn single_fields(mut text: &str, mut line: usize) -> Vec<(usize, Vec<String>)> {
-    let mut rows = Vec::new();
+fn single_fields(mut text: &str) -> Vec<(usize, Vec<String>)> {
+    let (mut rows, mut line) = (Vec::new(), 1);
     while !text.is_empty() {
         let line_end = |from: usize| text[from..].find('\n').map_or(text.len(), |at| from + at + 1);
         let closed = quoted_length(text).filter(|&end| text[end..line_end(end)].trim().is_empty());
@@ -166,13 +186,13 @@ fn quoted_length(text: &str) -> Option<usize> {
     }
 }
 
-fn quoted_rows(text: &str, first_line: usize, separator: char) -> Result<Vec<(usize, Vec<String>)>, Fault> {
+fn quoted_rows(text: &str, separator: char) -> Result<Vec<(usize, Vec<String>)>, Fault> {
     let mut reader = csv::ReaderBuilder::new()
         .has_headers(false)
         .flexible(true)
         .delimiter(separator as u8)
         .from_reader(text.as_bytes());
-    let (mut rows, mut record, mut line, mut start) = (Vec::new(), csv::StringRecord::new(), first_line, 0);
+    let (mut rows, mut record, mut line, mut start) = (Vec::new(), csv::StringRecord::new(), 1, 0);
     while reader.read_record(&mut record).map_err(|error| Fault::new(error.to_string()).at(line))? {
         let raw = &text[std::mem::replace(&mut start, reader.position().byte() as usize)..start];
         let own = raw.trim_start_matches('\n');
@@ -180,7 +200,7 @@ fn quoted_rows(text: &str, first_line: usize, separator: char) -> Result<Vec<(us
         // A field runs over lines only between quotes that are its first and last character.
         let is_quoted = |field: &str| own.contains(&format!("\"{}\"", field.replace('"', "\"\"")));
         if record.iter().any(|field| field.contains('\n') && !is_quoted(field)) {
-            return Err(Fault::new("a quote in this row is never closed").at(number));
+            return Err(Fault::new("a quote in this row is never closed").at(number).unfinished());
         }
         rows.push((number, record.iter().map(unquoted_after_space).collect()));
         line += raw.matches('\n').count();

@@ -1,0 +1,224 @@
+//! `wfst svm train` and `wfst svm cv`.
+
+use std::path::PathBuf;
+
+use super::summary;
+use crate::base::counted;
+use crate::cli::candidates::{Candidate, Grid};
+use crate::cli::data::note_null_records;
+use crate::cli::labels::{Examples, Labelled, number};
+use crate::cli::sink::{self, Sink};
+use crate::cli::spec::{Context, Spec};
+use crate::cli::{Result, compile, notify, one_of, print, rounded, usage_error};
+use crate::format::model;
+use crate::learn::Targets;
+use crate::learn::svm::{ClassWeights, Parameters, Rows, Svm, cross_validate, fit};
+use crate::syntax::Diagnostic;
+
+fn positive(text: &str) -> std::result::Result<f64, &'static str> {
+    number(text.trim()).filter(|&value| value > 0.0).ok_or("expected a number above zero")
+}
+
+fn not_negative(text: &str) -> std::result::Result<f64, &'static str> {
+    number(text).filter(|&value| value >= 0.0).ok_or("expected a number of at least zero")
+}
+
+#[derive(clap::Args)]
+struct Training {
+    /// Use K(x, y) as it is, and not divided by √(K(x, x) K(y, y))
+    #[arg(long)]
+    no_normalize: bool,
+    /// Multiply C for a class, as in pos=5; or `balanced`, in inverse proportion to each class's size
+    #[arg(
+        long,
+        value_name = "LABEL=W",
+        value_delimiter = ',',
+        conflicts_with = "regression",
+        allow_hyphen_values = true
+    )]
+    class_weight: Vec<String>,
+    /// In regression, the error that costs nothing
+    #[arg(long, default_value_t = 0.1, value_parser = not_negative, requires = "regression")]
+    epsilon: f64,
+    /// The solver stops when no condition of optimality is violated by more than this
+    #[arg(long, default_value_t = 0.001, value_parser = positive)]
+    tolerance: f64,
+    /// Megabytes of the Gram matrix to hold. Rows beyond that are computed when needed
+    #[arg(long, value_name = "MB", default_value_t = 2000.0, value_parser = positive)]
+    cache: f64,
+    #[command(flatten)]
+    data: Labelled,
+}
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    spec: Spec,
+    /// The model to write, .wfm
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+    /// The cost of an error in training; more fits the data more closely
+    #[arg(short = 'C', short_alias = 'c', long, value_name = "C", default_value_t = 1.0, value_parser = positive)]
+    cost: f64,
+    #[command(flatten)]
+    training: Training,
+}
+
+#[derive(clap::Args)]
+pub struct Search {
+    #[command(flatten)]
+    grid: Grid,
+    /// Train the best choice on all the data, and write this model, .wfm
+    #[arg(short, long, value_name = "MODEL")]
+    output: Option<PathBuf>,
+    /// The values of C to try
+    #[arg(short = 'C', short_alias = 'c', long, value_name = "C,…", value_delimiter = ',', default_value = "0.1,1,10", value_parser = positive)]
+    cost: Vec<f64>,
+    /// The number of parts that the data is dealt into
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(2..))]
+    folds: u32,
+    /// Decides how the data is dealt
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// The measure to choose by [default: accuracy, or rmse]
+    #[arg(long, value_name = "MEASURE", value_parser = one_of(["accuracy", "auc", "rmse", "correlation"], String::from))]
+    by: Option<&'static str>,
+    #[command(flatten)]
+    training: Training,
+}
+
+impl Training {
+    fn parameters(&self, cost: f64, examples: &Examples) -> Result<Parameters> {
+        let mut weights = vec![1.0; examples.classes.names.len()];
+        let is_balanced = matches!(&self.class_weight[..], [only] if only.eq_ignore_ascii_case("balanced"));
+        for entry in self.class_weight.iter().filter(|_| !is_balanced) {
+            let Some((label, Ok(weight))) = entry.rsplit_once('=').map(|(label, weight)| (label, positive(weight)))
+            else {
+                usage_error(format!(
+                    "--class-weight takes LABEL=W with W above zero, or `balanced` alone, not `{entry}`"
+                ))
+            };
+            weights[examples.classes.require(label.trim())?.index()] = weight;
+        }
+        let class_weights = if is_balanced { ClassWeights::Balanced } else { ClassWeights::Given(weights) };
+        Ok(Parameters { cost, class_weights, epsilon: self.epsilon, tolerance: self.tolerance })
+    }
+
+    fn rows(&self, candidate: &Candidate, Examples { sample, .. }: &Examples) -> Result<Rows> {
+        candidate.kernel.check(&sample.operands)?;
+        candidate.check_for_svm(sample)?;
+        let (progress, bytes) = (sink::progress(sample.operands.len()), (self.cache * 1e6) as usize);
+        let rows = Rows::new(&candidate.kernel, &sample.operands, !self.no_normalize, bytes, |rows| {
+            progress.inc(rows as u64)
+        })?;
+        drop(progress);
+        if rows.null_operands.len() == sample.operands.len() {
+            return Err(Diagnostic::new(format!(
+                "K(x, x) is 0 for every record, so {} has nothing to learn from",
+                candidate.name
+            ))
+            .with_hint("the records may be shorter than its windows, or lack its symbols"));
+        }
+        let first = rows.null_operands.first().map(|&at| &*sample.origins[at].place);
+        note_null_records(rows.null_operands.len(), "which the kernel cannot tell apart", first);
+        Ok(rows)
+    }
+
+    fn svm(&self, candidate: &Candidate, rows: &Rows, examples: &Examples, cost: f64) -> Result<Svm> {
+        let everyone: Vec<u32> = (0..examples.targets.len() as u32).collect();
+        let fitted = fit(rows, &examples.targets, &everyone, &self.parameters(cost, examples)?)?;
+        warn_unless(fitted.has_converged, cost);
+        let svm = Svm {
+            kernel: candidate.kernel.clone(),
+            normalize: !self.no_normalize,
+            folds_case: examples.sample.is_folded,
+            classes: examples.classes.names.clone(),
+            support: examples.sample.operands.clone(),
+            decisions: fitted.decisions,
+        };
+        Ok(svm.trimmed())
+    }
+}
+
+fn warn_unless(has_converged: bool, cost: f64) {
+    if !has_converged {
+        notify(format!(
+            "Warning: with C = {cost} the solver ran out of steps before it converged; normalize the kernel, or lower C"
+        ));
+    }
+}
+
+fn save(svm: &Svm, candidate: &Candidate, examples: &Examples, mut output: Sink) -> Result<()> {
+    output.write(&model::encode_svm(svm, Some(candidate.machine.tokens()))?)?;
+    output.finish()?;
+    let what = match &examples.targets {
+        Targets::Classes(count, _) => format!(" in {count} classes ({})", examples.classes),
+        Targets::Numbers(_) => String::new(),
+    };
+    notify(format!(
+        "Trained on {}{what}: {}",
+        counted(examples.targets.len(), "record"),
+        counted(svm.support.len(), "support vector")
+    ));
+    Ok(())
+}
+
+pub fn train(Arguments { spec, output, cost, training }: &Arguments, context: &mut Context) -> Result<()> {
+    compile::require_model(output);
+    let candidate = Candidate::new("the kernel".into(), &context.machine(spec)?)?;
+    let examples = training.data.read(&candidate.kernel, candidate.machine.tokens(), context)?;
+    training.parameters(*cost, &examples)?;
+    let output = context.sink(Some(output))?;
+    let svm = training.svm(&candidate, &training.rows(&candidate, &examples)?, &examples, *cost)?;
+    save(&svm, &candidate, &examples, output)
+}
+
+pub fn search(arguments: &Search, context: &mut Context) -> Result<()> {
+    let Search { output, training, .. } = arguments;
+    output.iter().for_each(|path| compile::require_model(path));
+    let candidates = arguments.grid.candidates(context)?;
+    let examples = training.data.read(&candidates[0].kernel, candidates[0].machine.tokens(), context)?;
+    if arguments.folds as usize > examples.targets.len() {
+        return Err(Diagnostic::new(format!(
+            "{} cannot fill {} folds",
+            counted(examples.targets.len(), "record"),
+            arguments.folds
+        ))
+        .with_hint("lower --folds"));
+    }
+    let (names, folds) =
+        (examples.targets.measures(), examples.targets.folds(arguments.folds as usize, arguments.seed));
+    let measure = |by: &str| {
+        names
+            .iter()
+            .position(|name| name.eq_ignore_ascii_case(by))
+            .unwrap_or_else(|| usage_error(format!("--by must be {} or {} for these labels", names[0], names[1])))
+    };
+    let (first_measure, all_parameters) =
+        (arguments.by.map_or(0, measure), arguments.cost.iter().map(|&cost| training.parameters(cost, &examples)));
+    let all_parameters = all_parameters.collect::<Result<Vec<_>>>()?;
+    let output = output.as_deref().map(|path| context.sink(Some(path))).transpose()?;
+    print(format!("kernel\tC\t{}", names.join("\t")))?;
+    let (mut best, mut best_svm) = (None::<([f64; 2], _, _, _)>, None);
+    for candidate in &candidates {
+        let (rows, mut best_cost) = (training.rows(candidate, &examples)?, None);
+        for parameters in &all_parameters {
+            let (scores, has_converged) = cross_validate(&rows, &examples.targets, &folds, parameters)?;
+            warn_unless(has_converged, parameters.cost);
+            let values = scores.values().map(|value| value.map(rounded).unwrap_or_default());
+            print(format!("{}\t{}\t{}", candidate.name, parameters.cost, values.join("\t")))?;
+            let mut merits = scores.merits();
+            merits.rotate_left(first_measure);
+            if best.as_ref().is_none_or(|(record, ..)| merits > *record) {
+                (best, best_cost) = (Some((merits, scores, candidate, parameters.cost)), Some(parameters.cost));
+            }
+        }
+        // Trained now, while its matrix is at hand.
+        if let Some(cost) = best_cost.filter(|_| output.is_some()) {
+            best_svm = Some(training.svm(candidate, &rows, &examples, cost)?);
+        }
+    }
+    let Some((_, scores, candidate, cost)) = best else { return Ok(()) };
+    notify(format!("Best: {} with C = {cost}: {}", candidate.name, summary(&scores)));
+    best_svm.zip(output).map_or(Ok(()), |(svm, output)| save(&svm, candidate, &examples, output))
+}
