@@ -71,6 +71,9 @@ fn decisions_are_those_of_libsvm() {
         let reference = |x| {
             let mut values = vec![0.0; if is_regression { 1 } else { classes * (classes - 1) / 2 }];
             let predicted = libsvm_rs::predict::predict_values(&model, &row((0, x)), &mut values);
+            // Where three classes tie, LIBSVM takes the first, but this port of it the last.
+            let is_tie = matches!(values[..], [a, b, c] if (a > 0.0) == (c > 0.0) && (a > 0.0) != (b > 0.0));
+            let predicted = if is_tie { 0.0 } else { predicted };
             // LIBSVM's values are positive for the earlier class.
             std::iter::once(predicted).chain(values.iter().map(|value| -value).filter(|_| !is_regression)).collect()
         };
