@@ -26,6 +26,7 @@
 //! ```
 
 #![forbid(unsafe_code)]
+#![warn(missing_docs)]
 
 // Each module uses only those before it.
 mod base;
@@ -46,6 +47,8 @@ mod learn;
 
 mod machine;
 
+mod draw;
+
 mod format;
 
 mod syntax;
@@ -54,6 +57,7 @@ mod compile;
 
 mod eval;
 
+#[doc(hidden)]
 pub mod cli;
 
 pub use base::limits::Limit;

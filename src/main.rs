@@ -1,5 +1,46 @@
+use std::alloc::{GlobalAlloc, Layout};
+use std::io::Write;
+
+use mimalloc::MiMalloc;
+
+/// Ends the program with a message where Rust would abort it. No output file is in place before it is complete.
+struct Refusing;
+
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: Refusing = Refusing;
+
+#[inline]
+fn checked(memory: *mut u8) -> *mut u8 {
+    #[cold]
+    fn refuse() -> ! {
+        let _ = std::io::stderr().write_all(b"Error: out of memory: the system gives this process no more\n");
+        std::process::exit(1)
+    }
+    if memory.is_null() { refuse() } else { memory }
+}
+
+// SAFETY: every call goes to mimalloc unchanged, and none unwinds.
+unsafe impl GlobalAlloc for Refusing {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        checked(unsafe { MiMalloc.alloc(layout) })
+    }
+
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        checked(unsafe { MiMalloc.alloc_zeroed(layout) })
+    }
+
+    #[inline]
+    unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        checked(unsafe { MiMalloc.realloc(memory, layout, size) })
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
+        unsafe { MiMalloc.dealloc(memory, layout) }
+    }
+}
 
 /// `mi_option_purge_delay` in mimalloc.h, which the bindings do not name.
 const PURGE_DELAY: libmimalloc_sys::mi_option_t = 15;

@@ -64,6 +64,8 @@ pub enum Error {
     TooLarge { what: &'static str, cap: Cap },
     #[error("a value is beyond the range of the SVM solver's single precision")]
     SolverRange,
+    #[error("this is too large to read as a picture: it has {0}")]
+    Unreadable(String),
     #[error("interrupted")]
     Interrupted,
     #[error("K(x, y) is not K(y, x), so this is no kernel to learn with")]
@@ -83,6 +85,7 @@ impl Error {
             Self::MixedKinds { has_kernel: false, .. } => {
                 "yields(s) is the tree automaton of a string or a string automaton"
             }
+            Self::Unreadable(_) => "draw a part, such as x ∘ X, prune(X, t) or best(X); or raise --limit picture=N",
             Self::Asymmetric => "`wfst pds` shows a pair; T ∘ T⁻¹ is a kernel for any T",
             Self::Diverges => "give the repeated part a smaller weight, or make sure that it consumes a symbol",
             Self::Unbounded => "give the cycle a weight of at most one (a cost of at least zero)",

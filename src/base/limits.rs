@@ -51,8 +51,8 @@ limits! {
     FEATURE_VALUES "features" = 150_000_000, NUMBERED;
     /// Parts of a kernel that is not a machine, and its degree.
     KERNEL_PARTS "parts" = 2_000, 20_000;
-    /// States of a machine, or nodes of a tree, in a picture.
-    PICTURE_SIZE "picture" = 300, 20_000;
+    /// States plus arrows, or nodes of trees, in a picture.
+    PICTURE_SIZE "picture" = 400, 20_000;
     /// Megabytes that the program may hold; zero stands for a share of the machine's.
     MEMORY "memory" = 0, NUMBERED;
 }

@@ -40,7 +40,8 @@ fn apply<W: Weight>(machine: &Machine, arguments: &lines::Arguments) -> Result<(
                 _ => {
                     let all = search.paths(&input)?;
                     let paths = if arguments.distinct { all.best_outputs(count)? } else { all.best_paths(count)? };
-                    let results: Vec<_> = paths.into_iter().map(|path| (path.weight, show(&path.output))).collect();
+                    let results: Vec<_> =
+                        paths.into_iter().map(|path| (path.weight.clone(), show(&path.side(Side::Output)))).collect();
                     if results.is_empty() {
                         Err("the first machine of the cascade reads the line, but a later one rejects all its outputs"
                             .into())

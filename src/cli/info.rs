@@ -2,38 +2,56 @@
 
 use super::spec::{Context, Spec};
 use super::{Result, print};
-use crate::eval::Value;
+use crate::eval::{Entry, Value};
 use crate::format::{file, model};
 use crate::machine::{Machine, Typed};
 use crate::weight::{Weight, with_weight};
 
+type Rows = Vec<(&'static str, String)>;
+
 pub fn run(spec: &Spec, context: &mut Context) -> Result<()> {
-    let value = context.value(spec)?;
-    let mut rows =
-        Vec::from_iter(spec.is_model().then(|| ("format", format!("wfst model, version {}", model::VERSION))));
+    let (value, mut rows) = (context.value(spec)?, Rows::new());
     if let Some(path) = spec.path().filter(|_| spec.is_model()) {
+        rows.push(("format", format!("wfst model, version {}", model::VERSION)));
         let svm = model::decode_svm(&file::read_bytes(path)?).map_err(|fault| fault.in_file(path))?;
         rows.extend(svm.iter().flat_map(|(svm, _)| super::svm::describe(svm)));
     }
-    let mut name = spec.name.as_deref();
     match value {
         Value::Machine(_) | Value::Text(_) | Value::Tree(_) => {
             let machine = context.as_machine(value)?;
             rows.extend(with_weight!(machine.semiring(), W => describe::<W>(&machine)?));
         }
-        Value::Function(function) => {
-            name = name.or(spec.path().is_none().then_some(spec.spec.trim()));
-            rows.push(("function", function.signature()));
-        }
+        Value::Function(function) => rows.push(("function", function.signature())),
         other => rows.push(("value", other.quoted())),
     }
-    let defined = context.interpreter.defined_names();
-    rows.extend((!defined.is_empty()).then(|| ("defines", defined.join(", "))));
-    rows.extend(context.interpreter.help(name).map(|help| ("help", help.replace('\n', "\n           "))));
-    rows.into_iter().try_for_each(|(name, value)| print(format!("{name:10} {value}")))
+    rows.push(("defines", context.interpreter.defined_names().join(", ")));
+    let named = spec.path().is_none().then(|| context.interpreter.entry(Some(spec.spec.trim()))).flatten();
+    if let Some(entry) = named.or_else(|| context.interpreter.entry(spec.name.as_deref())) {
+        rows.extend([("help", entry.help), ("example", entry.example)]);
+    }
+    print(layout(rows))
 }
 
-fn describe<W: Weight>(machine: &Machine) -> Result<Vec<(&'static str, String)>> {
+/// Without the empty ones.
+pub fn layout(rows: Rows) -> String {
+    let filled = rows.into_iter().filter(|(_, value)| !value.is_empty());
+    filled
+        .map(|(name, value)| format!("{name:10} {}", value.replace('\n', "\n           ")))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+pub fn help(entry: &Entry) -> String {
+    let indented = |text: &str, indent: &str| text.lines().map(|line| format!("\n{indent}{line}")).collect::<String>();
+    let example = if entry.example.is_empty() {
+        String::new()
+    } else {
+        format!("\n  Example:{}", indented(&entry.example, "    "))
+    };
+    format!("{}{}{example}", entry.signature, indented(&entry.help, "  "))
+}
+
+pub fn describe<W: Weight>(machine: &Machine) -> Result<Rows> {
     let typed = machine.typed::<W>()?;
     let (kind, size) = typed.summary();
     let mut rows = vec![("kind", kind.into()), ("semiring", W::SEMIRING.to_string())];

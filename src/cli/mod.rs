@@ -3,9 +3,12 @@
 mod align;
 mod apply;
 mod candidates;
+mod check;
 mod compile;
 mod data;
 mod decode;
+mod draw;
+mod examples;
 mod gram;
 mod info;
 mod labels;
@@ -13,6 +16,8 @@ mod lines;
 mod merge;
 mod mismatch;
 mod pds;
+mod repl;
+mod resources;
 mod sink;
 mod spec;
 mod svm;
@@ -23,7 +28,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::eval::{Interpreter, Settings};
 use crate::symbol::Tokens;
@@ -34,10 +39,14 @@ type Result<T> = std::result::Result<T, Diagnostic>;
 
 /// A language for weighted transducers: rational kernels, and best derivations of strings and trees.
 #[derive(Parser)]
-#[command(name = "wfst", version, arg_required_else_help = true)]
+#[command(
+    name = "wfst",
+    version,
+    after_help = "Without a command, wfst starts its REPL. `wfst examples` lists a short course."
+)]
 struct Arguments {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
     #[command(flatten)]
     common: Common,
 }
@@ -57,6 +66,9 @@ struct Common {
     /// The number of threads [default: one for each core]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
+    /// Change a limit on size, such as states=5e8, recursion=1e5 or memory=8000 (in MB)
+    #[arg(long, global = true, value_name = "NAME=N", value_delimiter = ',', value_parser = resources::set_limit)]
+    limit: Vec<()>,
 }
 
 #[derive(Subcommand)]
@@ -71,6 +83,12 @@ enum Command {
         /// The statements, separated by new lines or semicolons
         #[arg(allow_hyphen_values = true)]
         code: String,
+    },
+    /// Report all errors of syntax and names in scripts, without running them
+    Check {
+        /// The scripts, or - for standard input
+        #[arg(required = true)]
+        files: Vec<PathBuf>,
     },
     /// Compute the Gram matrix of a kernel
     Gram(gram::Arguments),
@@ -95,6 +113,15 @@ enum Command {
     Compile(compile::Arguments),
     /// Describe a model or a script
     Info(spec::Spec),
+    /// Draw a machine, a tree, a derivation or a Gram matrix
+    Draw(draw::Arguments),
+    /// List the course of examples, or print one
+    Examples(examples::Arguments),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 /// Parses the name of one of some values, in any letter case.
@@ -120,9 +147,7 @@ fn print(text: impl std::fmt::Display) -> Result<()> {
 
 /// To six significant digits.
 fn rounded(value: f64) -> String {
-    let mut text = String::new();
-    crate::weight::push_float(&mut text, format!("{value:.5e}").parse().unwrap_or(value));
-    text
+    crate::weight::Number::from(value).rounded(6)
 }
 
 /// Tells the user something that is no result.
@@ -130,50 +155,68 @@ fn notify(text: impl std::fmt::Display) {
     let _ = writeln!(std::io::stderr(), "{text}");
 }
 
+fn wants_color() -> bool {
+    std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+fn report(interpreter: &Interpreter, error: &Diagnostic) -> String {
+    interpreter.report(error, wants_color()).trim_end().into()
+}
+
+/// Returns whether the answer is yes.
+fn dispatch(command: Option<Command>, context: &mut spec::Context) -> Result<bool> {
+    let Some(command) = command else { return repl::run(context) };
+    match command {
+        Command::Pds(arguments) => return pds::run(&arguments, context),
+        Command::Check { files } => return Ok(check::run(&files, context)),
+        Command::Run { file } => context.interpreter.run_file(&file).map(drop),
+        Command::Eval { code } => context.interpreter.run(&code)?.map_or(Ok(()), print),
+        Command::Gram(arguments) => gram::run(&arguments, context),
+        Command::Merge(arguments) => merge::run(&arguments, context),
+        Command::Svm(command) => svm::run(&command, context),
+        Command::Align(arguments) => align::run(&arguments, context),
+        Command::Parse(arguments) => decode::run(&arguments, decode::Job::Parse, context),
+        Command::Translate(arguments) => decode::run(&arguments, decode::Job::Translate, context),
+        Command::Train(arguments) => train::run(&arguments, context),
+        Command::Apply(arguments) => apply::run(&arguments, context),
+        Command::Compile(arguments) => compile::run(&arguments, context),
+        Command::Draw(arguments) => draw::run(&arguments, context),
+        Command::Info(spec) => info::run(&spec, context),
+        Command::Examples(arguments) => examples::run(&arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "wfst", &mut script);
+            sink::Sink::open(None)?.write(&script)
+        }
+    }
+    .map(|()| true)
+}
+
 /// Runs the `wfst` program with the arguments of this process.
 pub fn main() -> ExitCode {
     let Arguments { command, common } = Arguments::parse();
-    // The main thread joins the pool, so one thread means one, and small jobs never change threads.
-    let _ = rayon::ThreadPoolBuilder::new()
-        .num_threads(common.threads.map_or(0, usize::from))
-        .use_current_thread()
-        .build_global();
-    let decodes = matches!(command, Command::Parse(_) | Command::Translate(_));
+    if let Err(error) = resources::start_threads(common.threads) {
+        notify(format!("Error: cannot start the threads: {error}\nHelp: ask for fewer with --threads"));
+        return ExitCode::FAILURE;
+    }
+    resources::watch_memory();
+    let decodes = matches!(command, Some(Command::Parse(_) | Command::Translate(_)));
     let settings = Settings {
         semiring: common.semiring.or(decodes.then_some(SemiringKind::Viterbi)),
         exact: common.exact,
         tokens: common.tokens,
     };
     let mut interpreter = match command {
-        Command::Run { .. } | Command::Eval { .. } => Interpreter::new(settings, std::io::stdout()),
+        None | Some(Command::Run { .. } | Command::Eval { .. }) => Interpreter::new(settings, std::io::stdout()),
         _ => Interpreter::new(settings, std::io::stderr()),
     };
-    let context = &mut spec::Context { interpreter: &mut interpreter, common: &common };
-    let outcome = match command {
-        Command::Run { file } => context.interpreter.run_file(&file).map(|_| true),
-        Command::Eval { code } => {
-            context.interpreter.run(&code).and_then(|value| value.map_or(Ok(()), print)).map(|()| true)
-        }
-        Command::Gram(arguments) => gram::run(&arguments, context).map(|()| true),
-        Command::Merge(arguments) => merge::run(&arguments, context).map(|()| true),
-        Command::Svm(command) => svm::run(&command, context).map(|()| true),
-        Command::Align(arguments) => align::run(&arguments, context).map(|()| true),
-        Command::Pds(arguments) => pds::run(&arguments, context),
-        Command::Parse(arguments) => decode::run(&arguments, decode::Job::Parse, context).map(|()| true),
-        Command::Translate(arguments) => decode::run(&arguments, decode::Job::Translate, context).map(|()| true),
-        Command::Train(arguments) => train::run(&arguments, context).map(|()| true),
-        Command::Apply(arguments) => apply::run(&arguments, context).map(|()| true),
-        Command::Compile(arguments) => compile::run(&arguments, context).map(|()| true),
-        Command::Info(spec) => info::run(&spec, context).map(|()| true),
-    };
-    let success = outcome.unwrap_or_else(|error| {
-        if !error.is_closed_pipe {
-            let color =
-                std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-            notify(interpreter.report(&error, color).trim_end());
-        }
-        error.is_closed_pipe
-    });
+    let success = dispatch(command, &mut spec::Context { interpreter: &mut interpreter, common: &common })
+        .unwrap_or_else(|error| {
+            if !error.is_closed_pipe {
+                notify(report(&interpreter, &error));
+            }
+            error.is_closed_pipe
+        });
     // Freeing large machines would only delay the exit.
     std::mem::forget(interpreter);
     if success { ExitCode::SUCCESS } else { ExitCode::FAILURE }

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use rustc_hash::FxHashMap;
 
 use crate::base::{deep, id};
-use crate::syntax::Diagnostic;
-use crate::syntax::ast::{Expression, ExpressionId, Name, Script};
+use crate::syntax::ast::{Binary, Expression, ExpressionId, Item, Name, Script};
+use crate::syntax::{Diagnostic, Span, habits};
 
 id! {
     /// A `let`, or a built-in function.
@@ -41,65 +41,96 @@ impl Module {
         self.bindings[name.index()].get()
     }
 
-    /// Resolves the names in an expression, and returns the globals that it uses.
-    pub fn resolve(&self, root: ExpressionId, scope: &Scope, parameters: &[Name]) -> Result<Vec<GlobalId>, Diagnostic> {
-        if let Some((_, again)) = parameters
-            .iter()
-            .enumerate()
-            .find(|(at, name)| parameters[..*at].iter().any(|other| other.text == name.text))
-        {
-            return Err(Diagnostic::new(format!("two parameters are named `{}`", again.text)).at(again.span));
+    /// Resolves the names in an expression, and returns the globals that it uses, and its errors in order.
+    pub fn resolve(&self, root: ExpressionId, scope: &Scope, parameters: &[Name]) -> (Vec<GlobalId>, Vec<Diagnostic>) {
+        let mut resolver =
+            Resolver { module: self, scope, locals: Vec::new(), used: Vec::new(), errors: Vec::new(), after_dot: None };
+        for Name { text, span } in parameters {
+            resolver.errors.extend(
+                resolver
+                    .locals
+                    .contains(&&**text)
+                    .then(|| Diagnostic::new(format!("two parameters are named `{text}`")).at(*span)),
+            );
+            resolver.locals.push(text);
         }
-        let mut resolver = Resolver {
-            module: self,
-            scope,
-            locals: parameters.iter().map(|name| &*name.text).collect(),
-            used: Vec::new(),
-        };
-        resolver.visit(root)?;
-        Ok(resolver.used)
+        resolver.visit(root);
+        (resolver.used, resolver.errors)
     }
 }
+
+/// Each error costs a search for a near name.
+const MOST_ERRORS: usize = 100;
 
 struct Resolver<'a> {
     module: &'a Module,
     scope: &'a Scope,
     locals: Vec<&'a str>,
     used: Vec<GlobalId>,
+    errors: Vec<Diagnostic>,
+    /// The position after the last `.`.
+    after_dot: Option<usize>,
 }
 
 impl<'a> Resolver<'a> {
-    fn visit(&mut self, id: ExpressionId) -> Result<(), Diagnostic> {
+    fn visit(&mut self, id: ExpressionId) {
         let script = &self.module.script;
         match &script[id] {
-            Expression::Name(name) => {
-                let binding = match (self.locals.iter().rposition(|local| local == name), self.scope.get(name)) {
-                    (Some(local), _) => Binding::Local(local),
-                    (None, Some(&global)) => {
-                        self.used.push(global);
-                        Binding::Global(global)
-                    }
-                    (None, None) => return Err(self.unknown(name).at(script.span(id))),
-                };
-                self.module.bindings[id.index()].set(binding);
-            }
+            _ if self.errors.len() >= MOST_ERRORS => {}
+            Expression::Name(name) => match (self.locals.iter().rposition(|local| local == name), self.scope.get(name))
+            {
+                (Some(local), _) => self.module.bindings[id.index()].set(Binding::Local(local)),
+                (None, Some(&global)) => {
+                    self.used.push(global);
+                    self.module.bindings[id.index()].set(Binding::Global(global));
+                }
+                (None, None) => self.errors.push(self.unknown(name, script.span(id))),
+            },
             Expression::Comprehension { element, variable, source, condition } => {
-                deep(|| self.visit(*source))?;
+                deep(|| self.visit(*source));
                 self.locals.push(variable);
-                condition.iter().chain([element]).try_for_each(|&inner| deep(|| self.visit(inner)))?;
+                [element].into_iter().chain(condition).for_each(|&inner| deep(|| self.visit(inner)));
                 self.locals.pop();
             }
-            other => other.operands().into_iter().try_for_each(|operand| deep(|| self.visit(operand)))?,
+            Expression::Binary(Binary::Times, operator, left, right) => {
+                deep(|| self.visit(*left));
+                self.after_dot = Some(operator.end);
+                deep(|| self.visit(*right));
+            }
+            other => {
+                let strings = match other {
+                    Expression::Binary(Binary::Cross, _, left, right) => vec![*left, *right],
+                    Expression::Rewrite(_, items) => items
+                        .iter()
+                        .filter_map(Item::rule)
+                        .flat_map(|rule| &rule.parts[..2])
+                        .flatten()
+                        .copied()
+                        .collect(),
+                    _ => Vec::new(),
+                };
+                // In foma this is ε. As the machine with no path, it would silently match nothing.
+                let zeros = strings
+                    .into_iter()
+                    .filter(|&side| matches!(&script[side], Expression::Number(text) if text == "0"));
+                let not_epsilon = || {
+                    Diagnostic::new("the number 0 is not the empty string")
+                        .with_hint("write `ε` or `eps` for that, and \"0\" for the digit")
+                };
+                self.errors.extend(zeros.map(|zero| not_epsilon().at(script.span(zero))));
+                other.operands().into_iter().for_each(|operand| deep(|| self.visit(operand)));
+            }
         }
-        Ok(())
     }
 
-    fn unknown(&self, name: &str) -> Diagnostic {
-        let hint = match name {
-            "o" => "composition is `∘`, or `>>` in ASCII".into(),
-            _ => format!("define it first with `let`; for the symbols themselves, write \"{name}\" or '{name}'"),
-        };
+    fn unknown(&self, name: &str, span: Span) -> Diagnostic {
+        let diagnostic = Diagnostic::new(format!("unknown name `{name}`")).at(span);
+        if let Some(hint) = habits::of_name(name, self.after_dot == Some(span.start)) {
+            return diagnostic.with_hint(hint);
+        }
         let known = self.scope.keys().map(|name| &**name).chain(self.locals.iter().copied());
-        Diagnostic::new(format!("unknown name `{name}`")).with_hint(hint).suggesting(name, known)
+        diagnostic
+            .with_hint(format!("define it first with `let`; for the symbols themselves, write \"{name}\" or '{name}'"))
+            .suggesting(name, known)
     }
 }

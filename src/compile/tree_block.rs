@@ -20,22 +20,31 @@ struct Block<'a> {
     ranks: Vec<[Option<(usize, Span)>; 2]>,
 }
 
-/// `weights` has one for each item.
+/// Each error costs a search for a near name.
+const MOST_ERRORS: usize = 100;
+
+/// `weights` has one for each item. Fails with the first error of each item.
 pub fn tree_block<W: Weight>(
     script: &Script,
     kind: BlockKind,
     items: &[Item<TreeRule>],
     weights: Vec<W>,
-) -> Result<Grammar<W>> {
-    let mut block = Block { script, kind, states: Numbering::default(), ranks: Vec::new() };
+) -> std::result::Result<Grammar<W>, Vec<Diagnostic>> {
+    let (mut block, mut errors) = (Block { script, kind, states: Numbering::default(), ranks: Vec::new() }, Vec::new());
     for rule in items.iter().filter_map(Item::rule) {
-        let head = block.head(rule)?;
-        block.states.number(head);
+        match block.head(rule) {
+            Ok(head) => _ = block.states.number(head),
+            Err(error) => errors.push(error),
+        }
+    }
+    // Without all the heads, states would seem to lack rules.
+    if !errors.is_empty() {
+        return Err(errors);
     }
     block.ranks = vec![[None; 2]; block.states.len()];
     let (root_word, mut starts, mut rules) =
         (if kind == BlockKind::Wta { "final" } else { "start" }, Vec::new(), Vec::new());
-    for (item, weight) in items.iter().zip(weights) {
+    let lower = |(item, weight): (&Item<TreeRule>, W)| {
         match (&item.kind, kind == BlockKind::Wta) {
             (ItemKind::Start(name), false) | (ItemKind::Final(name), true) => {
                 let start = block.state(&name.text, name.span)?;
@@ -51,12 +60,20 @@ pub fn tree_block<W: Weight>(
             }
             (ItemKind::Rule(rule), _) => rules.push(block.rule(rule, weight)?),
         }
+        Ok(())
+    };
+    errors.extend(items.iter().zip(weights).map(lower).filter_map(Result::err).take(MOST_ERRORS));
+    if items.iter().all(|item| item.rule().is_some()) {
+        errors.push(
+            Diagnostic::new(format!("this {} has no {root_word} state", kind.name()))
+                .with_hint(format!("add a line such as `{root_word} s`")),
+        );
     }
-    if starts.is_empty() {
-        return Err(Diagnostic::new(format!("this {} has no {root_word} state", kind.name()))
-            .with_hint(format!("add a line such as `{root_word} s`")));
+    if errors.is_empty() {
+        Ok(Grammar::new(block.states.keys().iter().map(|&name| name.into()).collect(), starts, rules))
+    } else {
+        Err(errors)
     }
-    Ok(Grammar::new(block.states.keys().iter().map(|&name| name.into()).collect(), starts, rules))
 }
 
 /// The number in `x1`, `x2`, ….

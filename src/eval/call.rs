@@ -43,9 +43,8 @@ pub fn weight<W: Weight>(value: &Value) -> Result<W> {
         Value::Bool(value) if W::SEMIRING.kind() == SemiringKind::Boolean => {
             Ok(if *value { W::one() } else { W::zero() })
         }
-        Value::Text(_) | Value::Machine(_) => {
-            Err(expected("a weight", value).with_hint("`@` takes all the products after it; write (X @ w) · Y"))
-        }
+        Value::Text(_) | Value::Machine(_) => Err(expected("a weight", value)
+            .with_hint("composition is `∘`, or `>>`; and `@` takes all the products after it, so write (X @ w) · Y")),
         _ => Err(expected("a weight", value)),
     }
 }
@@ -62,6 +61,10 @@ impl Value {
             }
             Self::Number(_) => {
                 return Err(expected("a machine", self).with_hint("a weight on its own is written ε @ w"));
+            }
+            Self::List(_) => {
+                return Err(expected("a machine", self)
+                    .with_hint("parentheses group; a choice is A + B, sum(xs) or re\"[a-z]\""));
             }
             _ => return Err(expected("a machine", self)),
         })

@@ -6,7 +6,7 @@ use super::call::Call;
 use super::interpreter::{Global, Mode};
 use super::value::{Callee, Definition, Function};
 use super::{Interpreter, Result, Value, machines, operators};
-use crate::base::{Error, counted, deep, limits};
+use crate::base::{Error, deep, limits};
 use crate::compile::{self, Binding, GlobalId, Module};
 use crate::format::brackets;
 use crate::machine::Typed;
@@ -154,7 +154,7 @@ impl Interpreter {
             Expression::TreeBlock(kind, items) => {
                 let weights = self.weights(frame, items)?;
                 self.with_call(frame, &[], |call| {
-                    with_weight!(mode.semiring, W => Ok(call.wrap(Typed::<W>::Tree(compile::tree_block(&module.script, *kind, items, item_weights(&weights)?)?.into()))))
+                    with_weight!(mode.semiring, W => Ok(call.wrap(Typed::<W>::Tree(compile::tree_block(&module.script, *kind, items, item_weights(&weights)?).map_err(|mut errors| errors.swap_remove(0))?.into()))))
                 })
             }
         }
@@ -171,19 +171,7 @@ impl Interpreter {
         arguments: &[ExpressionId],
         span: Span,
     ) -> Result<Value> {
-        let counts = match &function.0 {
-            Callee::Builtin(builtin) => builtin.arity(),
-            Callee::Defined(definition) => definition.parameters.len()..=definition.parameters.len(),
-        };
-        if !counts.contains(&arguments.len()) {
-            let wanted = if counts.start() == counts.end() { String::new() } else { format!("{} to ", counts.start()) }
-                + &counted(*counts.end(), "argument");
-            return Err(Diagnostic::new(format!(
-                "`{}` takes {wanted}, but got {}",
-                function.signature(),
-                arguments.len()
-            )));
-        }
+        function.check_arity(arguments.len())?;
         match &function.0 {
             Callee::Builtin(builtin) => self.with_call(frame, arguments, builtin.run),
             Callee::Defined(definition) => {

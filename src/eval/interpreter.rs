@@ -36,11 +36,56 @@ pub struct Mode {
     pub tokens: Option<Tokens>,
 }
 
+impl Mode {
+    /// The lines that lead here from another mode, or from the default.
+    pub fn statements(self, from: Option<Self>) -> String {
+        let (semiring, chosen, tokens) =
+            from.map_or_else(Default::default, |from| (from.semiring, from.chosen, from.tokens));
+        let semiring =
+            ((semiring, chosen) != (self.semiring, self.chosen)).then(|| format!("semiring {}\n", self.semiring));
+        semiring
+            .into_iter()
+            .chain(self.tokens.filter(|&own| Some(own) != tokens).map(|own| format!("tokens {}\n", own.name())))
+            .collect()
+    }
+}
+
 #[derive(Clone)]
 pub(super) enum Global {
     Value(Value),
     /// One of the library, which has a value for each mode.
     Constant(Rc<Module>, ExpressionId),
+}
+
+impl Global {
+    pub fn function(
+        module: &Rc<Module>,
+        name: &Name,
+        parameters: &[Name],
+        body: ExpressionId,
+        is_recursive: bool,
+    ) -> Self {
+        let definition = Definition {
+            name: name.clone(),
+            parameters: parameters.into(),
+            module: module.clone(),
+            body,
+            is_recursive,
+        };
+        Self::Value(Value::Function(Function(Callee::Defined(Rc::new(definition)))))
+    }
+}
+
+/// The definitions and the mode at some moment.
+pub struct Checkpoint {
+    scope: Scope,
+    mode: Mode,
+    last_defined: Option<String>,
+    globals: usize,
+}
+
+fn first(errors: Vec<Diagnostic>) -> Result<()> {
+    errors.into_iter().next().map_or(Ok(()), Err)
 }
 
 pub(super) struct Source {
@@ -60,14 +105,20 @@ pub struct Interpreter {
     pub(super) library: Scope,
     pub(super) scope: Scope,
     /// The name of the last `let` that the script itself ran.
-    last_defined: Option<String>,
+    pub(super) last_defined: Option<String>,
     unused: FxHashMap<GlobalId, String>,
     pub(super) depth: usize,
     /// The machines that recursive calls still in progress have built, with the arguments that their keys point at.
     pub(super) built: FxHashMap<CallKey, (Value, Vec<Value>)>,
     /// The files being imported, outermost first, and what those already imported defined.
     importing: Vec<PathBuf>,
-    imported: FxHashMap<(PathBuf, Mode), Scope>,
+    pub(super) imported: FxHashMap<(PathBuf, Mode), Scope>,
+    /// The mode at the end of the file imported last.
+    pub(crate) imported_mode: Mode,
+    /// The errors so far, while scripts are checked and not run.
+    pub(super) findings: Option<Vec<Diagnostic>>,
+    /// Where each part of the library starts among the globals, and its title.
+    pub(super) sections: Vec<(usize, &'static str)>,
     /// Every file read so far.
     pub(crate) files_read: Vec<PathBuf>,
     output: Box<dyn Write>,
@@ -77,9 +128,13 @@ impl Interpreter {
     /// An interpreter with the standard library, whose `print` statements write to `output`.
     pub fn new(settings: Settings, output: impl Write + 'static) -> Self {
         let semiring = Semiring::new(settings.semiring.unwrap_or_default(), settings.exact);
+        let mode = Mode { semiring, chosen: settings.semiring.is_some(), tokens: settings.tokens };
         let mut interpreter = Self {
             settings,
-            mode: Mode { semiring, chosen: settings.semiring.is_some(), tokens: settings.tokens },
+            mode,
+            imported_mode: mode,
+            findings: None,
+            sections: Vec::new(),
             sources: Vec::new(),
             globals: Vec::new(),
             help_texts: FxHashMap::default(),
@@ -101,8 +156,13 @@ impl Interpreter {
 
     /// Runs statements, and returns the value of the last one if it is a bare expression.
     pub fn run(&mut self, code: &str) -> Result<Option<Value>> {
-        let text = file::normalize(code.into()).map_err(|fault| fault.in_file(Path::new("<code>")))?;
-        self.run_source(Source { name: "<code>".into(), text, is_library: false }, PathBuf::new())
+        self.run_named(code, "<code>")
+    }
+
+    /// `name` stands for the file in messages.
+    pub(crate) fn run_named(&mut self, code: &str, name: &str) -> Result<Option<Value>> {
+        let text = file::normalize(code.into()).map_err(|fault| fault.in_file(Path::new(name)))?;
+        self.run_source(Source { name: name.into(), text, is_library: false }, PathBuf::new())
     }
 
     /// Like [`Self::run`], for a script in a file. Paths in it are relative to that file.
@@ -120,10 +180,7 @@ impl Interpreter {
         let name = name
             .or(self.last_defined.as_deref())
             .ok_or_else(|| Diagnostic::new("the script defines nothing with `let`"))?;
-        let unknown = || {
-            Diagnostic::new(format!("the script defines no `{name}`"))
-                .suggesting(name, self.scope.keys().map(|name| &**name))
-        };
+        let unknown = || Diagnostic::new(format!("the script defines no `{name}`")).suggesting(name, self.names());
         self.global(*self.scope.get(name).ok_or_else(unknown)?)
     }
 
@@ -139,31 +196,66 @@ impl Interpreter {
     }
 
     fn resolve(&mut self, module: &Module, expression: ExpressionId, parameters: &[Name]) -> Result<Vec<GlobalId>> {
-        let used = module.resolve(expression, &self.scope, parameters)?;
+        let (used, errors) = module.resolve(expression, &self.scope, parameters);
+        first(errors)?;
         self.unused.retain(|id, _| !used.contains(id));
         Ok(used)
     }
 
-    /// The `##` text above the `let` of a name, or without one above the last `let`.
-    pub fn help(&self, name: Option<&str>) -> Option<&str> {
-        self.help_texts.get(self.scope.get(name.or(self.last_defined.as_deref())?)?).map(|text| &**text)
-    }
-
     /// The names that scripts have defined, oldest first.
     pub fn defined_names(&self) -> Vec<&str> {
-        let mut names: Vec<_> = self.scope.iter().filter(|(name, id)| self.library.get(*name) != Some(id)).collect();
+        self.names_not_in(&self.library)
+    }
+
+    pub(crate) fn names_since(&self, checkpoint: &Checkpoint) -> Vec<&str> {
+        self.names_not_in(&checkpoint.scope)
+    }
+
+    fn names_not_in(&self, earlier: &Scope) -> Vec<&str> {
+        let mut names: Vec<_> = self.scope.iter().filter(|(name, id)| earlier.get(*name) != Some(id)).collect();
         names.sort_by_key(|(_, id)| **id);
         names.into_iter().map(|(name, _)| &**name).collect()
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.scope.keys().map(|name| &**name)
+    }
+
+    pub(crate) fn checkpoint(&self) -> Checkpoint {
+        Checkpoint {
+            scope: self.scope.clone(),
+            mode: self.mode,
+            last_defined: self.last_defined.clone(),
+            globals: self.globals.len(),
+        }
+    }
+
+    /// Forgets the definitions made since, and frees their values.
+    pub(crate) fn roll_back(&mut self, checkpoint: Checkpoint) {
+        (self.scope, self.mode, self.last_defined) = (checkpoint.scope, checkpoint.mode, checkpoint.last_defined);
+        self.globals[checkpoint.globals..].fill(Global::Value(Value::Bool(false)));
+        self.forget_imports();
+    }
+
+    /// So that files which have changed are read anew.
+    pub(crate) fn forget_imports(&mut self) {
+        self.imported.clear();
     }
 
     pub(super) fn run_source(&mut self, source: Source, folder: PathBuf) -> Result<Option<Value>> {
         let file = FileId::at(self.sources.len());
         self.sources.push(source);
-        let module = Rc::new(Module::new(syntax::parse(file, &self.sources[file.index()].text)?, folder));
+        let (script, errors) = syntax::parse(file, &self.sources[file.index()].text);
+        let module = Rc::new(Module::new(script, folder));
+        if self.findings.is_some() {
+            self.check(&module, errors);
+            return Ok(None);
+        }
+        first(errors)?;
         module.script.statements.iter().try_fold(None, |_, statement| self.statement(&module, statement))
     }
 
-    fn statement(&mut self, module: &Rc<Module>, statement: &Statement) -> Result<Option<Value>> {
+    pub(super) fn statement(&mut self, module: &Rc<Module>, statement: &Statement) -> Result<Option<Value>> {
         match statement {
             Statement::Let { name, parameters, body, help } => {
                 let id = GlobalId::at(self.globals.len());
@@ -198,6 +290,7 @@ impl Interpreter {
                     .with_hint("write `tokens chars` or `tokens words`");
                 self.mode.tokens = Some(Tokens::named(&name.text).ok_or(unknown)?);
             }
+            Statement::Broken(_) => {}
             Statement::Expression(expression) => return self.top_level(module, *expression).map(Some),
         }
         Ok(None)
@@ -208,10 +301,6 @@ impl Interpreter {
         self.globals.push(global);
         self.scope.insert(name.into(), id);
         self.help_texts.extend(help.map(|help| (id, help)));
-    }
-
-    pub(super) fn forget_last_definition(&mut self) {
-        self.last_defined = None;
     }
 
     /// A function's own name is in scope in its body.
@@ -227,14 +316,7 @@ impl Interpreter {
         let used = self.resolve(module, body, parameters);
         self.scope.remove(&name.text);
         self.scope.extend(shadowed.map(|earlier| (name.text.clone(), earlier)));
-        let definition = Definition {
-            name: name.clone(),
-            parameters: parameters.into(),
-            module: module.clone(),
-            body,
-            is_recursive: used?.contains(&id),
-        };
-        Ok(Global::Value(Value::Function(Function(Callee::Defined(Rc::new(definition))))))
+        Ok(Global::function(module, name, parameters, body, used?.contains(&id)))
     }
 
     fn top_level(&mut self, module: &Rc<Module>, expression: ExpressionId) -> Result<Value> {
@@ -278,7 +360,7 @@ impl Interpreter {
                 (std::mem::replace(&mut self.scope, self.library.clone()), self.last_defined.take());
             let result = crate::base::deep(|| self.run_file(path));
             let mut defined = std::mem::replace(&mut self.scope, scope);
-            (self.mode, self.last_defined) = (key.1, last_defined);
+            (self.imported_mode, self.mode, self.last_defined) = (self.mode, key.1, last_defined);
             result?;
             defined.retain(|name, id| self.library.get(name) != Some(id));
             self.imported.insert(key.clone(), defined);

@@ -2,6 +2,8 @@
 
 mod builtins;
 mod call;
+mod check;
+mod derivation;
 mod expression;
 mod interpreter;
 mod library;
@@ -10,9 +12,10 @@ mod operators;
 mod report;
 mod value;
 
-pub use builtins::convert;
+pub use builtins::{convert, picture_format};
+pub use derivation::Derivation;
 pub use interpreter::{Interpreter, Settings};
 pub use library::Entry;
-pub use value::{Derivation, Function, Text, Value};
+pub use value::{Function, Text, Value};
 
 type Result<T> = std::result::Result<T, crate::syntax::Diagnostic>;

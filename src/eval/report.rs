@@ -3,10 +3,20 @@
 use ariadne::{Color, Config, IndexType, Label, Report, ReportKind};
 
 use super::Interpreter;
-use crate::syntax::{Diagnostic, Span};
+use crate::syntax::{Diagnostic, FileId, Span};
 
 /// A line longer than this is not quoted.
 const LONGEST_LINE: usize = 2_000;
+
+/// Several pieces of code may have one name.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Named(FileId, String);
+
+impl std::fmt::Display for Named {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&self.1)
+    }
+}
 
 impl Interpreter {
     /// The error as the command line shows it, with or without colour.
@@ -32,7 +42,7 @@ impl Interpreter {
         // Only the first line of a long expression is marked.
         let located = |span: Span| {
             let length = source(span).text[span.start..span.end].find('\n').unwrap_or(span.end - span.start);
-            (source(span).name.clone(), span.start..span.start + length)
+            (Named(span.file, source(span).name.clone()), span.start..span.start + length)
         };
         let mut report = Report::build(ReportKind::Error, located(span))
             .with_config(Config::new().with_index_type(IndexType::Byte).with_color(color))
@@ -48,9 +58,10 @@ impl Interpreter {
         report.with_helps(&error.hint);
         let files = std::iter::once(span).chain(error.labels.iter().map(|&(span, _)| span));
         let mut bytes = Vec::new();
-        let written = report
-            .finish()
-            .write(ariadne::sources(files.map(|span| (source(span).name.clone(), &source(span).text))), &mut bytes);
+        let written = report.finish().write(
+            ariadne::sources(files.map(|span| (Named(span.file, source(span).name.clone()), &source(span).text))),
+            &mut bytes,
+        );
         written.map_or_else(|_| plain(String::new()), |()| String::from_utf8_lossy(&bytes).into_owned())
     }
 }

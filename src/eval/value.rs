@@ -4,11 +4,12 @@ use std::fmt;
 use std::rc::Rc;
 
 use super::builtins::Builtin;
-use crate::base::deep;
+use super::{Derivation, Result};
+use crate::base::{counted, deep};
 use crate::compile::Module;
 use crate::machine::Machine;
-use crate::strings::Side;
 use crate::symbol::{Symbol, Tokens, literal, spell};
+use crate::syntax::Diagnostic;
 use crate::syntax::ast::{ExpressionId, Name};
 use crate::trees::Tree;
 use crate::weight::{Number, SemiringKind, Weight};
@@ -44,35 +45,6 @@ pub struct Text {
     pub(crate) symbols: Rc<[Symbol]>,
     /// A yield prints with spaces even if all its words are single characters.
     pub(crate) spaced: bool,
-}
-
-/// A path or a derivation, such as `best` finds.
-#[derive(Clone)]
-pub struct Derivation(pub(super) Rc<dyn Details>);
-
-/// The parts of a derivation, which are worked out when asked for.
-pub trait Details {
-    fn weight(&self) -> Value;
-    fn side(&self, side: Side) -> Value;
-    fn rules(&self) -> Vec<Vec<String>>;
-    fn shares(&self) -> Vec<Value>;
-}
-
-impl Derivation {
-    /// Its weight.
-    pub fn weight(&self) -> Value {
-        self.0.weight()
-    }
-
-    /// The string or tree that it reads.
-    pub fn input(&self) -> Value {
-        self.0.side(Side::Input)
-    }
-
-    /// The string or tree that it writes.
-    pub fn output(&self) -> Value {
-        self.0.side(Side::Output)
-    }
 }
 
 /// A function value.
@@ -193,6 +165,17 @@ impl fmt::Debug for Value {
 }
 
 impl Function {
+    pub(super) fn check_arity(&self, given: usize) -> Result<()> {
+        let counts = match &self.0 {
+            Callee::Builtin(builtin) => builtin.arity(),
+            Callee::Defined(definition) => definition.parameters.len()..=definition.parameters.len(),
+        };
+        let least = if counts.start() == counts.end() { String::new() } else { format!("{} to ", counts.start()) };
+        let message =
+            || format!("`{}` takes {least}{}, but got {given}", self.signature(), counted(*counts.end(), "argument"));
+        if counts.contains(&given) { Ok(()) } else { Err(Diagnostic::new(message())) }
+    }
+
     /// Its name and parameters.
     pub fn signature(&self) -> String {
         match &self.0 {

@@ -27,7 +27,7 @@ mod twins;
 pub use machine::{Shape, StringMachine};
 pub use merge::summed;
 pub use paths::Path;
-pub use regex::regex;
+pub use regex::{parse_regex, regex};
 pub use rewrite::{Direction, RewriteRule, boundaries, rewrite};
 pub use search::{Outcome, Search};
 pub use transducer::{Builder, StateId, Transducer, Transition, ranks};

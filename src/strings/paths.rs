@@ -12,8 +12,14 @@ use crate::weight::{Number, Weight};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Path<W> {
     pub weight: W,
-    pub input: Vec<Symbol>,
-    pub output: Vec<Symbol>,
+    /// What each transition reads and writes, unless both are ε.
+    pub steps: Vec<[Symbol; 2]>,
+}
+
+impl<W> Path<W> {
+    pub fn side(&self, side: Side) -> Vec<Symbol> {
+        self.steps.iter().map(|step| step[side.index()]).filter(|&symbol| symbol != Symbol::EPSILON).collect()
+    }
 }
 
 impl<W: Weight> Transducer<W> {
@@ -114,9 +120,8 @@ impl<W: Weight> Transducer<W> {
         let machine = concrete.as_ref().unwrap_or(self);
         let path = |(weight, edges): Selected<W>| {
             let transitions = edges.iter().filter_map(|edge| machine.all_transitions().get(edge.index()));
-            let [input, output] =
-                Side::BOTH.map(|side| transitions.clone().filter_map(|t| t.label(side).symbol()).collect());
-            Path { weight, input, output }
+            let step = |t: &Transition<W>| Side::BOTH.map(|side| t.label(side).symbol().unwrap_or_default());
+            Path { weight, steps: transitions.filter(|t| !t.is_epsilon()).map(step).collect() }
         };
         Ok(choose(machine, &machine.forest(|transition| Ok(transition.weight.clone()))?)?
             .into_iter()

@@ -12,6 +12,11 @@ const SPELT_OUT: usize = 64;
 
 /// Gives weight one to each string that matches the whole pattern.
 pub fn regex<W: Weight>(pattern: &str) -> Result<Transducer<W>> {
+    parse_regex(pattern)?.build()?.support(Side::Input)?.reduce().map_weights(|_| Ok(W::one()))
+}
+
+/// An expression with the pattern's strings, and perhaps many paths for each.
+pub fn parse_regex(pattern: &str) -> Result<StringMachine<Boolean>> {
     let parsed = regex_syntax::parse(pattern).map_err(|error| {
         let cause = match &error {
             regex_syntax::Error::Parse(error) => error.kind().to_string(),
@@ -20,7 +25,7 @@ pub fn regex<W: Weight>(pattern: &str) -> Result<Transducer<W>> {
         };
         Error::BadRegex(format!("bad regular expression: {cause}"))
     })?;
-    lower(&parsed, true, true)?.build()?.support(Side::Input)?.reduce().map_weights(|_| Ok(W::one()))
+    lower(&parsed, true, true)
 }
 
 /// `first` and `last` say whether the part stands at an end of the pattern, where an anchor changes nothing.

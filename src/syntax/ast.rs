@@ -85,6 +85,8 @@ pub enum Statement {
     Semiring(Vec<Name>),
     Tokens(Name),
     Expression(ExpressionId),
+    /// A definition of this name that has a syntax error.
+    Broken(Name),
 }
 
 pub enum Expression {

@@ -39,6 +39,8 @@ pub struct Details {
     pub note: Option<String>,
     /// Whether the reader of standard output has gone, as `head` does, which is no fault.
     pub is_closed_pipe: bool,
+    /// Whether more lines could mend it.
+    pub is_unfinished: bool,
 }
 
 impl Diagnostic {
@@ -60,6 +62,11 @@ impl Diagnostic {
 
     pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
+        self
+    }
+
+    pub(crate) fn unfinished(mut self, is_unfinished: bool) -> Self {
+        self.is_unfinished = is_unfinished;
         self
     }
 

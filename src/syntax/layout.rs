@@ -15,7 +15,7 @@ pub type HelpTexts = FxHashMap<usize, String>;
 
 /// What the innermost open bracket began.
 #[derive(Clone, Copy, PartialEq)]
-enum Context {
+pub enum Context {
     Script,
     Brackets,
     Transducer,
@@ -31,11 +31,39 @@ struct Open {
     literal: bool,
 }
 
-pub fn tokens(file: FileId, text: &str) -> Result<(Vec<Spanned<'_>>, HelpTexts), Diagnostic> {
-    let (raw, help_texts) = without_comments(file, text)?;
+pub struct Layout<'a> {
+    /// The tokens of each statement that has some, and whether its brackets match.
+    pub statements: Vec<(Vec<Spanned<'a>>, bool)>,
+    pub help_texts: HelpTexts,
+    pub errors: Vec<Diagnostic>,
+}
+
+/// Whether a line that starts with this token goes on with the statement before it.
+pub fn continues(token: Token) -> bool {
+    token.is_infix() || matches!(token, Token::Then | Token::Else)
+}
+
+/// The block that a brace after these tokens opens.
+pub fn opens_block(before: &[Spanned]) -> Option<Context> {
+    let mut tokens = before.iter().rev().map(|&(_, token, _)| token);
+    match before.last()?.1 {
+        Token::Transducer => Some(Context::Transducer),
+        Token::TreeBlock(_) => Some(Context::TreeBlock),
+        _ => {
+            (tokens.find(|token| !matches!(token, Token::Name(_))) == Some(Token::Rewrite)).then_some(Context::Rewrite)
+        }
+    }
+}
+
+pub fn lay_out(file: FileId, text: &str) -> Layout<'_> {
+    let (raw, help_texts, mut errors) = without_comments(file, text);
     let mut open =
         vec![Open { context: Context::Script, closer: "", span: Span { file, start: 0, end: 0 }, literal: false }];
-    let mut tokens: Vec<Spanned> = Vec::with_capacity(raw.len());
+    let (mut statements, mut tokens) = (Vec::new(), Vec::<Spanned>::new());
+    // Only the first fault of a statement's brackets is reported, and none if a stray quote may have caused it.
+    let (mut mismatch, mut has_stray_quote) = (None, false);
+    let unclosed =
+        |last: &Open| Diagnostic::new(format!("this bracket is unclosed: it needs a `{}`", last.closer)).at(last.span);
     for (at, &(start, token, end)) in raw.iter().enumerate() {
         let (span, spelling) = (Span { file, start, end }, &text[start..end]);
         let ahead = |distance: usize| raw.get(at + distance).map(|&(_, token, _)| token);
@@ -44,7 +72,20 @@ pub fn tokens(file: FileId, text: &str) -> Result<(Vec<Spanned<'_>>, HelpTexts),
         let begins_item = matches!(previous, None | Some(Token::End | Token::OpenBrace));
         let names_something = matches!(ahead(1), Some(Token::Name(_) | Token::Number(_)))
             || ahead(1).is_some_and(Token::is_reserved_word);
+        has_stray_quote |= token == Token::Broken && spelling.contains(['"', '\'']);
+        // In a tree block these words can be labels.
+        let starts_statement = || match [1, 2, 3].map(ahead) {
+            [Some(Token::Let), Some(Token::Name(_)), _] => true,
+            [Some(Token::Print | Token::Assert | Token::Import), next, _] => {
+                !literal || next.is_some_and(Token::is_atom)
+            }
+            _ => false,
+        };
         let token = match token {
+            Token::NewLine if starts_statement() => {
+                mismatch = mismatch.or(open.drain(1..).next_back().as_ref().map(unclosed));
+                Token::End
+            }
             Token::NewLine => {
                 let unfinished = previous.is_some_and(|token| {
                     token.is_infix() || matches!(token, Token::Assign | Token::Comma | Token::Then | Token::Else)
@@ -54,9 +95,7 @@ pub fn tokens(file: FileId, text: &str) -> Result<(Vec<Spanned<'_>>, HelpTexts),
                         && next.is_reserved_word()
                         && matches!(ahead(2), Some(Token::Arrow | Token::OpenParen))
                 };
-                let continued = ahead(1).is_some_and(|next| {
-                    (next.is_infix() || matches!(next, Token::Then | Token::Else)) && !is_label(next)
-                });
+                let continued = ahead(1).is_some_and(|next| continues(next) && !is_label(next));
                 if context == Context::Brackets
                     || unfinished
                     || continued
@@ -97,50 +136,65 @@ pub fn tokens(file: FileId, text: &str) -> Result<(Vec<Spanned<'_>>, HelpTexts),
             }
             _ => token,
         };
-        let mut enter = |context, closer, literal| {
-            open.push(Open { context, closer, span, literal });
-            limits::within(depth, &limits::NESTING, "brackets open at once")
-                .map_err(|error| Diagnostic::from(error).at(span))
-        };
-        let follows_rewrite = || {
-            tokens.iter().rev().map(|&(_, token, _)| token).find(|token| !matches!(token, Token::Name(_)))
-                == Some(Token::Rewrite)
-        };
-        match (token, previous) {
-            (Token::OpenBrace, _) if follows_rewrite() => enter(Context::Rewrite, "}", false)?,
-            (Token::OpenParen, _) => enter(Context::Brackets, ")", literal)?,
-            (Token::OpenBracket, _) => enter(Context::Brackets, "]", literal)?,
-            (Token::OpenBrace, Some(Token::Transducer)) => enter(Context::Transducer, "}", false)?,
-            (Token::OpenBrace, Some(Token::TreeBlock(_))) => enter(Context::TreeBlock, "}", true)?,
-            (Token::OpenBrace, _) => enter(Context::Brackets, "}", false)?,
-            (Token::CloseParen | Token::CloseBracket | Token::CloseBrace, _) if depth == 0 => {
-                return Err(Diagnostic::new(format!("this `{spelling}` closes nothing")).at(span));
+        match token {
+            Token::OpenParen | Token::OpenBracket | Token::OpenBrace => {
+                let context = opens_block(&tokens).filter(|_| token == Token::OpenBrace).unwrap_or(Context::Brackets);
+                let (closer, literal) = match token {
+                    Token::OpenParen => (")", literal),
+                    Token::OpenBracket => ("]", literal),
+                    _ => ("}", context == Context::TreeBlock),
+                };
+                open.push(Open { context, closer, span, literal });
+                if let Err(error) = limits::within(depth + 1, &limits::NESTING, "brackets open at once") {
+                    errors.push(Diagnostic::from(error).at(span));
+                    return Layout { statements, help_texts, errors };
+                }
             }
-            (Token::CloseParen | Token::CloseBracket | Token::CloseBrace, _) if spelling != open[depth].closer => {
-                let message = format!("expected `{}`, but found `{spelling}`", open[depth].closer);
-                return Err(Diagnostic::new(message).at(span).with_label(open[depth].span, "this is still unclosed"));
+            Token::CloseParen | Token::CloseBracket | Token::CloseBrace => match open.pop_if(|_| depth > 0) {
+                None => {
+                    _ = mismatch
+                        .get_or_insert_with(|| Diagnostic::new(format!("this `{spelling}` closes nothing")).at(span))
+                }
+                Some(last) if last.closer != spelling => {
+                    let diagnostic = Diagnostic::new(format!("expected `{}`, but found `{spelling}`", last.closer));
+                    mismatch.get_or_insert(diagnostic.at(span).with_label(last.span, "this is still unclosed"));
+                }
+                Some(_) => {}
+            },
+            Token::At | Token::End if open.len() > 1 && context == Context::TreeBlock => {
+                open[depth].literal = token == Token::End
             }
-            (Token::CloseParen | Token::CloseBracket | Token::CloseBrace, _) => _ = open.pop(),
-            (Token::At | Token::End, _) if context == Context::TreeBlock => open[depth].literal = token == Token::End,
             _ => {}
         }
         tokens.push((start, token, end));
-    }
-    match open.pop().filter(|last| last.context != Context::Script) {
-        Some(last) => {
-            Err(Diagnostic::new(format!("this bracket is unclosed: it needs a `{}`", last.closer)).at(last.span))
+        let is_last = at + 1 == raw.len();
+        if is_last && open.len() > 1 {
+            mismatch = mismatch.or(open.last().map(|last| unclosed(last).unfinished(true)));
         }
-        None => Ok((tokens, help_texts)),
+        if is_last || (token == Token::End && open.len() == 1) {
+            statements.extend(
+                Some((std::mem::take(&mut tokens), mismatch.is_none()))
+                    .filter(|(tokens, _)| tokens[0].1 != Token::End || tokens.len() > 1),
+            );
+            errors.extend(mismatch.take().filter(|_| !has_stray_quote));
+            has_stray_quote = false;
+        }
     }
+    Layout { statements, help_texts, errors }
 }
 
-/// Runs of new lines become one.
-fn without_comments(file: FileId, text: &str) -> Result<(Vec<Spanned<'_>>, HelpTexts), Diagnostic> {
+/// Runs of new lines become one, and those at the end are dropped.
+fn without_comments(file: FileId, text: &str) -> (Vec<Spanned<'_>>, HelpTexts, Vec<Diagnostic>) {
     let (mut tokens, mut help_texts, mut help) = (Vec::<Spanned>::new(), HelpTexts::default(), Vec::new());
-    let mut after_new_line = true;
+    let (mut after_new_line, mut errors) = (true, Vec::new());
     for (token, range) in Token::lexer(text).spanned() {
         let span = Span { file, start: range.start, end: range.end };
-        let token = token.map_err(|()| super::recovery::unknown_character(text, span))?;
+        let token = token.unwrap_or_else(|()| {
+            let follows_another =
+                tokens.last().is_some_and(|&(_, last, end)| last == Token::Broken && end == span.start);
+            errors.extend((!follows_another).then(|| super::messages::unknown_character(text, span)));
+            Token::Broken
+        });
         match token {
             Token::Comment(comment) => help.extend(
                 comment
@@ -161,5 +215,6 @@ fn without_comments(file: FileId, text: &str) -> Result<(Vec<Spanned<'_>>, HelpT
             tokens.push((range.start, token, range.end));
         }
     }
-    Ok((tokens, help_texts))
+    tokens.pop_if(|(_, last, _)| *last == Token::NewLine);
+    (tokens, help_texts, errors)
 }

@@ -54,6 +54,9 @@ pub enum Token<'a> {
     #[token("false")]
     False,
 
+    /// What could not be read, and has been reported.
+    Broken,
+
     // Names that `layout` makes keywords where they cannot be anything else.
     Semiring,
     Tokens,

@@ -1,95 +1,74 @@
-//! What to say when a script does not parse, with our spelling for habits from other tools.
+//! Parses a script statement by statement, so that one error hides no other.
 
 use lalrpop_util::ParseError;
 
-use super::layout::Spanned;
+use super::ast::{Name, Script, Statement};
+use super::layout::{self, Layout, Spanned};
 use super::lexer::Token;
-use super::{Diagnostic, FileId, Span};
+use super::{Diagnostic, FileId, Span, grammar, messages};
 
-pub fn unknown_character(text: &str, span: Span) -> Diagnostic {
-    let character = text[span.start..].chars().next().unwrap_or(' ');
-    let span = Span { end: span.start + character.len_utf8(), ..span };
-    let hint = match character {
-        '"' | '\'' => {
-            return Diagnostic::new("this quote is never closed")
-                .at(span)
-                .with_hint("a string ends on the line that it starts on");
-        }
-        '“' | '”' | '‘' | '’' | '`' => "strings take straight quotes: \"abc\" or 'two words'",
-        '×' | '•' | '∙' => "the product is `·`, or `.` in ASCII",
-        '○' | '◦' | '°' => "composition is `∘`, or `>>` in ASCII",
-        '∪' => "the sum is `+`",
-        '!' | '~' => "write `not` for conditions, and Σ* \\ A for a complement",
-        '%' | '$' => "comments start with `#`, and other symbols go in quotes",
-        _ => "if it is meant as a symbol, put it in quotes",
-    };
-    Diagnostic::new(format!("`{}` has no meaning here", character.escape_debug())).at(span).with_hint(hint)
-}
+/// Each error inside a block costs one more parse of it.
+const MOST_ERRORS: usize = 100;
 
-pub fn explain(
-    error: ParseError<usize, Token, Diagnostic>,
-    file: FileId,
-    text: &str,
-    tokens: &[Spanned],
-) -> Diagnostic {
-    let (position, expected) = match error {
-        ParseError::User { error } => return error,
-        ParseError::UnrecognizedToken { token: (start, ..), expected } => (start, expected),
-        ParseError::UnrecognizedEof { expected, .. } => (text.len(), expected),
-        ParseError::InvalidToken { location: start } | ParseError::ExtraToken { token: (start, ..) } => {
-            (start, Vec::new())
-        }
-    };
-    let at = tokens.partition_point(|&(start, ..)| start < position);
-    let token = |back: usize| at.checked_sub(back).and_then(|at| tokens.get(at)).map(|&(_, token, _)| token);
-    let (start, _, end) = tokens.get(at).or(tokens.last()).copied().unwrap_or((0, Token::End, 0));
-    let found = match token(0) {
-        None => "the end of the script".into(),
-        Some(Token::End) if &text[start..end] == "\n" => "the end of the line".into(),
-        Some(_) => format!("`{}`", text[start..end].chars().take(40).collect::<String>()),
-    };
-    let expects = |name: &str| expected.iter().any(|other| other.trim_matches('"') == name);
-    let wanted = match expected.len() {
-        _ if expects("regex") => "an expression".into(),
-        1..=5 => expected.iter().map(|name| describe(name.trim_matches('"'))).collect::<Vec<_>>().join(" or "),
-        _ if expects("then") => "an operator or `then`".into(),
-        _ if expects("else") => "an operator or `else`".into(),
-        _ => "an operator".into(),
-    };
-    let begins_operand = token(0).is_some_and(|token| token.is_atom());
-    let hint = match (token(2), token(1), token(0)) {
-        (_, Some(Token::Star), _) if begins_operand && expects("·") => {
-            Some("`*` is closure; the product is `·`, or `.` in ASCII")
-        }
-        (_, Some(Token::Plus), _) if expects("regex") => {
-            Some("`+` is the sum; one or more is `X⁺`, or `X{1,}` in ASCII")
-        }
-        (_, _, Some(Token::Cross)) if expects("·") => {
-            Some("`:` binds tightest, so put each side in parentheses: (A*):(B*)")
-        }
-        (_, _, Some(Token::Assign)) if expects("·") => Some("a binding starts with `let`, and equality is `==`"),
-        (_, Some(Token::Times), _) | (_, _, Some(Token::Times))
-            if matches!(token(2), Some(Token::Number(_))) || begins_operand || expects("regex") =>
-        {
-            Some("a number needs digits on both sides of its point, as in 0.5")
-        }
-        (_, Some(Token::Name("define" | "regex" | "export" | "var" | "def")), _) if begins_operand => {
-            Some("a binding is written `let name = expression`")
-        }
-        _ if begins_operand && expects("·") => Some("concatenation is written `·`, or `.` in ASCII"),
-        (_, _, Some(token)) if token.is_reserved_word() && expects("name") => Some("this word is reserved"),
-        _ => None,
-    };
-    let diagnostic = Diagnostic::new(format!("expected {wanted}, but found {found}")).at(Span { file, start, end });
-    hint.into_iter().fold(diagnostic, Diagnostic::with_hint)
-}
-
-fn describe(terminal: &str) -> String {
-    match terminal {
-        "name" | "number" => format!("a {terminal}"),
-        "chars" => "a \"string\"".into(),
-        "words" => "'words'".into(),
-        ";" => "the end of the line".into(),
-        _ => format!("`{terminal}`"),
+/// What can be parsed, and the errors in order. A block is kept without its faulty items.
+pub fn parse(file: FileId, text: &str) -> (Script, Vec<Diagnostic>) {
+    let Layout { statements, help_texts, mut errors } = layout::lay_out(file, text);
+    let (mut script, parser) = (Script::new(file, help_texts), grammar::StatementsParser::new());
+    for (mut tokens, is_balanced) in statements {
+        let parsed = loop {
+            let error = match is_balanced.then(|| parser.parse(&mut script, tokens.iter().copied().map(Ok))) {
+                Some(Ok(statements)) => break statements,
+                Some(Err(error)) if errors.len() < MOST_ERRORS => error,
+                _ => break broken(file, &tokens),
+            };
+            let position = match &error {
+                ParseError::UnrecognizedToken { token: (start, ..), .. } => *start,
+                ParseError::User { error } => error.span.map_or(text.len(), |span| span.start),
+                _ => text.len(),
+            };
+            if !matches!(error, ParseError::UnrecognizedToken { token: (_, Token::Broken, _), .. }) {
+                errors.push(messages::explain(error, file, text, &tokens));
+            }
+            match item_around(&tokens, tokens.partition_point(|&(start, ..)| start < position)) {
+                Some(item) => _ = tokens.drain(item),
+                None => break broken(file, &tokens),
+            }
+        };
+        script.statements.extend(parsed);
     }
+    errors.sort_by_key(|error| error.span.map(|span| span.start));
+    (script, errors)
+}
+
+/// A faulty `let` still defines its name, so that the uses of it are no errors.
+fn broken(file: FileId, tokens: &[Spanned]) -> Vec<Statement> {
+    match *tokens {
+        [(_, Token::Let | Token::Name("define" | "export" | "func"), _), (start, Token::Name(name), end), ..]
+        | [(start, Token::Name(name), end), (_, Token::Assign, _), ..] => {
+            vec![Statement::Broken(Name { text: name.into(), span: Span { file, start, end } })]
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// The tokens of the innermost block's item that holds a token, or ends at it.
+fn item_around(tokens: &[Spanned], at: usize) -> Option<std::ops::Range<usize>> {
+    // For each open bracket, where its present item starts if it is a block's.
+    let (mut open, mut found) = (Vec::<Option<usize>>::new(), None);
+    for (index, &(_, token, _)) in tokens.iter().enumerate() {
+        if index == at {
+            found = open.iter().enumerate().rev().find_map(|(depth, start)| Some((depth + 1, (*start)?)));
+        }
+        match (token, found) {
+            (Token::End | Token::CloseBrace, Some((depth, start))) if depth == open.len() => {
+                return Some(start..index).filter(|item| !item.is_empty());
+            }
+            (Token::End, _) => open.last_mut().into_iter().for_each(|start| *start = Some(index + 1)),
+            (Token::OpenBrace, _) => open.push(layout::opens_block(&tokens[..index]).map(|_| index + 1)),
+            (Token::OpenParen | Token::OpenBracket, _) => open.push(None),
+            (Token::CloseParen | Token::CloseBracket | Token::CloseBrace, _) => _ = open.pop(),
+            _ => {}
+        }
+    }
+    None
 }

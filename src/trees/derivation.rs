@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 use super::grammar::{children, subterm_ends};
 use super::parses::Parses;
 use super::{Grammar, Node, Rule, RuleId, Tree};
-use crate::base::{Numbering, Result};
+use crate::base::{Budget, Numbering, Result, limits};
 use crate::forest::{EdgeId, Selected};
 use crate::strings::Side;
 use crate::symbol::Symbol;
@@ -122,21 +122,73 @@ impl<W: Weight> TreeDerivation<W> {
 
     /// `leaf` is given the position of the use that makes each leaf, and its label.
     fn relabelled_tree(&self, side: Side, leaf: &mut dyn FnMut(usize, Symbol) -> Symbol) -> Tree {
+        let mut nodes = Vec::with_capacity(2 * self.uses.len());
+        self.walk(side, self.uses.len(), |user, label, arity| {
+            nodes.push((if arity == 0 { leaf(user, label) } else { label }, arity))
+        });
+        Tree(nodes)
+    }
+
+    /// One side in pre-order: the step that makes each node, its label, and its number of children.
+    pub fn nodes(&self, side: Side) -> Vec<(usize, Symbol, u32)> {
+        let mut nodes = Vec::new();
+        self.walk(side, self.uses.len(), |user, label, arity| nodes.push((user, label, arity)));
+        nodes
+    }
+
+    /// Both sides before the first rule and after each, leftmost first, with `⟨q⟩` for a state still to be rewritten.
+    /// Rules that change neither side are left out.
+    pub fn steps(&self) -> Result<Vec<[Tree; 2]>> {
+        let (mut steps, mut budget) =
+            (Vec::new(), Budget::new("nodes in the steps of a derivation", &limits::STRING_LENGTH));
+        for applied in 0..=self.uses.len() {
+            let mut sides = Side::BOTH.map(|_| Tree(Vec::new()));
+            for (Tree(nodes), side) in sides.iter_mut().zip(Side::BOTH) {
+                self.walk(side, applied, |_, label, arity| nodes.push((label, arity)));
+                budget.spend(nodes.len())?;
+            }
+            steps.push(sides);
+        }
+        steps.dedup();
+        Ok(steps)
+    }
+
+    /// The name that the first model which takes part in a use gives its state.
+    fn state(&self, at: usize) -> Symbol {
+        let rule = self.rule(at);
+        let own = rule
+            .origins
+            .iter()
+            .find_map(|origin| self.models.get(origin.model as usize).map(|model| (&**model, model.rule(origin.rule))));
+        let (grammar, rule) = own.unwrap_or((&self.grammar, rule));
+        Symbol::named(&format!("⟨{}⟩", grammar.names[rule.head.index()]))
+    }
+
+    /// Visits the nodes of one side in pre-order, each with the use that makes it. Only so many uses are applied.
+    fn walk(&self, side: Side, applied: usize, mut visit: impl FnMut(usize, Symbol, u32)) {
+        if applied == 0 {
+            return visit(0, self.state(0), 0);
+        }
         let term = |at: usize| self.rule(at).term(self.sides[side.index()]);
         // For each use, the use and the position of the link that calls it, whose children are its arguments.
         let mut callers = vec![(0, 0); self.uses.len()];
         // Each entry is a use, a position in its term, and how many subterms are to be read from there.
-        let (mut nodes, mut pending) = (Vec::with_capacity(2 * self.uses.len()), Vec::with_capacity(16));
+        let mut pending = Vec::with_capacity(16);
         pending.push((0, 0, 1));
         while let Some((user, at, count)) = pending.pop() {
-            let node = term(user)[at];
+            let node = match term(user)[at] {
+                Node::Link(link, arity) if self.uses[user].links[link as usize] as usize >= applied => {
+                    Node::Label(self.state(self.uses[user].links[link as usize] as usize), arity)
+                }
+                node => node,
+            };
             let rest = match node {
                 Node::Link(_, 1..) => (subterm_ends(term(user))[at] as usize, count - 1),
                 _ => (at + 1, count - 1 + node.arity()),
             };
             pending.extend((rest.1 > 0).then_some((user, rest.0, rest.1)));
             match node {
-                Node::Label(label, arity) => nodes.push((if arity == 0 { leaf(user, label) } else { label }, arity)),
+                Node::Label(label, arity) => visit(user, label, arity),
                 Node::Link(link, _) => {
                     let callee = self.uses[user].links[link as usize] as usize;
                     callers[callee] = (user, at);
@@ -152,7 +204,6 @@ impl<W: Weight> TreeDerivation<W> {
                 }
             }
         }
-        Tree(nodes)
     }
 
     /// For each model that the machine was built from, the rules of it that the derivation uses.

@@ -55,20 +55,22 @@ impl Semiring {
         Self { kind, exact: exact && !matches!(kind, SemiringKind::Log | SemiringKind::Boolean) }
     }
 
+    /// Its operations.
     pub fn kind(self) -> SemiringKind {
         self.kind
     }
 
+    /// Whether its weights are rationals.
     pub fn is_exact(self) -> bool {
         self.exact
     }
 
-    pub fn is_real(self) -> bool {
+    pub(crate) fn is_real(self) -> bool {
         self.kind == SemiringKind::Real
     }
 
     /// Whether a sum is always one of its terms.
-    pub fn is_selective(self) -> bool {
+    pub(crate) fn is_selective(self) -> bool {
         !matches!(self.kind, SemiringKind::Real | SemiringKind::Log)
     }
 }

@@ -13,7 +13,9 @@ use crate::base::{Error, Result};
 /// A floating or an exact number. Arithmetic on one of each is floating.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Number {
+    #[doc(hidden)]
     Float(Wide),
+    #[doc(hidden)]
     Exact(Rational),
 }
 
@@ -21,10 +23,10 @@ pub enum Number {
 const FAITHFUL_DIGITS: usize = 15;
 
 impl Number {
-    pub const INFINITY: Self = Self::Float(Wide::INFINITY);
+    pub(crate) const INFINITY: Self = Self::Float(Wide::INFINITY);
 
     /// Reads a decimal numeral or `inf`. `Ok(None)` if the text is neither.
-    pub fn parse(text: &str, exact: bool) -> Result<Option<Self>> {
+    pub(crate) fn parse(text: &str, exact: bool) -> Result<Option<Self>> {
         let float = text.parse::<f64>().ok();
         if let Some(value) = float.filter(|value| !exact && value.is_normal()) {
             return Ok(Some(value.into()));
@@ -38,21 +40,23 @@ impl Number {
         })
     }
 
-    pub fn whole(value: i64, exact: bool) -> Self {
+    pub(crate) fn whole(value: i64, exact: bool) -> Self {
         if exact { Self::Exact(Rational::whole(value)) } else { (value as f64).into() }
     }
 
-    pub fn to_wide(&self) -> Wide {
+    pub(crate) fn to_wide(&self) -> Wide {
         match self {
             Self::Float(value) => *value,
             Self::Exact(value) => value.to_wide(),
         }
     }
 
+    /// The nearest `f64`.
     pub fn to_f64(&self) -> f64 {
         self.to_wide().to_f64()
     }
 
+    /// Its value, if it is whole and fits.
     pub fn to_integer(&self) -> Option<i64> {
         match self {
             Self::Float(value) => value.narrow().filter(|v| v.fract() == 0.0 && v.abs() < 9e18).map(|v| v as i64),
@@ -61,7 +65,7 @@ impl Number {
     }
 
     /// The fraction that the number prints as: a floating 0.1 gives 1/10.
-    pub fn as_written(&self) -> Result<Rational> {
+    pub(crate) fn as_written(&self) -> Result<Rational> {
         match self {
             Self::Exact(value) => Ok(value.clone()),
             Self::Float(value) => {
@@ -72,7 +76,7 @@ impl Number {
     }
 
     /// Like [`Self::as_written`], but refuses a floating number whose many digits show that it was rounded.
-    pub fn to_rational(&self) -> Result<Rational> {
+    pub(crate) fn to_rational(&self) -> Result<Rational> {
         if let Self::Float(value) = self {
             let text = value.to_string();
             let digits = text.split('e').next().unwrap_or_default().replace(['.', '-'], "");
@@ -83,36 +87,47 @@ impl Number {
         self.as_written()
     }
 
+    /// For reading: a floating number to so many significant digits, but a whole or an exact one in full.
+    pub(crate) fn rounded(&self, digits: usize) -> String {
+        let Self::Float(value) = self else { return self.to_string() };
+        let text = value.to_string();
+        let (mantissa, exponent) = text.split_at(text.find('e').unwrap_or(text.len()));
+        let round = |value: f64| format!("{value:.*e}", digits - 1).parse::<f64>().ok();
+        let short = mantissa.parse::<f64>().ok().filter(|_| mantissa.contains('.')).and_then(round);
+        short.map_or_else(|| text.clone(), |short| format!("{}{exponent}", Self::from(short)))
+    }
+
+    /// Whether it is a rational, and not floating.
     pub fn is_exact(&self) -> bool {
         matches!(self, Self::Exact(_))
     }
 
-    pub fn is_finite(&self) -> bool {
+    pub(crate) fn is_finite(&self) -> bool {
         !matches!(self, Self::Float(value) if !value.is_finite())
     }
 
-    pub fn is_zero(&self) -> bool {
+    pub(crate) fn is_zero(&self) -> bool {
         match self {
             Self::Float(value) => value.is_zero(),
             Self::Exact(value) => value.is_zero(),
         }
     }
 
-    pub fn is_negative(&self) -> bool {
+    pub(crate) fn is_negative(&self) -> bool {
         match self {
             Self::Float(value) => value.is_negative(),
             Self::Exact(value) => value.is_negative(),
         }
     }
 
-    pub fn negated(&self) -> Self {
+    pub(crate) fn negated(&self) -> Self {
         match self {
             Self::Float(value) => Self::Float(-*value),
             Self::Exact(value) => Self::Exact(-value),
         }
     }
 
-    pub fn floor(&self) -> Self {
+    pub(crate) fn floor(&self) -> Self {
         match self {
             Self::Exact(value) => Self::Exact(value.floor()),
             Self::Float(value) => match value.narrow() {
@@ -142,26 +157,26 @@ impl Number {
         in_range(float(self.to_wide(), other.to_wide()))
     }
 
-    pub fn plus(&self, other: &Self) -> Result<Self> {
+    pub(crate) fn plus(&self, other: &Self) -> Result<Self> {
         self.combine(("+", other), |a, b| a + b, |a, b| a + b, |a, b| a + b)
     }
 
-    pub fn minus(&self, other: &Self) -> Result<Self> {
+    pub(crate) fn minus(&self, other: &Self) -> Result<Self> {
         self.combine(("-", other), |a, b| a - b, |a, b| a - b, |a, b| a - b)
     }
 
-    pub fn times(&self, other: &Self) -> Result<Self> {
+    pub(crate) fn times(&self, other: &Self) -> Result<Self> {
         self.combine(("·", other), |a, b| a * b, |a, b| a * b, |a, b| a * b)
     }
 
-    pub fn divide(&self, other: &Self) -> Result<Self> {
+    pub(crate) fn divide(&self, other: &Self) -> Result<Self> {
         if other.is_zero() {
             return Err(Error::DivisionByZero);
         }
         self.combine(("/", other), |a, b| a / b, |a, b| a / b, |a, b| a / b)
     }
 
-    pub fn power(&self, exponent: &Self) -> Result<Self> {
+    pub(crate) fn power(&self, exponent: &Self) -> Result<Self> {
         if let (Self::Exact(base), Self::Exact(exponent)) = (self, exponent) {
             return Ok(Self::Exact(base.power(exponent)?));
         }
@@ -178,7 +193,7 @@ impl Number {
         }
     }
 
-    pub fn compare(&self, other: &Self) -> Ordering {
+    pub(crate) fn compare(&self, other: &Self) -> Ordering {
         match (self, other) {
             (Self::Exact(left), Self::Exact(right)) => left.cmp(right),
             _ => self.to_wide().cmp(&other.to_wide()),
@@ -191,7 +206,7 @@ impl Number {
     }
 
     /// The operator `≈`: equal to nine significant digits.
-    pub fn approximately(&self, other: &Self) -> bool {
+    pub(crate) fn approximately(&self, other: &Self) -> bool {
         let (left, right) = (self.to_wide(), other.to_wide());
         let finite = left.is_finite() && right.is_finite();
         left == right || (finite && (left - right).abs() <= left.abs().max(right.abs()) * Wide::from(1e-9))

@@ -1,14 +1,19 @@
 //! All tests go through the two interfaces that users have: the interpreter and the program.
 
+mod architecture;
 mod blocks;
+mod check;
 mod cli;
 mod files;
 mod gram;
 mod kernels;
 mod language;
+mod limits;
 mod manual;
 mod models;
 mod pds;
+mod pictures;
+mod repl;
 mod rewrite;
 mod string_tools;
 mod strings;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use crate::support::{Folder, Script, finish, root};
+use crate::support::{Folder, Outcome, finish, root};
 
 fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
     let all = root().join(folder).read_dir().unwrap().map(|entry| entry.unwrap().path());
@@ -15,74 +15,168 @@ fn promised(code: &str) -> String {
     code.lines().filter_map(|line| Some(line.split_once("#=> ")?.1.trim_end())).collect::<Vec<_>>().join("\n")
 }
 
-fn blocks(language: &str) -> Vec<String> {
-    let pages = files("docs", "md")
+/// The README first.
+fn pages() -> Vec<String> {
+    [root().join("README.md")]
         .into_iter()
-        .chain([root().join("README.md")])
-        .map(|path| std::fs::read_to_string(path).unwrap());
-    let inside = |page: String| {
-        page.split("```")
-            .skip(1)
-            .step_by(2)
-            .filter_map(|block| Some(block.strip_prefix(language)?.strip_prefix('\n')?.to_owned()))
-            .collect::<Vec<_>>()
-    };
-    pages.flat_map(inside).collect()
+        .chain(files("docs", "md"))
+        .map(|path| std::fs::read_to_string(path).unwrap())
+        .collect()
 }
 
+fn inside(page: &str, language: &str) -> Vec<String> {
+    page.split("```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(|block| Some(block.strip_prefix(language)?.strip_prefix('\n')?.to_owned()))
+        .collect()
+}
+
+fn blocks(language: &str) -> Vec<String> {
+    pages().iter().flat_map(|page| inside(page, language)).collect()
+}
+
+/// A scratch folder that has the examples, as the program writes them.
+fn with_examples() -> Folder {
+    let folder = Folder::new();
+    folder.run(&["examples", "--into", "examples"]);
+    folder
+}
+
+#[cfg(unix)]
+fn shell(folder: &Folder, commands: &str) -> Outcome {
+    let program = std::path::Path::new(env!("CARGO_BIN_EXE_wfst"));
+    let search_path = format!("{}:{}", program.parent().unwrap().display(), std::env::var("PATH").unwrap());
+    finish(Command::new("sh").args(["-c", commands]).current_dir(folder.path("")).env("PATH", search_path))
+}
+
+#[cfg(unix)]
 #[test]
 fn examples() {
-    let examples = files("examples", "wfst");
-    assert!(examples.len() >= 3);
+    let (examples, folder) = (files("examples", "wfst"), with_examples());
+    assert!(examples.len() >= 13);
     for path in examples {
-        let wanted = promised(&std::fs::read_to_string(&path).unwrap());
-        assert_eq!(Folder::new().run(&["run", path.to_str().unwrap()]).trim_end(), wanted, "{}", path.display());
+        let (name, code) = (path.file_stem().unwrap().to_str().unwrap(), std::fs::read_to_string(&path).unwrap());
+        let outcome = shell(&folder, &format!("wfst examples {} | wfst run -", &name[..2]));
+        assert_eq!(outcome.output.trim_end(), promised(&code), "{name}: {}", outcome.errors);
+        assert!(folder.run(&["examples"]).contains(name) && folder.run(&["examples", &name[3..]]) == code);
+        for command in code.lines().filter_map(|line| line.strip_prefix("#   $ ")) {
+            let outcome = shell(&folder, command);
+            assert!(outcome.status == 0 && !outcome.errors.contains("no result"), "{command}: {}", outcome.errors);
+        }
     }
+    folder.write("examples/05-semirings.wfst", "mine").fails(
+        &["examples", "--into", "examples"],
+        1,
+        "differs from the example",
+    );
 }
 
 #[test]
 fn scripts_in_the_manual() {
-    let scripts = blocks("wfst");
-    assert!(scripts.len() >= 8);
-    scripts.iter().for_each(|code| Script::new("").expect(code, promised(code)));
+    let (scripts, folder) = (blocks("wfst"), with_examples());
+    assert!(scripts.len() >= 100);
+    let is_wrong = |code: &String| {
+        let outcome = folder.write("script.wfst", code).attempt(&["run", "script.wfst"]);
+        (outcome.status != 0 || outcome.output.trim_end() != promised(code))
+            .then(|| format!("{code}{}{}\n", outcome.output, outcome.errors))
+    };
+    let wrong: String = scripts.iter().filter_map(is_wrong).collect();
+    assert!(wrong.is_empty(), "{wrong}");
 }
 
-/// In a `console` block, each line that starts with `$ ` is a command, and the others are their standard output.
+/// In a `console` block, each line that starts with `$ ` is a command, and the others are its standard output. A
+/// page's blocks run in one folder, in which a script whose first line is `# NAME.wfst` has been saved.
 #[cfg(unix)]
 #[test]
 fn commands_in_the_manual() {
-    let program = std::path::Path::new(env!("CARGO_BIN_EXE_wfst"));
-    let search_path = format!("{}:{}", program.parent().unwrap().display(), std::env::var("PATH").unwrap());
-    let consoles = blocks("console");
-    assert!(consoles.len() >= 4);
-    for block in consoles {
-        let folder = Folder::new();
-        std::os::unix::fs::symlink(root().join("examples"), folder.path("examples")).unwrap();
-        let (commands, output): (Vec<&str>, Vec<&str>) = block.lines().partition(|line| line.starts_with("$ "));
-        let commands: Vec<&str> = commands.iter().map(|line| &line[2..]).collect();
-        let outcome = finish(
-            Command::new("sh")
-                .args(["-c", &commands.join("\n")])
-                .current_dir(folder.path(""))
-                .env("PATH", &search_path),
-        );
-        assert_eq!(outcome.output.lines().collect::<Vec<_>>(), output, "{block}{}", outcome.errors);
+    assert!(blocks("console").len() >= 10);
+    for page in pages() {
+        let folder = with_examples();
+        for script in inside(&page, "wfst") {
+            script
+                .lines()
+                .next()
+                .and_then(|line| line.strip_prefix("# "))
+                .filter(|name| name.ends_with(".wfst"))
+                .map(|name| folder.write(name, &script));
+        }
+        for block in inside(&page, "console") {
+            let (commands, output): (Vec<&str>, Vec<&str>) = block.lines().partition(|line| line.starts_with("$ "));
+            let outcome = shell(&folder, &commands.iter().map(|line| &line[2..]).collect::<Vec<_>>().join("\n"));
+            assert_eq!(outcome.output.lines().collect::<Vec<_>>(), output, "{block}{}", outcome.errors);
+        }
     }
 }
 
-/// `WFST_BLESS=1 cargo test library_reference` writes the page anew.
+/// `WFST_BLESS=1 cargo test is_current` writes these files anew.
+fn assert_current(name: &str, contents: &str) {
+    if std::env::var_os("WFST_BLESS").is_some() {
+        std::fs::write(root().join(name), contents).unwrap();
+    }
+    assert!(std::fs::read_to_string(root().join(name)).unwrap() == contents, "{name} is out of date");
+}
+
 #[test]
 fn the_library_reference_is_current() {
     let mut page = String::from(
-        "# Library reference\n\nEvery name that a script starts with. This page is generated from the help texts; `wfst info NAME` prints one.\n",
+        "# Library reference\n\nEvery name that a script starts with. This page is generated from the help texts, which `wfst info NAME` and the REPL's\n`:help NAME` also print. `?` marks an argument that may be left out. The examples' files come from `wfst examples --into examples`.\n",
     );
-    for entry in wfst::Interpreter::new(wfst::Settings::default(), std::io::sink()).library() {
-        assert!(!entry.help.is_empty(), "{} has no help text", entry.signature);
-        page += &format!("\n### `{}`\n{}\n", entry.signature, entry.help);
+    for section in wfst::Interpreter::new(wfst::Settings::default(), std::io::sink())
+        .library()
+        .chunk_by(|a, b| a.section == b.section)
+    {
+        page += &format!("\n## {}\n", section[0].section);
+        for entry in section {
+            assert!(
+                !entry.help.is_empty() && entry.example.contains("#=>"),
+                "{} lacks a help text or an example",
+                entry.signature
+            );
+            page += &format!("\n### `{}`\n{}\n```wfst\n{}\n```\n", entry.signature, entry.help, entry.example);
+        }
     }
-    let path = root().join("docs/library.md");
-    if std::env::var_os("WFST_BLESS").is_some() {
-        std::fs::write(&path, &page).unwrap();
+    assert_current("docs/library.md", &page);
+}
+
+#[test]
+fn each_picture_of_the_manual_is_current() {
+    let folder = with_examples();
+    folder.write("readme.wfst", &inside(&pages()[0], "wfst")[0]);
+    let pictures: [(&str, &[&str]); 4] = [
+        ("bigrams", &["readme.wfst", "--name", "T"]),
+        ("transducer", &["examples/01-transducers.wfst"]),
+        ("derivation", &["examples/09-telescope.wfst", "--name", "d"]),
+        ("heat-map", &["spectrum(5)", "examples/data/motif.train.fasta"]),
+    ];
+    for (name, arguments) in pictures {
+        assert_current(&format!("docs/pictures/{name}.svg"), &folder.run(&[&["draw"], arguments].concat()));
     }
-    assert!(std::fs::read_to_string(path).unwrap() == page, "docs/library.md is out of date");
+}
+
+#[test]
+fn links_lead_somewhere() {
+    let anchor = |heading: &str| {
+        heading
+            .trim_start_matches(['#', ' '])
+            .to_lowercase()
+            .replace(' ', "-")
+            .replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    };
+    for path in files("docs", "md").into_iter().chain([root().join("README.md")]) {
+        let prose: String = std::fs::read_to_string(&path).unwrap().split('`').step_by(2).collect();
+        for link in
+            prose.split("](").skip(1).filter_map(|rest| rest.split(')').next()).filter(|link| !link.starts_with("http"))
+        {
+            let (file, part) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            let has_part = || {
+                std::fs::read_to_string(&target)
+                    .unwrap()
+                    .lines()
+                    .any(|line| line.starts_with('#') && anchor(line) == part)
+            };
+            assert!(target.exists() && (part.is_empty() || has_part()), "{}: {link}", path.display());
+        }
+    }
 }

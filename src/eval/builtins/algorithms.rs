@@ -13,6 +13,7 @@ pub const BUILTINS: &[Builtin] = &[
     Builtin {
         signature: "rmepsilon(X)",
         help: "The same weights, with no transition that neither reads nor writes.",
+        example: r#"print rmepsilon((ε @ 0.5)* · "a")("a") #=> 2"#,
         run: generic!(transform, |machine| machine.remove_epsilon(&limits::TRANSDUCER_SIZE)),
     },
     Builtin {
@@ -20,31 +21,41 @@ pub const BUILTINS: &[Builtin] = &[
         help: "The same weights, with one path for each input. X is an acceptor, or a transducer with one output for each input. It is an \
                error if the subset construction cannot end, which for a machine with one path for each input \
                means that there is no such machine.",
+        example: r#"print paths(determinize(("a" @ 2) + ("a" @ 3))) #=> ["a" @ 5]"#,
         run: generic!(transform, |machine| machine.deterministic(&limits::SUBSET_SIZE)),
     },
     Builtin {
         signature: "minimize(X)",
         help: "The deterministic machine with the fewest states and the same weights. One that cannot be determinized is optimized.",
+        example: r#"print states(minimize("cat" + "bat")) #=> 4"#,
         run: generic!(transform, Transducer::minimize),
     },
     Builtin {
         signature: "optimize(X)",
         help: "The same weights in a smaller machine, as far as that can be had quickly. A cascade is optimized as it is composed.",
+        example: r#"print states(optimize("ab":"x" + "cb":"x")) #=> 3"#,
         run: generic!(optimize),
     },
     Builtin {
         signature: "push(X)",
         help: "The same paths, with the weights moved towards the start, so that what can follow each state has a total of one.",
+        example: r#"print push("a" · ("b" @ 0.5))("ab") #=> 0.5"#,
         run: generic!(transform, Transducer::push_weights),
     },
     Builtin {
         signature: "counterexample(A, B)",
         help: "A list with a string that the two acceptors weigh differently, or an empty list if they are equivalent. Under `exact` \
                this is decided exactly; floating weights are compared to nine digits. Outside `real`, both must be determinizable.",
+        example: r#"print counterexample("a"*, "a"⁺) #=> [""]"#,
         run: generic!(counterexample),
     },
-    Builtin { signature: "_boundary(end)", help: "", run: |call| Ok(Value::string([boundaries()[call.count(0)?]])) },
-    Builtin { signature: "_case(upper)", help: "", run: generic!(case) },
+    Builtin {
+        signature: "_boundary(end)",
+        help: "",
+        example: "",
+        run: |call| Ok(Value::string([boundaries()[call.count(0)?]])),
+    },
+    Builtin { signature: "_case(upper)", help: "", example: "", run: generic!(case) },
 ];
 
 fn transform<W: Weight>(algorithm: fn(&Transducer<W>) -> base::Result<Transducer<W>>, call: &Call) -> Result<Value> {

@@ -13,46 +13,60 @@ use crate::syntax::Diagnostic;
 use crate::weight::{Number, Weight, Wide};
 
 pub const BUILTINS: &[Builtin] = &[
-    Builtin { signature: "len(xs)", help: "The number of elements of a list, or of symbols of a string.", run: len },
+    Builtin {
+        signature: "len(xs)",
+        help: "The number of elements of a list, or of symbols of a string.",
+        example: r#"print len([4, 5]), len("abc") #=> 2 3"#,
+        run: len,
+    },
     Builtin {
         signature: "sum(xs)",
         help: "The sum of a list of numbers or of machines. The empty sum is 0, which also stands for the machine with no path.",
+        example: r#"print sum([k · k for k in 1..3]), sum(["a", "b"])("b") #=> 14 1"#,
         run: sum,
     },
     Builtin {
         signature: "concat(xs)",
         help: "The concatenation of a list of strings, machines or lists; the product of numbers.",
+        example: r#"print concat(["ab", "c"]), concat([[1], [2]]) #=> abc [1, 2]"#,
         run: concat,
     },
     Builtin {
         signature: "min(xs, b?)",
         help: "The least of a list of numbers, or of two numbers.",
+        example: "print min([3, 1, 2]), min(5, 4) #=> 1 4",
         run: |call| extreme(call, Ordering::Less),
     },
     Builtin {
         signature: "max(xs, b?)",
         help: "The greatest of a list of numbers, or of two numbers.",
+        example: "print max([3, 1, 2]), max(5, 4) #=> 3 5",
         run: |call| extreme(call, Ordering::Greater),
     },
-    Builtin { signature: "abs(x)", help: "The magnitude of a number.", run: abs },
+    Builtin { signature: "abs(x)", help: "The magnitude of a number.", example: "print abs(-2) #=> 2", run: abs },
     Builtin {
         signature: "floor(x)",
         help: "The greatest whole number that is at most x.",
+        example: "print floor(7/2) #=> 3",
         run: |call| Ok(Value::Number(call.number(0)?.floor())),
     },
     Builtin {
         signature: "exp(x)",
         help: "e to the power x. Under `exact` only exp(0) has a value.",
+        example: "print exp(1) ≈ 2.718281828459 #=> true",
         run: |call| Ok(Value::Number(exp(call.number(0)?, call.mode.semiring.is_exact())?)),
     },
     Builtin {
         signature: "log(x)",
         help: "The natural logarithm. Under `exact` only log(1) has a value.",
+        example: "print log(exp(2)) #=> 2",
         run: |call| Ok(Value::Number(log(call.number(0)?, call.mode.semiring.is_exact())?)),
     },
     Builtin {
         signature: "error(message)",
         help: "Stops the script with a message.",
+        example: r#"let half(n) = if n < 0 then error("n is negative") else n / 2
+print half(3) #=> 1.5"#,
         run: |call| Err(Diagnostic::new(call.text(0)?)),
     },
 ];

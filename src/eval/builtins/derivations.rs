@@ -1,17 +1,13 @@
 //! Finding derivations, and taking them apart.
 
-use std::rc::Rc;
-
 use super::Builtin;
-use crate::base::{Error, limits};
+use crate::base::Error;
 use crate::eval::call::{Call, expected, generic};
-use crate::eval::value::Details;
 use crate::eval::{Derivation, Result, Value};
 use crate::machine::Typed;
-use crate::strings::{Path, Side};
-use crate::symbol::Symbol;
+use crate::strings::Side;
 use crate::syntax::Diagnostic;
-use crate::trees::{Query, Tree, TreeDerivation};
+use crate::trees::Query;
 use crate::weight::{Real, Weight};
 
 pub const BUILTINS: &[Builtin] = &[
@@ -19,42 +15,63 @@ pub const BUILTINS: &[Builtin] = &[
         signature: "best(X, k?)",
         help: "The best path or derivation, an error if there is none; with k, a list of up to k, best first. In `real` the best has the \
                largest product. Where a path may hold any symbol, it holds an example.",
+        example: r#"print best(("a":"x" @ 0.25) + ("a":"y" @ 0.75)) #=> "a" : "y" @ 0.75"#,
         run: generic!(best),
     },
     Builtin {
         signature: "best_outputs(X, k)",
         help: "Like `best(X, k)`, but only the best derivation of each distinct output, a string or a tree.",
+        example: r#"print best_outputs(("a" @ 0.5) + ("a" @ 0.25) + ("b" @ 0.125), 2) #=> ["a" @ 0.5, "b" @ 0.125]"#,
         run: generic!(distinct, false),
     },
     Builtin {
         signature: "best_yields(X, k)",
         help: "Like `best_outputs`, but output trees with the same yield count as one.",
+        example: r#"let G = grammar { start s; s -> A("x") @ 0.5; s -> B("x") @ 0.25 }
+print best_yields(G, 2) #=> [(A x) @ 0.5]"#,
         run: generic!(distinct, true),
     },
     Builtin {
         signature: "paths(X)",
         help: "All paths of a string machine that has finitely many, best first.",
+        example: r#"print paths("a" · ("b" @ 0.5)?) #=> ["a" @ 1, "ab" @ 0.5]"#,
         run: generic!(paths),
     },
     Builtin {
         signature: "sample(X, n, seed)",
         help: "A list of n random derivations, each drawn in proportion to its weight; a cost counts as −ln p. The same seed gives the same list.",
+        example: r#"print len(sample(("a" @ 0.5)*, 3, 0)) #=> 3"#,
         run: generic!(sample),
     },
-    Builtin { signature: "weight(d)", help: "The weight of a derivation.", run: |call| Ok(derivation(call)?.weight()) },
+    Builtin {
+        signature: "weight(d)",
+        help: "The weight of a derivation.",
+        example: r#"print weight(best("a" @ 0.5)) #=> 0.5"#,
+        run: |call| Ok(derivation(call)?.weight()),
+    },
     Builtin {
         signature: "input(d)",
         help: "The string or tree that a derivation reads.",
+        example: r#"print input(best("cat":"chat")) #=> cat"#,
         run: |call| Ok(derivation(call)?.input()),
     },
     Builtin {
         signature: "output(d)",
         help: "The string or tree that a derivation writes.",
+        example: r#"print output(best("cat":"chat")) #=> chat"#,
         run: |call| Ok(derivation(call)?.output()),
+    },
+    Builtin {
+        signature: "steps(d)",
+        help: "A derivation one step at a time, as a list of `[input, output]`. For a path these are the symbols of each transition. \
+               For trees they are both sides so far, with ⟨q⟩ for a state that is still to be rewritten.",
+        example: r#"print steps(best("ab":"c")) #=> [["a", "c"], ["b", ""]]"#,
+        run: |call| Ok(Value::list(derivation(call)?.0.steps()?.into_iter().map(Value::list))),
     },
     Builtin {
         signature: "rules(d)",
         help: "For each tree model in the machine's expression, from left to right, the list of its rules that a derivation uses.",
+        example: r#"print rules(best(grammar { start s; s -> S(n); n -> "I" }))[0][0] #=> s -> S(n)"#,
         run: |call| {
             Ok(Value::list(
                 derivation(call)?
@@ -68,11 +85,18 @@ pub const BUILTINS: &[Builtin] = &[
     Builtin {
         signature: "shares(d)",
         help: "The factors of a derivation's weight: one for each tree model, as in `rules`, and a last for all lattices and coefficients.",
+        example: r#"let G = grammar { start s; s -> "a" @ 0.5 }
+print shares(best(G ∩ G^2)) #=> [0.5, 0.25, 1]"#,
         run: |call| Ok(Value::list(derivation(call)?.0.shares())),
     },
     Builtin {
         signature: "show(X)",
         help: "As text to print: a tree machine, products included, as a block that reads back; or a derivation with each model's rules and share.",
+        example: r#"print show(wta { final s; "a" -> s @ 0.5 })
+#=> grammar {
+#=>   start s
+#=>   s -> "a" @ 0.5
+#=> }"#,
         run: generic!(show),
     },
 ];
@@ -87,71 +111,8 @@ fn derivation<'a>(call: &'a Call) -> Result<&'a Derivation> {
     })
 }
 
-impl<W: Weight> Details for Path<W> {
-    fn side(&self, side: Side) -> Value {
-        Value::string(if side == Side::Input { &self.input[..] } else { &self.output })
-    }
-
-    fn weight(&self) -> Value {
-        Value::weight(&self.weight)
-    }
-
-    fn rules(&self) -> Vec<Vec<String>> {
-        Vec::new()
-    }
-
-    fn shares(&self) -> Vec<Value> {
-        vec![self.weight()]
-    }
-}
-
-impl<W: Weight> Details for TreeDerivation<W> {
-    /// A tree whose root only joins its children is a string.
-    fn side(&self, side: Side) -> Value {
-        let tree: Tree = self.tree(side);
-        if matches!(tree.nodes(), [(Symbol::EPSILON, 1..), ..]) {
-            Value::words(tree.leaves())
-        } else {
-            Value::Tree(Rc::new(tree))
-        }
-    }
-
-    fn weight(&self) -> Value {
-        Value::weight(&self.weight)
-    }
-
-    fn rules(&self) -> Vec<Vec<String>> {
-        let texts = TreeDerivation::rules(self).into_iter().map(|(model, rules)| {
-            let kind = model.block_kind();
-            rules.iter().map(|rule| rule.to_text(&model.names, kind)).collect()
-        });
-        texts.collect()
-    }
-
-    fn shares(&self) -> Vec<Value> {
-        TreeDerivation::shares(self).iter().map(Value::weight).collect()
-    }
-}
-
 fn select<W: Weight>(call: &Call, query: Query) -> Result<Vec<Value>> {
-    fn values(all: Vec<impl Details + 'static>) -> Vec<Value> {
-        all.into_iter().map(|details| Value::Derivation(Derivation(Rc::new(details)))).collect()
-    }
-    limits::within(query.count(), &limits::LIST_LENGTH, "derivations in a list")?;
-    Ok(match (call.machine::<W>(0)?, query) {
-        (Typed::Tree(machine), Query::Distinct { count, side, .. }) if machine.form()?.has_strings(side) => {
-            values(machine.form()?.select(Query::Distinct { count, side, leaves: true })?)
-        }
-        (Typed::Tree(machine), _) => values(machine.form()?.select(query)?),
-        (other, _) => {
-            let machine = other.string("a search for derivations")?.build()?;
-            values(match query {
-                Query::Best(count) => machine.best_paths(count)?,
-                Query::Distinct { count, .. } => machine.best_outputs(count)?,
-                Query::Sample { count, seed } => machine.sample(count, seed)?,
-            })
-        }
-    })
+    Ok(Derivation::select(&call.machine::<W>(0)?, query)?.into_iter().map(Value::Derivation).collect())
 }
 
 fn best<W: Weight>(call: &Call) -> Result<Value> {
@@ -188,20 +149,12 @@ fn sample<W: Weight>(call: &Call) -> Result<Value> {
 }
 
 fn show<W: Weight>(call: &Call) -> Result<Value> {
-    let Value::Derivation(derivation) = call.value(0) else {
-        return match call.machine::<W>(0)? {
-            Typed::Tree(machine) => Ok(Value::text(&machine.build()?.to_block()?)),
-            other => Ok(other.refuse("`show`")?),
-        };
-    };
-    let (mut text, shares) = (call.value(0).to_string(), derivation.0.shares());
-    for (at, (rules, share)) in derivation.0.rules().iter().zip(&shares).enumerate() {
-        text += &format!(
-            "\nmodel {}: {share}{}",
-            at + 1,
-            rules.iter().map(|rule| format!("\n  {rule}")).collect::<String>()
-        );
+    if let Value::Derivation(derivation) = call.value(0) {
+        return Ok(Value::text(&derivation.explanation()));
     }
-    text.extend(shares.last().filter(|_| shares.len() > 1).map(|rest| format!("\nlattices and coefficients: {rest}")));
-    Ok(Value::text(&text))
+    match call.machine::<W>(0)? {
+        Typed::Tree(machine) => Ok(Value::text(&machine.build()?.to_block()?)),
+        other => Err(Diagnostic::new(format!("`show` does not apply to {}", other.kind()))
+            .with_hint("draw(X, \"x.svg\") shows a string machine's states")),
+    }
 }

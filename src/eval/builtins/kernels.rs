@@ -14,44 +14,53 @@ pub const BUILTINS: &[Builtin] = &[
     Builtin {
         signature: "gram(K, xs, ys?)",
         help: "The matrix of K(x, y) as a list of rows, for lists of strings, weighted automata or trees. ys is xs if left out.",
+        example: r#"print gram(spectrum(2), ["abab", "babb"]) #=> [[5, 3], [3, 3]]"#,
         run: generic!(gram),
     },
     Builtin {
         signature: "is_psd(K, xs)",
         help: "Whether `gram(K, xs)` is symmetric and positive semi-definite, decided in rationals. A floating kernel is refuted only \
                beyond a bound on rounding.",
+        example: r#"print is_psd("a":"b" + "b":"a", ["a", "b"]) #=> false"#,
         run: generic!(is_psd),
     },
     Builtin {
         signature: "pds(K)",
         help: "\"proved\", \"refuted\" or \"unknown\": whether K is positive definite symmetric on all strings. `wfst pds` also shows the \
                proof or the witness.",
+        example: "print pds(spectrum(2) + gappy(2, 0.5)) #=> proved",
         run: generic!(pds),
     },
     Builtin {
         signature: "features(K, x)",
         help: "The list of `[u, φᵤ(x)]` with K(x, y) = Σ φᵤ(x) φᵤ(y), term by term. If K has coefficients or a diagonal D, each entry has \
                a third number, the factor of that product.",
+        example: r#"print features(spectrum(2), "abab") #=> [["ab", 2], ["ba", 1]]"#,
         run: generic!(features),
     },
     Builtin {
         signature: "explain(K, xs?)",
         help: "The strategy that `gram` would use and its estimated cost, for the list xs or for a thousand made-up operands.",
+        example: "let plan = explain(gapped_kmer(6, 4))   # print it to see the plan
+print len(plan) > 0 #=> true",
         run: generic!(explain),
     },
     Builtin {
         signature: "hadamard(K1, K2)",
         help: "The kernel K1(x, y) × K2(x, y). It can be evaluated, added and scaled, but is no machine. `K1 · K2` is the convolution.",
+        example: r#"print hadamard(spectrum(1), spectrum(2))("aab", "ab") #=> 3"#,
         run: generic!(hadamard),
     },
     Builtin {
         signature: "constant(c)",
         help: "The kernel whose value is c for any two strings or trees.",
+        example: r#"print (spectrum(1) + constant(10))("a", "a") #=> 11"#,
         run: generic!(constant),
     },
     Builtin {
         signature: "both_ways(K, R)",
         help: "K summed over each argument as it is and as the transducer R rewrites its reversal: four terms in all.",
+        example: r#"print both_ways(spectrum(2), Σ*)("ab", "ba") #=> 2"#,
         run: generic!(both_ways),
     },
     Builtin {
@@ -59,6 +68,7 @@ pub const BUILTINS: &[Builtin] = &[
         help: "The tree kernel of Collins and Duffy: Σ Δ(m, n) over pairs of inner nodes, where Δ is 0 if their productions differ and \
                otherwise λ Π(1 + Δ) over their inner children. Leaves are not counted on their own, and fragments may stop at any \
                node, unlike those of the subtree kernel.",
+        example: r#"print subset_tree(1)(tree"(S (N a) (V b))", tree"(S (N a) (V c))") #=> 3"#,
         run: generic!(subset_tree),
     },
 ];
@@ -121,11 +131,15 @@ fn features<W: Weight>(call: &Call) -> Result<Value> {
 
 fn explain<W: Weight>(call: &Call) -> Result<Value> {
     let kernel = kernel::<W>(call, 0)?;
-    let (operands, what) = match call.len() {
-        1 => kernel.made_up_operands(),
-        _ => checked(call, &kernel, 1).map(|operands| (operands.clone(), counted(operands.len(), "operand")))?,
-    };
-    Ok(Value::text(&format!("for {what}\n{}", Gram::explain(&kernel, &Data::new(operands, None), Options::default())?)))
+    if call.len() == 1 {
+        return Ok(Value::text(&Gram::explain_made_up(&kernel)?));
+    }
+    let data = Data::new(checked(call, &kernel, 1)?, None);
+    Ok(Value::text(&format!(
+        "for {}\n{}",
+        counted(data.shape().0, "operand"),
+        Gram::explain(&kernel, &data, Options::default())?
+    )))
 }
 
 fn hadamard<W: Weight>(call: &Call) -> Result<Value> {

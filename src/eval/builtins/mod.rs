@@ -5,11 +5,13 @@ mod basics;
 mod derivations;
 mod files;
 mod kernels;
+mod pictures;
 mod queries;
 
 use std::ops::RangeInclusive;
 
 pub use files::convert;
+pub use pictures::picture_format;
 
 use super::call::Call;
 use super::{Result, Value};
@@ -18,6 +20,8 @@ pub struct Builtin {
     /// Such as `best(X, k?)`, where `?` marks a parameter that may be left out.
     pub signature: &'static str,
     pub help: &'static str,
+    /// With `#=>` before what it prints.
+    pub example: &'static str,
     pub run: fn(&mut Call) -> Result<Value>,
 }
 
@@ -32,15 +36,13 @@ impl Builtin {
     }
 }
 
-pub fn all() -> impl Iterator<Item = &'static Builtin> {
-    [
-        basics::BUILTINS,
-        queries::BUILTINS,
-        derivations::BUILTINS,
-        algorithms::BUILTINS,
-        files::BUILTINS,
-        kernels::BUILTINS,
-    ]
-    .into_iter()
-    .flatten()
-}
+/// Each part of the library, with its title.
+pub const ALL: [(&str, &[Builtin]); 7] = [
+    ("Numbers and lists", basics::BUILTINS),
+    ("Questions about machines", queries::BUILTINS),
+    ("Paths and derivations", derivations::BUILTINS),
+    ("Algorithms on string machines", algorithms::BUILTINS),
+    ("Files and semirings", files::BUILTINS),
+    ("Pictures", pictures::BUILTINS),
+    ("Functions of kernels", kernels::BUILTINS),
+];

@@ -14,52 +14,62 @@ pub const BUILTINS: &[Builtin] = &[
     Builtin {
         signature: "total(X)",
         help: "The semiring sum over all paths or derivations. Cycles are solved; a sum that diverges is an error.",
+        example: r#"print total(("a" @ 0.5)*) #=> 2"#,
         run: generic!(total),
     },
     Builtin {
         signature: "prune(X, threshold)",
         help: "The machine with only the transitions or rules of those derivations that weigh at least the best times the threshold: \
                0.01 keeps those within a factor of 100, and in `tropical` 5 keeps those that cost at most 5 more.",
+        example: r#"print strings(prune(("a" @ 0.9) + ("b" @ 0.001), 0.01)) #=> ["a"]"#,
         run: generic!(prune),
     },
     Builtin {
         signature: "yield(t)",
         help: "The leaves of a tree as a string of words, without those labelled ε.",
+        example: r#"print yield(tree"(S (NP I) (VP sleep))") #=> I sleep"#,
         run: leaves,
     },
     Builtin {
         signature: "yields(s)",
         help: "The tree automaton of all trees whose yield is the string s, or is in the weighted string automaton s.",
+        example: r#"print total(yields('I sleep') ∩ tree"(S (NP I) sleep)") #=> 1"#,
         run: generic!(yields),
     },
     Builtin {
         signature: "domain(X)",
         help: "The acceptor of a machine's inputs, each weighted by the sum over its outputs.",
+        example: r#"print domain("a":"b" + "a":"c")("a") #=> 2"#,
         run: generic!(project, Side::Input),
     },
     Builtin {
         signature: "range(X)",
         help: "The acceptor of a machine's outputs, each weighted by the sum over its inputs.",
+        example: r#"print strings(range("a":"b" + "a":"c")) #=> ["b", "c"]"#,
         run: generic!(project, Side::Output),
     },
     Builtin {
         signature: "inputs(X)",
         help: "The acceptor that gives weight one to each string that some path of a string machine reads.",
+        example: r#"print inputs("a":"b" + "a":"c")("a") #=> 1"#,
         run: generic!(inputs),
     },
     Builtin {
         signature: "reverse(X)",
         help: "A string backwards, or the machine that reads and writes its strings backwards.",
+        example: r#"print reverse("abc") #=> cba"#,
         run: generic!(reverse),
     },
     Builtin {
         signature: "states(X)",
         help: "The number of a machine's states that some path or derivation uses.",
+        example: r#"print states("abc") #=> 4"#,
         run: generic!(states),
     },
     Builtin {
         signature: "strings(A)",
         help: "The distinct strings of an acceptor that has finitely many, as a sorted list.",
+        example: r#"print strings(re"[ab]c?") #=> ["a", "ac", "b", "bc"]"#,
         run: generic!(strings),
     },
 ];

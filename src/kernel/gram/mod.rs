@@ -137,6 +137,12 @@ impl Gram {
         })
     }
 
+    /// Like [`Self::explain`], for random operands, which it describes.
+    pub fn explain_made_up<W: Weight>(kernel: &Kernel<W>) -> Result<String> {
+        let (operands, what) = kernel.made_up_operands();
+        Ok(format!("for {what}\n{}", Self::explain(kernel, &Data::new(operands, None), Options::default())?))
+    }
+
     pub fn new<W: Weight>(kernel: &Kernel<W>, data: &Data<W>, options: Options) -> Result<Self> {
         let has_costs = !W::zero().to_number().is_finite();
         if has_costs && options.normalize {

@@ -79,7 +79,7 @@ fn shortest_pairs<W: Weight>(machine: &StringMachine<W>) -> Vec<[Vec<Symbol>; 2]
             .best_paths(OWN_PATHS)
             .ok()
     };
-    paths().into_iter().flatten().map(|path| [path.input, path.output]).collect()
+    paths().into_iter().flatten().map(|path| Side::BOTH.map(|side| path.side(side))).collect()
 }
 
 /// The symbols on transitions, and one from each class.

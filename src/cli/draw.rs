@@ -1,0 +1,86 @@
+//! `wfst draw`.
+
+use std::path::PathBuf;
+
+use super::data::{DataOptions, Sample, note_null_records};
+use super::spec::{Context, Spec};
+use super::{Result, mismatch, usage_error};
+use crate::base::Error;
+use crate::draw::{HeatMap, PictureFormat};
+use crate::eval::picture_format;
+use crate::format::file;
+use crate::kernel::gram::{Data, Gram, Options};
+use crate::machine::Machine;
+use crate::weight::{Weight, with_weight};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    spec: Spec,
+    /// Draw the kernel's Gram matrix on these records as a heat map, ordered by label
+    data: Option<PathBuf>,
+    /// The file to write: .svg or .dot [default: SVG on standard output]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// In a heat map, divide each K(x, y) by √(K(x, x) K(y, y))
+    #[arg(long, requires = "data")]
+    normalize: bool,
+    #[command(flatten)]
+    reading: DataOptions,
+}
+
+pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
+    let output = arguments.output.as_deref().filter(|path| !file::is_standard_input(path));
+    let format = output.map_or(Ok(PictureFormat::Svg), picture_format).unwrap_or_else(|error| usage_error(error));
+    let value = context.value(&arguments.spec)?;
+    let picture = match &arguments.data {
+        None => value.picture(format, None, context.interpreter.mode.semiring)?,
+        Some(_) if format == PictureFormat::Dot => usage_error("a heat map can only be .svg"),
+        Some(data) => {
+            let machine = context.as_machine(value)?;
+            with_weight!(machine.semiring(), W => heat_map::<W>(&machine, data, arguments, context)?)
+        }
+    };
+    let mut sink = context.sink(output)?;
+    sink.write(picture.as_bytes())?;
+    sink.finish()
+}
+
+fn heat_map<W: Weight>(
+    machine: &Machine,
+    data: &std::path::Path,
+    arguments: &Arguments,
+    context: &mut Context,
+) -> Result<String> {
+    let kernel = machine.typed::<W>()?.kernel("a heat map")?;
+    let sample = arguments.reading.read(data, &kernel, machine.tokens(), context)?;
+    mismatch::check(&kernel, machine.tokens(), &[&sample])?;
+    let Sample { operands, origins, .. } = sample;
+    let is_labelled = origins.iter().any(|origin| origin.label().is_some());
+    let label =
+        |at: usize| if is_labelled { origins[at].label().unwrap_or_default().into() } else { (at + 1).to_string() };
+    let (size, mut row) = (operands.len(), 0);
+    let mut map = HeatMap::new(&(0..size).map(label).collect::<Vec<_>>(), None);
+    let gram = Gram::new(
+        &kernel,
+        &Data::new(operands, None),
+        Options { normalize: arguments.normalize, ..Options::default() },
+    )?;
+    gram.stream(
+        0..size,
+        |_, _, _: &mut ()| {},
+        |strip, _| {
+            for values in strip.chunks(size) {
+                map.add_row(row, values);
+                row += 1;
+            }
+            Ok::<_, Error>(())
+        },
+    )?;
+    note_null_records(
+        gram.null_operands.len(),
+        "whose normalized entries are 0",
+        gram.null_operands.first().map(|&at| &*origins[at].place),
+    );
+    Ok(map.finish()?)
+}

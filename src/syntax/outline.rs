@@ -1,0 +1,86 @@
+//! What an editor needs to know of text that may be only half typed.
+
+use std::ops::Range;
+
+use logos::Logos;
+
+use super::ast::Statement;
+use super::lexer::Token;
+use super::{FileId, layout, parse};
+
+/// The reserved words, and those that are keywords only in their place.
+pub const KEYWORDS: [&str; 26] = [
+    "let",
+    "print",
+    "assert",
+    "import",
+    "if",
+    "then",
+    "else",
+    "for",
+    "in",
+    "and",
+    "or",
+    "not",
+    "true",
+    "false",
+    "semiring",
+    "tokens",
+    "start",
+    "final",
+    "when",
+    "transducer",
+    "rewrite",
+    "wta",
+    "grammar",
+    "wtt",
+    "stag",
+    "scftg",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Keyword,
+    Number,
+    Quoted,
+    Comment,
+    Operator,
+}
+
+/// The parts of a text that have a role, in order.
+pub fn roles(text: &str) -> impl Iterator<Item = (Range<usize>, Role)> {
+    Token::lexer(text).spanned().filter_map(|(token, range)| {
+        let role = match token {
+            _ if KEYWORDS.contains(&&text[range.clone()]) => Role::Keyword,
+            Ok(Token::Number(_)) => Role::Number,
+            Ok(Token::Chars(_) | Token::Words(_) | Token::Regex(_) | Token::Tree(_)) => Role::Quoted,
+            Ok(Token::Comment(_)) => Role::Comment,
+            Ok(Token::Star | Token::PlusClosure | Token::Optional | Token::Inverse) => Role::Operator,
+            Ok(token) if token.is_infix() => Role::Operator,
+            Err(()) if text[range.clone()].contains(['"', '\'']) => Role::Quoted,
+            _ => return None,
+        };
+        Some((range, role))
+    })
+}
+
+/// Whether more lines could complete the last statement, or the text ends with a help text.
+pub fn is_unfinished(text: &str) -> bool {
+    let text = text.trim_end();
+    let errors = parse(FileId(0), text).1;
+    errors.first().map_or_else(
+        || text.lines().last().is_some_and(|line| line.trim_start().starts_with("##")),
+        |error| error.is_unfinished,
+    )
+}
+
+/// Whether a line starts with what joins it to the one before.
+pub fn continues_statement(line: &str) -> bool {
+    Token::lexer(line).next().is_some_and(|token| token.is_ok_and(layout::continues))
+}
+
+/// Where the last statement starts, if it is a bare expression.
+pub fn last_expression(text: &str) -> Option<usize> {
+    let is_bare = matches!(parse(FileId(0), text).0.statements.last(), Some(Statement::Expression(_)));
+    layout::lay_out(FileId(0), text).statements.last().filter(|_| is_bare).map(|(tokens, _)| tokens[0].0)
+}

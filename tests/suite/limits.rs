@@ -1,0 +1,122 @@
+//! Large inputs, limits, and failures of the system.
+
+use std::io::Read;
+use std::process::{Command, Stdio};
+
+use crate::support::{Folder, finish, root};
+
+#[test]
+fn long_sums_large_blocks_and_deep_trees_work() {
+    let folder = Folder::new();
+    let run = |script: String| folder.write("s.wfst", script).run(&["run", "s.wfst"]);
+    let words = || (0..20_000).map(|at| format!("\"w{at}\"")).collect::<Vec<_>>();
+    assert_eq!(
+        run(format!(
+            "let A = {}\nprint total(A), states(minimize(A)) < 20, {}",
+            words().join(" + "),
+            vec!["1"; 20_000].join(" + ")
+        )),
+        "20000 true 20000\n"
+    );
+    let rules: String = (0..100_000).map(|at| format!("q(\"w{at}\") -> \"v{at}\"\n")).collect();
+    assert_eq!(
+        run(format!("let M = wtt {{ start q\n{rules}}}\nprint total(M), output(best(yields('w77') ◁ M))")),
+        "100000 v77\n"
+    );
+    let tree = "(S ".repeat(10_000) + "a" + &")".repeat(10_000);
+    let script = format!(
+        "let t = tree\"{tree}\"\nlet M = wtt {{ start q; q(S(x1)) -> T(q(x1)); q(\"a\") -> \"b\" }}\nprint yield(output(best(t ◁ M))), input(best(t ◁ M)) == t"
+    );
+    assert_eq!(run(script), "b true\n");
+    assert_eq!(folder.write("t.ptb", &tree).run(&["gram", "subset_tree(0.1)", "t.ptb", "--normalize"]), "1\n");
+}
+
+#[test]
+fn each_limit_refuses_and_can_be_raised() {
+    let cases = [
+        ("nesting", "((((((((((((1))))))))))))"),
+        ("recursion", "let f(n) = if n == 0 then 0 else f(n - 1); f(20)"),
+        ("repetition", "\"a\"{20}"),
+        ("list", "1..20"),
+        ("string", "\"abcdefgh\" · \"abcdefgh\""),
+        ("bits", "semiring exact real; 2^99"),
+        ("states", "states(\"abcdefgh\" · Σ)"),
+        ("subsets", "determinize(Σ* · \"a\" · Σ{4})"),
+        ("cycle", "total(transducer { start 0; final 0; EDGES })"),
+        (
+            "rules",
+            "let G = grammar { start s; s -> A(s, s); s -> B(s); s -> C(s); s -> \"a\" }; states((G + G + G + G) ∩ G)",
+        ),
+        ("forest", "total(yields('a a a a a') ∩ grammar { start s; s -> S(s, s); s -> \"a\" })"),
+        ("features", "features(spectrum(2), \"abcdefghijklm\")"),
+        ("parts", "polynomial(spectrum(1), 20, 1)"),
+        ("picture", "draw(\"abcdefghijklm\")"),
+    ];
+    let (folder, documented) = (Folder::new(), std::fs::read_to_string(root().join("docs/limits.md")).unwrap());
+    let edges: String = (0..144).map(|at| format!("{} -> {} 'a' @ 0.01;", at / 12, at % 12)).collect();
+    for (name, code) in cases.map(|(name, code)| (name, code.replace("EDGES", &edges))) {
+        folder.fails(&["eval", &code, "--limit", &format!("{name}=10")], 1, &format!("--limit {name}=N"));
+        folder.run(&["eval", &code, "--limit", &format!("{name}=1e4")]);
+    }
+    for limit in wfst::Limit::all() {
+        let row = documented
+            .lines()
+            .find(|line| line.starts_with(&format!("| `{}` |", limit.name())))
+            .unwrap()
+            .replace(',', "");
+        assert!(limit.name() == "memory" || row.contains(&format!("| {} |", limit.get())), "{row}");
+    }
+    folder.fails(&["eval", "[1..1e6 for k in 1..1e3]", "--limit", "memory=100"], 1, "more than 100 MB of memory");
+    folder.fails(&["eval", "1", "--limit", "state=5"], 2, "did you mean `states`");
+}
+
+#[cfg(target_os = "linux")]
+fn under(folder: &Folder, limit: &str, arguments: &[&str]) -> crate::support::Outcome {
+    let script = format!("trap '' XFSZ; ulimit {limit}; exec \"$@\"");
+    finish(
+        Command::new("sh")
+            .args(["-c", &script, "sh", env!("CARGO_BIN_EXE_wfst"), "--threads", "2"])
+            .args(arguments)
+            .current_dir(folder.path("")),
+    )
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_system_that_runs_out_leaves_no_partial_file() {
+    let folder = Folder::new();
+    folder.write("data.txt", "ACGTTGCA\n".repeat(3_000)).write("k.tsv", "earlier");
+    let starved = under(&folder, "-v 600000", &["eval", "[1..1e6 for k in 1..1e3]"]);
+    assert!(starved.status == 1 && starved.errors.contains("out of memory"), "{}", starved.errors);
+    let full = under(&folder, "-f 100", &["gram", "spectrum(2)", "data.txt", "-o", "k.tsv"]);
+    assert!(full.status == 1 && full.errors.contains("k.tsv: file too large"), "{}", full.errors);
+
+    let mut killed =
+        folder.command(&["gram", "gappy(4, 0.5)", "data.txt", "--strategy", "pairs", "-o", "k.tsv"]).spawn().unwrap();
+    let is_writing = |entry: std::io::Result<std::fs::DirEntry>| {
+        entry.and_then(|entry| entry.path().read_link()).is_ok_and(|path| path.to_string_lossy().contains("deleted"))
+    };
+    let id = killed.id();
+    assert!((0..2_000).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+        std::fs::read_dir(format!("/proc/{id}/fd")).unwrap().any(is_writing)
+    }));
+    killed.kill().unwrap();
+    killed.wait().unwrap();
+    assert_eq!((folder.read("k.tsv"), folder.path("").read_dir().unwrap().count()), ("earlier".into(), 2));
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let folder = Folder::new();
+    let mut child = folder
+        .write("data.txt", "ACGT\n".repeat(2_000))
+        .command(&["gram", "spectrum(2)", "data.txt"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
+    let finished = child.wait_with_output().unwrap();
+    assert!(finished.status.success() && finished.stderr.is_empty());
+}

@@ -1,0 +1,80 @@
+//! The REPL on piped input. `tests/python` tries it in a terminal.
+
+use crate::support::{Folder, Outcome, finish};
+
+fn enter(folder: &Folder, flags: &[&str], input: &str) -> Outcome {
+    finish(folder.command(flags).stdin(std::fs::File::open(folder.write("typed", input).path("typed")).unwrap()))
+}
+
+#[test]
+fn values_are_laid_out_without_prompts_or_colour() {
+    let shown = |input: &str| enter(&Folder::new(), &[], input).output;
+    assert_eq!(shown("1 + 1\n\n\"ab\" · \"c\"\nε\n[1, 2]"), "2\nabc\nε\n[1, 2]\n");
+    assert_eq!(shown("gram(spectrum(1) / 3, [\"a\", \"aaaaaa\"])"), "0.333333   2\n       2  12\n");
+    assert_eq!(shown("tree\"(S (NP I) (VP saw\n(NP it)))\""), "S\n├─ NP ─ I\n└─ VP\n   ├─ saw\n   └─ NP ─ it\n");
+    assert_eq!(
+        shown("(\"a\":\"b\" @ 0.5) + (\"a\":\"c\" @ 0.25)"),
+        "transducer in real: 2 states, 2 transitions\n   0.5  \"a\"  \"b\"\n  0.25  \"a\"  \"c\"\n"
+    );
+    assert!(shown("(\"a\" @ 2)*").contains("no best paths: the best weight is unbounded"));
+    assert!(shown("[[k] for k in 1..100]").ends_with("40\n… 100 rows of 1 in all; `print` shows them\n"));
+}
+
+#[test]
+fn statements_span_lines_and_errors_change_nothing() {
+    let input = "let x = 1\nlet f(n) =\n  if n == 0 then error(\"zero\")\n  # why\n  else n\n    + x\nlet x = 2; semiring tropical; f(0)\n[x,\n f(1), total(ε)]\n(1 +\n";
+    let outcome = enter(&Folder::new(), &[], input);
+    assert_eq!((outcome.status, &*outcome.output), (1, "[1, 2, 1]\n"));
+    assert!(
+        ["zero", "in this call of `f`", "unclosed"].iter().all(|part| outcome.errors.contains(part)),
+        "{}",
+        outcome.errors
+    );
+    assert!(!outcome.errors.contains('\x1b'));
+    let rules: String = (0..3_000).map(|at| format!("s -> \"w{at}\"\n")).collect();
+    assert_eq!(
+        enter(&Folder::new(), &[], &format!("let G = grammar {{\nstart s\n{rules}}}\ntotal(G)\n:quit\n1")).output,
+        "3000\n"
+    );
+}
+
+#[test]
+fn what_was_typed_is_saved_as_a_script_that_runs() {
+    let folder = Folder::new();
+    folder.write("lib.wfst", "semiring viterbi\n## Twice X.\nlet twice(X) = X + X").write("old.wfst", "precious");
+    let outcome = enter(
+        &folder,
+        &["--exact"],
+        ":load lib.wfst\nlet y = oops\n:time let x = 1/3; (total(twice(ε @ x)))\n:help twice\n:save old.wfst\n:save! lib.wfst\n:save new.wfst\n",
+    );
+    assert!(
+        outcome.output.starts_with("Loaded twice; semiring exact viterbi\n1/3\n")
+            && outcome.output.contains("twice(X)\n  Twice X.\n"),
+        "{}",
+        outcome.output
+    );
+    assert!(outcome.errors.contains("old.wfst exists") && outcome.errors.contains("reads lib.wfst"));
+    assert_eq!((folder.run(&["run", "new.wfst"]), folder.read("old.wfst")), ("1/3\n".into(), "precious".into()));
+}
+
+#[test]
+fn commands_help_explain_and_draw() {
+    let folder = Folder::new();
+    let outcome = enter(
+        &folder,
+        &[],
+        ":help spectrum\n:help ∘\n:explain spectrum(3)\n:draw \"a\" · \"b\"\n:draw (\"a\" +\n\"b\") my.dot\n:help spectrun\n:drw x\n",
+    );
+    let parts = [
+        "Σᵤ |x|ᵤ |y|ᵤ",
+        "spectrum(2)(\"abab\", \"babb\")",
+        "\\circ",
+        "∘",
+        "estimated cost",
+        "Wrote picture-1.svg",
+        "Wrote my.dot",
+    ];
+    assert!(parts.iter().all(|part| outcome.output.contains(part)), "{}", outcome.output);
+    assert!(outcome.errors.contains("did you mean `spectrum`") && outcome.errors.contains("did you mean `:draw`"));
+    assert!(folder.read("picture-1.svg").starts_with(b"<svg") && folder.read("my.dot").starts_with(b"digraph"));
+}
