@@ -51,7 +51,9 @@ def cluster(gram: Array, labels: Array) -> float:
 def plot(gram: Array, labels: Array, picture: Path) -> None:
     points = KernelPCA(2, kernel="precomputed", random_state=0).fit_transform(gram)
     figure = Figure()
-    axes = figure.subplots(subplot_kw={"title": "Kernel PCA", "xlabel": "first component", "ylabel": "second component"})
+    axes = figure.subplots(
+        subplot_kw={"title": "Kernel PCA", "xlabel": "first component", "ylabel": "second component"}
+    )
     for label in np.unique(labels):
         axes.scatter(points[labels == label, 0], points[labels == label, 1], label=f"{label:g}")
     axes.legend(title="label")

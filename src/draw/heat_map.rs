@@ -13,6 +13,9 @@ const SHADES: i32 = 48;
 /// Up to this many rows and columns, each cell shows its number.
 const MOST_NUMBERED: usize = 12;
 
+/// Fewer classes than this have lines between them.
+const MOST_DIVIDED: usize = 30;
+
 struct Axis {
     /// For each row or column, its cell.
     cells: Vec<usize>,
@@ -117,20 +120,20 @@ impl HeatMap {
                 if is_dark { r##" font-size="12" fill="#fff""## } else { r#" font-size="12""# },
             );
         }
-        // A label is written where there is room for it.
-        for (label, start, end) in
-            self.rows.groups.iter().filter(|(_, start, end)| (end - start) * side >= LINE_HEIGHT - 4.0)
-        {
-            canvas.text([-8.0, (start + end) / 2.0 * side], Anchor::End, label, "");
-            canvas.line([-4.0, end * side], [if is_numbered { 0.0 } else { right }, end * side], "#888");
-        }
-        for (label, start, end) in
-            self.columns.groups.iter().filter(|(_, start, end)| (end - start) * side >= LINE_HEIGHT - 4.0)
-        {
-            if text_width(label) <= (end - start) * side {
-                canvas.text([(start + end) / 2.0 * side, -14.0], Anchor::Middle, label, "");
+        for (axis, is_rows) in [(&self.rows, true), (&self.columns, false)] {
+            let point = |along: f64, across: f64| if is_rows { [across, along] } else { [along, across] };
+            // A label is left out where it would run into the one before.
+            let mut taken = f64::NEG_INFINITY;
+            for (label, start, end) in &axis.groups {
+                let (middle, half) = ((start + end) / 2.0 * side, if is_rows { LINE_HEIGHT } else { text_width(label) + 4.0 } / 2.0);
+                if middle - half >= taken {
+                    canvas.text(point(middle, if is_rows { -8.0 } else { -14.0 }), if is_rows { Anchor::End } else { Anchor::Middle }, label, "");
+                    taken = middle + half;
+                }
+                if axis.groups.len() < axis.cells.len().min(MOST_DIVIDED) {
+                    canvas.line(point(end * side, -4.0), point(end * side, if is_rows { right } else { bottom }), "#888");
+                }
             }
-            canvas.line([end * side, -4.0], [end * side, if is_numbered { 0.0 } else { bottom }], "#888");
         }
         let (least, bar) = (if low < 0.0 { -1.0 } else { 0.0 }, bottom.max(100.0));
         for step in 0..SHADES {

@@ -59,6 +59,9 @@ pub fn lay_out(nodes: &[Extent], edges: &[(usize, usize, Extent)]) -> Layout {
             settle(&mut members, &layers[if round % 2 == 0 { step } else { count - 1 - step }], sides)
         });
     }
+    for (chain, _) in chains.iter().cycle().take(3 * chains.len()) {
+        straighten(&mut members, &layers, chain);
+    }
     // Steep edges get a wider gap to bend in.
     let (mut spans, mut right) = (Vec::new(), 0.0);
     for layer in layers.iter().map(|layer| layer.iter().map(|&at| &members[at])) {
@@ -143,4 +146,19 @@ fn settle(members: &mut [Member], layer: &[usize], sides: &[usize]) {
     }
     let shifts = pools.into_iter().flat_map(|(sum, count)| std::iter::repeat_n(sum / count as f64, count));
     layer.iter().zip(offsets).zip(shifts).for_each(|((&member, offset), shift)| members[member].y = offset + shift);
+}
+
+/// Brings an edge's waypoints to one height, or as near to it as each one's neighbours in its layer allow.
+fn straighten(members: &mut [Member], layers: &Groups<usize>, chain: &[usize]) {
+    let room = |&at: &usize| {
+        let (own, layer) = (&members[at], &layers[members[at].layer]);
+        let (before, after) = layer.split_at(layer.partition_point(|&other| members[other].y < own.y));
+        let top = before.last().map_or(f64::NEG_INFINITY, |&other| members[other].y + members[other].extent.below + SPACING + own.extent.above);
+        let bottom = after.get(1).map_or(f64::INFINITY, |&other| members[other].y - members[other].extent.above - SPACING - own.extent.below);
+        (top, bottom)
+    };
+    let rooms: Vec<(f64, f64)> = chain.iter().map(room).collect();
+    let mean = chain.iter().map(|&at| members[at].y).sum::<f64>() / chain.len() as f64;
+    let level = rooms.iter().fold(mean, |level, &(top, bottom)| level.max(top).min(bottom));
+    chain.iter().zip(rooms).for_each(|(&at, (top, bottom))| members[at].y = level.max(top).min(bottom));
 }

@@ -51,7 +51,7 @@ pub fn of_name(name: &str, follows_dot: bool) -> Option<&'static str> {
 pub fn of_tokens(last: [Option<Token>; 3], expects: impl Fn(&str) -> bool) -> Option<&'static str> {
     use Token::*;
     let (begins_operand, wants_operand, wants_operator) =
-        (last[2].is_some_and(Token::is_atom), expects("regex"), expects("·"));
+        (last[2].is_some_and(Token::is_atom), expects("regex"), expects("·") || expects("or"));
     Some(match last {
         [Some(Star), Some(Star), _] if begins_operand => "a power is written `^`",
         [_, Some(Star), _] if begins_operand && wants_operator => "`*` is closure; the product is `·`, or `.` in ASCII",

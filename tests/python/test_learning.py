@@ -18,7 +18,11 @@ def run(*command):
     ("classes", "flags", "libsvm"),
     [
         (2, [], SVC()),
-        (4, ["-C", "3", "--class-weight", "balanced"], SVC(C=3, class_weight="balanced", decision_function_shape="ovo")),
+        (
+            4,
+            ["-C", "3", "--class-weight", "balanced"],
+            SVC(C=3, class_weight="balanced", decision_function_shape="ovo"),
+        ),
         (5, ["--regression", "--epsilon", "0.2"], SVR(epsilon=0.2)),
     ],
 )
@@ -67,7 +71,7 @@ def test_the_workflow_resumes_after_a_killed_job():
     settings = ["kernel=gappy(3, 0.7)", f"data={READS}", "options=--normalize", "blocks=4", "wfst=./flaky"]
     command = [sys.executable, "-m", "snakemake", "-s", "examples/cluster/Snakefile", "--cores", "2"]
     command += ["--keep-going", "--rerun-incomplete", "--config", *settings]
-    assert subprocess.run(command, capture_output=True).returncode != 0
+    assert subprocess.run(command, check=False, capture_output=True).returncode != 0
     assert Path("killed").exists() and not Path("gram.npy").exists()
     Path("calls").unlink()
     run(*command)

@@ -34,7 +34,7 @@ fn each_module_uses_only_those_before_it_and_only_the_last_prints() {
             }
             let is_top = path.parent().unwrap().ends_with("src") || path.ends_with(format!("{module}/mod.rs"));
             assert!(
-                !text.contains("super::super") && !(is_top && text.contains("super::")),
+                !text.contains(if is_top { "super::" } else { "super::super" }),
                 "{} reaches up",
                 path.display()
             );
