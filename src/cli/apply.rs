@@ -25,7 +25,8 @@ fn apply<W: Weight>(machine: &Machine, arguments: &lines::Arguments) -> Result<(
         128,
         || search.scratch(),
         |scratch, line| {
-            let (input, show) = (tokens.cut(line), |symbols: &[Symbol]| spell(symbols, tokens == Tokens::Words));
+            let (input, show) =
+                (tokens.cut(line), |symbols: &[Symbol]| one_line(spell(symbols, tokens == Tokens::Words)));
             let stuck = |read: usize| match input.get(read) {
                 Some(symbol) => format!(
                     "stuck at symbol {}, `{symbol}`, after `{}`",
@@ -52,4 +53,9 @@ fn apply<W: Weight>(machine: &Machine, arguments: &lines::Arguments) -> Result<(
             })
         },
     )
+}
+
+/// Each input has one line of output.
+fn one_line(text: String) -> String {
+    if text.contains('\n') { text.replace('\n', "\\n") } else { text }
 }

@@ -230,6 +230,6 @@ fn class_numbers<W>(rows: &Sample<W>, columns: Option<&Sample<W>>) -> Result<Vec
     let numbers = BTreeMap::from_iter(numbered);
     Ok(labels
         .into_iter()
-        .map(|label| numbers.get(&label.to_owned()).map_or_else(|| label.into(), u32::to_string))
+        .map(|label| numbers.get(&label.to_owned()).map_or_else(|| label.replace('−', "-"), u32::to_string))
         .collect())
 }

@@ -102,7 +102,7 @@ fn distinguishing(paths: &[&Path]) -> Vec<Option<String>> {
 
 /// A label's value if it is a number. A decimal comma is not guessed at.
 pub fn number(label: &str) -> Option<f64> {
-    label.parse::<f64>().ok().filter(|value| value.is_finite()).map(|value| value + 0.0)
+    label.replace('−', "-").parse::<f64>().ok().filter(|value| value.is_finite()).map(|value| value + 0.0)
 }
 
 /// The names of classes. Numbers match by value, so `1.0` is `+1`; words of several letters match in any case.
@@ -200,6 +200,9 @@ impl Labelled {
     }
 
     fn classes(&self, labels: &[String], origins: &[Origin]) -> Result<(Classes, Targets)> {
+        if let Some(at) = labels.iter().position(|label| label.contains(['\t', '\n'])) {
+            return Err(Diagnostic::new(format!("{}: this label holds a tab or a line break", origins[at].place)));
+        }
         let mut names = Classes::new(labels.iter().map(|label| &**label)).names;
         let (count, are_numbers) = (names.len(), names.iter().all(|name| number(name).is_some()));
         let has_fractions =

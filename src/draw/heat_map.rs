@@ -125,13 +125,23 @@ impl HeatMap {
             // A label is left out where it would run into the one before.
             let mut taken = f64::NEG_INFINITY;
             for (label, start, end) in &axis.groups {
-                let (middle, half) = ((start + end) / 2.0 * side, if is_rows { LINE_HEIGHT } else { text_width(label) + 4.0 } / 2.0);
+                let (middle, half) =
+                    ((start + end) / 2.0 * side, if is_rows { LINE_HEIGHT } else { text_width(label) + 4.0 } / 2.0);
                 if middle - half >= taken {
-                    canvas.text(point(middle, if is_rows { -8.0 } else { -14.0 }), if is_rows { Anchor::End } else { Anchor::Middle }, label, "");
+                    canvas.text(
+                        point(middle, if is_rows { -8.0 } else { -14.0 }),
+                        if is_rows { Anchor::End } else { Anchor::Middle },
+                        label,
+                        "",
+                    );
                     taken = middle + half;
                 }
                 if axis.groups.len() < axis.cells.len().min(MOST_DIVIDED) {
-                    canvas.line(point(end * side, -4.0), point(end * side, if is_rows { right } else { bottom }), "#888");
+                    canvas.line(
+                        point(end * side, -4.0),
+                        point(end * side, if is_rows { right } else { bottom }),
+                        "#888",
+                    );
                 }
             }
         }

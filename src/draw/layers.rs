@@ -153,8 +153,12 @@ fn straighten(members: &mut [Member], layers: &Groups<usize>, chain: &[usize]) {
     let room = |&at: &usize| {
         let (own, layer) = (&members[at], &layers[members[at].layer]);
         let (before, after) = layer.split_at(layer.partition_point(|&other| members[other].y < own.y));
-        let top = before.last().map_or(f64::NEG_INFINITY, |&other| members[other].y + members[other].extent.below + SPACING + own.extent.above);
-        let bottom = after.get(1).map_or(f64::INFINITY, |&other| members[other].y - members[other].extent.above - SPACING - own.extent.below);
+        let top = before.last().map_or(f64::NEG_INFINITY, |&other| {
+            members[other].y + members[other].extent.below + SPACING + own.extent.above
+        });
+        let bottom = after.get(1).map_or(f64::INFINITY, |&other| {
+            members[other].y - members[other].extent.above - SPACING - own.extent.below
+        });
         (top, bottom)
     };
     let rooms: Vec<(f64, f64)> = chain.iter().map(room).collect();

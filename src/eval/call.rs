@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::interpreter::Mode;
+use super::mode::Mode;
 use super::{Result, Value};
 use crate::kernel::Operand;
 use crate::machine::{Machine, Typed};

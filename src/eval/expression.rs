@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use super::call::Call;
-use super::interpreter::{Global, Mode};
+use super::interpreter::Global;
+use super::mode::Mode;
 use super::value::{Callee, Definition, Function};
 use super::{Interpreter, Result, Value, machines, operators};
 use crate::base::{Error, deep, limits};

@@ -60,7 +60,7 @@ impl Interpreter {
         self.sections.push((self.globals.len(), ""));
         self.scope.retain(|name, _| !name.starts_with('_'));
         self.library = self.scope.clone();
-        self.last_defined = None;
+        (self.last_defined, self.bindings) = (None, Vec::new());
     }
 
     /// The built-in functions and the standard library, in order of definition.

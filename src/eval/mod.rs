@@ -8,14 +8,17 @@ mod expression;
 mod interpreter;
 mod library;
 mod machines;
+mod mode;
 mod operators;
 mod report;
+mod statement;
 mod value;
 
 pub use builtins::{convert, picture_format};
 pub use derivation::Derivation;
-pub use interpreter::{Interpreter, Settings};
+pub use interpreter::Interpreter;
 pub use library::Entry;
+pub use mode::Settings;
 pub use value::{Function, Text, Value};
 
 type Result<T> = std::result::Result<T, crate::syntax::Diagnostic>;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::call::{Call, expected};
-use super::interpreter::Mode;
+use super::mode::Mode;
 use super::{Result, Text, Value, machines};
 use crate::base::{counted, deep, limits};
 use crate::syntax::Diagnostic;

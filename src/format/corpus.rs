@@ -1,5 +1,6 @@
 //! Training examples: trees or strings, alone or in pairs.
 
+use super::fields::{are_quoted, tab_separated, unquoted};
 use super::{Fault, brackets, tiburon, weight};
 use crate::base::counted;
 use crate::trees::Tree;
@@ -60,9 +61,10 @@ pub fn read(text: &str, width: usize, may_be_trees: bool) -> Result<Vec<Entry>, 
     } else if is_treebank {
         return treebank(&lines);
     }
+    let is_quoted = width > 1 && are_quoted(lines.iter().map(|&(_, line)| line));
     let example = |number: usize, line: &str| {
         let (line, times) = if has_trees.last() == Some(&true) { split_count(line) } else { (line, None) };
-        let fields: Vec<&str> = if width == 1 { vec![line] } else { line.split('\t').collect() };
+        let fields: Vec<&str> = if width == 1 { vec![line] } else { tab_separated(line, width) };
         if fields.len() != width {
             return Err(Fault::new(format!(
                 "expected an input and an output with a tab between, but found {}",
@@ -73,7 +75,7 @@ pub fn read(text: &str, width: usize, may_be_trees: bool) -> Result<Vec<Entry>, 
             text if !is_tree
                 || (!has_brackets(text) && !text.starts_with('"') && text.contains(' ') && !text.contains('#')) =>
             {
-                Ok(Item::Text(text.into()))
+                Ok(Item::Text(if is_quoted { unquoted(text) } else { text.into() }))
             }
             text if text.starts_with('(') => brackets::read_one(text).map(Item::Tree),
             text => tiburon::read_tree(text).map(Item::Tree),

@@ -1,5 +1,6 @@
 //! Word lists and string maps.
 
+use super::fields::{are_quoted, tab_separated, unquoted};
 use super::{Fault, weight};
 use crate::base::Groups;
 use crate::strings::{Builder, StateId, Transducer};
@@ -19,18 +20,68 @@ pub fn read_words<W: Weight>(text: &str, tokens: Tokens) -> Transducer<W> {
     Transducer::of_strings(strings.iter().collect())
 }
 
+const MOST_TITLES: usize = 10;
+
+fn is_single(line: &str) -> bool {
+    tab_separated(line, 0).len() == 1
+}
+
+/// Refuses lines that would map to themselves or to nothing, but look like something else.
+fn check_shape(lines: &[(usize, &str)]) -> Result<(), Fault> {
+    let Some(&(first, line)) = lines.first() else { return Ok(()) };
+    let splits_all = |separator: &char| {
+        lines.iter().all(|(_, other)| !other.contains('\t') && other.contains(*separator) && other.len() > 1)
+    };
+    if let Some(separator) = [';', ','].into_iter().find(splits_all) {
+        return Err(Fault::new(format!("every line has a `{separator}`, and none has a tab"))
+            .at(first)
+            .hint("save the map with tabs between its fields; a list of strings is a .txt file"));
+    }
+    let (titles, rest) = lines.split_at(lines.iter().take_while(|(_, line)| is_single(line)).count());
+    if (1..=MOST_TITLES).contains(&titles.len())
+        && line.trim().contains(' ')
+        && rest.len() > titles.len() / 2
+        && !rest.iter().any(|(_, line)| is_single(line))
+    {
+        return Err(Fault::new(format!(
+            "`{}` may be a title, as all later rows have an output and this has none",
+            line.trim()
+        ))
+        .at(first)
+        .hint("put a header, input and output with a tab between, below a title or above all the entries"));
+    }
+    Ok(())
+}
+
 /// Lines are `input`, `input TAB output` or `input TAB output TAB weight`, and each is one path.
 pub fn read_map<W: Weight>(text: &str, tokens: Tokens) -> Result<Transducer<W>, Fault> {
     let mut builder = Builder::with_states(2);
     builder.initial.push((StateId(0), W::one()));
     builder.add_final(StateId(1), W::one());
-    for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
-        let (input, output, weight) = match line.split('\t').collect::<Vec<_>>()[..] {
+    let mut lines: Vec<(usize, &str)> = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).collect();
+    let is_header = |line: &str| {
+        tab_separated(line, 0).iter().map(|name| unquoted(name).trim().to_lowercase()).take(2).eq(["input", "output"])
+    };
+    // What stands above a header is a title.
+    match lines
+        .iter()
+        .take(MOST_TITLES)
+        .position(|(_, line)| is_header(line))
+        .filter(|&at| lines[..at].iter().all(|(_, line)| is_single(line)))
+    {
+        Some(header) => _ = lines.drain(..=header),
+        None => check_shape(&lines)?,
+    }
+    let is_quoted = are_quoted(lines.iter().map(|&(_, line)| line));
+    for (number, line) in lines {
+        let fields: Vec<String> = tab_separated(line, 2)
+            .into_iter()
+            .map(|field| if is_quoted { unquoted(field) } else { field.into() })
+            .collect();
+        let (input, output, weight) = match &fields[..] {
             [both] => (both, both, W::one()),
-            [input, output, ref rest @ ..] if rest.concat().is_empty() => (input, output, W::one()),
-            [input, output, text, ref rest @ ..] if rest.concat().is_empty() => {
-                (input, output, weight(text.trim()).map_err(|fault| fault.at(number))?)
-            }
+            [input, output] => (input, output, W::one()),
+            [input, output, text] => (input, output, weight(text.trim()).map_err(|fault| fault.at(number))?),
             _ => {
                 return Err(
                     Fault::new("expected an input, an output and perhaps a weight, with tabs between").at(number)

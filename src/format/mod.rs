@@ -6,6 +6,7 @@ pub mod block;
 pub mod brackets;
 pub mod corpus;
 mod fault;
+mod fields;
 pub mod file;
 pub mod hiero;
 mod lists;

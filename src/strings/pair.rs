@@ -6,6 +6,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use rustc_hash::FxHashMap;
+
 use super::{StateId, Transducer};
 use crate::base::limits;
 use crate::symbol::Symbol;
@@ -14,14 +16,16 @@ use crate::weight::Weight;
 /// The states reached at one pair of positions, to be taken in an order that ε:ε transitions respect.
 struct Cell<'a, W> {
     ranks: &'a [u32],
+    /// For every state, or else only for those reached.
     sums: Vec<Option<W>>,
+    sparse: FxHashMap<StateId, Option<W>>,
     queue: BinaryHeap<Reverse<(u32, StateId)>>,
 }
 
 impl<W: Weight> Cell<'_, W> {
     #[inline]
     fn add(&mut self, state: StateId, weight: W) {
-        match &mut self.sums[state.index()] {
+        match self.sums.get_mut(state.index()).unwrap_or_else(|| self.sparse.entry(state).or_default()) {
             Some(sum) => sum.add(&weight),
             empty => {
                 *empty = Some(weight);
@@ -33,15 +37,21 @@ impl<W: Weight> Cell<'_, W> {
     #[inline]
     fn pop(&mut self) -> Option<(StateId, W)> {
         let Reverse((_, state)) = self.queue.pop()?;
-        Some((state, self.sums[state.index()].take()?))
+        Some((state, self.sums.get_mut(state.index()).map_or_else(|| self.sparse.remove(&state)?, Option::take)?))
     }
 }
 
 impl<W: Weight> Transducer<W> {
     /// `None` if the machine has a cycle of ε:ε transitions, or work is to stop.
     pub fn weigh_pair(&self, x: &[Symbol], y: &[Symbol]) -> Option<W> {
-        let mut cell =
-            Cell { ranks: self.epsilon_ranks()?, sums: vec![None; self.state_count()], queue: BinaryHeap::new() };
+        // A short string visits little of a large machine, such as a lexicon.
+        let dense = if self.state_count() / 64 <= x.len() + y.len() { self.state_count() } else { 0 };
+        let mut cell = Cell {
+            ranks: self.epsilon_ranks()?,
+            sums: vec![None; dense],
+            sparse: FxHashMap::default(),
+            queue: BinaryHeap::new(),
+        };
         let mut row: Vec<(usize, StateId, W)> =
             self.initial().iter().map(|(state, w)| (0, *state, w.clone())).collect();
         let (mut below, mut right, mut diagonal, mut total) = (Vec::new(), Vec::new(), Vec::new(), W::zero());

@@ -1,10 +1,8 @@
 //! Questions about a transducer's paths, answered by seeing it as a forest.
 
-use std::collections::BTreeSet;
-
 use super::relabel::ways_to_fill;
 use super::{Builder, Side, StateId, Transducer, Transition};
-use crate::base::{Error, Numbering, Result, limits};
+use crate::base::{Budget, Error, Numbering, Result, limits};
 use crate::forest::{Forest, NodeId, Selected};
 use crate::symbol::{Label, Symbol};
 use crate::weight::{Number, Weight};
@@ -153,20 +151,31 @@ impl<W: Weight> Transducer<W> {
         if open || !support.is_acyclic() {
             return Err(Error::Infinite("strings in this machine"));
         }
-        let mut found = BTreeSet::new();
-        let mut pending: Vec<_> = support.initial().iter().map(|&(state, _)| (state, Vec::new())).collect();
-        while let Some((state, prefix)) = pending.pop() {
+        // Depth first, with one prefix: each entry has the length that it goes on from, and its next symbol.
+        let (mut found, mut prefix, mut symbols) =
+            (Vec::new(), Vec::new(), Budget::new("symbols in a list of strings", &limits::STRING_LENGTH));
+        let mut pending: Vec<_> = support.initial().iter().map(|&(state, _)| (state, 0, None)).collect();
+        while let Some((state, length, symbol)) = pending.pop() {
+            prefix.truncate(length);
+            prefix.extend(symbol);
             for t in support.transitions(state) {
                 let symbols =
                     t.input.symbol().into_iter().chain(t.input.class().into_iter().flat_map(|class| class.members()));
-                pending.extend(symbols.map(|symbol| (t.next, [&prefix[..], &[symbol]].concat())));
+                pending.extend(symbols.map(|symbol| (t.next, prefix.len(), Some(symbol))));
             }
             if support.is_final(state) {
-                found.insert((prefix.iter().map(|symbol| symbol.name()).collect::<Vec<_>>(), prefix));
+                symbols.spend(prefix.len())?;
+                found.push(prefix.clone());
             }
             limits::within(found.len() + pending.len(), limit, "strings in a list")?;
         }
-        Ok(found.into_iter().map(|(_, string)| string).collect())
+        // Characters are numbered in the order of their names, and words are not.
+        if found.iter().flatten().any(|symbol| symbol.is_word()) {
+            found.sort_by_cached_key(|string| string.iter().map(|symbol| symbol.name()).collect::<Vec<_>>());
+        } else {
+            found.sort_unstable();
+        }
+        Ok(found)
     }
 
     /// The one string that a trim acceptor has, if it has one path, of weight one.

@@ -85,7 +85,10 @@ impl Program {
         let continuations = Groups::collect(operations.len(), binary);
         let by_head = completions.iter().map(|&(operation, id)| (grammar.rule(id).head.index(), operation));
         let bodies = Groups::collect(operations.len(), by_head);
-        let has_neighbor = [0, 1].map(|end| Self::with_neighbor(&operations, &bodies, end));
+        let mut is_silent = vec![false; operations.len()];
+        let silent = grammar.rules.iter().flat_map(|rule| rule.silent_links().map(|link| rule.links[link as usize]));
+        silent.for_each(|nonterminal| is_silent[nonterminal.index()] = true);
+        let has_neighbor = [0, 1].map(|end| Self::with_neighbor(&operations, &bodies, &is_silent, end));
         Self {
             continuations,
             completions: Groups::collect(operations.len(), completions.iter().copied()),
@@ -95,16 +98,30 @@ impl Program {
     }
 
     /// `end` is 0 for the left and 1 for the right. `bodies` has the yields of each nonterminal's rules.
-    fn with_neighbor(operations: &Numbering<Operation>, bodies: &Groups<usize>, end: usize) -> Vec<bool> {
+    /// A silent link takes no room, so it is no neighbour.
+    fn with_neighbor(
+        operations: &Numbering<Operation>,
+        bodies: &Groups<usize>,
+        is_silent: &[bool],
+        end: usize,
+    ) -> Vec<bool> {
         let mut found = vec![operations.find(&Operation::Hole).is_some(); operations.len()];
-        let operand = |operation: &Operation, end: usize| {
-            if let Operation::Concat(left, right) = operation { Some([left, right][end].index()) } else { None }
+        // The operand at this end, and the other one.
+        let operands = |operation: &Operation| match operation {
+            Operation::Concat(left, right) => Some([end, 1 - end].map(|at| [left, right][at].index())),
+            _ => None,
         };
-        let mut pending: Vec<usize> =
-            operations.keys().iter().filter_map(|operation| operand(operation, 1 - end)).collect();
+        let mut pending: Vec<usize> = operations
+            .keys()
+            .iter()
+            .filter_map(operands)
+            .filter(|&[outer, _]| !is_silent[outer])
+            .map(|[_, inner]| inner)
+            .collect();
         while let Some(at) = pending.pop() {
             if !std::mem::replace(&mut found[at], true) {
-                pending.extend(bodies[at].iter().copied().chain(operand(&operations.keys()[at], end)));
+                pending
+                    .extend(bodies[at].iter().copied().chain(operands(&operations.keys()[at]).into_iter().flatten()));
             }
         }
         found

@@ -71,6 +71,55 @@ fn faults_name_the_file_the_line_and_the_cause() {
 }
 
 #[test]
+fn a_title_or_a_short_record_does_no_harm() {
+    let folder = Folder::new();
+    for text in [
+        "Reads, March\n>a\nACGT\n>b\nCGAA\n>c\nTTT\n",
+        "# made by hand\n>a\nACGT\n>b\nCGAA\n>c\nTTT\n",
+        "Reads\n\nlabel;text\n1;ACGT\n1;CGAA\n2;TTT\n",
+    ] {
+        assert_eq!(folder.write("a.txt", text).run(&["gram", "spectrum(2)", "a.txt"]), CLEAN, "{text}");
+    }
+    folder.write("odd.fa", ">1\n>0\nA\n>1\nNNNN\n>0\nACNGT\n>1\nACGT\n");
+    for code in [
+        "spectrum(3)",
+        "mismatch(DNA, 3, 1)",
+        "gappy(3, 0.5)",
+        "gapped_kmer(4, 2)",
+        "weighted_degree(3)",
+        "reverse_complement(spectrum(3))",
+    ] {
+        let found = crate::support::matrix(&folder.run(&["gram", code, "odd.fa", "--normalize"]));
+        assert!(
+            found.len() == 5 && found[4][4] == 1.0 && found.concat().iter().all(|value| (0.0..=1.0).contains(value)),
+            "{code}"
+        );
+        folder.run(&["svm", "train", code, "odd.fa", "-o", "m.wfm"]);
+        let decisions = crate::support::matrix(&folder.run(&["svm", "predict", "m.wfm", "odd.fa", "--decision"]));
+        assert!(decisions.len() == 5 && decisions.concat().iter().all(|value| value.is_finite()), "{code}");
+    }
+}
+
+#[test]
+fn string_maps_from_spreadsheets() {
+    let folder = Folder::new();
+    let clean = [
+        "a b\tx\t0.5\nc\t\n",
+        "\"a b\"\t\"x\"\t\"0.5\"\t\n\"c\"\t\"\"\n",
+        "My map\t\t\n\t\t\nInput\tOUTPUT\tweight\na b\tx\t0.5\nc\t\t\n",
+    ];
+    for text in clean {
+        assert_eq!(
+            folder.write("m.tsv", text).run(&["eval", "paths(load(\"m.tsv\"))"]),
+            "[\"c\" : \"\" @ 1, \"a b\" : \"x\" @ 0.5]\n",
+            "{text}"
+        );
+    }
+    folder.write("m.tsv", "My map\na\tx\n").fails(&["info", "m.tsv"], 1, "m.tsv:1: `My map` may be a title");
+    folder.write("m.tsv", "a;x\nb;y\n").fails(&["info", "m.tsv"], 1, "m.tsv:1: every line has a `;`");
+}
+
+#[test]
 fn tiburon_files() {
     let (folder, mut script) = (Folder::new(), Script::new("semiring exact real"));
     let load =

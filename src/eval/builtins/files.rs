@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::Builtin;
 use super::basics::{exp, log};
 use crate::eval::call::{Call, generic};
-use crate::eval::interpreter::parse_semiring;
+use crate::eval::mode::parse_semiring;
 use crate::eval::{Result, Value};
 use crate::format::{self, Fault, LoadOptions, MachineFormat, brackets, file, hiero, model};
 use crate::learn;

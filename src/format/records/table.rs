@@ -1,6 +1,7 @@
 //! CSV and TSV with a header, wherever it is and whichever separator it has.
 
 use crate::format::Fault;
+use crate::format::fields::unquoted;
 
 /// Titles and comments may come before the header, up to this many lines.
 const MOST_LINES_BEFORE: usize = 50;
@@ -130,14 +131,6 @@ fn fields(text: &str, separator: Option<char>, width: Option<usize>) -> Result<V
         Some(separator) => Ok(line_rows(text, separator, width.unwrap_or(usize::MAX))),
         None => Ok(single_fields(text)),
     }
-}
-
-fn unquoted(field: &str) -> String {
-    let inner = field
-        .strip_prefix('"')
-        .and_then(|rest| rest.strip_suffix('"'))
-        .filter(|inner| !inner.replace("\"\"", "").contains('"'));
-    inner.map_or_else(|| field.into(), |inner| inner.replace("\"\"", "\""))
 }
 
 fn split(line: &str, separator: Option<char>) -> Vec<String> {

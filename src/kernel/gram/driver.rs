@@ -165,13 +165,13 @@ impl Gram {
         values: &mut [f64],
         stride: usize,
     ) -> Result<(), Error> {
-        limits::proceed()?;
         if columns.is_empty() {
             return Ok(());
         }
         let operands = self.rows.start + rows.start..self.rows.start + rows.end;
         let mut block = Block { rows: operands.clone(), values, columns: columns.clone(), stride };
         self.engine.add(1.0, &mut block)?;
+        limits::proceed()?;
         for row in operands {
             let values = block.row(row);
             if let Some(scales) = &self.scales {

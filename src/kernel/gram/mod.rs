@@ -5,6 +5,7 @@ mod aligned;
 mod combine;
 mod corpus;
 mod driver;
+mod explicit;
 mod frame;
 mod panel;
 mod plan;
@@ -14,13 +15,14 @@ mod slide;
 mod smoothed;
 mod spectra;
 mod steps;
+mod strategy;
 mod sweep;
 mod windows;
 
 use std::any::Any;
 use std::ops::Range;
 
-pub use plan::{Explanation, Strategy};
+pub use strategy::{Explanation, Strategy};
 pub(super) use windows::Window;
 
 use super::factors::terms;
@@ -100,7 +102,7 @@ impl Block<'_> {
 
 /// A strategy made ready for the data. An entry's bits never depend on the block that it is computed in.
 trait Engine: Send + Sync {
-    /// Adds `scale` times the kernel's values.
+    /// Adds `scale` times the kernel's values. It may leave them unfinished if work is to stop.
     fn add(&self, scale: f64, block: &mut Block) -> Result<()>;
     /// K(x, x) for each of the `count` operands, rows and columns alike.
     fn diagonal(&self, count: usize) -> Result<Vec<f64>>;

@@ -2,107 +2,26 @@
 //!
 //! Costs are nanoseconds on one thread of a recent processor. Only their ratios matter for the choice.
 
-use std::fmt;
-
 use super::aligned::Aligned;
 use super::combine::{BothWays, Hadamard, Pairs, SharedSubtrees, Sum};
 use super::corpus::Corpus;
+use super::explicit::from_features;
 use super::frame::Frame;
-use super::product::Product;
 use super::program::Program;
 use super::slide::Slide;
 use super::smoothed::{self, Smoothed};
 use super::steps::Steps;
+use super::strategy::COMPOSITION_COST;
 use super::windows::{Agreement, Window};
-use super::{Data, Engine, spectra};
-use crate::base::{Budget, Result, counted, deep, limits};
+use super::{Data, Engine, Explanation, Strategy, spectra};
+use crate::base::{Result, counted, deep};
 use crate::kernel::factors::{Factors, terms};
-use crate::kernel::features::{FORWARD_COST, Forward, Readers, Trie, Unrolled};
 use crate::kernel::subtrees::Subtrees;
-use crate::kernel::{Evaluator, Kernel, KernelShape, Operand};
+use crate::kernel::{Evaluator, Kernel, KernelShape};
 use crate::strings::StringMachine;
 use crate::weight::{Real, Weight};
 
-/// A way to compute one term of a Gram matrix.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Strategy {
-    /// Counts of windows under masks, multiplied as sparse vectors.
-    Spectra,
-    /// Counts of windows against counts smoothed over all masks.
-    Smoothed,
-    /// Windows slid along the diagonals.
-    Slide,
-    /// An automaton over the positions at which two strings agree.
-    Aligned,
-    /// Features listed by running the transducer on each string.
-    Features,
-    /// Features computed by a fixed linear map for each symbol.
-    Unrolled,
-    /// The product's dynamic program, on several strings at once.
-    Program,
-    /// One pair at a time.
-    Pairs,
-}
-
-impl Strategy {
-    /// Every strategy.
-    pub const ALL: [Self; 8] = [
-        Self::Spectra,
-        Self::Smoothed,
-        Self::Slide,
-        Self::Aligned,
-        Self::Features,
-        Self::Unrolled,
-        Self::Program,
-        Self::Pairs,
-    ];
-
-    /// The name in lower case.
-    pub fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
-    }
-}
-
-/// What will run, and what it should cost.
-#[derive(Clone, Debug, Default)]
-pub struct Explanation {
-    lines: Vec<String>,
-    setup: f64,
-    pub(super) pairing: f64,
-}
-
-/// Nanoseconds for one state at one pair of positions.
-const COMPOSITION_COST: f64 = 15.0;
-/// Beyond this many distinct features the tables outgrow the cache, and each one more takes so many nanoseconds.
-const CACHED_FEATURES: f64 = 250_000.0;
-const UNCACHED_FEATURE_COST: f64 = 300.0;
-
-impl Explanation {
-    pub(super) fn general(cells: usize, how: &str) -> Self {
-        let pairing = 4.0 * COMPOSITION_COST * cells as f64;
-        Self { lines: vec![format!("pairs: one pair at a time, {how}")], setup: 0.0, pairing }
-    }
-
-    pub fn cost(&self) -> f64 {
-        self.setup + self.pairing
-    }
-}
-
-fn duration(nanoseconds: f64) -> String {
-    let units = [(3.6e12, "h"), (6e10, "min"), (1e9, "s"), (1e6, "ms"), (1e3, "µs")];
-    let (size, unit) = units.into_iter().find(|&(size, _)| nanoseconds >= size).unwrap_or((1.0, "ns"));
-    format!("{:.*} {unit}", usize::from(nanoseconds < 10.0 * size), nanoseconds / size)
-}
-
-impl fmt::Display for Explanation {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.lines.iter().try_for_each(|line| writeln!(f, "{line}"))?;
-        let [all, setup, pairing] = [self.cost(), self.setup, self.pairing].map(duration);
-        write!(f, "estimated cost on one thread: {all} ({setup} to prepare, {pairing} for the pairs), without writing")
-    }
-}
-
-type Build = Box<dyn FnOnce(&Corpus) -> Result<Box<dyn Engine>>>;
+pub type Build = Box<dyn FnOnce(&Corpus) -> Result<Box<dyn Engine>>>;
 
 pub struct Plan {
     pub explanation: Explanation,
@@ -113,7 +32,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    fn new(strategy: Strategy, how: String, [setup, pairing]: [f64; 2], corpus: &Corpus, build: Build) -> Self {
+    pub fn new(strategy: Strategy, how: String, [setup, pairing]: [f64; 2], corpus: &Corpus, build: Build) -> Self {
         let explanation = Explanation { lines: vec![format!("{}: {how}", strategy.name())], setup, pairing };
         Self { explanation, is_order_free: false, is_forced: corpus.options.strategy == Some(strategy), build }
     }
@@ -309,101 +228,4 @@ fn from_window(window: Window, live: &[bool], corpus: &Corpus) -> Option<Plan> {
     );
     let best = cheapest([spectra, smoothed, slide].into_iter().flatten())?;
     Some(Plan { is_order_free: window.is_whole(), ..best })
-}
-
-/// Among `count` operands, as if each drew its features evenly from a pool so large that two have `shared` in common.
-fn distinct_features(features: f64, shared: f64, count: f64) -> f64 {
-    let draws = count * shared / features.max(1.0);
-    features * count * if draws > 0.0 { -(-draws).exp_m1() / draws } else { 1.0 }
-}
-
-/// Tries the features of a sample, giving up once they cost more than the best other plan would.
-fn from_features(factors: &Factors<Real>, to_beat: f64, corpus: &Corpus) -> Vec<Plan> {
-    const SAMPLE: usize = 24;
-    // An operand may add this many nodes to the trie, and so many more for each symbol. That bounds the sample's
-    // memory where features grow faster than the strings.
-    const NODES: usize = 1_000_000;
-    const NODES_FOR_SYMBOL: usize = 32;
-    let forced = matches!(corpus.options.strategy, Some(Strategy::Features | Strategy::Unrolled));
-    let (to_beat, operands) = (if forced { f64::INFINITY } else { to_beat }, &corpus.data.operands);
-    let Ok(readers) = Readers::new(factors) else { return Vec::new() };
-    let (count, size) = (operands.len() as f64, corpus.size() + operands.len() as f64);
-
-    let mut trie = Trie::default();
-    // A step takes some tens of nanoseconds, so a failure wastes a few hundredths of the time to beat.
-    let work = (to_beat / 1_000.0).clamp(2e3, 3e6) as usize;
-    let unroll = |reader| corpus.all_strings.then(|| Unrolled::new(reader, &corpus.alphabet, &mut trie, work))?;
-    let unrolled: Option<Vec<Unrolled>> = readers.0.iter().map(unroll).collect();
-    let unrolling = unrolled.as_ref().map(|sides| size * sides.iter().map(Unrolled::symbol_cost).sum::<f64>());
-    let to_beat = unrolling.filter(|_| !forced).map_or(to_beat, |cost| to_beat.min(cost));
-
-    // The sample stops early once it has taken a small share of the time to beat.
-    let (mut forward, mut frequencies) =
-        (Forward::new(Budget::new("", 0)), rustc_hash::FxHashMap::<u32, f64>::default());
-    let (mut steps, mut symbols, mut sampled, mut features, mut whole) = (0.0, 0.0, 0.0, 0.0, true);
-    for operand in operands.iter().step_by(operands.len() / SAMPLE + 1) {
-        let length = operand.size() as f64 + 1.0;
-        forward.budget = Budget::new("", (1.5 * to_beat / FORWARD_COST * length / size).min(3e7) as usize);
-        forward.most_features = forward.trie.len() + NODES + NODES_FOR_SYMBOL * operand.size();
-        let Ok(found) = forward.run(&readers.0[0], operand) else {
-            steps = f64::INFINITY;
-            break;
-        };
-        for (feature, value) in found {
-            *frequencies.entry(feature).or_default() += 1.0;
-            (features, whole) = (features + 1.0, whole && value.0.to_f64().fract() == 0.0);
-        }
-        (steps, symbols, sampled) = (steps + forward.budget.spent() as f64, symbols + length, sampled + 1.0);
-        if (steps * FORWARD_COST > (to_beat / 50.0).min(3e8) || forward.trie.len() > NODES) && sampled >= 2.0 {
-            break;
-        }
-    }
-    let sides = readers.0.len() as f64;
-    let (features, shared) = match &unrolled {
-        _ if sampled >= 2.0 => {
-            (features / sampled, frequencies.values().map(|n| n * (n - 1.0)).sum::<f64>() / (sampled * (sampled - 1.0)))
-        }
-        Some(unrolled) => (unrolled[0].feature_count() as f64, unrolled[0].feature_count() as f64),
-        None => (features, features),
-    };
-    if sides * features * count > limits::FEATURE_VALUES.get() as f64 {
-        return Vec::new();
-    }
-    let (setup, pairing) =
-        (12.0 * sides * features * count, corpus.pairs() * Product::pair_cost(features, shared, whole));
-    let how = |method: &str| {
-        format!("about {features:.0} features for each operand, {method}, then sparse and dense products")
-    };
-    let mut plans = Vec::new();
-    if let Some((unrolled, unrolling)) = unrolled.zip(unrolling) {
-        let cost = [setup + unrolling, pairing];
-        let build: Build = Box::new(move |corpus| {
-            Ok(Box::new(Product::new(
-                unrolled.iter().map(|side| side.extract(&corpus.codes)).collect(),
-                trie.len(),
-                corpus,
-            )))
-        });
-        plans.push(Plan::new(Strategy::Unrolled, how("from a fixed linear map"), cost, corpus, build));
-    }
-    if steps.is_finite() {
-        // New features miss the cache, in the trie and again in the lists.
-        let uncached = (distinct_features(features, shared, count) - CACHED_FEATURES).max(0.0);
-        let novelty = (features - shared).max(0.0) * count * 60.0 + uncached * UNCACHED_FEATURE_COST;
-        let cost = [setup + novelty + sides * FORWARD_COST * size * steps / symbols.max(1.0), pairing];
-        let build: Build = Box::new(move |corpus| {
-            let (sides, trie) = readers.extract(&corpus.data.operands, usize::MAX, |value| value.0.to_f64())?;
-            Ok(Box::new(Product::new(sides, trie.len(), corpus)))
-        });
-        let is_listable = |operand: &Operand<Real>| {
-            matches!(operand, Operand::String(_)) || operand.automaton().is_ok_and(|lattice| lattice.is_plain_lattice())
-        };
-        plans.extend(
-            operands
-                .iter()
-                .all(is_listable)
-                .then(|| Plan::new(Strategy::Features, how("from running the transducer"), cost, corpus, build)),
-        );
-    }
-    plans
 }

@@ -11,7 +11,7 @@ use fearless_simd::{Bytes as _, Simd, dispatch, prelude::*, u8x16, u8x64, u16x32
 use super::corpus::{Corpus, by_length};
 use super::windows::Window;
 use super::{Block, Engine};
-use crate::base::{Groups, Result, vector_level};
+use crate::base::{Groups, Result, limits, vector_level};
 
 const LANES: usize = 64;
 /// Codes that no symbol has, for what lies outside x and outside y.
@@ -113,7 +113,7 @@ impl Slide {
         let table = u8x64::block_splat(u8x16::load_array(simd, plane.table));
         let (mut totals, mut sums, mut room) = ([0; LANES], [u32x16::splat(simd, 0); 4], RUNS);
         let mut valid = Window::valid_starts(self.length, x, &self.live);
-        for (i, &entering) in x.iter().enumerate() {
+        for (i, &entering) in x.iter().enumerate().take_while(|_| limits::proceed().is_ok()) {
             let leaving = u8x64::splat(simd, i.checked_sub(self.length).map_or(OUTSIDE[0], |at| bytes[x[at] as usize]));
             let (entering, counts) =
                 (u8x64::splat(simd, bytes[entering as usize]), &mut counts[x.len() - i..][..width]);

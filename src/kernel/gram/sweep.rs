@@ -10,7 +10,7 @@ use super::corpus::by_length;
 use super::program::{LONGEST_CHAIN, Program, SOURCE};
 use super::steps::{Step, uniform};
 use super::{Block, Engine};
-use crate::base::{Result, vector_level};
+use crate::base::{Result, limits, vector_level};
 
 pub const LANES: usize = 8;
 
@@ -87,7 +87,7 @@ impl<'a> Grid<'a> {
         let starts = if program.skips[0] { self.symbols.len() } else { 1 };
         self.rows[program.chains.len()][..starts].fill(Lanes([1.0; LANES]));
         let mut total = f64x8::splat(simd, 0.0);
-        for i in 0..=x.len() {
+        for i in (0..=x.len()).take_while(|_| limits::proceed().is_ok()) {
             let symbol = i.checked_sub(1).map(|at| (f64::from(x[at]), program.classes[x[at] as usize] as usize));
             for (at, chain) in program.chains.iter().enumerate() {
                 self.written[at] =
