@@ -20,7 +20,10 @@ fn each_module_uses_only_those_before_it_and_only_the_last_prints() {
         .filter_map(|line| line.trim_start_matches("pub ").strip_prefix("mod ")?.strip_suffix(';'))
         .collect();
     assert_eq!(
-        page.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next()).collect::<Vec<_>>(),
+        page.lines()
+            .take_while(|line| !line.starts_with("## "))
+            .filter_map(|line| line.strip_prefix("| `")?.split('`').next())
+            .collect::<Vec<_>>(),
         modules
     );
     assert_eq!(root().join("src").read_dir().unwrap().count(), modules.len() + 2);
