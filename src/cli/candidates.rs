@@ -66,6 +66,9 @@ impl Grid {
             let (name, values) = parameter
                 .split_once('=')
                 .unwrap_or_else(|| usage_error(format!("--param takes NAME=VALUES, as in k=3..6, not `{parameter}`")));
+            if settings.iter().flatten().any(|(other, _)| *other == name.trim()) {
+                usage_error(format!("--param names `{name}` twice; list its values once, as in {name}=2,5"));
+            }
             let values = context.interpreter.run(&format!("[{values}]"))?.map_or_else(Vec::new, |list| list.members());
             let values = if let [only] = &values[..] { only.members() } else { values };
             limits::within(settings.len() * values.len(), &limits::KERNEL_PARTS, "kernels to try")?;

@@ -9,7 +9,7 @@ use crate::eval::{Interpreter, Settings, Value, convert};
 use crate::format::records::{Content, DataFormat, ReadOptions, Record, Records};
 use crate::format::{self, Fault, LoadOptions, MachineFormat, file};
 use crate::kernel::{Kernel, Operand};
-use crate::symbol::Tokens;
+use crate::symbol::{Tokens, spell};
 use crate::weight::{Semiring, SemiringKind, Weight};
 
 #[derive(clap::Args, Default)]
@@ -58,6 +58,15 @@ impl<W> Sample<W> {
         Self { operands: Vec::new(), origins: Vec::new(), is_folded: true }
     }
 
+    pub fn fold_case(&mut self, tokens: Tokens) {
+        for operand in self.operands.iter_mut().filter(|_| !self.is_folded) {
+            if let Operand::String(symbols) = operand {
+                *symbols = tokens.cut(&spell(symbols, tokens == Tokens::Words).to_uppercase());
+            }
+        }
+        self.is_folded = true;
+    }
+
     pub fn append(&mut self, mut other: Self) {
         self.operands.append(&mut other.operands);
         self.origins.append(&mut other.origins);
@@ -70,6 +79,7 @@ pub struct Reading<'a, W> {
     pub kernel: &'a Kernel<W>,
     pub tokens: Tokens,
     pub folds_case: bool,
+    pub preferred_columns: [Option<String>; 2],
     /// The whole file at once if `None`.
     pub batch_bytes: Option<usize>,
 }
@@ -80,6 +90,11 @@ fn holds_machine(path: &Path) -> bool {
 }
 
 impl DataOptions {
+    /// Those named for the records and for their labels.
+    pub fn columns(&self) -> [Option<String>; 2] {
+        [self.column.clone(), self.label_column.clone()]
+    }
+
     pub fn read<W: Weight>(
         &self,
         path: &Path,
@@ -90,7 +105,7 @@ impl DataOptions {
         let mut all = Sample::empty();
         self.batches(
             path,
-            &Reading { kernel, tokens, folds_case: false, batch_bytes: None },
+            &Reading { kernel, tokens, folds_case: false, preferred_columns: [None, None], batch_bytes: None },
             context,
             &mut |sample| {
                 all.append(sample);
@@ -123,6 +138,7 @@ impl DataOptions {
             label_column: self.label_column.clone(),
             trees: reading.kernel.compares_trees(),
             folds_case: reading.folds_case,
+            preferred: reading.preferred_columns.clone(),
         };
         let (mut records, name) = (Records::open(path, options, reading.batch_bytes)?, file::name(path));
         while let Some(batch) = records.next_batch()? {

@@ -64,14 +64,13 @@ fn ordered_pair(text: &str, separator: &str) -> std::result::Result<(usize, usiz
 }
 
 impl Arguments {
-    /// `None` for the whole matrix.
-    fn wanted_rows(&self, height: usize) -> Result<Option<Range<usize>>> {
-        match (self.rows, self.block) {
+    fn wanted_rows(&self, height: usize) -> Result<Range<usize>> {
+        match (self.rows, self.block.unwrap_or((1, 1))) {
             (Some((_, last)), _) if last > height => {
                 Err(Diagnostic::new(format!("there is no row {last}: the matrix has {height}")))
             }
-            (Some((first, last)), _) => Ok(Some(first - 1..last)),
-            (_, block) => Ok(block.map(|(at, count)| (at - 1) * height / count..at * height / count)),
+            (Some((first, last)), _) => Ok(first - 1..last),
+            (_, (at, count)) => Ok((at - 1) * height / count..at * height / count),
         }
     }
 }
@@ -118,24 +117,41 @@ fn compute<W: Weight>(
         let offset = arguments.coef0.as_deref().map_or(Ok(W::zero()), |text| W::from_number(&offset(text)))?;
         kernel = kernel.polynomial(arguments.degree.unwrap_or(1), offset)?;
     }
-    let labels = if format == MatrixFormat::Libsvm { class_numbers(&rows, columns.as_ref())? } else { Vec::new() };
+    let is_block = arguments.rows.or(arguments.block).is_some();
+    let (legend, labels) = match (format, is_block) {
+        (MatrixFormat::Libsvm, _) => class_numbers(&rows, columns.as_ref())?,
+        // The block may be merged into LIBSVM's format.
+        (MatrixFormat::Npy, true) => {
+            class_numbers(&rows, columns.as_ref()).unwrap_or_else(|error| (error.to_string(), Vec::new()))
+        }
+        _ => Default::default(),
+    };
+    if format == MatrixFormat::Libsvm && !legend.is_empty() {
+        notify(&legend);
+    }
+    if let Some(columns) = columns.as_ref().filter(|columns| columns.is_folded && !rows.is_folded) {
+        mismatch::check_against(&columns.operands, machine.tokens(), &rows)?;
+    }
     let origins: Vec<_> = columns.iter().flat_map(|columns| columns.origins.clone()).chain(rows.origins).collect();
     let data = Data::new(rows.operands, columns.map(|columns| columns.operands));
     let options = Options { normalize: arguments.normalize, strategy: arguments.strategy, ..Options::default() };
     if arguments.explain {
         return print(Gram::explain(&kernel, &data, options)?);
     }
-    let (shape, wanted) = (data.shape(), arguments.wanted_rows(data.shape().0)?);
-    let (rows, mut sink) = (wanted.clone().unwrap_or(0..shape.0), context.sink(arguments.output.as_deref())?);
+    let (shape, rows) = (data.shape(), arguments.wanted_rows(data.shape().0)?);
+    let mut sink = context.sink(arguments.output.as_deref())?;
     match format {
         MatrixFormat::Separated(separator) if W::SEMIRING.is_exact() && !arguments.normalize => {
             write_fractions(&kernel, data, rows, separator, &mut sink)?
         }
         _ => {
-            let block = wanted
-                .filter(|_| format == MatrixFormat::Npy)
-                .map(|rows| job(&kernel, &data, options).map(|job| Block { rows, shape, job }));
-            let trailer = block.transpose()?.map(|block| block.trailer()).unwrap_or_default();
+            let own_labels = labels.get(rows.clone()).unwrap_or_default().to_vec();
+            let block = |job| Block { rows: rows.clone(), shape, job, legend, labels: own_labels }.trailer();
+            let trailer = if is_block && format == MatrixFormat::Npy {
+                block(job(&kernel, &data, options)?)
+            } else {
+                String::new()
+            };
             let gram = Gram::new(&kernel, &data, options)?;
             write_floats(&gram, rows, format, &labels, &trailer, &mut sink)?;
             let first = gram.null_operands.first().map(|&at| &*origins[at].place);
@@ -201,15 +217,18 @@ fn write_fractions<W: Weight>(
 
 /// LIBSVM's labels are numbers. The training labels alone decide whether they are kept or numbered in sorted order,
 /// so that the training and the test matrix agree. Other classes take the numbers that are left.
-fn class_numbers<W>(rows: &Sample<W>, columns: Option<&Sample<W>>) -> Result<Vec<String>> {
+/// Returns what to tell the user of that, and the labels.
+fn class_numbers<W>(rows: &Sample<W>, columns: Option<&Sample<W>>) -> Result<(String, Vec<String>)> {
     let Some(labels) = rows.origins.iter().map(|origin| origin.label()).collect::<Option<Vec<_>>>() else {
         if let [Some(_), Some(origin)] =
             [true, false].map(|has| rows.origins.iter().find(|origin| origin.label().is_some() == has))
         {
             return Err(Diagnostic::new(format!("{}: this record has no label, though others have", origin.place)));
         }
-        notify("Note: the data has no labels, so every row has the label 0");
-        return Ok(vec!["0".into(); rows.origins.len()]);
+        return Ok((
+            "Note: the data has no labels, so every row has the label 0".into(),
+            vec!["0".into(); rows.origins.len()],
+        ));
     };
     let sorted = |sample: &Sample<W>| {
         sample.origins.iter().filter_map(|origin| origin.label().map(String::from)).collect::<BTreeSet<_>>()
@@ -222,14 +241,18 @@ fn class_numbers<W>(rows: &Sample<W>, columns: Option<&Sample<W>>) -> Result<Vec
     let taken: BTreeSet<u64> = kept.into_iter().filter_map(value).map(f64::to_bits).collect();
     let free = (1_u32..).filter(|&number| !taken.contains(&f64::from(number).to_bits()));
     let numbered: Vec<_> = renamed.into_iter().zip(free).collect();
-    if !numbered.is_empty() {
-        let legend: Vec<_> = numbered.iter().take(20).map(|(label, number)| format!("{number} = {label}")).collect();
-        let more = if numbered.len() > legend.len() { ", …" } else { "" };
-        notify(format!("Note: labels are numbered for LIBSVM: {}{more}", legend.join(", ")));
-    }
-    let numbers = BTreeMap::from_iter(numbered);
-    Ok(labels
-        .into_iter()
-        .map(|label| numbers.get(&label.to_owned()).map_or_else(|| label.replace('−', "-"), u32::to_string))
-        .collect())
+    let legend: Vec<_> = numbered.iter().map(|(label, number)| format!("{number} = {label}")).collect();
+    let legend = if legend.is_empty() {
+        String::new()
+    } else {
+        format!("Note: labels are numbered for LIBSVM: {}", labels::listed(&legend))
+    };
+    let numbers = BTreeMap::from_iter(numbered.into_iter().map(|(label, number)| (&**label, number)));
+    Ok((
+        legend,
+        labels
+            .into_iter()
+            .map(|label| numbers.get(label).map_or_else(|| label.replace('−', "-"), u32::to_string))
+            .collect(),
+    ))
 }

@@ -7,7 +7,7 @@ use super::data::{DataOptions, Origin, Sample};
 use super::spec::Context;
 use super::{Result, notify, one_of, usage_error};
 use crate::base::Numbering;
-use crate::format::file;
+use crate::format::{Fault, file};
 use crate::kernel::Kernel;
 use crate::learn::{ClassId, Targets};
 use crate::symbol::Tokens;
@@ -18,9 +18,15 @@ use crate::weight::Real;
 const MOST_CLASSES: usize = 2_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum LabelSource {
+pub enum LabelSource {
     Files,
     Records,
+}
+
+impl LabelSource {
+    pub fn parser() -> impl clap::builder::TypedValueParser<Value = Self> {
+        one_of([Self::Files, Self::Records], |source| format!("{source:?}").to_lowercase())
+    }
 }
 
 #[derive(clap::Args)]
@@ -32,13 +38,13 @@ pub struct Labelled {
     #[arg(long)]
     regression: bool,
     /// With several files, whether they or their records name the classes [default: the records, if they have a column or label=]
-    #[arg(long, value_name = "FROM", value_parser = one_of([LabelSource::Files, LabelSource::Records], |source| format!("{source:?}").to_lowercase()))]
+    #[arg(long, value_name = "FROM", value_parser = LabelSource::parser())]
     labels: Option<LabelSource>,
     /// The class that a positive decision value stands for [default: the last in sorted order]
     #[arg(long, value_name = "LABEL", conflicts_with = "regression", allow_hyphen_values = true)]
     positive: Option<String>,
     #[command(flatten)]
-    reading: DataOptions,
+    pub reading: DataOptions,
 }
 
 pub struct Examples {
@@ -73,17 +79,22 @@ pub fn sources(arguments: &[PathBuf]) -> Vec<Source> {
 }
 
 /// What is left of each path without the words that all have at either end: `train_pos.fa` and `train_neg.fa` give
-/// `pos` and `neg`. Folders count only if the files' own names are all the same.
+/// `pos` and `neg`. That is taken from the first of their names, folders and extensions that differ. There are no such
+/// names if several files share a folder and others do not, since the folders could be the classes.
 fn distinguishing(paths: &[&Path]) -> Vec<Option<String>> {
     const BREAKS: [char; 5] = ['.', '_', '-', '/', '\\'];
-    let stem =
-        |path: &Path| if file::is_gzipped(path) { path.with_extension("") } else { path.into() }.with_extension("");
-    let stems: Vec<PathBuf> = paths.iter().map(|path| stem(path)).collect();
-    let needs_folders = stems.iter().all(|stem| stem.file_name() == stems[0].file_name());
-    let name = |stem: &PathBuf| {
-        format!("{}.", if needs_folders { stem.as_os_str() } else { stem.file_name().unwrap_or_default() }.display())
+    let parts = |path: &&Path| {
+        let (folder, path) =
+            (path.parent().unwrap_or(path), if file::is_gzipped(path) { path.with_extension("") } else { path.into() });
+        [path.file_stem(), Some(folder.as_os_str()), path.extension()]
+            .map(|part| format!("{}.", part.unwrap_or_default().display()))
     };
-    let names: Vec<String> = stems.iter().map(name).collect();
+    let parts: Vec<[String; 3]> = paths.iter().map(parts).collect();
+    let distinct = |at: usize| parts.iter().map(|own| &own[at]).collect::<BTreeSet<_>>().len();
+    let Some(at) = (0..3).find(|&at| distinct(at) > 1).filter(|_| !(2..paths.len()).contains(&distinct(1))) else {
+        return vec![None; paths.len()];
+    };
+    let names: Vec<&String> = parts.iter().map(|own| &own[at]).collect();
     let mut words: Vec<Vec<&str>> = names.iter().map(|name| name.split_inclusive(BREAKS).collect()).collect();
     for _ in 0..2 {
         let is_shared = |words: &[Vec<&str>]| words.iter().all(|own| own.len() > 1 && own.last() == words[0].last());
@@ -94,9 +105,7 @@ fn distinguishing(paths: &[&Path]) -> Vec<Option<String>> {
     }
     words
         .iter()
-        .map(|own| {
-            Some(own.concat().trim_end_matches(BREAKS).to_owned()).filter(|name| paths.len() > 1 && !name.is_empty())
-        })
+        .map(|own| Some(own.concat().trim_end_matches(BREAKS).to_owned()).filter(|name| !name.is_empty()))
         .collect()
 }
 
@@ -143,36 +152,46 @@ impl Classes {
     }
 }
 
+/// The first few, with commas between.
+pub fn listed(names: &[String]) -> String {
+    const SHOWN: usize = 20;
+    names[..names.len().min(SHOWN)].join(", ") + if names.len() > SHOWN { ", …" } else { "" }
+}
+
 impl std::fmt::Display for Classes {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        const SHOWN: usize = 20;
-        write!(
-            f,
-            "{}{}",
-            self.names[..self.names.len().min(SHOWN)].join(", "),
-            if self.names.len() > SHOWN { ", …" } else { "" }
-        )
+        f.write_str(&listed(&self.names))
     }
 }
 
-/// Whether the first words of a file's headers repeat as labels do.
-fn looks_labelled(origins: &[Origin]) -> bool {
-    (2..=origins.len() / 2).contains(&origins.iter().filter_map(Origin::label).collect::<BTreeSet<_>>().len())
+/// Whether the first words of the headers repeat as labels do, and group the records otherwise than the files.
+fn have_own_classes(samples: &[Sample<Real>]) -> bool {
+    let words: Vec<BTreeSet<&str>> =
+        samples.iter().map(|sample| sample.origins.iter().filter_map(Origin::label).collect()).collect();
+    let (in_files, pooled) =
+        (words.iter().map(BTreeSet::len).sum::<usize>(), words.iter().flatten().collect::<BTreeSet<_>>().len());
+    pooled > 1
+        && 2 * in_files <= samples.iter().map(|sample| sample.origins.len()).sum()
+        && (pooled, in_files) != (samples.len(), samples.len())
 }
 
 impl Labelled {
     pub fn read(&self, kernel: &Kernel<Real>, tokens: Tokens, context: &mut Context) -> Result<Examples> {
         let sources = sources(&self.data);
-        let samples = sources
+        let mut samples = sources
             .iter()
             .map(|source| self.reading.read(&source.path, kernel, tokens, context))
             .collect::<Result<Vec<_>>>()?;
+        // Otherwise letter case alone would tell the files apart.
+        if samples.iter().any(|sample| sample.is_folded) {
+            samples.iter_mut().for_each(|sample| sample.fold_case(tokens));
+        }
         let are_stated = samples.iter().flat_map(|sample| &sample.origins).any(|origin| origin.stated_label.is_some());
         let by_files = match self.labels {
             Some(source) => source == LabelSource::Files,
             None if sources.iter().any(|source| source.is_stated) => true,
             None if sources.len() == 1 || are_stated || self.regression => false,
-            None if samples.iter().all(|sample| looks_labelled(&sample.origins)) => {
+            None if have_own_classes(&samples) => {
                 let message = "the files' names could be the classes, but so could the first words of their headers";
                 return Err(Diagnostic::new(message).with_hint("say which, with --labels files or --labels records"));
             }
@@ -180,14 +199,19 @@ impl Labelled {
         };
         let (mut all, mut labels) = (Sample::empty(), Vec::new());
         for (source, sample) in sources.iter().zip(samples) {
+            if by_files && source.class.is_none() {
+                let fault = Fault::new("the names of the files do not show this one's class")
+                    .hint("give each file as LABEL=FILE");
+                return Err(fault.in_file(&source.path).into());
+            }
+            let needs_stated = sample.origins.iter().any(|origin| origin.stated_label.is_some());
             for origin in &sample.origins {
                 let missing = || {
                     Diagnostic::new(format!("{}: this record has no label", origin.place))
                         .with_hint("labels come from a column (--label-column), from FASTA headers, or from one file for each class")
                 };
-                labels.push(
-                    if by_files { source.class.as_deref() } else { origin.label() }.ok_or_else(missing)?.to_owned(),
-                );
+                let own = if needs_stated { origin.stated_label.as_deref() } else { origin.label() };
+                labels.push(if by_files { source.class.as_deref() } else { own }.ok_or_else(missing)?.to_owned());
             }
             all.append(sample);
         }
@@ -214,7 +238,7 @@ impl Labelled {
             )));
         } else if count > MOST_CLASSES
             || (count > 2 && count == labels.len())
-            || (count > 10 && (has_fractions || 2 * count > labels.len()))
+            || (count > 10 && count * if has_fractions { 10 } else { 2 } > labels.len())
         {
             let hint = if are_numbers {
                 "to predict the numbers, pass --regression"
@@ -241,9 +265,7 @@ impl Labelled {
         }
         let classes = Classes::new(names.iter().map(|name| &**name));
         let of = labels.iter().map(|label| classes.require(label)).collect::<Result<Vec<_>>>()?;
-        if let Some(at) =
-            (0..labels.len()).find(|&at| labels[at] != names[of[at].index()] && number(&labels[at]).is_none())
-        {
+        if let Some(at) = (0..labels.len()).find(|&at| labels[at] != names[of[at].index()]) {
             notify(format!(
                 "Note: {}: `{}` is taken to be the class `{}`",
                 origins[at].place,
@@ -251,6 +273,12 @@ impl Labelled {
                 names[of[at].index()]
             ));
         }
+        let mut sizes = vec![0; count];
+        of.iter().for_each(|class| sizes[class.index()] += 1);
+        notify(format!(
+            "Classes: {}",
+            listed(&names.iter().zip(sizes).map(|(name, size)| format!("{name} ({size})")).collect::<Vec<_>>())
+        ));
         Ok((classes, Targets::Classes(count, of)))
     }
 }

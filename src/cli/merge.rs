@@ -1,22 +1,22 @@
 //! `wfst merge`.
 
+use std::cmp::Ordering;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::sink::Sink;
 use super::spec::Context;
-use super::{Result, gram, usage_error};
+use super::{Result, gram, notify};
+use crate::format::Fault;
 use crate::format::block::Block;
 use crate::format::matrix::MatrixFormat;
-use crate::format::{Fault, file};
 use crate::syntax::Diagnostic;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Files from `wfst gram --block` or `--rows`, in any order: all .npy, or all .libsvm
+    /// The .npy files of `wfst gram --block` or `--rows`, in any order
     #[arg(required = true, value_name = "BLOCK")]
     blocks: Vec<PathBuf>,
-    /// The file to write: .npy, .tsv or .csv from .npy blocks, and .libsvm from .libsvm ones [default: TSV on standard output]
+    /// The file to write: .npy, .tsv, .csv or .libsvm [default: TSV on standard output]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
 }
@@ -24,53 +24,20 @@ pub struct Arguments {
 const BYTES_AT_ONCE: usize = 4 << 20;
 
 pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
-    let (output, format) = (arguments.output.as_deref(), gram::format_of(arguments.output.as_deref()));
-    let wanted = if format == MatrixFormat::Libsvm { "libsvm" } else { "npy" };
-    if let Some(other) = arguments.blocks.iter().find(|path| file::extension(path) != wanted) {
-        usage_error(format!(
-            "this output is merged from .{wanted} blocks, which say which rows they hold, but {} is not one",
-            other.display()
-        ));
-    }
+    let format = gram::format_of(arguments.output.as_deref());
     context.interpreter.files_read.extend(arguments.blocks.iter().cloned());
-    let mut sink = context.sink(output)?;
-    if format == MatrixFormat::Libsvm {
-        libsvm(&arguments.blocks, &mut sink)?
-    } else {
-        arrays(&arguments.blocks, format, &mut sink)?
-    }
-    sink.finish()
-}
-
-/// Fails unless a block starts where those before it ended.
-fn check_start(path: &Path, start: usize, done: usize) -> Result<()> {
-    let message = match start.cmp(&done) {
-        std::cmp::Ordering::Equal => return Ok(()),
-        std::cmp::Ordering::Greater => {
-            format!("no block has the rows {}..{start}, which come before this one's", done + 1)
-        }
-        std::cmp::Ordering::Less => format!("row {} is in this block and also in another", start + 1),
-    };
-    Err(Fault::new(message).in_file(path).into())
-}
-
-fn arrays(paths: &[PathBuf], format: MatrixFormat, sink: &mut Sink) -> Result<()> {
     let open = |path: &Path| Block::open(path).map_err(|fault| Diagnostic::from(fault.in_file(path)));
-    let mut blocks = paths.iter().map(|path| Ok((open(path)?.0, path))).collect::<Result<Vec<_>>>()?;
+    let mut blocks = arguments.blocks.iter().map(|path| Ok((open(path)?.0, &**path))).collect::<Result<Vec<_>>>()?;
     blocks.sort_by_key(|(block, _)| (block.rows.start, block.rows.end));
-    let (&(Block { shape: (height, width), job, .. }, first), mut done) = (&blocks[0], 0);
-    for (block, path) in &blocks {
-        if (block.shape, block.job) != ((height, width), job) {
-            return Err(Fault::new(format!("its kernel, data or options are not those of {}", first.display()))
-                .in_file(path)
-                .into());
-        }
-        check_start(path, block.rows.start, std::mem::replace(&mut done, block.rows.end))?;
+    check_cover(&blocks)?;
+    let (Block { shape: (height, width), legend, .. }, _) = &blocks[0];
+    let labels: Vec<String> = blocks.iter().flat_map(|(block, _)| block.labels.clone()).collect();
+    match (format, labels.len() == *height) {
+        (MatrixFormat::Libsvm, false) => return Err(Diagnostic::new(legend)),
+        (MatrixFormat::Libsvm, true) if !legend.is_empty() => notify(legend),
+        _ => {}
     }
-    if done < height {
-        return Err(Diagnostic::new(format!("no block has the rows {}..{height}", done + 1)));
-    }
-    let header = format.header((height, width));
+    let (mut sink, header) = (context.sink(arguments.output.as_deref())?, format.header((*height, *width)));
     if format == MatrixFormat::Npy {
         sink.reserve(header.len() + height * width * size_of::<f64>())?;
     }
@@ -84,50 +51,34 @@ fn arrays(paths: &[PathBuf], format: MatrixFormat, sink: &mut Sink) -> Result<()
             reader
                 .read_exact(bytemuck::cast_slice_mut(&mut values))
                 .map_err(|error| Fault::from(error).in_file(path))?;
-            format.encode(&mut text, first, &[], &values, width);
+            format.encode(&mut text, first, &labels, &values, *width);
             sink.write(format.bytes(&values, &text))?;
         }
     }
-    Ok(())
+    sink.finish()
 }
 
-/// Each line holds its own number.
-fn libsvm(paths: &[PathBuf], sink: &mut Sink) -> Result<()> {
-    let number = |line: &str, path: &Path| {
-        let number =
-            line.split(' ').nth(1).and_then(|field| field.strip_prefix("0:")?.parse::<usize>().ok()?.checked_sub(1));
-        number.ok_or_else(|| Diagnostic::from(Fault::new("this is not a precomputed kernel for LIBSVM").in_file(path)))
-    };
-    let mut starts = Vec::new();
-    for path in paths {
-        starts.extend(
-            file::Pieces::open(path)?
-                .next_piece()?
-                .map(|(_, text)| number(&text, path))
-                .transpose()?
-                .map(|start| (start, path)),
-        );
-    }
-    starts.sort();
-    let (mut done, mut width) = (0, None);
-    for (_, path) in starts {
-        let mut pieces = file::Pieces::open(path)?;
-        while let Some((first, text)) = pieces.next_piece()? {
-            for (at, line) in (first..).zip(text.split_inclusive('\n')) {
-                check_start(path, number(line, path)?, done)?;
-                let own = line.matches(' ').count();
-                if *width.get_or_insert(own) != own || !line.ends_with('\n') {
-                    return Err(Fault::new("this row is not as long as the first").at(at).in_file(path).into());
-                }
-                done += 1;
+/// Fails unless the sorted blocks hold each row of one job once.
+fn check_cover(blocks: &[(Block, &Path)]) -> Result<()> {
+    let ((first, first_path), mut done) = (&blocks[0], 0);
+    for (block, path) in blocks {
+        let start = block.rows.start;
+        let message = match start.cmp(&done) {
+            _ if (block.shape, block.job) != (first.shape, first.job) => {
+                format!("its kernel, data or options are not those of {}", first_path.display())
             }
-            sink.write(text.as_bytes())?;
-        }
+            Ordering::Greater => format!("no block has the rows {}..{start}, which come before this one's", done + 1),
+            Ordering::Less => format!("row {} is in this block and also in another", start + 1),
+            Ordering::Equal => {
+                done = block.rows.end;
+                continue;
+            }
+        };
+        return Err(Fault::new(message).in_file(path).into());
     }
-    if let Some(columns) = width.map(|width| width - 1).filter(|&columns| columns != done) {
-        super::notify(format!(
-            "Note: merged {done} rows of {columns} columns; without --against, the last block is missing"
-        ));
+    if done < first.shape.0 {
+        Err(Diagnostic::new(format!("no block has the rows {}..{}", done + 1, first.shape.0)))
+    } else {
+        Ok(())
     }
-    Ok(())
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::data::Sample;
 use super::{Result, notify};
 use crate::format::Fault;
-use crate::kernel::Kernel;
 use crate::kernel::gram::{Data, Gram, Options};
+use crate::kernel::{Kernel, Operand};
 use crate::symbol::{Symbol, Tokens};
 use crate::weight::Weight;
 
@@ -28,12 +28,53 @@ pub fn check<W: Weight>(kernel: &Kernel<W>, tokens: Tokens, samples: &[&Sample<W
     Ok(())
 }
 
-pub fn warn(cause: Fault) {
+/// For data that is compared with the training data, which may differ from it in letter case, alphabet or format.
+pub fn check_against<W: Weight>(training: &[Operand<W>], tokens: Tokens, sample: &Sample<W>) -> Result<()> {
+    let seen: rustc_hash::FxHashSet<Symbol> =
+        training.iter().filter_map(Operand::as_string).flatten().copied().collect();
+    let strings = || sample.operands.iter().filter_map(Operand::as_string);
+    if seen.is_empty() || tokens == Tokens::Words || strings().next().is_none() {
+        return Ok(());
+    }
+    let is_separator = |symbol: &Symbol| {
+        !seen.contains(symbol) && sample.operands.len() > 2 && strings().all(|string| string.contains(symbol))
+    };
+    if let Some(separator) = [',', '\t', ';'].map(Symbol::of_char).into_iter().find(is_separator) {
+        let message = format!(
+            "{}: every record holds {:?}, which the training data never does",
+            sample.origins[0].place,
+            separator.name()
+        );
+        return Err(Fault::new(message)
+            .hint("if this is a table, give it a header, and name the column with --column")
+            .into());
+    }
+    let strangers: Vec<Symbol> =
+        strings().filter_map(|string| string.iter().copied().find(|symbol| !seen.contains(symbol))).collect();
+    match cause(&seen.iter().copied().collect(), "the training data has", tokens, sample) {
+        Some(cause) if sample.is_folded => {
+            return Err(cause
+                .hint("train on FASTA or a `sequence` column too, or give this data as plain lines")
+                .into());
+        }
+        Some(cause) => warn(cause),
+        None if strangers.len() > 2 && 2 * strangers.len() > sample.operands.len() => {
+            notify(format!(
+                "Warning: most of the first records hold symbols that the training data lacks, such as `{}`",
+                strangers[0]
+            ));
+        }
+        None => {}
+    }
+    Ok(())
+}
+
+fn warn(cause: Fault) {
     notify(format!("Warning: {}; {}", cause.message, cause.hint.unwrap_or_default()));
 }
 
 /// Why some of the data cannot match these symbols, if they show a plain reason. `whose` says what has them.
-pub fn cause<W: Weight>(named: &BTreeSet<Symbol>, whose: &str, tokens: Tokens, sample: &Sample<W>) -> Option<Fault> {
+fn cause<W: Weight>(named: &BTreeSet<Symbol>, whose: &str, tokens: Tokens, sample: &Sample<W>) -> Option<Fault> {
     if tokens == Tokens::Chars
         && named.iter().any(|symbol| symbol.is_word())
         && sample.operands.iter().any(|operand| operand.as_string().is_some())

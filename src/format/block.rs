@@ -1,5 +1,5 @@
-//! Some rows of a matrix as a NumPy file, with a last line after the array that says which rows of which job they are.
-//! NumPy reads only the array.
+//! Some rows of a matrix as a NumPy file. After the array, which is all that NumPy reads, come the rows' labels and a
+//! last line that says which rows of which job they are.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -16,43 +16,54 @@ pub struct Block {
     pub shape: (usize, usize),
     /// A checksum of the kernel, the options and the data.
     pub job: u32,
+    /// What to tell the user of the labels, in one line.
+    pub legend: String,
+    /// Each row's label for LIBSVM; none if the legend says why there are none.
+    pub labels: Vec<String>,
 }
 
-const TRAILER_LENGTH: usize = 128;
+const LAST_LINE: usize = 128;
 const MARK: &str = "wfst-block";
 
 impl Block {
-    pub fn header(&self) -> Vec<u8> {
-        MatrixFormat::Npy.header((self.rows.len(), self.shape.1))
-    }
-
     pub fn trailer(&self) -> String {
-        let Self { rows: Range { start, end }, shape: (height, width), job } = self;
-        format!("{:1$}\n", format!("{MARK} {start} {end} {height} {width} {job}"), TRAILER_LENGTH - 1)
+        let Self { rows: Range { start, end }, shape: (height, width), job, legend, labels } = self;
+        let lines: String = std::iter::once(legend).chain(labels).map(|line| line.replace('\n', " ") + "\n").collect();
+        format!("{lines}{:1$}\n", format!("{MARK} {start} {end} {height} {width} {job} {}", lines.len()), LAST_LINE - 1)
     }
 
     /// The block, and a reader of its values.
     pub fn open(path: &Path) -> Result<(Self, impl Read + use<>), Fault> {
-        let foreign = || {
+        let mut file = File::open(path)?;
+        let found = Self::read(&mut file).ok_or_else(|| {
             Fault::new("this is not a whole block of a matrix").hint("make it with wfst gram --block I/N -o FILE.npy")
-        };
-        let (mut file, mut trailer) = (File::open(path)?, String::new());
-        let length = file.seek(SeekFrom::End(-(TRAILER_LENGTH as i64))).map_err(|_| foreign())?;
-        file.read_to_string(&mut trailer).map_err(|_| foreign())?;
-        let numbers =
-            trailer.strip_prefix(MARK).ok_or_else(foreign)?.split_whitespace().map(|number| number.parse().ok());
-        let Some(&[start, end, height, width, job]) = numbers.collect::<Option<Vec<u32>>>().as_deref() else {
-            return Err(foreign());
-        };
-        let block = Self { rows: start as usize..end as usize, shape: (height as usize, width as usize), job };
-        let (mut header, bytes) =
-            (block.header(), (block.rows.len() as u64 * u64::from(width)).saturating_mul(size_of::<f64>() as u64));
-        file.rewind().and_then(|()| file.read_exact(&mut header)).map_err(|_| foreign())?;
-        let is_whole = header == block.header() && length.checked_sub(header.len() as u64) == Some(bytes);
-        if is_whole && start <= end && end <= height && width > 0 {
-            Ok((block, file.take(bytes)))
-        } else {
-            Err(foreign())
-        }
+        });
+        found.map(|(block, bytes)| (block, file.take(bytes)))
+    }
+
+    /// Also gives the size of the values, and leaves the file at their start.
+    fn read(file: &mut File) -> Option<(Self, u64)> {
+        let (length, mut last) = (file.seek(SeekFrom::End(-(LAST_LINE as i64))).ok()?, String::new());
+        file.read_to_string(&mut last).ok()?;
+        let numbers = last
+            .strip_prefix(MARK)?
+            .split_whitespace()
+            .map(|number| number.parse().ok())
+            .collect::<Option<Vec<u32>>>()?;
+        let &[start, end, height, width, job, text_length] = &numbers[..] else { return None };
+        let (rows, shape) = (start as usize..end as usize, (height as usize, width as usize));
+        let (header, bytes) = (
+            MatrixFormat::Npy.header((rows.len(), shape.1)),
+            (rows.len() as u64 * u64::from(width)).checked_mul(size_of::<f64>() as u64)?,
+        );
+        let is_whole = length.checked_sub(header.len() as u64 + u64::from(text_length)) == Some(bytes);
+        (is_whole && start <= end && end <= height && width > 0).then_some(())?;
+        let (mut text, mut found) = (String::new(), header.clone());
+        file.seek(SeekFrom::Start(length - u64::from(text_length)))
+            .and_then(|_| file.take(text_length.into()).read_to_string(&mut text))
+            .ok()?;
+        file.rewind().and_then(|()| file.read_exact(&mut found)).ok()?;
+        let mut lines = text.lines().map(String::from);
+        (found == header).then_some((Self { rows, shape, job, legend: lines.next()?, labels: lines.collect() }, bytes))
     }
 }

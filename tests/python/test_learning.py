@@ -68,7 +68,7 @@ def test_the_workflow_resumes_after_a_killed_job():
         'case "$*" in *"--block 3/4"*) [ -e killed ] || { touch killed; kill -9 $$; };; esac\nexec wfst "$@"\n'
     )
     wrapper.chmod(0o755)
-    settings = ["kernel=gappy(3, 0.7)", f"data={READS}", "options=--normalize", "blocks=4", "wfst=./flaky"]
+    settings = ["kernel=gappy(3, 0.7) + kernel(count(any{2}))", f"data={READS}", "options=--normalize", "blocks=4", "wfst=./flaky"]
     command = [sys.executable, "-m", "snakemake", "-s", "examples/cluster/Snakefile", "--cores", "2"]
     command += ["--keep-going", "--rerun-incomplete", "--config", *settings]
     assert subprocess.run(command, check=False, capture_output=True).returncode != 0
@@ -77,5 +77,5 @@ def test_the_workflow_resumes_after_a_killed_job():
     run(*command)
     block, merge = Path("calls").read_text().splitlines()
     assert "--block 3/4" in block and merge.startswith("merge")
-    run("wfst", "gram", "gappy(3, 0.7)", READS, "--normalize", "-o", "single.npy")
+    run("wfst", "gram", "gappy(3, 0.7) + spectrum(2)", READS, "--normalize", "-o", "single.npy")
     assert Path("gram.npy").read_bytes() == Path("single.npy").read_bytes()

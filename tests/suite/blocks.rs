@@ -23,9 +23,9 @@ fn blocks_merge_into_the_bytes_of_one_run() {
         &["gappy(3, 0.7)", "--against", "train.fa", "--normalize"],
     ];
     for (at, case) in cases.into_iter().enumerate() {
-        let (part, whole) = [("npy", "npy"), ("npy", "npy"), ("npy", "csv"), ("libsvm", "libsvm")][at % 4];
+        let whole = ["npy", "npy", "csv", "libsvm"][at % 4];
         let gram = |more: &[&str]| folder.run(&[&["gram", case[0], "data.fa"], &case[1..], more].concat());
-        let names = [0, 1, 2, 3].map(|block| format!("{block}.{part}"));
+        let names = [0, 1, 2, 3].map(|block| format!("{block}.npy"));
         let wanted = [["--block", "1/3"], ["--rows", "104..104"], ["--rows", "105..206"], ["--block", "3/3"]];
         wanted.iter().zip(&names).for_each(|([flag, rows], name)| _ = gram(&[flag, rows, "-o", name]));
         let [merged, single] = ["merged", "single"].map(|name| format!("{name}.{whole}"));

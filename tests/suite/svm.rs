@@ -211,7 +211,8 @@ fn labels_come_from_columns_headers_or_files() {
         );
         models.push(folder.read("m.wfm"));
     }
-    assert!(models.iter().all(|model| *model == models[0]));
+    assert!(models[..5].iter().all(|model| *model == models[0]));
+    assert!(folder.attempt(&["svm", "predict", "m.wfm", "a.csv"]).errors.contains("On 6 records: accuracy 1"));
     let unlabelled = folder.attempt(&["svm", "predict", "m.wfm", "train_pos.fa", "--names"]);
     assert_eq!((&*unlabelled.output, &*unlabelled.errors), ("read0\tpos\nread1\tpos\nread2\tpos\n", ""));
     let scored = folder
@@ -241,7 +242,67 @@ fn labels_come_from_columns_headers_or_files() {
         "single precision",
     );
     folder.fails(&["svm", "predict", "m.wfm", "new.txt", "-o", "new.txt"], 1, "also an input");
-    assert_eq!(folder.read("m.wfm"), models[0]);
+    assert_eq!(folder.read("m.wfm"), models[5]);
+}
+
+#[test]
+fn labels_that_could_mislead_are_refused_or_read_rightly() {
+    let folder = Folder::new();
+    let train =
+        |data: &[&str]| folder.attempt(&[&["svm", "train", "spectrum(1)", "-o", "m.wfm"], data].concat()).errors;
+    folder.write("part_0.fa", ">1\nGG\n>1\nGA\n>0\nTT\n>0\nTA\n").write("part_1.fa", ">0\nTT\n>0\nTC\n");
+    assert!(train(&["part_0.fa", "part_1.fa"]).contains("--labels records"));
+    assert!(train(&["part_0.fa", "part_1.fa", "--labels", "records"]).contains("Classes: 0 (4), 1 (2)"));
+    assert!(folder.attempt(&["svm", "predict", "m.wfm", "part_0.fa", "part_1.fa"]).errors.contains("accuracy 1,"));
+    folder.write("rows.txt", "1,GG\n0,TT\n0,TA\n").fails(
+        &["svm", "predict", "m.wfm", "rows.txt"],
+        1,
+        "every record holds \",\"",
+    );
+    assert!(
+        folder
+            .write("rna.txt", "GU\nUU\nAU\n")
+            .attempt(&["svm", "predict", "m.wfm", "rna.txt"])
+            .errors
+            .contains("such as `U`")
+    );
+
+    let replicates = ["pos/a.txt", "pos/b.txt", "neg/a.txt", "neg/b.txt"];
+    replicates.iter().for_each(|name| _ = folder.write(name, "ac\n"));
+    assert!(train(&replicates).contains("LABEL=FILE"));
+    folder.write("reads.pos", ">r\nac\n").write("reads.neg", "ac\n");
+    assert!(train(&["reads.pos", "reads.neg"]).contains("Classes: neg (1), pos (1)"));
+    assert!(folder.run(&["svm", "predict", "m.wfm", "reads.pos", "--decision"]).ends_with("\t0\n"));
+    assert!(
+        folder.write("q.fa", ">a label=\"T cell\"\nA\n>b label=\"T reg\" x\nC\n").path("q.fa").exists()
+            && train(&["q.fa"]).contains("T cell (1), T reg (1)")
+    );
+    folder.write("some.fa", ">a label=x\nA\n>b\nC\n").write("joined.csv", "label,text\na,x\nLabel,text\nb,y\n");
+    assert!(
+        train(&["some.fa"]).contains("some.fa:3: this record has no label")
+            && train(&["joined.csv"]).contains("joined.csv:3: this row repeats the header")
+    );
+    assert_eq!(
+        folder.write("one.csv", "sequence\nA\n\"\"\n\nA\n").run(&["gram", "spectrum(1)", "one.csv"]),
+        "1\t0\t1\n0\t0\t0\n1\t0\t1\n"
+    );
+
+    // Left out in turn, each of these is predicted as the middle of the others.
+    folder.write("n.csv", "label,text\n0,a\n1,b\n5,c\n");
+    let scores = folder.run(&[
+        "svm",
+        "cv",
+        "spectrum(1)",
+        "n.csv",
+        "--regression",
+        "--epsilon",
+        "0",
+        "-C",
+        "100",
+        "--folds",
+        "3",
+    ]);
+    assert!(scores.contains(&format!("\t{:.5}\t", ((9.0 + 2.25 + 20.25) / 3.0_f64).sqrt())), "{scores}");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use crate::base::Error;
 use crate::cli::labels::Classes;
 use crate::cli::spec::Context;
 use crate::cli::{Result, compile, print, rounded, usage_error};
-use crate::learn::class_pairs;
+use crate::learn::pair_index;
 use crate::learn::svm::{Predictor, Svm};
 use crate::machine::{Machine, Typed};
 use crate::syntax::Diagnostic;
@@ -72,11 +72,10 @@ pub fn fold(arguments: &Fold, context: &mut Context) -> Result<()> {
         [] if svm.decisions.len() == 1 => (0, 1.0),
         [first, second] => {
             let (first, second) = (classes.require(first)?, classes.require(second)?);
-            let at = class_pairs(svm.classes.len()).position(|pair| pair == (first.min(second), first.max(second)));
-            (
-                at.unwrap_or_else(|| usage_error("--classes takes two different classes")),
-                if first < second { 1.0 } else { -1.0 },
-            )
+            if first == second {
+                usage_error("--classes takes two different classes");
+            }
+            (pair_index(svm.classes.len(), first, second), if first < second { 1.0 } else { -1.0 })
         }
         _ => usage_error(format!("name two of the classes with --classes A,B; they are {classes}")),
     };

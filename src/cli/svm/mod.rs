@@ -1,6 +1,7 @@
 //! `wfst svm`.
 
 mod inspect;
+mod judge;
 mod predict;
 mod train;
 
@@ -44,12 +45,13 @@ fn open(path: &Path, context: &mut Context) -> Result<(Svm, Tokens)> {
     let untrained =
         || Fault::new("this model holds a machine, but no trained SVM").hint("make one with wfst svm train");
     let found = model::decode_svm(&file::read_bytes(path)?).and_then(|svm| svm.ok_or_else(untrained));
-    Ok(found.map_err(|fault| fault.in_file(path))?)
+    let (svm, tokens) = found.map_err(|fault| fault.in_file(path))?;
+    Ok((svm, context.common.tokens.unwrap_or(tokens)))
 }
 
 /// Each measure that is defined, with its name.
 fn summary(scores: &Scores) -> String {
-    let measures = scores.names().into_iter().zip(scores.values());
+    let measures = Scores::names(scores.is_regression).into_iter().zip(scores.values);
     measures
         .filter_map(|(name, value)| Some(format!("{name} {}", super::rounded(value?))))
         .collect::<Vec<_>>()

@@ -11,7 +11,7 @@ use crate::cli::sink::{self, Sink};
 use crate::cli::spec::{Context, Spec};
 use crate::cli::{Result, compile, notify, one_of, print, rounded, usage_error};
 use crate::format::model;
-use crate::learn::Targets;
+use crate::learn::Scores;
 use crate::learn::svm::{ClassWeights, Parameters, Rows, Svm, cross_validate, fit};
 use crate::syntax::Diagnostic;
 
@@ -104,7 +104,8 @@ impl Training {
         Ok(Parameters { cost, class_weights, epsilon: self.epsilon, tolerance: self.tolerance })
     }
 
-    fn rows(&self, candidate: &Candidate, Examples { sample, .. }: &Examples) -> Result<Rows> {
+    /// `None` if K(x, x) is zero for every record.
+    fn rows(&self, candidate: &Candidate, Examples { sample, .. }: &Examples) -> Result<Option<Rows>> {
         candidate.kernel.check(&sample.operands)?;
         candidate.check_for_svm(sample)?;
         let (progress, bytes) = (sink::progress(sample.operands.len()), (self.cache * 1e6) as usize);
@@ -113,15 +114,11 @@ impl Training {
         })?;
         drop(progress);
         if rows.null_operands.len() == sample.operands.len() {
-            return Err(Diagnostic::new(format!(
-                "K(x, x) is 0 for every record, so {} has nothing to learn from",
-                candidate.name
-            ))
-            .with_hint("the records may be shorter than its windows, or lack its symbols"));
+            return Ok(None);
         }
         let first = rows.null_operands.first().map(|&at| &*sample.origins[at].place);
         note_null_records(rows.null_operands.len(), "which the kernel cannot tell apart", first);
-        Ok(rows)
+        Ok(Some(rows))
     }
 
     fn svm(&self, candidate: &Candidate, rows: &Rows, examples: &Examples, cost: f64) -> Result<Svm> {
@@ -132,12 +129,18 @@ impl Training {
             kernel: candidate.kernel.clone(),
             normalize: !self.no_normalize,
             folds_case: examples.sample.is_folded,
+            columns: self.data.reading.columns(),
             classes: examples.classes.names.clone(),
             support: examples.sample.operands.clone(),
             decisions: fitted.decisions,
         };
         Ok(svm.trimmed())
     }
+}
+
+fn nothing_to_learn(candidate: &Candidate) -> Diagnostic {
+    Diagnostic::new(format!("K(x, x) is 0 for every record, so {} has nothing to learn from", candidate.name))
+        .with_hint("the records may be shorter than its windows, or lack its symbols")
 }
 
 fn warn_unless(has_converged: bool, cost: f64) {
@@ -151,15 +154,16 @@ fn warn_unless(has_converged: bool, cost: f64) {
 fn save(svm: &Svm, candidate: &Candidate, examples: &Examples, mut output: Sink) -> Result<()> {
     output.write(&model::encode_svm(svm, Some(candidate.machine.tokens()))?)?;
     output.finish()?;
-    let what = match &examples.targets {
-        Targets::Classes(count, _) => format!(" in {count} classes ({})", examples.classes),
-        Targets::Numbers(_) => String::new(),
-    };
     notify(format!(
-        "Trained on {}{what}: {}",
+        "Trained on {}: {}",
         counted(examples.targets.len(), "record"),
         counted(svm.support.len(), "support vector")
     ));
+    if svm.support.is_empty() {
+        notify(
+            "Warning: the model predicts a constant, as all labels lie within the error that costs nothing; lower --epsilon",
+        );
+    }
     Ok(())
 }
 
@@ -169,7 +173,8 @@ pub fn train(Arguments { spec, output, cost, training }: &Arguments, context: &m
     let examples = training.data.read(&candidate.kernel, candidate.machine.tokens(), context)?;
     training.parameters(*cost, &examples)?;
     let output = context.sink(Some(output))?;
-    let svm = training.svm(&candidate, &training.rows(&candidate, &examples)?, &examples, *cost)?;
+    let rows = training.rows(&candidate, &examples)?.ok_or_else(|| nothing_to_learn(&candidate))?;
+    let svm = training.svm(&candidate, &rows, &examples, *cost)?;
     save(&svm, &candidate, &examples, output)
 }
 
@@ -186,8 +191,10 @@ pub fn search(arguments: &Search, context: &mut Context) -> Result<()> {
         ))
         .with_hint("lower --folds"));
     }
-    let (names, folds) =
-        (examples.targets.measures(), examples.targets.folds(arguments.folds as usize, arguments.seed));
+    let (names, folds) = (
+        Scores::names(examples.targets.class_count() == 0),
+        examples.targets.folds(arguments.folds as usize, arguments.seed),
+    );
     let measure = |by: &str| {
         names
             .iter()
@@ -201,11 +208,18 @@ pub fn search(arguments: &Search, context: &mut Context) -> Result<()> {
     print(format!("kernel\tC\t{}", names.join("\t")))?;
     let (mut best, mut best_svm) = (None::<([f64; 2], _, _, _)>, None);
     for candidate in &candidates {
-        let (rows, mut best_cost) = (training.rows(candidate, &examples)?, None);
+        let (Some(rows), mut best_cost) = (training.rows(candidate, &examples)?, None) else {
+            notify(format!("Warning: {}", nothing_to_learn(candidate)));
+            continue;
+        };
         for parameters in &all_parameters {
             let (scores, has_converged) = cross_validate(&rows, &examples.targets, &folds, parameters)?;
             warn_unless(has_converged, parameters.cost);
-            let values = scores.values().map(|value| value.map(rounded).unwrap_or_default());
+            if arguments.by.is_some() && scores.values[first_measure].is_none() && !scores.is_regression {
+                return Err(Diagnostic::new("no fold holds two classes, so there is no AUC to choose by")
+                    .with_hint("lower --folds"));
+            }
+            let values = scores.values.map(|value| value.map(rounded).unwrap_or_default());
             print(format!("{}\t{}\t{}", candidate.name, parameters.cost, values.join("\t")))?;
             let mut merits = scores.merits();
             merits.rotate_left(first_measure);
@@ -218,7 +232,7 @@ pub fn search(arguments: &Search, context: &mut Context) -> Result<()> {
             best_svm = Some(training.svm(candidate, &rows, &examples, cost)?);
         }
     }
-    let Some((_, scores, candidate, cost)) = best else { return Ok(()) };
+    let Some((_, scores, candidate, cost)) = best else { return Err(nothing_to_learn(&candidates[0])) };
     notify(format!("Best: {} with C = {cost}: {}", candidate.name, summary(&scores)));
     best_svm.zip(output).map_or(Ok(()), |(svm, output)| save(&svm, candidate, &examples, output))
 }

@@ -91,6 +91,8 @@ pub struct Svm {
     pub kernel: NodeIndex,
     pub normalize: bool,
     pub folds_case: bool,
+    /// Of the records and of their labels, if they were named.
+    pub columns: [Option<String>; 2],
     /// Empty for regression.
     pub classes: Vec<String>,
     pub support: Vec<Operand>,

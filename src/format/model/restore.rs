@@ -51,6 +51,7 @@ pub fn svm(model: &Model) -> Result<Option<Svm>, Fault> {
         kernel: tables.kernel(stored.kernel)?,
         normalize: stored.normalize,
         folds_case: stored.folds_case,
+        columns: stored.columns.clone(),
         classes: stored.classes.clone(),
         support: stored.support.iter().map(|operand| tables.operand(operand)).collect::<Result<_, _>>()?,
         decisions: stored

@@ -35,6 +35,7 @@ pub fn describe_svm(svm: &Svm, tokens: Option<Tokens>) -> Result<Model> {
             kernel: store.kernel(&svm.kernel)?,
             normalize: svm.normalize,
             folds_case: svm.folds_case,
+            columns: svm.columns.clone(),
             classes: svm.classes.clone(),
             support: svm.support.iter().map(|operand| store.operand(operand)).collect(),
             decisions: svm.decisions.iter().map(|decision| (decision.bias, decision.terms.clone())).collect(),

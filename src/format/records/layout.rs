@@ -61,7 +61,10 @@ fn skipped(titles: usize, line: usize) -> Option<Fault> {
 impl Layout {
     /// The fault is unfinished if more of the file could mend it.
     pub fn of(text: &str, extension: &str, options: &ReadOptions) -> Result<Start, Fault> {
-        let names = options.column.as_deref().map_or(SEQUENCE_COLUMNS.to_vec(), |name| vec![name]);
+        let names = options.column.as_deref().map_or_else(
+            || options.preferred[0].as_deref().into_iter().chain(SEQUENCE_COLUMNS).collect(),
+            |name| vec![name],
+        );
         Ok(match options.format.unwrap_or_else(|| guess(text, extension, &names, options)) {
             DataFormat::Fasta => {
                 let lines = || filled_lines(text).filter(|(_, line)| !reads::is_comment(line));
@@ -84,7 +87,7 @@ impl Layout {
                 };
                 let no_sequences =
                     || missing(&names, "--column, or pass --format lines if the file has no header").unfinished();
-                let label = options.label_column.as_deref().unwrap_or(LABEL_COLUMN);
+                let label = options.label_column.as_deref().or(options.preferred[1].as_deref()).unwrap_or(LABEL_COLUMN);
                 let table = Table::find(text, &names, label).ok_or_else(no_sequences)??;
                 let (column, labels) = (table.column(&names)?.ok_or_else(no_sequences)?, table.column(&[label])?);
                 if options.label_column.is_some() && labels.is_none() {

@@ -26,6 +26,8 @@ pub struct ReadOptions {
     pub format: Option<DataFormat>,
     pub column: Option<String>,
     pub label_column: Option<String>,
+    /// Columns for the records and their labels that come before the usual ones, if a table has them.
+    pub preferred: [Option<String>; 2],
     /// Whether the records are bracketed trees.
     pub trees: bool,
     /// Whether text is folded to upper case in every format.
@@ -56,6 +58,8 @@ pub struct Records {
     /// Text not yet made into records, and the number of lines before it.
     pending: String,
     lines_before: usize,
+    /// The first lines, while later ones could still show that they are titles.
+    start: String,
     count: usize,
     notice: Option<Fault>,
     /// In a plain file: the first blank line between records, and the last record's line.
@@ -66,7 +70,7 @@ pub struct Records {
 impl Records {
     /// Each batch is about `batch_bytes` of the file, or what has arrived of a pipe.
     pub fn open(path: &Path, options: ReadOptions, batch_bytes: Option<usize>) -> Result<Self, FileError> {
-        let (layout, pending, lines_before, count, notice, first_gap, last_line) = Default::default();
+        let (layout, pending, lines_before, start, count, notice, first_gap, last_line) = Default::default();
         let batches = Batches::open(path, batch_bytes)?;
         Ok(Self {
             batches,
@@ -75,6 +79,7 @@ impl Records {
             layout,
             pending,
             lines_before,
+            start,
             count,
             notice,
             first_gap,
@@ -120,6 +125,17 @@ impl Records {
             self.discard(end);
         }
         let Some(layout) = &self.layout else { return Ok(Vec::new()) };
+        if matches!(layout, Layout::Lines) && self.lines_before < table::MOST_LINES_BEFORE {
+            self.start += &self.pending[..line_start(&self.pending, table::MOST_LINES_BEFORE)];
+            if self.lines_before > 0
+                && !matches!(Layout::of(&self.start, "", &self.options), Ok(Start(Layout::Lines, ..)))
+            {
+                let hint = "pass --format table or --format fasta, or else --format lines";
+                return Err(Fault::new("a header comes after lines that were already taken as records")
+                    .at(1)
+                    .hint(hint));
+            }
+        }
         let mut end = if is_over { self.pending.len() } else { layout.settled(&self.pending) };
         let mut records = loop {
             match layout.records(&self.pending[..end], &self.options) {

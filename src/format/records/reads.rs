@@ -6,8 +6,11 @@ use crate::format::file::filled_lines;
 
 fn headed(line: usize, header: &str, sequence: String) -> Record {
     let words = || header.split_whitespace();
-    let label =
-        words().find_map(|word| word.get(..6).filter(|key| key.eq_ignore_ascii_case("label=")).map(|_| &word[6..]));
+    let key = words().find(|word| word.get(..6).is_some_and(|key| key.eq_ignore_ascii_case("label=")));
+    let label = key.map(|word| {
+        let rest = &header[word.as_ptr().addr() - header.as_ptr().addr() + 6..];
+        rest.strip_prefix('"').and_then(|quoted| quoted.split_once('"')).map_or(&word[6..], |(label, _)| label)
+    });
     Record {
         line,
         name: words().next().map(String::from),

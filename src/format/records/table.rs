@@ -4,7 +4,7 @@ use crate::format::Fault;
 use crate::format::fields::unquoted;
 
 /// Titles and comments may come before the header, up to this many lines.
-const MOST_LINES_BEFORE: usize = 50;
+pub const MOST_LINES_BEFORE: usize = 50;
 
 pub struct Table {
     /// The number of lines above the header that hold something.
@@ -95,7 +95,10 @@ impl Table {
     pub fn rows(&self, text: &str) -> Result<Vec<(usize, Vec<String>)>, Fault> {
         let Self { header, separator, .. } = self;
         let mut rows = fields(text, *separator, Some(header.len()))?;
-        rows.retain(|(_, fields)| fields.iter().any(|field| !field.trim().is_empty()));
+        // With one column, only quotes tell an empty field from an empty row.
+        rows.retain(|(_, fields)| {
+            (separator.is_none() && !fields.is_empty()) || fields.iter().any(|field| !field.trim().is_empty())
+        });
         for (number, fields) in &mut rows {
             while fields.len() > header.len() && fields.pop_if(|field| field.trim().is_empty()).is_some() {}
             if fields.len() != header.len() {
@@ -107,6 +110,12 @@ impl Table {
                     _ => "an empty field still needs its separator, and only in CSV may a field span lines",
                 };
                 return Err(fault.at(*number).hint(hint));
+            } else if header.len() > 1
+                && fields.iter().zip(header).all(|(field, name)| field.trim().eq_ignore_ascii_case(name))
+            {
+                return Err(Fault::new("this row repeats the header")
+                    .at(*number)
+                    .hint("when joining files, keep only the first one's header"));
             }
         }
         Ok(rows)
@@ -163,7 +172,7 @@ fn single_fields(mut text: &str) -> Vec<(usize, Vec<String>)> {
         let line_end = |from: usize| text[from..].find('\n').map_or(text.len(), |at| from + at + 1);
         let closed = quoted_length(text).filter(|&end| text[end..line_end(end)].trim().is_empty());
         let (row, rest) = text.split_at(line_end(closed.unwrap_or(0)));
-        rows.push((line, vec![unquoted(row.trim())]));
+        rows.push((line, Vec::from_iter((!row.trim().is_empty()).then(|| unquoted(row.trim())))));
         (text, line) = (rest, line + row.matches('\n').count());
     }
     rows

@@ -42,6 +42,9 @@ impl Sums {
     }
 }
 
+/// Nanoseconds to add a weight to one of the sums.
+const WEIGHT_COST: f64 = 0.4;
+
 /// What a fold is for.
 #[derive(Clone, Copy)]
 pub enum Purpose<'a> {
@@ -72,9 +75,10 @@ impl Folded {
                 let terms = terms(machine);
                 for (coefficient, term) in &terms {
                     let sums = sums.scaled(|_| coefficient.0.to_f64());
-                    let tables = matches!(purpose, Purpose::Speed(_)).then(|| Tables::new(term, &sums)).flatten();
                     let most_time =
                         || if let Purpose::Speed(all) = purpose { all() / terms.len() as f64 } else { f64::INFINITY };
+                    let tables =
+                        matches!(purpose, Purpose::Speed(_)).then(|| Tables::new(term, &sums, &most_time)).flatten();
                     parts.push(match tables {
                         Some(tables) => Part::Tables(tables.into()),
                         None => Part::Written(

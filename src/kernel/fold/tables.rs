@@ -7,7 +7,7 @@
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
-use super::{Sums, add_scaled};
+use super::{Sums, WEIGHT_COST, add_scaled};
 use crate::base::{Numbering, vector_level};
 use crate::kernel::Operand;
 use crate::kernel::gram::Window;
@@ -68,13 +68,19 @@ fn keys_of<'a>(kept: &[usize], base: u32, column: impl Fn(usize) -> &'a [u32], k
 }
 
 impl Tables {
-    pub fn new(term: &StringMachine<Real>, sums: &Sums) -> Option<Self> {
+    /// `most_time` gives the nanoseconds that one operand may take.
+    pub fn new(term: &StringMachine<Real>, sums: &Sums, most_time: &dyn Fn() -> f64) -> Option<Self> {
         let mut alphabet = Numbering::default();
         extend(&mut alphabet, &sums.operands)?;
-        Self::over(alphabet, term, sums)
+        Self::over(alphabet, term, sums, most_time)
     }
 
-    fn over(alphabet: Numbering<Symbol>, term: &StringMachine<Real>, sums: &Sums) -> Option<Self> {
+    fn over(
+        alphabet: Numbering<Symbol>,
+        term: &StringMachine<Real>,
+        sums: &Sums,
+        most_time: &dyn Fn() -> f64,
+    ) -> Option<Self> {
         let (windows, live) = Window::of_kernel(term, alphabet.keys())?;
         let digits: Vec<u32> = (0..live.len())
             .map(|at| if live[at] { live[..at].iter().filter(|&&live| live).count() as u32 } else { 0 })
@@ -82,6 +88,9 @@ impl Tables {
         let base = digits.iter().max().map_or(1, |last| last + 1);
         let size = |mask: u128| (base as usize).saturating_pow(mask.count_ones()).saturating_mul(sums.count);
         let all_masks = windows.iter().flat_map(|window| &window.masks);
+        // With one sum, the tables are always fast enough not to ask.
+        let look_ups = (all_masks.clone().count() * Operand::positions(&sums.operands) / sums.operands.len()) as f64;
+        (sums.count == 1 || look_ups * sums.count as f64 * WEIGHT_COST <= most_time()).then_some(())?;
         (all_masks.map(|&(mask, _)| size(mask)).fold(0, usize::saturating_add) <= MOST_WEIGHTS).then_some(())?;
         let mut tables = Self { term: term.clone(), sums: sums.clone(), alphabet, live, digits, lengths: Vec::new() };
         for Window { length, masks } in windows {
@@ -129,7 +138,7 @@ impl Tables {
         extend(&mut alphabet, operands)?;
         // What the kernel does with a new symbol is not yet known.
         if alphabet.len() > self.alphabet.len() {
-            *self = Self::over(alphabet, &self.term, &self.sums)?;
+            *self = Self::over(alphabet, &self.term, &self.sums, &|| f64::INFINITY)?;
         }
         let (positions, count) = (Operand::positions(operands), self.sums.count);
         self.lengths.iter_mut().for_each(|length| length.prepare_for(positions));
@@ -137,14 +146,18 @@ impl Tables {
         operands.par_chunks(together).zip(totals.par_chunks_mut(together * count)).for_each(|(operands, totals)| {
             for length in &self.lengths {
                 let text = self.text(operands, length.length);
-                let mut values = vec![0.0; text.positions * count];
-                length.add_masks(|offset| &text.digits[offset..], &mut values);
-                for &(start, operand) in &text.starts {
-                    add_scaled(
-                        &mut totals[operand as usize * count..][..count],
-                        1.0,
-                        &values[start as usize * count..],
-                    );
+                let at_once = (8 * AT_ONCE).div_ceil(count) as u32;
+                for starts in text.starts.chunk_by(|a, b| a.0 / at_once == b.0 / at_once) {
+                    let (first, last) = (starts[0].0 as usize, starts[starts.len() - 1].0 as usize);
+                    let mut values = vec![0.0; (last + 1 - first) * count];
+                    length.add_masks(|offset| &text.digits[first + offset..], &mut values);
+                    for &(start, operand) in starts {
+                        add_scaled(
+                            &mut totals[operand as usize * count..][..count],
+                            1.0,
+                            &values[(start as usize - first) * count..],
+                        );
+                    }
                 }
             }
         });

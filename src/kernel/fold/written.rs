@@ -1,7 +1,7 @@
 //! The fold of any kernel L ∘ R⁻¹: a trie of what L writes for the fixed operands, with their summed weights. A sum is
 //! then what R writes, looked up there; as an automaton, the domain of R composed with the trie.
 
-use super::{Sums, add_scaled};
+use super::{Sums, WEIGHT_COST, add_scaled};
 use crate::base::{Budget, Error, Groups, Numbering, Result, limits};
 use crate::kernel::Operand;
 use crate::kernel::factors::Factors;
@@ -39,14 +39,18 @@ struct Extractor {
 
 impl Extractor {
     /// Fails if an operand like those of the sample would take more than `most_time` nanoseconds.
-    fn new(writer: &StringMachine<Real>, operands: &[Operand<Real>], most_time: f64) -> Result<Self> {
+    fn new(writer: &StringMachine<Real>, Sums { operands, count, .. }: &Sums, most_time: f64) -> Result<Self> {
+        let feature_cost = (count - 1) as f64 * WEIGHT_COST;
         let reader = Readers(vec![Reader::new(&writer.build()?.merge_alike())?]);
         let sample: Vec<_> = operands.iter().step_by(operands.len() / 4 + 1).cloned().collect();
         let (positions, most_time) = (Operand::positions(&sample).max(1) as f64, most_time * sample.len() as f64);
         let unrolled = unroll(&reader.0[0], operands, &mut Trie::default()).map(|(unrolled, _)| unrolled);
-        let unrolling = unrolled.as_ref().map_or(f64::INFINITY, |unrolled| unrolled.symbol_cost() * positions);
+        let unrolling = unrolled.as_ref().map_or(f64::INFINITY, |unrolled| {
+            unrolled.symbol_cost() * positions + (unrolled.feature_count() * sample.len()) as f64 * feature_cost
+        });
         let what = "steps in listing features";
-        let most = ((most_time.min(unrolling) / FORWARD_COST) as usize).min(limits::FEATURE_VALUES.get());
+        let most = ((most_time.min(unrolling) / (FORWARD_COST + feature_cost / 4.0)) as usize)
+            .min(limits::FEATURE_VALUES.get());
         let mut forward = Forward::new(Budget::new(what, most));
         let forwarded = sample.iter().try_for_each(|operand| forward.run(&reader.0[0], operand).map(drop));
         let unrolls = forwarded.is_err() && unrolled.is_some() && unrolling <= most_time;
@@ -90,9 +94,8 @@ fn unroll(reader: &Reader<Real>, operands: &[Operand<Real>], trie: &mut Trie) ->
 impl Written {
     /// `most_time` is in nanoseconds for one operand.
     pub fn new(factors: &Factors<Real>, sums: &Sums, most_time: f64) -> Result<Self> {
-        let extractor = Extractor::new(&factors.right, &sums.operands, most_time)?;
-        let left =
-            (!factors.are_same()).then(|| Extractor::new(&factors.left, &sums.operands, most_time)).transpose()?;
+        let extractor = Extractor::new(&factors.right, sums, most_time)?;
+        let left = (!factors.are_same()).then(|| Extractor::new(&factors.left, sums, most_time)).transpose()?;
         let (mut trie, mut weights) = (Trie::default(), vec![0.0; sums.count]);
         left.as_ref().unwrap_or(&extractor).extract(&sums.operands, |first, vectors, own| {
             let numbers = trie.absorb(own);

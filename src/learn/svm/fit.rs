@@ -9,7 +9,8 @@ use rayon::prelude::*;
 
 use super::{Decision, Rows};
 use crate::base::{Error, Groups, Result};
-use crate::learn::targets::{ClassId, Scores, Targets, class_pairs};
+use crate::learn::targets::{ClassId, Targets, class_pairs};
+use crate::learn::{Scores, Tally};
 
 #[derive(Clone, Debug)]
 pub enum ClassWeights {
@@ -179,7 +180,7 @@ pub fn fit(rows: &Rows, targets: &Targets, members: &[u32], parameters: &Paramet
     })
 }
 
-/// The mean scores on each fold of a model trained on the others, and whether all converged. No fold is empty.
+/// The scores of predicting each fold by a model trained on the others, and whether all converged. No fold is empty.
 pub fn cross_validate(
     rows: &Rows,
     targets: &Targets,
@@ -199,8 +200,15 @@ pub fn cross_validate(
                     .for_each(|(value, &held_out)| *value += coefficient * f64::from(row[held_out as usize]));
             }
         }
-        Ok((targets.subset(&folds[fold]).scores(&values), has_converged))
+        let mut tally = Tally::new(targets.class_count());
+        for (&at, values) in folds[fold].iter().zip(values.chunks(decisions.len())) {
+            match targets {
+                Targets::Classes(_, classes) => tally.add_class(Some(classes[at as usize]), values),
+                Targets::Numbers(numbers) => tally.add_number(numbers[at as usize], values[0]),
+            }
+        }
+        Ok((tally, has_converged))
     })?;
-    let (scores, converged): (Vec<_>, Vec<_>) = results.into_iter().unzip();
-    Ok((Scores::mean(&scores), !converged.contains(&false)))
+    let (tallies, converged): (Vec<_>, Vec<_>) = results.into_iter().unzip();
+    Ok((Tally::pooled(tallies), !converged.contains(&false)))
 }

@@ -28,6 +28,8 @@ pub struct Svm {
     pub normalize: bool,
     /// Whether the training data was folded to upper case, as other data must then be.
     pub folds_case: bool,
+    /// The columns that training was told to read its records and their labels from.
+    pub columns: [Option<String>; 2],
     /// Empty for regression.
     pub classes: Vec<String>,
     pub support: Vec<Operand<Real>>,

@@ -22,6 +22,7 @@ impl<'a> Predictor<'a> {
         let unfolded = LazyCell::new(|| {
             let (data, count) = (Data::new(svm.support.clone(), Some(svm.support.clone())), svm.support.len() as f64);
             Gram::explain(&svm.kernel, &data, Options::default()).map_or(0.0, |explanation| explanation.cost() / count)
+                + sums.coefficients.items().len() as f64
         });
         let folded = (may_fold && !svm.support.is_empty())
             .then(|| svm.fold(&sums, Purpose::Speed(&|| *unfolded)).ok())
