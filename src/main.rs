@@ -9,13 +9,14 @@ struct Refusing;
 #[global_allocator]
 static ALLOCATOR: Refusing = Refusing;
 
+#[cold]
+fn refuse() -> ! {
+    let _ = std::io::stderr().write_all(b"Error: out of memory: the system gives this process no more\n");
+    std::process::exit(1)
+}
+
 #[inline]
 fn checked(memory: *mut u8) -> *mut u8 {
-    #[cold]
-    fn refuse() -> ! {
-        let _ = std::io::stderr().write_all(b"Error: out of memory: the system gives this process no more\n");
-        std::process::exit(1)
-    }
     if memory.is_null() { refuse() } else { memory }
 }
 
@@ -49,5 +50,16 @@ fn main() -> std::process::ExitCode {
     // By default freed pages are kept for a second, so the old copies of growing arrays add half to the peak.
     // SAFETY: no other thread exists yet, which is all that setting an option asks.
     unsafe { libmimalloc_sys::mi_option_set(PURGE_DELAY, 10) };
+    // Past `ulimit -f`, a write then fails with an error instead of killing the process.
+    // SAFETY: no handler is installed.
+    #[cfg(unix)]
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN)
+    };
+    // stacker maps its stacks itself, and panics if it cannot.
+    let usual = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if panic.location().is_some_and(|place| place.file().contains("stacker-")) { refuse() } else { usual(panic) }
+    }));
     wfst::cli::main()
 }

@@ -145,6 +145,11 @@ fn print(text: impl std::fmt::Display) -> Result<()> {
     writeln!(std::io::stdout(), "{text}").map_err(|error| Diagnostic::from_output(&error))
 }
 
+/// Writes a line beside the command's real result, a file or its status, which a closed pipe must not cost.
+fn print_aside(text: String) -> Result<()> {
+    print(text).or_else(|error| if error.is_closed_pipe { Ok(()) } else { Err(error) })
+}
+
 /// To six significant digits.
 fn rounded(value: f64) -> String {
     crate::weight::Number::from(value).rounded(6)
@@ -170,7 +175,11 @@ fn dispatch(command: Option<Command>, context: &mut spec::Context) -> Result<boo
         Command::Pds(arguments) => return pds::run(&arguments, context),
         Command::Check { files } => return Ok(check::run(&files, context)),
         Command::Run { file } => context.interpreter.run_file(&file).map(drop),
-        Command::Eval { code } => context.interpreter.run(&code)?.map_or(Ok(()), print),
+        Command::Eval { code } => context.interpreter.run(&code)?.map_or(Ok(()), |value| {
+            let text = value.to_string();
+            crate::base::limits::proceed()?;
+            print(text)
+        }),
         Command::Gram(arguments) => gram::run(&arguments, context),
         Command::Merge(arguments) => merge::run(&arguments, context),
         Command::Svm(command) => svm::run(&command, context),

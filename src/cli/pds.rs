@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::data::DataOptions;
 use super::spec::{Context, Spec};
-use super::{Result, print};
+use super::{Result, print_aside};
 use crate::base::counted;
 use crate::eval::Value;
 use crate::kernel::pds::{Verdict, Witness};
@@ -25,7 +25,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, context: &mut Context) -> Result<bool> {
     let machine = context.machine(&arguments.spec)?;
     let verdict = with_weight!(machine.semiring(), W => judge::<W>(&machine, arguments, context)?);
-    print(match &verdict {
+    print_aside(match &verdict {
         Verdict::Proved(theorems) => {
             theorems.iter().fold("proved".into(), |text, theorem| format!("{text}\n  {theorem}"))
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::sink::Sink;
 use super::{Common, Result, usage_error};
 use crate::eval::{Interpreter, Value, convert};
-use crate::format::{self, Fault, LoadOptions, MachineFormat, file};
+use crate::format::{self, LoadOptions, MachineFormat, file};
 use crate::machine::Machine;
 use crate::syntax::Diagnostic;
 use crate::weight::{Semiring, with_weight};
@@ -60,7 +60,13 @@ impl Context<'_> {
                 )
                 .map(Value::Machine);
             }
-            Some(path) => self.interpreter.run_file(path)?,
+            Some(path) => self.interpreter.run_file(path).map_err(|mut error| {
+                if error.span.is_some() && file::extension(path) != "wfst" {
+                    let note = "for its extension, this was read as a script; a machine is read by 'load(\"FILE\", \"att\")' or the like";
+                    error.note.get_or_insert(note.into());
+                }
+                error
+            })?,
             None => self.interpreter.run(&spec.spec)?,
         };
         last.filter(|_| spec.name.is_none()).map_or_else(|| self.interpreter.get(spec.name.as_deref()), Ok)
@@ -117,13 +123,6 @@ impl Context<'_> {
 
     /// Refuses to write over a file that the command has read.
     pub fn check_output(&self, output: &Path) -> Result<()> {
-        let Ok(target) = output.canonicalize() else { return Ok(()) };
-        if self.interpreter.files_read.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
-            return Err(Fault::new("this is also an input of the command, and would be overwritten")
-                .hint("choose another name for -o")
-                .in_file(output)
-                .into());
-        }
-        Ok(())
+        Ok(format::check_apart(output, &self.interpreter.files_read)?)
     }
 }

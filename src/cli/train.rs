@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::spec::{Context, Spec};
-use super::{Result, compile, notify, print};
+use super::{Result, compile, notify, print_aside};
 use crate::base::counted;
 use crate::eval::convert;
+use crate::format::records::Content;
 use crate::format::{Fault, corpus, file};
 use crate::kernel::Operand;
 use crate::learn::{Example, Model, Normalization, Trainer};
@@ -86,7 +87,7 @@ pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
             let count = counted(expectation.underivable.len(), "example");
             notify(format!("Warning: {}", place(format!("{this}; {count} left out in all"))));
         }
-        print(format!("iteration {iteration}\tln likelihood {}", expectation.likelihood))?;
+        print_aside(format!("iteration {iteration}\tln likelihood {}", expectation.likelihood))?;
         if iteration < arguments.iterations {
             trainer.maximize(&expectation);
         }
@@ -99,9 +100,9 @@ pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
 fn read(path: &Path, is_acceptor: bool, may_be_trees: bool, tokens: Tokens) -> Result<(Vec<usize>, Vec<Example>)> {
     let items = corpus::read(&file::read_text(path)?, if is_acceptor { 1 } else { 2 }, may_be_trees)
         .map_err(|fault| fault.in_file(path))?;
-    let operand = |item: corpus::Item| match item {
-        corpus::Item::Tree(tree) => Operand::Tree(tree),
-        corpus::Item::Text(text) => Operand::String(tokens.cut(&text)),
+    let operand = |item: Content| match item {
+        Content::Tree(tree) => Operand::Tree(tree),
+        Content::Text(text) => Operand::String(tokens.cut(&text)),
     };
     let example = |corpus::Entry { line, items, count }| {
         let mut operands = items.into_iter().map(operand);

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::base::{deep, id};
 use crate::syntax::ast::{Binary, Expression, ExpressionId, Item, Name, Script};
-use crate::syntax::{Diagnostic, Span, habits};
+use crate::syntax::{Diagnostic, MOST_ERRORS, Span, habits};
 
 id! {
     /// A `let`, or a built-in function.
@@ -43,8 +43,15 @@ impl Module {
 
     /// Resolves the names in an expression, and returns the globals that it uses, and its errors in order.
     pub fn resolve(&self, root: ExpressionId, scope: &Scope, parameters: &[Name]) -> (Vec<GlobalId>, Vec<Diagnostic>) {
-        let mut resolver =
-            Resolver { module: self, scope, locals: Vec::new(), used: Vec::new(), errors: Vec::new(), after_dot: None };
+        let mut resolver = Resolver {
+            module: self,
+            scope,
+            locals: Vec::new(),
+            used: Vec::new(),
+            errors: Vec::new(),
+            after_dot: None,
+            after_plus: None,
+        };
         for Name { text, span } in parameters {
             resolver.errors.extend(
                 resolver
@@ -59,9 +66,6 @@ impl Module {
     }
 }
 
-/// Each error costs a search for a near name.
-const MOST_ERRORS: usize = 100;
-
 struct Resolver<'a> {
     module: &'a Module,
     scope: &'a Scope,
@@ -70,6 +74,8 @@ struct Resolver<'a> {
     errors: Vec<Diagnostic>,
     /// The position after the last `.`.
     after_dot: Option<usize>,
+    /// Where the operand starts that follows a `+` written as a postfix.
+    after_plus: Option<usize>,
 }
 
 impl<'a> Resolver<'a> {
@@ -95,6 +101,12 @@ impl<'a> Resolver<'a> {
             Expression::Binary(Binary::Times, operator, left, right) => {
                 deep(|| self.visit(*left));
                 self.after_dot = Some(operator.end);
+                deep(|| self.visit(*right));
+            }
+            Expression::Binary(Binary::Plus, operator, left, right) => {
+                deep(|| self.visit(*left));
+                let start = script.span(*right).start;
+                self.after_plus = (script.span(*left).end == operator.start && operator.end < start).then_some(start);
                 deep(|| self.visit(*right));
             }
             other => {
@@ -127,6 +139,8 @@ impl<'a> Resolver<'a> {
         let diagnostic = Diagnostic::new(format!("unknown name `{name}`")).at(span);
         if let Some(hint) = habits::of_name(name, self.after_dot == Some(span.start)) {
             return diagnostic.with_hint(hint);
+        } else if self.after_plus == Some(span.start) {
+            return diagnostic.with_hint(habits::PLUS);
         }
         let known = self.scope.keys().map(|name| &**name).chain(self.locals.iter().copied());
         diagnostic

@@ -117,10 +117,11 @@ fn label_text(label: Label) -> String {
 fn class_text(class: &Class) -> String {
     let listed = if class.is_open() { Class::any().difference(class) } else { class.clone() };
     let range = |(first, last): (char, char)| {
-        let [from, to] = [first, last].map(|end| symbol_text(Symbol::of_char(end)));
+        let [from, to] = [first, last]
+            .map(|end| if "-]^\\'".contains(end) { format!("\\{end}") } else { symbol_text(Symbol::of_char(end)) });
         [from.clone(), format!("{from}{to}"), format!("{from}-{to}")][(last as usize - first as usize).min(2)].clone()
     };
-    let words = listed.listed_words().into_iter().map(|word| format!(" {word}"));
+    let words = listed.listed_words().into_iter().map(|word| format!(" '{word}'"));
     let mut parts: Vec<String> =
         listed.char_ranges().into_iter().map(range).chain(words).take(MOST_PARTS + 1).collect();
     parts.get_mut(MOST_PARTS).into_iter().for_each(|more| *more = "…".into());

@@ -174,6 +174,10 @@ pub fn grammar<W: Weight>(grammar: &Grammar<W>, format: PictureFormat) -> Result
                 .iter()
                 .zip(["s", "t"])
                 .flat_map(|(sketch, side)| sketch.statements(&format!("r{at}{side}"), false));
+            let colon = (sides.len() == 2).then(|| {
+                format!("{{ rank=same; r{at} [label=\":\", shape=plaintext, width=0.1]; r{at}s0 -> r{at} -> r{at}t0 [style=invis] }}")
+            });
+            let inside = inside.chain(colon);
             format!(
                 "subgraph cluster{at} {{ label={}; {} }}",
                 dot::label(&[head + &weight]),

@@ -87,10 +87,12 @@ impl HeatMap {
         }
         // A diagonal would take the whole scale, and leave the rest pale.
         let is_numbered = height.max(width) <= MOST_NUMBERED;
-        let scaled =
-            (0..height * width).filter(|at| is_numbered || !self.is_square || at / width != at % width).map(mean);
-        let (low, high) =
-            scaled.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| (low.min(value), high.max(value)));
+        let bounds = |has_diagonal: bool| {
+            let scaled = (0..height * width).filter(|at| has_diagonal || at / width != at % width).map(mean);
+            scaled.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| (low.min(value), high.max(value)))
+        };
+        let (whole, rest) = (bounds(true), bounds(is_numbered || !self.is_square));
+        let (low, high) = if rest.0 == whole.0 && rest.0 < rest.1 { rest } else { whole };
         let (origin, range) =
             if low < 0.0 || is_numbered || low == high { (0.0, high.max(-low)) } else { (low, high - low) };
         let share = |value: f64| {
@@ -109,7 +111,11 @@ impl HeatMap {
         }
         runs.iter().for_each(|(&level, runs)| canvas.runs(runs, side, &shade(f64::from(level) / f64::from(SHADES))));
         canvas.rectangle([0.0; 2], [right, bottom], r##" fill="none" stroke="#888""##);
-        let number = |value: f64| Number::from(value).rounded(3);
+        let number = |value: f64| {
+            Some(Number::from(value).rounded(3))
+                .filter(|text| text.len() <= 7)
+                .unwrap_or_else(|| format!("{value:.1e}"))
+        };
         for at in (0..height * width).filter(|_| is_numbered) {
             let (point, is_dark) =
                 ([at % width, at / width].map(|cell| (cell as f64 + 0.5) * side), share(mean(at)).abs() > 0.6);
@@ -155,7 +161,7 @@ impl HeatMap {
                 &format!(r#" fill="{colour}""#),
             );
         }
-        let is_clipped = (0..height * width).any(|at| mean(at) > high);
+        let is_clipped = whole.1 > origin + range && whole.1 > high;
         canvas.text(
             [right + 40.0, 6.0],
             Anchor::Start,

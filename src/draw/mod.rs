@@ -46,7 +46,11 @@ fn visible(text: &str) -> String {
 }
 
 fn symbol_text(symbol: Symbol) -> String {
-    if symbol == Symbol::of_char(' ') { "␣".into() } else { symbol.to_string() }
+    match symbol.to_string() {
+        text if text == " " => "␣".into(),
+        text if symbol != Symbol::EPSILON && ["ε", "Σ", "␣"].contains(&&*text) => format!("\"{text}\""),
+        text => text,
+    }
 }
 
 /// A fraction is written as a decimal where that is short and exact, and otherwise in brackets, as a slash comes before it.

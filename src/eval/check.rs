@@ -3,13 +3,15 @@
 use std::path::Path;
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::interpreter::Global;
 use super::{Interpreter, Value};
 use crate::compile::{self, Binding, Module};
 use crate::format::brackets;
 use crate::strings::{StringMachine, parse_regex};
-use crate::syntax::Diagnostic;
 use crate::syntax::ast::{Expression, ExpressionId, Item, Name, Statement};
+use crate::syntax::{Diagnostic, MOST_ERRORS};
 use crate::weight::{Boolean, Weight};
 
 impl Interpreter {
@@ -21,15 +23,26 @@ impl Interpreter {
         let unread = self.run_file(path).err();
         self.imported = imported;
         self.roll_back(before);
-        self.findings.take().into_iter().flatten().chain(unread).collect()
+        // A file is imported once for each mode.
+        let mut seen = FxHashSet::default();
+        let is_new = |error: &Diagnostic| {
+            let place = error.span.map(|span| (self.sources[span.file.index()].name.clone(), span.start));
+            seen.insert((place, error.message.clone()))
+        };
+        self.findings.take().into_iter().flatten().chain(unread).filter(is_new).collect()
     }
 
     /// `errors` are those of the module's syntax.
     pub(super) fn check(&mut self, module: &Rc<Module>, mut errors: Vec<Diagnostic>) {
         let faulty: Vec<usize> = errors.iter().filter_map(|error| Some(error.span?.start)).collect();
+        // A file that cannot be imported might have defined any name.
+        let mut knows_names = true;
         for statement in &module.script.statements {
+            if errors.len() > faulty.len() + MOST_ERRORS {
+                break;
+            }
             let mut inspect = |this: &Self, root, parameters: &[Name]| {
-                errors.extend(module.resolve(root, &this.scope, parameters).1);
+                errors.extend(module.resolve(root, &this.scope, parameters).1.into_iter().filter(|_| knows_names));
                 let mut pending = vec![root];
                 while let Some(id) = pending.pop() {
                     errors.extend(
@@ -53,7 +66,9 @@ impl Interpreter {
                 Statement::Print(roots) => roots.iter().for_each(|&root| inspect(self, root, &[])),
                 Statement::Assert(root) | Statement::Expression(root) => inspect(self, *root, &[]),
                 Statement::Import(_) | Statement::Semiring(_) | Statement::Tokens(_) => {
-                    errors.extend(self.statement(module, statement).err())
+                    let error = self.statement(module, statement).err();
+                    knows_names &= error.is_none() || !matches!(statement, Statement::Import(_));
+                    errors.extend(error);
                 }
             }
         }

@@ -53,6 +53,8 @@ pub struct Checkpoint {
 pub(super) struct Source {
     pub name: String,
     pub text: String,
+    /// In the input that it is a piece of.
+    pub lines_before: usize,
     pub is_library: bool,
 }
 
@@ -121,18 +123,19 @@ impl Interpreter {
 
     /// Runs statements, and returns the value of the last one if it is a bare expression.
     pub fn run(&mut self, code: &str) -> Result<Option<Value>> {
-        self.run_named(code, "<code>")
+        self.run_named(code, "<code>", 0)
     }
 
     /// `name` stands for the file in messages.
-    pub(crate) fn run_named(&mut self, code: &str, name: &str) -> Result<Option<Value>> {
+    pub(crate) fn run_named(&mut self, code: &str, name: &str, lines_before: usize) -> Result<Option<Value>> {
         let text = file::normalize(code.into()).map_err(|fault| fault.in_file(Path::new(name)))?;
-        self.run_source(Source { name: name.into(), text, is_library: false }, PathBuf::new())
+        self.run_source(Source { name: name.into(), text, lines_before, is_library: false }, PathBuf::new())
     }
 
     /// Like [`Self::run`], for a script in a file. Paths in it are relative to that file.
     pub fn run_file(&mut self, path: &Path) -> Result<Option<Value>> {
-        let source = Source { name: file::name(path), text: file::read_text(path)?, is_library: false };
+        let source =
+            Source { name: file::name(path), text: file::read_text(path)?, lines_before: 0, is_library: false };
         self.files_read.push(path.into());
         self.importing.push(path.canonicalize().unwrap_or_else(|_| path.into()));
         let result = self.run_source(source, path.parent().unwrap_or(Path::new("")).into());

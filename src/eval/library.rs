@@ -54,7 +54,7 @@ impl Interpreter {
                 let help = "Infinity: the zero of `tropical` and `log`.\n> print min(3, inf) #=> 3";
                 self.define("inf", Global::Value(Value::Number(Number::INFINITY)), Some(help.into()));
             }
-            let source = Source { name: name.into(), text: text.into(), is_library: true };
+            let source = Source { name: name.into(), text: text.into(), lines_before: 0, is_library: true };
             self.run_source(source, PathBuf::new()).expect("the library only defines names, and tests run it");
         }
         self.sections.push((self.globals.len(), ""));

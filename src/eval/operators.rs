@@ -68,7 +68,7 @@ pub fn binary(operator: Binary, call: &mut Call) -> Result<Value> {
         (Binary::Range, ..) => {
             let (first, last) = (call.integer(0)?, call.integer(1)?);
             limits::within(
-                last.saturating_sub(first).try_into().unwrap_or(0),
+                last.saturating_sub(first).saturating_add(1).try_into().unwrap_or(0),
                 &limits::LIST_LENGTH,
                 "elements in a list",
             )?;
@@ -118,6 +118,7 @@ pub fn compare(comparison: Comparison, left: &Value, right: &Value, mode: Mode) 
 
 fn same(left: &Value, right: &Value, equal: &dyn Fn(&Number, &Number) -> bool) -> Result<bool> {
     let all = |mut pairs: std::iter::Zip<std::slice::Iter<Value>, std::slice::Iter<Value>>| {
+        limits::proceed()?;
         pairs.try_fold(true, |all, (a, b)| Ok(all && deep(|| same(a, b, equal))?))
     };
     match (left, right) {

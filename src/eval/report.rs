@@ -1,8 +1,9 @@
 //! Lays an error out with its place in the script.
 
-use ariadne::{Color, Config, IndexType, Label, Report, ReportKind};
+use ariadne::{Color, Config, FnCache, IndexType, Label, Report, ReportKind};
 
 use super::Interpreter;
+use super::interpreter::Source;
 use crate::syntax::{Diagnostic, FileId, Span};
 
 /// A line longer than this is not quoted.
@@ -35,8 +36,10 @@ impl Interpreter {
         let line_start = text[..span.start].rfind('\n').map_or(0, |at| at + 1);
         let line_end = text[span.start..].find('\n').map_or(text.len(), |at| span.start + at);
         if line_end - line_start > LONGEST_LINE {
-            let (line, column) =
-                (text[..line_start].matches('\n').count() + 1, text[line_start..span.start].chars().count() + 1);
+            let (line, column) = (
+                source(span).lines_before + text[..line_start].matches('\n').count() + 1,
+                text[line_start..span.start].chars().count() + 1,
+            );
             return plain(format!("{}:{line}:{column}: ", source(span).name));
         }
         // Only the first line of a long expression is marked.
@@ -57,11 +60,12 @@ impl Interpreter {
         report.with_notes(&error.note);
         report.with_helps(&error.hint);
         let files = std::iter::once(span).chain(error.labels.iter().map(|&(span, _)| span));
-        let mut bytes = Vec::new();
-        let written = report.finish().write(
-            ariadne::sources(files.map(|span| (Named(span.file, source(span).name.clone()), &source(span).text))),
-            &mut bytes,
-        );
+        let texts = files.map(|span| {
+            let Source { name, text, lines_before, .. } = source(span);
+            (Named(span.file, name.clone()), ariadne::Source::from(&**text).with_display_line_offset(*lines_before))
+        });
+        let (cache, mut bytes) = (FnCache::new(|_: &Named| Err(())).with_sources(texts.collect()), Vec::new());
+        let written = report.finish().write(cache, &mut bytes);
         written.map_or_else(|_| plain(String::new()), |()| String::from_utf8_lossy(&bytes).into_owned())
     }
 }

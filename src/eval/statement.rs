@@ -8,6 +8,7 @@ use super::expression::Frame;
 use super::interpreter::{Global, Source};
 use super::mode::semiring;
 use super::{Interpreter, Result, Value, operators};
+use crate::base::limits;
 use crate::compile::{GlobalId, Module};
 use crate::format::Fault;
 use crate::symbol::Tokens;
@@ -21,8 +22,9 @@ fn first(errors: Vec<Diagnostic>) -> Result<()> {
 impl Interpreter {
     pub(super) fn run_source(&mut self, source: Source, folder: PathBuf) -> Result<Option<Value>> {
         let file = FileId::at(self.sources.len());
+        let nesting = if source.is_library { usize::MAX.into() } else { (&limits::NESTING).into() };
         self.sources.push(source);
-        let (script, errors) = syntax::parse(file, &self.sources[file.index()].text);
+        let (script, errors) = syntax::parse(file, &self.sources[file.index()].text, nesting);
         let module = Rc::new(Module::new(script, folder));
         if self.findings.is_some() {
             self.check(&module, errors);
@@ -59,6 +61,7 @@ impl Interpreter {
                     .iter()
                     .map(|&id| Ok(self.top_level(module, id)?.to_string()))
                     .collect::<Result<Vec<_>>>()?;
+                limits::proceed()?;
                 writeln!(self.output, "{}", values.join(" ")).map_err(|error| Diagnostic::from_output(&error))?;
             }
             Statement::Assert(condition) => self.assert(module, *condition)?,

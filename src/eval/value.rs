@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::builtins::Builtin;
 use super::{Derivation, Result};
-use crate::base::{counted, deep};
+use crate::base::{counted, deep, limits};
 use crate::compile::Module;
 use crate::machine::Machine;
 use crate::symbol::{Symbol, Tokens, literal, spell};
@@ -142,7 +142,18 @@ impl fmt::Display for Value {
             Self::Bool(condition) => condition.fmt(f),
             Self::Text(text) => text.fmt(f),
             Self::Tree(tree) => tree.fmt(f),
-            Self::List(elements) => write!(f, "[{}]", elements.iter().map(Self::quoted).collect::<Vec<_>>().join(", ")),
+            Self::List(elements) => {
+                f.write_str("[")?;
+                // Shared lists can take any time to spell out. After a stop, the text is not used.
+                for (at, element) in elements.iter().enumerate().take_while(|_| limits::proceed().is_ok()) {
+                    f.write_str(if at == 0 { "" } else { ", " })?;
+                    match element {
+                        Self::Text(_) => f.write_str(&element.quoted())?,
+                        _ => deep(|| element.fmt(f))?,
+                    }
+                }
+                f.write_str("]")
+            }
             Self::Function(function) => write!(f, "<function {}>", function.signature()),
             Self::Machine(machine) => machine.fmt(f),
             Self::Derivation(derivation) => {

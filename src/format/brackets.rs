@@ -5,13 +5,16 @@ use crate::symbol::Symbol;
 use crate::trees::Tree;
 
 /// All trees of a text, each with the line that it starts on. A tree may span lines and have an unlabelled outer
-/// bracket, and `(x)` is the leaf x.
+/// bracket, and `(x)` is the leaf x. Between trees, a line that starts with `%` is a comment.
 pub fn read_all(text: &str) -> Result<Vec<(usize, Tree)>, Fault> {
     let (mut trees, mut nodes) = (Vec::new(), Vec::<(Symbol, u32)>::new());
     // For each open bracket, the position of its node once it has a label.
     let mut open: Vec<Option<usize>> = Vec::new();
-    let (mut wants_label, mut first_line) = (false, 0);
+    let (mut wants_label, mut first_line, has_brackets) = (false, 0, text.contains('('));
     for (number, line) in (1..).zip(text.lines()) {
+        if open.is_empty() && has_brackets && line.starts_with('%') {
+            continue;
+        }
         for token in tokens(line) {
             if open.is_empty() {
                 first_line = number;

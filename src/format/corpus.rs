@@ -1,19 +1,14 @@
 //! Training examples: trees or strings, alone or in pairs.
 
-use super::fields::{are_quoted, tab_separated, unquoted};
+use super::fields::{are_quoted, pair_header, tab_separated, unquoted};
+use super::records::{self, Content, Record};
 use super::{Fault, brackets, tiburon, weight};
 use crate::base::counted;
-use crate::trees::Tree;
 use crate::weight::{Real, Weight};
-
-pub enum Item {
-    Tree(Tree),
-    Text(String),
-}
 
 pub struct Entry {
     pub line: usize,
-    pub items: Vec<Item>,
+    pub items: Vec<Content>,
     pub count: Real,
 }
 
@@ -40,6 +35,12 @@ fn count(text: Option<&str>) -> Result<Real, Fault> {
 /// comments and a count after a tree; among sentences alone, `%` and `#` are words.
 pub fn read(text: &str, width: usize, may_be_trees: bool) -> Result<Vec<Entry>, Fault> {
     let mut lines: Vec<(usize, &str)> = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).collect();
+    if width > 1 {
+        lines.drain(..pair_header(&lines).unwrap_or(0));
+    } else if let Some(reads) = records::reads(text) {
+        let entry = |Record { line, content, .. }| Entry { line, items: vec![content], count: Real::one() };
+        return Ok(reads?.into_iter().map(entry).collect());
+    }
     let is_comment = |line: &str| line.starts_with('%') && (width == 1 || !line.contains('\t'));
     let bare: Vec<&str> =
         lines.iter().filter(|(_, line)| !is_comment(line)).map(|(_, line)| split_count(line).0).collect();
@@ -51,7 +52,7 @@ pub fn read(text: &str, width: usize, may_be_trees: bool) -> Result<Vec<Entry>, 
     // Where no tree spans lines, a line without brackets is an example of its own.
     let is_treebank = width == 1
         && bare.first().is_some_and(|line| line.trim_start().starts_with('('))
-        && half_are(&has_brackets)
+        && (half_are(&has_brackets) || (may_be_trees && is_balanced(&text)))
         && (bare.iter().all(|line| has_brackets(line)) || !bare.iter().all(is_balanced));
     let has_trees: Vec<bool> =
         (0..width).map(|column| half_are(&|line| line.split('\t').nth(column).is_some_and(looks_like_tree))).collect();
@@ -75,10 +76,10 @@ pub fn read(text: &str, width: usize, may_be_trees: bool) -> Result<Vec<Entry>, 
             text if !is_tree
                 || (!has_brackets(text) && !text.starts_with('"') && text.contains(' ') && !text.contains('#')) =>
             {
-                Ok(Item::Text(if is_quoted { unquoted(text) } else { text.into() }))
+                Ok(Content::Text(if is_quoted { unquoted(text) } else { text.into() }))
             }
-            text if text.starts_with('(') => brackets::read_one(text).map(Item::Tree),
-            text => tiburon::read_tree(text).map(Item::Tree),
+            text if text.starts_with('(') => brackets::read_one(text).map(Content::Tree),
+            text => tiburon::read_tree(text).map(Content::Tree),
         };
         let items = fields.iter().zip(&has_trees).map(item).collect::<Result<_, _>>()?;
         Ok(Entry { line: number, items, count: count(times)? })
@@ -95,7 +96,7 @@ fn treebank(lines: &[(usize, &str)]) -> Result<Vec<Entry>, Fault> {
         text += line;
         counts.extend(times.map(|times| (number, times)));
     }
-    let entry = |(line, tree)| Entry { line, items: vec![Item::Tree(tree)], count: Real::one() };
+    let entry = |(line, tree)| Entry { line, items: vec![Content::Tree(tree)], count: Real::one() };
     let mut entries: Vec<Entry> = brackets::read_all(&text)?.into_iter().map(entry).collect();
     for (number, times) in counts {
         let before = entries.partition_point(|entry| entry.line <= number);

@@ -72,6 +72,10 @@ pub fn normalize(bytes: Vec<u8>) -> Result<String, Fault> {
     if text.contains('\r') {
         text = text.replace("\r\n", "\n").replace('\r', "\n");
     }
+    // Files that were joined each bring their byte order mark.
+    if text.contains('\u{FEFF}') {
+        text = text.split_inclusive('\n').map(|line| line.trim_start_matches('\u{FEFF}')).collect();
+    }
     Ok(if let std::borrow::Cow::Owned(changed) = composed(&text) { changed } else { text })
 }
 

@@ -1,6 +1,6 @@
 //! Word lists and string maps.
 
-use super::fields::{are_quoted, tab_separated, unquoted};
+use super::fields::{are_quoted, pair_header, tab_separated, unquoted};
 use super::{Fault, weight};
 use crate::base::Groups;
 use crate::strings::{Builder, StateId, Transducer};
@@ -20,7 +20,8 @@ pub fn read_words<W: Weight>(text: &str, tokens: Tokens) -> Transducer<W> {
     Transducer::of_strings(strings.iter().collect())
 }
 
-const MOST_TITLES: usize = 10;
+/// Without a header, only so few lines are taken for a title.
+const SHORT_TITLE: usize = 10;
 
 fn is_single(line: &str) -> bool {
     tab_separated(line, 0).len() == 1
@@ -38,7 +39,7 @@ fn check_shape(lines: &[(usize, &str)]) -> Result<(), Fault> {
             .hint("save the map with tabs between its fields; a list of strings is a .txt file"));
     }
     let (titles, rest) = lines.split_at(lines.iter().take_while(|(_, line)| is_single(line)).count());
-    if (1..=MOST_TITLES).contains(&titles.len())
+    if (1..=SHORT_TITLE).contains(&titles.len())
         && line.trim().contains(' ')
         && rest.len() > titles.len() / 2
         && !rest.iter().any(|(_, line)| is_single(line))
@@ -59,17 +60,8 @@ pub fn read_map<W: Weight>(text: &str, tokens: Tokens) -> Result<Transducer<W>, 
     builder.initial.push((StateId(0), W::one()));
     builder.add_final(StateId(1), W::one());
     let mut lines: Vec<(usize, &str)> = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).collect();
-    let is_header = |line: &str| {
-        tab_separated(line, 0).iter().map(|name| unquoted(name).trim().to_lowercase()).take(2).eq(["input", "output"])
-    };
-    // What stands above a header is a title.
-    match lines
-        .iter()
-        .take(MOST_TITLES)
-        .position(|(_, line)| is_header(line))
-        .filter(|&at| lines[..at].iter().all(|(_, line)| is_single(line)))
-    {
-        Some(header) => _ = lines.drain(..=header),
+    match pair_header(&lines) {
+        Some(count) => _ = lines.drain(..count),
         None => check_shape(&lines)?,
     }
     let is_quoted = are_quoted(lines.iter().map(|&(_, line)| line));

@@ -23,7 +23,7 @@ use std::path::Path;
 pub use att::Dialect;
 pub use fault::{Fault, FileError};
 use openfst::Numerals;
-pub use output::{Output, write};
+pub use output::{Output, check_apart, write};
 
 use crate::base::Error;
 use crate::machine::{Machine, Typed};

@@ -1,10 +1,11 @@
 //! Writing files, so that a failure leaves neither part of one nor a damaged earlier one.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 
+use super::file::is_standard_input;
 use super::{Fault, FileError};
 
 /// A file that takes the place of any earlier one only once it is complete and on disk.
@@ -63,6 +64,18 @@ impl Write for Output {
     fn flush(&mut self) -> io::Result<()> {
         self.file.flush()
     }
+}
+
+/// Refuses an output that is one of some inputs, or the file behind standard input if `-` is among them.
+pub fn check_apart(output: &Path, inputs: &[PathBuf]) -> Result<(), FileError> {
+    let Ok(target) = output.canonicalize() else { return Ok(()) };
+    let real = |input: &PathBuf| if is_standard_input(input) { Path::new("/dev/stdin") } else { input }.canonicalize();
+    if inputs.iter().flat_map(real).any(|input| input == target) {
+        return Err(Fault::new("this is also an input, and would be overwritten")
+            .hint("choose another name for the output")
+            .in_file(output));
+    }
+    Ok(())
 }
 
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), FileError> {

@@ -2,6 +2,7 @@
 
 mod assemble;
 mod bytes;
+mod cascade;
 mod compose;
 mod contract;
 mod determinize;

@@ -5,7 +5,11 @@
 //! to come: that a right context follows each replacement made, and that none of the matches passed over completes.
 //! All of that is determined by the choices so far, so each choice of sites and replacements is exactly one path.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::subset::disjoint;
 use super::{Builder, Side, StateId, StringMachine, Transducer, Transition};
@@ -44,6 +48,7 @@ struct State {
     inside: Option<(Place, bool)>,
     /// Whether the last step was a replacement, and whether that one read anything.
     just_replaced: Option<bool>,
+    /// Left contexts in progress, besides those that start here.
     left: BTreeSet<Place>,
     /// Right contexts that must complete.
     owed: BTreeSet<Place>,
@@ -55,37 +60,56 @@ struct State {
 }
 
 struct Compiler<W> {
-    changes: Vec<std::sync::Arc<Transducer<W>>>,
+    changes: Vec<Arc<Transducer<W>>>,
     optional: Vec<bool>,
     patterns: Vec<Transducer<W>>,
     lefts: Vec<Transducer<W>>,
     rights: Vec<Transducer<W>>,
+    /// The left contexts that a symbol begins.
+    begun: RefCell<FxHashMap<Symbol, Vec<Place>>>,
 }
 
 /// All the rules in one pass. If `longest`, a match is the longest of those that start where it does.
 pub fn rewrite<W: Weight>(rules: &[RewriteRule<W>], direction: Direction, longest: bool) -> Result<Transducer<W>> {
     let (backwards, mut ends) = (direction == Direction::RightToLeft, boundaries());
     let turned = |machine: &StringMachine<W>| if backwards { machine.reverse()?.build() } else { machine.build() };
-    let changes: Vec<_> = rules.iter().map(|rule| turned(&rule.change)).collect::<Result<_>>()?;
-    let context = |side: usize| {
-        rules
-            .iter()
-            .map(|rule| within_text(&*turned(&rule.contexts[side ^ usize::from(backwards)])?).support(Side::Input))
-            .collect::<Result<_>>()
-    };
-    let patterns = changes.iter().map(|change| change.support(Side::Input)).collect::<Result<_>>()?;
-    let compiler = Compiler {
-        optional: rules.iter().map(|rule| rule.optional).collect(),
-        patterns,
-        lefts: context(0)?,
-        rights: context(1)?,
-        changes,
-    };
+    // Rules under the same conditions act as one, whose change is the sum of theirs.
+    let (mut kinds, mut compiler, mut sums) = (Numbering::default(), Compiler::new(), Vec::<Vec<_>>::new());
+    for rule in rules {
+        let [left, right] = [0, 1]
+            .map(|side| within_text(&*turned(&rule.contexts[side ^ usize::from(backwards)])?).support(Side::Input));
+        let (left, right) = (left?, right?);
+        let kind = kinds.number((rule.optional, [&left, &right].map(outline))) as usize;
+        if kind == sums.len() {
+            compiler.optional.push(rule.optional);
+            compiler.lefts.push(left);
+            compiler.rights.push(right);
+            sums.push(Vec::new());
+        }
+        sums[kind].push(rule.change.clone());
+    }
+    for terms in sums {
+        let change = match &terms[..] {
+            [only] => turned(only)?,
+            _ => Arc::new(turned(&StringMachine::sum(terms))?.share_beginnings()),
+        };
+        compiler.patterns.push(change.support(Side::Input)?);
+        compiler.changes.push(change);
+    }
     if backwards {
         ends.reverse();
     }
     let machine = compiler.compile(direction != Direction::Simultaneous, longest, ends)?.contract(0).reduce();
     Ok(if backwards { machine.reverse() } else { machine })
+}
+
+/// All that tells one deterministic acceptor from another.
+fn outline<W: Weight>(set: &Transducer<W>) -> impl Clone + Eq + std::hash::Hash + use<W> {
+    (
+        set.initial().first().map(|&(state, _)| state),
+        set.states().map(|state| set.is_final(state)).collect::<Vec<_>>(),
+        set.edges().map(|(state, t)| (state, t.input, t.next)).collect::<Vec<_>>(),
+    )
 }
 
 /// With classes that do not hold the boundaries, so that Σ in a context needs a real symbol.
@@ -117,13 +141,21 @@ fn accepts<W: Weight>(acceptors: &[Transducer<W>], &(rule, state): &Place) -> bo
 }
 
 impl<W: Weight> Compiler<W> {
+    fn new() -> Self {
+        let (changes, optional, patterns, lefts, rights, begun) = Default::default();
+        Self { changes, optional, patterns, lefts, rights, begun }
+    }
+
     fn rules(&self) -> std::ops::Range<u32> {
         0..self.changes.len() as u32
     }
 
     fn remember(&self, state: &mut State, symbol: Symbol) {
         state.left = advance(&self.lefts, &state.left, symbol);
-        state.left.extend(self.rules().filter_map(|rule| start(&self.lefts, rule)));
+        let begin = || self.rules().filter_map(|rule| step(&self.lefts, start(&self.lefts, rule)?, symbol)).collect();
+        state.left.extend(self.begun.borrow_mut().entry(symbol).or_insert_with(begin).iter());
+        // So that states which differ only by a context that is back at its start are one.
+        state.left.retain(|&place| Some(place) != start(&self.lefts, place.0));
     }
 
     /// Bars the right contexts of the patterns that are complete here. `None` if that breaks a promise at once.
@@ -173,8 +205,7 @@ impl<W: Weight> Compiler<W> {
         };
 
         let (mut states, mut builder) = (Numbering::default(), Builder::with_states(0));
-        let mut initial =
-            State { left: self.rules().filter_map(|rule| start(&self.lefts, rule)).collect(), ..State::default() };
+        let mut initial = State::default();
         self.remember(&mut initial, first);
         builder.initial.push((StateId(states.number(initial)), W::one()));
         while let Some(state) = states.keys().get(builder.finals.len()).cloned() {
@@ -214,27 +245,22 @@ impl<W: Weight> Compiler<W> {
                     add(Label::EPSILON, Label::EPSILON, change.final_weight(at), next);
                 }
             } else {
-                let applicable = |rule: &u32| {
-                    state.just_replaced != Some(false)
-                        && state.left.iter().any(|place| place.0 == *rule && accepts(&self.lefts, place))
-                };
+                let here = self.rules().filter_map(|rule| start(&self.lefts, rule)).chain(state.left.iter().copied());
+                let applicable: BTreeSet<u32> = here
+                    .filter(|place| state.just_replaced != Some(false) && accepts(&self.lefts, place))
+                    .map(|(rule, _)| rule)
+                    .collect();
                 let patterns = |chosen: &dyn Fn(&u32) -> bool| {
-                    self.rules()
-                        .filter(|rule| applicable(rule) && chosen(rule))
-                        .filter_map(|rule| start(&self.patterns, rule))
-                        .collect()
+                    applicable.iter().copied().filter(chosen).filter_map(|rule| start(&self.patterns, rule)).collect()
                 };
-                for rule in self.rules().filter(applicable) {
+                let rivals: BTreeSet<Place> = patterns(&|_| longest);
+                for &rule in &applicable {
                     for (at, weight) in self.changes[rule as usize].initial() {
                         add(
                             Label::EPSILON,
                             Label::EPSILON,
                             weight,
-                            State {
-                                inside: Some(((rule, *at), false)),
-                                rivals: patterns(&|_| longest),
-                                ..state.clone()
-                            },
+                            State { inside: Some(((rule, *at), false)), rivals: rivals.clone(), ..state.clone() },
                         );
                     }
                 }

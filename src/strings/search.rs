@@ -8,13 +8,11 @@
 use std::sync::Arc;
 
 use super::lookahead::{self, Lookahead};
-use super::{Side, StateId, StringMachine, Transducer, Transition};
+use super::{Side, StateId, StringMachine, Transducer, Transition, cascade};
 use crate::base::{Groups, Result, post_order};
 use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
 
-/// Neighbours in a cascade are composed beforehand while the result is no larger than this, or than four times the two.
-const JOINED_SIZE: usize = 400_000;
 /// The search is bounded if this many states can be reached before reading anything.
 const WIDE_START: usize = 2_000;
 /// A machine with at most this many states gets a table of its transitions for each ASCII character.
@@ -120,23 +118,7 @@ impl<'a, W: Weight> Scratch<'a, W> {
 
 impl<W: Weight> Search<W> {
     pub fn new(machine: &StringMachine<W>) -> Result<Self> {
-        let (mut stages, mut pending) = (Vec::<Arc<Transducer<W>>>::new(), vec![machine.clone()]);
-        while let Some(machine) = pending.pop() {
-            if let Some((left, right)) = machine.factors() {
-                pending.extend([right, left]);
-                continue;
-            }
-            let stage = machine.build()?;
-            match stages.last_mut().and_then(|last| {
-                Some((
-                    last.compose_within(&stage, JOINED_SIZE.max(4 * (last.size() + stage.size())).into()).ok()?,
-                    last,
-                ))
-            }) {
-                Some((joined, last)) => *last = Arc::new(if pending.is_empty() { joined } else { joined.reduce() }),
-                None => stages.push(stage),
-            }
-        }
+        let stages = cascade::stages(machine)?;
         let first = &stages[0];
         let reading = |state, code| first.reading(state, Symbol::numbered(code)).map(|t| first.position(t) as u32);
         let row = |state| (0..ASCII as u32).map(move |code| reading(state, code));

@@ -3,6 +3,7 @@
 use super::lexer::Token;
 
 const COMPOSITION: &str = "composition is `∘`, or `>>` in ASCII";
+pub const PLUS: &str = "`+` is the sum; one or more is `X⁺`, or `X{1,}` in ASCII";
 const RULE: &str = "a rule is written rewrite { \"a\" -> \"b\" when \"c\" _ \"d\" }";
 
 pub fn of_character(character: char) -> &'static str {
@@ -34,7 +35,7 @@ pub fn of_name(name: &str, follows_dot: bool) -> Option<&'static str> {
         ("union", _) => "the union is `+`, or sum([A, B])",
         ("intersect", _) => "the intersection is `∩`, or `&` in ASCII",
         ("difference", _) => "A without the strings of B is `A \\ B`",
-        ("closure", _) => "the closure is `X*`, and one or more is `X⁺`",
+        ("closure", _) | ("star" | "plus" | "ques", true) => "the closure is `X*`, and one or more is `X⁺`",
         ("accep" | "acceptor", _) => "a string in quotes is its own acceptor",
         ("shortestpath", _) => "the best path is best(X)",
         ("shortestdistance", _) => "the sum over all paths is total(X)",
@@ -44,6 +45,11 @@ pub fn of_name(name: &str, follows_dot: bool) -> Option<&'static str> {
         ("epsilon", _) => "the empty string is `ε`, or `eps` in ASCII",
         _ => return None,
     })
+}
+
+/// For what stands from an error to the end of its line.
+pub fn of_rest_of_line(rest: &str) -> Option<&'static str> {
+    rest.contains(".#.").then_some("`#` starts a comment; the ends of a rule's input are BOS and EOS")
 }
 
 /// `last` holds the two tokens before one that cannot stand where it does, and that one. `expects` tells which
@@ -58,8 +64,19 @@ pub fn of_tokens(last: [Option<Token>; 3], expects: impl Fn(&str) -> bool) -> Op
         [_, Some(Plus), Some(Plus)] => {
             "`+` and `|` are the sum; one or more is `X⁺`, and a rule's context follows `when`"
         }
-        [_, Some(Plus), _] if wants_operand => "`+` is the sum; one or more is `X⁺`, or `X{1,}` in ASCII",
+        [_, Some(Plus), _] if wants_operand => PLUS,
         [_, _, Some(Cross)] if wants_operator => "`:` binds tightest, so put each side in parentheses: (A*):(B*)",
+        [_, _, Some(Assign)] if expects(")") => "arguments have no names, and equality is `==`",
+        [_, Some(Intersect), Some(Intersect)] => "conditions are joined by `and` and `or`",
+        [_, Some(OpenBrace), Some(Comma)] => "a repetition needs its least count, as in X{0,3}",
+        [_, _, Some(Comma)] if expects("]") => {
+            "a call takes round brackets, and Thrax's CDRewrite is a `rewrite` block"
+        }
+        [_, _, Some(Comma)] if expects(")") => "a list is written [a, b], and `print a, b` has no brackets",
+        [_, _, Some(Comma)] if expects("}") => {
+            "a block's items end with `;` or a new line; `rewrite parallel` applies its rules together"
+        }
+        [_, _, Some(Site)] if wants_operator => RULE,
         [_, _, Some(Assign)] if wants_operator => "a binding starts with `let`, and equality is `==`",
         [_, _, Some(Arrow | OptionalArrow)] if wants_operator => RULE,
         [_, _, Some(Greater)] if wants_operator => "a weight is written X @ 1.5, and comparisons do not chain",
@@ -75,6 +92,7 @@ pub fn of_tokens(last: [Option<Token>; 3], expects: impl Fn(&str) -> bool) -> Op
         [_, Some(Name("define" | "regex" | "export" | "var" | "def" | "func")), _] if begins_operand => {
             "a binding is written `let name = expression`"
         }
+        _ if begins_operand && expects(",") && !expects("or") => "a comma stands between the children of a node",
         _ if begins_operand && wants_operator => "concatenation is written `·`, or `.` in ASCII",
         [_, _, Some(token)] if token.is_reserved_word() && expects("name") && !wants_operand => "this word is reserved",
         _ => return None,

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use super::ast::BlockKind;
 use super::lexer::Token;
 use super::{Diagnostic, FileId, Span};
-use crate::base::limits;
+use crate::base::Error;
+use crate::base::limits::Cap;
 
 pub type Spanned<'a> = (usize, Token<'a>, usize);
 /// By the position of the `let` that each stands above.
@@ -55,7 +56,7 @@ pub fn opens_block(before: &[Spanned]) -> Option<Context> {
     }
 }
 
-pub fn lay_out(file: FileId, text: &str) -> Layout<'_> {
+pub fn lay_out(file: FileId, text: &str, nesting: Cap) -> Layout<'_> {
     let (raw, help_texts, mut errors) = without_comments(file, text);
     let mut open =
         vec![Open { context: Context::Script, closer: "", span: Span { file, start: 0, end: 0 }, literal: false }];
@@ -145,8 +146,10 @@ pub fn lay_out(file: FileId, text: &str) -> Layout<'_> {
                     _ => ("}", context == Context::TreeBlock),
                 };
                 open.push(Open { context, closer, span, literal });
-                if let Err(error) = limits::within(depth + 1, &limits::NESTING, "brackets open at once") {
-                    errors.push(Diagnostic::from(error).at(span));
+                if depth >= nesting.size {
+                    errors.push(
+                        Diagnostic::from(Error::TooLarge { what: "brackets open at once", cap: nesting }).at(span),
+                    );
                     return Layout { statements, help_texts, errors };
                 }
             }

@@ -11,8 +11,10 @@ mod outline;
 mod recovery;
 
 pub use diagnostic::{Diagnostic, FileId, Span};
-pub use outline::{KEYWORDS, Role, continues_statement, is_unfinished, last_expression, roles};
-pub use recovery::parse;
+pub use outline::{
+    KEYWORDS, Role, begins_statement, closes_bracket, continues_statement, is_unfinished, last_expression, roles,
+};
+pub use recovery::{MOST_ERRORS, parse};
 
 lalrpop_util::lalrpop_mod!(
     #[expect(clippy::all)]

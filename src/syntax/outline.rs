@@ -7,6 +7,7 @@ use logos::Logos;
 use super::ast::Statement;
 use super::lexer::Token;
 use super::{FileId, layout, parse};
+use crate::base::limits::NESTING;
 
 /// The reserved words, and those that are keywords only in their place.
 pub const KEYWORDS: [&str; 26] = [
@@ -67,7 +68,7 @@ pub fn roles(text: &str) -> impl Iterator<Item = (Range<usize>, Role)> {
 /// Whether more lines could complete the last statement, or the text ends with a help text.
 pub fn is_unfinished(text: &str) -> bool {
     let text = text.trim_end();
-    let errors = parse(FileId(0), text).1;
+    let errors = parse(FileId(0), text, (&NESTING).into()).1;
     errors.first().map_or_else(
         || text.lines().last().is_some_and(|line| line.trim_start().starts_with("##")),
         |error| error.is_unfinished,
@@ -79,8 +80,35 @@ pub fn continues_statement(line: &str) -> bool {
     Token::lexer(line).next().is_some_and(|token| token.is_ok_and(layout::continues))
 }
 
+/// Whether a line can only be the start of a statement, whatever is open before it.
+pub fn begins_statement(line: &str) -> bool {
+    let mut tokens = Token::lexer(line).flatten();
+    match [tokens.next(), tokens.next()] {
+        [Some(Token::Let), Some(Token::Name(_))] => true,
+        [Some(Token::Print | Token::Assert | Token::Import), Some(next)] => {
+            next.is_atom() || next == Token::OpenBracket
+        }
+        _ => false,
+    }
+}
+
+/// Whether a line closes a bracket that it did not open.
+pub fn closes_bracket(line: &str) -> bool {
+    let step = |open: usize, token| match token {
+        Token::OpenParen | Token::OpenBracket | Token::OpenBrace => Some(open + 1),
+        Token::CloseParen | Token::CloseBracket | Token::CloseBrace => open.checked_sub(1),
+        _ => Some(open),
+    };
+    Token::lexer(line).flatten().try_fold(0, step).is_none()
+}
+
 /// Where the last statement starts, if it is a bare expression.
 pub fn last_expression(text: &str) -> Option<usize> {
-    let is_bare = matches!(parse(FileId(0), text).0.statements.last(), Some(Statement::Expression(_)));
-    layout::lay_out(FileId(0), text).statements.last().filter(|_| is_bare).map(|(tokens, _)| tokens[0].0)
+    let is_bare =
+        matches!(parse(FileId(0), text, (&NESTING).into()).0.statements.last(), Some(Statement::Expression(_)));
+    layout::lay_out(FileId(0), text, (&NESTING).into())
+        .statements
+        .last()
+        .filter(|_| is_bare)
+        .map(|(tokens, _)| tokens[0].0)
 }

@@ -5,14 +5,15 @@ use lalrpop_util::ParseError;
 use super::ast::{Name, Script, Statement};
 use super::layout::{self, Layout, Spanned};
 use super::lexer::Token;
-use super::{Diagnostic, FileId, Span, grammar, messages};
+use super::{Diagnostic, FileId, Span, grammar, habits, messages};
+use crate::base::limits::Cap;
 
-/// Each error inside a block costs one more parse of it.
-const MOST_ERRORS: usize = 100;
+/// So many are looked for. Each costs one more parse of its block, or a search for a near name.
+pub const MOST_ERRORS: usize = 100;
 
 /// What can be parsed, and the errors in order. A block is kept without its faulty items.
-pub fn parse(file: FileId, text: &str) -> (Script, Vec<Diagnostic>) {
-    let Layout { statements, help_texts, mut errors } = layout::lay_out(file, text);
+pub fn parse(file: FileId, text: &str, nesting: Cap) -> (Script, Vec<Diagnostic>) {
+    let Layout { statements, help_texts, mut errors } = layout::lay_out(file, text, nesting);
     let (mut script, parser) = (Script::new(file, help_texts), grammar::StatementsParser::new());
     for (mut tokens, is_balanced) in statements {
         let parsed = loop {
@@ -35,6 +36,10 @@ pub fn parse(file: FileId, text: &str) -> (Script, Vec<Diagnostic>) {
             }
         };
         script.statements.extend(parsed);
+    }
+    for error in errors.iter_mut().take(MOST_ERRORS) {
+        let rest = error.span.and_then(|span| text[span.start..].lines().next());
+        error.hint = rest.and_then(habits::of_rest_of_line).map(String::from).or(error.hint.take());
     }
     errors.sort_by_key(|error| error.span.map(|span| span.start));
     (script, errors)

@@ -5,6 +5,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::parses::Parses;
 use super::{Grammar, Query, TreeDerivation, TreeMachine, TreeShape, chart};
 use crate::base::{Error, Result};
@@ -50,13 +52,13 @@ impl<W: Weight> Form<W> {
             TreeShape::Yields(acceptor) => bare(acceptor.clone()),
             TreeShape::Product(body, side, automaton) => body.form()?.product(*side, automaton.form()?)?,
             TreeShape::Sum(terms) => {
-                let forms = terms.iter().map(TreeMachine::form).collect::<Result<Vec<_>>>()?;
+                let forms = flattened(terms).into_iter().map(TreeMachine::form).collect::<Result<Vec<_>>>()?;
                 if forms.iter().all(|form| form.grammar.is_none()) {
                     return Ok(bare(StringMachine::sum(
                         forms.iter().filter_map(|form| form.yields[0].clone()).collect(),
                     )));
                 }
-                let sum = Grammar::sum(&forms.iter().map(|form| form.build()).collect::<Result<Vec<_>>>()?);
+                let sum = Grammar::sum(&forms.iter().map(|form| form.build()).collect::<Result<Vec<_>>>()?)?;
                 Self::plain(
                     Arc::new(sum),
                     forms.iter().flat_map(|form| form.models.clone()).collect(),
@@ -231,6 +233,19 @@ impl<W: Weight> Form<W> {
             .for_each(|derivation| (derivation.sides, derivation.models) = (step.sides, models.clone()));
         Ok(derivations)
     }
+}
+
+/// With the terms of nested sums in their place, so that `A + B + …` copies each rule once. A sum that stands twice is
+/// opened only once.
+fn flattened<W: Weight>(terms: &[TreeMachine<W>]) -> Vec<&TreeMachine<W>> {
+    let (mut flat, mut opened, mut pending) = (Vec::new(), FxHashSet::default(), Vec::from_iter(terms.iter().rev()));
+    while let Some(term) = pending.pop() {
+        match term.shape() {
+            TreeShape::Sum(inner) if opened.insert(term.identity()) => pending.extend(inner.iter().rev()),
+            _ => flat.push(term),
+        }
+    }
+    flat
 }
 
 /// A grammar whose source is still to be parsed against a lattice, and its sides that are the input and the output.

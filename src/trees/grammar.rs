@@ -9,7 +9,7 @@ use super::chart::Tables;
 use super::deduction::Program;
 use super::roots::RootIndex;
 use super::runs::RunIndex;
-use crate::base::{Error, Groups, Numbering, Result, id};
+use crate::base::{Error, Groups, Numbering, Result, id, limits};
 use crate::forest::{Forest, NodeId};
 use crate::strings::Side;
 use crate::symbol::Symbol;
@@ -331,7 +331,9 @@ impl<W: Weight> Grammar<W> {
         self.with_rules(self.names.clone(), starts, self.rules.clone())
     }
 
-    pub fn sum(terms: &[Arc<Self>]) -> Self {
+    pub fn sum(terms: &[Arc<Self>]) -> Result<Self> {
+        let count = terms.iter().map(|term| term.rules.len()).sum();
+        limits::within(count, &limits::GRAMMAR_SIZE, "rules in a tree machine")?;
         let (mut names, mut starts, mut rules, mut models) = (Vec::new(), Vec::new(), Vec::new(), 0);
         for term in terms {
             let offset = names.len() as u32;
@@ -346,7 +348,7 @@ impl<W: Weight> Grammar<W> {
             }));
             models += term.model_count;
         }
-        Self::combined(names, starts, rules, models)
+        Ok(Self::combined(names, starts, rules, models))
     }
 
     /// Converts the weights of the rules, in order, and then those of the starts.

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxHashMap;
+
 use super::form::Form;
 use super::{Grammar, Tree};
 use crate::base::{Error, Result, deep};
@@ -110,22 +112,32 @@ impl<W: Weight> TreeMachine<W> {
 
     /// Raises the weight of every derivation to a power.
     pub fn power(&self, exponent: &Number) -> Result<Self> {
-        let raise = |machine: &Self| deep(|| machine.power(exponent));
-        let by_parts = || {
+        self.power_with(exponent, &mut FxHashMap::default())
+    }
+
+    /// `done` holds the powers of the subexpressions so far, which may be shared.
+    fn power_with(&self, exponent: &Number, done: &mut FxHashMap<usize, Self>) -> Result<Self> {
+        if let Some(known) = done.get(&self.identity()) {
+            return Ok(known.clone());
+        }
+        let mut raise = |machine: &Self| deep(|| machine.power_with(exponent, done));
+        let mut by_parts = || {
             Ok::<Self, Error>(Self::from(match self.shape() {
                 TreeShape::Leaf(grammar) => return Ok(grammar.power(exponent)?.into()),
                 TreeShape::Yields(acceptor) => TreeShape::Yields(acceptor.power(exponent)?),
                 TreeShape::Product(machine, side, automaton) => {
                     TreeShape::Product(raise(machine)?, *side, raise(automaton)?)
                 }
-                TreeShape::Sum(terms) => TreeShape::Sum(terms.iter().map(raise).collect::<Result<_>>()?),
+                TreeShape::Sum(terms) => TreeShape::Sum(terms.iter().map(&mut raise).collect::<Result<_>>()?),
                 TreeShape::Scale(weight, body) => TreeShape::Scale(weight.power(exponent)?, raise(body)?),
                 TreeShape::Inverse(body) => TreeShape::Inverse(raise(body)?),
                 TreeShape::Project(side, body) => TreeShape::Project(*side, raise(body)?),
                 TreeShape::Compose(first, second) => TreeShape::Compose(raise(first)?, raise(second)?),
             }))
         };
-        by_parts().or_else(|error| Ok(self.build().map_err(|_| error)?.power(exponent)?.into()))
+        let power = by_parts().or_else(|error| self.build().map_err(|_| error)?.power(exponent).map(Self::from))?;
+        done.insert(self.identity(), power.clone());
+        Ok(power)
     }
 
     /// What queries work on. Computed once.

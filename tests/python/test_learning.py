@@ -68,7 +68,13 @@ def test_the_workflow_resumes_after_a_killed_job():
         'case "$*" in *"--block 3/4"*) [ -e killed ] || { touch killed; kill -9 $$; };; esac\nexec wfst "$@"\n'
     )
     wrapper.chmod(0o755)
-    settings = ["kernel=gappy(3, 0.7) + kernel(count(any{2}))", f"data={READS}", "options=--normalize", "blocks=4", "wfst=./flaky"]
+    settings = [
+        "kernel=gappy(3, 0.7) + kernel(count(any{2}))",
+        f"data={READS}",
+        "options=--normalize",
+        "blocks=4",
+        "wfst=./flaky",
+    ]
     command = [sys.executable, "-m", "snakemake", "-s", "examples/cluster/Snakefile", "--cores", "2"]
     command += ["--keep-going", "--rerun-incomplete", "--config", *settings]
     assert subprocess.run(command, check=False, capture_output=True).returncode != 0

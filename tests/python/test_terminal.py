@@ -1,4 +1,5 @@
 import os
+import subprocess
 import time
 from pathlib import Path
 
@@ -45,6 +46,7 @@ def test_completion_highlighting_continuation_and_history():
         "let f(n) = if n == 0 then 1 else f(n - 1) + f(n - 1); f(90)",
         'let x = concat(["ab" for k in 1..1e5]); edits(DNA + re"[ab]", 0.1, 0.1, 0.1)(x, x)',
         'let x = concat(["abc" for k in 1..3e5]); gappy(9, 0.5)(x, reverse(x))',
+        "let h(x, n) = if n == 0 then x else h([x, x], n - 1); h(1, 60) == h(1, 60)",
         'semiring exact real; let x = concat(["abc" for k in 1..3e3]); gappy(9, 1/3)(x, x)',
     ],
 )
@@ -58,3 +60,16 @@ def test_an_interrupt_returns_to_the_prompt(endless):
     terminal.expect_exact("interrupted")
     terminal.expect_exact("\x1b[?2004h")
     enter(terminal, "kept + 1", "42")
+
+
+def test_pasted_commands_paths_with_spaces_and_saving_twice():
+    Path("my file.wfst").write_text("let loaded = 7")
+    terminal = start()
+    enter(terminal, ":load my\t", "Loaded loaded")
+    enter(terminal, "\x1b[200~let x = 5\n:names\n-x; x + 100\x1b[201~", "loaded x", "105")
+    enter(terminal, ":save s.wfst", "Wrote")
+    assert subprocess.check_output(["wfst", "run", "s.wfst"], text=True) == "105\n"
+    enter(terminal, ":save s.wfst", "Wrote")
+    Path("s.wfst").write_text("# edited")
+    enter(terminal, ":save s.wfst", "has changed")
+    assert Path("s.wfst").read_text() == "# edited"

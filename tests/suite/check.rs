@@ -78,6 +78,17 @@ fn habits_get_our_spelling() {
         ("A<0.5> · B", "X @ 1.5"),
         ("CDRewrite[A]", "rewrite {"),
         ("Optimize[A]", "did you mean `optimize`"),
+        ("CDRewrite[A, B]", "round brackets"),
+        ("rewrite { A -> B when .#. _ }", "BOS"),
+        ("rewrite { A -> B / A _ }", "when"),
+        ("rewrite { A -> B, B -> A }", "parallel"),
+        ("grammar { start s; s -> S(s s) }", "comma"),
+        ("print(1, 2)", "no brackets"),
+        ("true && false", "`and`"),
+        ("A{,3}", "X{0,3}"),
+        ("A.star", "`X*`"),
+        ("spectrum(n = 2)", "no names"),
+        ("let C = A+\nC", "`X⁺`"),
         ("A // why", "comments start with `#`"),
     ];
     let mut script = Script::new("let A = \"a\"*; let B = \"b\"");

@@ -189,3 +189,24 @@ fn the_other_strand_warns_of_lower_case() {
     let outcome = folder.write("a.txt", "aac\ngtt\n").attempt(&["gram", "reverse_complement(spectrum(3))", "a.txt"]);
     assert!(outcome.errors.contains("a.txt:1: `a` is lower case"), "{}", outcome.errors);
 }
+
+#[test]
+fn titles_and_joined_files_add_no_records() {
+    let folder = Folder::new();
+    let gram = |text: &str| folder.write("a.txt", text).attempt(&["gram", "spectrum(2)", "a.txt"]);
+    let titles = "A line of title\n".repeat(50);
+    let dresses = [
+        "My data\nid,sequence\n1,ACGT\n2,GGT\n",
+        "My data\nsequence\nACGT\nGGT\n",
+        "My data\n@r\nACGT\n+\nIIII\n@s\nGGT\n+\nIII\n",
+        "\u{FEFF}>r\nACGT\n\u{FEFF}>s\nGGT\n",
+        &format!("{titles}>r\nACGT\n>s\nGGT\n"),
+        &format!("{titles}sequence,label\nACGT,1\nGGT,2\n"),
+        "Sequences\n>r\nACGT\n>s\nGGT\n",
+    ];
+    dresses.iter().for_each(|text| assert_eq!(gram(text).output, "3\t1\n1\t2\n", "{text}"));
+    assert!(gram("sequence\nACGT\n\nGGT\n").errors.contains("a.txt:3: skipped 1 blank line"));
+    for text in ["seq,label\nACGT,1\n", "sequence label\nACGT 1\n"] {
+        assert!(gram(text).errors.contains("a.txt:1: no header has a column named"), "{text}");
+    }
+}

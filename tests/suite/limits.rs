@@ -120,3 +120,60 @@ fn a_closed_pipe_is_no_error() {
     let finished = child.wait_with_output().unwrap();
     assert!(finished.status.success() && finished.stderr.is_empty());
 }
+
+#[test]
+fn long_sums_of_grammars_and_long_rewrite_blocks_work() {
+    let folder = Folder::new();
+    let terms: Vec<_> = (0..20_000).map(|at| format!("grammar {{ start s; s -> S(\"w{at}\") }}")).collect();
+    assert_eq!(
+        folder.write("s.wfst", format!("print total({})", terms.join(" + "))).run(&["run", "s.wfst"]),
+        "20000\n"
+    );
+    let doubled =
+        "let twice(X) = X ∩ X; let f(n) = if n == 0 then grammar { start s; s -> \"a\" } else twice(f(n - 1))";
+    assert_eq!(folder.run(&["eval", &format!("{doubled}; let Y = f(40)^2; 1")]), "1\n");
+    let rules: String = (0..300).map(|at| format!("\"<{at}>\" -> \"<{}>\"\n", at + 1)).collect();
+    folder.write("in.txt", "<7> <299>\n");
+    for (way, expected) in [("", "<300> <300>\n"), ("parallel", "<8> <300>\n")] {
+        folder.write("r.wfst", format!("let R = rewrite {way} {{\n{rules}}}"));
+        assert_eq!(folder.run(&["apply", "r.wfst", "in.txt"]), expected);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn what_the_system_refuses_is_reported_and_costs_no_file() {
+    let folder = Folder::new();
+    folder.write("d.txt", "ab\n".repeat(300)).write("old.wfm", "precious").write("d.tsv", "text\nab\n");
+    let shell = |line: &str| {
+        let mut shell = Command::new("bash");
+        finish(
+            shell
+                .args(["-o", "pipefail", "-c", line])
+                .env("W", env!("CARGO_BIN_EXE_wfst"))
+                .current_dir(folder.path("")),
+        )
+    };
+    let cases = [
+        ("ulimit -f 4; $W gram 'spectrum(1)' d.txt -o old.npy", "old.npy: file too large"),
+        ("$W gram 'spectrum(1)' -o d.tsv < d.tsv", "also an input"),
+        ("$W train 'Σ*' d.txt -o old.wfm > /dev/full", "cannot write the output"),
+        ("$W eval '[[1]]' --limit nesting=1", "more than 1 brackets"),
+    ];
+    for (line, cause) in cases {
+        let outcome = shell(line);
+        assert!(outcome.status == 1 && outcome.errors.to_lowercase().contains(cause), "{line}: {}", outcome.errors);
+    }
+    assert_eq!(folder.read("old.wfm"), b"precious");
+    for kilobytes in (200_000..=500_000).step_by(50_000) {
+        let outcome =
+            shell(&format!("ulimit -v {kilobytes}; $W eval 'let f(n) = if n == 0 then 0 else 1 + f(n - 1); f(19000)'"));
+        assert!(
+            outcome.output == "19000\n" || (outcome.status == 1 && outcome.errors.starts_with("Error:")),
+            "{}",
+            outcome.errors
+        );
+    }
+    assert_eq!(shell("$W train 're\"[ab]\"*' d.txt --iterations 3000 -o old.wfm | head -1").status, 0);
+    assert!(folder.run(&["info", "old.wfm"]).contains("acceptor"));
+}

@@ -78,3 +78,31 @@ fn commands_help_explain_and_draw() {
     assert!(outcome.errors.contains("did you mean `spectrum`") && outcome.errors.contains("did you mean `:draw`"));
     assert!(folder.read("picture-1.svg").starts_with(b"<svg") && folder.read("my.dot").starts_with(b"digraph"));
 }
+
+#[test]
+fn a_broken_statement_takes_no_other_with_it() {
+    let outcome = enter(&Folder::new(), &[], "let x = (1\nprint 2\nlet y = 3\n[y,\n# why\n:names\n\n1 + nope\n");
+    assert_eq!((outcome.status, &*outcome.output), (1, "2\ny\n"));
+    assert!(
+        ["input:1:9", "input:4:1", "input:8:5"].iter().all(|place| outcome.errors.contains(place)),
+        "{}",
+        outcome.errors
+    );
+}
+
+#[test]
+fn an_acceptor_alone_shows_no_outputs() {
+    let shown = |input: &str| enter(&Folder::new(), &[], input).output;
+    assert!(shown("(\"a\":\"a\" @ 2) + \"b\":\"c\"").ends_with("2  \"a\"  \"a\"\n  1  \"b\"  \"c\"\n"));
+    assert_eq!(shown("best((\"a\" @ 2) + \"b\", 2)"), "2  \"a\"\n1  \"b\"\n");
+}
+
+#[test]
+fn every_keyword_has_help() {
+    let keywords =
+        ["let", "if", "for", "semiring", "tokens", "final", "when", "transducer", "rewrite", "wta", "wtt", "scftg"];
+    for keyword in keywords {
+        let help = enter(&Folder::new(), &[], &format!(":help {keyword}")).output;
+        assert!(help.contains(keyword) && help.lines().count() > 3, "{keyword}: {help}");
+    }
+}

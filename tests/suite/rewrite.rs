@@ -92,7 +92,13 @@ fn scan(rules: &[Rule], input: &str, left_sees_output: bool, longest: bool) -> B
 fn rules_agree_with_a_scan() {
     let random = &mut Rng::with_seed(1);
     for _ in 0..150 {
-        let rules: Vec<Rule> = (0..random.usize(1..3)).map(|_| Rule::random(random)).collect();
+        let mut rules: Vec<Rule> = (0..random.usize(1..4)).map(|_| Rule::random(random)).collect();
+        // Rules with the same contexts are compiled as one.
+        if let [first, .., last] = &mut rules[..]
+            && random.bool()
+        {
+            (last.left, last.right) = (first.left.clone(), first.right.clone());
+        }
         let (direction, longest) = (["ltr", "rtl", "simultaneous"][random.usize(..3)], random.bool());
         let block = rules.iter().map(Rule::code).collect::<Vec<_>>().join("\n");
         let ways = format!("{direction} parallel {}", if longest { "longest" } else { "" });

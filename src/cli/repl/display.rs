@@ -52,6 +52,8 @@ fn list(elements: &[Value]) -> Option<String> {
                 .to_string();
         return Some(format!("{}, …] ({} elements)", &first[..first.len() - 1], elements.len()));
     };
+    let are_derivations = elements.iter().all(|element| matches!(element, Value::Derivation(_)));
+    let rows = if are_derivations { without_copies(rows) } else { rows };
     let width = rows.iter().map(Vec::len).max().unwrap_or(0);
     let is_cut = elements.len() > MOST_ROWS || width > MOST_COLUMNS;
     Some(
@@ -65,9 +67,15 @@ fn list(elements: &[Value]) -> Option<String> {
 }
 
 fn cells(derivation: &Derivation) -> Vec<Value> {
-    let (input, output) = (derivation.input(), derivation.output());
-    let is_same = input.to_string() == output.to_string();
-    [derivation.weight(), input].into_iter().chain((!is_same).then_some(output)).collect()
+    vec![derivation.weight(), derivation.input(), derivation.output()]
+}
+
+/// Derivations lose their outputs if these all equal their inputs.
+fn without_copies(mut rows: Vec<Vec<Value>>) -> Vec<Vec<Value>> {
+    if rows.iter().all(|row| row[1].quoted() == row[2].quoted()) {
+        rows.iter_mut().for_each(|row| row.truncate(2));
+    }
+    rows
 }
 
 /// Numbers have six digits, and stand to the right.
@@ -127,7 +135,7 @@ fn summary<W: Weight>(machine: &Machine) -> String {
     match Derivation::best(typed, BEST_SHOWN + 1) {
         Ok(best) if best.is_empty() => format!("{heading}\n  no path"),
         Ok(best) => {
-            let rows: Vec<_> = best.iter().take(BEST_SHOWN).map(cells).collect();
+            let rows = without_copies(best.iter().take(BEST_SHOWN).map(cells).collect());
             format!("{heading}\n{}{}", table(&rows, "  "), if best.len() > BEST_SHOWN { "\n  …" } else { "" })
         }
         Err(Error::BareYields) => heading.into(),

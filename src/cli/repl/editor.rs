@@ -7,7 +7,7 @@ use rustyline::highlight::{CmdKind, Highlighter};
 use rustyline::hint::Hinter;
 use rustyline::validate::Validator;
 
-use super::session::{COMMANDS, OPERATORS};
+use super::help::{COMMANDS, OPERATORS};
 use crate::syntax::{self, Role};
 use crate::weight::SemiringKind;
 
@@ -92,6 +92,11 @@ impl Completer for Assistant {
                 } else {
                     (start - 1, found)
                 }
+            }
+            Some((":draw", rest))
+                if rest.trim_start().contains(' ') && !syntax::is_unfinished(&rest[..rest.rfind(' ').unwrap_or(0)]) =>
+            {
+                self.paths.complete_path(line, position)?
             }
             _ => (start, plain(self.names.iter().map(|name| &**name), &before[start..])),
         })

@@ -2,10 +2,12 @@
 
 mod display;
 mod editor;
+mod help;
+mod pipe;
 mod session;
 
 use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
@@ -14,7 +16,6 @@ use rustyline::{CompletionType, Config, Editor};
 use super::spec::Context;
 use super::{Result, notify, print};
 use crate::base::limits::{Stop, set_stop};
-use crate::format::file::Batches;
 use crate::syntax::{self, Diagnostic};
 use editor::Assistant;
 use session::{Outcome, Session};
@@ -22,7 +23,7 @@ use session::{Outcome, Session};
 /// Returns false if piped input had an error.
 pub fn run(context: &mut Context) -> Result<bool> {
     let session = Session::new(context);
-    if std::io::stdin().is_terminal() { converse(session).map(|()| true) } else { read_pipe(session) }
+    if std::io::stdin().is_terminal() { converse(session).map(|()| true) } else { pipe::read(session) }
 }
 
 fn is_unfinished(input: &str) -> bool {
@@ -51,15 +52,17 @@ fn converse(mut session: Session) -> Result<()> {
     let mut input = String::new();
     loop {
         editor.set_helper(Some(Assistant::new(session.names())));
-        match editor.readline(if input.is_empty() { "wfst> " } else { "  ... " }) {
+        let read = editor.readline(if input.is_empty() { "wfst> " } else { "  ... " });
+        let is_dropped = matches!(read, Err(ReadlineError::Interrupted));
+        match read {
             Ok(line) => input = input + &line + "\n",
-            Err(ReadlineError::Interrupted) => input.clear(),
+            Err(ReadlineError::Interrupted) => {}
             Err(ReadlineError::Eof) if input.is_empty() => return Ok(()),
             Err(ReadlineError::Eof) => input += "\n\n",
             Err(error) => return Err(unusable(error)),
         }
         // Two empty lines end even unfinished input, to show what it lacks.
-        if is_unfinished(&input) && !input.ends_with("\n\n\n") {
+        if !is_dropped && pieces(&input).pop().is_some_and(is_unfinished) && !input.ends_with("\n\n\n") {
             continue;
         }
         let whole = std::mem::take(&mut input);
@@ -69,51 +72,28 @@ fn converse(mut session: Session) -> Result<()> {
             notify(format!("Note: the history cannot be kept in {}: {error}", path.display()));
             history = None;
         }
-        if !whole.trim().is_empty() && session.enter(&whole, "input")? == Outcome::Quit {
-            return Ok(());
+        for piece in pieces(&whole).into_iter().filter(|piece| !is_dropped && !piece.trim().is_empty()) {
+            match session.enter(piece, 0)? {
+                Outcome::Quit => return Ok(()),
+                Outcome::Done | Outcome::Failed => {}
+            }
         }
     }
 }
 
-/// A statement runs when it is complete, unless the next line has already come and goes on with it.
-fn read_pipe(mut session: Session) -> Result<bool> {
-    let (mut batches, mut is_clean) = (Batches::open(Path::new("-"), Some(usize::MAX))?, true);
-    let (mut input, mut number, mut first) = (String::new(), 0, 1);
-    while !batches.is_over() {
-        let mut text = String::new();
-        batches.append_to(&mut text)?;
-        let lines: Vec<&str> = text.lines().chain(batches.is_over().then_some("")).collect();
-        let mut retry_at = 0;
-        for (at, line) in lines.iter().enumerate() {
-            (input, number) = (input + line + "\n", number + 1);
-            let is_filled = |line: &&&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
-            let next = || lines[at + 1..].iter().find(is_filled);
-            let (is_last, is_command) =
-                (batches.is_over() && at + 1 == lines.len(), input.trim_start().starts_with(':'));
-            let is_continued = || {
-                !is_command
-                    && is_filled(&line)
-                    && next()
-                        .is_some_and(|next| !next.trim_start().starts_with(':') && syntax::continues_statement(next))
-            };
-            // Only a closing bracket can end a long block, so it is not parsed anew for every line.
-            let may_end = input.len() < 4_096
-                || input.len() > retry_at
-                || line.contains('}')
-                || line.trim_start().starts_with([')', ']'])
-                || at + 1 == lines.len();
-            if !is_last
-                && (!may_end || is_continued() || (!is_filled(&line) && first < number) || is_unfinished(&input))
-            {
-                retry_at = if may_end { 2 * input.len() } else { retry_at };
-                continue;
-            }
-            match session.enter(&std::mem::take(&mut input), &format!("from line {first}"))? {
-                Outcome::Quit => return Ok(is_clean),
-                outcome => is_clean &= outcome == Outcome::Done,
-            }
-            first = number + 1;
+/// Typed or pasted lines, cut before each command and after it.
+fn pieces(input: &str) -> Vec<&str> {
+    let (mut pieces, mut start, mut end) = (Vec::new(), 0, 0);
+    for line in input.split_inclusive('\n') {
+        let piece = &input[start..end];
+        if !line.trim().is_empty()
+            && (session::is_command(line) || (session::is_command(piece) && !is_unfinished(piece)))
+        {
+            pieces.push(piece);
+            start = end;
         }
+        end += line.len();
     }
-    Ok(is_clean)
+    pieces.push(&input[start..]);
+    pieces
 }

@@ -3,44 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use rustyline::completion::unescape;
+
 use super::display;
+use super::help::{COMMANDS, help};
 use crate::base::limits;
 use crate::cli::spec::Context;
-use crate::cli::{Result, info, notify, print};
+use crate::cli::{Result, notify, print};
 use crate::eval::{Interpreter, Value, picture_format};
 use crate::format::{self, file};
 use crate::symbol::quote;
 use crate::syntax::{self, Diagnostic};
-
-/// Each command, what follows it, and what it does.
-pub const COMMANDS: [(&str, &str, &str); 8] = [
-    (":help", "[NAME]", "a function's formula and example; `:help operators` lists those"),
-    (":names", "", "what you have defined"),
-    (":load", "FILE", "run a script and take its names, semiring and tokens"),
-    (":save", "FILE", "what you typed without an error, as a script; :save! replaces a file"),
-    (":draw", "X [FILE]", "a picture, as .svg or .dot"),
-    (":time", "CODE", "run it, and say how long it took"),
-    (":explain", "X", "how a machine is built and computed, or a derivation's rules"),
-    (":quit", "", "leave, as Ctrl-D does"),
-];
-
-/// Each symbol, its names after a backslash, its ASCII spelling and its meaning.
-pub const OPERATORS: [(&str, &[&str], &str, &str); 14] = [
-    ("Σ", &["Sigma", "any"], "any", "any one symbol"),
-    ("ε", &["eps", "epsilon"], "eps", "the empty string"),
-    (":", &[], "", "A:B reads a string of A and writes one of B"),
-    ("*", &[], "", "X* is zero or more; X? is zero or one; X{m,n} is m to n"),
-    ("⁺", &["plus"], "{1,}", "one or more"),
-    ("⁻¹", &["inv"], "^-1", "the inverse: input and output swapped"),
-    ("^", &[], "", "X^λ raises each path's weight to a power"),
-    ("·", &["cdot", "times"], ".", "concatenation, or a product with a number"),
-    ("@", &[], "", "X @ w is X with the weight w"),
-    ("∘", &["circ"], ">>", "composition, the left machine first"),
-    ("∩", &["cap"], "&", "intersection; A \\ B is A without the strings of B"),
-    ("▷", &["rhd", "triangleright"], "|>", "M ▷ A weighs M's output by A"),
-    ("◁", &["lhd", "triangleleft"], "<|", "A ◁ M weighs M's input by A"),
-    ("+", &[], "|", "the sum"),
-];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Outcome {
@@ -53,7 +26,10 @@ pub struct Session<'a> {
     interpreter: &'a mut Interpreter,
     /// What has run, as a script.
     script: String,
-    saved: Vec<PathBuf>,
+    /// Each file that `:save` has written, and how much of the script it got.
+    saved: Vec<(PathBuf, usize)>,
+    /// Of the piped input, before the present statement.
+    lines_before: usize,
 }
 
 fn split(input: &str) -> Option<(&str, &str)> {
@@ -61,6 +37,11 @@ fn split(input: &str) -> Option<(&str, &str)> {
     input
         .starts_with(':')
         .then(|| input.split_once(char::is_whitespace).map_or((input, ""), |(command, rest)| (command, rest.trim())))
+}
+
+/// Whether a line is surely a command, and does not go on with the `:` of a cross product.
+pub fn is_command(line: &str) -> bool {
+    split(line).is_some_and(|(word, _)| COMMANDS.iter().any(|(name, ..)| *name == word.trim_end_matches('!')))
 }
 
 /// The part of an input that is code.
@@ -74,15 +55,17 @@ pub fn code_of(input: &str) -> &str {
 }
 
 fn unquoted(path: &str) -> PathBuf {
-    let path = Path::new(path.trim_matches(['"', '\'']));
+    let escape = (cfg!(unix) && !path.starts_with('\'')).then_some('\\');
+    let path = unescape(path.trim_matches(['"', '\'']), escape);
+    let path = Path::new(&*path);
     path.strip_prefix("~").ok().zip(std::env::home_dir()).map_or_else(|| path.into(), |(rest, home)| home.join(rest))
 }
 
 /// Code, and the name of a picture if one follows it.
 fn with_picture_file(text: &str) -> (&str, Option<PathBuf>) {
-    let start = match text.strip_suffix('"') {
-        Some(open) => open.rfind('"'),
-        None => text.rfind(char::is_whitespace),
+    let start = match text.chars().last() {
+        Some(quote @ ('"' | '\'')) => text[..text.len() - 1].rfind(quote),
+        _ => text.rmatch_indices(char::is_whitespace).map(|(at, _)| at).find(|&at| !text[..at].ends_with('\\')),
     };
     let parts = start.map(|start| (text[..start].trim(), unquoted(text[start..].trim())));
     let is_picture = |path: &Path| ["svg", "dot", "gv", "png", "pdf"].contains(&&*file::extension(path));
@@ -94,21 +77,32 @@ fn with_picture_file(text: &str) -> (&str, Option<PathBuf>) {
 impl<'a> Session<'a> {
     pub fn new(context: &'a mut Context) -> Self {
         let script = context.interpreter.mode.statements(None);
-        Self { interpreter: context.interpreter, script, saved: Vec::new() }
+        Self { interpreter: context.interpreter, script, saved: Vec::new(), lines_before: 0 }
     }
 
     pub fn names(&self) -> Vec<String> {
         self.interpreter.names().map(String::from).collect()
     }
 
-    /// An input that fails changes nothing. `place` names it in messages.
-    pub fn enter(&mut self, input: &str, place: &str) -> Result<Outcome> {
+    /// An input that fails changes nothing.
+    pub fn enter(&mut self, input: &str, lines_before: usize) -> Result<Outcome> {
+        self.lines_before = lines_before;
         limits::set_stop(None);
         let (before, typed) = (self.interpreter.checkpoint(), self.script.len());
         let done = match split(input) {
             Some((":quit" | ":q" | ":exit", _)) => return Ok(Outcome::Quit),
-            Some((command, rest)) => self.command(command, rest, place),
-            None => self.run(input.trim_end(), place),
+            Some((command, rest)) => self.command(command, rest),
+            None => self.run(input.trim_end()).map_err(|error| match input.trim().trim_end_matches("()") {
+                word @ ("exit" | "quit" | "help") => {
+                    error.with_hint(format!("commands start with a colon, as in :{word}"))
+                }
+                code if syntax::continues_statement(code)
+                    && error.span.is_some_and(|span| span.start + input.trim_start().len() == input.len()) =>
+                {
+                    error.with_hint("the line before has already run; to go on, end it with the operator")
+                }
+                _ => error,
+            }),
         };
         let Err(error) = done else { return Ok(Outcome::Done) };
         if error.is_closed_pipe {
@@ -122,40 +116,43 @@ impl<'a> Session<'a> {
         Ok(Outcome::Failed)
     }
 
-    fn evaluate(&mut self, code: &str, place: &str) -> Result<Option<Value>> {
+    fn evaluate(&mut self, code: &str) -> Result<Option<Value>> {
         self.interpreter.forget_imports();
-        let value = self.interpreter.run_named(code, place)?;
+        let value = self.interpreter.run_named(code, "input", self.lines_before)?;
         Ok(limits::proceed().map(|()| value)?)
     }
 
-    fn run(&mut self, code: &str, place: &str) -> Result<()> {
-        if let Some(value) = self.evaluate(code, place)? {
+    fn run(&mut self, code: &str) -> Result<()> {
+        if let Some(value) = self.evaluate(code)? {
             let shown = display::display(&value);
             limits::proceed()?;
             print(shown)?;
         }
         // In a script, only `print` shows a value.
         let (before, last) = code.split_at(syntax::last_expression(code).unwrap_or(code.len()));
+        let separator = if syntax::continues_statement(before) { "; " } else { "" };
         self.script.extend(
-            [before, if last.is_empty() { "" } else { "print " }, last, "\n"].into_iter().filter(|_| !code.is_empty()),
+            [separator, before, if last.is_empty() { "" } else { "print " }, last, "\n"]
+                .into_iter()
+                .filter(|_| !code.is_empty()),
         );
         Ok(())
     }
 
     /// Whatever the code defines is forgotten, as it is not saved.
-    fn value(&mut self, code: &str, place: &str) -> Result<Value> {
+    fn value(&mut self, code: &str) -> Result<Value> {
         let before = self.interpreter.checkpoint();
-        let value = self.evaluate(code, place)?;
+        let value = self.evaluate(code)?;
         self.interpreter.roll_back(before);
         value.ok_or_else(|| Diagnostic::new("this command needs an expression"))
     }
 
-    fn command(&mut self, command: &str, rest: &str, place: &str) -> Result<()> {
+    fn command(&mut self, command: &str, rest: &str) -> Result<()> {
         match (command, rest) {
-            (":help" | ":h" | ":?", name) => self.help(name),
+            (":help" | ":h" | ":?", name) => print(help(self.interpreter, name)?),
             (":names", _) => print(self.interpreter.defined_names().join(" ")),
             (":load" | ":save" | ":save!", "") => Err(Diagnostic::new(format!("{command} needs the name of a file"))),
-            (":load", path) => self.load(&unquoted(path), place),
+            (":load", path) => self.load(&unquoted(path)),
             (":save" | ":save!", path) => self.save(unquoted(path), command == ":save!"),
             (":draw", rest) => {
                 let (code, path) = with_picture_file(rest);
@@ -163,88 +160,33 @@ impl<'a> Session<'a> {
                     || (1..).map(|number| PathBuf::from(format!("picture-{number}.svg"))).find(|path| !path.exists());
                 let path = path.or_else(free).unwrap_or_default();
                 let picture =
-                    self.value(code, place)?.picture(picture_format(&path)?, None, self.interpreter.mode.semiring)?;
+                    self.value(code)?.picture(picture_format(&path)?, None, self.interpreter.mode.semiring)?;
                 format::write(&path, picture.as_bytes())?;
                 print(format!("Wrote {}", path.display()))
             }
             (":time", code) => {
                 let start = Instant::now();
-                self.run(code, place)?;
+                self.run(code)?;
                 print(format!("{:.1?}", start.elapsed()))
             }
-            (":explain", code) => print(display::explanation(&self.value(code, place)?)?),
+            (":explain", code) => print(display::explanation(&self.value(code)?)?),
             _ => Err(Diagnostic::new(format!("there is no command `{command}`"))
                 .with_hint(":help lists them")
                 .suggesting(command, COMMANDS.map(|(name, ..)| name))),
         }
     }
 
-    fn help(&self, name: &str) -> Result<()> {
-        let name = name.trim_end_matches("()");
-        let operator = |&(symbol, names, ascii, meaning): &(&str, &[&str], &str, &str)| {
-            format!(
-                "  {symbol:3} {ascii:5} {:7} {meaning}",
-                names.first().map(|name| format!("\\{name}")).unwrap_or_default()
-            )
-        };
-        let command =
-            |(name, rest, meaning): &(&str, &str, &str)| format!("  {:16} {meaning}", format!("{name} {rest}"));
-        if let Some(entry) =
-            self.interpreter.entry(Some(name)).filter(|entry| !entry.help.is_empty() || entry.signature != name)
-        {
-            return print(info::help(&entry));
-        }
-        let lines: Vec<String> = match name {
-            "" => {
-                let start = "Type an expression to see its value, or `let name = …` to define one. Try spectrum(2)(\"abab\", \"babb\").";
-                let end = "Tab completes names and paths, and turns \\circ, \\inv, \\Sigma and the like into symbols. Ctrl-C stops a computation.\n\
-                           `:help library` lists the functions.";
-                [start.into()].into_iter().chain(COMMANDS.iter().map(command)).chain([end.into()]).collect()
-            }
-            "operators" => OPERATORS.iter().map(operator).collect(),
-            "library" => {
-                let names = |entries: &[crate::eval::Entry]| {
-                    entries.iter().filter_map(|entry| entry.signature.split('(').next()).collect::<Vec<_>>().join(" ")
-                };
-                self.interpreter
-                    .library()
-                    .chunk_by(|a, b| a.section == b.section)
-                    .map(|entries| format!("{}: {}", entries[0].section, names(entries)))
-                    .collect()
-            }
-            _ if self.interpreter.entry(Some(name)).is_some() => {
-                vec![format!("`{name}` has no help text; `##` lines above a `let` give it one")]
-            }
-            _ if syntax::KEYWORDS.contains(&name) => vec![format!(
-                "`{name}` is a keyword; the manual's page on the language describes it, and `wfst examples` shows it in use"
-            )],
-            _ => {
-                let operators =
-                    OPERATORS.iter().filter(|(symbol, _, ascii, _)| [symbol, ascii].contains(&&name)).map(operator);
-                operators
-                    .chain(COMMANDS.iter().filter(|(own, ..)| own[1..] == *name.trim_start_matches(':')).map(command))
-                    .collect()
-            }
-        };
-        if lines.is_empty() {
-            return Err(
-                Diagnostic::new(format!("there is no help for `{name}`")).suggesting(name, self.interpreter.names())
-            );
-        }
-        print(lines.join("\n"))
-    }
-
-    fn load(&mut self, path: &Path, place: &str) -> Result<()> {
+    fn load(&mut self, path: &Path) -> Result<()> {
         let literal = quote(&path.to_string_lossy(), '"');
         if format::MachineFormat::of(path).is_some() {
             return Err(Diagnostic::new(":load runs a script, but this file holds a machine")
                 .with_hint(format!("write let M = load({literal})")));
         }
         let (before, mode) = (self.interpreter.checkpoint(), self.interpreter.mode);
-        self.run(&format!("import {literal}"), place)?;
+        self.run(&format!("import {literal}"))?;
         let (names, settings) =
             (self.interpreter.names_since(&before).join(" "), self.interpreter.imported_mode.statements(Some(mode)));
-        self.run(settings.trim_end(), place)?;
+        self.run(settings.trim_end())?;
         print(format!(
             "Loaded {}",
             [&*names]
@@ -257,15 +199,18 @@ impl<'a> Session<'a> {
     }
 
     fn save(&mut self, path: PathBuf, replaces: bool) -> Result<()> {
-        let is_same =
-            |other: &PathBuf| path.canonicalize().is_ok_and(|own| other.canonicalize().is_ok_and(|other| own == other));
-        if self.interpreter.files_read.iter().any(is_same) {
+        let is_unchanged = |(saved, length): &(PathBuf, usize)| {
+            *saved == path && std::fs::read(saved).is_ok_and(|held| held == self.script.as_bytes()[..*length])
+        };
+        if format::check_apart(&path, &self.interpreter.files_read).is_err() {
             return Err(Diagnostic::new(format!(
                 "what you typed reads {}, so it cannot be saved there",
                 path.display()
             )));
-        } else if path.exists() && !replaces && !self.saved.iter().any(is_same) {
-            return Err(Diagnostic::new(format!("{} exists", path.display())).with_hint(":save! replaces it"));
+        } else if path.exists() && !replaces && !self.saved.iter().any(is_unchanged) {
+            let was_saved = self.saved.iter().any(|(saved, _)| *saved == path);
+            let state = if was_saved { "has changed since it was saved" } else { "exists" };
+            return Err(Diagnostic::new(format!("{} {state}", path.display())).with_hint(":save! replaces it"));
         }
         format::write(&path, self.script.as_bytes())?;
         print(format!("Wrote {}", path.display()))?;
@@ -276,7 +221,7 @@ impl<'a> Session<'a> {
                 "Note: paths in a script are relative to its folder, and those typed here were relative to the current one",
             );
         }
-        self.saved.push(path);
+        self.saved.push((path, self.script.len()));
         Ok(())
     }
 }

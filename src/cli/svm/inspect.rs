@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::base::Error;
 use crate::cli::labels::Classes;
 use crate::cli::spec::Context;
-use crate::cli::{Result, compile, print, rounded, usage_error};
+use crate::cli::{Result, compile, print, print_aside, rounded, usage_error};
 use crate::learn::pair_index;
 use crate::learn::svm::{Predictor, Svm};
 use crate::machine::{Machine, Typed};
@@ -84,14 +84,14 @@ pub fn fold(arguments: &Fold, context: &mut Context) -> Result<()> {
         svm.fold_decision(decision, sign).and_then(|folded| folded.automaton(0)?.build()).map_err(unfoldable)?;
     let machine = Machine::new(Typed::String(automaton.into()), Some(tokens));
     output.write(&compile::encode(&machine, format, None, &arguments.output)?)?;
-    output.finish()?;
     let bias = sign * svm.decisions[decision].bias;
-    print(format!(
+    print_aside(format!(
         "A(x){} {} {}",
         if svm.normalize { " / sqrt(K(x, x))" } else { "" },
         if bias < 0.0 { '-' } else { '+' },
         bias.abs()
-    ))
+    ))?;
+    output.finish()
 }
 
 pub fn describe(svm: &Svm) -> Vec<(&'static str, String)> {

@@ -9,7 +9,7 @@ use crate::cli::data::note_null_records;
 use crate::cli::labels::{Examples, Labelled, number};
 use crate::cli::sink::{self, Sink};
 use crate::cli::spec::{Context, Spec};
-use crate::cli::{Result, compile, notify, one_of, print, rounded, usage_error};
+use crate::cli::{Result, compile, notify, one_of, print, print_aside, rounded, usage_error};
 use crate::format::model;
 use crate::learn::Scores;
 use crate::learn::svm::{ClassWeights, Parameters, Rows, Svm, cross_validate, fit};
@@ -205,6 +205,7 @@ pub fn search(arguments: &Search, context: &mut Context) -> Result<()> {
         (arguments.by.map_or(0, measure), arguments.cost.iter().map(|&cost| training.parameters(cost, &examples)));
     let all_parameters = all_parameters.collect::<Result<Vec<_>>>()?;
     let output = output.as_deref().map(|path| context.sink(Some(path))).transpose()?;
+    let print = if output.is_some() { print_aside } else { |text| print(text) };
     print(format!("kernel\tC\t{}", names.join("\t")))?;
     let (mut best, mut best_svm) = (None::<([f64; 2], _, _, _)>, None);
     for candidate in &candidates {

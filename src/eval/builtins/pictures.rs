@@ -38,6 +38,7 @@ fn draw(call: &mut Call) -> Result<Value> {
         return Ok(Value::text(&picture(format)?));
     }
     let path = call.folder.join(&name);
+    format::check_apart(&path, call.files_read)?;
     format::write(&path, picture(call.read(1, |_| picture_format(&path))?)?.as_bytes())?;
     Ok(call.value(1).clone())
 }
@@ -74,6 +75,7 @@ fn of_machine<W: Weight>(machine: &Typed<W>, format: PictureFormat) -> Result<St
 fn heat_map(rows: &[Value], format: PictureFormat, labels: Option<&[String]>) -> Result<String> {
     let numbers =
         |row: &Value| row.members().iter().map(|value| Some(value.as_number()?.to_f64())).collect::<Option<Vec<_>>>();
+
     let matrix = rows.iter().map(numbers).collect::<Option<Vec<_>>>();
     let is_matrix = |matrix: &Vec<Vec<f64>>| {
         !matrix.is_empty() && matrix.iter().all(|row| !row.is_empty() && row.len() == matrix[0].len())
@@ -82,7 +84,10 @@ fn heat_map(rows: &[Value], format: PictureFormat, labels: Option<&[String]>) ->
         Diagnostic::new("a list can be drawn only if it is a matrix: rows of numbers, all of one length")
             .with_hint("draw one element, as in draw(xs[0], path)")
     })?;
-    if format == PictureFormat::Dot {
+    let is_nonzero = |value: Value| value.as_number().is_some_and(|number| !number.is_zero());
+    if matrix.iter().flatten().all(|&value| value == 0.0) && rows.iter().flat_map(Value::members).any(is_nonzero) {
+        return Err(Diagnostic::new("these values are too small to draw").with_hint("normalize the kernel"));
+    } else if format == PictureFormat::Dot {
         return Err(Diagnostic::new("a heat map can only be SVG"));
     }
     let numbered = |count: usize| (0..count).map(|at| at.to_string()).collect::<Vec<_>>();

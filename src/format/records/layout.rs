@@ -3,14 +3,13 @@
 use super::table::Table;
 use super::{Content, DataFormat, ReadOptions, Record, reads};
 use crate::base::counted;
+use crate::format::fields::{self, MOST_TITLES};
 use crate::format::file::{filled_lines, line_start};
 use crate::format::{Fault, brackets};
 use crate::trees::Tree;
 
 const SEQUENCE_COLUMNS: [&str; 2] = ["sequence", "text"];
 const LABEL_COLUMN: &str = "label";
-/// Titles may stand above the first header of FASTA, up to this many lines.
-const MOST_TITLES: usize = 10;
 
 pub enum Layout {
     Fasta,
@@ -26,7 +25,7 @@ fn guess(text: &str, extension: &str, names: &[&str], options: &ReadOptions) -> 
     let first: Vec<&str> = filled_lines(text)
         .map(|(_, line)| line)
         .filter(|line| !reads::is_comment(line))
-        .take(MOST_TITLES + 2)
+        .take(MOST_TITLES + 3)
         .collect();
     let has_read = || first.windows(2).any(|pair| pair[0].starts_with('>') && reads::is_sequence(pair[1]));
     match (extension, &first[..]) {
@@ -43,14 +42,37 @@ fn guess(text: &str, extension: &str, names: &[&str], options: &ReadOptions) -> 
         ("fastq" | "fq", _) => DataFormat::Fastq,
         ("csv" | "tsv" | "tab", _) => DataFormat::Table,
         _ if options.column.is_some() || options.label_column.is_some() => DataFormat::Table,
-        _ if Table::find(text, names, LABEL_COLUMN)
-            .is_some_and(|table| table.is_ok_and(|table| table.is_evident())) =>
-        {
+        _ if Table::find(text, names, LABEL_COLUMN).is_some_and(|table| table.is_ok_and(|table| table.is_evident)) => {
             DataFormat::Table
         }
+        (_, [line, ..]) if is_other_header(line) => DataFormat::Table,
         _ if has_read() => DataFormat::Fasta,
+        _ if first.windows(3).any(begins_fastq) => DataFormat::Fastq,
         _ => DataFormat::Lines,
     }
+}
+
+fn is_capitalized(word: &str) -> bool {
+    word.len() > 1 && word.chars().enumerate().all(|(at, letter)| letter.is_uppercase() == (at == 0))
+}
+
+fn begins_fastq(lines: &[&str]) -> bool {
+    lines[0].starts_with('@') && reads::is_sequence(lines[1]) && lines[2].starts_with('+')
+}
+
+/// A header with labels whose column of records has an unusual name, or which spaces separate.
+fn is_other_header(line: &str) -> bool {
+    let is_header = |separator: char| {
+        let names = fields::of_line(&line.to_lowercase(), Some(separator));
+        let has = |name: &str| names.iter().any(|own| own.trim() == name);
+        let is_prose = if separator == ' ' {
+            names.len() > 3 || !SEQUENCE_COLUMNS.into_iter().any(has)
+        } else {
+            names.iter().any(|name| name.trim().contains(' '))
+        };
+        names.len() > 1 && has(LABEL_COLUMN) && !is_prose
+    };
+    ['\t', ',', ';', '|', ' '].into_iter().any(is_header)
 }
 
 fn skipped(titles: usize, line: usize) -> Option<Fault> {
@@ -70,14 +92,18 @@ impl Layout {
                 let lines = || filled_lines(text).filter(|(_, line)| !reads::is_comment(line));
                 let titles = lines()
                     .take(MOST_TITLES)
-                    .take_while(|(_, line)| !line.contains('>') && !reads::is_sequence(line))
+                    .take_while(|(_, line)| !line.contains('>') && (!reads::is_sequence(line) || is_capitalized(line)))
                     .count();
                 match lines().nth(titles).filter(|(_, line)| line.starts_with('>')) {
                     Some((line, _)) => Start(Self::Fasta, line_start(text, line), skipped(titles, line)),
                     None => Start(Self::Fasta, 0, None),
                 }
             }
-            DataFormat::Fastq => Start(Self::Fastq, 0, None),
+            DataFormat::Fastq => {
+                let mut lines = filled_lines(text).take(MOST_TITLES + 1).enumerate();
+                let (titles, (line, _)) = lines.find(|(_, (_, line))| line.starts_with('@')).unwrap_or((0, (1, "")));
+                Start(Self::Fastq, line_start(text, line), skipped(titles, line))
+            }
             DataFormat::Lines => Start(Self::Lines, 0, None),
             DataFormat::Table => {
                 let missing = |names: &[&str], flag: &str| {
@@ -85,11 +111,13 @@ impl Layout {
                         .at(filled_lines(text).next().map_or(1, |(number, _)| number))
                         .hint(format!("name the column with {flag}"))
                 };
-                let no_sequences =
-                    || missing(&names, "--column, or pass --format lines if the file has no header").unfinished();
+                let no_sequences = || {
+                    missing(&names, "--column, or pass --format lines if the file has no header; tabs, commas, semicolons or bars separate columns").unfinished()
+                };
                 let label = options.label_column.as_deref().or(options.preferred[1].as_deref()).unwrap_or(LABEL_COLUMN);
                 let table = Table::find(text, &names, label).ok_or_else(no_sequences)??;
-                let (column, labels) = (table.column(&names)?.ok_or_else(no_sequences)?, table.column(&[label])?);
+                let labels = table.column(&[label, options.label_column.as_deref().unwrap_or(LABEL_COLUMN)])?;
+                let column = table.column(&names)?.ok_or_else(no_sequences)?;
                 if options.label_column.is_some() && labels.is_none() {
                     return Err(missing(&[label], "--label-column"));
                 }
@@ -106,6 +134,10 @@ impl Layout {
             Self::Table { table, column, .. } => table.header[*column] == "sequence",
             Self::Lines => false,
         }
+    }
+
+    pub fn has_one_column(&self) -> bool {
+        matches!(self, Self::Lines) || matches!(self, Self::Table { table, .. } if table.header.len() == 1)
     }
 
     /// How much of some whole lines can be read without knowing what follows. [`Self::records`] may find less.

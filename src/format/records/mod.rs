@@ -6,6 +6,7 @@ mod table;
 
 use std::path::{Path, PathBuf};
 
+use super::fields::MOST_TITLES;
 use super::file::{self, Batches, filled_lines, line_start};
 use super::{Fault, FileError};
 use crate::base::counted;
@@ -50,6 +51,16 @@ pub struct Record {
     pub content: Content,
 }
 
+/// The records of a whole text, if it starts as FASTA or FASTQ does.
+pub fn reads(text: &str) -> Option<Result<Vec<Record>, Fault>> {
+    let (options, mut lines) = (ReadOptions::default(), filled_lines(text).map(|(_, line)| line));
+    let is_read = lines.next()?.starts_with(['>', '@']) && reads::is_sequence(lines.next()?);
+    match Layout::of(text, "", &options) {
+        Ok(Start(layout @ (Layout::Fasta | Layout::Fastq), ..)) if is_read => Some(layout.records(text, &options)),
+        _ => None,
+    }
+}
+
 pub struct Records {
     batches: Batches,
     path: PathBuf,
@@ -62,15 +73,17 @@ pub struct Records {
     start: String,
     count: usize,
     notice: Option<Fault>,
-    /// In a plain file: the first blank line between records, and the last record's line.
+    /// Where a blank line might be an empty record: the first one before a record, their number, and the line at which
+    /// the next record is due.
     first_gap: Option<usize>,
-    last_line: usize,
+    blanks: usize,
+    next_line: usize,
 }
 
 impl Records {
     /// Each batch is about `batch_bytes` of the file, or what has arrived of a pipe.
     pub fn open(path: &Path, options: ReadOptions, batch_bytes: Option<usize>) -> Result<Self, FileError> {
-        let (layout, pending, lines_before, start, count, notice, first_gap, last_line) = Default::default();
+        let (layout, pending, lines_before, start, count, notice, first_gap, blanks) = Default::default();
         let batches = Batches::open(path, batch_bytes)?;
         Ok(Self {
             batches,
@@ -83,7 +96,8 @@ impl Records {
             count,
             notice,
             first_gap,
-            last_line,
+            blanks,
+            next_line: 1,
         })
     }
 
@@ -123,10 +137,11 @@ impl Records {
                 };
             (self.layout, self.notice) = (Some(layout), notice);
             self.discard(end);
+            self.next_line += self.lines_before;
         }
         let Some(layout) = &self.layout else { return Ok(Vec::new()) };
-        if matches!(layout, Layout::Lines) && self.lines_before < table::MOST_LINES_BEFORE {
-            self.start += &self.pending[..line_start(&self.pending, table::MOST_LINES_BEFORE)];
+        if matches!(layout, Layout::Lines) && self.lines_before < MOST_TITLES {
+            self.start += &self.pending[..line_start(&self.pending, MOST_TITLES)];
             if self.lines_before > 0
                 && !matches!(Layout::of(&self.start, "", &self.options), Ok(Start(Layout::Lines, ..)))
             {
@@ -147,9 +162,12 @@ impl Records {
         };
         for record in &mut records {
             (record.line, self.count) = (record.line + self.lines_before, self.count + 1);
-            self.last_line = record.line;
-            if matches!(layout, Layout::Lines) && !self.options.trees && record.line != self.count {
-                self.first_gap.get_or_insert(self.count);
+            if let (true, Content::Text(text)) = (layout.has_one_column(), &record.content) {
+                if record.line > self.next_line {
+                    self.first_gap.get_or_insert(self.next_line);
+                    self.blanks += record.line - self.next_line;
+                }
+                self.next_line = record.line + 1 + text.matches('\n').count();
             }
         }
         self.discard(end);
@@ -174,11 +192,7 @@ impl Records {
     /// What the user should hear about the lines read so far.
     pub fn notice(&self) -> Option<FileError> {
         let blanks = |line| {
-            Fault::new(format!(
-                "skipped {}; rows follow the other lines",
-                counted(self.last_line - self.count, "blank line")
-            ))
-            .at(line)
+            Fault::new(format!("skipped {}; rows follow the other lines", counted(self.blanks, "blank line"))).at(line)
         };
         self.first_gap.map(blanks).or_else(|| self.notice.clone()).map(|notice| notice.in_file(&self.path))
     }

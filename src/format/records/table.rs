@@ -1,10 +1,8 @@
 //! CSV and TSV with a header, wherever it is and whichever separator it has.
 
 use crate::format::Fault;
-use crate::format::fields::unquoted;
-
-/// Titles and comments may come before the header, up to this many lines.
-pub const MOST_LINES_BEFORE: usize = 50;
+use crate::format::fields::{self, MOST_TITLES};
+use crate::format::file::filled_lines;
 
 pub struct Table {
     /// The number of lines above the header that hold something.
@@ -14,7 +12,8 @@ pub struct Table {
     /// The header's.
     pub line: usize,
     separator: Option<char>,
-    has_label: bool,
+    /// Whether it is surely a table, in a file whose name does not say so.
+    pub is_evident: bool,
 }
 
 fn plain(name: &str) -> String {
@@ -39,6 +38,16 @@ impl Header {
         self.names.contains(&name.to_lowercase())
     }
 
+    /// Whether the first lines of what follows are plainly its rows: as wide, or else sequences in capitals.
+    fn heads(&self, rest: &str) -> bool {
+        let is_row = |line: &str| match self.separator {
+            Some(_) => fields::of_line(line, self.separator).len() == self.names.len(),
+            None => self.has("sequence") && line.bytes().all(|byte| byte.is_ascii_uppercase()),
+        };
+        let mut rows = filled_lines(rest).take(5).peekable();
+        !self.names.iter().any(|name| name.contains(' ')) && rows.peek().is_some() && rows.all(|(_, line)| is_row(line))
+    }
+
     /// Whether the lines just above, nearest first, show this to be one more row of a table with no header.
     fn continues<'a>(&self, above: impl Iterator<Item = &'a str>) -> bool {
         let is_alike = |line: &&str| !line.starts_with('#') && filled(line, self.separator).len() == self.names.len();
@@ -51,11 +60,7 @@ impl Header {
 
 /// The fields of one line that hold something, as names.
 fn filled(line: &str, separator: Option<char>) -> Vec<String> {
-    let fields = match separator {
-        Some(separator @ (',' | ';')) => quoted_fields(line, separator),
-        _ => split(line, separator),
-    };
-    fields.iter().map(|field| plain(field)).filter(|name| !name.is_empty()).collect()
+    fields::of_line(line, separator).iter().map(|field| plain(field)).filter(|name| !name.is_empty()).collect()
 }
 
 impl Table {
@@ -66,7 +71,7 @@ impl Table {
             .split_inclusive('\n')
             .scan(0, |start, line| Some((std::mem::replace(start, *start + line.len()), line)));
         let candidates = (1..).zip(lines).filter(|(_, (_, line))| !line.trim().is_empty());
-        let mut candidates = candidates.take(MOST_LINES_BEFORE).enumerate();
+        let mut candidates = candidates.take(MOST_TITLES + 1).enumerate();
         candidates.find_map(|(titles, (number, (start, line)))| {
             let header = Header::of(line.trim_end_matches('\n'), names)?;
             // A name on its own is a title if a row of several names follows, and not a sentence that has one.
@@ -76,25 +81,21 @@ impl Table {
                     next.names.len() > 1 && (next.has(label) || !next.names.iter().any(|name| name.contains(' ')))
                 });
             let is_row = !header.has(label) && header.continues(text[..start].lines().rev());
+            let is_evident = titles == 0 || header.has(label) || header.heads(&text[start + line.len()..]);
             let table = |mut rows: Vec<(usize, Vec<String>)>| {
                 let mut names: Vec<String> = rows.swap_remove(0).1.iter().map(|name| plain(name)).collect();
                 while names.pop_if(|name| name.is_empty()).is_some() {}
-                Self { titles, header: names, line: number, separator: header.separator, has_label: header.has(label) }
+                Self { titles, header: names, line: number, separator: header.separator, is_evident }
             };
             (!is_title && !is_row)
-                .then(|| fields(line, header.separator, None).map(table).map_err(|fault| fault.after(number - 1)))
+                .then(|| fields::rows(line, header.separator, None).map(table).map_err(|fault| fault.after(number - 1)))
         })
-    }
-
-    /// Whether it is surely a table, in a file whose name does not say so.
-    pub fn is_evident(&self) -> bool {
-        self.titles == 0 || self.has_label
     }
 
     /// Each row's line in some text below the header, and its fields, as many as the header has. Empty rows are left out.
     pub fn rows(&self, text: &str) -> Result<Vec<(usize, Vec<String>)>, Fault> {
         let Self { header, separator, .. } = self;
-        let mut rows = fields(text, *separator, Some(header.len()))?;
+        let mut rows = fields::rows(text, *separator, Some(header.len()))?;
         // With one column, only quotes tell an empty field from an empty row.
         rows.retain(|(_, fields)| {
             (separator.is_none() && !fields.is_empty()) || fields.iter().any(|field| !field.trim().is_empty())
@@ -131,86 +132,4 @@ impl Table {
         }
         Ok(self.header.iter().position(|other| *other == name))
     }
-}
-
-/// `width` is that of the header, if it is known.
-fn fields(text: &str, separator: Option<char>, width: Option<usize>) -> Result<Vec<(usize, Vec<String>)>, Fault> {
-    match separator {
-        Some(separator @ (',' | ';')) => quoted_rows(text, separator),
-        Some(separator) => Ok(line_rows(text, separator, width.unwrap_or(usize::MAX))),
-        None => Ok(single_fields(text)),
-    }
-}
-
-fn split(line: &str, separator: Option<char>) -> Vec<String> {
-    line.split(separator.unwrap_or('\n')).map(unquoted).collect()
-}
-
-fn quoted_fields(line: &str, separator: char) -> Vec<String> {
-    quoted_rows(line, separator).ok().and_then(|mut rows| rows.pop()).map_or_else(Vec::new, |(_, fields)| fields)
-}
-
-/// Text in these files has stray quotes, which must not swallow the rows or fields after them. So quotes hide a
-/// separator only in a line that would otherwise have too many fields.
-fn line_rows(text: &str, separator: char, width: usize) -> Vec<(usize, Vec<String>)> {
-    let fields = |line: &str| {
-        let fields = split(line, Some(separator));
-        let is_paired = || line.contains('"') && line.matches('"').count().is_multiple_of(2);
-        if fields.iter().skip(width).any(|field| !field.trim().is_empty()) && is_paired() {
-            quoted_fields(line, separator)
-        } else {
-            fields
-        }
-    };
-    (1..).zip(text.lines().map(fields)).collect()
-}
-
-/// With one column nothing separates fields, so a row is its line, or all that stands in a pair of quotes.
-fn single_fields(mut text: &str) -> Vec<(usize, Vec<String>)> {
-    let (mut rows, mut line) = (Vec::new(), 1);
-    while !text.is_empty() {
-        let line_end = |from: usize| text[from..].find('\n').map_or(text.len(), |at| from + at + 1);
-        let closed = quoted_length(text).filter(|&end| text[end..line_end(end)].trim().is_empty());
-        let (row, rest) = text.split_at(line_end(closed.unwrap_or(0)));
-        rows.push((line, Vec::from_iter((!row.trim().is_empty()).then(|| unquoted(row.trim())))));
-        (text, line) = (rest, line + row.matches('\n').count());
-    }
-    rows
-}
-
-/// The bytes from an opening quote through the first one that is not doubled.
-fn quoted_length(text: &str) -> Option<usize> {
-    let mut rest = text.strip_prefix('"')?;
-    loop {
-        rest = rest.split_once('"')?.1;
-        let Some(after) = rest.strip_prefix('"') else { return Some(text.len() - rest.len()) };
-        rest = after;
-    }
-}
-
-fn quoted_rows(text: &str, separator: char) -> Result<Vec<(usize, Vec<String>)>, Fault> {
-    let mut reader = csv::ReaderBuilder::new()
-        .has_headers(false)
-        .flexible(true)
-        .delimiter(separator as u8)
-        .from_reader(text.as_bytes());
-    let (mut rows, mut record, mut line, mut start) = (Vec::new(), csv::StringRecord::new(), 1, 0);
-    while reader.read_record(&mut record).map_err(|error| Fault::new(error.to_string()).at(line))? {
-        let raw = &text[std::mem::replace(&mut start, reader.position().byte() as usize)..start];
-        let own = raw.trim_start_matches('\n');
-        let number = line + raw.len() - own.len();
-        // A field runs over lines only between quotes that are its first and last character.
-        let is_quoted = |field: &str| own.contains(&format!("\"{}\"", field.replace('"', "\"\"")));
-        if record.iter().any(|field| field.contains('\n') && !is_quoted(field)) {
-            return Err(Fault::new("a quote in this row is never closed").at(number).unfinished());
-        }
-        rows.push((number, record.iter().map(unquoted_after_space).collect()));
-        line += raw.matches('\n').count();
-    }
-    Ok(rows)
-}
-
-/// `a, "b"` is not standard CSV, but people type it.
-fn unquoted_after_space(field: &str) -> String {
-    if field.starts_with(' ') { unquoted(field.trim()) } else { field.into() }
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Reader, Trie, Vectors};
-use crate::base::{Groups, Numbering, limits};
+use crate::base::{Groups, Numbering, Result, limits};
 use crate::symbol::Symbol;
 use crate::weight::{Real, Weight};
 
@@ -75,7 +75,7 @@ impl Unrolled {
     }
 
     /// The strings are given as positions in the alphabet.
-    pub fn extract(&self, strings: &Groups<u32>) -> Vectors<f64> {
+    pub fn extract(&self, strings: &Groups<u32>) -> Result<Vectors<f64>> {
         let mut vectors =
             Vectors::with_capacity((strings.len() * self.endings.len()).min(limits::FEATURE_VALUES.get()));
         // Within a batch, strings of like length share a vector.
@@ -85,10 +85,11 @@ impl Unrolled {
             order.sort_by_key(|&at| strings[at].len());
             let run = |group: &[usize]| dispatch!(crate::base::vector_level(), simd => self.run(simd, strings, group));
             let mut found: Vec<_> = order.par_chunks(LANES).flat_map_iter(run).collect();
+            limits::proceed()?;
             found.sort_by_key(|(at, _)| *at);
             found.into_iter().for_each(|(_, vector)| vectors.push(vector));
         }
-        vectors
+        Ok(vectors)
     }
 
     /// The group is sorted by length.
@@ -104,7 +105,7 @@ impl Unrolled {
         }
         let mut weights = vec![Lanes::default(); self.tables.len()];
         let mut found: Vec<(usize, Vec<(u32, f64)>)> = Vec::new();
-        for position in 0.. {
+        for position in (0..).take_while(|_| limits::proceed().is_ok()) {
             let ending = found.len()..group.partition_point(|&at| strings[at].len() <= position);
             found.extend(group[ending.clone()].iter().map(|&at| (at, Vec::with_capacity(self.endings.len()))));
             for same in self.endings.chunk_by(|a, b| a.0 == b.0).take_while(|_| !ending.is_empty()) {

@@ -72,7 +72,7 @@ impl Extractor {
         for (first, operands) in (0..).step_by(together).zip(operands.chunks(together)) {
             let mut trie = Trie::default();
             match self.unrolls.then(|| unroll(&self.reader.0[0], operands, &mut trie)).flatten() {
-                Some((unrolled, codes)) => visit(first, &unrolled.extract(&codes), &trie)?,
+                Some((unrolled, codes)) => visit(first, &unrolled.extract(&codes)?, &trie)?,
                 None => {
                     let (sides, trie) = self.reader.extract(operands, self.most_steps, |value| value.0.to_f64())?;
                     visit(first, &sides[0], &trie)?;

@@ -82,7 +82,7 @@ pub fn from_features(factors: &Factors<Real>, to_beat: f64, corpus: &Corpus) -> 
         let cost = [setup + unrolling, pairing];
         let build: Build = Box::new(move |corpus| {
             Ok(Box::new(Product::new(
-                unrolled.iter().map(|side| side.extract(&corpus.codes)).collect(),
+                unrolled.iter().map(|side| side.extract(&corpus.codes)).collect::<Result<_, _>>()?,
                 trie.len(),
                 corpus,
             )))
