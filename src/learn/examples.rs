@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::base::{Error, Groups, Numbering, Result, limits};
 use crate::forest::{Forest, NodeId};
 use crate::kernel::Operand;
-use crate::strings::{Builder, Side, StateId, StringMachine, Transducer};
+use crate::strings::{Side, StateId, StringMachine, Transducer};
 use crate::symbol::Symbol;
 use crate::trees::{Grammar, TreeMachine, TreeShape};
 use crate::weight::{Real, Weight};
@@ -37,18 +37,19 @@ impl Model {
 
     /// The same machine with other weights, without what they make useless.
     pub fn with_weights(&self, weights: &[Real]) -> Result<Self> {
-        let mut weights = weights.iter().copied();
-        let mut next = || weights.next().unwrap_or_else(Real::one);
         Ok(match self {
-            Self::Tree(_, grammar) => Self::of_tree_machine(&grammar.map_weights(|_| Ok(next()))?.trim().into())?,
+            Self::Tree(_, grammar) => {
+                let mut weights = weights.iter().copied();
+                let weighed = grammar.map_weights(|_| Ok(weights.next().unwrap_or_else(Real::one)))?;
+                Self::of_tree_machine(&weighed.trim().into())?
+            }
             Self::String(machine) => {
-                let mut builder = Builder::with_states(machine.state_count());
-                machine
-                    .edges()
-                    .for_each(|(state, transition)| builder.add(state, transition.redirected(next(), transition.next)));
-                builder.finals.fill_with(&mut next);
-                builder.initial = machine.initial().iter().map(|&(state, _)| (state, next())).collect();
-                Self::String(Arc::new(builder.finish().trim()))
+                // Every state has a parameter for its final weight, but only a final one has an edge.
+                let (inner, rest) = weights.split_at(machine.all_transitions().len());
+                let (finals, initial) = rest.split_at(machine.state_count());
+                let finals = machine.finals().map(|(state, _)| &finals[state.index()]);
+                let edges = inner.iter().chain(finals).chain(initial).map(|&weight| Ok(weight));
+                Self::String(Arc::new(machine.with_edge_weights(edges)?))
             }
         })
     }

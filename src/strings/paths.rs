@@ -196,7 +196,7 @@ impl<W: Weight> Transducer<W> {
     }
 
     /// With a new weight for each edge of the forest, and trimmed.
-    fn with_edge_weights(&self, mut weights: impl Iterator<Item = Result<W>>) -> Result<Self> {
+    pub fn with_edge_weights(&self, mut weights: impl Iterator<Item = Result<W>>) -> Result<Self> {
         let mut next = || weights.next().unwrap_or_else(|| Ok(W::zero()));
         let mut builder = Builder::with_states(self.state_count());
         for (state, transition) in self.edges() {
