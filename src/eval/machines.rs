@@ -77,6 +77,8 @@ fn typed_binary<W: Weight>(operator: Binary, call: &Call) -> Result<Value> {
         }
         Binary::Cross => strings("`:`").and_then(|(left, right)| Ok(Typed::String(left.cross(&right)?)))?,
         Binary::Without => strings("`\\`").and_then(|(left, right)| Ok(Typed::String(left.difference(&right)?)))?,
+        Binary::Plus if call.value(0).is_empty_sum() => call.machine::<W>(1)?,
+        Binary::Plus if call.value(1).is_empty_sum() => call.machine::<W>(0)?,
         Binary::Plus => Typed::sum(vec![call.machine(0)?, call.machine(1)?])?,
         Binary::Minus => Typed::sum(vec![call.machine(0)?, negate(call.machine(1)?)?])?,
         Binary::Power => power(call.machine(0)?, call.number(1)?)?,

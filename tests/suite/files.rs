@@ -202,11 +202,22 @@ fn titles_and_joined_files_add_no_records() {
         "\u{FEFF}>r\nACGT\n\u{FEFF}>s\nGGT\n",
         &format!("{titles}>r\nACGT\n>s\nGGT\n"),
         &format!("{titles}sequence,label\nACGT,1\nGGT,2\n"),
+        "# columns: id, sequence, label\n# made today\nid,sequence,label\n1,ACGT,1\n2,GGT,0\n",
+        "Columns: id, sequence, class\nid,sequence,class\n1,ACGT,1\n2,GGT,0\n",
+        "Run 5\nsample id\tsequence\ns1\tACGT\ns2\tGGT\n",
+        "My reads\nsequence\nacgt\nggt\n",
+        "Run 5\n>r\nAC GT\n>s\nGGT\n",
         "Sequences\n>r\nACGT\n>s\nGGT\n",
     ];
     dresses.iter().for_each(|text| assert_eq!(gram(text).output, "3\t1\n1\t2\n", "{text}"));
     assert!(gram("sequence\nACGT\n\nGGT\n").errors.contains("a.txt:3: skipped 1 blank line"));
-    for text in ["seq,label\nACGT,1\n", "sequence label\nACGT 1\n"] {
+    let prose = [
+        "hello\n> a reply\nThanks\nbye\n",
+        "hello\n@bob\nthanks\n+1\n",
+        "Hi\nCall, text, email\nred, green, blue\nbye, bye, now\n",
+    ];
+    prose.iter().for_each(|text| assert_eq!(gram(text).output.lines().count(), 4, "{text}"));
+    for text in ["seq,label\nACGT,1\n", "Run 5\nseq\tlabel\nACGT\t1\n", "sequence label\nACGT 1\n"] {
         assert!(gram(text).errors.contains("a.txt:1: no header has a column named"), "{text}");
     }
 }

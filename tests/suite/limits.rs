@@ -129,6 +129,7 @@ fn long_sums_of_grammars_and_long_rewrite_blocks_work() {
         folder.write("s.wfst", format!("print total({})", terms.join(" + "))).run(&["run", "s.wfst"]),
         "20000\n"
     );
+    assert_eq!(folder.run(&["eval", &format!("total(sum([]) + sum([{}, sum([])]))", terms[0])]), "1\n");
     let doubled =
         "let twice(X) = X ∩ X; let f(n) = if n == 0 then grammar { start s; s -> \"a\" } else twice(f(n - 1))";
     assert_eq!(folder.run(&["eval", &format!("{doubled}; let Y = f(40)^2; 1")]), "1\n");

@@ -106,3 +106,9 @@ fn every_keyword_has_help() {
         assert!(help.contains(keyword) && help.lines().count() > 3, "{keyword}: {help}");
     }
 }
+
+#[test]
+fn piped_statements_end_where_a_script_s_do() {
+    let script = "let q = \"b\"\nlet T = \"a\"\n  :q\nlet U = \"a\"\n:ε\nprint T(\"a\", \"b\"), U(\"a\", ε)\nprint tree\"(S\nlet it\n be)\"\n";
+    assert_eq!(enter(&Folder::new(), &[], script).output, "1 1\n(S let it be)\n");
+}

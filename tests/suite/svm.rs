@@ -479,3 +479,15 @@ fn learnt_weights_maximize_the_centred_alignment() {
     }
     folder.fails(&["align", "[spectrum(1), spectrum(1) - spectrum(2)]", "all.tsv"], 1, "[1] is not PDS");
 }
+
+#[test]
+fn predictions_are_scored_only_against_labels() {
+    let (folder, two) = (Folder::new(), ">0\nAAAA\n>1\nCCCC\n");
+    folder.write("d_0.fa", two).write("d_1.fa", format!("{two}{two}>2\nCCCC\n"));
+    let scores = |data: &[&str]| folder.attempt(&[&["svm", "predict", "m.wfm"], data].concat()).errors;
+    folder.run(&["svm", "train", "spectrum(2)", "d_0.fa", "-o", "m.wfm"]);
+    assert!(scores(&["d_0.fa", "d_1.fa"]).contains("accuracy 0.857143"));
+    folder.run(&["svm", "train", "spectrum(2)", "d_0.fa", "--regression", "-o", "m.wfm"]);
+    folder.write("part_1.txt", "AAAA\n").write("part_2.txt", "CCCC\n").write("s.fa", format!("{two}>2\nAC\n"));
+    assert_eq!(scores(&["part_1.txt", "part_2.txt"]) + &scores(&["s.fa"]), "");
+}

@@ -137,7 +137,7 @@ fn corpora_have_counts_and_comments() {
     folder.write("data", "% b\n").fails(&["train", "g.rtg", "data", "-o", "o.rtg"], 1, "read as a string");
     let fit = |machine: &str, data: &str| folder.write("data", data).run(&["train", machine, "data", "-o", "o.wfm"]);
     assert_eq!(fit("g.rtg", "(\nS\na\nb\n)\n"), fit("g.rtg", "(S a b)"));
-    assert_eq!(fit("DNA*", ">x\nac\ng\n>y\nTT\n"), fit("DNA*", "ACG\nTT\n"));
+    assert_eq!(fit("DNA*", "Run 5\n>x\nac\ng\n>y\nTT\n"), fit("DNA*", "ACG\nTT\n"));
     assert_eq!(
         fit("(re\"[a-z]\"*):(re\"[a-z]\"*)", "Pairs\ninput\toutput\na\tb\n"),
         fit("(re\"[a-z]\"*):(re\"[a-z]\"*)", "a\tb\n")

@@ -47,10 +47,13 @@ impl Pending {
         if self.start.is_none() || !is_filled(line) {
             return false;
         }
-        let goes_on =
-            syntax::continues_statement(line) && !line.trim_start().starts_with(':') && !self.code().starts_with(':');
+        let may_be_command =
+            line.strip_prefix(':').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '?'));
+        let goes_on = syntax::continues_statement(line) && !may_be_command && !self.code().starts_with(':');
+        let is_in_tree = || self.text.rsplit_once("tree\"").is_some_and(|(_, rest)| !rest.contains('"'));
         let may_end = self.has_closed || !(SHORT..2 * self.parsed).contains(&self.text.len());
-        is_command(line) || syntax::begins_statement(line) || (!goes_on && may_end && self.is_whole())
+        ((is_command(line) || syntax::begins_statement(line)) && !is_in_tree())
+            || (!goes_on && may_end && self.is_whole())
     }
 
     fn run(&mut self, session: &mut Session) -> Result<Outcome> {

@@ -16,6 +16,14 @@ pub struct Judge<'a> {
     first_foreign: Option<String>,
     /// Whether any label is more than the first word of a header, which may be only a name.
     is_meant: bool,
+    /// Whether any came from a file's name.
+    uses_files: bool,
+    /// The last label, while all have counted up by one.
+    serial: Option<f64>,
+}
+
+fn is_next(before: Option<f64>, after: Option<f64>) -> bool {
+    before.is_some_and(|value| after == Some(value + 1.0))
 }
 
 impl<'a> Judge<'a> {
@@ -27,6 +35,8 @@ impl<'a> Judge<'a> {
             foreign: 0,
             first_foreign: None,
             is_meant: false,
+            uses_files: false,
+            serial: None,
         }
     }
 
@@ -37,14 +47,20 @@ impl<'a> Judge<'a> {
     /// Where a file's labels are, from its first records. `None` if its headers only number them.
     pub fn label_source(&self, source: &Source, origins: &[Origin]) -> Option<LabelSource> {
         let values: Vec<Option<f64>> = origins.iter().map(|origin| origin.name.as_deref().and_then(number)).collect();
-        let is_serial = values.len() > self.classes.names.len().max(3)
-            && values.windows(2).all(|pair| pair[0].is_some_and(|value| pair[1] == Some(value + 1.0)));
-        let are_labels = origins.iter().any(|origin| origin.stated_label.is_some())
-            || (!is_serial && origins.iter().all(|origin| origin.label().is_some_and(|label| self.knows(label))));
-        match &source.class {
-            Some(_) if source.is_stated || !are_labels => Some(LabelSource::Files),
-            _ => (are_labels || !is_serial).then_some(LabelSource::Records),
+        let is_serial = self.are_serial(values.len(), values.windows(2).all(|pair| is_next(pair[0], pair[1])));
+        let known = origins.iter().filter(|origin| origin.label().is_some_and(|label| self.knows(label))).count();
+        let are_labels =
+            origins.iter().any(|origin| origin.stated_label.is_some()) || (!is_serial && 2 * known > origins.len());
+        // A number in a file's name is no target.
+        if source.is_stated || (source.class.is_some() && !are_labels && !self.classes.names.is_empty()) {
+            Some(LabelSource::Files)
+        } else {
+            (are_labels || !is_serial).then_some(LabelSource::Records)
         }
+    }
+
+    fn are_serial(&self, count: usize, are_consecutive: bool) -> bool {
+        are_consecutive && count > self.classes.names.len().max(2)
     }
 
     pub fn add(&mut self, source: &Source, from: Option<LabelSource>, origin: &Origin, decisions: &[f64]) {
@@ -54,7 +70,9 @@ impl<'a> Judge<'a> {
         else {
             return;
         };
-        self.is_meant |= origin.stated_label.is_some() || from == Some(LabelSource::Files);
+        self.uses_files |= from == Some(LabelSource::Files);
+        self.is_meant |= origin.stated_label.is_some() || self.uses_files;
+        self.serial = number(label).filter(|&value| self.records == 1 || is_next(self.serial, Some(value)));
         self.tally.add_class(self.classes.find(label), decisions);
         number(label).into_iter().for_each(|truth| self.tally.add_number(truth, decisions[0]));
         if !self.knows(label) {
@@ -65,7 +83,8 @@ impl<'a> Judge<'a> {
 
     pub fn report(self) {
         let (is_regression, scored) = (self.classes.names.is_empty(), self.tally.len());
-        let is_scored = scored > if is_regression { self.foreign } else { 2 * self.foreign };
+        let is_scored = scored > if is_regression { self.foreign } else { 2 * self.foreign }
+            && (self.is_meant || !self.are_serial(self.records, self.serial.is_some()));
         if let Some(first) = self.first_foreign.as_ref().filter(|_| is_scored || self.is_meant) {
             let (wanted, fate) = if is_regression {
                 ("a number".into(), "and left out")
@@ -80,7 +99,8 @@ impl<'a> Judge<'a> {
         }
         if is_scored {
             let part = if scored == self.records { String::new() } else { format!("{scored} of ") };
-            notify(format!("On {part}{}: {}", counted(self.records, "record"), summary(&self.tally.scores())));
+            let by = if self.uses_files { ", by the classes of their files" } else { "" };
+            notify(format!("On {part}{}: {}{by}", counted(self.records, "record"), summary(&self.tally.scores())));
         }
     }
 }

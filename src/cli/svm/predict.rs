@@ -32,7 +32,7 @@ pub struct Arguments {
     /// Compare each record with the support vectors, even where the folded model is faster
     #[arg(long)]
     no_fold: bool,
-    /// With several files, whether they or their records name the true classes [default: the records, if all name a class]
+    /// With several files, whether they or their records name the true classes [default: the records, if most name a class]
     #[arg(long, value_name = "FROM", value_parser = LabelSource::parser())]
     labels: Option<LabelSource>,
     /// The file to write [default: standard output]
@@ -45,6 +45,9 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
     let (svm, tokens) = super::open(&arguments.model, context)?;
     let (sources, classes) = (sources(&arguments.data), Classes::new(svm.classes.iter().map(|name| &**name)));
+    if arguments.labels == Some(LabelSource::Files) && sources.iter().any(|source| source.class.is_none()) {
+        crate::cli::usage_error("--labels files needs files whose names differ, or each given as LABEL=FILE");
+    }
     context.interpreter.files_read.extend(sources.iter().map(|source| source.path.clone()));
     let mut output = context.sink(arguments.output.as_deref())?;
     let (mut predictor, mut judge) = (Predictor::new(&svm, !arguments.no_fold), Judge::new(&classes));

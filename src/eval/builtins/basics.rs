@@ -93,7 +93,9 @@ fn fold(
 
 fn sum(call: &mut Call) -> Result<Value> {
     fn of_machines<W: Weight>(call: &Call) -> Result<Value> {
-        Ok(call.wrap(Typed::sum(call.list(0)?.iter().map(Value::typed::<W>).collect::<Result<_>>()?)?))
+        let terms =
+            call.list(0)?.iter().filter(|term| !term.is_empty_sum()).map(Value::typed::<W>).collect::<Result<_>>()?;
+        Ok(call.wrap(Typed::sum(terms)?))
     }
     let list = call.list(0)?;
     match numbers(&list) {

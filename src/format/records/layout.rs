@@ -27,7 +27,7 @@ fn guess(text: &str, extension: &str, names: &[&str], options: &ReadOptions) -> 
         .filter(|line| !reads::is_comment(line))
         .take(MOST_TITLES + 3)
         .collect();
-    let has_read = || first.windows(2).any(|pair| pair[0].starts_with('>') && reads::is_sequence(pair[1]));
+    let has_read = || first.windows(2).any(|pair| pair[0].starts_with('>') && reads::is_plain_sequence(pair[1]));
     match (extension, &first[..]) {
         (_, [line, ..]) if line.starts_with('>') => DataFormat::Fasta,
         (_, [line, _, third, ..]) if line.starts_with('@') && third.starts_with('+') => DataFormat::Fastq,
@@ -45,7 +45,7 @@ fn guess(text: &str, extension: &str, names: &[&str], options: &ReadOptions) -> 
         _ if Table::find(text, names, LABEL_COLUMN).is_some_and(|table| table.is_ok_and(|table| table.is_evident)) => {
             DataFormat::Table
         }
-        (_, [line, ..]) if is_other_header(line) => DataFormat::Table,
+        _ if first.iter().any(|line| is_other_header(line)) => DataFormat::Table,
         _ if has_read() => DataFormat::Fasta,
         _ if first.windows(3).any(begins_fastq) => DataFormat::Fastq,
         _ => DataFormat::Lines,
@@ -57,7 +57,7 @@ fn is_capitalized(word: &str) -> bool {
 }
 
 fn begins_fastq(lines: &[&str]) -> bool {
-    lines[0].starts_with('@') && reads::is_sequence(lines[1]) && lines[2].starts_with('+')
+    lines[0].starts_with('@') && reads::is_plain_sequence(lines[1]) && lines[2].starts_with('+')
 }
 
 /// A header with labels whose column of records has an unusual name, or which spaces separate.
@@ -68,7 +68,7 @@ fn is_other_header(line: &str) -> bool {
         let is_prose = if separator == ' ' {
             names.len() > 3 || !SEQUENCE_COLUMNS.into_iter().any(has)
         } else {
-            names.iter().any(|name| name.trim().contains(' '))
+            names.iter().any(|name| name.contains(' '))
         };
         names.len() > 1 && has(LABEL_COLUMN) && !is_prose
     };
@@ -76,8 +76,13 @@ fn is_other_header(line: &str) -> bool {
 }
 
 fn skipped(titles: usize, line: usize) -> Option<Fault> {
-    (titles > 0)
-        .then(|| Fault::new(format!("this is the header; skipped {} above it", counted(titles, "line"))).at(line))
+    (titles > 0).then(|| {
+        Fault::new(format!(
+            "this is the header; skipped {} above it, which --format lines would keep",
+            counted(titles, "line")
+        ))
+        .at(line)
+    })
 }
 
 impl Layout {

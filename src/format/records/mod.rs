@@ -51,14 +51,15 @@ pub struct Record {
     pub content: Content,
 }
 
-/// The records of a whole text, if it starts as FASTA or FASTQ does.
+/// The records of a whole text, if it is plainly FASTA or FASTQ.
 pub fn reads(text: &str) -> Option<Result<Vec<Record>, Fault>> {
-    let (options, mut lines) = (ReadOptions::default(), filled_lines(text).map(|(_, line)| line));
-    let is_read = lines.next()?.starts_with(['>', '@']) && reads::is_sequence(lines.next()?);
-    match Layout::of(text, "", &options) {
-        Ok(Start(layout @ (Layout::Fasta | Layout::Fastq), ..)) if is_read => Some(layout.records(text, &options)),
-        _ => None,
-    }
+    let options = ReadOptions::default();
+    let Ok(Start(layout @ (Layout::Fasta | Layout::Fastq), end, _)) = Layout::of(text, "", &options) else {
+        return None;
+    };
+    let (titles, rest) = text.split_at(end);
+    let is_read = filled_lines(rest).nth(1).is_some_and(|(_, line)| reads::is_plain_sequence(line));
+    is_read.then(|| layout.records(&("\n".repeat(titles.lines().count()) + rest), &options))
 }
 
 pub struct Records {

@@ -28,6 +28,12 @@ pub fn is_sequence(line: &str) -> bool {
     line.chars().all(|c| c.is_ascii_alphabetic() || matches!(c, '*' | '-' | '.'))
 }
 
+/// Whether a line is much more like a sequence than like words: all capitals, or all bases.
+pub fn is_plain_sequence(line: &str) -> bool {
+    let all = |is_letter: fn(char) -> bool| line.chars().all(|c| is_letter(c) || " *-.".contains(c));
+    all(|c| c.is_ascii_uppercase()) || all(|c| "acgtunACGTUN".contains(c)) || (line.len() >= 20 && is_sequence(line))
+}
+
 pub fn is_comment(line: &str) -> bool {
     line.starts_with([';', '#'])
 }

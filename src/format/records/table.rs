@@ -1,5 +1,6 @@
 //! CSV and TSV with a header, wherever it is and whichever separator it has.
 
+use super::reads::is_plain_sequence;
 use crate::format::Fault;
 use crate::format::fields::{self, MOST_TITLES};
 use crate::format::file::filled_lines;
@@ -38,14 +39,21 @@ impl Header {
         self.names.contains(&name.to_lowercase())
     }
 
-    /// Whether the first lines of what follows are plainly its rows: as wide, or else sequences in capitals.
+    /// Whether the first lines of what follows are plainly its rows: as wide, or else sequences.
     fn heads(&self, rest: &str) -> bool {
         let is_row = |line: &str| match self.separator {
             Some(_) => fields::of_line(line, self.separator).len() == self.names.len(),
-            None => self.has("sequence") && line.bytes().all(|byte| byte.is_ascii_uppercase()),
+            None => self.has("sequence") && is_plain_sequence(line),
         };
         let mut rows = filled_lines(rest).take(5).peekable();
-        !self.names.iter().any(|name| name.contains(' ')) && rows.peek().is_some() && rows.all(|(_, line)| is_row(line))
+        rows.peek().is_some() && rows.all(|(_, line)| is_row(line))
+    }
+
+    /// Whether this is a title that names columns, given the next line that does so too.
+    fn yields_to(&self, next: &Self, label: &str) -> bool {
+        let shared = next.names.iter().filter(|name| self.has(name)).count();
+        let is_prose = next.names.iter().any(|name| name.contains(' '));
+        next.names.len() > 1 && (next.has(label) || shared > 1 || (self.separator.is_none() && !is_prose))
     }
 
     /// Whether the lines just above, nearest first, show this to be one more row of a table with no header.
@@ -74,14 +82,14 @@ impl Table {
         let mut candidates = candidates.take(MOST_TITLES + 1).enumerate();
         candidates.find_map(|(titles, (number, (start, line)))| {
             let header = Header::of(line.trim_end_matches('\n'), names)?;
-            // A name on its own is a title if a row of several names follows, and not a sentence that has one.
-            let next = text[start + line.len()..].lines().find(|line| !line.trim().is_empty());
-            let is_title = header.separator.is_none()
-                && next.and_then(|line| Header::of(line, names)).is_some_and(|next| {
-                    next.names.len() > 1 && (next.has(label) || !next.names.iter().any(|name| name.contains(' ')))
-                });
+            let is_comment = line.starts_with('#');
+            let mut below = filled_lines(&text[start + line.len()..]).map(|(_, line)| line).take(MOST_TITLES);
+            let next =
+                below.find(|line| !(is_comment && line.starts_with('#'))).and_then(|line| Header::of(line, names));
+            let is_title = next.is_some_and(|next| header.yields_to(&next, label));
             let is_row = !header.has(label) && header.continues(text[..start].lines().rev());
-            let is_evident = titles == 0 || header.has(label) || header.heads(&text[start + line.len()..]);
+            let is_evident =
+                titles == 0 || header.has(label) || (!line.contains(", ") && header.heads(&text[start + line.len()..]));
             let table = |mut rows: Vec<(usize, Vec<String>)>| {
                 let mut names: Vec<String> = rows.swap_remove(0).1.iter().map(|name| plain(name)).collect();
                 while names.pop_if(|name| name.is_empty()).is_some() {}
