@@ -105,6 +105,8 @@ fn strategies_agree_on_larger_data_and_threads_change_no_bit() {
         ("spectrum(2) + spectrum(4)", &["spectra", "slide", "features"][..]),
         ("mismatch(DNA, 4, 1)", &["spectra", "smoothed", "slide", "unrolled"]),
         ("gappy(3, 0.7)", &["features", "unrolled"]),
+        // Its states form a cycle.
+        ("kernel((Σ:ε)* · Σ · ((Σ:ε){2} @ 0.5)* · Σ · (Σ:ε)*)", &["features", "unrolled"]),
         ("weighted_degree(3)", &["aligned", "features"]),
     ];
     for (code, strategies) in cases {

@@ -62,8 +62,9 @@ fn begins_fastq(lines: &[&str]) -> bool {
 
 /// A header with labels whose column of records has an unusual name, or which spaces separate.
 fn is_other_header(line: &str) -> bool {
+    let lower = line.to_lowercase();
     let is_header = |separator: char| {
-        let names = fields::of_line(&line.to_lowercase(), Some(separator));
+        let names = fields::of_line(&lower, Some(separator));
         let has = |name: &str| names.iter().any(|own| own.trim() == name);
         let is_prose = if separator == ' ' {
             names.len() > 3 || !SEQUENCE_COLUMNS.into_iter().any(has)
@@ -72,7 +73,7 @@ fn is_other_header(line: &str) -> bool {
         };
         names.len() > 1 && has(LABEL_COLUMN) && !is_prose
     };
-    ['\t', ',', ';', '|', ' '].into_iter().any(is_header)
+    lower.contains(LABEL_COLUMN) && ['\t', ',', ';', '|', ' '].into_iter().any(is_header)
 }
 
 fn skipped(titles: usize, line: usize) -> Option<Fault> {

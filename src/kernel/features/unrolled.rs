@@ -1,7 +1,8 @@
 //! The forward algorithm for a transducer that can write few strings over the data's alphabet.
 //!
 //! All pairs of a state and a written prefix are listed beforehand, which makes reading a symbol one fixed sparse
-//! linear map. It runs on several strings at once, one to a vector lane, with no hashing.
+//! linear map. It runs on several strings at once, one to a vector lane, with no hashing. Where pairs lead only to
+//! themselves and to later ones, each is taken through several symbols while it is in registers.
 
 use fearless_simd::{Simd, dispatch, f64x8, prelude::*};
 use rayon::prelude::*;
@@ -13,6 +14,8 @@ use crate::symbol::Symbol;
 use crate::weight::{Real, Weight};
 
 const LANES: usize = 32;
+/// Symbols that a pair is taken through at once.
+const STEPS: usize = 5;
 
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(64))]
@@ -23,6 +26,12 @@ pub struct Unrolled {
     /// For each pair, the pairs that lead to it, and the table of that step's weight for each symbol.
     sources: Groups<(u32, u32)>,
     tables: Vec<Vec<f64>>,
+    /// The weight of each table that has only one.
+    constants: Vec<Option<f64>>,
+    /// The pairs whose past values are read, and for each pair its place among those.
+    leading: Vec<u32>,
+    places: Vec<Option<u32>>,
+    is_ordered: bool,
     /// A feature, a pair that ends in it, and the weight of ending; sorted.
     endings: Vec<(u32, u32, f64)>,
 }
@@ -62,7 +71,23 @@ impl Unrolled {
             table.iter().map(|weight| weight.0.to_f64()).collect()
         };
         let sources = Groups::collect(pairs.len(), steps.iter().copied());
-        Some(Self { initial, sources, tables: tables.keys().iter().map(dense).collect(), endings })
+        let tables: Vec<Vec<f64>> = tables.keys().iter().map(dense).collect();
+        let constant =
+            |table: &Vec<f64>| table.first().copied().filter(|first| table.iter().all(|weight| weight == first));
+        let is_ordered = steps.iter().all(|&(target, (source, _))| target >= source as usize);
+        let onward = steps.iter().filter(|&&(target, (source, _))| !is_ordered || target != source as usize);
+        let mut leading = Numbering::default();
+        onward.for_each(|&(_, (source, _))| _ = leading.number(source));
+        Some(Self {
+            initial,
+            sources,
+            constants: tables.iter().map(constant).collect(),
+            tables,
+            places: (0..source).map(|pair| leading.find(&pair)).collect(),
+            leading: leading.keys().into(),
+            is_ordered,
+            endings,
+        })
     }
 
     /// Nanoseconds for each symbol of one string.
@@ -95,65 +120,123 @@ impl Unrolled {
     /// The group is sorted by length.
     #[inline(always)]
     fn run<S: Simd>(&self, simd: S, strings: &Groups<u32>, group: &[usize]) -> Vec<(usize, Vec<(u32, f64)>)> {
-        // Where every pair comes after those that lead to it, going backwards updates them in place; if not, the old
-        // values are read from a copy.
-        let count = self.sources.len();
-        let old = if self.sources.pairs().all(|(target, &(source, _))| source as usize <= target) { 0 } else { count };
-        let mut current = vec![Lanes::default(); count + old];
+        let mut current = vec![Lanes::default(); self.sources.len()];
         for &(pair, weight) in &self.initial {
             current[pair as usize].0.as_flattened_mut().iter_mut().for_each(|lane| *lane += weight);
         }
-        let mut weights = vec![Lanes::default(); self.tables.len()];
+        let [mut weights, mut history] =
+            [self.tables.len(), self.leading.len()].map(|count| vec![[Lanes::default(); STEPS]; count]);
         let mut found: Vec<(usize, Vec<(u32, f64)>)> = Vec::new();
-        for position in (0..).take_while(|_| limits::proceed().is_ok()) {
+        let (mut position, mut features) = (0, Vec::with_capacity(self.endings.len()));
+        while limits::proceed().is_ok() {
             let ending = found.len()..group.partition_point(|&at| strings[at].len() <= position);
-            found.extend(group[ending.clone()].iter().map(|&at| (at, Vec::with_capacity(self.endings.len()))));
+            features.clear();
             for same in self.endings.chunk_by(|a, b| a.0 == b.0).take_while(|_| !ending.is_empty()) {
                 let mut sums = [f64x8::splat(simd, 0.0); LANES / 8];
                 for &(_, pair, weight) in same {
                     add_product(simd, &mut sums, (&current[pair as usize], &Lanes([[weight; 8]; LANES / 8])));
                 }
-                let values = sums.map(|sum| sum.to_array());
-                for ((_, vector), &value) in
-                    found[ending.clone()].iter_mut().zip(&values.as_flattened()[ending.clone()])
-                {
-                    if value != 0.0 {
-                        vector.push((same[0].0, value));
-                    }
-                }
+                features.push((same[0].0, store(&sums)));
             }
-            if found.len() == group.len() {
-                break;
+            for lane in ending {
+                let mut vector =
+                    Vec::from_iter(features.iter().map(|(feature, values)| (*feature, values.0.as_flattened()[lane])));
+                vector.retain(|&(_, value)| value != 0.0);
+                found.push((group[lane], vector));
             }
-            for (lane, &at) in group.iter().enumerate() {
-                let code = strings[at].get(position);
+            let Some(&shortest) = group.get(found.len()) else { break };
+            let steps = (strings[shortest].len() - position).min(if self.is_ordered { STEPS } else { 1 });
+            for step in 0..steps {
+                // What a lane reads after its string has ended does not matter.
+                let code = |lane| group.get(lane).and_then(|&at: &usize| strings[at].get(position + step));
+                let codes: [usize; LANES] = std::array::from_fn(|lane| code(lane).map_or(0, |&code| code as usize));
                 for (lanes, table) in weights.iter_mut().zip(&self.tables) {
-                    lanes.0.as_flattened_mut()[lane] = code.map_or(0.0, |&code| table[code as usize]);
+                    lanes[step]
+                        .0
+                        .as_flattened_mut()
+                        .iter_mut()
+                        .zip(&codes)
+                        .for_each(|(weight, &code)| *weight = table[code]);
                 }
             }
-            current.copy_within(..old, count);
-            for (target, sources) in self.sources.iter().enumerate().rev() {
-                let mut sums = [f64x8::splat(simd, 0.0); LANES / 8];
-                let term = |&(source, table): &(u32, u32)| (&current[old + source as usize], &weights[table as usize]);
-                match sources {
-                    // Nearly every pair has just a loop and the step that wrote its last symbol.
-                    [first, second] => {
-                        add_product(simd, &mut sums, term(first));
-                        add_product(simd, &mut sums, term(second));
-                    }
-                    _ => {
-                        for source in sources {
-                            add_product(simd, &mut sums, term(source));
-                        }
-                    }
-                }
-                for (target, sum) in current[target].0.iter_mut().zip(sums) {
-                    *target = sum.to_array();
-                }
+            if !self.is_ordered {
+                history.iter_mut().zip(&self.leading).for_each(|(before, &pair)| before[0] = current[pair as usize]);
             }
+            self.advance(simd, steps, &weights, &mut history, &mut current);
+            position += steps;
         }
         found
     }
+
+    /// `history` gets the value of each leading pair before each step.
+    #[inline(always)]
+    fn advance<S: Simd>(
+        &self,
+        simd: S,
+        steps: usize,
+        weights: &[[Lanes; STEPS]],
+        history: &mut [[Lanes; STEPS]],
+        current: &mut [Lanes],
+    ) {
+        let place = |pair: u32| self.places[pair as usize].unwrap_or(0) as usize;
+        for ((target, sources), value) in self.sources.iter().enumerate().zip(current) {
+            let (own, mut sums) = (self.places[target], load(simd, value));
+            match *sources {
+                // Nearly every pair has just the step that wrote its last symbol, and a loop on all symbols.
+                [(source, table), (looped, decay)]
+                    if looped as usize == target && self.constants[decay as usize].is_some() =>
+                {
+                    let (decay, source) = (self.constants[decay as usize].unwrap_or(0.0), place(source));
+                    for (step, weights) in weights[table as usize].iter().take(steps).enumerate() {
+                        if let Some(own) = own {
+                            history[own as usize][step] = store(&sums);
+                        }
+                        for sum in &mut sums {
+                            *sum *= decay;
+                        }
+                        add_product(simd, &mut sums, (&history[source][step], weights));
+                    }
+                }
+                _ => {
+                    let (looped, others) = match sources {
+                        [others @ .., (last, table)] if *last as usize == target => {
+                            (Some(&weights[*table as usize]), others)
+                        }
+                        _ => (None, sources),
+                    };
+                    for step in 0..steps {
+                        if let Some(own) = own {
+                            history[own as usize][step] = store(&sums);
+                        }
+                        let before = std::mem::replace(&mut sums, [f64x8::splat(simd, 0.0); LANES / 8]);
+                        if let Some(decays) = looped {
+                            for ((sum, value), decay) in sums.iter_mut().zip(before).zip(load(simd, &decays[step])) {
+                                *sum = value * decay;
+                            }
+                        }
+                        for &(source, table) in others {
+                            add_product(
+                                simd,
+                                &mut sums,
+                                (&history[place(source)][step], &weights[table as usize][step]),
+                            );
+                        }
+                    }
+                }
+            }
+            *value = store(&sums);
+        }
+    }
+}
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, Lanes([a, b, c, d]): &Lanes) -> [f64x8<S>; LANES / 8] {
+    [f64x8::load_array(simd, *a), f64x8::load_array(simd, *b), f64x8::load_array(simd, *c), f64x8::load_array(simd, *d)]
+}
+
+#[inline(always)]
+fn store<S: Simd>([a, b, c, d]: &[f64x8<S>; LANES / 8]) -> Lanes {
+    Lanes([a.to_array(), b.to_array(), c.to_array(), d.to_array()])
 }
 
 #[inline(always)]

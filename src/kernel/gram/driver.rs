@@ -20,12 +20,40 @@ const BAND: usize = 12_000;
 /// Strips are a multiple of this many rows, where they can be: the dense product takes six at once.
 const ROWS_AT_ONCE: usize = 6;
 
+/// Part of a strip, transposed. It is narrow where that loses nothing, as with most counts, since touching fresh memory
+/// is much of the cost of mirroring.
+#[derive(Clone)]
+enum Tile {
+    Narrow(Vec<f32>),
+    Wide(Vec<f64>),
+}
+
+fn transpose<'a, T: Copy + Default>(
+    rows: impl ExactSizeIterator<Item = &'a [f64]>,
+    width: usize,
+    convert: impl Fn(f64) -> T,
+) -> Vec<T> {
+    let height = rows.len();
+    let mut tile = vec![T::default(); width * height];
+    for (at, row) in rows.enumerate() {
+        tile.chunks_exact_mut(height).zip(row).for_each(|(line, &value)| line[at] = convert(value));
+    }
+    tile
+}
+
+/// Copies one of a tile's `height` rows to the start of `target`, and returns its length.
+fn copy_row<T: Copy + Into<f64>>(tile: &[T], at: usize, height: usize, target: &mut [f64]) -> usize {
+    let width = tile.len() / height;
+    target.iter_mut().zip(&tile[at * width..][..width]).for_each(|(target, &value)| *target = value.into());
+    width
+}
+
 /// What the threads share.
 struct Turns<C, E> {
     /// The strips before this one have left their tiles.
     published: usize,
     /// For each strip, the transposed tiles that earlier strips of its band computed for it, in order.
-    tiles: Vec<Vec<Vec<f64>>>,
+    tiles: Vec<Vec<Tile>>,
     failure: Option<E>,
     /// The strips before this one have been consumed.
     consumed: usize,
@@ -193,23 +221,25 @@ impl Gram {
         Ok(())
     }
 
-    fn transposed(&self, values: &[f64], columns: Range<usize>) -> Vec<f64> {
-        let height = values.len() / self.column_count;
-        let mut tile = vec![0.0; columns.len() * height];
-        for (at, row) in values.chunks_exact(self.column_count).enumerate() {
-            tile.chunks_exact_mut(height).zip(&row[columns.clone()]).for_each(|(line, &value)| line[at] = value);
+    fn transposed(&self, values: &[f64], columns: Range<usize>) -> Tile {
+        let rows = values.chunks_exact(self.column_count).map(|row| &row[columns.clone()]);
+        let is_narrow = |row: &[f64]| row.iter().fold(true, |all, &value| all & (f64::from(value as f32) == value));
+        if rows.clone().all(is_narrow) {
+            Tile::Narrow(transpose(rows, columns.len(), |value| value as f32))
+        } else {
+            Tile::Wide(transpose(rows, columns.len(), |value| value))
         }
-        tile
     }
 
     /// Fills in what lies left of the diagonal, from the start of the band.
-    fn mirror(&self, rows: &Range<usize>, band_start: usize, tiles: &[Vec<f64>], values: &mut [f64]) {
+    fn mirror(&self, rows: &Range<usize>, band_start: usize, tiles: &[Tile], values: &mut [f64]) {
         for at in 0..rows.len() {
             let mut column = at * self.column_count + band_start;
             for tile in tiles {
-                let width = tile.len() / rows.len();
-                values[column..][..width].copy_from_slice(&tile[at * width..][..width]);
-                column += width;
+                column += match tile {
+                    Tile::Narrow(tile) => copy_row(tile, at, rows.len(), &mut values[column..]),
+                    Tile::Wide(tile) => copy_row(tile, at, rows.len(), &mut values[column..]),
+                };
             }
             (0..at).for_each(|above| values[column + above] = values[above * self.column_count + rows.start + at]);
         }
