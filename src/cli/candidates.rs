@@ -39,6 +39,7 @@ impl Candidate {
 
     /// Refuses a kernel that cannot match the data or is not symmetric. Returns whether it is known not to be PDS.
     pub fn check(&self, sample: &Sample<Real>) -> Result<bool> {
+        self.kernel.check(&sample.operands)?;
         mismatch::check(&self.kernel, self.machine.tokens(), &[sample])?;
         match self.kernel.pds() {
             Verdict::Refuted(Witness::Asymmetric(..)) => Err(Error::Asymmetric.into()),

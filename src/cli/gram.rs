@@ -176,6 +176,15 @@ fn job<W: Weight>(kernel: &Kernel<W>, data: &Data<W>, options: Options) -> Resul
     Ok(checksum.finalize())
 }
 
+/// Also claims the space of the whole file, where that is known. `extra` bytes will follow the values.
+pub fn write_header(sink: &mut Sink, format: MatrixFormat, shape: (usize, usize), extra: usize) -> Result<()> {
+    let header = format.header(shape);
+    if format == MatrixFormat::Npy {
+        sink.reserve(header.len() + shape.0 * shape.1 * size_of::<f64>() + extra)?;
+    }
+    sink.write(&header)
+}
+
 fn write_floats(
     gram: &Gram,
     rows: Range<usize>,
@@ -185,11 +194,7 @@ fn write_floats(
     sink: &mut Sink,
 ) -> Result<()> {
     let (width, progress) = (gram.shape().1, sink.progress(rows.len()));
-    let header = format.header((rows.len(), width));
-    if format == MatrixFormat::Npy {
-        sink.reserve(header.len() + rows.len() * width * size_of::<f64>() + trailer.len())?;
-    }
-    sink.write(&header)?;
+    write_header(sink, format, (rows.len(), width), trailer.len())?;
     let encode = |first: usize, values: &[f64], text: &mut String| format.encode(text, first, labels, values, width);
     gram.stream(rows, encode, |values, text| {
         progress.inc((values.len() / width) as u64);

@@ -130,7 +130,7 @@ impl Classes {
     }
 
     /// The first spelling of each stays.
-    pub fn new<'a>(labels: impl IntoIterator<Item = &'a str>) -> Self {
+    pub fn new(labels: &[String]) -> Self {
         let mut classes = Self::default();
         for label in labels {
             if classes.keys.number(Self::key(label)) as usize == classes.names.len() {
@@ -227,7 +227,7 @@ impl Labelled {
         if let Some(at) = labels.iter().position(|label| label.contains(['\t', '\n'])) {
             return Err(Diagnostic::new(format!("{}: this label holds a tab or a line break", origins[at].place)));
         }
-        let mut names = Classes::new(labels.iter().map(|label| &**label)).names;
+        let mut names = Classes::new(labels).names;
         let (count, are_numbers) = (names.len(), names.iter().all(|name| number(name).is_some()));
         let has_fractions =
             are_numbers && names.iter().filter_map(|name| number(name)).any(|value| value.fract() != 0.0);
@@ -260,10 +260,10 @@ impl Labelled {
             }
         });
         if let Some(positive) = &self.positive {
-            let name = names.remove(Classes::new(names.iter().map(|name| &**name)).require(positive)?.index());
+            let name = names.remove(Classes::new(&names).require(positive)?.index());
             names.push(name);
         }
-        let classes = Classes::new(names.iter().map(|name| &**name));
+        let classes = Classes::new(&names);
         let of = labels.iter().map(|label| classes.require(label)).collect::<Result<Vec<_>>>()?;
         if let Some(at) = (0..labels.len()).find(|&at| labels[at] != names[of[at].index()]) {
             notify(format!(

@@ -37,11 +37,8 @@ pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
         (MatrixFormat::Libsvm, true) if !legend.is_empty() => notify(legend),
         _ => {}
     }
-    let (mut sink, header) = (context.sink(arguments.output.as_deref())?, format.header((*height, *width)));
-    if format == MatrixFormat::Npy {
-        sink.reserve(header.len() + height * width * size_of::<f64>())?;
-    }
-    sink.write(&header)?;
+    let mut sink = context.sink(arguments.output.as_deref())?;
+    gram::write_header(&mut sink, format, (*height, *width), 0)?;
     let (together, mut values, mut text) =
         (BYTES_AT_ONCE.div_ceil(width * size_of::<f64>()), Vec::new(), String::new());
     for (block, path) in &blocks {

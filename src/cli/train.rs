@@ -11,7 +11,6 @@ use crate::format::{Fault, corpus, file};
 use crate::kernel::Operand;
 use crate::learn::{Example, Model, Normalization, Trainer};
 use crate::machine::{Machine, Typed};
-use crate::strings::Shape;
 use crate::symbol::Tokens;
 use crate::syntax::Diagnostic;
 use crate::weight::{Real, Semiring, Weight};
@@ -55,7 +54,7 @@ pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
     }
     let machine = |model: &Model| {
         let typed = match model {
-            Model::String(transducer) => Typed::String(Shape::Leaf(transducer.clone()).into()),
+            Model::String(transducer) => Typed::String(transducer.clone().into()),
             Model::Tree(machine, _) => Typed::Tree(machine.clone()),
         };
         convert(&Machine::new(typed, original.tokens), Semiring::new(original.semiring().kind(), false))

@@ -115,7 +115,7 @@ fn label_text(label: Label) -> String {
 }
 
 fn class_text(class: &Class) -> String {
-    let listed = if class.is_open() { Class::any().difference(class) } else { class.clone() };
+    let listed = class.listed();
     let range = |(first, last): (char, char)| {
         let [from, to] = [first, last]
             .map(|end| if "-]^\\'".contains(end) { format!("\\{end}") } else { symbol_text(Symbol::of_char(end)) });

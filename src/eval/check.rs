@@ -18,10 +18,10 @@ impl Interpreter {
     /// The errors of syntax, names and argument counts in a script and those that it imports, in order. Nothing
     /// runs, and the interpreter's definitions stay as they were.
     pub fn check_file(&mut self, path: &Path) -> Vec<Diagnostic> {
-        let (before, imported) = (self.checkpoint(), std::mem::take(&mut self.imported));
+        let before = self.checkpoint();
+        self.forget_imports();
         self.findings = Some(Vec::new());
         let unread = self.run_file(path).err();
-        self.imported = imported;
         self.roll_back(before);
         // A file is imported once for each mode.
         let mut seen = FxHashSet::default();

@@ -41,11 +41,7 @@ impl Derivation {
         self.0.side(Side::Output)
     }
 
-    pub(crate) fn best<W: Weight>(machine: &Typed<W>, count: usize) -> Result<Vec<Self>> {
-        Self::select(machine, Query::Best(count))
-    }
-
-    pub(super) fn select<W: Weight>(machine: &Typed<W>, query: Query) -> Result<Vec<Self>> {
+    pub(crate) fn select<W: Weight>(machine: &Typed<W>, query: Query) -> Result<Vec<Self>> {
         fn wrap(all: Vec<impl Details + 'static>) -> Vec<Derivation> {
             all.into_iter().map(|details| Derivation(Rc::new(details))).collect()
         }

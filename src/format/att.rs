@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use super::file::untrimmed_lines;
 use super::openfst::{Numerals, named_symbol, numeral, symbol_name};
 use super::{Fault, LoadOptions, decimal_weight, weight};
 use crate::base::Numbering;
@@ -35,11 +36,7 @@ fn fields(line: &str) -> Vec<&str> {
 }
 
 pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W>, Fault> {
-    let lines: Vec<(usize, Vec<&str>)> = (1..)
-        .zip(text.lines())
-        .filter(|(_, line)| !line.trim().is_empty())
-        .map(|(at, line)| (at, fields(line)))
-        .collect();
+    let lines: Vec<(usize, Vec<&str>)> = untrimmed_lines(text).map(|(at, line)| (at, fields(line))).collect();
     let with_length = |length: usize| lines.iter().filter(move |(_, fields)| fields.len() == length);
     let are_weights =
         with_length(4).all(|(_, fields)| fields[3].parse::<f64>().is_ok()) && with_length(5).next().is_none();

@@ -1,6 +1,7 @@
 //! Training examples: trees or strings, alone or in pairs.
 
 use super::fields::{are_quoted, pair_header, tab_separated, unquoted};
+use super::file::untrimmed_lines;
 use super::records::{self, Content, Record};
 use super::{Fault, brackets, tiburon, weight};
 use crate::base::counted;
@@ -34,7 +35,7 @@ fn count(text: Option<&str>) -> Result<Real, Fault> {
 /// `S(a b)`. A treebank on its own may spread its trees over lines. As in Tiburon, a file with trees may have `%`
 /// comments and a count after a tree; among sentences alone, `%` and `#` are words.
 pub fn read(text: &str, width: usize, may_be_trees: bool) -> Result<Vec<Entry>, Fault> {
-    let mut lines: Vec<(usize, &str)> = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).collect();
+    let mut lines: Vec<(usize, &str)> = untrimmed_lines(text).collect();
     if width > 1 {
         lines.drain(..pair_header(&lines).unwrap_or(0));
     } else if let Some(reads) = records::reads(text) {

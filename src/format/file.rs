@@ -89,9 +89,14 @@ pub fn read_text(path: &Path) -> Result<String, FileError> {
     decode(read_bytes(path)?).map_err(|fault| fault.in_file(path))
 }
 
-/// The lines that hold something, trimmed, with their numbers.
+/// The lines that hold something, with their numbers.
+pub fn untrimmed_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty())
+}
+
+/// The same, trimmed.
 pub fn filled_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
+    untrimmed_lines(text).map(|(number, line)| (number, line.trim()))
 }
 
 /// The offset of a line, counting from one, or the end of a shorter text.

@@ -1,6 +1,7 @@
 //! Word lists and string maps.
 
 use super::fields::{are_quoted, pair_header, tab_separated, unquoted};
+use super::file::untrimmed_lines;
 use super::{Fault, weight};
 use crate::base::Groups;
 use crate::strings::{Builder, StateId, Transducer};
@@ -59,7 +60,7 @@ pub fn read_map<W: Weight>(text: &str, tokens: Tokens) -> Result<Transducer<W>, 
     let mut builder = Builder::with_states(2);
     builder.initial.push((StateId(0), W::one()));
     builder.add_final(StateId(1), W::one());
-    let mut lines: Vec<(usize, &str)> = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).collect();
+    let mut lines: Vec<(usize, &str)> = untrimmed_lines(text).collect();
     match pair_header(&lines) {
         Some(count) => _ = lines.drain(..count),
         None => check_shape(&lines)?,

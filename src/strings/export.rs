@@ -15,9 +15,7 @@ impl<W: Weight> Transducer<W> {
         labels.extend(all.filter(|&label| !label.is_epsilon() && std::mem::replace(&mut last, label) != label));
         // No text holds a character that normal form C replaces, and on loading it would stand for its replacement.
         let occurs = |symbol: &Symbol| composed(&symbol.name()) == symbol.name();
-        let listed = |class: &Class| {
-            if class.is_open() { Class::any().difference(class) } else { class.clone() }.members().collect::<Vec<_>>()
-        };
+        let listed = |class: &Class| class.listed().members().collect::<Vec<_>>();
         labels
             .iter()
             .filter_map(|label| label.symbol())

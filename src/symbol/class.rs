@@ -58,6 +58,11 @@ impl Class {
         self.bounds.len() % 2 == 1
     }
 
+    /// The symbols that it holds or, if it is open, lacks.
+    pub fn listed(&self) -> Self {
+        if self.is_open() { Self::any().difference(self) } else { self.clone() }
+    }
+
     /// The number of members, unless the set is open.
     pub fn size(&self) -> Option<usize> {
         (!self.is_open()).then(|| self.closed_ranges().map(|range| range.len()).sum())

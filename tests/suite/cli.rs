@@ -1,7 +1,6 @@
 //! The commands' outputs, streams and exit statuses.
 
 use std::io::Write;
-use std::process::Stdio;
 
 use crate::support::Folder;
 
@@ -78,12 +77,7 @@ fn decoders_answer_each_line_in_order() {
             && outcome.errors.contains("in.txt:3: no result: unknown word `c`")
     );
     assert_eq!(folder.run(&["translate", "m.xr", "in.txt", "-k", "5"]), "1\t0.25\tz x\n1\t0.125\tz y\n4\t1\tz\n");
-    let mut child = folder
-        .command(&["parse", "m.xr", "--threads", "3"])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
+    let mut child = folder.spawn(&["parse", "m.xr", "--threads", "3"]);
     child.stdin.take().unwrap().write_all("a b\r\nb\n".repeat(150).as_bytes()).unwrap();
     assert_eq!(child.wait_with_output().unwrap().stdout, "(S a b)\nb\n".repeat(150).as_bytes());
 }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::rc::Rc;
 
 use num_rational::BigRational;
@@ -181,6 +181,11 @@ impl Folder {
         let mut command = Command::new(env!("CARGO_BIN_EXE_wfst"));
         command.args(arguments).current_dir(self.0.path()).stdin(Stdio::null());
         command
+    }
+
+    /// With pipes to its input and from its output.
+    pub fn spawn(&self, arguments: &[&str]) -> Child {
+        self.command(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap()
     }
 
     pub fn attempt(&self, arguments: &[&str]) -> Outcome {

@@ -1,7 +1,6 @@
 //! Training and prediction, against the solver's own front end on matrices from the kernels' formulas.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::Stdio;
 
 use fastrand::Rng;
 use libsvm_rs::{KernelType, SvmNode, SvmParameter, SvmProblem, SvmType};
@@ -374,12 +373,7 @@ fn predictions_stream() {
         [format!("text,note\n{x},a\n{y},\"b\n"), "c\"\n".into()],
     ];
     for [first, second] in texts {
-        let mut child = folder
-            .command(&["svm", "predict", "m.wfm", "--decision"])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
+        let mut child = folder.spawn(&["svm", "predict", "m.wfm", "--decision"]);
         let (mut input, mut output) =
             (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
         input.write_all(first.as_bytes()).unwrap();

@@ -8,7 +8,7 @@ use crate::eval::{Derivation, Value};
 use crate::kernel::gram::Gram;
 use crate::machine::{Machine, Typed};
 use crate::symbol::Symbol;
-use crate::trees::Tree;
+use crate::trees::{Query, Tree};
 use crate::weight::{Weight, with_weight};
 
 const MOST_ROWS: usize = 40;
@@ -132,7 +132,7 @@ fn summary<W: Weight>(machine: &Machine) -> String {
     if matches!(typed, Typed::Kernel(_)) || (matches!(typed, Typed::String(_)) && typed.summary().1.is_none()) {
         return format!("{heading}: {}", typed.structure(0));
     }
-    match Derivation::best(typed, BEST_SHOWN + 1) {
+    match Derivation::select(typed, Query::Best(BEST_SHOWN + 1)) {
         Ok(best) if best.is_empty() => format!("{heading}\n  no path"),
         Ok(best) => {
             let rows = without_copies(best.iter().take(BEST_SHOWN).map(cells).collect());

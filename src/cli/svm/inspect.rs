@@ -45,10 +45,11 @@ pub fn features(arguments: &Features, context: &mut Context) -> Result<()> {
     let (svm, _) = super::open(&arguments.model, context)?;
     let folded = svm.fold_classes().map_err(unfoldable)?;
     let names = if svm.classes.is_empty() { vec!["lower".into(), "higher".into()] } else { svm.classes.clone() };
-    let has_terms = folded.heaviest(0, 0).len() > 1;
+    let by_class: Vec<_> = (0..names.len()).map(|class| folded.heaviest(class, arguments.top)).collect();
+    let has_terms = by_class[0].len() > 1;
     print(format!("class\tweight\tfeature{}", if has_terms { "\tterm" } else { "" }))?;
-    for (class, name) in names.iter().enumerate().rev() {
-        let terms = (1..).zip(folded.heaviest(class, arguments.top));
+    for (name, terms) in names.iter().zip(by_class).rev() {
+        let terms = (1..).zip(terms);
         let mut all: Vec<_> =
             terms.flat_map(|(term, features)| features.into_iter().map(move |feature| (feature, term))).collect();
         all.sort_by(|(a, _), (b, _)| b.weight.total_cmp(&a.weight));
@@ -67,7 +68,7 @@ pub fn features(arguments: &Features, context: &mut Context) -> Result<()> {
 pub fn fold(arguments: &Fold, context: &mut Context) -> Result<()> {
     let format = compile::format_of(&arguments.output);
     let (svm, tokens) = super::open(&arguments.model, context)?;
-    let classes = Classes::new(svm.classes.iter().map(|name| &**name));
+    let classes = Classes::new(&svm.classes);
     let (decision, sign) = match &arguments.classes[..] {
         [] if svm.decisions.len() == 1 => (0, 1.0),
         [first, second] => {
@@ -97,7 +98,7 @@ pub fn fold(arguments: &Fold, context: &mut Context) -> Result<()> {
 pub fn describe(svm: &Svm) -> Vec<(&'static str, String)> {
     let task = match svm.classes.len() {
         0 => "regression".into(),
-        count => format!("{count} classes: {}", Classes::new(svm.classes.iter().map(|name| &**name))),
+        count => format!("{count} classes: {}", Classes::new(&svm.classes)),
     };
     let by = if Predictor::new(svm, true).is_folded() {
         "folded into weights of features"

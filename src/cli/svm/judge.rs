@@ -72,9 +72,10 @@ impl<'a> Judge<'a> {
         };
         self.uses_files |= from == Some(LabelSource::Files);
         self.is_meant |= origin.stated_label.is_some() || self.uses_files;
-        self.serial = number(label).filter(|&value| self.records == 1 || is_next(self.serial, Some(value)));
-        self.tally.add_class(self.classes.find(label), decisions);
-        number(label).into_iter().for_each(|truth| self.tally.add_number(truth, decisions[0]));
+        let (value, class) = (number(label), self.classes.find(label));
+        self.serial = value.filter(|_| self.records == 1 || is_next(self.serial, value));
+        self.tally.add_class(class, decisions);
+        value.into_iter().for_each(|truth| self.tally.add_number(truth, decisions[0]));
         if !self.knows(label) {
             self.foreign += 1;
             self.first_foreign.get_or_insert_with(|| format!("`{label}` at {}", origin.place));

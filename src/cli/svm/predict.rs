@@ -44,7 +44,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
     let (svm, tokens) = super::open(&arguments.model, context)?;
-    let (sources, classes) = (sources(&arguments.data), Classes::new(svm.classes.iter().map(|name| &**name)));
+    let (sources, classes) = (sources(&arguments.data), Classes::new(&svm.classes));
     if arguments.labels == Some(LabelSource::Files) && sources.iter().any(|source| source.class.is_none()) {
         crate::cli::usage_error("--labels files needs files whose names differ, or each given as LABEL=FILE");
     }

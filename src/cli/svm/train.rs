@@ -106,7 +106,6 @@ impl Training {
 
     /// `None` if K(x, x) is zero for every record.
     fn rows(&self, candidate: &Candidate, Examples { sample, .. }: &Examples) -> Result<Option<Rows>> {
-        candidate.kernel.check(&sample.operands)?;
         candidate.check_for_svm(sample)?;
         let (progress, bytes) = (sink::progress(sample.operands.len()), (self.cache * 1e6) as usize);
         let rows = Rows::new(&candidate.kernel, &sample.operands, !self.no_normalize, bytes, |rows| {
@@ -121,10 +120,10 @@ impl Training {
         Ok(Some(rows))
     }
 
-    fn svm(&self, candidate: &Candidate, rows: &Rows, examples: &Examples, cost: f64) -> Result<Svm> {
+    fn svm(&self, candidate: &Candidate, rows: &Rows, examples: &Examples, parameters: &Parameters) -> Result<Svm> {
         let everyone: Vec<u32> = (0..examples.targets.len() as u32).collect();
-        let fitted = fit(rows, &examples.targets, &everyone, &self.parameters(cost, examples)?)?;
-        warn_unless(fitted.has_converged, cost);
+        let fitted = fit(rows, &examples.targets, &everyone, parameters)?;
+        warn_unless(fitted.has_converged, parameters.cost);
         let svm = Svm {
             kernel: candidate.kernel.clone(),
             normalize: !self.no_normalize,
@@ -171,10 +170,10 @@ pub fn train(Arguments { spec, output, cost, training }: &Arguments, context: &m
     compile::require_model(output);
     let candidate = Candidate::new("the kernel".into(), &context.machine(spec)?)?;
     let examples = training.data.read(&candidate.kernel, candidate.machine.tokens(), context)?;
-    training.parameters(*cost, &examples)?;
+    let parameters = training.parameters(*cost, &examples)?;
     let output = context.sink(Some(output))?;
     let rows = training.rows(&candidate, &examples)?.ok_or_else(|| nothing_to_learn(&candidate))?;
-    let svm = training.svm(&candidate, &rows, &examples, *cost)?;
+    let svm = training.svm(&candidate, &rows, &examples, &parameters)?;
     save(&svm, &candidate, &examples, output)
 }
 
@@ -209,7 +208,7 @@ pub fn search(arguments: &Search, context: &mut Context) -> Result<()> {
     print(format!("kernel\tC\t{}", names.join("\t")))?;
     let (mut best, mut best_svm) = (None::<([f64; 2], _, _, _)>, None);
     for candidate in &candidates {
-        let (Some(rows), mut best_cost) = (training.rows(candidate, &examples)?, None) else {
+        let (Some(rows), mut winner) = (training.rows(candidate, &examples)?, None) else {
             notify(format!("Warning: {}", nothing_to_learn(candidate)));
             continue;
         };
@@ -225,12 +224,12 @@ pub fn search(arguments: &Search, context: &mut Context) -> Result<()> {
             let mut merits = scores.merits();
             merits.rotate_left(first_measure);
             if best.as_ref().is_none_or(|(record, ..)| merits > *record) {
-                (best, best_cost) = (Some((merits, scores, candidate, parameters.cost)), Some(parameters.cost));
+                (best, winner) = (Some((merits, scores, candidate, parameters.cost)), Some(parameters));
             }
         }
         // Trained now, while its matrix is at hand.
-        if let Some(cost) = best_cost.filter(|_| output.is_some()) {
-            best_svm = Some(training.svm(candidate, &rows, &examples, cost)?);
+        if let Some(parameters) = winner.filter(|_| output.is_some()) {
+            best_svm = Some(training.svm(candidate, &rows, &examples, parameters)?);
         }
     }
     let Some((_, scores, candidate, cost)) = best else { return Err(nothing_to_learn(&candidates[0])) };
