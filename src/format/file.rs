@@ -6,7 +6,6 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::time::Duration;
 
 use super::{Fault, FileError};
-use crate::symbol::composed;
 
 pub fn is_standard_input(path: &Path) -> bool {
     path == Path::new("-")
@@ -57,7 +56,7 @@ fn decoding(source: impl Read) -> impl Read {
     encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
 }
 
-/// Text with `\n` for every line ending, in normal form C.
+/// Text with `\n` for every line ending. Its characters stay as they were written.
 pub fn normalize(bytes: Vec<u8>) -> Result<String, Fault> {
     let not_text = |before: &[u8]| {
         Fault::new("this is not UTF-8 text")
@@ -76,7 +75,7 @@ pub fn normalize(bytes: Vec<u8>) -> Result<String, Fault> {
     if text.contains('\u{FEFF}') {
         text = text.split_inclusive('\n').map(|line| line.trim_start_matches('\u{FEFF}')).collect();
     }
-    Ok(if let std::borrow::Cow::Owned(changed) = composed(&text) { changed } else { text })
+    Ok(text)
 }
 
 pub fn decode(bytes: Vec<u8>) -> Result<String, Fault> {

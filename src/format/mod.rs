@@ -8,6 +8,7 @@ pub mod corpus;
 mod fault;
 mod fields;
 pub mod file;
+pub mod grammars;
 pub mod hiero;
 mod lists;
 pub mod matrix;
@@ -22,6 +23,7 @@ use std::path::Path;
 
 pub use att::Dialect;
 pub use fault::{Fault, FileError};
+use grammars::GrammarFormat;
 use openfst::Numerals;
 pub use output::{Output, check_apart, write};
 
@@ -39,8 +41,7 @@ pub enum MachineFormat {
     Arpa,
     WordList,
     StringMap,
-    Tiburon(tiburon::Dialect),
-    Hiero,
+    Grammar(GrammarFormat),
 }
 
 const EXTENSIONS: [(&str, MachineFormat); 11] = [
@@ -50,11 +51,11 @@ const EXTENSIONS: [(&str, MachineFormat); 11] = [
     ("arpa", MachineFormat::Arpa),
     ("txt", MachineFormat::WordList),
     ("tsv", MachineFormat::StringMap),
-    ("rtg", MachineFormat::Tiburon(tiburon::Dialect::TreeGrammar)),
-    ("cfg", MachineFormat::Tiburon(tiburon::Dialect::StringGrammar)),
-    ("xr", MachineFormat::Tiburon(tiburon::Dialect::TreeToTree)),
-    ("xrs", MachineFormat::Tiburon(tiburon::Dialect::TreeToString)),
-    ("scfg", MachineFormat::Hiero),
+    ("rtg", MachineFormat::Grammar(GrammarFormat::Tiburon(tiburon::Dialect::TreeGrammar))),
+    ("cfg", MachineFormat::Grammar(GrammarFormat::Tiburon(tiburon::Dialect::StringGrammar))),
+    ("xr", MachineFormat::Grammar(GrammarFormat::Tiburon(tiburon::Dialect::TreeToTree))),
+    ("xrs", MachineFormat::Grammar(GrammarFormat::Tiburon(tiburon::Dialect::TreeToString))),
+    ("scfg", MachineFormat::Grammar(GrammarFormat::Hiero)),
 ];
 
 impl MachineFormat {
@@ -77,7 +78,7 @@ impl MachineFormat {
     }
 
     pub fn is_writable(self) -> bool {
-        matches!(self, Self::Model | Self::OpenFst | Self::Att | Self::Tiburon(_))
+        matches!(self, Self::Model | Self::OpenFst | Self::Att | Self::Grammar(GrammarFormat::Tiburon(_)))
     }
 }
 
@@ -148,12 +149,7 @@ pub fn load(path: &Path, options: &LoadOptions) -> Result<Machine, FileError> {
 
 fn read_text<W: Weight>(format: MachineFormat, text: &str, options: &LoadOptions) -> Result<Typed<W>, Fault> {
     Ok(match format {
-        MachineFormat::Tiburon(dialect) => Typed::Tree(tiburon::read(text, dialect)?.into()),
-        MachineFormat::Hiero => {
-            let mut reader = hiero::Reader::new(None);
-            reader.add(text)?;
-            Typed::Tree(reader.finish()?.into())
-        }
+        MachineFormat::Grammar(format) => Typed::Tree(grammars::read(text, format)?.into()),
         MachineFormat::Arpa => Typed::String(arpa::read(text)?),
         MachineFormat::WordList => Typed::String(lists::read_words(text, options.tokens).into()),
         MachineFormat::StringMap => Typed::String(lists::read_map(text, options.tokens)?.into()),
@@ -165,7 +161,7 @@ fn read_text<W: Weight>(format: MachineFormat, text: &str, options: &LoadOptions
 pub fn encode(machine: &Machine, format: MachineFormat, dialect: Option<Dialect>) -> Result<Vec<u8>, Fault> {
     fn other<W: Weight>(machine: &Typed<W>, format: MachineFormat, dialect: Option<Dialect>) -> Result<Vec<u8>, Fault> {
         let built = match (machine, format) {
-            (Typed::Tree(machine), MachineFormat::Tiburon(dialect)) => {
+            (Typed::Tree(machine), MachineFormat::Grammar(GrammarFormat::Tiburon(dialect))) => {
                 return Ok(tiburon::write(&*machine.build()?, dialect)?.into());
             }
             (Typed::String(machine), MachineFormat::OpenFst | MachineFormat::Att) => machine.build()?,

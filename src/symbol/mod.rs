@@ -2,16 +2,17 @@
 
 mod class;
 mod label;
+mod text;
 
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 use std::sync::{LazyLock, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
-use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
 pub use class::Class;
 pub use label::Label;
+pub use text::{composed, is_space, split_words};
 
 /// A character or a word. Characters are numbered by code point, and words by a table that the process shares,
 /// so no two machines ever disagree about a symbol.
@@ -126,14 +127,9 @@ impl Tokens {
         match self {
             Self::Chars if text.is_ascii() => text.bytes().map(|byte| Symbol::of_char(byte.into())).collect(),
             Self::Chars => composed(text).chars().map(Symbol::of_char).collect(),
-            Self::Words => composed(text).split_whitespace().map(Symbol::named).collect(),
+            Self::Words => split_words(&composed(text)).map(Symbol::named).collect(),
         }
     }
-}
-
-/// The text in Unicode normal form C.
-pub fn composed(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes { text.into() } else { text.nfc().collect() }
 }
 
 /// A string as text, with spaces between its symbols if `spaced` or if one of them is a word.

@@ -1,15 +1,13 @@
 //! Machines from files, and from other semirings.
 
-use std::path::PathBuf;
-
 use super::Builtin;
 use super::basics::{exp, log};
+use super::grammars::{self, load_hiero};
 use crate::eval::call::{Call, generic};
 use crate::eval::mode::parse_semiring;
 use crate::eval::{Result, Value};
-use crate::format::{self, Fault, LoadOptions, MachineFormat, brackets, file, hiero, model};
-use crate::learn;
-use crate::machine::{Machine, Typed};
+use crate::format::{self, LoadOptions, file, model};
+use crate::machine::Machine;
 use crate::weight::{Number, Semiring, SemiringKind, Weight};
 
 pub const BUILTINS: &[Builtin] = &[
@@ -21,13 +19,7 @@ pub const BUILTINS: &[Builtin] = &[
         example: r#"print load("examples/data/words.txt")("the") #=> 1"#,
         run: load,
     },
-    Builtin {
-        signature: "treebank(path, rare?)",
-        help: "The tree automaton of a file of bracketed trees, by relative frequency. A word that occurs at most `rare` times, 1 if not \
-               given, is counted once more as `<unk>`; `wfst parse --unknown '<unk>'` then parses unseen words.",
-        example: r#"print output(best(yields('dogs bark') ∩ treebank("examples/data/trees.ptb"))) #=> (S (NP dogs) (VP bark))"#,
-        run: generic!(treebank),
-    },
+    grammars::TREEBANK,
     Builtin {
         signature: "scores(path)",
         help: "The entries `[a, b, score]` of a substitution matrix in the layout of NCBI's BLOSUM and PAM files.",
@@ -44,9 +36,7 @@ pub const BUILTINS: &[Builtin] = &[
 ];
 
 fn load(call: &mut Call) -> Result<Value> {
-    if matches!(call.value(0), Value::List(_))
-        || (call.len() > 1 && MachineFormat::of(call.text(0)?.as_ref()) == Some(MachineFormat::Hiero))
-    {
+    if grammars::names_hiero(call)? {
         return generic!(load_hiero)(call);
     }
     let path = call.path(0)?;
@@ -58,40 +48,6 @@ fn load(call: &mut Call) -> Result<Value> {
     let mut machine = format::load(&path, &options)?;
     machine.tokens = machine.tokens.or(call.mode.tokens);
     Ok(Value::Machine(machine))
-}
-
-fn load_hiero<W: Weight>(call: &mut Call) -> Result<Value> {
-    let read_weights =
-        |path: PathBuf| hiero::read_weights(&file::read_text(&path)?).map_err(|fault| fault.in_file(&path));
-    let weights = if call.len() > 1 { Some(read_weights(call.path(1)?)?) } else { None };
-    let names = if let Value::List(names) = call.value(0) { names.to_vec() } else { vec![call.value(0).clone()] };
-    let mut reader = hiero::Reader::<W>::new(weights.as_ref());
-    for name in names {
-        call.arguments[0].0 = name;
-        let path = call.path(0)?;
-        reader.add(&file::read_text(&path)?).map_err(|fault| fault.in_file(&path))?;
-    }
-    Ok(call.wrap(Typed::Tree(reader.finish()?.into())))
-}
-
-fn treebank<W: Weight>(call: &mut Call) -> Result<Value> {
-    let (path, rare) = (call.path(0)?, if call.len() > 1 { call.count(1)? } else { 1 });
-    let found = brackets::read_all(&file::read_text(&path)?).map_err(|fault| fault.in_file(&path))?;
-    if let Some(line) =
-        found.iter().find(|(_, tree)| tree.nodes().len() == 1).map(|(line, _)| *line).or(found.is_empty().then_some(1))
-    {
-        return Err(Fault::new("expected a bracketed tree").at(line).in_file(&path).into());
-    }
-    let weight = |chance: Number| {
-        W::from_number(&if W::SEMIRING.kind().has_costs() {
-            log(&chance, W::SEMIRING.is_exact())?.negated()
-        } else {
-            chance
-        })
-    };
-    Ok(call.wrap(Typed::Tree(
-        learn::estimate(&found.into_iter().map(|(_, tree)| tree).collect::<Vec<_>>(), rare, weight)?.into(),
-    )))
 }
 
 fn scores(call: &mut Call) -> Result<Value> {

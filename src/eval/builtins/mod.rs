@@ -4,6 +4,7 @@ mod algorithms;
 mod basics;
 mod derivations;
 mod files;
+mod grammars;
 mod kernels;
 mod pictures;
 mod queries;

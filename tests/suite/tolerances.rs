@@ -1,0 +1,1 @@
+//! Floating answers at the edges of their range and precision.
