@@ -61,7 +61,7 @@ mod eval;
 pub mod cli;
 
 pub use base::limits::Limit;
-pub use eval::{Derivation, Entry, Function, Interpreter, Settings, Text, Value};
+pub use eval::{Derivation, Entry, Function, Interpreter, List, Settings, Text, Value};
 pub use machine::Machine;
 pub use symbol::Tokens;
 pub use syntax::Diagnostic;

@@ -60,6 +60,10 @@ pub enum Error {
     CostNorm(String),
     #[error("{0}")]
     BadRegex(String),
+    #[error("the machine reads words, such as `{0}`, but the text is cut into characters")]
+    ReadsWords(String),
+    #[error("the machine reads `{0}` as characters, but the text is cut into words")]
+    ReadsCharacters(String),
     #[error("too large: more than {} {what}", cap.size)]
     TooLarge { what: &'static str, cap: Cap },
     #[error("a value is beyond the range of the SVM solver's single precision")]
@@ -86,6 +90,10 @@ impl Error {
                 "yields(s) is the tree automaton of a string or a string automaton"
             }
             Self::Unreadable(_) => "draw a part, such as x ∘ X, prune(X, t) or best(X); or raise --limit picture=N",
+            Self::ReadsWords(_) => {
+                "write `tokens words` in the script or pass --tokens words; --tokens chars uses only its characters"
+            }
+            Self::ReadsCharacters(_) => "a word is written in single quotes, as 'cat'; or pass --tokens chars",
             Self::Asymmetric => "`wfst pds` shows a pair; T ∘ T⁻¹ is a kernel for any T",
             Self::Diverges => "give the repeated part a smaller weight, or make sure that it consumes a symbol",
             Self::Unbounded => "give the cycle a weight of at most one (a cost of at least zero)",

@@ -1,11 +1,14 @@
 //! `wfst apply`.
 
 use super::spec::Context;
-use super::{Result, lines, notify};
+use super::{Result, lines};
 use crate::machine::Machine;
-use crate::strings::{Outcome, Search, Side};
+use crate::strings::{Rejection, Rewriter};
 use crate::symbol::{Symbol, Tokens, spell};
 use crate::weight::{Weight, with_weight};
+
+/// A message shows so many of the symbols before the one that no path reads.
+const SHOWN_BEFORE: usize = 30;
 
 pub fn run(arguments: &lines::Arguments, context: &mut Context) -> Result<()> {
     let machine = context.machine(&arguments.spec)?;
@@ -13,42 +16,22 @@ pub fn run(arguments: &lines::Arguments, context: &mut Context) -> Result<()> {
 }
 
 fn apply<W: Weight>(machine: &Machine, arguments: &lines::Arguments) -> Result<()> {
-    let (tokens, is_default, count) = (machine.tokens(), machine.tokens.is_none(), arguments.count());
-    let machine = machine.typed::<W>()?.string("`apply`")?;
-    let search = Search::new(&machine)?;
-    if is_default && machine.labels(Side::Input).iter().any(|label| label.symbol().is_some_and(Symbol::is_word)) {
-        notify(
-            "Warning: the machine names words, but lines are cut into characters; pass --tokens words, or --tokens chars to confirm",
-        );
-    }
+    let rewriter = Rewriter::new(&machine.typed::<W>()?.string("`apply`")?, machine.tokens)?;
+    let show = |symbols: &[Symbol]| one_line(spell(symbols, machine.tokens() == Tokens::Words));
     arguments.answer(
         128,
-        || search.scratch(),
+        || rewriter.scratch(),
         |scratch, line| {
-            let (input, show) =
-                (tokens.cut(line), |symbols: &[Symbol]| one_line(spell(symbols, tokens == Tokens::Words)));
-            let stuck = |read: usize| match input.get(read) {
-                Some(symbol) => format!(
-                    "stuck at symbol {}, `{symbol}`, after `{}`",
-                    read + 1,
-                    show(&input[read.saturating_sub(30)..read])
-                ),
-                None => "the line ends where the machine cannot".into(),
-            };
-            Ok(match search.best(&input, scratch) {
-                Outcome::Stuck(read) => Err(stuck(read)),
-                Outcome::Found(weight, output) if count == 1 && search.is_joined() => Ok(vec![(weight, show(&output))]),
-                _ => {
-                    let all = search.paths(&input)?;
-                    let paths = if arguments.distinct { all.best_outputs(count)? } else { all.best_paths(count)? };
-                    let results: Vec<_> =
-                        paths.into_iter().map(|path| (path.weight.clone(), show(&path.side(Side::Output)))).collect();
-                    if results.is_empty() {
-                        Err("the first machine of the cascade reads the line, but a later one rejects all its outputs"
-                            .into())
-                    } else {
-                        Ok(results)
-                    }
+            Ok(match rewriter.outputs(line, arguments.count(), arguments.distinct, scratch)? {
+                Ok(outputs) => Ok(outputs.into_iter().map(|(weight, output)| (weight, show(&output))).collect()),
+                Err(Rejection::Stuck { read, next: Some(symbol) }) => {
+                    let before = show(&read[read.len().saturating_sub(SHOWN_BEFORE)..]);
+                    Err(format!("stuck at symbol {}, `{symbol}`, after `{before}`", read.len() + 1))
+                }
+                Err(Rejection::Stuck { next: None, .. }) => Err("the line ends where the machine cannot".into()),
+                Err(Rejection::Later) => {
+                    Err("the first machine of the cascade reads the line, but a later one rejects all its outputs"
+                        .into())
                 }
             })
         },

@@ -8,7 +8,7 @@ use super::{Result, mismatch, usage_error};
 use crate::base::Error;
 use crate::draw::{HeatMap, PictureFormat};
 use crate::eval::picture_format;
-use crate::format::file;
+use crate::format::{file, is_stream};
 use crate::kernel::gram::{Data, Gram, Options};
 use crate::machine::Machine;
 use crate::weight::{Weight, with_weight};
@@ -31,7 +31,11 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
     let output = arguments.output.as_deref().filter(|path| !file::is_standard_input(path));
-    let format = output.map_or(Ok(PictureFormat::Svg), picture_format).unwrap_or_else(|error| usage_error(error));
+    let format = match output.map(|path| (picture_format(path), is_stream(path))) {
+        Some((Ok(format), _)) => format,
+        Some((Err(error), false)) => usage_error(error),
+        _ => PictureFormat::Svg,
+    };
     let value = context.value(&arguments.spec)?;
     let picture = match &arguments.data {
         None => value.picture(format, None, context.interpreter.mode.semiring)?,

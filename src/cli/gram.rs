@@ -10,7 +10,7 @@ use super::spec::{Context, Spec};
 use super::{Result, labels, mismatch, notify, one_of, print, usage_error};
 use crate::format::block::Block;
 use crate::format::matrix::MatrixFormat;
-use crate::format::{file, model};
+use crate::format::{file, is_stream, model};
 use crate::kernel::gram::{Data, Gram, Options, Strategy};
 use crate::kernel::{Evaluator, Kernel, Operand};
 use crate::machine::{Machine, Typed};
@@ -78,7 +78,7 @@ impl Arguments {
 pub fn format_of(output: Option<&Path>) -> MatrixFormat {
     output.filter(|path| !file::is_standard_input(path)).map_or(MatrixFormat::Separated('\t'), |path| {
         let format = MatrixFormat::named(&file::extension(path)).filter(|_| !file::is_gzipped(path));
-        format.unwrap_or_else(|| {
+        format.or_else(|| is_stream(path).then_some(MatrixFormat::Separated('\t'))).unwrap_or_else(|| {
             usage_error(format!("cannot write {}: the extension must be {}", path.display(), MatrixFormat::NAMES))
         })
     })

@@ -3,6 +3,7 @@
 mod align;
 mod apply;
 mod candidates;
+mod cgroup;
 mod check;
 mod compile;
 mod data;

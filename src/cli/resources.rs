@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
-use super::notify;
+use super::{cgroup, notify};
 use crate::base::limits::{self, Limit, Stop};
 use crate::base::nearest;
 
@@ -40,7 +40,7 @@ pub fn watch_memory() {
         let (mut system, own) = (System::new(), sysinfo::get_current_pid().ok()?);
         if limits::MEMORY.get() == 0 {
             system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-            let all = system.cgroup_limits().map_or(system.total_memory(), |group| group.total_memory);
+            let all = system.total_memory().min(cgroup::memory_limit().unwrap_or(u64::MAX));
             limits::MEMORY.set((all / MEGABYTE * 4 / 5).try_into().ok().filter(|&limit| limit > 0)?).ok()?;
         }
         let (limit, mut before) = (limits::MEMORY.get() as u64, 0);

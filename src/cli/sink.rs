@@ -26,7 +26,10 @@ impl<'a> Sink<'a> {
         otherwise: impl FnOnce() -> std::io::Result<()>,
     ) -> Result<()> {
         match &mut self.0 {
-            Some((path, output)) => Ok(on_file(output).map_err(|error| Fault::from(error).in_file(path))?),
+            Some((path, output)) => on_file(output).map_err(|error| match error.kind() {
+                std::io::ErrorKind::BrokenPipe => Diagnostic::from_output(&error),
+                _ => Fault::from(error).in_file(path).into(),
+            }),
             None => otherwise().map_err(|error| Diagnostic::from_output(&error)),
         }
     }

@@ -1,13 +1,12 @@
 //! The arguments of an operator or a built-in function, read as the types that it needs.
 
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
 use super::mode::Mode;
-use super::{Result, Value};
+use super::{List, Result, Text, Value};
 use crate::kernel::Operand;
 use crate::machine::{Machine, Typed};
-use crate::strings::StringMachine;
+use crate::strings::{Side, StringMachine};
 use crate::syntax::{Diagnostic, Span};
 use crate::trees::TreeMachine;
 use crate::weight::{Number, Semiring, SemiringKind, Weight};
@@ -124,6 +123,18 @@ impl Call<'_> {
         Value::Number(Number::whole(count as i64, self.mode.semiring.is_exact()))
     }
 
+    /// If one argument is a string and the other a string machine, spells the string as that side of the machine does.
+    pub fn respell<W: Weight>(&mut self, string: usize, machine: usize, side: Side) {
+        if let Value::Text(text) = self.value(string)
+            && !text.symbols.iter().all(|symbol| symbol.is_ascii())
+            && let Value::Machine(machine) = self.value(machine)
+            && let Ok(Typed::String(machine)) = machine.typed::<W>()
+        {
+            let symbols = machine.spelling(side).respell(&text.symbols).into();
+            self.arguments[string].0 = Value::Text(Text { symbols, ..*text });
+        }
+    }
+
     pub fn machine<W: Weight>(&self, at: usize) -> Result<Typed<W>> {
         self.read(at, Value::typed)
     }
@@ -170,7 +181,7 @@ impl Call<'_> {
         Ok(path)
     }
 
-    pub fn list(&self, at: usize) -> Result<Rc<[Value]>> {
+    pub fn list(&self, at: usize) -> Result<List> {
         self.read(
             at,
             |value| if let Value::List(list) = value { Ok(list.clone()) } else { Err(expected("a list", value)) },
@@ -178,7 +189,7 @@ impl Call<'_> {
     }
 
     /// A list's elements, or a string's symbols.
-    pub fn elements(&self, at: usize) -> Result<Rc<[Value]>> {
+    pub fn elements(&self, at: usize) -> Result<List> {
         if let Value::Text(text) = self.value(at) {
             Ok(text.symbols.iter().map(|&symbol| Value::string([symbol])).collect())
         } else {

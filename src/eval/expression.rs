@@ -13,7 +13,7 @@ use crate::format::brackets;
 use crate::machine::Typed;
 use crate::strings::regex;
 use crate::symbol::Symbol;
-use crate::syntax::ast::{Binary, Expression, ExpressionId, Item, Name, Rewriting};
+use crate::syntax::ast::{Binary, Expression, ExpressionId, Item, Name, Rewriting, Script, Unary};
 use crate::syntax::{Diagnostic, Span};
 use crate::weight::{Number, Weight, with_weight};
 
@@ -125,6 +125,10 @@ impl Interpreter {
             Expression::Binary(Binary::Or, _, left, right) => {
                 Ok(Value::Bool(self.condition(frame, *left)? || self.condition(frame, *right)?))
             }
+            // Only the written `^-1` is the inverse. An exponent that turns out to be −1 is a power like any other.
+            Expression::Binary(Binary::Power, _, base, exponent) if is_minus_one(&module.script, *exponent) => {
+                self.with_call(frame, &[*base], |call| operators::unary(Unary::Inverse, call))
+            }
             Expression::Binary(operator, span, left, right) => self.with_call(frame, &[*left, *right], |call| {
                 operators::binary(*operator, call).map_err(|error| error.at(*span))
             }),
@@ -234,6 +238,11 @@ impl Interpreter {
     }
 }
 
+fn is_minus_one(script: &Script, id: ExpressionId) -> bool {
+    let Expression::Unary(Unary::Negate, operand) = script[id] else { return false };
+    matches!(&script[operand], Expression::Number(text) if text == "1")
+}
+
 fn argument(value: &Value) -> Argument {
     match value {
         Value::Number(number) => Argument::Number(number.clone()),
@@ -242,7 +251,7 @@ fn argument(value: &Value) -> Argument {
         Value::Text(text) => Argument::Text(text.symbols.clone()),
         Value::Machine(machine) => Argument::Address(machine.identity()),
         Value::Tree(tree) => Argument::Address(Rc::as_ptr(tree).addr()),
-        Value::List(list) => Argument::Address(Rc::as_ptr(list).addr()),
+        Value::List(list) => Argument::Address(list.as_ptr().addr()),
         Value::Derivation(derivation) => Argument::Address(Rc::as_ptr(&derivation.0).addr()),
         Value::Function(Function(Callee::Defined(definition))) => Argument::Address(Rc::as_ptr(definition).addr()),
         Value::Function(Function(Callee::Builtin(builtin))) => Argument::Address(std::ptr::from_ref(*builtin).addr()),

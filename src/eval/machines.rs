@@ -58,7 +58,14 @@ fn typed_repeat<W: Weight>(call: &Call) -> Result<Value> {
     Ok(call.wrap(Typed::String(call.string::<W>(0, "repetition")?.repeat(min, max)?)))
 }
 
-fn typed_binary<W: Weight>(operator: Binary, call: &Call) -> Result<Value> {
+fn typed_binary<W: Weight>(operator: Binary, call: &mut Call) -> Result<Value> {
+    if matches!(
+        operator,
+        Binary::Compose | Binary::Intersect | Binary::Without | Binary::InputProduct | Binary::OutputProduct
+    ) {
+        call.respell::<W>(0, 1, Side::Input);
+        call.respell::<W>(1, 0, Side::Output);
+    }
     let is_number = |at: usize| matches!(call.value(at), Value::Number(_) | Value::Bool(_));
     let strings = |operation| Ok::<_, Diagnostic>((call.string::<W>(0, operation)?, call.string::<W>(1, operation)?));
     Ok(call.wrap(match operator {
@@ -139,7 +146,6 @@ fn inverse<W: Weight>(machine: Typed<W>) -> Result<Typed<W>> {
 
 fn power<W: Weight>(machine: Typed<W>, exponent: &Number) -> Result<Typed<W>> {
     Ok(match machine {
-        _ if exponent.to_integer() == Some(-1) => inverse(machine)?,
         _ if exponent.is_negative() || !exponent.is_finite() => {
             return Err(Error::NegativeExponent(exponent.to_string()).into());
         }
@@ -150,7 +156,10 @@ fn power<W: Weight>(machine: Typed<W>, exponent: &Number) -> Result<Typed<W>> {
     })
 }
 
-fn typed_apply<W: Weight>(call: &Call) -> Result<Value> {
+fn typed_apply<W: Weight>(call: &mut Call) -> Result<Value> {
+    for (at, side) in (1..call.len()).zip(Side::BOTH) {
+        call.respell::<W>(at, 0, side);
+    }
     let machine = call.machine::<W>(0)?;
     let needs_two = || {
         Diagnostic::new(format!("this is {} whose input and output differ, so it takes two arguments", machine.kind()))

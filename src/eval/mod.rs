@@ -19,6 +19,6 @@ pub use derivation::Derivation;
 pub use interpreter::Interpreter;
 pub use library::Entry;
 pub use mode::Settings;
-pub use value::{Function, Text, Value};
+pub use value::{Function, List, Text, Value};
 
 type Result<T> = std::result::Result<T, crate::syntax::Diagnostic>;

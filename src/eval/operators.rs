@@ -48,9 +48,6 @@ pub fn binary(operator: Binary, call: &mut Call) -> Result<Value> {
     if let (Some(apply), Some(a), Some(b)) = (arithmetic, left.as_number(), right.as_number()) {
         // What would have no path if the empty sum were a machine stays an empty sum.
         let is_empty = match operator {
-            Binary::Power if left.is_empty_sum() && b.to_integer() == Some(-1) => {
-                return machines::binary(operator, call);
-            }
             Binary::Plus | Binary::Minus => left.is_empty_sum() && right.is_empty_sum(),
             Binary::Times => left.is_empty_sum() || right.is_empty_sum(),
             _ => left.is_empty_sum(),

@@ -11,7 +11,7 @@ use super::{Interpreter, Result, Value, operators};
 use crate::base::limits;
 use crate::compile::{GlobalId, Module};
 use crate::format::Fault;
-use crate::symbol::Tokens;
+use crate::symbol::{Tokens, with_marks_joined};
 use crate::syntax::ast::{Binary, Expression, ExpressionId, Name, Statement};
 use crate::syntax::{self, Diagnostic, FileId};
 
@@ -20,7 +20,10 @@ fn first(errors: Vec<Diagnostic>) -> Result<()> {
 }
 
 impl Interpreter {
-    pub(super) fn run_source(&mut self, source: Source, folder: PathBuf) -> Result<Option<Value>> {
+    pub(super) fn run_source(&mut self, mut source: Source, folder: PathBuf) -> Result<Option<Value>> {
+        if !source.is_library {
+            source.text = with_marks_joined(&source.text).into_owned();
+        }
         let file = FileId::at(self.sources.len());
         let nesting = if source.is_library { usize::MAX.into() } else { (&limits::NESTING).into() };
         self.sources.push(source);

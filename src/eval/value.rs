@@ -1,6 +1,7 @@
 //! The values of the language.
 
 use std::fmt;
+use std::ops::Deref;
 use std::rc::Rc;
 
 use super::builtins::Builtin;
@@ -30,13 +31,62 @@ pub enum Value {
     /// A tree.
     Tree(Rc<Tree>),
     /// A list.
-    List(Rc<[Value]>),
+    List(List),
     /// A function of a script or of the library.
     Function(Function),
     /// A string machine, a tree machine or a kernel.
     Machine(Machine),
     /// A path or a derivation.
     Derivation(Derivation),
+}
+
+/// The elements of a list, which it derefs to. Cloning one copies no element.
+#[derive(Clone)]
+pub struct List(Rc<[Value]>);
+
+impl Deref for List {
+    type Target = [Value];
+
+    fn deref(&self) -> &[Value] {
+        &self.0
+    }
+}
+
+impl<T> From<T> for List
+where
+    Rc<[Value]>: From<T>,
+{
+    fn from(elements: T) -> Self {
+        Self(elements.into())
+    }
+}
+
+impl FromIterator<Value> for List {
+    fn from_iter<I: IntoIterator<Item = Value>>(elements: I) -> Self {
+        Self(elements.into_iter().collect())
+    }
+}
+
+impl List {
+    /// Moves out the lists inside this one, unless it has another owner.
+    fn take_inner_lists(&mut self, taken: &mut Vec<Value>) {
+        for element in Rc::get_mut(&mut self.0).into_iter().flatten() {
+            if matches!(element, Value::List(_)) {
+                taken.push(std::mem::replace(element, Value::Bool(false)));
+            }
+        }
+    }
+}
+
+/// Lists can be nested more deeply than the stack could follow.
+impl Drop for List {
+    fn drop(&mut self) {
+        let mut pending = Vec::new();
+        self.take_inner_lists(&mut pending);
+        while let Some(Value::List(mut list)) = pending.pop() {
+            list.take_inner_lists(&mut pending);
+        }
+    }
 }
 
 /// A string of symbols.
@@ -75,7 +125,7 @@ impl Value {
     }
 
     pub(crate) fn text(text: &str) -> Self {
-        Self::string(Tokens::Chars.cut(text))
+        Self::string(Tokens::Chars.cut_as_written(text))
     }
 
     pub(crate) fn list(elements: impl IntoIterator<Item = Self>) -> Self {

@@ -63,11 +63,12 @@ pub fn normalize(bytes: Vec<u8>) -> Result<String, Fault> {
             .at(1 + before.iter().filter(|&&byte| byte == b'\n').count())
             .hint("save the file as UTF-8")
     };
+    if bytes.contains(&0) {
+        return Err(Fault::new("this is a binary file, not text")
+            .hint("if it is text in UTF-16 without a byte order mark, save it as UTF-8"));
+    }
     let mut text =
         String::from_utf8(bytes).map_err(|error| not_text(&error.as_bytes()[..error.utf8_error().valid_up_to()]))?;
-    if let Some(at) = text.find('\0') {
-        return Err(not_text(&text.as_bytes()[..at]));
-    }
     if text.contains('\r') {
         text = text.replace("\r\n", "\n").replace('\r', "\n");
     }

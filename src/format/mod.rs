@@ -25,7 +25,7 @@ pub use att::Dialect;
 pub use fault::{Fault, FileError};
 use grammars::GrammarFormat;
 use openfst::Numerals;
-pub use output::{Output, check_apart, write};
+pub use output::{Output, check_apart, is_stream, write};
 
 use crate::base::Error;
 use crate::machine::{Machine, Typed};

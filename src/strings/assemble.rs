@@ -36,7 +36,7 @@ impl<W: Weight> StringMachine<W> {
     /// Optimizes a cascade whenever its compositions have grown it by half, which keeps them all small.
     pub fn optimize(&self) -> Result<Transducer<W>> {
         let (mut first, mut rest) = (self.clone(), Vec::new());
-        while let Some((left, right)) = first.factors().filter(|_| first.0.built.get().is_none()) {
+        while let Some((left, right)) = first.factors() {
             rest.push(right);
             first = left;
         }
@@ -98,18 +98,17 @@ impl<W: Weight> StringMachine<W> {
 
     /// `None` for a composition that is large, or that has no value until its ends are restricted.
     pub fn build_if_small(&self) -> Result<Option<Arc<Transducer<W>>>> {
-        let Some((left, right)) = self.factors().filter(|_| self.0.built.get().is_none()) else {
-            return self.build().map(Some);
-        };
-        if self.0.too_large.get().is_none()
-            && let (Some(left), Some(right)) = deep(|| Ok((left.build_if_small()?, right.build_if_small()?)))?
-            && let Ok(built) = left.compose_within(&right, SMALL_COMPOSITION.into())
-        {
-            return Ok(Some(self.0.built.get_or_init(|| Arc::new(built)).clone()));
+        let Some((left, right)) = self.factors() else { return self.build().map(Some) };
+        if let Some(known) = self.0.small.get() {
+            return Ok(known.clone());
         }
+        let small = match deep(|| Ok((left.build_if_small()?, right.build_if_small()?)))? {
+            (Some(left), Some(right)) => left.compose_within(&right, SMALL_COMPOSITION.into()).ok().map(Arc::new),
+            _ => None,
+        };
+        // A stop must not be remembered as a size.
         limits::proceed()?;
-        self.0.too_large.get_or_init(|| ());
-        Ok(None)
+        Ok(self.0.small.get_or_init(|| small).clone())
     }
 }
 

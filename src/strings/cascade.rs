@@ -1,44 +1,90 @@
-//! A composition as a list of transducers, with neighbours composed wherever that stays small.
+//! A composition as a list of transducers, with neighbours composed as far as that is cheap.
+//!
+//! One machine is searched faster than several, but rules over many words compose to a machine whose size is the square
+//! of their number. So all the composing shares one allowance, and takes a fraction of a second plus linear time. The
+//! stages depend on the machine alone, and not on how much input there is, so a line always gets the same answer.
 
 use std::sync::Arc;
 
 use super::{StringMachine, Transducer};
-use crate::base::Result;
+use crate::base::{Result, limits};
 use crate::weight::Weight;
 
-/// Neighbours are composed while the result is no larger than this, or than four times the two.
+/// The states and transitions that composing in turn may make in all, besides a multiple of what it is given.
+const ALLOWANCE: usize = 2_000_000;
+/// No stage is made larger than this, unless it is within `GROWTH` of its two parts.
 const JOINED_SIZE: usize = 400_000;
+/// Two neighbours are always composed if the result is at most so many times their size.
+const GROWTH: usize = 4;
 /// Composing from the left lets the first machine restrict the others, but takes time quadratic in their number. So a
 /// longer cascade is first composed in pairs.
 const MOST_IN_TURN: usize = 64;
 
-pub fn stages<W: Weight>(machine: &StringMachine<W>) -> Result<Vec<Arc<Transducer<W>>>> {
-    let (mut stages, mut pending) = (Vec::new(), vec![machine.clone()]);
+/// One or more transducers whose composition is the machine.
+type Stages<W> = Vec<Arc<Transducer<W>>>;
+
+/// Takes a machine apart at its compositions, and joins the parts again where that is cheap.
+pub fn stages<W: Weight>(machine: &StringMachine<W>) -> Result<Stages<W>> {
+    let mut stages = Vec::new();
+    let mut pending = vec![machine.clone()];
     while let Some(machine) = pending.pop() {
         match machine.factors() {
             Some((left, right)) => pending.extend([right, left]),
             None => stages.push(machine.build()?),
         }
     }
-    let mut before = usize::MAX;
-    while stages.len() > MOST_IN_TURN && stages.len() < before - before / 4 {
-        before = stages.len();
-        stages = stages.chunks(2).flat_map(|pair| joined(pair, 0, true)).collect();
+    let given = size(&stages);
+    while stages.len() > MOST_IN_TURN && size(&stages) <= (GROWTH * given).max(JOINED_SIZE) {
+        let before = stages.len();
+        stages = joined_in_pairs(&stages);
+        if stages.len() >= before - before / 4 {
+            break;
+        }
     }
-    Ok(joined(&stages, JOINED_SIZE, false))
+    let stages = joined_in_turn(&stages, ALLOWANCE + MOST_IN_TURN * given.min(largest(&stages)));
+    // A stop looks like a composition that was too large.
+    limits::proceed()?;
+    Ok(stages)
 }
 
-/// `goes_on` says whether the last result will be composed further, so that it pays to reduce it.
-fn joined<W: Weight>(stages: &[Arc<Transducer<W>>], allowed: usize, goes_on: bool) -> Vec<Arc<Transducer<W>>> {
-    let mut results = Vec::<Arc<Transducer<W>>>::new();
-    for (at, stage) in stages.iter().enumerate() {
-        let compose = |last: &Transducer<W>| {
-            last.compose_within(stage, allowed.max(4 * (last.size() + stage.size())).into()).ok()
-        };
-        match results.last_mut().and_then(|last| Some((compose(last)?, last))) {
-            Some((both, last)) => *last = Arc::new(if goes_on || at + 1 < stages.len() { both.reduce() } else { both }),
-            None => results.push(stage.clone()),
+fn size<W: Weight>(stages: &Stages<W>) -> usize {
+    stages.iter().map(|stage| stage.size()).sum()
+}
+
+fn largest<W: Weight>(stages: &Stages<W>) -> usize {
+    stages.iter().map(|stage| stage.size()).max().unwrap_or(0)
+}
+
+fn joined_in_pairs<W: Weight>(stages: &Stages<W>) -> Stages<W> {
+    let mut results = Vec::new();
+    for pair in stages.chunks(2) {
+        if let [first, second] = pair
+            && let Ok(both) = first.compose_within(second, (GROWTH * (first.size() + second.size())).into())
+        {
+            results.push(Arc::new(both.reduce()));
+        } else {
+            results.extend_from_slice(pair);
         }
+    }
+    results
+}
+
+/// A stage stops growing once the allowance could not pay for carrying it through the rest of the cascade.
+fn joined_in_turn<W: Weight>(stages: &Stages<W>, mut allowance: usize) -> Stages<W> {
+    let mut results = Stages::<W>::new();
+    for (at, stage) in stages.iter().enumerate() {
+        let remaining = stages.len() - at;
+        if let Some(last) = results.last_mut() {
+            let allowed = JOINED_SIZE.max(GROWTH * (last.size() + stage.size())).min(allowance / remaining);
+            if let Ok(both) = last.compose_within(stage, allowed.into()) {
+                allowance = allowance.saturating_sub(both.size());
+                // Reducing pays only if the result is composed further.
+                *last = Arc::new(if remaining > 1 { both.reduce() } else { both });
+                continue;
+            }
+            allowance -= allowed;
+        }
+        results.push(stage.clone());
     }
     results
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Builder, Side, StateId, Transducer, Transition};
 use crate::base::{Error, Result, deep, limits};
-use crate::symbol::{Label, Symbol};
+use crate::symbol::{Label, Spelling, Symbol};
 use crate::weight::{Number, Weight};
 
 /// The outermost operation of an expression whose operands are of type `M`.
@@ -57,8 +57,11 @@ pub(super) struct Node<W> {
     has_composition: bool,
     is_sandwiched_acceptor: OnceLock<bool>,
     pub(super) built: OnceLock<Arc<Transducer<W>>>,
-    /// Whether a composition proved too large to build just for evaluating it.
-    pub(super) too_large: OnceLock<()>,
+    /// A composition built just for evaluating it, or `None` if that proved too large. This is kept apart from `built`,
+    /// so that the method of a query, and with it its ties and its rounding, does not depend on earlier queries.
+    pub(super) small: OnceLock<Option<Arc<Transducer<W>>>>,
+    /// How each side spells its text.
+    spellings: [OnceLock<Box<Spelling>>; 2],
 }
 
 impl<W> Drop for Node<W> {
@@ -81,7 +84,8 @@ impl<W: Weight> From<Shape<W, Self>> for StringMachine<W> {
             has_composition,
             is_sandwiched_acceptor: OnceLock::new(),
             built: OnceLock::new(),
-            too_large: OnceLock::new(),
+            small: OnceLock::new(),
+            spellings: Default::default(),
         }))
     }
 }
@@ -250,6 +254,11 @@ impl<W: Weight> StringMachine<W> {
             }
         }
         labels
+    }
+
+    /// How one side spells its text. Computed once.
+    pub fn spelling(&self, side: Side) -> &Spelling {
+        self.0.spellings[side.index()].get_or_init(|| Box::new(Spelling::new(self.labels(side))))
     }
 
     /// The expression with its outermost chosen parts replaced.

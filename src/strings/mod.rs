@@ -20,6 +20,7 @@ mod paths;
 mod regex;
 mod relabel;
 mod rewrite;
+mod rewriter;
 mod search;
 mod subset;
 mod transducer;
@@ -30,7 +31,7 @@ pub use merge::summed;
 pub use paths::Path;
 pub use regex::{parse_regex, regex};
 pub use rewrite::{Direction, RewriteRule, boundaries, rewrite};
-pub use search::{Outcome, Search};
+pub use rewriter::{Rejection, Rewriter};
 pub use transducer::{Builder, StateId, Transducer, Transition, ranks};
 
 /// One of the two tapes of a transducer.

@@ -8,8 +8,8 @@
 use std::sync::Arc;
 
 use super::lookahead::{self, Lookahead};
-use super::{Side, StateId, StringMachine, Transducer, Transition, cascade};
-use crate::base::{Groups, Result, post_order};
+use super::{Side, StateId, Transducer, Transition};
+use crate::base::{Groups, post_order};
 use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
 
@@ -20,9 +20,8 @@ const TABLED_STATES: usize = 2_000;
 const ASCII: usize = 128;
 
 pub struct Search<W> {
-    /// The machine as a cascade, with as few stages as is practical.
-    stages: Vec<Arc<Transducer<W>>>,
-    /// What each state of the first stage may read next. A bounded search has `tolls` instead.
+    machine: Arc<Transducer<W>>,
+    /// What each state may read next. A bounded search has `tolls` instead.
     lookahead: Vec<Lookahead<1>>,
     /// The positions of the transitions that read each ASCII character from each state, if that table is small.
     table: Option<Groups<u32>>,
@@ -63,6 +62,8 @@ struct Item<'a, W> {
     weight: W,
     from: Option<(u32, &'a Transition<W>)>,
     queued: bool,
+    /// Whether a second path has reached it.
+    is_shared: bool,
 }
 
 /// Memory that one thread reuses.
@@ -78,7 +79,8 @@ pub struct Scratch<'a, W> {
 }
 
 pub enum Outcome<W> {
-    Found(W, Vec<Symbol>),
+    /// The best path has this weight and output. If `is_only`, there is surely no other path.
+    Found { weight: W, output: Vec<Symbol>, is_only: bool },
     /// No path reads on after this many symbols, or ends there.
     Stuck(usize),
     /// The general algorithms must decide.
@@ -86,6 +88,18 @@ pub enum Outcome<W> {
 }
 
 impl<'a, W: Weight> Scratch<'a, W> {
+    /// Serves any machine of at most so many states.
+    pub fn new(states: usize) -> Self {
+        Self {
+            items: Vec::new(),
+            places: vec![0; states],
+            first: 0,
+            queue: Default::default(),
+            bound: None,
+            cut: W::zero(),
+        }
+    }
+
     #[inline]
     fn allows(&mut self, weight: &W) -> bool {
         let beyond = self.bound.as_ref().is_some_and(|bound| weight.rank(bound).is_lt());
@@ -102,12 +116,18 @@ impl<'a, W: Weight> Scratch<'a, W> {
         }
         let mut at = self.places[state.index()] as usize;
         match self.items.get_mut(at).filter(|item| at >= self.first && item.state == state) {
-            Some(item) if weight.rank(&item.weight).is_le() || weight.nearly(&item.weight) => return,
-            Some(item) => (item.weight, item.from) = (weight, from),
+            Some(item) => {
+                item.is_shared = true;
+                if weight.rank(&item.weight).is_le() || weight.nearly(&item.weight) {
+                    return;
+                }
+                item.weight = weight;
+                item.from = from;
+            }
             None => {
                 at = self.items.len();
                 self.places[state.index()] = at as u32;
-                self.items.push(Item { state, weight, from, queued: false });
+                self.items.push(Item { state, weight, from, queued: false, is_shared: false });
             }
         }
         if has_silent && !std::mem::replace(&mut self.items[at].queued, true) {
@@ -117,45 +137,29 @@ impl<'a, W: Weight> Scratch<'a, W> {
 }
 
 impl<W: Weight> Search<W> {
-    pub fn new(machine: &StringMachine<W>) -> Result<Self> {
-        let stages = cascade::stages(machine)?;
-        let first = &stages[0];
-        let reading = |state, code| first.reading(state, Symbol::numbered(code)).map(|t| first.position(t) as u32);
+    pub fn new(machine: Arc<Transducer<W>>) -> Self {
+        let reading = |state, code| machine.reading(state, Symbol::numbered(code)).map(|t| machine.position(t) as u32);
         let row = |state| (0..ASCII as u32).map(move |code| reading(state, code));
-        let table = (first.state_count() <= TABLED_STATES).then(|| first.states().flat_map(row).collect());
-        let silent = |state| first.reading_nothing(StateId::at(state)).iter().map(|t| t.next.index());
-        let is_wide =
-            post_order(first.state_count(), first.initial().iter().map(|(state, _)| state.index()), silent).0.len()
-                > WIDE_START;
-        let tolls =
-            (is_wide && first.weights().all(|weight| weight.rank(&W::one()).is_le())).then(|| Tolls::new(first));
-        let lookahead = if tolls.is_none() { lookahead::of_states(first, |_| true) } else { Vec::new() };
-        let is_signed = first.weights().any(W::is_negative);
-        Ok(Self { is_signed, lookahead, table, tolls, stages })
+        let names_characters =
+            || machine.all_transitions().iter().any(|t| t.input.symbol().is_some_and(|own| !own.is_word()));
+        let is_tabled = machine.state_count() <= TABLED_STATES && names_characters();
+        let table = is_tabled.then(|| machine.states().flat_map(row).collect());
+        let silent = |state| machine.reading_nothing(StateId::at(state)).iter().map(|t| t.next.index());
+        let starts = machine.initial().iter().map(|(state, _)| state.index());
+        let is_wide = post_order(machine.state_count(), starts, silent).0.len() > WIDE_START;
+        let is_bounded = is_wide && machine.weights().all(|weight| weight.rank(&W::one()).is_le());
+        let tolls = is_bounded.then(|| Tolls::new(&machine));
+        let lookahead = if is_bounded { Vec::new() } else { lookahead::of_states(&machine, |_| true) };
+        let is_signed = machine.weights().any(W::is_negative);
+        Self { is_signed, lookahead, table, tolls, machine }
     }
 
-    pub fn scratch(&self) -> Scratch<'_, W> {
-        Scratch {
-            items: Vec::new(),
-            places: vec![0; self.stages[0].state_count()],
-            first: 0,
-            queue: Default::default(),
-            bound: None,
-            cut: W::zero(),
-        }
+    /// The machine that is searched.
+    pub fn machine(&self) -> &Transducer<W> {
+        &self.machine
     }
 
-    /// Whether the whole cascade is one machine.
-    pub fn is_joined(&self) -> bool {
-        self.stages.len() == 1
-    }
-
-    /// All paths for an input.
-    pub fn paths(&self, input: &[Symbol]) -> Result<Transducer<W>> {
-        self.stages.iter().try_fold(Transducer::string(input), |paths, stage| paths.compose(stage))
-    }
-
-    /// What the first stage makes of an input.
+    /// Finds the best path that reads an input.
     pub fn best<'a>(&'a self, input: &[Symbol], scratch: &mut Scratch<'a, W>) -> Outcome<W> {
         scratch.bound = self.tolls.as_ref().map(|_| W::one());
         loop {
@@ -180,7 +184,7 @@ impl<W: Weight> Search<W> {
         transitions: impl Iterator<Item = &'a Transition<W>>,
         (next, bounded): &Ahead<W>,
     ) -> bool {
-        let (machine, before) = (&*self.stages[0], scratch.items[at].weight.clone());
+        let (machine, before) = (&*self.machine, scratch.items[at].weight.clone());
         let Some((tolls, text)) = bounded else {
             return transitions.fold(false, |_, t| {
                 if self.lookahead[t.next.index()].admits(next) {
@@ -207,7 +211,7 @@ impl<W: Weight> Search<W> {
     }
 
     fn pass<'a>(&'a self, input: &[Symbol], scratch: &mut Scratch<'a, W>) -> Outcome<W> {
-        let machine = &*self.stages[0];
+        let machine = &*self.machine;
         let wanted =
             |rest| (Lookahead::of_text(rest), self.tolls.as_ref().map(|tolls| (tolls, Lookahead::of_text(rest))));
         let mut ahead = wanted(input);
@@ -248,21 +252,41 @@ impl<W: Weight> Search<W> {
         let ends = (scratch.first..scratch.items.len())
             .rev()
             .map(|at| (scratch.items[at].weight.times(machine.final_weight(scratch.items[at].state)), at));
-        match ends.filter(|(weight, _)| !weight.is_zero()).max_by(|a, b| a.0.rank(&b.0)) {
-            _ if self.is_signed => Outcome::Undecided,
-            Some((weight, at)) if scratch.allows(&weight) => Outcome::Found(weight, output(&scratch.items, at, input)),
-            _ => Outcome::Stuck(input.len()),
+        let mut ends = ends.filter(|(weight, _)| !weight.is_zero());
+        if self.is_signed {
+            return Outcome::Undecided;
+        }
+        let Some((mut weight, mut at)) = ends.next() else { return Outcome::Stuck(input.len()) };
+        let mut is_only = self.tolls.is_none();
+        for (other_weight, other) in ends {
+            is_only = false;
+            if other_weight.rank(&weight).is_ge() {
+                weight = other_weight;
+                at = other;
+            }
+        }
+        if scratch.allows(&weight) {
+            trace(&scratch.items, at, input, weight, is_only)
+        } else {
+            Outcome::Stuck(input.len())
         }
     }
 }
 
-fn output<W>(items: &[Item<W>], mut at: usize, mut input: &[Symbol]) -> Vec<Symbol> {
-    let mut symbols = Vec::with_capacity(input.len() + 8);
+/// Reads the output off the path that ends in an item.
+fn trace<W>(items: &[Item<W>], mut at: usize, mut input: &[Symbol], weight: W, mut is_only: bool) -> Outcome<W> {
+    let mut output = Vec::with_capacity(input.len() + 8);
     while let Some((before, t)) = items[at].from {
         let read = if t.input.is_epsilon() { None } else { input.split_off_last().copied() };
-        symbols.extend(if t.output == Label::COPY { read } else { t.label(Side::Output).example() });
+        if t.output == Label::COPY {
+            output.extend(read);
+        } else {
+            output.extend(t.label(Side::Output).example());
+            is_only &= !t.output.is_class();
+        }
+        is_only &= !items[at].is_shared;
         at = before as usize;
     }
-    symbols.reverse();
-    symbols
+    output.reverse();
+    Outcome::Found { weight, output, is_only: is_only && !items[at].is_shared }
 }

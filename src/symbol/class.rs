@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::{FIRST_WORD, Symbol};
+use super::{FIRST_WORD, Symbol, WORDS};
 
 /// A set of symbols. It is *open* if it holds every word but a few, those not yet seen included.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Class {
     /// Increasing symbol numbers at which membership flips, starting outside. An odd count makes the set open.
     bounds: Vec<u32>,
@@ -103,6 +103,18 @@ impl Class {
     pub fn listed_words(&self) -> Vec<Symbol> {
         let words = Self::all_words();
         (if self.is_open() { words.difference(self) } else { words.intersection(self) }).members().collect()
+    }
+
+    /// A hash that is the same in every process.
+    pub(super) fn fingerprint(&self) -> u32 {
+        let mut hasher = crc32fast::Hasher::new();
+        for bound in self.bounds.iter().take_while(|&&bound| bound <= FIRST_WORD) {
+            hasher.update(&bound.to_le_bytes());
+        }
+        for word in self.listed_words() {
+            hasher.update(&WORDS.bucket(word.0).to_le_bytes());
+        }
+        hasher.finalize()
     }
 
     pub fn union(&self, other: &Self) -> Self {

@@ -1,22 +1,16 @@
 //! What one side of a transition reads or writes.
 
 use std::fmt;
-use std::sync::{LazyLock, PoisonError, RwLock};
+use std::sync::LazyLock;
 
-use super::{Class, Symbol};
-use crate::base::Numbering;
+use super::{Class, FIRST_CLASS, Symbol, Table};
 
 /// ε, one symbol, or any one symbol of a class. Labels sort in that order.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Label(u32);
 
-const FIRST_CLASS: u32 = 1 << 31;
-
-static CLASSES: LazyLock<RwLock<Numbering<&'static Class>>> = LazyLock::new(|| {
-    let mut classes = Numbering::default();
-    classes.number(&*ANY);
-    RwLock::new(classes)
-});
+/// Every class but Σ, which has the first number. The last is that of [`Label::COPY`].
+static CLASSES: Table<Class> = Table::new(FIRST_CLASS + 1..u32::MAX);
 static ANY: LazyLock<Class> = LazyLock::new(Class::any);
 
 impl Label {
@@ -31,9 +25,10 @@ impl Label {
         if class.size().is_some_and(|size| size <= 1) {
             return class.members().next().map(Self::from);
         }
-        let mut classes = CLASSES.write().unwrap_or_else(PoisonError::into_inner);
-        let known = classes.find::<Class>(&class);
-        Some(Self(FIRST_CLASS + known.unwrap_or_else(|| classes.number(Box::leak(Box::new(class))))))
+        if class == *ANY {
+            return Some(Self::ANY);
+        }
+        Some(Self(CLASSES.number(&class, class.fingerprint(), || Box::new(class.clone()))))
     }
 
     #[inline]
@@ -55,10 +50,7 @@ impl Label {
         match self {
             Self::ANY => Some(&ANY),
             Self::COPY => None,
-            _ => {
-                let number = self.0.checked_sub(FIRST_CLASS)?;
-                Some(CLASSES.read().unwrap_or_else(PoisonError::into_inner).keys()[number as usize])
-            }
+            _ => self.is_class().then(|| CLASSES.value(self.0)),
         }
     }
 

@@ -2,32 +2,30 @@
 
 mod class;
 mod label;
+mod spelling;
+mod table;
 mod text;
 
 use std::borrow::Cow;
 use std::fmt::{self, Write};
-use std::sync::{LazyLock, PoisonError, RwLock};
-
-use rustc_hash::FxHashMap;
 
 pub use class::Class;
 pub use label::Label;
-pub use text::{composed, is_space, split_words};
+pub use spelling::Spelling;
+use table::Table;
+pub use text::{composed, is_space, split_words, with_marks_joined};
 
 /// A character or a word. Characters are numbered by code point, and words by a table that the process shares,
-/// so no two machines ever disagree about a symbol.
+/// so no two machines ever disagree about a symbol. Words sort by a hash, in the same order in every process.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Symbol(u32);
 
 const FIRST_WORD: u32 = char::MAX as u32 + 2;
 
-#[derive(Default)]
-struct Words {
-    numbers: FxHashMap<&'static str, u32>,
-    names: Vec<&'static str>,
-}
+/// Labels from this number on are classes.
+const FIRST_CLASS: u32 = 1 << 31;
 
-static WORDS: LazyLock<RwLock<Words>> = LazyLock::new(RwLock::default);
+static WORDS: Table<str> = Table::new(FIRST_WORD..FIRST_CLASS);
 
 impl Symbol {
     /// The label of a leaf that is left out of a yield. No string holds it.
@@ -43,16 +41,7 @@ impl Symbol {
         match (characters.next(), characters.next()) {
             (None, _) => Self::EPSILON,
             (Some(only), None) => Self::of_char(only),
-            _ => {
-                let mut words = WORDS.write().unwrap_or_else(PoisonError::into_inner);
-                if let Some(&number) = words.numbers.get(name) {
-                    return Self(number);
-                }
-                let (name, number) = (&*Box::leak(name.into()), FIRST_WORD + words.names.len() as u32);
-                words.names.push(name);
-                words.numbers.insert(name, number);
-                Self(number)
-            }
+            _ => Self(WORDS.number(name, crc32fast::hash(name.as_bytes()), || name.into())),
         }
     }
 
@@ -64,15 +53,20 @@ impl Symbol {
         self.0 >= FIRST_WORD
     }
 
+    /// Whether its name is in ASCII, and so has only one spelling.
+    pub fn is_ascii(self) -> bool {
+        self.as_char().map_or_else(|| self.name().is_ascii(), |character| character.is_ascii())
+    }
+
     pub fn name(self) -> Cow<'static, str> {
         if self.is_word() {
-            WORDS.read().unwrap_or_else(PoisonError::into_inner).names[(self.0 - FIRST_WORD) as usize].into()
+            WORDS.value(self.0).into()
         } else {
             self.as_char().map(String::from).unwrap_or_default().into()
         }
     }
 
-    /// A small number that differs between symbols, for tables.
+    /// A number that differs between symbols. That of a word may be anywhere below 2³¹.
     pub fn number(self) -> u32 {
         self.0
     }
@@ -123,11 +117,17 @@ impl Tokens {
         }
     }
 
+    /// Cuts a text into symbols in normal form C.
     pub(crate) fn cut(self, text: &str) -> Vec<Symbol> {
+        self.cut_as_written(&composed(text))
+    }
+
+    /// Cuts a text into symbols, whatever its normal form.
+    pub(crate) fn cut_as_written(self, text: &str) -> Vec<Symbol> {
         match self {
             Self::Chars if text.is_ascii() => text.bytes().map(|byte| Symbol::of_char(byte.into())).collect(),
-            Self::Chars => composed(text).chars().map(Symbol::of_char).collect(),
-            Self::Words => split_words(&composed(text)).map(Symbol::named).collect(),
+            Self::Chars => text.chars().map(Symbol::of_char).collect(),
+            Self::Words => split_words(text).map(Symbol::named).collect(),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use unicode_normalization::char::canonical_combining_class;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
 /// Whether a character separates words. The no-break spaces do not, since they are typed to keep a word whole.
@@ -17,4 +18,40 @@ pub fn split_words(text: &str) -> impl Iterator<Item = &str> + Clone {
 /// The text in Unicode normal form C.
 pub fn composed(text: &str) -> Cow<'_, str> {
     if text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes { text.into() } else { text.nfc().collect() }
+}
+
+/// Whether a character belongs to the letter before it, as an accent does.
+pub fn extends_letter(character: char) -> bool {
+    !character.is_ascii()
+        && (canonical_combining_class(character) != 0
+            || is_nfc_quick(std::iter::once(character)) == IsNormalized::Maybe)
+}
+
+/// Cuts a text into letters, each with its marks. Normalizing changes each of them on its own.
+pub fn letters(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let next = text.char_indices().skip(1).find(|&(_, character)| !extends_letter(character));
+        let (letter, rest) = text.split_at(next.map_or(text.len(), |(start, _)| start));
+        text = rest;
+        (!letter.is_empty()).then_some(letter)
+    })
+}
+
+/// The text of a script with its marks joined to their letters, as its author sees them.
+///
+/// Unlike normal form C, this leaves a single character as it is, so a class keeps its members and a range its ends. It
+/// also leaves the letter of an escape alone.
+pub fn with_marks_joined(script: &str) -> Cow<'_, str> {
+    if composed(script) == script {
+        return script.into();
+    }
+    let mut joined = String::with_capacity(script.len());
+    for letter in letters(script) {
+        if letter.chars().count() == 1 || joined.ends_with('\\') {
+            joined += letter;
+        } else {
+            joined.extend(letter.nfc());
+        }
+    }
+    joined.into()
 }

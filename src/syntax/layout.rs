@@ -124,6 +124,14 @@ pub fn lay_out(file: FileId, text: &str, nesting: Cap) -> Layout<'_> {
             {
                 Token::Rewrite
             }
+            // A name or a string alone is a whole rule.
+            Token::Name("rewrite")
+                if ahead(1) == Some(Token::OpenBrace)
+                    && ahead(3) == Some(Token::CloseBrace)
+                    && !matches!(ahead(2), Some(Token::Number(_))) =>
+            {
+                Token::Rewrite
+            }
             // Braces that hold only a count or two are a repetition.
             Token::Name(name)
                 if ahead(1) == Some(Token::OpenBrace)

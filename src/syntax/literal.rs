@@ -8,6 +8,7 @@ pub fn inside(token: &str) -> &str {
     &token[token.find(['"', '\'']).map_or(0, |at| at + 1)..token.len() - 1]
 }
 
+/// The text of a token, in normal form C but for what its escapes spell out.
 pub fn unescape(token: &str, span: Span) -> Result<String, Diagnostic> {
     let (mut text, mut rest) = (String::new(), inside(token));
     while let Some((before, after)) = rest.split_once('\\') {
@@ -31,12 +32,12 @@ pub fn unescape(token: &str, span: Span) -> Result<String, Diagnostic> {
                 .at(span)
                 .with_hint(r#"the escapes are \\ \" \' \n \t \r \0 and \u{e9}; patterns go in re"…""#)
         };
-        text.extend([before, character.ok_or_else(bad)?.encode_utf8(&mut [0; 4])]);
+        text.extend([&*composed(before), character.ok_or_else(bad)?.encode_utf8(&mut [0; 4])]);
         rest = characters.as_str();
     }
-    Ok(composed(&(text + rest)).into_owned())
+    Ok(text + &composed(rest))
 }
 
 pub fn symbols(token: &str, tokens: Tokens, span: Span) -> Result<Vec<Symbol>, Diagnostic> {
-    Ok(tokens.cut(&unescape(token, span)?))
+    Ok(tokens.cut_as_written(&unescape(token, span)?))
 }

@@ -61,6 +61,11 @@ fn unquoted(path: &str) -> PathBuf {
     path.strip_prefix("~").ok().zip(std::env::home_dir()).map_or_else(|| path.into(), |(rest, home)| home.join(rest))
 }
 
+/// Whether a path typed here would lead elsewhere in a script saved at `script`.
+fn is_lost_from(script: &Path, typed: &Path) -> bool {
+    script.parent().is_some_and(|folder| folder.join(typed).canonicalize().ok() != typed.canonicalize().ok())
+}
+
 /// Code, and the name of a picture if one follows it.
 fn with_picture_file(text: &str) -> (&str, Option<PathBuf>) {
     let start = match text.chars().last() {
@@ -207,6 +212,10 @@ impl<'a> Session<'a> {
                 "what you typed reads {}, so it cannot be saved there",
                 path.display()
             )));
+        } else if let Some(read) = self.interpreter.files_read.iter().find(|read| is_lost_from(&path, read)) {
+            let message = format!("saved there, the script would not find {}", read.display());
+            return Err(Diagnostic::new(message)
+                .with_hint("a script's paths are relative to its own folder, so save it in the current one"));
         } else if path.exists() && !replaces && !self.saved.iter().any(is_unchanged) {
             let was_saved = self.saved.iter().any(|(saved, _)| *saved == path);
             let state = if was_saved { "has changed since it was saved" } else { "exists" };
@@ -214,13 +223,6 @@ impl<'a> Session<'a> {
         }
         format::write(&path, self.script.as_bytes())?;
         print(format!("Wrote {}", path.display()))?;
-        if !self.interpreter.files_read.is_empty()
-            && path.parent().is_some_and(|folder| folder.components().any(|part| part != std::path::Component::CurDir))
-        {
-            notify(
-                "Note: paths in a script are relative to its folder, and those typed here were relative to the current one",
-            );
-        }
         self.saved.push((path, self.script.len()));
         Ok(())
     }
