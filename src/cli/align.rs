@@ -29,7 +29,7 @@ pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
     let first = &candidates[0];
     let examples = arguments.data.read(&first.kernel, first.machine.tokens(), context)?;
     for candidate in &candidates {
-        if candidate.check(&examples.sample)? {
+        if candidate.check(&examples.sample, arguments.data.reading.case)? {
             return Err(Diagnostic::new(format!("{} is not PDS, so a sum with it need not be", candidate.name))
                 .with_hint("`wfst pds` shows why"));
         }

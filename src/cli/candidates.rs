@@ -1,6 +1,6 @@
 //! The kernels that a command learns with: one, a list, or one for each value of some parameters.
 
-use super::data::Sample;
+use super::data::{Case, Sample};
 use super::spec::{Context, Spec};
 use super::{Result, mismatch, notify, usage_error};
 use crate::base::{Error, limits};
@@ -38,9 +38,9 @@ impl Candidate {
     }
 
     /// Refuses a kernel that cannot match the data or is not symmetric. Returns whether it is known not to be PDS.
-    pub fn check(&self, sample: &Sample<Real>) -> Result<bool> {
+    pub fn check(&self, sample: &Sample<Real>, case: Option<Case>) -> Result<bool> {
         self.kernel.check(&sample.operands)?;
-        mismatch::check(&self.kernel, self.machine.tokens(), &[sample])?;
+        mismatch::check(&self.kernel, self.machine.tokens, case, std::slice::from_ref(sample))?;
         match self.kernel.pds() {
             Verdict::Refuted(Witness::Asymmetric(..)) => Err(Error::Asymmetric.into()),
             verdict => Ok(matches!(verdict, Verdict::Refuted(_))),
@@ -48,8 +48,8 @@ impl Candidate {
     }
 
     /// Like [`Self::check`], with a warning for a kernel that is not PDS.
-    pub fn check_for_svm(&self, sample: &Sample<Real>) -> Result<()> {
-        if self.check(sample)? {
+    pub fn check_for_svm(&self, sample: &Sample<Real>, case: Option<Case>) -> Result<()> {
+        if self.check(sample, case)? {
             notify(format!(
                 "Warning: {} is not PDS, so the solver may stop at a poor solution; `wfst pds` shows why",
                 self.name

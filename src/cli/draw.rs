@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::classes::Classes;
 use super::data::{DataOptions, Sample, note_null_records};
 use super::spec::{Context, Spec};
 use super::{Result, mismatch, usage_error};
@@ -58,13 +59,18 @@ fn heat_map<W: Weight>(
 ) -> Result<String> {
     let kernel = machine.typed::<W>()?.kernel("a heat map")?;
     let sample = arguments.reading.read(data, &kernel, machine.tokens(), context)?;
-    mismatch::check(&kernel, machine.tokens(), &[&sample])?;
+    mismatch::check(&kernel, machine.tokens, arguments.reading.case, std::slice::from_ref(&sample))?;
+    let is_labelled = sample.labels().iter().any(Option::is_some);
+    let mut classes = Classes::new(&[], arguments.reading.label_spellings);
+    let mut labels = Vec::new();
+    for (label, origin) in sample.labels().into_iter().zip(&sample.origins) {
+        let class = classes.add(label.unwrap_or_default(), origin)?;
+        labels.push(if is_labelled { classes.names()[class.index()].clone() } else { (labels.len() + 1).to_string() });
+    }
     let Sample { operands, origins, .. } = sample;
-    let is_labelled = origins.iter().any(|origin| origin.label().is_some());
-    let label =
-        |at: usize| if is_labelled { origins[at].label().unwrap_or_default().into() } else { (at + 1).to_string() };
-    let (size, mut row) = (operands.len(), 0);
-    let mut map = HeatMap::new(&(0..size).map(label).collect::<Vec<_>>(), None);
+    let size = operands.len();
+    let mut row = 0;
+    let mut map = HeatMap::new(&labels, None);
     let gram = Gram::new(
         &kernel,
         &Data::new(operands, None),
@@ -84,7 +90,7 @@ fn heat_map<W: Weight>(
     note_null_records(
         gram.null_operands.len(),
         "whose normalized entries are 0",
-        gram.null_operands.first().map(|&at| &*origins[at].place),
+        gram.null_operands.first().map(|&at| &origins[at]),
     );
     Ok(map.finish()?)
 }

@@ -1,13 +1,15 @@
 //! `wfst gram`.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
+use super::classes::{Classes, Spellings, listed, number};
 use super::data::{DataOptions, Sample, note_null_records};
 use super::sink::Sink;
 use super::spec::{Context, Spec};
-use super::{Result, labels, mismatch, notify, one_of, print, usage_error};
+use super::{Result, mismatch, notify, one_of, print, usage_error};
 use crate::format::block::Block;
 use crate::format::matrix::MatrixFormat;
 use crate::format::{file, is_stream, model};
@@ -104,9 +106,12 @@ fn compute<W: Weight>(
     context: &mut Context,
 ) -> Result<()> {
     let mut kernel = machine.typed::<W>()?.kernel("`gram`")?;
-    let mut read = |path: &Path| arguments.reading.read(path, &kernel, machine.tokens(), context);
-    let (rows, columns) = (read(&arguments.data)?, arguments.against.as_deref().map(&mut read).transpose()?);
-    mismatch::check(&kernel, machine.tokens(), &std::iter::once(&rows).chain(&columns).collect::<Vec<_>>())?;
+    let paths: Vec<&Path> = std::iter::once(&arguments.data).chain(&arguments.against).map(|path| &**path).collect();
+    let mut samples = arguments.reading.read_all(&paths, &kernel, machine.tokens(), context)?;
+    mismatch::check(&kernel, machine.tokens, arguments.reading.case, &samples)?;
+    let rows = samples.remove(0);
+    let columns = samples.pop();
+    let class_numbers = || class_numbers(&rows, columns.as_ref(), arguments.reading.label_spellings);
     if arguments.degree.is_some() || arguments.coef0.is_some() {
         let offset = |text: &str| {
             Number::parse(text, W::SEMIRING.is_exact())
@@ -119,18 +124,13 @@ fn compute<W: Weight>(
     }
     let is_block = arguments.rows.or(arguments.block).is_some();
     let (legend, labels) = match (format, is_block) {
-        (MatrixFormat::Libsvm, _) => class_numbers(&rows, columns.as_ref())?,
+        (MatrixFormat::Libsvm, _) => class_numbers()?,
         // The block may be merged into LIBSVM's format.
-        (MatrixFormat::Npy, true) => {
-            class_numbers(&rows, columns.as_ref()).unwrap_or_else(|error| (error.to_string(), Vec::new()))
-        }
+        (MatrixFormat::Npy, true) => class_numbers().unwrap_or_else(|error| (error.to_string(), Vec::new())),
         _ => Default::default(),
     };
     if format == MatrixFormat::Libsvm && !legend.is_empty() {
         notify(&legend);
-    }
-    if let Some(columns) = columns.as_ref().filter(|columns| columns.is_folded && !rows.is_folded) {
-        mismatch::check_against(&columns.operands, machine.tokens(), &rows)?;
     }
     let origins: Vec<_> = columns.iter().flat_map(|columns| columns.origins.clone()).chain(rows.origins).collect();
     let data = Data::new(rows.operands, columns.map(|columns| columns.operands));
@@ -154,7 +154,7 @@ fn compute<W: Weight>(
             };
             let gram = Gram::new(&kernel, &data, options)?;
             write_floats(&gram, rows, format, &labels, &trailer, &mut sink)?;
-            let first = gram.null_operands.first().map(|&at| &*origins[at].place);
+            let first = gram.null_operands.first().map(|&at| &origins[at]);
             note_null_records(gram.null_operands.len(), "whose normalized entries are 0", first);
         }
     }
@@ -223,41 +223,52 @@ fn write_fractions<W: Weight>(
 /// LIBSVM's labels are numbers. The training labels alone decide whether they are kept or numbered in sorted order,
 /// so that the training and the test matrix agree. Other classes take the numbers that are left.
 /// Returns what to tell the user of that, and the labels.
-fn class_numbers<W>(rows: &Sample<W>, columns: Option<&Sample<W>>) -> Result<(String, Vec<String>)> {
-    let Some(labels) = rows.origins.iter().map(|origin| origin.label()).collect::<Option<Vec<_>>>() else {
-        if let [Some(_), Some(origin)] =
-            [true, false].map(|has| rows.origins.iter().find(|origin| origin.label().is_some() == has))
-        {
-            return Err(Diagnostic::new(format!("{}: this record has no label, though others have", origin.place)));
-        }
+fn class_numbers<W>(
+    rows: &Sample<W>,
+    columns: Option<&Sample<W>>,
+    spellings: Option<Spellings>,
+) -> Result<(String, Vec<String>)> {
+    let labels = rows.labels();
+    if labels.iter().all(Option::is_none) {
         return Ok((
             "Note: the data has no labels, so every row has the label 0".into(),
-            vec!["0".into(); rows.origins.len()],
+            vec!["0".into(); labels.len()],
         ));
-    };
-    let sorted = |sample: &Sample<W>| {
-        sample.origins.iter().filter_map(|origin| origin.label().map(String::from)).collect::<BTreeSet<_>>()
-    };
-    let value = |label: &String| labels::number(label);
-    let (training, own) = (sorted(columns.unwrap_or(rows)), sorted(rows));
-    let keeps_numbers = training.iter().all(|label| value(label).is_some());
-    let (kept, renamed): (Vec<_>, Vec<_>) =
-        training.iter().chain(own.difference(&training)).partition(|label| keeps_numbers && value(label).is_some());
-    let taken: BTreeSet<u64> = kept.into_iter().filter_map(value).map(f64::to_bits).collect();
-    let free = (1_u32..).filter(|&number| !taken.contains(&f64::from(number).to_bits()));
-    let numbered: Vec<_> = renamed.into_iter().zip(free).collect();
-    let legend: Vec<_> = numbered.iter().map(|(label, number)| format!("{number} = {label}")).collect();
-    let legend = if legend.is_empty() {
+    }
+    let training = columns.unwrap_or(rows);
+    let mut classes = Classes::new(&[], spellings);
+    for (label, origin) in training.labels().into_iter().zip(&training.origins) {
+        if let Some(label) = label {
+            classes.add(label, origin)?;
+        }
+    }
+    let mut classes = classes.sorted();
+    let values: Vec<Option<f64>> = classes.names().iter().map(|name| number(name)).collect();
+    let keeps_numbers = classes.are_numbers() && values.windows(2).all(|pair| pair[0] != pair[1]);
+    let mut of_rows = Vec::new();
+    for (label, origin) in labels.into_iter().zip(&rows.origins) {
+        let label = label.ok_or_else(|| origin.fault("this record has no label, though others have"))?;
+        of_rows.push(classes.add(label, origin)?);
+    }
+    let mut taken = FxHashSet::default();
+    let mut is_kept = |name: &String| keeps_numbers && number(name).is_some_and(|value| taken.insert(value.to_bits()));
+    let kept: Vec<bool> = classes.names().iter().map(&mut is_kept).collect();
+    let mut free = (1_u32..).filter(|&number| !taken.contains(&f64::from(number).to_bits()));
+    let mut numbers = Vec::new();
+    let mut legend = Vec::new();
+    for (name, is_kept) in classes.names().iter().zip(kept) {
+        if is_kept {
+            numbers.push(name.replace('−', "-"));
+        } else {
+            let number = free.next().unwrap_or_default();
+            legend.push(format!("{number} = {name}"));
+            numbers.push(number.to_string());
+        }
+    }
+    let note = if legend.is_empty() {
         String::new()
     } else {
-        format!("Note: labels are numbered for LIBSVM: {}", labels::listed(&legend))
+        format!("Note: labels are numbered for LIBSVM: {}", listed(&legend))
     };
-    let numbers = BTreeMap::from_iter(numbered.into_iter().map(|(label, number)| (&**label, number)));
-    Ok((
-        legend,
-        labels
-            .into_iter()
-            .map(|label| numbers.get(label).map_or_else(|| label.replace('−', "-"), u32::to_string))
-            .collect(),
-    ))
+    Ok((note, of_rows.into_iter().map(|class| numbers[class.index()].clone()).collect()))
 }

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::classes::{Classes, listed, number};
 use super::data::{DataOptions, Origin, Sample};
 use super::spec::Context;
 use super::{Result, notify, one_of, usage_error};
-use crate::base::Numbering;
 use crate::format::{Fault, file};
 use crate::kernel::Kernel;
-use crate::learn::{ClassId, Targets};
+use crate::learn::Targets;
 use crate::symbol::Tokens;
 use crate::syntax::Diagnostic;
 use crate::weight::Real;
@@ -40,7 +40,7 @@ pub struct Labelled {
     /// With several files, whether they or their records name the classes [default: the records, if they have a column or label=]
     #[arg(long, value_name = "FROM", value_parser = LabelSource::parser())]
     labels: Option<LabelSource>,
-    /// The class that a positive decision value stands for [default: the last in sorted order]
+    /// The class that a positive decision value stands for [default: that of the first of two files, or else the last in sorted order]
     #[arg(long, value_name = "LABEL", conflicts_with = "regression", allow_hyphen_values = true)]
     positive: Option<String>,
     #[command(flatten)]
@@ -109,65 +109,10 @@ fn distinguishing(paths: &[&Path]) -> Vec<Option<String>> {
         .collect()
 }
 
-/// A label's value if it is a number. A decimal comma is not guessed at.
-pub fn number(label: &str) -> Option<f64> {
-    label.replace('−', "-").parse::<f64>().ok().filter(|value| value.is_finite()).map(|value| value + 0.0)
-}
-
-/// The names of classes. Numbers match by value, so `1.0` is `+1`; words of several letters match in any case.
-#[derive(Clone, Default)]
-pub struct Classes {
-    pub names: Vec<String>,
-    keys: Numbering<String>,
-}
-
-impl Classes {
-    fn key(label: &str) -> String {
-        number(label).map_or_else(
-            || if label.chars().count() > 1 { label.to_lowercase() } else { label.into() },
-            |value| value.to_string(),
-        )
-    }
-
-    /// The first spelling of each stays.
-    pub fn new(labels: &[String]) -> Self {
-        let mut classes = Self::default();
-        for label in labels {
-            if classes.keys.number(Self::key(label)) as usize == classes.names.len() {
-                classes.names.push(label.into());
-            }
-        }
-        classes
-    }
-
-    pub fn find(&self, label: &str) -> Option<ClassId> {
-        self.keys.find(&Self::key(label)).map(ClassId)
-    }
-
-    /// For a label given in an option.
-    pub fn require(&self, label: &str) -> Result<ClassId> {
-        self.find(label).ok_or_else(|| {
-            Diagnostic::new(format!("there is no class `{label}`")).with_hint(format!("the classes are {self}"))
-        })
-    }
-}
-
-/// The first few, with commas between.
-pub fn listed(names: &[String]) -> String {
-    const SHOWN: usize = 20;
-    names[..names.len().min(SHOWN)].join(", ") + if names.len() > SHOWN { ", …" } else { "" }
-}
-
-impl std::fmt::Display for Classes {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(&listed(&self.names))
-    }
-}
-
 /// Whether the first words of the headers repeat as labels do, and group the records otherwise than the files.
 fn have_own_classes(samples: &[Sample<Real>]) -> bool {
     let words: Vec<BTreeSet<&str>> =
-        samples.iter().map(|sample| sample.origins.iter().filter_map(Origin::label).collect()).collect();
+        samples.iter().map(|sample| sample.labels().into_iter().flatten().collect()).collect();
     let (in_files, pooled) =
         (words.iter().map(BTreeSet::len).sum::<usize>(), words.iter().flatten().collect::<BTreeSet<_>>().len());
     pooled > 1
@@ -178,115 +123,114 @@ fn have_own_classes(samples: &[Sample<Real>]) -> bool {
 impl Labelled {
     pub fn read(&self, kernel: &Kernel<Real>, tokens: Tokens, context: &mut Context) -> Result<Examples> {
         let sources = sources(&self.data);
-        let mut samples = sources
-            .iter()
-            .map(|source| self.reading.read(&source.path, kernel, tokens, context))
-            .collect::<Result<Vec<_>>>()?;
-        // Otherwise letter case alone would tell the files apart.
-        if samples.iter().any(|sample| sample.is_folded) {
-            samples.iter_mut().for_each(|sample| sample.fold_case(tokens));
-        }
-        let are_stated = samples.iter().flat_map(|sample| &sample.origins).any(|origin| origin.stated_label.is_some());
-        let by_files = match self.labels {
-            Some(source) => source == LabelSource::Files,
-            None if sources.iter().any(|source| source.is_stated) => true,
-            None if sources.len() == 1 || are_stated || self.regression => false,
-            None if have_own_classes(&samples) => {
-                let message = "the files' names could be the classes, but so could the first words of their headers";
-                return Err(Diagnostic::new(message).with_hint("say which, with --labels files or --labels records"));
-            }
-            None => true,
-        };
-        let (mut all, mut labels) = (Sample::empty(), Vec::new());
+        let paths: Vec<&Path> = sources.iter().map(|source| source.path.as_path()).collect();
+        let samples = self.reading.read_all(&paths, kernel, tokens, context)?;
+        let label_source = self.label_source(&sources, &samples)?;
+        let mut all = Sample::empty(samples[0].is_folded);
+        let mut labels = Vec::new();
         for (source, sample) in sources.iter().zip(samples) {
-            if by_files && source.class.is_none() {
-                let fault = Fault::new("the names of the files do not show this one's class")
-                    .hint("give each file as LABEL=FILE");
-                return Err(fault.in_file(&source.path).into());
-            }
-            let needs_stated = sample.origins.iter().any(|origin| origin.stated_label.is_some());
-            for origin in &sample.origins {
-                let missing = || {
-                    Diagnostic::new(format!("{}: this record has no label", origin.place))
-                        .with_hint("labels come from a column (--label-column), from FASTA headers, or from one file for each class")
-                };
-                let own = if needs_stated { origin.stated_label.as_deref() } else { origin.label() };
-                labels.push(if by_files { source.class.as_deref() } else { own }.ok_or_else(missing)?.to_owned());
-            }
+            labels.extend(labels_of(source, &sample, label_source)?);
             all.append(sample);
         }
-        let (classes, targets) = if self.regression {
-            (Classes::default(), numbers(&labels, &all.origins)?)
-        } else {
-            self.classes(&labels, &all.origins)?
+        if self.regression {
+            let targets = numbers(&labels, &all.origins)?;
+            return Ok(Examples { sample: all, classes: Classes::default(), targets });
+        }
+        let classes = self.classes(&labels, &all.origins, label_source)?;
+        let mut of_examples = Vec::new();
+        let mut sizes = vec![0; classes.names().len()];
+        for label in &labels {
+            let class = classes.require(label)?;
+            sizes[class.index()] += 1;
+            of_examples.push(class);
+        }
+        let described: Vec<String> =
+            classes.names().iter().zip(sizes).map(|(name, size)| format!("{name} ({size})")).collect();
+        let positive = match classes.names() {
+            [_, last] => format!("; the positive one is {last}"),
+            _ => String::new(),
         };
-        Ok(Examples { sample: all, classes, targets })
+        notify(format!("Classes: {}{positive}", listed(&described)));
+        Ok(Examples { sample: all, targets: Targets::Classes(classes.names().len(), of_examples), classes })
     }
 
-    fn classes(&self, labels: &[String], origins: &[Origin]) -> Result<(Classes, Targets)> {
-        if let Some(at) = labels.iter().position(|label| label.contains(['\t', '\n'])) {
-            return Err(Diagnostic::new(format!("{}: this label holds a tab or a line break", origins[at].place)));
-        }
-        let mut names = Classes::new(labels).names;
-        let (count, are_numbers) = (names.len(), names.iter().all(|name| number(name).is_some()));
-        let has_fractions =
-            are_numbers && names.iter().filter_map(|name| number(name)).any(|value| value.fract() != 0.0);
-        if count < 2 {
-            return Err(Diagnostic::new(format!(
-                "every record has the label `{}`, but a classifier needs two classes",
-                labels[0]
-            )));
-        } else if count > MOST_CLASSES
-            || (count > 2 && count == labels.len())
-            || (count > 10 && count * if has_fractions { 10 } else { 2 } > labels.len())
-        {
-            let hint = if are_numbers {
-                "to predict the numbers, pass --regression"
-            } else {
-                "if those are names, put label=CLASS in each header, or give one file for each class"
-            };
-            let message = format!(
-                "{} records have {count} different labels, such as `{}`, which is too many for classes",
-                labels.len(),
-                labels[0]
-            );
-            return Err(Diagnostic::new(message).with_hint(hint));
-        }
-        names.sort_by(|a, b| {
-            if are_numbers {
-                number(a).partial_cmp(&number(b)).unwrap_or(std::cmp::Ordering::Equal)
-            } else {
-                a.to_lowercase().cmp(&b.to_lowercase())
+    fn label_source(&self, sources: &[Source], samples: &[Sample<Real>]) -> Result<LabelSource> {
+        let are_stated = samples.iter().flat_map(|sample| &sample.origins).any(|origin| origin.stated_label.is_some());
+        match self.labels {
+            Some(source) => Ok(source),
+            None if sources.iter().any(|source| source.is_stated) => Ok(LabelSource::Files),
+            None if sources.len() == 1 || are_stated || self.regression => Ok(LabelSource::Records),
+            None if have_own_classes(samples) => {
+                let message = "the files' names could be the classes, but so could the first words of their headers";
+                Err(Diagnostic::new(message).with_hint("say which, with --labels files or --labels records"))
             }
-        });
-        if let Some(positive) = &self.positive {
-            let name = names.remove(Classes::new(&names).require(positive)?.index());
-            names.push(name);
+            None => Ok(LabelSource::Files),
         }
-        let classes = Classes::new(&names);
-        let of = labels.iter().map(|label| classes.require(label)).collect::<Result<Vec<_>>>()?;
-        if let Some(at) = (0..labels.len()).find(|&at| labels[at] != names[of[at].index()]) {
-            notify(format!(
-                "Note: {}: `{}` is taken to be the class `{}`",
-                origins[at].place,
-                labels[at],
-                names[of[at].index()]
-            ));
-        }
-        let mut sizes = vec![0; count];
-        of.iter().for_each(|class| sizes[class.index()] += 1);
-        notify(format!(
-            "Classes: {}",
-            listed(&names.iter().zip(sizes).map(|(name, size)| format!("{name} ({size})")).collect::<Vec<_>>())
-        ));
-        Ok((classes, Targets::Classes(count, of)))
     }
+
+    /// The classes of some labels, with the positive one last.
+    fn classes(&self, labels: &[String], origins: &[Origin], label_source: LabelSource) -> Result<Classes> {
+        let mut classes = Classes::new(&[], self.reading.label_spellings);
+        for (label, origin) in labels.iter().zip(origins) {
+            classes.add(label, origin)?;
+        }
+        check_count(&classes, labels.len())?;
+        let is_by_two_files = label_source == LabelSource::Files && classes.names().len() == 2;
+        let sorted = classes.sorted();
+        match self.positive.as_ref().or(is_by_two_files.then_some(&labels[0])) {
+            Some(positive) => Ok(sorted.with_last(sorted.require(positive)?)),
+            None => Ok(sorted),
+        }
+    }
+}
+
+/// The label of each record of one file.
+fn labels_of(source: &Source, sample: &Sample<Real>, label_source: LabelSource) -> Result<Vec<String>> {
+    if label_source == LabelSource::Files {
+        let Some(class) = &source.class else {
+            let fault = Fault::new("the names of the files do not show this one's class");
+            return Err(fault.hint("give each file as LABEL=FILE").in_file(&source.path).into());
+        };
+        return Ok(vec![class.clone(); sample.origins.len()]);
+    }
+    let required = |(label, origin): (Option<&str>, &Origin)| {
+        label.map(String::from).ok_or_else(|| {
+            origin.fault("this record has no label").with_hint(
+                "labels come from a column (--label-column), from FASTA headers, or from one file for each class",
+            )
+        })
+    };
+    sample.labels().into_iter().zip(&sample.origins).map(required).collect()
+}
+
+/// Refuses one class, and so many that the labels must be names or measurements.
+fn check_count(classes: &Classes, records: usize) -> Result<()> {
+    let count = classes.names().len();
+    let first = &classes.names()[0];
+    if count < 2 {
+        let message = format!("every record has the label `{first}`, but a classifier needs two classes");
+        return Err(Diagnostic::new(message));
+    }
+    let is_fraction = |name: &String| number(name).is_some_and(|value| value.fract() != 0.0);
+    let least_size = if classes.are_numbers() && classes.names().iter().any(is_fraction) { 10 } else { 2 };
+    if count > MOST_CLASSES || (count > 2 && count == records) || (count > 10 && count * least_size > records) {
+        let hint = if classes.are_numbers() {
+            "to predict the numbers, pass --regression"
+        } else {
+            "if those are names, put label=CLASS in each header, or give one file for each class"
+        };
+        let message = format!(
+            "{records} records have {count} different labels, such as `{first}`, which is too many for classes"
+        );
+        return Err(Diagnostic::new(message).with_hint(hint));
+    }
+    Ok(())
 }
 
 fn numbers(labels: &[String], origins: &[Origin]) -> Result<Targets> {
     let value = |(label, origin): (&String, &Origin)| {
         number(label).ok_or_else(|| {
-            let diagnostic = Diagnostic::new(format!("{}: the label `{label}` is not a number", origin.place));
+            let diagnostic = origin.fault(format!("the label `{label}` is not a number"));
             if label.contains(',') {
                 diagnostic.with_hint("write numbers with a decimal point, and without commas")
             } else {

@@ -1,116 +1,153 @@
-//! Data that a kernel plainly cannot match.
+//! Data that a kernel or a model plainly cannot match, because of its letter case or how it is cut into symbols.
 
-use std::collections::BTreeSet;
+use rustc_hash::FxHashSet;
 
-use super::data::Sample;
+use super::data::{Case, Origin, Sample};
 use super::{Result, notify};
-use crate::format::Fault;
 use crate::kernel::gram::{Data, Gram, Options};
 use crate::kernel::{Kernel, Operand};
+use crate::learn::svm::Svm;
 use crate::symbol::{Symbol, Tokens};
-use crate::weight::Weight;
+use crate::syntax::Diagnostic;
+use crate::weight::{Real, Weight};
 
-/// Such data is an error if the kernel is zero on all of one sample, and else a warning.
-pub fn check<W: Weight>(kernel: &Kernel<W>, tokens: Tokens, samples: &[&Sample<W>]) -> Result<()> {
-    let named = [kernel.named_symbols(), kernel.rewritten_symbols()].map(BTreeSet::from_iter);
-    let cause = samples
-        .iter()
-        .find_map(|sample| named.iter().find_map(|named| cause(named, "the kernel names", tokens, sample)));
-    let Some(cause) = cause else { return Ok(()) };
-    for sample in samples {
-        if Gram::new(kernel, &Data::new(sample.operands.clone(), Some(Vec::new())), Options::default())?.is_null() {
-            return Err(
-                Fault { message: format!("{}, so the whole matrix would be zero", cause.message), ..cause }.into()
-            );
-        }
-    }
-    warn(cause);
-    Ok(())
+const FOLD_OR_KEEP: &str = "pass --case upper to fold the data, or --case keep if such letters should match nothing";
+
+/// The symbols that a kernel names, or that a model was trained on.
+struct Alphabet {
+    symbols: FxHashSet<Symbol>,
+    has_lower_case: bool,
+    has_upper_case: bool,
 }
 
-/// For data that is compared with the training data, which may differ from it in letter case, alphabet or format.
-pub fn check_against<W: Weight>(training: &[Operand<W>], tokens: Tokens, sample: &Sample<W>) -> Result<()> {
-    let seen: rustc_hash::FxHashSet<Symbol> =
-        training.iter().filter_map(Operand::as_string).flatten().copied().collect();
-    let strings = || sample.operands.iter().filter_map(Operand::as_string);
-    if seen.is_empty() || tokens == Tokens::Words || strings().next().is_none() {
-        return Ok(());
+impl Alphabet {
+    fn new(symbols: impl IntoIterator<Item = Symbol>) -> Self {
+        let symbols: FxHashSet<Symbol> = symbols.into_iter().collect();
+        let has = |is_case: fn(char) -> bool| symbols.iter().any(|symbol| symbol.name().contains(is_case));
+        Self { has_lower_case: has(char::is_lowercase), has_upper_case: has(char::is_uppercase), symbols }
     }
-    let is_separator = |symbol: &Symbol| {
-        !seen.contains(symbol) && sample.operands.len() > 2 && strings().all(|string| string.contains(symbol))
-    };
-    if let Some(separator) = [',', '\t', ';'].map(Symbol::of_char).into_iter().find(is_separator) {
-        let message = format!(
-            "{}: every record holds {:?}, which the training data never does",
-            sample.origins[0].place,
-            separator.name()
-        );
-        return Err(Fault::new(message)
-            .hint("if this is a table, give it a header, and name the column with --column")
-            .into());
-    }
-    let strangers: Vec<Symbol> =
-        strings().filter_map(|string| string.iter().copied().find(|symbol| !seen.contains(symbol))).collect();
-    match cause(&seen.iter().copied().collect(), "the training data has", tokens, sample) {
-        Some(cause) if sample.is_folded => {
-            return Err(cause
-                .hint("train on FASTA or a `sequence` column too, or give this data as plain lines")
-                .into());
-        }
-        Some(cause) => warn(cause),
-        None if strangers.len() > 2 && 2 * strangers.len() > sample.operands.len() => {
-            notify(format!(
-                "Warning: most of the first records hold symbols that the training data lacks, such as `{}`",
-                strangers[0]
-            ));
-        }
-        None => {}
-    }
-    Ok(())
-}
 
-fn warn(cause: Fault) {
-    notify(format!("Warning: {}; {}", cause.message, cause.hint.unwrap_or_default()));
-}
-
-/// Why some of the data cannot match these symbols, if they show a plain reason. `whose` says what has them.
-fn cause<W: Weight>(named: &BTreeSet<Symbol>, whose: &str, tokens: Tokens, sample: &Sample<W>) -> Option<Fault> {
-    if tokens == Tokens::Chars
-        && named.iter().any(|symbol| symbol.is_word())
-        && sample.operands.iter().any(|operand| operand.as_string().is_some())
-    {
-        return Some(
-            Fault::new(format!("{whose} words, but the data is cut into characters"))
-                .hint("pass --tokens words, or put `tokens words` in the script"),
-        );
-    }
-    let has_case = |is_case: fn(char) -> bool| named.iter().any(|symbol| symbol.name().contains(is_case));
-    let (flip, found, wanted): (fn(&str) -> String, _, _) =
-        match (has_case(char::is_uppercase), has_case(char::is_lowercase)) {
-            (true, false) => (str::to_uppercase, "lower", "upper"),
-            (false, true) => (str::to_lowercase, "upper", "lower"),
-            _ if named.is_empty() => return None,
-            _ => (str::to_owned, "", ""),
+    /// If all its letters have one case, finds a symbol of the data that it has only in the other.
+    fn miscased<'a, W: Weight>(&self, sample: &'a Sample<W>) -> Option<(Symbol, &'a Origin)> {
+        let flip = match (self.has_upper_case, self.has_lower_case) {
+            (true, false) if !sample.is_folded => str::to_uppercase,
+            (false, true) => str::to_lowercase,
+            _ => return None,
         };
-    let mut seen = rustc_hash::FxHashSet::default();
-    let strings = sample
-        .operands
-        .iter()
-        .zip(sample.origins.iter().map(|origin| &origin.place))
-        .filter_map(|(operand, place)| Some((operand.as_string()?, place)));
-    for (symbol, place) in strings
-        .flat_map(|(string, place)| string.iter().map(move |&symbol| (symbol, place)))
-        .filter(|(symbol, _)| seen.insert(*symbol))
-    {
-        if !named.contains(&symbol) && named.contains(&Symbol::named(&flip(&symbol.name()))) {
-            let message = format!("{place}: `{symbol}` is {found} case, but {whose} only {wanted} case");
-            return Some(
-                Fault::new(message).hint("only FASTA, FASTQ and a `sequence` column are folded, to upper case"),
-            );
+        let mut seen = FxHashSet::default();
+        for (operand, origin) in sample.operands.iter().zip(&sample.origins) {
+            for &symbol in operand.as_string().into_iter().flatten() {
+                let is_new = !self.symbols.contains(&symbol) && seen.insert(symbol);
+                if is_new && self.symbols.contains(&Symbol::named(&flip(&symbol.name()))) {
+                    return Some((symbol, origin));
+                }
+            }
+        }
+        None
+    }
+
+    /// `whose` says what has the alphabet.
+    fn case_fault(&self, symbol: Symbol, origin: &Origin, whose: &str) -> Diagnostic {
+        let [found, wanted] = if self.has_upper_case { ["lower", "upper"] } else { ["upper", "lower"] };
+        origin.fault(format!("`{symbol}` is {found} case, but {whose} only {wanted} case"))
+    }
+}
+
+fn symbols<W: Weight>(operands: &[Operand<W>]) -> impl Iterator<Item = Symbol> {
+    operands.iter().filter_map(Operand::as_string).flatten().copied()
+}
+
+/// Refuses data that a kernel would silently pass over. `tokens` and `case` are what the user chose, if anything.
+pub fn check<W: Weight>(
+    kernel: &Kernel<W>,
+    tokens: Option<Tokens>,
+    case: Option<Case>,
+    samples: &[Sample<W>],
+) -> Result<()> {
+    let alphabets = [Alphabet::new(kernel.named_symbols()), Alphabet::new(kernel.rewritten_symbols())];
+    for sample in samples.iter().filter(|sample| symbols(&sample.operands).next().is_some()) {
+        // Some signs are also seen in data that is right, so they count only if the kernel finds nothing in it.
+        let is_null = || -> Result<bool> {
+            Ok(Gram::new(kernel, &Data::new(sample.operands.clone(), Some(Vec::new())), Options::default())?.is_null())
+        };
+        for alphabet in alphabets.iter().filter(|alphabet| !alphabet.symbols.is_empty()) {
+            let names_words = alphabet.symbols.iter().any(|symbol| symbol.is_word());
+            if names_words && tokens != Some(Tokens::Words) && (tokens.is_none() || is_null()?) {
+                return Err(Diagnostic::new("the kernel names words, but the data is cut into characters")
+                    .with_hint("pass --tokens words, or put `tokens words` in the script"));
+            }
+            let is_named = |symbol| alphabet.symbols.contains(&symbol);
+            if !names_words && tokens == Some(Tokens::Words) && !symbols(&sample.operands).any(is_named) && is_null()? {
+                return Err(Diagnostic::new("the kernel names characters, but the data is cut into words")
+                    .with_hint("pass --tokens chars"));
+            }
+            if case.is_none()
+                && let Some((symbol, origin)) = alphabet.miscased(sample)
+            {
+                let fault = alphabet.case_fault(symbol, origin, "the kernel names");
+                if alphabet.has_upper_case {
+                    return Err(fault.with_hint(FOLD_OR_KEEP));
+                } else if sample.is_folded {
+                    return Err(fault.with_hint("sequences are folded to upper case, unless you pass --case keep"));
+                } else if is_null()? {
+                    // A kernel over small letters is at home in prose that also has capitals.
+                    return Err(fault.with_hint("the whole matrix would be zero; pass --case keep if that is meant"));
+                }
+            }
         }
     }
-    let is_cut_wrongly =
-        tokens == Tokens::Words && !named.iter().any(|symbol| symbol.is_word() || seen.contains(symbol));
-    is_cut_wrongly
-        .then(|| Fault::new(format!("{whose} characters, but the data is cut into words")).hint("pass --tokens chars"))
+    Ok(())
+}
+
+/// What a model shows of its training data, which is part of the same job as the data that it now predicts.
+pub struct Training {
+    alphabet: Alphabet,
+    was_folded: bool,
+    tokens: Tokens,
+    /// What the user chose, if anything.
+    case: Option<Case>,
+    /// Whether the first records have been compared with the alphabet.
+    has_compared: bool,
+}
+
+impl Training {
+    pub fn new(svm: &Svm, tokens: Tokens, case: Option<Case>) -> Self {
+        let alphabet = Alphabet::new(symbols(&svm.support));
+        Self { alphabet, was_folded: svm.folds_case, tokens, case, has_compared: false }
+    }
+
+    /// Whether to fold new data. Sequences are folded only if that would have left the training data as it is.
+    pub fn folds(&self, holds_sequences: bool) -> bool {
+        match self.case {
+            Some(case) => case == Case::Upper,
+            None => self.was_folded || (holds_sequences && !self.alphabet.has_lower_case),
+        }
+    }
+
+    /// Refuses sequences whose letter case is not that of the training data.
+    pub fn check(&mut self, sample: &Sample<Real>, holds_sequences: bool) -> Result<()> {
+        if self.alphabet.symbols.is_empty() || self.tokens == Tokens::Words {
+            return Ok(());
+        }
+        // A model of lower-case prose may well be asked about a sentence with a capital.
+        if self.case.is_none()
+            && (self.alphabet.has_upper_case || holds_sequences)
+            && let Some((symbol, origin)) = self.alphabet.miscased(sample)
+        {
+            let hint = if self.alphabet.has_upper_case { FOLD_OR_KEEP } else { "train with --case upper" };
+            return Err(self.alphabet.case_fault(symbol, origin, "the training data has").with_hint(hint));
+        }
+        if !std::mem::replace(&mut self.has_compared, true) {
+            let stranger = |string: &[Symbol]| string.iter().copied().find(|own| !self.alphabet.symbols.contains(own));
+            let strangers: Vec<Symbol> =
+                sample.operands.iter().filter_map(Operand::as_string).filter_map(stranger).collect();
+            if strangers.len() > 2 && 2 * strangers.len() > sample.operands.len() {
+                let first = strangers[0];
+                notify(format!(
+                    "Warning: most of the first records hold symbols that the training data lacks, such as `{first}`"
+                ));
+            }
+        }
+        Ok(())
+    }
 }

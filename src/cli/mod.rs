@@ -5,6 +5,7 @@ mod apply;
 mod candidates;
 mod cgroup;
 mod check;
+mod classes;
 mod compile;
 mod data;
 mod decode;

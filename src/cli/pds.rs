@@ -57,7 +57,7 @@ fn judge<W: Weight>(machine: &Machine, arguments: &Arguments, context: &mut Cont
     let show = |at: usize| {
         sample.operands[at]
             .as_string()
-            .map_or_else(|| sample.origins[at].place.clone(), |string| Value::string(string).quoted())
+            .map_or_else(|| sample.origins[at].to_string(), |string| Value::string(string).quoted())
     };
     Ok(
         match kernel

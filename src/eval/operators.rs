@@ -6,6 +6,7 @@ use super::call::{Call, expected};
 use super::mode::Mode;
 use super::{Result, Text, Value, machines};
 use crate::base::{counted, deep, limits};
+use crate::symbol::are_equivalent;
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::{Binary, Comparison, Unary};
 use crate::weight::Number;
@@ -128,7 +129,7 @@ fn same(left: &Value, right: &Value, equal: &dyn Fn(&Number, &Number) -> bool) -
         (Value::Bool(weight), Value::Number(number)) | (Value::Number(number), Value::Bool(weight)) => {
             Ok(equal(&Number::whole((*weight).into(), true), number))
         }
-        (Value::Text(left), Value::Text(right)) => Ok(left.symbols == right.symbols),
+        (Value::Text(left), Value::Text(right)) => Ok(are_equivalent(&left.symbols, &right.symbols)),
         (Value::Tree(left), Value::Tree(right)) => Ok(left == right),
         (Value::List(left), Value::List(right)) => Ok(left.len() == right.len() && all(left.iter().zip(right.iter()))?),
         (Value::Derivation(left), Value::Derivation(right)) => {

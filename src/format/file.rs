@@ -99,11 +99,6 @@ pub fn filled_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     untrimmed_lines(text).map(|(number, line)| (number, line.trim()))
 }
 
-/// The offset of a line, counting from one, or the end of a shorter text.
-pub fn line_start(text: &str, line: usize) -> usize {
-    text.split_inclusive('\n').take(line - 1).map(str::len).sum()
-}
-
 /// Reads text in pieces of whole lines, each as soon as it has arrived.
 pub struct Pieces {
     source: BufReader<Box<dyn Read + Send>>,

@@ -71,6 +71,28 @@ impl Tally {
         }
     }
 
+    /// Adds the examples of another tally for the same model.
+    pub fn append(&mut self, other: Self) {
+        match (self, other) {
+            (
+                Self::Classes { right, all, values, .. },
+                Self::Classes { right: more_right, all: more, values: others, .. },
+            ) => {
+                *right += more_right;
+                *all += more;
+                for (own, other) in values.iter_mut().flatten().zip(others.into_iter().flatten()) {
+                    own.extend(other);
+                }
+            }
+            (Self::Numbers(both), Self::Numbers(others)) => {
+                for (own, other) in both.iter_mut().zip(others) {
+                    own.extend(other);
+                }
+            }
+            _ => debug_assert!(false, "one tally has classes and the other numbers"),
+        }
+    }
+
     /// With more than two classes, the AUC is the mean over their pairs (Hand and Till).
     pub fn scores(self) -> Scores {
         match self {

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::search::{Outcome, Scratch, Search};
 use super::{Side, StateId, StringMachine, Transducer, cascade};
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, post_order};
 use crate::symbol::{Symbol, Tokens, spell};
 use crate::weight::Weight;
 
@@ -166,7 +166,7 @@ fn check_reads_characters<W: Weight>(stages: &[Search<W>], is_chosen: bool) -> R
 
 /// Finds the words of a line that a rule such as `"cat" -> "dog"` spells out, and so would silently pass over.
 ///
-/// Inside such a pattern the machine is in states that read nothing but characters.
+/// Inside such a pattern the machine is in states that are not final, and that pass no other symbol on.
 struct SpeltWords {
     /// For each character, the stages and the states inside a pattern that it leads to.
     entries: FxHashMap<Symbol, Vec<(usize, StateId)>>,
@@ -180,13 +180,15 @@ impl SpeltWords {
         let mut named = FxHashSet::default();
         for (at, stage) in stages.iter().enumerate() {
             let machine = stage.machine();
-            for transition in machine.all_transitions() {
-                match transition.input.symbol() {
-                    Some(word) if word.is_word() => _ = named.insert(word),
-                    Some(character) if is_inside_pattern(machine, transition.next) => {
-                        entries.entry(character).or_default().push((at, transition.next));
-                    }
-                    _ => {}
+            named.extend(machine.all_transitions().iter().filter_map(|t| t.input.symbol()).filter(|own| own.is_word()));
+            let outside = machine.states().filter(|&state| !is_inside_pattern(machine, state)).map(StateId::index);
+            let silent = |state| machine.reading_nothing(StateId::at(state)).iter().map(|t| t.next.index());
+            let (starts, _) = post_order(machine.state_count(), outside, silent);
+            for transition in starts.into_iter().flat_map(|state| machine.transitions(StateId::at(state))) {
+                if let Some(character) = transition.input.symbol().filter(|symbol| !symbol.is_word())
+                    && is_inside_pattern(machine, transition.next)
+                {
+                    entries.entry(character).or_default().push((at, transition.next));
                 }
             }
         }
@@ -214,9 +216,8 @@ impl SpeltWords {
 }
 
 fn is_inside_pattern<W: Weight>(machine: &Transducer<W>, state: StateId) -> bool {
-    // Transitions are sorted: those that read nothing, then characters, words and classes.
-    let last = machine.transitions(state).last();
-    !machine.is_final(state) && last.is_some_and(|t| t.input.symbol().is_some_and(|symbol| !symbol.is_word()))
+    // Classes sort last.
+    !machine.is_final(state) && machine.transitions(state).last().is_some_and(|t| !t.input.is_class())
 }
 
 /// Whether a pattern goes on from a state with these characters.

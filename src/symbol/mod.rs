@@ -151,3 +151,20 @@ pub fn quote(text: &str, mark: char) -> String {
 pub fn literal(symbols: &[Symbol], spaced: bool) -> String {
     quote(&spell(symbols, spaced), if spaced || symbols.iter().any(|symbol| symbol.is_word()) { '\'' } else { '"' })
 }
+
+/// Whether two strings are the same, or two spellings of the same text.
+pub fn are_equivalent(first: &[Symbol], second: &[Symbol]) -> bool {
+    let normal = |string: &[Symbol]| -> Vec<Symbol> {
+        let runs = string.chunk_by(|first, second| !first.is_word() && !second.is_word());
+        runs.flat_map(|run| {
+            if run[0].is_word() {
+                vec![Symbol::named(&composed(&run[0].name()))]
+            } else {
+                Tokens::Chars.cut(&spell(run, false))
+            }
+        })
+        .collect()
+    };
+    let is_ascii = |string: &[Symbol]| string.iter().all(|symbol| symbol.is_ascii());
+    first == second || (!(is_ascii(first) && is_ascii(second)) && normal(first) == normal(second))
+}

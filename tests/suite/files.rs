@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::support::{Folder, Script};
+use crate::support::Folder;
 
 const CLEAN: &str = "3\t1\t0\n1\t3\t0\n0\t0\t4\n";
 
@@ -66,20 +66,40 @@ fn faults_name_the_file_the_line_and_the_cause() {
         1,
         "a.ptb:2: a `(` of this tree is never closed",
     );
-    let mixed = folder.write("mixed.txt", "ACGT\nACgt\n").attempt(&["gram", "mismatch(DNA, 2, 1)", "mixed.txt"]);
-    assert!(mixed.status == 0 && mixed.errors.contains("mixed.txt:2: `g` is lower case"), "{}", mixed.errors);
 }
 
 #[test]
-fn a_title_or_a_short_record_does_no_harm() {
+fn letter_case_is_folded_in_all_files_of_a_job_or_in_none() {
     let folder = Folder::new();
-    for text in [
-        "Reads, March\n>a\nACGT\n>b\nCGAA\n>c\nTTT\n",
-        "# made by hand\n>a\nACGT\n>b\nCGAA\n>c\nTTT\n",
-        "Reads\n\nlabel;text\n1;ACGT\n1;CGAA\n2;TTT\n",
-    ] {
-        assert_eq!(folder.write("a.txt", text).run(&["gram", "spectrum(2)", "a.txt"]), CLEAN, "{text}");
+    folder.write("test.fa", ">a\nacgt\n").write("train.txt", "acgt\n").write("upper.txt", "ACGT\n");
+    let gram = |more: &[&str]| folder.run(&[&["gram", "spectrum(3)"], more].concat());
+    assert_eq!(gram(&["test.fa", "--against", "train.txt"]), "2\n");
+    assert_eq!(gram(&["train.txt", "--against", "test.fa"]), "2\n");
+    assert_eq!(gram(&["train.txt", "--against", "upper.txt"]), "0\n");
+    assert_eq!(gram(&["train.txt", "--against", "upper.txt", "--case", "upper"]), "2\n");
+    assert_eq!(gram(&["test.fa", "--against", "upper.txt", "--case", "keep"]), "0\n");
+
+    let masked = ["gram", "mismatch(DNA, 2, 0)", "masked.txt"];
+    folder.write("masked.txt", "ACGT\nACgt\n").fails(&masked, 1, "masked.txt:2: `g` is lower case");
+    assert_eq!(folder.run(&[&masked[..], &["--case", "upper"]].concat()), "3\t3\n3\t3\n");
+    assert_eq!(folder.run(&[&masked[..], &["--case", "keep"]].concat()), "3\t1\n1\t1\n");
+    folder.fails(&["gram", "reverse_complement(spectrum(3))", "train.txt"], 1, "train.txt:1: `a` is lower case");
+    folder.fails(&["gram", "kernel(count(\"ac\"))", "test.fa"], 1, "--case keep");
+    assert_eq!(folder.write("prose.txt", "The cat\n").run(&["gram", "kernel(count(\"t\"))", "prose.txt"]), "1\n");
+
+    // A model's training data is part of the job.
+    let predict = |data| folder.run(&["svm", "predict", "m.wfm", data]);
+    folder.write("new.fa", ">a\naaaa\n>b\ncccc\n").write("new.txt", "aaaa\ncccc\n");
+    for table in ["label,text\nx,aaa\ny,ccc\n", "label,text\nx,AAA\ny,CCC\n"] {
+        folder.write("d.csv", table).run(&["svm", "train", "spectrum(2)", "d.csv", "-o", "m.wfm"]);
+        assert_eq!(predict("new.fa"), "x\ny\n");
     }
+    folder.fails(&["svm", "predict", "m.wfm", "new.txt"], 1, "--case upper");
+}
+
+#[test]
+fn a_short_record_does_no_harm() {
+    let folder = Folder::new();
     folder.write("odd.fa", ">1\n>0\nA\n>1\nNNNN\n>0\nACNGT\n>1\nACGT\n");
     for code in [
         "spectrum(3)",
@@ -133,43 +153,89 @@ fn tables_neither_gain_nor_lose_rows() {
     }
     let titled = folder.write("d.csv", "Reads\n\ntext\nab\n").attempt(&["gram", "spectrum(1)", "d.csv"]);
     assert!(titled.errors.contains("d.csv:3: this is the header; skipped 1 line"), "{}", titled.errors);
+    let from_r = [
+        "\"text\"\t\"label\"\n\"1\"\t\"a\\\"a\"\t1\n",
+        "\"label\",\"text\"\n\"row 1\",1,\"aab\"\n",
+        "\"text\"\n\"1\"\t\"aab\"\n",
+        "\"\",\"text\"\n\"1\",\"aab\"\n",
+    ];
+    for text in from_r {
+        assert_eq!(folder.write("r.tsv", text).run(&["gram", "spectrum(1)", "r.tsv"]), "5\n", "{text}");
+    }
+    folder.write("long.csv", "label,text\n1,hello, world\n").fails(&["gram", "spectrum(1)", "long.csv"], 1, "3 fields");
 }
 
 #[test]
-fn the_other_strand_warns_of_lower_case() {
+fn titles_are_skipped_only_where_the_format_is_known() {
     let folder = Folder::new();
-    let outcome = folder.write("a.txt", "aac\ngtt\n").attempt(&["gram", "reverse_complement(spectrum(3))", "a.txt"]);
-    assert!(outcome.errors.contains("a.txt:1: `a` is lower case"), "{}", outcome.errors);
-}
-
-#[test]
-fn titles_and_joined_files_add_no_records() {
-    let folder = Folder::new();
-    let gram = |text: &str| folder.write("a.txt", text).attempt(&["gram", "spectrum(2)", "a.txt"]);
     let titles = "A line of title\n".repeat(50);
     let dresses = [
-        "My data\nid,sequence\n1,ACGT\n2,GGT\n",
-        "My data\nsequence\nACGT\nGGT\n",
-        "My data\n@r\nACGT\n+\nIIII\n@s\nGGT\n+\nIII\n",
-        "\u{FEFF}>r\nACGT\n\u{FEFF}>s\nGGT\n",
-        &format!("{titles}>r\nACGT\n>s\nGGT\n"),
-        &format!("{titles}sequence,label\nACGT,1\nGGT,2\n"),
-        "# columns: id, sequence, label\n# made today\nid,sequence,label\n1,ACGT,1\n2,GGT,0\n",
-        "Columns: id, sequence, class\nid,sequence,class\n1,ACGT,1\n2,GGT,0\n",
-        "Run 5\nsample id\tsequence\ns1\tACGT\ns2\tGGT\n",
-        "My reads\nsequence\nacgt\nggt\n",
-        "Run 5\n>r\nAC GT\n>s\nGGT\n",
-        "Sequences\n>r\nACGT\n>s\nGGT\n",
+        ("csv", "table", "My data\nid,sequence\n1,ACGT\n2,GGT\n"),
+        ("csv", "table", "My data\nsequence\nACGT\nGGT\n"),
+        ("csv", "table", "Reads,,\n,,\nlabel,text,\n1,ACGT,\n2,GGT,\n"),
+        ("csv", "table", &format!("{titles}sequence,label\nACGT,1\nGGT,2\n")),
+        ("csv", "table", "# columns: id, sequence, label\n# made today\nid,sequence,label\n1,ACGT,1\n2,GGT,0\n"),
+        ("csv", "table", "Columns: id, sequence, class\nid,sequence,class\n1,ACGT,1\n2,GGT,0\n"),
+        ("tsv", "table", "Run 5\nsample id\tsequence\ns1\tACGT\ns2\tGGT\n"),
+        ("fq", "fastq", "My data\n@r\nACGT\n+\nIIII\n@s\nGGT\n+\nIII\n"),
+        ("fa", "fasta", &format!("{titles}>r\nACGT\n>s\nGGT\n")),
+        ("fa", "fasta", "Sequences\n>r\nAC GT\n!a comment\n>s\nGGT\n"),
+        ("fa", "fasta", "> r\nACGT\n> s\nGGT\n"),
+        ("fa", "fasta", "# made by hand\n>r\nACGT\n\u{FEFF}>s\nGGT\n"),
     ];
-    dresses.iter().for_each(|text| assert_eq!(gram(text).output, "3\t1\n1\t2\n", "{text}"));
-    assert!(gram("sequence\nACGT\n\nGGT\n").errors.contains("a.txt:3: skipped 1 blank line"));
-    let prose = [
-        "hello\n> a reply\nThanks\nbye\n",
-        "hello\n@bob\nthanks\n+1\n",
-        "Hi\nCall, text, email\nred, green, blue\nbye, bye, now\n",
-    ];
-    prose.iter().for_each(|text| assert_eq!(gram(text).output.lines().count(), 4, "{text}"));
-    for text in ["seq,label\nACGT,1\n", "Run 5\nseq\tlabel\nACGT\t1\n", "sequence label\nACGT 1\n"] {
-        assert!(gram(text).errors.contains("a.txt:1: no header has a column named"), "{text}");
+    for (extension, format, text) in dresses {
+        let name = format!("a.{extension}");
+        assert_eq!(folder.write(&name, text).run(&["gram", "spectrum(2)", &name]), "3\t1\n1\t2\n", "{text}");
+        folder.write("a.txt", text).fails(&["gram", "spectrum(2)", "a.txt"], 1, &format!("--format {format}"));
+        assert_eq!(folder.run(&["gram", "spectrum(2)", "a.txt", "--format", format]), "3\t1\n1\t2\n", "{text}");
     }
+}
+
+#[test]
+fn a_plain_file_keeps_every_line_or_is_refused() {
+    let folder = Folder::new();
+    let prose = [
+        "hello\n> a reply\nOK\nbye\n",
+        "hello\n@bob\nthanks\n+1\n",
+        "@bob\nthanks\n+1\n",
+        "call, text, or email me\nyes, no, or maybe\n",
+        "it cost 1,000 dollars\nfine\n",
+        "foo\nbar\ntext\nbaz\n",
+        "ACGT TTGA\nGGCA ACGT\n",
+        "4 8 15\n16 23 42\n",
+    ];
+    for text in prose {
+        let matrix = folder.write("a.txt", text).run(&["gram", "spectrum(2)", "a.txt"]);
+        assert_eq!(matrix.lines().count(), text.lines().count(), "{text}");
+    }
+    let doubtful = [
+        ("> are you coming?\nYes, at noon.\n", "could be FASTA"),
+        (">are you coming?\nYes, at noon.\n", "not like a sequence"),
+        ("ACGTAC\t1\nTTGACA\t0\n", "table with no header"),
+        ("ACGTAC 1\nTTGACA 0\n", "table with no header"),
+        ("ACGTAC,1\n", "table with no header"),
+        ("Reviews\n1,good, really\n0,bad\n1,fine\nThe end\n", "table with no header"),
+        ("seq,label\nACGT,1\n", "table with no header"),
+        ("sequence label\nACGT 1\n", "header of a table"),
+        ("id, text\n1, fine\n", "header of a table"),
+        ("track name=peaks\nchr1\t100\t400\nchr2\t50\t350\n", "BED"),
+        ("chr1 100 400\n", "BED"),
+        ("##fileformat=VCFv4.2\n", "VCF"),
+    ];
+    for (text, cause) in doubtful {
+        folder.write("a.txt", text).fails(&["gram", "spectrum(2)", "a.txt"], 1, cause);
+        let matrix = folder.run(&["gram", "spectrum(2)", "a.txt", "--format", "lines"]);
+        assert_eq!(matrix.lines().count(), text.lines().count(), "{text}");
+    }
+    folder.write("peaks.BED", "chr1\n").fails(&["gram", "spectrum(2)", "peaks.BED"], 1, "BED");
+}
+
+#[test]
+fn a_stray_quote_in_one_column_swallows_no_row() {
+    let folder = Folder::new();
+    folder.write("d.csv", "label,text\nx,aaa\ny,ccc\n").run(&["svm", "train", "spectrum(2)", "d.csv", "-o", "m.wfm"]);
+    let rows = format!("text\n\"aa\n{}", "cc\n".repeat(2_000));
+    let predicted = folder.write("a.csv", &rows).run(&["svm", "predict", "m.wfm", "a.csv"]);
+    assert_eq!(predicted, format!("x\n{}", "y\n".repeat(2_000)));
+    folder.write("b.csv", rows + "aa\"\n").fails(&["svm", "predict", "m.wfm", "b.csv"], 1, "opened on line 2");
 }

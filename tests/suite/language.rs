@@ -132,3 +132,23 @@ fn what_is_too_large_is_refused() {
         Script::new("").expect_error(code, "too large");
     }
 }
+
+#[test]
+fn only_a_written_minus_one_inverts() {
+    let mut script = Script::new("let T = \"a\":\"b\" @ 0.5; let l = -1");
+    script.expect("print (T^-1)(\"b\", \"a\"), (T^(-1))(\"b\", \"a\"), 2^-1, 2^l", "0.5 0.5 0.5 0.5");
+    script.expect_error("T^l", "exponent must be zero or more");
+    script.expect_error("T^(1 - 2)", "exponent must be zero or more");
+}
+
+#[test]
+fn a_rule_may_be_one_name() {
+    Script::new("").expect("output(best(\"ab\" ∘ rewrite { to_upper }))", "AB");
+}
+
+#[test]
+fn a_deep_list_is_dropped_without_recursion() {
+    let mut script = Script::new("let wrap(x, n) = if n == 0 then x else [wrap(x, n - 1)]");
+    script.run("let again(x, m) = if m == 0 then x else again(wrap(x, 5000), m - 1)");
+    script.expect("len(again(1, 20))", 1);
+}

@@ -187,7 +187,7 @@ fn labels_come_from_columns_headers_or_files() {
         fasta(positive, &|at| format!("r{at} label=pos")) + &fasta(negative, &|at| format!("s{at} Label=neg")),
     );
     folder
-        .write("a.csv", "Reads\n\nclass;Sequence\npos;ggga\nPOS;AGGG\npos;GGCG\nneg;TTTA\nneg;ATTT\nNeg;TTCT\n")
+        .write("a.csv", "Reads\n\nclass;Sequence\npos;ggga\npos;AGGG\npos;GGCG\nneg;TTTA\nneg;ATTT\nneg;TTCT\n")
         .write("new.txt", "gggg\ntttt\n");
     let mut models = Vec::new();
     let ways: [&[&str]; 6] = [
@@ -256,7 +256,7 @@ fn labels_that_could_mislead_are_refused_or_read_rightly() {
     folder.write("rows.txt", "1,GG\n0,TT\n0,TA\n").fails(
         &["svm", "predict", "m.wfm", "rows.txt"],
         1,
-        "every record holds \",\"",
+        "table with no header",
     );
     assert!(
         folder
@@ -370,6 +370,7 @@ fn predictions_stream() {
         [format!("{x}\n"), format!("{y}\n")],
         [format!(">a\n{x}\n>b\n{}\n", &y[..3]), format!("{}\n", &y[3..])],
         [format!("@a\n{x}\n+\n{x}\n@b\n{y}\n"), format!("+\n{y}\n")],
+        [format!("text\n{x}\"\n"), format!("{y}\n")],
         [format!("text,note\n{x},a\n{y},\"b\n"), "c\"\n".into()],
     ];
     for [first, second] in texts {
@@ -377,7 +378,9 @@ fn predictions_stream() {
         let (mut input, mut output) =
             (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
         input.write_all(first.as_bytes()).unwrap();
-        assert_eq!(output.next().unwrap().unwrap(), wanted.lines().next().unwrap(), "{first}");
+        let answer = output.next().unwrap().unwrap();
+        // The stray quote is a symbol of its record.
+        assert!(answer == wanted.lines().next().unwrap() || first.ends_with("\"\n"), "{first}");
         input.write_all(second.as_bytes()).unwrap();
         drop(input);
         assert_eq!(output.map(Result::unwrap).collect::<Vec<_>>(), [wanted.lines().nth(1).unwrap()], "{first}");
@@ -484,4 +487,47 @@ fn predictions_are_scored_only_against_labels() {
     folder.run(&["svm", "train", "spectrum(2)", "d_0.fa", "--regression", "-o", "m.wfm"]);
     folder.write("part_1.txt", "AAAA\n").write("part_2.txt", "CCCC\n").write("s.fa", format!("{two}>2\nAC\n"));
     assert_eq!(scores(&["part_1.txt", "part_2.txt"]) + &scores(&["s.fa"]), "");
+}
+
+#[test]
+fn labels_that_may_be_one_class_are_refused_by_every_command() {
+    let folder = Folder::new();
+    let commands: [&[&str]; 5] = [
+        &["svm", "train", "spectrum(1)", "d.csv", "-o", "m.wfm"],
+        &["svm", "cv", "spectrum(1)", "d.csv", "--folds", "2"],
+        &["align", "spectrum(1)", "d.csv"],
+        &["gram", "spectrum(1)", "d.csv", "-o", "k.libsvm"],
+        &["draw", "spectrum(1)", "d.csv"],
+    ];
+    for [first, second] in [["1.1", "1.10"], ["Co", "CO"], ["7", "07"]] {
+        folder.write("d.csv", format!("label,text\n{first},aa\n{second},ab\n9,cc\n9,cd\n"));
+        for command in commands {
+            folder.fails(command, 1, &format!("d.csv:3: the labels `{first}` and `{second}`"));
+        }
+        for (reading, classes) in [("same", 2), ("distinct", 3)] {
+            let with_flag = |command: &[&str]| folder.run(&[command, &["--label-spellings", reading]].concat());
+            with_flag(commands[0]);
+            assert!(folder.run(&["info", "m.wfm"]).contains(&format!("{classes} classes")));
+            with_flag(commands[3]);
+            let text = String::from_utf8(folder.read("k.libsvm")).unwrap();
+            let mut numbers: Vec<f64> =
+                text.lines().map(|row| row.split(' ').next().unwrap().parse().unwrap()).collect();
+            numbers.dedup();
+            assert_eq!(numbers.len(), classes);
+        }
+    }
+    folder.write("d.csv", "label,text\n+1,aa\n1.0,ab\n-1,cc\n−1,cd\n");
+    assert!(folder.attempt(commands[0]).errors.contains("Classes: -1 (2), +1 (2); the positive one is +1"));
+    folder.write("new.csv", "label,text\n01,aa\n").fails(&["svm", "predict", "m.wfm", "new.csv"], 1, "`+1` and `01`");
+}
+
+#[test]
+fn the_first_of_two_files_is_the_positive_class() {
+    let folder = Folder::new();
+    folder.write("a.fa", ">r\nAAAA\n").write("z.fa", ">r\nCCCC\n");
+    for (files, sign) in [(["a.fa", "z.fa"], 1.0), (["z.fa", "a.fa"], -1.0)] {
+        let report = folder.attempt(&[&["svm", "train", "spectrum(2)", "-o", "m.wfm"], &files[..]].concat()).errors;
+        assert!(report.contains(&format!("the positive one is {}", &files[0][..1])), "{report}");
+        assert_eq!(folder.run(&["svm", "predict", "m.wfm", "a.fa", "--decision"]), format!("a\t{sign}\n"));
+    }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::base::Error;
-use crate::cli::labels::Classes;
+use crate::cli::classes::Classes;
 use crate::cli::spec::Context;
 use crate::cli::{Result, compile, print, print_aside, rounded, usage_error};
 use crate::learn::pair_index;
@@ -68,7 +68,7 @@ pub fn features(arguments: &Features, context: &mut Context) -> Result<()> {
 pub fn fold(arguments: &Fold, context: &mut Context) -> Result<()> {
     let format = compile::format_of(&arguments.output);
     let (svm, tokens) = super::open(&arguments.model, context)?;
-    let classes = Classes::new(&svm.classes);
+    let classes = Classes::new(&svm.classes, None);
     let (decision, sign) = match &arguments.classes[..] {
         [] if svm.decisions.len() == 1 => (0, 1.0),
         [first, second] => {
@@ -98,7 +98,7 @@ pub fn fold(arguments: &Fold, context: &mut Context) -> Result<()> {
 pub fn describe(svm: &Svm) -> Vec<(&'static str, String)> {
     let task = match svm.classes.len() {
         0 => "regression".into(),
-        count => format!("{count} classes: {}", Classes::new(&svm.classes)),
+        count => format!("{count} classes: {}", Classes::new(&svm.classes, None)),
     };
     let by = if Predictor::new(svm, true).is_folded() {
         "folded into weights of features"

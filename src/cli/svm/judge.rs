@@ -1,107 +1,168 @@
 //! Scores predictions against whatever labels their records turn out to have.
+//!
+//! Where a file's labels are is decided at its end, so it does not depend on how the file was cut into batches.
 
 use super::summary;
 use crate::base::counted;
+use crate::cli::classes::{Classes, number};
 use crate::cli::data::Origin;
-use crate::cli::labels::{Classes, LabelSource, Source, number};
-use crate::cli::notify;
+use crate::cli::labels::{LabelSource, Source};
+use crate::cli::{Result, notify};
 use crate::learn::Tally;
+use crate::syntax::Diagnostic;
 
-pub struct Judge<'a> {
-    classes: &'a Classes,
+/// The predictions so far, beside one kind of label.
+struct Comparison {
     tally: Tally,
-    records: usize,
-    /// The labels that are no class, or no number; and the first of them, with its place.
+    /// The number of labels that are no class, or no number.
     foreign: usize,
+    /// The first of them, with its place.
     first_foreign: Option<String>,
-    /// Whether any label is more than the first word of a header, which may be only a name.
-    is_meant: bool,
-    /// Whether any came from a file's name.
-    uses_files: bool,
-    /// The last label, while all have counted up by one.
-    serial: Option<f64>,
+    /// The error of the first label that may or may not be a class.
+    doubt: Option<Diagnostic>,
 }
 
-fn is_next(before: Option<f64>, after: Option<f64>) -> bool {
-    before.is_some_and(|value| after == Some(value + 1.0))
+impl Comparison {
+    fn new(classes: &Classes) -> Self {
+        Self { tally: Tally::new(classes.names().len()), foreign: 0, first_foreign: None, doubt: None }
+    }
+
+    fn add(&mut self, classes: &Classes, label: &str, origin: &Origin, decisions: &[f64]) {
+        let is_known = if classes.names().is_empty() {
+            number(label).inspect(|&truth| self.tally.add_number(truth, decisions[0])).is_some()
+        } else {
+            match classes.find(label, origin) {
+                Ok(class) => {
+                    self.tally.add_class(class, decisions);
+                    class.is_some()
+                }
+                Err(doubt) => {
+                    self.doubt.get_or_insert(doubt);
+                    true
+                }
+            }
+        };
+        if !is_known {
+            self.foreign += 1;
+            self.first_foreign.get_or_insert_with(|| format!("`{label}` at {origin}"));
+        }
+    }
+}
+
+/// The scores of one file, for each place that its labels could be in.
+pub struct FileScores<'a> {
+    classes: &'a Classes,
+    source: &'a Source,
+    records: usize,
+    by_stated_label: Comparison,
+    has_stated_labels: bool,
+    by_header: Comparison,
+    /// The number of records that have a header.
+    headers: usize,
+    /// The number in the last header, while all have counted up by one.
+    serial: Option<f64>,
+    by_file: Comparison,
+}
+
+impl FileScores<'_> {
+    /// Takes the decision values of the next record.
+    pub fn add(&mut self, origin: &Origin, decisions: &[f64]) {
+        self.records += 1;
+        if let Some(label) = &origin.stated_label {
+            self.has_stated_labels = true;
+            self.by_stated_label.add(self.classes, label, origin, decisions);
+        } else if let Some(name) = &origin.name {
+            self.headers += 1;
+            self.by_header.add(self.classes, name, origin, decisions);
+            let due = self.serial.map(|before| before + 1.0);
+            self.serial = number(name).filter(|&value| self.records == 1 || Some(value) == due);
+        }
+        if let Some(class) = &self.source.class {
+            self.by_file.add(self.classes, class, origin, decisions);
+        }
+    }
+
+    /// Whether most headers name a class, and do more than count the records.
+    fn are_headers_labels(&self) -> bool {
+        let is_serial = self.serial.is_some() && self.records > self.classes.names().len().max(2);
+        !is_serial && 2 * (self.headers - self.by_header.foreign) > self.records
+    }
+}
+
+/// The scores of all files.
+pub struct Judge<'a> {
+    classes: &'a Classes,
+    /// Where the labels are, if the user has said so.
+    label_source: Option<LabelSource>,
+    records: usize,
+    all: Comparison,
+    /// Whether any labels came from a file's name.
+    uses_files: bool,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(classes: &'a Classes) -> Self {
-        Self {
-            classes,
-            tally: Tally::new(classes.names.len()),
+    pub fn new(classes: &'a Classes, label_source: Option<LabelSource>) -> Self {
+        Self { classes, label_source, records: 0, all: Comparison::new(classes), uses_files: false }
+    }
+
+    /// Starts on a file.
+    pub fn open(&self, source: &'a Source) -> FileScores<'a> {
+        FileScores {
+            classes: self.classes,
+            source,
             records: 0,
-            foreign: 0,
-            first_foreign: None,
-            is_meant: false,
-            uses_files: false,
+            by_stated_label: Comparison::new(self.classes),
+            has_stated_labels: false,
+            by_header: Comparison::new(self.classes),
+            headers: 0,
             serial: None,
+            by_file: Comparison::new(self.classes),
         }
     }
 
-    fn knows(&self, label: &str) -> bool {
-        if self.classes.names.is_empty() { number(label).is_some() } else { self.classes.find(label).is_some() }
-    }
-
-    /// Where a file's labels are, from its first records. `None` if its headers only number them.
-    pub fn label_source(&self, source: &Source, origins: &[Origin]) -> Option<LabelSource> {
-        let values: Vec<Option<f64>> = origins.iter().map(|origin| origin.name.as_deref().and_then(number)).collect();
-        let is_serial = self.are_serial(values.len(), values.windows(2).all(|pair| is_next(pair[0], pair[1])));
-        let known = origins.iter().filter(|origin| origin.label().is_some_and(|label| self.knows(label))).count();
-        let are_labels =
-            origins.iter().any(|origin| origin.stated_label.is_some()) || (!is_serial && 2 * known > origins.len());
-        // A number in a file's name is no target.
-        if source.is_stated || (source.class.is_some() && !are_labels && !self.classes.names.is_empty()) {
-            Some(LabelSource::Files)
-        } else {
-            (are_labels || !is_serial).then_some(LabelSource::Records)
-        }
-    }
-
-    fn are_serial(&self, count: usize, are_consecutive: bool) -> bool {
-        are_consecutive && count > self.classes.names.len().max(2)
-    }
-
-    pub fn add(&mut self, source: &Source, from: Option<LabelSource>, origin: &Origin, decisions: &[f64]) {
-        self.records += 1;
-        let Some(label) =
-            from.and_then(|from| if from == LabelSource::Files { source.class.as_deref() } else { origin.label() })
-        else {
-            return;
+    /// Decides where a file's labels are, and adds its scores.
+    pub fn close(&mut self, file: FileScores) -> Result<()> {
+        self.records += file.records;
+        let chosen = match self.label_source {
+            Some(source) => source,
+            None if file.source.is_stated => LabelSource::Files,
+            None if file.has_stated_labels || file.are_headers_labels() => LabelSource::Records,
+            // A number in a file's name is no target of a regression.
+            None if file.source.class.is_some() && !self.classes.names().is_empty() => LabelSource::Files,
+            None => return Ok(()),
         };
-        self.uses_files |= from == Some(LabelSource::Files);
-        self.is_meant |= origin.stated_label.is_some() || self.uses_files;
-        let (value, class) = (number(label), self.classes.find(label));
-        self.serial = value.filter(|_| self.records == 1 || is_next(self.serial, value));
-        self.tally.add_class(class, decisions);
-        value.into_iter().for_each(|truth| self.tally.add_number(truth, decisions[0]));
-        if !self.knows(label) {
-            self.foreign += 1;
-            self.first_foreign.get_or_insert_with(|| format!("`{label}` at {}", origin.place));
-        }
+        self.uses_files |= chosen == LabelSource::Files;
+        let comparison = match chosen {
+            LabelSource::Files => file.by_file,
+            LabelSource::Records if file.has_stated_labels => file.by_stated_label,
+            LabelSource::Records => file.by_header,
+        };
+        self.all.tally.append(comparison.tally);
+        self.all.foreign += comparison.foreign;
+        self.all.first_foreign = self.all.first_foreign.take().or(comparison.first_foreign);
+        comparison.doubt.map_or(Ok(()), Err)
     }
 
+    /// Tells the user the scores, if most labels were ones that the model knows.
     pub fn report(self) {
-        let (is_regression, scored) = (self.classes.names.is_empty(), self.tally.len());
-        let is_scored = scored > if is_regression { self.foreign } else { 2 * self.foreign }
-            && (self.is_meant || !self.are_serial(self.records, self.serial.is_some()));
-        if let Some(first) = self.first_foreign.as_ref().filter(|_| is_scored || self.is_meant) {
-            let (wanted, fate) = if is_regression {
-                ("a number".into(), "and left out")
-            } else {
-                (format!("one of {}", self.classes), "and counted as wrong")
+        let Comparison { tally, foreign, first_foreign, .. } = self.all;
+        let is_regression = self.classes.names().is_empty();
+        let scored = tally.len();
+        let is_scored = scored > if is_regression { foreign } else { 2 * foreign };
+        if let Some(first) = first_foreign {
+            let wanted = if is_regression { "a number".into() } else { format!("one of {}", self.classes) };
+            let fate = match (is_scored, is_regression) {
+                (false, _) => "so nothing is scored",
+                (true, true) => "and left out",
+                (true, false) => "and counted as wrong",
             };
-            let labels = counted(self.foreign, "label") + if self.foreign == 1 { " is" } else { " are" };
-            notify(format!(
-                "Note: {labels} not {wanted}, {}; the first is {first}",
-                if is_scored { fate } else { "so nothing is scored" }
-            ));
+            let labels = counted(foreign, "label") + if foreign == 1 { " is" } else { " are" };
+            notify(format!("Note: {labels} not {wanted}, {fate}; the first is {first}"));
         }
         if is_scored {
             let part = if scored == self.records { String::new() } else { format!("{scored} of ") };
             let by = if self.uses_files { ", by the classes of their files" } else { "" };
-            notify(format!("On {part}{}: {}{by}", counted(self.records, "record"), summary(&self.tally.scores())));
+            notify(format!("On {part}{}: {}{by}", counted(self.records, "record"), summary(&tally.scores())));
         }
     }
 }

@@ -3,13 +3,16 @@
 use std::path::PathBuf;
 
 use super::judge::Judge;
-use crate::cli::data::{DataOptions, Reading, Sample, note_null_records};
-use crate::cli::labels::{Classes, LabelSource, sources};
+use crate::cli::classes::Classes;
+use crate::cli::data::{DataOptions, Reading, note_null_records};
+use crate::cli::labels::{LabelSource, sources};
+use crate::cli::mismatch::Training;
 use crate::cli::spec::Context;
-use crate::cli::{Result, mismatch};
+use crate::cli::{Result, usage_error};
+use crate::format::records::Columns;
 use crate::learn::svm::Predictor;
 use crate::learn::vote;
-use crate::weight::{Real, push_float};
+use crate::weight::push_float;
 
 /// Decision values that are held at once.
 const MOST_VALUES: usize = 1 << 22;
@@ -44,43 +47,49 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
     let (svm, tokens) = super::open(&arguments.model, context)?;
-    let (sources, classes) = (sources(&arguments.data), Classes::new(&svm.classes));
+    let sources = sources(&arguments.data);
     if arguments.labels == Some(LabelSource::Files) && sources.iter().any(|source| source.class.is_none()) {
-        crate::cli::usage_error("--labels files needs files whose names differ, or each given as LABEL=FILE");
+        usage_error("--labels files needs files whose names differ, or each given as LABEL=FILE");
     }
     context.interpreter.files_read.extend(sources.iter().map(|source| source.path.clone()));
     let mut output = context.sink(arguments.output.as_deref())?;
-    let (mut predictor, mut judge) = (Predictor::new(&svm, !arguments.no_fold), Judge::new(&classes));
-    let (mut null_count, mut first_null, together) = (0, None, MOST_VALUES.div_ceil(svm.decisions.len()));
-    let reading = Reading {
-        kernel: &svm.kernel,
-        tokens,
-        folds_case: svm.folds_case,
-        preferred_columns: svm.columns.clone(),
-        batch_bytes: Some(BATCH_BYTES),
-    };
+    let classes = Classes::new(&svm.classes, arguments.reading.label_spellings);
+    let mut judge = Judge::new(&classes, arguments.labels);
+    let mut training = Training::new(&svm, tokens, arguments.reading.case);
+    let mut predictor = Predictor::new(&svm, !arguments.no_fold);
+    let mut null_count = 0;
+    let mut first_null = None;
+    let together = MOST_VALUES.div_ceil(svm.decisions.len());
+    let [records, labels] = svm.columns.clone();
+    let preferred_columns = Columns { records, labels };
+    let reading = Reading { kernel: &svm.kernel, tokens, preferred_columns, batch_bytes: Some(BATCH_BYTES) };
     for source in &sources {
-        let mut label_source = None;
-        arguments.reading.batches(&source.path, &reading, context, &mut |mut sample: Sample<Real>| {
-            if label_source.is_none() {
-                mismatch::check_against(&svm.support, tokens, &sample)?;
-            }
-            let from = *label_source
-                .get_or_insert_with(|| arguments.labels.or_else(|| judge.label_source(source, &sample.origins)));
-            let mut operands = std::mem::take(&mut sample.operands).into_iter();
+        let mut file = judge.open(source);
+        arguments.reading.batches(&source.path, &reading, context, &mut |batch| {
+            let holds_sequences = batch.holds_sequences;
+            let sample = batch.into_sample(&reading, training.folds(holds_sequences))?;
+            training.check(&sample, holds_sequences)?;
+            let mut operands = sample.operands.into_iter();
             for origins in sample.origins.chunks(together) {
-                let ((values, nulls), mut text) =
-                    (predictor.decide(operands.by_ref().take(together).collect())?, String::new());
+                let (values, nulls) = predictor.decide(operands.by_ref().take(together).collect())?;
                 null_count += nulls.len();
-                first_null = first_null.take().or(nulls.first().map(|&at| origins[at].place.clone()));
+                first_null = first_null.take().or(nulls.first().map(|&at| origins[at].clone()));
+                let mut text = String::new();
                 for (origin, decisions) in origins.iter().zip(values.chunks(svm.decisions.len())) {
-                    judge.add(source, from, origin, decisions);
-                    let name = arguments.names.then(|| origin.name.as_ref().unwrap_or(&origin.place));
-                    let class = svm.classes.get(vote(svm.classes.len(), decisions).index());
-                    name.into_iter().chain(class).for_each(|field| text.extend([field, "\t"]));
-                    for &value in decisions.iter().filter(|_| arguments.decision || class.is_none()) {
-                        push_float(&mut text, value);
+                    file.add(origin, decisions);
+                    if arguments.names {
+                        text += &origin.name.clone().unwrap_or_else(|| origin.to_string());
                         text.push('\t');
+                    }
+                    let class = svm.classes.get(vote(svm.classes.len(), decisions).index());
+                    if let Some(class) = class {
+                        text.extend([class, "\t"]);
+                    }
+                    if arguments.decision || class.is_none() {
+                        for &value in decisions {
+                            push_float(&mut text, value);
+                            text.push('\t');
+                        }
                     }
                     text.replace_range(text.len() - 1.., "\n");
                 }
@@ -88,10 +97,11 @@ pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
             }
             Ok(())
         })?;
+        judge.close(file)?;
     }
     arguments.output.iter().try_for_each(|path| context.check_output(path))?;
     output.finish()?;
-    note_null_records(null_count, "whose prediction is the bias alone", first_null.as_deref());
+    note_null_records(null_count, "whose prediction is the bias alone", first_null.as_ref());
     judge.report();
     Ok(())
 }

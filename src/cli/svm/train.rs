@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use super::summary;
 use crate::base::counted;
 use crate::cli::candidates::{Candidate, Grid};
+use crate::cli::classes::number;
 use crate::cli::data::note_null_records;
-use crate::cli::labels::{Examples, Labelled, number};
+use crate::cli::labels::{Examples, Labelled};
 use crate::cli::sink::{self, Sink};
 use crate::cli::spec::{Context, Spec};
 use crate::cli::{Result, compile, notify, one_of, print, print_aside, rounded, usage_error};
@@ -89,7 +90,7 @@ pub struct Search {
 
 impl Training {
     fn parameters(&self, cost: f64, examples: &Examples) -> Result<Parameters> {
-        let mut weights = vec![1.0; examples.classes.names.len()];
+        let mut weights = vec![1.0; examples.classes.names().len()];
         let is_balanced = matches!(&self.class_weight[..], [only] if only.eq_ignore_ascii_case("balanced"));
         for entry in self.class_weight.iter().filter(|_| !is_balanced) {
             let Some((label, Ok(weight))) = entry.rsplit_once('=').map(|(label, weight)| (label, positive(weight)))
@@ -106,7 +107,7 @@ impl Training {
 
     /// `None` if K(x, x) is zero for every record.
     fn rows(&self, candidate: &Candidate, Examples { sample, .. }: &Examples) -> Result<Option<Rows>> {
-        candidate.check_for_svm(sample)?;
+        candidate.check_for_svm(sample, self.data.reading.case)?;
         let (progress, bytes) = (sink::progress(sample.operands.len()), (self.cache * 1e6) as usize);
         let rows = Rows::new(&candidate.kernel, &sample.operands, !self.no_normalize, bytes, |rows| {
             progress.inc(rows as u64)
@@ -115,7 +116,7 @@ impl Training {
         if rows.null_operands.len() == sample.operands.len() {
             return Ok(None);
         }
-        let first = rows.null_operands.first().map(|&at| &*sample.origins[at].place);
+        let first = rows.null_operands.first().map(|&at| &sample.origins[at]);
         note_null_records(rows.null_operands.len(), "which the kernel cannot tell apart", first);
         Ok(Some(rows))
     }
@@ -123,13 +124,16 @@ impl Training {
     fn svm(&self, candidate: &Candidate, rows: &Rows, examples: &Examples, parameters: &Parameters) -> Result<Svm> {
         let everyone: Vec<u32> = (0..examples.targets.len() as u32).collect();
         let fitted = fit(rows, &examples.targets, &everyone, parameters)?;
-        warn_unless(fitted.has_converged, parameters.cost);
+        if !fitted.has_converged {
+            return Err(unconverged(parameters.cost));
+        }
+        let columns = self.data.reading.columns();
         let svm = Svm {
             kernel: candidate.kernel.clone(),
             normalize: !self.no_normalize,
             folds_case: examples.sample.is_folded,
-            columns: self.data.reading.columns(),
-            classes: examples.classes.names.clone(),
+            columns: [columns.records, columns.labels],
+            classes: examples.classes.names().to_vec(),
             support: examples.sample.operands.clone(),
             decisions: fitted.decisions,
         };
@@ -142,12 +146,9 @@ fn nothing_to_learn(candidate: &Candidate) -> Diagnostic {
         .with_hint("the records may be shorter than its windows, or lack its symbols")
 }
 
-fn warn_unless(has_converged: bool, cost: f64) {
-    if !has_converged {
-        notify(format!(
-            "Warning: with C = {cost} the solver ran out of steps before it converged; normalize the kernel, or lower C"
-        ));
-    }
+fn unconverged(cost: f64) -> Diagnostic {
+    Diagnostic::new(format!("with C = {cost} the solver ran out of steps before it converged"))
+        .with_hint("normalize the kernel, lower C, or raise --tolerance")
 }
 
 fn save(svm: &Svm, candidate: &Candidate, examples: &Examples, mut output: Sink) -> Result<()> {
@@ -207,6 +208,7 @@ pub fn search(arguments: &Search, context: &mut Context) -> Result<()> {
     let print = if output.is_some() { print_aside } else { |text| print(text) };
     print(format!("kernel\tC\t{}", names.join("\t")))?;
     let (mut best, mut best_svm) = (None::<([f64; 2], _, _, _)>, None);
+    let mut failure = nothing_to_learn(&candidates[0]);
     for candidate in &candidates {
         let (Some(rows), mut winner) = (training.rows(candidate, &examples)?, None) else {
             notify(format!("Warning: {}", nothing_to_learn(candidate)));
@@ -214,7 +216,11 @@ pub fn search(arguments: &Search, context: &mut Context) -> Result<()> {
         };
         for parameters in &all_parameters {
             let (scores, has_converged) = cross_validate(&rows, &examples.targets, &folds, parameters)?;
-            warn_unless(has_converged, parameters.cost);
+            if !has_converged {
+                failure = unconverged(parameters.cost);
+                notify(format!("Warning: {} is left out: {failure}", candidate.name));
+                continue;
+            }
             if arguments.by.is_some() && scores.values[first_measure].is_none() && !scores.is_regression {
                 return Err(Diagnostic::new("no fold holds two classes, so there is no AUC to choose by")
                     .with_hint("lower --folds"));
@@ -232,7 +238,7 @@ pub fn search(arguments: &Search, context: &mut Context) -> Result<()> {
             best_svm = Some(training.svm(candidate, &rows, &examples, parameters)?);
         }
     }
-    let Some((_, scores, candidate, cost)) = best else { return Err(nothing_to_learn(&candidates[0])) };
+    let Some((_, scores, candidate, cost)) = best else { return Err(failure) };
     notify(format!("Best: {} with C = {cost}: {}", candidate.name, summary(&scores)));
     best_svm.zip(output).map_or(Ok(()), |(svm, output)| save(&svm, candidate, &examples, output))
 }

@@ -1,200 +1,208 @@
 //! Data for kernels, whole or in batches: FASTA, FASTQ, tables, plain lines and treebanks.
+//!
+//! One rule picks the format: the flag, or else the extension, or else the first line. Titles are skipped only in a format
+//! known that way. Anything else is plain lines, unless it could as well be one of the others, and then it is refused.
+//!
+//! Each parser is fed one line at a time and never looks at a line twice. So time is linear, and the records do not
+//! depend on how a pipe happens to deliver the text.
 
-mod layout;
-mod reads;
+mod fasta;
+mod fastq;
+mod header;
+mod lines;
+mod parser;
+mod row;
 mod table;
+mod trees;
 
 use std::path::{Path, PathBuf};
 
-use super::fields::MOST_TITLES;
-use super::file::{self, Batches, filled_lines, line_start};
+use super::file::{self, Batches};
 use super::{Fault, FileError};
-use crate::base::counted;
 use crate::trees::Tree;
-use layout::{Layout, Start};
+use parser::Parser;
 
+/// A header is looked for below at most so many lines of titles.
+const MOST_TITLES: usize = 50;
+
+/// A format for records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DataFormat {
+    /// Sequences, each below a header that starts with `>`.
     Fasta,
+    /// Sequences with their qualities.
     Fastq,
+    /// CSV or TSV, with a header.
     Table,
+    /// One record on each line, or bracketed trees.
     Lines,
 }
 
+/// The columns of a table that hold the records and their labels.
 #[derive(Clone, Debug, Default)]
-pub struct ReadOptions {
-    /// In place of the one that the extension and the first lines show.
-    pub format: Option<DataFormat>,
-    pub column: Option<String>,
-    pub label_column: Option<String>,
-    /// Columns for the records and their labels that come before the usual ones, if a table has them.
-    pub preferred: [Option<String>; 2],
-    /// Whether the records are bracketed trees.
-    pub trees: bool,
-    /// Whether text is folded to upper case in every format.
-    pub folds_case: bool,
+pub struct Columns {
+    /// The name of the column of records, in place of `sequence` or `text`.
+    pub records: Option<String>,
+    /// The name of the column of labels, in place of `label`.
+    pub labels: Option<String>,
 }
 
+/// How to read a file of records.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// The format, in place of the one that the extension or the first line shows.
+    pub format: Option<DataFormat>,
+    /// Columns that the file must have. Naming one says that it is a table.
+    pub columns: Columns,
+    /// Columns that come before the usual ones, if a table has them.
+    pub preferred: Columns,
+    /// Whether the records are bracketed trees.
+    pub trees: bool,
+}
+
+/// What a record holds.
 #[derive(Clone, Debug)]
 pub enum Content {
+    /// Text, in the letter case of the file.
     Text(String),
+    /// A bracketed tree.
     Tree(Tree),
 }
 
+/// One item of a data file.
 #[derive(Clone, Debug)]
 pub struct Record {
+    /// The line that it starts on, counting from one.
     pub line: usize,
     /// The first word of its header.
     pub name: Option<String>,
-    /// From a column, or from `label=` in its header.
+    /// Its label, from a column or from `label=` in its header.
     pub label: Option<String>,
+    /// The record itself.
     pub content: Content,
 }
 
-/// The records of a whole text, if it is plainly FASTA or FASTQ.
-pub fn reads(text: &str) -> Option<Result<Vec<Record>, Fault>> {
-    let options = ReadOptions::default();
-    let Ok(Start(layout @ (Layout::Fasta | Layout::Fastq), end, _)) = Layout::of(text, "", &options) else {
-        return None;
-    };
-    let (titles, rest) = text.split_at(end);
-    let is_read = filled_lines(rest).nth(1).is_some_and(|(_, line)| reads::is_plain_sequence(line));
-    is_read.then(|| layout.records(&("\n".repeat(titles.lines().count()) + rest), &options))
+impl Record {
+    fn plain(line: usize, content: Content) -> Self {
+        Self { line, name: None, label: None, content }
+    }
 }
 
+/// What the parsers have made of a file so far.
+#[derive(Default)]
+struct Found {
+    /// The records that have not been handed on yet.
+    records: Vec<Record>,
+    /// The lines of titles that were skipped above the header.
+    titles: usize,
+    /// The line of that header.
+    header_line: usize,
+    /// The blank lines that were skipped before a record, where each line is one.
+    blanks: usize,
+    /// The first of those lines.
+    first_blank: usize,
+}
+
+impl Found {
+    /// Notes that so many blank lines were skipped just above a line.
+    fn skip_blanks(&mut self, count: usize, line: usize) {
+        if self.blanks == 0 {
+            self.first_blank = line - count;
+        }
+        self.blanks += count;
+    }
+}
+
+/// The records of a whole text, folded to upper case, if its first line shows it to be FASTA or FASTQ.
+pub fn reads(text: &str) -> Option<Result<Vec<Record>, Fault>> {
+    let first: Vec<&str> = text.lines().skip_while(|line| line.trim().is_empty()).take(3).collect();
+    if !(fasta::is_header(first.first()?) || fastq::starts(&first)) {
+        return None;
+    }
+    let read = || {
+        let mut parser = Parser::new(ReadOptions::default(), "")?;
+        let mut found = Found::default();
+        for (number, line) in (1..).zip(text.lines()) {
+            parser.feed(number, line, &mut found)?;
+        }
+        parser.finish(&mut found)?;
+        for record in &mut found.records {
+            if let Content::Text(text) = &mut record.content {
+                text.make_ascii_uppercase();
+            }
+        }
+        Ok(found.records)
+    };
+    Some(read())
+}
+
+/// A data file that is being read.
 pub struct Records {
     batches: Batches,
     path: PathBuf,
-    options: ReadOptions,
-    layout: Option<Layout>,
-    /// Text not yet made into records, and the number of lines before it.
-    pending: String,
-    lines_before: usize,
-    /// The first lines, while later ones could still show that they are titles.
-    start: String,
-    count: usize,
-    notice: Option<Fault>,
-    /// Where a blank line might be an empty record: the first one before a record, their number, and the line at which
-    /// the next record is due.
-    first_gap: Option<usize>,
-    blanks: usize,
-    next_line: usize,
+    parser: Parser,
+    found: Found,
+    lines_read: usize,
+    has_records: bool,
 }
 
 impl Records {
-    /// Each batch is about `batch_bytes` of the file, or what has arrived of a pipe.
+    /// Each batch is about `batch_bytes` of the file, or what has arrived of a pipe. Without a size there is one batch.
     pub fn open(path: &Path, options: ReadOptions, batch_bytes: Option<usize>) -> Result<Self, FileError> {
-        let (layout, pending, lines_before, start, count, notice, first_gap, blanks) = Default::default();
         let batches = Batches::open(path, batch_bytes)?;
-        Ok(Self {
-            batches,
-            path: path.into(),
-            options,
-            layout,
-            pending,
-            lines_before,
-            start,
-            count,
-            notice,
-            first_gap,
-            blanks,
-            next_line: 1,
-        })
+        let parser = Parser::new(options, &file::extension(path)).map_err(|fault| fault.in_file(path))?;
+        Ok(Self { batches, path: path.into(), parser, found: Found::default(), lines_read: 0, has_records: false })
     }
 
-    /// Never empty. A file without records is an error.
+    /// Reads on until there are some records. A file without any is an error.
     pub fn next_batch(&mut self) -> Result<Option<Vec<Record>>, FileError> {
         while !self.batches.is_over() {
-            self.batches.append_to(&mut self.pending)?;
-            let records = self.take().map_err(|fault| fault.after(self.lines_before).in_file(&self.path))?;
-            if !records.is_empty() {
-                return Ok(Some(records));
+            let mut text = String::new();
+            self.batches.append_to(&mut text)?;
+            self.parse(&text).map_err(|fault| fault.in_file(&self.path))?;
+            if !self.found.records.is_empty() {
+                self.has_records = true;
+                return Ok(Some(std::mem::take(&mut self.found.records)));
             }
         }
-        if self.count == 0 {
-            Err(Fault::new("there are no records in this file").in_file(&self.path))
-        } else {
+        if self.has_records {
             Ok(None)
+        } else {
+            Err(Fault::new("there are no records in this file").in_file(&self.path))
         }
     }
 
-    fn take(&mut self) -> Result<Vec<Record>, Fault> {
-        let is_over = self.batches.is_over();
-        if self.layout.is_none() {
-            let first: Vec<_> = filled_lines(&self.pending).take(3).collect();
-            // FASTQ shows in its third line.
-            if !is_over
-                && first.len() < 3
-                && first.iter().all(|(_, line)| reads::is_comment(line)) | self.pending.trim_start().starts_with('@')
-            {
-                return Ok(Vec::new());
-            }
-            let Start(layout, end, notice) =
-                match Layout::of(&self.pending, &file::extension(&self.path), &self.options) {
-                    Err(fault) if fault.is_unfinished && !is_over && self.pending.len() < 1 << 16 => {
-                        return Ok(Vec::new());
-                    }
-                    other => other?,
-                };
-            (self.layout, self.notice) = (Some(layout), notice);
-            self.discard(end);
-            self.next_line += self.lines_before;
+    fn parse(&mut self, text: &str) -> Result<(), Fault> {
+        for line in text.lines() {
+            self.lines_read += 1;
+            self.parser.feed(self.lines_read, line, &mut self.found)?;
         }
-        let Some(layout) = &self.layout else { return Ok(Vec::new()) };
-        if matches!(layout, Layout::Lines) && self.lines_before < MOST_TITLES {
-            self.start += &self.pending[..line_start(&self.pending, MOST_TITLES)];
-            if self.lines_before > 0
-                && !matches!(Layout::of(&self.start, "", &self.options), Ok(Start(Layout::Lines, ..)))
-            {
-                let hint = "pass --format table or --format fasta, or else --format lines";
-                return Err(Fault::new("a header comes after lines that were already taken as records")
-                    .at(1)
-                    .hint(hint));
-            }
+        if self.batches.is_over() { self.parser.finish(&mut self.found) } else { Ok(()) }
+    }
+
+    /// Whether the records are biological sequences, whose letter case has no meaning.
+    pub fn holds_sequences(&self) -> bool {
+        self.parser.holds_sequences()
+    }
+
+    /// Whether the file is FASTA or FASTQ.
+    pub fn holds_reads(&self) -> bool {
+        self.parser.holds_reads()
+    }
+
+    /// What the user should hear about the lines that were skipped.
+    pub fn notices(&self) -> Vec<FileError> {
+        let Found { titles, header_line, blanks, first_blank, .. } = self.found;
+        let mut notices = Vec::new();
+        if titles > 0 {
+            let message = format!("this is the header; skipped {} above it", crate::base::counted(titles, "line"));
+            notices.push(Fault::new(message).at(header_line).in_file(&self.path));
         }
-        let mut end = if is_over { self.pending.len() } else { layout.settled(&self.pending) };
-        let mut records = loop {
-            match layout.records(&self.pending[..end], &self.options) {
-                Err(Fault { is_unfinished: true, line: Some(line), .. }) if !is_over => {
-                    end = line_start(&self.pending, line)
-                }
-                other => break other?,
-            }
-        };
-        for record in &mut records {
-            (record.line, self.count) = (record.line + self.lines_before, self.count + 1);
-            if let (true, Content::Text(text)) = (layout.has_one_column(), &record.content) {
-                if record.line > self.next_line {
-                    self.first_gap.get_or_insert(self.next_line);
-                    self.blanks += record.line - self.next_line;
-                }
-                self.next_line = record.line + 1 + text.matches('\n').count();
-            }
+        if blanks > 0 {
+            let message =
+                format!("skipped {}; rows follow the other lines", crate::base::counted(blanks, "blank line"));
+            notices.push(Fault::new(message).at(first_blank).in_file(&self.path));
         }
-        self.discard(end);
-        Ok(records)
-    }
-
-    fn discard(&mut self, bytes: usize) {
-        self.lines_before += self.pending[..bytes].matches('\n').count();
-        self.pending.drain(..bytes);
-    }
-
-    /// Whether the format of the records so far is one that is always folded to upper case.
-    pub fn folds_case(&self) -> bool {
-        self.layout.as_ref().is_some_and(Layout::folds_case)
-    }
-
-    /// Whether it is FASTA or FASTQ.
-    pub fn has_reads(&self) -> bool {
-        matches!(self.layout, Some(Layout::Fasta | Layout::Fastq))
-    }
-
-    /// What the user should hear about the lines read so far.
-    pub fn notice(&self) -> Option<FileError> {
-        let blanks = |line| {
-            Fault::new(format!("skipped {}; rows follow the other lines", counted(self.blanks, "blank line"))).at(line)
-        };
-        self.first_gap.map(blanks).or_else(|| self.notice.clone()).map(|notice| notice.in_file(&self.path))
+        notices
     }
 }

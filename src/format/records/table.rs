@@ -1,143 +1,260 @@
-//! CSV and TSV with a header, wherever it is and whichever separator it has.
+//! CSV and TSV with a header, below any titles and with any separator.
 
-use super::reads::is_plain_sequence;
+use super::header::{Header, Positions, Wanted};
+use super::row::{self, Separator};
+use super::{Content, Found, MOST_TITLES, Record};
 use crate::format::Fault;
-use crate::format::fields::{self, MOST_TITLES};
-use crate::format::file::filled_lines;
+use crate::symbol::is_space;
 
+/// A quoted field may span so many lines.
+const LONGEST_FIELD: usize = 100_000;
+/// With one column, a quote that is still open after so many lines is taken to be text, and the rows go on.
+const LONGEST_LONE_FIELD: usize = 1_000;
+
+/// The parser of a table.
 pub struct Table {
-    /// The number of lines above the header that hold something.
-    pub titles: usize,
-    /// Trimmed, and in lower case.
-    pub header: Vec<String>,
-    /// The header's.
-    pub line: usize,
-    separator: Option<char>,
-    /// Whether it is surely a table, in a file whose name does not say so.
-    pub is_evident: bool,
+    wanted: Wanted,
+    state: State,
 }
 
-fn plain(name: &str) -> String {
-    name.trim().trim_matches('"').trim().to_lowercase()
+enum State {
+    /// No line has named the column yet.
+    Titles(Titles),
+    /// This line names it, but so may the next, which would make this one a title.
+    Named(Titles, Candidate),
+    Rows(Rows),
 }
 
-/// A line that has one of the wanted names as a field.
-struct Header {
-    separator: Option<char>,
-    names: Vec<String>,
+/// The lines above the header.
+#[derive(Default)]
+struct Titles {
+    first_line: Option<usize>,
+    /// The line just above the present one, which may be blank.
+    previous: String,
 }
 
-impl Header {
-    fn of(line: &str, wanted: &[&str]) -> Option<Self> {
-        let separators = ['\t', ',', ';', '|'].into_iter().filter(|&separator| line.contains(separator));
-        let mut readings =
-            separators.map(Some).chain([None]).map(|separator| Self { separator, names: filled(line, separator) });
-        readings.find(|header| wanted.iter().any(|name| header.has(name)))
-    }
-
-    fn has(&self, name: &str) -> bool {
-        self.names.contains(&name.to_lowercase())
-    }
-
-    /// Whether the first lines of what follows are plainly its rows: as wide, or else sequences.
-    fn heads(&self, rest: &str) -> bool {
-        let is_row = |line: &str| match self.separator {
-            Some(_) => fields::of_line(line, self.separator).len() == self.names.len(),
-            None => self.has("sequence") && is_plain_sequence(line),
-        };
-        let mut rows = filled_lines(rest).take(5).peekable();
-        rows.peek().is_some() && rows.all(|(_, line)| is_row(line))
-    }
-
-    /// Whether this is a title that names columns, given the next line that does so too.
-    fn yields_to(&self, next: &Self, label: &str) -> bool {
-        let shared = next.names.iter().filter(|name| self.has(name)).count();
-        let is_prose = next.names.iter().any(|name| name.contains(' '));
-        next.names.len() > 1 && (next.has(label) || shared > 1 || (self.separator.is_none() && !is_prose))
-    }
-
-    /// Whether the lines just above, nearest first, show this to be one more row of a table with no header.
-    fn continues<'a>(&self, above: impl Iterator<Item = &'a str>) -> bool {
-        let is_alike = |line: &&str| !line.starts_with('#') && filled(line, self.separator).len() == self.names.len();
-        // One line of prose easily has one field, or as many commas as the header.
-        let may_be_title =
-            matches!(self.separator, None | Some(',')) && self.names.iter().all(|name| name.parse::<f64>().is_err());
-        above.take_while(is_alike).count() > usize::from(may_be_title)
-    }
-}
-
-/// The fields of one line that hold something, as names.
-fn filled(line: &str, separator: Option<char>) -> Vec<String> {
-    fields::of_line(line, separator).iter().map(|field| plain(field)).filter(|name| !name.is_empty()).collect()
+/// A line that may be the header.
+struct Candidate {
+    header: Header,
+    line: usize,
+    is_quoted: bool,
 }
 
 impl Table {
-    /// The header is the first line that has one of `names` as a field, and is neither a title nor a row. A field
-    /// named `label` settles any doubt.
-    pub fn find(text: &str, names: &[&str], label: &str) -> Option<Result<Self, Fault>> {
-        let lines = text
-            .split_inclusive('\n')
-            .scan(0, |start, line| Some((std::mem::replace(start, *start + line.len()), line)));
-        let candidates = (1..).zip(lines).filter(|(_, (_, line))| !line.trim().is_empty());
-        let mut candidates = candidates.take(MOST_TITLES + 1).enumerate();
-        candidates.find_map(|(titles, (number, (start, line)))| {
-            let header = Header::of(line.trim_end_matches('\n'), names)?;
-            let is_comment = line.starts_with('#');
-            let mut below = filled_lines(&text[start + line.len()..]).map(|(_, line)| line).take(MOST_TITLES);
-            let next =
-                below.find(|line| !(is_comment && line.starts_with('#'))).and_then(|line| Header::of(line, names));
-            let is_title = next.is_some_and(|next| header.yields_to(&next, label));
-            let is_row = !header.has(label) && header.continues(text[..start].lines().rev());
-            let is_evident =
-                titles == 0 || header.has(label) || (!line.contains(", ") && header.heads(&text[start + line.len()..]));
-            let table = |mut rows: Vec<(usize, Vec<String>)>| {
-                let mut names: Vec<String> = rows.swap_remove(0).1.iter().map(|name| plain(name)).collect();
-                while names.pop_if(|name| name.is_empty()).is_some() {}
-                Self { titles, header: names, line: number, separator: header.separator, is_evident }
-            };
-            (!is_title && !is_row)
-                .then(|| fields::rows(line, header.separator, None).map(table).map_err(|fault| fault.after(number - 1)))
-        })
+    pub fn new(wanted: Wanted) -> Self {
+        Self { wanted, state: State::Titles(Titles::default()) }
     }
 
-    /// Each row's line in some text below the header, and its fields, as many as the header has. Empty rows are left out.
-    pub fn rows(&self, text: &str) -> Result<Vec<(usize, Vec<String>)>, Fault> {
-        let Self { header, separator, .. } = self;
-        let mut rows = fields::rows(text, *separator, Some(header.len()))?;
-        // With one column, only quotes tell an empty field from an empty row.
-        rows.retain(|(_, fields)| {
-            (separator.is_none() && !fields.is_empty()) || fields.iter().any(|field| !field.trim().is_empty())
+    /// Whether the column of records is one of biological sequences.
+    pub fn holds_sequences(&self) -> bool {
+        matches!(&self.state, State::Rows(rows) if rows.header.holds_sequences(rows.positions.records))
+    }
+
+    pub fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Fault> {
+        if let State::Rows(rows) = &mut self.state {
+            return rows.feed(number, line, found);
+        }
+        let is_blank = line.trim_matches(|own: char| own.is_whitespace() || ",;|".contains(own)).is_empty();
+        let is_quoted = line.starts_with('"');
+        let candidate = self.wanted.header(line).map(|header| Candidate { header, line: number, is_quoted });
+        self.state = match (std::mem::replace(&mut self.state, State::Titles(Titles::default())), candidate) {
+            (State::Titles(titles), _) if is_blank => State::Titles(Titles { previous: String::new(), ..titles }),
+            (State::Titles(titles), Some(candidate)) => {
+                if candidate.header.could_be_row() && is_shaped_like(&titles.previous, &candidate.header) {
+                    return Err(self.wanted.no_header().at(titles.first_line.unwrap_or(number)));
+                }
+                State::Named(titles, candidate)
+            }
+            (State::Titles(titles), None) => {
+                let first = titles.first_line.unwrap_or(number);
+                found.titles += 1;
+                if found.titles > MOST_TITLES {
+                    return Err(self.wanted.no_header().at(first));
+                }
+                State::Titles(Titles { first_line: Some(first), previous: line.into() })
+            }
+            (state @ State::Named(..), _) if line.trim().is_empty() => state,
+            (State::Named(titles, earlier), Some(later)) if later.header.rank() > earlier.header.rank() => {
+                found.titles += 1;
+                State::Named(titles, later)
+            }
+            (State::Named(_, candidate), _) => {
+                found.header_line = candidate.line;
+                let mut rows = Rows::new(candidate, &self.wanted, line)?;
+                rows.feed(number, line, found)?;
+                State::Rows(rows)
+            }
+            (rows @ State::Rows(_), _) => rows,
+        };
+        Ok(())
+    }
+
+    pub fn finish(&mut self, found: &mut Found) -> Result<(), Fault> {
+        match &mut self.state {
+            State::Titles(Titles { first_line: Some(first), .. }) => Err(self.wanted.no_header().at(*first)),
+            State::Titles(_) | State::Named(..) => Ok(()),
+            State::Rows(rows) => rows.give_up_quote(found),
+        }
+    }
+}
+
+/// Whether a line could be a row of the same table as a header.
+fn is_shaped_like(line: &str, header: &Header) -> bool {
+    let filled = row::fields(line, header.separator).iter().filter(|field| !field.trim().is_empty()).count();
+    filled == header.names.len() && !line.starts_with('#') && !row::is_spaced(line, header.separator)
+}
+
+/// The rows below a header.
+struct Rows {
+    header: Header,
+    positions: Positions,
+    /// Whether each row starts with a name that the header lacks, as R's `write.table` has it.
+    has_row_names: bool,
+    /// The lines of a row in which a quote is open.
+    open: Option<OpenRow>,
+    /// The line of a quote that was taken to be text, while no other quote has followed.
+    stray_quote: Option<usize>,
+    /// The line at which the next row is due.
+    next_line: usize,
+}
+
+struct OpenRow {
+    text: String,
+    first_line: usize,
+}
+
+impl Rows {
+    fn new(candidate: Candidate, wanted: &Wanted, first_row: &str) -> Result<Self, Fault> {
+        let Candidate { mut header, line, is_quoted } = candidate;
+        let positions = wanted.positions(&header).map_err(|fault| fault.at(line))?;
+        // R quotes both its header and its row names, which tells them from a row that is simply too long.
+        let separators = header.separator.map_or(Separator::ALL.to_vec(), |separator| vec![separator]);
+        let after_row_name = separators.into_iter().find(|&separator| {
+            let fields = row::fields(first_row, Some(separator));
+            let start = format!("\"{}\"{}", fields[0], separator.character());
+            is_quoted && first_row.starts_with(&start) && filled_length(&fields) == header.names.len() + 1
         });
-        for (number, fields) in &mut rows {
-            while fields.len() > header.len() && fields.pop_if(|field| field.trim().is_empty()).is_some() {}
-            if fields.len() != header.len() {
-                let fault =
-                    Fault::new(format!("this row has {} fields, but the header has {}", fields.len(), header.len()));
-                let hint = match separator {
-                    _ if fields.len() > header.len() => "a field that holds the separator must be in double quotes",
-                    Some(',' | ';') => "an empty field still needs its separator",
-                    _ => "an empty field still needs its separator, and only in CSV may a field span lines",
-                };
-                return Err(fault.at(*number).hint(hint));
-            } else if header.len() > 1
-                && fields.iter().zip(header).all(|(field, name)| field.trim().eq_ignore_ascii_case(name))
-            {
-                return Err(Fault::new("this row repeats the header")
-                    .at(*number)
-                    .hint("when joining files, keep only the first one's header"));
+        header.separator = after_row_name.or(header.separator);
+        let has_row_names = after_row_name.is_some();
+        Ok(Self { header, positions, has_row_names, open: None, stray_quote: None, next_line: line + 1 })
+    }
+
+    fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Fault> {
+        // R escapes a quote where others double it.
+        let line: &str =
+            &if self.has_row_names { line.replace("\\\"", "\"\"").into() } else { std::borrow::Cow::from(line) };
+        let closing = if self.open.is_some() || self.stray_quote.is_some() { row::closing_quote(line) } else { None };
+        let ends_field = closing.is_some_and(|at| {
+            let after = line[at + 1..].trim_start_matches(' ');
+            after.trim().is_empty() || self.header.separator.is_some_and(|own| after.starts_with(own.character()))
+        });
+        if let Some(stray) = self.stray_quote.take_if(|_| closing.is_some())
+            && ends_field
+        {
+            let message = format!("this quote closes one that was opened on line {stray}, too far above for one field");
+            return Err(Fault::new(message).hint("quote each of the two records, and double the quote inside it"));
+        }
+        let Some(open) = &mut self.open else { return self.start_row(number, line, found) };
+        let longest = if self.header.separator.is_some() { LONGEST_FIELD } else { LONGEST_LONE_FIELD };
+        if (closing.is_some() && !ends_field) || number - open.first_line > longest {
+            self.give_up_quote(found)?;
+            return self.feed(number, line, found);
+        }
+        open.text.extend(["\n", line]);
+        if ends_field {
+            let row = row::split(&open.text, self.header.separator);
+            if !row.is_open {
+                let first_line = open.first_line;
+                self.open = None;
+                self.add(first_line, number, row.fields, found).map_err(|fault| fault.at(first_line))?;
             }
         }
-        Ok(rows)
+        Ok(())
     }
 
-    /// The position of the first of the names that the header has.
-    pub fn column(&self, names: &[&str]) -> Result<Option<usize>, Fault> {
-        let Some(name) = names.iter().map(|name| name.to_lowercase()).find(|name| self.header.contains(name)) else {
-            return Ok(None);
-        };
-        if self.header.iter().filter(|other| **other == name).count() > 1 {
-            return Err(Fault::new(format!("the header has two columns named `{name}`")));
+    fn start_row(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Fault> {
+        if line.trim().is_empty() {
+            return Ok(());
         }
-        Ok(self.header.iter().position(|other| *other == name))
+        let separator = self.header.separator;
+        // TSV has no rule for quotes, so there they hide a separator only if the row would otherwise be too long.
+        if let Some(separator) = separator.filter(|separator| !separator.is_csv()) {
+            let plain: Vec<String> =
+                line.split(separator.character()).flat_map(|field| row::fields(field, None)).collect();
+            let fields = if filled_length(&plain) > self.width() { row::fields(line, Some(separator)) } else { plain };
+            return self.add(number, number, fields, found);
+        }
+        let row = row::split(line, separator);
+        if row.is_open {
+            self.open = Some(OpenRow { text: line.into(), first_line: number });
+            return Ok(());
+        }
+        self.add(number, number, row.fields, found)
     }
+
+    /// Decides that the open quote, if there is one, will not be closed.
+    fn give_up_quote(&mut self, found: &mut Found) -> Result<(), Fault> {
+        let Some(OpenRow { text, first_line }) = self.open.take() else { return Ok(()) };
+        if self.header.separator.is_some() {
+            return Err(Fault::new("a quote in this row is never closed").at(first_line));
+        }
+        // None of the later lines has a quote that could open a field.
+        for (number, line) in (first_line..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
+            self.add(number, number, row::fields(line, None), found)?;
+        }
+        self.stray_quote = Some(first_line);
+        Ok(())
+    }
+
+    /// The number of fields in a row.
+    fn width(&self) -> usize {
+        self.header.names.len() + usize::from(self.has_row_names)
+    }
+
+    fn add(
+        &mut self,
+        first_line: usize,
+        last_line: usize,
+        mut fields: Vec<String>,
+        found: &mut Found,
+    ) -> Result<(), Fault> {
+        let filled = filled_length(&fields);
+        // With one column, a row that gets here and is empty had quotes to say so.
+        if self.header.separator.is_none() {
+            found.skip_blanks(first_line - self.next_line, first_line);
+            self.next_line = last_line + 1;
+        } else if filled == 0 {
+            return Ok(());
+        }
+        if filled > self.width() || fields.len() < self.width() {
+            return Err(self.wrong_width(fields.len().min(filled.max(self.width()))));
+        }
+        let fields = &mut fields[usize::from(self.has_row_names)..];
+        let names = &self.header.names;
+        if names.len() > 1 && fields.iter().zip(names).all(|(field, name)| field.trim().eq_ignore_ascii_case(name)) {
+            return Err(
+                Fault::new("this row repeats the header").hint("when joining files, keep only the first one's header")
+            );
+        }
+        let label = self.positions.labels.map(|at| fields[at].trim()).filter(|label| !label.is_empty());
+        let content = Content::Text(fields[self.positions.records].trim_matches(is_space).into());
+        found.records.push(Record { label: label.map(String::from), ..Record::plain(first_line, content) });
+        Ok(())
+    }
+
+    fn wrong_width(&self, count: usize) -> Fault {
+        let hint = if count > self.width() {
+            "a field that holds the separator must be in double quotes, and a column of row names needs a header too"
+        } else if self.header.separator.is_some_and(Separator::is_csv) {
+            "an empty field still needs its separator"
+        } else {
+            "an empty field still needs its separator, and only in CSV may a field span lines"
+        };
+        Fault::new(format!("this row has {count} fields, but the header has {}", self.width())).hint(hint)
+    }
+}
+
+/// The number of fields without the empty ones at the end.
+fn filled_length(fields: &[String]) -> usize {
+    fields.iter().rposition(|field| !field.trim().is_empty()).map_or(0, |last| last + 1)
 }
