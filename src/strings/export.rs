@@ -1,61 +1,74 @@
 //! A transducer in the plainer form that other tools' formats need.
 
-use std::collections::BTreeSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Transducer, Transition};
 use crate::base::Result;
-use crate::symbol::{Class, Label, Symbol, composed};
+use crate::symbol::{Class, Label, Symbol};
 use crate::weight::Weight;
 
 impl<W: Weight> Transducer<W> {
-    /// Every symbol that a label names, holds in a finite class, or leaves out of an open one.
-    pub fn named_symbols(&self) -> BTreeSet<Symbol> {
-        let (mut labels, mut last) = (rustc_hash::FxHashSet::default(), Label::EPSILON);
-        let all = self.labels();
-        labels.extend(all.filter(|&label| !label.is_epsilon() && std::mem::replace(&mut last, label) != label));
-        // No text holds a character that normal form C replaces, and on loading it would stand for its replacement.
-        let occurs = |symbol: &Symbol| composed(&symbol.name()) == symbol.name();
-        let listed = |class: &Class| class.listed().members().collect::<Vec<_>>();
-        labels
-            .iter()
-            .filter_map(|label| label.symbol())
-            .chain(labels.iter().filter_map(|label| label.class()).flat_map(listed).filter(occurs))
-            .collect()
+    /// Returns every symbol that a label names, holds in a finite class, or leaves out of an open one. They are in the
+    /// order of their names.
+    pub fn named_symbols(&self) -> Vec<Symbol> {
+        let labels: FxHashSet<Label> = self.labels().collect();
+        let mut symbols = FxHashSet::default();
+        for label in labels {
+            match label.class() {
+                Some(class) => symbols.extend(class.listed().members()),
+                None => symbols.extend(label.symbol()),
+            }
+        }
+        let mut symbols = Vec::from_iter(symbols);
+        symbols.sort_by_cached_key(|symbol| symbol.name());
+        symbols
     }
 
-    /// With one start of weight one, and no class but that of the symbols which it does not name; unless it has that
-    /// form already.
+    /// Returns the machine with one start of weight one, and with no class but that of the symbols which it does not
+    /// name; or nothing if it has that form already.
     pub fn spelt_out(&self) -> Result<Option<Self>> {
         let has_plain_start = self.initial().len() <= 1 && self.initial().iter().all(|(_, weight)| *weight == W::one());
         if has_plain_start && !self.has_classes() {
             return Ok(None);
         }
-        let (mut builder, named) = (self.skeleton(), self.named_symbols());
+        let mut builder = self.skeleton();
         if !has_plain_start {
             let start = builder.add_state();
             for (state, weight) in std::mem::replace(&mut builder.initial, vec![(start, W::one())]) {
                 builder.add(start, Transition::epsilon(weight, state));
             }
         }
-        let others = Label::of_class(Class::any().difference(&Class::of_symbols(named.iter().copied())));
-        let members = |label: Label| match label.class() {
-            Some(class) => named
-                .iter()
-                .filter(|&&symbol| class.contains(symbol))
-                .map(|&symbol| symbol.into())
-                .chain(others.filter(|_| class.is_open()))
-                .collect(),
-            None => smallvec::SmallVec::<[Label; 1]>::from([label]),
-        };
-        for (state, t) in self.edges() {
-            let (inputs, outputs) = (members(t.input), members(t.output));
+        let members = self.members_of_classes();
+        for (state, transition) in self.edges() {
+            let inputs = members.get(&transition.input).map_or(std::slice::from_ref(&transition.input), Vec::as_slice);
+            let outputs =
+                members.get(&transition.output).map_or(std::slice::from_ref(&transition.output), Vec::as_slice);
             builder.check_size(inputs.len() * outputs.len())?;
-            inputs.iter().for_each(|&input| {
-                outputs
-                    .iter()
-                    .for_each(|&output| builder.add(state, Transition::new(input, output, t.weight.clone(), t.next)))
-            });
+            for &input in inputs {
+                for &output in outputs {
+                    builder.add(state, Transition::new(input, output, transition.weight.clone(), transition.next));
+                }
+            }
         }
         Ok(Some(builder.finish()))
+    }
+
+    /// Splits each class into the named symbols that it holds and, if it is open, the class of all others.
+    fn members_of_classes(&self) -> FxHashMap<Label, Vec<Label>> {
+        let named = self.named_symbols();
+        let others = Label::of_class(Class::any().difference(&Class::of_symbols(named.iter().copied())));
+        let mut members = FxHashMap::default();
+        for label in self.labels() {
+            let Some(class) = label.class() else { continue };
+            members.entry(label).or_insert_with(|| {
+                let mut labels: Vec<Label> =
+                    named.iter().copied().filter(|&symbol| class.contains(symbol)).map(Label::from).collect();
+                if class.is_open() {
+                    labels.extend(others);
+                }
+                labels
+            });
+        }
+        members
     }
 }

@@ -302,12 +302,6 @@ impl<W: Weight> Builder<W> {
         StateId::at(self.finals.len() - 1)
     }
 
-    /// Adds states, if need be, until `state` is one.
-    pub fn ensure_state(&mut self, state: StateId) -> StateId {
-        self.finals.resize(self.finals.len().max(state.index() + 1), W::zero());
-        state
-    }
-
     pub fn add(&mut self, source: StateId, transition: Transition<W>) {
         if !transition.weight.is_zero() {
             self.transitions.push((source, transition));

@@ -118,7 +118,8 @@ fn files_read_back() {
         script.expect(&format!("weights(load({:?}))", folder.path(file)), wanted);
     }
     let whole = folder.read("t.fst");
-    for length in (4..whole.len()).step_by(7) {
+    // The middle of the file is its symbol tables, whose entries are all alike.
+    for length in (4..200).chain(whole.len() - 200..whole.len()).step_by(7) {
         let path = folder.write("cut.fst", &whole[..length]).path("cut.fst");
         Script::new("").expect_error(&format!("load({path:?})"), "truncated or damaged");
     }

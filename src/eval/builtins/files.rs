@@ -6,16 +6,19 @@ use super::grammars::{self, load_hiero};
 use crate::eval::call::{Call, generic};
 use crate::eval::mode::parse_semiring;
 use crate::eval::{Result, Value};
-use crate::format::{self, LoadOptions, file, model};
+use crate::format::{self, LoadOptions, SymbolTable, file, model};
 use crate::machine::Machine;
 use crate::weight::{Number, Semiring, SemiringKind, Weight};
 
+/// These are the functions that read files or change a semiring.
 pub const BUILTINS: &[Builtin] = &[
     Builtin {
         signature: "load(path, option?)",
         help: "The machine in a file, relative to the script. A binary file keeps its own semiring; a text format takes the current one. \
-               The option is a format's name, for a file that lacks its extension; \"bytes\" or \"unicode\", for numbered labels; or \
-               an AT&T dialect. For Hiero grammars it is the path of the feature weights, and the first argument may be a list of files.",
+               The options, with spaces between, are a format's name, for a file that lacks its extension; the tool that wrote AT&T \
+               text, such as \"hfst\"; \"costs\" or \"probabilities\"; \"bytes\", \"unicode\" or \"symbols=FILE\", for numbered labels; \
+               and \"pynini\" or \"plain\", for a string map. \
+               For Hiero grammars the option is the path of the feature weights, and the first argument may be a list of files.",
         example: r#"print load("examples/data/words.txt")("the") #=> 1"#,
         run: load,
     },
@@ -35,6 +38,7 @@ pub const BUILTINS: &[Builtin] = &[
     },
 ];
 
+/// Reads a machine from a file.
 fn load(call: &mut Call) -> Result<Value> {
     if grammars::names_hiero(call)? {
         return generic!(load_hiero)(call);
@@ -42,14 +46,27 @@ fn load(call: &mut Call) -> Result<Value> {
     let path = call.path(0)?;
     let mut options = LoadOptions::new(call.mode.semiring, call.mode.chosen, call.mode.tokens);
     if call.len() > 1 {
-        let words = call.text(1)?;
-        call.read(1, |_| Ok(words.split_whitespace().try_for_each(|word| options.set(word))?))?;
+        for word in call.text(1)?.split_whitespace() {
+            set_option(call, &mut options, word)?;
+        }
     }
     let mut machine = format::load(&path, &options)?;
     machine.tokens = machine.tokens.or(call.mode.tokens);
     Ok(Value::Machine(machine))
 }
 
+/// Applies one word of the second argument of `load`. A symbol table's path is relative to the script.
+fn set_option(call: &mut Call, options: &mut LoadOptions, word: &str) -> Result<()> {
+    let Some((key @ ("symbols" | "isymbols" | "osymbols"), name)) = word.split_once('=') else {
+        return call.read(1, |_| Ok(options.set(word)?));
+    };
+    let path = call.folder.join(name);
+    let table = SymbolTable::load(&path)?;
+    call.files_read.push(path);
+    call.read(1, |_| Ok(options.set_table(key, name, table)?))
+}
+
+/// Reads a substitution matrix as a list of entries.
 fn scores(call: &mut Call) -> Result<Value> {
     let path = call.path(0)?;
     let entries = format::scores::read(&file::read_text(&path)?, call.mode.semiring.is_exact())
@@ -61,6 +78,7 @@ fn scores(call: &mut Call) -> Result<Value> {
     ))
 }
 
+/// Converts the first argument to the semiring that the second names.
 fn convert_argument<W: Weight>(call: &Call) -> Result<Value> {
     let name = call.text(1)?;
     let target =
@@ -69,8 +87,11 @@ fn convert_argument<W: Weight>(call: &Call) -> Result<Value> {
     convert(&Machine::new(call.machine::<W>(0)?, tokens), target).map(Value::Machine)
 }
 
+/// Returns the machine in another semiring.
 pub fn convert(machine: &Machine, target: Semiring) -> Result<Machine> {
-    let (from, to, exact) = (machine.semiring().kind(), target.kind(), target.is_exact());
+    let from = machine.semiring().kind();
+    let to = target.kind();
+    let exact = target.is_exact();
     let weight = |number: Number| match (from.has_costs(), to.has_costs()) {
         _ if to == SemiringKind::Boolean => Ok(Number::whole(1, false)),
         (false, true) => Ok(log(&number, exact)?.negated()),

@@ -1,0 +1,265 @@
+//! Reading AT&T text.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::conventions::{Conventions, Shape, state_number};
+use super::lines::{self, Line};
+use super::{HFST_EPSILONS, HFST_SPELLINGS, IDENTITY, K2_END, Tool, UNKNOWN, is_flag, is_open};
+use crate::format::labels::Numerals;
+use crate::format::symbol_table::{SymbolTable, named_symbol};
+use crate::format::weights::Scale;
+use crate::format::{Fault, LoadOptions};
+use crate::strings::{Builder, Side, StateId, Transducer, Transition};
+use crate::symbol::{Class, Label, Symbol};
+use crate::weight::Weight;
+
+/// Reads a file. If lines `--` divide it into several machines, the result is their sum.
+pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W>, Fault> {
+    let lines = lines::split(text, options.tool)?;
+    let conventions = Conventions::of(&lines, options)?;
+    let shape = conventions.shape;
+    for line in &lines {
+        check_length(line, shape).map_err(|fault| fault.at(line.number))?;
+    }
+    let weights = lines.iter().filter_map(|line| Some((line.number, *line.fields.get(shape.weight_field(line))?)));
+    let native = (conventions.tool == Some(Tool::K2)).then_some(Scale::Scores);
+    let scale = Scale::of_file(weights, native, options)?;
+
+    let mut reader = Reader {
+        conventions: &conventions,
+        scale,
+        inputs: Symbols::new(Side::Input, &conventions, options),
+        outputs: Symbols::new(Side::Output, &conventions, options),
+        builder: Builder::with_states(0),
+    };
+    for section in lines.split(Line::is_divider).filter(|section| !section.is_empty()) {
+        reader.add_machine(section)?;
+    }
+    conventions.inputs.finish(reader.builder.finish())
+}
+
+/// Refuses a line with too many or too few fields.
+fn check_length(line: &Line, shape: Shape) -> Result<(), Fault> {
+    if !line.is_divider() {
+        state_number(line.fields[0])?;
+    }
+    let weight_field = shape.weight_field(line);
+    if line.fields.len() > weight_field + 1 {
+        return Err(Fault::new("this line has too many fields"));
+    }
+    if line.fields.len() < weight_field {
+        return Err(Fault::new("this transition has one label, but should have an input and an output"));
+    }
+    Ok(())
+}
+
+/// What the labels of one side stand for.
+struct Symbols<'a> {
+    /// These are the conventions of the file.
+    conventions: &'a Conventions,
+    /// This says whether the labels are names or numbers.
+    numerals: Numerals,
+    /// The user gave this table for the side.
+    table: Option<&'a SymbolTable>,
+    /// These are the names in that table, with their numbers.
+    numbers: Option<FxHashMap<&'a str, u64>>,
+    /// These are the labels met so far.
+    known: FxHashMap<&'a str, Symbol>,
+}
+
+impl<'a> Symbols<'a> {
+    /// Prepares to read the labels of one side.
+    fn new(side: Side, conventions: &'a Conventions, options: &'a LoadOptions) -> Self {
+        let table = conventions.shape.table(side, options);
+        let numerals = if side == Side::Input { conventions.inputs } else { conventions.outputs };
+        Self { conventions, numerals, table, numbers: table.map(SymbolTable::numbers), known: FxHashMap::default() }
+    }
+
+    /// Returns the symbol that a label stands for, which may be ε.
+    fn get(&mut self, label: &'a str) -> Result<Symbol, Fault> {
+        if let Some(&symbol) = self.known.get(label) {
+            return Ok(symbol);
+        }
+        let symbol = if self.numerals == Numerals::Names { self.of_name(label)? } else { self.of_number(label)? };
+        self.known.insert(label, symbol);
+        Ok(symbol)
+    }
+
+    /// Looks up a label that is a number.
+    fn of_number(&self, label: &str) -> Result<Symbol, Fault> {
+        if label == K2_END && self.conventions.tool == Some(Tool::K2) {
+            return Ok(Symbol::EPSILON);
+        }
+        let number = label.parse().map_err(|_| Fault::new(format!("`{label}` is not the number of a label")))?;
+        self.numerals.symbol(number, self.table)
+    }
+
+    /// Looks up a label that is a name.
+    fn of_name(&self, name: &str) -> Result<Symbol, Fault> {
+        if let Some(numbers) = &self.numbers {
+            return match numbers.get(name) {
+                Some(0) => Ok(Symbol::EPSILON),
+                Some(_) => Ok(named_symbol(name)),
+                None => Err(Fault::new(format!("the label `{name}` is not in its symbol table"))),
+            };
+        }
+        if HFST_EPSILONS.contains(&name) || self.conventions.epsilons.contains(&name) {
+            return Ok(Symbol::EPSILON);
+        }
+        if is_flag(name) {
+            return Err(Fault::new(format!("`{name}` is a flag diacritic, which is not supported"))
+                .hint("remove them first, with foma's `eliminate flags` or with hfst-eliminate-flags"));
+        }
+        match self.conventions.tool {
+            Some(Tool::Foma) => Ok(Symbol::named(name)),
+            Some(Tool::Hfst | Tool::Lttoolbox) => {
+                let mut name = name.to_owned();
+                for (plain, spelt) in HFST_SPELLINGS {
+                    name = name.replace(spelt, plain);
+                }
+                Ok(Symbol::named(&name))
+            }
+            _ => Ok(named_symbol(name)),
+        }
+    }
+}
+
+/// A transition with an open label on a side, which must wait until the machine's symbols are known.
+struct OpenTransition<'a, W> {
+    /// It was written on this line.
+    line: &'a Line<'a>,
+    /// It leaves this state.
+    source: StateId,
+    /// It reads this, or else a symbol that the machine does not name.
+    input: Option<Symbol>,
+    /// It writes this, or else a symbol that the machine does not name.
+    output: Option<Symbol>,
+    /// It has this weight.
+    weight: W,
+    /// It leads to this state.
+    next: StateId,
+}
+
+/// What is known of one machine of a file.
+struct Section<'a, W> {
+    /// Each number in the file leads to its state.
+    states: FxHashMap<u64, StateId>,
+    /// These are the transitions with open labels.
+    open: Vec<OpenTransition<'a, W>>,
+}
+
+/// Adds the machines of a file to one transducer.
+struct Reader<'a, W> {
+    /// These are the conventions of the file.
+    conventions: &'a Conventions,
+    /// This says what the weights stand for.
+    scale: Scale,
+    /// This looks up input labels.
+    inputs: Symbols<'a>,
+    /// This looks up output labels.
+    outputs: Symbols<'a>,
+    /// This holds the machines so far.
+    builder: Builder<W>,
+}
+
+impl<'a, W: Weight> Reader<'a, W> {
+    /// Adds the machine on these lines, which has its own states and its own alphabet.
+    fn add_machine(&mut self, lines: &'a [Line<'a>]) -> Result<(), Fault> {
+        self.inputs.known.clear();
+        self.outputs.known.clear();
+        let start = self.builder.add_state();
+        self.builder.initial.push((start, W::one()));
+        let mut section = Section { states: FxHashMap::default(), open: Vec::new() };
+        section.states.insert(self.conventions.start(lines)?, start);
+        for line in lines {
+            self.add_line(line, &mut section).map_err(|fault| fault.at(line.number))?;
+        }
+        self.add_open_transitions(section.open)
+    }
+
+    /// Adds a transition or a final state.
+    fn add_line(&mut self, line: &'a Line<'a>, section: &mut Section<'a, W>) -> Result<(), Fault> {
+        let shape = self.conventions.shape;
+        let mut state = |field: &str| -> Result<StateId, Fault> {
+            Ok(*section.states.entry(state_number(field)?).or_insert_with(|| self.builder.add_state()))
+        };
+        let source = state(line.fields[0])?;
+        let weight = match line.fields.get(shape.weight_field(line)) {
+            Some(text) => self.scale.weight(text)?,
+            None => W::one(),
+        };
+        if !line.is_transition() {
+            self.builder.finals[source.index()] = weight;
+            return Ok(());
+        }
+        let next = state(line.fields[1])?;
+        let input_label = line.fields[shape.label_field(Side::Input)];
+        let output_label = line.fields[shape.label_field(Side::Output)];
+        let input = if is_open(input_label) { None } else { Some(self.inputs.get(input_label)?) };
+        let output = if is_open(output_label) { None } else { Some(self.outputs.get(output_label)?) };
+        match (input, output) {
+            (Some(input), Some(output)) if self.conventions.tool == Some(Tool::Lttoolbox) => {
+                let inputs: Vec<Label> = cut_as_lttoolbox(input).into_iter().map(Label::from).collect();
+                self.builder.add_path(source, &inputs, &cut_as_lttoolbox(output), weight, next);
+            }
+            (Some(input), Some(output)) => {
+                self.builder.add(source, Transition::new(input.into(), output.into(), weight, next));
+            }
+            _ => section.open.push(OpenTransition { line, source, input, output, weight, next }),
+        }
+        Ok(())
+    }
+
+    /// Adds the transitions on symbols that the machine does not name.
+    ///
+    /// Two unknown symbols on one transition differ, which no pair of classes can say. But such a transition and a copy
+    /// beside it, with the same weight, together are a pair of classes. So each takes one copy with it.
+    fn add_open_transitions(&mut self, open: Vec<OpenTransition<W>>) -> Result<(), Fault> {
+        if open.is_empty() {
+            return Ok(());
+        }
+        let named = self.inputs.known.values().chain(self.outputs.known.values());
+        let named = Class::of_symbols(named.copied().filter(|&symbol| symbol != Symbol::EPSILON));
+        let others = Label::of_class(Class::any().difference(&named)).unwrap_or(Label::ANY);
+        let shape = self.conventions.shape;
+        let has_labels = |transition: &OpenTransition<W>, name: &str| {
+            Side::BOTH.iter().all(|&side| transition.line.fields[shape.label_field(side)] == name)
+        };
+        let mut copies: BTreeMap<(StateId, StateId), Vec<W>> = BTreeMap::new();
+        for copy in open.iter().filter(|transition| has_labels(transition, IDENTITY)) {
+            copies.entry((copy.source, copy.next)).or_default().push(copy.weight.clone());
+        }
+        for transition in open.into_iter().filter(|transition| !has_labels(transition, IDENTITY)) {
+            if has_labels(&transition, UNKNOWN) {
+                let weights = copies.entry((transition.source, transition.next)).or_default();
+                let Some(position) = weights.iter().position(|weight| *weight == transition.weight) else {
+                    return Err(Fault::new("a transition between two different unknown symbols is not supported")
+                        .at(transition.line.number)
+                        .hint("restrict the machine to a known alphabet in its own tool"));
+                };
+                weights.swap_remove(position);
+            }
+            let input = transition.input.map_or(others, Label::from);
+            let output = transition.output.map_or(others, Label::from);
+            self.builder.add(transition.source, Transition::new(input, output, transition.weight, transition.next));
+        }
+        for ((source, next), weights) in copies {
+            for weight in weights {
+                self.builder.add(source, Transition::new(others, Label::COPY, weight, next));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Cuts a label into symbols as lttoolbox does, whose only words are tags such as `<n>`.
+fn cut_as_lttoolbox(symbol: Symbol) -> Vec<Symbol> {
+    let name = symbol.name();
+    if name.starts_with('<') && name.ends_with('>') {
+        vec![symbol]
+    } else {
+        name.chars().map(Symbol::of_char).collect()
+    }
+}

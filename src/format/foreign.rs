@@ -1,0 +1,105 @@
+//! Files of other tools that we do not read, but can name.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use super::{Fault, openfst};
+
+/// So many bytes at the start of a file show what it is.
+const HEAD_LENGTH: usize = 4096;
+
+/// A kind of binary file.
+struct Kind {
+    /// Such a file starts with one of these.
+    magics: &'static [&'static [u8]],
+    /// The message calls it this.
+    name: &'static str,
+    /// This says how to get a file that we read.
+    hint: &'static str,
+}
+
+/// These are the kinds that a magic number shows.
+const KINDS: [Kind; 6] = [
+    Kind { magics: &[b"HFST\0"], name: "a binary file of HFST", hint: "convert it with: hfst-fst2txt FILE > a.att" },
+    Kind { magics: &[b"LTTB"], name: "a binary file of lttoolbox", hint: "convert it with: lt-print -H FILE > a.att" },
+    Kind {
+        magics: &[&2_125_656_924_u32.to_le_bytes(), &5_656_924_u32.to_le_bytes()],
+        name: "a binary archive of OpenFst, a FAR",
+        hint: "take its machines out with: farextract --filename_suffix=.fst FILE",
+    },
+    Kind {
+        magics: &[openfst::TABLE_MAGIC],
+        name: "a binary symbol table of OpenFst",
+        hint: "name it beside its machine, as in load(\"a.fst\", \"symbols=FILE\")",
+    },
+    Kind {
+        magics: &[b"mmap lm http://kheafield.com/code"],
+        name: "a binary language model of KenLM",
+        hint: "load the .arpa file that build_binary made it from",
+    },
+    Kind {
+        magics: &[b"blmt", b"Qblmt"],
+        name: "a binary language model of IRSTLM",
+        hint: "convert it with: compile-lm --text=yes FILE a.arpa",
+    },
+];
+
+/// Refuses the contents of a file, after any decompression, if they are binary or in a known format that we lack.
+pub fn check(bytes: &[u8]) -> Result<(), Fault> {
+    let head = &bytes[..bytes.len().min(HEAD_LENGTH)];
+    // foma's own files are gzipped text.
+    if head.starts_with(b"##foma-net") {
+        return Err(Fault::new("this is a binary file of foma")
+            .hint("convert it with: foma -e 'load stack FILE' -e 'write att a.att' -s"));
+    }
+    if !is_binary(head) {
+        return check_irstlm(&String::from_utf8_lossy(head));
+    }
+    for kind in &KINDS {
+        if kind.magics.iter().any(|magic| head.starts_with(magic)) {
+            return Err(Fault::new(format!("this is {}", kind.name)).hint(kind.hint));
+        }
+    }
+    Err(Fault::new("this is a binary file of an unknown kind")
+        .hint("the binary machines that can be read are .wfm and OpenFst's; most tools can write AT&T text, .att"))
+}
+
+/// Refuses IRSTLM's variants of ARPA. They differ from it in their first line, and in what their numbers mean.
+pub fn check_irstlm(text: &str) -> Result<(), Fault> {
+    let message = match text.split_ascii_whitespace().next() {
+        Some("iARPA") => "this is IRSTLM's intermediate format iARPA, whose numbers are not yet the probabilities",
+        Some("qARPA") => "this is IRSTLM's quantized format qARPA, whose numbers are codes and not probabilities",
+        _ => return Ok(()),
+    };
+    if !text.contains("\\data\\") {
+        return Ok(());
+    }
+    Err(Fault::new(message).hint("make an ARPA file of the unquantized model: compile-lm --text=yes FILE a.arpa"))
+}
+
+/// Tells whether [`check`] would refuse a file. This is false for a pipe, which could not be read again.
+pub fn is_foreign(path: &Path) -> bool {
+    path.is_file() && read_head(path).is_ok_and(|head| check(&head).is_err())
+}
+
+/// Reads the start of a file, decompressed if it is gzipped.
+fn read_head(path: &Path) -> std::io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    File::open(path)?.take(HEAD_LENGTH as u64).read_to_end(&mut head)?;
+    if head.starts_with(&[0x1f, 0x8b]) {
+        head.clear();
+        flate2::read::MultiGzDecoder::new(File::open(path)?).take(HEAD_LENGTH as u64).read_to_end(&mut head)?;
+    }
+    Ok(head)
+}
+
+/// Tells binary data from text in any encoding. Text has no NUL unless it is UTF-16, and text in an older encoding has
+/// no control characters.
+fn is_binary(head: &[u8]) -> bool {
+    if head.starts_with(&[0xFF, 0xFE]) || head.starts_with(&[0xFE, 0xFF]) {
+        return false;
+    }
+    let is_malformed = std::str::from_utf8(head).is_err_and(|error| error.error_len().is_some());
+    head.contains(&0) || (is_malformed && head.iter().any(|&byte| byte < b'\t'))
+}

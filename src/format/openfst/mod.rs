@@ -1,0 +1,22 @@
+//! OpenFst's binary files: the `vector` and `const` types, with `standard`, `log` or `log64` arcs.
+
+mod read;
+mod write;
+
+pub use read::{read, read_table};
+pub use write::write;
+
+/// A machine's file starts with these bytes.
+pub const MAGIC: &[u8; 4] = &2_125_659_606_u32.to_le_bytes();
+
+/// A symbol table starts with these bytes, in a machine's file or in its own.
+pub const TABLE_MAGIC: &[u8; 4] = &2_125_658_996_u32.to_le_bytes();
+
+/// This flag of the header says that a table of input symbols follows.
+const HAS_INPUT_TABLE: u32 = 1;
+
+/// This flag of the header says that a table of output symbols follows.
+const HAS_OUTPUT_TABLE: u32 = 2;
+
+/// This number stands for no state, and for an unknown count of them.
+const NONE: u64 = u64::MAX;

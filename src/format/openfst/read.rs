@@ -1,0 +1,294 @@
+//! Reading OpenFst's binary files.
+
+use super::{HAS_INPUT_TABLE, HAS_OUTPUT_TABLE, MAGIC, NONE, TABLE_MAGIC};
+use crate::base::Groups;
+use crate::format::labels::Numerals;
+use crate::format::symbol_table::SymbolTable;
+use crate::format::{Fault, LoadOptions};
+use crate::machine::{Machine, Typed};
+use crate::strings::{StateId, Transducer, Transition};
+use crate::symbol::Label;
+use crate::weight::{Cost, Weight};
+
+/// This flag of the header says that the arrays of a `const` file start at multiples of 16 bytes.
+const IS_ALIGNED: u32 = 4;
+
+/// Labels below this number are looked up only once. It covers code points and the words of any vocabulary.
+const CACHED_LABELS: u64 = 1 << 22;
+
+/// Makes the error for a file that OpenFst cannot have written.
+fn damaged(what: &str) -> Fault {
+    Fault::new(format!("this OpenFst file is truncated or damaged: {what}"))
+}
+
+/// Reads a little-endian number of up to eight bytes.
+#[inline]
+fn number(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
+}
+
+/// A position in a file.
+struct Reader<'a> {
+    /// These bytes are still to be read.
+    rest: &'a [u8],
+    /// The whole file has so many bytes.
+    length: usize,
+}
+
+impl<'a> Reader<'a> {
+    /// Takes `count` items of `size` bytes each.
+    fn take(&mut self, count: u64, size: usize) -> Result<&'a [u8], Fault> {
+        let length = usize::try_from(count).ok().and_then(|count| count.checked_mul(size));
+        length.and_then(|length| self.rest.split_off(..length)).ok_or_else(|| damaged("it ends too soon"))
+    }
+
+    /// Reads a number of `size` bytes.
+    fn number(&mut self, size: usize) -> Result<u64, Fault> {
+        self.take(1, size).map(number)
+    }
+
+    /// Reads a string, which follows its length.
+    fn text(&mut self) -> Result<&'a str, Fault> {
+        let length = self.number(4)?;
+        std::str::from_utf8(self.take(length, 1)?).map_err(|_| damaged("a name is not UTF-8"))
+    }
+
+    /// Moves on to a multiple of 16 bytes.
+    fn align(&mut self) -> Result<(), Fault> {
+        let position = self.length - self.rest.len();
+        self.take((position.next_multiple_of(16) - position) as u64, 1)?;
+        Ok(())
+    }
+
+    /// Reads a symbol table.
+    fn table(&mut self) -> Result<SymbolTable, Fault> {
+        if self.take(1, TABLE_MAGIC.len())? != TABLE_MAGIC {
+            return Err(damaged("a symbol table is missing"));
+        }
+        let mut table = SymbolTable::new(self.text()?);
+        let _next_free_number = self.number(8)?;
+        for _ in 0..self.number(8)? {
+            let name = self.text()?;
+            table.add(name.into(), self.number(8)?);
+        }
+        Ok(table)
+    }
+}
+
+/// How a file lays out its states.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Layout {
+    /// Each state is followed by its arcs.
+    Vector,
+    /// An array of states is followed by one of arcs, both as they lie in memory.
+    Const,
+}
+
+/// What a file says after its types and before its states.
+struct Header {
+    /// The states are laid out in this way.
+    layout: Layout,
+    /// This tells whether the arrays of a `const` file are aligned.
+    is_aligned: bool,
+    /// This is the start state, or [`NONE`].
+    start: u64,
+    /// This is the number of states, or [`NONE`] in a file that was written to a pipe.
+    state_count: u64,
+    /// This is the number of arcs, which only a `const` file gives.
+    arc_count: u64,
+    /// This table names the input labels.
+    input_table: Option<SymbolTable>,
+    /// This table names the output labels.
+    output_table: Option<SymbolTable>,
+}
+
+impl Header {
+    /// Reads the header from its version on.
+    fn read(reader: &mut Reader, layout: Layout) -> Result<Self, Fault> {
+        let version = reader.number(4)?;
+        let flags = reader.number(4)? as u32;
+        let _properties = reader.number(8)?;
+        Ok(Self {
+            layout,
+            is_aligned: version == 1 || flags & IS_ALIGNED != 0,
+            start: reader.number(8)?,
+            state_count: reader.number(8)?,
+            arc_count: reader.number(8)?,
+            input_table: if flags & HAS_INPUT_TABLE != 0 { Some(reader.table()?) } else { None },
+            output_table: if flags & HAS_OUTPUT_TABLE != 0 { Some(reader.table()?) } else { None },
+        })
+    }
+
+    /// Returns the size of an arc: two labels, a weight, a state and, in memory, padding.
+    fn arc_size(&self, weight_size: usize) -> usize {
+        let packed = 12 + weight_size;
+        if self.layout == Layout::Const { packed.next_multiple_of(weight_size) } else { packed }
+    }
+}
+
+/// The bytes of one state.
+struct State<'a> {
+    /// These hold its final weight.
+    final_weight: &'a [u8],
+    /// These hold its arcs.
+    arcs: &'a [u8],
+}
+
+/// Finds the states of a `vector` file.
+fn vector_states<'a>(reader: &mut Reader<'a>, header: &Header, weight_size: usize) -> Result<Vec<State<'a>>, Fault> {
+    let mut states = Vec::new();
+    while (states.len() as u64) < header.state_count && !(header.state_count == NONE && reader.rest.is_empty()) {
+        let final_weight = reader.take(1, weight_size)?;
+        let count = reader.number(8)?;
+        states.push(State { final_weight, arcs: reader.take(count, header.arc_size(weight_size))? });
+    }
+    Ok(states)
+}
+
+/// Finds the states of a `const` file.
+fn const_states<'a>(reader: &mut Reader<'a>, header: &Header, weight_size: usize) -> Result<Vec<State<'a>>, Fault> {
+    let arc_size = header.arc_size(weight_size);
+    let state_size = weight_size + 16;
+    let mut array = |count, size| {
+        if header.is_aligned {
+            reader.align()?;
+        }
+        reader.take(count, size)
+    };
+    let records = array(header.state_count, state_size)?;
+    let all_arcs = array(header.arc_count, arc_size)?;
+    let mut unread = header.arc_count;
+    let mut states = Vec::new();
+    for record in records.chunks_exact(state_size) {
+        let (final_weight, counts) = record.split_at(weight_size);
+        let first = number(&counts[..4]) as usize;
+        let count = number(&counts[4..8]);
+        unread = unread.checked_sub(count).ok_or_else(|| damaged("its states share arcs"))?;
+        let arcs = all_arcs.get(first * arc_size..(first + count as usize) * arc_size);
+        states.push(State { final_weight, arcs: arcs.ok_or_else(|| damaged("an arc is missing"))? });
+    }
+    Ok(states)
+}
+
+/// The labels of one side.
+struct Labels<'a> {
+    /// This table names them.
+    table: Option<&'a SymbolTable>,
+    /// This says what their numbers stand for.
+    numerals: Numerals,
+    /// These are the labels met so far, by number.
+    known: Vec<Option<Label>>,
+}
+
+impl Labels<'_> {
+    /// Returns the label with this number.
+    #[inline]
+    fn get(&mut self, number: u64) -> Result<Label, Fault> {
+        if let Some(&Some(label)) = self.known.get(number as usize) {
+            return Ok(label);
+        }
+        if number > i32::MAX as u64 {
+            return Err(Fault::new(format!("the label {} is negative, and so is no symbol", number as i32)));
+        }
+        let label = Label::from(self.numerals.symbol(number, self.table)?);
+        if number < CACHED_LABELS {
+            self.known.resize(self.known.len().max(number as usize + 1), None);
+            self.known[number as usize] = Some(label);
+        }
+        Ok(label)
+    }
+}
+
+/// Reads a file that holds only a symbol table.
+pub fn read_table(bytes: &[u8]) -> Result<SymbolTable, Fault> {
+    Reader { rest: bytes, length: bytes.len() }.table()
+}
+
+/// Reads a machine, whose semiring is that of the file's arcs.
+pub fn read(bytes: &[u8], options: &LoadOptions) -> Result<Machine, Fault> {
+    let Some(rest) = bytes.strip_prefix(MAGIC) else {
+        return Err(Fault::new("this is not an OpenFst file: it lacks the magic number")
+            .hint("if it is AT&T text, write load(path, \"att\")"));
+    };
+    let mut reader = Reader { rest, length: bytes.len() };
+    let layout = match reader.text()? {
+        "vector" => Layout::Vector,
+        "const" => Layout::Const,
+        other => {
+            return Err(Fault::new(format!("OpenFst's type `{other}` is not supported"))
+                .hint("convert it with fstconvert --fst_type=vector"));
+        }
+    };
+    match reader.text()? {
+        "standard" => read_body::<true, 4>(reader, layout, options),
+        "log" => read_body::<false, 4>(reader, layout, options),
+        "log64" => read_body::<false, 8>(reader, layout, options),
+        other => Err(Fault::new(format!("OpenFst's arc type `{other}` is not supported"))
+            .hint("the types are standard, log and log64")),
+    }
+}
+
+/// Reads a weight of `SIZE` bytes.
+#[inline]
+fn weight<const MIN: bool, const SIZE: usize>(bytes: &[u8]) -> Result<Cost<MIN>, Fault> {
+    let bits = number(&bytes[..SIZE]);
+    let cost = if SIZE == 4 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
+    Cost::new(cost).ok_or_else(|| damaged("a weight is not a cost"))
+}
+
+/// Reads all that follows the types. Weights have `SIZE` bytes, and are tropical if `MIN`.
+fn read_body<const MIN: bool, const SIZE: usize>(
+    mut reader: Reader,
+    layout: Layout,
+    options: &LoadOptions,
+) -> Result<Machine, Fault> {
+    let header = Header::read(&mut reader, layout)?;
+    let arc_size = header.arc_size(SIZE);
+    let states = match layout {
+        Layout::Vector => vector_states(&mut reader, &header, SIZE)?,
+        Layout::Const => const_states(&mut reader, &header, SIZE)?,
+    };
+
+    let mut input_table = options.tables.input.as_deref().or(header.input_table.as_ref());
+    let mut output_table = options.tables.output.as_deref().or(header.output_table.as_ref());
+    // `fstcompile --acceptor` keeps one table, which names both sides.
+    let copies = |state: &State| state.arcs.chunks_exact(arc_size).all(|arc| arc[..4] == arc[4..8]);
+    if input_table.is_some() != output_table.is_some() && states.iter().all(copies) {
+        input_table = input_table.or(output_table);
+        output_table = input_table;
+    }
+    let numerals = options.numerals.unwrap_or(Numerals::Numbers);
+    let mut inputs = Labels { table: input_table, numerals, known: Vec::new() };
+    let mut outputs = Labels { table: output_table, numerals, known: Vec::new() };
+
+    let state_count = states.len();
+    let state = |number: u64| {
+        if number < state_count as u64 {
+            Ok(StateId(number as u32))
+        } else {
+            Err(damaged("it names a state that it lacks"))
+        }
+    };
+    let mut finals = Vec::with_capacity(state_count);
+    let mut transitions = Groups::with_capacity(reader.length / arc_size);
+    let mut leaving = Vec::new();
+    for State { final_weight, arcs } in states {
+        finals.push(weight::<MIN, SIZE>(final_weight)?);
+        for arc in arcs.chunks_exact(arc_size) {
+            let input = inputs.get(number(&arc[..4]))?;
+            let output = outputs.get(number(&arc[4..8]))?;
+            let cost = weight::<MIN, SIZE>(&arc[8..])?;
+            let next = state(number(&arc[8 + SIZE..][..4]))?;
+            if !cost.is_zero() {
+                leaving.push(Transition::new(input, output, cost, next));
+            }
+        }
+        transitions.push(leaving.drain(..));
+    }
+    let mut initial = Vec::new();
+    if header.start != NONE {
+        initial.push((state(header.start)?, Cost::one()));
+    }
+    let machine = numerals.finish(Transducer::new(initial, finals, transitions))?;
+    Ok(Machine::new(Typed::String(machine.into()), None))
+}

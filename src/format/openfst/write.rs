@@ -1,0 +1,127 @@
+//! Writing OpenFst's `vector` files.
+
+use super::{HAS_INPUT_TABLE, HAS_OUTPUT_TABLE, MAGIC, NONE, TABLE_MAGIC};
+use crate::format::numbering::SideNumbers;
+use crate::format::symbol_table::SymbolTable;
+use crate::format::weights::{check_costs, cost};
+use crate::format::{Fault, SaveOptions};
+use crate::strings::{Side, Transducer};
+use crate::weight::Weight;
+
+/// This is the version of the `vector` type.
+const VERSION: u32 = 2;
+
+/// These are the properties "expanded", "mutable" and "sorted by input label". The last lets the file be the right
+/// operand of a composition as it is. All others are left unknown.
+const PROPERTIES: u64 = 0x1 | 0x2 | 0x1000_0000;
+
+/// The semiring and the precision of a file's weights.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ArcType {
+    /// Weights are tropical, in single precision.
+    Standard,
+    /// Weights are of the log semiring, in single precision.
+    Log,
+    /// Weights are of the log semiring, in double precision.
+    Log64,
+}
+
+impl ArcType {
+    /// Chooses the type whose sums are the machine's, and the narrower one if that loses nothing.
+    fn of<W: Weight>(machine: &Transducer<W>) -> Self {
+        if W::SEMIRING.is_selective() {
+            Self::Standard
+        } else if machine.weights().map(cost).all(|cost| f64::from(cost as f32) == cost) {
+            Self::Log
+        } else {
+            Self::Log64
+        }
+    }
+
+    /// Returns OpenFst's name for the type.
+    fn name(self) -> &'static str {
+        match self {
+            Self::Standard => "standard",
+            Self::Log => "log",
+            Self::Log64 => "log64",
+        }
+    }
+
+    /// Appends a weight.
+    fn push_weight<W: Weight>(self, bytes: &mut Vec<u8>, weight: &W) {
+        if self == Self::Log64 {
+            bytes.extend(cost(weight).to_le_bytes());
+        } else {
+            bytes.extend((cost(weight) as f32).to_le_bytes());
+        }
+    }
+}
+
+/// Appends a string after its length.
+fn push_text(bytes: &mut Vec<u8>, text: &str) {
+    bytes.extend((text.len() as u32).to_le_bytes());
+    bytes.extend(text.as_bytes());
+}
+
+/// Appends a symbol table.
+fn push_table(bytes: &mut Vec<u8>, table: &SymbolTable) {
+    let next_free_number = table.entries().iter().map(|(_, number)| number.saturating_add(1)).max().unwrap_or(0);
+    bytes.extend(TABLE_MAGIC);
+    push_text(bytes, &table.title);
+    bytes.extend(next_free_number.to_le_bytes());
+    bytes.extend((table.entries().len() as u64).to_le_bytes());
+    for (name, number) in table.entries() {
+        push_text(bytes, name);
+        bytes.extend(number.to_le_bytes());
+    }
+}
+
+/// Writes a machine with one plain start and no classes. Probabilities become costs.
+pub fn write<W: Weight>(machine: &Transducer<W>, options: &SaveOptions) -> Result<Vec<u8>, Fault> {
+    check_costs(machine.weights())?;
+    let arc_type = ArcType::of(machine);
+    let inputs = SideNumbers::new(machine, Side::Input, options)?;
+    let outputs = SideNumbers::new(machine, Side::Output, options)?;
+    let mut flags = 0;
+    if inputs.table.is_some() {
+        flags |= HAS_INPUT_TABLE;
+    }
+    if outputs.table.is_some() {
+        flags |= HAS_OUTPUT_TABLE;
+    }
+    let start = machine.initial().first().map_or(NONE, |(state, _)| state.0.into());
+
+    let mut bytes = Vec::new();
+    bytes.extend(MAGIC);
+    push_text(&mut bytes, "vector");
+    push_text(&mut bytes, arc_type.name());
+    bytes.extend(VERSION.to_le_bytes());
+    bytes.extend(flags.to_le_bytes());
+    bytes.extend(PROPERTIES.to_le_bytes());
+    bytes.extend(start.to_le_bytes());
+    bytes.extend((machine.state_count() as u64).to_le_bytes());
+    // A `vector` file leaves its count of arcs at zero.
+    bytes.extend(0_u64.to_le_bytes());
+    for table in inputs.table.iter().chain(&outputs.table) {
+        push_table(&mut bytes, table);
+    }
+
+    let weight_size = if arc_type == ArcType::Log64 { 8 } else { 4 };
+    bytes.reserve_exact((8 + weight_size) * machine.size() + 4 * machine.all_transitions().len());
+    let mut arcs = Vec::new();
+    for state in machine.states() {
+        for transition in machine.transitions(state) {
+            arcs.push((inputs.number(transition.input), outputs.number(transition.output), transition));
+        }
+        arcs.sort_by_key(|&(input, output, _)| (input, output));
+        arc_type.push_weight(&mut bytes, machine.final_weight(state));
+        bytes.extend((arcs.len() as u64).to_le_bytes());
+        for (input, output, transition) in arcs.drain(..) {
+            bytes.extend(input.to_le_bytes());
+            bytes.extend(output.to_le_bytes());
+            arc_type.push_weight(&mut bytes, &transition.weight);
+            bytes.extend(transition.next.0.to_le_bytes());
+        }
+    }
+    Ok(bytes)
+}
