@@ -6,8 +6,8 @@ use std::path::Path;
 
 use super::{Fault, openfst};
 
-/// So many bytes at the start of a file show what it is.
-const HEAD_LENGTH: usize = 4096;
+/// So many bytes at the start of a file show what it is. Some binary files start with pages of names.
+const HEAD_LENGTH: usize = 1 << 20;
 
 /// A kind of binary file.
 struct Kind {

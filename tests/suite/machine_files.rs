@@ -46,7 +46,7 @@ fn openfst_path(arcs: &[Arc], input_table: &[(&str, u64)]) -> Vec<u8> {
     bytes
 }
 
-/// What `fstcompose` compares in a file with two tables and `standard` or `log` arcs.
+/// What `fstcompose` compares in a file with two tables and `standard` arcs.
 struct Compared {
     /// These are the bytes of the input table.
     input_table: Vec<u8>,
@@ -196,7 +196,7 @@ fn text_holds_costs_and_reads_back_in_each_semiring() {
 fn text_keeps_every_path() {
     let folder = Folder::new();
     let path = folder.path("s.att");
-    let pairs = r#"[X(x, y) for x in ["a", "y"] for y in ["a", "y", "z"]]"#;
+    let pairs = r#"[[X(x, y) for x in ["a", "y"]] for y in ["a", "y", "z"]]"#;
     for machine in ["Σ + Σ:Σ", "Σ + Σ + Σ:Σ + Σ:Σ", r#"(Σ @ 0.5) + (Σ:Σ @ 0.25) + re"[^a]":Σ"#] {
         folder.run(&["compile", machine, "-o", "s.att"]);
         let wanted = Script::new(&format!("let X = {machine}")).run(pairs);
@@ -281,6 +281,15 @@ fn our_files_agree_on_numbers_and_tables() {
     loaded("semiring tropical", "m.fst", folder.read("m.fst"), "unicode").expect(r#"M("\u{1}", "\u{2}")"#, 0);
     folder.run(&["compile", r#""é":"日""#, "--semiring", "tropical", "-o", "m.fst"]);
     loaded("semiring tropical", "m.fst", folder.read("m.fst"), "").expect(r#"M("é", "日")"#, 0);
+}
+
+#[test]
+fn the_arc_type_does_not_depend_on_the_weights() {
+    let folder = Folder::new();
+    for machine in [r#""a""#, r#""a" @ 0.3"#] {
+        folder.run(&["compile", machine, "-o", "m.fst"]);
+        assert_eq!(&folder.read("m.fst")[18..23], b"log64", "{machine}");
+    }
 }
 
 #[test]

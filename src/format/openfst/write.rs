@@ -6,7 +6,7 @@ use crate::format::symbol_table::SymbolTable;
 use crate::format::weights::{check_costs, cost};
 use crate::format::{Fault, SaveOptions};
 use crate::strings::{Side, Transducer};
-use crate::weight::Weight;
+use crate::weight::{Semiring, Weight};
 
 /// This is the version of the `vector` type.
 const VERSION: u32 = 2;
@@ -20,29 +20,21 @@ const PROPERTIES: u64 = 0x1 | 0x2 | 0x1000_0000;
 enum ArcType {
     /// Weights are tropical, in single precision.
     Standard,
-    /// Weights are of the log semiring, in single precision.
-    Log,
     /// Weights are of the log semiring, in double precision.
     Log64,
 }
 
 impl ArcType {
-    /// Chooses the type whose sums are the machine's, and the narrower one if that loses nothing.
-    fn of<W: Weight>(machine: &Transducer<W>) -> Self {
-        if W::SEMIRING.is_selective() {
-            Self::Standard
-        } else if machine.weights().map(cost).all(|cost| f64::from(cost as f32) == cost) {
-            Self::Log
-        } else {
-            Self::Log64
-        }
+    /// Chooses the type whose sums are those of a semiring. Only files of one type compose, so the choice must not
+    /// depend on the weights.
+    fn of(semiring: Semiring) -> Self {
+        if semiring.is_selective() { Self::Standard } else { Self::Log64 }
     }
 
     /// Returns OpenFst's name for the type.
     fn name(self) -> &'static str {
         match self {
             Self::Standard => "standard",
-            Self::Log => "log",
             Self::Log64 => "log64",
         }
     }
@@ -79,7 +71,7 @@ fn push_table(bytes: &mut Vec<u8>, table: &SymbolTable) {
 /// Writes a machine with one plain start and no classes. Probabilities become costs.
 pub fn write<W: Weight>(machine: &Transducer<W>, options: &SaveOptions) -> Result<Vec<u8>, Fault> {
     check_costs(machine.weights())?;
-    let arc_type = ArcType::of(machine);
+    let arc_type = ArcType::of(W::SEMIRING);
     let inputs = SideNumbers::new(machine, Side::Input, options)?;
     let outputs = SideNumbers::new(machine, Side::Output, options)?;
     let mut flags = 0;
