@@ -12,10 +12,12 @@ use crate::machine::{Machine, Typed};
 use crate::strings::{Side, StringMachine};
 use crate::symbol::{Symbol, Tokens, spell};
 use crate::syntax::Diagnostic;
-use crate::trees::{BRACKETS, Form, Query, TreeDerivation};
+use crate::trees::{BRACKETS, Form, OTHER_WORD, Query, TreeDerivation};
 use crate::weight::{Weight, with_weight};
 
 #[derive(clap::Args)]
+// Clap names a group after each struct, and the flattened one has this name too.
+#[group(skip)]
 pub struct Arguments {
     #[command(flatten)]
     lines: lines::Arguments,
@@ -50,17 +52,26 @@ fn decode<W: Weight>(machine: &Machine, arguments: &Arguments, job: Job, tokens:
         )));
     };
     let mut form = machine.form()?.clone();
-    let (grammar, side) = (form.grammar()?.clone(), form.side(Side::Input));
-    let known = LazyLock::new(|| grammar.words(side).collect::<FxHashSet<Symbol>>());
-    // No word of a sentence holds a space, so this stand-in is no real one.
-    let stand_in =
-        arguments.unknown.as_deref().or(arguments.pass_unknown.then_some("an unknown word")).map(Symbol::named);
-    match stand_in {
-        Some(stand_in) if arguments.pass_unknown => form = form.with_grammar(grammar.passing_through(&[stand_in])),
-        Some(stand_in) if !known.contains(&stand_in) => {
-            return Err(Diagnostic::new(format!("the model has no word `{stand_in}` to read unknown words as")));
+    let side = form.side(Side::Input);
+    let mut grammar = form.grammar()?.clone();
+    // A model may say itself how to copy unknown words, as a Hiero grammar with a pass-through weight does.
+    let has_copying_rules = grammar.copies_other_words();
+    let passes_unknown = arguments.pass_unknown || (has_copying_rules && arguments.unknown.is_none());
+    if passes_unknown && !has_copying_rules {
+        form = form.with_grammar(grammar.copying_other_words());
+        grammar = form.grammar()?.clone();
+        if !grammar.copies_other_words() {
+            return Err(Diagnostic::new(
+                "--pass-unknown needs a rule that turns one word into one word, to copy words as it does",
+            ));
         }
-        _ => {}
+    }
+    let known = LazyLock::new(|| grammar.words(side).collect::<FxHashSet<Symbol>>());
+    let stand_in = arguments.unknown.as_deref().or(passes_unknown.then_some(OTHER_WORD)).map(Symbol::named);
+    if let Some(stand_in) = stand_in
+        && !known.contains(&stand_in)
+    {
+        return Err(Diagnostic::new(format!("the model has no word `{stand_in}` to read unknown words as")));
     }
     let has_model = form.split_language_model().is_some();
     if arguments.beam.is_some() && !has_model {
@@ -79,7 +90,7 @@ fn decode<W: Weight>(machine: &Machine, arguments: &Arguments, job: Job, tokens:
             tokens.cut(line).into_iter().map(|word| as_known(word, |word| known.contains(&word))).collect();
         let unknown = || words.iter().copied().filter(|word| !known.contains(word));
         // One stand-in spares a grammar for each sentence, but not where the search must tell copied words apart.
-        let needs_words = arguments.pass_unknown
+        let needs_words = passes_unknown
             && match arguments.beam {
                 None if has_model => unknown().next().is_some(),
                 beam => (beam.is_some() || arguments.lines.distinct) && unknown().nth(1).is_some(),
@@ -105,11 +116,8 @@ fn decode<W: Weight>(machine: &Machine, arguments: &Arguments, job: Job, tokens:
                     sentence(rest)?.select(Query::Distinct { count: *width, side: Side::Output, leaves: true })?;
                 for candidate in &mut candidates {
                     // As in the exact search, the model sees a copied word, but the stand-in of `--unknown`.
-                    let [_, target] = if arguments.pass_unknown {
-                        trees(candidate)
-                    } else {
-                        Side::BOTH.map(|side| candidate.tree(side))
-                    };
+                    let [_, target] =
+                        if passes_unknown { trees(candidate) } else { Side::BOTH.map(|side| candidate.tree(side)) };
                     let paths = StringMachine::string(&target.leaves()).compose(model).build()?.best_paths(1)?;
                     candidate.weight =
                         candidate.weight.times(&paths.first().map_or_else(W::zero, |path| path.weight.clone()));

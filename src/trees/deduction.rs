@@ -156,6 +156,10 @@ impl<W: Weight> Parses<W> {
         let mut deduction =
             Deduction { program, builder: ForestBuilder::new(grammar, Item::Goal), is_end: Default::default() };
         let gaps = deduction.add_gaps(lattice)?;
+        if lattice.epsilon_ranks().is_none() {
+            // So far the only nodes are the goal and the gaps.
+            deduction.builder.parses.endless_glue = 1..deduction.builder.nodes.len();
+        }
         let mut starts = vec![false; lattice.state_count()];
         lattice.initial().iter().for_each(|(state, _)| starts[state.index()] = true);
         deduction.is_end =

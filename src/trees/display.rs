@@ -80,7 +80,7 @@ impl<W: Weight> Grammar<W> {
         }
     }
 
-    /// A block that gives every pair of trees the same weight. Silent links are summed into their rules.
+    /// Returns a block with the same derivations.
     pub fn to_block(&self) -> crate::base::Result<String> {
         let grammar = self.without_silent_links()?;
         let (names, kind) = (grammar.unique_names(), grammar.block_kind());

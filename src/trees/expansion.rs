@@ -1,13 +1,19 @@
 //! From a forest back to a grammar, so that a product with `yields` can be used like any other machine.
+//!
+//! Each node that rules derive becomes a nonterminal, and each way through the glue under a rule becomes a rule, so
+//! derivations stay apart. That can be exponential in the length of rules. The ways through a lattice's ε-cycles are
+//! infinitely many, so those become silent links instead.
+
+use smallvec::SmallVec;
 
 use super::parses::Parses;
-use super::{Grammar, NonterminalId, Rule};
+use super::{Grammar, Node, NonterminalId, Rule};
 use crate::base::{Budget, Groups, Numbering, Result, deep, limits};
 use crate::forest::{EdgeId, Forest, NodeId};
 use crate::weight::Weight;
 
 impl<W: Weight> Parses<W> {
-    /// The same derivations as a grammar, with the glue multiplied out. That can be exponential in the length of rules.
+    /// Returns the same derivations as a grammar.
     pub fn to_grammar(&self) -> Result<Grammar<W>> {
         let mut expansion = Expansion {
             parses: self,
@@ -15,23 +21,43 @@ impl<W: Weight> Parses<W> {
             budget: Budget::new("rules in a tree machine", &limits::GRAMMAR_SIZE),
         };
         let mut nonterminals = Numbering::default();
-        let (mut names, mut starts, mut rules) = (Vec::new(), Vec::new(), Vec::new());
-        expansion.choices(&mut vec![Forest::<W>::GOAL], &mut Vec::new(), W::one(), &mut |found, weight| {
-            starts.push((NonterminalId(nonterminals.number(found[0])), weight));
+        let mut names = Vec::new();
+        let mut starts = Vec::new();
+        let mut rules = Vec::new();
+        expansion.choices(&mut Choice::under(&[Forest::<W>::GOAL]), W::one(), &mut |choice, weight| {
+            if choice.silent.is_empty() {
+                starts.push((number(&mut nonterminals, choice.constituents[0]), weight));
+                return;
+            }
+            // A start has no links, so the goal itself becomes a nonterminal, with a chain rule that has them.
+            if nonterminals.find(&Forest::<W>::GOAL).is_none() {
+                starts.push((number(&mut nonterminals, Forest::<W>::GOAL), W::one()));
+            }
+            let goal = number(&mut nonterminals, Forest::<W>::GOAL);
+            let nodes = choice.constituents.iter().chain(&choice.silent);
+            let links = nodes.map(|&node| number(&mut nonterminals, node)).collect();
+            rules.push(Rule::of_automaton(goal, weight, links, [Node::Link(0, 0)].into()));
         })?;
         while let Some(&node) = nonterminals.keys().get(names.len()) {
             let head = NonterminalId::at(names.len());
-            let edges = expansion.incoming[node.index()].to_vec();
-            let mut name = "";
-            for (edge, id) in edges.into_iter().filter_map(|edge| Some((edge, self.rules[edge.index()]?))) {
+            let mut name = "gap";
+            for edge in expansion.incoming[node.index()].to_vec() {
+                let tails = self.forest.tails(edge);
+                let Some(id) = self.rules[edge.index()] else {
+                    if self.endless_glue.contains(&node.index()) {
+                        let links = tails.iter().map(|&tail| number(&mut nonterminals, tail)).collect();
+                        rules.push(Rule::silent(head, self.forest.weight(edge).clone(), links));
+                    }
+                    continue;
+                };
                 let rule = self.grammar.rule(id);
                 name = &self.grammar.names[rule.head.index()];
-                let mut pending = self.forest.tails(edge).iter().rev().copied().collect();
-                expansion.choices(&mut pending, &mut Vec::new(), rule.weight.clone(), &mut |found, weight| {
-                    let mut links = rule.links.clone();
-                    for (link, &node) in rule.links_in_source_order().zip(found) {
-                        links[link as usize] = NonterminalId(nonterminals.number(node));
+                expansion.choices(&mut Choice::under(tails), rule.weight.clone(), &mut |choice, weight| {
+                    let mut links: SmallVec<_> = rule.links.clone();
+                    for (link, &node) in rule.links_in_source_order().zip(&choice.constituents) {
+                        links[link as usize] = number(&mut nonterminals, node);
                     }
+                    links.extend(choice.silent.iter().map(|&node| number(&mut nonterminals, node)));
                     rules.push(Rule { head, weight, links, ..rule.clone() });
                 })?;
             }
@@ -41,40 +67,66 @@ impl<W: Weight> Parses<W> {
     }
 }
 
+/// Returns the nonterminal that stands for a node.
+fn number(nonterminals: &mut Numbering<NodeId>, node: NodeId) -> NonterminalId {
+    NonterminalId(nonterminals.number(node))
+}
+
+/// One way through some glue, in the making.
+struct Choice {
+    /// These nodes are still to be looked through, the next one last.
+    pending: Vec<NodeId>,
+    /// These nodes, which rules derive, have been found so far.
+    constituents: Vec<NodeId>,
+    /// So have these nodes of endless glue.
+    silent: Vec<NodeId>,
+}
+
+impl Choice {
+    /// Starts at the tails of an edge.
+    fn under(tails: &[NodeId]) -> Self {
+        Self { pending: tails.iter().rev().copied().collect(), constituents: Vec::new(), silent: Vec::new() }
+    }
+}
+
+/// What the search through glue needs.
 struct Expansion<'a, W> {
+    /// This is the forest.
     parses: &'a Parses<W>,
+    /// This holds, for each node, its edges that some derivation uses.
     incoming: Groups<EdgeId>,
+    /// This counts the rules made.
     budget: Budget,
 }
 
 impl<W: Weight> Expansion<'_, W> {
-    /// Reports each way to resolve the glue in `pending`, as the constituents found and their weight.
-    fn choices(
-        &mut self,
-        pending: &mut Vec<NodeId>,
-        found: &mut Vec<NodeId>,
-        weight: W,
-        report: &mut dyn FnMut(&[NodeId], W),
-    ) -> Result<()> {
-        let Some(node) = pending.pop() else {
-            report(found, weight);
+    /// Reports each way to complete a choice, with its weight, and leaves the choice as it was.
+    fn choices(&mut self, choice: &mut Choice, weight: W, report: &mut dyn FnMut(&Choice, W)) -> Result<()> {
+        let Some(node) = choice.pending.pop() else {
+            report(choice, weight);
             return self.budget.spend(1);
         };
-        limits::within(pending.len(), &limits::NESTING, "parts in one rule")?;
-        let (depth, forest) = (pending.len(), &self.parses.forest);
-        for at in self.incoming.range(node.index()) {
-            let edge = self.incoming.items()[at];
-            if self.parses.rules[edge.index()].is_some() {
-                found.push(node);
-                deep(|| self.choices(pending, found, weight, report))?;
-                found.pop();
-                break;
+        let depth = choice.pending.len();
+        limits::within(depth, &limits::NESTING, "parts in one rule")?;
+        let parses = self.parses;
+        let first_edge = self.incoming[node.index()].first();
+        if parses.endless_glue.contains(&node.index()) {
+            choice.silent.push(node);
+            deep(|| self.choices(choice, weight, report))?;
+            choice.silent.pop();
+        } else if first_edge.is_some_and(|edge| parses.rules[edge.index()].is_some()) {
+            choice.constituents.push(node);
+            deep(|| self.choices(choice, weight, report))?;
+            choice.constituents.pop();
+        } else {
+            for at in self.incoming.range(node.index()) {
+                let edge = self.incoming.items()[at];
+                choice.pending.extend(parses.forest.tails(edge).iter().rev());
+                deep(|| self.choices(choice, weight.times(parses.forest.weight(edge)), report))?;
+                choice.pending.truncate(depth);
             }
-            pending.extend(forest.tails(edge).iter().rev());
-            deep(|| self.choices(pending, found, weight.times(forest.weight(edge)), report))?;
-            pending.truncate(depth);
         }
-        pending.push(node);
+        choice.pending.push(node);
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::Tree;
@@ -200,23 +201,6 @@ impl<W: Weight> Grammar<W> {
         self.with_rules([&self.names[..], &["root".into()]].concat(), vec![(start, W::one())], rules)
     }
 
-    /// With each silent link's total weight in its rule, for formats that have no such links. The result is trim.
-    pub fn without_silent_links(&self) -> Result<Self> {
-        let mut rules = self.rules.clone();
-        let mut forest = self.rule_forest();
-        let silent = self.rules.iter().flat_map(|rule| rule.silent_links().map(|link| rule.links[link as usize]));
-        silent.for_each(|link| forest.add_edge(Forest::<W>::GOAL, W::one(), [NodeId(link.0 + 1)]));
-        let totals = forest.totals()?;
-        for rule in &mut rules {
-            let written = rule.silent_links().start as usize;
-            rule.weight = rule
-                .links
-                .drain(written..)
-                .fold(rule.weight.clone(), |weight, link| weight.times(&totals[link.index() + 1]));
-        }
-        Ok(self.with_rules(self.names.clone(), self.starts.clone(), rules).trim())
-    }
-
     /// The automaton that gives one tree weight one.
     pub fn of_tree(tree: &Tree) -> Self {
         let mut rules = Vec::new();
@@ -257,6 +241,12 @@ impl<W: Weight> Grammar<W> {
     pub fn words(&self, side: Side) -> impl Iterator<Item = Symbol> {
         let nodes = self.rules.iter().flat_map(move |rule| rule.term(side).iter());
         nodes.filter_map(|node| if let Node::Label(word, 0) = node { Some(*word) } else { None })
+    }
+
+    /// Returns the labels of the nodes with children on one side.
+    pub fn inner_labels(&self, side: Side) -> FxHashSet<Symbol> {
+        let nodes = self.rules.iter().flat_map(|rule| rule.term(side).iter());
+        nodes.filter_map(|node| if let Node::Label(label, 1..) = node { Some(*label) } else { None }).collect()
     }
 
     pub fn is_automaton(&self) -> bool {

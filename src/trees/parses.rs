@@ -1,6 +1,7 @@
 //! A forest whose derivations are those of a grammar.
 
 use std::hash::Hash;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Grammar, NonterminalId, RuleId};
@@ -14,6 +15,8 @@ pub struct Parses<W> {
     pub grammar: Arc<Grammar<W>>,
     pub forest: Forest<W>,
     pub rules: Vec<Option<RuleId>>,
+    /// The nodes with these numbers have only each other under them, and may lie on cycles. No other glue does.
+    pub endless_glue: Range<usize>,
 }
 
 /// Makes a forest whose nodes are known by keys.
@@ -36,7 +39,7 @@ impl<W: Weight, K: Clone + Eq + Hash> ForestBuilder<W, K> {
 
 impl<W: Weight> Parses<W> {
     fn empty(grammar: &Arc<Grammar<W>>) -> Self {
-        Self { grammar: grammar.clone(), forest: Forest::default(), rules: Vec::new() }
+        Self { grammar: grammar.clone(), forest: Forest::default(), rules: Vec::new(), endless_glue: 0..0 }
     }
 
     /// All derivations of a grammar.
@@ -78,7 +81,8 @@ impl<W: Weight> Parses<W> {
 
     /// Only the edges of derivations that weigh at least `threshold` times the best.
     pub fn prune(&self, threshold: &W) -> Result<Self> {
-        let (kept, mut pruned) = (self.forest.within(threshold)?, Self::empty(&self.grammar));
+        let kept = self.forest.within(threshold)?;
+        let mut pruned = Self { endless_glue: self.endless_glue.clone(), ..Self::empty(&self.grammar) };
         for edge in self.forest.edges().filter(|edge| kept[edge.index()]) {
             pruned.add(
                 self.forest.head(edge),

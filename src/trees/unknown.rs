@@ -3,28 +3,83 @@
 use rustc_hash::FxHashMap;
 
 use super::{Grammar, Node, Rule, Term};
-use crate::strings::Side;
 use crate::symbol::Symbol;
 use crate::weight::Weight;
 
+/// A rule that turns this word into itself is the pattern for copying the words that its grammar lacks. It is an
+/// ordinary rule, so it is saved and scaled with the others. No word of a sentence holds a space, so none is this one.
+pub const OTHER_WORD: &str = "<any other word>";
+
+/// Returns the word of a term that has exactly one.
+fn only_word(term: &[Node]) -> Option<Symbol> {
+    let mut found = None;
+    for node in term {
+        if let Node::Label(word, 0) = *node
+            && word != Symbol::EPSILON
+            && found.replace(word).is_some()
+        {
+            return None;
+        }
+    }
+    found
+}
+
+/// Returns a term of one word with another word in its place.
+fn with_word(term: &[Node], word: Symbol) -> Term {
+    let replace = |node: &Node| match *node {
+        Node::Label(old, 0) if old != Symbol::EPSILON => Node::Label(word, 0),
+        other => other,
+    };
+    term.iter().map(replace).collect()
+}
+
 impl<W: Weight> Grammar<W> {
-    /// With rules that copy each of `words`. Each state gets one for each shape of its rules that turn one word into one
-    /// word, weighted as the worst of those. The new rules belong to no model.
-    pub fn passing_through(&self, words: &[Symbol]) -> Self {
-        let is_word = |node: &Node| matches!(node, Node::Label(word, 0) if *word != Symbol::EPSILON);
-        let shape = |term: &Term, word: Symbol| -> Option<Term> {
-            let replaced = term.iter().map(|node| if is_word(node) { Node::Label(word, 0) } else { *node });
-            (term.iter().filter(|node| is_word(node)).count() == 1).then(|| replaced.collect())
-        };
-        let (mut rules, mut places) = (self.rules.clone(), FxHashMap::default());
-        let lexical = self.rules.iter().filter(|rule| rule.links.is_empty());
-        for (rule, &word) in lexical.flat_map(|rule| words.iter().map(move |word| (rule, word))) {
-            let [Some(source), Some(target)] = Side::BOTH.map(|side| shape(rule.term(side), word)) else { continue };
+    /// Returns the rules that say how to copy a word that the grammar lacks. See [`OTHER_WORD`].
+    fn copying_rules(&self) -> impl Iterator<Item = &Rule<W>> {
+        let other = Some(Symbol::named(OTHER_WORD));
+        self.rules.iter().filter(move |rule| {
+            rule.links.is_empty() && only_word(&rule.source) == other && only_word(&rule.target) == other
+        })
+    }
+
+    /// Tells whether the grammar itself says how to copy the words that it lacks.
+    pub fn copies_other_words(&self) -> bool {
+        self.copying_rules().next().is_some()
+    }
+
+    /// Returns the grammar with rules for [`OTHER_WORD`]. Each state gets one for each shape of its rules that turn one
+    /// word into one word, weighted as the worst of those. The new rules belong to no model.
+    pub fn copying_other_words(&self) -> Self {
+        let other = Symbol::named(OTHER_WORD);
+        let mut rules = self.rules.clone();
+        let mut places = FxHashMap::default();
+        for rule in &self.rules {
+            if !rule.links.is_empty() || only_word(&rule.source).is_none() || only_word(&rule.target).is_none() {
+                continue;
+            }
+            let source = with_word(&rule.source, other);
+            let target = with_word(&rule.target, other);
             let place = *places.entry((rule.head, source.clone(), target.clone())).or_insert(rules.len());
             if place == rules.len() {
                 rules.push(Rule::new(rule.head, rule.weight.clone(), Default::default(), source, target));
             } else if rule.weight.rank(&rules[place].weight).is_lt() {
                 rules[place].weight = rule.weight.clone();
+            }
+        }
+        self.with_rules(self.names.clone(), self.starts.clone(), rules)
+    }
+
+    /// Returns the grammar with a copy of its rules for [`OTHER_WORD`] for each of some words, which may repeat.
+    pub fn passing_through(&self, words: &[Symbol]) -> Self {
+        let mut words = words.to_vec();
+        words.sort_unstable();
+        words.dedup();
+        let mut rules = self.rules.clone();
+        for pattern in self.copying_rules() {
+            for &word in &words {
+                let source = with_word(&pattern.source, word);
+                let target = with_word(&pattern.target, word);
+                rules.push(Rule { source, target, ..pattern.clone() });
             }
         }
         self.with_rules(self.names.clone(), self.starts.clone(), rules)

@@ -5,7 +5,7 @@ use std::fmt;
 
 use fastrand::Rng;
 
-use crate::support::{Q, Ring, Script, list, q};
+use crate::support::{Folder, Q, Ring, Script, list, q};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Term {
@@ -325,6 +325,93 @@ fn products_and_yields_agree_with_enumeration() {
         products += 1;
     }
     assert!(products > 100, "{products}");
+}
+
+/// Returns an automaton of all the trees that random grammars derive, whose chain rules run in parallel and in a cycle.
+/// Each of them weighs less than one, so that there is a best derivation.
+fn automaton_with_chains(random: &mut Rng, has_costs: bool) -> String {
+    let mut weight = || if has_costs { format!("{}", random.u8(1..40)) } else { format!("{}/128", random.u8(1..40)) };
+    let mut rules = String::new();
+    for (from, to) in [("top", "middle"), ("top", "middle"), ("top", "low"), ("middle", "low"), ("middle", "top")] {
+        rules += &format!("{from} -> {to} @ {}; ", weight());
+    }
+    for right in ["\"a\"", "\"b\"", "ε"] {
+        rules += &format!("low -> {right} @ {}; ", weight());
+    }
+    for children in ["top", "low, top", "top, low, middle"] {
+        for (head, label) in [("low", "S"), ("low", "T"), ("middle", "T")] {
+            rules += &format!("{head} -> {label}({children}) @ {}; ", weight());
+        }
+    }
+    format!("grammar {{ start top; {rules} }}")
+}
+
+#[test]
+fn expanding_a_product_keeps_its_derivations_apart() {
+    let folder = Folder::new();
+    let semirings = ["exact real", "exact viterbi", "exact tropical", "real", "viterbi", "tropical", "log"];
+    let mut checked = 0;
+    for seed in 0..28 {
+        let random = &mut Rng::with_seed(seed);
+        let semiring = semirings[seed as usize % 7];
+        let has_costs = semiring.ends_with("tropical") || semiring == "log";
+        let kind = KINDS[seed as usize % 4];
+        let grammar = Grammar::random(random, kind, if has_costs { Ring::Tropical } else { Ring::Real });
+        let shortest = grammar.derivations(0).into_iter().map(|(trees, _)| trees[0].leaves()).min_by_key(Vec::len);
+        let sentence = shortest.unwrap().join(" ");
+        let setting = format!(
+            "semiring {semiring}\nlet M = {}\nlet A = {}\nlet weights(X) = [weight(d) for d in best(X, 12)]",
+            grammar.code(),
+            automaton_with_chains(random, has_costs)
+        );
+        let mut script = Script::new(&setting);
+        let restricted = format!("yields('{sentence}') ◁ (M ▷ A)");
+        let pause = if has_costs { "((ε @ 2) + (ε @ 3))*" } else { "((ε @ 1/4) + (ε @ 1/8))*" };
+        let with_cycles = format!("yields({pause} · '{sentence}' · {pause}) ◁ M");
+        let mut products = vec!["M ▷ A", restricted.as_str(), with_cycles.as_str()];
+        if kind == "grammar" {
+            products.push("M ∩ (A ∩ A)");
+        } else if kind == "wtt" {
+            products.push("range(M ▷ A)");
+            products.push(
+                r#"(M ▷ A) ∘ wtt { start q; q("a") -> "b"; q("b") -> "a"; q(ε) -> ε; q(S(x1)) -> q(x1); q(T(x1)) -> q(x1)
+                q(S(x1, x2)) -> S(q(x2), q(x1)); q(S(x1, x2, x3)) -> U(q(x1), q(x2), q(x3))
+                q(T(x1, x2)) -> T(q(x1), q(x2)); q(T(x1, x2, x3)) -> U(q(x1), q(x2), q(x3)) }"#,
+            );
+        }
+        let same = if semiring.starts_with("exact") { "==" } else { "≈" };
+        for product in products {
+            script.run(&format!("let X = {product}"));
+            script.expect("len(weights(X))", 12);
+            let block = script.run("print show(X)");
+            script.expect(&format!("weights({block}) {same} weights(X)"), true);
+            // This threshold keeps the twelfth derivation, with room for rounding.
+            let threshold =
+                if has_costs { "weights(X)[11] - weights(X)[0] + 1" } else { "weights(X)[11] / weights(X)[0] / 2" };
+            let pruned = script.run(&format!("print show(prune(X, {threshold}))"));
+            script.expect(&format!("weights({pruned}) {same} weights(X)"), true);
+            checked += 1;
+        }
+        // Files hold floating weights.
+        if semiring.starts_with("exact") || !matches!(kind, "grammar" | "wtt") {
+            continue;
+        }
+        folder.write("m.wfst", format!("{setting}\nlet X = M ▷ A"));
+        for name in if kind == "grammar" { ["x.rtg", "x.cfg"] } else { ["x.xr", "x.xrs"] } {
+            folder.run(&["compile", "m.wfst", "-o", name]);
+            script.expect(&format!("weights(load({:?})) ≈ weights(M ▷ A)", folder.path(name)), true);
+        }
+    }
+    assert_eq!(checked, 105);
+}
+
+#[test]
+fn a_saved_product_has_the_same_best_derivation() {
+    let folder = Folder::new();
+    let grammar = r#"grammar { start s; s -> n @ 0.3; s -> n @ 0.3; s -> B("a") @ 0.5; n -> A("a") }"#;
+    folder.write("in.txt", "a\n").run(&["compile", &format!("let G = {grammar}; G ∘ G"), "-o", "m.rtg"]);
+    let best = folder.run(&["parse", "m.rtg", "in.txt", "-k", "9"]);
+    assert_eq!(best, "1\t0.25\t(B a)\n".to_owned() + &"1\t0.09\t(A a)\n".repeat(4));
 }
 
 /// The chart takes plain sentences, and general deduction takes lattices with a cycle, so each checks the other.
