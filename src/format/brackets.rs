@@ -1,69 +1,137 @@
 //! Trees in bracket form, as treebanks lay them out.
 
 use super::Fault;
-use crate::symbol::Symbol;
+use crate::symbol::{Symbol, composed, split_words};
 use crate::trees::Tree;
 
-/// All trees of a text, each with the line that it starts on. A tree may span lines and have an unlabelled outer
+/// Reads all trees of a text, each with the line that it starts on. A tree may span lines and have an unlabelled outer
 /// bracket, and `(x)` is the leaf x. Between trees, a line that starts with `%` is a comment.
 pub fn read_all(text: &str) -> Result<Vec<(usize, Tree)>, Fault> {
-    let (mut trees, mut nodes) = (Vec::new(), Vec::<(Symbol, u32)>::new());
-    // For each open bracket, the position of its node once it has a label.
-    let mut open: Vec<Option<usize>> = Vec::new();
-    let (mut wants_label, mut first_line, has_brackets) = (false, 0, text.contains('('));
+    let has_brackets = text.contains('(');
+    read_skipping(text, |line| has_brackets && line.starts_with('%'))
+}
+
+/// Reads the trees of a treebank's file. Between them may be headers, `#` comments, and lines of markup such as `<S ID=1>`.
+pub fn read_treebank(text: &str) -> Result<Vec<(usize, Tree)>, Fault> {
+    read_skipping(text, |line| {
+        let line = line.trim();
+        is_header(line) || line.starts_with('#') || is_markup(line)
+    })
+}
+
+/// Tells whether a line between trees is a `%` comment, or one of the Penn Treebank's own: a line of its copyright
+/// notice, the mark that ends a text, or an utterance's name such as `( @0y0012sx-a-11 )`.
+pub fn is_header(line: &str) -> bool {
+    let line = line.trim();
+    if line.starts_with('%') || line.starts_with("*x*") {
+        return true;
+    }
+    match tokens(line).take(5).collect::<Vec<_>>()[..] {
+        ["(", "END_OF_TEXT_UNIT", ")"] | ["(", "TOP", "END_OF_TEXT_UNIT", ")"] => true,
+        ["(", name, ")"] => name.len() > 1 && name.starts_with('@'),
+        _ => false,
+    }
+}
+
+/// Tells whether a line starts and ends with a tag, and has no tree between.
+fn is_markup(line: &str) -> bool {
+    let has_tree = line.split('>').any(|after_tag| after_tag.trim_start().starts_with('('));
+    line.starts_with('<') && line.ends_with('>') && !has_tree
+}
+
+/// Reads a text that holds exactly one tree.
+pub fn read_one(text: &str) -> Result<Tree, Fault> {
+    let mut trees = read_all(text).map_err(|fault| Fault { line: None, is_unfinished: false, ..fault })?;
+    if trees.len() != 1 {
+        return Err(Fault::new(format!("expected one tree, but found {}", trees.len()))
+            .hint("a tree is written (S (NP I) (VP sleep))"));
+    }
+    Ok(trees.remove(0).1)
+}
+
+/// Reads all trees of a text, passing over the lines between trees that `is_skipped` picks.
+fn read_skipping(text: &str, is_skipped: impl Fn(&str) -> bool) -> Result<Vec<(usize, Tree)>, Fault> {
+    let mut trees = Vec::new();
+    let mut tree = PartialTree::default();
+    let mut first_line = 0;
     for (number, line) in (1..).zip(text.lines()) {
-        if open.is_empty() && has_brackets && line.starts_with('%') {
+        if tree.open.is_empty() && is_skipped(line) {
             continue;
         }
         for token in tokens(line) {
-            if open.is_empty() {
+            if tree.open.is_empty() {
                 first_line = number;
             }
-            match token {
-                "(" if wants_label && open.len() > 1 => {
-                    return Err(Fault::new("a bracket inside a tree has no label").at(number));
-                }
-                "(" => open.push(None),
-                ")" if wants_label => return Err(Fault::new("a pair of brackets is empty").at(number)),
-                ")" => _ = open.pop().ok_or_else(|| Fault::new("this `)` closes nothing").at(number))?,
-                label => {
-                    match open.iter().rev().nth(usize::from(wants_label)) {
-                        Some(&Some(parent)) => nodes[parent].1 += 1,
-                        _ if !nodes.is_empty() => {
-                            return Err(Fault::new("an unlabelled bracket holds more than one tree").at(number));
-                        }
-                        _ => {}
-                    }
-                    if let Some(own) = open.last_mut().filter(|_| wants_label) {
-                        *own = Some(nodes.len());
-                    }
-                    nodes.push((if label == "ε" { Symbol::EPSILON } else { Symbol::named(label) }, 0));
-                }
-            }
-            wants_label = token == "(";
-            if open.is_empty() {
-                trees.push((first_line, Tree(std::mem::take(&mut nodes))));
+            tree.add(token).map_err(|fault| fault.at(number))?;
+            if tree.open.is_empty() {
+                trees.push((first_line, Tree(std::mem::take(&mut tree.nodes))));
             }
         }
     }
-    if open.is_empty() {
-        Ok(trees)
-    } else {
-        Err(Fault::new("a `(` of this tree is never closed").at(first_line).unfinished())
+    if !tree.open.is_empty() {
+        return Err(Fault::new("a `(` of this tree is never closed").at(first_line).unfinished());
+    }
+    Ok(trees)
+}
+
+/// A tree whose tokens are still arriving.
+#[derive(Default)]
+struct PartialTree {
+    /// These are its labels so far, each with its number of children.
+    nodes: Vec<(Symbol, u32)>,
+    /// This holds, for each open bracket, the position of its node once it has a label.
+    open: Vec<Option<usize>>,
+    /// The last token was `(`.
+    wants_label: bool,
+}
+
+impl PartialTree {
+    /// Takes the next bracket or label.
+    fn add(&mut self, token: &str) -> Result<(), Fault> {
+        match token {
+            "(" if self.wants_label && self.open.len() > 1 => {
+                return Err(Fault::new("a bracket inside a tree has no label"));
+            }
+            "(" => self.open.push(None),
+            ")" if self.wants_label => return Err(Fault::new("a pair of brackets is empty")),
+            ")" => {
+                self.open.pop().ok_or_else(|| Fault::new("this `)` closes nothing"))?;
+            }
+            label => self.add_node(label)?,
+        }
+        self.wants_label = token == "(";
+        Ok(())
+    }
+
+    /// Adds a leaf, or the node of the bracket just opened.
+    fn add_node(&mut self, label: &str) -> Result<(), Fault> {
+        let enclosing = &self.open[..self.open.len() - usize::from(self.wants_label)];
+        if let Some(&Some(parent)) = enclosing.last() {
+            self.nodes[parent].1 += 1;
+        } else if !self.nodes.is_empty() {
+            return Err(Fault::new("an unlabelled bracket holds more than one tree"));
+        }
+        if self.wants_label {
+            self.open.pop();
+            self.open.push(Some(self.nodes.len()));
+        }
+        let symbol = if label == "ε" { Symbol::EPSILON } else { Symbol::named(&composed(label)) };
+        self.nodes.push((symbol, 0));
+        Ok(())
     }
 }
 
-pub fn read_one(text: &str) -> Result<Tree, Fault> {
-    match <[_; 1]>::try_from(read_all(text).map_err(|fault| Fault { line: None, is_unfinished: false, ..fault })?) {
-        Ok([(_, tree)]) => Ok(tree),
-        Err(trees) => Err(Fault::new(format!("expected one tree, but found {}", trees.len()))
-            .hint("a tree is written (S (NP I) (VP sleep))")),
-    }
-}
-
+/// Returns the brackets and the labels of a line.
 fn tokens(line: &str) -> impl Iterator<Item = &str> {
-    let pieces = line.split_whitespace().flat_map(|word| word.split_inclusive(['(', ')']));
-    pieces
-        .flat_map(|piece| <[_; 2]>::from(piece.split_at(piece.len() - usize::from(piece.ends_with(['(', ')'])))))
-        .filter(|token| !token.is_empty())
+    let mut words = split_words(line);
+    let mut rest = "";
+    std::iter::from_fn(move || {
+        if rest.is_empty() {
+            rest = words.next()?;
+        }
+        let length = rest.find(['(', ')']).unwrap_or(rest.len()).max(1);
+        let (token, after) = rest.split_at(length);
+        rest = after;
+        Some(token)
+    })
 }

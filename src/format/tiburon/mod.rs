@@ -1,22 +1,38 @@
 //! Tiburon's text formats for tree grammars and transducers.
 //!
 //! The first line names the start state. Each other line is `left -> right`, with an optional `# weight` and `@ tie`.
-//! `%` starts a comment, and quotes protect a symbol.
+//! `%` starts a comment, and quotes protect a symbol. To Tiburon `"a"` and `a` are two names, so one of them may be a
+//! state and the other a label. As labels they are the same here, since other files and sentences have no such quotes.
 
 mod read;
+mod syntax;
 mod write;
 
-pub use read::{read, read_tree};
+pub use read::{first_tied_rule, read};
+pub use syntax::{read_tree, read_words, without_comment};
 pub use write::write;
 
+/// One of Tiburon's kinds of machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
-    /// `.rtg`
+    /// This is a `.rtg` file.
     TreeGrammar,
-    /// `.cfg`, read as the grammar of its parse trees.
+    /// This is a `.cfg` file, which is read as the grammar of its parse trees.
     StringGrammar,
-    /// `.xr`
+    /// This is a `.xr` file.
     TreeToTree,
-    /// `.xrs`
+    /// This is a `.xrs` file.
     TreeToString,
+}
+
+impl Dialect {
+    /// Tells whether the rules have two sides.
+    fn is_transducer(self) -> bool {
+        matches!(self, Self::TreeToTree | Self::TreeToString)
+    }
+
+    /// Tells whether the right sides are strings.
+    fn has_strings(self) -> bool {
+        matches!(self, Self::StringGrammar | Self::TreeToString)
+    }
 }

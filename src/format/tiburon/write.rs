@@ -6,107 +6,174 @@ use super::Dialect;
 use crate::format::{Fault, decimal_weight};
 use crate::strings::Side;
 use crate::symbol::Symbol;
-use crate::trees::{Grammar, Node, NonterminalId, Style};
+use crate::trees::{Grammar, Node, NonterminalId, Rule, Style};
 use crate::weight::Weight;
 
-/// The string dialects get the yields of the terms.
+/// Writes a machine with all its derivations. The string dialects get the yields of the terms.
 pub fn write<W: Weight>(grammar: &Grammar<W>, dialect: Dialect) -> Result<String, Fault> {
-    let is_transducer = matches!(dialect, Dialect::TreeToTree | Dialect::TreeToString);
-    let refuse =
-        |cause: &str, hint: &str| Err(Fault::new(format!("this format cannot hold the machine: {cause}")).hint(hint));
-    let has_strings = |side| grammar.has_strings(side);
-    if grammar.has_parameters() || (is_transducer && has_strings(Side::Input)) {
-        return refuse("it has parameters, adjunction, or strings as its input", "save it as .wfm");
-    } else if !is_transducer && !grammar.is_automaton() {
-        return refuse("it is a transducer", "save it as .xr, or take domain(M) or range(M)");
-    } else if matches!(dialect, Dialect::TreeGrammar | Dialect::TreeToTree) && has_strings(Side::Output) {
-        return refuse("it writes strings", "save it as .xrs or .cfg");
-    }
+    check_kind(grammar, dialect)?;
     let mut grammar = grammar.without_silent_links()?;
+    if grammar.rules.is_empty() {
+        return Err(refusal("it has no derivation", "save it as .wfm"));
+    }
     if !matches!(&grammar.starts[..], [(_, weight)] if *weight == W::one()) {
         grammar = grammar.with_one_start();
     }
-    let mut nodes = grammar.rules.iter().flat_map(|rule| rule.source.iter().chain(rule.target.iter()));
-    let is_unquotable = |name: &str| (name.contains('"') && name != "\"") || name.contains(['\n', '\r']);
-    if let Some(Node::Label(label, _)) =
-        nodes.find(|node| matches!(node, Node::Label(label, _) if is_unquotable(&label.name())))
-    {
-        return refuse(&format!("the symbol `{label}` cannot be quoted"), "save it as .wfm");
-    }
-    if grammar.rules.is_empty() {
-        return refuse("it has no derivation", "save it as .wfm");
-    }
+    check_labels(&grammar)?;
     let names = if dialect == Dialect::StringGrammar { categories(&grammar) } else { grammar.unique_names() };
-    let states: FxHashSet<&str> = names.iter().map(String::as_str).collect();
-    let mut text = format!("{}\n", names[grammar.starts[0].0.index()]);
+    let writer = Writer { dialect, names: &names, states: names.iter().map(String::as_str).collect() };
+    // Without this line, Tiburon takes rules whose right sides are single symbols for those of a tree grammar.
+    let kind = if dialect == Dialect::StringGrammar { "% TYPE CFG\n" } else { "" };
+    let mut text = format!("{kind}{}\n", names[grammar.starts[0].0.index()]);
     for rule in &grammar.rules {
-        let (head, state) = (&names[rule.head.index()], |link: u32| &names[rule.links[link as usize].index()]);
-        let write = |term: &[Node], as_string: bool, link: &dyn Fn(u32) -> String| {
-            let node = |node| match node {
-                Node::Label(label, _) if label != Symbol::EPSILON && states.contains(&*label.name()) => {
-                    format!("\"{label}\"")
-                }
-                Node::Label(label, _) => quoted(label),
-                Node::Link(at, _) | Node::Parameter(at) => link(at),
-            };
-            if !as_string {
-                return Style { separator: " ", joiner: " ", node: &node }.write(term);
-            }
-            let leaves = term.iter().filter(|&&leaf| leaf.arity() == 0 && leaf != Node::Label(Symbol::EPSILON, 0));
-            Some(leaves.map(|&leaf| node(leaf)).collect::<Vec<_>>().join(" "))
-                .filter(|text| !text.is_empty())
-                .unwrap_or_else(|| "*e*".into())
-        };
-        let as_string = matches!(dialect, Dialect::StringGrammar | Dialect::TreeToString);
-        let (left, right) = match is_transducer {
-            true => (
-                format!("{head}.{}", write(&rule.source, false, &|link| format!("x{link}:"))),
-                write(&rule.target, as_string, &|link| format!("{}.x{link}", state(link))),
-            ),
-            false => (head.clone(), write(&rule.source, as_string, &|link| state(link).clone())),
-        };
-        text += &format!("{left} -> {right} # {}\n", decimal_weight(&rule.weight));
+        text += &writer.rule(rule);
     }
     Ok(text)
 }
 
-/// The nonterminals of a `.cfg` label its parse trees, so each is named after the root that all its rules have.
-fn categories<W: Weight>(grammar: &Grammar<W>) -> Vec<String> {
-    let root = |head: usize| {
-        let mut roots = grammar.rules_of(NonterminalId::at(head)).iter().map(|&id| match grammar.rule(id).source[0] {
-            Node::Label(label, 1..) if label != Symbol::EPSILON => Some(label),
-            _ => None,
-        });
-        roots.next()?.filter(|&first| roots.all(|other| other == Some(first))).map(|label| label.name().into_owned())
-    };
-    let is_bare = |name: &String| {
-        name != "*e*" && !name.contains("->") && !name.contains(|c: char| c.is_whitespace() || "()#%\"".contains(c))
-    };
-    let mut taken = FxHashSet::default();
-    let roots: Vec<_> = (0..grammar.nonterminal_count())
-        .map(|head| root(head).filter(|name| is_bare(name) && taken.insert(name.clone())))
-        .collect();
-    let name = |(root, mut plain): (Option<String>, String)| {
-        root.unwrap_or_else(|| {
-            while !taken.insert(plain.clone()) {
-                plain.push('_');
-            }
-            plain
-        })
-    };
-    roots.into_iter().zip(grammar.unique_names()).map(name).collect()
+/// Returns the fault of a machine that the format cannot hold.
+fn refusal(cause: &str, hint: &str) -> Fault {
+    Fault::new(format!("this format cannot hold the machine: {cause}")).hint(hint)
 }
 
-fn quoted(label: Symbol) -> String {
-    let name = label.name();
-    match label {
-        Symbol::EPSILON => "*e*".into(),
-        _ if name == "*e*"
-            || name.contains("->")
-            || name.contains(|c: char| c.is_whitespace() || "().:#%@\"".contains(c)) =>
-        {
-            format!("\"{name}\"")
+/// Fails if a machine is not of the dialect's kind.
+fn check_kind<W: Weight>(grammar: &Grammar<W>, dialect: Dialect) -> Result<(), Fault> {
+    if grammar.has_parameters() || (dialect.is_transducer() && grammar.has_strings(Side::Input)) {
+        return Err(refusal("it has parameters, adjunction, or strings as its input", "save it as .wfm"));
+    }
+    if !dialect.is_transducer() && !grammar.is_automaton() {
+        return Err(refusal("it is a transducer", "save it as .xr, or take domain(M) or range(M)"));
+    }
+    if !dialect.has_strings() && grammar.has_strings(Side::Output) {
+        return Err(refusal("it writes strings", "save it as .xrs or .cfg"));
+    }
+    Ok(())
+}
+
+/// Fails if a label cannot be written even in quotes.
+fn check_labels<W: Weight>(grammar: &Grammar<W>) -> Result<(), Fault> {
+    for rule in &grammar.rules {
+        for node in rule.source.iter().chain(rule.target.iter()) {
+            let Node::Label(label, _) = node else { continue };
+            let name = label.name();
+            if (name.contains('"') && name != "\"") || name.contains(['\n', '\r']) {
+                return Err(refusal(&format!("the symbol `{label}` cannot be quoted"), "save it as .wfm"));
+            }
         }
-        _ => name.into(),
+    }
+    Ok(())
+}
+
+/// Tells whether a name can be written only in quotes. Others get none, since to Tiburon they make another symbol.
+fn needs_quotes(name: &str, dialect: Dialect) -> bool {
+    let is_special = |character: char| character.is_ascii_whitespace() || "()#%@\"".contains(character);
+    let has_mark = dialect.is_transducer() && name.contains(['.', ':']);
+    name == "*e*" || name.contains("->") || name.contains(is_special) || has_mark
+}
+
+/// Returns the label that all rules of a nonterminal have at their root, if there is one.
+fn common_root<W: Weight>(grammar: &Grammar<W>, head: NonterminalId) -> Option<Symbol> {
+    let mut common = None;
+    for &id in grammar.rules_of(head) {
+        let Node::Label(label, 1..) = grammar.rule(id).source[0] else { return None };
+        if label == Symbol::EPSILON || *common.get_or_insert(label) != label {
+            return None;
+        }
+    }
+    common
+}
+
+/// Names the nonterminals of a `.cfg`. They label its parse trees, so each is named after its root where it can be.
+fn categories<W: Weight>(grammar: &Grammar<W>) -> Vec<String> {
+    let words: FxHashSet<Symbol> = grammar.words(Side::Input).collect();
+    let mut taken = FxHashSet::default();
+    let mut roots = Vec::new();
+    for head in (0..grammar.nonterminal_count()).map(NonterminalId::at) {
+        let mut written = None;
+        if let Some(root) = common_root(grammar, head) {
+            let name = root.name();
+            // Quotes can set a word apart from a state of its name only if the state has none. Tiburon takes no space
+            // in the line that names the start.
+            let is_start = head == grammar.starts[0].0;
+            if !needs_quotes(&name, Dialect::StringGrammar) {
+                written = Some(name.into_owned());
+            } else if !words.contains(&root) && !(is_start && name.contains([' ', '\t'])) {
+                written = Some(format!("\"{name}\""));
+            }
+        }
+        roots.push(written.filter(|name| taken.insert(name.clone())));
+    }
+    let mut names = Vec::new();
+    for (root, mut plain) in roots.into_iter().zip(grammar.unique_names()) {
+        if let Some(root) = root {
+            names.push(root);
+            continue;
+        }
+        while !taken.insert(plain.clone()) {
+            plain.push('_');
+        }
+        names.push(plain);
+    }
+    names
+}
+
+/// What the lines of one file share.
+struct Writer<'a> {
+    /// This is the kind of file.
+    dialect: Dialect,
+    /// This holds each nonterminal's name, as it is written.
+    names: &'a [String],
+    /// These are the same names, for looking up.
+    states: FxHashSet<&'a str>,
+}
+
+impl Writer<'_> {
+    /// Returns the line of a rule.
+    fn rule<W: Weight>(&self, rule: &Rule<W>) -> String {
+        let head = &self.names[rule.head.index()];
+        let state = |link: u32| &self.names[rule.links[link as usize].index()];
+        let weight = decimal_weight(&rule.weight);
+        if !self.dialect.is_transducer() {
+            let right = self.right_side(&rule.source, &|link| state(link).clone());
+            return format!("{head} -> {right} # {weight}\n");
+        }
+        let left = self.tree(&rule.source, &|link| format!("x{link}:"));
+        let right = self.right_side(&rule.target, &|link| format!("{}.x{link}", state(link)));
+        format!("{head}.{left} -> {right} # {weight}\n")
+    }
+
+    /// Writes a term as a tree or as its yield, whichever the dialect has on the right.
+    fn right_side(&self, term: &[Node], link: &dyn Fn(u32) -> String) -> String {
+        if !self.dialect.has_strings() {
+            return self.tree(term, link);
+        }
+        let mut leaves = Vec::new();
+        for &node in term {
+            if node.arity() == 0 && node != Node::Label(Symbol::EPSILON, 0) {
+                leaves.push(self.node(node, link));
+            }
+        }
+        if leaves.is_empty() { "*e*".into() } else { leaves.join(" ") }
+    }
+
+    /// Writes a term as a tree.
+    fn tree(&self, term: &[Node], link: &dyn Fn(u32) -> String) -> String {
+        Style { separator: " ", joiner: " ", node: &|node| self.node(node, link) }.write(term)
+    }
+
+    /// Writes one node, without its children.
+    fn node(&self, node: Node, link: &dyn Fn(u32) -> String) -> String {
+        match node {
+            Node::Link(index, _) | Node::Parameter(index) => link(index),
+            Node::Label(Symbol::EPSILON, _) => "*e*".into(),
+            Node::Label(label, _) => {
+                let name = label.name();
+                if needs_quotes(&name, self.dialect) || self.states.contains(&*name) {
+                    format!("\"{name}\"")
+                } else {
+                    name.into_owned()
+                }
+            }
+        }
     }
 }

@@ -1,0 +1,217 @@
+//! The feature weights of cdec and Joshua, and the features that those decoders compute themselves.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::uncommented_lines;
+use crate::format::Fault;
+use crate::symbol::Symbol;
+use crate::trees::{Node, Rule};
+
+/// Both decoders count each word as this much, in a word penalty.
+const WORD: f64 = -std::f64::consts::LOG10_E;
+/// Joshua gives a copied word this value of `OOVPenalty`.
+const JOSHUA_COPY: f64 = -100.0;
+/// Joshua's weights call the glue grammar this.
+const JOSHUA_GLUE: &str = "glue";
+
+/// Where a rule comes from, which decides what features it has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// The rule translates a phrase.
+    Phrase,
+    /// The rule joins translated phrases into a sentence.
+    Glue,
+    /// The rule copies one word.
+    PassThrough,
+}
+
+/// What a decoder can see of a rule, apart from its written features.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    /// This is what the rule is for.
+    pub role: Role,
+    /// The rule also has this many sentence marks on each side, which count as words but are not in its terms.
+    pub marks: usize,
+}
+
+/// A weight, as its file gives it.
+struct Entry {
+    /// This multiplies the feature's value.
+    weight: f64,
+    /// It stands on this line.
+    line: usize,
+}
+
+/// The weights of one file, and a record of the features that rules have had.
+pub struct FeatureWeights {
+    /// The weights are found by the feature's name.
+    entries: FxHashMap<String, Entry>,
+    /// In Joshua's weights, this is the name of the grammar that is not the glue: `pt` in `tm_pt_0`.
+    joshua_owner: Option<String>,
+    /// These features were written on some rule.
+    written: FxHashSet<String>,
+}
+
+/// Reads the value of a feature or of a weight.
+fn number(text: &str) -> Result<f64, Fault> {
+    match text.parse::<f64>() {
+        Ok(value) if value.is_finite() => Ok(value),
+        _ => Err(Fault::new(format!("`{text}` is not a number"))),
+    }
+}
+
+/// Returns what stands before the number in a name such as `lm_0`.
+fn numbered_family(name: &str) -> Option<&str> {
+    let (family, number) = name.rsplit_once('_')?;
+    number.parse::<usize>().is_ok().then_some(family)
+}
+
+/// Returns the grammar's name in one of Joshua's names for a feature that rules give by position.
+fn owner(name: &str) -> Option<&str> {
+    numbered_family(name)?.strip_prefix("tm_")
+}
+
+/// Tells whether a weight is applied as its decoder would, even if no rule is written with its feature. The language
+/// model's is the user's to apply.
+fn is_honoured(name: &str) -> bool {
+    let is_computed =
+        matches!(name, "WordPenalty" | "SourceWordPenalty" | "PhrasePenalty" | "Glue" | "PassThrough" | "OOVPenalty");
+    let is_numbered = matches!(numbered_family(name), Some("PhraseModel" | "Arity" | "lm")) || owner(name).is_some();
+    is_computed || is_numbered || name == "LanguageModel"
+}
+
+/// Counts the words of a term.
+fn word_count(term: &[Node]) -> usize {
+    term.iter().filter(|node| matches!(node, Node::Label(word, 0) if *word != Symbol::EPSILON)).count()
+}
+
+/// Lists the first few of some names.
+fn listed<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
+    const SHOWN: usize = 8;
+    let more = if names.len() > SHOWN { ", …" } else { "" };
+    let shown: Vec<String> = names.take(SHOWN).map(|name| format!("`{name}`")).collect();
+    shown.join(", ") + more
+}
+
+impl FeatureWeights {
+    /// Reads a name and a number from each line. As in cdec, the last line for a name counts.
+    pub fn read(text: &str) -> Result<Self, Fault> {
+        let mut weights = Self { entries: FxHashMap::default(), joshua_owner: None, written: FxHashSet::default() };
+        for (line, entry) in uncommented_lines(text) {
+            weights.add(entry, line).map_err(|fault| fault.at(line))?;
+        }
+        Ok(weights)
+    }
+
+    /// Adds the weight on one line.
+    fn add(&mut self, entry: &str, line: usize) -> Result<(), Fault> {
+        let expected = || Fault::new("expected a feature's name and its weight");
+        let is_separator = |character: char| character.is_ascii_whitespace() || character == '=';
+        let (name, value) = entry.rsplit_once(is_separator).ok_or_else(expected)?;
+        let name = name.trim_end_matches(is_separator);
+        if name.is_empty() || name.contains([' ', '\t']) {
+            return Err(expected());
+        }
+        if let Some(owner) = owner(name)
+            && owner != JOSHUA_GLUE
+        {
+            let first = self.joshua_owner.get_or_insert_with(|| owner.into());
+            if first != owner {
+                return Err(Fault::new(format!(
+                    "these weights are for two grammars, `{first}` and `{owner}`, and do not say which file is which"
+                ))
+                .hint(format!("give the rules' features names, or weigh all files as `tm_{first}_0` and so on")));
+            }
+        }
+        self.entries.insert(name.into(), Entry { weight: number(value)?, line });
+        Ok(())
+    }
+
+    /// Tells whether the features have Joshua's names.
+    pub fn are_joshuas(&self) -> bool {
+        self.joshua_owner.is_some()
+    }
+
+    /// Returns the weighted sum of the features that are written on a rule.
+    pub fn score_written<'a>(&mut self, features: impl Iterator<Item = &'a str>, role: Role) -> Result<f64, Fault> {
+        let mut score = 0.0;
+        let mut unnamed = 0;
+        for (position, feature) in features.enumerate() {
+            if let Some((name, value)) = feature.rsplit_once('=') {
+                score += self.weigh_written(name) * number(value)?;
+            } else if let Some(owner) = &self.joshua_owner {
+                // Joshua negates the features that have no name, and does not count the others among them.
+                let owner = if role == Role::Glue { JOSHUA_GLUE } else { owner };
+                score -= self.weigh_written(&format!("tm_{owner}_{unnamed}")) * number(feature)?;
+                unnamed += 1;
+            } else {
+                score += self.weigh_written(&format!("PhraseModel_{position}")) * number(feature)?;
+            }
+        }
+        Ok(score)
+    }
+
+    /// Returns the weight of a feature that a rule is written with, and notes that one is.
+    fn weigh_written(&mut self, name: &str) -> f64 {
+        if !self.written.contains(name) {
+            self.written.insert(name.into());
+        }
+        self.entries.get(name).map_or(0.0, |entry| entry.weight)
+    }
+
+    /// Returns the weight of a feature that a decoder computes, unless the rules bring their own values for it.
+    fn computed(&self, name: &str) -> Option<f64> {
+        let entry = self.entries.get(name)?;
+        if self.written.contains(name) { None } else { Some(entry.weight) }
+    }
+
+    /// Returns the score of copying a word, if the weights give one. All rules must have been read.
+    pub fn pass_through(&self) -> Option<f64> {
+        let of_cdec = self.computed("PassThrough");
+        let of_joshua = self.computed("OOVPenalty").map(|weight| weight * JOSHUA_COPY);
+        of_cdec.into_iter().chain(of_joshua).reduce(|first, second| first + second)
+    }
+
+    /// Returns the weighted sum of the features that a decoder computes for a rule. All rules must have been read.
+    pub fn score_computed<W>(&self, rule: &Rule<W>, shape: Shape) -> f64 {
+        let weight = |name: &str| self.computed(name).unwrap_or(0.0);
+        let mut score = weight("WordPenalty") * WORD * (word_count(&rule.target) + shape.marks) as f64;
+        score += weight("SourceWordPenalty") * WORD * (word_count(&rule.source) + shape.marks) as f64;
+        score += weight(&format!("Arity_{}", rule.links.len()));
+        if shape.role == Role::Phrase {
+            score += weight("PhrasePenalty");
+        }
+        score
+    }
+
+    /// Fails if the weights are plainly for other rules than those read so far.
+    pub fn check_some_apply(&self) -> Result<(), Fault> {
+        let has_weight = |name: &String| self.entries.contains_key(name);
+        // A glue file is often the only one with a feature, and cdec's weights often leave that one out.
+        let names: BTreeSet<&str> = self.written.iter().map(String::as_str).filter(|&name| name != "Glue").collect();
+        if names.is_empty() || self.written.iter().any(has_weight) {
+            return Ok(());
+        }
+        Err(Fault::new(format!("the weights name none of the rules' features: {}", listed(names.into_iter())))
+            .hint("each line of the weights holds a feature's name and a number"))
+    }
+
+    /// Fails if a weight would have no effect here, though it may have one in its decoder.
+    pub fn check_all_apply(&self) -> Result<(), Fault> {
+        let mut idle = Vec::new();
+        for (name, entry) in &self.entries {
+            if entry.weight != 0.0 && !self.written.contains(name) && !is_honoured(name) {
+                idle.push((entry.line, name.as_str()));
+            }
+        }
+        if idle.is_empty() {
+            return Ok(());
+        }
+        idle.sort_unstable();
+        let names = listed(idle.into_iter().map(|(_, name)| name));
+        Err(Fault::new(format!("the weights name features that no rule has and that cannot be computed here: {names}"))
+            .hint("to translate without them, delete their lines or make their weights 0"))
+    }
+}
