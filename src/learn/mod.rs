@@ -1,6 +1,7 @@
 //! Weights from data: of a machine, of a list of kernels, and of a support vector machine.
 
 mod alignment;
+mod classes;
 mod em;
 mod examples;
 mod groups;

@@ -44,8 +44,11 @@ fn one_step_gives_the_expected_counts() {
         );
     }
     folder.write("pairs.tsv", "a\tb\na\tb\na\tc\nd\td\n");
-    let outcome = folder.attempt(&["train", "'a':'b' + 'a':'c' + 'e':'e'", "pairs.tsv", "-o", "t.wfm"]);
-    assert!(outcome.errors.contains("pairs.tsv:4: the machine has no derivation"), "{}", outcome.errors);
+    let arguments = ["train", "'a':'b' + 'a':'c' + 'e':'e'", "pairs.tsv", "-o", "t.wfm"];
+    folder.fails(&arguments, 1, "pairs.tsv:4: the machine has no derivation");
+    assert!(!folder.path("t.wfm").exists());
+    let outcome = folder.attempt(&[&arguments[..], &["--skip-underivable"]].concat());
+    assert!(outcome.status == 0 && outcome.errors.contains("leaving out 1 of 4 examples"), "{}", outcome.errors);
     assert_eq!(folder.run(&["eval", "let T = load(\"t.wfm\"); print T('a', 'b') ≈ 2/3, T('e', 'e')"]), "true 0\n");
     folder.write("more.tsv", "a\tb\na\tc\ne\te\n").run(&[
         "train",
@@ -137,9 +140,121 @@ fn corpora_have_counts_and_comments() {
     folder.write("data", "% b\n").fails(&["train", "g.rtg", "data", "-o", "o.rtg"], 1, "read as a string");
     let fit = |machine: &str, data: &str| folder.write("data", data).run(&["train", machine, "data", "-o", "o.wfm"]);
     assert_eq!(fit("g.rtg", "(\nS\na\nb\n)\n"), fit("g.rtg", "(S a b)"));
-    assert_eq!(fit("DNA*", "Run 5\n>x\nac\ng\n>y\nTT\n"), fit("DNA*", "ACG\nTT\n"));
-    assert_eq!(
-        fit("(re\"[a-z]\"*):(re\"[a-z]\"*)", "Pairs\ninput\toutput\na\tb\n"),
-        fit("(re\"[a-z]\"*):(re\"[a-z]\"*)", "a\tb\n")
-    );
+    assert_eq!(fit("DNA*", ">x\nAC\nG\n>y\nTT\n"), fit("DNA*", "ACG\nTT\n"));
+    let plain = fit("(Σ:Σ)*", "a\tb\n");
+    assert_eq!(fit("(Σ:Σ)*", "\"input\"\t\"output\"\n\"a\"\t\"b\"\t\n"), plain);
+    folder.write("titled.tsv", "Pairs\ninput\toutput\na\tb\n");
+    assert_eq!(folder.run(&["train", "(Σ:Σ)*", "titled.tsv", "-o", "o.wfm"]), plain);
+}
+
+#[test]
+fn tiburons_examples_have_a_line_for_each_part() {
+    let folder = Folder::new();
+    folder.write("m.xr", "q\nq.S(a) -> T(b)\nq.S(a) -> b\n");
+    folder.write("m.xrs", "q\nq.S(a) -> \"(\" b\nq.S(a) -> *e*\n");
+    folder.write("g.rtg", "q\nq -> S(a b)\nq -> a\n");
+    for (machine, data, flags) in [
+        ("m.xr", "% counts\n3\nS(a) % a tree\nT(b)\n\n1\nS(a)\nb\n", &[][..]),
+        ("m.xr", "S(a)\nb\nS(a)\nT(b)\nS(a)\nT(b)\nS(a)\nT(b)\n", &[]),
+        ("m.xrs", "3\nS(\"a\")\n\"(\" \"b\"\n1.0\nS(a)\n*e*\n", &[]),
+        ("g.rtg", "3\nS(a b)\n1\na\n", &[]),
+        ("g.rtg", "3\n\"a\" b\n1\na\n", &["--format", "tiburon"]),
+    ] {
+        let report = folder.write("data", data).run(&[&["train", machine, "data", "-o", "o.wfm"], flags].concat());
+        assert!(near(likelihoods(&report)[1], 3.0 * 0.75_f64.ln() + 0.25_f64.ln()), "{data}");
+    }
+    folder.write("data", "S(a)\nb\nS(a)\n");
+    folder.fails(&["train", "m.xr", "data", "-o", "o.wfm"], 1, "data:3: the file ends inside this example");
+    folder.write("tied.xr", "q\nq.S(a) -> T(b) @ 1\nq.S(a) -> b # 0.5 @ 1\n");
+    folder.fails(&["train", "tied.xr", "data", "-o", "o.wfm"], 1, "tied.xr:3: this rule is tied");
+}
+
+#[test]
+fn a_corpus_that_could_be_something_else_is_refused_with_the_flag_that_settles_it() {
+    let folder = Folder::new();
+    folder.write("g.rtg", "q\nq -> S(a)\nq -> a\nq -> \"S(a)\"\nq -> 3\n");
+    folder.write("m.xr", "q\nq.S(a) -> T(b)\nq.S(a) -> b\n");
+    for (machine, data, cause, flag) in [
+        ("g.rtg", "a\nS(a)\n", "data:2: this looks like a tree", "--trees"),
+        ("g.rtg", "a\nS(a)\n", "data:2: this looks like a tree", "--strings"),
+        ("g.rtg", "3\na\n", "data:1: every other line is a number", "--format lines"),
+        ("m.xr", "S(a)\tb\nS(a)\tT(b)\n", "data:2: this looks like a tree", "--trees=output"),
+        ("Σ*", "yes\tab\nno\tba\n", "data:1: this line has a tab", "--format lines"),
+        ("(Σ:Σ)*", "a\nb\n", "data:1: expected an input and an output", "--format tiburon"),
+    ] {
+        let mut arguments = vec!["train", machine, "data", "-o", "o.wfm"];
+        folder.write("data", data).fails(&arguments, 1, cause);
+        folder.fails(&arguments, 1, flag);
+        arguments.extend(flag.split(' '));
+        folder.run(&arguments);
+    }
+    folder.write("data", "Pairs\ninput\toutput\na\tb\n");
+    folder.fails(&["train", "(Σ:Σ)*", "data", "-o", "o.wfm"], 1, "data:1: expected an input and an output");
+}
+
+#[test]
+fn a_class_learns_each_symbol_of_the_data() {
+    let folder = Folder::new();
+    let train = |machine: &str, data: &str, flags: &[&str]| {
+        let arguments = [&["train", machine, "data", "--iterations", "3", "-o", "new.wfm"], flags].concat();
+        likelihoods(&folder.write("data", data).run(&arguments))[3]
+    };
+    let holds = |claim: &str| folder.run(&["eval", &format!("let E = load(\"new.wfm\"); {claim}")]) == "true\n";
+    for class in ["Σ", "re\"[a-z]\"", "re\"[^0-9]\""] {
+        // Two of five steps read a, one reads b, and two stop.
+        let found = train(&format!("{class}*"), "ab\na\n", &[]);
+        assert!(near(found, 4.0 * 0.4_f64.ln() + 0.2_f64.ln()), "{class}: {found}");
+        assert!(holds("[E(\"b\"), E(\"z\"), total(E)] ≈ [0.08, 0, 1]"), "{class}");
+
+        let pairs = format!("({class}:{class})*");
+        assert!(near(train(&pairs, "ab\tab\nab\tac\n", &["--conditional"]), 0.25_f64.ln()), "{class}");
+        assert!(holds("[E(\"ab\", \"ac\"), E(\"ab\", \"zz\"), total(\"bab\" ∘ E)] ≈ [0.5, 0, 1]"), "{class}");
+        assert!(near(train(&pairs, "ab\tab\nab\tac\n", &[]), -2.0 * 54.0_f64.ln()), "{class}");
+        assert!(holds("total(E) ≈ 1"), "{class}");
+    }
+
+    let edits = "(Σ + Σ:Σ + Σ:ε + ε:Σ)*";
+    for flags in [&[][..], &["--conditional"]] {
+        let found = train(edits, "abc\tac\nba\tbba\nc\tb\n", flags);
+        let own = "log(E(\"abc\", \"ac\") * E(\"ba\", \"bba\") * E(\"c\", \"b\"))";
+        let own = folder.run(&["eval", &format!("let E = load(\"new.wfm\"); {}", own.replace('*', "·"))]);
+        assert!(found < 0.0 && near(found, own.trim().parse().unwrap()), "{found} {own}");
+    }
+    assert!(holds("total(\"cab\" ∘ E) ≈ 1"));
+
+    train("(Σ + \"a\":\"b\" + \"q\":\"k\")*", "a\ta\na\tb\na\tb\na\tb\n", &["--conditional"]);
+    assert!(holds("[E(\"az\", \"bz\"), E(\"q\", \"q\")] ≈ [0.75, 0.5]"));
+}
+
+#[test]
+fn a_treebank_drops_annotations_unless_asked_to_keep_them() {
+    let folder = Folder::new();
+    let notice = "*x*x*x*x*x*x*\n*x*  Copyright (C) 1995  *x*\n\n( @0y0012sx )\n( END_OF_TEXT_UNIT )\n";
+    let tree = "( (S (NP-SBJ-1 (-LRB- -LRB-) (N well-1))\n (VP=2 (V go) (S (NP (-NONE- *T*-1))))) )\n";
+    folder.write("t.mrg", format!("{notice}{tree}( (X (-NONE- *)) )\n{tree}"));
+    for (arguments, wanted) in [
+        ("", "(S (NP (-LRB- -LRB-) (N well-1)) (VP (V go)))"),
+        (", \"tags\"", "(S (NP-SBJ (-LRB- -LRB-) (N well-1)) (VP (V go)))"),
+        (", 0, \"indices\"", "(S (NP-1 (-LRB- -LRB-) (N well-1)) (VP=2 (V go)))"),
+    ] {
+        let machine = format!("treebank(\"t.mrg\"{arguments})");
+        assert_eq!(folder.run(&["eval", &format!("output(best({machine}))")]).trim(), wanted);
+    }
+    let whole = "(S (NP-SBJ-1 (-LRB- -LRB-) (N well-1)) (VP=2 (V go) (S (NP (-NONE- *T*-1)))))";
+    folder.write("one.mrg", format!("<S ID=1>\n{tree}</S>\n"));
+    let weight = format!("treebank(\"one.mrg\", 0, \"traces indices tags\")(tree\"{whole}\")");
+    assert_eq!(folder.run(&["eval", &weight]), "0.25\n");
+    folder.fails(&["eval", "treebank(\"t.mrg\", \"all\")"], 1, "unknown option `all`");
+    folder.write("stray.mrg", "(S a)\nb\n").fails(&["eval", "treebank(\"stray.mrg\")"], 1, "stray.mrg:2: expected a");
+
+    folder.write("same.mrg", format!("{notice}{tree}"));
+    let report = folder.run(&["train", "treebank(\"same.mrg\", 0)", "same.mrg", "--iterations", "1", "-o", "o.wfm"]);
+    assert_eq!(likelihoods(&report), [0.0, 0.0]);
+}
+
+#[test]
+fn bracketed_trees_are_peoples_text() {
+    let folder = Folder::new();
+    folder.write("t.ptb", "(S cafe\u{301} 10\u{A0}000)\n").write("in.txt", "caf\u{E9} 10\u{A0}000\n");
+    assert_eq!(folder.run(&["parse", "treebank(\"t.ptb\")", "in.txt"]), "(S caf\u{E9} 10\u{A0}000)\n");
 }
