@@ -41,7 +41,8 @@ impl<W: Weight> Parses<W> {
         while let Some(&node) = nonterminals.keys().get(names.len()) {
             let head = NonterminalId::at(names.len());
             let mut name = "gap";
-            for edge in expansion.incoming[node.index()].to_vec() {
+            for at in expansion.incoming.range(node.index()) {
+                let edge = expansion.incoming.items()[at];
                 let tails = self.forest.tails(edge);
                 let Some(id) = self.rules[edge.index()] else {
                     if self.endless_glue.contains(&node.index()) {

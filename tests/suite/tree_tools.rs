@@ -249,6 +249,7 @@ fn unknown_words_come_back_in_order_and_score_alike_in_a_beam() {
         folder.write("in.txt", line).run(&[&["translate", model, "in.txt"], options].concat())
     };
     let phrase = r#"wtt { start q; q(P("<unk>", "de", "<unk>")) -> P("<unk>", "of", "<unk>") }"#;
+    folder.fails(&["translate", phrase, "--pass-unknown"], 1, "needs a rule that turns one word into one word");
     assert_eq!(translate(phrase, "x de y\n", &["--unknown", "<unk>"]), "x of y\n");
     let swap = r#"wtt { start q; q(S(x1, x2)) -> S(q(x2), q(x1)); q(T(x1, x2)) -> T(q(x1), q(x2)) @ 0.5; q("a") -> "A" @ 0.5; q("<unk>") -> "<unk>" @ 0.5 }"#;
     for (language, line, options, wanted) in [

@@ -94,10 +94,10 @@ fn categories<W: Weight>(grammar: &Grammar<W>) -> Vec<String> {
             let name = root.name();
             // Quotes can set a word apart from a state of its name only if the state has none. Tiburon takes no space
             // in the line that names the start.
-            let is_start = head == grammar.starts[0].0;
+            let breaks_first_line = head == grammar.starts[0].0 && name.contains([' ', '\t']);
             if !needs_quotes(&name, Dialect::StringGrammar) {
                 written = Some(name.into_owned());
-            } else if !words.contains(&root) && !(is_start && name.contains([' ', '\t'])) {
+            } else if !words.contains(&root) && !breaks_first_line {
                 written = Some(format!("\"{name}\""));
             }
         }
