@@ -54,6 +54,14 @@ pub enum Error {
     NoFeatures,
     #[error("a kernel value is beyond the range of 64-bit floating point")]
     Overflow,
+    #[error("a kernel value is too small for 64-bit floating point, in which it would underflow to 0")]
+    Underflow,
+    #[error("the strategy `{0}` applies to no term of this kernel on this data")]
+    UnfitStrategy(String),
+    #[error("floating-point arithmetic cannot decide whether these acceptors are equivalent")]
+    UndecidedEquivalence,
+    #[error("{0} must be a set of single symbols, such as DNA")]
+    NotAlphabet(&'static str),
     #[error("K(x, x) is negative for some x, so the kernel cannot be normalized")]
     NegativeNorm,
     #[error("the values of the {0} semiring are costs, which cannot be normalized")]
@@ -62,7 +70,7 @@ pub enum Error {
     BadRegex(String),
     #[error("too large: more than {} {what}", cap.size)]
     TooLarge { what: &'static str, cap: Cap },
-    #[error("a value is beyond the range of the SVM solver's single precision")]
+    #[error("a value is too large or too small: beyond the range of the SVM solver's single precision")]
     SolverRange,
     #[error("this is too large to read as a picture: it has {0}")]
     Unreadable(String),
@@ -81,7 +89,7 @@ impl Error {
             Self::TooLarge { cap, .. } => {
                 return cap.name.map(|name| format!("if that is meant, raise it with --limit {name}=N"));
             }
-            Self::SolverRange => "normalize the kernel, or scale it down",
+            Self::SolverRange => "normalize the kernel, or scale it towards one",
             Self::MixedKinds { has_kernel: false, .. } => {
                 "yields(s) is the tree automaton of a string or a string automaton"
             }
@@ -107,6 +115,9 @@ impl Error {
             Self::NegativeNorm => "normalizing divides by √K(x, x), which only a PDS kernel is sure to have",
             Self::CostNorm(_) => "use the real semiring",
             Self::Overflow => "use smaller weights or a lower degree",
+            Self::Underflow => "normalize the kernel, or use larger weights; gram(K, xs) in a script has a wider range",
+            Self::UnfitStrategy(_) => "leave out --strategy; --explain shows the planner's choice",
+            Self::UndecidedEquivalence => "build both after the `semiring exact` statement, or pass --exact",
             _ => return None,
         };
         Some(hint.into())

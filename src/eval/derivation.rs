@@ -45,12 +45,18 @@ impl Derivation {
         fn wrap(all: Vec<impl Details + 'static>) -> Vec<Derivation> {
             all.into_iter().map(|details| Derivation(Rc::new(details))).collect()
         }
+        fn wrap_trees<W: Weight>(all: Vec<TreeDerivation<W>>) -> Result<Vec<Derivation>> {
+            for derivation in &all {
+                derivation.weight.check_range()?;
+            }
+            Ok(wrap(all))
+        }
         limits::within(query.count(), &limits::LIST_LENGTH, "derivations in a list")?;
         Ok(match (machine, query) {
             (Typed::Tree(machine), Query::Distinct { count, side, .. }) if machine.form()?.has_strings(side) => {
-                wrap(machine.form()?.select(Query::Distinct { count, side, leaves: true })?)
+                wrap_trees(machine.form()?.select(Query::Distinct { count, side, leaves: true })?)?
             }
-            (Typed::Tree(machine), _) => wrap(machine.form()?.select(query)?),
+            (Typed::Tree(machine), _) => wrap_trees(machine.form()?.select(query)?)?,
             (other, _) => {
                 let machine = other.string("a search for derivations")?.build()?;
                 wrap(match query {

@@ -4,13 +4,14 @@
 //! algorithm solves one in O(E log V). Otherwise (weights above one, negative costs) rounds of relaxation do, in
 //! O(VE) at worst: a best derivation repeats no node along a branch, so a change after V rounds shows there is none.
 
+use std::cell::LazyCell;
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
-use super::schedule::{Schedule, System};
+use super::schedule::{Schedule, System, Term};
 use super::{EdgeId, Forest};
 use crate::base::{Error, Groups, Result, limits, post_order};
-use crate::weight::Weight;
+use crate::weight::{Rounding, Weight};
 
 /// For each node, the weight and the last edge of its best derivation. The edges form no cycle.
 pub(super) struct Best<W> {
@@ -57,10 +58,11 @@ impl<W: Weight> Forest<W> {
 
     pub(super) fn best_edges(&self, schedule: &Schedule) -> Result<Best<W>> {
         let mut best = Best::new(self.node_count);
+        let rounding = LazyCell::new(|| Rounding::of(&self.weights));
         for component in schedule.components.iter() {
             limits::proceed()?;
             if let Some(system) = self.system(schedule, component, &best.weights) {
-                let inner = if is_superior(&system) { knuth(&system) } else { relax(&system)? };
+                let inner = if is_superior(&system) { knuth(&system) } else { relax(&system, *rounding)? };
                 for (node, (weight, edge)) in component.iter().zip(inner.weights.into_iter().zip(inner.edges)) {
                     (best.weights[node.index()], best.edges[node.index()]) = (weight, edge);
                 }
@@ -110,7 +112,26 @@ fn knuth<W: Weight>(system: &System<W>) -> Best<W> {
     }
 }
 
-fn relax<W: Weight>(system: &System<W>) -> Result<Best<W>> {
+/// Solves a system in which a term may improve on its unknowns, or fails if it can do so without end.
+fn relax<W: Weight>(system: &System<W>, rounding: Rounding) -> Result<Best<W>> {
+    let mut ignored_gain = false;
+    let best = relax_in_rounds(system, rounding, &mut ignored_gain)?;
+    // Beside a large cost from outside, what a cycle really gains can look like rounding. The cycles of a linear
+    // system do not depend on its constants, so they are judged once more without them.
+    if ignored_gain && system.terms.iter().all(|term| term.unknowns.len() <= 1) {
+        let mut terms = Vec::new();
+        for term in &system.terms {
+            let is_constant = term.unknowns.is_empty() && !term.coefficient.is_zero();
+            let coefficient = if is_constant { W::one() } else { term.coefficient.clone() };
+            terms.push(Term { edge: term.edge, head: term.head, coefficient, unknowns: term.unknowns.clone() });
+        }
+        relax_in_rounds(&System { size: system.size, terms }, rounding, &mut ignored_gain)?;
+    }
+    Ok(best)
+}
+
+/// Sets `ignored_gain` if it passes over a term that is better, or may be, by no more than rounding.
+fn relax_in_rounds<W: Weight>(system: &System<W>, rounding: Rounding, ignored_gain: &mut bool) -> Result<Best<W>> {
     let (users, mut best) = (users(system), Best::new(system.size));
     let (mut pending, mut chosen) = (constant_terms(system), vec![None; system.size]);
     let is_cyclic = |chosen: &[Option<usize>]| {
@@ -125,7 +146,11 @@ fn relax<W: Weight>(system: &System<W>) -> Result<Best<W>> {
             let term = &system.terms[at];
             let weight = term.evaluate(&best.weights);
             // Rounding alone must not make a cycle of weight one look like a gain.
-            if weight.nearly(&best.weights[term.head]) || !best.offer(term.head, weight, term.edge) {
+            if rounding.explains(&weight, &best.weights[term.head]) {
+                *ignored_gain |= !W::SEMIRING.is_exact() && !weight.is_zero();
+                continue;
+            }
+            if !best.offer(term.head, weight, term.edge) {
                 continue;
             }
             chosen[term.head] = Some(at);

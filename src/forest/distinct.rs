@@ -15,7 +15,7 @@ use super::schedule::Schedule;
 use super::select::{Selected, size_budget};
 use super::{EdgeId, Forest, NodeId};
 use crate::base::{Budget, Result, limits};
-use crate::weight::Weight;
+use crate::weight::{Rounding, Weight};
 
 struct Entry<W> {
     weight: W,
@@ -152,9 +152,11 @@ impl<W: Weight> Search<'_, W> {
         let Some(&last) = self.lists[goal].get(count - 1) else { return self.left_out.iter().all(Option::is_none) };
         let limit = self.entries[last as usize].weight.divide(&self.best[goal]);
         let shares = self.forest.shares(self.schedule, self.best, |_, share| share.rank(&limit).is_gt());
+        let rounding = Rounding::of(&self.forest.weights);
         self.left_out.iter().zip(self.best).zip(&shares).all(|((left_out, best), share)| {
             let reach = left_out.as_ref().map_or_else(W::zero, |weight| weight.divide(best).times(share));
-            reach.rank(&limit).is_le() || reach.times(&self.best[goal]).nearly(&self.entries[last as usize].weight)
+            reach.rank(&limit).is_le()
+                || rounding.explains(&reach.times(&self.best[goal]), &self.entries[last as usize].weight)
         })
     }
 }

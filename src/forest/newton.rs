@@ -21,9 +21,14 @@ fn iterate<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
     let mut values = vec![W::zero(); system.size];
     let mut residual = apply(system, &values);
     let mut almost_done = false;
+    let mut last_step = Vec::new();
     for _ in 0..MAX_STEPS {
         let step = match linearized(system, &values, residual, &W::one()).solve() {
-            Err(Error::Diverges) if almost_done => return Ok(values),
+            // A critical system's steps halve, so as much is missing as the last one added. A critical system above
+            // this one would take the square root of that error.
+            Err(Error::Diverges) if almost_done => {
+                return Ok(values.iter().zip(&last_step).map(|(value, change)| value.plus(change)).collect());
+            }
             other => other?,
         };
         residual = vec![W::zero(); system.size];
@@ -44,6 +49,7 @@ fn iterate<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
         }
         almost_done = step.iter().zip(&next).all(|(change, value)| change.score() <= value.score() + CRITICAL_STEP);
         values = next;
+        last_step = step;
     }
     if almost_done { Ok(values) } else { Err(Error::Diverges) }
 }

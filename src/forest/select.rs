@@ -6,7 +6,7 @@ use super::best::Ranked;
 use super::schedule::Schedule;
 use super::{EdgeId, Forest, KBest};
 use crate::base::{Budget, Error, Result, limits};
-use crate::weight::{Real, Weight, Wide};
+use crate::weight::{Real, Rounding, Weight, Wide};
 
 /// A derivation's weight, and its edges in pre-order.
 pub type Selected<W> = (W, Vec<EdgeId>);
@@ -28,6 +28,7 @@ impl<W: Weight> Forest<W> {
                 edges.push(edge);
                 pending.extend(tails.rev());
             }
+            search.weight(whole).check_range()?;
             Ok((search.weight(whole).clone(), edges))
         };
         wholes.into_iter().map(spell).collect()
@@ -71,6 +72,7 @@ impl<W: Weight> Forest<W> {
                 edges.push(edge);
                 pending.extend(self.tails(edge).iter().rev());
             }
+            weight.check_range()?;
             Ok((weight, edges))
         };
         (0..if sums[Self::GOAL.index()].is_zero() { 0 } else { count }).map(draw).collect()
@@ -81,9 +83,11 @@ impl<W: Weight> Forest<W> {
         self.check_signs()?;
         let schedule = self.schedule();
         let best = self.best_edges(&schedule)?.weights;
+        let rounding = Rounding::of(&self.weights);
+        best[Self::GOAL.index()].check_range()?;
         let mut kept = vec![false; self.edge_count()];
         self.shares(&schedule, &best, |edge, share| {
-            kept[edge.index()] = share.rank(threshold).is_ge() || share.nearly(threshold);
+            kept[edge.index()] = share.rank(threshold).is_ge() || rounding.explains(share, threshold);
             kept[edge.index()]
         });
         Ok(kept)

@@ -15,7 +15,7 @@ use super::{Builder, StateId, Transducer, Transition};
 use crate::base::limits::Cap;
 use crate::base::{Budget, Error, Result};
 use crate::symbol::{Label, Symbol};
-use crate::weight::Weight;
+use crate::weight::{Keys, Rounding, Weight};
 
 /// Output not yet written, where ε stands for the symbol of a class just read.
 pub(super) type Owed = SmallVec<[Symbol; 4]>;
@@ -48,6 +48,8 @@ struct Determinizer<'a, W> {
     /// The state of each subset that has one member and owes nothing, which most have.
     alone: Vec<Option<StateId>>,
     others: FxHashMap<Box<[Member<W>]>, StateId>,
+    /// Stands in for the weights of the members of `others`.
+    keys: Keys<W>,
     chains: FxHashMap<(Symbol, StateId), StateId>,
     pending: std::collections::VecDeque<(StateId, Subset<W>)>,
     budget: Budget,
@@ -74,6 +76,7 @@ impl<W: Weight> Transducer<W> {
             builder: Builder::with_states(0),
             alone,
             others,
+            keys: Keys::new(Rounding::of(self.weights()), || self.is_acyclic()),
             chains,
             pending,
             budget,
@@ -265,10 +268,12 @@ impl<W: Weight> Determinizer<'_, W> {
         let fresh = StateId::at(self.builder.finals.len());
         let state = match &members[..] {
             [only] => *self.alone[only.state.index()].get_or_insert(fresh),
-            all => *self
-                .others
-                .entry(all.iter().map(|member| Member { weight: member.weight.coarse(), ..member.clone() }).collect())
-                .or_insert(fresh),
+            all => {
+                let keyed =
+                    |member: &Member<W>| Member { weight: self.keys.key(&member.weight, &[&weight]), ..member.clone() };
+                let key = all.iter().map(keyed).collect();
+                *self.others.entry(key).or_insert(fresh)
+            }
         };
         if state == fresh {
             self.budget

@@ -10,7 +10,7 @@ use super::subset::disjoint;
 use super::{StateId, Transducer, Transition, partition};
 use crate::base::{Error, Groups, Numbering, Result, limits, post_order};
 use crate::symbol::{Class, Label, Symbol};
-use crate::weight::Weight;
+use crate::weight::{Keys, Rounding, Weight};
 
 impl<W: Weight> Transducer<W> {
     /// Merges the states that have the very same paths, which all stay apart.
@@ -20,11 +20,14 @@ impl<W: Weight> Transducer<W> {
 
     /// Merges the states whose paths are the same up to the ratio of their potentials.
     fn quotient(&self, potentials: Option<&[W]>) -> Self {
-        let relative = |weight: &W, from: StateId, to: Option<StateId>| match potentials {
-            Some(potentials) if !weight.is_zero() => to
-                .map_or(weight.clone(), |to| weight.times(&potentials[to.index()]))
-                .divide(&potentials[from.index()])
-                .coarse(),
+        let mut keys = Keys::new(Rounding::of(self.weights()), || potentials.is_none() || self.is_acyclic());
+        let one = W::one();
+        let mut relative = |weight: &W, from: StateId, to: Option<StateId>| match potentials {
+            Some(potentials) if !weight.is_zero() => {
+                let before = &potentials[from.index()];
+                let after = to.map_or(&one, |to| &potentials[to.index()]);
+                keys.key(&weight.times(after).divide(before), &[weight, before, after])
+            }
             _ => weight.clone(),
         };
         let (mut finals, mut names, mut labels) = (Numbering::default(), Numbering::default(), Vec::new());

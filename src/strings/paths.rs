@@ -121,10 +121,11 @@ impl<W: Weight> Transducer<W> {
             let step = |t: &Transition<W>| Side::BOTH.map(|side| t.label(side).symbol().unwrap_or_default());
             Path { weight, steps: transitions.filter(|t| !t.is_epsilon()).map(step).collect() }
         };
-        Ok(choose(machine, &machine.forest(|transition| Ok(transition.weight.clone()))?)?
-            .into_iter()
-            .map(path)
-            .collect())
+        let selected = choose(machine, &machine.forest(|transition| Ok(transition.weight.clone()))?)?;
+        for (weight, _) in &selected {
+            weight.check_range()?;
+        }
+        Ok(selected.into_iter().map(path).collect())
     }
 
     /// With up to `count` instances of each transition in place of its classes.

@@ -6,7 +6,7 @@ use super::determinize::{Owed, written};
 use super::{StateId, Transducer, Transition};
 use crate::base::{Error, Numbering, Result};
 use crate::symbol::Label;
-use crate::weight::Weight;
+use crate::weight::{Rounding, Weight};
 
 impl<W: Weight> Transducer<W> {
     /// Looks for two states that one input leads to, and on which another input loops with a different effect
@@ -15,6 +15,7 @@ impl<W: Weight> Transducer<W> {
         const MOST_STEPS: usize = 1_000_000;
         type Pair<W> = ([StateId; 2], [Owed; 2], W);
         let mut seen: Numbering<Pair<W>> = Numbering::default();
+        let rounding = Rounding::of(self.weights());
         let starts = self
             .initial()
             .iter()
@@ -36,7 +37,7 @@ impl<W: Weight> Transducer<W> {
                         "two paths loop on the same input while their outputs drift apart (it lacks the twins property)",
                     ));
                 }
-                Some(earlier) if !earlier.2.nearly(&pair.2) => {
+                Some(earlier) if !rounding.explains(&earlier.2, &pair.2) => {
                     return Err(Error::NotDeterminizable(
                         "two paths loop on the same input with different weights (it lacks the twins property)",
                     ));

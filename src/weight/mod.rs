@@ -4,6 +4,7 @@ mod decimal;
 mod kind;
 mod number;
 mod rational;
+mod rounding;
 mod semirings;
 mod wide;
 
@@ -15,12 +16,13 @@ pub use decimal::push_float;
 pub use kind::{Semiring, SemiringKind};
 pub use number::Number;
 pub use rational::Rational;
+pub use rounding::{Keys, Rounding};
 pub use semirings::{Boolean, Cost, ExactReal, ExactTropical, ExactViterbi, Log, Real, Tropical, Viterbi};
 pub use wide::Wide;
 
 use crate::base::Result;
 
-/// An element of a commutative semiring. Equality is exact; [`Weight::nearly`] is the only tolerance.
+/// An element of a commutative semiring. Equality is exact; [`Rounding`] says what may count as equal.
 pub trait Weight: Clone + Eq + Hash + Debug + Send + Sync + 'static {
     const SEMIRING: Semiring;
 
@@ -45,6 +47,17 @@ pub trait Weight: Clone + Eq + Hash + Debug + Send + Sync + 'static {
     /// Whether the two differ by no more than rounding.
     fn nearly(&self, other: &Self) -> bool {
         self == other
+    }
+
+    /// How far apart two floating weights are: the logarithm of their ratio, or the difference of two costs. It is
+    /// infinite for exact weights that differ, and for weights of different signs.
+    fn distance(&self, other: &Self) -> f64 {
+        if self == other { 0.0 } else { f64::INFINITY }
+    }
+
+    /// Refuses a weight whose exponent ran out on the way.
+    fn check_range(&self) -> Result<()> {
+        if Self::SEMIRING.is_exact() { Ok(()) } else { self.to_number().checked().map(drop) }
     }
 
     /// Rounded to about twelve digits, as a key under which weights that differ by rounding nearly always meet.

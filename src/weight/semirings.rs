@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::fmt::Debug;
 use std::hash::{Hash, Hasher};
 
+use super::rounding::ROUNDING;
 use super::{Number, Rational, Semiring, SemiringKind, Weight, Wide};
 use crate::base::{Error, Result};
 
@@ -21,10 +22,6 @@ pub type Viterbi = Product<Wide, true>;
 pub type ExactViterbi = Product<Rational, true>;
 pub type Tropical = Cost<true>;
 pub type Log = Cost<false>;
-
-/// Floating weights this close, relatively, are the same up to rounding. A cycle this close to one diverges, since
-/// its sum would be nothing but rounding error.
-const ROUNDING: f64 = 1e-13;
 
 /// Rounds to 40 bits.
 fn coarse(value: f64) -> f64 {
@@ -194,6 +191,15 @@ impl<S: Scalar, const MAX: bool> Weight for Product<S, MAX> {
     fn nearly(&self, other: &Self) -> bool {
         self.0.nearly(&other.0)
     }
+    fn distance(&self, other: &Self) -> f64 {
+        if self == other {
+            return 0.0;
+        }
+        if S::EXACT || self.is_zero() || other.is_zero() || self.is_negative() != other.is_negative() {
+            return f64::INFINITY;
+        }
+        self.divide(other).score().abs()
+    }
     fn coarse(&self) -> Self {
         Self(self.0.coarse())
     }
@@ -213,6 +219,17 @@ impl<const MIN: bool> Cost<MIN> {
     /// `None` for what is no cost: NaN and minus infinity.
     pub fn new(cost: f64) -> Option<Self> {
         (cost > f64::NEG_INFINITY).then_some(Self(cost))
+    }
+
+    /// The sum of two costs, which stays at the end of the range once it gets there. Infinity would mean "no path".
+    #[inline]
+    fn sum(left: f64, right: f64) -> Self {
+        let sum = left + right;
+        if left.abs().max(right.abs()) < f64::MAX / 2.0 || left == f64::INFINITY || right == f64::INFINITY {
+            return Self(sum);
+        }
+        let saturated = [left, right].into_iter().find(|cost| cost.abs() == f64::MAX);
+        Self(saturated.unwrap_or(sum.clamp(f64::MIN, f64::MAX)))
     }
 }
 
@@ -243,7 +260,7 @@ impl<const MIN: bool> Weight for Cost<MIN> {
         Self(if MIN || high == f64::INFINITY { low } else { low - (low - high).exp().ln_1p() })
     }
     fn times(&self, other: &Self) -> Self {
-        Self(self.0 + other.0)
+        Self::sum(self.0, other.0)
     }
     fn divide(&self, divisor: &Self) -> Self {
         Self(self.0 - divisor.0)
@@ -269,7 +286,10 @@ impl<const MIN: bool> Weight for Cost<MIN> {
         if cost.is_finite() || *number == Number::INFINITY { Ok(Self(cost)) } else { Err(bad_weight::<Self>(number)) }
     }
     fn to_number(&self) -> Number {
-        self.0.into()
+        if self.0.abs() == f64::MAX { Number::Float(Wide::shifted(self.0.signum(), i64::MAX)) } else { self.0.into() }
+    }
+    fn distance(&self, other: &Self) -> f64 {
+        if self == other { 0.0 } else { (self.0 - other.0).abs() }
     }
     /// The error of a cost does not shrink with it, so small ones are rounded as if they were 16.
     fn coarse(&self) -> Self {

@@ -23,6 +23,28 @@ const fn power_of_two(exponent: i64) -> f64 {
     f64::from_bits(((1023 + exponent) as u64) << 52)
 }
 
+/// Whether a scale is at the end of its range, give or take what normalizing a mantissa moves it by.
+#[inline]
+fn is_saturated(scale: i32) -> bool {
+    scale.unsigned_abs() >= i32::MAX as u32 - 4
+}
+
+/// The scale of a product. Once it has run out it stays so, or a later factor would bring back a wrong value.
+#[inline]
+fn add_scales(left: i32, right: i32) -> i32 {
+    /// Factors below this scale leave a value that was too small negligible in any sum.
+    const MODEST: i32 = 1 << 16;
+    if left | right == 0 {
+        0
+    } else if !is_saturated(left) && !is_saturated(right) {
+        left.saturating_add(right)
+    } else if left.max(right) < MODEST {
+        i32::MIN
+    } else {
+        i32::MAX
+    }
+}
+
 impl Wide {
     pub const ZERO: Self = Self { mantissa: 0.0, scale: 0 };
     pub const ONE: Self = Self { mantissa: 1.0, scale: 0 };
@@ -94,7 +116,7 @@ impl Wide {
 
     /// Whether even the wide exponent ran out.
     pub fn is_saturated(self) -> bool {
-        self.scale.unsigned_abs() >= i32::MAX as u32 - 4
+        is_saturated(self.scale)
     }
 
     pub fn map_mantissa(self, change: impl Fn(f64) -> f64) -> Self {
@@ -185,7 +207,7 @@ impl Mul for Wide {
 
     #[inline]
     fn mul(self, other: Self) -> Self {
-        Self::new(self.mantissa * other.mantissa, self.scale.saturating_add(other.scale))
+        Self::new(self.mantissa * other.mantissa, add_scales(self.scale, other.scale))
     }
 }
 
@@ -193,7 +215,7 @@ impl Div for Wide {
     type Output = Self;
 
     fn div(self, other: Self) -> Self {
-        Self::new(self.mantissa / other.mantissa, self.scale.saturating_sub(other.scale))
+        Self::new(self.mantissa / other.mantissa, add_scales(self.scale, other.scale.saturating_neg()))
     }
 }
 

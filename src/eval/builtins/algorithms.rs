@@ -45,7 +45,8 @@ pub const BUILTINS: &[Builtin] = &[
     Builtin {
         signature: "counterexample(A, B)",
         help: "A list with a string that the two acceptors weigh differently, or an empty list if they are equivalent. Under `exact` \
-               this is decided exactly; floating weights are compared to nine digits. Outside `real`, both must be determinizable.",
+               this is decided exactly; floating weights may differ by a share of 10⁻⁹, and 10⁻¹² more for each symbol. It is an \
+               error if that can be neither proved for all strings nor refuted. Outside `real`, both must be determinizable.",
         example: r#"print counterexample("a"*, "a"⁺) #=> [""]"#,
         run: generic!(counterexample),
     },
