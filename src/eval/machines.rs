@@ -180,7 +180,7 @@ fn typed_apply<W: Weight>(call: &Call) -> Result<Value> {
             let (kernel, pair) = (machine.kernel("")?, [call.read(1, Value::operand)?, call.read(2, Value::operand)?]);
             kernel.check(&pair)?;
             let [x, y] = pair;
-            match kernel.planned_matrix(&Data::new(vec![x.clone()], Some(vec![y.clone()]))) {
+            match kernel.planned_matrix(&Data::new(vec![x.clone()], Some(vec![y.clone()])))? {
                 Some(values) => return Ok(Value::Number(values[0].into())),
                 None => kernel.value(x, y)?,
             }

@@ -66,8 +66,7 @@ impl MatrixFormat {
                 let _ = write!(text, "{label} 0:{}", number + 1);
                 for (column, &value) in values.iter().enumerate() {
                     text.extend([" ", itoa::Buffer::new().format(column + 1), ":"]);
-                    // LIBSVM rejects a numeral that underflows.
-                    push_float(text, if value.is_subnormal() { 0.0 } else { value });
+                    push_float(text, value);
                 }
             }
         }

@@ -11,14 +11,24 @@ const COUNT: usize = 1_000;
 const LENGTH: usize = 100;
 const OPEN_ALPHABET: usize = 20;
 
+/// A class with no more members than this names each of them, as `DNA` does.
+const LARGEST_NAMED_CLASS: usize = 25;
+
+/// The letters and words that some machines read, in the order of their names.
 fn named_by<W: Weight>(machines: Vec<&StringMachine<W>>) -> Vec<Symbol> {
-    let labels = machines.into_iter().flat_map(|machine| machine.labels(Side::Input));
-    labels
-        .filter_map(|label| label.symbol())
-        .filter(|symbol| symbol.name().chars().any(char::is_alphanumeric))
-        .collect::<std::collections::BTreeSet<_>>()
-        .into_iter()
-        .collect()
+    let mut symbols = Vec::new();
+    for label in machines.into_iter().flat_map(|machine| machine.labels(Side::Input)) {
+        symbols.extend(label.symbol());
+        if let Some(class) = label.class()
+            && class.size().is_some_and(|size| size <= LARGEST_NAMED_CLASS)
+        {
+            symbols.extend(class.members());
+        }
+    }
+    symbols.retain(|symbol| symbol.name().chars().any(char::is_alphanumeric));
+    symbols.sort_by_cached_key(|symbol| symbol.name());
+    symbols.dedup();
+    symbols
 }
 
 impl<W: Weight> Kernel<W> {

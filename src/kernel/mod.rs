@@ -1,15 +1,18 @@
 //! Kernels: their structure, their values, Gram matrices, and whether they are positive definite symmetric.
 
+mod alphabet;
 mod evaluate;
 mod example;
 mod factors;
 mod features;
 pub mod fold;
 pub mod gram;
+mod mirror;
 pub mod pds;
 mod subtrees;
 mod value;
 
+pub use alphabet::alphabet_of;
 pub use evaluate::Evaluator;
-pub use features::Feature;
+pub use features::{Feature, Mark};
 pub use value::{Kernel, KernelShape, Operand};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::mirror::Mirror;
 use crate::base::{Error, Result, deep, limits};
 use crate::strings::{Side, StringMachine, Transducer};
 use crate::symbol::Symbol;
@@ -140,7 +141,13 @@ impl<W: Weight> Kernel<W> {
 
     /// Each operand followed by its reversal as a transducer rewrites it.
     pub fn both_ways(&self, operands: &[Operand<W>], rewrite: &StringMachine<W>) -> Result<Vec<Operand<W>>> {
+        let mirror = Mirror::of(rewrite)?;
         let other_way = |operand: &Operand<W>| {
+            if let (Some(mirror), Some(string)) = (&mirror, operand.as_string())
+                && let Some(other) = mirror.other_reading(string)
+            {
+                return Ok([operand.clone(), Operand::String(other)]);
+            }
             let rewritten = rewrite.restrict(Side::Input, &operand.automaton()?.reverse())?.project(Side::Output)?;
             Ok([
                 operand.clone(),

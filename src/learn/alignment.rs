@@ -11,12 +11,14 @@ use rayon::prelude::*;
 
 use super::targets::Targets;
 use crate::base::{Error, Result};
-use crate::kernel::gram::{Data, Gram, Options};
+use crate::kernel::gram::{Data, Gram, Options, TinyEntries};
 use crate::kernel::{Kernel, Operand};
 use crate::weight::Real;
 
 const TILE_HEIGHT: usize = 96;
 const TILE_WIDTH: usize = 2_048;
+/// The rounding error of an entry, in a matrix whose diagonal has a mean of one.
+const ENTRY_ERROR: f64 = 1e-14;
 
 pub struct Alignment {
     /// They give K(x, x) a mean of one.
@@ -84,13 +86,15 @@ pub fn align(
     advance: impl Fn(usize),
 ) -> Result<Alignment> {
     let (count, size, data) = (kernels.len(), operands.len(), Data::new(operands.to_vec(), None));
-    let grams =
-        kernels.iter().map(|kernel| Gram::new(kernel, &data, Options::default())).collect::<Result<Vec<_>>>()?;
+    let options = Options { tiny_entries: TinyEntries::Negligible, ..Options::default() };
+    let grams = kernels.iter().map(|kernel| Gram::new(kernel, &data, options)).collect::<Result<Vec<_>>>()?;
     // Each matrix is divided by its mean diagonal, so that squares stay in range.
     let scale = |gram: &Gram| {
         Ok(Some(size as f64 / gram.diagonal()?.iter().sum::<f64>()).filter(|scale| scale.is_normal()).unwrap_or(0.0))
     };
     let scales = grams.iter().map(scale).collect::<Result<Vec<f64>>>()?;
+    // Centring removes any constant, but a large one would first take the digits of the sums of squares.
+    let offsets = grams.iter().map(|gram| Ok(gram.block(0..1, 0..1)?[0])).collect::<Result<Vec<f64>>>()?;
     let centre = if let Targets::Numbers(numbers) = targets { numbers.iter().sum::<f64>() / size as f64 } else { 0.0 };
     let label = |i: usize, j: usize| match targets {
         Targets::Classes(_, classes) => f64::from(classes[i] == classes[j]),
@@ -103,7 +107,11 @@ pub fn align(
         {
             let mut tiles =
                 grams.iter().map(|gram| gram.block(rows.clone(), columns.clone())).collect::<Result<Vec<_>>>()?;
-            tiles.iter_mut().zip(&scales).for_each(|(tile, scale)| tile.iter_mut().for_each(|value| *value *= scale));
+            for ((tile, scale), offset) in tiles.iter_mut().zip(&scales).zip(&offsets) {
+                for value in tile {
+                    *value = (*value - offset) * scale;
+                }
+            }
             tiles.push(rows.clone().flat_map(|i| columns.clone().map(move |j| label(i, j))).collect());
             moments.add_tiles(&tiles, &rows, &columns);
         }
@@ -122,9 +130,10 @@ pub fn align(
     }
     // What centring leaves of a constant matrix is rounding error.
     let inverse_norm = |k: usize| {
-        Some(moments.centred(k, k))
-            .filter(|&square| square > 1e-12 * moments.products[k][k])
-            .map_or(0.0, |square| square.sqrt().recip())
+        let square = moments.centred(k, k);
+        let entry_error = if k < count { ENTRY_ERROR } else { 0.0 };
+        let noise = 1e-12 * moments.products[k][k] + (entry_error * size as f64).powi(2);
+        if square > noise { square.sqrt().recip() } else { 0.0 }
     };
     let inverse_norms: Vec<f64> = (0..=count).map(inverse_norm).collect();
     let cosines =

@@ -44,9 +44,12 @@ fn every_strategy_follows_every_formula() {
             .write("columns.tsv", table(&strings[3..]));
         for strategy in STRATEGIES {
             let arguments = ["gram", code, "all.tsv", "--strategy", strategy];
-            if !folder.run(&[&arguments[..], &["--explain"]].concat()).contains(&format!("{strategy}:")) {
+            let plan = folder.attempt(&[&arguments[..], &["--explain"]].concat());
+            if plan.status != 0 {
+                assert!(strategy != "pairs" && plan.errors.contains("applies to no term"), "{code}: {}", plan.errors);
                 continue;
             }
+            assert!(plan.output.contains(&format!("{strategy}:")), "{code} by {strategy}: {}", plan.output);
             used.insert((strategy, code));
             for vectors in VECTORS {
                 let outcome = finish(folder.command(&arguments).env("WFST_VECTORS", vectors));
@@ -85,6 +88,12 @@ fn every_strategy_follows_every_formula() {
         ("unrolled", "moment"),
         ("features", ") · spectrum"),
         ("program", "1/3)*"),
+        ("spectra", "reverse_complement(gapped_kmer"),
+        ("smoothed", "reverse_complement(gapped_kmer"),
+        ("slide", "reverse_complement(gapped_kmer"),
+        ("unrolled", "over(DNA, gappy"),
+        ("aligned", "over(DNA, weighted_degree"),
+        ("aligned", "over(DNA, locality"),
     ] {
         assert!(
             used.iter().any(|(name, code)| *name == strategy && code.contains(part)),
@@ -105,20 +114,19 @@ fn strategies_agree_on_larger_data_and_threads_change_no_bit() {
         ("spectrum(2) + spectrum(4)", &["spectra", "slide", "features"][..]),
         ("mismatch(DNA, 4, 1)", &["spectra", "smoothed", "slide", "unrolled"]),
         ("gappy(3, 0.7)", &["features", "unrolled"]),
-        // Its states form a cycle.
-        ("kernel((Σ:ε)* · Σ · ((Σ:ε){2} @ 0.5)* · Σ · (Σ:ε)*)", &["features", "unrolled"]),
+        // Its states form a cycle, which the dynamic program cannot take, so its features are the reference.
+        ("kernel((Σ:ε)* · Σ · ((Σ:ε){2} @ 0.5)* · Σ · (Σ:ε)*)", &["unrolled"]),
         ("weighted_degree(3)", &["aligned", "features"]),
     ];
     for (code, strategies) in cases {
         let run = |strategy: &str, threads: &str, vectors: &str| {
-            finish(
-                folder
-                    .command(&["gram", code, "data.txt", "--strategy", strategy, "--threads", threads])
-                    .env("WFST_VECTORS", vectors),
-            )
-            .output
+            let mut command = folder.command(&["gram", code, "data.txt", "--strategy", strategy, "--threads", threads]);
+            let outcome = finish(command.env("WFST_VECTORS", vectors));
+            assert_eq!(outcome.status, 0, "{code} by {strategy}: {}", outcome.errors);
+            outcome.output
         };
-        let reference = matrix(&run("program", "2", "widest"));
+        let general = if code.starts_with("kernel") { "features" } else { "program" };
+        let reference = matrix(&run(general, "2", "widest"));
         for (at, strategy) in strategies.iter().enumerate() {
             let text = run(strategy, "1", VECTORS[at % 3]);
             assert_matrix(&text, (150, 150), |i, j| reference[i][j], &format!("{code} by {strategy}"));
@@ -158,7 +166,7 @@ fn counts_stay_exact_on_long_repetitive_strings() {
             };
             for strategy in ["spectra", "smoothed", "features", "slide"]
                 .into_iter()
-                .filter(|&name| name != "slide" || length == 259)
+                .filter(|&name| (name != "slide" || length == 259) && (name != "smoothed" || k == 1))
             {
                 let found = matrix(&folder.run(&["gram", code, "data.txt", "--strategy", strategy]));
                 assert!(
@@ -242,7 +250,7 @@ fn values_beyond_floats_are_normalized_or_refused() {
 }
 
 #[test]
-fn a_pair_of_long_strings_takes_no_quadratic_time() {
+fn a_pair_of_long_strings_is_compared_by_counting() {
     let random = &mut Rng::with_seed(0);
     let [x, y] = [(); 2].map(|()| random_string(random, "ACGT", 150_000..150_001));
     let mut counts = HashMap::<&[u8], u64>::new();
@@ -253,6 +261,8 @@ fn a_pair_of_long_strings_takes_no_quadratic_time() {
         script.run(&format!("print spectrum(8)({x:?}, {y:?}), spectrum(8)({x:?}, {:?})", y.to_lowercase())),
         format!("{wanted} 0")
     );
+    let plan = script.run(&format!("print explain(spectrum(8), [{x:?}, {y:?}])"));
+    assert!(plan.contains("spectra:") || plan.contains("features:"), "{plan}");
 }
 
 #[test]
@@ -260,9 +270,35 @@ fn huge_coefficients_restore_tiny_terms() {
     let folder = Folder::new();
     folder.write("s.txt", "abab\nab\n");
     for (code, unit) in [("1e300·gappy(2, 1e-100)", 1e-100), ("1e400·gappy(2, 1e-100)", 1.0)] {
-        for strategy in STRATEGIES {
-            let text = folder.run(&["gram", code, "s.txt", "--strategy", strategy]);
-            assert_matrix(&text, (2, 2), |i, j| unit * [[5.0, 2.0], [2.0, 1.0]][i][j], code);
+        let text = folder.run(&["gram", code, "s.txt"]);
+        assert_matrix(&text, (2, 2), |i, j| unit * [[5.0, 2.0], [2.0, 1.0]][i][j], code);
+        folder.fails(&["gram", code, "s.txt", "--strategy", "features"], 1, "applies to no term");
+    }
+}
+
+#[test]
+fn a_strategy_that_applies_nowhere_is_an_error() {
+    let folder = Folder::new();
+    folder.write("s.txt", "abab\nab\n");
+    folder.fails(&["gram", "gappy(2, 0.5)", "s.txt", "--strategy", "slide"], 1, "`slide` applies to no term");
+    folder.fails(&["gram", "spectrum(2)", "s.txt", "--strategy", "slide", "--semiring", "viterbi"], 1, "no term");
+    let plan = folder.run(&["gram", "gappy(2, 0.5) + spectrum(2)", "s.txt", "--strategy", "slide", "--explain"]);
+    assert!(plan.contains("slide:"), "{plan}");
+}
+
+#[test]
+fn a_limit_is_met_or_exceeded_whatever_the_threads() {
+    let folder = Folder::new();
+    let random = &mut Rng::with_seed(0);
+    // The planner's sample sees only every second record, and nearly all features are in one that it skips.
+    let mut strings = vec!["A".repeat(10); 40];
+    strings[1] = random_string(random, "ACGT", 3_000..3_001);
+    folder.write("s.txt", strings.join("\n"));
+    for (limit, status) in [("features=1500", 0), ("features=1000", 1)] {
+        for threads in ["1", "2", "8"] {
+            let options = ["--strategy", "features", "--limit", limit, "--threads", threads];
+            let outcome = folder.attempt(&[&["gram", "spectrum(5)", "s.txt"], &options[..]].concat());
+            assert_eq!(outcome.status, status, "{options:?}: {}", outcome.errors);
         }
     }
 }

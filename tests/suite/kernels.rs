@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use num_traits::{One, Zero};
 
-use crate::support::{Q, Script, all_strings, list, q, random_string};
+use crate::support::{Folder, Q, Script, all_strings, list, matrix, q, random_string};
 
 pub type Formula = Box<dyn Fn(&str, &str) -> Q>;
 
@@ -114,7 +114,14 @@ fn pointwise(first: Formula, second: Formula, combine: fn(Q, Q) -> Q) -> Formula
     Box::new(move |x, y| combine(first(x, y), second(x, y)))
 }
 
+/// Unknown bases become symbols that occur in one of the strings only.
+fn known_bases(kernel: Formula) -> Formula {
+    let masked = |x: &str, stranger: &str| x.replace(|base| !"ACGT".contains(base), stranger);
+    Box::new(move |x, y| kernel(&masked(x, "1"), &masked(y, "2")))
+}
+
 fn reverse_complement(kernel: Formula) -> Formula {
+    let kernel = known_bases(kernel);
     let both = |x: &str| {
         [
             x.to_owned(),
@@ -174,6 +181,14 @@ pub fn catalogue() -> Vec<(&'static str, Formula)> {
         ("spectrum(1) · spectrum(2)", convolution(spectrum(1), spectrum(2))),
         ("(spectrum(2) @ 1/3)*", closure(pointwise(spectrum(2), spectrum(0), |a, _| a / whole(3)))),
         ("reverse_complement(spectrum(2))", reverse_complement(spectrum(2))),
+        ("reverse_complement(gapped_kmer(3, 2))", reverse_complement(gapped_kmer(3, 2))),
+        ("over(DNA, gappy(2, 1/2))", known_bases(gappy(2, q(1, 2)))),
+        ("over(DNA, weighted_degree(3))", known_bases(weighted_degree(3))),
+        ("over(DNA, locality_improved([1, 2], 2))", known_bases(locality(vec![q(1, 1), q(2, 1)], 2))),
+        (
+            "over(DNA, ((Σ:ε @ 1/4) + (ε:Σ @ 1/5) + (Σ:Σ @ 1/3) + Σ)*)",
+            known_bases(Box::new(|x, y| edit_paths(x.as_bytes(), y.as_bytes()))),
+        ),
         ("reverse_complement(mismatch(DNA, 2, 1))", reverse_complement(mismatch(2, 1))),
         (
             "substitution(similarity([['A', 'A', 1], ['C', 'C', 1], ['G', 'G', 1], ['A', 'G', -1], ['G', 'A', -1]], 2), 2)",
@@ -255,6 +270,67 @@ fn features_multiply_out_to_the_kernel() {
         script.expect(&format!("let K = {kernel}\ndot(features(K, \"GATTACA\"), features(K, \"GTTTCCA\")) == K(\"GATTACA\", \"GTTTCCA\")"), true);
     }
     script.expect_error("features('a':'b', 'a')", "no features");
+}
+
+#[test]
+fn an_alphabet_keeps_a_kernel_provably_definite() {
+    let mut script = Script::new("");
+    for kernel in [
+        "spectrum(3)",
+        "gapped_kmer(4, 2)",
+        "mismatch(DNA, 3, 1)",
+        "gappy(2, 0.5)",
+        "weighted_degree(3)",
+        "locality_improved([1, 2], 2)",
+        "substitution(DNA + ('A':'G' @ 0.5) + ('G':'A' @ 0.5), 2)",
+        "polynomial(spectrum(1) · spectrum(2), 2, 1)",
+    ] {
+        script.expect(&format!("pds(reverse_complement({kernel}))"), "proved");
+    }
+    script.expect(r#"reverse_complement(gapped_kmer(4, 2))("NNNNNN", "NNNNNN")"#, 0);
+    // A pair of unknown symbols is still a pair, where the kernel takes any.
+    script.expect(r#"over(DNA, substitution((Σ:Σ) + Σ, 1))("AN", "AN")"#, 5);
+    script.expect(r#"over(DNA, count(Σ) ∘ (Σ:ε)* ∘ (ε:Σ)* + kernel(count("N")))("ANN", "N")"#, 3);
+    script.expect_error(r#"over("AC", spectrum(2))"#, "single symbols");
+    script.expect_error("over(DNA, subset_tree(1))", "tree kernel");
+}
+
+#[test]
+fn a_feature_is_named_by_what_the_kernel_wrote() {
+    let folder = Folder::new();
+    folder.write("d.csv", "label,text\ny,#|=_\nn,abab\n");
+    for (kernel, wanted) in [
+        (r##"kernel(count(re"[ab#|=_]{4}"))"##, "#|=_"),
+        (r##"kernel(count("#|" + "=" + ("_" @ 0.1) + "ab"))"##, "#|"),
+        ("gapped_kmer(4, 3)", "#.=_"),
+        ("kernel(positional(Σ{3}))", "#|= at 1"),
+        ("over(re\"[ab=]\", weighted_degree(1))", "= at 3"),
+    ] {
+        folder.run(&["svm", "train", kernel, "d.csv", "-o", "m.wfm"]);
+        let listed = folder.run(&["svm", "features", "m.wfm", "-n", "1"]);
+        let line = listed.lines().find(|line| line.starts_with("y\t")).unwrap();
+        assert_eq!(line.split('\t').nth(2), Some(wanted), "{kernel}");
+    }
+    Script::new("").expect(r#"features(gapped_kmer(2, 1), "._")"#, r#"[["=._", 1], ["_=_", 1]]"#);
+}
+
+#[test]
+fn a_long_record_is_predicted_in_pieces_to_the_same_value() {
+    let folder = Folder::new();
+    let random = &mut Rng::with_seed(0);
+    let [first, second] = ["AACGT", "ACGGTN"].map(|bases| random_string(random, bases, 20..21));
+    let long = random_string(random, "AACCGGTTTN", 270_000..270_001);
+    folder.write("d.csv", format!("label,text\n0,{first}\n1,{second}\n"));
+    folder.write("all.txt", format!("{first}\n{second}\n{long}\nNNNN\n"));
+    for kernel in ["reverse_complement(gapped_kmer(3, 2))", "spectrum(9) + mismatch(DNA, 2, 1) / 999 + constant(2)"] {
+        folder.run(&["svm", "train", kernel, "d.csv", "-o", "m.wfm"]);
+        let decisions = matrix(&folder.run(&["svm", "predict", "m.wfm", "all.txt", "--decision"]));
+        let values = matrix(&folder.run(&["gram", kernel, "all.txt", "--normalize"]));
+        // With one record of each class, both coefficients are at the bound of one, and there is no bias.
+        for (decision, row) in decisions.iter().zip(&values) {
+            assert!((decision[1] - (row[1] - row[0])).abs() < 1e-6, "{kernel}: {decision:?} against {row:?}");
+        }
+    }
 }
 
 #[derive(Clone)]

@@ -167,7 +167,7 @@ fn the_heaviest_features_are_the_planted_motifs() {
     folder.write("aligned.tsv", table((0..80).map(|at| at % 2), &(0..80).map(marked).collect::<Vec<_>>()));
     assert_eq!(
         heaviest("kernel(positional((ε:'=') · Σ · (Σ:'_') · (ε:'=') · Σ))", "aligned.tsv"),
-        ["1 G.T at 3", "0 A.C at 3"]
+        ["1 =G_=T at 3", "0 =A_=C at 3"]
     );
 }
 

@@ -6,7 +6,7 @@ use crate::eval::call::{Call, generic};
 use crate::eval::{Result, Value};
 use crate::kernel::gram::{Data, Gram, Options};
 use crate::kernel::pds::Verdict;
-use crate::kernel::{Evaluator, Kernel, KernelShape, Operand};
+use crate::kernel::{Evaluator, Kernel, KernelShape, Mark, Operand, alphabet_of};
 use crate::machine::Typed;
 use crate::weight::Weight;
 
@@ -64,6 +64,19 @@ print len(plan) > 0 #=> true",
         run: generic!(both_ways),
     },
     Builtin {
+        signature: "over(A, K)",
+        help: "The kernel K with the alphabet A, a set of single symbols such as `DNA`. Any other symbol matches nothing, not even \
+               itself, but keeps its place: it may be skipped, or lie in a gap.",
+        example: r#"print over(DNA, spectrum(2))("ACNN", "ACNN"), spectrum(2)("ACNN", "ACNN") #=> 1 3"#,
+        run: generic!(over),
+    },
+    Builtin {
+        signature: "_mark(name)",
+        help: "",
+        example: "",
+        run: |call| Ok(Value::string([if call.text(0)? == "gap" { Mark::Gap } else { Mark::Kept }.symbol()])),
+    },
+    Builtin {
         signature: "subset_tree(λ)",
         help: "The tree kernel of Collins and Duffy: Σ Δ(m, n) over pairs of inner nodes, where Δ is 0 if their productions differ and \
                otherwise λ Π(1 + Δ) over their inner children. Leaves are not counted on their own, and fragments may stop at any \
@@ -89,7 +102,7 @@ fn gram<W: Weight>(call: &Call) -> Result<Value> {
         (checked(call, &kernel, 1)?, (call.len() > 2).then(|| checked(call, &kernel, 2)).transpose()?);
     let (height, width) = (rows.len(), columns.as_ref().map_or(rows.len(), Vec::len));
     limits::within(height * width, limits::LIST_LENGTH.times(5), "entries in a matrix held as a list")?;
-    if let Some(values) = kernel.planned_matrix(&Data::new(rows.clone(), columns.clone())) {
+    if let Some(values) = kernel.planned_matrix(&Data::new(rows.clone(), columns.clone()))? {
         return Ok(Value::list(
             values.chunks(width).map(|row| Value::list(row.iter().map(|&value| Value::Number(value.into())))),
         ));
@@ -122,6 +135,10 @@ fn pds<W: Weight>(call: &Call) -> Result<Value> {
 
 fn features<W: Weight>(call: &Call) -> Result<Value> {
     let features = kernel::<W>(call, 0)?.features(&call.read(1, Value::operand)?)?;
+    for feature in &features {
+        feature.value.check_range()?;
+        feature.factor.check_range()?;
+    }
     let fields = if features.iter().all(|feature| feature.factor == W::one()) { 2 } else { 3 };
     let entry = |feature: crate::kernel::Feature<W>| {
         [Value::string(feature.name), Value::weight(&feature.value), Value::weight(&feature.factor)]
@@ -155,6 +172,19 @@ fn both_ways<W: Weight>(call: &Call) -> Result<Value> {
         kernel::<W>(call, 0)?,
         call.string(1, "`both_ways`")?,
     ))?)))
+}
+
+fn over<W: Weight>(call: &Call) -> Result<Value> {
+    const ROLE: &str = "the alphabet of `over`";
+    let alphabet = call.read(0, |value| {
+        let acceptor = value.typed::<W>()?.string("`over`")?.require_acceptor(ROLE)?.build()?;
+        Ok(alphabet_of(&acceptor)?.ok_or(Error::NotAlphabet(ROLE))?)
+    })?;
+    let restricted = kernel::<W>(call, 1)?.over(&alphabet)?;
+    Ok(call.wrap(match restricted.shape() {
+        KernelShape::Rational(machine) => Typed::String(machine.clone()),
+        _ => Typed::Kernel(restricted),
+    }))
 }
 
 fn subset_tree<W: Weight>(call: &Call) -> Result<Value> {

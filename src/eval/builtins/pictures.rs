@@ -84,9 +84,11 @@ fn heat_map(rows: &[Value], format: PictureFormat, labels: Option<&[String]>) ->
         Diagnostic::new("a list can be drawn only if it is a matrix: rows of numbers, all of one length")
             .with_hint("draw one element, as in draw(xs[0], path)")
     })?;
-    let is_nonzero = |value: Value| value.as_number().is_some_and(|number| !number.is_zero());
-    if matrix.iter().flatten().all(|&value| value == 0.0) && rows.iter().flat_map(Value::members).any(is_nonzero) {
-        return Err(Diagnostic::new("these values are too small to draw").with_hint("normalize the kernel"));
+    let underflows = |value: Value| {
+        value.as_number().is_some_and(|number| !number.is_zero() && number.to_f64().abs() < f64::MIN_POSITIVE)
+    };
+    if rows.iter().flat_map(Value::members).any(underflows) {
+        return Err(Diagnostic::new("some of these values are too small to draw").with_hint("normalize the kernel"));
     } else if format == PictureFormat::Dot {
         return Err(Diagnostic::new("a heat map can only be SVG"));
     }

@@ -1,12 +1,16 @@
 //! Explicit features: what a transducer writes for a string, as a sparse vector.
 
 mod forward;
+mod names;
 mod reader;
 mod unrolled;
+
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
 pub use forward::{FORWARD_COST, Forward};
+pub use names::{Mark, Names};
 pub use reader::{Reader, Trie};
 pub use unrolled::Unrolled;
 
@@ -16,6 +20,9 @@ use crate::base::{Budget, Error, Groups, Result, limits};
 use crate::strings::StringMachine;
 use crate::symbol::Symbol;
 use crate::weight::Weight;
+
+/// What the budget of the forward algorithm counts.
+const STEPS: &str = "steps in listing features";
 
 /// For each operand, its features and their values.
 pub type Vectors<V> = Groups<(u32, V)>;
@@ -31,6 +38,7 @@ impl<W: Weight> Readers<W> {
 
     /// Each reader's vectors, and the trie that numbers their features. `work` limits the steps for each symbol.
     /// The numbers do not depend on the threads: each batch has a trie of its own, and these merge in order.
+    /// Nor does success, since every limit is on a total over all batches.
     pub fn extract<V: Send + Clone>(
         &self,
         operands: &[Operand<W>],
@@ -39,16 +47,21 @@ impl<W: Weight> Readers<W> {
     ) -> Result<(Vec<Vectors<V>>, Trie)> {
         let size = Operand::positions;
         let batch_count = if size(operands) < 2_000 { 1 } else { rayon::current_num_threads() };
+        let most_steps = work.saturating_mul(size(operands));
+        let steps = AtomicUsize::new(0);
+        let held = AtomicUsize::new(0);
+        let grown = |total: &AtomicUsize, more: usize| total.fetch_add(more, Ordering::Relaxed) + more;
         let run = |batch: &[Operand<W>]| {
-            let mut forward = Forward::new(Budget::new("steps in listing features", work.saturating_mul(size(batch))));
-            let mut held = Budget::new("feature values", limits::FEATURE_VALUES.get() / batch_count);
+            let mut forward = Forward::new(Budget::new(STEPS, most_steps));
             let mut sides = vec![Vectors::default(); self.0.len()];
             for operand in batch {
+                let spent = forward.budget.spent();
                 for (reader, vectors) in self.0.iter().zip(&mut sides) {
                     let features = forward.run(reader, operand)?;
-                    held.spend(features.len())?;
+                    limits::within(grown(&held, features.len()), &limits::FEATURE_VALUES, "feature values")?;
                     vectors.push(features.map(|(feature, value)| (feature, convert(value))));
                 }
+                limits::within(grown(&steps, forward.budget.spent() - spent), most_steps, STEPS)?;
             }
             Ok((forward.trie, sides))
         };
@@ -65,6 +78,7 @@ impl<W: Weight> Readers<W> {
                 });
             }
         }
+        limits::within(trie.len(), &limits::FEATURE_VALUES, "features")?;
         Ok((all, trie))
     }
 }
@@ -113,15 +127,16 @@ fn term_features<W: Weight>(term: &StringMachine<W>, operand: &Operand<W>) -> Re
     if !diagonal.as_ref().map_or(Ok(true), StringMachine::is_acceptor)? {
         return Err(Error::NoFeatures);
     }
-    let mut forward = Forward::new(Budget::new("steps in listing features", &limits::FEATURE_VALUES));
+    let mut forward = Forward::new(Budget::new(STEPS, &limits::FEATURE_VALUES));
     let values: Vec<_> = forward.run(&Reader::new(&*writer.build()?)?, operand)?.collect();
     let mut features = Vec::new();
     for (feature, value) in values {
-        let name = forward.trie.spell(feature);
+        let mut name = forward.trie.spell(feature);
         let factor = diagonal
             .as_ref()
             .map_or(Ok(W::one()), |diagonal| diagonal.weigh_strings(&name, &name))?
             .times(&coefficient);
+        Mark::make_plain(&mut name);
         features.extend((!factor.is_zero()).then_some(Feature { name, value, factor }));
     }
     features.sort_by_cached_key(|feature| feature.name.iter().map(|symbol| symbol.name()).collect::<Vec<_>>());

@@ -4,14 +4,16 @@ use smallvec::SmallVec;
 
 use crate::base::{Budget, Error, Groups, Numbering, Result, limits};
 use crate::strings::{StateId, Transducer};
-use crate::symbol::{Label, Symbol};
+use crate::symbol::{Class, Label, Symbol};
 use crate::weight::Weight;
 
 /// Symbols to write, where ε stands for the symbol just read.
 pub type Output = SmallVec<[Symbol; 2]>;
 
 pub struct Move<W> {
-    input: Label,
+    pub input: Label,
+    /// The class of the input, unless it is Σ. Looking it up would take a lock for each symbol.
+    class: Option<&'static Class>,
     pub output: Output,
     pub weight: W,
     pub next: StateId,
@@ -61,7 +63,8 @@ impl<W: Weight> Reader<W> {
                             pending.push((t.next, output, weight));
                         } else {
                             ways_in[t.next.index()] += 1;
-                            own_moves.push(Move { input: t.input, output, weight, next: t.next });
+                            let class = if t.input == Label::ANY { None } else { t.input.class() };
+                            own_moves.push(Move { input: t.input, class, output, weight, next: t.next });
                         }
                     }
                 }
@@ -71,7 +74,7 @@ impl<W: Weight> Reader<W> {
             endings.push(own_endings);
         }
         let only_skips = |state: StateId| match &moves[state.index()] {
-            [Move { input: Label::ANY, output, weight, next }] => {
+            [Move { input: Label::ANY, output, weight, next, .. }] => {
                 output.is_empty() && *weight == W::one() && *next == state
             }
             _ => false,
@@ -83,7 +86,18 @@ impl<W: Weight> Reader<W> {
 
     #[inline]
     pub fn moves(&self, state: StateId, symbol: Symbol) -> impl Iterator<Item = &Move<W>> {
-        Label::matching(&self.moves[state.index()], |step| step.input, symbol)
+        let all = self.all_moves(state);
+        let named = all[all.partition_point(|step| step.input < symbol.into())..].iter();
+        let classes = all.iter().rev().take_while(|step| step.input.is_class());
+        named
+            .take_while(move |step| step.input == symbol.into())
+            .chain(classes.filter(move |step| step.class.is_none_or(|class| class.contains(symbol))))
+    }
+
+    /// Gives the moves of a state, whatever they read.
+    #[inline]
+    pub fn all_moves(&self, state: StateId) -> &[Move<W>] {
+        &self.moves[state.index()]
     }
 }
 

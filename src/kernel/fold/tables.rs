@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::{Sums, WEIGHT_COST, add_scaled};
 use crate::base::{Numbering, vector_level};
 use crate::kernel::Operand;
-use crate::kernel::gram::Window;
+use crate::kernel::gram::{Role, Window};
 use crate::strings::StringMachine;
 use crate::symbol::Symbol;
 use crate::weight::Real;
@@ -24,8 +24,9 @@ pub struct Tables {
     term: StringMachine<Real>,
     sums: Sums,
     alphabet: Numbering<Symbol>,
-    /// For each symbol, whether a window may hold it, and its digit if so.
-    live: Vec<bool>,
+    /// For each symbol, what the kernel does with it.
+    roles: Vec<Role>,
+    /// For each symbol that a window may hold, its digit. Those that match nothing share the last one.
     digits: Vec<u32>,
     lengths: Vec<Length>,
 }
@@ -81,10 +82,18 @@ impl Tables {
         sums: &Sums,
         most_time: &dyn Fn() -> f64,
     ) -> Option<Self> {
-        let (windows, live) = Window::of_kernel(term, alphabet.keys())?;
-        let digits: Vec<u32> = (0..live.len())
-            .map(|at| if live[at] { live[..at].iter().filter(|&&live| live).count() as u32 } else { 0 })
-            .collect();
+        let (windows, roles) = Window::of_kernel(term, alphabet.keys())?;
+        let unmatched = roles.iter().filter(|&&role| role == Role::Compared).count() as u32;
+        let mut compared = 0..;
+        let mut digits = Vec::new();
+        for role in &roles {
+            digits.push(match role {
+                Role::Unread => 0,
+                Role::Unmatched => unmatched,
+                Role::Compared => compared.next()?,
+            });
+        }
+        let has_unmatched = roles.contains(&Role::Unmatched);
         let base = digits.iter().max().map_or(1, |last| last + 1);
         let size = |mask: u128| (base as usize).saturating_pow(mask.count_ones()).saturating_mul(sums.count);
         let all_masks = windows.iter().flat_map(|window| &window.masks);
@@ -92,7 +101,7 @@ impl Tables {
         let look_ups = (all_masks.clone().count() * Operand::positions(&sums.operands) / sums.operands.len()) as f64;
         (sums.count == 1 || look_ups * sums.count as f64 * WEIGHT_COST <= most_time()).then_some(())?;
         (all_masks.map(|&(mask, _)| size(mask)).fold(0, usize::saturating_add) <= MOST_WEIGHTS).then_some(())?;
-        let mut tables = Self { term: term.clone(), sums: sums.clone(), alphabet, live, digits, lengths: Vec::new() };
+        let mut tables = Self { term: term.clone(), sums: sums.clone(), alphabet, roles, digits, lengths: Vec::new() };
         for Window { length, masks } in windows {
             let text = tables.text(&sums.operands, length);
             let fill = |&(mask, coefficient): &(u128, f64)| {
@@ -100,6 +109,10 @@ impl Tables {
                 let (mut keys, mut table) = (vec![0; text.positions], vec![0.0; size(mask)]);
                 keys_of(&kept, base, |offset| &text.digits[offset..], &mut keys);
                 for &(start, operand) in &text.starts {
+                    // The entries for a kept symbol that matches nothing stay zero.
+                    if has_unmatched && kept.iter().any(|offset| text.digits[start as usize + offset] == unmatched) {
+                        continue;
+                    }
                     sums.add(operand as usize, coefficient, &mut table[keys[start as usize] as usize * sums.count..]);
                 }
                 (kept, table)
@@ -123,7 +136,7 @@ impl Tables {
             codes.clear();
             codes
                 .extend(operand.as_string().unwrap_or_default().iter().filter_map(|symbol| self.alphabet.find(symbol)));
-            let valid = (digits.len() as u32..).zip(Window::valid_starts(length, &codes, &self.live));
+            let valid = (digits.len() as u32..).zip(Window::valid_starts(length, &codes, &self.roles));
             starts.extend(valid.filter(|&(_, is_valid)| is_valid).map(|(start, _)| (start, number)));
             // An empty window also starts after the last symbol.
             digits.extend(codes.iter().map(|&code| self.digits[code as usize]).chain([0]));

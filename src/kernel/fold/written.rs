@@ -5,9 +5,9 @@ use super::{Sums, WEIGHT_COST, add_scaled};
 use crate::base::{Budget, Error, Groups, Numbering, Result, limits};
 use crate::kernel::Operand;
 use crate::kernel::factors::Factors;
-use crate::kernel::features::{FORWARD_COST, Forward, Reader, Readers, Trie, Unrolled, Vectors};
+use crate::kernel::features::{FORWARD_COST, Forward, Names, Reader, Readers, Trie, Unrolled, Vectors};
 use crate::strings::{Builder, Side, StateId, StringMachine, Transition};
-use crate::symbol::{Label, Symbol, spell};
+use crate::symbol::Label;
 use crate::weight::{Real, Weight};
 
 /// Steps of listing features whose results are held at once.
@@ -144,30 +144,18 @@ impl Written {
         Ok(writer.compose(&builder.finish().trim())?.project(Side::Input)?.contract(0).into())
     }
 
+    /// Gives up to `count` features that raise a sum, the heaviest first and equals in the order of their names.
     pub fn heaviest(&self, sum: usize, count: usize) -> Vec<WeightedFeature> {
         let mut raising: Vec<(f64, u32)> = self.weights_in(sum).zip(0..).filter(|&(weight, _)| weight > 0.0).collect();
         raising.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let marks = self.writer.labels(Side::Output);
-        let writes = |mark: char| marks.contains(&Symbol::of_char(mark).into());
-        let named =
-            |&(weight, node): &(f64, u32)| WeightedFeature { name: legible(&self.trie.spell(node), writes), weight };
-        raising.iter().take(count).map(named).collect()
+        let lightest = raising.iter().take(count).next_back().map_or(f64::INFINITY, |&(weight, _)| weight);
+        let names = Names::new(&self.extractor.reader.0[0]);
+        let mut features = Vec::new();
+        for &(weight, node) in raising.iter().take_while(|&&(weight, _)| weight >= lightest) {
+            features.push(WeightedFeature { name: names.legible(&self.trie.spell(node)), weight });
+        }
+        features.sort_by(|a, b| b.weight.total_cmp(&a.weight).then_with(|| a.name.cmp(&b.name)));
+        features.truncate(count);
+        features
     }
-}
-
-/// A feature without the library's marks, if the transducer writes them: `##|=A_=C` becomes `A.C at 3`.
-fn legible(feature: &[Symbol], writes: impl Fn(char) -> bool) -> String {
-    let [step, start, keep, gap] = ['#', '|', '=', '_'].map(Symbol::of_char);
-    let skipped = feature.iter().take_while(|&&symbol| symbol == step).count();
-    let (pattern, place) = match feature[skipped..].split_first() {
-        Some((&first, rest)) if first == start && writes('#') && writes('|') => (rest, format!(" at {}", skipped + 1)),
-        _ => (feature, String::new()),
-    };
-    let mut symbols = pattern.iter();
-    let unmarked = std::iter::from_fn(|| {
-        let mark = *symbols.next()?;
-        Some(if mark == keep { symbols.next().copied() } else { (mark == gap).then_some(Symbol::of_char('.')) })
-    });
-    let unmarked = unmarked.collect::<Option<Vec<_>>>().filter(|_| writes('='));
-    spell(unmarked.as_deref().unwrap_or(pattern), false) + &place
 }

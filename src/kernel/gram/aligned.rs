@@ -4,7 +4,7 @@
 //! is an automaton over those bits; it is determinized, and then run several bits at a time from a table.
 
 use super::corpus::Corpus;
-use super::windows::Agreement;
+use super::windows::{Agreement, Role};
 use super::{Block, Engine};
 use crate::base::{Groups, Numbering, Result};
 
@@ -20,6 +20,8 @@ pub struct Aligned {
     automaton: Option<Automaton>,
     /// For each string and each 64 symbols, one word for each bit of their codes.
     planes: Groups<u64>,
+    /// The same for a string as a column, where a symbol that matches nothing has a code that no row has.
+    column_planes: Groups<u64>,
     plane_count: usize,
     lengths: Vec<usize>,
 }
@@ -90,23 +92,31 @@ impl Agreement {
 impl Aligned {
     /// The core starts where the strings do, and may end anywhere.
     pub fn new(core: Agreement, corpus: &Corpus) -> Option<Self> {
-        if !core.live.iter().all(|&live| live) {
+        if core.roles.contains(&Role::Unread) {
             return None;
         }
-        let plane_count = corpus.alphabet.len().max(2).next_power_of_two().ilog2() as usize;
-        let word = |symbols: &[u32], bit: usize| {
-            symbols.iter().rev().fold(0, |word, code| word << 1 | u64::from(code >> bit & 1))
+        let spare = corpus.alphabet.len() as u32;
+        let code_count = corpus.alphabet.len() + usize::from(core.roles.contains(&Role::Unmatched));
+        let plane_count = code_count.max(2).next_power_of_two().ilog2() as usize;
+        let planes_of = |recode: &dyn Fn(u32) -> u32| {
+            let mut planes = Groups::default();
+            for string in corpus.codes.iter() {
+                let codes: Vec<u32> = string.iter().map(|&code| recode(code)).collect();
+                let word = |codes: &[u32], bit: usize| {
+                    codes.iter().rev().fold(0, |word, code| word << 1 | u64::from(code >> bit & 1))
+                };
+                planes.push(codes.chunks(64).flat_map(|codes| (0..plane_count).map(move |bit| word(codes, bit))));
+            }
+            planes
         };
-        let planes = corpus
-            .codes
-            .iter()
-            .map(|string| string.chunks(64).flat_map(|symbols| (0..plane_count).map(|bit| word(symbols, bit))))
-            .collect();
+        let planes = planes_of(&|code| code);
+        let column_planes = planes_of(&|code| if core.roles[code as usize] == Role::Unmatched { spare } else { code });
         let lengths: Vec<usize> = corpus.codes.iter().map(<[u32]>::len).collect();
         Some(Self {
             automaton: core.determinize(lengths.iter().copied().max().unwrap_or(0)),
             core,
             planes,
+            column_planes,
             plane_count,
             lengths,
         })
@@ -148,7 +158,8 @@ impl Aligned {
     /// Words with a bit set for each position at which the strings agree.
     #[inline(always)]
     fn agreement(&self, x: usize, y: usize) -> impl Iterator<Item = u64> {
-        let blocks = self.planes[x].chunks_exact(self.plane_count).zip(self.planes[y].chunks_exact(self.plane_count));
+        let blocks =
+            self.planes[x].chunks_exact(self.plane_count).zip(self.column_planes[y].chunks_exact(self.plane_count));
         blocks.map(|(x, y)| !x.iter().zip(y).fold(0, |different, (x, y)| different | x ^ y))
     }
 }

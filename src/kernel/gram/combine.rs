@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::corpus::Corpus;
 use super::plan::plan;
+use super::underflow::narrowed;
 use super::{Block, Data, Engine, Options};
 use crate::base::{Error, Result};
 use crate::kernel::subtrees::Subtrees;
@@ -123,11 +124,24 @@ impl Engine for SharedSubtrees {
 pub struct Pairs<W> {
     evaluator: Evaluator<W>,
     scales: Option<Vec<Wide>>,
+    /// Which values must fit `f64` with all their digits.
+    pub checked: Checked,
+}
+
+/// The entries for which underflow is an error.
+#[derive(Clone, Copy)]
+pub enum Checked {
+    /// None are checked, as for one term of a sum.
+    None,
+    /// Only K(x, x) is checked.
+    Diagonal,
+    /// Every entry is checked.
+    All,
 }
 
 impl<W: Weight> Pairs<W> {
     pub fn new(evaluator: Evaluator<W>) -> Self {
-        Self { evaluator, scales: None }
+        Self { evaluator, scales: None, checked: Checked::None }
     }
 
     /// Returns the operands whose K(x, x) is zero.
@@ -143,7 +157,7 @@ impl<W: Weight> Pairs<W> {
     }
 
     fn value(&self, row: usize, column: usize) -> Result<Wide> {
-        Ok(self.evaluator.value(row, column)?.to_number().to_wide())
+        Ok(self.evaluator.value(row, column)?.to_number().checked()?.to_wide())
     }
 }
 
@@ -152,7 +166,13 @@ impl<W: Weight> Engine for Pairs<W> {
         for (row, columns) in block.rows.clone().zip(std::iter::repeat(block.columns.clone())) {
             for (sum, column) in block.row(row).iter_mut().zip(columns) {
                 let norm = self.scales.as_ref().map_or(Wide::ONE, |scales| scales[row] * scales[column]);
-                *sum += if norm.is_zero() { 0.0 } else { scale * (self.value(row, column)? * norm).to_f64() };
+                let value = if norm.is_zero() { Wide::ZERO } else { self.value(row, column)? * norm };
+                let is_checked = match self.checked {
+                    Checked::None => false,
+                    Checked::Diagonal => row == column,
+                    Checked::All => true,
+                };
+                *sum += scale * if is_checked { narrowed(value)? } else { value.to_f64() };
             }
         }
         Ok(())

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::{Data, Options};
 use crate::base::Groups;
 use crate::kernel::Operand;
@@ -22,25 +24,47 @@ pub struct Corpus<'a> {
     pub collision: f64,
 }
 
+/// The code of each symbol seen so far.
+#[derive(Default)]
+struct Codes {
+    /// The codes of characters, by code point.
+    characters: Vec<u32>,
+    /// The codes of words, whose numbers are too sparse for a table.
+    words: FxHashMap<Symbol, u32>,
+}
+
+impl Codes {
+    /// This is the code of a symbol that has not been seen.
+    const NONE: u32 = u32::MAX;
+
+    /// Gives the place of a symbol's code.
+    #[inline]
+    fn place(&mut self, symbol: Symbol) -> &mut u32 {
+        let Some(character) = symbol.as_char() else { return self.words.entry(symbol).or_insert(Self::NONE) };
+        if character as usize >= self.characters.len() {
+            self.characters.resize(character as usize + 1, Self::NONE);
+        }
+        &mut self.characters[character as usize]
+    }
+}
+
 impl<'a> Corpus<'a> {
     pub fn new(data: &'a Data<Real>, symmetric: bool, options: Options) -> Self {
         let strings = data.operands.iter().map(|operand| operand.as_string().unwrap_or_default());
-        let largest =
-            strings.clone().map(|string| string.iter().max().map_or(0, |symbol| symbol.number())).max().unwrap_or(0);
-        // Codes are stored plus one, so that the untouched part of this table costs no memory.
-        let (mut known, mut alphabet, mut counts) =
-            (vec![0_u32; largest as usize + 1], Vec::new(), Vec::<usize>::new());
-        let mut codes = Groups::default();
+        let mut numbers = Codes::default();
+        let mut alphabet = Vec::new();
+        let mut counts: Vec<usize> = Vec::new();
+        let mut codes = Groups::with_capacity(strings.clone().map(<[Symbol]>::len).sum());
         for string in strings {
             codes.push(string.iter().map(|&symbol| {
-                let code = &mut known[symbol.number() as usize];
-                if *code == 0 {
+                let code = numbers.place(symbol);
+                if *code == Codes::NONE {
+                    *code = alphabet.len() as u32;
                     alphabet.push(symbol);
                     counts.push(0);
-                    *code = alphabet.len() as u32;
                 }
-                counts[*code as usize - 1] += 1;
-                *code - 1
+                counts[*code as usize] += 1;
+                *code
             }));
         }
         let collision = counts.iter().map(|&count| (count as f64 / codes.items().len() as f64).powi(2)).sum();

@@ -168,13 +168,13 @@ impl Gram {
         if height < ROWS_AT_ONCE { height.max(1) } else { height / ROWS_AT_ONCE * ROWS_AT_ONCE }
     }
 
-    /// Part of the matrix, row by row, on this thread.
+    /// Part of the matrix, row by row, on this thread. Tiny entries must be negligible if that is one of the pool.
     pub fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Vec<f64>, Error> {
         let mut values = vec![0.0; rows.len() * columns.len()];
         self.compute(&rows, columns.clone(), &mut values, columns.len()).map(|()| values)
     }
 
-    /// One row, on as many threads as its cost is worth.
+    /// One row, on as many threads as its cost is worth. Tiny entries must be negligible.
     pub fn row(&self, row: usize) -> Result<Vec<f64>, Error> {
         const WORTH_A_THREAD: f64 = 50_000.0;
         let threads = ((self.row_cost / WORTH_A_THREAD) as usize).clamp(1, rayon::current_num_threads());
@@ -202,11 +202,21 @@ impl Gram {
         limits::proceed()?;
         for row in operands {
             let values = block.row(row);
+            let mut corrections = Vec::new();
+            if let Some(recheck) = &self.recheck {
+                for (at, column) in columns.clone().enumerate() {
+                    let scales = self.scales.as_ref().map_or([1.0; 2], |scales| [scales[row], scales[column]]);
+                    corrections.extend(recheck.corrected(row, column, values[at], scales)?.map(|value| (at, value)));
+                }
+            }
             if let Some(scales) = &self.scales {
                 values
                     .iter_mut()
                     .zip(&scales[columns.clone()])
                     .for_each(|(value, scale)| *value = *value * (scale * scales[row]) + 0.0);
+            }
+            for (at, value) in corrections {
+                values[at] = value;
             }
             if self.unit_diagonal && columns.contains(&row) && values[row - columns.start] > 0.0 {
                 values[row - columns.start] = 1.0;

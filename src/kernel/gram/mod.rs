@@ -7,6 +7,7 @@ mod corpus;
 mod driver;
 mod explicit;
 mod frame;
+mod long;
 mod panel;
 mod plan;
 mod product;
@@ -17,30 +18,56 @@ mod spectra;
 mod steps;
 mod strategy;
 mod sweep;
+mod underflow;
 mod windows;
 
 use std::any::Any;
 use std::ops::Range;
 
+pub use long::Piece;
 pub use strategy::{Explanation, Strategy};
-pub(super) use windows::Window;
+pub(super) use windows::{Role, Window};
 
 use super::factors::terms;
 use super::{Evaluator, Kernel, KernelShape, Operand};
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, limits};
 use crate::weight::{Real, Weight, Wide};
-use combine::Pairs;
+use combine::{Checked, Pairs};
 use corpus::Corpus;
+use plan::Plan;
+use underflow::{Loss, Recheck};
 
 /// What to compute, beyond the kernel and the data.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     /// Divide K(x, y) by √(K(x, x) K(y, y)).
     pub normalize: bool,
-    /// Use this strategy for each term that it applies to, whatever it costs.
+    /// Use this strategy for each term that it applies to, whatever it costs. It must apply to some term.
     pub strategy: Option<Strategy>,
     /// Rows will be asked for one at a time, so that what is loaded for the columns serves only once.
     pub single_rows: bool,
+    /// What to do about entries that are too small for `f64`.
+    pub tiny_entries: TinyEntries,
+}
+
+/// What becomes of an entry that is not zero, but too small for `f64`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TinyEntries {
+    /// It is an error, since someone will read the entry.
+    #[default]
+    Refused,
+    /// It becomes zero, since it is only added to larger ones. A square matrix's diagonal must still fit.
+    Negligible,
+}
+
+impl Options {
+    /// Refuses a strategy that is asked for, where values are computed one pair at a time.
+    pub fn allow_pairs(self) -> Result<()> {
+        match self.strategy {
+            None | Some(Strategy::Pairs) => Ok(()),
+            Some(other) => Err(Error::UnfitStrategy(other.name())),
+        }
+    }
 }
 
 /// The operands of a matrix: its columns, then its rows unless they are the columns.
@@ -118,6 +145,8 @@ pub struct Gram {
     row_cost: f64,
     /// 1/√K(x, x) for each operand, if values are still to be normalized.
     scales: Option<Vec<f64>>,
+    /// The second opinion on tiny entries, if some may have underflowed.
+    recheck: Option<Recheck>,
     unit_diagonal: bool,
     /// Whether values are costs, so that infinity is the semiring's zero and no overflow.
     has_costs: bool,
@@ -132,8 +161,11 @@ impl Gram {
     /// The strategies that [`Self::new`] would choose, and their estimated cost.
     pub fn explain<W: Weight>(kernel: &Kernel<W>, data: &Data<W>, options: Options) -> Result<Explanation> {
         Ok(match floating(kernel, data) {
-            Some((kernel, data)) => plan::plan(kernel, &Corpus::new(data, kernel.is_symmetric(), options))?.explanation,
+            Some((kernel, data)) => {
+                checked_plan(kernel, &Corpus::new(data, kernel.is_symmetric(), options))?.explanation
+            }
             None => {
+                options.allow_pairs()?;
                 Explanation::general(data.cells(), &format!("in {}, through features where they are few", W::SEMIRING))
             }
         })
@@ -159,38 +191,54 @@ impl Gram {
             mirrored,
             row_cost: cost / data.rows.len().max(1) as f64,
             scales: None,
+            recheck: None,
             unit_diagonal: options.normalize && data.is_square(),
             has_costs,
             null_operands: Vec::new(),
         };
         if let Some((kernel, data)) = floating(kernel, data) {
             let corpus = Corpus::new(data, symmetric, options);
-            let plan = plan::plan(kernel, &corpus)?;
+            let plan = checked_plan(kernel, &corpus)?;
             let cheap = plan.is_order_free && plan.explanation.pairing < corpus.pairs() * driver::MIRROR_COST;
             let mut gram = gram((plan.build)(&corpus)?, plan.explanation.pairing, mirrored && !cheap);
             if !options.normalize || gram.prepare_norms(kernel, data)? {
+                gram.guard_against_underflow(kernel, data, options)?;
                 return Ok(gram);
             }
         }
+        options.allow_pairs()?;
         let mut pairs = Pairs::new(Evaluator::new(kernel, data.operands.clone(), data.cells())?);
+        pairs.checked = match options.tiny_entries {
+            TinyEntries::Refused => Checked::All,
+            TinyEntries::Negligible => Checked::Diagonal,
+        };
         let null_operands = if options.normalize { pairs.normalize(data.operands.len())? } else { Vec::new() };
         Ok(Self { null_operands, ..gram(Box::new(pairs), Explanation::general(data.cells(), "").pairing, mirrored) })
     }
 
+    /// Prepares to check the entries that must not underflow, or checks them at once if they are few.
+    fn guard_against_underflow(&mut self, kernel: &Kernel<Real>, data: &Data<Real>, options: Options) -> Result<()> {
+        if options.tiny_entries == TinyEntries::Refused {
+            self.recheck = Recheck::new(kernel, data, self.scales.as_deref())?;
+        } else if data.is_square() && !options.normalize {
+            let loss = Loss::of_kernel(kernel)?;
+            let worst = data.operands.iter().map(|operand| loss.share(operand)).fold(0.0, f64::max);
+            if Loss::may_underflow(worst, worst) {
+                let diagonal = self.engine.diagonal(data.operands.len())?;
+                let extreme = extreme_value(kernel, data, &diagonal)?;
+                if let Some(value) = extreme {
+                    return Err(if value.abs() < Wide::ONE { Error::Underflow } else { Error::Overflow });
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Returns false if some K(x, x) is beyond the range of `f64`, so that only wider numbers can normalize.
     fn prepare_norms(&mut self, kernel: &Kernel<Real>, data: &Data<Real>) -> Result<bool> {
-        use rayon::prelude::*;
         let diagonal = self.engine.diagonal(data.operands.len())?;
-        let doubtful = (0..diagonal.len()).filter(|&at| !SAFE.contains(&diagonal[at].abs()));
-        let doubtful: Vec<_> = doubtful.map(|at| data.operands[at].clone()).collect();
-        if !doubtful.is_empty() {
-            let (count, cells) = (doubtful.len(), doubtful.iter().map(|operand| (operand.size() + 1).pow(2)).sum());
-            let wide = Evaluator::new(kernel, doubtful, cells)?;
-            let is_extreme =
-                |at| wide.value(at, at).map(|value| !value.is_zero() && !SAFE.contains(&value.0.abs().to_f64()));
-            if (0..count).into_par_iter().map(is_extreme).try_reduce(|| false, |a, b| Ok(a || b))? {
-                return Ok(false);
-            }
+        if extreme_value(kernel, data, &diagonal)?.is_some() {
+            return Ok(false);
         }
         if diagonal.iter().any(|&value| SAFE.contains(&-value)) {
             return Err(Error::NegativeNorm);
@@ -207,14 +255,25 @@ impl Gram {
 
     /// 1/√K(x, x) for each operand, or zero where K(x, x) is.
     pub fn scales(kernel: &Kernel<Real>, operands: &[Operand<Real>]) -> Result<Vec<f64>> {
-        // The planner only counts pairs, and a diagonal costs about as much as this many columns.
-        let columns = operands[..operands.len().min(64)].to_vec();
-        let gram = Self::new(
-            kernel,
-            &Data::new(operands.to_vec(), Some(columns)),
-            Options { normalize: true, ..Options::default() },
-        )?;
-        Ok(gram.scales.ok_or(Error::Overflow)?.split_off(gram.rows.start))
+        let mut scales = Vec::new();
+        let mut others = Vec::new();
+        for operand in operands {
+            let scale = kernel.scale_of_long(operand)?;
+            if scale.is_none() {
+                others.push(operand.clone());
+            }
+            scales.push(scale);
+        }
+        let mut planned = Vec::new();
+        if !others.is_empty() {
+            // The planner only counts pairs, and a diagonal costs about as much as this many columns.
+            let columns = others[..others.len().min(64)].to_vec();
+            let options = Options { normalize: true, tiny_entries: TinyEntries::Negligible, ..Options::default() };
+            let gram = Self::new(kernel, &Data::new(others, Some(columns)), options)?;
+            planned = gram.scales.ok_or(Error::Overflow)?.split_off(gram.rows.start);
+        }
+        let mut planned = planned.into_iter();
+        Ok(scales.into_iter().filter_map(|scale| scale.or_else(|| planned.next())).collect())
     }
 
     /// Of a square matrix.
@@ -233,6 +292,32 @@ impl Gram {
             .diagonal(self.rows.end)
             .is_ok_and(|diagonal| diagonal[self.rows.clone()].iter().all(|&value| value == 0.0))
     }
+}
+
+/// Plans a matrix, and fails if the strategy that was asked for has no part in it.
+fn checked_plan(kernel: &Kernel<Real>, corpus: &Corpus) -> Result<Plan> {
+    let plan = plan::plan(kernel, corpus)?;
+    if !plan.is_forced {
+        corpus.options.allow_pairs()?;
+    }
+    Ok(plan)
+}
+
+/// Gives the first K(x, x) that is not zero, among those that a strategy did not find to be safe in `f64`.
+fn extreme_value(kernel: &Kernel<Real>, data: &Data<Real>, diagonal: &[f64]) -> Result<Option<Wide>> {
+    use rayon::prelude::*;
+    // A strategy that was told to stop leaves its values unfinished.
+    limits::proceed()?;
+    let doubtful = (0..diagonal.len()).filter(|&at| !SAFE.contains(&diagonal[at].abs()));
+    let doubtful: Vec<_> = doubtful.map(|at| data.operands[at].clone()).collect();
+    if doubtful.is_empty() {
+        return Ok(None);
+    }
+    let count = doubtful.len();
+    let cells = doubtful.iter().map(|operand| (operand.size() + 1).pow(2)).sum();
+    let wide = Evaluator::new(kernel, doubtful, cells)?;
+    let values = (0..count).into_par_iter().map(|at| Ok(wide.value(at, at)?.0)).collect::<Result<Vec<Wide>>>()?;
+    Ok(values.into_iter().find(|value| !value.is_zero()))
 }
 
 /// The same kernel and data, if they are in floating `real` and the strategies' `f64` can hold their terms.
@@ -257,21 +342,25 @@ fn has_mild_coefficients(kernel: &Kernel<Real>, outer: Wide) -> bool {
 }
 
 impl<W: Weight> Kernel<W> {
-    /// The matrix, row by row, by the planner's strategies; unless this is not floating `real`, the job is too small
-    /// to plan, or a value comes near the limits of `f64`.
-    pub fn planned_matrix(&self, data: &Data<W>) -> Option<Vec<f64>> {
+    /// Gives the matrix, row by row, by the planner's strategies. It gives `None` where the general evaluation should
+    /// be used: this is not floating `real`, the job is too small to plan, or it exceeds `f64` or a strategy's limits.
+    pub fn planned_matrix(&self, data: &Data<W>) -> Result<Option<Vec<f64>>> {
         const WORTH_PLANNING: usize = 50_000;
-        floating(self, data)
-            .filter(|_| data.cells() >= WORTH_PLANNING && self.machines().iter().all(|m| m.has_composition()))?;
+        let is_worthwhile = data.cells() >= WORTH_PLANNING && self.machines().iter().all(|m| m.has_composition());
+        if !is_worthwhile || floating(self, data).is_none() {
+            return Ok(None);
+        }
         let mut values = Vec::new();
         let keep = |strip: &[f64], _: &()| {
             values.extend_from_slice(strip);
             Ok::<_, Error>(())
         };
-        Gram::new(self, data, Options::default())
-            .and_then(|gram| gram.stream(0..data.shape().0, |_, _, _: &mut ()| {}, keep))
-            .ok()?;
-        let is_safe = |value: &f64| *value == 0.0 || (1e-150..SAFE.end).contains(&value.abs());
-        (values.iter().all(is_safe) && values.iter().any(|&value| value != 0.0)).then_some(values)
+        let outcome = Gram::new(self, data, Options::default())
+            .and_then(|gram| gram.stream(0..data.shape().0, |_, _, _: &mut ()| {}, keep));
+        match outcome {
+            Ok(()) => Ok(Some(values)),
+            Err(Error::Overflow | Error::Underflow | Error::TooLarge { .. }) => limits::proceed().map(|()| None),
+            Err(error) => Err(error),
+        }
     }
 }

@@ -12,7 +12,7 @@ use super::slide::Slide;
 use super::smoothed::{self, Smoothed};
 use super::steps::Steps;
 use super::strategy::COMPOSITION_COST;
-use super::windows::{Agreement, Window};
+use super::windows::{Agreement, Role, Window};
 use super::{Data, Engine, Explanation, Strategy, spectra};
 use crate::base::{Result, counted, deep};
 use crate::kernel::factors::{Factors, terms};
@@ -27,7 +27,8 @@ pub struct Plan {
     pub explanation: Explanation,
     /// Whether all sums are of whole numbers, so that K(x, y) and K(y, x) come out with the same bits.
     pub is_order_free: bool,
-    is_forced: bool,
+    /// Whether some term goes by the strategy that the options ask for.
+    pub is_forced: bool,
     pub build: Build,
 }
 
@@ -96,6 +97,9 @@ pub fn plan(kernel: &Kernel<Real>, corpus: &Corpus) -> Result<Plan> {
             Plan::of_parts(title, parts, |engines| Box::new(Hadamard(engines.into_iter().zip(powers).collect())))
         }
         KernelShape::BothWays(kernel, rewrite) => both_ways(kernel, rewrite, corpus)?,
+        KernelShape::SubsetTree(_) if corpus.options.strategy == Some(Strategy::Pairs) => {
+            pairs(kernel.clone(), None, corpus)
+        }
         KernelShape::SubsetTree(decay) => {
             let trees =
                 corpus.data.operands.iter().map(|operand| operand.tree().cloned()).collect::<Result<Vec<_>>>()?;
@@ -182,7 +186,7 @@ fn from_frame(frame: &Frame, corpus: &Corpus) -> Option<Plan> {
             let core = Agreement::new(&steps)?;
             let parts = Window::all_of(&core)?
                 .into_iter()
-                .map(|window| Some((Real::one(), from_window(window, &core.live, corpus)?)));
+                .map(|window| Some((Real::one(), from_window(window, &core.roles, corpus)?)));
             Some(Plan::sum(parts.collect::<Option<_>>()?))
         }
         [false, true] => {
@@ -195,20 +199,20 @@ fn from_frame(frame: &Frame, corpus: &Corpus) -> Option<Plan> {
     cheapest(special().into_iter().chain(program))
 }
 
-fn from_window(window: Window, live: &[bool], corpus: &Corpus) -> Option<Plan> {
+fn from_window(window: Window, roles: &[Role], corpus: &Corpus) -> Option<Plan> {
     let what = format!("windows of {} under {}", counted(window.length, "symbol"), counted(window.masks.len(), "mask"));
-    let slide = Slide::new(&window, live, corpus).map(|slide| {
+    let slide = Slide::new(&window, roles, corpus).map(|slide| {
         Plan::ready(Strategy::Slide, format!("{what}, slid along the diagonals"), slide.cost(corpus), corpus, slide)
     });
     let counting =
-        |strategy, how: &str, cost: Option<[f64; 2]>, engine: fn(&Window, &[bool], &Corpus) -> Box<dyn Engine>| {
-            let (window, live) = (window.clone(), live.to_vec());
+        |strategy, how: &str, cost: Option<[f64; 2]>, engine: fn(&Window, &[Role], &Corpus) -> Box<dyn Engine>| {
+            let (window, roles) = (window.clone(), roles.to_vec());
             Some(Plan::new(
                 strategy,
                 format!("{what}, {how}"),
                 cost?,
                 corpus,
-                Box::new(move |corpus| Ok(engine(&window, &live, corpus))),
+                Box::new(move |corpus| Ok(engine(&window, &roles, corpus))),
             ))
         };
     let spectra = counting(
@@ -217,13 +221,13 @@ fn from_window(window: Window, live: &[bool], corpus: &Corpus) -> Option<Plan> {
         spectra::cost(&window, corpus),
         spectra::engine,
     );
-    let smooth = |window: &Window, live: &[bool], corpus: &Corpus| {
-        Box::new(Smoothed::new(window, live, corpus)) as Box<dyn Engine>
+    let smooth = |window: &Window, roles: &[Role], corpus: &Corpus| {
+        Box::new(Smoothed::new(window, roles, corpus)) as Box<dyn Engine>
     };
     let smoothed = counting(
         Strategy::Smoothed,
         "as counts against smoothed counts",
-        smoothed::cost(&window, live, corpus),
+        smoothed::cost(&window, roles, corpus),
         smooth,
     );
     let best = cheapest([spectra, smoothed, slide].into_iter().flatten())?;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use fearless_simd::{Bytes as _, Simd, dispatch, prelude::*, u8x16, u8x64, u16x32, u32x16};
 
 use super::corpus::{Corpus, by_length};
-use super::windows::Window;
+use super::windows::{Role, Window};
 use super::{Block, Engine};
 use crate::base::{Groups, Result, limits, vector_level};
 
@@ -46,12 +46,12 @@ pub struct Slide {
     length: usize,
     planes: Vec<Plane>,
     renumbers: bool,
-    live: Vec<bool>,
+    roles: Vec<Role>,
     codes: Arc<Groups<u32>>,
 }
 
 impl Slide {
-    pub fn new(window: &Window, live: &[bool], corpus: &Corpus) -> Option<Self> {
+    pub fn new(window: &Window, roles: &[Role], corpus: &Corpus) -> Option<Self> {
         let fits = |count: usize| count <= OUTSIDE[0].into();
         let renumbers = !fits(corpus.alphabet.len());
         let applies = window.length > 0 && (!renumbers || corpus.codes.iter().all(|string| fits(string.len())));
@@ -72,7 +72,7 @@ impl Slide {
             let distinct = (0..values.len()).filter(|&at| values[at] != 0.0 && !values[..at].contains(&values[at]));
             distinct.for_each(|at| add(values[at], &|value| (value == values[at]).into()));
         }
-        Some(Self { length: window.length, planes, renumbers, live: live.to_vec(), codes: corpus.codes.clone() })
+        Some(Self { length: window.length, planes, renumbers, roles: roles.to_vec(), codes: corpus.codes.clone() })
     }
 
     pub fn cost(&self, corpus: &Corpus) -> [f64; 2] {
@@ -88,8 +88,10 @@ impl Slide {
         for (lane, string) in group.iter().map(|&at| &self.codes[at]).enumerate() {
             let mut run = 0;
             for ((symbols, limits), &code) in symbols[self.length..].iter_mut().zip(&mut limits).zip(string) {
-                run = if self.live[code as usize] { run + 1 } else { 0 };
-                (symbols.0[lane], limits.0[lane]) = (bytes[code as usize], 15 * u8::from(run >= self.length));
+                let role = self.roles[code as usize];
+                run = if role == Role::Unread { 0 } else { run + 1 };
+                symbols.0[lane] = if role == Role::Unmatched { OUTSIDE[1] } else { bytes[code as usize] };
+                limits.0[lane] = 15 * u8::from(run >= self.length);
             }
         }
         Packed { symbols, limits }
@@ -112,7 +114,7 @@ impl Slide {
         counts.resize(x.len() + width, Bytes([1_u8.wrapping_sub(plane.first); LANES]));
         let table = u8x64::block_splat(u8x16::load_array(simd, plane.table));
         let (mut totals, mut sums, mut room) = ([0; LANES], [u32x16::splat(simd, 0); 4], RUNS);
-        let mut valid = Window::valid_starts(self.length, x, &self.live);
+        let mut valid = Window::valid_starts(self.length, x, &self.roles);
         for (i, &entering) in x.iter().enumerate().take_while(|_| limits::proceed().is_ok()) {
             let leaving = u8x64::splat(simd, i.checked_sub(self.length).map_or(OUTSIDE[0], |at| bytes[x[at] as usize]));
             let (entering, counts) =
@@ -181,7 +183,7 @@ impl Engine for Slide {
     fn add(&self, scale: f64, block: &mut Block) -> Result<()> {
         let (first, mut counts) = (block.columns.start, Vec::new());
         let mut bytes: Vec<u8> =
-            (0..self.live.len()).map(|code| if self.renumbers { OUTSIDE[1] } else { code as u8 }).collect();
+            (0..self.roles.len()).map(|code| if self.renumbers { OUTSIDE[1] } else { code as u8 }).collect();
         for group in by_length(&self.codes, block.columns.clone()).rchunks(LANES) {
             let mut columns = self.pack(group, &bytes);
             for row in block.rows.clone() {

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 
 use super::corpus::Corpus;
 use super::panel::{Lane, Line, Panels, Part, values, values_mut};
-use super::spectra::{Starts, number};
-use super::windows::Window;
+use super::spectra::{Starts, number, void_unmatched};
+use super::windows::{Role, Window};
 use super::{Block, Engine};
 use crate::base::{Result, vector_level};
 use crate::kernel::features::Vectors;
@@ -17,8 +17,10 @@ use crate::kernel::features::Vectors;
 const MOST_BYTES: f64 = 6e8;
 
 /// Setting-up and pairing time, unless the panels would not fit in memory.
-pub fn cost(window: &Window, live: &[bool], corpus: &Corpus) -> Option<[f64; 2]> {
-    let distinct = (live.iter().filter(|&&live| live).count() as f64).powi(window.length as i32).min(corpus.size());
+pub fn cost(window: &Window, roles: &[Role], corpus: &Corpus) -> Option<[f64; 2]> {
+    let distinct = (roles.iter().filter(|&&role| role != Role::Unread).count() as f64)
+        .powi(window.length as i32)
+        .min(corpus.size());
     let panels = corpus.column_count().div_ceil(if window.is_whole() { f32::WIDTH } else { f64::WIDTH }) as f64;
     let line_cost = if distinct <= 2048.0 {
         1.6
@@ -46,21 +48,23 @@ pub struct Smoothed {
 
 struct Mask {
     coefficient: f64,
-    /// For each distinct window, a number below `bound` that it shares with those equal under the mask.
+    /// For each distinct window, a number below `bound` that it shares with those equal under the mask, or
+    /// `bound` itself if it is equal to none.
     numbers: Vec<u32>,
     bound: usize,
 }
 
 impl Smoothed {
-    pub fn new(window: &Window, live: &[bool], corpus: &Corpus) -> Self {
-        let starts = Starts::new(window.length, live, &corpus.codes);
+    pub fn new(window: &Window, roles: &[Role], corpus: &Corpus) -> Self {
+        let starts = Starts::new(window.length, roles, &corpus.codes);
         let whole_window = u128::MAX.checked_shr(u128::BITS - window.length as u32).unwrap_or(0);
         let (windows, distinct) = number(&starts.positions, whole_window, corpus);
         // A number that no window has stands for some other window, and keeps a count of zero.
         let mut examples = vec![starts.positions.first().copied().unwrap_or(0); distinct];
         windows.iter().zip(&starts.positions).for_each(|(&window, &start)| examples[window as usize] = start);
         let mask = |&(mask, coefficient): &(u128, f64)| {
-            let (numbers, bound) = number(&examples, mask, corpus);
+            let (mut numbers, bound) = number(&examples, mask, corpus);
+            void_unmatched(&mut numbers, bound, &examples, mask, roles, corpus);
             Mask { coefficient, numbers, bound }
         };
         let (masks, counts): (Vec<_>, _) =
@@ -99,10 +103,11 @@ fn smooth_panel<S: Simd, T: Lane>(simd: S, lines: &mut [Line], masks: &[Mask]) {
     bytemuck::fill_zeroes(lines);
     for mask in masks {
         masked.clear();
-        masked.resize(mask.bound, bytemuck::Zeroable::zeroed());
+        masked.resize(mask.bound + 1, bytemuck::Zeroable::zeroed());
         for (line, &number) in counts.iter().zip(&mask.numbers) {
             add_line::<S, T>(simd, &mut masked[number as usize], 1.0, line);
         }
+        masked[mask.bound] = bytemuck::Zeroable::zeroed();
         for (line, &number) in lines.iter_mut().zip(&mask.numbers) {
             add_line::<S, T>(simd, line, mask.coefficient, &masked[number as usize]);
         }
@@ -132,10 +137,11 @@ impl Engine for Smoothed {
     fn diagonal(&self, count: usize) -> Result<Vec<f64>> {
         let mut diagonal = vec![0.0; count];
         for mask in &self.masks {
-            let mut masked = vec![0.0; mask.bound];
+            let mut masked = vec![0.0; mask.bound + 1];
             for (sum, counts) in diagonal.iter_mut().zip(self.counts.iter()) {
                 let counts = counts.iter().map(|&(window, count)| (mask.numbers[window as usize] as usize, count));
                 counts.clone().for_each(|(number, count)| masked[number] += count);
+                masked[mask.bound] = 0.0;
                 *sum += mask.coefficient
                     * counts.map(|(number, _)| std::mem::take(&mut masked[number]).powi(2)).sum::<f64>();
             }

@@ -9,7 +9,7 @@ use super::Engine;
 use super::combine::Sum;
 use super::corpus::Corpus;
 use super::product::Product;
-use super::windows::Window;
+use super::windows::{Role, Window};
 use crate::base::Groups;
 use crate::kernel::features::Vectors;
 
@@ -33,10 +33,11 @@ pub fn cost(window: &Window, corpus: &Corpus) -> Option<[f64; 2]> {
     (held < crate::base::limits::FEATURE_VALUES.get() as f64).then_some([setup, pairing])
 }
 
-pub fn engine(window: &Window, live: &[bool], corpus: &Corpus) -> Box<dyn Engine> {
-    let starts = Starts::new(window.length, live, &corpus.codes);
+pub fn engine(window: &Window, roles: &[Role], corpus: &Corpus) -> Box<dyn Engine> {
+    let starts = Starts::new(window.length, roles, &corpus.codes);
     let term = |&(mask, coefficient): &(u128, f64)| {
-        let (features, count) = number(&starts.positions, mask, corpus);
+        let (mut features, count) = number(&starts.positions, mask, corpus);
+        void_unmatched(&mut features, count, &starts.positions, mask, roles, corpus);
         (coefficient, Box::new(Product::new(vec![starts.count(&features, count)], count, corpus)) as Box<dyn Engine>)
     };
     Box::new(Sum(window.masks.par_iter().map(term).collect()))
@@ -51,9 +52,9 @@ pub struct Starts {
 }
 
 impl Starts {
-    pub fn new(length: usize, live: &[bool], codes: &Groups<u32>) -> Self {
+    pub fn new(length: usize, roles: &[Role], codes: &Groups<u32>) -> Self {
         let (mut positions, mut ends, all_live) =
-            (Vec::with_capacity(codes.items().len()), Vec::new(), live.iter().all(|&live| live));
+            (Vec::with_capacity(codes.items().len()), Vec::new(), !roles.contains(&Role::Unread));
         for (at, string) in codes.iter().enumerate() {
             let first = codes.range(at).start as u32;
             if all_live {
@@ -61,7 +62,7 @@ impl Starts {
             } else {
                 positions.extend(
                     (first..)
-                        .zip(Window::valid_starts(length, string, live))
+                        .zip(Window::valid_starts(length, string, roles))
                         .filter(|(_, valid)| *valid)
                         .map(|(start, _)| start),
                 );
@@ -71,10 +72,13 @@ impl Starts {
         Self { positions, ends }
     }
 
-    /// How often each string has each feature, given the feature of each window.
+    /// How often each string has each feature, given the feature of each window. The number `feature_count` stands
+    /// for none.
     pub fn count(&self, features: &[u32], feature_count: usize) -> Vectors<f64> {
         let (mut vectors, mut counts, mut seen) =
-            (Vectors::with_capacity(features.len()), vec![0_u32; feature_count], Vec::new());
+            (Vectors::with_capacity(features.len()), vec![0_u32; feature_count + 1], Vec::new());
+        // This count is never zero, so it never looks like a new feature.
+        counts[feature_count] = 1;
         for (&start, &end) in std::iter::once(&0).chain(&self.ends).zip(&self.ends) {
             seen.resize(end - start, 0);
             let mut distinct = 0;
@@ -110,6 +114,21 @@ pub fn number(starts: &[u32], mask: u128, corpus: &Corpus) -> (Vec<u32>, usize) 
         bound = renumber(&mut keys);
     }
     (keys.into_iter().map(|key| key as u32).collect(), bound as usize)
+}
+
+/// Gives the number `void` to the windows that have a symbol which matches nothing at a position that the mask keeps.
+pub fn void_unmatched(numbers: &mut [u32], void: usize, starts: &[u32], mask: u128, roles: &[Role], corpus: &Corpus) {
+    if !roles.contains(&Role::Unmatched) {
+        return;
+    }
+    let codes = corpus.codes.items();
+    for offset in (0..u128::BITS as usize).filter(|offset| mask >> offset & 1 == 1) {
+        for (number, &start) in numbers.iter_mut().zip(starts) {
+            if roles[codes[start as usize + offset] as usize] == Role::Unmatched {
+                *number = void as u32;
+            }
+        }
+    }
 }
 
 fn renumber(keys: &mut [u64]) -> u64 {

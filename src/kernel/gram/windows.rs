@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use super::frame::Frame;
-use super::steps::{Step, Steps};
+use super::steps::{Step, Steps, uniform};
 use crate::base::{Groups, post_order};
 use crate::strings::StringMachine;
 use crate::symbol::Symbol;
@@ -18,14 +18,28 @@ const MOST_WORK: usize = 4_000_000;
 /// Masks are words of this many bits.
 pub const LONGEST_WINDOW: usize = u128::BITS as usize;
 
+/// A sum of masks may lose this factor of its precision where their coefficients cancel.
+const MOST_CANCELLATION: f64 = 1e4;
+
+/// What a core does with a symbol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// No path reads it.
+    Unread,
+    /// It counts as different from every symbol, itself included.
+    Unmatched,
+    /// It counts as equal to itself.
+    Compared,
+}
+
 /// A weighted automaton over the two letters "equal" and "different".
 pub struct Agreement {
     pub initial: Vec<f64>,
     pub finals: Vec<f64>,
     /// For each state: a next state, its weight for any pair, and what an equal pair adds to that.
     pub steps: Groups<(usize, f64, f64)>,
-    /// For each symbol of the alphabet, whether the core can read it at all.
-    pub live: Vec<bool>,
+    /// For each symbol of the alphabet, what the core does with it.
+    pub roles: Vec<Role>,
 }
 
 impl Agreement {
@@ -84,24 +98,49 @@ impl Agreement {
             tables.values().any(involves)
         };
         let live: Vec<usize> = (0..classes).filter(|&class| is_read(class)).collect();
-        let mut weighed = Vec::new();
-        for (&(source, to), [pair, equal]) in &tables {
+        let mut different_weights = Vec::new();
+        for [pair, _] in tables.values() {
             let different = live
                 .iter()
                 .flat_map(|&x| live.iter().map(move |&y| (x, y)))
                 .filter(|&(x, y)| x != y || steps.class_sizes[x] > 1);
-            let any = super::steps::uniform(&different.map(|(x, y)| pair[x * classes + y]).collect::<Vec<_>>())?;
-            let same =
-                super::steps::uniform(&live.iter().map(|&x| pair[x * classes + x] + equal[x]).collect::<Vec<_>>())?;
+            different_weights.push(uniform(&different.map(|(x, y)| pair[x * classes + y]).collect::<Vec<_>>())?);
+        }
+        let against_itself = |[pair, equal]: &[Vec<f64>; 2], class: usize| pair[class * classes + class] + equal[class];
+        let mut class_roles = vec![Role::Unread; classes];
+        for &class in &live {
+            let mut weights = tables.values().zip(&different_weights);
+            let is_unmatched = weights.all(|(table, &any)| against_itself(table, class) == any);
+            class_roles[class] = if is_unmatched { Role::Unmatched } else { Role::Compared };
+        }
+        let mut weighed = Vec::new();
+        for ((&(source, to), table), &any) in tables.iter().zip(&different_weights) {
+            let compared = (0..classes).filter(|&class| class_roles[class] == Role::Compared);
+            let weights: Vec<f64> = compared.map(|class| against_itself(table, class)).collect();
+            let same = if weights.is_empty() { any } else { uniform(&weights)? };
+            // The weight of an equal pair is kept as a difference, which loses it if it is much the smaller.
+            if (any + (same - any) - same).abs() > same.abs() * 1e-14 {
+                return None;
+            }
             weighed.push((source, (to, any, same - any)));
         }
-        let live = steps.classes.iter().map(|&class| live.binary_search(&(class as usize)).is_ok()).collect();
         Some(Self {
             initial: steps.initial.clone(),
             finals,
             steps: Groups::collect(states, weighed.iter().copied()),
-            live,
+            roles: steps.classes.iter().map(|&class| class_roles[class as usize]).collect(),
         })
+    }
+
+    /// The greatest factor by which the two parts of an equal pair's weight exceed their sum, where that is not zero.
+    fn cancellation(&self) -> f64 {
+        let mut worst: f64 = 1.0;
+        for &(_, any, more) in self.steps.items() {
+            if any + more != 0.0 {
+                worst = worst.max((any.abs() + more.abs()) / (any + more).abs());
+            }
+        }
+        worst
     }
 }
 
@@ -113,14 +152,15 @@ pub struct Window {
 }
 
 impl Window {
-    /// The parts of a kernel on strings over an alphabet, if it compares windows anywhere, and the symbols that it reads.
-    pub fn of_kernel(kernel: &StringMachine<Real>, alphabet: &[Symbol]) -> Option<(Vec<Self>, Vec<bool>)> {
+    /// The parts of a kernel on strings over an alphabet, if it compares windows anywhere, and each symbol's role.
+    pub fn of_kernel(kernel: &StringMachine<Real>, alphabet: &[Symbol]) -> Option<(Vec<Self>, Vec<Role>)> {
         let frame = Frame::of(kernel, alphabet).filter(|frame| frame.skips == [true; 2])?;
         let core = Agreement::new(&Steps::new(&frame.core, alphabet)?)?;
-        Some((Self::all_of(&core)?, core.live))
+        Some((Self::all_of(&core)?, core.roles))
     }
 
-    /// The parts of a core that may start and end anywhere, unless it has a cycle or too many masks.
+    /// The parts of a core that may start and end anywhere, unless it has a cycle or too many masks, or the masks
+    /// would cancel so far that a small value is lost.
     pub fn all_of(core: &Agreement) -> Option<Vec<Self>> {
         // Each state and mask has a coefficient, and the sum of the magnitudes that went into it.
         let starts = core.initial.iter().enumerate().filter(|(_, weight)| **weight != 0.0);
@@ -152,6 +192,12 @@ impl Window {
             };
             let masks: Vec<_> =
                 masks.into_iter().filter(|&(_, sums)| is_real(sums)).map(|(mask, [value, _])| (mask, value)).collect();
+            let is_exact = masks.iter().all(|(_, value)| value.fract() == 0.0 && value.abs() < 9e15);
+            let is_whole_core =
+                core.steps.items().iter().all(|(_, any, more)| any.fract() == 0.0 && more.fract() == 0.0);
+            if !(is_exact && is_whole_core) && core.cancellation().powi(length as i32) > MOST_CANCELLATION {
+                return None;
+            }
             windows.extend((!masks.is_empty()).then_some(Self { length, masks }));
             if next.is_empty() {
                 return Some(windows);
@@ -186,10 +232,10 @@ impl Window {
         self.masks.iter().all(|(_, coefficient)| coefficient.fract() == 0.0)
     }
 
-    /// For each start in a string, whether the window from there lies inside it and has only live symbols.
-    pub fn valid_starts(length: usize, string: &[u32], live: &[bool]) -> impl Iterator<Item = bool> {
+    /// For each start in a string, whether the window from there lies inside it and has no unread symbol.
+    pub fn valid_starts(length: usize, string: &[u32], roles: &[Role]) -> impl Iterator<Item = bool> {
         let runs = string.iter().scan(0, |run, &code| {
-            *run = if live[code as usize] { *run + 1 } else { 0 };
+            *run = if roles[code as usize] == Role::Unread { 0 } else { *run + 1 };
             Some(*run)
         });
         std::iter::once(0).chain(runs).skip(length).map(move |run| run >= length)

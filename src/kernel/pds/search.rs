@@ -47,12 +47,14 @@ fn short_strings<W: Weight>(kernel: &Kernel<W>) -> (Vec<Vec<Operand<W>>>, String
     for (_, term) in kernel.machines().into_iter().flat_map(terms) {
         own.extend(shortest_pairs(&term).into_iter().flatten());
     }
-    own.sort_by_key(Vec::len);
+    own.sort_by_cached_key(|string| (string.len(), string.iter().map(|symbol| symbol.name()).collect::<Vec<_>>()));
     let mut seen = BTreeSet::new();
     own.retain(|string| seen.insert(string.clone()));
     own.truncate(4 * OWN_PATHS);
 
     let named: BTreeSet<Symbol> = kernel.machines().into_iter().flat_map(named_symbols).collect();
+    let mut named = Vec::from_iter(named);
+    named.sort_by_cached_key(|symbol| symbol.name());
     let unseen = Class::any().difference(&Class::of_symbols(named.iter().copied())).examples(UNSEEN_SYMBOLS);
     let alphabet: Vec<Symbol> = named.iter().copied().take(NAMED_SYMBOLS).chain(unseen).collect();
     let mut short: Vec<Vec<Symbol>> = vec![Vec::new()];

@@ -1,18 +1,57 @@
 //! Decision values, batch by batch: from the folded model where that is faster, and else from the support vectors.
+//! A very long record is taken in pieces, where the kernel allows that.
 
 use std::cell::LazyCell;
 
 use super::Svm;
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, limits};
 use crate::kernel::Operand;
 use crate::kernel::fold::{Folded, Purpose, Sums};
-use crate::kernel::gram::{Data, Gram, Options};
+use crate::kernel::gram::{Data, Gram, Options, Piece, TinyEntries};
 use crate::weight::Real;
 
+/// This many pieces of a long record are held at once.
+const PIECES_AT_ONCE: usize = 64;
+
+/// A model made ready for records.
 pub struct Predictor<'a> {
+    /// The model.
     svm: &'a Svm,
+    /// Its decisions, without their biases.
     sums: Sums,
+    /// The same sums as weights of features, if that is faster.
     folded: Option<Folded>,
+}
+
+/// What the model makes of some records, before the biases.
+#[derive(Default)]
+struct Scores {
+    /// The values of each record in turn.
+    values: Vec<f64>,
+    /// Under normalizing, the records whose K(x, x) is zero.
+    nulls: Vec<usize>,
+}
+
+impl Scores {
+    /// Adds the scores of later records, each of which has `width` values.
+    fn append(&mut self, later: Self, width: usize) {
+        let first = self.values.len() / width;
+        self.nulls.extend(later.nulls.iter().map(|at| first + at));
+        self.values.extend(later.values);
+    }
+
+    /// Multiplies the values of each record by its scale.
+    fn scaled(mut values: Vec<f64>, scales: &[f64], width: usize) -> Result<Self> {
+        for (values, scale) in values.chunks_mut(width).zip(scales) {
+            for value in values {
+                *value *= scale;
+            }
+        }
+        if !values.iter().all(|value| value.is_finite()) {
+            return Err(Error::Overflow);
+        }
+        Ok(Self { values, nulls: (0..scales.len()).filter(|&at| scales[at] == 0.0).collect() })
+    }
 }
 
 impl<'a> Predictor<'a> {
@@ -20,50 +59,97 @@ impl<'a> Predictor<'a> {
     pub fn new(svm: &'a Svm, may_fold: bool) -> Self {
         let sums = svm.decision_sums();
         let unfolded = LazyCell::new(|| {
-            let (data, count) = (Data::new(svm.support.clone(), Some(svm.support.clone())), svm.support.len() as f64);
-            Gram::explain(&svm.kernel, &data, Options::default()).map_or(0.0, |explanation| explanation.cost() / count)
-                + sums.coefficients.items().len() as f64
+            let data = Data::new(svm.support.clone(), Some(svm.support.clone()));
+            let cost = Gram::explain(&svm.kernel, &data, Options::default()).map_or(0.0, |plan| plan.cost());
+            cost / svm.support.len() as f64 + sums.coefficients.items().len() as f64
         });
-        let folded = (may_fold && !svm.support.is_empty())
-            .then(|| svm.fold(&sums, Purpose::Speed(&|| *unfolded)).ok())
-            .flatten();
+        let mut folded = None;
+        if may_fold && !svm.support.is_empty() {
+            folded = svm.fold(&sums, Purpose::Speed(&|| *unfolded)).ok();
+        }
         Self { svm, sums, folded }
     }
 
+    /// Whether records are scored without the support vectors.
     pub fn is_folded(&self) -> bool {
         self.folded.is_some()
     }
 
-    /// The values of each operand in turn and, under normalizing, the operands whose K(x, x) is zero.
+    /// Gives the values of each operand in turn and, under normalizing, the operands whose K(x, x) is zero.
     pub fn decide(&mut self, operands: Vec<Operand<Real>>) -> Result<(Vec<f64>, Vec<usize>)> {
-        let by_fold = |folded: &mut Folded| {
-            let (mut values, scales) = (folded.sums(&operands)?, self.svm.scales(&operands)?);
-            values
-                .chunks_mut(self.sums.count)
-                .zip(&scales)
-                .for_each(|(values, scale)| values.iter_mut().for_each(|value| *value *= scale));
-            let nulls = (0..scales.len()).filter(|&at| scales[at] == 0.0).collect();
-            if values.iter().all(|value| value.is_finite()) { Ok((values, nulls)) } else { Err(Error::Overflow) }
-        };
-        let (mut values, nulls) = match self.folded.as_mut().map(by_fold) {
-            Some(Ok(found)) => found,
-            _ => self.by_support(operands)?,
-        };
-        values.iter_mut().zip(self.svm.decisions.iter().cycle()).for_each(|(value, decision)| *value += decision.bias);
-        Ok((values, nulls))
+        let width = self.sums.count;
+        let mut scores = Scores::default();
+        let mut waiting = Vec::new();
+        for operand in operands {
+            match self.svm.kernel.pieces(&operand, &self.svm.support)? {
+                Some(pieces) => {
+                    scores.append(self.of_wholes(std::mem::take(&mut waiting))?, width);
+                    scores.append(self.of_pieces(operand, &pieces)?, width);
+                }
+                None => waiting.push(operand),
+            }
+        }
+        scores.append(self.of_wholes(waiting)?, width);
+        for (value, decision) in scores.values.iter_mut().zip(self.svm.decisions.iter().cycle()) {
+            *value += decision.bias;
+        }
+        Ok((scores.values, scores.nulls))
     }
 
-    fn by_support(&self, operands: Vec<Operand<Real>>) -> Result<(Vec<f64>, Vec<usize>)> {
-        let (height, width, sums) = (operands.len(), self.svm.support.len(), &self.sums);
-        if width == 0 {
-            return Ok((vec![0.0; height * sums.count], Vec::new()));
+    /// The support vectors can do whatever the fold cannot, and they meet any real fault again.
+    fn of_wholes(&mut self, operands: Vec<Operand<Real>>) -> Result<Scores> {
+        if operands.is_empty() {
+            return Ok(Scores::default());
         }
-        let options = Options { normalize: self.svm.normalize, ..Options::default() };
+        if let Some(folded) = &mut self.folded
+            && let Ok(values) = folded.sums(&operands)
+            && let Ok(scales) = self.svm.scales(&operands)
+            && let Ok(scores) = Scores::scaled(values, &scales, self.sums.count)
+        {
+            return Ok(scores);
+        }
+        limits::proceed()?;
+        self.by_support(operands, &self.sums, Options { normalize: self.svm.normalize, ..Options::default() })
+    }
+
+    /// Scores one long string. Its pieces are summed before it is normalized as a whole.
+    fn of_pieces(&mut self, operand: Operand<Real>, pieces: &[Piece]) -> Result<Scores> {
+        let string = operand.as_string().unwrap_or_default();
+        let support_scales = self.svm.scales(&self.svm.support)?;
+        let sums = self.sums.scaled(|at| support_scales[at]);
+        let mut totals = vec![0.0; sums.count];
+        for pieces in pieces.chunks(PIECES_AT_ONCE) {
+            limits::proceed()?;
+            let parts: Vec<_> =
+                pieces.iter().map(|piece| Operand::String(string[piece.range.clone()].into())).collect();
+            let values = match self.folded.as_mut().map(|folded| folded.sums(&parts)) {
+                Some(Ok(values)) => values,
+                Some(Err(_)) | None => self.by_support(parts, &sums, Options::default())?.values,
+            };
+            for (piece, values) in pieces.iter().zip(values.chunks(sums.count)) {
+                for (total, value) in totals.iter_mut().zip(values) {
+                    *total += piece.sign * value;
+                }
+            }
+        }
+        Scores::scaled(totals, &self.svm.scales(std::slice::from_ref(&operand))?, sums.count)
+    }
+
+    /// Computes the sums from the matrix of the operands against the support vectors.
+    fn by_support(&self, operands: Vec<Operand<Real>>, sums: &Sums, options: Options) -> Result<Scores> {
+        let height = operands.len();
+        let width = self.svm.support.len();
+        if width == 0 {
+            return Ok(Scores { values: vec![0.0; height * sums.count], nulls: Vec::new() });
+        }
+        let options = Options { tiny_entries: TinyEntries::Negligible, ..options };
         let gram = Gram::new(&self.svm.kernel, &Data::new(operands, Some(self.svm.support.clone())), options)?;
         let encode = |_, strip: &[f64], totals: &mut Vec<f64>| {
             *totals = vec![0.0; strip.len() / width * sums.count];
             for (row, totals) in strip.chunks(width).zip(totals.chunks_mut(sums.count)) {
-                row.iter().enumerate().for_each(|(vector, &value)| sums.add(vector, value, totals));
+                for (vector, &value) in row.iter().enumerate() {
+                    sums.add(vector, value, totals);
+                }
             }
         };
         let mut values = Vec::new();
@@ -71,6 +157,6 @@ impl<'a> Predictor<'a> {
             values.extend_from_slice(totals);
             Ok::<_, Error>(())
         })?;
-        Ok((values, gram.null_operands.iter().filter_map(|at| at.checked_sub(width)).collect()))
+        Ok(Scores { values, nulls: gram.null_operands.iter().filter_map(|at| at.checked_sub(width)).collect() })
     }
 }

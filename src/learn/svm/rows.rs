@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::base::{Error, Result};
-use crate::kernel::gram::{Data, Gram, Options};
+use crate::kernel::gram::{Data, Gram, Options, TinyEntries};
 use crate::kernel::{Kernel, Operand};
 use crate::weight::Real;
 
@@ -37,6 +37,12 @@ fn narrowed(values: &[f64]) -> Result<Row> {
     if row.iter().fold(true, |all, value| all & value.is_finite()) { Ok(row) } else { Err(Error::SolverRange) }
 }
 
+/// Refuses a K(x, x) so small that the entries which matter beside it would underflow in single precision.
+fn check_own_value(value: f64) -> Result<()> {
+    let least = f64::from(f32::MIN_POSITIVE / f32::EPSILON);
+    if value != 0.0 && value.abs() < least { Err(Error::SolverRange) } else { Ok(()) }
+}
+
 impl Rows {
     /// `advance` is told how many more rows of a whole matrix are done.
     pub fn new(
@@ -48,15 +54,20 @@ impl Rows {
     ) -> Result<Self> {
         let (count, data) = (operands.len(), Data::new(operands.to_vec(), None));
         let capacity = (bytes / size_of::<f32>() / count).max(2);
-        let gram =
-            Gram::new(kernel, &data, Options { normalize, single_rows: capacity < count, ..Options::default() })?;
+        let options =
+            Options { normalize, single_rows: capacity < count, tiny_entries: TinyEntries::Negligible, strategy: None };
+        let gram = Gram::new(kernel, &data, options)?;
         let (diagonal, store) = if capacity < count {
             let cache = Cache { rows: vec![None; count], by_time: BTreeMap::new(), capacity };
-            (gram.diagonal()?, Store::Cached(gram, cache.into()))
+            let diagonal = gram.diagonal()?;
+            diagonal.iter().try_for_each(|&own| check_own_value(own))?;
+            (diagonal, Store::Cached(gram, cache.into()))
         } else {
             let mut rows: Vec<Row> = Vec::new();
-            let encode =
-                |_, values: &[f64], strip: &mut Vec<Result<Row>>| *strip = values.chunks(count).map(narrowed).collect();
+            let encode = |first: usize, values: &[f64], strip: &mut Vec<Result<Row>>| {
+                let row = |(at, row): (usize, &[f64])| check_own_value(row[at]).and_then(|()| narrowed(row));
+                *strip = (first..).zip(values.chunks(count)).map(row).collect();
+            };
             gram.stream(0..count, encode, |_, strip| {
                 advance(strip.len());
                 strip.iter().try_for_each(|row| row.clone().map(|row| rows.push(row)))

@@ -1,0 +1,143 @@
+//! A kernel over a named alphabet, in which any other symbol matches nothing.
+//!
+//! The result is the kernel's value if each unknown symbol were one that the kernel has never heard of and that occurs
+//! nowhere else. So a transition that takes any symbol, to skip it or to fill a gap, still takes it; one that names it
+//! does not; and none copies it from one string to the other. Only labels change, and `T ∘ D ∘ T⁻¹` keeps that form,
+//! so the planner and the proofs of definiteness find what they found before.
+
+use super::factors::Sandwich;
+use super::{Kernel, KernelShape};
+use crate::base::{Error, Result, deep};
+use crate::strings::{Shape, StringMachine, Transducer, Transition};
+use crate::symbol::{Class, Label, Symbol};
+use crate::weight::Weight;
+
+/// What an unknown symbol of each string becomes inside a cascade. The names hold spaces, so no data has them.
+const STAND_INS: [&str; 2] = ["⟨ ? ⟩", "⟨ ?? ⟩"];
+
+impl<W: Weight> Kernel<W> {
+    /// The same kernel, except that a symbol outside the alphabet matches nothing, not even itself.
+    pub fn over(&self, alphabet: &Class) -> Result<Self> {
+        let inner = |kernel: &Self| deep(|| kernel.over(alphabet));
+        Self::new(match self.shape() {
+            KernelShape::Rational(machine) => KernelShape::Rational(machine_over(machine, alphabet)?),
+            KernelShape::Sum(terms) => {
+                KernelShape::Sum(terms.iter().map(|(c, term)| Ok((c.clone(), inner(term)?))).collect::<Result<_>>()?)
+            }
+            KernelShape::Hadamard(factors) => KernelShape::Hadamard(
+                factors.iter().map(|(factor, power)| Ok((inner(factor)?, *power))).collect::<Result<_>>()?,
+            ),
+            KernelShape::BothWays(kernel, rewrite) => KernelShape::BothWays(inner(kernel)?, rewrite.clone()),
+            KernelShape::SubsetTree(_) => {
+                return Err(Error::WrongKind { operation: "an alphabet", operand: "a tree kernel".into() });
+            }
+        })
+    }
+}
+
+/// The symbols of an acceptor, unless it has a string of another length than one.
+pub fn alphabet_of<W: Weight>(acceptor: &Transducer<W>) -> Result<Option<Class>> {
+    let support = acceptor.support(crate::strings::Side::Input)?;
+    let mut alphabet = Class::default();
+    let mut symbols = Vec::new();
+    for &(start, _) in support.initial() {
+        if support.is_final(start) {
+            return Ok(None);
+        }
+        for transition in support.transitions(start) {
+            if !support.transitions(transition.next).is_empty() {
+                return Ok(None);
+            }
+            symbols.extend(transition.input.symbol());
+            if let Some(class) = transition.input.class() {
+                alphabet = alphabet.union(class);
+            }
+        }
+    }
+    Ok(Some(alphabet.union(&Class::of_symbols(symbols))))
+}
+
+/// Restricts both sides of a machine.
+fn machine_over<W: Weight>(machine: &StringMachine<W>, alphabet: &Class) -> Result<StringMachine<W>> {
+    let is_part = |part: &StringMachine<W>| matches!(part.shape(), Shape::Leaf(_) | Shape::Compose(..));
+    // A power repeats one part, whose copies should stay one.
+    let mut done = rustc_hash::FxHashMap::<usize, StringMachine<W>>::default();
+    machine.replace(&is_part, &mut |part| {
+        if let Some(known) = done.get(&part.identity()) {
+            return Ok(known.clone());
+        }
+        let restricted = match part.factors() {
+            Some((left, right)) => cascade_over(part, [left, right], alphabet)?,
+            None => {
+                let reading = reading_over(&*part.build()?, alphabet, None);
+                reading_over(&reading.inverse(), alphabet, None).inverse().into()
+            }
+        };
+        done.insert(part.identity(), restricted.clone());
+        Ok(restricted)
+    })
+}
+
+/// Restricts the two ends of a composition, which is also given as its two factors.
+fn cascade_over<W: Weight>(
+    cascade: &StringMachine<W>,
+    [left, right]: [StringMachine<W>; 2],
+    alphabet: &Class,
+) -> Result<StringMachine<W>> {
+    let end = |machine: &StringMachine<W>, stand_in: Option<Symbol>| {
+        Ok::<_, Error>(StringMachine::from(reading_over(&*machine.build()?, alphabet, stand_in)))
+    };
+    let [first, second] = STAND_INS.map(Symbol::named);
+    let Some(Sandwich { coefficient, outer, middle }) = Sandwich::of(cascade) else {
+        return Ok(end(&left, Some(first))?.compose(&end(&right.inverse(), Some(second))?.inverse()));
+    };
+    let restricted = match middle {
+        // This middle may pair symbols that differ, so it is the one to decide what an unknown symbol is worth.
+        Some(middle) if !middle.is_acceptor()? => {
+            let known = Class::any().difference(&Class::of_symbols([first]));
+            let outer = end(&outer, Some(first))?;
+            outer.compose(&deep(|| machine_over(&middle, &known))?).compose(&outer.inverse())
+        }
+        Some(diagonal) => {
+            let outer = end(&outer, None)?;
+            outer.compose(&diagonal).compose(&outer.inverse())
+        }
+        None => {
+            let outer = end(&outer, None)?;
+            outer.compose(&outer.inverse())
+        }
+    };
+    Ok(if coefficient == W::one() { restricted } else { restricted.scale(coefficient) })
+}
+
+/// Restricts the input side of a transducer. Where it would copy an unknown symbol it writes the stand-in, or has no
+/// path if there is none.
+fn reading_over<W: Weight>(transducer: &Transducer<W>, alphabet: &Class, stand_in: Option<Symbol>) -> Transducer<W> {
+    let unknown = Class::any().difference(alphabet);
+    let mut builder = transducer.skeleton();
+    for (state, transition) in transducer.edges() {
+        let mut add = |input: Option<Label>, output: Label| {
+            if let Some(input) = input {
+                builder.add(state, Transition::new(input, output, transition.weight.clone(), transition.next));
+            }
+        };
+        let Some(class) = transition.input.class() else {
+            if transition.input.symbol().is_none_or(|symbol| alphabet.contains(symbol)) {
+                add(Some(transition.input), transition.output);
+            }
+            continue;
+        };
+        let known = class.intersection(alphabet);
+        if !class.is_open() {
+            add(Label::of_class(known), transition.output);
+        } else if transition.output != Label::COPY {
+            add(Label::of_class(known.union(&unknown)), transition.output);
+        } else {
+            add(Label::of_class(known), Label::COPY);
+            if let Some(stand_in) = stand_in {
+                add(Label::of_class(unknown.clone()), stand_in.into());
+            }
+        }
+    }
+    builder.finish().trim()
+}
