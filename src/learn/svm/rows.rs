@@ -22,7 +22,7 @@ pub struct Rows {
 
 enum Store {
     Whole(Vec<Row>),
-    Cached(Gram, Mutex<Cache>),
+    Cached(Box<Gram>, Mutex<Cache>),
 }
 
 struct Cache {
@@ -61,7 +61,7 @@ impl Rows {
             let cache = Cache { rows: vec![None; count], by_time: BTreeMap::new(), capacity };
             let diagonal = gram.diagonal()?;
             diagonal.iter().try_for_each(|&own| check_own_value(own))?;
-            (diagonal, Store::Cached(gram, cache.into()))
+            (diagonal, Store::Cached(gram.into(), cache.into()))
         } else {
             let mut rows: Vec<Row> = Vec::new();
             let encode = |first: usize, values: &[f64], strip: &mut Vec<Result<Row>>| {
