@@ -61,19 +61,12 @@ impl Arguments {
 
 /// Returns the format that an output's name asks for, or stops if we cannot write it.
 pub fn format_of(path: &Path) -> MachineFormat {
-    let format = MachineFormat::of(path).filter(|format| format.is_writable() && !file::is_gzipped(path));
-    format.unwrap_or_else(|| {
-        usage_error(format!(
-            "cannot write {}: the extension must be one of {}",
-            path.display(),
-            MachineFormat::names(MachineFormat::is_writable)
-        ))
-    })
+    MachineFormat::for_output(path).unwrap_or_else(|fault| usage_error(fault.message))
 }
 
 /// Stops unless the name is that of a model.
 pub fn require_model(path: &Path) {
-    if MachineFormat::of(path) != Some(MachineFormat::Model) || file::is_gzipped(path) {
+    if MachineFormat::for_output(path).ok() != Some(MachineFormat::Model) {
         usage_error(format!("cannot write {}: the extension must be .wfm", path.display()));
     }
 }

@@ -51,7 +51,7 @@ pub struct Arguments {
     /// Print the strategy and its estimated cost, and compute nothing
     #[arg(long)]
     explain: bool,
-    /// Use this strategy wherever it applies, whatever its cost
+    /// Use this strategy wherever it applies, whatever its cost; an error if it applies nowhere
     #[arg(long, value_name = "NAME", value_parser = one_of(Strategy::ALL, Strategy::name))]
     strategy: Option<Strategy>,
     #[command(flatten)]
@@ -142,6 +142,7 @@ fn compute<W: Weight>(
     let mut sink = context.sink(arguments.output.as_deref())?;
     match format {
         MatrixFormat::Separated(separator) if W::SEMIRING.is_exact() && !arguments.normalize => {
+            options.allow_pairs()?;
             write_fractions(&kernel, data, rows, separator, &mut sink)?
         }
         _ => {

@@ -44,7 +44,7 @@ impl Context<'_> {
     pub fn value(&mut self, spec: &Spec) -> Result<Value> {
         let mode = self.interpreter.mode;
         let last = match spec.path() {
-            Some(path) if format::is_binary_machine(path) || MachineFormat::of(path).is_some() => {
+            Some(path) if format::holds_machine(path) => {
                 if spec.name.is_some() {
                     usage_error(format!(
                         "--name picks a definition of a script, but {} holds one machine",

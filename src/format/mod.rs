@@ -62,7 +62,7 @@ pub enum MachineFormat {
 }
 
 /// Each extension names a format.
-const EXTENSIONS: [(&str, MachineFormat); 11] = [
+const EXTENSIONS: [(&str, MachineFormat); 13] = [
     ("wfm", MachineFormat::Model),
     ("fst", MachineFormat::OpenFst),
     ("att", MachineFormat::Att),
@@ -73,6 +73,8 @@ const EXTENSIONS: [(&str, MachineFormat); 11] = [
     ("cfg", MachineFormat::Grammar(GrammarFormat::Tiburon(tiburon::Dialect::StringGrammar))),
     ("xr", MachineFormat::Grammar(GrammarFormat::Tiburon(tiburon::Dialect::TreeToTree))),
     ("xrs", MachineFormat::Grammar(GrammarFormat::Tiburon(tiburon::Dialect::TreeToString))),
+    ("pcfg", MachineFormat::Grammar(GrammarFormat::Nltk)),
+    ("fcfg", MachineFormat::Grammar(GrammarFormat::Nltk)),
     ("scfg", MachineFormat::Grammar(GrammarFormat::Hiero)),
 ];
 
@@ -85,6 +87,18 @@ impl MachineFormat {
     /// Returns the format that a file's extension names.
     pub fn of(path: &Path) -> Option<Self> {
         Self::named(&file::extension(path))
+    }
+
+    /// Returns the format that an output's extension names. A device or a pipe without one gets a model.
+    pub fn for_output(path: &Path) -> Result<Self, Fault> {
+        match Self::of(path) {
+            Some(format) if format.is_writable() && !file::is_gzipped(path) => Ok(format),
+            _ if is_stream(path) => Ok(Self::Model),
+            _ => {
+                let names = Self::names(Self::is_writable);
+                Err(Fault::new(format!("cannot write {}: the extension must be one of {names}", path.display())))
+            }
+        }
     }
 
     /// Lists the extensions of the chosen formats.
@@ -103,15 +117,20 @@ impl MachineFormat {
     }
 }
 
-/// Tells whether a file's first bytes show that it is no script, whatever its name. [`load`] reads it or says what it is.
-pub fn is_binary_machine(path: &Path) -> bool {
-    file::starts_with(path, model::MAGIC) || file::starts_with(path, openfst::MAGIC) || foreign::is_foreign(path)
+/// Tells whether a file's name or its first bytes show that it is no script. Loading reads it, or says what it is.
+pub fn holds_machine(path: &Path) -> bool {
+    MachineFormat::of(path).is_some()
+        || file::starts_with(path, model::MAGIC)
+        || file::starts_with(path, openfst::MAGIC)
+        || foreign::is_foreign(path)
+        || hiero::starts_with_rule(path)
 }
 
 /// Reads the machine in a file.
 pub fn load(path: &Path, options: &LoadOptions) -> Result<Machine, FileError> {
     let bytes = file::read_bytes(path)?;
-    let format = options.format.or_else(|| MachineFormat::of(path));
+    let hiero = || hiero::starts_with_rule(path).then_some(MachineFormat::Grammar(GrammarFormat::Hiero));
+    let format = options.format.or_else(hiero).or_else(|| MachineFormat::of(path));
     decode(bytes, format, options).map_err(|fault| options.complete_hint(fault, path).in_file(path))
 }
 

@@ -117,6 +117,7 @@ impl<W: Weight> Rewriter<W> {
                 _ => return composed_outputs(&self.stages[at..], current, &so_far, count, distinct),
             }
         }
+        so_far.check_range()?;
         Ok(Ok(vec![(so_far, string.unwrap_or_default())]))
     }
 }

@@ -11,7 +11,7 @@ use super::lookahead::{self, Lookahead};
 use super::{Side, StateId, Transducer, Transition};
 use crate::base::{Groups, post_order};
 use crate::symbol::{Label, Symbol};
-use crate::weight::Weight;
+use crate::weight::{Rounding, Weight};
 
 /// The search is bounded if this many states can be reached before reading anything.
 const WIDE_START: usize = 2_000;
@@ -27,6 +27,7 @@ pub struct Search<W> {
     table: Option<Groups<u32>>,
     tolls: Option<Tolls<W>>,
     is_signed: bool,
+    rounding: Rounding,
 }
 
 /// What a bounded search knows about the costs to come.
@@ -76,6 +77,8 @@ pub struct Scratch<'a, W> {
     bound: Option<W>,
     /// The best weight that the bound has cut off.
     cut: W,
+    /// What rounding can explain in the machine that is being searched.
+    rounding: Rounding,
 }
 
 pub enum Outcome<W> {
@@ -97,6 +100,7 @@ impl<'a, W: Weight> Scratch<'a, W> {
             queue: Default::default(),
             bound: None,
             cut: W::zero(),
+            rounding: Rounding::of::<W>([]),
         }
     }
 
@@ -118,7 +122,7 @@ impl<'a, W: Weight> Scratch<'a, W> {
         match self.items.get_mut(at).filter(|item| at >= self.first && item.state == state) {
             Some(item) => {
                 item.is_shared = true;
-                if weight.rank(&item.weight).is_le() || weight.nearly(&item.weight) {
+                if weight.rank(&item.weight).is_le() || self.rounding.explains(&weight, &item.weight) {
                     return;
                 }
                 item.weight = weight;
@@ -151,7 +155,7 @@ impl<W: Weight> Search<W> {
         let tolls = is_bounded.then(|| Tolls::new(&machine));
         let lookahead = if is_bounded { Vec::new() } else { lookahead::of_states(&machine, |_| true) };
         let is_signed = machine.weights().any(W::is_negative);
-        Self { is_signed, lookahead, table, tolls, machine }
+        Self { is_signed, rounding: Rounding::of(machine.weights()), lookahead, table, tolls, machine }
     }
 
     /// The machine that is searched.
@@ -161,6 +165,7 @@ impl<W: Weight> Search<W> {
 
     /// Finds the best path that reads an input.
     pub fn best<'a>(&'a self, input: &[Symbol], scratch: &mut Scratch<'a, W>) -> Outcome<W> {
+        scratch.rounding = self.rounding;
         scratch.bound = self.tolls.as_ref().map(|_| W::one());
         loop {
             scratch.cut = W::zero();

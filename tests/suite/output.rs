@@ -15,6 +15,8 @@ fn streams_are_written_and_never_replaced() {
     assert_eq!(folder.run(&["gram", "spectrum(1)", "a.txt", "-o", "/dev/stdout"]), "5\n");
     assert_eq!(folder.run(&["gram", "spectrum(1)", "a.txt", "-o", "/dev/null"]), "");
 
+    assert_eq!(folder.run(&["compile", "spectrum(1)", "-o", "/dev/null"]), "");
+
     let mut log = File::create(folder.path("log")).unwrap();
     log.write_all(b"before\n").unwrap();
     let mut command = folder.command(&["gram", "spectrum(1)", "a.txt", "-o", "/dev/fd/1"]);

@@ -147,6 +147,13 @@ fn back_off_is_exact() {
         script.expect_near("G('b a a')", 10_f64.powf(-0.5 - 0.6 - 0.4 - 0.25 - 0.4 - 0.25 - 0.7));
         script.expect("G('a c')", 0);
     }
+    let open = model.replace("b\n", "<unk>\n");
+    let mut script = Script::new(&format!("let G = load({:?})", folder.write("open.arpa", open).path("open.arpa")));
+    for word in ["other", "<unk>"] {
+        script.expect_near(&format!("G('a {word}')"), 10_f64.powf(-0.1 - 3.0 - 0.7));
+        script.expect_near(&format!("G('{word} a a')"), 10_f64.powf(-0.5 - 0.6 - 0.4 - 0.25 - 0.4 - 0.25 - 0.7));
+    }
+    script.expect("output(best('a other' ∘ G))", "a other");
 }
 
 #[test]

@@ -43,6 +43,9 @@ struct Vocabulary<'a> {
     unknowns: Class,
     /// This label matches them.
     unknown_label: Label,
+    /// Whether each word is first passed on as it is, so that all its copies can be the model's own word for it. This
+    /// costs a step, but spares each history that lists the unknown word a class as large as the vocabulary.
+    is_carried: bool,
 }
 
 impl<'a> Vocabulary<'a> {
@@ -67,7 +70,8 @@ impl<'a> Vocabulary<'a> {
         }
         let unknowns = Class::any().difference(&Class::of_symbols(known));
         let unknown_label = Label::of_class(unknowns.clone()).unwrap_or(unknown.into());
-        Self { followers, unknown, unknowns, unknown_label }
+        let is_carried = model.grams().any(|(words, _)| words.len() > 1 && words.last() == Some(&unknown));
+        Self { followers, unknown, unknowns, unknown_label, is_carried }
     }
 
     /// Returns the n-grams that continue a history.
@@ -80,11 +84,16 @@ impl<'a> Vocabulary<'a> {
         if word == self.unknown { self.unknown_label } else { word.into() }
     }
 
+    /// Returns the label for the copies of a word of the model.
+    fn copy_label(&self, word: Symbol) -> Label {
+        if self.is_carried { word.into() } else { self.label(word) }
+    }
+
     /// Returns the label for the symbols that a history does not list, if there are any.
     fn unlisted(&self, history: &[Symbol]) -> Option<Label> {
         let listed = Class::of_symbols(self.listed(history).iter().map(|follower| follower.word));
         let mut rest = Class::any().difference(&listed);
-        if listed.contains(self.unknown) {
+        if listed.contains(self.unknown) && !self.is_carried {
             rest = rest.difference(&self.unknowns);
         }
         Label::of_class(rest)
@@ -100,7 +109,13 @@ fn repeater<W: Weight>(model: &Model, vocabulary: &Vocabulary) -> Transducer<W> 
     for &Follower { word, .. } in vocabulary.listed(&[]) {
         let copied = builder.add_state();
         builder.add(start, Transition::new(vocabulary.label(word), Label::COPY, W::one(), copied));
-        builder.add_path(copied, &[], &vec![word; model.order - 1], W::one(), start);
+        builder.add_path(
+            copied,
+            &[],
+            &vec![word; model.order - 1 + usize::from(vocabulary.is_carried)],
+            W::one(),
+            start,
+        );
     }
     builder.finish().contract(1)
 }
@@ -139,16 +154,16 @@ fn grammar<W: Weight>(model: &Model, vocabulary: &Vocabulary) -> Result<Transduc
         let mut add = |label, weight, next| {
             builder.add(source, Transition::new(label, Label::COPY, weight, StateId(states.number(next))));
         };
-        let longer_histories = model.order.saturating_sub(history.len() + 1);
+        let copies_before = model.order.saturating_sub(history.len() + 1) + usize::from(vocabulary.is_carried);
         if skips > 0 {
             add(Label::ANY, W::one(), State { history, skips: skips - 1, phase });
-        } else if phase == Phase::Weighed && longer_histories > 0 {
-            add(Label::ANY, W::one(), State { history, skips: longer_histories - 1, phase: Phase::Searching });
+        } else if phase == Phase::Weighed && copies_before > 0 {
+            add(Label::ANY, W::one(), State { history, skips: copies_before - 1, phase: Phase::Searching });
         } else {
             for follower in vocabulary.listed(history) {
                 let next =
                     State { history: model.history(follower.words), skips: history.len(), phase: Phase::Weighed };
-                add(vocabulary.label(follower.word), weight(follower.probability)?, next);
+                add(vocabulary.copy_label(follower.word), weight(follower.probability)?, next);
             }
             if let Some((entry, rest)) = model.find(history).zip(vocabulary.unlisted(history)) {
                 let shorter = model.history(&history[1..]);
