@@ -142,7 +142,10 @@ fn decode(bytes: Vec<u8>, format: Option<MachineFormat>, options: &LoadOptions) 
     if bytes.starts_with(openfst::MAGIC) {
         return openfst::read(&bytes, options);
     }
-    foreign::check(&bytes)?;
+    // No other tool writes a `.wfm`, so one that starts otherwise is a damaged model.
+    if format != Some(MachineFormat::Model) {
+        foreign::check(&bytes)?;
+    }
     match format {
         Some(MachineFormat::Model) => model::decode(&bytes),
         Some(MachineFormat::OpenFst) => openfst::read(&bytes, options),
