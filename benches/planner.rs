@@ -1,4 +1,5 @@
-//! How far the planner's choice is from its best strategy, over a grid of alphabets, lengths and sizes.
+//! How far the planner's choice is from its best strategy, over a grid of alphabets, lengths and
+//! sizes.
 //!
 //! `cargo bench --bench planner [-- PART]` prints a line for each cell whose name holds PART.
 

@@ -1,6 +1,7 @@
 //! `subset_tree` against a plain pairwise implementation, with the results compared.
 //!
-//! `cargo bench --bench subset_tree [-- FILE]` takes a file with one bracketed tree a line, or makes trees up.
+//! `cargo bench --bench subset_tree [-- FILE]` takes a file with one bracketed tree a line, or
+//! makes trees up.
 
 mod common;
 

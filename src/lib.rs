@@ -1,4 +1,5 @@
-//! A language for weighted transducers: rational kernels, and best derivations of strings and trees.
+//! A language for weighted transducers: rational kernels, and best derivations of strings and
+//! trees.
 //!
 //! An [`Interpreter`] runs scripts and returns [`Value`]s. A kernel:
 //!
@@ -51,19 +52,45 @@ mod draw;
 
 mod format;
 
+mod api;
+
 mod syntax;
 
 mod compile;
 
 mod eval;
 
-#[doc(hidden)]
-pub mod cli;
-
+pub use api::*;
+pub use base::context::{Client, Context, ContextBuilder, Notice, Progress};
 pub use base::limits::Limit;
-pub use eval::{Derivation, Entry, Function, Interpreter, List, Settings, Text, Value};
+pub use base::{Error, ErrorKind, counted, listed};
+pub use draw::PictureFormat;
+pub use eval::{Checkpoint, Entry, Function, Interpreter, List, Settings, Value};
+pub use format::corpus::{Kind as ExampleKind, Layout as ExampleLayout};
+pub use format::matrix::MatrixFormat;
+pub use format::records::{Columns, DataFormat};
+pub use format::{
+    Dialect, GrammarFormat, LoadOptions, MachineFormat, Markup, Numerals, Output, SaveOptions, Scale, SymbolTable,
+    Tables, TiburonDialect, Tool,
+};
+pub use kernel::gram::Strategy;
+pub use learn::Normalization;
 pub use machine::Machine;
+pub use strings::Side;
 pub use symbol::Tokens;
 pub use syntax::Diagnostic;
-pub use trees::Tree;
-pub use weight::{Number, Semiring, SemiringKind};
+pub use trees::{Annotations, Tree};
+pub use weight::{Number, Semiring, SemiringKind, push_float};
+
+/// What an editor or a prompt needs to know of a script that may be only half typed.
+pub mod editing {
+    pub use crate::syntax::MOST_ERRORS;
+    pub use crate::syntax::outline::*;
+}
+
+/// Reading and writing files as the library does: `-` is standard input, gzip is undone, and writes
+/// are atomic.
+pub mod files {
+    pub use crate::format::file::{Batches, Pieces, extension};
+    pub use crate::format::{holds_machine, write};
+}

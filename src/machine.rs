@@ -1,26 +1,55 @@
-//! A machine of any kind whose semiring is known only at run time.
+//! A machine of any kind, with its semiring known at compile time or only at run time.
 
 use std::any::Any;
-use std::fmt;
 use std::sync::Arc;
 
-use crate::base::{Error, Result, counted};
+use crate::base::{Failure, Result};
 use crate::kernel::{Kernel, KernelShape};
-use crate::strings::{Shape, Side, StringMachine};
+use crate::strings::{Side, StringMachine, Transducer};
 use crate::symbol::Tokens;
 use crate::trees::{TreeMachine, TreeShape};
-use crate::weight::{Semiring, Weight, with_weight};
+use crate::weight::{Number, Semiring, Weight, with_weight};
 
+/// A machine of any kind, with weights of the type `W`.
 #[derive(Clone, Debug)]
 pub enum Typed<W> {
+    /// A string acceptor or transducer.
     String(StringMachine<W>),
+    /// A tree automaton or transducer.
     Tree(TreeMachine<W>),
-    /// One that can only be evaluated.
+    /// A kernel that can only be evaluated.
     Kernel(Kernel<W>),
 }
 
+impl<W> From<StringMachine<W>> for Typed<W> {
+    fn from(machine: StringMachine<W>) -> Self {
+        Self::String(machine)
+    }
+}
+
+impl<W: Weight> From<Transducer<W>> for Typed<W> {
+    fn from(machine: Transducer<W>) -> Self {
+        Self::String(machine.into())
+    }
+}
+
+impl<W> From<TreeMachine<W>> for Typed<W> {
+    fn from(machine: TreeMachine<W>) -> Self {
+        Self::Tree(machine)
+    }
+}
+
+impl<W: Weight> From<Kernel<W>> for Typed<W> {
+    fn from(kernel: Kernel<W>) -> Self {
+        match kernel.shape() {
+            KernelShape::Rational(machine) => Self::String(machine.clone()),
+            _ => Self::Kernel(kernel),
+        }
+    }
+}
+
 impl<W: Weight> Typed<W> {
-    /// What to call it in a message.
+    /// Returns what to call it in a message.
     pub fn kind(&self) -> &'static str {
         match self {
             Self::String(_) => "a string machine",
@@ -30,44 +59,53 @@ impl<W: Weight> Typed<W> {
         }
     }
 
-    pub fn refuse<T>(&self, operation: &'static str) -> Result<T> {
-        Err(Error::WrongKind { operation, operand: self.kind().into() })
+    fn unfit(&self, operation: &'static str) -> Failure {
+        Failure::WrongKind { operation, operand: self.kind().into() }
     }
 
+    fn mixed_with(&self, other: &Self) -> Failure {
+        let has_kernel = matches!(self, Self::Kernel(_)) || matches!(other, Self::Kernel(_));
+        Failure::MixedKinds { kinds: [self.kind(), other.kind()], has_kernel }
+    }
+
+    /// Returns it as a string machine. `operation` says, in the error, what needs one.
     pub fn string(&self, operation: &'static str) -> Result<StringMachine<W>> {
-        if let Self::String(machine) = self { Ok(machine.clone()) } else { self.refuse(operation) }
+        match self {
+            Self::String(machine) => Ok(machine.clone()),
+            Self::Tree(_) | Self::Kernel(_) => Err(self.unfit(operation)),
+        }
     }
 
+    /// Returns it as a kernel. `operation` says, in the error, what needs one.
     pub fn kernel(&self, operation: &'static str) -> Result<Kernel<W>> {
         match self {
             Self::String(machine) => Ok(machine.clone().into()),
             Self::Kernel(kernel) => Ok(kernel.clone()),
-            Self::Tree(_) => self.refuse(operation),
+            Self::Tree(_) => Err(self.unfit(operation)),
         }
     }
 
-    pub fn mixed_with(&self, other: &Self) -> Error {
-        Error::MixedKinds {
-            kinds: [self.kind(), other.kind()],
-            has_kernel: [self, other].iter().any(|own| matches!(own, Self::Kernel(_))),
-        }
-    }
-
-    /// There is at least one term.
+    /// Returns the sum of some machines. It is a machine if all the terms are, and else a kernel.
     pub fn sum(terms: Vec<Self>) -> Result<Self> {
-        let tree = |term: &Self| if let Self::Tree(machine) = term { Some(machine.clone()) } else { None };
-        match [true, false].map(|is_tree| terms.iter().find(|term| tree(term).is_some() == is_tree)) {
-            [Some(tree), Some(other)] => return Err(tree.mixed_with(other)),
-            [Some(_), None] => return Ok(Self::Tree(TreeShape::Sum(terms.iter().filter_map(tree).collect()).into())),
-            _ => {}
+        if let Some(tree) = terms.iter().find(|term| matches!(term, Self::Tree(_))) {
+            let mut trees = Vec::new();
+            for term in &terms {
+                let Self::Tree(machine) = term else { return Err(tree.mixed_with(term)) };
+                trees.push(machine.clone());
+            }
+            return Ok(Self::Tree(TreeShape::Sum(trees).into()));
         }
-        if let Ok(strings) = terms.iter().map(|term| term.string("")).collect() {
+        if let Ok(strings) = terms.iter().map(|term| term.string("a sum")).collect() {
             return Ok(Self::String(StringMachine::sum(strings)));
         }
-        let terms = terms.iter().map(|term| Ok((W::one(), term.kernel("a sum of kernels")?))).collect::<Result<_>>()?;
-        Kernel::new(KernelShape::Sum(terms)).map(Self::Kernel)
+        let mut kernels = Vec::new();
+        for term in &terms {
+            kernels.push((W::one(), term.kernel("a sum of kernels")?));
+        }
+        Kernel::new(KernelShape::Sum(kernels)).map(Self::Kernel)
     }
 
+    /// Multiplies each path by a weight.
     pub fn scale(&self, weight: W) -> Result<Self> {
         Ok(match self {
             Self::String(machine) => Self::String(machine.scale(weight)),
@@ -76,6 +114,77 @@ impl<W: Weight> Typed<W> {
         })
     }
 
+    /// Swaps input and output.
+    pub fn inverse(&self) -> Result<Self> {
+        match self {
+            Self::String(machine) => Ok(Self::String(machine.inverse())),
+            Self::Tree(machine) => Ok(Self::Tree(TreeShape::Inverse(machine.clone()).into())),
+            Self::Kernel(_) => Err(self.unfit("the inverse")),
+        }
+    }
+
+    /// Raises the weight of each path to a power of at least zero.
+    pub fn power(&self, exponent: &Number) -> Result<Self> {
+        match self {
+            Self::String(machine) => machine.power(exponent).map(Self::String),
+            Self::Tree(machine) => machine.power(exponent).map(Self::Tree),
+            Self::Kernel(_) => Err(self.unfit("`^`")),
+        }
+    }
+
+    /// Returns the acceptor of one side.
+    pub fn project(&self, side: Side) -> Result<Self> {
+        match self {
+            Self::String(machine) => machine.project(side).map(Self::String),
+            Self::Tree(machine) => Ok(Self::Tree(machine.project(side))),
+            Self::Kernel(_) => Err(self.unfit("a projection")),
+        }
+    }
+
+    /// Composes it with a machine of the same kind that comes after it.
+    pub fn compose(&self, other: &Self) -> Result<Self> {
+        match (self, other) {
+            (Self::String(first), Self::String(second)) => Ok(Self::String(first.compose(second))),
+            (Self::Tree(first), Self::Tree(second)) => first.compose(second).map(Self::Tree),
+            _ => Err(self.mixed_with(other)),
+        }
+    }
+
+    /// Intersects two acceptors of the same kind.
+    pub fn intersect(&self, other: &Self) -> Result<Self> {
+        const ROLE: &str = "each side of `∩`";
+        self.require_acceptor(ROLE)?;
+        self.product(Side::Output, other, ROLE)
+    }
+
+    /// Weighs one side by an acceptor of the same kind. `role` names that operand in the error.
+    pub fn product(&self, side: Side, acceptor: &Self, role: &'static str) -> Result<Self> {
+        match (self, acceptor) {
+            (Self::String(machine), Self::String(acceptor)) => {
+                let acceptor = acceptor.require_acceptor(role)?;
+                Ok(Self::String(if side == Side::Input {
+                    acceptor.compose(machine)
+                } else {
+                    machine.compose(acceptor)
+                }))
+            }
+            (Self::Tree(machine), Self::Tree(automaton)) => {
+                acceptor.require_acceptor(role)?;
+                machine.product(side, automaton).map(Self::Tree)
+            }
+            _ => Err(self.mixed_with(acceptor)),
+        }
+    }
+
+    fn require_acceptor(&self, role: &'static str) -> Result<()> {
+        match self {
+            Self::String(machine) => machine.require_acceptor(role).map(drop),
+            Self::Tree(machine) if !machine.is_automaton() => Err(Failure::NotAcceptor(role)),
+            Self::Tree(_) | Self::Kernel(_) => Ok(()),
+        }
+    }
+
+    /// Returns a number that two values share exactly if they share their expression.
     pub fn identity(&self) -> usize {
         match self {
             Self::String(machine) => machine.identity(),
@@ -83,104 +192,29 @@ impl<W: Weight> Typed<W> {
             Self::Kernel(kernel) => kernel.identity(),
         }
     }
-
-    /// Its kind and, where that is quickly known, its size.
-    pub fn summary(&self) -> (&'static str, Option<String>) {
-        match self {
-            Self::String(machine) => match machine.build_if_small() {
-                Ok(Some(built)) => {
-                    let size = format!(
-                        "{}, {}",
-                        counted(built.state_count(), "state"),
-                        counted(built.all_transitions().len(), "transition")
-                    );
-                    (if built.is_acceptor() { "acceptor" } else { "transducer" }, Some(size))
-                }
-                _ => ("transducer", None),
-            },
-            Self::Tree(machine) => {
-                let grammar = machine.form().ok().filter(|form| !form.has_yields()).and_then(|_| machine.build().ok());
-                let size = grammar.map(|grammar| {
-                    format!(
-                        "{}, {}",
-                        counted(grammar.nonterminal_count(), "state"),
-                        counted(grammar.rules.len(), "rule")
-                    )
-                });
-                (if machine.is_automaton() { "tree automaton" } else { "tree transducer" }, size)
-            }
-            Self::Kernel(kernel) => (if kernel.compares_trees() { "tree kernel" } else { "kernel" }, None),
-        }
-    }
 }
 
-/// Levels of an expression that [`Typed::structure`] shows, and operands of one operation.
-const SHOWN: usize = 4;
-
-fn joined<T>(operands: &[T], separator: &str, show: impl Fn(&T) -> String) -> String {
-    let more = (operands.len() > SHOWN).then(|| format!("… {} more", operands.len() - SHOWN));
-    format!("({})", operands.iter().take(SHOWN).map(show).chain(more).collect::<Vec<_>>().join(separator))
-}
-
-impl<W: Weight> Typed<W> {
-    /// The outer operations of its expression, with `[…]` for a part that has no structure that matters.
-    pub fn structure(&self, depth: usize) -> String {
-        let string = |machine: &StringMachine<W>| Self::String(machine.clone()).structure(depth + 1);
-        let tree = |machine: &TreeMachine<W>| Self::Tree(machine.clone()).structure(depth + 1);
-        let kernel = |kernel: &Kernel<W>| Self::Kernel(kernel.clone()).structure(depth + 1);
-        let whole = || format!("[{}]", self.summary().1.unwrap_or_else(|| "…".into()));
-        match self {
-            _ if depth > SHOWN => "[…]".into(),
-            Self::String(machine) => match machine.shape() {
-                Shape::Inverse(body) => format!("{}⁻¹", string(body)),
-                _ if !machine.has_composition() => whole(),
-                Shape::Leaf(_) => whole(),
-                Shape::Sum(terms) => joined(terms, " + ", string),
-                Shape::Concat(parts) => joined(parts, " · ", string),
-                Shape::Star(body) => format!("{}*", string(body)),
-                Shape::Scale(weight, body) => format!("{} · {}", weight.to_number(), string(body)),
-                Shape::Compose(left, right) => format!("({} ∘ {})", string(left), string(right)),
-            },
-            Self::Tree(machine) => match machine.shape() {
-                TreeShape::Leaf(_) => whole(),
-                TreeShape::Yields(acceptor) => format!("yields({})", string(acceptor)),
-                TreeShape::Product(machine, Side::Input, automaton) => {
-                    format!("({} ◁ {})", tree(automaton), tree(machine))
-                }
-                TreeShape::Product(machine, Side::Output, automaton) => {
-                    format!("({} ▷ {})", tree(machine), tree(automaton))
-                }
-                TreeShape::Sum(terms) => joined(terms, " + ", tree),
-                TreeShape::Scale(weight, body) => format!("{} · {}", weight.to_number(), tree(body)),
-                TreeShape::Inverse(body) => format!("{}⁻¹", tree(body)),
-                TreeShape::Project(side, body) => {
-                    format!("{}({})", if *side == Side::Input { "domain" } else { "range" }, tree(body))
-                }
-                TreeShape::Compose(first, second) => format!("({} ∘ {})", tree(first), tree(second)),
-            },
-            Self::Kernel(own) => match own.shape() {
-                KernelShape::Rational(machine) => Self::String(machine.clone()).structure(depth),
-                KernelShape::Sum(terms) => {
-                    joined(terms, " + ", |(weight, term)| format!("{} · {}", weight.to_number(), kernel(term)))
-                }
-                KernelShape::Hadamard(factors) if factors.is_empty() => "1".into(),
-                KernelShape::Hadamard(factors) => format!(
-                    "hadamard{}",
-                    joined(factors, ", ", |(factor, power)| format!("{} × {power}", kernel(factor)))
-                ),
-                KernelShape::BothWays(body, rewrite) => format!("both_ways({}, {})", kernel(body), string(rewrite)),
-                KernelShape::SubsetTree(decay) => format!("subset_tree({})", decay.to_number()),
-            },
-        }
-    }
-}
-
-/// A string machine, a tree machine or a kernel. It prints as a summary.
+/// A string machine, a tree machine or a kernel. Cloning one copies no state, and it prints as a
+/// summary.
+///
+/// Its methods are the operators and the queries of the language. This is the bigram kernel:
+///
+/// ```
+/// use wfst::{Machine, Semiring, Text};
+///
+/// let any = Machine::any(Semiring::default());
+/// let skip = any.cross(&Machine::string(&Text::chars(""), Semiring::default()))?.star()?;
+/// let count = Machine::concat(&[skip.clone(), any.repeat(2, Some(2))?, skip])?;
+/// let kernel = count.compose(&count.inverse()?)?;
+/// assert_eq!(kernel.weigh_pair(&"abab".into(), &"babb".into())?.to_f64(), 3.0);
+/// # Ok::<(), wfst::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Machine {
     semiring: Semiring,
-    /// `None` until a script or a model says.
+    /// How data is cut for it, once a script or a model has said so.
     pub(crate) tokens: Option<Tokens>,
+    /// A [`Typed`] with the weights of that semiring.
     typed: Arc<dyn Any + Send + Sync>,
 }
 
@@ -189,40 +223,35 @@ impl Machine {
         Self { semiring: W::SEMIRING, tokens, typed: Arc::new(typed) }
     }
 
-    /// The semiring of its weights.
+    /// Returns the semiring of its weights.
     pub fn semiring(&self) -> Semiring {
         self.semiring
     }
 
-    /// How data is cut into symbols for it.
+    /// Returns how data is cut into symbols for it.
     pub fn tokens(&self) -> Tokens {
         self.tokens.unwrap_or_default()
     }
 
+    /// Returns it with its type of weight, or fails if it is in another semiring.
     pub(crate) fn typed<W: Weight>(&self) -> Result<&Typed<W>> {
         self.typed
             .downcast_ref()
-            .ok_or_else(|| Error::MixedSemirings(W::SEMIRING.to_string(), self.semiring.to_string()))
+            .ok_or_else(|| Failure::MixedSemirings(W::SEMIRING.to_string(), self.semiring.to_string()))
     }
 
+    /// Returns it with its type of weight, for a caller that has picked `W` by [`Self::semiring`].
+    pub(crate) fn own<W: Weight>(&self) -> &Typed<W> {
+        self.typed.downcast_ref().expect("a machine holds the weights of its semiring")
+    }
+
+    /// Returns what to call it in a message.
     pub(crate) fn kind(&self) -> &'static str {
-        with_weight!(self.semiring, W => self.typed::<W>().map_or("a machine", Typed::kind))
+        with_weight!(self.semiring, |W| self.own::<W>().kind())
     }
 
+    /// Returns a number that two values share exactly if they share their expression.
     pub(crate) fn identity(&self) -> usize {
-        with_weight!(self.semiring, W => self.typed::<W>().map_or(0, Typed::identity))
-    }
-}
-
-impl fmt::Display for Machine {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (kind, size) = with_weight!(self.semiring, W => self.typed::<W>().map_err(|_| fmt::Error)?.summary());
-        write!(f, "<{kind} in {}{}>", self.semiring, size.map(|size| format!(": {size}")).unwrap_or_default())
-    }
-}
-
-impl fmt::Debug for Machine {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        fmt::Display::fmt(self, f)
+        with_weight!(self.semiring, |W| self.own::<W>().identity())
     }
 }

@@ -25,7 +25,8 @@ impl<T> Groups<T> {
         Self { offsets: vec![0], items: Vec::with_capacity(items) }
     }
 
-    /// Sorts `(group, item)` pairs into `count` groups, keeping their order within each. Reads the pairs twice.
+    /// Sorts `(group, item)` pairs into `count` groups, keeping their order within each. Reads the
+    /// pairs twice.
     pub fn collect(count: usize, pairs: impl Iterator<Item = (usize, T)> + Clone) -> Self
     where
         T: Clone,
@@ -59,7 +60,8 @@ impl<T> Groups<T> {
         self.offsets.push(self.items.len());
     }
 
-    /// Keeps, in place, the groups that are `chosen` and those of their items for which `keep` says so.
+    /// Keeps, in place, the groups that are `chosen` and those of their items for which `keep` says
+    /// so.
     pub fn retain(&mut self, chosen: &[bool], mut keep: impl FnMut(&mut T) -> bool) {
         let (mut groups, mut kept, mut start) = (0, 0, 0);
         for (group, &is_chosen) in chosen.iter().enumerate() {
@@ -183,7 +185,8 @@ impl<K: Clone + Eq + Hash> Numbering<K> {
     }
 }
 
-/// The nodes reachable from `roots`, each after its successors unless a cycle prevents it, and whether one did.
+/// The nodes reachable from `roots`, each after its successors unless a cycle prevents it, and
+/// whether one did.
 pub fn post_order<I: Iterator<Item = usize>>(
     node_count: usize,
     roots: impl IntoIterator<Item = usize>,

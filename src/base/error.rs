@@ -1,133 +1,157 @@
-//! What can go wrong in an algorithm. The evaluator adds the place.
+//! The error that the library gives to its users.
 
-use super::limits::Cap;
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
 
-pub type Result<T, E = Error> = std::result::Result<T, E>;
+use super::{Failure, context};
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Error {
-    #[error("the sum diverges: a cycle has a total weight of one or more")]
-    Diverges,
-    #[error("the best weight is unbounded: it diverges, as each turn of a cycle improves it")]
-    Unbounded,
-    #[error("this sums over every symbol of the open alphabet Σ, which diverges")]
-    OpenSum,
-    #[error("{0} is not a rational number")]
-    Irrational(String),
-    #[error("the sum over these recursive rules has no rational value that could be found")]
-    IrrationalSum,
-    #[error("{0} has no real value")]
-    Undefined(String),
-    #[error("division by zero")]
-    DivisionByZero,
-    #[error("{0} was rounded by floating-point arithmetic, so it cannot be an exact weight")]
-    Rounded(String),
-    #[error("{weight} is not a weight of the {semiring} semiring")]
-    BadWeight { weight: String, semiring: &'static str },
-    #[error("a machine's exponent must be zero or more, but is {0}")]
-    NegativeExponent(String),
-    #[error("derivations with negative weights cannot be ranked")]
-    NegativeRank,
-    #[error("machines of two semirings do not mix: one is {0} and the other {1}")]
-    MixedSemirings(String, String),
-    #[error("cannot combine {} with {}", kinds[0], kinds[1])]
-    MixedKinds { kinds: [&'static str; 2], has_kernel: bool },
-    #[error("{operation} needs the real semiring, but this is {semiring}")]
-    NeedsReal { operation: &'static str, semiring: String },
-    #[error("{0} must be an acceptor, but this machine's output differs from its input")]
-    NotAcceptor(&'static str),
-    #[error("{operation} does not apply to {operand}")]
-    WrongKind { operation: &'static str, operand: String },
-    #[error("`yields` alone allows trees of every shape and label, so there are infinitely many")]
-    BareYields,
-    #[error("these tree transducers cannot be composed into one: {0}")]
-    NoComposition(&'static str),
-    #[error("this side of the tree machine is a string, so it cannot be matched with trees or with another machine")]
-    StringSide,
-    #[error("one side of a grammar with parameters or adjunction is in general no tree automaton")]
-    NotRegular,
-    #[error("this machine cannot be determinized: {0}")]
-    NotDeterminizable(&'static str),
-    #[error("there are infinitely many {0}")]
-    Infinite(&'static str),
-    #[error("this kernel is not built from T ∘ T⁻¹, so it has no features to list")]
-    NoFeatures,
-    #[error("a kernel value is beyond the range of 64-bit floating point")]
-    Overflow,
-    #[error("a kernel value is too small for 64-bit floating point, in which it would underflow to 0")]
-    Underflow,
-    #[error("the strategy `{0}` applies to no term of this kernel on this data")]
-    UnfitStrategy(String),
-    #[error("floating-point arithmetic cannot decide whether these acceptors are equivalent")]
-    UndecidedEquivalence,
-    #[error("{0} must be a set of single symbols, such as DNA")]
-    NotAlphabet(&'static str),
-    #[error("K(x, x) is negative for some x, so the kernel cannot be normalized")]
-    NegativeNorm,
-    #[error("the values of the {0} semiring are costs, which cannot be normalized")]
-    CostNorm(String),
-    #[error("{0}")]
-    BadRegex(String),
-    #[error("the machine reads words, such as `{0}`, but the text is cut into characters")]
-    ReadsWords(String),
-    #[error("the machine reads `{0}` as characters, but the text is cut into words")]
-    ReadsCharacters(String),
-    #[error("too large: more than {} {what}", cap.size)]
-    TooLarge { what: &'static str, cap: Cap },
-    #[error("a value is too large or too small: beyond the range of the SVM solver's single precision")]
-    SolverRange,
-    #[error("this is too large to read as a picture: it has {0}")]
-    Unreadable(String),
-    #[error("interrupted")]
-    Interrupted,
-    #[error("K(x, y) is not K(y, x), so this is no kernel to learn with")]
-    Asymmetric,
-    #[error("no kernel of the list agrees with the labels better than chance")]
-    NoAlignment,
+/// What sort of thing went wrong, for a caller that treats some sorts differently.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A file could not be opened, read or written.
+    Io,
+    /// The reader of an output has gone, as `head` does once it has enough.
+    ClosedPipe,
+    /// The contents of a file are not what its format allows, or could be read in two ways.
+    Format,
+    /// A script has an error of syntax or an unknown name, or has stopped itself.
+    Script,
+    /// An operation does not apply to the machines or the data that it was given.
+    Argument,
+    /// A setting is wrong, whatever the machines and the data are.
+    Setting,
+    /// The answer does not exist or cannot be held, as when a sum diverges.
+    NoValue,
+    /// The job would pass a [`Limit`](super::limits::Limit).
+    Limit,
+    /// The job was cancelled.
+    Cancelled,
+    /// The library or a callback has panicked.
+    Internal,
+}
+
+/// What went wrong, where, and what to do about it. It prints as its place and its message.
+#[derive(Clone, Debug)]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+    hint: Option<String>,
+    path: Option<PathBuf>,
+    line: Option<usize>,
 }
 
 impl Error {
-    /// What the user can do about it.
-    pub fn hint(&self) -> Option<String> {
-        let hint = match self {
-            Self::TooLarge { cap, .. } => {
-                return cap.name.map(|name| format!("if that is meant, raise it with --limit {name}=N"));
-            }
-            Self::SolverRange => "normalize the kernel, or scale it towards one",
-            Self::MixedKinds { has_kernel: false, .. } => {
-                "yields(s) is the tree automaton of a string or a string automaton"
-            }
-            Self::Unreadable(_) => "draw a part, such as x ∘ X, prune(X, t) or best(X); or raise --limit picture=N",
-            Self::ReadsWords(_) => {
-                "write `tokens words` in the script or pass --tokens words; --tokens chars uses only its characters"
-            }
-            Self::ReadsCharacters(_) => "a word is written in single quotes, as 'cat'; or pass --tokens chars",
-            Self::Asymmetric => "`wfst pds` shows a pair; T ∘ T⁻¹ is a kernel for any T",
-            Self::Diverges => "give the repeated part a smaller weight, or make sure that it consumes a symbol",
-            Self::Unbounded => "give the cycle a weight of at most one (a cost of at least zero)",
-            Self::OpenSum => "name the alphabet: write a set such as re\"[a-z]\" or DNA in place of Σ",
-            Self::Irrational(_) | Self::IrrationalSum => "leave out `exact` to compute it in floating point",
-            Self::Rounded(_) => "compute it after the `semiring exact` statement, or pass --exact",
-            Self::BadWeight { .. } => {
-                "real takes any finite number, viterbi none below zero, and tropical and log any cost up to inf"
-            }
-            Self::NegativeExponent(_) => "only X^-1, the inverse, may be negative",
-            Self::NegativeRank => "to treat the numbers as costs, use `semiring tropical`",
-            Self::MixedSemirings(..) => "change one of them with convert(X, \"name\")",
-            Self::NotAcceptor(_) => "take one side of it with domain(X) or range(X)",
-            Self::BareYields => "combine it with a grammar: yields(s) ∩ G, or yields(s) ◁ M",
-            Self::NoComposition(_) => "apply them in turn to an input: range(t ◁ M) ◁ N",
-            Self::StringSide => "weigh it by a string acceptor with `yields`: M ▷ yields(L), or yields(s) ◁ M⁻¹",
-            Self::NotRegular => "`best`, `total` and products on the grammar itself all work",
-            Self::NotDeterminizable(_) => "`optimize` makes any machine smaller, as far as it can",
-            Self::NegativeNorm => "normalizing divides by √K(x, x), which only a PDS kernel is sure to have",
-            Self::CostNorm(_) => "use the real semiring",
-            Self::Overflow => "use smaller weights or a lower degree",
-            Self::Underflow => "normalize the kernel, or use larger weights; gram(K, xs) in a script has a wider range",
-            Self::UnfitStrategy(_) => "leave out --strategy; --explain shows the planner's choice",
-            Self::UndecidedEquivalence => "build both after the `semiring exact` statement, or pass --exact",
-            _ => return None,
-        };
-        Some(hint.into())
+    /// Makes an error that has no place or hint yet.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), hint: None, path: None, line: None }
+    }
+
+    /// Makes an error about the contents of a file.
+    pub(crate) fn format(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Format, message)
+    }
+
+    /// Makes an error about what an operation was given.
+    pub(crate) fn argument(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Argument, message)
+    }
+
+    /// Makes an error about a setting, which the message names as a hint would.
+    pub(crate) fn setting(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Setting, context::with_settings_spelt(message.into()))
+    }
+
+    /// Returns what sort of error this is.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// Returns the cause, without the place.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// Returns what the user can do about it.
+    pub fn hint(&self) -> Option<&str> {
+        self.hint.as_deref()
+    }
+
+    /// Returns the file that it is about. Standard input is `-`.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    /// Returns the line that it is about, counting from one.
+    pub fn line(&self) -> Option<usize> {
+        self.line
+    }
+
+    /// Sets the hint. A setting in it is written `⟦name value⟧`, and is spelt as the client asks.
+    pub fn with_hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(context::with_settings_spelt(hint.into())), ..self }
+    }
+
+    /// Sets the line, counting from one, unless it has one.
+    pub fn at(self, line: usize) -> Self {
+        Self { line: self.line.or(Some(line)), ..self }
+    }
+
+    /// Sets the file, unless it has one.
+    pub fn in_file(self, path: &Path) -> Self {
+        Self { path: self.path.or_else(|| Some(path.into())), ..self }
+    }
+
+    /// Replaces the message.
+    pub(crate) fn with_message(self, message: impl Into<String>) -> Self {
+        Self { message: message.into(), ..self }
+    }
+
+    /// Moves it down by so many lines, for a text that is part of a longer one.
+    pub(crate) fn after(self, lines: usize) -> Self {
+        Self { line: self.line.map(|line| line + lines), ..self }
+    }
+
+    /// Forgets its line, for a text that has no lines of its own.
+    pub(crate) fn without_line(self) -> Self {
+        Self { line: None, ..self }
+    }
+}
+
+/// Returns what to call a file in a message.
+pub fn file_name(path: &Path) -> String {
+    if path == Path::new("-") { "standard input".into() } else { path.display().to_string() }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match (&self.path, self.line) {
+            (Some(path), Some(line)) => write!(f, "{}:{line}: ", file_name(path))?,
+            (Some(path), None) => write!(f, "{}: ", file_name(path))?,
+            (None, Some(line)) => write!(f, "line {line}: ")?,
+            (None, None) => {}
+        }
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        let error = Self::new(failure.kind(), failure.to_string());
+        match failure.hint() {
+            Some(hint) => error.with_hint(hint),
+            None => error,
+        }
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        let is_closed = error.kind() == io::ErrorKind::BrokenPipe;
+        let text = error.to_string();
+        let cause = text.split(" (os error").next().unwrap_or_default();
+        Self::new(if is_closed { ErrorKind::ClosedPipe } else { ErrorKind::Io }, cause.to_lowercase())
     }
 }

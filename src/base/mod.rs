@@ -1,7 +1,9 @@
 //! What every layer shares: errors, limits and a few containers.
 
 mod collections;
+pub mod context;
 mod error;
+mod failure;
 pub mod limits;
 
 use std::sync::LazyLock;
@@ -9,7 +11,8 @@ use std::sync::LazyLock;
 use fearless_simd::Level;
 
 pub use collections::{Groups, Numbering, post_order};
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, file_name};
+pub use failure::{Failure, Result};
 pub use limits::Budget;
 
 /// Runs one level of a recursion whose depth the input decides, growing the stack on demand.
@@ -17,8 +20,8 @@ pub fn deep<T>(level: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(256 << 10, 4 << 20, level)
 }
 
-/// The widest vector instructions that this processor has, unless the variable `WFST_VECTORS` lowers them to `avx2`
-/// or to `plain`, the architecture's baseline.
+/// The widest vector instructions that this processor has, unless the variable `WFST_VECTORS`
+/// lowers them to `avx2` or to `plain`, the architecture's baseline.
 pub fn vector_level() -> Level {
     static LEVEL: LazyLock<Level> = LazyLock::new(|| match std::env::var("WFST_VECTORS").as_deref() {
         Ok("plain") => Level::baseline(),
@@ -29,9 +32,15 @@ pub fn vector_level() -> Level {
     *LEVEL
 }
 
-/// "1 state", "2 states".
+/// Shows a count with its noun, as in "1 state" and "2 states".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Shows the first few of some names, with commas between.
+pub fn listed(names: &[String]) -> String {
+    const SHOWN: usize = 20;
+    names[..names.len().min(SHOWN)].join(", ") + if names.len() > SHOWN { ", …" } else { "" }
 }
 
 /// The candidate that `name` is most likely a misspelling of.

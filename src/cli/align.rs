@@ -2,15 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::candidates::Grid;
-use super::labels::Labelled;
-use super::spec::Context;
-use super::{Result, compile, print_aside, sink};
-use crate::format::model;
-use crate::learn::align;
-use crate::machine::{Machine, Typed};
-use crate::syntax::Diagnostic;
-use crate::weight::Real;
+use wfst::{Candidate, KernelWeight, MachineFormat, SaveOptions};
+
+use crate::Result;
+use crate::data::Labels;
+use crate::spec::{Grid, Session};
+use crate::terminal::{print_aside, rounded};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -20,36 +17,24 @@ pub struct Arguments {
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    data: Labelled,
+    data: Labels,
 }
 
-pub fn run(arguments: &Arguments, context: &mut Context) -> Result<()> {
-    arguments.output.iter().for_each(|path| compile::require_model(path));
-    let candidates = arguments.grid.candidates(context)?;
-    let first = &candidates[0];
-    let examples = arguments.data.read(&first.kernel, first.machine.tokens(), context)?;
-    for candidate in &candidates {
-        if candidate.check(&examples.sample, arguments.data.reading.case)? {
-            return Err(Diagnostic::new(format!("{} is not PDS, so a sum with it need not be", candidate.name))
-                .with_hint("`wfst pds` shows why"));
-        }
+pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
+    let path = arguments.output.as_deref();
+    path.map(MachineFormat::require_model).transpose()?;
+    let candidates = arguments.grid.candidates(session)?;
+    let examples = arguments.data.read(Candidate::first(&candidates)?.machine(), session)?;
+    let output = path.map(|path| session.output(Some(path))).transpose()?;
+    let sum = wfst::align(&candidates, &examples)?;
+    print_aside("kernel\tweight\tshare\talignment")?;
+    for (candidate, KernelWeight { weight, share, alignment, .. }) in candidates.iter().zip(sum.parts) {
+        print_aside(format!("{}\t{}\t{share:.4}\t{alignment:.4}", candidate.name(), rounded(weight)))?;
     }
-    let mut output = arguments.output.as_deref().map(|path| context.sink(Some(path))).transpose()?;
-    let (kernels, progress): (Vec<_>, _) =
-        (candidates.iter().map(|candidate| candidate.kernel.clone()).collect(), sink::progress(examples.targets.len()));
-    let alignment = align(&kernels, &examples.sample.operands, &examples.targets, |rows| progress.inc(rows as u64))?;
-    drop(progress);
-    if let Some(output) = &mut output {
-        let used = candidates.iter().zip(&alignment.weights).filter(|(_, weight)| **weight > 0.0);
-        let terms = used.map(|(candidate, &weight)| candidate.machine.typed::<Real>()?.scale(Real::of(weight)));
-        let sum = Typed::sum(terms.collect::<crate::base::Result<_>>()?)?;
-        output.write(&model::encode(&Machine::new(sum, first.machine.tokens))?)?;
+    print_aside(format!("their sum\t\t1.0000\t{:.4}", sum.alignment))?;
+    if let Some(mut output) = output {
+        output.write(&sum.kernel.to_bytes(MachineFormat::Model, &SaveOptions::default())?)?;
+        output.finish()?;
     }
-    print_aside("kernel\tweight\tshare\talignment".into())?;
-    for (at, candidate) in candidates.iter().enumerate() {
-        let [weight, share, alone] = [&alignment.weights, &alignment.shares, &alignment.alone].map(|values| values[at]);
-        print_aside(format!("{}\t{}\t{share:.4}\t{alone:.4}", candidate.name, super::rounded(weight)))?;
-    }
-    print_aside(format!("their sum\t\t1.0000\t{:.4}", alignment.combined))?;
-    output.map_or(Ok(()), sink::Sink::finish)
+    Ok(())
 }

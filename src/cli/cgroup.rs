@@ -7,14 +7,16 @@ pub fn memory_limit() -> Option<u64> {
     least_limit(&std::fs::read_to_string("/proc/self/cgroup").ok()?, Path::new("/sys/fs/cgroup"))
 }
 
-/// Each line of `membership` is `number:controllers:group`. The limit of every group above that one holds too.
+/// Each line of `membership` is `number:controllers:group`. The limit of every group above that one
+/// holds too.
 fn least_limit(membership: &str, mount: &Path) -> Option<u64> {
     let mut limits = Vec::new();
     for line in membership.lines() {
         let Some((controllers, group)) = line.split_once(':').and_then(|(_, rest)| rest.split_once(':')) else {
             continue;
         };
-        // Version 2 has one hierarchy, with no controllers named. Version 1 has one for each controller.
+        // Version 2 has one hierarchy, with no controllers named. Version 1 has one for each
+        // controller.
         let (root, file) = if controllers.is_empty() {
             (mount.to_owned(), "memory.max")
         } else if controllers.split(',').any(|controller| controller == "memory") {

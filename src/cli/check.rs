@@ -1,18 +1,22 @@
 //! `wfst check`.
 
 use std::path::PathBuf;
+use std::process::ExitCode;
 
-use super::spec::Context;
-use super::{notify, report};
-use crate::base::counted;
-use crate::syntax::MOST_ERRORS;
+use wfst::counted;
+use wfst::editing::MOST_ERRORS;
 
-/// Returns whether there was no error.
-pub fn run(files: &[PathBuf], context: &mut Context) -> bool {
-    let errors: Vec<_> = files.iter().flat_map(|path| context.interpreter.check_file(path)).collect();
-    errors.iter().take(MOST_ERRORS).for_each(|error| notify(report(context.interpreter, error)));
+use crate::spec::Session;
+use crate::terminal::{notify, report};
+
+/// The status is that of failure if there is an error.
+pub fn run(files: &[PathBuf], session: &mut Session) -> ExitCode {
+    let errors: Vec<_> = files.iter().flat_map(|path| session.interpreter.check_file(path)).collect();
+    for error in errors.iter().take(MOST_ERRORS) {
+        notify(report(&session.interpreter, error));
+    }
     if errors.len() > 1 {
         notify(counted(errors.len(), "error") + if errors.len() > MOST_ERRORS { " or more" } else { "" });
     }
-    errors.is_empty()
+    if errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

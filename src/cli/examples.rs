@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Result, print};
-use crate::format::{self, Fault};
-use crate::syntax::Diagnostic;
+use wfst::{Error, ErrorKind};
 
-/// Each file under `examples/`, with its text.
+use crate::terminal::print;
+use crate::{Result, failure};
+
+/// The name and the text of each file under `examples/`.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
 
 #[derive(clap::Args)]
@@ -18,53 +19,58 @@ pub struct Arguments {
     into: Option<PathBuf>,
 }
 
+/// Lists the examples, prints one, or copies all.
 pub fn run(arguments: &Arguments) -> Result<()> {
     match (&arguments.name, &arguments.into) {
         (_, Some(folder)) => copy(folder),
-        (Some(name), _) => print(find(name)?.trim_end()),
-        _ => {
-            for (name, text) in FILES.iter().filter(|(name, _)| name.ends_with(".wfst")) {
-                print(format!(
-                    "{:26} {}",
-                    name.trim_end_matches(".wfst"),
-                    text.lines().next().unwrap_or_default().trim_start_matches("# ")
-                ))?;
-            }
-            print(
-                "\nPrint one with `wfst examples 1`, run it with `wfst examples 1 | wfst run -`, or copy all with `wfst examples --into FOLDER`.",
-            )
+        (Some(name), None) => Ok(print(find(name)?.trim_end())?),
+        (None, None) => list(),
+    }
+}
+
+fn list() -> Result<()> {
+    for (file, text) in FILES {
+        if let Some(name) = file.strip_suffix(".wfst") {
+            let title = text.lines().next().unwrap_or_default().trim_start_matches("# ");
+            print(format!("{name:26} {title}"))?;
         }
     }
+    Ok(print(
+        "\nPrint one with `wfst examples 1`, run it with `wfst examples 1 | wfst run -`, or copy all with \
+         `wfst examples --into FOLDER`.",
+    )?)
 }
 
+/// Returns the text of the example with this file name, number or title.
 fn find(wanted: &str) -> Result<&'static str> {
-    let names = |file: &'static str| {
+    let mut titles = Vec::new();
+    for &(file, text) in FILES {
         let stem = file.trim_end_matches(".wfst");
-        let (number, words) = stem.split_once('-').unwrap_or((stem, stem));
-        [file, stem, number, number.trim_start_matches('0'), words]
-    };
-    let found = FILES.iter().find(|(file, _)| names(file).iter().any(|name| name.eq_ignore_ascii_case(wanted)));
-    found.map(|(_, text)| *text).ok_or_else(|| {
-        Diagnostic::new(format!("there is no example `{wanted}`"))
-            .with_hint("`wfst examples` lists them")
-            .suggesting(wanted, FILES.iter().map(|(file, _)| names(file)[4]))
-    })
+        let (number, title) = stem.split_once('-').unwrap_or((stem, stem));
+        let names = [file, stem, number, number.trim_start_matches('0'), title];
+        if names.iter().any(|name| name.eq_ignore_ascii_case(wanted)) {
+            return Ok(text);
+        }
+        titles.push(title);
+    }
+    Err(failure(format!("there is no example `{wanted}`"))
+        .with_hint("`wfst examples` lists them")
+        .suggesting(wanted, titles))
 }
 
-/// A file that the user has changed is never replaced.
+/// Writes all the files into a folder. One that the user has changed is never replaced.
 fn copy(folder: &Path) -> Result<()> {
-    let files = || FILES.iter().map(|(name, text)| (folder.join(name), text.as_bytes()));
-    if let Some((path, _)) =
-        files().find(|(path, text)| path.exists() && std::fs::read(path).ok().as_deref() != Some(text))
-    {
-        return Err(Fault::new("this exists, and differs from the example")
-            .hint("choose another folder")
-            .in_file(&path)
-            .into());
+    for (name, text) in FILES {
+        let path = folder.join(name);
+        if path.exists() && !std::fs::read(&path).is_ok_and(|held| held == text.as_bytes()) {
+            let error = Error::new(ErrorKind::Io, "this exists, and differs from the example");
+            return Err(error.with_hint("choose another folder").in_file(&path).into());
+        }
     }
-    for (path, text) in files() {
-        std::fs::create_dir_all(path.parent().unwrap_or(folder)).map_err(|error| Fault::from(error).in_file(&path))?;
-        format::write(&path, text)?;
+    for (name, text) in FILES {
+        let path = folder.join(name);
+        std::fs::create_dir_all(path.parent().unwrap_or(folder)).map_err(|error| Error::from(error).in_file(&path))?;
+        wfst::files::write(&path, text.as_bytes())?;
     }
     Ok(())
 }

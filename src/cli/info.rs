@@ -1,75 +1,100 @@
 //! `wfst info`.
 
-use super::spec::{Context, Spec};
-use super::{Result, print};
-use crate::eval::{Entry, Value};
-use crate::format::{file, model};
-use crate::machine::{Machine, Typed};
-use crate::weight::{Weight, with_weight};
+use wfst::{Entry, Machine, MachineKind, Model, Svm, Value, counted, listed};
 
-type Rows = Vec<(&'static str, String)>;
+use crate::Result;
+use crate::spec::{Session, Spec};
+use crate::terminal::print;
 
-pub fn run(spec: &Spec, context: &mut Context) -> Result<()> {
-    let (value, mut rows) = (context.value(spec)?, Rows::new());
-    if let Some(path) = spec.path().filter(|_| spec.is_model()) {
-        rows.push(("format", format!("wfst model, version {}", model::VERSION)));
-        let svm = model::decode_svm(&file::read_bytes(path)?).map_err(|fault| fault.in_file(path))?;
-        rows.extend(svm.iter().flat_map(|(svm, _)| super::svm::describe(svm)));
-    }
-    match value {
-        Value::Machine(_) | Value::Text(_) | Value::Tree(_) => {
-            let machine = context.as_machine(value)?;
-            rows.extend(with_weight!(machine.semiring(), W => describe::<W>(&machine)?));
+/// So many of a machine's symbols are shown.
+const SHOWN_SYMBOLS: usize = 30;
+
+/// Facts to show, each beside its name.
+#[derive(Default)]
+pub struct Table(Vec<String>);
+
+impl Table {
+    /// Adds a fact, unless it is empty.
+    pub fn add(&mut self, name: &str, value: impl ToString) {
+        let value = value.to_string();
+        if !value.is_empty() {
+            self.0.push(format!("{name:10} {}", value.replace('\n', "\n           ")));
         }
-        Value::Function(function) => rows.push(("function", function.signature())),
-        other => rows.push(("value", other.quoted())),
     }
-    rows.push(("defines", context.interpreter.defined_names().join(", ")));
-    let named = spec.path().is_none().then(|| context.interpreter.entry(Some(spec.spec.trim()))).flatten();
-    if let Some(entry) = named.or_else(|| context.interpreter.entry(spec.name.as_deref())) {
-        rows.extend([("help", entry.help), ("example", entry.example)]);
+
+    /// Adds what is known of a machine.
+    pub fn add_machine(&mut self, machine: &Machine) {
+        let description = machine.describe();
+        self.add("kind", description.kind);
+        self.add("semiring", machine.semiring());
+        if matches!(description.kind, MachineKind::Acceptor | MachineKind::Transducer | MachineKind::Kernel) {
+            self.add("tokens", machine.tokens().name());
+        }
+        self.add("size", description.size.unwrap_or_default());
+        let structure = machine.structure();
+        if !structure.starts_with('[') {
+            self.add("structure", structure);
+        }
+        let mut symbols = machine.symbols();
+        if symbols.len() > SHOWN_SYMBOLS {
+            let more = symbols.split_off(SHOWN_SYMBOLS);
+            symbols.push(format!("and {} more", more.len()));
+        }
+        self.add("symbols", symbols.join(" "));
     }
-    print(layout(rows))
+
+    fn add_svm(&mut self, svm: &Svm) {
+        let task = match svm.classes() {
+            [] => "regression".into(),
+            classes => format!("{} classes: {}", classes.len(), listed(classes)),
+        };
+        self.add("svm", format!("{task}; the kernel is {}normalized", if svm.is_normalized() { "" } else { "not " }));
+        let how =
+            if svm.predictor().is_folded() { "folded into weights of features" } else { "compared with each record" };
+        self.add("support", format!("{}, {how}", counted(svm.support_count(), "vector")));
+    }
+
+    /// Returns its lines.
+    pub fn finish(self) -> String {
+        self.0.join("\n")
+    }
 }
 
-/// Without the empty ones.
-pub fn layout(rows: Rows) -> String {
-    let filled = rows.into_iter().filter(|(_, value)| !value.is_empty());
-    filled
-        .map(|(name, value)| format!("{name:10} {}", value.replace('\n', "\n           ")))
-        .collect::<Vec<_>>()
-        .join("\n")
-}
-
-pub fn help(entry: &Entry) -> String {
-    let indented = |text: &str, indent: &str| text.lines().map(|line| format!("\n{indent}{line}")).collect::<String>();
-    let example = if entry.example.is_empty() {
-        String::new()
-    } else {
-        format!("\n  Example:{}", indented(&entry.example, "    "))
+pub fn run(spec: &Spec, session: &mut Session) -> Result<()> {
+    let mut table = Table::default();
+    let value = match spec.path() {
+        Some(path) if Model::is_file(path) => {
+            let model = Model::load(path)?;
+            table.add("format", format!("wfst model, version {}", Model::VERSION));
+            if let Model::Svm(svm) = &model {
+                table.add_svm(svm);
+            }
+            Value::Machine(session.loaded(&model.machine(), spec)?)
+        }
+        _ => session.value(spec)?,
     };
-    format!("{}{}{example}", entry.signature, indented(&entry.help, "  "))
+    match &value {
+        Value::Machine(_) | Value::Text(_) | Value::Tree(_) => table.add_machine(&session.as_machine(&value)?),
+        Value::Function(function) => table.add("function", function.signature()),
+        other => table.add("value", other.quoted()),
+    }
+    let interpreter = &session.interpreter;
+    table.add("defines", interpreter.defined_names().join(", "));
+    let named = if spec.path().is_none() { interpreter.entry(Some(spec.spec.trim())) } else { None };
+    if let Some(entry) = named.or_else(|| interpreter.entry(spec.name.as_deref())) {
+        table.add("help", entry.help);
+        table.add("example", entry.example);
+    }
+    Ok(print(table.finish())?)
 }
 
-pub fn describe<W: Weight>(machine: &Machine) -> Result<Rows> {
-    let typed = machine.typed::<W>()?;
-    let (kind, size) = typed.summary();
-    let mut rows = vec![("kind", kind.into()), ("semiring", W::SEMIRING.to_string())];
-    rows.extend(
-        (!matches!(typed, Typed::Tree(_)) && kind != "tree kernel").then(|| ("tokens", machine.tokens().name().into())),
-    );
-    rows.extend(size.map(|size| ("size", size)));
-    rows.extend(
-        Some(typed.structure(0))
-            .filter(|structure| !structure.starts_with('['))
-            .map(|structure| ("structure", structure)),
-    );
-    if let Ok(kernel) = typed.kernel("") {
-        let named = kernel.named_symbols();
-        let shown: Vec<String> = named.iter().take(30).map(ToString::to_string).collect();
-        let more =
-            if named.len() > shown.len() { format!(" and {} more", named.len() - shown.len()) } else { String::new() };
-        rows.extend((!named.is_empty()).then(|| ("symbols", shown.join(" ") + &more)));
+/// Lays out a name's help text and example.
+pub fn help(entry: &Entry) -> String {
+    let mut lines = vec![entry.signature.clone()];
+    lines.extend(entry.help.lines().map(|line| format!("  {line}")));
+    if !entry.example.is_empty() {
+        lines.push("  Example:".into());
+        lines.extend(entry.example.lines().map(|line| format!("    {line}")));
     }
-    Ok(rows)
+    lines.join("\n")
 }

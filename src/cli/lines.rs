@@ -1,86 +1,131 @@
-//! Commands that answer each line of their input, in parallel and in order.
+//! `wfst apply`, `wfst parse` and `wfst translate`, which answer each line of their input, in
+//! order.
 
-use std::io::Write;
+use std::fmt::Write;
 use std::path::PathBuf;
 
-use rayon::prelude::*;
+use wfst::files::Pieces;
+use wfst::{Answer, DecodeOptions, Decoder, Error, ErrorKind, Goal, Rewriter, Semiring, Unknown, Wanted};
 
-use super::spec::Spec;
-use super::{Result, notify};
-use crate::base::limits;
-use crate::eval::Value;
-use crate::format::{Fault, file};
-use crate::syntax::Diagnostic;
-use crate::weight::Weight;
+use crate::Result;
+use crate::spec::{Session, Spec};
+use crate::terminal::notify;
+
+/// For each thread, so many lines are rewritten before their answers are printed.
+const LINES_AT_ONCE: usize = 1_024;
+/// For each thread, so many sentences are decoded before their answers are printed.
+const SENTENCES_AT_ONCE: usize = 32;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct Lines {
     #[command(flatten)]
-    pub spec: Spec,
+    spec: Spec,
     /// The lines to answer
     #[arg(default_value = "-")]
     input: PathBuf,
-    /// Print up to N results for each line, as its number, the weight and the result, with tabs between
+    /// Print up to N results for each line, as its number, the weight and the result, with tabs
+    /// between
     #[arg(short, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     k: Option<u32>,
     /// With -k, print only the best derivation of each result
     #[arg(long, requires = "k")]
-    pub distinct: bool,
+    distinct: bool,
 }
 
-/// The weighted results for a line, or the reason that there are none.
-pub type Answer<W> = std::result::Result<Vec<(W, String)>, String>;
+#[derive(clap::Args)]
+pub struct Decoding {
+    #[command(flatten)]
+    lines: Lines,
+    /// Read each word that the model lacks as this one, such as '<unk>'
+    #[arg(long, value_name = "WORD")]
+    unknown: Option<String>,
+    /// Copy each word that the model lacks to the result
+    #[arg(long, conflicts_with = "unknown")]
+    pass_unknown: bool,
+    /// Let a string language model choose only among the N best translations without it; the search
+    /// is then not exact
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    beam: Option<u32>,
+}
 
-impl Arguments {
-    pub fn count(&self) -> usize {
-        self.k.map_or(1, |k| k as usize)
-    }
+pub fn apply(arguments: &Lines, session: &mut Session) -> Result<()> {
+    let machine = session.machine(&arguments.spec)?;
+    let rewriter = Rewriter::new(&machine)?;
+    arguments.answer(session, machine.semiring(), LINES_AT_ONCE, &|lines, wanted| rewriter.apply_all(lines, wanted))
+}
 
-    /// Each task is `lines_per_task` lines, and has a scratch value of its own. Answers appear after a few tasks for
-    /// each thread, however much input has arrived.
-    pub fn answer<W: Weight, S>(
-        &self,
-        lines_per_task: usize,
-        scratch: impl Fn() -> S + Sync,
-        answer: impl Fn(&mut S, &str) -> std::result::Result<Answer<W>, Fault> + Sync,
-    ) -> Result<()> {
-        limits::within(self.count(), &limits::LIST_LENGTH, "results for a line")?;
-        let task = |lines: &[(usize, &str)]| {
-            let (mut text, mut reasons, mut scratch) = (String::new(), Vec::new(), scratch());
-            for &(number, line) in lines {
-                let results = match answer(&mut scratch, line) {
-                    Err(fault) => return (text, reasons, Some(fault.at(number))),
-                    Ok(found) => found
-                        .map_err(|reason| reasons.push(Fault::new(format!("no result: {reason}")).at(number)))
-                        .unwrap_or_default(),
-                };
-                match self.k {
-                    None => text.extend([results.first().map_or("", |(_, result)| result), "\n"]),
-                    Some(_) => text.extend(
-                        results
-                            .iter()
-                            .map(|(weight, result)| format!("{number}\t{}\t{result}\n", Value::weight(weight))),
-                    ),
+pub fn decode(arguments: &Decoding, goal: Goal, session: &mut Session) -> Result<()> {
+    let machine = session.machine(&arguments.lines.spec)?;
+    let unknown = match &arguments.unknown {
+        Some(word) => Unknown::ReadAs(word.clone()),
+        None if arguments.pass_unknown => Unknown::Copied,
+        None => Unknown::Rejected,
+    };
+    let beam = arguments.beam.map(|width| width as usize);
+    let decoder = Decoder::new(&machine, &DecodeOptions { goal, unknown, beam, tokens: session.common.tokens })?;
+    arguments
+        .lines
+        .answer(session, machine.semiring(), SENTENCES_AT_ONCE, &|lines, wanted| decoder.decode_all(lines, wanted))
+}
+
+/// Answers some lines, up to the first error.
+type AnswerAll<'a> = &'a dyn Fn(&[&str], Wanted) -> Vec<wfst::Result<Answer>>;
+
+impl Lines {
+    /// Prints the answers a batch at a time, however much input has arrived.
+    fn answer(&self, session: &Session, semiring: Semiring, per_thread: usize, answer_all: AnswerAll) -> Result<()> {
+        let wanted = Wanted { count: self.k.map_or(1, |k| k as usize), distinct: self.distinct };
+        let mut output = session.output(None)?;
+        let mut input = Pieces::open(&self.input)?;
+        let mut number = 0;
+        let mut text = String::new();
+        while let Some(piece) = input.next_piece()? {
+            let lines: Vec<&str> = piece.lines().collect();
+            for batch in lines.chunks(per_thread * session.context.threads()) {
+                let mut reasons = Vec::new();
+                let mut failure = None;
+                text.clear();
+                for answer in answer_all(batch, wanted) {
+                    number += 1;
+                    let placed = |error: Error| error.at(number).in_file(&self.input);
+                    if let Ok(Answer::Rejected(reason)) = &answer {
+                        reasons.push(placed(Error::new(ErrorKind::NoValue, format!("no result: {reason}"))));
+                    }
+                    match answer {
+                        Ok(answer) => self.lay_out(&answer, number, semiring, &mut text),
+                        Err(error) => failure = Some(placed(error)),
+                    }
                 }
-            }
-            (text, reasons, None)
-        };
-        let mut input = file::Pieces::open(&self.input)?;
-        while let Some((first, text)) = input.next_piece()? {
-            for batch in (first..)
-                .zip(text.lines())
-                .collect::<Vec<_>>()
-                .chunks(32 * lines_per_task * rayon::current_num_threads())
-            {
-                for (text, reasons, fault) in
-                    batch.par_chunks(lines_per_task).with_max_len(1).map(task).collect::<Vec<_>>()
-                {
-                    std::io::stdout().write_all(text.as_bytes()).map_err(|error| Diagnostic::from_output(&error))?;
-                    reasons.into_iter().for_each(|reason| notify(reason.in_file(&self.input)));
-                    fault.map_or(Ok(()), |fault| Err(fault.in_file(&self.input)))?;
+                output.write(text.as_bytes())?;
+                for reason in reasons {
+                    notify(reason);
                 }
+                failure.map_or(Ok(()), Err)?;
             }
         }
         Ok(())
     }
+
+    /// Adds the output for one line. Without `-k` that is always one line, which is empty if there
+    /// is no result.
+    fn lay_out(&self, answer: &Answer, number: usize, semiring: Semiring, text: &mut String) {
+        if self.k.is_none() {
+            push_line(text, answer.best().unwrap_or_default());
+            return;
+        }
+        for hypothesis in answer.hypotheses() {
+            let _ = write!(text, "{number}\t{}\t", semiring.spell(&hypothesis.weight));
+            push_line(text, &hypothesis.text);
+        }
+    }
+}
+
+/// Adds a result as one line, even if it holds line breaks.
+fn push_line(text: &mut String, result: &str) {
+    if result.contains('\n') {
+        text.push_str(&result.replace('\n', "\\n"));
+    } else {
+        text.push_str(result);
+    }
+    text.push('\n');
 }

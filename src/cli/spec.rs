@@ -1,14 +1,13 @@
-//! The SPEC of a command: a script, a file that holds a machine, or an expression.
+//! The SPEC of a command, which is a script, a file that holds a machine or an expression, and the
+//! state of a command.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::sink::Sink;
-use super::{Common, Result, usage_error};
-use crate::eval::{Interpreter, Value, convert};
-use crate::format::{self, LoadOptions, MachineFormat, file};
-use crate::machine::Machine;
-use crate::syntax::Diagnostic;
-use crate::weight::{Semiring, with_weight};
+use wfst::{Candidate, Context, Error, ErrorKind, Interpreter, Limit, Machine, MachineFormat, Output, Semiring, Value};
+
+use crate::arguments::Common;
+use crate::terminal::standard_output;
+use crate::{Result, usage};
 
 #[derive(clap::Args)]
 pub struct Spec {
@@ -19,110 +18,199 @@ pub struct Spec {
     pub name: Option<String>,
 }
 
-pub struct Context<'a> {
-    pub interpreter: &'a mut Interpreter,
+/// A SPEC with names that it leaves open.
+#[derive(clap::Args)]
+pub struct Grid {
+    #[command(flatten)]
+    spec: Spec,
+    /// A name that SPEC uses, and its values: k=3..6, or λ=0.5,0.8. All combinations of several are
+    /// tried
+    #[arg(long = "param", value_name = "NAME=VALUES")]
+    parameters: Vec<String>,
+}
+
+/// What every command works with.
+pub struct Session<'a> {
+    pub interpreter: Interpreter,
     pub common: &'a Common,
+    pub context: &'a Context,
+    /// The files that the command reads, besides those that its scripts do.
+    pub inputs: Vec<PathBuf>,
+}
+
+/// Tells whether a path stands for standard input or output.
+pub fn is_dash(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+fn is_script(path: &Path) -> bool {
+    wfst::files::extension(path) == "wfst"
 }
 
 impl Spec {
-    /// The file that it names, if it names one or plainly means to.
+    /// Returns the file that it names, if it names one or plainly means to.
     pub fn path(&self) -> Option<&Path> {
         let path = Path::new(&self.spec);
-        let is_meant = (file::extension(path) == "wfst" || MachineFormat::of(path).is_some())
-            && !self.spec.contains(['(', '"', '\'', '\n']);
+        let is_meant =
+            (is_script(path) || MachineFormat::of(path).is_some()) && !self.spec.contains(['(', '"', '\'', '\n']);
         (is_meant || path.exists()).then_some(path)
-    }
-
-    pub fn is_model(&self) -> bool {
-        self.path().is_some_and(|path| {
-            MachineFormat::of(path) == Some(MachineFormat::Model) || file::starts_with(path, format::model::MAGIC)
-        })
     }
 }
 
-impl Context<'_> {
+impl<'a> Session<'a> {
+    pub fn new(interpreter: Interpreter, common: &'a Common, context: &'a Context) -> Self {
+        Self { interpreter, common, context, inputs: Vec::new() }
+    }
+
+    /// Returns the value that a SPEC stands for.
     pub fn value(&mut self, spec: &Spec) -> Result<Value> {
-        let mode = self.interpreter.mode;
         let last = match spec.path() {
-            Some(path) if format::holds_machine(path) => {
-                if spec.name.is_some() {
-                    usage_error(format!(
-                        "--name picks a definition of a script, but {} holds one machine",
-                        path.display()
-                    ));
-                }
-                self.interpreter.files_read.push(path.into());
-                let machine = format::load(path, &LoadOptions::new(mode.semiring, mode.chosen, mode.tokens))?;
-                let own = machine.semiring();
-                return convert(
-                    &machine,
-                    Semiring::new(self.common.semiring.unwrap_or(own.kind()), self.common.exact || own.is_exact()),
-                )
-                .map(Value::Machine);
+            Some(path) if wfst::files::holds_machine(path) => {
+                self.inputs.push(path.into());
+                let machine = Machine::load(path, &self.interpreter.load_options())?;
+                return self.loaded(&machine, spec).map(Value::Machine);
             }
-            Some(path) => self.interpreter.run_file(path).map_err(|mut error| {
-                if error.span.is_some() && file::extension(path) != "wfst" {
-                    let note = "for its extension, this was read as a script; a machine is read by 'load(\"FILE\", \"att\")' or the like";
-                    error.note.get_or_insert(note.into());
-                }
-                error
+            Some(path) if is_script(path) => self.interpreter.run_file(path)?,
+            Some(path) => self.interpreter.run_file(path).map_err(|error| {
+                let note = "for its extension, this was read as a script; a machine is read by 'load(\"FILE\", \"att\")' or the like";
+                if error.is_in_script() { error.with_note(note) } else { error }
             })?,
             None => self.interpreter.run(&spec.spec)?,
         };
-        last.filter(|_| spec.name.is_none()).map_or_else(|| self.interpreter.get(spec.name.as_deref()), Ok)
+        match last {
+            Some(value) if spec.name.is_none() => Ok(value),
+            _ => self.interpreter.get(spec.name.as_deref()),
+        }
     }
 
-    /// With some names defined beforehand. If the value is a function, they are its arguments.
-    pub fn value_with(&mut self, spec: &Spec, setting: &[(&str, Value)]) -> Result<Value> {
-        setting.iter().for_each(|(name, value)| self.interpreter.set(name, value.clone()));
-        let mut value = self.value(spec)?;
-        if let Value::Function(function) = &value
-            && !setting.is_empty()
-        {
-            let signature = function.signature();
-            self.interpreter.set("SPEC", value.clone());
-            let call = format!("SPEC{}", &signature[signature.find('(').unwrap_or(0)..]);
-            value = self.interpreter.run(&call)?.unwrap_or(value);
+    /// Gives the machine that a SPEC's file holds the semiring that the flags ask for.
+    pub fn loaded(&self, machine: &Machine, spec: &Spec) -> Result<Machine> {
+        if spec.name.is_some() {
+            return Err(usage(format!("--name picks a definition of a script, but {} holds one machine", spec.spec)));
         }
-        self.interpreter.unused_name().map_or(Ok(value), |name| {
-            Err(Diagnostic::new(format!("the kernel does not use the parameter `{name}`"))
-                .with_hint(format!("use it without a `let` of its own, as in 'spectrum({name})', or end the script with a function of {name}")))
+        let own = machine.semiring();
+        let kind = self.common.semiring.unwrap_or(own.kind());
+        Ok(machine.convert(Semiring::new(kind, self.common.exact || own.is_exact()))?)
+    }
+
+    /// Returns the machine that a SPEC stands for.
+    pub fn machine(&mut self, spec: &Spec) -> Result<Machine> {
+        let value = self.value(spec)?;
+        self.as_machine(&value)
+    }
+
+    /// Returns a value as a machine that cuts its data as the flags say.
+    pub fn as_machine(&self, value: &Value) -> Result<Machine> {
+        let machine = match value {
+            Value::Machine(_) | Value::Text(_) | Value::Tree(_) => self.interpreter.to_machine(value)?,
+            other => {
+                let hint = match other {
+                    Value::Function(function) => {
+                        format!("call it, as in '{}'", function.signature())
+                    }
+                    _ => "a script gives its last `let`, unless --name picks another".into(),
+                };
+                let message = format!("this command needs a machine, but was given {}", other.kind());
+                return Err(Error::new(ErrorKind::Argument, message).with_hint(hint).into());
+            }
+        };
+        Ok(match self.common.tokens {
+            Some(tokens) => machine.with_tokens(tokens),
+            None => machine,
         })
     }
 
-    pub fn machine(&mut self, spec: &Spec) -> Result<Machine> {
-        let value = self.value(spec)?;
-        self.as_machine(value)
-    }
-
-    pub fn as_machine(&self, value: Value) -> Result<Machine> {
-        let mode = self.interpreter.mode;
-        let mut machine = match value {
-            Value::Machine(machine) => machine,
-            Value::Text(_) | Value::Tree(_) => {
-                with_weight!(mode.semiring, W => Machine::new(value.typed::<W>()?, mode.tokens))
+    /// Opens standard output, or a file that is none of the inputs so far.
+    pub fn output(&self, path: Option<&Path>) -> Result<Output> {
+        match path {
+            Some(path) if !is_dash(path) => {
+                self.check_output(path)?;
+                Ok(Output::create(path)?)
             }
-            other => {
-                let hint = match &other {
-                    Value::Function(function) => format!("call it, as in '{}'", function.signature()),
-                    _ => "a script gives its last `let`, unless --name picks another".into(),
-                };
-                return Err(Diagnostic::new(format!("this command needs a machine, but was given {}", other.kind()))
-                    .with_hint(hint));
-            }
-        };
-        machine.tokens = self.common.tokens.or(machine.tokens);
-        Ok(machine)
-    }
-
-    /// Standard output, or a file that is none of the inputs so far.
-    pub fn sink<'a>(&self, output: Option<&'a Path>) -> Result<Sink<'a>> {
-        output.map_or(Ok(()), |path| self.check_output(path))?;
-        Sink::open(output)
+            _ => Ok(standard_output()),
+        }
     }
 
     /// Refuses to write over a file that the command has read.
-    pub fn check_output(&self, output: &Path) -> Result<()> {
-        Ok(format::check_apart(output, &self.interpreter.files_read)?)
+    pub fn check_output(&self, path: &Path) -> Result<()> {
+        Output::check_apart(path, &self.inputs)?;
+        Ok(Output::check_apart(path, self.interpreter.files_read())?)
+    }
+}
+
+/// One value for each name that a SPEC leaves open.
+type Setting<'a> = Vec<(&'a str, Value)>;
+
+impl Grid {
+    /// Lists a kernel for each combination of the parameters' values, and for each element if SPEC
+    /// is a list.
+    pub fn candidates(&self, session: &mut Session) -> Result<Vec<Candidate>> {
+        let mut candidates = Vec::new();
+        for setting in self.settings(session)? {
+            let value = self.value_with(&setting, session)?;
+            let members = value.members();
+            for (at, member) in members.iter().enumerate() {
+                let mut words: Vec<String> =
+                    setting.iter().map(|(name, value)| format!("{name}={}", value.quoted())).collect();
+                if members.len() > 1 {
+                    words.push(format!("[{at}]"));
+                }
+                if words.is_empty() {
+                    words.extend(self.spec.spec.split_whitespace().map(String::from));
+                }
+                candidates.push(Candidate::new(words.join(" "), &session.as_machine(member)?)?);
+            }
+        }
+        Ok(candidates)
+    }
+
+    fn settings(&self, session: &mut Session) -> Result<Vec<Setting<'_>>> {
+        let mut settings: Vec<Setting> = vec![Vec::new()];
+        for parameter in &self.parameters {
+            let Some((name, values)) = parameter.split_once('=').map(|(name, values)| (name.trim(), values)) else {
+                return Err(usage(format!("--param takes NAME=VALUES, as in k=3..6, not `{parameter}`")));
+            };
+            if settings.iter().flatten().any(|(other, _)| *other == name) {
+                return Err(usage(format!("--param names `{name}` twice; list its values once, as in {name}=2,5")));
+            }
+            // The values are code, and one range or list stands for its elements.
+            let mut values =
+                session.interpreter.run(&format!("[{values}]"))?.map_or_else(Vec::new, |list| list.members().to_vec());
+            if let [only] = &values[..] {
+                values = only.members().to_vec();
+            }
+            Limit::named("parts")?.check(settings.len() * values.len(), "kernels to try")?;
+            let mut extended = Vec::new();
+            for setting in &settings {
+                for value in &values {
+                    extended.push([&setting[..], &[(name, value.clone())]].concat());
+                }
+            }
+            settings = extended;
+        }
+        Ok(settings)
+    }
+
+    /// Evaluates SPEC with some names defined. If it is a function, they are its arguments.
+    fn value_with(&self, setting: &Setting, session: &mut Session) -> Result<Value> {
+        for (name, value) in setting {
+            session.interpreter.set(name, value.clone());
+        }
+        let mut value = session.value(&self.spec)?;
+        if let Value::Function(function) = &value
+            && !setting.is_empty()
+        {
+            let mut arguments = Vec::new();
+            for parameter in function.parameters() {
+                arguments.push(session.interpreter.get(Some(parameter))?);
+            }
+            value = session.interpreter.call(function, arguments)?;
+        }
+        let Some(name) = session.interpreter.unused_name() else { return Ok(value) };
+        let hint = format!(
+            "use it without a `let` of its own, as in 'spectrum({name})', or end the script with a function of {name}"
+        );
+        let message = format!("the kernel does not use the parameter `{name}`");
+        Err(Error::new(ErrorKind::Argument, message).with_hint(hint).into())
     }
 }

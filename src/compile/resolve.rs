@@ -1,7 +1,7 @@
 //! Binds each name to its definition before the statement that holds it runs.
 
-use std::cell::Cell;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
@@ -29,19 +29,20 @@ pub struct Module {
     pub script: Script,
     /// What its paths are relative to.
     pub folder: PathBuf,
-    bindings: Vec<Cell<Binding>>,
+    bindings: Vec<OnceLock<Binding>>,
 }
 
 impl Module {
     pub fn new(script: Script, folder: PathBuf) -> Self {
-        Self { bindings: vec![Cell::new(Binding::Local(0)); script.expressions.len()], script, folder }
+        Self { bindings: vec![OnceLock::new(); script.expressions.len()], script, folder }
     }
 
     pub fn binding(&self, name: ExpressionId) -> Binding {
-        self.bindings[name.index()].get()
+        self.bindings[name.index()].get().copied().unwrap_or(Binding::Local(0))
     }
 
-    /// Resolves the names in an expression, and returns the globals that it uses, and its errors in order.
+    /// Resolves the names in an expression, and returns the globals that it uses, and its errors in
+    /// order.
     pub fn resolve(&self, root: ExpressionId, scope: &Scope, parameters: &[Name]) -> (Vec<GlobalId>, Vec<Diagnostic>) {
         let mut resolver = Resolver {
             module: self,
@@ -83,15 +84,16 @@ impl<'a> Resolver<'a> {
         let script = &self.module.script;
         match &script[id] {
             _ if self.errors.len() >= MOST_ERRORS => {}
-            Expression::Name(name) => match (self.locals.iter().rposition(|local| local == name), self.scope.get(name))
-            {
-                (Some(local), _) => self.module.bindings[id.index()].set(Binding::Local(local)),
-                (None, Some(&global)) => {
-                    self.used.push(global);
-                    self.module.bindings[id.index()].set(Binding::Global(global));
+            Expression::Name(name) => {
+                match (self.locals.iter().rposition(|local| local == name), self.scope.get(name)) {
+                    (Some(local), _) => _ = self.module.bindings[id.index()].set(Binding::Local(local)),
+                    (None, Some(&global)) => {
+                        self.used.push(global);
+                        _ = self.module.bindings[id.index()].set(Binding::Global(global));
+                    }
+                    (None, None) => self.errors.push(self.unknown(name, script.span(id))),
                 }
-                (None, None) => self.errors.push(self.unknown(name, script.span(id))),
-            },
+            }
             Expression::Comprehension { element, variable, source, condition } => {
                 deep(|| self.visit(*source));
                 self.locals.push(variable);

@@ -13,7 +13,8 @@ pub fn transducer<W: Weight>(
     labels: &[StringMachine<W>],
 ) -> Result<Transducer<W>, Diagnostic> {
     let mut states: Numbering<&str> = Numbering::default();
-    // For each state: where it first stands, whether something leads into it, and whether something leads on.
+    // For each state: where it first stands, whether something leads into it, and whether something
+    // leads on.
     let mut uses: Vec<(&Name, [bool; 2])> = Vec::new();
     for item in items {
         let mentions = match &item.kind {

@@ -144,7 +144,8 @@ impl<'a> Block<'a> {
         Err(Diagnostic::new(message).at(span).with_label(first, format!("{} here", counted(known, what))))
     }
 
-    /// The nodes of a term in pre-order. `special` gives those that are not labels, and whether to go into their children.
+    /// The nodes of a term in pre-order. `special` gives those that are not labels, and whether to
+    /// go into their children.
     fn lower(
         &self,
         root: TermId,
@@ -189,7 +190,8 @@ impl<'a> Block<'a> {
         Ok(Rule::new(head, weight, links, source.into(), target.into()))
     }
 
-    /// A bare leaf is a state. In a wta, one that is the whole left side is a label unless it names another state.
+    /// A bare leaf is a state. In a wta, one that is the whole left side is a label unless it names
+    /// another state.
     fn automaton_term(&self, root: TermId, head: &str) -> Result<(Links, Vec<Node>)> {
         let mut links = Links::new();
         let nodes = self.lower(root, |term, is_root| {
@@ -225,7 +227,9 @@ impl<'a> Block<'a> {
                     .with_hint(format!("write q(x{number}), with a state for q")));
             }
             let (Some(name), &[only]) = (bare(term), &term.children[..]) else { return Ok(None) };
-            let (Some(number), span) = (variable(&self.script[only]), self.script[only].span) else { return Ok(None) };
+            let (Some(number), span) = (variable(&self.script[only]), self.script[only].span) else {
+                return Ok(None);
+            };
             let link = variables
                 .find(&number)
                 .ok_or_else(|| Diagnostic::new(format!("`x{number}` is not on the left side")).at(span))?;
@@ -295,7 +299,9 @@ impl<'a> Block<'a> {
                 let message = match self.kind {
                     BlockKind::Stag => "this side has two foot nodes".into(),
                     _ if number == 0 => "parameters are numbered from `x1`".into(),
-                    _ if number < expected => format!("this rule copies `x{number}`, by using it twice"),
+                    _ if number < expected => {
+                        format!("this rule copies `x{number}`, by using it twice")
+                    }
                     _ => format!("this rule deletes `x{expected}`"),
                 };
                 return Err(not_linear(message, span));

@@ -1,5 +1,5 @@
-//! String machines in the notation of Cortes and Mohri: a bold circle starts, a double one ends, an arrow reads
-//! `input:output/weight`, and a final weight follows the state's number.
+//! String machines in the notation of Cortes and Mohri: a bold circle starts, a double one ends, an
+//! arrow reads `input:output/weight`, and a final weight follows the state's number.
 
 use std::collections::BTreeMap;
 
@@ -36,7 +36,9 @@ pub fn automaton<W: Weight>(machine: &Transducer<W>, format: PictureFormat) -> R
     };
     check_size(machine.state_count(), size)?;
     let (numbers, is_weighted) = (numbering(machine), machine.weights().any(|weight| *weight != W::one()));
-    let weighed = |text: String, weight: &W| if is_weighted { format!("{text}/{}", weight_text(weight)) } else { text };
+    let weighed = |text: String, weight: &W| {
+        if is_weighted { format!("{text}/{}", weight_text(weight)) } else { text }
+    };
     let number = |state: StateId| numbers.find(&state).unwrap_or(0) as usize;
     let mut parallel: BTreeMap<_, Vec<&Transition<W>>> = BTreeMap::new();
     machine.edges().for_each(|(from, t)| parallel.entry((number(from), number(t.next))).or_default().push(t));

@@ -46,7 +46,8 @@ fn alone(sketch: &Sketch, caption: Option<String>, format: PictureFormat) -> Str
     canvas.finish()
 }
 
-/// The source grows down and the target up. What one rule makes has one colour, and its words are joined.
+/// The source grows down and the target up. What one rule makes has one colour, and its words are
+/// joined.
 pub fn derivation<W: Weight>(derivation: &TreeDerivation<W>, format: PictureFormat) -> Result<String> {
     let (nodes, caption) =
         (Side::BOTH.map(|side| derivation.nodes(side)), format!("weight {}", weight_text(&derivation.weight)));

@@ -1,6 +1,7 @@
 //! Graphviz's language.
 
-/// A quoted label that shows these lines as they are. Graphviz would read `\N` and `&amp;` in it as codes.
+/// A quoted label that shows these lines as they are. Graphviz would read `\N` and `&amp;` in it as
+/// codes.
 pub fn label(lines: &[impl AsRef<str>]) -> String {
     let escape = |line: &str| super::visible(line).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
     format!("\"{}\"", lines.iter().map(|line| escape(line.as_ref())).collect::<Vec<_>>().join("\\n"))

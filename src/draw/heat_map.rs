@@ -1,10 +1,10 @@
-//! A matrix as a heat map, its rows and columns in the order of their labels. A large one is averaged as its rows
-//! come, so the picture takes constant memory.
+//! A matrix as a heat map, its rows and columns in the order of their labels. A large one is
+//! averaged as its rows come, so the picture takes constant memory.
 
 use std::collections::BTreeMap;
 
 use super::svg::{Anchor, Canvas, LINE_HEIGHT, text_width};
-use crate::base::{Error, Result};
+use crate::base::{Failure, Result};
 use crate::weight::Number;
 
 const MOST_CELLS: usize = 200;
@@ -68,7 +68,8 @@ fn shade(share: f64) -> String {
 }
 
 impl HeatMap {
-    /// A label for each row and, unless they are the same, for each column. There is at least one of each.
+    /// A label for each row and, unless they are the same, for each column. There is at least one
+    /// of each.
     pub fn new(rows: &[String], columns: Option<&[String]>) -> Self {
         let (is_square, rows, columns) = (columns.is_none(), Axis::new(rows), Axis::new(columns.unwrap_or(rows)));
         Self { sums: vec![0.0; rows.sizes.len() * columns.sizes.len()], rows, columns, is_square }
@@ -83,7 +84,7 @@ impl HeatMap {
         let (height, width) = (self.rows.sizes.len(), self.columns.sizes.len());
         let mean = |at: usize| self.sums[at] / (self.rows.sizes[at / width] * self.columns.sizes[at % width]) as f64;
         if self.sums.iter().any(|sum| !sum.is_finite()) {
-            return Err(Error::WrongKind { operation: "a heat map", operand: "infinite values".into() });
+            return Err(Failure::WrongKind { operation: "a heat map", operand: "infinite values".into() });
         }
         // A diagonal would take the whole scale, and leave the rest pale.
         let is_numbered = height.max(width) <= MOST_NUMBERED;

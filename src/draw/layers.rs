@@ -1,8 +1,9 @@
 //! A graph laid out from left to right, after Sugiyama, Tagawa and Toda.
 //!
-//! Nodes take the even layers, by their longest path once edges that close cycles are turned round. An edge has a
-//! waypoint in each layer that it crosses, and one of those makes room for its label. Sweeps by barycentre order each
-//! layer, and isotonic regression then moves its members as near to their neighbours as their sizes allow.
+//! Nodes take the even layers, by their longest path once edges that close cycles are turned round.
+//! An edge has a waypoint in each layer that it crosses, and one of those makes room for its label.
+//! Sweeps by barycentre order each layer, and isotonic regression then moves its members as near to
+//! their neighbours as their sizes allow.
 
 use super::svg::Point;
 use crate::base::{Groups, post_order};
@@ -25,7 +26,8 @@ pub struct Layout {
 }
 
 pub struct Route {
-    /// From the edge's source to its target, where it enters and leaves each layer between. It is level inside one.
+    /// From the edge's source to its target, where it enters and leaves each layer between. It is
+    /// level inside one.
     pub waypoints: Vec<[Point; 2]>,
     pub label: Point,
 }
@@ -131,7 +133,8 @@ fn mean_height(members: &[Member], member: usize, sides: &[usize]) -> f64 {
     }
 }
 
-/// Pools adjacent violators: members that want the same room move as one, to the mean of their wishes.
+/// Pools adjacent violators: members that want the same room move as one, to the mean of their
+/// wishes.
 fn settle(members: &mut [Member], layer: &[usize], sides: &[usize]) {
     let (mut offsets, mut pools, mut bottom) = (Vec::new(), Vec::<(f64, usize)>::new(), 0.0);
     for &member in layer {
@@ -148,7 +151,8 @@ fn settle(members: &mut [Member], layer: &[usize], sides: &[usize]) {
     layer.iter().zip(offsets).zip(shifts).for_each(|((&member, offset), shift)| members[member].y = offset + shift);
 }
 
-/// Brings an edge's waypoints to one height, or as near to it as each one's neighbours in its layer allow.
+/// Brings an edge's waypoints to one height, or as near to it as each one's neighbours in its layer
+/// allow.
 fn straighten(members: &mut [Member], layers: &Groups<usize>, chain: &[usize]) {
     let room = |&at: &usize| {
         let (own, layer) = (&members[at], &layers[members[at].layer]);

@@ -12,18 +12,22 @@ pub use automaton::automaton;
 pub use derivation::{derivation, grammar, path, tree};
 pub use heat_map::HeatMap;
 
-use crate::base::{Error, Result, limits};
+use crate::base::{Failure, Result, limits};
 use crate::symbol::Symbol;
 use crate::weight::{Number, Weight};
 
+/// A format for pictures.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum PictureFormat {
+    /// SVG, laid out by this library.
     #[default]
     Svg,
+    /// DOT, for Graphviz to lay out.
     Dot,
 }
 
 impl PictureFormat {
+    /// Looks up a format by its extension.
     pub fn named(extension: &str) -> Option<Self> {
         [("svg", Self::Svg), ("dot", Self::Dot), ("gv", Self::Dot)]
             .into_iter()
@@ -34,7 +38,7 @@ impl PictureFormat {
 
 /// `size` describes what has so many parts.
 fn check_size(parts: usize, size: impl FnOnce() -> String) -> Result<()> {
-    if parts <= limits::PICTURE_SIZE.get() { Ok(()) } else { Err(Error::Unreadable(size())) }
+    if parts <= limits::PICTURE_SIZE.get() { Ok(()) } else { Err(Failure::Unreadable(size())) }
 }
 
 /// With what would be invisible, or is not allowed in XML, made visible.
@@ -48,12 +52,15 @@ fn visible(text: &str) -> String {
 fn symbol_text(symbol: Symbol) -> String {
     match symbol.to_string() {
         text if text == " " => "␣".into(),
-        text if symbol != Symbol::EPSILON && ["ε", "Σ", "␣"].contains(&&*text) => format!("\"{text}\""),
+        text if symbol != Symbol::EPSILON && ["ε", "Σ", "␣"].contains(&&*text) => {
+            format!("\"{text}\"")
+        }
         text => text,
     }
 }
 
-/// A fraction is written as a decimal where that is short and exact, and otherwise in brackets, as a slash comes before it.
+/// A fraction is written as a decimal where that is short and exact, and otherwise in brackets, as
+/// a slash comes before it.
 fn weight_text<W: Weight>(weight: &W) -> String {
     let number = weight.to_number();
     let decimal = Number::Float(number.to_wide()).rounded(4);

@@ -72,7 +72,8 @@ impl Sketch {
         Self { marks, parents, places, width: strips.first().copied().unwrap_or(0.0), depth }
     }
 
-    /// `corner` is at the left, level with the root. A `direction` of −1 grows upwards. Returns the marks' points.
+    /// `corner` is at the left, level with the root. A `direction` of −1 grows upwards. Returns the
+    /// marks' points.
     pub fn paint(&self, canvas: &mut Canvas, corner: Point, direction: f64) -> Vec<Point> {
         let point = |x: f64, level: usize, offset: f64| {
             [corner[0] + x, corner[1] + direction * (level as f64 * LEVEL_HEIGHT + offset)]

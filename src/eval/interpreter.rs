@@ -2,118 +2,112 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustc_hash::FxHashMap;
 
-use super::expression::CallKey;
+use super::function::{Built, CallKey};
+use super::globals::{Global, Globals, Mark};
 use super::mode::{Mode, Settings};
-use super::value::{Callee, Definition, Function};
 use super::{Result, Value};
-use crate::compile::{GlobalId, Module, Scope};
-use crate::format::file;
+use crate::base::{Error, file_name};
+use crate::compile::{GlobalId, Scope};
+use crate::draw::PictureFormat;
+use crate::format::{LoadOptions, file};
+use crate::machine::Machine;
 use crate::syntax::Diagnostic;
-use crate::syntax::ast::{ExpressionId, Name};
 use crate::weight::Semiring;
 
-#[derive(Clone)]
-pub(super) enum Global {
-    Value(Value),
-    /// One of the library, which has a value for each mode.
-    Constant(Rc<Module>, ExpressionId),
-}
+/// Counts the interpreters that have been made.
+static INTERPRETERS: AtomicUsize = AtomicUsize::new(0);
 
-impl Global {
-    pub fn function(
-        module: &Rc<Module>,
-        name: &Name,
-        parameters: &[Name],
-        body: ExpressionId,
-        is_recursive: bool,
-    ) -> Self {
-        let definition = Definition {
-            name: name.clone(),
-            parameters: parameters.into(),
-            module: module.clone(),
-            body,
-            is_recursive,
-        };
-        Self::Value(Value::Function(Function(Callee::Defined(Rc::new(definition)))))
-    }
-}
-
-/// The definitions and the mode at some moment.
+/// The definitions and the mode at some moment. While one exists, the interpreter keeps all that it
+/// needs to go back.
 pub struct Checkpoint {
-    bindings: usize,
+    mark: Mark,
     mode: Mode,
     last_defined: Option<String>,
-    globals: usize,
+    _claim: Arc<()>,
 }
 
+/// The text of a script, which is kept for the messages about it.
 pub(super) struct Source {
+    /// What messages call it.
     pub name: String,
+    /// Its text.
     pub text: String,
-    /// In the input that it is a piece of.
+    /// The lines before it in the input that it is a piece of.
     pub lines_before: usize,
+    /// Whether it is part of the standard library.
     pub is_library: bool,
 }
 
 /// Runs scripts. Definitions stay from one call to the next.
 pub struct Interpreter {
+    /// What tells it from the other interpreters of the process.
+    pub(super) number: usize,
+    /// How its scripts start.
     pub(super) settings: Settings,
-    pub(crate) mode: Mode,
+    /// The semiring and the tokens in force.
+    pub(super) mode: Mode,
+    /// The scripts that an error may point into.
     pub(super) sources: Vec<Source>,
-    pub(super) globals: Vec<Global>,
-    pub(super) help_texts: FxHashMap<GlobalId, String>,
+    /// The definitions.
+    pub(super) globals: Globals,
+    /// The values of the library's constants.
     pub(super) constants: FxHashMap<(GlobalId, Mode), Value>,
+    /// The names that every script starts with.
     pub(super) library: Scope,
-    pub(super) scope: Scope,
-    /// Each name that has come into the scope after the library, and what it hid.
-    pub(super) bindings: Vec<(String, Option<GlobalId>)>,
+    /// The first definition of each part of the library, and its title.
+    pub(super) sections: Vec<(GlobalId, &'static str)>,
     /// The name of the last `let` that the script itself ran.
     pub(super) last_defined: Option<String>,
+    /// The names from [`Self::set`] that nothing has mentioned.
     pub(super) unused: FxHashMap<GlobalId, String>,
+    /// Each [`Checkpoint`] holds a clone of this.
+    checkpoints: Arc<()>,
+    /// The number of calls in progress.
     pub(super) depth: usize,
-    /// The machines that recursive calls still in progress have built, with the arguments that their keys point at.
-    pub(super) built: FxHashMap<CallKey, (Value, Vec<Value>)>,
-    /// The files being imported, outermost first, and what those already imported defined.
-    pub(super) importing: Vec<PathBuf>,
+    /// The machines that the recursive calls in progress have built.
+    pub(super) built: FxHashMap<CallKey, Built>,
+    /// The files that are running, outermost first.
+    pub(super) running: Vec<PathBuf>,
+    /// What each file defined when it was imported in some mode.
     pub(super) imported: FxHashMap<(PathBuf, Mode), Scope>,
     /// The mode at the end of the file imported last.
-    pub(crate) imported_mode: Mode,
+    pub(super) imported_mode: Mode,
     /// The errors so far, while scripts are checked and not run.
     pub(super) findings: Option<Vec<Diagnostic>>,
-    /// Where each part of the library starts among the globals, and its title.
-    pub(super) sections: Vec<(usize, &'static str)>,
     /// Every file read so far.
-    pub(crate) files_read: Vec<PathBuf>,
+    pub(super) files_read: Vec<PathBuf>,
+    /// Where `print` writes.
     pub(super) output: Box<dyn Write>,
 }
 
 impl Interpreter {
-    /// An interpreter with the standard library, whose `print` statements write to `output`.
+    /// Makes an interpreter with the standard library, whose `print` statements write to `output`.
     pub fn new(settings: Settings, output: impl Write + 'static) -> Self {
         let semiring = Semiring::new(settings.semiring.unwrap_or_default(), settings.exact);
         let mode = Mode { semiring, chosen: settings.semiring.is_some(), tokens: settings.tokens };
         let mut interpreter = Self {
+            number: INTERPRETERS.fetch_add(1, Ordering::Relaxed),
             settings,
             mode,
-            imported_mode: mode,
-            findings: None,
-            bindings: Vec::new(),
-            sections: Vec::new(),
             sources: Vec::new(),
-            globals: Vec::new(),
-            help_texts: FxHashMap::default(),
+            globals: Globals::default(),
             constants: FxHashMap::default(),
             library: Scope::default(),
-            scope: Scope::default(),
+            sections: Vec::new(),
             last_defined: None,
             unused: FxHashMap::default(),
+            checkpoints: Arc::default(),
             depth: 0,
             built: FxHashMap::default(),
-            importing: Vec::new(),
+            running: Vec::new(),
             imported: FxHashMap::default(),
+            imported_mode: mode,
+            findings: None,
             files_read: Vec::new(),
             output: Box::new(output),
         };
@@ -126,96 +120,174 @@ impl Interpreter {
         self.run_named(code, "<code>", 0)
     }
 
-    /// `name` stands for the file in messages.
-    pub(crate) fn run_named(&mut self, code: &str, name: &str, lines_before: usize) -> Result<Option<Value>> {
-        let text = file::normalize(code.into()).map_err(|fault| fault.in_file(Path::new(name)))?;
+    /// Does as [`Self::run`] does, for a piece of some input. Messages call the input `name`, and
+    /// count its earlier lines.
+    pub fn run_named(&mut self, code: &str, name: &str, lines_before: usize) -> Result<Option<Value>> {
+        let text = file::normalize(code.into()).map_err(|error| error.in_file(Path::new(name)))?;
         self.run_source(Source { name: name.into(), text, lines_before, is_library: false }, PathBuf::new())
     }
 
-    /// Like [`Self::run`], for a script in a file. Paths in it are relative to that file.
+    /// Does as [`Self::run`] does, for a script in a file. Paths in it are relative to that file.
     pub fn run_file(&mut self, path: &Path) -> Result<Option<Value>> {
-        let source =
-            Source { name: file::name(path), text: file::read_text(path)?, lines_before: 0, is_library: false };
+        self.run_as_file(file::read_text(path)?, path)
+    }
+
+    /// Runs a text as if it were in a file.
+    pub(super) fn run_as_file(&mut self, text: String, path: &Path) -> Result<Option<Value>> {
+        let source = Source { name: file_name(path), text, lines_before: 0, is_library: false };
         self.files_read.push(path.into());
-        self.importing.push(path.canonicalize().unwrap_or_else(|_| path.into()));
+        self.running.push(path.canonicalize().unwrap_or_else(|_| path.into()));
         let result = self.run_source(source, path.parent().unwrap_or(Path::new("")).into());
-        self.importing.pop();
+        self.running.pop();
         result
     }
 
-    /// The value of a name, or without one that of the last `let`.
+    /// Runs statements, and returns the machine that a last bare expression gives, or else the last
+    /// `let`.
+    pub fn machine(&mut self, code: &str) -> Result<Machine> {
+        let value = match self.run(code)? {
+            Some(value) => value,
+            None => self.get(None)?,
+        };
+        self.to_machine(&value)
+    }
+
+    /// Returns a value as a machine. A string or a tree stands for its acceptor in the present
+    /// semiring.
+    pub fn to_machine(&self, value: &Value) -> Result<Machine> {
+        match value {
+            Value::Machine(machine) => Ok(machine.clone()),
+            other => Ok(self.mode.mark(other.to_machine(self.mode.semiring)?)),
+        }
+    }
+
+    /// Draws a machine, a string, a tree, a derivation or a matrix.
+    pub fn draw(&self, value: &Value, format: PictureFormat) -> Result<String> {
+        value.draw(format, None, self.mode.semiring)
+    }
+
+    /// Returns the value of a name, or without one that of the last `let`.
     pub fn get(&mut self, name: Option<&str>) -> Result<Value> {
-        let name = name
-            .or(self.last_defined.as_deref())
-            .ok_or_else(|| Diagnostic::new("the script defines nothing with `let`"))?;
-        let unknown = || Diagnostic::new(format!("the script defines no `{name}`")).suggesting(name, self.names());
-        self.global(*self.scope.get(name).ok_or_else(unknown)?)
+        let Some(name) = name.or(self.last_defined.as_deref()) else {
+            return Err(Diagnostic::new("the script defines nothing with `let`"));
+        };
+        let Some(&id) = self.globals.scope.get(name) else {
+            return Err(Diagnostic::new(format!("the script defines no `{name}`")).suggesting(name, self.names()));
+        };
+        self.unused.remove(&id);
+        self.global(id)
     }
 
     /// Defines a name, as `let` does.
     pub fn set(&mut self, name: &str, value: Value) {
-        self.define(name, Global::Value(value), None);
-        self.unused.insert(self.scope[name], name.into());
+        let id = self.globals.define(name, Global::Value(value), None);
+        self.unused.retain(|_, earlier| earlier != name);
+        self.unused.insert(id, name.into());
+        self.free_hidden();
     }
 
-    /// A name from [`Self::set`] that no statement has mentioned since.
-    pub(crate) fn unused_name(&self) -> Option<&str> {
-        self.unused.values().map(|name| &**name).min()
+    /// Returns a name from [`Self::set`] that nothing has mentioned since.
+    pub fn unused_name(&self) -> Option<&str> {
+        self.unused.values().map(String::as_str).min()
     }
 
-    /// The names that scripts have defined, oldest first.
+    /// Lists all names that are in force, in no order.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.globals.scope.keys().map(String::as_str)
+    }
+
+    /// Lists the names that scripts have defined, oldest first.
     pub fn defined_names(&self) -> Vec<&str> {
-        self.names_bound_after(0)
+        let is_own = |name: &&str| self.library.get(*name) != self.globals.scope.get(*name);
+        self.globals.in_order(self.names().filter(is_own).collect())
     }
 
-    pub(crate) fn names_since(&self, checkpoint: &Checkpoint) -> Vec<&str> {
-        self.names_bound_after(checkpoint.bindings)
+    /// Lists the names that have been defined since a checkpoint, oldest first.
+    pub fn names_since(&self, checkpoint: &Checkpoint) -> Vec<&str> {
+        self.globals.names_since(checkpoint.mark)
     }
 
-    fn names_bound_after(&self, bindings: usize) -> Vec<&str> {
-        let mut names: Vec<&str> = self.bindings[bindings..].iter().map(|(name, _)| &**name).collect();
-        names.sort_by_cached_key(|name| self.scope.get(*name));
-        names.dedup();
-        names
+    /// Lists the files that its scripts are in, or have read.
+    pub fn files_read(&self) -> &[PathBuf] {
+        &self.files_read
     }
 
-    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        self.scope.keys().map(|name| &**name)
+    /// Returns the semiring in force, if the settings or a script chose it.
+    pub fn chosen_semiring(&self) -> Option<Semiring> {
+        self.mode.chosen.then_some(self.mode.semiring)
     }
 
-    pub(crate) fn checkpoint(&self) -> Checkpoint {
+    /// Returns the options with which `load` would read a file now.
+    pub fn load_options(&self) -> LoadOptions {
+        self.mode.load_options()
+    }
+
+    /// Returns the `semiring` and `tokens` statements that lead from the defaults to those in
+    /// force.
+    pub fn mode_statements(&self) -> String {
+        self.mode.statements_from(Mode::default())
+    }
+
+    /// Returns the statements that lead from the semiring and tokens in force to those at the end
+    /// of the last import.
+    pub fn imported_mode_statements(&self) -> String {
+        self.imported_mode.statements_from(self.mode)
+    }
+
+    /// Remembers the present definitions, semiring and tokens.
+    pub fn checkpoint(&mut self) -> Checkpoint {
+        self.free_hidden();
         Checkpoint {
-            bindings: self.bindings.len(),
+            mark: self.globals.mark(),
             mode: self.mode,
             last_defined: self.last_defined.clone(),
-            globals: self.globals.len(),
+            _claim: self.checkpoints.clone(),
         }
     }
 
-    /// Forgets the definitions made since, and frees their values.
-    pub(crate) fn roll_back(&mut self, checkpoint: Checkpoint) {
-        (self.mode, self.last_defined) = (checkpoint.mode, checkpoint.last_defined);
-        for (name, hidden) in self.bindings.drain(checkpoint.bindings..).rev() {
-            self.scope.remove(&name);
-            self.scope.extend(hidden.map(|hidden| (name, hidden)));
-        }
-        self.globals[checkpoint.globals..].fill(Global::Value(Value::Bool(false)));
+    /// Goes back to one of its checkpoints, and frees the values that have been defined since.
+    pub fn roll_back(&mut self, checkpoint: Checkpoint) {
+        self.globals.roll_back(checkpoint.mark);
+        self.mode = checkpoint.mode;
+        self.last_defined = checkpoint.last_defined;
         self.forget_imports();
     }
 
-    /// So that files which have changed are read anew.
-    pub(crate) fn forget_imports(&mut self) {
+    /// Makes the next `import` of any file read it anew.
+    pub fn forget_imports(&mut self) {
         self.imported.clear();
     }
 
-    pub(super) fn define(&mut self, name: &str, global: Global, help: Option<String>) {
-        let id = GlobalId::at(self.globals.len());
-        self.globals.push(global);
-        self.bind(name.into(), id);
-        self.help_texts.extend(help.map(|help| (id, help)));
+    /// Frees the values that have lost their names, unless a checkpoint could bring them back.
+    pub(super) fn free_hidden(&mut self) {
+        if Arc::strong_count(&self.checkpoints) == 1 {
+            self.globals.free_hidden();
+        }
     }
 
-    pub(super) fn bind(&mut self, name: String, id: GlobalId) {
-        self.bindings.push((name.clone(), self.scope.insert(name, id)));
+    /// Runs a file that sees only the library, and returns what it defines. Its `semiring` and
+    /// `tokens` end with it.
+    pub(super) fn run_apart(&mut self, path: &Path) -> Result<Scope> {
+        let before = self.checkpoint();
+        let outer = std::mem::replace(&mut self.globals.scope, self.library.clone());
+        let result = crate::base::deep(|| self.run_file(path));
+        let mut defined = self.globals.scope.clone();
+        self.globals.restore_names(before.mark);
+        self.globals.scope = outer;
+        self.imported_mode = std::mem::replace(&mut self.mode, before.mode);
+        self.last_defined = before.last_defined;
+        result?;
+        defined.retain(|name, id| self.library.get(name) != Some(id));
+        self.globals.hold(defined.values().copied());
+        Ok(defined)
+    }
+
+    /// Writes a line where `print` does.
+    pub(super) fn print(&mut self, line: &str) -> Result<()> {
+        writeln!(self.output, "{line}").map_err(|cause| {
+            let error = Error::from(cause);
+            let message = format!("cannot write the output: {}", error.message());
+            error.with_message(message).into()
+        })
     }
 }

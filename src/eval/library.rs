@@ -2,17 +2,30 @@
 
 use std::path::PathBuf;
 
-use super::interpreter::{Global, Source};
-use super::value::{Callee, Function};
-use super::{Interpreter, Value, builtins};
+use super::function::Callee;
+use super::globals::Global;
+use super::interpreter::Source;
+use super::{Function, Interpreter, Value, builtins};
 use crate::compile::GlobalId;
 use crate::weight::Number;
 
-/// The title, the name and the text of each.
-const FILES: [(&str, &str, &str); 3] = [
-    ("Constants", "stdlib/core.wfst", include_str!("../../stdlib/core.wfst")),
-    ("Text and rules", "stdlib/strings.wfst", include_str!("../../stdlib/strings.wfst")),
-    ("Kernels", "stdlib/kernels.wfst", include_str!("../../stdlib/kernels.wfst")),
+/// A file of the standard library.
+struct LibraryFile {
+    /// The title of its part of the manual.
+    title: &'static str,
+    name: &'static str,
+    text: &'static str,
+}
+
+/// The files of the standard library, each of which uses only those before it.
+const FILES: [LibraryFile; 3] = [
+    LibraryFile { title: "Constants", name: "stdlib/core.wfst", text: include_str!("../../stdlib/core.wfst") },
+    LibraryFile {
+        title: "Text and rules",
+        name: "stdlib/strings.wfst",
+        text: include_str!("../../stdlib/strings.wfst"),
+    },
+    LibraryFile { title: "Kernels", name: "stdlib/kernels.wfst", text: include_str!("../../stdlib/kernels.wfst") },
 ];
 
 /// What starts a line of a help text that belongs to its example.
@@ -33,60 +46,64 @@ pub struct Entry {
 }
 
 impl Interpreter {
+    /// Defines all that a script starts with.
     pub(super) fn load_library(&mut self) {
         for (title, builtins) in builtins::ALL {
-            self.sections.push((self.globals.len(), title));
+            self.sections.push((self.globals.next_id(), title));
             for builtin in builtins {
-                let help = builtin
-                    .example
-                    .lines()
-                    .fold(builtin.help.to_owned(), |help, line| help + "\n" + EXAMPLE_MARK + line);
-                self.define(
-                    builtin.name(),
-                    Global::Value(Value::Function(Function(Callee::Builtin(builtin)))),
-                    Some(help),
-                );
+                let mut help = builtin.help.to_owned();
+                for line in builtin.example.lines() {
+                    help.extend(["\n", EXAMPLE_MARK, line]);
+                }
+                let function = Value::Function(Function(Callee::Builtin(builtin)));
+                self.globals.define(builtin.name(), Global::Value(function), Some(help));
             }
         }
-        for (at, (title, name, text)) in FILES.into_iter().enumerate() {
-            self.sections.push((self.globals.len(), title));
+        for (at, file) in FILES.iter().enumerate() {
+            self.sections.push((self.globals.next_id(), file.title));
+            // No expression gives this constant.
             if at == 0 {
                 let help = "Infinity: the zero of `tropical` and `log`.\n> print min(3, inf) #=> 3";
-                self.define("inf", Global::Value(Value::Number(Number::INFINITY)), Some(help.into()));
+                self.globals.define("inf", Global::Value(Number::INFINITY.into()), Some(help.into()));
             }
-            let source = Source { name: name.into(), text: text.into(), lines_before: 0, is_library: true };
+            let source = Source { name: file.name.into(), text: file.text.into(), lines_before: 0, is_library: true };
             self.run_source(source, PathBuf::new()).expect("the library only defines names, and tests run it");
         }
-        self.sections.push((self.globals.len(), ""));
-        self.scope.retain(|name, _| !name.starts_with('_'));
-        self.library = self.scope.clone();
-        (self.last_defined, self.bindings) = (None, Vec::new());
+        self.sections.push((self.globals.next_id(), ""));
+        self.globals.scope.retain(|name, _| !name.starts_with('_'));
+        self.library = self.globals.scope.clone();
+        self.globals.hold(self.library.values().copied());
+        self.last_defined = None;
     }
 
-    /// The built-in functions and the standard library, in order of definition.
+    /// Lists the built-in functions and the standard library, in order of definition.
     pub fn library(&self) -> Vec<Entry> {
         let mut names: Vec<_> = self.library.iter().map(|(name, id)| (*id, name)).collect();
         names.sort();
         names.into_iter().map(|(id, name)| self.entry_of(name, id)).collect()
     }
 
-    /// That of a name, or without one that of the last `let`. The help is the `##` text above the `let`.
+    /// Returns the entry of a name, or without one that of the last `let`. The help is the `##`
+    /// text above the `let`.
     pub fn entry(&self, name: Option<&str>) -> Option<Entry> {
         let name = name.or(self.last_defined.as_deref())?;
-        Some(self.entry_of(name, *self.scope.get(name)?))
+        Some(self.entry_of(name, *self.globals.scope.get(name)?))
     }
 
     fn entry_of(&self, name: &str, id: GlobalId) -> Entry {
-        let lines = || self.help_texts.get(&id).into_iter().flat_map(|text| text.lines());
-        Entry {
-            signature: if let Global::Value(Value::Function(function)) = &self.globals[id.index()] {
-                function.signature()
-            } else {
-                name.into()
-            },
-            help: lines().filter(|line| !line.starts_with(EXAMPLE_MARK)).collect::<Vec<_>>().join("\n"),
-            example: lines().filter_map(|line| line.strip_prefix(EXAMPLE_MARK)).collect::<Vec<_>>().join("\n"),
-            section: self.sections.iter().rfind(|(first, _)| *first <= id.index()).map_or("", |(_, title)| title),
+        let mut help = Vec::new();
+        let mut example = Vec::new();
+        for line in self.globals.help(id).lines() {
+            match line.strip_prefix(EXAMPLE_MARK) {
+                Some(code) => example.push(code),
+                None => help.push(line),
+            }
         }
+        let signature = match &self.globals[id] {
+            Global::Value(Value::Function(function)) => function.signature(),
+            _ => name.into(),
+        };
+        let section = self.sections.iter().rfind(|(first, _)| *first <= id).map_or("", |(_, title)| title);
+        Entry { signature, help: help.join("\n"), example: example.join("\n"), section }
     }
 }

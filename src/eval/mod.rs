@@ -1,12 +1,16 @@
-//! The interpreter and its built-in functions.
+//! The interpreter and its built-in functions. Whatever they do to a machine is a call of
+//! [`crate::api`].
 
+mod blocks;
 mod builtins;
 mod call;
 mod check;
-mod derivation;
 mod expression;
+mod function;
+mod globals;
 mod interpreter;
 mod library;
+mod list;
 mod machines;
 mod mode;
 mod operators;
@@ -14,11 +18,11 @@ mod report;
 mod statement;
 mod value;
 
-pub use builtins::{convert, picture_format};
-pub use derivation::Derivation;
-pub use interpreter::Interpreter;
+pub use function::Function;
+pub use interpreter::{Checkpoint, Interpreter};
 pub use library::Entry;
+pub use list::List;
 pub use mode::Settings;
-pub use value::{Function, List, Text, Value};
+pub use value::Value;
 
 type Result<T> = std::result::Result<T, crate::syntax::Diagnostic>;

@@ -1,52 +1,65 @@
 //! The semiring and the tokens in force at some point of a script.
 
 use super::Result;
+use crate::format::LoadOptions;
+use crate::machine::Machine;
 use crate::symbol::Tokens;
 use crate::syntax::Diagnostic;
-use crate::syntax::ast::Name;
 use crate::weight::{Semiring, SemiringKind};
 
 /// How a script starts, before its own `semiring` and `tokens` statements.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Settings {
-    /// `real` if not given.
+    /// The semiring, which is `real` if not given.
     pub semiring: Option<SemiringKind>,
-    /// Rationals in place of floating point, whatever the script's `semiring` statements say.
+    /// Whether rationals take the place of floating point, whatever the script's `semiring`
+    /// statements say.
     pub exact: bool,
-    /// `chars` if not given.
+    /// How data is cut into symbols, which is into characters if not given.
     pub tokens: Option<Tokens>,
 }
 
 /// What the `semiring` and `tokens` statements set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Mode {
+    /// The semiring of new machines.
     pub semiring: Semiring,
     /// Whether the semiring is more than the default.
     pub chosen: bool,
+    /// How data is cut for new machines, if that has been said.
     pub tokens: Option<Tokens>,
 }
 
 impl Mode {
-    /// The lines that lead here from another mode, or from the default.
-    pub fn statements(self, from: Option<Self>) -> String {
-        let (semiring, chosen, tokens) =
-            from.map_or_else(Default::default, |from| (from.semiring, from.chosen, from.tokens));
-        let semiring =
-            ((semiring, chosen) != (self.semiring, self.chosen)).then(|| format!("semiring {}\n", self.semiring));
-        semiring
-            .into_iter()
-            .chain(self.tokens.filter(|&own| Some(own) != tokens).map(|own| format!("tokens {}\n", own.name())))
-            .collect()
+    /// Returns the lines that lead here from another mode.
+    pub fn statements_from(self, earlier: Self) -> String {
+        let mut lines = String::new();
+        if self.semiring != earlier.semiring || self.chosen != earlier.chosen {
+            lines += &format!("semiring {}\n", self.semiring);
+        }
+        if let Some(tokens) = self.tokens
+            && self.tokens != earlier.tokens
+        {
+            lines += &format!("tokens {}\n", tokens.name());
+        }
+        lines
+    }
+
+    /// Gives a new machine the tokens in force, if there are any.
+    pub fn mark(self, machine: Machine) -> Machine {
+        match self.tokens {
+            Some(tokens) => machine.with_tokens(tokens),
+            None => machine,
+        }
+    }
+
+    /// Returns the options with which a file is read in this mode.
+    pub fn load_options(self) -> LoadOptions {
+        LoadOptions::new(self.semiring, self.chosen, self.tokens)
     }
 }
 
-pub(super) fn semiring(words: &[Name], always_exact: bool) -> Result<Semiring> {
-    let span = words[0].span.to(words[words.len() - 1].span);
-    parse_semiring(&words.iter().map(|word| &*word.text).collect::<Vec<_>>(), always_exact)
-        .map_err(|error| error.at(span))
-}
-
-/// `NAME` or `exact NAME`.
+/// Reads `NAME` or `exact NAME`.
 pub(super) fn parse_semiring(words: &[&str], always_exact: bool) -> Result<Semiring> {
     let names = SemiringKind::ALL.map(SemiringKind::name);
     let unknown = |name: &str| {
@@ -54,10 +67,11 @@ pub(super) fn parse_semiring(words: &[&str], always_exact: bool) -> Result<Semir
             .with_hint(format!("write one of {}, with `exact` before it or not", names.join(", ")))
     };
     let (["exact", name] | [name]) = words else { return Err(unknown(&words.join(" "))) };
+    let says_exact = words.len() == 2;
     let kind = SemiringKind::named(name).ok_or_else(|| unknown(name).suggesting(name, names))?;
-    if words.len() == 2 && kind == SemiringKind::Log {
+    if says_exact && kind == SemiringKind::Log {
         return Err(Diagnostic::new("the log semiring has no exact form: its sums are not rational")
             .with_hint("`exact real` has the same sums, as probabilities"));
     }
-    Ok(Semiring::new(kind, always_exact || words.len() == 2))
+    Ok(Semiring::new(kind, always_exact || says_exact))
 }

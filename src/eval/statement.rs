@@ -1,156 +1,174 @@
 //! Runs statements.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::expression::Frame;
-use super::interpreter::{Global, Source};
-use super::mode::semiring;
+use super::function::Definition;
+use super::globals::Global;
+use super::interpreter::Source;
+use super::mode::parse_semiring;
 use super::{Interpreter, Result, Value, operators};
-use crate::base::limits;
+use crate::base::{Error, limits};
 use crate::compile::{GlobalId, Module};
-use crate::format::Fault;
 use crate::symbol::{Tokens, with_marks_joined};
 use crate::syntax::ast::{Binary, Expression, ExpressionId, Name, Statement};
 use crate::syntax::{self, Diagnostic, FileId};
 
+/// Fails with the first of some errors, if there is one.
 fn first(errors: Vec<Diagnostic>) -> Result<()> {
     errors.into_iter().next().map_or(Ok(()), Err)
 }
 
 impl Interpreter {
+    /// Parses a script, and runs or checks it. Its paths are relative to `folder`.
     pub(super) fn run_source(&mut self, mut source: Source, folder: PathBuf) -> Result<Option<Value>> {
         if !source.is_library {
             source.text = with_marks_joined(&source.text).into_owned();
         }
         let file = FileId::at(self.sources.len());
         let nesting = if source.is_library { usize::MAX.into() } else { (&limits::NESTING).into() };
+        let (script, errors) = syntax::parse(file, &source.text, nesting);
         self.sources.push(source);
-        let (script, errors) = syntax::parse(file, &self.sources[file.index()].text, nesting);
-        let module = Rc::new(Module::new(script, folder));
+        let module = Arc::new(Module::new(script, folder));
         if self.findings.is_some() {
-            self.check(&module, errors);
+            self.check_module(&module, errors);
             return Ok(None);
         }
         first(errors)?;
-        module.script.statements.iter().try_fold(None, |_, statement| self.statement(&module, statement))
+        let mut last = None;
+        for statement in &module.script.statements {
+            last = self.statement(&module, statement)?;
+            self.free_hidden();
+        }
+        // No later error can point into a script that has left no function behind.
+        if Arc::strong_count(&module) == 1 && self.sources.len() == file.index() + 1 {
+            self.sources.pop();
+        }
+        Ok(last)
     }
 
+    /// Binds the names in an expression, and returns the globals that it uses.
     fn resolve(&mut self, module: &Module, expression: ExpressionId, parameters: &[Name]) -> Result<Vec<GlobalId>> {
-        let (used, errors) = module.resolve(expression, &self.scope, parameters);
+        let (used, errors) = module.resolve(expression, &self.globals.scope, parameters);
         first(errors)?;
         self.unused.retain(|id, _| !used.contains(id));
         Ok(used)
     }
 
-    pub(super) fn statement(&mut self, module: &Rc<Module>, statement: &Statement) -> Result<Option<Value>> {
+    /// Runs one statement, and returns its value if it is a bare expression.
+    pub(super) fn statement(&mut self, module: &Arc<Module>, statement: &Statement) -> Result<Option<Value>> {
         match statement {
             Statement::Let { name, parameters, body, help } => {
-                let id = GlobalId::at(self.globals.len());
                 let global = match parameters {
-                    Some(parameters) => self.function(module, id, name, parameters, *body)?,
+                    Some(parameters) => Global::Value(self.function(module, name, parameters, *body)?.into()),
                     None if self.sources[module.script.file.index()].is_library => {
-                        self.resolve(module, *body, &[])?;
+                        let used = self.resolve(module, *body, &[])?;
+                        self.globals.hold(used);
                         Global::Constant(module.clone(), *body)
                     }
                     None => Global::Value(self.top_level(module, *body)?),
                 };
-                self.define(&name.text, global, help.clone());
+                self.globals.define(&name.text, global, help.clone());
                 self.last_defined = Some(name.text.clone());
             }
             Statement::Print(expressions) => {
-                let values = expressions
-                    .iter()
-                    .map(|&id| Ok(self.top_level(module, id)?.to_string()))
-                    .collect::<Result<Vec<_>>>()?;
+                let mut texts = Vec::new();
+                for &expression in expressions {
+                    texts.push(self.top_level(module, expression)?.to_string());
+                }
                 limits::proceed()?;
-                writeln!(self.output, "{}", values.join(" ")).map_err(|error| Diagnostic::from_output(&error))?;
+                self.print(&texts.join(" "))?;
             }
-            Statement::Assert(condition) => self.assert(module, *condition)?,
+            Statement::Assert(condition) => {
+                self.assert(module, *condition).map_err(|error| error.at(module.script.span(*condition)))?;
+            }
             Statement::Import(path) => {
-                self.import(&module.folder.join(&path.text)).map_err(|error| error.at(path.span))?
+                self.import(&module.folder.join(&path.text)).map_err(|error| error.at(path.span))?;
             }
             Statement::Semiring(words) => {
-                (self.mode.semiring, self.mode.chosen) = (semiring(words, self.settings.exact)?, true)
+                let span = words[0].span.to(words[words.len() - 1].span);
+                let words: Vec<&str> = words.iter().map(|word| &*word.text).collect();
+                self.mode.semiring = parse_semiring(&words, self.settings.exact).map_err(|error| error.at(span))?;
+                self.mode.chosen = true;
             }
             Statement::Tokens(name) => {
-                let unknown = Diagnostic::new(format!("unknown tokens `{}`", name.text))
-                    .at(name.span)
-                    .with_hint("write `tokens chars` or `tokens words`");
-                self.mode.tokens = Some(Tokens::named(&name.text).ok_or(unknown)?);
+                let Some(tokens) = Tokens::named(&name.text) else {
+                    let unknown = Diagnostic::new(format!("unknown tokens `{}`", name.text));
+                    return Err(unknown.at(name.span).with_hint("write `tokens chars` or `tokens words`"));
+                };
+                self.mode.tokens = Some(tokens);
             }
             Statement::Broken(_) => {}
-            Statement::Expression(expression) => return self.top_level(module, *expression).map(Some),
+            Statement::Expression(expression) => {
+                return self.top_level(module, *expression).map(Some);
+            }
         }
         Ok(None)
     }
 
-    /// A function's own name is in scope in its body.
+    /// Makes the function that the next definition will hold. Its own name is in scope in its body.
     fn function(
         &mut self,
-        module: &Rc<Module>,
-        id: GlobalId,
+        module: &Arc<Module>,
         name: &Name,
         parameters: &[Name],
         body: ExpressionId,
-    ) -> Result<Global> {
-        let shadowed = self.scope.insert(name.text.clone(), id);
+    ) -> Result<Definition> {
+        let own = self.globals.next_id();
+        let before = self.globals.mark();
+        self.globals.bind(&name.text, own);
         let used = self.resolve(module, body, parameters);
-        self.scope.remove(&name.text);
-        self.scope.extend(shadowed.map(|earlier| (name.text.clone(), earlier)));
-        Ok(Global::function(module, name, parameters, body, used?.contains(&id)))
+        self.globals.restore_names(before);
+        let used = used?;
+        let is_recursive = used.contains(&own);
+        self.globals.hold(used);
+        let parameters = parameters.to_vec();
+        Ok(Definition {
+            name: name.clone(),
+            parameters,
+            module: module.clone(),
+            body,
+            is_recursive,
+            owner: self.number,
+        })
     }
 
-    fn top_level(&mut self, module: &Rc<Module>, expression: ExpressionId) -> Result<Value> {
+    /// Evaluates an expression that is in no function.
+    fn top_level(&mut self, module: &Arc<Module>, expression: ExpressionId) -> Result<Value> {
         self.resolve(module, expression, &[])?;
         self.evaluate(&mut Frame { module, locals: Vec::new() }, expression)
     }
 
-    fn assert(&mut self, module: &Rc<Module>, condition: ExpressionId) -> Result<()> {
-        let (script, failed) = (&module.script, Diagnostic::new("assertion failed"));
-        let (holds, failed) = match script[condition] {
-            Expression::Binary(Binary::Compare(comparison), span, left, right) => {
-                let values = [self.top_level(module, left)?, self.top_level(module, right)?];
-                let holds = operators::compare(comparison, &values[0], &values[1], self.mode)
-                    .map_err(|error| error.at(span))?;
-                let sides = || {
-                    format!(
-                        "assertion failed: the left side is {}, and the right side is {}",
-                        values[0].quoted(),
-                        values[1].quoted()
-                    )
-                };
-                (holds, if holds { failed } else { Diagnostic::new(sides()) })
-            }
-            _ => (
-                operators::condition(&self.top_level(module, condition)?)
-                    .map_err(|error| error.at(script.span(condition)))?,
-                failed,
-            ),
+    /// Fails unless a condition holds. If it is a comparison, the message shows both sides.
+    fn assert(&mut self, module: &Arc<Module>, condition: ExpressionId) -> Result<()> {
+        let Expression::Binary(Binary::Compare(comparison), span, left, right) = module.script[condition] else {
+            let holds = self.top_level(module, condition)?.to_condition()?;
+            return if holds { Ok(()) } else { Err(Diagnostic::new("assertion failed")) };
         };
-        if holds { Ok(()) } else { Err(failed.at(script.span(condition))) }
+        let left = self.top_level(module, left)?;
+        let right = self.top_level(module, right)?;
+        if operators::compare(comparison, &left, &right, self.mode).map_err(|error| error.at(span))? {
+            return Ok(());
+        }
+        let sides = format!("the left side is {}, and the right side is {}", left.quoted(), right.quoted());
+        Err(Diagnostic::new(format!("assertion failed: {sides}")))
     }
 
-    /// The file sees the library only, and its `semiring` and `tokens` end with it. It runs once for each mode.
+    /// Brings the definitions of a file into scope. The file runs once for each mode.
     fn import(&mut self, path: &Path) -> Result<()> {
-        let key = (path.canonicalize().map_err(|error| Fault::from(error).in_file(path))?, self.mode);
-        if self.importing.contains(&key.0) {
+        let canonical = path.canonicalize().map_err(|error| Error::from(error).in_file(path))?;
+        if self.running.contains(&canonical) {
             return Err(Diagnostic::new(format!("{} imports itself, directly or through other files", path.display())));
         }
+        let key = (canonical, self.mode);
         if !self.imported.contains_key(&key) {
-            let (scope, last_defined) =
-                (std::mem::replace(&mut self.scope, self.library.clone()), self.last_defined.take());
-            let bindings = self.bindings.len();
-            let result = crate::base::deep(|| self.run_file(path));
-            self.bindings.truncate(bindings);
-            let mut defined = std::mem::replace(&mut self.scope, scope);
-            (self.imported_mode, self.mode, self.last_defined) = (self.mode, key.1, last_defined);
-            result?;
-            defined.retain(|name, id| self.library.get(name) != Some(id));
+            let defined = self.run_apart(path)?;
             self.imported.insert(key.clone(), defined);
         }
-        self.imported[&key].clone().into_iter().for_each(|(name, id)| self.bind(name, id));
+        for (name, &id) in &self.imported[&key] {
+            self.globals.bind(name, id);
+        }
         Ok(())
     }
 }

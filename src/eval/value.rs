@@ -1,35 +1,33 @@
 //! The values of the language.
 
 use std::fmt;
-use std::ops::Deref;
-use std::rc::Rc;
+use std::sync::Arc;
 
-use super::builtins::Builtin;
-use super::{Derivation, Result};
-use crate::base::{counted, deep, limits};
-use crate::compile::Module;
+use super::{Function, List, Result};
+use crate::api::{Derivation, Item, Text, heat_map};
+use crate::base::{Error, Failure, deep, limits};
+use crate::draw::PictureFormat;
 use crate::machine::Machine;
-use crate::symbol::{Symbol, Tokens, literal, spell};
+use crate::symbol::{Symbol, Tokens};
 use crate::syntax::Diagnostic;
-use crate::syntax::ast::{ExpressionId, Name};
 use crate::trees::Tree;
-use crate::weight::{Number, SemiringKind, Weight};
+use crate::weight::{Number, Semiring, SemiringKind};
 
-/// A value of the language. It prints as `print` shows it.
+/// A value of the language. It prints as `print` shows it, and any thread may hold it.
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum Value {
     /// A number or a weight.
     Number(Number),
-    /// The sum of no terms: this zero among numbers, and the machine with no path among machines. A plain 0 cannot
-    /// serve, since as a cost it is the weight one.
+    /// The sum of no terms: this zero among numbers, and the machine with no path among machines. A
+    /// plain 0 cannot serve, since as a cost it is the weight one.
     EmptySum(Number),
     /// A condition, or a weight of the boolean semiring.
     Bool(bool),
     /// A string of characters or words.
     Text(Text),
     /// A tree.
-    Tree(Rc<Tree>),
+    Tree(Arc<Tree>),
     /// A list.
     List(List),
     /// A function of a script or of the library.
@@ -40,126 +38,50 @@ pub enum Value {
     Derivation(Derivation),
 }
 
-/// The elements of a list, which it derefs to. Cloning one copies no element.
-#[derive(Clone)]
-pub struct List(Rc<[Value]>);
-
-impl Deref for List {
-    type Target = [Value];
-
-    fn deref(&self) -> &[Value] {
-        &self.0
-    }
-}
-
-impl<T> From<T> for List
-where
-    Rc<[Value]>: From<T>,
-{
-    fn from(elements: T) -> Self {
-        Self(elements.into())
-    }
-}
-
-impl FromIterator<Value> for List {
-    fn from_iter<I: IntoIterator<Item = Value>>(elements: I) -> Self {
-        Self(elements.into_iter().collect())
-    }
-}
-
-impl List {
-    /// Moves out the lists inside this one, unless it has another owner.
-    fn take_inner_lists(&mut self, taken: &mut Vec<Value>) {
-        for element in Rc::get_mut(&mut self.0).into_iter().flatten() {
-            if matches!(element, Value::List(_)) {
-                taken.push(std::mem::replace(element, Value::Bool(false)));
-            }
-        }
-    }
-}
-
-/// Lists can be nested more deeply than the stack could follow.
-impl Drop for List {
-    fn drop(&mut self) {
-        let mut pending = Vec::new();
-        self.take_inner_lists(&mut pending);
-        while let Some(Value::List(mut list)) = pending.pop() {
-            list.take_inner_lists(&mut pending);
-        }
-    }
-}
-
-/// A string of symbols.
-#[derive(Clone)]
-pub struct Text {
-    pub(crate) symbols: Rc<[Symbol]>,
-    /// A yield prints with spaces even if all its words are single characters.
-    pub(crate) spaced: bool,
-}
-
-/// A function value.
-#[derive(Clone)]
-pub struct Function(pub(super) Callee);
-
-#[derive(Clone)]
-pub enum Callee {
-    Defined(Rc<Definition>),
-    Builtin(&'static Builtin),
-}
-
-pub struct Definition {
-    pub name: Name,
-    pub parameters: Vec<Name>,
-    pub module: Rc<Module>,
-    pub body: ExpressionId,
-    pub is_recursive: bool,
-}
-
 impl Value {
-    pub(crate) fn string(symbols: impl Into<Rc<[Symbol]>>) -> Self {
-        Self::Text(Text { symbols: symbols.into(), spaced: false })
+    /// Makes a string of some symbols.
+    pub(super) fn string(symbols: impl Into<Arc<[Symbol]>>) -> Self {
+        Self::Text(Text::of_symbols(symbols))
     }
 
-    pub(crate) fn words(symbols: Vec<Symbol>) -> Self {
-        Self::Text(Text { symbols: symbols.into(), spaced: true })
-    }
-
-    pub(crate) fn text(text: &str) -> Self {
+    /// Makes a string of the characters of a text, exactly as they are written.
+    pub(super) fn text(text: &str) -> Self {
         Self::string(Tokens::Chars.cut_as_written(text))
     }
 
-    pub(crate) fn list(elements: impl IntoIterator<Item = Self>) -> Self {
-        Self::List(elements.into_iter().collect())
+    /// Makes a list.
+    pub fn list(elements: impl IntoIterator<Item: Into<Self>>) -> Self {
+        Self::List(elements.into_iter().map(Into::into).collect())
     }
 
-    pub(crate) fn weight<W: Weight>(weight: &W) -> Self {
-        if W::SEMIRING.kind() == SemiringKind::Boolean {
-            Self::Bool(!weight.is_zero())
-        } else {
-            Self::Number(weight.to_number())
+    /// Makes a weight of a semiring, which in the boolean one is a condition.
+    pub fn weight(number: Number, semiring: Semiring) -> Self {
+        if semiring.kind() == SemiringKind::Boolean { Self::Bool(!number.is_zero()) } else { Self::Number(number) }
+    }
+
+    /// Returns it as a number, if it is one.
+    pub fn as_number(&self) -> Option<&Number> {
+        match self {
+            Self::Number(number) | Self::EmptySum(number) => Some(number),
+            _ => None,
         }
     }
 
-    pub(crate) fn as_number(&self) -> Option<&Number> {
-        if let Self::Number(number) | Self::EmptySum(number) = self { Some(number) } else { None }
+    /// Returns a list's elements, or else the value alone.
+    pub fn members(&self) -> &[Self] {
+        match self {
+            Self::List(list) => list,
+            other => std::slice::from_ref(other),
+        }
     }
 
-    /// A list's elements, or else the value alone.
-    pub(crate) fn members(&self) -> Vec<Self> {
-        if let Self::List(list) = self { list.to_vec() } else { vec![self.clone()] }
-    }
-
-    pub(crate) fn is_empty_sum(&self) -> bool {
+    /// Tells whether it is the sum of no terms.
+    pub(super) fn is_empty_sum(&self) -> bool {
         matches!(self, Self::EmptySum(_))
     }
 
-    /// A weight that was summed or multiplied, and so may have left the range of numbers.
-    pub(crate) fn total<W: Weight>(weight: &W) -> crate::base::Result<Self> {
-        weight.to_number().checked().map(|_| Self::weight(weight))
-    }
-
-    /// What to call it in a message.
-    pub(crate) fn kind(&self) -> &'static str {
+    /// Returns what to call it in a message, such as "a list".
+    pub fn kind(&self) -> &'static str {
         match self {
             Self::Number(_) | Self::EmptySum(_) => "a number",
             Self::Bool(_) => "a condition",
@@ -172,16 +94,132 @@ impl Value {
         }
     }
 
-    /// As it prints inside a list, where strings are in quotes.
-    pub(crate) fn quoted(&self) -> String {
-        let Self::Text(text) = self else { return deep(|| self.to_string()) };
-        literal(&text.symbols, text.spaced)
+    /// Returns it as it prints inside a list, where strings are in quotes.
+    pub fn quoted(&self) -> String {
+        match self {
+            Self::Text(text) => text.quoted(),
+            other => deep(|| other.to_string()),
+        }
+    }
+
+    /// Makes the error for a place that wants another kind of value.
+    pub(super) fn is_not(&self, wanted: &str) -> Diagnostic {
+        let error = Error::argument(format!("expected {wanted}, but found {}", self.kind()));
+        match self {
+            Self::Function(function) => error.with_hint(format!("call it: {}", function.signature())).into(),
+            _ => error.into(),
+        }
+    }
+
+    /// Returns it as something that a machine can weigh.
+    pub fn to_item(&self) -> Result<Item> {
+        match self {
+            Self::Text(text) => Ok(Item::Text(text.clone())),
+            Self::Tree(tree) => Ok(Item::Tree(tree.clone())),
+            Self::Machine(machine) => Ok(Item::Lattice(machine.clone())),
+            _ => Err(self.is_not("a string, a tree or a weighted automaton")),
+        }
+    }
+
+    /// Returns it as a machine of a semiring. A string stands for its acceptor, a tree for its
+    /// automaton, and zero for the machine with no path.
+    pub(super) fn to_machine(&self, semiring: Semiring) -> Result<Machine> {
+        match self {
+            Self::Machine(machine) if machine.semiring() == semiring => Ok(machine.clone()),
+            Self::Machine(machine) => {
+                Err(Failure::MixedSemirings(semiring.to_string(), machine.semiring().to_string()).into())
+            }
+            Self::Text(text) => Ok(Machine::string(text, semiring)),
+            Self::Tree(tree) => Ok(Machine::tree(tree, semiring)),
+            Self::Number(number) | Self::EmptySum(number) if number.is_zero() => Ok(Machine::nothing(semiring)),
+            Self::Number(_) => Err(self.is_not("a machine").with_hint("a weight on its own is written ε @ w")),
+            Self::List(_) => {
+                Err(self.is_not("a machine").with_hint("parentheses group; a choice is A + B, sum(xs) or re\"[a-z]\""))
+            }
+            _ => Err(self.is_not("a machine")),
+        }
+    }
+
+    /// Returns it as a weight of a semiring.
+    pub(super) fn to_weight(&self, semiring: Semiring) -> Result<Number> {
+        match self {
+            Self::Number(number) | Self::EmptySum(number) => Ok(number.clone()),
+            Self::Bool(condition) if semiring.kind() == SemiringKind::Boolean => {
+                Ok(Number::whole((*condition).into(), false))
+            }
+            Self::Text(_) | Self::Machine(_) => Err(self.is_not("a weight").with_hint(
+                "composition is `∘`, or `>>`; and `@` takes all the products after it, so write (X @ w) · Y",
+            )),
+            _ => Err(self.is_not("a weight")),
+        }
+    }
+
+    /// Returns it as a condition.
+    pub(super) fn to_condition(&self) -> Result<bool> {
+        match self {
+            Self::Bool(condition) => Ok(*condition),
+            _ => Err(self.is_not("`true` or `false`")),
+        }
+    }
+
+    /// Draws it. Only a matrix takes labels, and a string stands for its acceptor in the given
+    /// semiring.
+    pub(super) fn draw(&self, format: PictureFormat, labels: Option<&[String]>, semiring: Semiring) -> Result<String> {
+        let picture = match self {
+            Self::List(_) if format == PictureFormat::Dot => Err(Error::argument("a heat map can only be SVG")),
+            Self::List(rows) => heat_map(&matrix(rows)?, labels),
+            _ if labels.is_some() => Err(Error::argument("only a matrix takes labels")),
+            Self::Tree(tree) => tree.draw(format),
+            Self::Derivation(derivation) => derivation.draw(format),
+            Self::Machine(machine) => machine.draw(format),
+            Self::Text(text) => Machine::string(text, semiring).draw(format),
+            _ => return Err(self.is_not("a machine, a tree, a derivation or a matrix to draw")),
+        };
+        Ok(picture?)
     }
 }
 
-impl fmt::Display for Text {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&spell(&self.symbols, self.spaced))
+/// Reads a list as rows of numbers.
+fn matrix(rows: &[Value]) -> Result<Vec<Vec<Number>>> {
+    let numbers = |row: &Value| row.members().iter().map(|value| value.as_number().cloned()).collect();
+    rows.iter().map(numbers).collect::<Option<_>>().ok_or_else(|| {
+        Error::argument("a list can be drawn only if it is a matrix: rows of numbers, all of one length")
+            .with_hint("draw one element, as in draw(xs[0], path)")
+            .into()
+    })
+}
+
+impl From<Number> for Value {
+    fn from(number: Number) -> Self {
+        Self::Number(number)
+    }
+}
+
+impl From<Text> for Value {
+    fn from(text: Text) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<Machine> for Value {
+    fn from(machine: Machine) -> Self {
+        Self::Machine(machine)
+    }
+}
+
+impl From<Derivation> for Value {
+    fn from(derivation: Derivation) -> Self {
+        Self::Derivation(derivation)
+    }
+}
+
+impl From<Item> for Value {
+    fn from(item: Item) -> Self {
+        match item {
+            Item::Text(text) => Self::Text(text),
+            Item::Tree(tree) => Self::Tree(tree),
+            Item::Lattice(machine) => Self::Machine(machine),
+        }
     }
 }
 
@@ -192,59 +230,34 @@ impl fmt::Display for Value {
             Self::Bool(condition) => condition.fmt(f),
             Self::Text(text) => text.fmt(f),
             Self::Tree(tree) => tree.fmt(f),
-            Self::List(elements) => {
-                f.write_str("[")?;
-                // Shared lists can take any time to spell out. After a stop, the text is not used.
-                for (at, element) in elements.iter().enumerate().take_while(|_| limits::proceed().is_ok()) {
-                    f.write_str(if at == 0 { "" } else { ", " })?;
-                    match element {
-                        Self::Text(_) => f.write_str(&element.quoted())?,
-                        _ => deep(|| element.fmt(f))?,
-                    }
-                }
-                f.write_str("]")
-            }
+            Self::List(elements) => write_list(elements, f),
             Self::Function(function) => write!(f, "<function {}>", function.signature()),
             Self::Machine(machine) => machine.fmt(f),
-            Self::Derivation(derivation) => {
-                let (input, output) = (derivation.input().quoted(), derivation.output().quoted());
-                write!(
-                    f,
-                    "{input}{} @ {}",
-                    if input == output { String::new() } else { format!(" : {output}") },
-                    derivation.weight()
-                )
-            }
+            Self::Derivation(derivation) => derivation.fmt(f),
         }
     }
+}
+
+fn write_list(elements: &[Value], f: &mut fmt::Formatter) -> fmt::Result {
+    f.write_str("[")?;
+    for (at, element) in elements.iter().enumerate() {
+        // Shared lists can take any time to spell out. After a stop, the text is not used.
+        if limits::proceed().is_err() {
+            break;
+        }
+        if at > 0 {
+            f.write_str(", ")?;
+        }
+        match element {
+            Value::Text(text) => f.write_str(&text.quoted())?,
+            _ => deep(|| write!(f, "{element}"))?,
+        }
+    }
+    f.write_str("]")
 }
 
 impl fmt::Debug for Value {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.quoted())
-    }
-}
-
-impl Function {
-    pub(super) fn check_arity(&self, given: usize) -> Result<()> {
-        let counts = match &self.0 {
-            Callee::Builtin(builtin) => builtin.arity(),
-            Callee::Defined(definition) => definition.parameters.len()..=definition.parameters.len(),
-        };
-        let least = if counts.start() == counts.end() { String::new() } else { format!("{} to ", counts.start()) };
-        let message =
-            || format!("`{}` takes {least}{}, but got {given}", self.signature(), counted(*counts.end(), "argument"));
-        if counts.contains(&given) { Ok(()) } else { Err(Diagnostic::new(message())) }
-    }
-
-    /// Its name and parameters.
-    pub fn signature(&self) -> String {
-        match &self.0 {
-            Callee::Builtin(builtin) => builtin.signature.into(),
-            Callee::Defined(definition) => {
-                let parameters: Vec<&str> = definition.parameters.iter().map(|name| &*name.text).collect();
-                format!("{}({})", definition.name.text, parameters.join(", "))
-            }
-        }
     }
 }

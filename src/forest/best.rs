@@ -1,8 +1,9 @@
 //! The best derivation of every node.
 //!
-//! Components are taken bottom-up. Where no term can improve on its unknowns, Knuth's generalisation of Dijkstra's
-//! algorithm solves one in O(E log V). Otherwise (weights above one, negative costs) rounds of relaxation do, in
-//! O(VE) at worst: a best derivation repeats no node along a branch, so a change after V rounds shows there is none.
+//! Components are taken bottom-up. Where no term can improve on its unknowns, Knuth's
+//! generalisation of Dijkstra's algorithm solves one in O(E log V). Otherwise (weights above one,
+//! negative costs) rounds of relaxation do, in O(VE) at worst: a best derivation repeats no node
+//! along a branch, so a change after V rounds shows there is none.
 
 use std::cell::LazyCell;
 use std::cmp::Ordering;
@@ -10,7 +11,7 @@ use std::collections::BinaryHeap;
 
 use super::schedule::{Schedule, System, Term};
 use super::{EdgeId, Forest};
-use crate::base::{Error, Groups, Result, limits, post_order};
+use crate::base::{Failure, Groups, Result, limits, post_order};
 use crate::weight::{Rounding, Weight};
 
 /// For each node, the weight and the last edge of its best derivation. The edges form no cycle.
@@ -112,12 +113,14 @@ fn knuth<W: Weight>(system: &System<W>) -> Best<W> {
     }
 }
 
-/// Solves a system in which a term may improve on its unknowns, or fails if it can do so without end.
+/// Solves a system in which a term may improve on its unknowns, or fails if it can do so without
+/// end.
 fn relax<W: Weight>(system: &System<W>, rounding: Rounding) -> Result<Best<W>> {
     let mut ignored_gain = false;
     let best = relax_in_rounds(system, rounding, &mut ignored_gain)?;
-    // Beside a large cost from outside, what a cycle really gains can look like rounding. The cycles of a linear
-    // system do not depend on its constants, so they are judged once more without them.
+    // Beside a large cost from outside, what a cycle really gains can look like rounding. The
+    // cycles of a linear system do not depend on its constants, so they are judged once more
+    // without them.
     if ignored_gain && system.terms.iter().all(|term| term.unknowns.len() <= 1) {
         let mut terms = Vec::new();
         for term in &system.terms {
@@ -130,7 +133,8 @@ fn relax<W: Weight>(system: &System<W>, rounding: Rounding) -> Result<Best<W>> {
     Ok(best)
 }
 
-/// Sets `ignored_gain` if it passes over a term that is better, or may be, by no more than rounding.
+/// Sets `ignored_gain` if it passes over a term that is better, or may be, by no more than
+/// rounding.
 fn relax_in_rounds<W: Weight>(system: &System<W>, rounding: Rounding, ignored_gain: &mut bool) -> Result<Best<W>> {
     let (users, mut best) = (users(system), Best::new(system.size));
     let (mut pending, mut chosen) = (constant_terms(system), vec![None; system.size]);
@@ -156,16 +160,17 @@ fn relax_in_rounds<W: Weight>(system: &System<W>, rounding: Rounding, ignored_ga
             chosen[term.head] = Some(at);
             pending.extend(&users[term.head]);
             changes += 1;
-            // Looking for the cycle now and then stops before the weights, which may square each round, grow huge.
+            // Looking for the cycle now and then stops before the weights, which may square each
+            // round, grow huge.
             if changes % system.size.div_ceil(8) == 0 && is_cyclic(&chosen) {
-                return Err(Error::Unbounded);
+                return Err(Failure::Unbounded);
             }
         }
         pending.sort_unstable();
         pending.dedup();
         if pending.is_empty() {
-            return if is_cyclic(&chosen) { Err(Error::Unbounded) } else { Ok(best) };
+            return if is_cyclic(&chosen) { Err(Failure::Unbounded) } else { Ok(best) };
         }
     }
-    Err(Error::Unbounded)
+    Err(Failure::Unbounded)
 }

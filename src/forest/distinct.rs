@@ -1,9 +1,10 @@
 //! The best derivations that differ in what they produce.
 //!
-//! Each node keeps its k best distinct results, bottom-up, so that many derivations of one result cost nothing
-//! (Huang, Knight and Joshi, "Statistical syntax-directed translation with extended domain of locality"). That is enough
-//! unless results that differ at a node become equal above it, as (x, xx) and (xx, x) do when joined. So the search
-//! notes the best candidate that each node had no room for, and is repeated with longer lists if one could matter.
+//! Each node keeps its k best distinct results, bottom-up, so that many derivations of one result
+//! cost nothing (Huang, Knight and Joshi, "Statistical syntax-directed translation with extended
+//! domain of locality"). That is enough unless results that differ at a node become equal above it,
+//! as (x, xx) and (xx, x) do when joined. So the search notes the best candidate that each node had
+//! no room for, and is repeated with longer lists if one could matter.
 
 use std::collections::BinaryHeap;
 
@@ -41,7 +42,8 @@ struct Search<'a, W> {
 }
 
 impl<W: Weight> Forest<W> {
-    /// `result` numbers what an edge makes of its tails' results. It must be the same exactly for equal results.
+    /// `result` numbers what an edge makes of its tails' results. It must be the same exactly for
+    /// equal results.
     pub fn best_distinct(
         &self,
         count: usize,
@@ -112,7 +114,8 @@ impl<W: Weight> Search<'_, W> {
             for candidate in new.drain(..) {
                 match self.tails(&candidate) {
                     Ok(tails) => {
-                        // Relative to its node's best, nothing is better than its parts, so one order suits all nodes.
+                        // Relative to its node's best, nothing is better than its parts, so one
+                        // order suits all nodes.
                         let (weight, best) =
                             (self.weight(candidate.0, &tails), &self.best[forest.head(candidate.0).index()]);
                         queue.push(Ranked(if is_cycle { weight.divide(best) } else { weight }, candidate));
@@ -149,7 +152,9 @@ impl<W: Weight> Search<'_, W> {
     /// Whether no derivation that was left out can beat the goal's first `count` entries.
     fn has_best(&self, count: usize) -> bool {
         let goal = Forest::<W>::GOAL.index();
-        let Some(&last) = self.lists[goal].get(count - 1) else { return self.left_out.iter().all(Option::is_none) };
+        let Some(&last) = self.lists[goal].get(count - 1) else {
+            return self.left_out.iter().all(Option::is_none);
+        };
         let limit = self.entries[last as usize].weight.divide(&self.best[goal]);
         let shares = self.forest.shares(self.schedule, self.best, |_, share| share.rank(&limit).is_gt());
         let rounding = Rounding::of(&self.forest.weights);

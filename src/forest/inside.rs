@@ -11,14 +11,17 @@ impl<W: Weight> Forest<W> {
         if W::SEMIRING.is_selective() { self.best_weights() } else { self.inside(&self.schedule()) }
     }
 
-    /// The semiring sum of the weights of all derivations. Linear in an acyclic forest; cycles are solved.
+    /// The semiring sum of the weights of all derivations. Linear in an acyclic forest; cycles are
+    /// solved.
     pub fn total(&self) -> Result<W> {
         Ok(self.totals()?.swap_remove(Self::GOAL.index()))
     }
 
-    /// That sum for each node that the goal's derivations use, in a semiring whose sums do not select.
+    /// That sum for each node that the goal's derivations use, in a semiring whose sums do not
+    /// select.
     pub(super) fn inside(&self, schedule: &Schedule) -> Result<Vec<W>> {
-        // A sum with signs has a value, whatever the order of its terms, only if it converges absolutely.
+        // A sum with signs has a value, whatever the order of its terms, only if it converges
+        // absolutely.
         if schedule.cyclic && self.weights.iter().any(W::is_negative) {
             self.with_weights(self.weights.iter().map(W::magnitude).collect()).total()?;
         }

@@ -1,7 +1,9 @@
-//! Derivations in order of weight, lazily: algorithm 3 of Huang and Chiang, "Better k-best parsing".
+//! Derivations in order of weight, lazily: algorithm 3 of Huang and Chiang, "Better k-best
+//! parsing".
 //!
-//! After the best derivations are known, each further one costs O(d log k) for a derivation of d edges. Cycles are
-//! allowed, since the successor of a derivation only needs successors of its proper parts.
+//! After the best derivations are known, each further one costs O(d log k) for a derivation of d
+//! edges. Cycles are allowed, since the successor of a derivation only needs successors of its
+//! proper parts.
 
 use std::collections::BinaryHeap;
 
@@ -84,7 +86,8 @@ impl<'a, W: Weight> KBest<'a, W> {
             return (rank as usize) < frontier.found.len();
         }
         let (edge, ranks) = frontier.found[rank as usize - 1].1.clone();
-        // Advancing only from the last advanced tail onward reaches each combination of ranks exactly once.
+        // Advancing only from the last advanced tail onward reaches each combination of ranks
+        // exactly once.
         for at in ranks.iter().rposition(|&rank| rank > 0).unwrap_or(0)..ranks.len() {
             if deep(|| self.reach(DerivationId { node: self.forest.tails(edge)[at], rank: ranks[at] + 1 })) {
                 let mut next = ranks.clone();

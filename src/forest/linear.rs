@@ -1,7 +1,9 @@
-//! The least solution of x = Ax + b, by Gaussian elimination with the semiring's star in place of division.
+//! The least solution of x = Ax + b, by Gaussian elimination with the semiring's star in place of
+//! division.
 //!
-//! No subtraction is needed, and a pivot without a star shows that the series diverges. Unknowns go in Markowitz's
-//! order (least fill first), so chains and hubs take linear time; what remains dense takes cubic time.
+//! No subtraction is needed, and a pivot without a star shows that the series diverges. Unknowns go
+//! in Markowitz's order (least fill first), so chains and hubs take linear time; what remains dense
+//! takes cubic time.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -9,7 +11,7 @@ use std::collections::BinaryHeap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::schedule::System;
-use crate::base::{Budget, Error, Result, limits};
+use crate::base::{Budget, Failure, Result, limits};
 use crate::weight::Weight;
 
 pub(super) struct Equations<W> {
@@ -77,11 +79,12 @@ impl<W: Weight> Equations<W> {
         Ok(self.constants)
     }
 
-    /// Substitutes an unknown's equation into all others, and returns the number of new coefficients.
+    /// Substitutes an unknown's equation into all others, and returns the number of new
+    /// coefficients.
     fn eliminate(&mut self, pivot: usize) -> Result<usize> {
         let mut row = std::mem::take(&mut self.rows[pivot]);
         if let Some(own) = row.remove(&(pivot as u32)) {
-            let star = own.star().ok_or(Error::Diverges)?;
+            let star = own.star().ok_or(Failure::Diverges)?;
             row.values_mut().chain([&mut self.constants[pivot]]).for_each(|weight| *weight = weight.times(&star));
         }
         row.keys().for_each(|&unknown| _ = self.users[unknown as usize].remove(&(pivot as u32)));
@@ -107,7 +110,7 @@ impl<W: Weight> Equations<W> {
         for pivot in 0..unknowns.len() {
             limits::proceed()?;
             let (done, below) = matrix.split_at_mut(pivot + 1);
-            let star = done[pivot][pivot].star().ok_or(Error::Diverges)?;
+            let star = done[pivot][pivot].star().ok_or(Failure::Diverges)?;
             let source = &mut done[pivot][pivot + 1..];
             source.iter_mut().for_each(|weight| *weight = weight.times(&star));
             for row in below.iter_mut().filter(|row| !row[pivot].is_zero()) {

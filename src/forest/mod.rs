@@ -1,5 +1,6 @@
-//! Weighted hypergraphs, on which sums, best and k-best derivations are computed for strings and trees alike.
-//! The paths of a string machine are the derivations of a forest whose edges have at most one tail.
+//! Weighted hypergraphs, on which sums, best and k-best derivations are computed for strings and
+//! trees alike. The paths of a string machine are the derivations of a forest whose edges have at
+//! most one tail.
 
 mod best;
 mod distinct;
@@ -27,7 +28,8 @@ id! {
     EdgeId
 }
 
-/// Each edge derives its head from its tails. The derivations of the forest are those of [`Forest::GOAL`].
+/// Each edge derives its head from its tails. The derivations of the forest are those of
+/// [`Forest::GOAL`].
 #[derive(Clone, Debug)]
 pub struct Forest<W> {
     node_count: usize,
@@ -87,9 +89,9 @@ impl<W: Weight> Forest<W> {
         self.tails(edge).iter().fold(self.weight(edge).clone(), |product, tail| product.times(&values[tail.index()]))
     }
 
-    /// Other weights for the edges that leave every derivation's weight as it is, and that are each the weight of a
-    /// derivation or the ratio of two. Edges of no derivation get zero. A root of every derivation's weight is
-    /// rational exactly if that of each of these weights is.
+    /// Other weights for the edges that leave every derivation's weight as it is, and that are each
+    /// the weight of a derivation or the ratio of two. Edges of no derivation get zero. A root of
+    /// every derivation's weight is rational exactly if that of each of these weights is.
     pub fn rebalanced_weights(&self) -> Vec<W> {
         let mut potentials = vec![W::zero(); self.node_count];
         for edge in self.first_derivations().1 {

@@ -1,16 +1,18 @@
 //! The least solution of polynomial equations x = f(x), which recursive tree rules give.
 //!
-//! Newton's method from zero, in the subtraction-free form of Esparza, Kiefer and Luttenberger ("Newtonian program
-//! analysis"): each step solves one linear system, and doubles the correct digits, or adds one bit if the system is
-//! critical. An exact solution is guessed from the floating one and then verified.
+//! Newton's method from zero, in the subtraction-free form of Esparza, Kiefer and Luttenberger
+//! ("Newtonian program analysis"): each step solves one linear system, and doubles the correct
+//! digits, or adds one bit if the system is critical. An exact solution is guessed from the
+//! floating one and then verified.
 
 use super::linear::Equations;
 use super::schedule::{System, Term};
-use crate::base::{Error, Result};
+use crate::base::{Failure, Result};
 use crate::weight::{Number, Rational, Real, Weight, Wide};
 
 const MAX_STEPS: usize = 200;
-/// ln 10⁻⁷. A critical system's Jacobian becomes singular to rounding once steps are this small, relatively.
+/// ln 10⁻⁷. A critical system's Jacobian becomes singular to rounding once steps are this small,
+/// relatively.
 const CRITICAL_STEP: f64 = -16.0;
 
 pub(super) fn solve<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
@@ -24,9 +26,9 @@ fn iterate<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
     let mut last_step = Vec::new();
     for _ in 0..MAX_STEPS {
         let step = match linearized(system, &values, residual, &W::one()).solve() {
-            // A critical system's steps halve, so as much is missing as the last one added. A critical system above
-            // this one would take the square root of that error.
-            Err(Error::Diverges) if almost_done => {
+            // A critical system's steps halve, so as much is missing as the last one added. A
+            // critical system above this one would take the square root of that error.
+            Err(Failure::Diverges) if almost_done => {
                 return Ok(values.iter().zip(&last_step).map(|(value, change)| value.plus(change)).collect());
             }
             other => other?,
@@ -51,7 +53,7 @@ fn iterate<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
         values = next;
         last_step = step;
     }
-    if almost_done { Ok(values) } else { Err(Error::Diverges) }
+    if almost_done { Ok(values) } else { Err(Failure::Diverges) }
 }
 
 /// f(values).
@@ -99,5 +101,5 @@ fn solve_exactly<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
             return Ok(guess);
         }
     }
-    Err(Error::IrrationalSum)
+    Err(Failure::IrrationalSum)
 }

@@ -1,4 +1,5 @@
-//! How often each edge is used, on average over derivations: the inside-outside algorithm, with cycles solved.
+//! How often each edge is used, on average over derivations: the inside-outside algorithm, with
+//! cycles solved.
 
 use super::Forest;
 use super::linear::Equations;
@@ -21,7 +22,8 @@ impl Trainable {
         self.forest.edge_count()
     }
 
-    /// The total under new weights for the edges. If it is not zero, `count` is given each edge's expected uses.
+    /// The total under new weights for the edges. If it is not zero, `count` is given each edge's
+    /// expected uses.
     pub fn expect(&mut self, weight: impl Fn(usize) -> Real, mut count: impl FnMut(usize, Real)) -> Result<Real> {
         let Self { forest, schedule } = self;
         forest.weights.iter_mut().enumerate().for_each(|(edge, own)| *own = weight(edge));

@@ -13,7 +13,8 @@ pub(super) struct Schedule {
     pub cyclic: bool,
 }
 
-/// The equations of one cyclic component, with its nodes numbered from zero: each is the sum of its terms.
+/// The equations of one cyclic component, with its nodes numbered from zero: each is the sum of its
+/// terms.
 pub(super) struct System<W> {
     pub size: usize,
     pub terms: Vec<Term<W>>,
@@ -66,8 +67,8 @@ impl<W: Weight> Forest<W> {
         post_order(self.node_count, [Self::GOAL.index()], tails)
     }
 
-    /// For each edge, whether all its tails have a derivation; and one edge for each node that has a derivation,
-    /// after those of its tails.
+    /// For each edge, whether all its tails have a derivation; and one edge for each node that has
+    /// a derivation, after those of its tails.
     pub(super) fn first_derivations(&self) -> (Vec<bool>, Vec<EdgeId>) {
         let users =
             Groups::collect(self.node_count, self.tails.pairs().map(|(edge, tail)| (tail.index(), EdgeId::at(edge))));

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 use super::best::Ranked;
 use super::schedule::Schedule;
 use super::{EdgeId, Forest, KBest};
-use crate::base::{Budget, Error, Result, limits};
+use crate::base::{Budget, Failure, Result, limits};
 use crate::weight::{Real, Rounding, Weight, Wide};
 
 /// A derivation's weight, and its edges in pre-order.
@@ -36,7 +36,7 @@ impl<W: Weight> Forest<W> {
 
     pub(super) fn check_signs(&self) -> Result<()> {
         let is_used = || self.useful_edges().items().iter().any(|&edge| self.weight(edge).is_negative());
-        if self.weights.iter().any(W::is_negative) && is_used() { Err(Error::NegativeRank) } else { Ok(()) }
+        if self.weights.iter().any(W::is_negative) && is_used() { Err(Failure::NegativeRank) } else { Ok(()) }
     }
 
     /// Draws each derivation with a chance in proportion to its weight, costs being taken as −ln p.
@@ -78,7 +78,8 @@ impl<W: Weight> Forest<W> {
         (0..if sums[Self::GOAL.index()].is_zero() { 0 } else { count }).map(draw).collect()
     }
 
-    /// For each edge, whether some derivation through it weighs at least `threshold` times the best.
+    /// For each edge, whether some derivation through it weighs at least `threshold` times the
+    /// best.
     pub fn within(&self, threshold: &W) -> Result<Vec<bool>> {
         self.check_signs()?;
         let schedule = self.schedule();
@@ -93,10 +94,11 @@ impl<W: Weight> Forest<W> {
         Ok(kept)
     }
 
-    /// For each node, the best derivation through it over the best of all. `follow` is given the same for each edge,
-    /// and says whether to go below it.
+    /// For each node, the best derivation through it over the best of all. `follow` is given the
+    /// same for each edge, and says whether to go below it.
     pub(super) fn shares(&self, schedule: &Schedule, best: &[W], mut follow: impl FnMut(EdgeId, &W) -> bool) -> Vec<W> {
-        // Dijkstra's algorithm from the goal, on how much each edge falls short of the best into its head.
+        // Dijkstra's algorithm from the goal, on how much each edge falls short of the best into
+        // its head.
         let mut shares = vec![W::zero(); self.node_count];
         let mut queue = BinaryHeap::from([Ranked(W::one(), Self::GOAL)]);
         while let Some(Ranked(share, node)) = queue.pop() {

@@ -1,13 +1,13 @@
-//! Some rows of a matrix as a NumPy file. After the array, which is all that NumPy reads, come the rows' labels and a
-//! last line that says which rows of which job they are.
+//! Some rows of a matrix as a NumPy file. After the array, which is all that NumPy reads, come the
+//! rows' labels and a last line that says which rows of which job they are.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
 
-use super::Fault;
 use super::matrix::MatrixFormat;
+use crate::base::Error;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Block {
@@ -33,10 +33,11 @@ impl Block {
     }
 
     /// The block, and a reader of its values.
-    pub fn open(path: &Path) -> Result<(Self, impl Read + use<>), Fault> {
+    pub fn open(path: &Path) -> Result<(Self, impl Read + use<>), Error> {
         let mut file = File::open(path)?;
         let found = Self::read(&mut file).ok_or_else(|| {
-            Fault::new("this is not a whole block of a matrix").hint("make it with wfst gram --block I/N -o FILE.npy")
+            Error::format("this is not a whole block of a matrix")
+                .with_hint("write a Gram matrix with ⟦block I/N⟧ to a .npy file")
         });
         found.map(|(block, bytes)| (block, file.take(bytes)))
     }

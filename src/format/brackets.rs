@@ -1,26 +1,29 @@
 //! Trees in bracket form, as treebanks lay them out.
 
-use super::Fault;
+use crate::base::Error;
 use crate::symbol::{Symbol, composed, split_words};
 use crate::trees::Tree;
 
-/// Reads all trees of a text, each with the line that it starts on. A tree may span lines and have an unlabelled outer
-/// bracket, and `(x)` is the leaf x. Between trees, a line that starts with `%` is a comment.
-pub fn read_all(text: &str) -> Result<Vec<(usize, Tree)>, Fault> {
+/// Reads all trees of a text, each with the line that it starts on. A tree may span lines and have
+/// an unlabelled outer bracket, and `(x)` is the leaf x. Between trees, a line that starts with `%`
+/// is a comment.
+pub fn read_all(text: &str) -> Result<Vec<(usize, Tree)>, Error> {
     let has_brackets = text.contains('(');
     read_skipping(text, |line| has_brackets && line.starts_with('%'))
 }
 
-/// Reads the trees of a treebank's file. Between them may be headers, `#` comments, and lines of markup such as `<S ID=1>`.
-pub fn read_treebank(text: &str) -> Result<Vec<(usize, Tree)>, Fault> {
+/// Reads the trees of a treebank's file. Between them may be headers, `#` comments, and lines of
+/// markup such as `<S ID=1>`.
+pub fn read_treebank(text: &str) -> Result<Vec<(usize, Tree)>, Error> {
     read_skipping(text, |line| {
         let line = line.trim();
         is_header(line) || line.starts_with('#') || is_markup(line)
     })
 }
 
-/// Tells whether a line between trees is a `%` comment, or one of the Penn Treebank's own: a line of its copyright
-/// notice, the mark that ends a text, or an utterance's name such as `( @0y0012sx-a-11 )`.
+/// Tells whether a line between trees is a `%` comment, or one of the Penn Treebank's own: a line
+/// of its copyright notice, the mark that ends a text, or an utterance's name such as `(
+/// @0y0012sx-a-11 )`.
 pub fn is_header(line: &str) -> bool {
     let line = line.trim();
     if line.starts_with('%') || line.starts_with("*x*") {
@@ -40,17 +43,17 @@ fn is_markup(line: &str) -> bool {
 }
 
 /// Reads a text that holds exactly one tree.
-pub fn read_one(text: &str) -> Result<Tree, Fault> {
-    let mut trees = read_all(text).map_err(|fault| Fault { line: None, is_unfinished: false, ..fault })?;
+pub fn read_one(text: &str) -> Result<Tree, Error> {
+    let mut trees = read_all(text).map_err(Error::without_line)?;
     if trees.len() != 1 {
-        return Err(Fault::new(format!("expected one tree, but found {}", trees.len()))
-            .hint("a tree is written (S (NP I) (VP sleep))"));
+        return Err(Error::format(format!("expected one tree, but found {}", trees.len()))
+            .with_hint("a tree is written (S (NP I) (VP sleep))"));
     }
     Ok(trees.remove(0).1)
 }
 
 /// Reads all trees of a text, passing over the lines between trees that `is_skipped` picks.
-fn read_skipping(text: &str, is_skipped: impl Fn(&str) -> bool) -> Result<Vec<(usize, Tree)>, Fault> {
+fn read_skipping(text: &str, is_skipped: impl Fn(&str) -> bool) -> Result<Vec<(usize, Tree)>, Error> {
     let mut trees = Vec::new();
     let mut tree = PartialTree::default();
     let mut first_line = 0;
@@ -62,14 +65,14 @@ fn read_skipping(text: &str, is_skipped: impl Fn(&str) -> bool) -> Result<Vec<(u
             if tree.open.is_empty() {
                 first_line = number;
             }
-            tree.add(token).map_err(|fault| fault.at(number))?;
+            tree.add(token).map_err(|error| error.at(number))?;
             if tree.open.is_empty() {
                 trees.push((first_line, Tree(std::mem::take(&mut tree.nodes))));
             }
         }
     }
     if !tree.open.is_empty() {
-        return Err(Fault::new("a `(` of this tree is never closed").at(first_line).unfinished());
+        return Err(Error::format("a `(` of this tree is never closed").at(first_line));
     }
     Ok(trees)
 }
@@ -87,15 +90,15 @@ struct PartialTree {
 
 impl PartialTree {
     /// Takes the next bracket or label.
-    fn add(&mut self, token: &str) -> Result<(), Fault> {
+    fn add(&mut self, token: &str) -> Result<(), Error> {
         match token {
             "(" if self.wants_label && self.open.len() > 1 => {
-                return Err(Fault::new("a bracket inside a tree has no label"));
+                return Err(Error::format("a bracket inside a tree has no label"));
             }
             "(" => self.open.push(None),
-            ")" if self.wants_label => return Err(Fault::new("a pair of brackets is empty")),
+            ")" if self.wants_label => return Err(Error::format("a pair of brackets is empty")),
             ")" => {
-                self.open.pop().ok_or_else(|| Fault::new("this `)` closes nothing"))?;
+                self.open.pop().ok_or_else(|| Error::format("this `)` closes nothing"))?;
             }
             label => self.add_node(label)?,
         }
@@ -104,12 +107,12 @@ impl PartialTree {
     }
 
     /// Adds a leaf, or the node of the bracket just opened.
-    fn add_node(&mut self, label: &str) -> Result<(), Fault> {
+    fn add_node(&mut self, label: &str) -> Result<(), Error> {
         let enclosing = &self.open[..self.open.len() - usize::from(self.wants_label)];
         if let Some(&Some(parent)) = enclosing.last() {
             self.nodes[parent].1 += 1;
         } else if !self.nodes.is_empty() {
-            return Err(Fault::new("an unlabelled bracket holds more than one tree"));
+            return Err(Error::format("an unlabelled bracket holds more than one tree"));
         }
         if self.wants_label {
             self.open.pop();

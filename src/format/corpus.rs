@@ -1,22 +1,23 @@
 //! Training examples: trees or strings, alone or in pairs.
 //!
-//! A flag, or else the first line, picks the layout and tells for each side whether it holds trees. A file that could as
-//! well be read in another way is refused, with the flag that settles it.
+//! A flag, or else the first line, picks the layout and tells for each side whether it holds trees.
+//! A file that could as well be read in another way is refused, with the flag that settles it.
 
 use super::fields::unquoted;
 use super::records::{self, Content};
-use super::{Fault, brackets, tiburon, weight};
-use crate::base::counted;
+use super::{brackets, tiburon, weight};
+use crate::base::{Error, counted};
 use crate::symbol::{Symbol, is_space, split_words};
 use crate::trees::Tree;
 use crate::weight::{Real, Weight};
 
 /// What one side of the examples holds.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// It holds strings, in which brackets, `%` and `#` are symbols.
     Strings,
-    /// It holds trees. Among them one word is a leaf, and several words without brackets are a sentence.
+    /// It holds trees. Among them one word is a leaf, and several words without brackets are a
+    /// sentence.
     Trees,
 }
 
@@ -35,11 +36,13 @@ pub struct Options<'a> {
 }
 
 /// How the examples of a file are laid out.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
-    /// Each example has a line, with a tab between the sides of a pair. A bracketed tree alone may have several.
+    /// Each example has a line, with a tab between the sides of a pair. A bracketed tree alone may
+    /// have several.
     Lines,
-    /// As in Tiburon, each side has a line, and so has the count before them if the first example has one.
+    /// As in Tiburon, each side has a line, and so has the count before them if the first example
+    /// has one.
     Tiburon,
 }
 
@@ -75,7 +78,7 @@ struct Line<'a> {
 }
 
 /// Reads the examples of a file, of which there must be some.
-pub fn read(text: &str, options: &Options) -> Result<Vec<Entry>, Fault> {
+pub fn read(text: &str, options: &Options) -> Result<Vec<Entry>, Error> {
     if !options.has_pairs
         && options.layout.is_none()
         && let Some(reads) = records::reads(text)
@@ -97,7 +100,7 @@ pub fn read(text: &str, options: &Options) -> Result<Vec<Entry>, Fault> {
         Layout::Lines if options.has_pairs => read_pairs(&lines, options)?,
         Layout::Lines => read_singles(&lines, options)?,
     };
-    if entries.is_empty() { Err(Fault::new("there are no examples in this file")) } else { Ok(entries) }
+    if entries.is_empty() { Err(Error::format("there are no examples in this file")) } else { Ok(entries) }
 }
 
 impl From<Content> for Item {
@@ -124,7 +127,8 @@ fn is_number(text: &str) -> bool {
     trimmed(text).parse::<f64>().is_ok_and(f64::is_finite)
 }
 
-/// Tells whether a text starts as `(S a b)` or `S(a b)` does, and ends with a bracket or leaves one open.
+/// Tells whether a text starts as `(S a b)` or `S(a b)` does, and ends with a bracket or leaves one
+/// open.
 fn looks_like_tree(text: &str) -> bool {
     let text = trimmed(split_count(text).0);
     let starts_with_node = split_words(text).next().is_some_and(|first| first.contains('('));
@@ -145,14 +149,19 @@ fn split_count(text: &str) -> (&str, Option<&str>) {
 }
 
 /// Reads how often an example was seen, which is once if that is not written.
-fn count(text: Option<&str>) -> Result<Real, Fault> {
+fn count(text: Option<&str>) -> Result<Real, Error> {
     let Some(text) = text else { return Ok(Real::one()) };
     let count = weight::<Real>(trimmed(text))?;
-    if count.is_zero() || count.is_negative() { Err(Fault::new("a count must be more than zero")) } else { Ok(count) }
+    if count.is_zero() || count.is_negative() {
+        Err(Error::format("a count must be more than zero"))
+    } else {
+        Ok(count)
+    }
 }
 
-/// Picks the layout by the first line, and refuses a plain file that could as well be something else.
-fn layout_of(lines: &[Line], options: &Options) -> Result<Layout, Fault> {
+/// Picks the layout by the first line, and refuses a plain file that could as well be something
+/// else.
+fn layout_of(lines: &[Line], options: &Options) -> Result<Layout, Error> {
     if options.input == Some(Kind::Strings) {
         if !options.has_pairs {
             check_plain(lines, options.extension)?;
@@ -168,18 +177,20 @@ fn layout_of(lines: &[Line], options: &Options) -> Result<Layout, Fault> {
         return Ok(Layout::Tiburon);
     }
     if !options.has_pairs && content.len() > 1 && content.iter().step_by(2).all(|line| is_number(line.text)) {
-        return Err(Fault::new("every other line is a number, which could be a sentence or the next line's count")
+        return Err(Error::format("every other line is a number, which could be a sentence or the next line's count")
             .at(first.number)
-            .hint("pass --format lines for sentences, or --format tiburon for counts"));
+            .with_hint("pass ⟦format lines⟧ for sentences, or ⟦format tiburon⟧ for counts"));
     }
     Ok(Layout::Lines)
 }
 
 /// Fails if a file of strings could as well be a table or sequences with names.
-fn check_plain(lines: &[Line], extension: &str) -> Result<(), Fault> {
-    let hint = "give one string on each line; to take each line as it stands, pass --format lines";
+fn check_plain(lines: &[Line], extension: &str) -> Result<(), Error> {
+    let hint = "give one string on each line; to take each line as it stands, pass ⟦format lines⟧";
     if extension == "csv" {
-        return Err(Fault::new("this is a table by its name, but an acceptor's examples have no columns").hint(hint));
+        return Err(
+            Error::format("this is a table by its name, but an acceptor's examples have no columns").with_hint(hint)
+        );
     }
     for line in lines {
         let cause = if trimmed(line.text).contains('\t') {
@@ -189,7 +200,7 @@ fn check_plain(lines: &[Line], extension: &str) -> Result<(), Fault> {
         } else {
             continue;
         };
-        return Err(Fault::new(cause).at(line.number).hint(hint));
+        return Err(Error::format(cause).at(line.number).with_hint(hint));
     }
     Ok(())
 }
@@ -209,20 +220,20 @@ fn without_comments<'a>(lines: &[Line<'a>]) -> Vec<Line<'a>> {
 }
 
 /// Tells what a side holds from its first example. `flag_value` is what limits a flag to that side.
-fn kind_of<'a>(mut side: impl Iterator<Item = Line<'a>>, flag_value: &str) -> Result<Kind, Fault> {
+fn kind_of<'a>(mut side: impl Iterator<Item = Line<'a>>, flag_value: &str) -> Result<Kind, Error> {
     if side.next().is_some_and(|first| looks_like_tree(first.text)) {
         return Ok(Kind::Trees);
     }
     match side.find(|line| looks_like_tree(line.text)) {
         None => Ok(Kind::Strings),
-        Some(line) => Err(Fault::new("this looks like a tree, but the first example does not")
+        Some(line) => Err(Error::format("this looks like a tree, but the first example does not")
             .at(line.number)
-            .hint(format!("pass --trees{flag_value} or --strings{flag_value}"))),
+            .with_hint(format!("pass ⟦trees{flag_value}⟧ or ⟦strings{flag_value}⟧"))),
     }
 }
 
 /// Reads one side of an example on a side that holds trees.
-fn tree_item(text: &str) -> Result<Item, Fault> {
+fn tree_item(text: &str) -> Result<Item, Error> {
     let text = trimmed(text);
     let is_sentence = !text.contains(['(', ')']) && !text.starts_with('"') && split_words(text).count() != 1;
     let item = if is_sentence {
@@ -232,11 +243,11 @@ fn tree_item(text: &str) -> Result<Item, Fault> {
     } else {
         tiburon::read_tree(text).map(Item::Tree)
     };
-    item.map_err(|fault| fault.hint("this is read as a tree; if the examples are sentences, pass --strings"))
+    item.map_err(|error| error.with_hint("this is read as a tree; if the examples are sentences, pass ⟦strings⟧"))
 }
 
 /// Reads examples of one side, each of which starts on a new line.
-fn read_singles(lines: &[Line], options: &Options) -> Result<Vec<Entry>, Fault> {
+fn read_singles(lines: &[Line], options: &Options) -> Result<Vec<Entry>, Error> {
     let kind = match options.input {
         Some(kind) => kind,
         None => kind_of(lines.iter().copied().filter(|line| !brackets::is_header(line.text)), "")?,
@@ -259,16 +270,17 @@ fn read_singles(lines: &[Line], options: &Options) -> Result<Vec<Entry>, Fault> 
             text += line.text;
             open += open_brackets(line.text);
         }
-        add_trees(&text, first.number, &mut entries).map_err(|fault| fault.at(first.number))?;
+        add_trees(&text, first.number, &mut entries).map_err(|error| error.at(first.number))?;
     }
     Ok(entries)
 }
 
-/// Adds the examples that start on one line of a file of trees. A count belongs to the last of them.
-fn add_trees(text: &str, line: usize, entries: &mut Vec<Entry>) -> Result<(), Fault> {
+/// Adds the examples that start on one line of a file of trees. A count belongs to the last of
+/// them.
+fn add_trees(text: &str, line: usize, entries: &mut Vec<Entry>) -> Result<(), Error> {
     let (text, times) = split_count(text);
     if text.starts_with('(') && trimmed(text).ends_with(')') {
-        for (_, tree) in brackets::read_all(text).map_err(|fault| Fault { line: None, ..fault })? {
+        for (_, tree) in brackets::read_all(text).map_err(Error::without_line)? {
             entries.push(single(line, Item::Tree(tree)));
         }
     } else {
@@ -290,16 +302,16 @@ struct Row<'a> {
 
 impl<'a> Row<'a> {
     /// Cuts a line at its tab. Spreadsheets may add empty fields after the last.
-    fn of(line: Line<'a>) -> Result<Self, Fault> {
+    fn of(line: Line<'a>) -> Result<Self, Error> {
         let mut fields: Vec<&str> = line.text.split('\t').map(trimmed).collect();
         while fields.len() > 2 && fields.last() == Some(&"") {
             fields.pop();
         }
         let [input, output] = fields[..] else {
             let found = counted(fields.len(), "field");
-            let fault = Fault::new(format!("expected an input and an output with a tab between, but found {found}"));
-            let hint = "if each side has a line of its own, pass --format tiburon";
-            return Err(if fields.len() == 1 { fault.hint(hint) } else { fault }.at(line.number));
+            let fault = Error::format(format!("expected an input and an output with a tab between, but found {found}"));
+            let hint = "if each side has a line of its own, pass ⟦format tiburon⟧";
+            return Err(if fields.len() == 1 { fault.with_hint(hint) } else { fault }.at(line.number));
         };
         Ok(Self { input: Line { text: input, ..line }, output: Line { text: output, ..line } })
     }
@@ -317,7 +329,7 @@ impl<'a> Row<'a> {
 }
 
 /// Reads pairs with a tab between their sides.
-fn read_pairs(mut lines: &[Line], options: &Options) -> Result<Vec<Entry>, Fault> {
+fn read_pairs(mut lines: &[Line], options: &Options) -> Result<Vec<Entry>, Error> {
     // Only a file that is a table by its name may have titles, and only above a header.
     if options.extension == "tsv"
         && let Some(first_row) = lines.iter().position(|line| trimmed(line.text).contains('\t'))
@@ -350,22 +362,22 @@ fn read_pairs(mut lines: &[Line], options: &Options) -> Result<Vec<Entry>, Fault
             if output_kind == Kind::Trees { split_count(row.output.text) } else { (row.output.text, None) };
         entries.push(Entry {
             line,
-            input: item(row.input.text, input_kind).map_err(|fault| fault.at(line))?,
-            output: Some(item(output, output_kind).map_err(|fault| fault.at(line))?),
-            count: count(times).map_err(|fault| fault.at(line))?,
+            input: item(row.input.text, input_kind).map_err(|error| error.at(line))?,
+            output: Some(item(output, output_kind).map_err(|error| error.at(line))?),
+            count: count(times).map_err(|error| error.at(line))?,
         });
     }
     Ok(entries)
 }
 
 /// Reads examples in Tiburon's layout.
-fn read_tiburon(lines: &[Line], options: &Options) -> Result<Vec<Entry>, Fault> {
+fn read_tiburon(lines: &[Line], options: &Options) -> Result<Vec<Entry>, Error> {
     let lines = without_comments(lines);
     let has_counts = lines.first().is_some_and(|first| is_number(first.text));
     let input_at = usize::from(has_counts);
     let length = input_at + 1 + usize::from(options.has_pairs);
-    // A string of Tiburon's has no bracket outside quotes, so one tree shows what its whole side holds. A side of
-    // pairs that has only single words holds leaves.
+    // A string of Tiburon's has no bracket outside quotes, so one tree shows what its whole side
+    // holds. A side of pairs that has only single words holds leaves.
     let kind_at = |at: usize| {
         let side = || lines.iter().skip(at).step_by(length);
         let are_leaves = options.has_pairs && side().all(|line| tiburon::read_tree(line.text).is_ok());
@@ -379,19 +391,21 @@ fn read_tiburon(lines: &[Line], options: &Options) -> Result<Vec<Entry>, Fault> 
             Kind::Trees if trimmed(line.text).starts_with('(') => brackets::read_one(line.text).map(Item::Tree),
             Kind::Trees => tiburon::read_tree(line.text).map(Item::Tree),
         };
-        item.map_err(|fault| fault.at(line.number))
+        item.map_err(|error| error.at(line.number))
     };
     let mut entries = Vec::new();
     for example in lines.chunks(length) {
         let line = example[0].number;
         if example.len() < length {
-            return Err(Fault::new(format!("the file ends inside this example, which should have {length} lines"))
+            return Err(Error::format(format!("the file ends inside this example, which should have {length} lines"))
                 .at(line)
-                .hint("an example is an input and an output with a tab between, or has a line for each of its parts"));
+                .with_hint(
+                    "an example is an input and an output with a tab between, or has a line for each of its parts",
+                ));
         }
         entries.push(Entry {
             line,
-            count: count(has_counts.then_some(example[0].text)).map_err(|fault| fault.at(line))?,
+            count: count(has_counts.then_some(example[0].text)).map_err(|error| error.at(line))?,
             input: item(example[input_at], input_kind)?,
             output: example.get(input_at + 1).map(|&output| item(output, output_kind)).transpose()?,
         });

@@ -5,18 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::time::Duration;
 
-use super::{Fault, FileError};
+use crate::base::Error;
 
 pub fn is_standard_input(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// What to call a file in a message.
-pub fn name(path: &Path) -> String {
-    if is_standard_input(path) { "standard input".into() } else { path.display().to_string() }
-}
-
-/// In lower case, and ignoring `.gz`.
+/// Returns a file's extension in lower case, ignoring `.gz`.
 pub fn extension(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     name.strip_suffix(".gz").unwrap_or(&name).rsplit_once('.').map_or("", |(_, extension)| extension).into()
@@ -41,13 +36,13 @@ fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
     Ok(if is_gzipped { Box::new(flate2::bufread::MultiGzDecoder::new(source)) } else { Box::new(source) })
 }
 
-pub fn read_bytes(path: &Path) -> Result<Vec<u8>, FileError> {
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     // The size is only a hint, so it does not matter if it cannot be had.
     let _ = path.metadata().map(|file| bytes.try_reserve_exact(file.len() as usize));
     open(path)
         .and_then(|mut source| source.read_to_end(&mut bytes))
-        .map_err(|error| Fault::from(error).in_file(path))?;
+        .map_err(|error| Error::from(error).in_file(path))?;
     Ok(bytes)
 }
 
@@ -57,15 +52,15 @@ fn decoding(source: impl Read) -> impl Read {
 }
 
 /// Text with `\n` for every line ending. Its characters stay as they were written.
-pub fn normalize(bytes: Vec<u8>) -> Result<String, Fault> {
+pub fn normalize(bytes: Vec<u8>) -> Result<String, Error> {
     let not_text = |before: &[u8]| {
-        Fault::new("this is not UTF-8 text")
+        Error::format("this is not UTF-8 text")
             .at(1 + before.iter().filter(|&&byte| byte == b'\n').count())
-            .hint("save the file as UTF-8")
+            .with_hint("save the file as UTF-8")
     };
     if bytes.contains(&0) {
-        return Err(Fault::new("this is a binary file, not text")
-            .hint("if it is text in UTF-16 without a byte order mark, save it as UTF-8"));
+        return Err(Error::format("this is a binary file, not text")
+            .with_hint("if it is text in UTF-16 without a byte order mark, save it as UTF-8"));
     }
     let mut text =
         String::from_utf8(bytes).map_err(|error| not_text(&error.as_bytes()[..error.utf8_error().valid_up_to()]))?;
@@ -79,14 +74,19 @@ pub fn normalize(bytes: Vec<u8>) -> Result<String, Fault> {
     Ok(text)
 }
 
-pub fn decode(bytes: Vec<u8>) -> Result<String, Fault> {
+pub fn decode(bytes: Vec<u8>) -> Result<String, Error> {
     let mut decoded = Vec::with_capacity(bytes.len());
     decoding(&bytes[..]).read_to_end(&mut decoded)?;
     normalize(decoded)
 }
 
-pub fn read_text(path: &Path) -> Result<String, FileError> {
-    decode(read_bytes(path)?).map_err(|fault| fault.in_file(path))
+pub fn read_text(path: &Path) -> Result<String, Error> {
+    decode(read_bytes(path)?).map_err(|error| error.in_file(path))
+}
+
+/// Reads a text file and parses it. An error gets the file as its place.
+pub fn parse<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T, Error>) -> Result<T, Error> {
+    parse(&read_text(path)?).map_err(|error| error.in_file(path))
 }
 
 /// The lines that hold something, with their numbers.
@@ -107,8 +107,9 @@ pub struct Pieces {
 }
 
 impl Pieces {
-    pub fn open(path: &Path) -> Result<Self, FileError> {
-        let source = open(path).map_err(|error| Fault::from(error).in_file(path))?;
+    /// Opens a file, or standard input for `-`.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let source = open(path).map_err(|error| Error::from(error).in_file(path))?;
         Ok(Self {
             source: BufReader::with_capacity(1 << 18, Box::new(decoding(source))),
             path: path.into(),
@@ -116,9 +117,8 @@ impl Pieces {
         })
     }
 
-    /// The number of the piece's first line, and its text.
-    pub fn next_piece(&mut self) -> Result<Option<(usize, String)>, FileError> {
-        let first = self.lines_read + 1;
+    /// Waits for some more lines, or for the end of the file.
+    pub fn next_piece(&mut self) -> Result<Option<String>, Error> {
         let mut read = || {
             let mut bytes = self.source.fill_buf()?.to_vec();
             self.source.consume(bytes.len());
@@ -127,13 +127,13 @@ impl Pieces {
             }
             normalize(bytes)
         };
-        let text = read().map_err(|fault| fault.after(first - 1).in_file(&self.path))?;
+        let text = read().map_err(|error| error.after(self.lines_read).in_file(&self.path))?;
         self.lines_read += text.lines().count();
-        Ok((!text.is_empty()).then_some((first, text)))
+        Ok((!text.is_empty()).then_some(text))
     }
 }
 
-type Piece = Result<Option<(usize, String)>, FileError>;
+type Piece = Result<Option<String>, Error>;
 
 /// Reads whole lines, many pieces at a time.
 pub struct Batches {
@@ -149,7 +149,7 @@ enum Source {
 
 impl Batches {
     /// Without a size there is one batch.
-    pub fn open(path: &Path, size: Option<usize>) -> Result<Self, FileError> {
+    pub fn open(path: &Path, size: Option<usize>) -> Result<Self, Error> {
         let mut pieces = Pieces::open(path)?;
         if size.is_none() || path.is_file() {
             return Ok(Self { source: Some(Source::Waited(pieces)), size: size.unwrap_or(usize::MAX) });
@@ -159,15 +159,17 @@ impl Batches {
             std::iter::repeat_with(|| pieces.next_piece())
                 .all(|piece| matches!(piece, Ok(Some(_))) & sender.send(piece).is_ok())
         };
-        std::thread::Builder::new().spawn(read).map_err(|error| Fault::from(error).in_file(path))?;
+        std::thread::Builder::new().spawn(read).map_err(|error| Error::from(error).in_file(path))?;
         Ok(Self { source: Some(Source::Arriving(receiver)), size: size.unwrap_or(usize::MAX) })
     }
 
+    /// Tells whether the end of the file has been reached.
     pub fn is_over(&self) -> bool {
         self.source.is_none()
     }
 
-    pub fn append_to(&mut self, text: &mut String) -> Result<(), FileError> {
+    /// Waits for the next batch, and adds it to a text.
+    pub fn append_to(&mut self, text: &mut String) -> Result<(), Error> {
         const PAUSE: Duration = Duration::from_millis(20);
         let start = text.len();
         while let Some(source) = self.source.as_mut().filter(|_| text.len() - start < self.size) {
@@ -181,7 +183,7 @@ impl Batches {
                 }
             };
             match piece? {
-                Some((_, piece)) => text.push_str(&piece),
+                Some(piece) => text.push_str(&piece),
                 None => self.source = None,
             }
         }

@@ -4,9 +4,11 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use super::{Fault, openfst};
+use super::openfst;
+use crate::base::Error;
 
-/// So many bytes at the start of a file show what it is. Some binary files start with pages of names.
+/// So many bytes at the start of a file show what it is. Some binary files start with pages of
+/// names.
 const HEAD_LENGTH: usize = 1 << 20;
 
 /// A kind of binary file.
@@ -45,28 +47,30 @@ const KINDS: [Kind; 6] = [
     },
 ];
 
-/// Refuses the contents of a file, after any decompression, if they are binary or in a known format that we lack.
-pub fn check(bytes: &[u8]) -> Result<(), Fault> {
+/// Refuses the contents of a file, after any decompression, if they are binary or in a known format
+/// that we lack.
+pub fn check(bytes: &[u8]) -> Result<(), Error> {
     let head = &bytes[..bytes.len().min(HEAD_LENGTH)];
     // foma's own files are gzipped text.
     if head.starts_with(b"##foma-net") {
-        return Err(Fault::new("this is a binary file of foma")
-            .hint("convert it with: foma -e 'load stack FILE' -e 'write att a.att' -s"));
+        return Err(Error::format("this is a binary file of foma")
+            .with_hint("convert it with: foma -e 'load stack FILE' -e 'write att a.att' -s"));
     }
     if !is_binary(head) {
         return check_irstlm(&String::from_utf8_lossy(head));
     }
     for kind in &KINDS {
         if kind.magics.iter().any(|magic| head.starts_with(magic)) {
-            return Err(Fault::new(format!("this is {}", kind.name)).hint(kind.hint));
+            return Err(Error::format(format!("this is {}", kind.name)).with_hint(kind.hint));
         }
     }
-    Err(Fault::new("this is a binary file of an unknown kind")
-        .hint("the binary machines that can be read are .wfm and OpenFst's; most tools can write AT&T text, .att"))
+    Err(Error::format("this is a binary file of an unknown kind")
+        .with_hint("the binary machines that can be read are .wfm and OpenFst's; most tools can write AT&T text, .att"))
 }
 
-/// Refuses IRSTLM's variants of ARPA. They differ from it in their first line, and in what their numbers mean.
-pub fn check_irstlm(text: &str) -> Result<(), Fault> {
+/// Refuses IRSTLM's variants of ARPA. They differ from it in their first line, and in what their
+/// numbers mean.
+pub fn check_irstlm(text: &str) -> Result<(), Error> {
     let message = match text.split_ascii_whitespace().next() {
         Some("iARPA") => "this is IRSTLM's intermediate format iARPA, whose numbers are not yet the probabilities",
         Some("qARPA") => "this is IRSTLM's quantized format qARPA, whose numbers are codes and not probabilities",
@@ -75,10 +79,12 @@ pub fn check_irstlm(text: &str) -> Result<(), Fault> {
     if !text.contains("\\data\\") {
         return Ok(());
     }
-    Err(Fault::new(message).hint("make an ARPA file of the unquantized model: compile-lm --text=yes FILE a.arpa"))
+    Err(Error::format(message)
+        .with_hint("make an ARPA file of the unquantized model: compile-lm --text=yes FILE a.arpa"))
 }
 
-/// Tells whether [`check`] would refuse a file. This is false for a pipe, which could not be read again.
+/// Tells whether [`check`] would refuse a file. This is false for a pipe, which could not be read
+/// again.
 pub fn is_foreign(path: &Path) -> bool {
     path.is_file() && read_head(path).is_ok_and(|head| check(&head).is_err())
 }
@@ -94,8 +100,8 @@ fn read_head(path: &Path) -> std::io::Result<Vec<u8>> {
     Ok(head)
 }
 
-/// Tells binary data from text in any encoding. Text has no NUL unless it is UTF-16, and text in an older encoding has
-/// no control characters.
+/// Tells binary data from text in any encoding. Text has no NUL unless it is UTF-16, and text in an
+/// older encoding has no control characters.
 fn is_binary(head: &[u8]) -> bool {
     if head.starts_with(&[0xFF, 0xFE]) || head.starts_with(&[0xFE, 0xFF]) {
         return false;

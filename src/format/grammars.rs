@@ -4,7 +4,8 @@ mod nltk;
 
 use std::path::Path;
 
-use super::{Fault, FileError, MachineFormat, file, hiero, tiburon};
+use super::{MachineFormat, file, hiero, tiburon};
+use crate::base::Error;
 use crate::trees::Grammar;
 use crate::weight::Weight;
 
@@ -20,14 +21,15 @@ pub enum GrammarFormat {
 }
 
 impl GrammarFormat {
-    /// Returns the format that a text is really in, since Tiburon and NLTK share the extension `.cfg`.
+    /// Returns the format that a text is really in, since Tiburon and NLTK share the extension
+    /// `.cfg`.
     fn of_text(self, text: &str) -> Self {
         if self == Self::Tiburon(tiburon::Dialect::StringGrammar) && nltk::is_grammar(text) { Self::Nltk } else { self }
     }
 }
 
 /// Reads the grammar in a text.
-pub fn read<W: Weight>(text: &str, format: GrammarFormat) -> Result<Grammar<W>, Fault> {
+pub fn read<W: Weight>(text: &str, format: GrammarFormat) -> Result<Grammar<W>, Error> {
     match format.of_text(text) {
         GrammarFormat::Tiburon(dialect) => tiburon::read(text, dialect),
         GrammarFormat::Nltk => nltk::read(text),
@@ -39,9 +41,9 @@ pub fn read<W: Weight>(text: &str, format: GrammarFormat) -> Result<Grammar<W>, 
     }
 }
 
-/// Fails if a file is one of Tiburon's that ties the weights of two rules. Ties matter only to training, and a grammar
-/// does not keep them.
-pub fn check_untied(path: &Path) -> Result<(), FileError> {
+/// Fails if a file is one of Tiburon's that ties the weights of two rules. Ties matter only to
+/// training, and a grammar does not keep them.
+pub fn check_untied(path: &Path) -> Result<(), Error> {
     let Some(MachineFormat::Grammar(format)) = MachineFormat::of(path) else { return Ok(()) };
     if !matches!(format, GrammarFormat::Tiburon(_)) || !path.is_file() {
         return Ok(());
@@ -49,9 +51,11 @@ pub fn check_untied(path: &Path) -> Result<(), FileError> {
     // A binary model is recognised under any name, and has no ties.
     let Ok(text) = file::read_text(path) else { return Ok(()) };
     match tiburon::first_tied_rule(&text) {
-        Some(line) => Err(Fault::new("this rule is tied to an earlier one, but training cannot tie weights")
+        Some(line) => Err(Error::format("this rule is tied to an earlier one, but training cannot tie weights")
             .at(line)
-            .hint("to train each rule on its own, first save the machine with `wfst compile`, which drops the ties")
+            .with_hint(
+                "to train each rule on its own, first save the machine with `wfst compile`, which drops the ties",
+            )
             .in_file(path)),
         None => Ok(()),
     }

@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::Fault;
 use super::numbering::CHARACTERS_TITLE;
 use super::symbol_table::{SymbolTable, named_symbol};
+use crate::base::Error;
 use crate::strings::Transducer;
 use crate::symbol::Symbol;
 use crate::weight::Weight;
@@ -27,7 +27,7 @@ pub enum Numerals {
 
 impl Numerals {
     /// Returns the symbol of a number, given the table of its side.
-    pub fn symbol(self, number: u64, table: Option<&SymbolTable>) -> Result<Symbol, Fault> {
+    pub fn symbol(self, number: u64, table: Option<&SymbolTable>) -> Result<Symbol, Error> {
         if number == 0 {
             return Ok(Symbol::EPSILON);
         }
@@ -39,14 +39,14 @@ impl Numerals {
             (_, Some(name)) => Ok(named_symbol(name)),
             (_, None) => match table {
                 Some(table) if table.title == CHARACTERS_TITLE => character(number),
-                Some(_) => Err(Fault::new(format!("the label {number} is not in its symbol table"))),
+                Some(_) => Err(Error::format(format!("the label {number} is not in its symbol table"))),
                 None => Ok(Symbol::named(itoa::Buffer::new().format(number))),
             },
         }
     }
 
     /// Completes a machine whose labels came from [`Self::symbol`].
-    pub fn finish<W: Weight>(self, machine: Transducer<W>) -> Result<Transducer<W>, Fault> {
+    pub fn finish<W: Weight>(self, machine: Transducer<W>) -> Result<Transducer<W>, Error> {
         let machine = machine.trim();
         if self == Self::Bytes { Ok(machine.decode_utf8()?) } else { Ok(machine) }
     }
@@ -58,22 +58,22 @@ pub fn bracketed(name: &str) -> Symbol {
 }
 
 /// Returns the character that stands for a byte, or else one of Pynini's bracketed symbols.
-fn byte(number: u64) -> Result<Symbol, Fault> {
+fn byte(number: u64) -> Result<Symbol, Error> {
     match number {
         ..=0xFF => character(number),
         0xF8FE => Ok(bracketed("BOS")),
         0xF8FF => Ok(bracketed("EOS")),
         // The file has lost the name, and this is how Pynini itself writes a label by its number.
         _ if GENERATED.contains(&number) => Ok(bracketed(&number.to_string())),
-        _ => Err(Fault::new(format!("the label {number} is not a byte"))
-            .hint("if the labels are code points, give the option \"unicode\" in place of \"bytes\"")),
+        _ => Err(Error::format(format!("the label {number} is not a byte"))
+            .with_hint("if the labels are code points, give the option \"unicode\" in place of \"bytes\"")),
     }
 }
 
 /// Returns the character with this code point.
-fn character(number: u64) -> Result<Symbol, Fault> {
+fn character(number: u64) -> Result<Symbol, Error> {
     match u32::try_from(number).ok().and_then(char::from_u32) {
         Some(character) => Ok(Symbol::of_char(character)),
-        None => Err(Fault::new(format!("the label {number} is not a code point"))),
+        None => Err(Error::format(format!("the label {number} is not a code point"))),
     }
 }

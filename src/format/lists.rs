@@ -1,17 +1,17 @@
 //! Word lists.
 
-use super::{Fault, LoadOptions, att};
-use crate::base::Groups;
+use super::{LoadOptions, att};
+use crate::base::{Error, Groups};
 use crate::strings::Transducer;
 use crate::symbol::{Symbol, Tokens, composed, is_space};
 use crate::weight::Weight;
 
 /// Reads one string from each line, and returns their minimal acceptor.
-pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W>, Fault> {
+pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W>, Error> {
     // OpenFst's users call its text files .txt.
     if options.format.is_none() && att::is_att_text(text) {
-        return Err(Fault::new("a .txt file is a list of strings, but this one could as well be AT&T text")
-            .hint("write load(path, \"att\") or load(path, \"txt\")"));
+        return Err(Error::format("a .txt file is a list of strings, but this one could as well be AT&T text")
+            .with_hint("write load(path, \"att\") or load(path, \"txt\")"));
     }
     let mut strings = Groups::with_capacity(text.len());
     for line in text.lines() {

@@ -5,7 +5,6 @@ mod att;
 pub mod block;
 pub mod brackets;
 pub mod corpus;
-mod fault;
 mod fields;
 pub mod file;
 mod foreign;
@@ -29,14 +28,18 @@ mod weights;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use att::Dialect;
-pub use fault::{Fault, FileError};
-use grammars::GrammarFormat;
+pub use att::{Dialect, Tool};
+pub use grammars::GrammarFormat;
+pub use labels::Numerals;
 pub use options::{LoadOptions, SaveOptions, Tables};
-pub use output::{Output, check_apart, is_stream, write};
+pub use output::{Output, is_stream, write};
+pub use string_map::Markup;
 pub use symbol_table::SymbolTable;
+pub use tiburon::Dialect as TiburonDialect;
+pub use weights::Scale;
 use weights::{decimal_weight, from_score, weight};
 
+use crate::base::Error;
 use crate::machine::{Machine, Typed};
 use crate::strings::Transducer;
 use crate::symbol::Tokens;
@@ -89,20 +92,29 @@ impl MachineFormat {
         Self::named(&file::extension(path))
     }
 
-    /// Returns the format that an output's extension names. A device or a pipe without one gets a model.
-    pub fn for_output(path: &Path) -> Result<Self, Fault> {
+    /// Returns the format that an output's extension names. A device or a pipe without one gets a
+    /// model.
+    pub fn for_output(path: &Path) -> Result<Self, Error> {
         match Self::of(path) {
             Some(format) if format.is_writable() && !file::is_gzipped(path) => Ok(format),
             _ if is_stream(path) => Ok(Self::Model),
             _ => {
                 let names = Self::names(Self::is_writable);
-                Err(Fault::new(format!("cannot write {}: the extension must be one of {names}", path.display())))
+                Err(Error::setting(format!("cannot write {}: the extension must be one of {names}", path.display())))
             }
         }
     }
 
+    /// Fails unless an output's name is that of a model.
+    pub fn require_model(path: &Path) -> Result<(), Error> {
+        match Self::for_output(path) {
+            Ok(Self::Model) => Ok(()),
+            _ => Err(Error::setting(format!("cannot write {}: the extension must be .wfm", path.display()))),
+        }
+    }
+
     /// Lists the extensions of the chosen formats.
-    pub fn names(chosen: fn(Self) -> bool) -> String {
+    pub(crate) fn names(chosen: fn(Self) -> bool) -> String {
         EXTENSIONS
             .iter()
             .filter(|(_, format)| chosen(*format))
@@ -117,7 +129,8 @@ impl MachineFormat {
     }
 }
 
-/// Tells whether a file's name or its first bytes show that it is no script. Loading reads it, or says what it is.
+/// Tells whether a file's name or its first bytes show that it is no script. Loading reads it, or
+/// says what it is.
 pub fn holds_machine(path: &Path) -> bool {
     MachineFormat::of(path).is_some()
         || file::starts_with(path, model::MAGIC)
@@ -127,15 +140,16 @@ pub fn holds_machine(path: &Path) -> bool {
 }
 
 /// Reads the machine in a file.
-pub fn load(path: &Path, options: &LoadOptions) -> Result<Machine, FileError> {
+pub fn load(path: &Path, options: &LoadOptions) -> Result<Machine, Error> {
     let bytes = file::read_bytes(path)?;
     let hiero = || hiero::starts_with_rule(path).then_some(MachineFormat::Grammar(GrammarFormat::Hiero));
     let format = options.format.or_else(hiero).or_else(|| MachineFormat::of(path));
     decode(bytes, format, options).map_err(|fault| options.complete_hint(fault, path).in_file(path))
 }
 
-/// Reads the contents of a file. A magic number counts for more than the format that the file is said to have.
-fn decode(bytes: Vec<u8>, format: Option<MachineFormat>, options: &LoadOptions) -> Result<Machine, Fault> {
+/// Reads the contents of a file. A magic number counts for more than the format that the file is
+/// said to have.
+fn decode(bytes: Vec<u8>, format: Option<MachineFormat>, options: &LoadOptions) -> Result<Machine, Error> {
     if bytes.starts_with(model::MAGIC) {
         return model::decode(&bytes);
     }
@@ -152,9 +166,9 @@ fn decode(bytes: Vec<u8>, format: Option<MachineFormat>, options: &LoadOptions) 
         Some(format) => {
             let text = file::decode(bytes)?;
             let tokens = (format == MachineFormat::Arpa).then_some(Tokens::Words);
-            with_weight!(options.semiring, W => Ok(Machine::new(read_text::<W>(format, &text, options)?, tokens)))
+            with_weight!(options.semiring, |W| Ok(Machine::new(read_text::<W>(format, &text, options)?, tokens)))
         }
-        None => Err(Fault::new("its extension names no format of a machine").hint(format!(
+        None => Err(Error::format("its extension names no format of a machine").with_hint(format!(
             "use one of {}, or name the format, as in load(path, \"att\")",
             MachineFormat::names(|_| true)
         ))),
@@ -162,7 +176,7 @@ fn decode(bytes: Vec<u8>, format: Option<MachineFormat>, options: &LoadOptions) 
 }
 
 /// Reads a machine in one of the text formats.
-fn read_text<W: Weight>(format: MachineFormat, text: &str, options: &LoadOptions) -> Result<Typed<W>, Fault> {
+fn read_text<W: Weight>(format: MachineFormat, text: &str, options: &LoadOptions) -> Result<Typed<W>, Error> {
     Ok(match format {
         MachineFormat::Grammar(format) => Typed::Tree(grammars::read(text, format)?.into()),
         MachineFormat::Arpa => Typed::String(arpa::read(text)?),
@@ -172,21 +186,16 @@ fn read_text<W: Weight>(format: MachineFormat, text: &str, options: &LoadOptions
     })
 }
 
-/// Returns the bytes of a machine in a writable format. The dialect is that of AT&T text.
-pub fn encode(machine: &Machine, format: MachineFormat, dialect: Option<Dialect>) -> Result<Vec<u8>, Fault> {
-    encode_with(machine, format, &SaveOptions { dialect, ..SaveOptions::default() })
-}
-
-/// Returns the bytes of a machine in a writable format, with any options.
-pub fn encode_with(machine: &Machine, format: MachineFormat, options: &SaveOptions) -> Result<Vec<u8>, Fault> {
+/// Returns the bytes of a machine in a writable format.
+pub fn encode(machine: &Machine, format: MachineFormat, options: &SaveOptions) -> Result<Vec<u8>, Error> {
     if format == MachineFormat::Model {
         return model::encode(machine);
     }
-    with_weight!(machine.semiring(), W => export::<W>(machine.typed()?, format, options))
+    with_weight!(machine.semiring(), |W| export::<W>(machine.typed()?, format, options))
 }
 
 /// Returns the bytes of a machine in another tool's format.
-fn export<W: Weight>(machine: &Typed<W>, format: MachineFormat, options: &SaveOptions) -> Result<Vec<u8>, Fault> {
+fn export<W: Weight>(machine: &Typed<W>, format: MachineFormat, options: &SaveOptions) -> Result<Vec<u8>, Error> {
     if let (Typed::Tree(machine), MachineFormat::Grammar(GrammarFormat::Tiburon(dialect))) = (machine, format) {
         return Ok(tiburon::write(&*machine.build()?, dialect)?.into());
     }
@@ -199,8 +208,8 @@ fn export<W: Weight>(machine: &Typed<W>, format: MachineFormat, options: &SaveOp
     let is_numbered = format == MachineFormat::OpenFst || options.bare_numbers || !options.tables.is_empty();
     let dialect = if is_numbered { Dialect::Openfst } else { options.dialect.unwrap_or(Dialect::Hfst) };
     if dialect == Dialect::Openfst && plain.has_classes() {
-        return Err(Fault::new("OpenFst has no open alphabet, but this machine takes any symbol")
-            .hint("name the alphabet, as in re\"[a-z]\"* ◁ X"));
+        return Err(Error::format("OpenFst has no open alphabet, but this machine takes any symbol")
+            .with_hint("name the alphabet, as in re\"[a-z]\"* ◁ X"));
     }
     if format == MachineFormat::OpenFst {
         openfst::write(plain, options)
@@ -210,13 +219,13 @@ fn export<W: Weight>(machine: &Typed<W>, format: MachineFormat, options: &SaveOp
 }
 
 /// Returns the text of an OpenFst symbol table with every symbol that a string machine names.
-pub fn encode_symbols(machine: &Machine) -> Result<Vec<u8>, Fault> {
-    let symbols = with_weight!(machine.semiring(), W => build_string_machine::<W>(machine.typed()?)?.named_symbols());
+pub fn encode_symbols(machine: &Machine) -> Result<Vec<u8>, Error> {
+    let symbols = with_weight!(machine.semiring(), |W| build_string_machine::<W>(machine.typed()?)?.named_symbols());
     Ok(numbering::table_for(&symbols)?.to_text()?.into())
 }
 
 /// Returns the states of a machine that a format for string machines is to hold.
-fn build_string_machine<W: Weight>(machine: &Typed<W>) -> Result<Arc<Transducer<W>>, Fault> {
+fn build_string_machine<W: Weight>(machine: &Typed<W>) -> Result<Arc<Transducer<W>>, Error> {
     match machine {
         Typed::String(machine) => Ok(machine.build()?),
         _ => Err(cannot_hold(machine)),
@@ -224,6 +233,6 @@ fn build_string_machine<W: Weight>(machine: &Typed<W>) -> Result<Arc<Transducer<
 }
 
 /// Makes the error for a machine of the wrong kind for a format.
-fn cannot_hold<W: Weight>(machine: &Typed<W>) -> Fault {
-    Fault::new(format!("this format cannot hold {}", machine.kind())).hint("save it as .wfm")
+fn cannot_hold<W: Weight>(machine: &Typed<W>) -> Error {
+    Error::format(format!("this format cannot hold {}", machine.kind())).with_hint("save it as .wfm")
 }

@@ -1,24 +1,28 @@
 //! From symbols to the numbers that label transitions in OpenFst.
 //!
-//! OpenFst's operations match labels by number. Where two machines both have a table they insist that the tables are
-//! equal, and where one has none they check nothing. So every side that we write has a table, which rules out a silent
-//! mismatch, and the tables are equal whenever that can be arranged without knowing the other file: all sides with
-//! only characters have the very same one, and a side with words has one that depends only on its set of symbols.
+//! OpenFst's operations match labels by number. Where two machines both have a table they insist
+//! that the tables are equal, and where one has none they check nothing. So every side that we
+//! write has a table, which rules out a silent mismatch, and the tables are equal whenever that can
+//! be arranged without knowing the other file: all sides with only characters have the very same
+//! one, and a side with words has one that depends only on its set of symbols.
 
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::SaveOptions;
 use super::symbol_table::{EPSILON_NAME, SymbolTable, named_symbol, symbol_name};
-use super::{Fault, SaveOptions};
+use crate::base::Error;
 use crate::strings::{Side, Transducer};
 use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
 
-/// This is the title of the table of characters. A label that this table lacks is a code point all the same.
+/// This is the title of the table of characters. A label that this table lacks is a code point all
+/// the same.
 pub const CHARACTERS_TITLE: &str = "wfst code points";
 
-/// The table of characters ends here, after the alphabets from Latin to Arabic. All of Unicode would take 17 MB.
+/// The table of characters ends here, after the alphabets from Latin to Arabic. All of Unicode
+/// would take 17 MB.
 const LAST_LISTED: char = '\u{7FF}';
 
 /// Words are numbered from here, above all code points.
@@ -34,7 +38,7 @@ pub struct SideNumbers {
 
 impl SideNumbers {
     /// Numbers one side of a machine without classes.
-    pub fn new<W: Weight>(machine: &Transducer<W>, side: Side, options: &SaveOptions) -> Result<Self, Fault> {
+    pub fn new<W: Weight>(machine: &Transducer<W>, side: Side, options: &SaveOptions) -> Result<Self, Error> {
         let symbols = symbols_on(machine, side);
         if let Some(table) = options.tables.of(side) {
             return Self::from_table(&symbols, table.clone());
@@ -43,7 +47,8 @@ impl SideNumbers {
             return Self::bare(&symbols);
         }
         let has_words = symbols.iter().any(|&symbol| code_point(symbol).is_none());
-        // A machine that came from a file without tables keeps its numbers, even on a side where all are below ten.
+        // A machine that came from a file without tables keeps its numbers, even on a side where
+        // all are below ten.
         let keeps_numbers = are_numerals(&symbols)
             && (has_words || {
                 let other_side = if side == Side::Input { Side::Output } else { Side::Input };
@@ -60,12 +65,14 @@ impl SideNumbers {
     }
 
     /// Makes each symbol, which must be a numeral, its own label.
-    pub fn bare(symbols: &[Symbol]) -> Result<Self, Fault> {
+    pub fn bare(symbols: &[Symbol]) -> Result<Self, Error> {
         let mut numbers = FxHashMap::default();
         for &symbol in symbols {
             let Some(number) = numeral(symbol) else {
-                return Err(Fault::new(format!("the symbol `{symbol}` is not a positive number, as a label must be"))
-                    .hint("leave out --numbers"));
+                return Err(Error::format(format!(
+                    "the symbol `{symbol}` is not a positive number, as a label must be"
+                ))
+                .with_hint("leave out ⟦numbers⟧"));
             };
             numbers.insert(symbol, number);
         }
@@ -73,7 +80,7 @@ impl SideNumbers {
     }
 
     /// Takes the numbers from a table, which must have every symbol.
-    fn from_table(symbols: &[Symbol], table: Arc<SymbolTable>) -> Result<Self, Fault> {
+    fn from_table(symbols: &[Symbol], table: Arc<SymbolTable>) -> Result<Self, Error> {
         let mut numbers = FxHashMap::default();
         for (name, number) in table.entries() {
             if let Ok(number @ 1..) = i32::try_from(*number) {
@@ -81,8 +88,8 @@ impl SideNumbers {
             }
         }
         if let Some(missing) = symbols.iter().find(|symbol| !numbers.contains_key(symbol)) {
-            return Err(Fault::new(format!("the symbol table has no number above 0 for `{missing}`"))
-                .hint("one table for two machines is made by: wfst compile 'A + B' -o both.syms"));
+            return Err(Error::format(format!("the symbol table has no number above 0 for `{missing}`"))
+                .with_hint("one table for two machines is made by: wfst compile 'A + B' -o both.syms"));
         }
         Ok(Self { table: Some(table), numbers })
     }
@@ -108,7 +115,7 @@ pub fn are_numerals(symbols: &[Symbol]) -> bool {
 }
 
 /// Makes a table of just these symbols, which are in the order of their names.
-pub fn table_for(symbols: &[Symbol]) -> Result<SymbolTable, Fault> {
+pub fn table_for(symbols: &[Symbol]) -> Result<SymbolTable, Error> {
     table_of(&number_by_name(symbols))
 }
 
@@ -121,7 +128,8 @@ fn numeral(symbol: Symbol) -> Option<u32> {
     name.parse().ok().filter(|&number| number <= i32::MAX as u32)
 }
 
-/// Returns the code point of a character. That of NUL would be taken for ε, so NUL is numbered as a word.
+/// Returns the code point of a character. That of NUL would be taken for ε, so NUL is numbered as a
+/// word.
 fn code_point(symbol: Symbol) -> Option<u32> {
     symbol.as_char().map(u32::from).filter(|&number| number != 0)
 }
@@ -142,7 +150,7 @@ fn number_by_name(symbols: &[Symbol]) -> FxHashMap<Symbol, u32> {
 }
 
 /// Lists ε and the numbered symbols, by increasing number.
-fn table_of(numbers: &FxHashMap<Symbol, u32>) -> Result<SymbolTable, Fault> {
+fn table_of(numbers: &FxHashMap<Symbol, u32>) -> Result<SymbolTable, Error> {
     let mut sorted: Vec<(&Symbol, &u32)> = numbers.iter().collect();
     sorted.sort_by_key(|&(_, number)| number);
     let mut table = SymbolTable::new("symbols");
@@ -154,7 +162,7 @@ fn table_of(numbers: &FxHashMap<Symbol, u32>) -> Result<SymbolTable, Fault> {
 }
 
 /// Makes the table that all sides without words share.
-fn table_of_characters() -> Result<SymbolTable, Fault> {
+fn table_of_characters() -> Result<SymbolTable, Error> {
     let characters: Vec<Symbol> = ('\u{1}'..=LAST_LISTED).map(Symbol::of_char).collect();
     let mut table = table_for(&characters)?;
     table.title = CHARACTERS_TITLE.into();

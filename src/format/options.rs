@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::MachineFormat;
 use super::att::{Dialect, Tool};
 use super::labels::Numerals;
 use super::string_map::Markup;
 use super::symbol_table::SymbolTable;
 use super::weights::Scale;
-use super::{Fault, MachineFormat};
+use crate::base::Error;
 use crate::strings::Side;
 use crate::symbol::{Tokens, quote};
 use crate::weight::Semiring;
@@ -47,31 +48,34 @@ pub struct LoadOptions {
     /// The strings of a list are cut into symbols in this way.
     pub(super) tokens: Tokens,
     /// This format takes the place of the one that the extension names.
-    pub(super) format: Option<MachineFormat>,
+    pub format: Option<MachineFormat>,
     /// This says what labels that are numbers stand for.
-    pub(super) numerals: Option<Numerals>,
+    pub numerals: Option<Numerals>,
     /// AT&T text follows the conventions of this tool.
-    pub(super) tool: Option<Tool>,
+    pub tool: Option<Tool>,
     /// This tells whether the lines of AT&T text have one label each.
-    pub(super) acceptor: bool,
+    pub acceptor: bool,
     /// This says what the weights of a text format stand for.
-    pub(super) scale: Option<Scale>,
+    pub scale: Option<Scale>,
     /// This says which characters of a string map are special.
-    pub(super) markup: Option<Markup>,
+    pub markup: Option<Markup>,
     /// These tables name the labels, in place of any in the file.
-    pub(super) tables: Tables,
+    pub tables: Tables,
     /// These are the options as the user wrote them, which a hint repeats.
     words: Vec<String>,
+    /// Hints name this setting for choosing the semiring, if it is not `semiring`.
+    pub(super) semiring_setting: Option<&'static str>,
 }
 
 impl LoadOptions {
-    /// Makes the options of a plain `load` at some point of a script.
+    /// Makes the options for a semiring. Weights that may be costs or probabilities are refused
+    /// unless it was `chosen`.
     pub fn new(semiring: Semiring, chosen: bool, tokens: Option<Tokens>) -> Self {
         Self { semiring, chosen, tokens: tokens.unwrap_or_default(), ..Self::default() }
     }
 
     /// Applies one word of `load`'s second argument.
-    pub fn set(&mut self, word: &str) -> Result<(), Fault> {
+    pub fn set(&mut self, word: &str) -> Result<(), Error> {
         match word {
             "names" => self.numerals = Some(Numerals::Names),
             "numbers" => self.numerals = Some(Numerals::Numbers),
@@ -97,7 +101,7 @@ impl LoadOptions {
     }
 
     /// Applies the option `key=file`, given the table in that file.
-    pub fn set_table(&mut self, key: &str, file: &str, table: SymbolTable) -> Result<(), Fault> {
+    pub fn set_table(&mut self, key: &str, file: &str, table: SymbolTable) -> Result<(), Error> {
         let table = Some(Arc::new(table));
         match key {
             "isymbols" => self.tables.input = table,
@@ -109,21 +113,29 @@ impl LoadOptions {
         Ok(())
     }
 
-    /// Turns each `load(path, "…")` of a hint into a call that can be pasted into a script or given as a SPEC.
-    pub(super) fn complete_hint(&self, mut fault: Fault, path: &Path) -> Fault {
+    /// Names another setting than `semiring` in the hints, for a caller whose users choose the
+    /// semiring with that.
+    pub(crate) fn with_semiring_setting(self, name: &'static str) -> Self {
+        Self { semiring_setting: Some(name), ..self }
+    }
+
+    /// Turns each `load(path, "…")` of a hint into a call that can be pasted into a script.
+    pub(super) fn complete_hint(&self, error: Error, path: &Path) -> Error {
         let mut call = format!("load({}, \"", quote(&path.to_string_lossy(), '"'));
         for word in &self.words {
             call.push_str(word);
             call.push(' ');
         }
-        fault.hint = fault.hint.map(|hint| hint.replace("load(path, \"", &call));
-        fault
+        match error.hint().map(|hint| hint.replace("load(path, \"", &call)) {
+            Some(hint) => error.with_hint(hint),
+            None => error,
+        }
     }
 }
 
 /// Makes the error for a word that is no option.
-fn unknown_option(word: &str) -> Fault {
-    Fault::new(format!("unknown option `{word}`")).hint(format!(
+fn unknown_option(word: &str) -> Error {
+    Error::format(format!("unknown option `{word}`")).with_hint(format!(
         "the options are openfst, foma, hfst, lttoolbox, k2, acceptor; costs, probabilities; names, numbers, bytes, \
          unicode; symbols=FILE, isymbols=FILE, osymbols=FILE; plain, pynini; and the formats {}",
         MachineFormat::names(|_| true)

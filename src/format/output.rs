@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use atomic_write_file::AtomicWriteFile;
 
 use super::file::is_standard_input;
-use super::{Fault, FileError};
+use crate::base::Error;
 
 /// As many symbolic links as Linux follows in one path.
 const MOST_LINKS: usize = 40;
@@ -47,7 +47,8 @@ fn descriptor_named(path: &Path) -> Option<u32> {
 
 /// Opens what a descriptor stands for, without disturbing what has been written to it.
 fn open_descriptor(path: &Path, descriptor: u32) -> io::Result<File> {
-    // A copy of the descriptor shares its position with the shell's, so that later output follows ours.
+    // A copy of the descriptor shares its position with the shell's, so that later output follows
+    // ours.
     #[cfg(unix)]
     {
         use std::os::fd::AsFd;
@@ -65,47 +66,107 @@ pub fn is_stream(path: &Path) -> bool {
     matches!(Target::of(path), Ok(Target::Descriptor(_) | Target::Stream))
 }
 
-/// A file that takes the place of any earlier one only once it is complete and on disk, or else a stream.
-pub struct Output(Destination);
+/// Where a result goes: a stream, or a file that takes the place of any earlier one only once it is
+/// complete and on disk.
+pub struct Output {
+    destination: Destination,
+    /// The name that errors give it.
+    path: Option<PathBuf>,
+}
 
 enum Destination {
-    /// A new file, with the bytes written to it and those of them that have been sent to disk.
-    File { file: AtomicWriteFile, written: u64, flushed: u64 },
+    File(NewFile),
     /// What cannot be replaced is written as it is.
-    Stream(File),
+    Stream(Box<dyn Write + Send>),
+}
+
+struct NewFile {
+    file: AtomicWriteFile,
+    /// The bytes written so far.
+    written: u64,
+    /// Those of them that have been sent to disk.
+    flushed: u64,
 }
 
 impl Output {
-    /// A symbolic link is written through, not replaced.
-    pub fn create(path: &Path) -> io::Result<Self> {
-        Ok(Self(match Target::of(path)? {
-            Target::Descriptor(descriptor) => Destination::Stream(open_descriptor(path, descriptor)?),
-            Target::Stream => Destination::Stream(OpenOptions::new().write(true).open(path)?),
-            Target::File(path) => {
-                check_replaceable(&path)?;
-                Destination::File { file: AtomicWriteFile::open(path)?, written: 0, flushed: 0 }
-            }
-        }))
+    /// Starts a file, or opens a device or a pipe. A symbolic link is written through, not
+    /// replaced.
+    pub fn create(path: &Path) -> Result<Self, Error> {
+        let open = || -> io::Result<Destination> {
+            Ok(match Target::of(path)? {
+                Target::Descriptor(descriptor) => Destination::Stream(Box::new(open_descriptor(path, descriptor)?)),
+                Target::Stream => Destination::Stream(Box::new(OpenOptions::new().write(true).open(path)?)),
+                Target::File(path) => {
+                    check_replaceable(&path)?;
+                    Destination::File(NewFile { file: AtomicWriteFile::open(path)?, written: 0, flushed: 0 })
+                }
+            })
+        };
+        let destination = open().map_err(|error| placed(error, Some(path)))?;
+        Ok(Self { destination, path: Some(path.into()) })
     }
 
-    /// Claims the space beforehand where the system can, which is faster and finds a full disk at once.
-    pub fn reserve(&self, #[cfg_attr(not(target_os = "linux"), expect(unused))] size: u64) -> io::Result<()> {
-        #[cfg(target_os = "linux")]
-        if let Destination::File { file, .. } = &self.0
-            && let Err(error @ (rustix::io::Errno::NOSPC | rustix::io::Errno::DQUOT)) =
-                rustix::fs::fallocate(file.as_file(), rustix::fs::FallocateFlags::empty(), 0, size)
-        {
-            return Err(error.into());
+    /// Writes to a stream that the caller has opened.
+    pub fn stream(stream: impl Write + Send + 'static) -> Self {
+        Self { destination: Destination::Stream(Box::new(stream)), path: None }
+    }
+
+    /// Refuses an output that is one of some inputs, or the file behind standard input if `-` is
+    /// among them.
+    pub fn check_apart(output: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
+        // A terminal may well be both read and written.
+        let Some(target) = output.canonicalize().ok().filter(|target| target.is_file()) else {
+            return Ok(());
+        };
+        let real =
+            |input: &PathBuf| if is_standard_input(input) { Path::new("/dev/stdin") } else { input }.canonicalize();
+        if inputs.iter().flat_map(real).any(|input| input == target) {
+            let error = Error::argument("this is also an input, and would be overwritten");
+            return Err(error.with_hint("choose another name for the output").in_file(output));
         }
         Ok(())
     }
 
-    /// Puts the file in its place.
-    pub fn commit(self) -> io::Result<()> {
-        match self.0 {
-            Destination::File { file, .. } => file.commit(),
-            Destination::Stream(_) => Ok(()),
+    /// Claims the space of the whole file where the system can, which is faster and finds a full
+    /// disk at once.
+    pub(crate) fn reserve(
+        &self,
+        #[cfg_attr(not(target_os = "linux"), expect(unused))] size: usize,
+    ) -> Result<(), Error> {
+        #[cfg(target_os = "linux")]
+        if let Destination::File(NewFile { file, .. }) = &self.destination
+            && let Err(error @ (rustix::io::Errno::NOSPC | rustix::io::Errno::DQUOT)) =
+                rustix::fs::fallocate(file.as_file(), rustix::fs::FallocateFlags::empty(), 0, size as u64)
+        {
+            return Err(placed(error.into(), self.path.as_deref()));
         }
+        Ok(())
+    }
+
+    /// Writes some bytes.
+    pub fn write(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        let written = match &mut self.destination {
+            Destination::File(file) => file.write(bytes),
+            Destination::Stream(stream) => stream.write_all(bytes),
+        };
+        written.map_err(|error| placed(error, self.path.as_deref()))
+    }
+
+    /// Puts the file in its place. Without this, an earlier file stays as it was.
+    pub fn finish(self) -> Result<(), Error> {
+        let finished = match self.destination {
+            Destination::File(NewFile { file, .. }) => file.commit(),
+            Destination::Stream(mut stream) => stream.flush(),
+        };
+        finished.map_err(|error| placed(error, self.path.as_deref()))
+    }
+}
+
+fn placed(error: io::Error, path: Option<&Path>) -> Error {
+    let error = Error::from(error);
+    match path {
+        Some(path) => error.in_file(path),
+        None => Error::new(error.kind(), format!("cannot write the output: {error}")),
     }
 }
 
@@ -119,51 +180,31 @@ fn check_replaceable(path: &Path) -> io::Result<()> {
     }
 }
 
-impl Write for Output {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+impl NewFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         const STRIDE: u64 = 4 << 20;
-        match &mut self.0 {
-            Destination::Stream(stream) => stream.write(bytes),
-            Destination::File { file, written, flushed } => {
-                let count = file.write(bytes)?;
-                *written += count as u64;
-                if *written >= *flushed + 2 * STRIDE {
-                    let length = (*written - *flushed) / STRIDE * STRIDE;
-                    // This starts writing to disk without waiting, so that little is left for `commit` to wait for.
-                    #[cfg(target_os = "linux")]
-                    let _ = rustix::fs::fadvise(
-                        file.as_file(),
-                        *flushed,
-                        length.try_into().ok(),
-                        rustix::fs::Advice::DontNeed,
-                    );
-                    *flushed += length;
-                }
-                Ok(count)
-            }
+        self.file.write_all(bytes)?;
+        self.written += bytes.len() as u64;
+        if self.written >= self.flushed + 2 * STRIDE {
+            let length = (self.written - self.flushed) / STRIDE * STRIDE;
+            // This starts writing to disk without waiting, so that little is left for the commit to
+            // wait for.
+            #[cfg(target_os = "linux")]
+            let _ = rustix::fs::fadvise(
+                self.file.as_file(),
+                self.flushed,
+                length.try_into().ok(),
+                rustix::fs::Advice::DontNeed,
+            );
+            self.flushed += length;
         }
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
 }
 
-/// Refuses an output that is one of some inputs, or the file behind standard input if `-` is among them.
-pub fn check_apart(output: &Path, inputs: &[PathBuf]) -> Result<(), FileError> {
-    // A terminal may well be both read and written.
-    let Some(target) = output.canonicalize().ok().filter(|target| target.is_file()) else { return Ok(()) };
-    let real = |input: &PathBuf| if is_standard_input(input) { Path::new("/dev/stdin") } else { input }.canonicalize();
-    if inputs.iter().flat_map(real).any(|input| input == target) {
-        return Err(Fault::new("this is also an input, and would be overwritten")
-            .hint("choose another name for the output")
-            .in_file(output));
-    }
-    Ok(())
-}
-
-/// Writes a whole file.
-pub fn write(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
-    let write = |mut output: Output| output.write_all(bytes).and_then(|()| output.commit());
-    Output::create(path).and_then(write).map_err(|error| Fault::from(error).in_file(path))
+/// Writes a whole file. An earlier one is replaced only by a complete one.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let mut output = Output::create(path)?;
+    output.write(bytes)?;
+    output.finish()
 }

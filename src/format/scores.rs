@@ -1,21 +1,21 @@
 //! Substitution matrices, in the layout of NCBI's BLOSUM and PAM files.
 
-use super::Fault;
+use crate::base::Error;
 use crate::symbol::{Symbol, composed, is_space};
 use crate::weight::Number;
 
-/// Returns each row's symbol, each column's symbol, and their score. A line of column symbols comes first, then a line
-/// for each symbol; `#` starts a comment line.
-pub fn read(text: &str, exact: bool) -> Result<Vec<(Symbol, Symbol, Number)>, Fault> {
+/// Returns each row's symbol, each column's symbol, and their score. A line of column symbols comes
+/// first, then a line for each symbol; `#` starts a comment line.
+pub fn read(text: &str, exact: bool) -> Result<Vec<(Symbol, Symbol, Number)>, Error> {
     let text = composed(text);
     let mut lines = (1..)
         .zip(text.lines().map(fields))
         .filter(|(_, fields)| fields.first().is_some_and(|first| !first.starts_with('#')));
-    let (_, columns) = lines.next().ok_or_else(|| Fault::new("there is no matrix in this file"))?;
+    let (_, columns) = lines.next().ok_or_else(|| Error::format("there is no matrix in this file"))?;
     let mut scores = Vec::new();
     let mut rows = Vec::new();
     for (number, fields) in lines {
-        let fault = |message: String| Fault::new(message).at(number);
+        let fault = |message: String| Error::format(message).at(number);
         if fields.len() != columns.len() + 1 {
             let found = fields.len();
             return Err(fault(format!("expected a symbol and {} scores, but found {found} fields", columns.len())));
@@ -26,13 +26,13 @@ pub fn read(text: &str, exact: bool) -> Result<Vec<(Symbol, Symbol, Number)>, Fa
         }
         rows.push(row);
         for (column, field) in columns.iter().zip(&fields[1..]) {
-            let score = Number::parse(field, exact).map_err(|error| Fault::from(error).at(number))?;
+            let score = Number::parse(field, exact).map_err(|error| Error::from(error).at(number))?;
             let score = score.ok_or_else(|| fault(format!("`{field}` is not a number")))?;
             scores.push((Symbol::named(row), Symbol::named(column), score));
         }
     }
     if rows.len() != columns.len() {
-        return Err(Fault::new(format!("the matrix has {} columns but {} rows", columns.len(), rows.len())));
+        return Err(Error::format(format!("the matrix has {} columns but {} rows", columns.len(), rows.len())));
     }
     Ok(scores)
 }

@@ -1,14 +1,16 @@
 //! String maps: an input, perhaps an output and perhaps a weight on each line, with tabs between.
 //!
-//! A spreadsheet and Pynini's `string_file` agree on that much. But to Pynini, `#` starts a comment, brackets make one
-//! symbol, and a backslash escapes. A file in which that matters is refused until the user says which it is.
+//! A spreadsheet and Pynini's `string_file` agree on that much. But to Pynini, `#` starts a
+//! comment, brackets make one symbol, and a backslash escapes. A file in which that matters is
+//! refused until the user says which it is.
 
 use std::borrow::Cow;
 
+use super::LoadOptions;
 use super::fields::unquoted;
 use super::labels::bracketed;
 use super::weights::Scale;
-use super::{Fault, LoadOptions};
+use crate::base::Error;
 use crate::strings::{Builder, StateId, Transducer};
 use crate::symbol::{Label, Symbol, Tokens, is_space, split_words};
 use crate::weight::Weight;
@@ -58,10 +60,10 @@ fn is_blank(text: &str) -> bool {
 }
 
 /// Reads a map, in which each row is one path.
-pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W>, Fault> {
+pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W>, Error> {
     let rows = if options.markup == Some(Markup::Pynini) { pynini_rows(text) } else { plain_rows(text, options)? };
     if let Some(row) = rows.iter().find(|row| row.fields.len() > 3) {
-        return Err(Fault::new("expected an input, an output and perhaps a weight, with tabs between").at(row.line));
+        return Err(Error::format("expected an input, an output and perhaps a weight, with tabs between").at(row.line));
     }
     let weights = rows.iter().filter_map(|row| Some((row.line, row.fields.get(2)?.trim())));
     let scale = Scale::of_file(weights, None, options)?;
@@ -75,7 +77,7 @@ pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W
     builder.initial.push((start, W::one()));
     builder.add_final(end, W::one());
     for Row { line, fields } in &rows {
-        let place = |fault: Fault| fault.at(*line);
+        let place = |fault: Error| fault.at(*line);
         let input: Vec<Label> = cut(&fields[0]).map_err(place)?.into_iter().map(Label::from).collect();
         let output = cut(fields.get(1).unwrap_or(&fields[0])).map_err(place)?;
         let weight = match fields.get(2) {
@@ -88,7 +90,7 @@ pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W
 }
 
 /// Returns the entries of a table as a spreadsheet saves it.
-fn plain_rows<'a>(text: &'a str, options: &LoadOptions) -> Result<Vec<Row<'a>>, Fault> {
+fn plain_rows<'a>(text: &'a str, options: &LoadOptions) -> Result<Vec<Row<'a>>, Error> {
     let mut rows = Vec::new();
     for (number, line) in (1..).zip(text.lines()) {
         let is_comment = options.markup.is_none() && line.starts_with("# ") && !line.contains('\t');
@@ -117,28 +119,31 @@ fn plain_rows<'a>(text: &'a str, options: &LoadOptions) -> Result<Vec<Row<'a>>, 
     Ok(rows)
 }
 
-/// Refuses a first row that has no output, and looks like a title or like fields with another separator.
-fn check_first_row(rows: &[Row]) -> Result<(), Fault> {
+/// Refuses a first row that has no output, and looks like a title or like fields with another
+/// separator.
+fn check_first_row(rows: &[Row]) -> Result<(), Error> {
     let Some(first) = rows.first().filter(|row| row.is_single()) else { return Ok(()) };
     let text = first.fields[0].trim();
     if split_words(text).count() > 1 && !rows.iter().all(Row::is_single) {
-        return Err(Fault::new(format!("`{text}` may be a title, as it has no output and later rows do"))
+        return Err(Error::format(format!("`{text}` may be a title, as it has no output and later rows do"))
             .at(first.line)
-            .hint("put a header, input and output with a tab between, below a title; or write load(path, \"plain\")"));
+            .with_hint(
+                "put a header, input and output with a tab between, below a title; or write load(path, \"plain\")",
+            ));
     }
     for separator in [';', ','] {
         let is_split = |row: &Row| matches!(&row.fields[..], [only] if only.contains(separator) && only.len() > 1);
         if rows.iter().all(is_split) {
-            return Err(Fault::new(format!("every line has a `{separator}`, and none has a tab"))
+            return Err(Error::format(format!("every line has a `{separator}`, and none has a tab"))
                 .at(first.line)
-                .hint("save the map with tabs between its fields; a list of strings is a .txt file"));
+                .with_hint("save the map with tabs between its fields; a list of strings is a .txt file"));
         }
     }
     Ok(())
 }
 
 /// Refuses rows that Pynini would read as other strings.
-fn check_markup(rows: &[Row]) -> Result<(), Fault> {
+fn check_markup(rows: &[Row]) -> Result<(), Error> {
     for row in rows {
         for field in &row.fields {
             let meaning = if field.contains('#') {
@@ -153,9 +158,9 @@ fn check_markup(rows: &[Row]) -> Result<(), Fault> {
             } else {
                 continue;
             };
-            return Err(Fault::new(format!("to Pynini {meaning}, but in a plain table each character is itself"))
+            return Err(Error::format(format!("to Pynini {meaning}, but in a plain table each character is itself"))
                 .at(row.line)
-                .hint("write load(path, \"pynini\") or load(path, \"plain\")"));
+                .with_hint("write load(path, \"pynini\") or load(path, \"plain\")"));
         }
     }
     Ok(())
@@ -187,7 +192,7 @@ fn escaped(character: char) -> Option<char> {
 }
 
 /// Cuts a field into symbols as Pynini does.
-fn cut_as_pynini(field: &str, tokens: Tokens) -> Result<Vec<Symbol>, Fault> {
+fn cut_as_pynini(field: &str, tokens: Tokens) -> Result<Vec<Symbol>, Error> {
     if tokens == Tokens::Words {
         // With a symbol table in place of characters, Pynini gives brackets no meaning.
         return Ok(field.replace("\\#", "#").split_ascii_whitespace().map(Symbol::named).collect());
@@ -203,22 +208,25 @@ fn cut_as_pynini(field: &str, tokens: Tokens) -> Result<Vec<Symbol>, Fault> {
             }
             ('[', _) => {
                 let Some((inside, after)) = rest.split_once(']').filter(|(inside, _)| !inside.contains('[')) else {
-                    return Err(Fault::new("a `[` is never closed").hint("write \\[ for the character"));
+                    return Err(Error::format("a `[` is never closed").with_hint("write \\[ for the character"));
                 };
                 for name in inside.split_ascii_whitespace() {
                     symbols.push(bracketed_symbol(name)?);
                 }
                 rest = after;
             }
-            (']', _) => return Err(Fault::new("a `]` closes nothing").hint("write \\] for the character")),
+            (']', _) => {
+                return Err(Error::format("a `]` closes nothing").with_hint("write \\] for the character"));
+            }
             _ => symbols.push(Symbol::of_char(character)),
         }
     }
     Ok(symbols)
 }
 
-/// Returns the symbol for one name between brackets: a number as C writes it, one byte, or a symbol of its own.
-fn bracketed_symbol(name: &str) -> Result<Symbol, Fault> {
+/// Returns the symbol for one name between brackets: a number as C writes it, one byte, or a symbol
+/// of its own.
+fn bracketed_symbol(name: &str) -> Result<Symbol, Error> {
     let number = match name.strip_prefix("0x").or_else(|| name.strip_prefix("0X")) {
         Some(digits) => u32::from_str_radix(digits, 16),
         None if name.starts_with('0') => u32::from_str_radix(name, 8),
@@ -228,7 +236,7 @@ fn bracketed_symbol(name: &str) -> Result<Symbol, Fault> {
         Ok(0) => Ok(Symbol::EPSILON),
         Ok(number) => char::from_u32(number)
             .map(Symbol::of_char)
-            .ok_or_else(|| Fault::new(format!("the label {name} is not a code point"))),
+            .ok_or_else(|| Error::format(format!("the label {name} is not a code point"))),
         Err(_) if name.len() == 1 => Ok(Symbol::named(name)),
         Err(_) => Ok(bracketed(name)),
     }

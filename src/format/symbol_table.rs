@@ -5,7 +5,8 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use super::{Fault, FileError, file, openfst};
+use super::{file, openfst};
+use crate::base::Error;
 use crate::symbol::Symbol;
 
 /// OpenFst's tools call ε this, by convention.
@@ -23,14 +24,14 @@ pub fn named_symbol(name: &str) -> Symbol {
 }
 
 /// Returns the name of a symbol in a table, unless that name stands for something else there.
-pub fn symbol_name(symbol: Symbol) -> Result<String, Fault> {
+pub fn symbol_name(symbol: Symbol) -> Result<String, Error> {
     if let Some((_, spelt)) = SPELT_OUT.iter().find(|(character, _)| symbol.as_char() == Some(*character)) {
         return Ok((*spelt).into());
     }
     let name = symbol.to_string();
     if name == EPSILON_NAME || named_symbol(&name) != symbol {
-        return Err(Fault::new(format!("the symbol `{name}` would stand for something else in OpenFst"))
-            .hint("rename it, or save the machine as .wfm"));
+        return Err(Error::format(format!("the symbol `{name}` would stand for something else in OpenFst"))
+            .with_hint("rename it, or save the machine as .wfm"));
     }
     Ok(name)
 }
@@ -53,34 +54,38 @@ impl SymbolTable {
     }
 
     /// Reads a table from a file, in OpenFst's text or binary form.
-    pub fn load(path: &Path) -> Result<Self, FileError> {
+    pub fn load(path: &Path) -> Result<Self, Error> {
         let bytes = file::read_bytes(path)?;
         let table = if bytes.starts_with(openfst::TABLE_MAGIC) {
             openfst::read_table(&bytes)
         } else {
             file::decode(bytes).and_then(|text| Self::parse(&text))
         };
-        table.map_err(|fault| fault.in_file(path))
+        table.map_err(|error| error.in_file(path))
     }
 
     /// Reads lines that each have a name and a number.
-    fn parse(text: &str) -> Result<Self, Fault> {
+    fn parse(text: &str) -> Result<Self, Error> {
         let mut table = Self::new("symbols");
         let mut numbers: FxHashMap<&str, u64> = FxHashMap::default();
         for (line_number, line) in (1..).zip(text.lines()) {
             let fields: Vec<&str> = line.split([' ', '\t']).filter(|field| !field.is_empty()).collect();
-            let fault = |message: String| Fault::new(message).at(line_number);
+            let fault = |message: String| Error::format(message).at(line_number);
             let (name, number) = match fields[..] {
                 [] => continue,
                 [name, number] => (name, number),
-                _ => return Err(fault("a line of a symbol table has a symbol and its number".into())),
+                _ => {
+                    return Err(fault("a line of a symbol table has a symbol and its number".into()));
+                }
             };
             let Some(number) = number.parse().ok().filter(|&number| number <= i32::MAX as u64) else {
                 return Err(fault(format!("`{number}` is not the number of a label")));
             };
             match numbers.insert(name, number) {
                 Some(earlier) if earlier == number => continue,
-                Some(earlier) => return Err(fault(format!("`{name}` already has the number {earlier}"))),
+                Some(earlier) => {
+                    return Err(fault(format!("`{name}` already has the number {earlier}")));
+                }
                 None => {}
             }
             if let Some(other) = table.name(number)
@@ -115,11 +120,11 @@ impl SymbolTable {
     }
 
     /// Writes the table as `fstcompile` reads it.
-    pub fn to_text(&self) -> Result<String, Fault> {
+    pub fn to_text(&self) -> Result<String, Error> {
         let mut text = String::new();
         for (name, number) in &self.entries {
             if name.contains([' ', '\t', '\n', '\r', '\0']) {
-                return Err(Fault::new(format!("a symbol table in text cannot hold the symbol {name:?}")));
+                return Err(Error::format(format!("a symbol table in text cannot hold the symbol {name:?}")));
             }
             let _ = writeln!(text, "{name}\t{number}");
         }

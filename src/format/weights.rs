@@ -1,11 +1,11 @@
 //! The weights of text formats, which name no semiring.
 
-use super::{Fault, LoadOptions};
-use crate::base::Error;
+use super::LoadOptions;
+use crate::base::{Error, Failure};
 use crate::weight::{Number, Weight, Wide};
 
-/// This spelling of −ln 1 marks the costs of a file that was written from probabilities. Other tools read it as zero,
-/// and nobody writes a probability so.
+/// This spelling of −ln 1 marks the costs of a file that was written from probabilities. Other
+/// tools read it as zero, and nobody writes a probability so.
 pub const COSTS_MARK: &str = "-0";
 
 /// What the numbers in a file stand for.
@@ -20,13 +20,13 @@ pub enum Scale {
 }
 
 impl Scale {
-    /// Settles the scale of a file from its numbers, each with its line. `native` is that of the tool which wrote the
-    /// file, if that tool does not use costs.
+    /// Settles the scale of a file from its numbers, each with its line. `native` is that of the
+    /// tool which wrote the file, if that tool does not use costs.
     pub fn of_file<'a>(
         numbers: impl Iterator<Item = (usize, &'a str)>,
         native: Option<Self>,
         options: &LoadOptions,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, Error> {
         if let Some(scale) = options.scale {
             return Ok(scale);
         }
@@ -36,7 +36,7 @@ impl Scale {
             if text == COSTS_MARK && native.is_none() {
                 return Ok(Self::Costs);
             }
-            let number = parse(text, false).map_err(|fault| fault.at(line))?;
+            let number = parse(text, false).map_err(|error| error.at(line))?;
             if number.is_zero() {
                 first_zero.get_or_insert(line);
             } else if number.is_finite() {
@@ -47,10 +47,13 @@ impl Scale {
             return Ok(native.unwrap_or(Self::Costs));
         };
         if !options.chosen {
-            let hint = "for costs, as most tools write, put `semiring tropical` or `semiring log` first, or pass \
-                        --semiring; for probabilities, choose `real` or `viterbi`";
-            let fault = Fault::new("this file has weights, but no semiring was chosen for them");
-            return Err(fault.at(first_weighted).hint(hint));
+            let setting = options.semiring_setting.unwrap_or("semiring");
+            let hint = format!(
+                "for costs, as most tools write, put `semiring tropical` or `semiring log` first, or pass ⟦{setting}⟧; \
+                 for probabilities, choose `real` or `viterbi`"
+            );
+            let fault = Error::format("this file has weights, but no semiring was chosen for them");
+            return Err(fault.at(first_weighted).with_hint(hint));
         }
         if let Some(scale) = native {
             return Ok(scale);
@@ -65,11 +68,11 @@ impl Scale {
             "a weight of 0 is usual for a cost, but in the semiring {} it would remove this line",
             options.semiring
         );
-        Err(Fault::new(message).at(line).hint("write load(path, \"costs\") or load(path, \"probabilities\")"))
+        Err(Error::format(message).at(line).with_hint("write load(path, \"costs\") or load(path, \"probabilities\")"))
     }
 
     /// Reads a number of this scale as a weight.
-    pub fn weight<W: Weight>(self, text: &str) -> Result<W, Fault> {
+    pub fn weight<W: Weight>(self, text: &str) -> Result<W, Error> {
         let has_costs = W::SEMIRING.kind().has_costs();
         let number = parse(text, W::SEMIRING.is_exact())?;
         match self {
@@ -85,27 +88,28 @@ impl Scale {
 }
 
 /// Reads a numeral.
-fn parse(text: &str, exact: bool) -> Result<Number, Fault> {
-    Number::parse(text, exact)?.ok_or_else(|| Fault::new(format!("`{text}` is not a number")))
+fn parse(text: &str, exact: bool) -> Result<Number, Error> {
+    Number::parse(text, exact)?.ok_or_else(|| Error::format(format!("`{text}` is not a number")))
 }
 
 /// Converts a probability to a weight of a semiring of costs.
-fn cost_of_probability<W: Weight>(probability: &Number) -> Result<W, Fault> {
+fn cost_of_probability<W: Weight>(probability: &Number) -> Result<W, Error> {
     if probability.is_negative() {
-        return Err(Error::Undefined(format!("log({probability})")).into());
+        return Err(Failure::Undefined(format!("log({probability})")).into());
     }
     if probability.to_integer() == Some(1) {
         return Ok(W::one());
     }
     if W::SEMIRING.is_exact() && !probability.is_zero() {
-        return Err(Error::Irrational(format!("log({probability})")).into());
+        return Err(Failure::Irrational(format!("log({probability})")).into());
     }
     from_score(probability.to_wide().ln())
 }
 
-/// Converts a cost to a weight of a semiring of probabilities. Several probabilities round to one cost, and if a short
-/// decimal is among them it is chosen, so that 0.1 is written and read back as 0.1.
-fn probability_of_cost<W: Weight>(cost: f64) -> Result<W, Fault> {
+/// Converts a cost to a weight of a semiring of probabilities. Several probabilities round to one
+/// cost, and if a short decimal is among them it is chosen, so that 0.1 is written and read back as
+/// 0.1.
+fn probability_of_cost<W: Weight>(cost: f64) -> Result<W, Error> {
     let short = format!("{:.11e}", (-cost).exp());
     if short.parse().is_ok_and(|probability: f64| probability.is_normal() && -probability.ln() == cost) {
         return weight(&short);
@@ -114,10 +118,10 @@ fn probability_of_cost<W: Weight>(cost: f64) -> Result<W, Fault> {
 }
 
 /// Returns the weight of the probability e^score.
-pub fn from_score<W: Weight>(score: f64) -> Result<W, Fault> {
+pub fn from_score<W: Weight>(score: f64) -> Result<W, Error> {
     let has_costs = W::SEMIRING.kind().has_costs();
     if W::SEMIRING.is_exact() && !has_costs && score != 0.0 && score.is_finite() {
-        return Err(Error::Irrational(format!("exp({score})")).into());
+        return Err(Failure::Irrational(format!("exp({score})")).into());
     }
     let mut number = if has_costs { Number::from(-score) } else { Number::Float(Wide::exp(score)) };
     if W::SEMIRING.is_exact() && number.is_finite() {
@@ -127,11 +131,12 @@ pub fn from_score<W: Weight>(score: f64) -> Result<W, Fault> {
 }
 
 /// Reads a number as the weight that it is in the semiring.
-pub fn weight<W: Weight>(text: &str) -> Result<W, Fault> {
+pub fn weight<W: Weight>(text: &str) -> Result<W, Error> {
     Ok(W::from_number(&parse(text, W::SEMIRING.is_exact())?)?)
 }
 
-/// Writes a weight as a decimal. Other tools read no fractions, so an exact weight becomes the nearest floating one.
+/// Writes a weight as a decimal. Other tools read no fractions, so an exact weight becomes the
+/// nearest floating one.
 pub fn decimal_weight<W: Weight>(weight: &W) -> String {
     weight.to_number().to_wide().to_string()
 }
@@ -143,11 +148,11 @@ pub fn cost<W: Weight>(weight: &W) -> f64 {
 }
 
 /// Refuses weights that have no cost in single precision, which is what those tools compute in.
-pub fn check_costs<'a, W: Weight>(weights: impl Iterator<Item = &'a W>) -> Result<(), Fault> {
+pub fn check_costs<'a, W: Weight>(weights: impl Iterator<Item = &'a W>) -> Result<(), Error> {
     for weight in weights {
         if weight.is_negative() || (cost(weight) as f32).is_infinite() {
             let message = format!("this format holds costs up to 10³⁸, and the weight {} has none", weight.to_number());
-            return Err(Fault::new(message).hint("save it as .wfm"));
+            return Err(Error::format(message).with_hint("save it as .wfm"));
         }
     }
     Ok(())

@@ -1,18 +1,20 @@
 //! A kernel over a named alphabet, in which any other symbol matches nothing.
 //!
-//! The result is the kernel's value if each unknown symbol were one that the kernel has never heard of and that occurs
-//! nowhere else. So a transition that takes any symbol, to skip it or to fill a gap, still takes it; one that names it
-//! does not; and none copies it from one string to the other. Only labels change, and `T ∘ D ∘ T⁻¹` keeps that form,
-//! so the planner and the proofs of definiteness find what they found before.
+//! The result is the kernel's value if each unknown symbol were one that the kernel has never heard
+//! of and that occurs nowhere else. So a transition that takes any symbol, to skip it or to fill a
+//! gap, still takes it; one that names it does not; and none copies it from one string to the
+//! other. Only labels change, and `T ∘ D ∘ T⁻¹` keeps that form, so the planner and the proofs of
+//! definiteness find what they found before.
 
 use super::factors::Sandwich;
 use super::{Kernel, KernelShape};
-use crate::base::{Error, Result, deep};
+use crate::base::{Failure, Result, deep};
 use crate::strings::{Shape, StringMachine, Transducer, Transition};
 use crate::symbol::{Class, Label, Symbol};
 use crate::weight::Weight;
 
-/// What an unknown symbol of each string becomes inside a cascade. The names hold spaces, so no data has them.
+/// What an unknown symbol of each string becomes inside a cascade. The names hold spaces, so no
+/// data has them.
 const STAND_INS: [&str; 2] = ["⟨ ? ⟩", "⟨ ?? ⟩"];
 
 impl<W: Weight> Kernel<W> {
@@ -29,7 +31,7 @@ impl<W: Weight> Kernel<W> {
             ),
             KernelShape::BothWays(kernel, rewrite) => KernelShape::BothWays(inner(kernel)?, rewrite.clone()),
             KernelShape::SubsetTree(_) => {
-                return Err(Error::WrongKind { operation: "an alphabet", operand: "a tree kernel".into() });
+                return Err(Failure::WrongKind { operation: "an alphabet", operand: "a tree kernel".into() });
             }
         })
     }
@@ -85,14 +87,15 @@ fn cascade_over<W: Weight>(
     alphabet: &Class,
 ) -> Result<StringMachine<W>> {
     let end = |machine: &StringMachine<W>, stand_in: Option<Symbol>| {
-        Ok::<_, Error>(StringMachine::from(reading_over(&*machine.build()?, alphabet, stand_in)))
+        Ok::<_, Failure>(StringMachine::from(reading_over(&*machine.build()?, alphabet, stand_in)))
     };
     let [first, second] = STAND_INS.map(Symbol::named);
     let Some(Sandwich { coefficient, outer, middle }) = Sandwich::of(cascade) else {
         return Ok(end(&left, Some(first))?.compose(&end(&right.inverse(), Some(second))?.inverse()));
     };
     let restricted = match middle {
-        // This middle may pair symbols that differ, so it is the one to decide what an unknown symbol is worth.
+        // This middle may pair symbols that differ, so it is the one to decide what an unknown
+        // symbol is worth.
         Some(middle) if !middle.is_acceptor()? => {
             let known = Class::any().difference(&Class::of_symbols([first]));
             let outer = end(&outer, Some(first))?;
@@ -110,8 +113,8 @@ fn cascade_over<W: Weight>(
     Ok(if coefficient == W::one() { restricted } else { restricted.scale(coefficient) })
 }
 
-/// Restricts the input side of a transducer. Where it would copy an unknown symbol it writes the stand-in, or has no
-/// path if there is none.
+/// Restricts the input side of a transducer. Where it would copy an unknown symbol it writes the
+/// stand-in, or has no path if there is none.
 fn reading_over<W: Weight>(transducer: &Transducer<W>, alphabet: &Class, stand_in: Option<Symbol>) -> Transducer<W> {
     let unknown = Class::any().difference(alphabet);
     let mut builder = transducer.skeleton();

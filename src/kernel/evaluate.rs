@@ -1,4 +1,5 @@
-//! Kernel values in any semiring and any arithmetic. [`super::gram`] is the fast way for floating `real`.
+//! Kernel values in any semiring and any arithmetic. [`super::gram`] is the fast way for floating
+//! `real`.
 
 use rayon::prelude::*;
 
@@ -31,8 +32,8 @@ enum Method<W> {
 const FEW_CELLS: usize = 1_000;
 
 impl<W: Weight> Evaluator<W> {
-    /// `cells` is the number of pairs of positions that composing all wanted pairs would visit. Features are used
-    /// where listing them takes fewer steps than that.
+    /// `cells` is the number of pairs of positions that composing all wanted pairs would visit.
+    /// Features are used where listing them takes fewer steps than that.
     pub fn new(kernel: &Kernel<W>, operands: Vec<Operand<W>>, cells: usize) -> Result<Self> {
         Ok(Self { method: Method::new(kernel, &operands, cells)?, operands })
     }
@@ -84,7 +85,9 @@ impl<W: Weight> Method<W> {
                 .and_then(|readers| readers.extract(operands, 2 * cells / size.max(1) + 4 * states, |value| value))
                 .ok()
         };
-        let Some((mut sides, _)) = Factors::of(&machine)?.and_then(features) else { return Ok(Self::Compose(machine)) };
+        let Some((mut sides, _)) = Factors::of(&machine)?.and_then(features) else {
+            return Ok(Self::Compose(machine));
+        };
         sides.iter_mut().for_each(|vectors| {
             (0..vectors.len()).for_each(|at| vectors[at].sort_unstable_by_key(|(feature, _)| *feature))
         });
@@ -127,11 +130,6 @@ fn dot<W: Weight>(left: &[(u32, W)], right: &[(u32, W)]) -> W {
 }
 
 impl<W: Weight> Kernel<W> {
-    pub fn value(&self, x: Operand<W>, y: Operand<W>) -> Result<W> {
-        let cells = (x.size() + 1).saturating_mul(y.size() + 1);
-        Evaluator::new(self, vec![x, y], cells)?.value(0, 1)
-    }
-
     /// Whether the expression shows that K(x, y) = K(y, x).
     pub fn is_symmetric(&self) -> bool {
         self.machines().into_iter().all(is_symmetric)

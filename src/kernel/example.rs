@@ -32,7 +32,8 @@ fn named_by<W: Weight>(machines: Vec<&StringMachine<W>>) -> Vec<Symbol> {
 }
 
 impl<W: Weight> Kernel<W> {
-    /// The symbols that its machines name on their input side, without the marks that they only pass between them.
+    /// The symbols that its machines name on their input side, without the marks that they only
+    /// pass between them.
     pub fn named_symbols(&self) -> Vec<Symbol> {
         named_by(self.machines())
     }

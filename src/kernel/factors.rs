@@ -1,4 +1,5 @@
-//! What the expression of a rational kernel shows: its terms, and whether it has the form T ∘ D ∘ T⁻¹.
+//! What the expression of a rational kernel shows: its terms, and whether it has the form T ∘ D ∘
+//! T⁻¹.
 
 use rustc_hash::FxHashMap;
 
@@ -115,8 +116,9 @@ impl<W: Weight> Factors<W> {
         self.left.identity() == self.right.identity()
     }
 
-    /// Sums, products and closures of factored kernels are factored too, by marking which part wrote what (the proof
-    /// of theorem 2 of Cortes and Mohri). The marks hold a space, so no string has them.
+    /// Sums, products and closures of factored kernels are factored too, by marking which part
+    /// wrote what (the proof of theorem 2 of Cortes and Mohri). The marks hold a space, so no
+    /// string has them.
     pub fn of(machine: &StringMachine<W>) -> Result<Option<Self>> {
         let mark = |name: &str| StringMachine::from(Transducer::path([(Label::EPSILON, Symbol::named(name).into())]));
         let combine = |parts: Vec<Option<Self>>, join: &dyn Fn(Vec<StringMachine<W>>) -> StringMachine<W>| {

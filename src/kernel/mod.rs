@@ -1,4 +1,5 @@
-//! Kernels: their structure, their values, Gram matrices, and whether they are positive definite symmetric.
+//! Kernels: their structure, their values, Gram matrices, and whether they are positive definite
+//! symmetric.
 
 mod alphabet;
 mod evaluate;
@@ -14,5 +15,5 @@ mod value;
 
 pub use alphabet::alphabet_of;
 pub use evaluate::Evaluator;
-pub use features::{Feature, Mark};
+pub use features::Mark;
 pub use value::{Kernel, KernelShape, Operand};

@@ -1,8 +1,8 @@
 //! The subset tree kernel of Collins and Duffy, "Convolution kernels for natural language".
 //!
-//! Identical subtrees are shared across all trees and grouped by production. One row of the Gram matrix computes Δ
-//! between each distinct subtree of its tree and the group of that production, so its cost is the number of pairs
-//! with equal productions, with no search for them.
+//! Identical subtrees are shared across all trees and grouped by production. One row of the Gram
+//! matrix computes Δ between each distinct subtree of its tree and the group of that production, so
+//! its cost is the number of pairs with equal productions, with no search for them.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -15,7 +15,8 @@ use crate::symbol::Symbol;
 use crate::trees::Tree;
 use crate::weight::Weight;
 
-/// A distinct subtree: its production, and its place among those that have it. Leaves have no production.
+/// A distinct subtree: its production, and its place among those that have it. Leaves have no
+/// production.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Subtree {
     production: u32,
@@ -95,7 +96,8 @@ impl Subtrees {
 
     pub fn row<W: Weight>(&self, decay: &W, tree: usize, columns: Range<usize>) -> Vec<W> {
         let mut values = vec![W::zero(); columns.len()];
-        // For each subtree, how many parents still need its Δ with each member of its group, and those values.
+        // For each subtree, how many parents still need its Δ with each member of its group, and
+        // those values.
         let mut deltas: FxHashMap<Subtree, (usize, Vec<W>)> = FxHashMap::default();
         self.contents[tree]
             .iter()

@@ -1,11 +1,12 @@
-//! Kernels as values: string machines, and the combinations of them that can be evaluated but are no machines.
+//! Kernels as values: string machines, and the combinations of them that can be evaluated but are
+//! no machines.
 
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::mirror::Mirror;
-use crate::base::{Error, Result, deep, limits};
+use crate::base::{Failure, Result, deep, limits};
 use crate::strings::{Side, StringMachine, Transducer};
 use crate::symbol::Symbol;
 use crate::trees::Tree;
@@ -16,7 +17,8 @@ pub enum KernelShape<W> {
     Rational(StringMachine<W>),
     /// Each kernel with its coefficient.
     Sum(Vec<(W, Kernel<W>)>),
-    /// The product of the values of distinct kernels, each to a power. With no factor, the constant one.
+    /// The product of the values of distinct kernels, each to a power. With no factor, the constant
+    /// one.
     Hadamard(Vec<(Kernel<W>, u32)>),
     /// Summed over each argument as it is and as a transducer rewrites its reversal.
     BothWays(Kernel<W>, StringMachine<W>),
@@ -29,7 +31,7 @@ pub struct Kernel<W>(Arc<(KernelShape<W>, usize)>);
 /// What a kernel compares.
 #[derive(Clone, Debug)]
 pub enum Operand<W> {
-    String(Vec<Symbol>),
+    String(Arc<[Symbol]>),
     Automaton(Arc<Transducer<W>>),
     Tree(Tree),
 }
@@ -113,12 +115,12 @@ impl<W: Weight> Kernel<W> {
         }
     }
 
-    /// Refuses automata where the kernel has a pointwise product. The strategies would multiply two sums over an
-    /// automaton's strings, which is not the sum of the products.
+    /// Refuses automata where the kernel has a pointwise product. The strategies would multiply two
+    /// sums over an automaton's strings, which is not the sum of the products.
     pub fn check(&self, operands: &[Operand<W>]) -> Result<()> {
         match self.shape() {
             KernelShape::Hadamard(_) if operands.iter().any(|operand| matches!(operand, Operand::Automaton(_))) => {
-                Err(Error::WrongKind {
+                Err(Failure::WrongKind {
                     operation: "a pointwise product of kernels",
                     operand: "a weighted automaton".into(),
                 })
@@ -146,12 +148,14 @@ impl<W: Weight> Kernel<W> {
             if let (Some(mirror), Some(string)) = (&mirror, operand.as_string())
                 && let Some(other) = mirror.other_reading(string)
             {
-                return Ok([operand.clone(), Operand::String(other)]);
+                return Ok([operand.clone(), Operand::String(other.into())]);
             }
             let rewritten = rewrite.restrict(Side::Input, &operand.automaton()?.reverse())?.project(Side::Output)?;
             Ok([
                 operand.clone(),
-                rewritten.as_string().map_or_else(|| Operand::Automaton(Arc::new(rewritten)), Operand::String),
+                rewritten
+                    .as_string()
+                    .map_or_else(|| Operand::Automaton(Arc::new(rewritten)), |string| Operand::String(string.into())),
             ])
         };
         let doubled: Vec<_> =
@@ -166,7 +170,7 @@ impl<W: Weight> Kernel<W> {
     pub fn magnitude(&self) -> Result<Self> {
         let positive = |machine: &StringMachine<W>| machine.map_weights(&|weight| Ok(weight.magnitude()));
         Self::new(deep(|| {
-            Ok::<_, Error>(match self.shape() {
+            Ok::<_, Failure>(match self.shape() {
                 KernelShape::Rational(machine) => KernelShape::Rational(positive(machine)?),
                 KernelShape::Sum(terms) => KernelShape::Sum(
                     terms.iter().map(|(c, k)| Ok((c.magnitude(), k.magnitude()?))).collect::<Result<_>>()?,
@@ -206,14 +210,14 @@ impl<W: Weight> Operand<W> {
         match self {
             Self::String(symbols) => Ok(Arc::new(Transducer::string(symbols))),
             Self::Automaton(automaton) => Ok(automaton.clone()),
-            Self::Tree(_) => Err(Error::WrongKind { operation: "a string machine", operand: "a tree".into() }),
+            Self::Tree(_) => Err(Failure::WrongKind { operation: "a string machine", operand: "a tree".into() }),
         }
     }
 
     pub fn tree(&self) -> Result<&Tree> {
         match self {
             Self::Tree(tree) => Ok(tree),
-            _ => Err(Error::WrongKind { operation: "a tree kernel", operand: "a string or an automaton".into() }),
+            _ => Err(Failure::WrongKind { operation: "a tree kernel", operand: "a string or an automaton".into() }),
         }
     }
 }

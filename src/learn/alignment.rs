@@ -1,16 +1,17 @@
-//! Non-negative weights for a list of kernels that maximize the centred alignment of their sum with the labels: Cortes,
-//! Mohri and Rostamizadeh, "Algorithms for learning kernels based on centered alignment".
+//! Non-negative weights for a list of kernels that maximize the centred alignment of their sum with
+//! the labels: Cortes, Mohri and Rostamizadeh, "Algorithms for learning kernels based on centered
+//! alignment".
 //!
-//! With M the inner products of the centred Gram matrices and a theirs with the labels' matrix, the weights minimize
-//! vᵀMv − 2vᵀa over v ≥ 0. One pass over the upper triangles gives both, and no matrix is held: O(p² n²) time for p
-//! symmetric kernels.
+//! With M the inner products of the centred Gram matrices and a theirs with the labels' matrix, the
+//! weights minimize vᵀMv − 2vᵀa over v ≥ 0. One pass over the upper triangles gives both, and no
+//! matrix is held: O(p² n²) time for p symmetric kernels.
 
 use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::targets::Targets;
-use crate::base::{Error, Result};
+use crate::base::{Failure, Result};
 use crate::kernel::gram::{Data, Gram, Options, TinyEntries};
 use crate::kernel::{Kernel, Operand};
 use crate::weight::Real;
@@ -93,7 +94,8 @@ pub fn align(
         Ok(Some(size as f64 / gram.diagonal()?.iter().sum::<f64>()).filter(|scale| scale.is_normal()).unwrap_or(0.0))
     };
     let scales = grams.iter().map(scale).collect::<Result<Vec<f64>>>()?;
-    // Centring removes any constant, but a large one would first take the digits of the sums of squares.
+    // Centring removes any constant, but a large one would first take the digits of the sums of
+    // squares.
     let offsets = grams.iter().map(|gram| Ok(gram.block(0..1, 0..1)?[0])).collect::<Result<Vec<f64>>>()?;
     let centre = if let Targets::Numbers(numbers) = targets { numbers.iter().sum::<f64>() / size as f64 } else { 0.0 };
     let label = |i: usize, j: usize| match targets {
@@ -141,14 +143,15 @@ pub fn align(
     let (between, alone): (Vec<_>, _) = ((0..count).map(cosines).collect(), cosines(count));
     let solution = least_squares(&between, &alone);
     let length = between.iter().zip(&solution).map(|(row, v)| v * dot(row, &solution)).sum::<f64>().sqrt();
-    let total = Some(dot(&solution, &inverse_norms[..count])).filter(|&total| total > 0.0).ok_or(Error::NoAlignment)?;
+    let total =
+        Some(dot(&solution, &inverse_norms[..count])).filter(|&total| total > 0.0).ok_or(Failure::NoAlignment)?;
     let shares: Vec<f64> = solution.iter().zip(&inverse_norms).map(|(v, inverse)| v * inverse / total).collect();
     let weights = shares.iter().zip(&scales).map(|(share, scale)| share * scale).collect();
     Ok(Alignment { weights, shares, combined: dot(&solution, &alone) / length, alone })
 }
 
-/// Minimizes vᵀMv − 2vᵀa over v ≥ 0 by coordinate descent. M is semi-definite, with ones on its diagonal but for rows
-/// of zeros.
+/// Minimizes vᵀMv − 2vᵀa over v ≥ 0 by coordinate descent. M is semi-definite, with ones on its
+/// diagonal but for rows of zeros.
 fn least_squares(matrix: &[Vec<f64>], linear: &[f64]) -> Vec<f64> {
     let mut solution = vec![0.0; linear.len()];
     for _ in 0..(1_000_000_000 / linear.len().pow(2)).clamp(100, 1_000_000) {

@@ -1,9 +1,10 @@
 //! A transducer's classes, spelt out as the symbols of its training data.
 //!
-//! A class has one weight for all its symbols, so it can learn nothing about them, and counting it once among its
-//! state's transitions would give each of them the probability of all. So each symbol gets a transition of its own. A
-//! pair of symbols gets one only if some example holds both, since no other could be used; that keeps the machine no
-//! larger than the alignments, even over a large vocabulary.
+//! A class has one weight for all its symbols, so it can learn nothing about them, and counting it
+//! once among its state's transitions would give each of them the probability of all. So each
+//! symbol gets a transition of its own. A pair of symbols gets one only if some example holds both,
+//! since no other could be used; that keeps the machine no larger than the alignments, even over a
+//! large vocabulary.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -68,7 +69,8 @@ impl Alphabets {
     }
 }
 
-/// Returns a machine that gives the examples the same paths, and in which no class matches a symbol of their inputs.
+/// Returns a machine that gives the examples the same paths, and in which no class matches a symbol
+/// of their inputs.
 pub fn spell_out(
     machine: &Transducer<Real>,
     examples: &[Example],
@@ -89,7 +91,8 @@ pub fn spell_out(
                 builder.add(state, Transition::new(input, output, transition.weight, transition.next));
             }
         }
-        // The data say nothing of the outputs of an input that they lack, so what copied it goes on doing so.
+        // The data say nothing of the outputs of an input that they lack, so what copied it goes on
+        // doing so.
         if normalization == Normalization::Conditional && transition.output == Label::COPY {
             for input in unseen_inputs(machine, state, transition.input, &seen) {
                 builder.add(state, Transition::new(input, Label::COPY, transition.weight, transition.next));
@@ -99,8 +102,9 @@ pub fn spell_out(
     Ok(builder.finish())
 }
 
-/// Returns labels for the symbols of a class that are not in `seen`. A symbol that the state also reads by name gets a
-/// label of its own, so that its transitions do not compete with those of the whole class.
+/// Returns labels for the symbols of a class that are not in `seen`. A symbol that the state also
+/// reads by name gets a label of its own, so that its transitions do not compete with those of the
+/// whole class.
 fn unseen_inputs(machine: &Transducer<Real>, state: StateId, input: Label, seen: &Class) -> Vec<Label> {
     let Some(class) = input.class() else { return Vec::new() };
     let unseen = class.difference(seen);

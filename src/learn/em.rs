@@ -9,13 +9,14 @@ use rustc_hash::FxHashMap;
 
 use super::groups::{Parameter, normalize};
 use super::{Example, Model, Normalization};
-use crate::base::{Error, Groups, Result};
+use crate::base::{Failure, Groups, Result};
 use crate::forest::Trainable;
 use crate::weight::{Real, Weight};
 
 /// Forests are kept between iterations until they have this many edges together.
 const KEPT_EDGES: usize = 40_000_000;
-/// Counts are summed within batches of examples and then in order, so that threads do not change the rounding.
+/// Counts are summed within batches of examples and then in order, so that threads do not change
+/// the rounding.
 const BATCH: usize = 16;
 
 pub struct Trainer<'a> {
@@ -41,17 +42,18 @@ impl<'a> Trainer<'a> {
         let parameters = model.parameters(normalization);
         let mut weights: Vec<Real> = parameters.iter().map(|parameter| parameter.weight).collect();
         if let Some(negative) = weights.iter().find(|weight| weight.is_negative()) {
-            return Err(Error::Undefined(format!("a probability of {}", negative.to_number())));
+            return Err(Failure::Undefined(format!("a probability of {}", negative.to_number())));
         }
         let forests = examples.iter().map(|_| None).collect();
-        // Taking a state's heaviest group, not their sum, leaves weights that are already conditional as they are.
+        // Taking a state's heaviest group, not their sum, leaves weights that are already
+        // conditional as they are.
         let given = weights.clone();
         normalize(&parameters, &mut weights, &given, |a, b| if a.rank(b).is_ge() { *a } else { *b });
         Ok(Self { model, examples, forests, kept_edges: AtomicUsize::new(0), parameters, weights })
     }
 
     /// An error comes with the number of its example.
-    pub fn expect(&mut self) -> Result<Expectation, (usize, Error)> {
+    pub fn expect(&mut self) -> Result<Expectation, (usize, Failure)> {
         let batch = |(batch, forests): (usize, &mut [Option<_>])| {
             let (mut counts, mut totals) = (FxHashMap::<u32, Real>::default(), Vec::new());
             for (at, kept) in (batch * BATCH..).zip(forests) {
@@ -79,7 +81,7 @@ impl<'a> Trainer<'a> {
             }
             Ok((counts, totals))
         };
-        let batches: Vec<Result<_, (usize, Error)>> =
+        let batches: Vec<Result<_, (usize, Failure)>> =
             self.forests.par_chunks_mut(BATCH).enumerate().map(batch).collect();
         let (mut counts, mut totals) = (vec![Real::zero(); self.weights.len()], Vec::new());
         for batch in batches {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{Normalization, classes};
-use crate::base::{Error, Groups, Numbering, Result, limits};
+use crate::base::{Failure, Groups, Numbering, Result, limits};
 use crate::forest::{Forest, NodeId};
 use crate::kernel::Operand;
 use crate::strings::{Side, StateId, StringMachine, Transducer, Transition};
@@ -24,6 +24,7 @@ pub struct Example {
 }
 
 /// A machine whose weights are to be learned.
+#[derive(Clone)]
 pub enum Model {
     /// The parameters of a transducer are its transitions, then its final and its initial weights.
     String(Arc<Transducer<Real>>),
@@ -41,7 +42,8 @@ impl Model {
         Ok(Self::Tree(TreeShape::Leaf(grammar.clone()).into(), grammar))
     }
 
-    /// Gives each symbol of the examples its own parameters, where it shared those of a class. Training needs this.
+    /// Gives each symbol of the examples its own parameters, where it shared those of a class.
+    /// Training needs this.
     pub fn for_examples(self, examples: &[Example], normalization: Normalization) -> Result<Self> {
         match self {
             Self::String(machine) if machine.has_classes() => {
@@ -60,7 +62,8 @@ impl Model {
                 Self::of_tree_machine(&weighed.trim().into())
             }
             Self::String(machine) => {
-                // Every state has a parameter for its final weight, but only a final one has an edge.
+                // Every state has a parameter for its final weight, but only a final one has an
+                // edge.
                 let (inner, rest) = weights.split_at(machine.all_transitions().len());
                 let (finals, initial) = rest.split_at(machine.state_count());
                 let finals = machine.finals().map(|(state, _)| &finals[state.index()]);
@@ -70,12 +73,13 @@ impl Model {
         }
     }
 
-    /// Returns the derivations of an example, and for each edge the parameters whose product is its weight.
+    /// Returns the derivations of an example, and for each edge the parameters whose product is its
+    /// weight.
     pub(super) fn derivations(&self, example: &Example) -> Result<(Forest<Real>, Groups<u32>)> {
         match self {
             Self::Tree(machine, _) => parses(machine, example),
             Self::String(machine) => {
-                let not_string = || Error::WrongKind { operation: "a string machine", operand: "a tree".into() };
+                let not_string = || Failure::WrongKind { operation: "a string machine", operand: "a tree".into() };
                 let input = example.input.as_string().ok_or_else(not_string)?;
                 let output = example.output.as_ref().unwrap_or(&example.input).as_string().ok_or_else(not_string)?;
                 alignments(machine, input, output)
@@ -120,7 +124,8 @@ struct Cell {
     state: StateId,
 }
 
-/// Returns the paths that read `input` and write `output`. No class of the machine may match their symbols.
+/// Returns the paths that read `input` and write `output`. No class of the machine may match their
+/// symbols.
 fn alignments(machine: &Transducer<Real>, input: &[Symbol], output: &[Symbol]) -> Result<(Forest<Real>, Groups<u32>)> {
     let mut forest = Forest::default();
     let mut parameters = Groups::default();

@@ -16,8 +16,8 @@ pub enum Normalization {
     Conditional,
 }
 
-/// The weights of a group sum to one together with those of their state that have no group. These read nothing, so
-/// they apply whatever the input is.
+/// The weights of a group sum to one together with those of their state that have no group. These
+/// read nothing, so they apply whatever the input is.
 pub struct Parameter {
     pub weight: Real,
     pub state: usize,
@@ -95,8 +95,9 @@ fn of_transducer(machine: &Transducer<Real>, conditional: bool) -> Vec<Parameter
     transitions.chain(finals).chain(initial).collect()
 }
 
-/// Sets the weights in proportion to `counts`; a state or a group that was never used keeps its own proportions.
-/// `combine` makes of a state's groups the count that stands against that of reading nothing.
+/// Sets the weights in proportion to `counts`; a state or a group that was never used keeps its own
+/// proportions. `combine` makes of a state's groups the count that stands against that of reading
+/// nothing.
 pub fn normalize(parameters: &[Parameter], weights: &mut [Real], counts: &[Real], combine: fn(&Real, &Real) -> Real) {
     let states = parameters.iter().map(|parameter| parameter.state + 1).max().unwrap_or(0);
     let (mut idle, mut reading) = (vec![Real::zero(); states], vec![Real::zero(); states]);

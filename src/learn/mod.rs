@@ -14,6 +14,6 @@ pub use alignment::align;
 pub use em::Trainer;
 pub use examples::{Example, Model};
 pub use groups::Normalization;
-pub use scores::{Scores, Tally};
+pub use scores::{Measure, Scores, Tally};
 pub use targets::{ClassId, Targets, pair_index, vote};
 pub use treebank::estimate;

@@ -1,24 +1,77 @@
 //! How well predictions agree with the truth.
 
+use std::fmt;
+
 use super::targets::{ClassId, pair_index, vote};
 
-#[derive(Clone, Copy, Debug)]
+/// A way to score predictions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Measure {
+    /// The share of the records whose class is predicted rightly.
+    Accuracy,
+    /// The area under the ROC curve. With more than two classes it is the mean over their pairs.
+    Auc,
+    /// The root mean squared error of a regression.
+    Rmse,
+    /// Pearson's correlation between the labels and the predictions of a regression.
+    Correlation,
+}
+
+impl Measure {
+    /// Lists the measures of a model with so many classes. Regression has no class.
+    pub(crate) fn for_classes(count: usize) -> [Self; 2] {
+        if count == 0 { [Self::Rmse, Self::Correlation] } else { [Self::Accuracy, Self::Auc] }
+    }
+}
+
+impl fmt::Display for Measure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Accuracy => "accuracy",
+            Self::Auc => "AUC",
+            Self::Rmse => "RMSE",
+            Self::Correlation => "correlation",
+        })
+    }
+}
+
+/// How well some predictions agree with their labels. A measure is absent where the data does not
+/// define it.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Scores {
-    pub is_regression: bool,
-    /// Accuracy and AUC, or RMSE and correlation. One is absent where the data does not define it.
-    pub values: [Option<f64>; 2],
+    accuracy: Option<f64>,
+    auc: Option<f64>,
+    rmse: Option<f64>,
+    correlation: Option<f64>,
 }
 
 impl Scores {
-    pub fn names(is_regression: bool) -> [&'static str; 2] {
-        if is_regression { ["RMSE", "correlation"] } else { ["accuracy", "AUC"] }
+    /// Returns the value of one measure.
+    pub fn get(&self, measure: Measure) -> Option<f64> {
+        match measure {
+            Measure::Accuracy => self.accuracy,
+            Measure::Auc => self.auc,
+            Measure::Rmse => self.rmse,
+            Measure::Correlation => self.correlation,
+        }
     }
 
-    /// The two measures, turned so that more is better.
-    pub fn merits(&self) -> [f64; 2] {
-        let [first, second] = self.values;
-        [first.map(|value| if self.is_regression { -value } else { value }), second]
-            .map(|value| value.unwrap_or(f64::NEG_INFINITY))
+    /// Lists the measures that have a value.
+    pub fn defined(&self) -> impl Iterator<Item = (Measure, f64)> {
+        Self::ALL.into_iter().filter_map(|measure| Some((measure, self.get(measure)?)))
+    }
+
+    const ALL: [Measure; 4] = [Measure::Accuracy, Measure::Auc, Measure::Rmse, Measure::Correlation];
+
+    /// Tells whether these are better than some others by one measure or, if that ties, by the
+    /// rest.
+    pub fn beats(&self, other: &Self, measure: Measure) -> bool {
+        let merit = |scores: &Self, measure| match scores.get(measure) {
+            Some(error) if measure == Measure::Rmse => -error,
+            value => value.unwrap_or(f64::NEG_INFINITY),
+        };
+        let measures = || std::iter::once(measure).chain(Self::ALL);
+        measures().map(|measure| merit(self, measure)).gt(measures().map(|measure| merit(other, measure)))
     }
 }
 
@@ -98,10 +151,7 @@ impl Tally {
         match self {
             Self::Classes { right, all, values, .. } => {
                 let accuracy = (all > 0).then(|| right as f64 / all as f64);
-                Scores {
-                    is_regression: false,
-                    values: [accuracy, mean(values.into_iter().filter_map(area_under_curve))],
-                }
+                Scores { accuracy, auc: mean(values.into_iter().filter_map(area_under_curve)), ..Scores::default() }
             }
             Self::Numbers(both) => {
                 let error = mean(both[0].iter().zip(&both[1]).map(|(y, f)| (y - f).powi(2))).map(f64::sqrt);
@@ -112,12 +162,13 @@ impl Tally {
                 });
                 let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
                 let correlation = dot(&y, &f) / (dot(&y, &y).sqrt() * dot(&f, &f).sqrt());
-                Scores { is_regression: true, values: [error, correlation.is_finite().then_some(correlation)] }
+                Scores { rmse: error, correlation: correlation.is_finite().then_some(correlation), ..Scores::default() }
             }
         }
     }
 
-    /// Over all examples together. But each model's decision values have a scale of their own, so AUCs are averaged.
+    /// Over all examples together. But each model's decision values have a scale of their own, so
+    /// AUCs are averaged.
     pub fn pooled(folds: Vec<Self>) -> Scores {
         let (mut numbers, mut areas, mut counts) = ([Vec::new(), Vec::new()], Vec::new(), [0, 0]);
         for fold in folds {
@@ -125,13 +176,13 @@ impl Tally {
                 Self::Numbers(both) => numbers.iter_mut().zip(both).for_each(|(all, own)| all.extend(own)),
                 Self::Classes { right, all, .. } => {
                     counts = [counts[0] + right, counts[1] + all];
-                    areas.extend(fold.scores().values[1]);
+                    areas.extend(fold.scores().auc);
                 }
             }
         }
         match counts {
             [_, 0] => Self::Numbers(numbers).scores(),
-            [right, all] => Scores { is_regression: false, values: [Some(right as f64 / all as f64), mean(areas)] },
+            [right, all] => Scores { accuracy: Some(right as f64 / all as f64), auc: mean(areas), ..Scores::default() },
         }
     }
 }

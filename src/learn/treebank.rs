@@ -14,9 +14,9 @@ const UNKNOWN: &str = "<unk>";
 /// A label, and its children with whether each is a leaf.
 type Production = (Symbol, SmallVec<[(Symbol, bool); 4]>);
 
-/// Each label is a state. A production with a word that occurs at most `rare` times is counted once more with
-/// [`UNKNOWN`] in that word's place, so that unseen words are parsed as the rare ones are. `weight` turns a
-/// probability into a weight.
+/// Each label is a state. A production with a word that occurs at most `rare` times is counted once
+/// more with [`UNKNOWN`] in that word's place, so that unseen words are parsed as the rare ones
+/// are. `weight` turns a probability into a weight.
 pub fn estimate<W: Weight>(trees: &[Tree], rare: usize, weight: impl Fn(Number) -> Result<W>) -> Result<Grammar<W>> {
     let mut frequencies: FxHashMap<Symbol, usize> = FxHashMap::default();
     trees.iter().flat_map(Tree::leaves).for_each(|word| *frequencies.entry(word).or_default() += 1);

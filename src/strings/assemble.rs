@@ -5,11 +5,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Builder, Shape, Side, StateId, StringMachine, Transducer, Transition};
-use crate::base::{Error, Result, deep, limits};
+use crate::base::{Failure, Result, deep, limits};
 use crate::symbol::Symbol;
 use crate::weight::Weight;
 
-/// A composition up to this size is built whole to weigh a pair of strings; a larger one is searched from both ends.
+/// A composition up to this size is built whole to weigh a pair of strings; a larger one is
+/// searched from both ends.
 const SMALL_COMPOSITION: usize = 200_000;
 
 impl<W: Weight> StringMachine<W> {
@@ -33,7 +34,8 @@ impl<W: Weight> StringMachine<W> {
         Ok(self.0.built.get_or_init(|| built).clone())
     }
 
-    /// Optimizes a cascade whenever its compositions have grown it by half, which keeps them all small.
+    /// Optimizes a cascade whenever its compositions have grown it by half, which keeps them all
+    /// small.
     pub fn optimize(&self) -> Result<Transducer<W>> {
         let (mut first, mut rest) = (self.clone(), Vec::new());
         while let Some((left, right)) = first.factors() {
@@ -54,7 +56,7 @@ impl<W: Weight> StringMachine<W> {
         };
         // A part may diverge where the whole does not.
         in_steps().or_else(|error| {
-            if matches!(error, Error::Diverges | Error::Unbounded | Error::OpenSum) && !rest.is_empty() {
+            if matches!(error, Failure::Diverges | Failure::Unbounded | Failure::OpenSum) && !rest.is_empty() {
                 self.build()?.optimize()
             } else {
                 Err(error)
@@ -112,7 +114,8 @@ impl<W: Weight> StringMachine<W> {
     }
 }
 
-/// A finite operand, such as a string, goes through the other one's cascade first, which keeps every step small.
+/// A finite operand, such as a string, goes through the other one's cascade first, which keeps
+/// every step small.
 fn compose<W: Weight>(left: &StringMachine<W>, right: &StringMachine<W>) -> Result<Transducer<W>> {
     if left.factors().is_some() && right.factors().is_none() && right.build()?.is_acyclic() {
         return left.restrict(Side::Output, &*right.build()?);
@@ -125,8 +128,8 @@ fn compose<W: Weight>(left: &StringMachine<W>, right: &StringMachine<W>) -> Resu
     }
 }
 
-/// Thompson's construction from the end backwards, so that a shared expression with the same continuation is built
-/// once: a recursive definition gives a graph, not a tree.
+/// Thompson's construction from the end backwards, so that a shared expression with the same
+/// continuation is built once: a recursive definition gives a graph, not a tree.
 struct Assembly<W> {
     builder: Builder<W>,
     entries: FxHashMap<(usize, StateId), StateId>,
@@ -151,7 +154,9 @@ impl<W: Weight> Assembly<W> {
             Shape::Leaf(_) | Shape::Compose(..) | Shape::Inverse(_) => {
                 return self.builder.embed(&*machine.build()?, end);
             }
-            Shape::Concat(parts) => return parts.iter().try_rfold(end, |next, part| self.entry(part, next)),
+            Shape::Concat(parts) => {
+                return parts.iter().try_rfold(end, |next, part| self.entry(part, next));
+            }
             Shape::Sum(terms) => (&terms[..], W::one(), false),
             Shape::Scale(weight, body) => (std::slice::from_ref(body), weight.clone(), false),
             Shape::Star(body) => (std::slice::from_ref(body), W::one(), true),

@@ -1,8 +1,9 @@
 //! From a transducer over the bytes of UTF-8 to one over characters.
 //!
-//! The bytes of one character become one transition. Paths that treat whole ranges of bytes alike become a class, so
-//! that "copy any character" stays small. A symbol that is no byte, such as a tag, stands for itself between
-//! characters. Paths that are not valid UTF-8 spell no text, and are dropped.
+//! The bytes of one character become one transition. Paths that treat whole ranges of bytes alike
+//! become a class, so that "copy any character" stays small. A symbol that is no byte, such as a
+//! tag, stands for itself between characters. Paths that are not valid UTF-8 spell no text, and are
+//! dropped.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -139,8 +140,9 @@ fn class_of(pattern: &[ByteSet]) -> Option<Label> {
     Label::of_class(Class::of_chars(ranges))
 }
 
-/// Returns the symbols that some output spells, and the bytes of an incomplete character after them; or nothing if the
-/// output cannot be the start of a text. `read` holds the bytes that it may copy.
+/// Returns the symbols that some output spells, and the bytes of an incomplete character after
+/// them; or nothing if the output cannot be the start of a text. `read` holds the bytes that it may
+/// copy.
 fn spell(written: &[Written], read: &[u8]) -> Option<(Vec<Symbol>, Bytes)> {
     let mut symbols = Vec::new();
     let mut pending = Bytes::new();
@@ -204,7 +206,8 @@ impl<W: Weight> Transducer<W> {
 }
 
 impl<'a, W: Weight> Decoder<'a, W> {
-    /// Adds the step for a path that has read `input`, as the bytes `read`, and has reached the old state `next`.
+    /// Adds the step for a path that has read `input`, as the bytes `read`, and has reached the old
+    /// state `next`.
     fn add(&mut self, source: StateId, input: Label, read: &[u8], path: &Partial<W>, next: StateId) -> Result<()> {
         let Some((output, pending)) = spell(&path.written, read) else { return Ok(()) };
         let next = StateId(self.states.number((next, pending)));
@@ -230,7 +233,8 @@ impl<'a, W: Weight> Decoder<'a, W> {
         Ok(())
     }
 
-    /// Groups the transitions of a state that can be taken at one position of a character of several bytes.
+    /// Groups the transitions of a state that can be taken at one position of a character of
+    /// several bytes.
     fn groups(&self, state: StateId, position: usize) -> Vec<Group<'a, W>> {
         let mut groups: Vec<Group<W>> = Vec::new();
         for transition in self.machine.transitions(state) {
@@ -263,7 +267,8 @@ impl<'a, W: Weight> Decoder<'a, W> {
         groups
     }
 
-    /// Adds the steps for a path that has read a whole character, and has reached the old state `state`.
+    /// Adds the steps for a path that has read a whole character, and has reached the old state
+    /// `state`.
     fn complete(&mut self, source: StateId, state: StateId, path: &Partial<W>) -> Result<()> {
         let is_constant = !path.written.iter().any(|item| matches!(item, Written::Copy(_)));
         let is_copy = path.written.iter().copied().eq((0..path.read.len()).map(Written::Copy));

@@ -1,8 +1,9 @@
 //! A composition as a list of transducers, with neighbours composed as far as that is cheap.
 //!
-//! One machine is searched faster than several, but rules over many words compose to a machine whose size is the square
-//! of their number. So all the composing shares one allowance, and takes a fraction of a second plus linear time. The
-//! stages depend on the machine alone, and not on how much input there is, so a line always gets the same answer.
+//! One machine is searched faster than several, but rules over many words compose to a machine
+//! whose size is the square of their number. So all the composing shares one allowance, and takes a
+//! fraction of a second plus linear time. The stages depend on the machine alone, and not on how
+//! much input there is, so a line always gets the same answer.
 
 use std::sync::Arc;
 
@@ -10,14 +11,15 @@ use super::{StringMachine, Transducer};
 use crate::base::{Result, limits};
 use crate::weight::Weight;
 
-/// The states and transitions that composing in turn may make in all, besides a multiple of what it is given.
+/// The states and transitions that composing in turn may make in all, besides a multiple of what it
+/// is given.
 const ALLOWANCE: usize = 2_000_000;
 /// No stage is made larger than this, unless it is within `GROWTH` of its two parts.
 const JOINED_SIZE: usize = 400_000;
 /// Two neighbours are always composed if the result is at most so many times their size.
 const GROWTH: usize = 4;
-/// Composing from the left lets the first machine restrict the others, but takes time quadratic in their number. So a
-/// longer cascade is first composed in pairs.
+/// Composing from the left lets the first machine restrict the others, but takes time quadratic in
+/// their number. So a longer cascade is first composed in pairs.
 const MOST_IN_TURN: usize = 64;
 
 /// One or more transducers whose composition is the machine.
@@ -69,7 +71,8 @@ fn joined_in_pairs<W: Weight>(stages: &Stages<W>) -> Stages<W> {
     results
 }
 
-/// A stage stops growing once the allowance could not pay for carrying it through the rest of the cascade.
+/// A stage stops growing once the allowance could not pay for carrying it through the rest of the
+/// cascade.
 fn joined_in_turn<W: Weight>(stages: &Stages<W>, mut allowance: usize) -> Stages<W> {
     let mut results = Stages::<W>::new();
     for (at, stage) in stages.iter().enumerate() {

@@ -1,13 +1,13 @@
 //! Composition (Mohri, Pereira and Riley), of reachable pairs of states only.
 //!
-//! Between two matched symbols, all of the left machine's silent moves come before the right one's, so each pair of
-//! paths is one path of the result. For each pair of states, the side with fewer transitions is looked up in the
-//! other: O(d log D) plus the matches.
+//! Between two matched symbols, all of the left machine's silent moves come before the right one's,
+//! so each pair of paths is one path of the result. For each pair of states, the side with fewer
+//! transitions is looked up in the other: O(d log D) plus the matches.
 
 use super::relabel::ways_to_fill;
 use super::transducer::check_size;
 use super::{Side, StateId, Transducer, Transition};
-use crate::base::{Error, Groups, Numbering, Result, limits};
+use crate::base::{Failure, Groups, Numbering, Result, limits};
 use crate::symbol::Label;
 use crate::weight::Weight;
 
@@ -40,11 +40,13 @@ impl<W: Weight> Transducer<W> {
                 |(q, second): &(StateId, W)| (StateId(pairs.number(Pair::new(*p, *q, false))), first.times(second));
             initial.extend(right.initial().iter().map(start));
         }
-        // An array that grows leaves its old copies in memory for a while, whereas room that is never touched is free.
+        // An array that grows leaves its old copies in memory for a while, whereas room that is
+        // never touched is free.
         let room = (4 * (self.size() + right.size())).min(100 * self.size().min(right.size())).min(limit.size / 8);
         let (mut finals, mut transitions, mut outgoing) =
             (Vec::with_capacity(room / 2), Groups::with_capacity(room), Vec::new());
-        // Destinations of transitions that sum over an open class: an error only if they turn out to be live.
+        // Destinations of transitions that sum over an open class: an error only if they turn out
+        // to be live.
         let mut open_sums = Vec::new();
         while let Some(&pair) = pairs.keys().get(finals.len()) {
             let (p, q, right_moved) = pair.parts();
@@ -90,7 +92,11 @@ impl<W: Weight> Transducer<W> {
         drop(pairs);
         let result = Self::new(initial, finals, transitions);
         let live = result.live_states();
-        if open_sums.iter().any(|state| live[state.index()]) { Err(Error::OpenSum) } else { Ok(result.restrict(&live)) }
+        if open_sums.iter().any(|state| live[state.index()]) {
+            Err(Failure::OpenSum)
+        } else {
+            Ok(result.restrict(&live))
+        }
     }
 }
 

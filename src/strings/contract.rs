@@ -1,7 +1,8 @@
 //! Removal of the ε-transitions that only glue parts together.
 //!
-//! A state whose one way in, or one way out, is an ε-transition joins its neighbour. Unlike ε-removal this takes
-//! linear time, never adds a transition, and leaves every path a path of its own with the same weight.
+//! A state whose one way in, or one way out, is an ε-transition joins its neighbour. Unlike
+//! ε-removal this takes linear time, never adds a transition, and leaves every path a path of its
+//! own with the same weight.
 
 use super::{Builder, StateId, Transducer};
 use crate::weight::Weight;
@@ -61,7 +62,8 @@ impl<W: Weight> Transducer<W> {
             [only] if only.is_epsilon() && !self.is_final(state) && state.index() >= pinned => Some(only),
             _ => None,
         };
-        // Where each state leads, and at what weight. Relays form no cycle, since they would be dead.
+        // Where each state leads, and at what weight. Relays form no cycle, since they would be
+        // dead.
         let mut ends: Vec<(StateId, W)> = self.states().map(|state| (state, W::one())).collect();
         let order = self.topological_order(|state, _| relay(state).is_some()).unwrap_or_default();
         for (state, transition) in order.into_iter().rev().filter_map(|state| Some((state, relay(state)?))) {

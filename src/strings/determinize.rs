@@ -1,8 +1,9 @@
 //! Weighted determinization (Mohri, "Finite-state transducers in language and speech processing").
 //!
-//! A state of the result is a set of states, each with the weight and the output that it is still owed. Where a step
-//! writes several symbols, or the end does, they follow on a chain of transitions that read nothing. The machine is trim
-//! and has no ε:ε transition. The work is exponential at worst, and endless without the twins property.
+//! A state of the result is a set of states, each with the weight and the output that it is still
+//! owed. Where a step writes several symbols, or the end does, they follow on a chain of
+//! transitions that read nothing. The machine is trim and has no ε:ε transition. The work is
+//! exponential at worst, and endless without the twins property.
 
 use std::collections::btree_map::{BTreeMap, Entry};
 
@@ -13,7 +14,7 @@ use super::subset::disjoint;
 use super::transducer::ranks;
 use super::{Builder, StateId, Transducer, Transition};
 use crate::base::limits::Cap;
-use crate::base::{Budget, Error, Result};
+use crate::base::{Budget, Failure, Result};
 use crate::symbol::{Label, Symbol};
 use crate::weight::{Keys, Rounding, Weight};
 
@@ -38,7 +39,7 @@ pub enum Determinism {
     Pairs,
 }
 
-const NOT_FUNCTIONAL: Error = Error::NotDeterminizable("some input has several outputs");
+const NOT_FUNCTIONAL: Failure = Failure::NotDeterminizable("some input has several outputs");
 
 struct Determinizer<'a, W> {
     machine: &'a Transducer<W>,
@@ -141,7 +142,9 @@ impl<W: Weight> Determinizer<'_, W> {
             for next in self.machine.reading_nothing(member.state).iter().map(|t| member.after(t, Label::EPSILON, true))
             {
                 match pending.entry(ranks[next.state.index()]) {
-                    Entry::Occupied(known) if known.get().owed != next.owed => return Err(NOT_FUNCTIONAL),
+                    Entry::Occupied(known) if known.get().owed != next.owed => {
+                        return Err(NOT_FUNCTIONAL);
+                    }
                     Entry::Occupied(known) => known.into_mut().weight.add(&next.weight),
                     Entry::Vacant(place) => _ = place.insert(next),
                 }
@@ -152,7 +155,8 @@ impl<W: Weight> Determinizer<'_, W> {
         Ok(closed)
     }
 
-    /// Where paths are summed, a growing number of them can keep the weights changing although all loops agree.
+    /// Where paths are summed, a growing number of them can keep the weights changing although all
+    /// loops agree.
     fn check_drift(&self) -> Result<()> {
         const MOST_WEIGHTINGS: usize = 500;
         if W::SEMIRING.is_selective() {
@@ -163,7 +167,7 @@ impl<W: Weight> Determinizer<'_, W> {
         };
         let kinds: FxHashSet<_> = self.others.keys().map(|members| unweighted(members)).collect();
         if self.others.len() > MOST_WEIGHTINGS * kinds.len() && !self.machine.is_acyclic() {
-            return Err(Error::NotDeterminizable(
+            return Err(Failure::NotDeterminizable(
                 "the same few states keep coming back with new weights, as when longer inputs have ever more paths",
             ));
         }
@@ -204,7 +208,7 @@ impl<W: Weight> Determinizer<'_, W> {
             self.budget.spend(
                 class
                     .size()
-                    .ok_or(Error::NotDeterminizable("it would have to hold back a symbol of Σ; name the alphabet"))?,
+                    .ok_or(Failure::NotDeterminizable("it would have to hold back a symbol of Σ; name the alphabet"))?,
             )?;
             return class.members().try_for_each(|symbol| self.follow(source, symbol.into(), subset, moves));
         }
@@ -233,7 +237,8 @@ impl<W: Weight> Determinizer<'_, W> {
         self.builder.check_size(0)
     }
 
-    /// Takes out the output and the weight that all members share, and finds the state of what remains.
+    /// Takes out the output and the weight that all members share, and finds the state of what
+    /// remains.
     fn settle(&mut self, mut members: Subset<W>) -> Result<Option<(Owed, W, StateId)>> {
         members.sort_by_key(|member| member.state);
         if members.windows(2).any(|pair| pair[0].state == pair[1].state && pair[0].owed != pair[1].owed) {

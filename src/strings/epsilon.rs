@@ -20,7 +20,8 @@ impl<W: Weight> Transducer<W> {
         Ok(states.keys().iter().copied().zip(forest.totals()?.into_iter().skip(1)).collect())
     }
 
-    /// Without ε:ε transitions, and with parallel ones summed. The machine is trim, and so is the result.
+    /// Without ε:ε transitions, and with parallel ones summed. The machine is trim, and so is the
+    /// result.
     pub fn remove_epsilon(&self, limit: impl Into<limits::Cap>) -> Result<Self> {
         let limit = limit.into();
         let entered = self.entered_by(|t| !t.is_epsilon());

@@ -8,8 +8,8 @@ use crate::symbol::{Class, Label, Symbol};
 use crate::weight::Weight;
 
 impl<W: Weight> Transducer<W> {
-    /// Returns every symbol that a label names, holds in a finite class, or leaves out of an open one. They are in the
-    /// order of their names.
+    /// Returns every symbol that a label names, holds in a finite class, or leaves out of an open
+    /// one. They are in the order of their names.
     pub fn named_symbols(&self) -> Vec<Symbol> {
         let labels: FxHashSet<Label> = self.labels().collect();
         let mut symbols = FxHashSet::default();
@@ -24,8 +24,8 @@ impl<W: Weight> Transducer<W> {
         symbols
     }
 
-    /// Returns the machine with one start of weight one, and with no class but that of the symbols which it does not
-    /// name; or nothing if it has that form already.
+    /// Returns the machine with one start of weight one, and with no class but that of the symbols
+    /// which it does not name; or nothing if it has that form already.
     pub fn spelt_out(&self) -> Result<Option<Self>> {
         let has_plain_start = self.initial().len() <= 1 && self.initial().iter().all(|(_, weight)| *weight == W::one());
         if has_plain_start && !self.has_classes() {
@@ -53,7 +53,8 @@ impl<W: Weight> Transducer<W> {
         Ok(Some(builder.finish()))
     }
 
-    /// Splits each class into the named symbols that it holds and, if it is open, the class of all others.
+    /// Splits each class into the named symbols that it holds and, if it is open, the class of all
+    /// others.
     fn members_of_classes(&self) -> FxHashMap<Label, Vec<Label>> {
         let named = self.named_symbols();
         let others = Label::of_class(Class::any().difference(&Class::of_symbols(named.iter().copied())));

@@ -1,5 +1,5 @@
-//! The minimal acceptor of a set of strings, in time linear in their sorted list (Daciuk, Mihov, Watson and Watson,
-//! "Incremental construction of minimal acyclic finite-state automata").
+//! The minimal acceptor of a set of strings, in time linear in their sorted list (Daciuk, Mihov,
+//! Watson and Watson, "Incremental construction of minimal acyclic finite-state automata").
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

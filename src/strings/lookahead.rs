@@ -1,4 +1,5 @@
-//! Bloom filters of the symbols that a state can read next. They may admit too much, never too little.
+//! Bloom filters of the symbols that a state can read next. They may admit too much, never too
+//! little.
 //!
 //! Building one takes O(64 · transitions) for each depth at worst, and about one pass in practice.
 

@@ -1,11 +1,12 @@
-//! String machines as values: expressions that remember how they were built, until a query needs their states.
+//! String machines as values: expressions that remember how they were built, until a query needs
+//! their states.
 
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
 use super::{Builder, Side, StateId, Transducer, Transition};
-use crate::base::{Error, Result, deep, limits};
+use crate::base::{Failure, Result, deep, limits};
 use crate::symbol::{Label, Spelling, Symbol};
 use crate::weight::{Number, Weight};
 
@@ -57,8 +58,9 @@ pub(super) struct Node<W> {
     has_composition: bool,
     is_sandwiched_acceptor: OnceLock<bool>,
     pub(super) built: OnceLock<Arc<Transducer<W>>>,
-    /// A composition built just for evaluating it, or `None` if that proved too large. This is kept apart from `built`,
-    /// so that the method of a query, and with it its ties and its rounding, does not depend on earlier queries.
+    /// A composition built just for evaluating it, or `None` if that proved too large. This is kept
+    /// apart from `built`, so that the method of a query, and with it its ties and its rounding,
+    /// does not depend on earlier queries.
     pub(super) small: OnceLock<Option<Arc<Transducer<W>>>>,
     /// How each side spells its text.
     spellings: [OnceLock<Box<Spelling>>; 2],
@@ -133,7 +135,7 @@ impl<W: Weight> StringMachine<W> {
 
     /// `role` names the operand in the error.
     pub fn require_acceptor(&self, role: &'static str) -> Result<&Self> {
-        if self.is_acceptor()? { Ok(self) } else { Err(Error::NotAcceptor(role)) }
+        if self.is_acceptor()? { Ok(self) } else { Err(Failure::NotAcceptor(role)) }
     }
 
     pub fn string(symbols: &[Symbol]) -> Self {
@@ -278,12 +280,14 @@ impl<W: Weight> StringMachine<W> {
         self.fold_with(&mut done, &mut |_, shape| Ok(shape.into()))
     }
 
-    /// Computes a value for each subexpression from those of its operands, once however often it is shared.
+    /// Computes a value for each subexpression from those of its operands, once however often it is
+    /// shared.
     pub fn fold<T: Clone>(&self, combine: &mut impl FnMut(&Self, Shape<W, T>) -> Result<T>) -> Result<T> {
         self.fold_with(&mut FxHashMap::default(), combine)
     }
 
-    /// Like [`Self::fold`], with the values that earlier folds over machines still alive left in `done`.
+    /// Like [`Self::fold`], with the values that earlier folds over machines still alive left in
+    /// `done`.
     pub fn fold_with<T: Clone>(
         &self,
         done: &mut FxHashMap<usize, T>,
@@ -299,7 +303,8 @@ impl<W: Weight> StringMachine<W> {
     }
 }
 
-/// A cross product that reads and writes in step, for two single paths or two small sets of symbols.
+/// A cross product that reads and writes in step, for two single paths or two small sets of
+/// symbols.
 fn aligned<W: Weight>(left: &Transducer<W>, right: &Transducer<W>) -> Option<Transducer<W>> {
     const MOST_PAIRS: usize = 4096;
     let (left, right) = (columns(left)?, columns(right)?);
@@ -323,7 +328,8 @@ fn aligned<W: Weight>(left: &Transducer<W>, right: &Transducer<W>) -> Option<Tra
     Some(builder.finish())
 }
 
-/// The choices at each position, if the trim machine is one line of states with weight one at both ends.
+/// The choices at each position, if the trim machine is one line of states with weight one at both
+/// ends.
 fn columns<W: Weight>(machine: &Transducer<W>) -> Option<Vec<&[Transition<W>]>> {
     let [(start, weight)] = machine.initial() else { return None };
     let (mut state, mut columns) = (*start, Vec::new());

@@ -1,8 +1,9 @@
 //! Merging of states that plainly behave alike.
 //!
-//! States with the same final weight and the same transitions are hash-consed bottom-up, and likewise in the
-//! reversed machine. Self-loops are understood; states on longer cycles stay apart. Linear time. The weight of every
-//! pair of strings is kept, but parallel transitions are summed, so paths merge.
+//! States with the same final weight and the same transitions are hash-consed bottom-up, and
+//! likewise in the reversed machine. Self-loops are understood; states on longer cycles stay apart.
+//! Linear time. The weight of every pair of strings is kept, but parallel transitions are summed,
+//! so paths merge.
 
 use rustc_hash::FxHashMap;
 

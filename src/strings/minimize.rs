@@ -1,14 +1,15 @@
 //! Minimization (Mohri, "Minimization algorithms for sequential transducers"), and `optimize`.
 //!
-//! Outputs are moved as early as they can go. Weights are compared relative to each state's first accepting path, which
-//! unlike a sum always exists (Eisner, "Simpler and more general minimization for weighted finite-state automata").
+//! Outputs are moved as early as they can go. Weights are compared relative to each state's first
+//! accepting path, which unlike a sum always exists (Eisner, "Simpler and more general minimization
+//! for weighted finite-state automata").
 
 use std::collections::BTreeMap;
 
 use super::determinize::{Determinism, Owed};
 use super::subset::disjoint;
 use super::{StateId, Transducer, Transition, partition};
-use crate::base::{Error, Groups, Numbering, Result, limits, post_order};
+use crate::base::{Failure, Groups, Numbering, Result, limits, post_order};
 use crate::symbol::{Class, Label, Symbol};
 use crate::weight::{Keys, Rounding, Weight};
 
@@ -74,7 +75,8 @@ impl<W: Weight> Transducer<W> {
         )
     }
 
-    /// For each state of a trim machine, the weight of its shortest accepting path, the first by its labels among those.
+    /// For each state of a trim machine, the weight of its shortest accepting path, the first by
+    /// its labels among those.
     fn first_path_weights(&self) -> Vec<W> {
         let sources = Groups::collect(self.state_count(), self.edges().map(|(state, t)| (t.next.index(), state)));
         let (mut distances, mut weights) = (vec![u32::MAX; self.state_count()], vec![W::one(); self.state_count()]);
@@ -104,8 +106,8 @@ impl<W: Weight> Transducer<W> {
         self.over_atoms().map_or_else(|| merge(self), |split| merge(&split).with_classes_joined())
     }
 
-    /// With its input classes split alike in all states, so that equal states look equal; unless it has none, or that
-    /// would make it much larger.
+    /// With its input classes split alike in all states, so that equal states look equal; unless it
+    /// has none, or that would make it much larger.
     pub fn over_atoms(&self) -> Option<Self> {
         let class_count = self.all_transitions().iter().filter(|t| t.input.is_class()).count();
         let labels = self
@@ -216,7 +218,8 @@ impl<W: Weight> Transducer<W> {
         Some(builder.finish().contract(0))
     }
 
-    /// Whether no state has two ways to read the same symbol, or a choice between reading one and moving on without.
+    /// Whether no state has two ways to read the same symbol, or a choice between reading one and
+    /// moving on without.
     fn is_deterministic(&self) -> bool {
         let is_dead_end = |mut state: StateId| {
             while let ([only], false) = (self.transitions(state), self.is_final(state)) {
@@ -259,19 +262,20 @@ impl<W: Weight> Transducer<W> {
             return Ok(smallest(self));
         }
         match self.deterministic(&limits::SUBSET_SIZE) {
-            Err(Error::NotDeterminizable(_)) => self.optimize(),
+            Err(Failure::NotDeterminizable(_)) => self.optimize(),
             other => Ok(smallest(&other?)),
         }
     }
 
-    /// Removes ε, determinizes over pairs of labels and merges states, leaving out a step that would not end soon.
+    /// Removes ε, determinizes over pairs of labels and merges states, leaving out a step that
+    /// would not end soon.
     pub fn optimize(&self) -> Result<Self> {
         if self.is_deterministic() {
             return Ok(self.merge_equivalent());
         }
         let limit: limits::Cap = (20 * self.size() + 3_000_000).min(limits::SUBSET_SIZE.get()).into();
         let without_epsilon = match self.remove_epsilon(limit) {
-            Err(Error::TooLarge { .. }) => return Ok(self.merge_alike().merge_equivalent()),
+            Err(Failure::TooLarge { .. }) => return Ok(self.merge_alike().merge_equivalent()),
             other => other?,
         };
         let split = without_epsilon.over_atoms();

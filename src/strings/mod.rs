@@ -37,19 +37,21 @@ pub use transducer::{Builder, StateId, Transducer, Transition, ranks};
 /// One of the two tapes of a transducer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
+    /// What a machine reads.
     Input,
+    /// What it writes.
     Output,
 }
 
 impl Side {
-    pub const BOTH: [Self; 2] = [Self::Input, Self::Output];
+    pub(crate) const BOTH: [Self; 2] = [Self::Input, Self::Output];
 
     /// Its position in [`Self::BOTH`].
-    pub fn index(self) -> usize {
+    pub(crate) fn index(self) -> usize {
         usize::from(self == Self::Output)
     }
 
-    pub fn other(self) -> Self {
+    pub(crate) fn other(self) -> Self {
         if self == Self::Input { Self::Output } else { Self::Input }
     }
 }

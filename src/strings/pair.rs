@@ -1,7 +1,8 @@
-//! The weight of one pair of strings: the three-way composition x ∘ U ∘ y (Allauzen and Mohri), summed as it goes.
+//! The weight of one pair of strings: the three-way composition x ∘ U ∘ y (Allauzen and Mohri),
+//! summed as it goes.
 //!
-//! The triples (position in x, position in y, state) are visited row by row, the reachable ones only. That takes
-//! O(|x| |y| |U|) time at worst and the memory of two rows.
+//! The triples (position in x, position in y, state) are visited row by row, the reachable ones
+//! only. That takes O(|x| |y| |U|) time at worst and the memory of two rows.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -13,7 +14,8 @@ use crate::base::limits;
 use crate::symbol::Symbol;
 use crate::weight::Weight;
 
-/// The states reached at one pair of positions, to be taken in an order that ε:ε transitions respect.
+/// The states reached at one pair of positions, to be taken in an order that ε:ε transitions
+/// respect.
 struct Cell<'a, W> {
     ranks: &'a [u32],
     /// For every state, or else only for those reached.

@@ -1,9 +1,10 @@
-//! The coarsest partition of a deterministic graph's states that its labels respect, in O(m log n): Valmari and
-//! Lehtinen, "Efficient minimization of DFAs with partial transition functions".
+//! The coarsest partition of a deterministic graph's states that its labels respect, in O(m log n):
+//! Valmari and Lehtinen, "Efficient minimization of DFAs with partial transition functions".
 
 use crate::base::Groups;
 
-/// A partition in which marking some members of sets and then splitting them off takes time in proportion to those.
+/// A partition in which marking some members of sets and then splitting them off takes time in
+/// proportion to those.
 struct Partition {
     /// Each set's members are together, the marked ones first.
     members: Vec<u32>,
@@ -64,7 +65,8 @@ impl Partition {
     }
 }
 
-/// Each state's block. States start out together if they are of one kind. No state has two edges with one label.
+/// Each state's block. States start out together if they are of one kind. No state has two edges
+/// with one label.
 pub fn refine(state_kinds: &[u32], labels: &[u32], ends: &[(u32, u32)]) -> Vec<u32> {
     let (mut blocks, mut cords) = (Partition::new(state_kinds), Partition::new(labels));
     let incoming =

@@ -2,7 +2,7 @@
 
 use super::relabel::ways_to_fill;
 use super::{Builder, Side, StateId, Transducer, Transition};
-use crate::base::{Budget, Error, Numbering, Result, limits};
+use crate::base::{Budget, Failure, Numbering, Result, limits};
 use crate::forest::{Forest, NodeId, Selected};
 use crate::symbol::{Label, Symbol};
 use crate::weight::{Number, Weight};
@@ -64,11 +64,12 @@ impl<W: Weight> Transducer<W> {
 
     /// With each class counted once for each of its symbols.
     fn summing_forest(&self) -> Result<Forest<W>> {
-        let ways = |label| ways_to_fill::<W>(label).ok_or(Error::OpenSum);
+        let ways = |label| ways_to_fill::<W>(label).ok_or(Failure::OpenSum);
         self.forest(|t| Ok(t.weight.repeated(ways(t.input)? * ways(t.output)?)))
     }
 
-    /// Up to `count` paths, best first. Where a path may hold any symbol of a class, it holds an example.
+    /// Up to `count` paths, best first. Where a path may hold any symbol of a class, it holds an
+    /// example.
     pub fn best_paths(&self, count: usize) -> Result<Vec<Path<W>>> {
         self.select(count, |_, forest| forest.best(count))
     }
@@ -93,7 +94,7 @@ impl<W: Weight> Transducer<W> {
     pub fn sample(&self, count: usize, seed: u64) -> Result<Vec<Path<W>>> {
         let mut sizes = self.all_transitions().iter().map(|t| Some(t.input.multiplicity()? * t.output.multiplicity()?));
         self.select(
-            sizes.try_fold(1, |most, size| size.map(|size| size.max(most))).ok_or(Error::OpenSum)?,
+            sizes.try_fold(1, |most, size| size.map(|size| size.max(most))).ok_or(Failure::OpenSum)?,
             |_, forest| forest.sample(count, seed),
         )
     }
@@ -107,7 +108,8 @@ impl<W: Weight> Transducer<W> {
         )
     }
 
-    /// The paths that `choose` picks from the forest, once each transition with classes is `examples` transitions.
+    /// The paths that `choose` picks from the forest, once each transition with classes is
+    /// `examples` transitions.
     fn select(
         &self,
         examples: usize,
@@ -145,14 +147,16 @@ impl<W: Weight> Transducer<W> {
         Ok(builder.finish())
     }
 
-    /// The distinct strings on one side of the paths, in the order of their symbols' names. The machine is trim.
+    /// The distinct strings on one side of the paths, in the order of their symbols' names. The
+    /// machine is trim.
     pub fn strings(&self, side: Side, limit: impl Into<limits::Cap> + Copy) -> Result<Vec<Vec<Symbol>>> {
         let open = self.all_transitions().iter().any(|transition| transition.label(side).multiplicity().is_none());
         let support = self.support(side)?;
         if open || !support.is_acyclic() {
-            return Err(Error::Infinite("strings in this machine"));
+            return Err(Failure::Infinite("strings in this machine"));
         }
-        // Depth first, with one prefix: each entry has the length that it goes on from, and its next symbol.
+        // Depth first, with one prefix: each entry has the length that it goes on from, and its
+        // next symbol.
         let (mut found, mut prefix, mut symbols) =
             (Vec::new(), Vec::new(), Budget::new("symbols in a list of strings", &limits::STRING_LENGTH));
         let mut pending: Vec<_> = support.initial().iter().map(|&(state, _)| (state, 0, None)).collect();
@@ -190,7 +194,8 @@ impl<W: Weight> Transducer<W> {
         (self.transitions(state).is_empty() && self.weights().all(|weight| *weight == W::one())).then_some(symbols)
     }
 
-    /// Every path's weight raised to a power, for when the weights of single transitions have no such power.
+    /// Every path's weight raised to a power, for when the weights of single transitions have no
+    /// such power.
     pub(super) fn rebalanced_power(&self, exponent: &Number) -> Result<Self> {
         let weights = self.forest(|transition| Ok(transition.weight.clone()))?.rebalanced_weights();
         self.with_edge_weights(weights.iter().map(|weight| weight.power(exponent)))

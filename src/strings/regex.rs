@@ -3,11 +3,12 @@
 use regex_syntax::hir::{self, Hir, HirKind, Look};
 
 use super::{Side, StringMachine, Transducer};
-use crate::base::{Error, Result};
+use crate::base::{Failure, Result};
 use crate::symbol::{Class, Label, Symbol};
 use crate::weight::{Boolean, Weight};
 
-/// A class up to this size becomes one transition for each member, which every algorithm handles fastest.
+/// A class up to this size becomes one transition for each member, which every algorithm handles
+/// fastest.
 const SPELT_OUT: usize = 64;
 
 /// Gives weight one to each string that matches the whole pattern.
@@ -23,12 +24,13 @@ pub fn parse_regex(pattern: &str) -> Result<StringMachine<Boolean>> {
             regex_syntax::Error::Translate(error) => error.kind().to_string(),
             _ => error.to_string(),
         };
-        Error::BadRegex(format!("bad regular expression: {cause}"))
+        Failure::BadRegex(format!("bad regular expression: {cause}"))
     })?;
     lower(&parsed, true, true)
 }
 
-/// `first` and `last` say whether the part stands at an end of the pattern, where an anchor changes nothing.
+/// `first` and `last` say whether the part stands at an end of the pattern, where an anchor changes
+/// nothing.
 fn lower(part: &Hir, first: bool, last: bool) -> Result<StringMachine<Boolean>> {
     Ok(match part.kind() {
         HirKind::Empty => StringMachine::string(&[]),
@@ -36,7 +38,7 @@ fn lower(part: &Hir, first: bool, last: bool) -> Result<StringMachine<Boolean>> 
         HirKind::Look(Look::End) if last => StringMachine::string(&[]),
         HirKind::Look(_) => {
             let cause = "a pattern matches whole strings, so ^ and $ may stand only at its ends, and \\b nowhere";
-            return Err(Error::BadRegex(cause.into()));
+            return Err(Failure::BadRegex(cause.into()));
         }
         HirKind::Literal(bytes) => {
             StringMachine::string(&String::from_utf8_lossy(&bytes.0).chars().map(Symbol::of_char).collect::<Vec<_>>())
@@ -60,7 +62,8 @@ fn lower(part: &Hir, first: bool, last: bool) -> Result<StringMachine<Boolean>> 
 
 fn one_of(ranges: impl Iterator<Item = (char, char)>) -> StringMachine<Boolean> {
     let class = Class::of_chars(ranges);
-    // Only `.` and negated classes reach the last code point. They mean "anything else", words included.
+    // Only `.` and negated classes reach the last code point. They mean "anything else", words
+    // included.
     let class = if class.contains(Symbol::of_char(char::MAX)) { class.union(&Class::all_words()) } else { class };
     let labels: Vec<Label> = match class.size() {
         Some(size) if size <= SPELT_OUT => class.members().map(Label::from).collect(),

@@ -1,7 +1,7 @@
 //! Operations that treat each transition on its own. All take linear time and keep paths apart.
 
 use super::{Builder, Side, Transducer, Transition};
-use crate::base::{Error, Result};
+use crate::base::{Failure, Result};
 use crate::symbol::Label;
 use crate::weight::Weight;
 
@@ -36,7 +36,7 @@ impl<W: Weight> Transducer<W> {
         let mut builder = self.skeleton();
         for (state, t) in self.edges() {
             let hidden = if side == Side::Input { t.output } else { t.input };
-            let ways = if t.output == Label::COPY { 1 } else { ways_to_fill::<W>(hidden).ok_or(Error::OpenSum)? };
+            let ways = if t.output == Label::COPY { 1 } else { ways_to_fill::<W>(hidden).ok_or(Failure::OpenSum)? };
             builder.check_size(ways)?;
             (0..ways).for_each(|_| {
                 builder.add(state, Transition::new(t.label(side), Label::COPY, t.weight.clone(), t.next))
@@ -72,8 +72,8 @@ impl<W: Weight> Transducer<W> {
     }
 }
 
-/// How many parallel transitions stand for a label that is summed over, unless that sum is infinite.
-/// Where sums select, one stands for infinitely many.
+/// How many parallel transitions stand for a label that is summed over, unless that sum is
+/// infinite. Where sums select, one stands for infinitely many.
 pub(super) fn ways_to_fill<W: Weight>(label: Label) -> Option<usize> {
     label.multiplicity().or(W::SEMIRING.is_selective().then_some(1))
 }

@@ -1,9 +1,10 @@
-//! Context-dependent rewrite rules, with the meaning that Mohri and Sproat give them ("An efficient compiler for
-//! weighted rewrite rules"), built directly and without markers.
+//! Context-dependent rewrite rules, with the meaning that Mohri and Sproat give them ("An efficient
+//! compiler for weighted rewrite rules"), built directly and without markers.
 //!
-//! The machine reads left to right. It knows which left contexts hold, and carries two kinds of promise about the text
-//! to come: that a right context follows each replacement made, and that none of the matches passed over completes.
-//! All of that is determined by the choices so far, so each choice of sites and replacements is exactly one path.
+//! The machine reads left to right. It knows which left contexts hold, and carries two kinds of
+//! promise about the text to come: that a right context follows each replacement made, and that
+//! none of the matches passed over completes. All of that is determined by the choices so far, so
+//! each choice of sites and replacements is exactly one path.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -17,7 +18,8 @@ use crate::base::{Numbering, Result};
 use crate::symbol::{Class, Label, Symbol};
 use crate::weight::Weight;
 
-/// The symbols that stand for the start and the end of the string in a context. No text has them: they hold a space.
+/// The symbols that stand for the start and the end of the string in a context. No text has them:
+/// they hold a space.
 pub fn boundaries() -> [Symbol; 2] {
     ["⟨ BOS", "EOS ⟩"].map(Symbol::named)
 }
@@ -69,10 +71,13 @@ struct Compiler<W> {
     begun: RefCell<FxHashMap<Symbol, Vec<Place>>>,
 }
 
-/// All the rules in one pass. If `longest`, a match is the longest of those that start where it does.
+/// All the rules in one pass. If `longest`, a match is the longest of those that start where it
+/// does.
 pub fn rewrite<W: Weight>(rules: &[RewriteRule<W>], direction: Direction, longest: bool) -> Result<Transducer<W>> {
     let (backwards, mut ends) = (direction == Direction::RightToLeft, boundaries());
-    let turned = |machine: &StringMachine<W>| if backwards { machine.reverse()?.build() } else { machine.build() };
+    let turned = |machine: &StringMachine<W>| {
+        if backwards { machine.reverse()?.build() } else { machine.build() }
+    };
     // Rules under the same conditions act as one, whose change is the sum of theirs.
     let (mut kinds, mut compiler, mut sums) = (Numbering::default(), Compiler::new(), Vec::<Vec<_>>::new());
     for rule in rules {
@@ -158,7 +163,8 @@ impl<W: Weight> Compiler<W> {
         state.left.retain(|&place| Some(place) != start(&self.lefts, place.0));
     }
 
-    /// Bars the right contexts of the patterns that are complete here. `None` if that breaks a promise at once.
+    /// Bars the right contexts of the patterns that are complete here. `None` if that breaks a
+    /// promise at once.
     fn bar(&self, mut state: State, patterns: BTreeSet<Place>) -> Option<State> {
         let complete = patterns.iter().filter(|place| accepts(&self.patterns, place));
         state.barred_contexts.extend(complete.filter_map(|&(rule, _)| start(&self.rights, rule)));

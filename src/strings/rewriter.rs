@@ -1,13 +1,14 @@
 //! A string machine prepared for finding the best outputs of many lines.
 //!
-//! A line goes through the stages of the cascade one at a time. As long as a stage has only one path for it, Viterbi's
-//! search hands one string to the next. From the first stage that has several, all their paths are composed.
+//! A line goes through the stages of the cascade one at a time. As long as a stage has only one
+//! path for it, Viterbi's search hands one string to the next. From the first stage that has
+//! several, all their paths are composed.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::search::{Outcome, Scratch, Search};
 use super::{Side, StateId, StringMachine, Transducer, cascade};
-use crate::base::{Error, Result, post_order};
+use crate::base::{Failure, Result, post_order};
 use crate::symbol::{Symbol, Tokens, spell};
 use crate::weight::Weight;
 
@@ -38,7 +39,8 @@ pub enum Rejection {
 pub type Outputs<W> = Result<Vec<(W, Vec<Symbol>)>, Rejection>;
 
 impl<W: Weight> Rewriter<W> {
-    /// Prepares a machine. Without `tokens` lines are cut into characters, which is refused if it reads words.
+    /// Prepares a machine. Without `tokens` lines are cut into characters, which is refused if it
+    /// reads words.
     pub fn new(machine: &StringMachine<W>, tokens: Option<Tokens>) -> Result<Self> {
         let stages: Vec<Search<W>> = cascade::stages(machine)?.into_iter().map(Search::new).collect();
         if tokens != Some(Tokens::Words) {
@@ -53,7 +55,8 @@ impl<W: Weight> Rewriter<W> {
         Scratch::new(self.stages.iter().map(|stage| stage.machine().state_count()).max().unwrap_or(0))
     }
 
-    /// Finds up to `count` outputs of a line: those of the best paths or, if `distinct`, the best different ones.
+    /// Finds up to `count` outputs of a line: those of the best paths or, if `distinct`, the best
+    /// different ones.
     pub fn outputs<'a>(
         &'a self,
         line: &str,
@@ -114,7 +117,9 @@ impl<W: Weight> Rewriter<W> {
                     so_far = so_far.times(&weight);
                     string = Some(output);
                 }
-                _ => return composed_outputs(&self.stages[at..], current, &so_far, count, distinct),
+                _ => {
+                    return composed_outputs(&self.stages[at..], current, &so_far, count, distinct);
+                }
             }
         }
         so_far.check_range()?;
@@ -122,7 +127,8 @@ impl<W: Weight> Rewriter<W> {
     }
 }
 
-/// Builds all paths of a string through some stages, and picks the best. `so_far` is the weight of the string.
+/// Builds all paths of a string through some stages, and picks the best. `so_far` is the weight of
+/// the string.
 fn composed_outputs<W: Weight>(
     stages: &[Search<W>],
     string: &[Symbol],
@@ -141,7 +147,8 @@ fn composed_outputs<W: Weight>(
     Ok(Ok(paths.iter().map(|path| (so_far.times(&path.weight), path.side(Side::Output))).collect()))
 }
 
-/// Refuses a machine that reads words. If characters were chosen, it need only read some of those as well.
+/// Refuses a machine that reads words. If characters were chosen, it need only read some of those
+/// as well.
 fn check_reads_characters<W: Weight>(stages: &[Search<W>], is_chosen: bool) -> Result<()> {
     // A later stage may read the words that an earlier one writes.
     let mut written = FxHashSet::default();
@@ -160,14 +167,16 @@ fn check_reads_characters<W: Weight>(stages: &[Search<W>], is_chosen: bool) -> R
         }
     }
     match word {
-        Some(word) if !is_chosen || !reads_characters => Err(Error::ReadsWords(word.to_string())),
+        Some(word) if !is_chosen || !reads_characters => Err(Failure::ReadsWords(word.to_string())),
         _ => Ok(()),
     }
 }
 
-/// Finds the words of a line that a rule such as `"cat" -> "dog"` spells out, and so would silently pass over.
+/// Finds the words of a line that a rule such as `"cat" -> "dog"` spells out, and so would silently
+/// pass over.
 ///
-/// Inside such a pattern the machine is in states that are not final, and that pass no other symbol on.
+/// Inside such a pattern the machine is in states that are not final, and that pass no other symbol
+/// on.
 struct SpeltWords {
     /// For each character, the stages and the states inside a pattern that it leads to.
     entries: FxHashMap<Symbol, Vec<(usize, StateId)>>,
@@ -208,7 +217,7 @@ impl SpeltWords {
             let characters = Tokens::Chars.cut_as_written(&word.name());
             for &(at, state) in self.entries.get(&characters[0]).into_iter().flatten() {
                 if spells(stages[at].machine(), state, &characters[1..]) {
-                    return Err(Error::ReadsCharacters(spell(&characters, false)));
+                    return Err(Failure::ReadsCharacters(spell(&characters, false)));
                 }
             }
         }

@@ -1,9 +1,10 @@
 //! The best output for many inputs: Viterbi's algorithm along the input, with no product built.
 //!
-//! A state is entered only if it can read the next symbol. Transitions that read nothing are relaxed until nothing
-//! improves, so costs may be negative. Where they reach much of the machine, as those of a spelling corrector do, and no
-//! weight is better than one, only paths within a bound are followed, and the bound is widened until one ends. A path
-//! that can afford no further cost must then be able to read the next few symbols for free.
+//! A state is entered only if it can read the next symbol. Transitions that read nothing are
+//! relaxed until nothing improves, so costs may be negative. Where they reach much of the machine,
+//! as those of a spelling corrector do, and no weight is better than one, only paths within a bound
+//! are followed, and the bound is widened until one ends. A path that can afford no further cost
+//! must then be able to read the next few symbols for free.
 
 use std::sync::Arc;
 
@@ -15,7 +16,8 @@ use crate::weight::{Rounding, Weight};
 
 /// The search is bounded if this many states can be reached before reading anything.
 const WIDE_START: usize = 2_000;
-/// A machine with at most this many states gets a table of its transitions for each ASCII character.
+/// A machine with at most this many states gets a table of its transitions for each ASCII
+/// character.
 const TABLED_STATES: usize = 2_000;
 const ASCII: usize = 128;
 
@@ -23,7 +25,8 @@ pub struct Search<W> {
     machine: Arc<Transducer<W>>,
     /// What each state may read next. A bounded search has `tolls` instead.
     lookahead: Vec<Lookahead<1>>,
-    /// The positions of the transitions that read each ASCII character from each state, if that table is small.
+    /// The positions of the transitions that read each ASCII character from each state, if that
+    /// table is small.
     table: Option<Groups<u32>>,
     tolls: Option<Tolls<W>>,
     is_signed: bool,
@@ -171,7 +174,8 @@ impl<W: Weight> Search<W> {
             scratch.cut = W::zero();
             match self.pass(input, scratch) {
                 Outcome::Stuck(_) if !scratch.cut.is_zero() => {
-                    // Growing by a quarter at least keeps the passes few when costs are not whole numbers.
+                    // Growing by a quarter at least keeps the passes few when costs are not whole
+                    // numbers.
                     let wider = scratch.bound.as_ref().and_then(|bound| bound.power(&1.25.into()).ok());
                     scratch.bound = wider.into_iter().chain([scratch.cut.clone()]).min_by(W::rank);
                 }
@@ -180,7 +184,8 @@ impl<W: Weight> Search<W> {
         }
     }
 
-    /// Extends an item by those of the transitions after which the input may go on. Says whether there were any at all.
+    /// Extends an item by those of the transitions after which the input may go on. Says whether
+    /// there were any at all.
     #[inline]
     fn follow<'a>(
         &'a self,
@@ -229,7 +234,8 @@ impl<W: Weight> Search<W> {
             while let Some(at) = scratch.queue.pop_front().map(|at| at as usize) {
                 let (state, count) = (scratch.items[at].state, scratch.items.len() - scratch.first);
                 (scratch.items[at].queued, relaxed) = (false, relaxed + 1);
-                // So many relaxations mean a cycle that improves the weight, or nearly as slow a search.
+                // So many relaxations mean a cycle that improves the weight, or nearly as slow a
+                // search.
                 if relaxed > 64 * count {
                     return Outcome::Undecided;
                 }

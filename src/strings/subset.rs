@@ -1,4 +1,5 @@
-//! The subset construction (Rabin and Scott) without weights, over symbols and classes. Exponential at worst.
+//! The subset construction (Rabin and Scott) without weights, over symbols and classes. Exponential
+//! at worst.
 
 use std::collections::BTreeMap;
 
@@ -53,8 +54,8 @@ impl<W: Weight> Transducer<W> {
     }
 }
 
-/// Splits labels, none of them ε, into labels that share no symbol, each with the items of the labels that cover it.
-/// If `complete`, they cover the whole alphabet.
+/// Splits labels, none of them ε, into labels that share no symbol, each with the items of the
+/// labels that cover it. If `complete`, they cover the whole alphabet.
 pub fn disjoint<T: Clone>(items: impl Iterator<Item = (Label, T)>, complete: bool) -> Vec<(Label, Vec<T>)> {
     let mut by_label: BTreeMap<Label, Vec<T>> = BTreeMap::new();
     items.for_each(|(label, item)| by_label.entry(label).or_default().push(item));

@@ -59,7 +59,8 @@ impl<W> Transition<W> {
     }
 }
 
-/// A weighted transducer. No weight in it is zero, and each state's transitions are sorted by input label.
+/// A weighted transducer. No weight in it is zero, and each state's transitions are sorted by input
+/// label.
 #[derive(Debug)]
 pub struct Transducer<W> {
     initial: Vec<(StateId, W)>,
@@ -177,7 +178,8 @@ impl<W: Weight> Transducer<W> {
         &self.by_output.get_or_init(|| self.transitions.iter().map(sorted).collect())[state.index()]
     }
 
-    /// The states, each before those that the chosen transitions lead to, unless these form a cycle.
+    /// The states, each before those that the chosen transitions lead to, unless these form a
+    /// cycle.
     pub fn topological_order(&self, chosen: impl Fn(StateId, &Transition<W>) -> bool) -> Option<Vec<StateId>> {
         let successors = |state| {
             let (chosen, state) = (&chosen, StateId::at(state));

@@ -4,13 +4,14 @@ use rustc_hash::FxHashMap;
 
 use super::determinize::{Owed, written};
 use super::{StateId, Transducer, Transition};
-use crate::base::{Error, Numbering, Result};
+use crate::base::{Failure, Numbering, Result};
 use crate::symbol::Label;
 use crate::weight::{Rounding, Weight};
 
 impl<W: Weight> Transducer<W> {
-    /// Looks for two states that one input leads to, and on which another input loops with a different effect
-    /// (Allauzen and Mohri, "Efficient algorithms for testing the twins property"). Gives up on a large machine.
+    /// Looks for two states that one input leads to, and on which another input loops with a
+    /// different effect (Allauzen and Mohri, "Efficient algorithms for testing the twins
+    /// property"). Gives up on a large machine.
     pub(super) fn check_twins(&self, delays: bool) -> Result<()> {
         const MOST_STEPS: usize = 1_000_000;
         type Pair<W> = ([StateId; 2], [Owed; 2], W);
@@ -33,17 +34,19 @@ impl<W: Weight> Transducer<W> {
             let pair = if p == q { (states, Default::default(), W::one()) } else { (states, owed, ratio) };
             match on_path.get(&states) {
                 Some(earlier) if earlier.1 != pair.1 => {
-                    return Err(Error::NotDeterminizable(
+                    return Err(Failure::NotDeterminizable(
                         "two paths loop on the same input while their outputs drift apart (it lacks the twins property)",
                     ));
                 }
                 Some(earlier) if !rounding.explains(&earlier.2, &pair.2) => {
-                    return Err(Error::NotDeterminizable(
+                    return Err(Failure::NotDeterminizable(
                         "two paths loop on the same input with different weights (it lacks the twins property)",
                     ));
                 }
                 Some(_) => continue,
-                None if (seen.len() as u32) > seen.number((states, pair.1.clone(), pair.2.coarse())) => continue,
+                None if (seen.len() as u32) > seen.number((states, pair.1.clone(), pair.2.coarse())) => {
+                    continue;
+                }
                 None => pending.push(None),
             }
             let idle = [Transition::epsilon(W::one(), p), Transition::epsilon(W::one(), q)];

@@ -7,7 +7,8 @@ use super::{FIRST_WORD, Symbol, WORDS};
 /// A set of symbols. It is *open* if it holds every word but a few, those not yet seen included.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Class {
-    /// Increasing symbol numbers at which membership flips, starting outside. An odd count makes the set open.
+    /// Increasing symbol numbers at which membership flips, starting outside. An odd count makes
+    /// the set open.
     bounds: Vec<u32>,
 }
 

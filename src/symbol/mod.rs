@@ -15,8 +15,9 @@ pub use spelling::Spelling;
 use table::Table;
 pub use text::{composed, is_space, split_words, with_marks_joined};
 
-/// A character or a word. Characters are numbered by code point, and words by a table that the process shares,
-/// so no two machines ever disagree about a symbol. Words sort by a hash, in the same order in every process.
+/// A character or a word. Characters are numbered by code point, and words by a table that the
+/// process shares, so no two machines ever disagree about a symbol. Words sort by a hash, in the
+/// same order in every process.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Symbol(u32);
 
@@ -35,7 +36,8 @@ impl Symbol {
         Self(character as u32 + 1)
     }
 
-    /// The symbol with this name: a word of one character is that character, and the empty name is ε.
+    /// The symbol with this name: a word of one character is that character, and the empty name is
+    /// ε.
     pub fn named(name: &str) -> Self {
         let mut characters = name.chars();
         match (characters.next(), characters.next()) {

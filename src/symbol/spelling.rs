@@ -1,9 +1,9 @@
 //! Text spelt as a machine spells it.
 //!
-//! Unicode has several spellings for one letter: é is U+00E9, or e and then U+0301. People's text is brought to normal
-//! form C, so that these match each other. But a machine from another tool, a class or an escape may name a spelling
-//! that the normal form never has. So where text meets a machine, each letter or word takes the equivalent spelling that
-//! the machine names.
+//! Unicode has several spellings for one letter: é is U+00E9, or e and then U+0301. People's text
+//! is brought to normal form C, so that these match each other. But a machine from another tool, a
+//! class or an escape may name a spelling that the normal form never has. So where text meets a
+//! machine, each letter or word takes the equivalent spelling that the machine names.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use unicode_normalization::UnicodeNormalization;
@@ -124,8 +124,8 @@ impl Spelling {
             return None;
         }
         let is_named = |spelt: &str| spelt.chars().all(|own| self.named.contains(&Symbol::of_char(own)));
-        // Rules pass on what they do not match, so for them a letter and its marks must first be put together. Any other
-        // machine gets what its own tool would give it.
+        // Rules pass on what they do not match, so for them a letter and its marks must first be
+        // put together. Any other machine gets what its own tool would give it.
         if is_named(written) && (!self.is_open || written.chars().count() == 1) {
             return Some(written.into());
         }
@@ -145,7 +145,8 @@ impl Spelling {
     }
 }
 
-/// Spells a decomposed letter as a composite character and the marks that this leaves over, if that can be done.
+/// Spells a decomposed letter as a composite character and the marks that this leaves over, if that
+/// can be done.
 fn starting_with(composite: char, decomposed: &str) -> Option<String> {
     let mut rest: Vec<char> = decomposed.chars().collect();
     for part in std::iter::once(composite).nfd() {

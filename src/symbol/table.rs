@@ -1,12 +1,13 @@
 //! Numbers for words and classes that do not depend on what was numbered before.
 //!
-//! Transitions are sorted by the numbers of their labels, and that order decides ties, samples and the rounding of sums.
-//! If words were numbered as they came, an answer would depend on all that the process had read. So a value's hash picks
-//! a bucket of numbers, and the values that share a bucket are laid out in it as a binary search tree. Two numbers then
-//! compare as their hashes do, or else as their values do, whichever came first.
+//! Transitions are sorted by the numbers of their labels, and that order decides ties, samples and
+//! the rounding of sums. If words were numbered as they came, an answer would depend on all that
+//! the process had read. So a value's hash picks a bucket of numbers, and the values that share a
+//! bucket are laid out in it as a binary search tree. Two numbers then compare as their hashes do,
+//! or else as their values do, whichever came first.
 //!
-//! A bucket always has room for five values. One that finds no room goes on to the next bucket, which is expected to
-//! happen to about one of ten million words.
+//! A bucket always has room for five values. One that finds no room goes on to the next bucket,
+//! which is expected to happen to about one of ten million words.
 
 use std::cmp::Ordering;
 use std::ops::Range;

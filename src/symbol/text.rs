@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use unicode_normalization::char::canonical_combining_class;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
-/// Whether a character separates words. The no-break spaces do not, since they are typed to keep a word whole.
+/// Whether a character separates words. The no-break spaces do not, since they are typed to keep a
+/// word whole.
 pub fn is_space(character: char) -> bool {
     character.is_whitespace() && !matches!(character, '\u{A0}' | '\u{2007}' | '\u{202F}')
 }
@@ -39,8 +40,8 @@ pub fn letters(mut text: &str) -> impl Iterator<Item = &str> {
 
 /// The text of a script with its marks joined to their letters, as its author sees them.
 ///
-/// Unlike normal form C, this leaves a single character as it is, so a class keeps its members and a range its ends. It
-/// also leaves the letter of an escape alone.
+/// Unlike normal form C, this leaves a single character as it is, so a class keeps its members and
+/// a range its ends. It also leaves the letter of an escape alone.
 pub fn with_marks_joined(script: &str) -> Cow<'_, str> {
     if composed(script) == script {
         return script.into();

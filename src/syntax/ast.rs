@@ -1,7 +1,8 @@
-//! The syntax tree. Expressions and terms live in arenas, so no depth overflows the stack when they are dropped.
+//! The syntax tree. Expressions and terms live in arenas, so no depth overflows the stack when they
+//! are dropped.
 
 use std::ops::Index;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::layout::HelpTexts;
 use super::{FileId, Span};
@@ -92,7 +93,7 @@ pub enum Statement {
 pub enum Expression {
     Number(String),
     Bool(bool),
-    String(Rc<[Symbol]>),
+    String(Arc<[Symbol]>),
     Regex(String),
     Tree(String),
     Name(String),
@@ -214,7 +215,8 @@ impl<R> Item<R> {
 }
 
 pub struct Rewriting {
-    /// The pattern, the replacement, and the left and right context. Without a replacement the first is a transducer.
+    /// The pattern, the replacement, and the left and right context. Without a replacement the
+    /// first is a transducer.
     pub parts: [Option<ExpressionId>; 4],
     pub optional: bool,
     pub span: Span,

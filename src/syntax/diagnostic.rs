@@ -3,8 +3,7 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use crate::base::{Error, id, nearest};
-use crate::format::{Fault, FileError};
+use crate::base::{Error, ErrorKind, Failure, id, nearest};
 
 id! {
     /// A script that has been read.
@@ -14,76 +13,123 @@ id! {
 /// A range of bytes in a script.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Span {
+    /// The script.
     pub file: FileId,
+    /// The first byte.
     pub start: usize,
+    /// The byte after the last.
     pub end: usize,
 }
 
 impl Span {
+    /// Returns the span from the start of this one to the end of a later one.
     pub fn to(self, last: Self) -> Self {
         Self { end: last.end, ..self }
     }
 }
 
-/// An error in a script or a file. `Interpreter::report` lays it out with its place.
+/// An [`Error`] with the places in scripts that it concerns.
+/// [`Interpreter::report`](crate::Interpreter::report) lays it out with their lines.
 #[derive(Clone, Debug)]
 pub struct Diagnostic(Box<Details>);
 
-#[derive(Clone, Debug, Default)]
+/// The fields of a [`Diagnostic`], which are boxed to keep results small.
+#[derive(Clone, Debug)]
 pub struct Details {
-    pub message: String,
-    pub span: Option<Span>,
-    pub hint: Option<String>,
-    /// Other places that matter, such as the calls that led here.
-    pub labels: Vec<(Span, String)>,
-    pub note: Option<String>,
-    /// Whether the reader of standard output has gone, as `head` does, which is no fault.
-    pub is_closed_pipe: bool,
+    pub(crate) error: Error,
+    /// The expression that failed.
+    pub(crate) span: Option<Span>,
+    /// Other places that matter, such as the calls that led there.
+    pub(crate) labels: Vec<(Span, String)>,
+    /// A remark on how the error arose.
+    pub(crate) note: Option<String>,
     /// Whether more lines could mend it.
-    pub is_unfinished: bool,
+    pub(crate) is_unfinished: bool,
 }
 
 impl Diagnostic {
+    /// Makes an error of a script itself.
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Details { message: message.into(), ..Details::default() }))
+        Error::new(ErrorKind::Script, message).into()
     }
 
-    pub(crate) fn from_output(error: &std::io::Error) -> Self {
-        let mut diagnostic = Self::new(format!("cannot write the output: {error}"));
-        diagnostic.is_closed_pipe = error.kind() == std::io::ErrorKind::BrokenPipe;
-        diagnostic
+    /// Returns what sort of error this is.
+    pub fn kind(&self) -> ErrorKind {
+        self.error.kind()
     }
 
-    /// The first place given stays.
-    pub(crate) fn at(mut self, span: Span) -> Self {
-        self.span.get_or_insert(span);
+    /// Returns the error, without its places in scripts.
+    pub fn error(&self) -> &Error {
+        &self.error
+    }
+
+    /// Tells whether it has a place in a script.
+    pub fn is_in_script(&self) -> bool {
+        self.span.is_some()
+    }
+
+    /// Returns the byte of its script at which its place starts.
+    pub fn offset(&self) -> Option<usize> {
+        self.span.map(|span| span.start)
+    }
+
+    /// Replaces the hint.
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.error = self.error.clone().with_hint(hint);
         self
     }
 
-    pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
-        self.hint = Some(hint.into());
+    /// Adds a remark on how the error arose, unless it has one.
+    pub fn with_note(mut self, note: impl Into<String>) -> Self {
+        self.note.get_or_insert_with(|| note.into());
         self
     }
 
-    pub(crate) fn unfinished(mut self, is_unfinished: bool) -> Self {
-        self.is_unfinished = is_unfinished;
-        self
-    }
-
-    pub(crate) fn with_label(mut self, span: Span, text: impl Into<String>) -> Self {
-        self.labels.push((span, text.into()));
-        self
-    }
-
-    /// Hints at the candidate nearest to a name, if one is near.
-    pub(crate) fn suggesting<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
+    /// Hints at the candidate nearest to a misspelt name, if one is near.
+    pub fn suggesting<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
         match nearest(name, candidates) {
             Some(near) => self.with_hint(format!("did you mean `{near}`?")),
             None => self,
         }
     }
+
+    /// Lays it out with its note and its hint, but without lines of scripts.
+    pub fn report(&self) -> String {
+        self.report_at("")
+    }
+
+    /// Does as [`Self::report`] does, with a place before the message.
+    pub(crate) fn report_at(&self, place: &str) -> String {
+        let mut text = format!("Error: {place}{self}\n");
+        if let Some(note) = &self.note {
+            text += &format!("Note: {note}\n");
+        }
+        if let Some(hint) = self.error.hint() {
+            text += &format!("Help: {hint}\n");
+        }
+        text
+    }
+
+    /// Sets its place, unless it has one.
+    pub(crate) fn at(mut self, span: Span) -> Self {
+        self.span.get_or_insert(span);
+        self
+    }
+
+    /// Says whether more lines could mend it.
+    pub(crate) fn unfinished(mut self, is_unfinished: bool) -> Self {
+        self.is_unfinished = is_unfinished;
+        self
+    }
+
+    /// Adds another place that matters.
+    pub(crate) fn with_label(mut self, span: Span, text: impl Into<String>) -> Self {
+        self.labels.push((span, text.into()));
+        self
+    }
 }
 
+#[doc(hidden)]
 impl Deref for Diagnostic {
     type Target = Details;
 
@@ -92,6 +138,7 @@ impl Deref for Diagnostic {
     }
 }
 
+#[doc(hidden)]
 impl DerefMut for Diagnostic {
     fn deref_mut(&mut self) -> &mut Details {
         &mut self.0
@@ -100,26 +147,26 @@ impl DerefMut for Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.message)
+        self.error.fmt(f)
     }
 }
 
 impl std::error::Error for Diagnostic {}
 
-impl From<Fault> for Diagnostic {
-    fn from(fault: Fault) -> Self {
-        Self(Box::new(Details { message: fault.message, hint: fault.hint, ..Details::default() }))
-    }
-}
-
 impl From<Error> for Diagnostic {
     fn from(error: Error) -> Self {
-        Fault::from(error).into()
+        Self(Box::new(Details { error, span: None, labels: Vec::new(), note: None, is_unfinished: false }))
     }
 }
 
-impl From<FileError> for Diagnostic {
-    fn from(error: FileError) -> Self {
-        Fault { message: error.to_string(), ..error.fault }.into()
+impl From<Failure> for Diagnostic {
+    fn from(failure: Failure) -> Self {
+        Error::from(failure).into()
+    }
+}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        diagnostic.0.error
     }
 }

@@ -52,8 +52,8 @@ pub fn of_rest_of_line(rest: &str) -> Option<&'static str> {
     rest.contains(".#.").then_some("`#` starts a comment; the ends of a rule's input are BOS and EOS")
 }
 
-/// `last` holds the two tokens before one that cannot stand where it does, and that one. `expects` tells which
-/// terminals of the grammar could.
+/// `last` holds the two tokens before one that cannot stand where it does, and that one. `expects`
+/// tells which terminals of the grammar could.
 pub fn of_tokens(last: [Option<Token>; 3], expects: impl Fn(&str) -> bool) -> Option<&'static str> {
     use Token::*;
     let (begins_operand, wants_operand, wants_operator) =

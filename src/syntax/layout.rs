@@ -1,5 +1,5 @@
-//! Between the lexer and the parser: decides which new lines end a statement, matches brackets, and recognises the
-//! words that are keywords only in their place.
+//! Between the lexer and the parser: decides which new lines end a statement, matches brackets, and
+//! recognises the words that are keywords only in their place.
 
 use logos::Logos;
 use rustc_hash::FxHashMap;
@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::ast::BlockKind;
 use super::lexer::Token;
 use super::{Diagnostic, FileId, Span};
-use crate::base::Error;
+use crate::base::Failure;
 use crate::base::limits::Cap;
 
 pub type Spanned<'a> = (usize, Token<'a>, usize);
@@ -61,7 +61,8 @@ pub fn lay_out(file: FileId, text: &str, nesting: Cap) -> Layout<'_> {
     let mut open =
         vec![Open { context: Context::Script, closer: "", span: Span { file, start: 0, end: 0 }, literal: false }];
     let (mut statements, mut tokens) = (Vec::new(), Vec::<Spanned>::new());
-    // Only the first fault of a statement's brackets is reported, and none if a stray quote may have caused it.
+    // Only the first fault of a statement's brackets is reported, and none if a stray quote may
+    // have caused it.
     let (mut mismatch, mut has_stray_quote) = (None, false);
     let unclosed =
         |last: &Open| Diagnostic::new(format!("this bracket is unclosed: it needs a `{}`", last.closer)).at(last.span);
@@ -156,7 +157,7 @@ pub fn lay_out(file: FileId, text: &str, nesting: Cap) -> Layout<'_> {
                 open.push(Open { context, closer, span, literal });
                 if depth >= nesting.size {
                     errors.push(
-                        Diagnostic::from(Error::TooLarge { what: "brackets open at once", cap: nesting }).at(span),
+                        Diagnostic::from(Failure::TooLarge { what: "brackets open at once", cap: nesting }).at(span),
                     );
                     return Layout { statements, help_texts, errors };
                 }

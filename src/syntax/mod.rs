@@ -7,13 +7,10 @@ mod layout;
 mod lexer;
 mod literal;
 mod messages;
-mod outline;
+pub mod outline;
 mod recovery;
 
 pub use diagnostic::{Diagnostic, FileId, Span};
-pub use outline::{
-    KEYWORDS, Role, begins_statement, closes_bracket, continues_statement, is_unfinished, last_expression, roles,
-};
 pub use recovery::{MOST_ERRORS, parse};
 
 lalrpop_util::lalrpop_mod!(

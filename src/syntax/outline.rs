@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use logos::Logos;
 
-use super::ast::Statement;
 use super::lexer::Token;
 use super::{FileId, layout, parse};
 use crate::base::limits::NESTING;
+use crate::symbol::quote;
 
 /// The reserved words, and those that are keywords only in their place.
 pub const KEYWORDS: [&str; 26] = [
@@ -39,12 +39,18 @@ pub const KEYWORDS: [&str; 26] = [
     "scftg",
 ];
 
+/// What a part of a script is, for colouring it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
+    /// One of the [`KEYWORDS`].
     Keyword,
+    /// A number.
     Number,
+    /// A string, a regular expression or a tree.
     Quoted,
+    /// A comment or a help text.
     Comment,
+    /// An infix or postfix operator.
     Operator,
 }
 
@@ -102,13 +108,13 @@ pub fn closes_bracket(line: &str) -> bool {
     Token::lexer(line).flatten().try_fold(0, step).is_none()
 }
 
-/// Where the last statement starts, if it is a bare expression.
-pub fn last_expression(text: &str) -> Option<usize> {
-    let is_bare =
-        matches!(parse(FileId(0), text, (&NESTING).into()).0.statements.last(), Some(Statement::Expression(_)));
-    layout::lay_out(FileId(0), text, (&NESTING).into())
-        .statements
-        .last()
-        .filter(|_| is_bare)
-        .map(|(tokens, _)| tokens[0].0)
+/// Returns the byte at which the last statement starts.
+pub fn last_statement(text: &str) -> usize {
+    let layout = layout::lay_out(FileId(0), text, (&NESTING).into());
+    layout.statements.last().map_or(text.len(), |(tokens, _)| tokens[0].0)
+}
+
+/// Returns the literal that stands for a text in a script.
+pub fn quoted(text: &str) -> String {
+    quote(text, '"')
 }

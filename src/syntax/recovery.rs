@@ -39,7 +39,9 @@ pub fn parse(file: FileId, text: &str, nesting: Cap) -> (Script, Vec<Diagnostic>
     }
     for error in errors.iter_mut().take(MOST_ERRORS) {
         let rest = error.span.and_then(|span| text[span.start..].lines().next());
-        error.hint = rest.and_then(habits::of_rest_of_line).map(String::from).or(error.hint.take());
+        if let Some(hint) = rest.and_then(habits::of_rest_of_line) {
+            *error = error.clone().with_hint(hint);
+        }
     }
     errors.sort_by_key(|error| error.span.map(|span| span.start));
     (script, errors)

@@ -17,8 +17,8 @@ pub struct Annotations {
     pub function_tags: bool,
 }
 
-/// Splits a label into its category and its suffixes, each of which starts with `-` or `=`. A label such as `-LRB-`,
-/// which starts or ends with one of those, is all category.
+/// Splits a label into its category and its suffixes, each of which starts with `-` or `=`. A label
+/// such as `-LRB-`, which starts or ends with one of those, is all category.
 fn split(label: &str) -> (&str, Vec<&str>) {
     const MARKS: [char; 2] = ['-', '='];
     let mut category = label;
@@ -40,7 +40,7 @@ fn is_index(suffix: &str) -> bool {
 
 impl Annotations {
     /// Returns the kinds that occur in some labels of inner nodes.
-    pub fn among(labels: impl IntoIterator<Item = Symbol>) -> Self {
+    pub(crate) fn among(labels: impl IntoIterator<Item = Symbol>) -> Self {
         let mut found = Self::default();
         for label in labels {
             let name = label.name();
@@ -72,10 +72,12 @@ impl Annotations {
 }
 
 impl Tree {
-    /// Returns the tree with only some kinds of annotation, unless nothing is left of it. Words stay as they are.
+    /// Returns the tree with only some kinds of annotation, unless nothing is left of it. Words
+    /// stay as they are.
     pub(crate) fn keeping(&self, kept: Annotations) -> Option<Self> {
         let empty_element = Symbol::named(EMPTY_ELEMENT);
-        // Going backwards meets children before their parent, and `sizes` holds how many nodes are left of each.
+        // Going backwards meets children before their parent, and `sizes` holds how many nodes are
+        // left of each.
         let mut reversed: Vec<(Symbol, u32)> = Vec::with_capacity(self.0.len());
         let mut sizes: Vec<usize> = Vec::new();
         for &(label, arity) in self.0.iter().rev() {

@@ -1,14 +1,16 @@
-//! Composition of tree transducers, by running the second on the target of each rule of the first (Baker).
+//! Composition of tree transducers, by running the second on the target of each rule of the first
+//! (Baker).
 //!
-//! That succeeds if no rule of the second needs to look past the end of such a target, as when its left sides have one
-//! label. Failing that, the inverses are composed the other way round. Transducers with deep sides on both are not
-//! closed under composition (Maletti, Graehl, Hopkins and Knight, "The power of extended top-down tree transducers").
+//! That succeeds if no rule of the second needs to look past the end of such a target, as when its
+//! left sides have one label. Failing that, the inverses are composed the other way round.
+//! Transducers with deep sides on both are not closed under composition (Maletti, Graehl, Hopkins
+//! and Knight, "The power of extended top-down tree transducers").
 
 use smallvec::SmallVec;
 
 use super::grammar::{Origins, subterm_ends};
 use super::{Grammar, Node, NonterminalId, Rule};
-use crate::base::{Budget, Error, Numbering, Result, deep, limits};
+use crate::base::{Budget, Failure, Numbering, Result, deep, limits};
 use crate::strings::Side;
 use crate::weight::Weight;
 
@@ -41,7 +43,7 @@ impl<W: Weight> Grammar<W> {
         self.require_trees(Side::Output)?;
         second.require_trees(Side::Input)?;
         if self.has_parameters() || second.has_parameters() {
-            return Err(Error::NoComposition("one of them has parameters or adjunction"));
+            return Err(Failure::NoComposition("one of them has parameters or adjunction"));
         }
         let attempt = |first, second, offsets| {
             Composition {
@@ -53,9 +55,9 @@ impl<W: Weight> Grammar<W> {
             .run()
         };
         match attempt(self, second, [0, self.model_count]) {
-            Err(Error::NoComposition(cause)) => attempt(&second.inverse(), &self.inverse(), [self.model_count, 0])
+            Err(Failure::NoComposition(cause)) => attempt(&second.inverse(), &self.inverse(), [self.model_count, 0])
                 .map(|inverse| inverse.inverse())
-                .map_err(|_| Error::NoComposition(cause)),
+                .map_err(|_| Failure::NoComposition(cause)),
             other => other,
         }
     }
@@ -111,8 +113,8 @@ impl<W: Weight> Composition<'_, W> {
         Ok(Grammar::combined(names, starts, rules, first.model_count + second.model_count).trim())
     }
 
-    /// Each way that the second machine, from a state, rewrites the subterm at a position of a rule's target.
-    /// `idle` counts the rules just applied that read nothing.
+    /// Each way that the second machine, from a state, rewrites the subterm at a position of a
+    /// rule's target. `idle` counts the rules just applied that read nothing.
     fn outputs(
         &mut self,
         rule: &Rule<W>,
@@ -133,13 +135,14 @@ impl<W: Weight> Composition<'_, W> {
             return Ok(vec![Output { term: vec![root], states: vec![(link, state)], ..blank }]);
         }
         if idle > second.nonterminal_count() {
-            return Err(Error::NoComposition("the second can write without end while reading nothing"));
+            return Err(Failure::NoComposition("the second can write without end while reading nothing"));
         }
         let index = second.root_index(Side::Input);
         let leaves = rule.target[at..ends[at] as usize]
             .iter()
             .filter_map(|node| if let Node::Label(leaf, 0) = node { Some(leaf) } else { None });
-        // A rule that needs a leaf can only match if the target has it, or has a link that may hide it.
+        // A rule that needs a leaf can only match if the target has it, or has a link that may hide
+        // it.
         let mut candidates: Vec<_> =
             match rule.target[at..ends[at] as usize].iter().any(|node| matches!(node, Node::Link(..))) {
                 true => second.rules_of(state).to_vec(),
@@ -180,7 +183,8 @@ impl<W: Weight> Composition<'_, W> {
         Ok(all)
     }
 
-    /// Where each link of the second machine's rule falls, if its source matches the target at a position.
+    /// Where each link of the second machine's rule falls, if its source matches the target at a
+    /// position.
     fn places(
         &self,
         rule: &Rule<W>,
@@ -214,7 +218,7 @@ impl<W: Weight> Composition<'_, W> {
             };
         }
         if looks_past {
-            Err(Error::NoComposition(
+            Err(Failure::NoComposition(
                 "a left side of the second spans several rules of the first, and the other way round",
             ))
         } else {

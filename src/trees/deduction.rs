@@ -1,8 +1,10 @@
-//! The input product with `yields(s)`, as a complete forest: the construction of Bar-Hillel, Perles and Shamir by
-//! bottom-up deduction, for any lattice (cycles, ε and Σ included) and any number of parameters.
+//! The input product with `yields(s)`, as a complete forest: the construction of Bar-Hillel, Perles
+//! and Shamir by bottom-up deduction, for any lattice (cycles, ε and Σ included) and any number of
+//! parameters.
 //!
-//! The yield of each rule is compiled to binary operations, which rules share, so that a long rule becomes dotted
-//! items with common prefixes. Time is linear in the forest: O(|G| n³) without parameters, O(|G| n⁶) with one.
+//! The yield of each rule is compiled to binary operations, which rules share, so that a long rule
+//! becomes dotted items with common prefixes. Time is linear in the forest: O(|G| n³) without
+//! parameters, O(|G| n⁶) with one.
 
 use std::sync::Arc;
 
@@ -41,8 +43,9 @@ pub struct Program {
     continuations: Groups<OperationId>,
     /// For each operation, the rules whose whole yield it is.
     completions: Groups<RuleId>,
-    /// For each operation, whether anything can stand before it, and after it. If not, only its spans at that end of
-    /// the lattice are made, so a left- or right-linear grammar has a forest of linear size.
+    /// For each operation, whether anything can stand before it, and after it. If not, only its
+    /// spans at that end of the lattice are made, so a left- or right-linear grammar has a forest
+    /// of linear size.
     has_neighbor: [Vec<bool>; 2],
 }
 
@@ -62,7 +65,9 @@ impl Program {
             for &node in rule.source.iter().rev() {
                 let arguments = yields.split_off(yields.len() - node.arity()).into_iter();
                 yields.push(match node {
-                    Node::Label(word, 0) if word != Symbol::EPSILON => vec![add(Operation::Word(word))],
+                    Node::Label(word, 0) if word != Symbol::EPSILON => {
+                        vec![add(Operation::Word(word))]
+                    }
                     Node::Label(..) => arguments.flatten().collect(),
                     Node::Parameter(_) => vec![add(Operation::Hole)],
                     Node::Link(link, _) => {
@@ -97,8 +102,8 @@ impl Program {
         }
     }
 
-    /// `end` is 0 for the left and 1 for the right. `bodies` has the yields of each nonterminal's rules.
-    /// A silent link takes no room, so it is no neighbour.
+    /// `end` is 0 for the left and 1 for the right. `bodies` has the yields of each nonterminal's
+    /// rules. A silent link takes no room, so it is no neighbour.
     fn with_neighbor(
         operations: &Numbering<Operation>,
         bodies: &Groups<usize>,
@@ -150,7 +155,8 @@ struct Deduction<'a, W> {
 }
 
 impl<W: Weight> Parses<W> {
-    /// The derivations whose source yields a string of the acceptor, each times that string's weight.
+    /// The derivations whose source yields a string of the acceptor, each times that string's
+    /// weight.
     pub fn deduce(grammar: &Arc<Grammar<W>>, lattice: &Transducer<W>) -> Result<Self> {
         let program = grammar.program.get_or_init(|| Program::new(grammar));
         let mut deduction =
@@ -184,7 +190,8 @@ impl<W: Weight> Parses<W> {
     }
 }
 
-/// The states that ε-paths lead to from each state, with the node for those paths unless there is only the empty one.
+/// The states that ε-paths lead to from each state, with the node for those paths unless there is
+/// only the empty one.
 type Gaps = Groups<(StateId, Option<NodeId>)>;
 
 impl<W: Weight> Deduction<'_, W> {

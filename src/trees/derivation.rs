@@ -78,7 +78,8 @@ impl<W: Weight> Parses<W> {
     }
 
     fn uses(&self, edges: &[EdgeId]) -> Vec<Use> {
-        // Going backwards, the uses found and not yet linked are a stack with the first link on top.
+        // Going backwards, the uses found and not yet linked are a stack with the first link on
+        // top.
         let rules = edges.iter().filter_map(|edge| self.rules[edge.index()]);
         let mut uses: Vec<Use> =
             rules.map(|rule| Use { rule, links: smallvec![0; self.grammar.rule(rule).links.len()] }).collect();
@@ -103,8 +104,9 @@ impl<W: Weight> TreeDerivation<W> {
         self.relabelled_tree(side, &mut |_, label| label)
     }
 
-    /// Both trees, with the source's leaves that are `stand_in` replaced by `words` in order. A rule that also writes
-    /// the stand-in writes the words that it read, in order, and the last again if they run out.
+    /// Both trees, with the source's leaves that are `stand_in` replaced by `words` in order. A
+    /// rule that also writes the stand-in writes the words that it read, in order, and the last
+    /// again if they run out.
     pub fn restored_trees(&self, stand_in: Symbol, words: &[Symbol]) -> [Tree; 2] {
         let (mut words, mut read) = (words.iter().copied(), vec![SmallVec::<[Symbol; 2]>::new(); self.uses.len()]);
         let source = self.relabelled_tree(Side::Input, &mut |at, label| {
@@ -136,8 +138,8 @@ impl<W: Weight> TreeDerivation<W> {
         nodes
     }
 
-    /// Both sides before the first rule and after each, leftmost first, with `⟨q⟩` for a state still to be rewritten.
-    /// Rules that change neither side are left out.
+    /// Both sides before the first rule and after each, leftmost first, with `⟨q⟩` for a state
+    /// still to be rewritten. Rules that change neither side are left out.
     pub fn steps(&self) -> Result<Vec<[Tree; 2]>> {
         let (mut steps, mut budget) =
             (Vec::new(), Budget::new("nodes in the steps of a derivation", &limits::STRING_LENGTH));
@@ -164,15 +166,18 @@ impl<W: Weight> TreeDerivation<W> {
         Symbol::named(&format!("⟨{}⟩", grammar.names[rule.head.index()]))
     }
 
-    /// Visits the nodes of one side in pre-order, each with the use that makes it. Only so many uses are applied.
+    /// Visits the nodes of one side in pre-order, each with the use that makes it. Only so many
+    /// uses are applied.
     fn walk(&self, side: Side, applied: usize, mut visit: impl FnMut(usize, Symbol, u32)) {
         if applied == 0 {
             return visit(0, self.state(0), 0);
         }
         let term = |at: usize| self.rule(at).term(self.sides[side.index()]);
-        // For each use, the use and the position of the link that calls it, whose children are its arguments.
+        // For each use, the use and the position of the link that calls it, whose children are its
+        // arguments.
         let mut callers = vec![(0, 0); self.uses.len()];
-        // Each entry is a use, a position in its term, and how many subterms are to be read from there.
+        // Each entry is a use, a position in its term, and how many subterms are to be read from
+        // there.
         let mut pending = Vec::with_capacity(16);
         pending.push((0, 0, 1));
         while let Some((user, at, count)) = pending.pop() {
@@ -216,7 +221,8 @@ impl<W: Weight> TreeDerivation<W> {
         all
     }
 
-    /// Each model's factor of the weight, and last that of everything else: lattices and coefficients.
+    /// Each model's factor of the weight, and last that of everything else: lattices and
+    /// coefficients.
     pub fn shares(&self) -> Vec<W> {
         let product =
             |weights: &mut dyn Iterator<Item = &W>| weights.fold(W::one(), |product, weight| product.times(weight));
@@ -228,7 +234,8 @@ impl<W: Weight> TreeDerivation<W> {
     }
 }
 
-/// Numbers what the derivations of a forest's nodes produce: for each, a list of terms, one unless the node is glue.
+/// Numbers what the derivations of a forest's nodes produce: for each, a list of terms, one unless
+/// the node is glue.
 struct Results<'a, W> {
     parses: &'a Parses<W>,
     side: Side,

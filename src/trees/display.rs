@@ -17,7 +17,8 @@ pub struct Style<'a> {
 
 impl Style<'_> {
     pub fn write(&self, term: &[Node]) -> String {
-        // For each open node: the children still to come, what stands between them, and what closes it.
+        // For each open node: the children still to come, what stands between them, and what closes
+        // it.
         let (mut text, mut open) = (String::new(), Vec::new());
         for &node in term {
             match node {

@@ -1,8 +1,9 @@
-//! From a forest back to a grammar, so that a product with `yields` can be used like any other machine.
+//! From a forest back to a grammar, so that a product with `yields` can be used like any other
+//! machine.
 //!
-//! Each node that rules derive becomes a nonterminal, and each way through the glue under a rule becomes a rule, so
-//! derivations stay apart. That can be exponential in the length of rules. The ways through a lattice's ε-cycles are
-//! infinitely many, so those become silent links instead.
+//! Each node that rules derive becomes a nonterminal, and each way through the glue under a rule
+//! becomes a rule, so derivations stay apart. That can be exponential in the length of rules. The
+//! ways through a lattice's ε-cycles are infinitely many, so those become silent links instead.
 
 use smallvec::SmallVec;
 
@@ -29,7 +30,8 @@ impl<W: Weight> Parses<W> {
                 starts.push((number(&mut nonterminals, choice.constituents[0]), weight));
                 return;
             }
-            // A start has no links, so the goal itself becomes a nonterminal, with a chain rule that has them.
+            // A start has no links, so the goal itself becomes a nonterminal, with a chain rule
+            // that has them.
             if nonterminals.find(&Forest::<W>::GOAL).is_none() {
                 starts.push((number(&mut nonterminals, Forest::<W>::GOAL), W::one()));
             }

@@ -1,7 +1,7 @@
 //! The normal form of a tree machine, and the queries on it.
 //!
-//! Products commute, so those with `yields` can always wait until last. What comes before them does not depend on the
-//! sentence, and is computed once.
+//! Products commute, so those with `yields` can always wait until last. What comes before them does
+//! not depend on the sentence, and is computed once.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::parses::Parses;
 use super::{Grammar, Query, TreeDerivation, TreeMachine, TreeShape, chart};
-use crate::base::{Error, Result};
+use crate::base::{Failure, Result};
 use crate::strings::{Side, StringMachine, Transducer};
 use crate::weight::Weight;
 
@@ -21,7 +21,8 @@ pub struct Form<W> {
     models: Vec<Arc<Grammar<W>>>,
     /// Acceptors for the yields of the grammar's source and target.
     yields: [Option<StringMachine<W>>; 2],
-    /// The sides of the grammar that are the machine's input and output. An automaton has the same for both.
+    /// The sides of the grammar that are the machine's input and output. An automaton has the same
+    /// for both.
     sides: [Side; 2],
 }
 
@@ -86,7 +87,8 @@ impl<W: Weight> Form<W> {
         })
     }
 
-    /// The grammar is turned round, so that the machine's input stays the side that is parsed fastest.
+    /// The grammar is turned round, so that the machine's input stays the side that is parsed
+    /// fastest.
     fn inverse(&self) -> Self {
         if self.sides[0] == self.sides[1] {
             return self.clone();
@@ -121,7 +123,8 @@ impl<W: Weight> Form<W> {
         form.grammar = match (&self.grammar, &automaton.grammar) {
             (Some(machine), Some(other)) => {
                 let offsets = if side == Side::Input { [other.model_count, 0] } else { [0, machine.model_count] };
-                // Of two automata, the smaller is gone through rule by rule and the larger is looked up in.
+                // Of two automata, the smaller is gone through rule by rule and the larger is
+                // looked up in.
                 Some(Arc::new(match machine.is_automaton() && other.rules.len() * 4 < machine.rules.len() {
                     true => other.product(Side::Input, machine, [offsets[1], offsets[0]])?,
                     false => machine.product(own_side, other, offsets)?,
@@ -141,7 +144,7 @@ impl<W: Weight> Form<W> {
 
     /// The grammar, before any `yields` restricts it.
     pub fn grammar(&self) -> Result<&Arc<Grammar<W>>> {
-        self.grammar.as_ref().ok_or(Error::BareYields)
+        self.grammar.as_ref().ok_or(Failure::BareYields)
     }
 
     /// The grammar's side that is this side of the machine.
@@ -235,8 +238,8 @@ impl<W: Weight> Form<W> {
     }
 }
 
-/// With the terms of nested sums in their place, so that `A + B + …` copies each rule once. A sum that stands twice is
-/// opened only once.
+/// With the terms of nested sums in their place, so that `A + B + …` copies each rule once. A sum
+/// that stands twice is opened only once.
 fn flattened<W: Weight>(terms: &[TreeMachine<W>]) -> Vec<&TreeMachine<W>> {
     let (mut flat, mut opened, mut pending) = (Vec::new(), FxHashSet::default(), Vec::from_iter(terms.iter().rev()));
     while let Some(term) = pending.pop() {
@@ -248,7 +251,8 @@ fn flattened<W: Weight>(terms: &[TreeMachine<W>]) -> Vec<&TreeMachine<W>> {
     flat
 }
 
-/// A grammar whose source is still to be parsed against a lattice, and its sides that are the input and the output.
+/// A grammar whose source is still to be parsed against a lattice, and its sides that are the input
+/// and the output.
 struct LastStep<W> {
     grammar: Arc<Grammar<W>>,
     lattice: Option<Arc<Transducer<W>>>,
@@ -262,14 +266,15 @@ impl<W: Weight> LastStep<W> {
             .map_or_else(|| Parses::all(&self.grammar), |lattice| Parses::deduce(&self.grammar, lattice))
     }
 
-    /// A grammar made from this step's, with the machine's input as its source and the output as its target.
+    /// A grammar made from this step's, with the machine's input as its source and the output as
+    /// its target.
     fn facing(&self, grammar: Arc<Grammar<W>>) -> Result<Arc<Grammar<W>>> {
         if self.sides == Side::BOTH || grammar.is_automaton() {
             return Ok(grammar);
         }
         let turned = grammar.with_sides(self.sides);
         if self.sides[0] == self.sides[1] && turned.has_parameters() {
-            Err(Error::NotRegular)
+            Err(Failure::NotRegular)
         } else {
             Ok(Arc::new(turned))
         }

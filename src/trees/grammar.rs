@@ -1,4 +1,5 @@
-//! The one representation of tree machines: a weighted grammar of derivations, with a term on each side of a rule.
+//! The one representation of tree machines: a weighted grammar of derivations, with a term on each
+//! side of a rule.
 
 use std::sync::{Arc, OnceLock};
 
@@ -10,14 +11,15 @@ use super::chart::Tables;
 use super::deduction::Program;
 use super::roots::RootIndex;
 use super::runs::RunIndex;
-use crate::base::{Error, Groups, Numbering, Result, id, limits};
+use crate::base::{Failure, Groups, Numbering, Result, id, limits};
 use crate::forest::{Forest, NodeId};
 use crate::strings::Side;
 use crate::symbol::Symbol;
 use crate::weight::{Number, Weight};
 
 id! {
-    /// A nonterminal, which is also a state of the automaton or transducer that the grammar stands for.
+    /// A nonterminal, which is also a state of the automaton or transducer that the grammar stands
+    /// for.
     NonterminalId
 }
 id! {
@@ -61,9 +63,9 @@ pub fn children<'a>(term: &[Node], ends: &'a [u32], at: usize) -> impl Iterator<
     (0..term[at].arity()).scan(at + 1, |next, _| Some(std::mem::replace(next, ends[*next] as usize)))
 }
 
-/// Each link occurs once in each term, and so does each parameter of that side. A link may also be *silent*, absent
-/// from both terms and after the others: it then adds only its weight and its choices, and its own rules have
-/// [`Rule::silent`] terms.
+/// Each link occurs once in each term, and so does each parameter of that side. A link may also be
+/// *silent*, absent from both terms and after the others: it then adds only its weight and its
+/// choices, and its own rules have [`Rule::silent`] terms.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rule<W> {
     pub head: NonterminalId,
@@ -123,7 +125,8 @@ impl<W> Rule<W> {
         self.source.iter().filter(|node| matches!(node, Node::Link(..))).count() as u32..self.links.len() as u32
     }
 
-    /// The links as the source term meets them, then the silent ones: the order in which parsers find them.
+    /// The links as the source term meets them, then the silent ones: the order in which parsers
+    /// find them.
     pub fn links_in_source_order(&self) -> impl Iterator<Item = u32> {
         let written =
             self.source.iter().filter_map(|node| if let Node::Link(link, _) = node { Some(*link) } else { None });
@@ -262,9 +265,10 @@ impl<W: Weight> Grammar<W> {
         })
     }
 
-    /// A string is stored with the brackets of its derivation, by which equal strings would fail to match.
+    /// A string is stored with the brackets of its derivation, by which equal strings would fail to
+    /// match.
     pub(super) fn require_trees(&self, side: Side) -> Result<()> {
-        if self.has_strings(side) { Err(Error::StringSide) } else { Ok(()) }
+        if self.has_strings(side) { Err(Failure::StringSide) } else { Ok(()) }
     }
 
     fn rule_forest(&self) -> Forest<W> {

@@ -1,4 +1,5 @@
-//! Tree machines as values: expressions that are worked out when a query needs them, and only as far.
+//! Tree machines as values: expressions that are worked out when a query needs them, and only as
+//! far.
 
 use std::sync::{Arc, OnceLock};
 
@@ -6,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::form::Form;
 use super::{Grammar, Tree};
-use crate::base::{Error, Result, deep};
+use crate::base::{Failure, Result, deep};
 use crate::strings::{Side, StringMachine};
 use crate::weight::{Number, Weight};
 
@@ -88,7 +89,7 @@ impl<W: Weight> TreeMachine<W> {
 
     pub fn product(&self, side: Side, automaton: &Self) -> Result<Self> {
         if !automaton.is_automaton() {
-            return Err(Error::NotAcceptor("the tree machine that weighs the other"));
+            return Err(Failure::NotAcceptor("the tree machine that weighs the other"));
         }
         Ok(TreeShape::Product(self.clone(), side, automaton.clone()).into())
     }
@@ -122,7 +123,7 @@ impl<W: Weight> TreeMachine<W> {
         }
         let mut raise = |machine: &Self| deep(|| machine.power_with(exponent, done));
         let mut by_parts = || {
-            Ok::<Self, Error>(Self::from(match self.shape() {
+            Ok::<Self, Failure>(Self::from(match self.shape() {
                 TreeShape::Leaf(grammar) => return Ok(grammar.power(exponent)?.into()),
                 TreeShape::Yields(acceptor) => TreeShape::Yields(acceptor.power(exponent)?),
                 TreeShape::Product(machine, side, automaton) => {

@@ -22,8 +22,9 @@ impl Part {
 }
 
 impl<W: Weight> Grammar<W> {
-    /// Reports enough pairs to connect any two rules of a state whose left sides may match one tree. Of what a variable
-    /// matches, only the root is looked at. Rules that read nothing are passed over.
+    /// Reports enough pairs to connect any two rules of a state whose left sides may match one
+    /// tree. Of what a variable matches, only the root is looked at. Rules that read nothing are
+    /// passed over.
     pub fn overlapping_sources(&self, mut report: impl FnMut(RuleId, RuleId)) {
         // The empty set stands for any root, which is what a parameter may have.
         let mut sets = Numbering::<Vec<Node>>::default();
@@ -65,7 +66,8 @@ impl<W: Weight> Grammar<W> {
         let children = Groups::collect(trie.len(), steps.clone());
         let variables = Groups::collect(trie.len(), steps.filter(|(_, (part, _))| matches!(part, Part::Variable(_))));
         for (id, top, parts) in &patterns {
-            // A place in the trie, the parts still to match, and how many subterms of the trie a variable still covers.
+            // A place in the trie, the parts still to match, and how many subterms of the trie a
+            // variable still covers.
             let mut pending = vec![(*top, &parts[..], 0)];
             while let Some((place, parts, covered)) = pending.pop() {
                 let below = children[place as usize].iter();

@@ -9,13 +9,15 @@ use crate::base::{Numbering, Result, limits};
 use crate::forest::{Forest, NodeId};
 use crate::weight::Weight;
 
-/// An edge either applies a rule or is *glue*, which only gathers other things. Looking through glue, the rule edges
-/// under a rule edge are its links, in [`super::Rule::links_in_source_order`]; under the goal there is one, the start.
+/// An edge either applies a rule or is *glue*, which only gathers other things. Looking through
+/// glue, the rule edges under a rule edge are its links, in [`super::Rule::links_in_source_order`];
+/// under the goal there is one, the start.
 pub struct Parses<W> {
     pub grammar: Arc<Grammar<W>>,
     pub forest: Forest<W>,
     pub rules: Vec<Option<RuleId>>,
-    /// The nodes with these numbers have only each other under them, and may lie on cycles. No other glue does.
+    /// The nodes with these numbers have only each other under them, and may lie on cycles. No
+    /// other glue does.
     pub endless_glue: Range<usize>,
 }
 

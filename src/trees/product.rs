@@ -1,9 +1,11 @@
-//! The input and output product of a tree machine with a tree automaton (Maletti; Büchse, Nederhof and Vogler).
+//! The input and output product of a tree machine with a tree automaton (Maletti; Büchse, Nederhof
+//! and Vogler).
 //!
-//! Each rule is paired with each run of the automaton on one of its terms, top-down from the starts, so only
-//! reachable pairs of nonterminals are made. Runs are found by following the automaton's own rules, and a child is
-//! tried only in states that can read its root, so a rule with dozens of children costs what its real runs cost.
-//! Derivations of the result correspond one to one to pairs of a derivation and a run.
+//! Each rule is paired with each run of the automaton on one of its terms, top-down from the
+//! starts, so only reachable pairs of nonterminals are made. Runs are found by following the
+//! automaton's own rules, and a child is tried only in states that can read its root, so a rule
+//! with dozens of children costs what its real runs cost. Derivations of the result correspond one
+//! to one to pairs of a derivation and a run.
 
 use std::cell::OnceCell;
 
@@ -27,8 +29,8 @@ enum Key {
     Machine(NonterminalId),
     /// A silent one of the automaton.
     Automaton(NonterminalId),
-    /// The sequences of the automaton's chain rules between two states. They may be infinitely many, so they cannot
-    /// be folded into the rule that uses them.
+    /// The sequences of the automaton's chain rules between two states. They may be infinitely
+    /// many, so they cannot be folded into the rule that uses them.
     Chains(NonterminalId, NonterminalId),
 }
 
@@ -40,7 +42,8 @@ struct Operands<'a, W> {
     index: &'a RunIndex<W>,
     /// What to add to the model numbers of the machine and of the automaton.
     offsets: [u32; 2],
-    /// For each nonterminal of the machine, its rules with a first leaf that the automaton can read, by their root.
+    /// For each nonterminal of the machine, its rules with a first leaf that the automaton can
+    /// read, by their root.
     with_leaves: Groups<(Node, RuleId)>,
     /// For each nonterminal of the machine, the states that can read a root that it derives.
     partners: Vec<OnceCell<Vec<NonterminalId>>>,
@@ -66,8 +69,8 @@ struct Product<'a, W> {
 }
 
 impl<W: Weight> Grammar<W> {
-    /// Weighs one side of this machine by an automaton. The result is trim. `offsets` are added to the numbers of the
-    /// models of each.
+    /// Weighs one side of this machine by an automaton. The result is trim. `offsets` are added to
+    /// the numbers of the models of each.
     pub fn product(&self, side: Side, automaton: &Self, offsets: [u32; 2]) -> Result<Self> {
         self.require_trees(side)?;
         automaton.require_trees(Side::Input)?;
@@ -113,7 +116,9 @@ impl<W: Weight> Operands<'_, W> {
             for node in self.machine.root_index(self.side).roots(nonterminal) {
                 match node {
                     Node::Label(label, arity) => states.extend_from_slice(self.index.readers((label, arity))),
-                    Node::Parameter(_) => return (0..self.index.state_count()).map(NonterminalId::at).collect(),
+                    Node::Parameter(_) => {
+                        return (0..self.index.state_count()).map(NonterminalId::at).collect();
+                    }
                     Node::Link(..) => {}
                 }
             }
@@ -206,7 +211,8 @@ impl<W: Weight> Product<'_, W> {
         Ok(())
     }
 
-    /// Completes the run in every possible way, adding a rule for each, and leaves `run.pending` as it was.
+    /// Completes the run in every possible way, adding a rule for each, and leaves `run.pending` as
+    /// it was.
     fn extend(&mut self, run: &mut Run<W>, weight: W) -> Result<()> {
         let Some((at, state)) = run.pending.pop() else {
             let links = run.links.iter().map(|key| self.nonterminal(key.clone())).collect();

@@ -1,4 +1,5 @@
-//! A machine's rules arranged by what their terms on one side need, so that a small automaton meets few of them.
+//! A machine's rules arranged by what their terms on one side need, so that a small automaton meets
+//! few of them.
 
 use rustc_hash::FxHashMap;
 

@@ -1,4 +1,5 @@
-//! A tree automaton arranged for finding its runs on a term: one label at a time, sorted by children.
+//! A tree automaton arranged for finding its runs on a term: one label at a time, sorted by
+//! children.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -11,8 +12,9 @@ use crate::weight::Weight;
 /// A label and its number of children.
 pub type Root = (Symbol, u32);
 
-/// A step from a state to the states of a label's children. States beyond the grammar's nonterminals stand for the
-/// inner nodes of deep rules; they have one step each, of weight one, so runs and derivations correspond.
+/// A step from a state to the states of a label's children. States beyond the grammar's
+/// nonterminals stand for the inner nodes of deep rules; they have one step each, of weight one, so
+/// runs and derivations correspond.
 #[derive(Clone, Debug)]
 pub struct Step<W> {
     pub root: Root,
@@ -114,8 +116,9 @@ impl<W: Weight> RunIndex<W> {
     }
 }
 
-/// Appends the steps whose children are each among that child's sorted candidates. The steps share their root and
-/// their first `depth` children. Both lists are skipped through by bisection, so the longer costs only its logarithm.
+/// Appends the steps whose children are each among that child's sorted candidates. The steps share
+/// their root and their first `depth` children. Both lists are skipped through by bisection, so the
+/// longer costs only its logarithm.
 pub fn matching<'a, W>(
     mut steps: &'a [Step<W>],
     depth: usize,

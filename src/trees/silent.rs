@@ -1,13 +1,15 @@
 //! Silent links spelt out as chain rules, for notations that have no such links.
 //!
-//! A silent link adds choices to a rule but no node to its trees. Summing those choices would keep the weight of each
-//! tree, but would merge derivations and so change which is best. Instead they are made first, by chain rules that lead
-//! from the rule's head to a new state, which holds the rule. Each state on the way stands for the stack of silent
-//! nonterminals still to be derived, and each chain rule applies one silent rule to its top, so derivations correspond
-//! one to one. A nonterminal with only one rule offers no choice, and is multiplied in at once.
+//! A silent link adds choices to a rule but no node to its trees. Summing those choices would keep
+//! the weight of each tree, but would merge derivations and so change which is best. Instead they
+//! are made first, by chain rules that lead from the rule's head to a new state, which holds the
+//! rule. Each state on the way stands for the stack of silent nonterminals still to be derived, and
+//! each chain rule applies one silent rule to its top, so derivations correspond one to one. A
+//! nonterminal with only one rule offers no choice, and is multiplied in at once.
 //!
-//! Products make silent nonterminals that recur only in their last link, so the stacks are finitely many. Rules with the
-//! same head and the same silent links share their new states, and pay for them once.
+//! Products make silent nonterminals that recur only in their last link, so the stacks are finitely
+//! many. Rules with the same head and the same silent links share their new states, and pay for
+//! them once.
 
 use smallvec::{SmallVec, smallvec};
 
@@ -83,7 +85,8 @@ impl<W: Weight> Grammar<W> {
         Ok(grammar.with_rules(names, grammar.starts.clone(), unfolding.rules).trim())
     }
 
-    /// Tells for each nonterminal whether it is a start, or a link that stands in some rule's terms.
+    /// Tells for each nonterminal whether it is a start, or a link that stands in some rule's
+    /// terms.
     fn reached_by_written_links(&self) -> Vec<bool> {
         let mut is_reached = vec![false; self.nonterminal_count()];
         for (start, _) in &self.starts {
@@ -132,7 +135,8 @@ impl<W: Weight> Unfolding<'_, W> {
         Ok(())
     }
 
-    /// Applies rules to the top of a stack for as long as there is no choice, and returns their weight.
+    /// Applies rules to the top of a stack for as long as there is no choice, and returns their
+    /// weight.
     fn settle(&mut self, pending: &mut Stack) -> Result<W> {
         let mut weight = W::one();
         let mut steps = 0;

@@ -26,7 +26,8 @@ impl Tree {
             .collect()
     }
 
-    /// Computes a value for each node from its label and the values of its children, and returns the root's.
+    /// Computes a value for each node from its label and the values of its children, and returns
+    /// the root's.
     pub(crate) fn fold<T>(&self, mut combine: impl FnMut(Symbol, &[T]) -> T) -> T {
         let mut values = Vec::new();
         for &(label, arity) in self.0.iter().rev() {

@@ -6,8 +6,9 @@ use super::{Grammar, Node, Rule, Term};
 use crate::symbol::Symbol;
 use crate::weight::Weight;
 
-/// A rule that turns this word into itself is the pattern for copying the words that its grammar lacks. It is an
-/// ordinary rule, so it is saved and scaled with the others. No word of a sentence holds a space, so none is this one.
+/// A rule that turns this word into itself is the pattern for copying the words that its grammar
+/// lacks. It is an ordinary rule, so it is saved and scaled with the others. No word of a sentence
+/// holds a space, so none is this one.
 pub const OTHER_WORD: &str = "<any other word>";
 
 /// Returns the word of a term that has exactly one.
@@ -47,8 +48,9 @@ impl<W: Weight> Grammar<W> {
         self.copying_rules().next().is_some()
     }
 
-    /// Returns the grammar with rules for [`OTHER_WORD`]. Each state gets one for each shape of its rules that turn one
-    /// word into one word, weighted as the worst of those. The new rules belong to no model.
+    /// Returns the grammar with rules for [`OTHER_WORD`]. Each state gets one for each shape of its
+    /// rules that turn one word into one word, weighted as the worst of those. The new rules belong
+    /// to no model.
     pub fn copying_other_words(&self) -> Self {
         let other = Symbol::named(OTHER_WORD);
         let mut rules = self.rules.clone();
@@ -69,7 +71,8 @@ impl<W: Weight> Grammar<W> {
         self.with_rules(self.names.clone(), self.starts.clone(), rules)
     }
 
-    /// Returns the grammar with a copy of its rules for [`OTHER_WORD`] for each of some words, which may repeat.
+    /// Returns the grammar with a copy of its rules for [`OTHER_WORD`] for each of some words,
+    /// which may repeat.
     pub fn passing_through(&self, words: &[Symbol]) -> Self {
         let mut words = words.to_vec();
         words.sort_unstable();

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::{Number, Weight, with_weight};
+
 /// The operations of a semiring.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum SemiringKind {
@@ -19,7 +21,8 @@ pub enum SemiringKind {
 }
 
 impl SemiringKind {
-    pub(crate) const ALL: [Self; 5] = [Self::Real, Self::Viterbi, Self::Tropical, Self::Log, Self::Boolean];
+    /// Every kind.
+    pub const ALL: [Self; 5] = [Self::Real, Self::Viterbi, Self::Tropical, Self::Log, Self::Boolean];
 
     /// Looks up the name that scripts use.
     pub fn named(name: &str) -> Option<Self> {
@@ -63,6 +66,27 @@ impl Semiring {
     /// Whether its weights are rationals.
     pub fn is_exact(self) -> bool {
         self.exact
+    }
+
+    /// Shows one of its weights. Those of `boolean` are the numbers 0 and 1, and show as `false`
+    /// and `true`.
+    pub fn spell(self, weight: &Number) -> String {
+        if self.kind == SemiringKind::Boolean { (!weight.is_zero()).to_string() } else { weight.to_string() }
+    }
+
+    /// Returns its weight zero, which no path has.
+    pub fn zero(self) -> Number {
+        with_weight!(self, |W| W::zero().to_number())
+    }
+
+    /// Returns its weight one, which the empty path has.
+    pub fn one(self) -> Number {
+        with_weight!(self, |W| W::one().to_number())
+    }
+
+    /// Fails unless a number is one of its weights.
+    pub(crate) fn check(self, number: &Number) -> crate::base::Result<()> {
+        with_weight!(self, |W| W::from_number(number).map(drop))
     }
 
     pub(crate) fn is_real(self) -> bool {

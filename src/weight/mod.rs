@@ -22,7 +22,8 @@ pub use wide::Wide;
 
 use crate::base::Result;
 
-/// An element of a commutative semiring. Equality is exact; [`Rounding`] says what may count as equal.
+/// An element of a commutative semiring. Equality is exact; [`Rounding`] says what may count as
+/// equal.
 pub trait Weight: Clone + Eq + Hash + Debug + Send + Sync + 'static {
     const SEMIRING: Semiring;
 
@@ -49,8 +50,8 @@ pub trait Weight: Clone + Eq + Hash + Debug + Send + Sync + 'static {
         self == other
     }
 
-    /// How far apart two floating weights are: the logarithm of their ratio, or the difference of two costs. It is
-    /// infinite for exact weights that differ, and for weights of different signs.
+    /// How far apart two floating weights are: the logarithm of their ratio, or the difference of
+    /// two costs. It is infinite for exact weights that differ, and for weights of different signs.
     fn distance(&self, other: &Self) -> f64 {
         if self == other { 0.0 } else { f64::INFINITY }
     }
@@ -60,8 +61,8 @@ pub trait Weight: Clone + Eq + Hash + Debug + Send + Sync + 'static {
         if Self::SEMIRING.is_exact() { Ok(()) } else { self.to_number().checked().map(drop) }
     }
 
-    /// Rounded to about twelve digits, as a key under which weights that differ by rounding nearly always meet.
-    /// It is never used as a weight.
+    /// Rounded to about twelve digits, as a key under which weights that differ by rounding nearly
+    /// always meet. It is never used as a weight.
     fn coarse(&self) -> Self {
         self.clone()
     }
@@ -101,7 +102,7 @@ pub trait Weight: Clone + Eq + Hash + Debug + Send + Sync + 'static {
 
 /// Evaluates `$body` with `$W` standing for the weight type of a semiring chosen at run time.
 macro_rules! with_weight {
-    ($semiring:expr, $W:ident => $body:expr) => {
+    ($semiring:expr, |$W:ident| $body:expr) => {
         $crate::weight::with_weight!(@arms $semiring, $W, $body;
             (Real, false) Real, (Real, true) ExactReal, (Viterbi, false) Viterbi, (Viterbi, true) ExactViterbi,
             (Tropical, false) Tropical, (Tropical, true) ExactTropical, (Log, _) Log, (Boolean, _) Boolean)

@@ -7,8 +7,8 @@ use num_traits::{One, ToPrimitive};
 
 use super::decimal::Decimal;
 use super::rational::check_bits;
-use super::{Rational, Wide};
-use crate::base::{Error, Result};
+use super::{Rational, Semiring, Wide};
+use crate::base::{Error, Failure, Result};
 
 /// A floating or an exact number. Arithmetic on one of each is floating.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -38,6 +38,31 @@ impl Number {
                 .filter(|value| value.is_infinite() && !text.contains(|c: char| c.is_ascii_digit()))
                 .map(Self::from),
         })
+    }
+
+    /// Reads a decimal numeral or `inf`, as a rational if the semiring is exact.
+    pub fn from_text(text: &str, semiring: Semiring) -> Result<Self, Error> {
+        Self::parse(text, semiring.is_exact())?.ok_or_else(|| Error::format(format!("`{text}` is not a number")))
+    }
+
+    /// Returns e to this power. If the result is to be `exact`, the power must be zero or infinite.
+    pub(crate) fn exp(&self, exact: bool) -> Result<Self> {
+        match self {
+            _ if self.is_zero() => Ok(Self::whole(1, exact)),
+            _ if exact && self.is_finite() => Err(Failure::Irrational(format!("exp({self})"))),
+            _ => Self::Float(Wide::exp(self.to_f64())).times(&1.0.into()),
+        }
+    }
+
+    /// Returns the natural logarithm. If the result is to be `exact`, the number must be zero, one
+    /// or infinite.
+    pub(crate) fn log(&self, exact: bool) -> Result<Self> {
+        match self {
+            _ if self.is_negative() => Err(Failure::Undefined(format!("log({self})"))),
+            _ if self.to_integer() == Some(1) => Ok(Self::whole(0, exact)),
+            _ if exact && self.is_finite() && !self.is_zero() => Err(Failure::Irrational(format!("log({self})"))),
+            _ => Ok(self.to_wide().ln().into()),
+        }
     }
 
     pub(crate) fn whole(value: i64, exact: bool) -> Self {
@@ -70,29 +95,30 @@ impl Number {
             Self::Exact(value) => Ok(value.clone()),
             Self::Float(value) => {
                 let text = value.to_string();
-                Rational::of_decimal(&Decimal::parse(&text).ok_or(Error::Irrational(text))?)
+                Rational::of_decimal(&Decimal::parse(&text).ok_or(Failure::Irrational(text))?)
             }
         }
     }
 
-    /// Like [`Self::as_written`], but refuses a floating number whose many digits show that it was rounded.
+    /// Like [`Self::as_written`], but refuses a floating number whose many digits show that it was
+    /// rounded.
     pub(crate) fn to_rational(&self) -> Result<Rational> {
         if let Self::Float(value) = self {
             let text = value.to_string();
             let digits = text.split('e').next().unwrap_or_default().replace(['.', '-'], "");
             if digits.trim_matches('0').len() > FAITHFUL_DIGITS {
-                return Err(Error::Rounded(text));
+                return Err(Failure::Rounded(text));
             }
         }
         self.as_written()
     }
 
-    /// For reading: a floating number to so many significant digits, but a whole or an exact one in full.
-    pub(crate) fn rounded(&self, digits: usize) -> String {
+    /// Shows a floating number to so many significant digits, but a whole or an exact one in full.
+    pub fn rounded(&self, digits: usize) -> String {
         let Self::Float(value) = self else { return self.to_string() };
         let text = value.to_string();
         let (mantissa, exponent) = text.split_at(text.find('e').unwrap_or(text.len()));
-        let round = |value: f64| format!("{value:.*e}", digits - 1).parse::<f64>().ok();
+        let round = |value: f64| format!("{value:.*e}", digits.saturating_sub(1)).parse::<f64>().ok();
         let short = mantissa.parse::<f64>().ok().filter(|_| mantissa.contains('.')).and_then(round);
         short.map_or_else(|| text.clone(), |short| format!("{}{exponent}", Self::from(short)))
     }
@@ -152,7 +178,7 @@ impl Number {
         // Only the sign of a finite value, and whether it is zero, can make a result undefined.
         let outline = |n: &Self| if n.is_finite() && !n.is_zero() { 1.0 } else { n.to_f64() };
         if plain(outline(self), outline(other)).is_nan() {
-            return Err(Error::Undefined(format!("{self} {sign} {other}")));
+            return Err(Failure::Undefined(format!("{self} {sign} {other}")));
         }
         in_range(float(self.to_wide(), other.to_wide()))
     }
@@ -171,7 +197,7 @@ impl Number {
 
     pub(crate) fn divide(&self, other: &Self) -> Result<Self> {
         if other.is_zero() {
-            return Err(Error::DivisionByZero);
+            return Err(Failure::DivisionByZero);
         }
         self.combine(("/", other), |a, b| a / b, |a, b| a / b, |a, b| a / b)
     }
@@ -182,9 +208,9 @@ impl Number {
         }
         let (base, power) = (self.to_wide(), exponent.to_f64());
         if base.is_zero() && power < 0.0 {
-            Err(Error::DivisionByZero)
+            Err(Failure::DivisionByZero)
         } else if base.is_negative() && power.fract() != 0.0 {
-            Err(Error::Undefined(format!("({self})^({exponent})")))
+            Err(Failure::Undefined(format!("({self})^({exponent})")))
         } else if base.is_zero() || !base.is_finite() || !power.is_finite() {
             Ok(base.to_f64().powf(power).into())
         } else {
@@ -215,7 +241,7 @@ impl Number {
 
 fn in_range(value: Wide) -> Result<Number> {
     if value.is_saturated() {
-        return Err(Error::TooLarge { what: "as the binary exponent of a number", cap: 1_000_000_000_000.into() });
+        return Err(Failure::TooLarge { what: "as the binary exponent of a number", cap: 1_000_000_000_000.into() });
     }
     Ok(Number::Float(value))
 }

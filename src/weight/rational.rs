@@ -12,10 +12,10 @@ use num_traits::{One, Signed, ToPrimitive, Zero};
 
 use super::Wide;
 use super::decimal::Decimal;
-use crate::base::{Error, Result, limits};
+use crate::base::{Failure, Result, limits};
 
-/// A fraction in lowest terms. Sums and products cancel before they multiply (Knuth, TAOCP 4.5.1), because
-/// reducing afterwards is what exact kernels would spend nearly all their time on.
+/// A fraction in lowest terms. Sums and products cancel before they multiply (Knuth, TAOCP 4.5.1),
+/// because reducing afterwards is what exact kernels would spend nearly all their time on.
 #[derive(Clone, Debug)]
 pub struct Rational(BigRational);
 
@@ -81,10 +81,10 @@ impl Rational {
     pub fn power(&self, exponent: &Self) -> Result<Self> {
         let written = || format!("({self})^({exponent})");
         if exponent.is_negative() {
-            return if self.is_zero() { Err(Error::DivisionByZero) } else { Self(self.0.recip()).power(&-exponent) };
+            return if self.is_zero() { Err(Failure::DivisionByZero) } else { Self(self.0.recip()).power(&-exponent) };
         }
         if self.is_negative() && !exponent.0.is_integer() {
-            return Err(Error::Undefined(written()));
+            return Err(Failure::Undefined(written()));
         }
         let raise = |base: &BigInt| {
             if base.bits() <= 1 {
@@ -92,7 +92,7 @@ impl Rational {
             }
             let degree = exponent.denominator().to_u32().filter(|&degree| u64::from(degree) <= base.bits());
             let root = degree.map(|degree| (base.nth_root(degree), degree)).filter(|(root, n)| root.pow(*n) == *base);
-            let (root, _) = root.ok_or_else(|| Error::Irrational(written()))?;
+            let (root, _) = root.ok_or_else(|| Failure::Irrational(written()))?;
             let times = exponent.numerator().to_u32().unwrap_or(u32::MAX);
             check_bits((root.bits() - 1) * u64::from(times))?;
             Ok(root.pow(times))
@@ -127,8 +127,8 @@ pub fn check_bits(bits: u64) -> Result<()> {
     limits::within(bits.try_into().unwrap_or(usize::MAX), &limits::EXACT_BITS, "bits in an exact number")
 }
 
-/// Euclid's algorithm after taking out the twos: denominators are mostly powers of a small number, on which it ends
-/// in a few steps where the binary algorithm takes one for each bit.
+/// Euclid's algorithm after taking out the twos: denominators are mostly powers of a small number,
+/// on which it ends in a few steps where the binary algorithm takes one for each bit.
 fn gcd(left: &BigInt, right: &BigInt) -> BigInt {
     if let (Some(left), Some(right)) = (left.magnitude().to_u64(), right.magnitude().to_u64()) {
         return left.gcd(&right).into();

@@ -1,15 +1,16 @@
 //! What rounding can explain.
 //!
-//! A product is rounded relative to itself. A cost is rounded relative to the costs that were added to get it, which
-//! may have cancelled, so it is judged against a *unit* that comes from the whole machine.
+//! A product is rounded relative to itself. A cost is rounded relative to the costs that were added
+//! to get it, which may have cancelled, so it is judged against a *unit* that comes from the whole
+//! machine.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{SemiringKind, Weight};
 
-/// Floating weights this close, relatively, are the same up to rounding. A cycle this close to one diverges, since
-/// its sum would be nothing but rounding error.
+/// Floating weights this close, relatively, are the same up to rounding. A cycle this close to one
+/// diverges, since its sum would be nothing but rounding error.
 pub const ROUNDING: f64 = 1e-13;
 
 /// The scale of the rounding errors in the weights of some machines.
@@ -20,7 +21,8 @@ pub struct Rounding {
 }
 
 impl Rounding {
-    /// Tropical costs have no natural unit, so where all of them are small, small differences matter.
+    /// Tropical costs have no natural unit, so where all of them are small, small differences
+    /// matter.
     pub fn of<'a, W: Weight>(weights: impl IntoIterator<Item = &'a W>) -> Self {
         if W::SEMIRING.kind() != SemiringKind::Tropical || W::SEMIRING.is_exact() {
             return Self { unit: 1.0 };
@@ -37,7 +39,8 @@ impl Rounding {
         Self { unit: largest }
     }
 
-    /// The size that the errors in a result of these operands are a share of, as [`Weight::distance`] measures them.
+    /// The size that the errors in a result of these operands are a share of, as
+    /// [`Weight::distance`] measures them.
     pub fn size<W: Weight>(self, operands: &[&W]) -> f64 {
         let mut size = self.unit;
         if W::SEMIRING.kind().has_costs() && !W::SEMIRING.is_exact() {
@@ -56,15 +59,17 @@ impl Rounding {
     }
 }
 
-/// Gives weights that differ only by rounding the same key, so that the states which hold them can be merged.
+/// Gives weights that differ only by rounding the same key, so that the states which hold them can
+/// be merged.
 ///
-/// Merging changes a weight by the difference. A path through an acyclic machine pays that a few times, but a cycle
-/// pays it on every turn, and the sum over a cycle of weight w multiplies it by 1/(1 − w). So in a cyclic machine only
-/// the last few bits may differ.
+/// Merging changes a weight by the difference. A path through an acyclic machine pays that a few
+/// times, but a cycle pays it on every turn, and the sum over a cycle of weight w multiplies it by
+/// 1/(1 − w). So in a cyclic machine only the last few bits may differ.
 pub struct Keys<W> {
     /// The scale of the machine's errors.
     rounding: Rounding,
-    /// The share of a weight's size by which its key may differ, unless [`Weight::coarse`] is close enough.
+    /// The share of a weight's size by which its key may differ, unless [`Weight::coarse`] is close
+    /// enough.
     tolerance: Option<f64>,
     /// For each coarse weight, the keys that were given out under it.
     given: FxHashMap<W, SmallVec<[W; 1]>>,

@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 
 use super::rounding::ROUNDING;
 use super::{Number, Rational, Semiring, SemiringKind, Weight, Wide};
-use crate::base::{Error, Result};
+use crate::base::{Failure, Result};
 
 pub type Real = Product<Wide, false>;
 
@@ -29,8 +29,8 @@ fn coarse(value: f64) -> f64 {
     f64::from_bits((value.to_bits() + (1 << (DROPPED - 1))) >> DROPPED << DROPPED)
 }
 
-fn bad_weight<W: Weight>(number: &Number) -> Error {
-    Error::BadWeight { weight: number.to_string(), semiring: W::SEMIRING.kind().name() }
+fn bad_weight<W: Weight>(number: &Number) -> Failure {
+    Failure::BadWeight { weight: number.to_string(), semiring: W::SEMIRING.kind().name() }
 }
 
 /// The arithmetic under `real` and `viterbi`.
@@ -211,7 +211,8 @@ impl<S: Scalar, const MAX: bool> Weight for Product<S, MAX> {
     }
 }
 
-/// Costs, which add along a path. Alternatives combine as probabilities do or, if `MIN`, the least counts.
+/// Costs, which add along a path. Alternatives combine as probabilities do or, if `MIN`, the least
+/// counts.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cost<const MIN: bool>(f64);
 
@@ -221,7 +222,8 @@ impl<const MIN: bool> Cost<MIN> {
         (cost > f64::NEG_INFINITY).then_some(Self(cost))
     }
 
-    /// The sum of two costs, which stays at the end of the range once it gets there. Infinity would mean "no path".
+    /// The sum of two costs, which stays at the end of the range once it gets there. Infinity would
+    /// mean "no path".
     #[inline]
     fn sum(left: f64, right: f64) -> Self {
         let sum = left + right;

@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-/// `mantissa × 2^(512 × scale)`, never NaN. It rounds exactly as `f64` does, and ordinary values have scale zero,
-/// so the wider range costs one predictable branch.
+/// `mantissa × 2^(512 × scale)`, never NaN. It rounds exactly as `f64` does, and ordinary values
+/// have scale zero, so the wider range costs one predictable branch.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C, packed(4))]
 pub struct Wide {
@@ -23,13 +23,15 @@ const fn power_of_two(exponent: i64) -> f64 {
     f64::from_bits(((1023 + exponent) as u64) << 52)
 }
 
-/// Whether a scale is at the end of its range, give or take what normalizing a mantissa moves it by.
+/// Whether a scale is at the end of its range, give or take what normalizing a mantissa moves it
+/// by.
 #[inline]
 fn is_saturated(scale: i32) -> bool {
     scale.unsigned_abs() >= i32::MAX as u32 - 4
 }
 
-/// The scale of a product. Once it has run out it stays so, or a later factor would bring back a wrong value.
+/// The scale of a product. Once it has run out it stays so, or a later factor would bring back a
+/// wrong value.
 #[inline]
 fn add_scales(left: i32, right: i32) -> i32 {
     /// Factors below this scale leave a value that was too small negligible in any sum.

@@ -1,4 +1,5 @@
-//! Feeds one parser, which the variable `PARSER` names by an extension, and uses what it accepts. See `tests/fuzz/run`.
+//! Feeds one parser, which the variable `PARSER` names by an extension, and uses what it accepts.
+//! See `tests/fuzz/run`.
 
 #![no_main]
 

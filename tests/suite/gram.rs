@@ -1,4 +1,5 @@
-//! Every Gram strategy against the kernels' formulas, with each kind of vector instruction and number of threads.
+//! Every Gram strategy against the kernels' formulas, with each kind of vector instruction and
+//! number of threads.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -102,8 +103,8 @@ fn every_strategy_follows_every_formula() {
     }
 }
 
-/// Large enough for dense panels, several strips and several groups of lanes. The dynamic program is the reference,
-/// as the test above has checked it against the formulas.
+/// Large enough for dense panels, several strips and several groups of lanes. The dynamic program
+/// is the reference, as the test above has checked it against the formulas.
 #[test]
 fn strategies_agree_on_larger_data_and_threads_change_no_bit() {
     let (folder, random) = (Folder::new(), &mut Rng::with_seed(0));
@@ -114,7 +115,8 @@ fn strategies_agree_on_larger_data_and_threads_change_no_bit() {
         ("spectrum(2) + spectrum(4)", &["spectra", "slide", "features"][..]),
         ("mismatch(DNA, 4, 1)", &["spectra", "smoothed", "slide", "unrolled"]),
         ("gappy(3, 0.7)", &["features", "unrolled"]),
-        // Its states form a cycle, which the dynamic program cannot take, so its features are the reference.
+        // Its states form a cycle, which the dynamic program cannot take, so its features are the
+        // reference.
         ("kernel((Σ:ε)* · Σ · ((Σ:ε){2} @ 0.5)* · Σ · (Σ:ε)*)", &["unrolled"]),
         ("weighted_degree(3)", &["aligned", "features"]),
     ];
@@ -290,7 +292,8 @@ fn a_strategy_that_applies_nowhere_is_an_error() {
 fn a_limit_is_met_or_exceeded_whatever_the_threads() {
     let folder = Folder::new();
     let random = &mut Rng::with_seed(0);
-    // The planner's sample sees only every second record, and nearly all features are in one that it skips.
+    // The planner's sample sees only every second record, and nearly all features are in one that
+    // it skips.
     let mut strings = vec!["A".repeat(10); 40];
     strings[1] = random_string(random, "ACGT", 3_000..3_001);
     folder.write("s.txt", strings.join("\n"));

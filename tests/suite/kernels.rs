@@ -326,7 +326,8 @@ fn a_long_record_is_predicted_in_pieces_to_the_same_value() {
         folder.run(&["svm", "train", kernel, "d.csv", "-o", "m.wfm"]);
         let decisions = matrix(&folder.run(&["svm", "predict", "m.wfm", "all.txt", "--decision"]));
         let values = matrix(&folder.run(&["gram", kernel, "all.txt", "--normalize"]));
-        // With one record of each class, both coefficients are at the bound of one, and there is no bias.
+        // With one record of each class, both coefficients are at the bound of one, and there is no
+        // bias.
         for (decision, row) in decisions.iter().zip(&values) {
             assert!((decision[1] - (row[1] - row[0])).abs() < 1e-6, "{kernel}: {decision:?} against {row:?}");
         }

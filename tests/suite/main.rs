@@ -1,4 +1,5 @@
-//! All tests go through the two interfaces that users have: the interpreter and the program.
+//! These tests go through the interfaces that users have: the library, the interpreter and the
+//! program.
 
 mod architecture;
 mod blocks;
@@ -10,6 +11,7 @@ mod grammar_files;
 mod history;
 mod kernels;
 mod language;
+mod library;
 mod limits;
 mod machine_files;
 mod manual;

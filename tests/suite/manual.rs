@@ -85,8 +85,9 @@ fn scripts_in_the_manual() {
     assert!(wrong.is_empty(), "{wrong}");
 }
 
-/// In a `console` block, each line that starts with `$ ` is a command, and the others are its standard output. A
-/// page's blocks run in one folder, in which a script whose first line is `# NAME.wfst` has been saved.
+/// In a `console` block, each line that starts with `$ ` is a command, and the others are its
+/// standard output. A page's blocks run in one folder, in which a script whose first line is `#
+/// NAME.wfst` has been saved.
 #[cfg(unix)]
 #[test]
 fn commands_in_the_manual() {

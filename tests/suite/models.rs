@@ -2,8 +2,8 @@
 
 use crate::support::{Folder, Script, root};
 
-/// Each file under `tests/models` was compiled from the script beside it by the release that introduced its version.
-/// They are never regenerated.
+/// Each file under `tests/models` was compiled from the script beside it by the release that
+/// introduced its version. They are never regenerated.
 #[test]
 fn released_models_open_with_their_values() {
     let cases = [
@@ -78,7 +78,8 @@ fn damage_is_reported() {
     script.expect_error(&load, "not a wfst model");
 }
 
-/// With the checksum made right again, only validation stands between a changed payload and a crash.
+/// With the checksum made right again, only validation stands between a changed payload and a
+/// crash.
 #[test]
 fn any_payload_is_refused_or_usable() {
     let (folder, random, mut refused) = (Folder::new(), &mut fastrand::Rng::with_seed(0), 0);

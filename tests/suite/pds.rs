@@ -6,7 +6,8 @@ use num_traits::{Signed, Zero};
 use crate::kernels::catalogue;
 use crate::support::{Folder, Q, Script, list, q};
 
-/// A kernel with this matrix on the words w0, w1, …. The closure of nothing keeps a proof from deciding it.
+/// A kernel with this matrix on the words w0, w1, …. The closure of nothing keeps a proof from
+/// deciding it.
 fn machine(matrix: &[Vec<Q>]) -> (String, String) {
     let entries = matrix
         .iter()
@@ -106,7 +107,8 @@ fn verdicts() {
         ("(2 · count(Σ)) ∘ count(Σ)⁻¹", "proved"),
         ("(-2 · count(Σ)) ∘ count(Σ)⁻¹", "refuted"),
         ("substitution('a':'a' + 'b':'b' + 2 · ('a':'b' + 'b':'a'), 1)", "refuted"),
-        // Only symbols that the script never names, or strings longer than a blind search reaches, refute these.
+        // Only symbols that the script never names, or strings longer than a blind search reaches,
+        // refute these.
         ("(Σ \\ 'a'):'a' + 'a'", "refuted"),
         ("spectrum(1) + \"a long phrase\":\"another one\"", "refuted"),
         ("spectrum(1) - 20 · spectrum(12)", "refuted"),

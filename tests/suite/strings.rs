@@ -1,4 +1,5 @@
-//! Every operator on string machines against its definition, on random machines in exact arithmetic.
+//! Every operator on string machines against its definition, on random machines in exact
+//! arithmetic.
 
 use std::collections::BTreeSet;
 

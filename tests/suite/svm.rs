@@ -1,4 +1,5 @@
-//! Training and prediction, against the solver's own front end on matrices from the kernels' formulas.
+//! Training and prediction, against the solver's own front end on matrices from the kernels'
+//! formulas.
 
 use std::io::{BufRead, BufReader, Write};
 
@@ -468,7 +469,8 @@ fn learnt_weights_maximize_the_centred_alignment() {
         assert!((best - field(6, 3)).abs() < 1e-4 && field(5, 1) == 0.0, "{report}");
         for (at, own) in codes.map(gram).iter().enumerate() {
             assert!((cosine(own, &target) - field(at, 3)).abs() < 1e-4, "{report}");
-            // At the maximum, the slope is zero along a kernel that is used, and points down along any other.
+            // At the maximum, the slope is zero along a kernel that is used, and points down along
+            // any other.
             let slope = cosine(own, &target) - best * cosine(own, &sum);
             assert!(slope < 1e-9 && (field(at, 1) == 0.0 || slope > -1e-9), "{slope}\n{report}");
         }

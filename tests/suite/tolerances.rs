@@ -4,7 +4,8 @@ use fastrand::Rng;
 
 use crate::support::{Folder, Script, matrix, near, random_string};
 
-/// Checks that there is a counterexample, and that the weights on it are further apart than rounding.
+/// Checks that there is a counterexample, and that the weights on it are further apart than
+/// rounding.
 #[track_caller]
 fn assert_told_apart(script: &mut Script, left: &str, right: &str) {
     script.run(&format!("let A = {left}\nlet B = {right}"));
@@ -110,7 +111,8 @@ fn a_weight_whose_exponent_ran_out_is_an_error() {
 #[test]
 fn an_entry_that_underflows_is_never_a_silent_zero() {
     let folder = Folder::new();
-    // The last two records have a value of 10⁻⁴⁰⁰, and then one of 10⁻³²⁰, which has only three digits.
+    // The last two records have a value of 10⁻⁴⁰⁰, and then one of 10⁻³²⁰, which has only three
+    // digits.
     let kernel = "kernel((Σ:ε @ 0.01)* · Σ)";
     for length in [100, 80] {
         folder.write("s.txt", format!("b\nc\n{0}d\n{0}d\n", "a".repeat(length)));

@@ -79,7 +79,9 @@ fn the_likelihood_never_falls_and_is_that_of_the_saved_machine() {
         else {
             continue;
         };
-        let line = |[x, y]: &[String; 2]| if kind == "grammar" { format!("{x}\n") } else { format!("{x}\t{y}\n") };
+        let line = |[x, y]: &[String; 2]| {
+            if kind == "grammar" { format!("{x}\n") } else { format!("{x}\t{y}\n") }
+        };
         folder
             .write("m.wfst", format!("let M = {}", grammar.code()))
             .write("data", pairs.iter().map(line).collect::<String>());

@@ -1,4 +1,5 @@
-//! Composition, projections, distinct results, sampling, pruning, printing and decoding of tree machines.
+//! Composition, projections, distinct results, sampling, pruning, printing and decoding of tree
+//! machines.
 
 use std::collections::BTreeMap;
 

@@ -73,7 +73,8 @@ pub struct Grammar {
 
 pub type Derivation = ([Term; 2], Q);
 
-/// A term that holds each of the parts once. A part with arguments takes some of the others as those.
+/// A term that holds each of the parts once. A part with arguments takes some of the others as
+/// those.
 fn term(random: &mut Rng, mut all: Vec<Term>) -> Term {
     random.shuffle(&mut all);
     let (link, count) = match all.last() {
@@ -299,7 +300,8 @@ fn products_and_yields_agree_with_enumeration() {
         let pair = all.iter().filter(|d| d.0 == [source.clone(), target.clone()]).map(|d| d.1.clone());
         script.expect(&format!("M(tree\"{source}\", tree\"{target}\")"), ring.sum(pair));
 
-        // A lattice with two paths for the sentence, one of them through ε, and a path for no sentence.
+        // A lattice with two paths for the sentence, one of them through ε, and a path for no
+        // sentence.
         let (words, [a, b]) = (source.leaves().join(" "), [(); 2].map(|()| ring.random(random)));
         let twice = only(&all, 0, &source)
             .into_iter()
@@ -327,10 +329,12 @@ fn products_and_yields_agree_with_enumeration() {
     assert!(products > 100, "{products}");
 }
 
-/// Returns an automaton of all the trees that random grammars derive, whose chain rules run in parallel and in a cycle.
-/// Each of them weighs less than one, so that there is a best derivation.
+/// Returns an automaton of all the trees that random grammars derive, whose chain rules run in
+/// parallel and in a cycle. Each of them weighs less than one, so that there is a best derivation.
 fn automaton_with_chains(random: &mut Rng, has_costs: bool) -> String {
-    let mut weight = || if has_costs { format!("{}", random.u8(1..40)) } else { format!("{}/128", random.u8(1..40)) };
+    let mut weight = || {
+        if has_costs { format!("{}", random.u8(1..40)) } else { format!("{}/128", random.u8(1..40)) }
+    };
     let mut rules = String::new();
     for (from, to) in [("top", "middle"), ("top", "middle"), ("top", "low"), ("middle", "low"), ("middle", "top")] {
         rules += &format!("{from} -> {to} @ {}; ", weight());
@@ -414,7 +418,8 @@ fn a_saved_product_has_the_same_best_derivation() {
     assert_eq!(best, "1\t0.25\t(B a)\n".to_owned() + &"1\t0.09\t(A a)\n".repeat(4));
 }
 
-/// The chart takes plain sentences, and general deduction takes lattices with a cycle, so each checks the other.
+/// The chart takes plain sentences, and general deduction takes lattices with a cycle, so each
+/// checks the other.
 #[test]
 fn the_chart_agrees_with_deduction_on_recursive_grammars() {
     for seed in 0..48 {

@@ -6,12 +6,13 @@ use rustyline::completion::{Completer, FilenameCompleter, Pair};
 use rustyline::highlight::{CmdKind, Highlighter};
 use rustyline::hint::Hinter;
 use rustyline::validate::Validator;
+use wfst::SemiringKind;
+use wfst::editing::{self, Role};
 
 use super::help::{COMMANDS, OPERATORS};
-use crate::syntax::{self, Role};
-use crate::weight::SemiringKind;
+use crate::terminal::wants_color;
 
-/// Besides the operators.
+/// The names that complete to a symbol after a backslash, besides those of the operators.
 const SYMBOLS: [(&str, &str); 16] = [
     ("approx", "≈"),
     ("to", "→"),
@@ -31,43 +32,57 @@ const SYMBOLS: [(&str, &str); 16] = [
     ("phi", "φ"),
 ];
 
+/// What completes and colours a line.
 pub struct Assistant {
+    /// The names and keywords, in order.
     names: Vec<String>,
     paths: FilenameCompleter,
 }
 
 impl Assistant {
-    pub fn new(mut names: Vec<String>) -> Self {
-        let words = syntax::KEYWORDS
-            .into_iter()
-            .chain(SemiringKind::ALL.map(SemiringKind::name))
-            .chain(["exact", "chars", "words"]);
-        names.extend(words.map(String::from));
-        names.sort();
+    /// Makes one that knows some names, besides the words of the language.
+    pub fn new<'a>(defined: impl Iterator<Item = &'a str>) -> Self {
+        let mut names: Vec<&str> = defined.collect();
+        names.extend(editing::KEYWORDS);
+        names.extend(SemiringKind::ALL.map(SemiringKind::name));
+        names.extend(["exact", "chars", "words"]);
+        names.sort_unstable();
         names.dedup();
-        Self { names, paths: FilenameCompleter::new() }
+        Self { names: names.into_iter().map(String::from).collect(), paths: FilenameCompleter::new() }
+    }
+
+    fn names_from(&self, start: &str) -> Vec<Pair> {
+        completions(self.names.iter().map(String::as_str), start)
     }
 }
 
-fn plain<'a>(words: impl Iterator<Item = &'a str>, start: &str) -> Vec<Pair> {
-    words
-        .filter(|word| word.starts_with(start))
-        .map(|word| Pair { display: word.into(), replacement: word.into() })
-        .collect()
+/// Offers the words that have some start.
+fn completions<'a>(words: impl IntoIterator<Item = &'a str>, start: &str) -> Vec<Pair> {
+    let fitting = words.into_iter().filter(|word| word.starts_with(start));
+    fitting.map(|word| Pair { display: word.into(), replacement: word.into() }).collect()
 }
 
-/// The symbol with this name, or with the only names that start so; and otherwise those names.
+/// Offers the symbol with this name, or with the only names that start so; and otherwise those
+/// names.
 fn symbols(typed: &str) -> Vec<Pair> {
-    let named = OPERATORS.iter().flat_map(|&(symbol, names, ..)| names.iter().map(move |&name| (name, symbol)));
-    let all: Vec<_> = named.chain(SYMBOLS).filter(|(name, _)| name.starts_with(typed)).collect();
-    let only = all.first().filter(|(_, first)| all.iter().all(|(_, symbol)| symbol == first));
-    match all.iter().find(|(name, _)| *name == typed).or(only) {
-        Some(&(_, symbol)) => vec![Pair { display: symbol.into(), replacement: symbol.into() }],
-        None => all
-            .iter()
-            .map(|(name, symbol)| Pair { display: format!("\\{name} {symbol}"), replacement: format!("\\{name}") })
-            .collect(),
+    let mut fitting = Vec::new();
+    for operator in &OPERATORS {
+        fitting.extend(operator.names.iter().map(|&name| (name, operator.symbol)));
     }
+    fitting.extend(SYMBOLS);
+    fitting.retain(|(name, _)| name.starts_with(typed));
+    let exact = fitting.iter().find(|(name, _)| *name == typed);
+    let only = fitting.first().filter(|(_, first)| fitting.iter().all(|(_, symbol)| symbol == first));
+    if let Some(&(_, symbol)) = exact.or(only) {
+        return completions([symbol], "");
+    }
+    let offer = |(name, symbol)| Pair { display: format!("\\{name} {symbol}"), replacement: format!("\\{name}") };
+    fitting.into_iter().map(offer).collect()
+}
+
+/// Tells whether what follows `:draw` is whole code and then the start of another word.
+fn reaches_picture_name(text: &str) -> bool {
+    text.trim_start().rsplit_once(' ').is_some_and(|(code, _)| !editing::is_unfinished(code))
 }
 
 impl Completer for Assistant {
@@ -75,55 +90,58 @@ impl Completer for Assistant {
 
     fn complete(&self, line: &str, position: usize, _: &rustyline::Context) -> rustyline::Result<(usize, Vec<Pair>)> {
         let before = &line[..position];
-        let start = before.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_').len();
+        let start = before.trim_end_matches(|character: char| character.is_alphanumeric() || character == '_').len();
+        let word = &before[start..];
         let is_quoted =
-            syntax::roles(before).last().is_some_and(|(range, role)| role == Role::Quoted && range.end == position);
+            editing::roles(before).last().is_some_and(|(range, role)| role == Role::Quoted && range.end == position);
         Ok(match before.trim_start().split_once(' ') {
             Some((":load" | ":save" | ":save!", _)) => self.paths.complete_path(line, position)?,
             None if before[..start].trim_start() == ":" => {
-                (start - 1, plain(COMMANDS.iter().map(|(name, ..)| *name), &before[start - 1..]))
+                (start - 1, completions(COMMANDS.map(|command| command.name), &before[start - 1..]))
             }
             _ if is_quoted => self.paths.complete_path(line, position)?,
             _ if before[..start].ends_with('\\') => {
-                // `A\B` is a difference.
-                let found = symbols(&before[start..]);
-                if found.is_empty() {
-                    (start, plain(self.names.iter().map(|name| &**name), &before[start..]))
-                } else {
-                    (start - 1, found)
-                }
+                // With no such symbol, this is the difference `A\B`.
+                let found = symbols(word);
+                if found.is_empty() { (start, self.names_from(word)) } else { (start - 1, found) }
             }
-            Some((":draw", rest))
-                if rest.trim_start().contains(' ') && !syntax::is_unfinished(&rest[..rest.rfind(' ').unwrap_or(0)]) =>
-            {
-                self.paths.complete_path(line, position)?
-            }
-            _ => (start, plain(self.names.iter().map(|name| &**name), &before[start..])),
+            Some((":draw", rest)) if reaches_picture_name(rest) => self.paths.complete_path(line, position)?,
+            _ => (start, self.names_from(word)),
         })
     }
 }
 
+/// Returns some text in the colour of a role.
+fn coloured(text: &str, role: Role) -> String {
+    let colour = match role {
+        Role::Keyword => "1;35",
+        Role::Number => "33",
+        Role::Quoted => "32",
+        Role::Comment => "2",
+        Role::Operator => "36",
+    };
+    format!("\x1b[{colour}m{text}\x1b[0m")
+}
+
 impl Highlighter for Assistant {
     fn highlight<'l>(&self, line: &'l str, _: usize) -> Cow<'l, str> {
-        if !crate::cli::wants_color() {
+        if !wants_color() {
             return line.into();
         }
-        let command = if line.starts_with(':') { line.find(' ').unwrap_or(line.len()) } else { 0 };
-        let roles =
-            syntax::roles(&line[command..]).map(|(range, role)| (range.start + command..range.end + command, role));
-        let (mut text, mut done) = (String::new(), 0);
-        for (range, role) in (command > 0).then_some((0..command, Role::Keyword)).into_iter().chain(roles) {
-            let colour = match role {
-                Role::Keyword => "1;35",
-                Role::Number => "33",
-                Role::Quoted => "32",
-                Role::Comment => "2",
-                Role::Operator => "36",
-            };
-            text.extend([&line[done..range.start], "\x1b[", colour, "m", &line[range.clone()], "\x1b[0m"]);
-            done = range.end;
+        let mut text = String::new();
+        let mut code = line;
+        if line.starts_with(':') {
+            let (command, rest) = line.split_at(line.find(' ').unwrap_or(line.len()));
+            text = coloured(command, Role::Keyword);
+            code = rest;
         }
-        (text + &line[done..]).into()
+        let mut done = 0;
+        for (range, role) in editing::roles(code) {
+            text += &code[done..range.start];
+            done = range.end;
+            text += &coloured(&code[range], role);
+        }
+        (text + &code[done..]).into()
     }
 
     fn highlight_char(&self, _: &str, _: usize, kind: CmdKind) -> bool {

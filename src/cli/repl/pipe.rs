@@ -1,12 +1,15 @@
 //! Cuts piped input into statements, each of which runs as soon as it is known to be whole.
 
 use std::path::Path;
+use std::process::ExitCode;
 
+use wfst::editing;
+use wfst::files::Batches;
+
+use super::commands::is_command;
 use super::is_unfinished;
-use super::session::{Outcome, Session, is_command};
-use crate::cli::Result;
-use crate::format::file::Batches;
-use crate::syntax;
+use super::state::{Outcome, Repl};
+use crate::Result;
 
 /// Longer input is parsed again only after a closing bracket, or when it has doubled.
 const SHORT: usize = 4_096;
@@ -15,14 +18,17 @@ const SHORT: usize = 4_096;
 #[derive(Default)]
 struct Pending {
     text: String,
+    /// The lines of the input before these.
     lines_before: usize,
-    /// Where its code starts, after any comments.
+    /// Where their code starts, after any comments.
     start: Option<usize>,
-    /// Whether a bracket has closed since it was last parsed, and its length then.
+    /// Whether a bracket has closed since they were last parsed.
     has_closed: bool,
-    parsed: usize,
+    /// Their length when they were last parsed.
+    parsed_length: usize,
 }
 
+/// Tells whether a line has more than a comment.
 fn is_filled(line: &str) -> bool {
     !line.trim().is_empty() && !line.trim_start().starts_with('#')
 }
@@ -33,59 +39,78 @@ impl Pending {
     }
 
     fn push(&mut self, line: &str) {
-        self.start = self.start.or(is_filled(line).then_some(self.text.len()));
-        self.has_closed |= syntax::closes_bracket(line);
+        if self.start.is_none() && is_filled(line) {
+            self.start = Some(self.text.len());
+        }
+        self.has_closed |= editing::closes_bracket(line);
         self.text.extend([line, "\n"]);
     }
 
+    /// Parses them, and tells whether they could run.
     fn is_whole(&mut self) -> bool {
-        (self.has_closed, self.parsed) = (false, self.text.len());
+        self.has_closed = false;
+        self.parsed_length = self.text.len();
         self.start.is_some() && !is_unfinished(self.code())
     }
 
+    /// Tells whether the next line starts another statement.
     fn ends_before(&mut self, line: &str) -> bool {
         if self.start.is_none() || !is_filled(line) {
             return false;
         }
-        let may_be_command =
-            line.strip_prefix(':').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '?'));
-        let goes_on = syntax::continues_statement(line) && !may_be_command && !self.code().starts_with(':');
         let is_in_tree = || self.text.rsplit_once("tree\"").is_some_and(|(_, rest)| !rest.contains('"'));
-        let may_end = self.has_closed || !(SHORT..2 * self.parsed).contains(&self.text.len());
-        ((is_command(line) || syntax::begins_statement(line)) && !is_in_tree())
-            || (!goes_on && may_end && self.is_whole())
+        if (is_command(line) || editing::begins_statement(line)) && !is_in_tree() {
+            return true;
+        }
+        let starts_name = |first: char| first.is_ascii_alphabetic() || first == '?';
+        let may_be_command = line.strip_prefix(':').is_some_and(|rest| rest.starts_with(starts_name));
+        if editing::continues_statement(line) && !may_be_command && !self.code().starts_with(':') {
+            return false;
+        }
+        let is_worth_parsing = self.has_closed || !(SHORT..2 * self.parsed_length).contains(&self.text.len());
+        is_worth_parsing && self.is_whole()
     }
 
-    fn run(&mut self, session: &mut Session) -> Result<Outcome> {
+    /// Tells whether they are to run while the writer pauses. A `let` shows nothing, so it can wait
+    /// for a line that may go on with it.
+    fn ends_at_pause(&mut self) -> bool {
+        self.code().split_whitespace().next() != Some("let") && self.is_whole()
+    }
+
+    fn run(&mut self, repl: &mut Repl) -> Result<Outcome> {
         // A command must come first in its input.
-        let start = self.start.filter(|_| self.code().starts_with(':')).unwrap_or(0);
-        let lines = |text: &str| self.lines_before + text.lines().count();
-        let outcome = session.enter(&self.text[start..], lines(&self.text[..start]));
-        *self = Self { lines_before: lines(&self.text), ..Self::default() };
+        let start = if self.code().starts_with(':') { self.start.unwrap_or(0) } else { 0 };
+        let lines_through = |text: &str| self.lines_before + text.lines().count();
+        let outcome = repl.enter(&self.text[start..], lines_through(&self.text[..start]));
+        *self = Self { lines_before: lines_through(&self.text), ..Self::default() };
         outcome
     }
 }
 
-/// Returns false if there was an error.
-pub fn read(mut session: Session) -> Result<bool> {
-    let (mut batches, mut pending) = (Batches::open(Path::new("-"), Some(usize::MAX))?, Pending::default());
-    let mut is_clean = true;
-    while !batches.is_over() {
+/// Runs standard input. The status is that of failure if there was an error.
+pub fn read(mut repl: Repl) -> Result<ExitCode> {
+    let mut batches = Batches::open(Path::new("-"), Some(usize::MAX))?;
+    let mut pending = Pending::default();
+    let mut status = ExitCode::SUCCESS;
+    let mut goes_on_after = |pending: &mut Pending| -> Result<bool> {
+        let outcome = pending.run(&mut repl)?;
+        if outcome == Outcome::Failed {
+            status = ExitCode::FAILURE;
+        }
+        Ok(outcome != Outcome::Quit)
+    };
+    'input: while !batches.is_over() {
         let mut text = String::new();
         batches.append_to(&mut text)?;
-        for line in text.lines().map(Some).chain([None]) {
-            let has_ended = match line {
-                Some(line) => pending.ends_before(line),
-                None if batches.is_over() => true,
-                // The writer has paused. A `let` shows nothing, so it can wait for a line that may go on with it.
-                None => pending.code().split_whitespace().next() != Some("let") && pending.is_whole(),
-            };
-            match has_ended.then(|| pending.run(&mut session)).transpose()? {
-                Some(Outcome::Quit) => return Ok(is_clean),
-                outcome => is_clean &= outcome != Some(Outcome::Failed),
+        for line in text.lines() {
+            if pending.ends_before(line) && !goes_on_after(&mut pending)? {
+                break 'input;
             }
-            line.into_iter().for_each(|line| pending.push(line));
+            pending.push(line);
+        }
+        if (batches.is_over() || pending.ends_at_pause()) && !goes_on_after(&mut pending)? {
+            break;
         }
     }
-    Ok(is_clean)
+    Ok(status)
 }

@@ -4,14 +4,14 @@ use std::cmp::Ordering;
 
 use super::Builtin;
 use crate::base::{Error, limits};
-use crate::eval::call::{Call, expected, generic};
-use crate::eval::operators::{in_mode, join};
+use crate::eval::call::Call;
+use crate::eval::operators::{Arithmetic, in_mode, join};
 use crate::eval::{Result, Value};
-use crate::machine::Typed;
-use crate::strings::StringMachine;
+use crate::machine::Machine;
 use crate::syntax::Diagnostic;
-use crate::weight::{Number, Weight, Wide};
+use crate::weight::Number;
 
+/// The functions of this part of the library.
 pub const BUILTINS: &[Builtin] = &[
     Builtin {
         signature: "len(xs)",
@@ -54,13 +54,13 @@ pub const BUILTINS: &[Builtin] = &[
         signature: "exp(x)",
         help: "e to the power x. Under `exact` only exp(0) has a value.",
         example: "print exp(1) ≈ 2.718281828459 #=> true",
-        run: |call| Ok(Value::Number(exp(call.number(0)?, call.mode.semiring.is_exact())?)),
+        run: |call| Ok(call.number(0)?.exp(call.mode.semiring.is_exact())?.into()),
     },
     Builtin {
         signature: "log(x)",
         help: "The natural logarithm. Under `exact` only log(1) has a value.",
         example: "print log(exp(2)) #=> 2",
-        run: |call| Ok(Value::Number(log(call.number(0)?, call.mode.semiring.is_exact())?)),
+        run: |call| Ok(call.number(0)?.log(call.mode.semiring.is_exact())?.into()),
     },
     Builtin {
         signature: "error(message)",
@@ -72,92 +72,80 @@ print half(3) #=> 1.5"#,
 ];
 
 fn len(call: &mut Call) -> Result<Value> {
-    Ok(call.whole(if let Value::Text(text) = call.value(0) { text.symbols.len() } else { call.list(0)?.len() }))
+    match call.value(0) {
+        Value::Text(text) => Ok(call.whole(text.len())),
+        _ => Ok(call.whole(call.list(0)?.len())),
+    }
 }
 
+/// Returns the elements of a list, if all are numbers.
 fn numbers(list: &[Value]) -> Option<Vec<&Number>> {
     list.iter().map(Value::as_number).collect()
 }
 
-fn fold(
-    call: &Call,
-    numbers: Vec<&Number>,
-    first: i64,
-    combine: fn(&Number, &Number) -> crate::base::Result<Number>,
-) -> Result<Value> {
-    let first = Number::whole(first, call.mode.semiring.is_exact() || !numbers.is_empty());
-    Ok(Value::Number(
-        numbers.into_iter().try_fold(first, |result, number| combine(&result, &in_mode(number, call.mode)))?,
-    ))
+/// Combines one or more numbers, starting from the neutral element of the operation.
+fn fold(call: &Call, numbers: &[&Number], neutral: i64, combine: Arithmetic) -> Result<Value> {
+    // An exact start leaves the kind of the result to the numbers.
+    let mut result = Number::whole(neutral, true);
+    for number in numbers {
+        result = combine(&result, &in_mode(number, call.mode))?;
+    }
+    Ok(result.into())
+}
+
+/// Returns some values as machines in the semiring of a call.
+fn machines<'a>(call: &Call, values: impl Iterator<Item = &'a Value>) -> Result<Vec<Machine>> {
+    let semiring = call.semiring();
+    values.map(|value| value.to_machine(semiring)).collect()
 }
 
 fn sum(call: &mut Call) -> Result<Value> {
-    fn of_machines<W: Weight>(call: &Call) -> Result<Value> {
-        let terms =
-            call.list(0)?.iter().filter(|term| !term.is_empty_sum()).map(Value::typed::<W>).collect::<Result<_>>()?;
-        Ok(call.wrap(Typed::sum(terms)?))
-    }
     let list = call.list(0)?;
-    match numbers(&list) {
-        _ if list.iter().all(Value::is_empty_sum) => {
-            Ok(Value::EmptySum(Number::whole(0, call.mode.semiring.is_exact())))
-        }
-        Some(numbers) => fold(call, numbers, 0, Number::plus),
-        None => generic!(of_machines)(call),
+    if list.iter().all(Value::is_empty_sum) {
+        return Ok(Value::EmptySum(Number::whole(0, call.mode.semiring.is_exact())));
     }
+    if let Some(numbers) = numbers(&list) {
+        return fold(call, &numbers, 0, Number::plus);
+    }
+    let terms = machines(call, list.iter().filter(|term| !term.is_empty_sum()))?;
+    Ok(call.wrap(Machine::sum(&terms)?))
 }
 
 fn concat(call: &mut Call) -> Result<Value> {
-    fn of_machines<W: Weight>(call: &Call) -> Result<Value> {
-        let parts =
-            call.list(0)?.iter().map(|part| Ok(part.typed::<W>()?.string("concatenation")?)).collect::<Result<_>>()?;
-        Ok(call.wrap(Typed::String(StringMachine::concat(parts))))
-    }
     let list = call.list(0)?;
-    let texts: Option<Vec<_>> =
-        list.iter().map(|value| if let Value::Text(text) = value { Some(text) } else { None }).collect();
-    let lists: Option<Vec<_>> =
-        list.iter().map(|value| if let Value::List(list) = value { Some(list) } else { None }).collect();
-    match (texts, lists, numbers(&list)) {
-        (Some(texts), ..) => join(&texts),
-        (_, Some(lists), _) => {
-            limits::within(lists.iter().map(|list| list.len()).sum(), &limits::LIST_LENGTH, "elements in a list")?;
-            Ok(Value::list(lists.into_iter().flat_map(|list| list.iter().cloned())))
-        }
-        (_, _, Some(numbers)) => fold(call, numbers, 1, Number::times),
-        _ => generic!(of_machines)(call),
+    let texts = list.iter().map(|value| match value {
+        Value::Text(text) => Some(text),
+        _ => None,
+    });
+    if let Some(texts) = texts.collect::<Option<Vec<_>>>() {
+        return join(&texts);
     }
+    if list.iter().all(|value| matches!(value, Value::List(_))) {
+        let length = list.iter().map(|inner| inner.members().len()).sum();
+        limits::within(length, &limits::LIST_LENGTH, "elements in a list")?;
+        return Ok(Value::list(list.iter().flat_map(Value::members).cloned()));
+    }
+    if let Some(numbers) = numbers(&list) {
+        return fold(call, &numbers, 1, Number::times);
+    }
+    Ok(call.wrap(Machine::concat(&machines(call, list.iter())?)?))
 }
 
+/// Returns the first number that no other comes before in the wanted direction.
 fn extreme(call: &Call, wanted: Ordering) -> Result<Value> {
     let list = if call.len() == 1 { call.list(0)? } else { [call.value(0).clone(), call.value(1).clone()].into() };
-    if let Some(other) = list.iter().find(|value| value.as_number().is_none()) {
-        return Err(expected("numbers", other));
+    let mut found: Option<&Number> = None;
+    for value in list.iter() {
+        let number = value.as_number().ok_or_else(|| value.is_not("numbers"))?;
+        if found.is_none_or(|best| number.compare(best) == wanted) {
+            found = Some(number);
+        }
     }
-    let found = numbers(&list)
-        .into_iter()
-        .flatten()
-        .reduce(|best, other| if other.compare(best) == wanted { other } else { best });
-    found.cloned().map(Value::Number).ok_or_else(|| Diagnostic::new("an empty list has no least or greatest number"))
+    let found = found.ok_or_else(|| Error::argument("an empty list has no least or greatest number"))?;
+    Ok(found.clone().into())
 }
 
 fn abs(call: &mut Call) -> Result<Value> {
-    call.number(0).map(|number| Value::Number(if number.is_negative() { number.negated() } else { number.clone() }))
-}
-
-pub fn exp(power: &Number, exact: bool) -> crate::base::Result<Number> {
-    match power {
-        _ if power.is_zero() => Ok(Number::whole(1, exact)),
-        _ if exact && power.is_finite() => Err(Error::Irrational(format!("exp({power})"))),
-        _ => Number::Float(Wide::exp(power.to_f64())).times(&1.0.into()),
-    }
-}
-
-pub fn log(number: &Number, exact: bool) -> crate::base::Result<Number> {
-    match number {
-        _ if number.is_negative() => Err(Error::Undefined(format!("log({number})"))),
-        _ if number.to_integer() == Some(1) => Ok(Number::whole(0, exact)),
-        _ if exact && number.is_finite() && !number.is_zero() => Err(Error::Irrational(format!("log({number})"))),
-        _ => Ok(number.to_wide().ln().into()),
-    }
+    let number = call.number(0)?;
+    Ok(Value::Number(if number.is_negative() { number.negated() } else { number.clone() }))
 }

@@ -1,16 +1,18 @@
 //! Machines from files, and from other semirings.
 
+use std::path::Path;
+
 use super::Builtin;
-use super::basics::{exp, log};
-use super::grammars::{self, load_hiero};
-use crate::eval::call::{Call, generic};
+use crate::api::TreebankOptions;
+use crate::base::Error;
+use crate::eval::call::Call;
 use crate::eval::mode::parse_semiring;
 use crate::eval::{Result, Value};
-use crate::format::{self, LoadOptions, SymbolTable, file, model};
+use crate::format::{self, GrammarFormat, LoadOptions, MachineFormat, SymbolTable, file, hiero};
 use crate::machine::Machine;
-use crate::weight::{Number, Semiring, SemiringKind, Weight};
+use crate::trees::Annotations;
 
-/// These are the functions that read files or change a semiring.
+/// The functions of this part of the library.
 pub const BUILTINS: &[Builtin] = &[
     Builtin {
         signature: "load(path, option?)",
@@ -22,7 +24,14 @@ pub const BUILTINS: &[Builtin] = &[
         example: r#"print load("examples/data/words.txt")("the") #=> 1"#,
         run: load,
     },
-    grammars::TREEBANK,
+    Builtin {
+        signature: "treebank(path, rare?, keep?)",
+        help: "The tree automaton of a file of bracketed trees, by relative frequency. A word that occurs at most `rare` times, 1 if not \
+               given, is counted once more as `<unk>`; `wfst parse --unknown '<unk>'` then parses unseen words. Traces, indices and \
+               function tags are dropped, unless the last argument is a string that names those to keep: \"traces indices tags\".",
+        example: r#"print output(best(yields('dogs bark') ∩ treebank("examples/data/trees.ptb"))) #=> (S (NP dogs) (VP bark))"#,
+        run: treebank,
+    },
     Builtin {
         signature: "scores(path)",
         help: "The entries `[a, b, score]` of a substitution matrix in the layout of NCBI's BLOSUM and PAM files.",
@@ -34,70 +43,117 @@ pub const BUILTINS: &[Builtin] = &[
         help: "The machine in another semiring, such as \"viterbi\" or \"exact real\". Between real or viterbi and log or tropical, p \
                becomes −ln p and back; otherwise the numbers stay. The result is exact if the script is at that point.",
         example: r#"print total(convert(("a" @ 0.5) + ("b" @ 0.25), "viterbi")) #=> 0.5"#,
-        run: generic!(convert_argument),
+        run: convert,
     },
 ];
 
 /// Reads a machine from a file.
 fn load(call: &mut Call) -> Result<Value> {
-    if grammars::names_hiero(call)? {
-        return generic!(load_hiero)(call);
+    if names_hiero(call)? {
+        return load_hiero(call);
     }
     let path = call.path(0)?;
-    let mut options = LoadOptions::new(call.mode.semiring, call.mode.chosen, call.mode.tokens);
-    if call.len() > 1 {
-        for word in call.text(1)?.split_whitespace() {
-            set_option(call, &mut options, word)?;
-        }
+    let mut options = call.mode.load_options();
+    for word in call.optional(1, Call::text)?.unwrap_or_default().split_whitespace() {
+        set_option(call, &mut options, word)?;
     }
-    let mut machine = format::load(&path, &options)?;
-    machine.tokens = machine.tokens.or(call.mode.tokens);
-    Ok(Value::Machine(machine))
+    // A model keeps its own tokens.
+    let machine = Machine::load(&path, &options)?;
+    Ok(if machine.tokens.is_some() { machine.into() } else { call.wrap(machine) })
 }
 
-/// Applies one word of the second argument of `load`. A symbol table's path is relative to the script.
+/// Applies one word of the second argument of `load`. A symbol table's path is relative to the
+/// script.
 fn set_option(call: &mut Call, options: &mut LoadOptions, word: &str) -> Result<()> {
-    let Some((key @ ("symbols" | "isymbols" | "osymbols"), name)) = word.split_once('=') else {
-        return call.read(1, |_| Ok(options.set(word)?));
+    let outcome = match word.split_once('=') {
+        Some((key @ ("symbols" | "isymbols" | "osymbols"), name)) => {
+            options.set_table(key, name, SymbolTable::load(&call.input_file(name))?)
+        }
+        _ => options.set(word),
     };
-    let path = call.folder.join(name);
-    let table = SymbolTable::load(&path)?;
-    call.files_read.push(path);
-    call.read(1, |_| Ok(options.set_table(key, name, table)?))
+    outcome.map_err(|error| call.blame(1, error))
+}
+
+/// Tells whether the arguments of `load` are Hiero rules, and perhaps their weights. The extension
+/// or the first line shows that, unless the second argument names a format.
+fn names_hiero(call: &Call) -> Result<bool> {
+    if matches!(call.value(0), Value::List(_)) {
+        return Ok(true);
+    }
+    let second = call.optional(1, Call::text)?;
+    if second.as_ref().is_some_and(|words| words.split_whitespace().any(is_format_name)) {
+        return Ok(false);
+    }
+    let path = call.folder.join(call.text(0)?);
+    let has_extension = MachineFormat::of(&path) == Some(MachineFormat::Grammar(GrammarFormat::Hiero));
+    Ok((has_extension && second.is_some()) || hiero::starts_with_rule(&path))
+}
+
+/// Tells whether a word is the extension of a machine's format, and nothing more.
+fn is_format_name(word: &str) -> bool {
+    let name = word.trim_start_matches('.');
+    !name.contains(['.', '/']) && MachineFormat::of(Path::new(&format!("machine.{name}"))).is_some()
+}
+
+/// Loads one file of Hiero rules or a list of them, with the weights in the second argument.
+fn load_hiero(call: &mut Call) -> Result<Value> {
+    let weights = call.optional(1, Call::text)?.map(|name| call.input_file(&name));
+    let mut paths = Vec::new();
+    for name in call.value(0).clone().members() {
+        let Value::Text(name) = name else { return Err(call.blame(0, name.is_not("a string"))) };
+        paths.push(call.input_file(&name.to_string()));
+    }
+    Ok(call.wrap(Machine::load_hiero(&paths, weights.as_deref(), call.mode.semiring)?))
+}
+
+/// Estimates a grammar from a treebank.
+fn treebank(call: &mut Call) -> Result<Value> {
+    let path = call.path(0)?;
+    let mut options = TreebankOptions { semiring: call.mode.semiring, ..TreebankOptions::default() };
+    // The annotations to keep come last, and are told from `rare` by being a string.
+    let mut last = call.len() - 1;
+    if last == 2 || (last == 1 && matches!(call.value(last), Value::Text(_))) {
+        options.keep = annotations(&call.text(last)?).map_err(|error| call.blame(last, error))?;
+        last -= 1;
+    }
+    if last == 1 {
+        options.rare = call.count(1)?;
+    }
+    Ok(call.wrap(Machine::treebank(&path, &options)?))
+}
+
+/// Reads the names of the annotations to keep.
+fn annotations(words: &str) -> crate::api::Result<Annotations> {
+    let mut kept = Annotations::default();
+    for word in words.split_whitespace() {
+        match word {
+            "traces" => kept.traces = true,
+            "indices" => kept.indices = true,
+            "tags" => kept.function_tags = true,
+            _ => {
+                let error = Error::argument(format!("unknown option `{word}`"));
+                return Err(error.with_hint("what can be kept is any of \"traces indices tags\""));
+            }
+        }
+    }
+    Ok(kept)
 }
 
 /// Reads a substitution matrix as a list of entries.
 fn scores(call: &mut Call) -> Result<Value> {
     let path = call.path(0)?;
-    let entries = format::scores::read(&file::read_text(&path)?, call.mode.semiring.is_exact())
-        .map_err(|fault| fault.in_file(&path))?;
-    Ok(Value::list(
-        entries
-            .into_iter()
-            .map(|(a, b, score)| Value::list([Value::string([a]), Value::string([b]), Value::Number(score)])),
-    ))
+    let mut entries = Vec::new();
+    for (row, column, score) in file::parse(&path, |text| format::scores::read(text, call.mode.semiring.is_exact()))? {
+        entries.push(Value::list([Value::string([row]), Value::string([column]), score.into()]));
+    }
+    Ok(Value::list(entries))
 }
 
 /// Converts the first argument to the semiring that the second names.
-fn convert_argument<W: Weight>(call: &Call) -> Result<Value> {
+fn convert(call: &mut Call) -> Result<Value> {
     let name = call.text(1)?;
-    let target =
-        call.read(1, |_| parse_semiring(&name.split_whitespace().collect::<Vec<_>>(), call.mode.semiring.is_exact()))?;
-    let tokens = if let Value::Machine(machine) = call.value(0) { machine.tokens } else { call.mode.tokens };
-    convert(&Machine::new(call.machine::<W>(0)?, tokens), target).map(Value::Machine)
-}
-
-/// Returns the machine in another semiring.
-pub fn convert(machine: &Machine, target: Semiring) -> Result<Machine> {
-    let from = machine.semiring().kind();
-    let to = target.kind();
-    let exact = target.is_exact();
-    let weight = |number: Number| match (from.has_costs(), to.has_costs()) {
-        _ if to == SemiringKind::Boolean => Ok(Number::whole(1, false)),
-        (false, true) => Ok(log(&number, exact)?.negated()),
-        (true, false) => exp(&number.negated(), exact),
-        _ if exact => number.as_written().map(Number::Exact),
-        _ => Ok(number),
-    };
-    if machine.semiring() == target { Ok(machine.clone()) } else { Ok(model::convert(machine, target, &weight)?) }
+    let words: Vec<&str> = name.split_whitespace().collect();
+    let target = parse_semiring(&words, call.mode.semiring.is_exact()).map_err(|error| call.blame(1, error))?;
+    let converted = call.machine(0)?.convert(target)?;
+    Ok(if matches!(call.value(0), Value::Machine(_)) { converted.into() } else { call.wrap(converted) })
 }

@@ -1,22 +1,24 @@
 //! Back-off n-gram models in ARPA's format, with their exact probabilities.
 //!
-//! Backing off must happen only for words that a history does not list, which an ε-transition cannot express, and listing
-//! every word in every state would be far too large. So the model is D ∘ G ∘ D⁻¹, where D repeats each word once for each
-//! order. G tries one copy against each ever shorter history, and passes over it by the class of the words not listed.
+//! Backing off must happen only for words that a history does not list, which an ε-transition
+//! cannot express, and listing every word in every state would be far too large. So the model is D
+//! ∘ G ∘ D⁻¹, where D repeats each word once for each order. G tries one copy against each ever
+//! shorter history, and passes over it by the class of the words not listed.
 
 mod model;
 
 use model::Model;
 use rustc_hash::FxHashMap;
 
-use super::{Fault, from_score};
-use crate::base::Numbering;
+use super::from_score;
+use crate::base::{Error, Numbering};
 use crate::strings::{Builder, StateId, StringMachine, Transducer, Transition};
 use crate::symbol::{Class, Label, Symbol};
 use crate::weight::Weight;
 
-/// Reads the acceptor of sentences, without `<s>` and `</s>`. Words that the model lacks are its `<unk>`, if it has one.
-pub fn read<W: Weight>(text: &str) -> Result<StringMachine<W>, Fault> {
+/// Reads the acceptor of sentences, without `<s>` and `</s>`. Words that the model lacks are its
+/// `<unk>`, if it has one.
+pub fn read<W: Weight>(text: &str) -> Result<StringMachine<W>, Error> {
     let model = Model::parse(text)?;
     let vocabulary = Vocabulary::new(&model);
     let repeat = StringMachine::from(repeater(&model, &vocabulary));
@@ -43,8 +45,9 @@ struct Vocabulary<'a> {
     unknowns: Class,
     /// This label matches them.
     unknown_label: Label,
-    /// Whether each word is first passed on as it is, so that all its copies can be the model's own word for it. This
-    /// costs a step, but spares each history that lists the unknown word a class as large as the vocabulary.
+    /// Whether each word is first passed on as it is, so that all its copies can be the model's own
+    /// word for it. This costs a step, but spares each history that lists the unknown word a class
+    /// as large as the vocabulary.
     is_carried: bool,
 }
 
@@ -141,7 +144,7 @@ struct State<'a> {
 }
 
 /// Builds G, which weighs the repeated words.
-fn grammar<W: Weight>(model: &Model, vocabulary: &Vocabulary) -> Result<Transducer<W>, Fault> {
+fn grammar<W: Weight>(model: &Model, vocabulary: &Vocabulary) -> Result<Transducer<W>, Error> {
     let weight = |logarithm: f64| from_score::<W>(logarithm * std::f64::consts::LN_10);
     let beginning = [Symbol::named("<s>")];
     let end = Symbol::named("</s>");

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::base::Numbering;
-use crate::format::{Fault, foreign};
+use crate::base::{Error, Numbering};
+use crate::format::foreign;
 use crate::symbol::Symbol;
 
 /// The words of one n-gram.
@@ -34,18 +34,18 @@ pub struct Model {
 
 impl Model {
     /// Reads the text from `\data\` to `\end\`.
-    pub fn parse(text: &str) -> Result<Self, Fault> {
+    pub fn parse(text: &str) -> Result<Self, Error> {
         foreign::check_irstlm(text)?;
         let mut lines = (1..)
             .zip(text.lines().map(|line| line.trim_matches(SPACES)))
             .skip_while(|(_, line)| *line != "\\data\\")
             .filter(|(_, line)| !line.is_empty());
-        lines.next().ok_or_else(|| Fault::new("this is not an ARPA model: it has no line `\\data\\`"))?;
+        lines.next().ok_or_else(|| Error::format("this is not an ARPA model: it has no line `\\data\\`"))?;
         let mut model = Self::default();
         let mut promised = 0_u64;
         let mut found = 0_u64;
         for (number, line) in lines {
-            let fault = |message: &str| Fault::new(message).at(number);
+            let fault = |message: &str| Error::format(message).at(number);
             if line == "\\end\\" {
                 if found != promised {
                     return Err(fault(&format!("the header promises {promised} n-grams, but there are {found}")));
@@ -60,18 +60,18 @@ impl Model {
                 let count = count.and_then(|(_, count)| count.trim().parse::<u32>().ok());
                 promised += u64::from(count.ok_or_else(|| fault("expected `ngram N=COUNT`, or `\\1-grams:`"))?);
             } else {
-                model.add_line(line).map_err(|fault| fault.at(number))?;
+                model.add_line(line).map_err(|error| error.at(number))?;
                 found += 1;
             }
         }
-        Err(Fault::new("this ARPA model is truncated: it has no line `\\end\\`"))
+        Err(Error::format("this ARPA model is truncated: it has no line `\\end\\`"))
     }
 
     /// Adds the n-gram on a line of the current section.
-    fn add_line(&mut self, line: &str) -> Result<(), Fault> {
+    fn add_line(&mut self, line: &str) -> Result<(), Error> {
         let fields: SmallVec<[&str; 8]> = line.split(SPACES).filter(|field| !field.is_empty()).collect();
         if !(self.order + 1..=self.order + 2).contains(&fields.len()) {
-            return Err(Fault::new(
+            return Err(Error::format(
                 "expected the next section, or a probability, the words and perhaps a back-off weight",
             ));
         }
@@ -81,7 +81,8 @@ impl Model {
             probability: logarithm(fields[0])?,
             back_off: fields.get(self.order + 1).map_or(Ok(0.0), |text| logarithm(text))?,
         };
-        // A pruned model may lack an n-gram that a longer one starts with, which is added as backing off gives it.
+        // A pruned model may lack an n-gram that a longer one starts with, which is added as
+        // backing off gives it.
         for length in 1..words.len() {
             if self.find(&words[..length]).is_none() {
                 self.entries.push(Entry { probability: self.probability(&words[..length]), back_off: 0.0 });
@@ -92,7 +93,9 @@ impl Model {
         match self.entries.get(position) {
             None => self.entries.push(entry),
             Some(earlier) if *earlier == entry => {}
-            Some(_) => return Err(Fault::new(format!("`{}` is listed twice, with other numbers", names.join(" ")))),
+            Some(_) => {
+                return Err(Error::format(format!("`{}` is listed twice, with other numbers", names.join(" "))));
+            }
         }
         Ok(())
     }
@@ -107,7 +110,8 @@ impl Model {
         self.grams.find(words).map(|position| self.entries[position as usize])
     }
 
-    /// Returns the logarithm of the probability of the last word after the others, backing off as needed.
+    /// Returns the logarithm of the probability of the last word after the others, backing off as
+    /// needed.
     pub fn probability(&self, words: &[Symbol]) -> f64 {
         if let Some(entry) = self.find(words) {
             return entry.probability;
@@ -129,9 +133,9 @@ impl Model {
 }
 
 /// Reads a logarithm, which may be that of zero.
-fn logarithm(text: &str) -> Result<f64, Fault> {
+fn logarithm(text: &str) -> Result<f64, Error> {
     match text.parse::<f64>() {
         Ok(value) if value < f64::INFINITY => Ok(value),
-        _ => Err(Fault::new(format!("`{text}` is not a number"))),
+        _ => Err(Error::format(format!("`{text}` is not a number"))),
     }
 }

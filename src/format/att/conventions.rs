@@ -1,13 +1,15 @@
 //! Whose conventions a file of AT&T text follows.
 //!
-//! The user's options come first, and then what only one tool writes. Most files mean the same to every tool, so the
-//! tool may stay unknown. It is an error only at a place where the tools would read the file differently.
+//! The user's options come first, and then what only one tool writes. Most files mean the same to
+//! every tool, so the tool may stay unknown. It is an error only at a place where the tools would
+//! read the file differently.
 
 use super::lines::Line;
 use super::{HFST_EPSILONS, K2_END, LTTOOLBOX_EPSILON, OPENFST_EPSILONS, Tool, is_hfst_label, is_numeral};
+use crate::base::Error;
+use crate::format::LoadOptions;
 use crate::format::labels::Numerals;
 use crate::format::symbol_table::SymbolTable;
-use crate::format::{Fault, LoadOptions};
 use crate::strings::Side;
 
 /// How many labels the transitions of a file have.
@@ -30,7 +32,8 @@ impl Shape {
         if line.is_transition() { self.label_field(Side::Output) + 1 } else { 1 }
     }
 
-    /// Returns the table that the user gave for one side. The one column of an acceptor needs only one.
+    /// Returns the table that the user gave for one side. The one column of an acceptor needs only
+    /// one.
     pub fn table(self, side: Side, options: &LoadOptions) -> Option<&SymbolTable> {
         let tables = &options.tables;
         match self {
@@ -56,7 +59,7 @@ pub struct Conventions {
 
 impl Conventions {
     /// Settles the conventions of a file, or says which option would.
-    pub fn of(lines: &[Line], options: &LoadOptions) -> Result<Self, Fault> {
+    pub fn of(lines: &[Line], options: &LoadOptions) -> Result<Self, Error> {
         let mut tool = stated_tool(options).or_else(|| shown_tool(lines));
         let shape = shape(lines, tool, options);
         let inputs = Column::new(lines, shape.label_field(Side::Input));
@@ -84,17 +87,17 @@ impl Conventions {
     }
 
     /// Returns the start state of one machine of the file, given its lines.
-    pub fn start(&self, lines: &[Line]) -> Result<u64, Fault> {
+    pub fn start(&self, lines: &[Line]) -> Result<u64, Error> {
         let first = &lines[0];
-        let first_state = state_number(first.fields[0]).map_err(|fault| fault.at(first.number))?;
+        let first_state = state_number(first.fields[0]).map_err(|error| error.at(first.number))?;
         // foma and HFST would find no path at all unless a line is about state 0.
         let zero_could_start = || lines.iter().any(|line| line.fields[0].parse() == Ok(0_u64));
         match self.tool {
             Some(Tool::Foma | Tool::Hfst | Tool::K2) => Ok(0),
             None if first_state != 0 && zero_could_start() => {
-                Err(Fault::new(format!("OpenFst would start at state {first_state}, but foma and HFST at state 0"))
+                Err(Error::format(format!("OpenFst would start at state {first_state}, but foma and HFST at state 0"))
                     .at(first.number)
-                    .hint("write load(path, \"openfst\"), load(path, \"hfst\") or load(path, \"foma\")"))
+                    .with_hint("write load(path, \"openfst\"), load(path, \"hfst\") or load(path, \"foma\")"))
             }
             _ => Ok(first_state),
         }
@@ -102,8 +105,8 @@ impl Conventions {
 }
 
 /// Reads the number of a state.
-pub fn state_number(field: &str) -> Result<u64, Fault> {
-    field.parse().map_err(|_| Fault::new(format!("`{field}` is not the number of a state")))
+pub fn state_number(field: &str) -> Result<u64, Error> {
+    field.parse().map_err(|_| Error::format(format!("`{field}` is not the number of a state")))
 }
 
 /// Returns the lines that are transitions.
@@ -116,7 +119,8 @@ fn labels<'a>(lines: &'a [Line<'a>]) -> impl Iterator<Item = &'a str> {
     lines.iter().flat_map(|line| line.fields.iter().copied().skip(2).take(2))
 }
 
-/// Returns the tool that the options name. Only OpenFst's labels are numbers that tables or encodings explain.
+/// Returns the tool that the options name. Only OpenFst's labels are numbers that tables or
+/// encodings explain.
 fn stated_tool(options: &LoadOptions) -> Option<Tool> {
     options.tool.or_else(|| is_said_to_be_numbered(options).then_some(Tool::OpenFst))
 }
@@ -144,7 +148,8 @@ fn shown_tool(lines: &[Line]) -> Option<Tool> {
     }
 }
 
-/// Tells whether the last line is the only final state, the label −1 leads there, and all other labels are numbers.
+/// Tells whether the last line is the only final state, the label −1 leads there, and all other
+/// labels are numbers.
 fn ends_as_k2(lines: &[Line]) -> bool {
     let Some((last, earlier)) = lines.split_last() else { return false };
     let fits = |line: &Line| {
@@ -166,7 +171,8 @@ fn shape(lines: &[Line], tool: Option<Tool>, options: &LoadOptions) -> Shape {
     let has_short_line = lines.iter().any(|line| line.fields.len() == 3);
     let is_acceptor = match tool {
         Some(Tool::Foma | Tool::Hfst | Tool::Lttoolbox) => false,
-        // k2 always prints a score, but reads a transducer without any, whose outputs end in −1 as its inputs do.
+        // k2 always prints a score, but reads a transducer without any, whose outputs end in −1 as
+        // its inputs do.
         Some(Tool::K2) => {
             let has_output = |line: &Line| match line.fields[2..] {
                 [K2_END, output] => output == K2_END,
@@ -202,14 +208,14 @@ fn tool_of_numerals(lines: &[Line], shape: Shape, inputs: &Column, outputs: &Col
 }
 
 /// Refuses the label `ε` in a file that either lttoolbox or HFST could have written.
-fn check_greek_epsilon(lines: &[Line]) -> Result<(), Fault> {
+fn check_greek_epsilon(lines: &[Line]) -> Result<(), Error> {
     if !transitions(lines).all(|line| line.fields.len() == 5 && line.text.contains('\t')) {
         return Ok(());
     }
     match transitions(lines).find(|line| line.fields[2..4].contains(&LTTOOLBOX_EPSILON)) {
-        Some(line) => Err(Fault::new("`ε` is the empty string to lttoolbox, but a Greek letter to other tools")
+        Some(line) => Err(Error::format("`ε` is the empty string to lttoolbox, but a Greek letter to other tools")
             .at(line.number)
-            .hint("write load(path, \"lttoolbox\") or load(path, \"hfst\")")),
+            .with_hint("write load(path, \"lttoolbox\") or load(path, \"hfst\")")),
         None => Ok(()),
     }
 }
@@ -252,9 +258,11 @@ impl<'a> Column<'a> {
         table: Option<&SymbolTable>,
         tool: Option<Tool>,
         options: &LoadOptions,
-    ) -> Result<Numerals, Fault> {
+    ) -> Result<Numerals, Error> {
         match options.numerals {
-            Some(Numerals::Numbers) if !self.are_numerals && tool != Some(Tool::K2) => return Ok(Numerals::Names),
+            Some(Numerals::Numbers) if !self.are_numerals && tool != Some(Tool::K2) => {
+                return Ok(Numerals::Names);
+            }
             Some(stated) => return Ok(stated),
             None if tool == Some(Tool::K2) => return Ok(Numerals::Numbers),
             None if !self.are_numerals => return Ok(Numerals::Names),
@@ -272,21 +280,21 @@ impl<'a> Column<'a> {
             _ if !options.tables.is_empty() => Ok(Numerals::Numbers),
             Some(_) if other.are_numerals && (is_stated || !are_all_digits) => Ok(Numerals::Numbers),
             _ if other.are_numerals => {
-                Err(Fault::new("`0` is ε to OpenFst but a digit to foma and HFST, and this file could be either")
+                Err(Error::format("`0` is ε to OpenFst but a digit to foma and HFST, and this file could be either")
                     .at(line)
-                    .hint("write load(path, \"openfst\") or load(path, \"foma\")"))
+                    .with_hint("write load(path, \"openfst\") or load(path, \"foma\")"))
             }
             Some(_) if !self.are_digits => {
-                Err(Fault::new("`0` is ε if this side was printed without its symbol table, and a digit otherwise")
+                Err(Error::format("`0` is ε if this side was printed without its symbol table, and a digit otherwise")
                     .at(line)
-                    .hint("write load(path, \"numbers\") or load(path, \"names\")"))
+                    .with_hint("write load(path, \"numbers\") or load(path, \"names\")"))
             }
             _ => Ok(Numerals::Names),
         }
     }
 
     /// Settles whether numerals are the numbers of a table or its names.
-    fn numerals_with(&self, table: &SymbolTable) -> Result<Numerals, Fault> {
+    fn numerals_with(&self, table: &SymbolTable) -> Result<Numerals, Error> {
         let numbers = table.numbers();
         let mut first_difference = None;
         let mut could_be_numbers = true;
@@ -301,9 +309,9 @@ impl<'a> Column<'a> {
         }
         match first_difference {
             Some((line, label)) if could_be_numbers => {
-                Err(Fault::new(format!("`{label}` is both a name and a number in the symbol table"))
+                Err(Error::format(format!("`{label}` is both a name and a number in the symbol table"))
                     .at(line)
-                    .hint("write load(path, \"numbers\") or load(path, \"names\")"))
+                    .with_hint("write load(path, \"numbers\") or load(path, \"names\")"))
             }
             _ => Ok(Numerals::Names),
         }

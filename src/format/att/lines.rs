@@ -1,7 +1,7 @@
 //! Cutting AT&T text into lines and fields.
 
 use super::{Tool, is_numeral};
-use crate::format::Fault;
+use crate::base::Error;
 
 /// The fields of one line.
 type Fields<'a> = Vec<&'a str>;
@@ -27,7 +27,8 @@ impl Line<'_> {
         self.fields.len() > 2
     }
 
-    /// Tells whether the line ends in a weight with six decimals after a tab, as all those of HFST and lttoolbox do.
+    /// Tells whether the line ends in a weight with six decimals after a tab, as all those of HFST
+    /// and lttoolbox do.
     pub fn has_printed_weight(&self) -> bool {
         matches!(self.fields.len(), 2 | 5) && ends_in_printed_weight(self.text.trim_end_matches('\t'))
     }
@@ -40,10 +41,10 @@ fn ends_in_printed_weight(text: &str) -> bool {
 }
 
 /// Cuts up the lines that are not blank. `tool` is the one that the user named.
-pub fn split(text: &str, tool: Option<Tool>) -> Result<Vec<Line<'_>>, Fault> {
+pub fn split(text: &str, tool: Option<Tool>) -> Result<Vec<Line<'_>>, Error> {
     let mut lines = Vec::new();
     for (number, text) in (1..).zip(text.lines()) {
-        let fields = fields(text, tool).map_err(|fault| fault.at(number))?;
+        let fields = fields(text, tool).map_err(|error| error.at(number))?;
         if !fields.is_empty() {
             lines.push(Line { number, text, fields });
         }
@@ -56,9 +57,9 @@ fn words(line: &str) -> Fields<'_> {
     line.split([' ', '\t']).filter(|field| !field.is_empty()).collect()
 }
 
-/// Cuts up one line. foma and lttoolbox cut only at tabs, so where tabs set off two states and two labels, a label may
-/// hold spaces.
-fn fields(line: &str, tool: Option<Tool>) -> Result<Fields<'_>, Fault> {
+/// Cuts up one line. foma and lttoolbox cut only at tabs, so where tabs set off two states and two
+/// labels, a label may hold spaces.
+fn fields(line: &str, tool: Option<Tool>) -> Result<Fields<'_>, Error> {
     if line.contains("\t\t\t")
         && let Some(fields) = with_tab_labels(line)
     {
@@ -87,8 +88,8 @@ fn fields(line: &str, tool: Option<Tool>) -> Result<Fields<'_>, Fault> {
         _ if cuts_at_tabs || !may_end_in_weight => Ok(fields),
         Some(_) => Ok(words),
         None => {
-            Err(Fault::new(format!("`{}` is part of a symbol to foma, but a weight to OpenFst and HFST", words[4]))
-                .hint("write load(path, \"foma\"), load(path, \"hfst\") or load(path, \"openfst\")"))
+            Err(Error::format(format!("`{}` is part of a symbol to foma, but a weight to OpenFst and HFST", words[4]))
+                .with_hint("write load(path, \"foma\"), load(path, \"hfst\") or load(path, \"openfst\")"))
         }
     }
 }

@@ -1,6 +1,7 @@
 //! AT&T text: a transition or a final state on each line.
 //!
-//! The tools agree on little else. These are their conventions, as their readers and writers have them:
+//! The tools agree on little else. These are their conventions, as their readers and writers have
+//! them:
 //!
 //! | tool | ε | start | weights | a line `--` |
 //! | --- | --- | --- | --- | --- |
@@ -60,7 +61,8 @@ const K2_END: &str = "-1";
 /// This stands for any symbol that the machine does not name, copied.
 const IDENTITY: &str = "@_IDENTITY_SYMBOL_@";
 
-/// This stands for any symbol that the machine does not name. On both sides, it stands for two different ones.
+/// This stands for any symbol that the machine does not name. On both sides, it stands for two
+/// different ones.
 const UNKNOWN: &str = "@_UNKNOWN_SYMBOL_@";
 
 /// HFST reads the second of each pair as the first, anywhere in a symbol.

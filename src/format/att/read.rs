@@ -7,21 +7,22 @@ use rustc_hash::FxHashMap;
 use super::conventions::{Conventions, Shape, state_number};
 use super::lines::{self, Line};
 use super::{HFST_EPSILONS, HFST_SPELLINGS, IDENTITY, K2_END, Tool, UNKNOWN, is_flag, is_open};
+use crate::base::Error;
+use crate::format::LoadOptions;
 use crate::format::labels::Numerals;
 use crate::format::symbol_table::{SymbolTable, named_symbol};
 use crate::format::weights::Scale;
-use crate::format::{Fault, LoadOptions};
 use crate::strings::{Builder, Side, StateId, Transducer, Transition};
 use crate::symbol::{Class, Label, Symbol};
 use crate::weight::Weight;
 
 /// Reads a file. If lines `--` divide it into several machines, the result is their sum.
-pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W>, Fault> {
+pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W>, Error> {
     let lines = lines::split(text, options.tool)?;
     let conventions = Conventions::of(&lines, options)?;
     let shape = conventions.shape;
     for line in &lines {
-        check_length(line, shape).map_err(|fault| fault.at(line.number))?;
+        check_length(line, shape).map_err(|error| error.at(line.number))?;
     }
     let weights = lines.iter().filter_map(|line| Some((line.number, *line.fields.get(shape.weight_field(line))?)));
     let native = (conventions.tool == Some(Tool::K2)).then_some(Scale::Scores);
@@ -41,16 +42,16 @@ pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W
 }
 
 /// Refuses a line with too many or too few fields.
-fn check_length(line: &Line, shape: Shape) -> Result<(), Fault> {
+fn check_length(line: &Line, shape: Shape) -> Result<(), Error> {
     if !line.is_divider() {
         state_number(line.fields[0])?;
     }
     let weight_field = shape.weight_field(line);
     if line.fields.len() > weight_field + 1 {
-        return Err(Fault::new("this line has too many fields"));
+        return Err(Error::format("this line has too many fields"));
     }
     if line.fields.len() < weight_field {
-        return Err(Fault::new("this transition has one label, but should have an input and an output"));
+        return Err(Error::format("this transition has one label, but should have an input and an output"));
     }
     Ok(())
 }
@@ -78,7 +79,7 @@ impl<'a> Symbols<'a> {
     }
 
     /// Returns the symbol that a label stands for, which may be ε.
-    fn get(&mut self, label: &'a str) -> Result<Symbol, Fault> {
+    fn get(&mut self, label: &'a str) -> Result<Symbol, Error> {
         if let Some(&symbol) = self.known.get(label) {
             return Ok(symbol);
         }
@@ -88,29 +89,29 @@ impl<'a> Symbols<'a> {
     }
 
     /// Looks up a label that is a number.
-    fn of_number(&self, label: &str) -> Result<Symbol, Fault> {
+    fn of_number(&self, label: &str) -> Result<Symbol, Error> {
         if label == K2_END && self.conventions.tool == Some(Tool::K2) {
             return Ok(Symbol::EPSILON);
         }
-        let number = label.parse().map_err(|_| Fault::new(format!("`{label}` is not the number of a label")))?;
+        let number = label.parse().map_err(|_| Error::format(format!("`{label}` is not the number of a label")))?;
         self.numerals.symbol(number, self.table)
     }
 
     /// Looks up a label that is a name.
-    fn of_name(&self, name: &str) -> Result<Symbol, Fault> {
+    fn of_name(&self, name: &str) -> Result<Symbol, Error> {
         if let Some(numbers) = &self.numbers {
             return match numbers.get(name) {
                 Some(0) => Ok(Symbol::EPSILON),
                 Some(_) => Ok(named_symbol(name)),
-                None => Err(Fault::new(format!("the label `{name}` is not in its symbol table"))),
+                None => Err(Error::format(format!("the label `{name}` is not in its symbol table"))),
             };
         }
         if HFST_EPSILONS.contains(&name) || self.conventions.epsilons.contains(&name) {
             return Ok(Symbol::EPSILON);
         }
         if is_flag(name) {
-            return Err(Fault::new(format!("`{name}` is a flag diacritic, which is not supported"))
-                .hint("remove them first, with foma's `eliminate flags` or with hfst-eliminate-flags"));
+            return Err(Error::format(format!("`{name}` is a flag diacritic, which is not supported"))
+                .with_hint("remove them first, with foma's `eliminate flags` or with hfst-eliminate-flags"));
         }
         match self.conventions.tool {
             Some(Tool::Foma) => Ok(Symbol::named(name)),
@@ -126,7 +127,8 @@ impl<'a> Symbols<'a> {
     }
 }
 
-/// A transition with an open label on a side, which must wait until the machine's symbols are known.
+/// A transition with an open label on a side, which must wait until the machine's symbols are
+/// known.
 struct OpenTransition<'a, W> {
     /// It was written on this line.
     line: &'a Line<'a>,
@@ -166,7 +168,7 @@ struct Reader<'a, W> {
 
 impl<'a, W: Weight> Reader<'a, W> {
     /// Adds the machine on these lines, which has its own states and its own alphabet.
-    fn add_machine(&mut self, lines: &'a [Line<'a>]) -> Result<(), Fault> {
+    fn add_machine(&mut self, lines: &'a [Line<'a>]) -> Result<(), Error> {
         self.inputs.known.clear();
         self.outputs.known.clear();
         let start = self.builder.add_state();
@@ -174,15 +176,15 @@ impl<'a, W: Weight> Reader<'a, W> {
         let mut section = Section { states: FxHashMap::default(), open: Vec::new() };
         section.states.insert(self.conventions.start(lines)?, start);
         for line in lines {
-            self.add_line(line, &mut section).map_err(|fault| fault.at(line.number))?;
+            self.add_line(line, &mut section).map_err(|error| error.at(line.number))?;
         }
         self.add_open_transitions(section.open)
     }
 
     /// Adds a transition or a final state.
-    fn add_line(&mut self, line: &'a Line<'a>, section: &mut Section<'a, W>) -> Result<(), Fault> {
+    fn add_line(&mut self, line: &'a Line<'a>, section: &mut Section<'a, W>) -> Result<(), Error> {
         let shape = self.conventions.shape;
-        let mut state = |field: &str| -> Result<StateId, Fault> {
+        let mut state = |field: &str| -> Result<StateId, Error> {
             Ok(*section.states.entry(state_number(field)?).or_insert_with(|| self.builder.add_state()))
         };
         let source = state(line.fields[0])?;
@@ -214,9 +216,10 @@ impl<'a, W: Weight> Reader<'a, W> {
 
     /// Adds the transitions on symbols that the machine does not name.
     ///
-    /// Two unknown symbols on one transition differ, which no pair of classes can say. But such a transition and a copy
-    /// beside it, with the same weight, together are a pair of classes. So each takes one copy with it.
-    fn add_open_transitions(&mut self, open: Vec<OpenTransition<W>>) -> Result<(), Fault> {
+    /// Two unknown symbols on one transition differ, which no pair of classes can say. But such a
+    /// transition and a copy beside it, with the same weight, together are a pair of classes. So
+    /// each takes one copy with it.
+    fn add_open_transitions(&mut self, open: Vec<OpenTransition<W>>) -> Result<(), Error> {
         if open.is_empty() {
             return Ok(());
         }
@@ -235,9 +238,9 @@ impl<'a, W: Weight> Reader<'a, W> {
             if has_labels(&transition, UNKNOWN) {
                 let weights = copies.entry((transition.source, transition.next)).or_default();
                 let Some(position) = weights.iter().position(|weight| *weight == transition.weight) else {
-                    return Err(Fault::new("a transition between two different unknown symbols is not supported")
+                    return Err(Error::format("a transition between two different unknown symbols is not supported")
                         .at(transition.line.number)
-                        .hint("restrict the machine to a known alphabet in its own tool"));
+                        .with_hint("restrict the machine to a known alphabet in its own tool"));
                 };
                 weights.swap_remove(position);
             }

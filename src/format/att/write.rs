@@ -1,7 +1,8 @@
 //! Writing AT&T text.
 //!
-//! The start is both state 0 and the first line's state, and weights are costs, so every tool reads the same machine.
-//! What the format has no way to declare is shown by a transition to a dead end, which adds no path.
+//! The start is both state 0 and the first line's state, and weights are costs, so every tool reads
+//! the same machine. What the format has no way to declare is shown by a transition to a dead end,
+//! which adds no path.
 
 use std::collections::hash_map::Entry;
 use std::fmt::Write;
@@ -12,10 +13,11 @@ use super::{
     Dialect, HFST_EPSILONS, HFST_SPELLINGS, IDENTITY, LTTOOLBOX_EPSILON, OPENFST_EPSILONS, UNKNOWN, is_flag,
     is_hfst_label, is_numeral,
 };
+use crate::base::Error;
+use crate::format::SaveOptions;
 use crate::format::numbering::{SideNumbers, are_numerals, symbols_on};
 use crate::format::symbol_table::{EPSILON_NAME, named_symbol, symbol_name};
 use crate::format::weights::{COSTS_MARK, check_costs, cost};
-use crate::format::{Fault, SaveOptions};
 use crate::strings::{Side, StateId, Transducer};
 use crate::symbol::{Label, Symbol};
 use crate::weight::{Number, Weight};
@@ -37,7 +39,7 @@ impl Spelling {
         side: Side,
         dialect: Dialect,
         numbers: Option<&SideNumbers>,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, Error> {
         let spell = |label: Label| match numbers {
             Some(numbers) => Ok(numbers.number(label).to_string()),
             None => name(label, dialect),
@@ -53,7 +55,8 @@ impl Spelling {
         Ok(Self { texts, is_numbered: numbers.is_some(), uses_epsilon })
     }
 
-    /// Tells whether a reader could take these names for OpenFst's numbers or for weights, with another meaning.
+    /// Tells whether a reader could take these names for OpenFst's numbers or for weights, with
+    /// another meaning.
     fn could_be_numbers(&self) -> bool {
         if self.is_numbered || self.uses_epsilon {
             return false;
@@ -70,7 +73,7 @@ fn is_special_elsewhere(symbol: Symbol) -> bool {
 }
 
 /// Returns the name of a label in a dialect, unless it would be read as something else.
-fn name(label: Label, dialect: Dialect) -> Result<String, Fault> {
+fn name(label: Label, dialect: Dialect) -> Result<String, Error> {
     let Some(symbol) = label.symbol() else {
         let name = match dialect {
             _ if label.is_class() => UNKNOWN,
@@ -93,7 +96,9 @@ fn name(label: Label, dialect: Dialect) -> Result<String, Fault> {
         Dialect::Hfst => name.contains(['\u{B}', '\u{C}']) || name.contains(HFST_EPSILONS[0]),
     };
     if is_misread || name.contains(['\t', '\n', '\r', '\0']) || is_hfst_label(&plain) || is_flag(&plain) {
-        return Err(Fault::new(format!("this dialect cannot hold the symbol {plain:?}")).hint("save it as .wfm"));
+        return Err(
+            Error::format(format!("this dialect cannot hold the symbol {plain:?}")).with_hint("save it as .wfm")
+        );
     }
     Ok(name)
 }
@@ -142,11 +147,11 @@ pub fn write<W: Weight>(
     named: &[Symbol],
     dialect: Dialect,
     options: &SaveOptions,
-) -> Result<String, Fault> {
+) -> Result<String, Error> {
     check_costs(machine.weights())?;
     let is_weighted = machine.weights().any(|weight| *weight != W::one());
     if is_weighted && dialect == Dialect::Foma {
-        return Err(Fault::new("foma has no weights").hint("pass --dialect hfst"));
+        return Err(Error::format("foma has no weights").with_hint("pass ⟦dialect hfst⟧"));
     }
     let spelling = |side| {
         let numbers = if options.tables.of(side).is_some() || options.bare_numbers {

@@ -1,37 +1,41 @@
 //! NLTK's context-free grammars, as `CFG.fromstring` and `PCFG.fromstring` read them.
 //!
-//! A line is `NP -> Det N [0.7] | 'I' [0.3]`, where words are quoted and the probabilities are optional. A line that
-//! starts with `#` is a comment, one that ends with `\` goes on in the next, and `%start S` names the start, which is
-//! otherwise the first rule's head. The result is the automaton of the parse trees.
+//! A line is `NP -> Det N [0.7] | 'I' [0.3]`, where words are quoted and the probabilities are
+//! optional. A line that starts with `#` is a comment, one that ends with `\` goes on in the next,
+//! and `%start S` names the start, which is otherwise the first rule's head. The result is the
+//! automaton of the parse trees.
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use crate::base::Numbering;
+use crate::base::{Error, Numbering};
 use crate::format::file::filled_lines;
-use crate::format::{Fault, from_score, weight};
+use crate::format::{from_score, weight};
 use crate::symbol::Symbol;
 use crate::trees::{Grammar, Node, NonterminalId, Rule};
 use crate::weight::{Real, Weight};
 
-/// Tells whether a `.cfg` file is NLTK's. One of Tiburon's starts, after its `%` comments, with a state alone on a line.
+/// Tells whether a `.cfg` file is NLTK's. One of Tiburon's starts, after its `%` comments, with a
+/// state alone on a line.
 pub fn is_grammar(text: &str) -> bool {
-    let Some((_, first)) = filled_lines(text).find(|(_, line)| !line.starts_with('%')) else { return false };
+    let Some((_, first)) = filled_lines(text).find(|(_, line)| !line.starts_with('%')) else {
+        return false;
+    };
     let before_comment = first.split('%').next().unwrap_or_default();
     first.starts_with('#') || before_comment.contains("->") || before_comment.ends_with('\\')
 }
 
 /// Reads a grammar. A probability becomes its cost in a semiring of costs.
-pub fn read<W: Weight>(text: &str) -> Result<Grammar<W>, Fault> {
+pub fn read<W: Weight>(text: &str) -> Result<Grammar<W>, Error> {
     let mut reader = Reader { nonterminals: Numbering::default(), rules: Vec::new(), has_probabilities: None };
     let mut start = None;
     for (number, line) in joined_lines(text)? {
         match line.strip_prefix('%') {
-            Some(directive) => start = Some(reader.start_directive(directive).map_err(|fault| fault.at(number))?),
-            None => reader.add_line(&line).map_err(|fault| fault.at(number))?,
+            Some(directive) => start = Some(reader.start_directive(directive).map_err(|error| error.at(number))?),
+            None => reader.add_line(&line).map_err(|error| error.at(number))?,
         }
     }
-    let first = reader.rules.first().ok_or_else(|| Fault::new("there are no rules in this file"))?;
+    let first = reader.rules.first().ok_or_else(|| Error::format("there are no rules in this file"))?;
     let start = start.unwrap_or(first.head);
     if reader.has_probabilities == Some(false) {
         // NLTK's parsers find each tree once, however often its rules are written.
@@ -40,14 +44,17 @@ pub fn read<W: Weight>(text: &str) -> Result<Grammar<W>, Fault> {
     }
     let grammar = Grammar::new(reader.nonterminals.keys().to_vec(), vec![(start, W::one())], reader.rules);
     if grammar.forest().useful_edges().items().is_empty() {
-        return Err(Fault::new(format!("the start `{}` derives no sentence", grammar.names[start.index()]))
-            .hint("in NLTK's format words are quoted; in Tiburon's the first line names the start and nothing else"));
+        return Err(Error::format(format!("the start `{}` derives no sentence", grammar.names[start.index()]))
+            .with_hint(
+                "in NLTK's format words are quoted; in Tiburon's the first line names the start and nothing else",
+            ));
     }
     Ok(grammar)
 }
 
-/// Returns the lines that are no comments, each joined with its continuations, and with the number of its first part.
-fn joined_lines(text: &str) -> Result<Vec<(usize, String)>, Fault> {
+/// Returns the lines that are no comments, each joined with its continuations, and with the number
+/// of its first part.
+fn joined_lines(text: &str) -> Result<Vec<(usize, String)>, Error> {
     let mut lines = Vec::new();
     let mut unfinished: Option<(usize, String)> = None;
     for (number, part) in (1..).zip(text.lines()) {
@@ -62,7 +69,7 @@ fn joined_lines(text: &str) -> Result<Vec<(usize, String)>, Fault> {
         }
     }
     match unfinished {
-        Some((first, _)) => Err(Fault::new("this rule ends with `\\`, but no line follows").at(first)),
+        Some((first, _)) => Err(Error::format("this rule ends with `\\`, but no line follows").at(first)),
         None => Ok(lines),
     }
 }
@@ -90,9 +97,9 @@ struct Reader<W> {
 
 impl<W: Weight> Reader<W> {
     /// Reads what follows a `%`, and returns the start that it names.
-    fn start_directive(&mut self, directive: &str) -> Result<NonterminalId, Fault> {
+    fn start_directive(&mut self, directive: &str) -> Result<NonterminalId, Error> {
         let expected =
-            || Fault::new("expected `%start` and one category").hint("in NLTK's format, `#` starts a comment");
+            || Error::format("expected `%start` and one category").with_hint("in NLTK's format, `#` starts a comment");
         let Some(("start", name)) = directive.trim_start().split_once(char::is_whitespace) else {
             return Err(expected());
         };
@@ -100,19 +107,20 @@ impl<W: Weight> Reader<W> {
         if rest.is_empty() { Ok(start) } else { Err(expected()) }
     }
 
-    /// Reads the category at the start of a text, and returns it with what follows it and its spaces.
-    fn nonterminal<'a>(&mut self, text: &'a str) -> Result<(NonterminalId, &'a str), Fault> {
+    /// Reads the category at the start of a text, and returns it with what follows it and its
+    /// spaces.
+    fn nonterminal<'a>(&mut self, text: &'a str) -> Result<(NonterminalId, &'a str), Error> {
         let may_start = |character: char| character.is_alphanumeric() || matches!(character, '_' | '/');
         let may_follow = |character: char| may_start(character) || matches!(character, '^' | '<' | '>' | '-');
         let (name, rest) = text.split_at(text.find(|character| !may_follow(character)).unwrap_or(text.len()));
         let has_features = rest.starts_with('[') && probability(rest).is_none() && !starts_like_number(&rest[1..]);
         if has_features || rest.starts_with('?') {
-            return Err(Fault::new("this is one of NLTK's feature grammars, which are not supported")
-                .hint("give each combination of features a category of its own, such as NP_sg"));
+            return Err(Error::format("this is one of NLTK's feature grammars, which are not supported")
+                .with_hint("give each combination of features a category of its own, such as NP_sg"));
         }
         if !name.starts_with(may_start) {
             let found = text.split_whitespace().next().unwrap_or_default();
-            return Err(Fault::new(format!("expected a category or a quoted word, but found `{found}`")).hint(
+            return Err(Error::format(format!("expected a category or a quoted word, but found `{found}`")).with_hint(
                 "this file is read as NLTK's, whose comments have lines of their own; Tiburon's would start with a line \
                  that names the start",
             ));
@@ -121,11 +129,11 @@ impl<W: Weight> Reader<W> {
     }
 
     /// Adds the rules of one line.
-    fn add_line(&mut self, line: &str) -> Result<(), Fault> {
+    fn add_line(&mut self, line: &str) -> Result<(), Error> {
         let (head, rest) = self.nonterminal(line)?;
         let Some(rest) = rest.strip_prefix("->") else {
-            return Err(Fault::new("expected one category, a space and `->`")
-                .hint("a rule goes on in the next line only after a `\\`"));
+            return Err(Error::format("expected one category, a space and `->`")
+                .with_hint("a rule goes on in the next line only after a `\\`"));
         };
         let mut rest = rest.trim_start();
         let mut alternative = Alternative::default();
@@ -137,17 +145,16 @@ impl<W: Weight> Reader<W> {
                 }
                 '\'' | '"' => {
                     let (word, after) =
-                        rest[1..].split_once(first).ok_or_else(|| Fault::new("a quote is never closed"))?;
+                        rest[1..].split_once(first).ok_or_else(|| Error::format("a quote is never closed"))?;
                     alternative.children.push(Node::Label(Symbol::named(word), 0));
                     rest = after;
                 }
                 '[' => {
                     let (number, after) =
-                        probability(rest).ok_or_else(|| Fault::new("expected a probability, such as [0.5]"))?;
+                        probability(rest).ok_or_else(|| Error::format("expected a probability, such as [0.5]"))?;
                     if alternative.probability.replace(number).is_some() {
-                        return Err(
-                            Fault::new("a right side has two probabilities").hint("put `|` between right sides")
-                        );
+                        return Err(Error::format("a right side has two probabilities")
+                            .with_hint("put `|` between right sides"));
                     }
                     rest = after;
                 }
@@ -164,10 +171,10 @@ impl<W: Weight> Reader<W> {
     }
 
     /// Adds the rule for one right side. An empty one gets the leaf ε.
-    fn add_rule(&mut self, head: NonterminalId, mut alternative: Alternative) -> Result<(), Fault> {
+    fn add_rule(&mut self, head: NonterminalId, mut alternative: Alternative) -> Result<(), Error> {
         let has_probability = alternative.probability.is_some();
         if *self.has_probabilities.get_or_insert(has_probability) != has_probability {
-            return Err(Fault::new("some right sides have a probability and others have none"));
+            return Err(Error::format("some right sides have a probability and others have none"));
         }
         let weight = match alternative.probability {
             None => W::one(),
@@ -190,7 +197,8 @@ fn starts_like_number(text: &str) -> bool {
     text.starts_with(|character: char| character.is_ascii_digit() || character == '.')
 }
 
-/// Splits a number in brackets from the start of a text. It may have an exponent, as small ones have when NLTK prints them.
+/// Splits a number in brackets from the start of a text. It may have an exponent, as small ones
+/// have when NLTK prints them.
 fn probability(text: &str) -> Option<(&str, &str)> {
     let (number, rest) = text.strip_prefix('[')?.split_once(']')?;
     let number = number.trim();

@@ -1,7 +1,8 @@
 //! Hiero grammars as cdec and Joshua write them: `[X] ||| source ||| target ||| features`.
 //!
-//! Those decoders add to the rules of the files: glue that joins phrases into a sentence, rules that copy a word, and
-//! penalties. Here all of that becomes rules and weights of the one grammar, so it is saved and scaled with the rest.
+//! Those decoders add to the rules of the files: glue that joins phrases into a sentence, rules
+//! that copy a word, and penalties. Here all of that becomes rules and weights of the one grammar,
+//! so it is saved and scaled with the rest.
 
 mod weights;
 
@@ -12,8 +13,8 @@ pub use weights::FeatureWeights;
 use weights::{Role, Shape};
 
 use super::file::Pieces;
-use super::{Fault, from_score};
-use crate::base::Numbering;
+use super::from_score;
+use crate::base::{Error, Numbering};
 use crate::symbol::Symbol;
 use crate::trees::{Grammar, Node, NonterminalId, OTHER_WORD, Rule, Term};
 use crate::weight::Weight;
@@ -38,12 +39,15 @@ fn uncommented_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.lines().map(str::trim_ascii)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
 }
 
-/// Tells whether a file starts with a Hiero rule. It says no for a pipe, which could not be read again.
+/// Tells whether a file starts with a Hiero rule. It says no for a pipe, which could not be read
+/// again.
 pub fn starts_with_rule(path: &Path) -> bool {
     if !path.is_file() {
         return false;
     }
-    let Ok(Some((_, text))) = Pieces::open(path).and_then(|mut pieces| pieces.next_piece()) else { return false };
+    let Ok(Some(text)) = Pieces::open(path).and_then(|mut pieces| pieces.next_piece()) else {
+        return false;
+    };
     let Some((_, line)) = uncommented_lines(&text).next() else { return false };
     let mut tokens = line.split_ascii_whitespace();
     tokens.next().and_then(bracketed).is_some() && tokens.next() == Some("|||")
@@ -81,7 +85,8 @@ fn is_sentence_mark(token: &str) -> bool {
     matches!(token, "<s>" | "</s>")
 }
 
-/// Returns the leaf for a word. Sentences here have no marks round them, so the glue reads and writes none.
+/// Returns the leaf for a word. Sentences here have no marks round them, so the glue reads and
+/// writes none.
 fn leaf(token: &str, role: Role) -> Node {
     let is_empty = token == "<eps>" || (role == Role::Glue && is_sentence_mark(token));
     Node::Label(if is_empty { Symbol::EPSILON } else { Symbol::named(token) }, 0)
@@ -120,16 +125,16 @@ impl<W: Weight> Reader<W> {
     }
 
     /// Adds the rules of one file.
-    pub fn add(&mut self, text: &str) -> Result<(), Fault> {
+    pub fn add(&mut self, text: &str) -> Result<(), Error> {
         for (number, line) in uncommented_lines(text) {
-            self.add_rule(line).map_err(|fault| fault.at(number))?;
+            self.add_rule(line).map_err(|error| error.at(number))?;
         }
         Ok(())
     }
 
     /// Adds what the decoder would, and gives each rule e to the weighted sum of its features.
-    pub fn finish(mut self) -> Result<Grammar<W>, Fault> {
-        let first_head = self.rules.first().ok_or_else(|| Fault::new("there are no rules in this file"))?.head;
+    pub fn finish(mut self) -> Result<Grammar<W>, Error> {
+        let first_head = self.rules.first().ok_or_else(|| Error::format("there are no rules in this file"))?.head;
         if let Some(weights) = &self.weights {
             weights.check_some_apply()?;
             weights.check_all_apply()?;
@@ -149,7 +154,8 @@ impl<W: Weight> Reader<W> {
         Ok(Grammar::new(self.nonterminals.keys().to_vec(), vec![(start, W::one())], self.rules))
     }
 
-    /// Returns the start that one of the decoders would use, if it has a rule. Joshua's grammars may have a category S.
+    /// Returns the start that one of the decoders would use, if it has a rule. Joshua's grammars
+    /// may have a category S.
     fn goal(&self) -> Option<NonterminalId> {
         let named =
             [WHOLE_SENTENCE, JOSHUA_GOAL, CDEC_GOAL].into_iter().filter_map(|name| self.nonterminals.find(name));
@@ -157,7 +163,7 @@ impl<W: Weight> Reader<W> {
     }
 
     /// Adds the glue of the decoder that the weights are for.
-    fn add_glue(&mut self) -> Result<(), Fault> {
+    fn add_glue(&mut self) -> Result<(), Error> {
         // The glue has a feature, but needs no weights.
         let weights = match self.weights.take() {
             Some(weights) => weights,
@@ -171,7 +177,8 @@ impl<W: Weight> Reader<W> {
         Ok(())
     }
 
-    /// Lets every word be copied. The decoders allow that for known words too, which may have rules only in phrases.
+    /// Lets every word be copied. The decoders allow that for known words too, which may have rules
+    /// only in phrases.
     fn add_pass_through(&mut self, score: f64) {
         let mut words = Numbering::default();
         for rule in &self.rules {
@@ -203,23 +210,26 @@ impl<W: Weight> Reader<W> {
     }
 
     /// Returns the weighted sum of the features in a rule's fourth field.
-    fn score(&mut self, field: &[&str], role: Role) -> Result<f64, Fault> {
+    fn score(&mut self, field: &[&str], role: Role) -> Result<f64, Error> {
         let mut features = field.iter().flat_map(|token| token.split(';')).filter(|feature| !feature.is_empty());
         match &mut self.weights {
             Some(weights) => weights.score_written(features, role),
             None if features.next().is_none() => Ok(0.0),
-            None => Err(Fault::new("this rule has features, but no weights were given for them")
-                .hint("write load(grammar, weights), with the path of each")),
+            None => Err(Error::format("this rule has features, but no weights were given for them")
+                .with_hint("write load(grammar, weights), with the path of each")),
         }
     }
 
-    /// Adds the rule on one line. Fields after the features, such as alignments, do not affect translation.
-    fn add_rule(&mut self, line: &str) -> Result<(), Fault> {
-        let expected = || Fault::new("expected `[X] ||| source ||| target ||| features`");
+    /// Adds the rule on one line. Fields after the features, such as alignments, do not affect
+    /// translation.
+    fn add_rule(&mut self, line: &str) -> Result<(), Error> {
+        let expected = || Error::format("expected `[X] ||| source ||| target ||| features`");
         let tokens: SmallVec<[&str; 32]> = line.split_ascii_whitespace().collect();
         let mut fields = tokens.split(|&token| token == "|||");
         let Some(&[head]) = fields.next() else { return Err(expected()) };
-        let Some(Bracketed { category: Some(category), index: None }) = bracketed(head) else { return Err(expected()) };
+        let Some(Bracketed { category: Some(category), index: None }) = bracketed(head) else {
+            return Err(expected());
+        };
         let source = fields.next().ok_or_else(expected)?;
         let target = fields.next().ok_or_else(expected)?;
         let role = if category == JOSHUA_GOAL { Role::Glue } else { Role::Phrase };
@@ -242,7 +252,8 @@ impl<W: Weight> Reader<W> {
         for token in target {
             if let Some(Bracketed { index: Some(index), .. }) = bracketed(token) {
                 let link = indices.iter().position(|&own| own == Some(index.into()));
-                let link = link.ok_or_else(|| Fault::new(format!("`{token}` is repeated, or is not in the source")))?;
+                let link =
+                    link.ok_or_else(|| Error::format(format!("`{token}` is repeated, or is not in the source")))?;
                 indices[link] = None;
                 target_nodes.push(Node::Link(link as u32, 0));
             } else {
@@ -250,7 +261,7 @@ impl<W: Weight> Reader<W> {
             }
         }
         if indices.iter().any(Option::is_some) {
-            return Err(Fault::new("a nonterminal of the source is not in the target"));
+            return Err(Error::format("a nonterminal of the source is not in the target"));
         }
 
         let marks = if role == Role::Glue { target.iter().filter(|token| is_sentence_mark(token)).count() } else { 0 };

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::uncommented_lines;
-use crate::format::Fault;
+use crate::base::Error;
 use crate::symbol::Symbol;
 use crate::trees::{Node, Rule};
 
@@ -32,7 +32,8 @@ pub enum Role {
 pub struct Shape {
     /// This is what the rule is for.
     pub role: Role,
-    /// The rule also has this many sentence marks on each side, which count as words but are not in its terms.
+    /// The rule also has this many sentence marks on each side, which count as words but are not in
+    /// its terms.
     pub marks: usize,
 }
 
@@ -48,17 +49,18 @@ struct Entry {
 pub struct FeatureWeights {
     /// The weights are found by the feature's name.
     entries: FxHashMap<String, Entry>,
-    /// In Joshua's weights, this is the name of the grammar that is not the glue: `pt` in `tm_pt_0`.
+    /// In Joshua's weights, this is the name of the grammar that is not the glue: `pt` in
+    /// `tm_pt_0`.
     joshua_owner: Option<String>,
     /// These features were written on some rule.
     written: FxHashSet<String>,
 }
 
 /// Reads the value of a feature or of a weight.
-fn number(text: &str) -> Result<f64, Fault> {
+fn number(text: &str) -> Result<f64, Error> {
     match text.parse::<f64>() {
         Ok(value) if value.is_finite() => Ok(value),
-        _ => Err(Fault::new(format!("`{text}` is not a number"))),
+        _ => Err(Error::format(format!("`{text}` is not a number"))),
     }
 }
 
@@ -73,8 +75,8 @@ fn owner(name: &str) -> Option<&str> {
     numbered_family(name)?.strip_prefix("tm_")
 }
 
-/// Tells whether a weight is applied as its decoder would, even if no rule is written with its feature. The language
-/// model's is the user's to apply.
+/// Tells whether a weight is applied as its decoder would, even if no rule is written with its
+/// feature. The language model's is the user's to apply.
 fn is_honoured(name: &str) -> bool {
     let is_computed =
         matches!(name, "WordPenalty" | "SourceWordPenalty" | "PhrasePenalty" | "Glue" | "PassThrough" | "OOVPenalty");
@@ -97,17 +99,17 @@ fn listed<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
 
 impl FeatureWeights {
     /// Reads a name and a number from each line. As in cdec, the last line for a name counts.
-    pub fn read(text: &str) -> Result<Self, Fault> {
+    pub fn read(text: &str) -> Result<Self, Error> {
         let mut weights = Self { entries: FxHashMap::default(), joshua_owner: None, written: FxHashSet::default() };
         for (line, entry) in uncommented_lines(text) {
-            weights.add(entry, line).map_err(|fault| fault.at(line))?;
+            weights.add(entry, line).map_err(|error| error.at(line))?;
         }
         Ok(weights)
     }
 
     /// Adds the weight on one line.
-    fn add(&mut self, entry: &str, line: usize) -> Result<(), Fault> {
-        let expected = || Fault::new("expected a feature's name and its weight");
+    fn add(&mut self, entry: &str, line: usize) -> Result<(), Error> {
+        let expected = || Error::format("expected a feature's name and its weight");
         let is_separator = |character: char| character.is_ascii_whitespace() || character == '=';
         let (name, value) = entry.rsplit_once(is_separator).ok_or_else(expected)?;
         let name = name.trim_end_matches(is_separator);
@@ -119,10 +121,10 @@ impl FeatureWeights {
         {
             let first = self.joshua_owner.get_or_insert_with(|| owner.into());
             if first != owner {
-                return Err(Fault::new(format!(
+                return Err(Error::format(format!(
                     "these weights are for two grammars, `{first}` and `{owner}`, and do not say which file is which"
                 ))
-                .hint(format!("give the rules' features names, or weigh all files as `tm_{first}_0` and so on")));
+                .with_hint(format!("give the rules' features names, or weigh all files as `tm_{first}_0` and so on")));
             }
         }
         self.entries.insert(name.into(), Entry { weight: number(value)?, line });
@@ -135,14 +137,15 @@ impl FeatureWeights {
     }
 
     /// Returns the weighted sum of the features that are written on a rule.
-    pub fn score_written<'a>(&mut self, features: impl Iterator<Item = &'a str>, role: Role) -> Result<f64, Fault> {
+    pub fn score_written<'a>(&mut self, features: impl Iterator<Item = &'a str>, role: Role) -> Result<f64, Error> {
         let mut score = 0.0;
         let mut unnamed = 0;
         for (position, feature) in features.enumerate() {
             if let Some((name, value)) = feature.rsplit_once('=') {
                 score += self.weigh_written(name) * number(value)?;
             } else if let Some(owner) = &self.joshua_owner {
-                // Joshua negates the features that have no name, and does not count the others among them.
+                // Joshua negates the features that have no name, and does not count the others
+                // among them.
                 let owner = if role == Role::Glue { JOSHUA_GLUE } else { owner };
                 score -= self.weigh_written(&format!("tm_{owner}_{unnamed}")) * number(feature)?;
                 unnamed += 1;
@@ -161,7 +164,8 @@ impl FeatureWeights {
         self.entries.get(name).map_or(0.0, |entry| entry.weight)
     }
 
-    /// Returns the weight of a feature that a decoder computes, unless the rules bring their own values for it.
+    /// Returns the weight of a feature that a decoder computes, unless the rules bring their own
+    /// values for it.
     fn computed(&self, name: &str) -> Option<f64> {
         let entry = self.entries.get(name)?;
         if self.written.contains(name) { None } else { Some(entry.weight) }
@@ -174,7 +178,8 @@ impl FeatureWeights {
         of_cdec.into_iter().chain(of_joshua).reduce(|first, second| first + second)
     }
 
-    /// Returns the weighted sum of the features that a decoder computes for a rule. All rules must have been read.
+    /// Returns the weighted sum of the features that a decoder computes for a rule. All rules must
+    /// have been read.
     pub fn score_computed<W>(&self, rule: &Rule<W>, shape: Shape) -> f64 {
         let weight = |name: &str| self.computed(name).unwrap_or(0.0);
         let mut score = weight("WordPenalty") * WORD * (word_count(&rule.target) + shape.marks) as f64;
@@ -187,19 +192,20 @@ impl FeatureWeights {
     }
 
     /// Fails if the weights are plainly for other rules than those read so far.
-    pub fn check_some_apply(&self) -> Result<(), Fault> {
+    pub fn check_some_apply(&self) -> Result<(), Error> {
         let has_weight = |name: &String| self.entries.contains_key(name);
-        // A glue file is often the only one with a feature, and cdec's weights often leave that one out.
+        // A glue file is often the only one with a feature, and cdec's weights often leave that one
+        // out.
         let names: BTreeSet<&str> = self.written.iter().map(String::as_str).filter(|&name| name != "Glue").collect();
         if names.is_empty() || self.written.iter().any(has_weight) {
             return Ok(());
         }
-        Err(Fault::new(format!("the weights name none of the rules' features: {}", listed(names.into_iter())))
-            .hint("each line of the weights holds a feature's name and a number"))
+        Err(Error::format(format!("the weights name none of the rules' features: {}", listed(names.into_iter())))
+            .with_hint("each line of the weights holds a feature's name and a number"))
     }
 
     /// Fails if a weight would have no effect here, though it may have one in its decoder.
-    pub fn check_all_apply(&self) -> Result<(), Fault> {
+    pub fn check_all_apply(&self) -> Result<(), Error> {
         let mut idle = Vec::new();
         for (name, entry) in &self.entries {
             if entry.weight != 0.0 && !self.written.contains(name) && !is_honoured(name) {
@@ -211,7 +217,9 @@ impl FeatureWeights {
         }
         idle.sort_unstable();
         let names = listed(idle.into_iter().map(|(_, name)| name));
-        Err(Fault::new(format!("the weights name features that no rule has and that cannot be computed here: {names}"))
-            .hint("to translate without them, delete their lines or make their weights 0"))
+        Err(Error::format(format!(
+            "the weights name features that no rule has and that cannot be computed here: {names}"
+        ))
+        .with_hint("to translate without them, delete their lines or make their weights 0"))
     }
 }

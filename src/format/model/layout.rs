@@ -28,7 +28,8 @@ impl Model {
     }
 }
 
-/// 0 is ε and 1 is "copy the input". From 2 on, 2 + 3n is code point n, 3 + 3n is word n, and 4 + 3n is class n.
+/// 0 is ε and 1 is "copy the input". From 2 on, 2 + 3n is code point n, 3 + 3n is word n, and 4 +
+/// 3n is class n.
 pub type Label = u32;
 pub type WeightIndex = u32;
 pub type NodeIndex = u32;
@@ -96,7 +97,8 @@ pub struct Svm {
     /// Empty for regression.
     pub classes: Vec<String>,
     pub support: Vec<Operand>,
-    /// For each pair of classes in order, or for regression: the bias, and support vectors with their coefficients.
+    /// For each pair of classes in order, or for regression: the bias, and support vectors with
+    /// their coefficients.
     pub decisions: Vec<(f64, Vec<(u32, f64)>)>,
 }
 

@@ -1,14 +1,14 @@
 //! The binary model, `.wfm`. `docs/formats.md` describes it for users.
 //!
-//! Released models must open for ever. The types in `layout` are the format: their fields and variants are never
-//! reordered or removed, and any other change to them needs a new version with a migration from the old.
+//! Released models must open for ever. The types in `layout` are the format: their fields and
+//! variants are never reordered or removed, and any other change to them needs a new version with a
+//! migration from the old.
 
 mod layout;
 mod restore;
 mod store;
 
-use super::Fault;
-use crate::base::Result;
+use crate::base::{Error, ErrorKind, Result};
 use crate::learn::svm::Svm;
 use crate::machine::Machine;
 use crate::symbol::Tokens;
@@ -20,48 +20,66 @@ pub const VERSION: u32 = 1;
 
 const AGAIN: &str = "make it again from its script";
 
-pub fn encode(machine: &Machine) -> Result<Vec<u8>, Fault> {
+pub fn encode(machine: &Machine) -> Result<Vec<u8>, Error> {
     seal(&describe(machine)?)
 }
 
-pub fn encode_svm(svm: &Svm, tokens: Option<Tokens>) -> Result<Vec<u8>, Fault> {
+pub fn encode_svm(svm: &Svm, tokens: Option<Tokens>) -> Result<Vec<u8>, Error> {
     seal(&store::describe_svm(svm, tokens)?)
 }
 
-pub fn decode(bytes: &[u8]) -> Result<Machine, Fault> {
+/// What a model holds.
+pub enum Contents {
+    /// A machine or a kernel.
+    Machine(Machine),
+    /// A support vector machine, and how its data is cut into symbols.
+    Svm(Svm, Tokens),
+}
+
+/// Reads a model as a machine. An SVM stands for its kernel.
+pub fn decode(bytes: &[u8]) -> Result<Machine, Error> {
+    machine_of(&open(bytes)?)
+}
+
+/// Reads a model as whatever it holds.
+pub fn decode_contents(bytes: &[u8]) -> Result<Contents, Error> {
     let model = open(bytes)?;
+    match restore::svm(&model).map_err(unsound)? {
+        Some(svm) => Ok(Contents::Svm(svm, model.tokens().unwrap_or_default())),
+        None => machine_of(&model).map(Contents::Machine),
+    }
+}
+
+fn machine_of(model: &Model) -> Result<Machine, Error> {
     let semiring = model.semiring().ok_or_else(|| damaged("it names no semiring"))?;
-    restore(&model, semiring, &Ok).map_err(|fault| damaged(&fault.message))
+    restore(model, semiring, &Ok).map_err(unsound)
 }
 
-/// With how its data is cut into symbols. `None` if the model holds only a machine.
-pub fn decode_svm(bytes: &[u8]) -> Result<Option<(Svm, Tokens)>, Fault> {
-    let model = open(bytes)?;
-    Ok(restore::svm(&model)
-        .map_err(|fault| damaged(&fault.message))?
-        .map(|svm| (svm, model.tokens().unwrap_or_default())))
+/// A model whose parts do not fit together is damaged, but one that meets a limit or a stop is not.
+fn unsound(error: Error) -> Error {
+    if matches!(error.kind(), ErrorKind::Limit | ErrorKind::Cancelled) { error } else { damaged(error.message()) }
 }
 
-fn damaged(cause: &str) -> Fault {
-    Fault::new(format!("this model is damaged: {cause}")).hint(AGAIN)
+fn damaged(cause: &str) -> Error {
+    Error::format(format!("this model is damaged: {cause}")).with_hint(AGAIN)
 }
 
-fn seal(model: &Model) -> Result<Vec<u8>, Fault> {
-    let payload = postcard::to_stdvec(model).map_err(|error| Fault::new(error.to_string()))?;
+fn seal(model: &Model) -> Result<Vec<u8>, Error> {
+    let payload = postcard::to_stdvec(model).map_err(|error| Error::format(error.to_string()))?;
     let (length, checksum) = (payload.len() as u64, crc32fast::hash(&payload));
     Ok([&MAGIC[..], &VERSION.to_le_bytes(), &length.to_le_bytes(), &checksum.to_le_bytes(), &payload].concat())
 }
 
-fn open(bytes: &[u8]) -> Result<Model, Fault> {
-    let truncated = || Fault::new("this model is truncated").hint(AGAIN);
+fn open(bytes: &[u8]) -> Result<Model, Error> {
+    let truncated = || Error::format("this model is truncated").with_hint(AGAIN);
     if !bytes.starts_with(&MAGIC[..bytes.len().min(MAGIC.len())]) {
-        return Err(Fault::new("this is not a wfst model: it lacks the magic number"));
+        return Err(Error::format("this is not a wfst model: it lacks the magic number"));
     }
     let (version, rest) = bytes.get(MAGIC.len()..).and_then(<[u8]>::split_first_chunk).ok_or_else(truncated)?;
     let version = u32::from_le_bytes(*version);
     if version > VERSION {
         let message = format!("this model has format version {version}, which is newer than this program's {VERSION}");
-        return Err(Fault::new(message).hint("upgrade wfst"));
+        return Err(Error::format(message).with_hint("upgrade wfst"));
     }
     let (length, rest) = rest.split_first_chunk().ok_or_else(truncated)?;
     let (checksum, payload) = rest.split_first_chunk().ok_or_else(truncated)?;
@@ -86,16 +104,16 @@ pub fn convert(
     machine: &Machine,
     semiring: Semiring,
     convert: &dyn Fn(Number) -> Result<Number>,
-) -> Result<Machine, Fault> {
+) -> Result<Machine, Error> {
     let mut converted = restore(&describe(machine)?, semiring, convert)?;
     converted.tokens = machine.tokens;
     Ok(converted)
 }
 
 fn describe(machine: &Machine) -> Result<Model> {
-    with_weight!(machine.semiring(), W => store::describe::<W>(machine.typed()?, machine.tokens))
+    with_weight!(machine.semiring(), |W| store::describe::<W>(machine.typed()?, machine.tokens))
 }
 
-fn restore(model: &Model, semiring: Semiring, convert: &dyn Fn(Number) -> Result<Number>) -> Result<Machine, Fault> {
-    with_weight!(semiring, W => Ok(Machine::new(restore::machine::<W>(model, convert)?, model.tokens())))
+fn restore(model: &Model, semiring: Semiring, convert: &dyn Fn(Number) -> Result<Number>) -> Result<Machine, Error> {
+    with_weight!(semiring, |W| Ok(Machine::new(restore::machine::<W>(model, convert)?, model.tokens())))
 }

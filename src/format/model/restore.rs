@@ -4,21 +4,20 @@ use num_bigint::BigInt;
 use num_traits::Signed;
 
 use super::layout::{self, Model, Node, NodeIndex, TermNode};
-use crate::base::{Groups, Result};
-use crate::format::Fault;
+use crate::base::{Error, Groups, Result};
 use crate::kernel::{Kernel, KernelShape, Operand};
-use crate::learn::svm::{Decision, Svm};
+use crate::learn::svm::{Columns, Decision, Svm};
 use crate::machine::Typed;
 use crate::strings::{Side, StateId, StringMachine, Transducer, Transition};
 use crate::symbol::{Class, Label, Symbol};
 use crate::trees::{self, Grammar, NonterminalId, Rule, Term, Tree, TreeMachine, TreeShape};
 use crate::weight::{Number, Rational, Real, Weight, Wide};
 
-fn invalid(what: &str) -> Fault {
-    Fault::new(format!("it has an invalid {what}"))
+fn invalid(what: &str) -> Error {
+    Error::format(format!("it has an invalid {what}"))
 }
 
-fn pick<'a, T>(table: &'a [T], index: u32, what: &str) -> Result<&'a T, Fault> {
+fn pick<'a, T>(table: &'a [T], index: u32, what: &str) -> Result<&'a T, Error> {
     table.get(index as usize).ok_or_else(|| invalid(what))
 }
 
@@ -29,11 +28,11 @@ struct Tables<W> {
     nodes: Vec<Typed<W>>,
 }
 
-pub fn machine<W: Weight>(model: &Model, convert: &dyn Fn(Number) -> Result<Number>) -> Result<Typed<W>, Fault> {
+pub fn machine<W: Weight>(model: &Model, convert: &dyn Fn(Number) -> Result<Number>) -> Result<Typed<W>, Error> {
     tables(model, convert)?.nodes.pop().ok_or_else(|| invalid("list of machines"))
 }
 
-pub fn svm(model: &Model) -> Result<Option<Svm>, Fault> {
+pub fn svm(model: &Model) -> Result<Option<Svm>, Error> {
     let Some(Node::Svm(stored)) = model.nodes.last() else { return Ok(None) };
     let (tables, classes) = (tables::<Real>(model, &Ok)?, stored.classes.len());
     let is_sound = |(bias, terms): &(f64, Vec<(u32, f64)>)| {
@@ -51,7 +50,7 @@ pub fn svm(model: &Model) -> Result<Option<Svm>, Fault> {
         kernel: tables.kernel(stored.kernel)?,
         normalize: stored.normalize,
         folds_case: stored.folds_case,
-        columns: stored.columns.clone(),
+        columns: Columns { records: stored.columns[0].clone(), labels: stored.columns[1].clone() },
         classes: stored.classes.clone(),
         support: stored.support.iter().map(|operand| tables.operand(operand)).collect::<Result<_, _>>()?,
         decisions: stored
@@ -62,7 +61,7 @@ pub fn svm(model: &Model) -> Result<Option<Svm>, Fault> {
     }))
 }
 
-fn tables<W: Weight>(model: &Model, convert: &dyn Fn(Number) -> Result<Number>) -> Result<Tables<W>, Fault> {
+fn tables<W: Weight>(model: &Model, convert: &dyn Fn(Number) -> Result<Number>) -> Result<Tables<W>, Error> {
     let weight = |stored: &layout::Weight| {
         let number = match stored {
             layout::Weight::Zero => return Ok(W::zero()),
@@ -79,7 +78,7 @@ fn tables<W: Weight>(model: &Model, convert: &dyn Fn(Number) -> Result<Number>) 
     let word = |name: &String| Some(Symbol::named(name)).filter(|word| word.is_word()).ok_or_else(|| invalid("word"));
     let (words, weights) = (
         model.words.iter().map(word).collect::<Result<_, _>>()?,
-        model.weights.iter().map(weight).collect::<Result<_, Fault>>()?,
+        model.weights.iter().map(weight).collect::<Result<_, Error>>()?,
     );
     let mut tables = Tables { words, weights, classes: Vec::new(), nodes: Vec::new() };
     tables.classes = model
@@ -95,7 +94,7 @@ fn tables<W: Weight>(model: &Model, convert: &dyn Fn(Number) -> Result<Number>) 
 }
 
 impl<W: Weight> Tables<W> {
-    fn label(&self, label: layout::Label) -> Result<Label, Fault> {
+    fn label(&self, label: layout::Label) -> Result<Label, Error> {
         let Some(rest) = label.checked_sub(layout::CHARACTER) else {
             return Ok(if label == layout::COPY { Label::COPY } else { Label::EPSILON });
         };
@@ -116,15 +115,15 @@ impl<W: Weight> Tables<W> {
         Label::of_class(Class::of_chars(ranges.collect::<Option<Vec<_>>>()?).union(&words))
     }
 
-    fn weight(&self, index: u32) -> Result<W, Fault> {
+    fn weight(&self, index: u32) -> Result<W, Error> {
         pick(&self.weights, index, "weight").cloned()
     }
 
-    fn string(&self, index: NodeIndex) -> Result<StringMachine<W>, Fault> {
+    fn string(&self, index: NodeIndex) -> Result<StringMachine<W>, Error> {
         Ok(pick(&self.nodes, index, "operand")?.string("an operation on string machines")?)
     }
 
-    fn tree(&self, index: NodeIndex) -> Result<TreeMachine<W>, Fault> {
+    fn tree(&self, index: NodeIndex) -> Result<TreeMachine<W>, Error> {
         if let Typed::Tree(machine) = pick(&self.nodes, index, "operand")? {
             Ok(machine.clone())
         } else {
@@ -132,11 +131,11 @@ impl<W: Weight> Tables<W> {
         }
     }
 
-    fn kernel(&self, index: NodeIndex) -> Result<Kernel<W>, Fault> {
+    fn kernel(&self, index: NodeIndex) -> Result<Kernel<W>, Error> {
         Ok(pick(&self.nodes, index, "operand")?.kernel("an operation on kernels")?)
     }
 
-    fn node(&self, node: &Node) -> Result<Typed<W>, Fault> {
+    fn node(&self, node: &Node) -> Result<Typed<W>, Error> {
         let strings = |list: &[NodeIndex]| list.iter().map(|&at| self.string(at)).collect::<Result<Vec<_>, _>>();
         let side = |output| if output { Side::Output } else { Side::Input };
         let tree = |shape: TreeShape<W>| Typed::Tree(shape.into());
@@ -165,10 +164,10 @@ impl<W: Weight> Tables<W> {
                 terms
                     .iter()
                     .map(|&(c, term)| Ok((self.weight(c)?, self.kernel(term)?)))
-                    .collect::<Result<_, Fault>>()?,
+                    .collect::<Result<_, Error>>()?,
             ))?,
             Node::Hadamard(ref factors) => kernel(KernelShape::Hadamard(
-                factors.iter().map(|&(factor, n)| Ok((self.kernel(factor)?, n))).collect::<Result<_, Fault>>()?,
+                factors.iter().map(|&(factor, n)| Ok((self.kernel(factor)?, n))).collect::<Result<_, Error>>()?,
             ))?,
             Node::BothWays(body, rewrite) => kernel(KernelShape::BothWays(self.kernel(body)?, self.string(rewrite)?))?,
             Node::Svm(ref stored) => pick(&self.nodes, stored.kernel, "kernel")?.clone(),
@@ -176,15 +175,15 @@ impl<W: Weight> Tables<W> {
         })
     }
 
-    fn symbol(&self, label: layout::Label) -> Result<Symbol, Fault> {
+    fn symbol(&self, label: layout::Label) -> Result<Symbol, Error> {
         self.label(label)?.symbol().ok_or_else(|| invalid("label"))
     }
 
-    fn node_label(&self, label: layout::Label) -> Result<Symbol, Fault> {
+    fn node_label(&self, label: layout::Label) -> Result<Symbol, Error> {
         if label == layout::EPSILON { Ok(Symbol::EPSILON) } else { self.symbol(label) }
     }
 
-    fn operand(&self, stored: &layout::Operand) -> Result<Operand<W>, Fault> {
+    fn operand(&self, stored: &layout::Operand) -> Result<Operand<W>, Error> {
         Ok(match stored {
             layout::Operand::String(labels) => {
                 Operand::String(labels.iter().map(|&label| self.symbol(label)).collect::<Result<_, _>>()?)
@@ -202,13 +201,13 @@ impl<W: Weight> Tables<W> {
                 let nodes = nodes
                     .iter()
                     .map(|&(label, arity)| Ok((self.node_label(label)?, arity)))
-                    .collect::<Result<_, Fault>>()?;
+                    .collect::<Result<_, Error>>()?;
                 Operand::Tree((missing == Some(0)).then_some(Tree(nodes)).ok_or_else(|| invalid("tree"))?)
             }
         })
     }
 
-    fn transducer(&self, stored: &layout::Transducer) -> Result<Transducer<W>, Fault> {
+    fn transducer(&self, stored: &layout::Transducer) -> Result<Transducer<W>, Error> {
         let state = |number: u32| pick(&stored.states, number, "state").map(|_| StateId(number));
         let (mut transitions, mut own, mut rest) =
             (Groups::with_capacity(stored.transitions.len()), Vec::new(), &stored.transitions[..]);
@@ -229,7 +228,7 @@ impl<W: Weight> Tables<W> {
             .initial
             .iter()
             .map(|&(at, weight)| Ok((state(at)?, self.weight(weight)?)))
-            .collect::<Result<_, Fault>>()?;
+            .collect::<Result<_, Error>>()?;
         let finals = stored.states.iter().map(|&(weight, _)| self.weight(weight)).collect::<Result<_, _>>()?;
         if rest.is_empty() {
             Ok(Transducer::new(initial, finals, transitions).trim())
@@ -238,7 +237,7 @@ impl<W: Weight> Tables<W> {
         }
     }
 
-    fn grammar(&self, stored: &layout::Grammar) -> Result<Grammar<W>, Fault> {
+    fn grammar(&self, stored: &layout::Grammar) -> Result<Grammar<W>, Error> {
         let node = |node: &TermNode| {
             Ok(match *node {
                 TermNode::Label(label, arity) => trees::Node::Label(self.node_label(label)?, arity),
@@ -247,7 +246,7 @@ impl<W: Weight> Tables<W> {
             })
         };
         let terms =
-            stored.terms.iter().map(|term| term.iter().map(node).collect()).collect::<Result<Vec<Term>, Fault>>()?;
+            stored.terms.iter().map(|term| term.iter().map(node).collect()).collect::<Result<Vec<Term>, Error>>()?;
         let rule = |rule: &layout::Rule| {
             let (source, target) =
                 (pick(&terms, rule.source, "term")?.clone(), pick(&terms, rule.target, "term")?.clone());
@@ -258,9 +257,9 @@ impl<W: Weight> Tables<W> {
             .starts
             .iter()
             .map(|&(start, weight)| Ok((NonterminalId(start), self.weight(weight)?)))
-            .collect::<Result<_, Fault>>()?;
+            .collect::<Result<_, Error>>()?;
         let grammar =
-            Grammar::new(stored.names.clone(), starts, stored.rules.iter().map(rule).collect::<Result<_, Fault>>()?);
+            Grammar::new(stored.names.clone(), starts, stored.rules.iter().map(rule).collect::<Result<_, Error>>()?);
         if grammar.is_well_formed() { Ok(grammar) } else { Err(invalid("tree rule")) }
     }
 }

@@ -1,4 +1,5 @@
-//! From a machine to the model's layout. Tables are in order of first use, so the same script gives the same bytes.
+//! From a machine to the model's layout. Tables are in order of first use, so the same script gives
+//! the same bytes.
 
 use rustc_hash::FxHashMap;
 
@@ -35,7 +36,7 @@ pub fn describe_svm(svm: &Svm, tokens: Option<Tokens>) -> Result<Model> {
             kernel: store.kernel(&svm.kernel)?,
             normalize: svm.normalize,
             folds_case: svm.folds_case,
-            columns: svm.columns.clone(),
+            columns: [svm.columns.records.clone(), svm.columns.labels.clone()],
             classes: svm.classes.clone(),
             support: svm.support.iter().map(|operand| store.operand(operand)).collect(),
             decisions: svm.decisions.iter().map(|decision| (decision.bias, decision.terms.clone())).collect(),

@@ -1,10 +1,10 @@
 //! Reading OpenFst's binary files.
 
 use super::{HAS_INPUT_TABLE, HAS_OUTPUT_TABLE, MAGIC, NONE, TABLE_MAGIC};
-use crate::base::Groups;
+use crate::base::{Error, Groups};
+use crate::format::LoadOptions;
 use crate::format::labels::Numerals;
 use crate::format::symbol_table::SymbolTable;
-use crate::format::{Fault, LoadOptions};
 use crate::machine::{Machine, Typed};
 use crate::strings::{StateId, Transducer, Transition};
 use crate::symbol::Label;
@@ -13,12 +13,13 @@ use crate::weight::{Cost, Weight};
 /// This flag of the header says that the arrays of a `const` file start at multiples of 16 bytes.
 const IS_ALIGNED: u32 = 4;
 
-/// Labels below this number are looked up only once. It covers code points and the words of any vocabulary.
+/// Labels below this number are looked up only once. It covers code points and the words of any
+/// vocabulary.
 const CACHED_LABELS: u64 = 1 << 22;
 
 /// Makes the error for a file that OpenFst cannot have written.
-fn damaged(what: &str) -> Fault {
-    Fault::new(format!("this OpenFst file is truncated or damaged: {what}"))
+fn damaged(what: &str) -> Error {
+    Error::format(format!("this OpenFst file is truncated or damaged: {what}"))
 }
 
 /// Reads a little-endian number of up to eight bytes.
@@ -37,31 +38,31 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     /// Takes `count` items of `size` bytes each.
-    fn take(&mut self, count: u64, size: usize) -> Result<&'a [u8], Fault> {
+    fn take(&mut self, count: u64, size: usize) -> Result<&'a [u8], Error> {
         let length = usize::try_from(count).ok().and_then(|count| count.checked_mul(size));
         length.and_then(|length| self.rest.split_off(..length)).ok_or_else(|| damaged("it ends too soon"))
     }
 
     /// Reads a number of `size` bytes.
-    fn number(&mut self, size: usize) -> Result<u64, Fault> {
+    fn number(&mut self, size: usize) -> Result<u64, Error> {
         self.take(1, size).map(number)
     }
 
     /// Reads a string, which follows its length.
-    fn text(&mut self) -> Result<&'a str, Fault> {
+    fn text(&mut self) -> Result<&'a str, Error> {
         let length = self.number(4)?;
         std::str::from_utf8(self.take(length, 1)?).map_err(|_| damaged("a name is not UTF-8"))
     }
 
     /// Moves on to a multiple of 16 bytes.
-    fn align(&mut self) -> Result<(), Fault> {
+    fn align(&mut self) -> Result<(), Error> {
         let position = self.length - self.rest.len();
         self.take((position.next_multiple_of(16) - position) as u64, 1)?;
         Ok(())
     }
 
     /// Reads a symbol table.
-    fn table(&mut self) -> Result<SymbolTable, Fault> {
+    fn table(&mut self) -> Result<SymbolTable, Error> {
         if self.take(1, TABLE_MAGIC.len())? != TABLE_MAGIC {
             return Err(damaged("a symbol table is missing"));
         }
@@ -104,7 +105,7 @@ struct Header {
 
 impl Header {
     /// Reads the header from its version on.
-    fn read(reader: &mut Reader, layout: Layout) -> Result<Self, Fault> {
+    fn read(reader: &mut Reader, layout: Layout) -> Result<Self, Error> {
         let version = reader.number(4)?;
         let flags = reader.number(4)? as u32;
         let _properties = reader.number(8)?;
@@ -135,7 +136,7 @@ struct State<'a> {
 }
 
 /// Finds the states of a `vector` file.
-fn vector_states<'a>(reader: &mut Reader<'a>, header: &Header, weight_size: usize) -> Result<Vec<State<'a>>, Fault> {
+fn vector_states<'a>(reader: &mut Reader<'a>, header: &Header, weight_size: usize) -> Result<Vec<State<'a>>, Error> {
     let mut states = Vec::new();
     while (states.len() as u64) < header.state_count && !(header.state_count == NONE && reader.rest.is_empty()) {
         let final_weight = reader.take(1, weight_size)?;
@@ -146,7 +147,7 @@ fn vector_states<'a>(reader: &mut Reader<'a>, header: &Header, weight_size: usiz
 }
 
 /// Finds the states of a `const` file.
-fn const_states<'a>(reader: &mut Reader<'a>, header: &Header, weight_size: usize) -> Result<Vec<State<'a>>, Fault> {
+fn const_states<'a>(reader: &mut Reader<'a>, header: &Header, weight_size: usize) -> Result<Vec<State<'a>>, Error> {
     let arc_size = header.arc_size(weight_size);
     let state_size = weight_size + 16;
     let mut array = |count, size| {
@@ -183,12 +184,12 @@ struct Labels<'a> {
 impl Labels<'_> {
     /// Returns the label with this number.
     #[inline]
-    fn get(&mut self, number: u64) -> Result<Label, Fault> {
+    fn get(&mut self, number: u64) -> Result<Label, Error> {
         if let Some(&Some(label)) = self.known.get(number as usize) {
             return Ok(label);
         }
         if number > i32::MAX as u64 {
-            return Err(Fault::new(format!("the label {} is negative, and so is no symbol", number as i32)));
+            return Err(Error::format(format!("the label {} is negative, and so is no symbol", number as i32)));
         }
         let label = Label::from(self.numerals.symbol(number, self.table)?);
         if number < CACHED_LABELS {
@@ -200,37 +201,37 @@ impl Labels<'_> {
 }
 
 /// Reads a file that holds only a symbol table.
-pub fn read_table(bytes: &[u8]) -> Result<SymbolTable, Fault> {
+pub fn read_table(bytes: &[u8]) -> Result<SymbolTable, Error> {
     Reader { rest: bytes, length: bytes.len() }.table()
 }
 
 /// Reads a machine, whose semiring is that of the file's arcs.
-pub fn read(bytes: &[u8], options: &LoadOptions) -> Result<Machine, Fault> {
+pub fn read(bytes: &[u8], options: &LoadOptions) -> Result<Machine, Error> {
     let Some(rest) = bytes.strip_prefix(MAGIC) else {
-        return Err(Fault::new("this is not an OpenFst file: it lacks the magic number")
-            .hint("if it is AT&T text, write load(path, \"att\")"));
+        return Err(Error::format("this is not an OpenFst file: it lacks the magic number")
+            .with_hint("if it is AT&T text, write load(path, \"att\")"));
     };
     let mut reader = Reader { rest, length: bytes.len() };
     let layout = match reader.text()? {
         "vector" => Layout::Vector,
         "const" => Layout::Const,
         other => {
-            return Err(Fault::new(format!("OpenFst's type `{other}` is not supported"))
-                .hint("convert it with fstconvert --fst_type=vector"));
+            return Err(Error::format(format!("OpenFst's type `{other}` is not supported"))
+                .with_hint("convert it with fstconvert --fst_type=vector"));
         }
     };
     match reader.text()? {
         "standard" => read_body::<true, 4>(reader, layout, options),
         "log" => read_body::<false, 4>(reader, layout, options),
         "log64" => read_body::<false, 8>(reader, layout, options),
-        other => Err(Fault::new(format!("OpenFst's arc type `{other}` is not supported"))
-            .hint("the types are standard, log and log64")),
+        other => Err(Error::format(format!("OpenFst's arc type `{other}` is not supported"))
+            .with_hint("the types are standard, log and log64")),
     }
 }
 
 /// Reads a weight of `SIZE` bytes.
 #[inline]
-fn weight<const MIN: bool, const SIZE: usize>(bytes: &[u8]) -> Result<Cost<MIN>, Fault> {
+fn weight<const MIN: bool, const SIZE: usize>(bytes: &[u8]) -> Result<Cost<MIN>, Error> {
     let bits = number(&bytes[..SIZE]);
     let cost = if SIZE == 4 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
     Cost::new(cost).ok_or_else(|| damaged("a weight is not a cost"))
@@ -241,7 +242,7 @@ fn read_body<const MIN: bool, const SIZE: usize>(
     mut reader: Reader,
     layout: Layout,
     options: &LoadOptions,
-) -> Result<Machine, Fault> {
+) -> Result<Machine, Error> {
     let header = Header::read(&mut reader, layout)?;
     let arc_size = header.arc_size(SIZE);
     let states = match layout {

@@ -1,18 +1,19 @@
 //! Writing OpenFst's `vector` files.
 
 use super::{HAS_INPUT_TABLE, HAS_OUTPUT_TABLE, MAGIC, NONE, TABLE_MAGIC};
+use crate::base::Error;
+use crate::format::SaveOptions;
 use crate::format::numbering::SideNumbers;
 use crate::format::symbol_table::SymbolTable;
 use crate::format::weights::{check_costs, cost};
-use crate::format::{Fault, SaveOptions};
 use crate::strings::{Side, Transducer};
 use crate::weight::{Semiring, Weight};
 
 /// This is the version of the `vector` type.
 const VERSION: u32 = 2;
 
-/// These are the properties "expanded", "mutable" and "sorted by input label". The last lets the file be the right
-/// operand of a composition as it is. All others are left unknown.
+/// These are the properties "expanded", "mutable" and "sorted by input label". The last lets the
+/// file be the right operand of a composition as it is. All others are left unknown.
 const PROPERTIES: u64 = 0x1 | 0x2 | 0x1000_0000;
 
 /// The semiring and the precision of a file's weights.
@@ -25,8 +26,8 @@ enum ArcType {
 }
 
 impl ArcType {
-    /// Chooses the type whose sums are those of a semiring. Only files of one type compose, so the choice must not
-    /// depend on the weights.
+    /// Chooses the type whose sums are those of a semiring. Only files of one type compose, so the
+    /// choice must not depend on the weights.
     fn of(semiring: Semiring) -> Self {
         if semiring.is_selective() { Self::Standard } else { Self::Log64 }
     }
@@ -69,7 +70,7 @@ fn push_table(bytes: &mut Vec<u8>, table: &SymbolTable) {
 }
 
 /// Writes a machine with one plain start and no classes. Probabilities become costs.
-pub fn write<W: Weight>(machine: &Transducer<W>, options: &SaveOptions) -> Result<Vec<u8>, Fault> {
+pub fn write<W: Weight>(machine: &Transducer<W>, options: &SaveOptions) -> Result<Vec<u8>, Error> {
     check_costs(machine.weights())?;
     let arc_type = ArcType::of(W::SEMIRING);
     let inputs = SideNumbers::new(machine, Side::Input, options)?;

@@ -2,9 +2,10 @@
 
 use super::parser::Known;
 use super::{Content, Found, MOST_TITLES, Record};
-use crate::format::Fault;
+use crate::base::Error;
 
-/// Whether a line is like the header of a record. A quotation in a letter has a space after its `>`.
+/// Whether a line is like the header of a record. A quotation in a letter has a space after its
+/// `>`.
 pub fn is_header(line: &str) -> bool {
     line.trim().strip_prefix('>').is_some_and(|rest| !rest.starts_with([' ', '>']))
 }
@@ -48,7 +49,8 @@ pub fn headed(line: usize, header: &str) -> Record {
     }
 }
 
-/// Adds a line to a record's sequence, without its spaces. Returns the length of the sequence so far.
+/// Adds a line to a record's sequence, without its spaces. Returns the length of the sequence so
+/// far.
 pub fn extend(record: &mut Record, line: &str) -> usize {
     let Content::Text(sequence) = &mut record.content else { return 0 };
     if has_only_residues(line) {
@@ -68,8 +70,8 @@ pub struct Fasta {
     first_title: Option<usize>,
 }
 
-fn lacks_header() -> Fault {
-    Fault::new("FASTA must start with a `>` header").hint("for one sequence a line, pass --format lines")
+fn lacks_header() -> Error {
+    Error::format("FASTA must start with a `>` header").with_hint("for one sequence a line, pass ⟦format lines⟧")
 }
 
 impl Fasta {
@@ -77,7 +79,7 @@ impl Fasta {
         Self { known, current: None, first_title: None }
     }
 
-    pub fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Fault> {
+    pub fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Error> {
         let line = line.trim();
         if line.is_empty() || line.starts_with([';', '#', '!']) {
             return Ok(());
@@ -97,17 +99,17 @@ impl Fasta {
             return if is_title { Ok(()) } else { Err(lacks_header().at(first)) };
         };
         if line.contains('>') {
-            return Err(Fault::new("a `>` stands inside a sequence").hint("a header needs a line of its own"));
+            return Err(Error::format("a `>` stands inside a sequence").with_hint("a header needs a line of its own"));
         }
         if self.known == Known::ByFirstLine && !has_only_residues(line) {
-            return Err(Fault::new("the first line is like a FASTA header, but this one is not like a sequence")
-                .hint("say which the file is, with --format fasta or --format lines"));
+            return Err(Error::format("the first line is like a FASTA header, but this one is not like a sequence")
+                .with_hint("say which the file is, with ⟦format fasta⟧ or ⟦format lines⟧"));
         }
         extend(record, line);
         Ok(())
     }
 
-    pub fn finish(&mut self, found: &mut Found) -> Result<(), Fault> {
+    pub fn finish(&mut self, found: &mut Found) -> Result<(), Error> {
         match (self.current.take(), self.first_title) {
             (Some(last), _) => found.records.push(last),
             (None, Some(first)) => return Err(lacks_header().at(first)),

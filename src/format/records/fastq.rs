@@ -1,8 +1,9 @@
-//! FASTQ: a header that starts with `@`, a sequence, a line that starts with `+`, and as many qualities as bases.
+//! FASTQ: a header that starts with `@`, a sequence, a line that starts with `+`, and as many
+//! qualities as bases.
 
 use super::fasta::{extend, headed, is_like_sequence};
 use super::{Found, MOST_TITLES, Record};
-use crate::format::Fault;
+use crate::base::Error;
 
 /// Whether a file that starts with these lines is FASTQ.
 pub fn starts(lines: &[&str]) -> bool {
@@ -21,12 +22,13 @@ pub enum Fastq {
     Header,
     /// More of a sequence that has this length so far, or its `+`.
     Sequence(Record, usize),
-    /// So many more qualities. These may start with `@` or `+`, so only their number tells where they end.
+    /// So many more qualities. These may start with `@` or `+`, so only their number tells where
+    /// they end.
     Qualities(Record, usize),
 }
 
 impl Fastq {
-    pub fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Fault> {
+    pub fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Error> {
         let line = line.trim();
         if line.is_empty() {
             return Ok(());
@@ -42,8 +44,8 @@ impl Fastq {
             }
             (Self::Header, Some(header)) => Self::Sequence(headed(number, header), 0),
             (Self::Start | Self::Header, None) => {
-                return Err(Fault::new("a FASTQ record must start with `@`")
-                    .hint("if the file is something else, name that with --format"));
+                return Err(Error::format("a FASTQ record must start with `@`")
+                    .with_hint("if the file is something else, name that with ⟦format⟧"));
             }
             (Self::Sequence(record, length), _) if line.starts_with('+') => Self::expect(record, length, found),
             (Self::Sequence(record, _), Some(_)) => return Err(cut_short(&record)),
@@ -53,7 +55,9 @@ impl Fastq {
             }
             (Self::Qualities(record, missing), _) => match missing.checked_sub(line.len()) {
                 Some(missing) => Self::expect(record, missing, found),
-                None => return Err(Fault::new("the qualities are not as long as their sequence")),
+                None => {
+                    return Err(Error::format("the qualities are not as long as their sequence"));
+                }
             },
         };
         Ok(())
@@ -68,7 +72,7 @@ impl Fastq {
         Self::Header
     }
 
-    pub fn finish(&self, _: &mut Found) -> Result<(), Fault> {
+    pub fn finish(&self, _: &mut Found) -> Result<(), Error> {
         match self {
             Self::Start | Self::Header => Ok(()),
             Self::Sequence(record, _) | Self::Qualities(record, _) => Err(cut_short(record)),
@@ -76,6 +80,6 @@ impl Fastq {
     }
 }
 
-fn cut_short(record: &Record) -> Fault {
-    Fault::new("this FASTQ record is cut short").at(record.line)
+fn cut_short(record: &Record) -> Error {
+    Error::format("this FASTQ record is cut short").at(record.line)
 }

@@ -2,7 +2,7 @@
 
 use super::row::{self, Separator};
 use super::{Columns, ReadOptions};
-use crate::format::Fault;
+use crate::base::Error;
 
 const SEQUENCE: &str = "sequence";
 const TEXT: &str = "text";
@@ -51,7 +51,8 @@ impl Wanted {
         }
     }
 
-    /// Reads a line as a header, with the first separator under which it names the column of records.
+    /// Reads a line as a header, with the first separator under which it names the column of
+    /// records.
     pub fn header(&self, line: &str) -> Option<Header> {
         if line.len() > LONGEST || line.starts_with("# ") {
             return None;
@@ -81,34 +82,36 @@ impl Wanted {
     }
 
     /// Finds the wanted columns in a header.
-    pub fn positions(&self, header: &Header) -> Result<Positions, Fault> {
+    pub fn positions(&self, header: &Header) -> Result<Positions, Error> {
         let labels = header.position(&self.labels)?;
         if self.needs_labels && labels.is_none() {
-            return Err(missing(&self.labels).hint("name the column with --label-column"));
+            return Err(missing(&self.labels).with_hint("name the column with ⟦label-column⟧"));
         }
         Ok(Positions { records: header.position(&self.records)?.ok_or_else(|| self.no_header())?, labels })
     }
 
     /// The fault of a table in which no header is found.
-    pub fn no_header(&self) -> Fault {
-        missing(&self.records).hint(
-            "name the column with --column, or pass --format lines if each whole line is a record; tabs, commas, \
+    pub fn no_header(&self) -> Error {
+        missing(&self.records).with_hint(
+            "name the column with ⟦column⟧, or pass ⟦format lines⟧ if each whole line is a record; tabs, commas, \
              semicolons or bars separate columns",
         )
     }
 }
 
-fn missing(names: &[String]) -> Fault {
-    Fault::new(format!("no header has a column named `{}`", names.join("` or `")))
+fn missing(names: &[String]) -> Error {
+    Error::format(format!("no header has a column named `{}`", names.join("` or `")))
 }
 
 impl Header {
-    /// Whether this alone shows a file to be a table. A sentence may well have `text` between two commas.
+    /// Whether this alone shows a file to be a table. A sentence may well have `text` between two
+    /// commas.
     pub fn is_evident(&self) -> bool {
         self.has_labels || !self.is_spaced
     }
 
-    /// Whether this could be a row of a table with no header, or a word in a list, that happens to be such a name.
+    /// Whether this could be a row of a table with no header, or a word in a list, that happens to
+    /// be such a name.
     pub fn could_be_row(&self) -> bool {
         !self.has_labels && !self.names.iter().any(|name| name == SEQUENCE)
     }
@@ -124,10 +127,12 @@ impl Header {
     }
 
     /// The position of the first of some names that this has.
-    fn position(&self, names: &[String]) -> Result<Option<usize>, Fault> {
-        let Some(name) = names.iter().find(|name| self.names.contains(name)) else { return Ok(None) };
+    fn position(&self, names: &[String]) -> Result<Option<usize>, Error> {
+        let Some(name) = names.iter().find(|name| self.names.contains(name)) else {
+            return Ok(None);
+        };
         if self.names.iter().filter(|other| *other == name).count() > 1 {
-            return Err(Fault::new(format!("the header has two columns named `{name}`")));
+            return Err(Error::format(format!("the header has two columns named `{name}`")));
         }
         Ok(self.names.iter().position(|other| other == name))
     }

@@ -4,21 +4,21 @@ use super::fasta::{self, is_bases, is_like_sequence};
 use super::header::Wanted;
 use super::parser::Known;
 use super::{Content, Found, MOST_TITLES, Record};
-use crate::format::Fault;
+use crate::base::Error;
 use crate::symbol::is_space;
 
 /// So many lines in a row with the same columns make a table.
 const ROWS_OF_A_TABLE: usize = 3;
 
 /// The fault of a file that holds places in a genome.
-pub fn not_sequences(format: &str) -> Fault {
-    Fault::new(format!("this looks like {format}, which holds places in a genome and not their sequences"))
-        .hint("extract the sequences first, as `bedtools getfasta` does; --format lines takes each line as text")
+pub fn not_sequences(format: &str) -> Error {
+    Error::format(format!("this looks like {format}, which holds places in a genome and not their sequences"))
+        .with_hint("extract the sequences first, as `bedtools getfasta` does; ⟦format lines⟧ takes each line as text")
 }
 
-fn could_be(what: &str, format: &str) -> Fault {
-    Fault::new(format!("this could be {what}, or plain text"))
-        .hint(format!("say which, with --format {format} or --format lines"))
+fn could_be(what: &str, format: &str) -> Error {
+    Error::format(format!("this could be {what}, or plain text"))
+        .with_hint(format!("say which, with ⟦format {format}⟧ or ⟦format lines⟧"))
 }
 
 /// The parser of a file with one record on each line.
@@ -37,7 +37,7 @@ impl Lines {
         Self { watch: (known == Known::ByFirstLine).then_some(watch), held: Vec::new(), last: 0 }
     }
 
-    pub fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Fault> {
+    pub fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Error> {
         let text = line.trim_matches(is_space);
         if text.trim().is_empty() {
             return Ok(());
@@ -60,7 +60,7 @@ impl Lines {
         Ok(())
     }
 
-    pub fn finish(&mut self, found: &mut Found) -> Result<(), Fault> {
+    pub fn finish(&mut self, found: &mut Found) -> Result<(), Error> {
         // A short file has no room for a long run of rows.
         if let Some(Watch { run: Some(run), seen, .. }) = &self.watch
             && run.length >= 2.min(*seen)
@@ -106,27 +106,29 @@ enum ColumnSign {
 }
 
 impl Run {
-    fn fault(&self) -> Fault {
+    fn fault(&self) -> Error {
         let fault = match self.columns {
             ColumnSign::Region => not_sequences("BED"),
-            _ => Fault::new(
+            _ => Error::format(
                 "this could be a table with no header, whose other columns would become part of each record",
             )
-            .hint("give it a header with a column `sequence` or `text`; or pass --format lines to take whole lines"),
+            .with_hint(
+                "give it a header with a column `sequence` or `text`; or pass ⟦format lines⟧ to take whole lines",
+            ),
         };
         fault.at(self.first_line)
     }
 }
 
 impl Watch {
-    fn inspect(&mut self, number: usize, line: &str) -> Result<(), Fault> {
+    fn inspect(&mut self, number: usize, line: &str) -> Result<(), Error> {
         self.seen += 1;
         let follows = |test: fn(&str) -> bool| test(&self.previous) && is_like_sequence(line);
         if line.starts_with("##fileformat=VCF") || line.starts_with("#CHROM") {
             return Err(not_sequences("VCF"));
         } else if line.starts_with("LOCUS  ") || line.starts_with("# STOCKHOLM") || line.starts_with("@HD\t") {
-            return Err(Fault::new("this format for sequences is not supported")
-                .hint("convert it to FASTA; --format lines takes each line as text"));
+            return Err(Error::format("this format for sequences is not supported")
+                .with_hint("convert it to FASTA; ⟦format lines⟧ takes each line as text"));
         } else if (self.seen == 1 && line.starts_with('>')) || follows(fasta::is_header) {
             return Err(could_be("FASTA", "fasta"));
         } else if self.has_at_sign && line.starts_with('+') && is_like_sequence(&self.previous) {

@@ -1,10 +1,11 @@
 //! Data for kernels, whole or in batches: FASTA, FASTQ, tables, plain lines and treebanks.
 //!
-//! One rule picks the format: the flag, or else the extension, or else the first line. Titles are skipped only in a format
-//! known that way. Anything else is plain lines, unless it could as well be one of the others, and then it is refused.
+//! One rule picks the format: the flag, or else the extension, or else the first line. Titles are
+//! skipped only in a format known that way. Anything else is plain lines, unless it could as well
+//! be one of the others, and then it is refused.
 //!
-//! Each parser is fed one line at a time and never looks at a line twice. So time is linear, and the records do not
-//! depend on how a pipe happens to deliver the text.
+//! Each parser is fed one line at a time and never looks at a line twice. So time is linear, and
+//! the records do not depend on how a pipe happens to deliver the text.
 
 mod fasta;
 mod fastq;
@@ -18,7 +19,8 @@ mod trees;
 use std::path::{Path, PathBuf};
 
 use super::file::{self, Batches};
-use super::{Fault, FileError};
+use crate::base::Error;
+pub use crate::learn::svm::Columns;
 use crate::trees::Tree;
 use parser::Parser;
 
@@ -36,15 +38,6 @@ pub enum DataFormat {
     Table,
     /// One record on each line, or bracketed trees.
     Lines,
-}
-
-/// The columns of a table that hold the records and their labels.
-#[derive(Clone, Debug, Default)]
-pub struct Columns {
-    /// The name of the column of records, in place of `sequence` or `text`.
-    pub records: Option<String>,
-    /// The name of the column of labels, in place of `label`.
-    pub labels: Option<String>,
 }
 
 /// How to read a file of records.
@@ -113,8 +106,9 @@ impl Found {
     }
 }
 
-/// The records of a whole text, folded to upper case, if its first line shows it to be FASTA or FASTQ.
-pub fn reads(text: &str) -> Option<Result<Vec<Record>, Fault>> {
+/// The records of a whole text, folded to upper case, if its first line shows it to be FASTA or
+/// FASTQ.
+pub fn reads(text: &str) -> Option<Result<Vec<Record>, Error>> {
     let first: Vec<&str> = text.lines().skip_while(|line| line.trim().is_empty()).take(3).collect();
     if !(fasta::is_header(first.first()?) || fastq::starts(&first)) {
         return None;
@@ -147,19 +141,20 @@ pub struct Records {
 }
 
 impl Records {
-    /// Each batch is about `batch_bytes` of the file, or what has arrived of a pipe. Without a size there is one batch.
-    pub fn open(path: &Path, options: ReadOptions, batch_bytes: Option<usize>) -> Result<Self, FileError> {
+    /// Each batch is about `batch_bytes` of the file, or what has arrived of a pipe. Without a size
+    /// there is one batch.
+    pub fn open(path: &Path, options: ReadOptions, batch_bytes: Option<usize>) -> Result<Self, Error> {
         let batches = Batches::open(path, batch_bytes)?;
-        let parser = Parser::new(options, &file::extension(path)).map_err(|fault| fault.in_file(path))?;
+        let parser = Parser::new(options, &file::extension(path)).map_err(|error| error.in_file(path))?;
         Ok(Self { batches, path: path.into(), parser, found: Found::default(), lines_read: 0, has_records: false })
     }
 
     /// Reads on until there are some records. A file without any is an error.
-    pub fn next_batch(&mut self) -> Result<Option<Vec<Record>>, FileError> {
+    pub fn next_batch(&mut self) -> Result<Option<Vec<Record>>, Error> {
         while !self.batches.is_over() {
             let mut text = String::new();
             self.batches.append_to(&mut text)?;
-            self.parse(&text).map_err(|fault| fault.in_file(&self.path))?;
+            self.parse(&text).map_err(|error| error.in_file(&self.path))?;
             if !self.found.records.is_empty() {
                 self.has_records = true;
                 return Ok(Some(std::mem::take(&mut self.found.records)));
@@ -168,11 +163,11 @@ impl Records {
         if self.has_records {
             Ok(None)
         } else {
-            Err(Fault::new("there are no records in this file").in_file(&self.path))
+            Err(Error::format("there are no records in this file").in_file(&self.path))
         }
     }
 
-    fn parse(&mut self, text: &str) -> Result<(), Fault> {
+    fn parse(&mut self, text: &str) -> Result<(), Error> {
         for line in text.lines() {
             self.lines_read += 1;
             self.parser.feed(self.lines_read, line, &mut self.found)?;
@@ -191,17 +186,17 @@ impl Records {
     }
 
     /// What the user should hear about the lines that were skipped.
-    pub fn notices(&self) -> Vec<FileError> {
+    pub fn notices(&self) -> Vec<Error> {
         let Found { titles, header_line, blanks, first_blank, .. } = self.found;
         let mut notices = Vec::new();
         if titles > 0 {
             let message = format!("this is the header; skipped {} above it", crate::base::counted(titles, "line"));
-            notices.push(Fault::new(message).at(header_line).in_file(&self.path));
+            notices.push(Error::format(message).at(header_line).in_file(&self.path));
         }
         if blanks > 0 {
             let message =
                 format!("skipped {}; rows follow the other lines", crate::base::counted(blanks, "blank line"));
-            notices.push(Fault::new(message).at(first_blank).in_file(&self.path));
+            notices.push(Error::format(message).at(first_blank).in_file(&self.path));
         }
         notices
     }

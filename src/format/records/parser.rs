@@ -7,7 +7,7 @@ use super::lines::{Lines, not_sequences};
 use super::table::Table;
 use super::trees::{self, Trees};
 use super::{DataFormat, Found, ReadOptions};
-use crate::format::Fault;
+use crate::base::Error;
 
 /// The parser of one file.
 pub struct Parser {
@@ -16,7 +16,8 @@ pub struct Parser {
 }
 
 enum State {
-    /// Only the first line can show the format. These are the lines from that one on, with their numbers.
+    /// Only the first line can show the format. These are the lines from that one on, with their
+    /// numbers.
     Opening(Vec<(usize, String)>),
     Fasta(Fasta),
     Fastq(Fastq),
@@ -48,7 +49,7 @@ impl State {
 
 impl Parser {
     /// The extension is in lower case.
-    pub fn new(options: ReadOptions, extension: &str) -> Result<Self, Fault> {
+    pub fn new(options: ReadOptions, extension: &str) -> Result<Self, Error> {
         let names_column = options.columns.records.is_some() || options.columns.labels.is_some();
         let format = match extension {
             _ if options.format.is_some() => options.format,
@@ -64,7 +65,7 @@ impl Parser {
     }
 
     /// Takes the next line of the file.
-    pub fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Fault> {
+    pub fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Error> {
         let known = found.records.len();
         match &mut self.state {
             State::Opening(first) if first.is_empty() && line.trim().is_empty() => return Ok(()),
@@ -80,12 +81,12 @@ impl Parser {
             State::Lines(lines) => lines.feed(number, line, found),
             State::Trees(trees) => trees.feed(number, line, found),
         }
-        .map_err(|fault| fault.at(number))?;
+        .map_err(|error| error.at(number))?;
         self.convert(found, known)
     }
 
     /// Takes the end of the file.
-    pub fn finish(&mut self, found: &mut Found) -> Result<(), Fault> {
+    pub fn finish(&mut self, found: &mut Found) -> Result<(), Error> {
         if matches!(self.state, State::Opening(_)) {
             self.recognize(found)?;
         }
@@ -102,7 +103,7 @@ impl Parser {
     }
 
     /// Picks the format by the first line, and parses the lines that were waiting for that.
-    fn recognize(&mut self, found: &mut Found) -> Result<(), Fault> {
+    fn recognize(&mut self, found: &mut Found) -> Result<(), Error> {
         let State::Opening(first) = &mut self.state else { return Ok(()) };
         let first = std::mem::take(first);
         let lines: Vec<&str> = first.iter().map(|(_, line)| line.as_str()).collect();
@@ -124,7 +125,7 @@ impl Parser {
     }
 
     /// Makes trees of the records after the first `known`, if the kernel compares trees.
-    fn convert(&self, found: &mut Found, known: usize) -> Result<(), Fault> {
+    fn convert(&self, found: &mut Found, known: usize) -> Result<(), Error> {
         if self.options.trees {
             for record in &mut found.records[known..] {
                 trees::convert(record)?;

@@ -1,7 +1,7 @@
 //! The fields of one row of a table.
 //!
-//! A field is quoted only if its quotes are its first and last characters, as RFC 4180 has it. Any other quote is text,
-//! so a stray one never swallows the fields or the rows after it.
+//! A field is quoted only if its quotes are its first and last characters, as RFC 4180 has it. Any
+//! other quote is text, so a stray one never swallows the fields or the rows after it.
 
 /// What stands between the fields of a row.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -3,12 +3,13 @@
 use super::header::{Header, Positions, Wanted};
 use super::row::{self, Separator};
 use super::{Content, Found, MOST_TITLES, Record};
-use crate::format::Fault;
+use crate::base::Error;
 use crate::symbol::is_space;
 
 /// A quoted field may span so many lines.
 const LONGEST_FIELD: usize = 100_000;
-/// With one column, a quote that is still open after so many lines is taken to be text, and the rows go on.
+/// With one column, a quote that is still open after so many lines is taken to be text, and the
+/// rows go on.
 const LONGEST_LONE_FIELD: usize = 1_000;
 
 /// The parser of a table.
@@ -50,7 +51,7 @@ impl Table {
         matches!(&self.state, State::Rows(rows) if rows.header.holds_sequences(rows.positions.records))
     }
 
-    pub fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Fault> {
+    pub fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Error> {
         if let State::Rows(rows) = &mut self.state {
             return rows.feed(number, line, found);
         }
@@ -89,7 +90,7 @@ impl Table {
         Ok(())
     }
 
-    pub fn finish(&mut self, found: &mut Found) -> Result<(), Fault> {
+    pub fn finish(&mut self, found: &mut Found) -> Result<(), Error> {
         match &mut self.state {
             State::Titles(Titles { first_line: Some(first), .. }) => Err(self.wanted.no_header().at(*first)),
             State::Titles(_) | State::Named(..) => Ok(()),
@@ -124,10 +125,11 @@ struct OpenRow {
 }
 
 impl Rows {
-    fn new(candidate: Candidate, wanted: &Wanted, first_row: &str) -> Result<Self, Fault> {
+    fn new(candidate: Candidate, wanted: &Wanted, first_row: &str) -> Result<Self, Error> {
         let Candidate { mut header, line, is_quoted } = candidate;
-        let positions = wanted.positions(&header).map_err(|fault| fault.at(line))?;
-        // R quotes both its header and its row names, which tells them from a row that is simply too long.
+        let positions = wanted.positions(&header).map_err(|error| error.at(line))?;
+        // R quotes both its header and its row names, which tells them from a row that is simply
+        // too long.
         let separators = header.separator.map_or(Separator::ALL.to_vec(), |separator| vec![separator]);
         let after_row_name = separators.into_iter().find(|&separator| {
             let fields = row::fields(first_row, Some(separator));
@@ -139,7 +141,7 @@ impl Rows {
         Ok(Self { header, positions, has_row_names, open: None, stray_quote: None, next_line: line + 1 })
     }
 
-    fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Fault> {
+    fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Error> {
         // R escapes a quote where others double it.
         let line: &str =
             &if self.has_row_names { line.replace("\\\"", "\"\"").into() } else { std::borrow::Cow::from(line) };
@@ -152,7 +154,9 @@ impl Rows {
             && ends_field
         {
             let message = format!("this quote closes one that was opened on line {stray}, too far above for one field");
-            return Err(Fault::new(message).hint("quote each of the two records, and double the quote inside it"));
+            return Err(
+                Error::format(message).with_hint("quote each of the two records, and double the quote inside it")
+            );
         }
         let Some(open) = &mut self.open else { return self.start_row(number, line, found) };
         let longest = if self.header.separator.is_some() { LONGEST_FIELD } else { LONGEST_LONE_FIELD };
@@ -166,18 +170,19 @@ impl Rows {
             if !row.is_open {
                 let first_line = open.first_line;
                 self.open = None;
-                self.add(first_line, number, row.fields, found).map_err(|fault| fault.at(first_line))?;
+                self.add(first_line, number, row.fields, found).map_err(|error| error.at(first_line))?;
             }
         }
         Ok(())
     }
 
-    fn start_row(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Fault> {
+    fn start_row(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Error> {
         if line.trim().is_empty() {
             return Ok(());
         }
         let separator = self.header.separator;
-        // TSV has no rule for quotes, so there they hide a separator only if the row would otherwise be too long.
+        // TSV has no rule for quotes, so there they hide a separator only if the row would
+        // otherwise be too long.
         if let Some(separator) = separator.filter(|separator| !separator.is_csv()) {
             let plain: Vec<String> =
                 line.split(separator.character()).flat_map(|field| row::fields(field, None)).collect();
@@ -193,10 +198,10 @@ impl Rows {
     }
 
     /// Decides that the open quote, if there is one, will not be closed.
-    fn give_up_quote(&mut self, found: &mut Found) -> Result<(), Fault> {
+    fn give_up_quote(&mut self, found: &mut Found) -> Result<(), Error> {
         let Some(OpenRow { text, first_line }) = self.open.take() else { return Ok(()) };
         if self.header.separator.is_some() {
-            return Err(Fault::new("a quote in this row is never closed").at(first_line));
+            return Err(Error::format("a quote in this row is never closed").at(first_line));
         }
         // None of the later lines has a quote that could open a field.
         for (number, line) in (first_line..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
@@ -217,7 +222,7 @@ impl Rows {
         last_line: usize,
         mut fields: Vec<String>,
         found: &mut Found,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), Error> {
         let filled = filled_length(&fields);
         // With one column, a row that gets here and is empty had quotes to say so.
         if self.header.separator.is_none() {
@@ -232,9 +237,8 @@ impl Rows {
         let fields = &mut fields[usize::from(self.has_row_names)..];
         let names = &self.header.names;
         if names.len() > 1 && fields.iter().zip(names).all(|(field, name)| field.trim().eq_ignore_ascii_case(name)) {
-            return Err(
-                Fault::new("this row repeats the header").hint("when joining files, keep only the first one's header")
-            );
+            return Err(Error::format("this row repeats the header")
+                .with_hint("when joining files, keep only the first one's header"));
         }
         let label = self.positions.labels.map(|at| fields[at].trim()).filter(|label| !label.is_empty());
         let content = Content::Text(fields[self.positions.records].trim_matches(is_space).into());
@@ -242,7 +246,7 @@ impl Rows {
         Ok(())
     }
 
-    fn wrong_width(&self, count: usize) -> Fault {
+    fn wrong_width(&self, count: usize) -> Error {
         let hint = if count > self.width() {
             "a field that holds the separator must be in double quotes, and a column of row names needs a header too"
         } else if self.header.separator.is_some_and(Separator::is_csv) {
@@ -250,7 +254,7 @@ impl Rows {
         } else {
             "an empty field still needs its separator, and only in CSV may a field span lines"
         };
-        Fault::new(format!("this row has {count} fields, but the header has {}", self.width())).hint(hint)
+        Error::format(format!("this row has {count} fields, but the header has {}", self.width())).with_hint(hint)
     }
 }
 

@@ -1,7 +1,8 @@
 //! Bracketed trees as records. In a plain file a tree may span lines.
 
 use super::{Content, Found, Record};
-use crate::format::{Fault, brackets};
+use crate::base::Error;
+use crate::format::brackets;
 
 /// The parser of a plain file of trees.
 #[derive(Default)]
@@ -15,7 +16,7 @@ pub struct Trees {
 }
 
 impl Trees {
-    pub fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Fault> {
+    pub fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Error> {
         if self.pending.is_empty() {
             self.lines_before = number - 1;
         }
@@ -29,8 +30,8 @@ impl Trees {
         if closed > 0 && self.depth == 0 { self.finish(found) } else { Ok(()) }
     }
 
-    pub fn finish(&mut self, found: &mut Found) -> Result<(), Fault> {
-        let trees = brackets::read_all(&self.pending).map_err(|fault| fault.after(self.lines_before))?;
+    pub fn finish(&mut self, found: &mut Found) -> Result<(), Error> {
+        let trees = brackets::read_all(&self.pending).map_err(|error| error.after(self.lines_before))?;
         for (line, tree) in trees {
             found.records.push(Record::plain(self.lines_before + line, Content::Tree(tree)));
         }
@@ -40,14 +41,14 @@ impl Trees {
 }
 
 /// Reads a record's text as a tree, and refuses a lone word.
-pub fn convert(record: &mut Record) -> Result<(), Fault> {
+pub fn convert(record: &mut Record) -> Result<(), Error> {
     if let Content::Text(text) = &record.content {
-        record.content = Content::Tree(brackets::read_one(text).map_err(|fault| fault.at(record.line))?);
+        record.content = Content::Tree(brackets::read_one(text).map_err(|error| error.at(record.line))?);
     }
     match &record.content {
         Content::Tree(tree) if tree.nodes().len() == 1 => {
             let message = format!("`{tree}` is not a bracketed tree, which is what this kernel compares");
-            Err(Fault::new(message).at(record.line))
+            Err(Error::format(message).at(record.line))
         }
         _ => Ok(()),
     }

@@ -1,8 +1,9 @@
 //! Tiburon's text formats for tree grammars and transducers.
 //!
-//! The first line names the start state. Each other line is `left -> right`, with an optional `# weight` and `@ tie`.
-//! `%` starts a comment, and quotes protect a symbol. To Tiburon `"a"` and `a` are two names, so one of them may be a
-//! state and the other a label. As labels they are the same here, since other files and sentences have no such quotes.
+//! The first line names the start state. Each other line is `left -> right`, with an optional `#
+//! weight` and `@ tie`. `%` starts a comment, and quotes protect a symbol. To Tiburon `"a"` and `a`
+//! are two names, so one of them may be a state and the other a label. As labels they are the same
+//! here, since other files and sentences have no such quotes.
 
 mod read;
 mod syntax;

@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 
 use super::Dialect;
 use super::syntax::{Item, Marks, Name, RuleText, Token, first_token, parse, tokenize, without_comment};
-use crate::base::{Groups, Numbering};
-use crate::format::{Fault, weight};
+use crate::base::{Error, Groups, Numbering};
+use crate::format::weight;
 use crate::symbol::Symbol;
 use crate::trees::{Grammar, Node, NonterminalId, Rule, Term};
 use crate::weight::Weight;
@@ -73,13 +73,13 @@ pub fn first_tied_rule(text: &str) -> Option<usize> {
 }
 
 /// Reads a grammar or a transducer.
-pub fn read<W: Weight>(text: &str, dialect: Dialect) -> Result<Grammar<W>, Fault> {
+pub fn read<W: Weight>(text: &str, dialect: Dialect) -> Result<Grammar<W>, Error> {
     let mut lines = filled_lines(text);
-    let (start_line, line) = lines.next().ok_or_else(|| Fault::new("there is no start state in this file"))?;
+    let (start_line, line) = lines.next().ok_or_else(|| Error::format("there is no start state in this file"))?;
     let mut tokens = Vec::new();
-    tokenize(line, Marks::Plain, &mut tokens).map_err(|fault| fault.at(start_line))?;
+    tokenize(line, Marks::Plain, &mut tokens).map_err(|error| error.at(start_line))?;
     let [Token::Name(start)] = tokens[..] else {
-        return Err(Fault::new("the first line must name the start state and nothing else").at(start_line));
+        return Err(Error::format("the first line must name the start state and nothing else").at(start_line));
     };
     let mut reader = Reader {
         dialect,
@@ -99,11 +99,11 @@ pub fn read<W: Weight>(text: &str, dialect: Dialect) -> Result<Grammar<W>, Fault
     }
     let mut rules = Vec::new();
     for (number, line) in lines {
-        rules.push(reader.rule(line, &mut tokens).map_err(|fault| fault.at(number))?);
+        rules.push(reader.rule(line, &mut tokens).map_err(|error| error.at(number))?);
     }
     let start_state = NonterminalId(0);
     if !rules.iter().any(|rule| rule.head == start_state) {
-        return Err(Fault::new(format!("the start state `{}` has no rules", start.0)).at(start_line));
+        return Err(Error::format(format!("the start state `{}` has no rules", start.0)).at(start_line));
     }
     reader.add_constrained(&mut rules);
     let mut names = Vec::new();
@@ -117,8 +117,8 @@ pub fn read<W: Weight>(text: &str, dialect: Dialect) -> Result<Grammar<W>, Fault
 }
 
 /// Returns the fault of a rule that copies or deletes a subtree.
-fn not_linear(message: String) -> Fault {
-    Fault::new(message).hint("only linear, nondeleting rules are supported")
+fn not_linear(message: String) -> Error {
+    Error::format(message).with_hint("only linear, nondeleting rules are supported")
 }
 
 impl<'a> Reader<'a> {
@@ -142,42 +142,42 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads the rule on one line. `tokens` is only room to work in.
-    fn rule<W: Weight>(&mut self, line: &'a str, tokens: &mut Vec<Token<'a>>) -> Result<Rule<W>, Fault> {
+    fn rule<W: Weight>(&mut self, line: &'a str, tokens: &mut Vec<Token<'a>>) -> Result<Rule<W>, Error> {
         let text = RuleText::of(line);
         let is_transducer = self.dialect.is_transducer();
         tokenize(text.sides, if is_transducer { Marks::Left } else { Marks::Plain }, tokens)?;
         let weight = text.weight.map_or(Ok(W::one()), weight)?;
         let mut sides = tokens.split(|&token| token == Token::Arrow);
         let left = sides.next().unwrap_or_default();
-        let right = sides.next().ok_or_else(|| Fault::new("this rule has no `->`"))?;
+        let right = sides.next().ok_or_else(|| Error::format("this rule has no `->`"))?;
         if sides.next().is_some() {
-            return Err(Fault::new("this rule has more than one `->`"));
+            return Err(Error::format("this rule has more than one `->`"));
         }
         if is_transducer { self.transducer_rule(left, right, weight) } else { self.grammar_rule(left, right, weight) }
     }
 
     /// Parses the right side, and starts its term with `root` if that side is a string.
-    fn start_right_side(&mut self, tokens: &[Token<'a>], root: Symbol) -> Result<(), Fault> {
+    fn start_right_side(&mut self, tokens: &[Token<'a>], root: Symbol) -> Result<(), Error> {
         let count = parse(tokens, &mut self.items)?;
         if count == 0 {
-            return Err(Fault::new("this rule has no right side").hint("the empty string is written *e*"));
+            return Err(Error::format("this rule has no right side").with_hint("the empty string is written *e*"));
         }
         if self.dialect.has_strings() {
             if self.items.len() != count as usize {
-                return Err(Fault::new("the right side is a tree, but this format has strings there"));
+                return Err(Error::format("the right side is a tree, but this format has strings there"));
             }
             self.nodes.push(Node::Label(root, count));
         } else if count > 1 {
-            return Err(Fault::new("the right side is a string, but this format has one tree there")
-                .hint("string rules belong in a .cfg or .xrs file"));
+            return Err(Error::format("the right side is a string, but this format has one tree there")
+                .with_hint("string rules belong in a .cfg or .xrs file"));
         }
         Ok(())
     }
 
     /// Makes a rule of a `.rtg` or `.cfg` file from its sides.
-    fn grammar_rule<W>(&mut self, left: &[Token<'a>], right: &[Token<'a>], weight: W) -> Result<Rule<W>, Fault> {
+    fn grammar_rule<W>(&mut self, left: &[Token<'a>], right: &[Token<'a>], weight: W) -> Result<Rule<W>, Error> {
         let &[Token::Name(head)] = left else {
-            return Err(Fault::new("the left side of a grammar's rule must be one state"));
+            return Err(Error::format("the left side of a grammar's rule must be one state"));
         };
         self.start_right_side(right, Symbol::named(head.text()))?;
         let mut links = SmallVec::new();
@@ -196,9 +196,9 @@ impl<'a> Reader<'a> {
     }
 
     /// Makes a rule of a `.xr` or `.xrs` file from its sides.
-    fn transducer_rule<W>(&mut self, left: &[Token<'a>], right: &[Token<'a>], weight: W) -> Result<Rule<W>, Fault> {
+    fn transducer_rule<W>(&mut self, left: &[Token<'a>], right: &[Token<'a>], weight: W) -> Result<Rule<W>, Error> {
         let &[Token::Name(head), Token::Dot, ref left @ ..] = left else {
-            return Err(Fault::new("the left side of a transducer's rule must start with a state and a dot"));
+            return Err(Error::format("the left side of a transducer's rule must start with a state and a dot"));
         };
         let mut calls = SmallVec::new();
         let target = self.target(right, &mut calls)?;
@@ -206,7 +206,7 @@ impl<'a> Reader<'a> {
         let mut links = SmallVec::new();
         for Call { state, variable, link } in calls {
             links.push(link.ok_or_else(|| {
-                Fault::new(format!("`{}` is not on the left side", variable.0)).hint(format!(
+                Error::format(format!("`{}` is not on the left side", variable.0)).with_hint(format!(
                     "if it is meant as a symbol, write \"{}.{}\"",
                     state.text(),
                     variable.text()
@@ -217,12 +217,14 @@ impl<'a> Reader<'a> {
     }
 
     /// Makes the term of a transducer's right side, and collects its calls.
-    fn target(&mut self, tokens: &[Token<'a>], calls: &mut SmallVec<[Call<'a>; 8]>) -> Result<Term, Fault> {
+    fn target(&mut self, tokens: &[Token<'a>], calls: &mut SmallVec<[Call<'a>; 8]>) -> Result<Term, Error> {
         self.start_right_side(tokens, Symbol::EPSILON)?;
         for &item in &self.items {
             match item {
                 Item::Node(name, arity) => self.nodes.push(Node::Label(name.symbol(), arity)),
-                Item::Variable(..) => return Err(Fault::new("a variable on the right side needs a state before it")),
+                Item::Variable(..) => {
+                    return Err(Error::format("a variable on the right side needs a state before it"));
+                }
                 Item::Call { state, variable } => {
                     if calls.iter().any(|call| call.variable == variable) {
                         return Err(not_linear(format!("this rule copies `{}`", variable.0)));
@@ -236,9 +238,9 @@ impl<'a> Reader<'a> {
     }
 
     /// Makes the term of a transducer's left side, and gives each call its nonterminal.
-    fn source(&mut self, tokens: &[Token<'a>], calls: &mut [Call<'a>]) -> Result<Term, Fault> {
+    fn source(&mut self, tokens: &[Token<'a>], calls: &mut [Call<'a>]) -> Result<Term, Error> {
         if parse(tokens, &mut self.items)? != 1 {
-            return Err(Fault::new("the left side of a transducer's rule must be one tree"));
+            return Err(Error::format("the left side of a transducer's rule must be one tree"));
         }
         for &item in &self.items {
             match item {
@@ -257,7 +259,9 @@ impl<'a> Reader<'a> {
                     self.nodes.push(Node::Link(at as u32, 0));
                 }
                 Item::Call { .. } => {
-                    return Err(Fault::new("a `.` stands inside the left side").hint("quote symbols that hold one"));
+                    return Err(
+                        Error::format("a `.` stands inside the left side").with_hint("quote symbols that hold one")
+                    );
                 }
             }
         }
@@ -282,7 +286,8 @@ impl<'a> Reader<'a> {
                         continue;
                     }
                 } else {
-                    // The rule reads nothing, so the state that it passes to must meet the constraint.
+                    // The rule reads nothing, so the state that it passes to must meet the
+                    // constraint.
                     let passed_to = self.states.keys()[links[0].index()];
                     if passed_to.constraint.is_some_and(|own| own != wanted) {
                         continue;

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::format::Fault;
+use crate::base::Error;
 use crate::symbol::Symbol;
 use crate::trees::Tree;
 
@@ -68,7 +68,8 @@ pub enum Item<'a> {
     },
 }
 
-/// Returns the length of the quoted name at the start of a text, if it is closed. Three quotes name the quote itself.
+/// Returns the length of the quoted name at the start of a text, if it is closed. Three quotes name
+/// the quote itself.
 fn quoted_length(text: &str) -> Option<usize> {
     if text.starts_with("\"\"\"") { Some(3) } else { Some(text[1..].find('"')? + 2) }
 }
@@ -118,7 +119,8 @@ impl<'a> RuleText<'a> {
     }
 }
 
-/// Tells whether a text is empty, or starts with something that is no part of a name without quotes.
+/// Tells whether a text is empty, or starts with something that is no part of a name without
+/// quotes.
 fn ends_name(text: &[u8], marks: Marks) -> bool {
     match text {
         [] | [b'(' | b')' | b'"', ..] | [b'-', b'>', ..] => true,
@@ -128,8 +130,9 @@ fn ends_name(text: &[u8], marks: Marks) -> bool {
     }
 }
 
-/// Returns the token at the start of a text, and its length. The text must not be empty or start with a space.
-pub fn first_token(text: &str, marks: Marks) -> Result<(Token<'_>, usize), Fault> {
+/// Returns the token at the start of a text, and its length. The text must not be empty or start
+/// with a space.
+pub fn first_token(text: &str, marks: Marks) -> Result<(Token<'_>, usize), Error> {
     let bytes = text.as_bytes();
     let length = match bytes {
         [b'(', ..] => return Ok((Token::Open, 1)),
@@ -140,17 +143,17 @@ pub fn first_token(text: &str, marks: Marks) -> Result<(Token<'_>, usize), Fault
             let has_label = rest.starts_with(b"\"") || !ends_name(rest, marks);
             return Ok((if has_label { Token::Constraint } else { Token::Colon }, 1));
         }
-        [b'"', ..] => quoted_length(text).ok_or_else(|| Fault::new("a quote is never closed"))?,
+        [b'"', ..] => quoted_length(text).ok_or_else(|| Error::format("a quote is never closed"))?,
         _ => (1..bytes.len()).find(|&end| ends_name(&bytes[end..], marks)).unwrap_or(bytes.len()),
     };
     if &text[..length] == "\"\"" {
-        return Err(Fault::new("a quoted symbol is empty").hint("the empty string is written *e*"));
+        return Err(Error::format("a quoted symbol is empty").with_hint("the empty string is written *e*"));
     }
     Ok((Token::Name(Name(&text[..length])), length))
 }
 
 /// Replaces `tokens` by those of a text.
-pub fn tokenize<'a>(text: &'a str, mut marks: Marks, tokens: &mut Vec<Token<'a>>) -> Result<(), Fault> {
+pub fn tokenize<'a>(text: &'a str, mut marks: Marks, tokens: &mut Vec<Token<'a>>) -> Result<(), Error> {
     tokens.clear();
     let mut rest = text.trim_ascii_start();
     while !rest.is_empty() {
@@ -165,14 +168,14 @@ pub fn tokenize<'a>(text: &'a str, mut marks: Marks, tokens: &mut Vec<Token<'a>>
 }
 
 /// Replaces `items` by those of some trees, in pre-order, and returns the number of trees.
-pub fn parse<'a>(mut tokens: &[Token<'a>], items: &mut Vec<Item<'a>>) -> Result<u32, Fault> {
+pub fn parse<'a>(mut tokens: &[Token<'a>], items: &mut Vec<Item<'a>>) -> Result<u32, Error> {
     let mut open: SmallVec<[usize; 8]> = SmallVec::new();
     let mut roots = 0;
     items.clear();
     while !tokens.is_empty() {
         let (item, length) = match *tokens {
             [Token::Close, ..] => {
-                open.pop().ok_or_else(|| Fault::new("a `)` closes nothing"))?;
+                open.pop().ok_or_else(|| Error::format("a `)` closes nothing"))?;
                 tokens = &tokens[1..];
                 continue;
             }
@@ -184,8 +187,8 @@ pub fn parse<'a>(mut tokens: &[Token<'a>], items: &mut Vec<Item<'a>>) -> Result<
             [Token::Name(name), Token::Open, ..] => (Item::Node(name, 0), 2),
             [Token::Name(name), ..] => (Item::Node(name, 0), 1),
             _ => {
-                return Err(Fault::new("a `(`, `.`, `:` or `->` stands where a symbol should")
-                    .hint("quote symbols that hold one"));
+                return Err(Error::format("a `(`, `.`, `:` or `->` stands where a symbol should")
+                    .with_hint("quote symbols that hold one"));
             }
         };
         match open.last().map(|&parent| &mut items[parent]) {
@@ -198,11 +201,11 @@ pub fn parse<'a>(mut tokens: &[Token<'a>], items: &mut Vec<Item<'a>>) -> Result<
         items.push(item);
         tokens = &tokens[length..];
     }
-    if open.is_empty() { Ok(roots) } else { Err(Fault::new("a `(` is never closed")) }
+    if open.is_empty() { Ok(roots) } else { Err(Error::format("a `(` is never closed")) }
 }
 
 /// Returns the number of trees in a text, and their nodes in pre-order.
-fn read_nodes(text: &str) -> Result<(u32, Vec<(Symbol, u32)>), Fault> {
+fn read_nodes(text: &str) -> Result<(u32, Vec<(Symbol, u32)>), Error> {
     let mut tokens = Vec::new();
     let mut items = Vec::new();
     tokenize(without_comment(text), Marks::Plain, &mut tokens)?;
@@ -217,18 +220,18 @@ fn read_nodes(text: &str) -> Result<(u32, Vec<(Symbol, u32)>), Fault> {
 }
 
 /// Reads a tree written as `S(NP(I) sleep)`.
-pub fn read_tree(text: &str) -> Result<Tree, Fault> {
+pub fn read_tree(text: &str) -> Result<Tree, Error> {
     match read_nodes(text)? {
         (1, nodes) => Ok(Tree(nodes)),
-        (count, _) => Err(Fault::new(format!("expected one tree, but found {count}"))),
+        (count, _) => Err(Error::format(format!("expected one tree, but found {count}"))),
     }
 }
 
 /// Reads a string, whose words may be quoted.
-pub fn read_words(text: &str) -> Result<Vec<Symbol>, Fault> {
+pub fn read_words(text: &str) -> Result<Vec<Symbol>, Error> {
     let (count, nodes) = read_nodes(text)?;
     if count as usize != nodes.len() {
-        return Err(Fault::new("expected a string, but found a tree").hint("quote words that hold a bracket"));
+        return Err(Error::format("expected a string, but found a tree").with_hint("quote words that hold a bracket"));
     }
     Ok(nodes.into_iter().map(|(word, _)| word).filter(|&word| word != Symbol::EPSILON).collect())
 }

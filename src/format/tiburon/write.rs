@@ -3,14 +3,15 @@
 use rustc_hash::FxHashSet;
 
 use super::Dialect;
-use crate::format::{Fault, decimal_weight};
+use crate::base::Error;
+use crate::format::decimal_weight;
 use crate::strings::Side;
 use crate::symbol::Symbol;
 use crate::trees::{Grammar, Node, NonterminalId, Rule, Style};
 use crate::weight::Weight;
 
 /// Writes a machine with all its derivations. The string dialects get the yields of the terms.
-pub fn write<W: Weight>(grammar: &Grammar<W>, dialect: Dialect) -> Result<String, Fault> {
+pub fn write<W: Weight>(grammar: &Grammar<W>, dialect: Dialect) -> Result<String, Error> {
     check_kind(grammar, dialect)?;
     let mut grammar = grammar.without_silent_links()?;
     if grammar.rules.is_empty() {
@@ -22,7 +23,8 @@ pub fn write<W: Weight>(grammar: &Grammar<W>, dialect: Dialect) -> Result<String
     check_labels(&grammar)?;
     let names = if dialect == Dialect::StringGrammar { categories(&grammar) } else { grammar.unique_names() };
     let writer = Writer { dialect, names: &names, states: names.iter().map(String::as_str).collect() };
-    // Without this line, Tiburon takes rules whose right sides are single symbols for those of a tree grammar.
+    // Without this line, Tiburon takes rules whose right sides are single symbols for those of a
+    // tree grammar.
     let kind = if dialect == Dialect::StringGrammar { "% TYPE CFG\n" } else { "" };
     let mut text = format!("{kind}{}\n", names[grammar.starts[0].0.index()]);
     for rule in &grammar.rules {
@@ -32,12 +34,12 @@ pub fn write<W: Weight>(grammar: &Grammar<W>, dialect: Dialect) -> Result<String
 }
 
 /// Returns the fault of a machine that the format cannot hold.
-fn refusal(cause: &str, hint: &str) -> Fault {
-    Fault::new(format!("this format cannot hold the machine: {cause}")).hint(hint)
+fn refusal(cause: &str, hint: &str) -> Error {
+    Error::format(format!("this format cannot hold the machine: {cause}")).with_hint(hint)
 }
 
 /// Fails if a machine is not of the dialect's kind.
-fn check_kind<W: Weight>(grammar: &Grammar<W>, dialect: Dialect) -> Result<(), Fault> {
+fn check_kind<W: Weight>(grammar: &Grammar<W>, dialect: Dialect) -> Result<(), Error> {
     if grammar.has_parameters() || (dialect.is_transducer() && grammar.has_strings(Side::Input)) {
         return Err(refusal("it has parameters, adjunction, or strings as its input", "save it as .wfm"));
     }
@@ -51,7 +53,7 @@ fn check_kind<W: Weight>(grammar: &Grammar<W>, dialect: Dialect) -> Result<(), F
 }
 
 /// Fails if a label cannot be written even in quotes.
-fn check_labels<W: Weight>(grammar: &Grammar<W>) -> Result<(), Fault> {
+fn check_labels<W: Weight>(grammar: &Grammar<W>) -> Result<(), Error> {
     for rule in &grammar.rules {
         for node in rule.source.iter().chain(rule.target.iter()) {
             let Node::Label(label, _) = node else { continue };
@@ -64,7 +66,8 @@ fn check_labels<W: Weight>(grammar: &Grammar<W>) -> Result<(), Fault> {
     Ok(())
 }
 
-/// Tells whether a name can be written only in quotes. Others get none, since to Tiburon they make another symbol.
+/// Tells whether a name can be written only in quotes. Others get none, since to Tiburon they make
+/// another symbol.
 fn needs_quotes(name: &str, dialect: Dialect) -> bool {
     let is_special = |character: char| character.is_ascii_whitespace() || "()#%@\"".contains(character);
     let has_mark = dialect.is_transducer() && name.contains(['.', ':']);
@@ -83,7 +86,8 @@ fn common_root<W: Weight>(grammar: &Grammar<W>, head: NonterminalId) -> Option<S
     common
 }
 
-/// Names the nonterminals of a `.cfg`. They label its parse trees, so each is named after its root where it can be.
+/// Names the nonterminals of a `.cfg`. They label its parse trees, so each is named after its root
+/// where it can be.
 fn categories<W: Weight>(grammar: &Grammar<W>) -> Vec<String> {
     let words: FxHashSet<Symbol> = grammar.words(Side::Input).collect();
     let mut taken = FxHashSet::default();
@@ -92,8 +96,8 @@ fn categories<W: Weight>(grammar: &Grammar<W>) -> Vec<String> {
         let mut written = None;
         if let Some(root) = common_root(grammar, head) {
             let name = root.name();
-            // Quotes can set a word apart from a state of its name only if the state has none. Tiburon takes no space
-            // in the line that names the start.
+            // Quotes can set a word apart from a state of its name only if the state has none.
+            // Tiburon takes no space in the line that names the start.
             let breaks_first_line = head == grammar.starts[0].0 && name.contains([' ', '\t']);
             if !needs_quotes(&name, Dialect::StringGrammar) {
                 written = Some(name.into_owned());

@@ -1,14 +1,14 @@
 //! The forward algorithm over pairs of a state and what has been written so far.
 //!
-//! Each symbol costs one step for each pair alive. A pair that can only skip the rest of the input is finished at
-//! once, so counting n-grams is linear in the string.
+//! Each symbol costs one step for each pair alive. A pair that can only skip the rest of the input
+//! is finished at once, so counting n-grams is linear in the string.
 
 use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
 use super::{Reader, Trie};
-use crate::base::{Budget, Error, Result, limits};
+use crate::base::{Budget, Failure, Result, limits};
 use crate::kernel::Operand;
 use crate::strings::{StateId, Transducer};
 use crate::symbol::Symbol;
@@ -61,7 +61,8 @@ impl<W: Weight> Forward<W> {
         }
     }
 
-    /// The features of a string or an acyclic automaton, in the order that they are first completed.
+    /// The features of a string or an acyclic automaton, in the order that they are first
+    /// completed.
     pub fn run(
         &mut self,
         reader: &Reader<W>,
@@ -93,7 +94,7 @@ impl<W: Weight> Forward<W> {
         let order = lattice
             .topological_order(|_, _| true)
             .filter(|_| lattice.is_plain_lattice())
-            .ok_or(Error::Infinite("strings in this automaton"))?;
+            .ok_or(Failure::Infinite("strings in this automaton"))?;
         let mut remaining = vec![W::zero(); lattice.state_count()];
         for &state in order.iter().rev() {
             let onward = lattice.transitions(state).iter().map(|t| t.weight.times(&remaining[t.next.index()]));

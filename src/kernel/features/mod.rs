@@ -16,7 +16,7 @@ pub use unrolled::Unrolled;
 
 use super::factors::{Factors, Sandwich, terms};
 use super::{Kernel, KernelShape, Operand};
-use crate::base::{Budget, Error, Groups, Result, limits};
+use crate::base::{Budget, Failure, Groups, Result, limits};
 use crate::strings::StringMachine;
 use crate::symbol::Symbol;
 use crate::weight::Weight;
@@ -36,9 +36,9 @@ impl<W: Weight> Readers<W> {
         sides.map(|side| Reader::new(&side.build()?.merge_alike())).collect::<Result<_>>().map(Self)
     }
 
-    /// Each reader's vectors, and the trie that numbers their features. `work` limits the steps for each symbol.
-    /// The numbers do not depend on the threads: each batch has a trie of its own, and these merge in order.
-    /// Nor does success, since every limit is on a total over all batches.
+    /// Each reader's vectors, and the trie that numbers their features. `work` limits the steps for
+    /// each symbol. The numbers do not depend on the threads: each batch has a trie of its own, and
+    /// these merge in order. Nor does success, since every limit is on a total over all batches.
     pub fn extract<V: Send + Clone>(
         &self,
         operands: &[Operand<W>],
@@ -83,7 +83,8 @@ impl<W: Weight> Readers<W> {
     }
 }
 
-/// One coordinate of a string's image: K(x, y) sums factor × value in x × value in y over the features of each term.
+/// One coordinate of a string's image: K(x, y) sums factor × value in x × value in y over the
+/// features of each term.
 pub struct Feature<W> {
     pub name: Vec<Symbol>,
     pub value: W,
@@ -113,7 +114,9 @@ impl<W: Weight> Kernel<W> {
                 let ways = ways.iter().map(|way| Ok(way.automaton()?.into())).collect::<Result<_>>()?;
                 return kernel.features(&Operand::Automaton(StringMachine::sum(ways).build()?));
             }
-            KernelShape::Hadamard(_) | KernelShape::SubsetTree(_) => return Err(Error::NoFeatures),
+            KernelShape::Hadamard(_) | KernelShape::SubsetTree(_) => {
+                return Err(Failure::NoFeatures);
+            }
         }
         Ok(all)
     }
@@ -122,10 +125,10 @@ impl<W: Weight> Kernel<W> {
 fn term_features<W: Weight>(term: &StringMachine<W>, operand: &Operand<W>) -> Result<Vec<Feature<W>>> {
     let (writer, coefficient, diagonal) = match Sandwich::of(term) {
         Some(Sandwich { coefficient, outer, middle }) => (outer, coefficient, middle),
-        None => (Factors::of(term)?.filter(Factors::are_same).ok_or(Error::NoFeatures)?.right, W::one(), None),
+        None => (Factors::of(term)?.filter(Factors::are_same).ok_or(Failure::NoFeatures)?.right, W::one(), None),
     };
     if !diagonal.as_ref().map_or(Ok(true), StringMachine::is_acceptor)? {
-        return Err(Error::NoFeatures);
+        return Err(Failure::NoFeatures);
     }
     let mut forward = Forward::new(Budget::new(STEPS, &limits::FEATURE_VALUES));
     let values: Vec<_> = forward.run(&Reader::new(&*writer.build()?)?, operand)?.collect();

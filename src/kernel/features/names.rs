@@ -1,8 +1,8 @@
 //! The names of features, as people see them.
 //!
-//! A name is what the transducer wrote. Two things are shown more briefly, and neither can be mistaken for data: the
-//! library's marks for a pattern with gaps, which are reserved symbols, and a place, if the transducer's states show
-//! that it always begins by counting as `positional` does.
+//! A name is what the transducer wrote. Two things are shown more briefly, and neither can be
+//! mistaken for data: the library's marks for a pattern with gaps, which are reserved symbols, and
+//! a place, if the transducer's states show that it always begins by counting as `positional` does.
 
 use super::Reader;
 use crate::symbol::{Label, Symbol, spell};
@@ -26,7 +26,8 @@ impl Mark {
         })
     }
 
-    /// Replaces the marks by `=` and `_`, which keeps different patterns apart in a string of characters.
+    /// Replaces the marks by `=` and `_`, which keeps different patterns apart in a string of
+    /// characters.
     pub fn make_plain(name: &mut [Symbol]) {
         let kept = Self::Kept.symbol();
         let gap = Self::Gap.symbol();

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::base::{Budget, Error, Groups, Numbering, Result, limits};
+use crate::base::{Budget, Failure, Groups, Numbering, Result, limits};
 use crate::strings::{StateId, Transducer};
 use crate::symbol::{Class, Label, Symbol};
 use crate::weight::Weight;
@@ -34,7 +34,7 @@ pub struct Reader<W> {
 impl<W: Weight> Reader<W> {
     /// Folds the transitions that read nothing into those that follow them. The transducer is trim.
     pub fn new(transducer: &Transducer<W>) -> Result<Self> {
-        transducer.topological_order(|_, t| t.input.is_epsilon()).ok_or(Error::Infinite("features in one string"))?;
+        transducer.topological_order(|_, t| t.input.is_epsilon()).ok_or(Failure::Infinite("features in one string"))?;
         let mut budget = Budget::new("moves in a transducer that lists features", &limits::LIST_LENGTH);
         let (mut moves, mut endings) = (Groups::default(), Groups::default());
         let mut ways_in = vec![0; transducer.state_count()];
@@ -48,12 +48,14 @@ impl<W: Weight> Reader<W> {
                 );
                 for t in transducer.transitions(state) {
                     budget.spend(
-                        t.output.multiplicity().ok_or(Error::Infinite("features in one string"))?
+                        t.output.multiplicity().ok_or(Failure::Infinite("features in one string"))?
                             * (1 + written.len() / 8),
                     )?;
                     let choices: SmallVec<[_; 1]> = match t.output.class() {
                         Some(class) => class.members().map(Some).collect(),
-                        None if t.output == Label::COPY => smallvec::smallvec![Some(Symbol::EPSILON)],
+                        None if t.output == Label::COPY => {
+                            smallvec::smallvec![Some(Symbol::EPSILON)]
+                        }
                         None => smallvec::smallvec![t.output.symbol()],
                     };
                     for symbol in choices {

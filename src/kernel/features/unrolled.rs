@@ -1,8 +1,9 @@
 //! The forward algorithm for a transducer that can write few strings over the data's alphabet.
 //!
-//! All pairs of a state and a written prefix are listed beforehand, which makes reading a symbol one fixed sparse
-//! linear map. It runs on several strings at once, one to a vector lane, with no hashing. Where pairs lead only to
-//! themselves and to later ones, each is taken through several symbols while it is in registers.
+//! All pairs of a state and a written prefix are listed beforehand, which makes reading a symbol
+//! one fixed sparse linear map. It runs on several strings at once, one to a vector lane, with no
+//! hashing. Where pairs lead only to themselves and to later ones, each is taken through several
+//! symbols while it is in registers.
 
 use fearless_simd::{Simd, dispatch, f64x8, prelude::*};
 use rayon::prelude::*;
@@ -23,7 +24,8 @@ struct Lanes([[f64; 8]; LANES / 8]);
 
 pub struct Unrolled {
     initial: Vec<(u32, f64)>,
-    /// For each pair, the pairs that lead to it, and the table of that step's weight for each symbol.
+    /// For each pair, the pairs that lead to it, and the table of that step's weight for each
+    /// symbol.
     sources: Groups<(u32, u32)>,
     tables: Vec<Vec<f64>>,
     /// The weight of each table that has only one.
@@ -182,7 +184,8 @@ impl Unrolled {
         for ((target, sources), value) in self.sources.iter().enumerate().zip(current) {
             let (own, mut sums) = (self.places[target], load(simd, value));
             match *sources {
-                // Nearly every pair has just the step that wrote its last symbol, and a loop on all symbols.
+                // Nearly every pair has just the step that wrote its last symbol, and a loop on all
+                // symbols.
                 [(source, table), (looped, decay)]
                     if looped as usize == target && self.constants[decay as usize].is_some() =>
                 {

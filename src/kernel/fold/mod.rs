@@ -1,14 +1,15 @@
 //! Weighted sums Σᵢ aᵢ K(x, sᵢ) over fixed operands sᵢ, with those operands folded away.
 //!
-//! Where K is a dot product of finitely many features, the sum is one weight for each feature. Folding is linear in
-//! the fixed operands, and a sum then costs time linear in x, however many of them there were.
+//! Where K is a dot product of finitely many features, the sum is one weight for each feature.
+//! Folding is linear in the fixed operands, and a sum then costs time linear in x, however many of
+//! them there were.
 
 mod tables;
 mod written;
 
 use super::factors::{Factors, terms};
 use super::{Kernel, KernelShape, Operand};
-use crate::base::{Error, Groups, Result};
+use crate::base::{Failure, Groups, Result};
 use crate::strings::{Side, StringMachine};
 use crate::weight::Real;
 use tables::Tables;
@@ -50,7 +51,8 @@ const WEIGHT_COST: f64 = 0.4;
 pub enum Purpose<'a> {
     /// Listing its features, or building its automaton.
     Inspection,
-    /// Computing sums. The fold fails unless one operand takes fewer nanoseconds than this function gives.
+    /// Computing sums. The fold fails unless one operand takes fewer nanoseconds than this function
+    /// gives.
     Speed(&'a dyn Fn() -> f64),
 }
 
@@ -75,14 +77,15 @@ impl Folded {
                 let terms = terms(machine);
                 for (coefficient, term) in &terms {
                     let sums = sums.scaled(|_| coefficient.0.to_f64());
-                    let most_time =
-                        || if let Purpose::Speed(all) = purpose { all() / terms.len() as f64 } else { f64::INFINITY };
+                    let most_time = || {
+                        if let Purpose::Speed(all) = purpose { all() / terms.len() as f64 } else { f64::INFINITY }
+                    };
                     let tables =
                         matches!(purpose, Purpose::Speed(_)).then(|| Tables::new(term, &sums, &most_time)).flatten();
                     parts.push(match tables {
                         Some(tables) => Part::Tables(tables.into()),
                         None => Part::Written(
-                            Written::new(&Factors::of(term)?.ok_or(Error::NoFeatures)?, &sums, most_time())?.into(),
+                            Written::new(&Factors::of(term)?.ok_or(Failure::NoFeatures)?, &sums, most_time())?.into(),
                         ),
                     });
                 }
@@ -104,12 +107,15 @@ impl Folded {
                     Sums { operands: body.both_ways(&sums.operands, rewrite)?, coefficients, count: sums.count };
                 parts.push(Part::BothWays(Self::new(body, &doubled, purpose)?, body.clone(), rewrite.clone()));
             }
-            KernelShape::Hadamard(_) | KernelShape::SubsetTree(_) => return Err(Error::NoFeatures),
+            KernelShape::Hadamard(_) | KernelShape::SubsetTree(_) => {
+                return Err(Failure::NoFeatures);
+            }
         }
         Ok(Self { parts, count: sums.count })
     }
 
-    /// Each sum for each operand in turn. Fails on operands that the fold cannot take, or only slowly.
+    /// Each sum for each operand in turn. Fails on operands that the fold cannot take, or only
+    /// slowly.
     pub fn sums(&mut self, operands: &[Operand<Real>]) -> Result<Vec<f64>> {
         let mut totals = vec![0.0; operands.len() * self.count];
         for part in &mut self.parts {
@@ -117,7 +123,7 @@ impl Folded {
                 Part::Constant(values) => {
                     totals.chunks_mut(self.count).for_each(|totals| add_scaled(totals, 1.0, values))
                 }
-                Part::Tables(tables) => tables.add(operands, &mut totals).ok_or(Error::NoFeatures)?,
+                Part::Tables(tables) => tables.add(operands, &mut totals).ok_or(Failure::NoFeatures)?,
                 Part::Written(written) => written.add(operands, &mut totals)?,
                 Part::BothWays(inner, body, rewrite) => {
                     for (way, values) in inner.sums(&body.both_ways(operands, rewrite)?)?.chunks(self.count).enumerate()
@@ -136,7 +142,7 @@ impl Folded {
             Part::Constant(values) => {
                 Ok(StringMachine::skip(Side::Input).project(Side::Input)?.scale(Real::of(values[sum])))
             }
-            Part::Tables(_) => Err(Error::NoFeatures),
+            Part::Tables(_) => Err(Failure::NoFeatures),
             Part::Written(written) => written.automaton(sum),
             Part::BothWays(inner, _, rewrite) => {
                 let forward = inner.automaton(sum)?;

@@ -1,8 +1,8 @@
-//! The fold of a kernel of windows over a small alphabet: for each mask, a table of weights indexed by the symbols
-//! that it keeps.
+//! The fold of a kernel of windows over a small alphabet: for each mask, a table of weights indexed
+//! by the symbols that it keeps.
 //!
-//! A window costs one look-up for each mask. Once as many windows have been scored as can exist, the masks are summed
-//! into one table, in the same order and so to the same bits.
+//! A window costs one look-up for each mask. Once as many windows have been scored as can exist,
+//! the masks are summed into one table, in the same order and so to the same bits.
 
 use fearless_simd::dispatch;
 use rayon::prelude::*;
@@ -26,7 +26,8 @@ pub struct Tables {
     alphabet: Numbering<Symbol>,
     /// For each symbol, what the kernel does with it.
     roles: Vec<Role>,
-    /// For each symbol that a window may hold, its digit. Those that match nothing share the last one.
+    /// For each symbol that a window may hold, its digit. Those that match nothing share the last
+    /// one.
     digits: Vec<u32>,
     lengths: Vec<Length>,
 }

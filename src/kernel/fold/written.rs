@@ -1,8 +1,9 @@
-//! The fold of any kernel L ∘ R⁻¹: a trie of what L writes for the fixed operands, with their summed weights. A sum is
-//! then what R writes, looked up there; as an automaton, the domain of R composed with the trie.
+//! The fold of any kernel L ∘ R⁻¹: a trie of what L writes for the fixed operands, with their
+//! summed weights. A sum is then what R writes, looked up there; as an automaton, the domain of R
+//! composed with the trie.
 
 use super::{Sums, WEIGHT_COST, add_scaled};
-use crate::base::{Budget, Error, Groups, Numbering, Result, limits};
+use crate::base::{Budget, Failure, Groups, Numbering, Result, limits};
 use crate::kernel::Operand;
 use crate::kernel::factors::Factors;
 use crate::kernel::features::{FORWARD_COST, Forward, Names, Reader, Readers, Trie, Unrolled, Vectors};
@@ -60,7 +61,8 @@ impl Extractor {
         Ok(Self { reader, steps, most_steps, unrolls })
     }
 
-    /// Calls `visit` with the features of a few operands at a time, and the number of the first of those.
+    /// Calls `visit` with the features of a few operands at a time, and the number of the first of
+    /// those.
     fn extract(
         &self,
         operands: &[Operand<Real>],
@@ -132,7 +134,7 @@ impl Written {
         for (node, weight) in self.weights_in(sum).enumerate() {
             builder.add_final(
                 StateId::at(node),
-                Real::of(Some(weight).filter(|weight| weight.is_finite()).ok_or(Error::Overflow)?),
+                Real::of(Some(weight).filter(|weight| weight.is_finite()).ok_or(Failure::Overflow)?),
             );
             if node > 0 {
                 let (parent, symbol) = self.trie.parts(node);
@@ -144,7 +146,8 @@ impl Written {
         Ok(writer.compose(&builder.finish().trim())?.project(Side::Input)?.contract(0).into())
     }
 
-    /// Gives up to `count` features that raise a sum, the heaviest first and equals in the order of their names.
+    /// Gives up to `count` features that raise a sum, the heaviest first and equals in the order of
+    /// their names.
     pub fn heaviest(&self, sum: usize, count: usize) -> Vec<WeightedFeature> {
         let mut raising: Vec<(f64, u32)> = self.weights_in(sum).zip(0..).filter(|&(weight, _)| weight > 0.0).collect();
         raising.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -1,14 +1,16 @@
 //! Kernels that compare the two strings position by position, from the left.
 //!
-//! Where the strings agree is a word of bits, found with one exclusive-or for each bit of the symbols' codes. The core
-//! is an automaton over those bits; it is determinized, and then run several bits at a time from a table.
+//! Where the strings agree is a word of bits, found with one exclusive-or for each bit of the
+//! symbols' codes. The core is an automaton over those bits; it is determinized, and then run
+//! several bits at a time from a table.
 
 use super::corpus::Corpus;
 use super::windows::{Agreement, Role};
 use super::{Block, Engine};
 use crate::base::{Groups, Numbering, Result};
 
-/// States of the deterministic automaton, weighted by the number of the core's states that each stands for.
+/// States of the deterministic automaton, weighted by the number of the core's states that each
+/// stands for.
 const MOST_WORK: usize = 3_000_000;
 
 /// The weight in each state of the core that has one, as bits so that it can be hashed.
@@ -20,7 +22,8 @@ pub struct Aligned {
     automaton: Option<Automaton>,
     /// For each string and each 64 symbols, one word for each bit of their codes.
     planes: Groups<u64>,
-    /// The same for a string as a column, where a symbol that matches nothing has a code that no row has.
+    /// The same for a string as a column, where a symbol that matches nothing has a code that no
+    /// row has.
     column_planes: Groups<u64>,
     plane_count: usize,
     lengths: Vec<usize>,
@@ -110,7 +113,9 @@ impl Aligned {
             planes
         };
         let planes = planes_of(&|code| code);
-        let column_planes = planes_of(&|code| if core.roles[code as usize] == Role::Unmatched { spare } else { code });
+        let column_planes = planes_of(&|code| {
+            if core.roles[code as usize] == Role::Unmatched { spare } else { code }
+        });
         let lengths: Vec<usize> = corpus.codes.iter().map(<[u32]>::len).collect();
         Some(Self {
             automaton: core.determinize(lengths.iter().copied().max().unwrap_or(0)),
@@ -164,7 +169,8 @@ impl Aligned {
     }
 }
 
-/// The tables are indexed by a state and by up to a chunk of bits, below a leading one that tells how many.
+/// The tables are indexed by a state and by up to a chunk of bits, below a leading one that tells
+/// how many.
 struct Ready {
     aligned: Aligned,
     base: f64,

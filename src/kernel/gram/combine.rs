@@ -8,7 +8,7 @@ use super::corpus::Corpus;
 use super::plan::plan;
 use super::underflow::narrowed;
 use super::{Block, Data, Engine, Options};
-use crate::base::{Error, Result};
+use crate::base::{Failure, Result};
 use crate::kernel::subtrees::Subtrees;
 use crate::kernel::{Evaluator, Kernel, Operand};
 use crate::trees::Tree;
@@ -85,7 +85,8 @@ impl Engine for BothWays {
         Ok(())
     }
 
-    /// The doubled engine cannot compare two rows, or two columns, so small matrices along the diagonal are planned anew.
+    /// The doubled engine cannot compare two rows, or two columns, so small matrices along the
+    /// diagonal are planned anew.
     fn diagonal(&self, _: usize) -> Result<Vec<f64>> {
         let own_sums = |operands: &[Operand<Real>]| {
             let data = Data::new(operands.to_vec(), None);
@@ -147,7 +148,7 @@ impl<W: Weight> Pairs<W> {
     /// Returns the operands whose K(x, x) is zero.
     pub fn normalize(&mut self, count: usize) -> Result<Vec<usize>> {
         let scale = |own: Wide| match own {
-            _ if own.is_negative() => Err(Error::NegativeNorm),
+            _ if own.is_negative() => Err(Failure::NegativeNorm),
             _ if own.is_zero() || !own.is_finite() => Ok(Wide::ZERO),
             _ => Ok(own.powf(-0.5)),
         };

@@ -1,4 +1,5 @@
-//! The data as the strategies see it: strings over a dense alphabet, and the figures that costs are estimated from.
+//! The data as the strategies see it: strings over a dense alphabet, and the figures that costs are
+//! estimated from.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -40,7 +41,9 @@ impl Codes {
     /// Gives the place of a symbol's code.
     #[inline]
     fn place(&mut self, symbol: Symbol) -> &mut u32 {
-        let Some(character) = symbol.as_char() else { return self.words.entry(symbol).or_insert(Self::NONE) };
+        let Some(character) = symbol.as_char() else {
+            return self.words.entry(symbol).or_insert(Self::NONE);
+        };
         if character as usize >= self.characters.len() {
             self.characters.resize(character as usize + 1, Self::NONE);
         }
@@ -85,7 +88,8 @@ impl<'a> Corpus<'a> {
         if self.symmetric && self.data.is_square() { 0.5 + 0.5 / self.column_count().max(1) as f64 } else { 1.0 }
     }
 
-    /// Nanoseconds to add one line of a panel that would take `cached` in a strip. A single row reads it from memory.
+    /// Nanoseconds to add one line of a panel that would take `cached` in a strip. A single row
+    /// reads it from memory.
     pub fn line_cost(&self, cached: f64) -> f64 {
         if self.options.single_rows { cached.max(15.0) } else { cached }
     }
@@ -109,7 +113,8 @@ impl<'a> Corpus<'a> {
         })
     }
 
-    /// Pairs of positions, counted in vectors with one column to a lane and the padding that they need.
+    /// Pairs of positions, counted in vectors with one column to a lane and the padding that they
+    /// need.
     pub fn vector_cells(&self, lanes: usize) -> f64 {
         let groups = by_length(&self.codes, 0..self.column_count());
         let widths: Vec<usize> =

@@ -1,8 +1,9 @@
 //! Computes a matrix in strips of rows, on all threads, and hands the strips on in order.
 //!
-//! Only one strip for each thread is held, and the part of the upper triangle that is still to be mirrored. That part
-//! is bounded by mirroring only within bands of rows. A run over only some rows first computes what the band's earlier
-//! rows would have left for them, so its entries have the bits of a run over all.
+//! Only one strip for each thread is held, and the part of the upper triangle that is still to be
+//! mirrored. That part is bounded by mirroring only within bands of rows. A run over only some rows
+//! first computes what the band's earlier rows would have left for them, so its entries have the
+//! bits of a run over all.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -11,7 +12,8 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use rayon::prelude::*;
 
 use super::{Block, Gram};
-use crate::base::{Error, limits};
+use crate::base::context::Membership;
+use crate::base::{Failure, limits};
 
 /// Nanoseconds to mirror one entry. An order-free strategy that is cheaper computes both triangles.
 pub const MIRROR_COST: f64 = 2.5;
@@ -20,8 +22,8 @@ const BAND: usize = 12_000;
 /// Strips are a multiple of this many rows, where they can be: the dense product takes six at once.
 const ROWS_AT_ONCE: usize = 6;
 
-/// Part of a strip, transposed. It is narrow where that loses nothing, as with most counts, since touching fresh memory
-/// is much of the cost of mirroring.
+/// Part of a strip, transposed. It is narrow where that loses nothing, as with most counts, since
+/// touching fresh memory is much of the cost of mirroring.
 #[derive(Clone)]
 enum Tile {
     Narrow(Vec<f32>),
@@ -52,7 +54,8 @@ fn copy_row<T: Copy + Into<f64>>(tile: &[T], at: usize, height: usize, target: &
 struct Turns<C, E> {
     /// The strips before this one have left their tiles.
     published: usize,
-    /// For each strip, the transposed tiles that earlier strips of its band computed for it, in order.
+    /// For each strip, the transposed tiles that earlier strips of its band computed for it, in
+    /// order.
     tiles: Vec<Vec<Tile>>,
     failure: Option<E>,
     /// The strips before this one have been consumed.
@@ -80,10 +83,22 @@ impl<C, E> Shared<C, E> {
     }
 }
 
+/// Ends the other threads' waiting if this one panics, so that the panic ends the job and does not
+/// hang it.
+struct WakeOnPanic<'a, C, E: From<Failure>>(&'a Shared<C, E>);
+
+impl<C, E: From<Failure>> Drop for WakeOnPanic<'_, C, E> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.0.update(|turns| _ = turns.failure.get_or_insert(Failure::Interrupted.into()));
+        }
+    }
+}
+
 impl Gram {
-    /// Calls `encode` on any thread with the number of a strip's first row and its values, and then `consume`, strip
-    /// by strip in order, with the values and what `encode` left in its buffer.
-    pub fn stream<B: Default, E: From<Error> + Send>(
+    /// Calls `encode` on any thread with the number of a strip's first row and its values, and then
+    /// `consume`, strip by strip in order, with the values and what `encode` left in its buffer.
+    pub fn stream<B: Default, E: From<Failure> + Send>(
         &self,
         wanted: Range<usize>,
         encode: impl Fn(usize, &[f64], &mut B) + Sync,
@@ -111,6 +126,7 @@ impl Gram {
         };
         let (shared, next) = (Shared { turns: Mutex::new(turns), changed: Condvar::new() }, AtomicUsize::new(0));
         let work = || -> Option<()> {
+            let _guard = WakeOnPanic(&shared);
             let (mut values, mut buffer) = (Vec::new(), B::default());
             let fail = |error: E| shared.update(|turns| _ = turns.failure.get_or_insert(error));
             loop {
@@ -147,17 +163,24 @@ impl Gram {
                 shared.update(|turns| (turns.consumed, turns.consumer) = (strip + 1, Some(consume)));
             }
         };
-        // Threads of our own, since these wait for each other, which the tasks of a work-stealing pool must not.
+        // Threads of our own, since these wait for each other, which the tasks of a work-stealing
+        // pool must not.
+        let membership = Membership::current();
         std::thread::scope(|scope| {
-            (1..rayon::current_num_threads().min(count))
-                .for_each(|_| _ = std::thread::Builder::new().spawn_scoped(scope, work));
+            for _ in 1..rayon::current_num_threads().min(count) {
+                let _ = std::thread::Builder::new().spawn_scoped(scope, || {
+                    membership.join();
+                    work()
+                });
+            }
             work();
         });
         shared.turns.into_inner().unwrap_or_else(PoisonError::into_inner).failure.map_or(Ok(()), Err)
     }
 
-    /// Tall enough to reuse what is loaded for the columns; low enough to fit the cache, to waste little on the
-    /// diagonal and to keep all threads busy. It does not depend on the threads, so neither do the results.
+    /// Tall enough to reuse what is loaded for the columns; low enough to fit the cache, to waste
+    /// little on the diagonal and to keep all threads busy. It does not depend on the threads, so
+    /// neither do the results.
     fn strip_height(&self) -> usize {
         let entry_cost = self.row_cost / self.column_count.max(1) as f64;
         let for_cache = if entry_cost < 12.0 { 48 } else { 192 };
@@ -168,14 +191,15 @@ impl Gram {
         if height < ROWS_AT_ONCE { height.max(1) } else { height / ROWS_AT_ONCE * ROWS_AT_ONCE }
     }
 
-    /// Part of the matrix, row by row, on this thread. Tiny entries must be negligible if that is one of the pool.
-    pub fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Vec<f64>, Error> {
+    /// Part of the matrix, row by row, on this thread. Tiny entries must be negligible if that is
+    /// one of the pool.
+    pub fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Vec<f64>, Failure> {
         let mut values = vec![0.0; rows.len() * columns.len()];
         self.compute(&rows, columns.clone(), &mut values, columns.len()).map(|()| values)
     }
 
     /// One row, on as many threads as its cost is worth. Tiny entries must be negligible.
-    pub fn row(&self, row: usize) -> Result<Vec<f64>, Error> {
+    pub fn row(&self, row: usize) -> Result<Vec<f64>, Failure> {
         const WORTH_A_THREAD: f64 = 50_000.0;
         let threads = ((self.row_cost / WORTH_A_THREAD) as usize).clamp(1, rayon::current_num_threads());
         let (mut values, width) = (vec![0.0; self.column_count], self.column_count.div_ceil(threads));
@@ -192,7 +216,7 @@ impl Gram {
         columns: Range<usize>,
         values: &mut [f64],
         stride: usize,
-    ) -> Result<(), Error> {
+    ) -> Result<(), Failure> {
         if columns.is_empty() {
             return Ok(());
         }
@@ -225,7 +249,7 @@ impl Gram {
             if !self.has_costs
                 && values.iter().fold(0, |all, value| all | (value.abs().to_bits() + (1 << 52))) >> 63 == 1
             {
-                return Err(Error::Overflow);
+                return Err(Failure::Overflow);
             }
         }
         Ok(())

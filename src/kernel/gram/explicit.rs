@@ -10,11 +10,13 @@ use crate::kernel::factors::Factors;
 use crate::kernel::features::{FORWARD_COST, Forward, Readers, Trie, Unrolled};
 use crate::weight::Real;
 
-/// Beyond this many distinct features the tables outgrow the cache, and each one more takes so many nanoseconds.
+/// Beyond this many distinct features the tables outgrow the cache, and each one more takes so many
+/// nanoseconds.
 const CACHED_FEATURES: f64 = 250_000.0;
 const UNCACHED_FEATURE_COST: f64 = 300.0;
 
-/// Among `count` operands, as if each drew its features evenly from a pool so large that two have `shared` in common.
+/// Among `count` operands, as if each drew its features evenly from a pool so large that two have
+/// `shared` in common.
 fn distinct_features(features: f64, shared: f64, count: f64) -> f64 {
     let draws = count * shared / features.max(1.0);
     features * count * if draws > 0.0 { -(-draws).exp_m1() / draws } else { 1.0 }
@@ -23,8 +25,8 @@ fn distinct_features(features: f64, shared: f64, count: f64) -> f64 {
 /// Tries the features of a sample, giving up once they cost more than the best other plan would.
 pub fn from_features(factors: &Factors<Real>, to_beat: f64, corpus: &Corpus) -> Vec<Plan> {
     const SAMPLE: usize = 24;
-    // An operand may add this many nodes to the trie, and so many more for each symbol. That bounds the sample's
-    // memory where features grow faster than the strings.
+    // An operand may add this many nodes to the trie, and so many more for each symbol. That bounds
+    // the sample's memory where features grow faster than the strings.
     const NODES: usize = 1_000_000;
     const NODES_FOR_SYMBOL: usize = 32;
     let forced = matches!(corpus.options.strategy, Some(Strategy::Features | Strategy::Unrolled));
@@ -33,7 +35,8 @@ pub fn from_features(factors: &Factors<Real>, to_beat: f64, corpus: &Corpus) -> 
     let (count, size) = (operands.len() as f64, corpus.size() + operands.len() as f64);
 
     let mut trie = Trie::default();
-    // A step takes some tens of nanoseconds, so a failure wastes a few hundredths of the time to beat.
+    // A step takes some tens of nanoseconds, so a failure wastes a few hundredths of the time to
+    // beat.
     let work = (to_beat / 1_000.0).clamp(2e3, 3e6) as usize;
     let unroll = |reader| corpus.all_strings.then(|| Unrolled::new(reader, &corpus.alphabet, &mut trie, work))?;
     let unrolled: Option<Vec<Unrolled>> = readers.0.iter().map(unroll).collect();

@@ -1,14 +1,16 @@
 //! A kernel split into the parts that only skip and the core between them.
 //!
-//! Nearly every sequence kernel skips any prefix of both strings, compares something, and skips the rest. Finding
-//! that in the states, however it was written, is what lets the strategies treat the core alone.
+//! Nearly every sequence kernel skips any prefix of both strings, compares something, and skips the
+//! rest. Finding that in the states, however it was written, is what lets the strategies treat the
+//! core alone.
 
 use crate::base::Result;
 use crate::strings::{Builder, Shape, Side, StateId, StringMachine, Transducer, Transition, summed};
 use crate::symbol::{Label, Symbol};
 use crate::weight::{Real, Weight};
 
-/// Comparing every state's transitions with its neighbour's is only worth it in machines this small.
+/// Comparing every state's transitions with its neighbour's is only worth it in machines this
+/// small.
 const LARGEST_CORE: usize = 400_000;
 
 pub struct Frame {
@@ -54,8 +56,8 @@ enum End {
     Finish,
 }
 
-/// The same kernel, with what the factors of each composition skip moved out of it. Left inside, one side's skipping
-/// would be interleaved with the other side's first steps.
+/// The same kernel, with what the factors of each composition skip moved out of it. Left inside,
+/// one side's skipping would be interleaved with the other side's first steps.
 fn exposed(kernel: &StringMachine<Real>, alphabet: &[Symbol]) -> Result<StringMachine<Real>> {
     let Some((left, right)) = kernel.factors() else {
         let is_outermost = |machine: &StringMachine<Real>| machine.factors().is_some();
@@ -77,8 +79,8 @@ fn exposed(kernel: &StringMachine<Real>, alphabet: &[Symbol]) -> Result<StringMa
     Ok(StringMachine::concat(before.into_iter().chain([Shape::Leaf(core).into()]).chain(after).collect()))
 }
 
-fn too_large() -> crate::base::Error {
-    crate::base::Error::TooLarge { what: "states and transitions in the core of a kernel", cap: LARGEST_CORE.into() }
+fn too_large() -> crate::base::Failure {
+    crate::base::Failure::TooLarge { what: "states and transitions in the core of a kernel", cap: LARGEST_CORE.into() }
 }
 
 /// The machine without the (Σ:ε)* or (ε:Σ)* at one end, if all its paths have that.
@@ -89,7 +91,8 @@ fn peeled(machine: &Transducer<Real>, end: End, side: Side, alphabet: &[Symbol])
     if side == Side::Output {
         return Some(peeled(&machine.inverse(), end, Side::Input, alphabet)?.inverse());
     }
-    // Follow ε:ε transitions from the start to the looping states. Nothing else may lead to any state on the way.
+    // Follow ε:ε transitions from the start to the looping states. Nothing else may lead to any
+    // state on the way.
     let mut unexplained = machine.ways_in();
     let mut pending: Vec<StateId> = machine.initial().iter().map(|&(state, _)| state).collect();
     let mut visited = vec![false; machine.state_count()];
@@ -128,8 +131,8 @@ fn peeled(machine: &Transducer<Real>, end: End, side: Side, alphabet: &[Symbol])
     Some(builder.finish().contract(0))
 }
 
-/// Composition writes "loop on x, then loop on y" as two states that both have the onward transitions. Here the first
-/// gets one ε:ε transition to the second instead.
+/// Composition writes "loop on x, then loop on y" as two states that both have the onward
+/// transitions. Here the first gets one ε:ε transition to the second instead.
 fn relinked(machine: &Transducer<Real>) -> Transducer<Real> {
     let mut builder = Builder::with_states(machine.state_count());
     builder.initial = machine.initial().to_vec();

@@ -1,8 +1,9 @@
-//! Strings too long to prepare as a whole, such as chromosomes, under kernels that only compare windows.
+//! Strings too long to prepare as a whole, such as chromosomes, under kernels that only compare
+//! windows.
 //!
-//! Such a kernel sums over the windows of x. So K(x, y) is the sum over pieces of x that overlap by a window less one
-//! symbol, minus the sum over those overlaps; and K(x, x) needs only how often each distinct window occurs. Both take
-//! a few bytes for each symbol.
+//! Such a kernel sums over the windows of x. So K(x, y) is the sum over pieces of x that overlap by
+//! a window less one symbol, minus the sum over those overlaps; and K(x, x) needs only how often
+//! each distinct window occurs. Both take a few bytes for each symbol.
 
 use std::ops::Range;
 
@@ -40,11 +41,16 @@ fn symbols_of<'a>(strings: impl IntoIterator<Item = &'a [Symbol]>) -> Vec<Symbol
 }
 
 impl Kernel<Real> {
-    /// Gives pieces of a long string whose signed values against each of some others sum to its own. It gives `None`
-    /// if the operand is not long, or the kernel does more than compare windows.
+    /// Gives pieces of a long string whose signed values against each of some others sum to its
+    /// own. It gives `None` if the operand is not long, or the kernel does more than compare
+    /// windows.
     pub fn pieces(&self, operand: &Operand<Real>, others: &[Operand<Real>]) -> Result<Option<Vec<Piece>>> {
-        let Some(string) = operand.as_string().filter(|string| string.len() >= LONG) else { return Ok(None) };
-        let Some(others) = others.iter().map(Operand::as_string).collect::<Option<Vec<_>>>() else { return Ok(None) };
+        let Some(string) = operand.as_string().filter(|string| string.len() >= LONG) else {
+            return Ok(None);
+        };
+        let Some(others) = others.iter().map(Operand::as_string).collect::<Option<Vec<_>>>() else {
+            return Ok(None);
+        };
         let alphabet = symbols_of(others.into_iter().chain([string]));
         let Some(longest) = self.longest_window(&alphabet)? else { return Ok(None) };
         let overlap = longest.saturating_sub(1);
@@ -58,19 +64,24 @@ impl Kernel<Real> {
         Ok(Some(pieces))
     }
 
-    /// Gives the length of the longest windows, if the kernel is a sum over pairs of windows and of constants.
+    /// Gives the length of the longest windows, if the kernel is a sum over pairs of windows and of
+    /// constants.
     fn longest_window(&self, alphabet: &[Symbol]) -> Result<Option<usize>> {
         let mut longest = 0;
         match self.shape() {
             KernelShape::Rational(machine) => {
                 for (_, term) in terms(machine) {
-                    let Some((windows, _)) = Window::of_kernel(&term, alphabet) else { return Ok(None) };
+                    let Some((windows, _)) = Window::of_kernel(&term, alphabet) else {
+                        return Ok(None);
+                    };
                     longest = windows.iter().map(|window| window.length).fold(longest, usize::max);
                 }
             }
             KernelShape::Sum(terms) => {
                 for (_, term) in terms {
-                    let Some(own) = deep(|| term.longest_window(alphabet))? else { return Ok(None) };
+                    let Some(own) = deep(|| term.longest_window(alphabet))? else {
+                        return Ok(None);
+                    };
                     longest = longest.max(own);
                 }
             }
@@ -85,9 +96,12 @@ impl Kernel<Real> {
         Ok(Some(longest))
     }
 
-    /// Gives 1/√K(x, x), or zero where K(x, x) is, if x is long and counting its windows settles that.
+    /// Gives 1/√K(x, x), or zero where K(x, x) is, if x is long and counting its windows settles
+    /// that.
     pub(super) fn scale_of_long(&self, operand: &Operand<Real>) -> Result<Option<f64>> {
-        let Some(string) = operand.as_string().filter(|string| string.len() >= LONG) else { return Ok(None) };
+        let Some(string) = operand.as_string().filter(|string| string.len() >= LONG) else {
+            return Ok(None);
+        };
         if !has_mild_coefficients(self, Wide::ONE) {
             return Ok(None);
         }
@@ -106,7 +120,9 @@ impl Kernel<Real> {
             KernelShape::Rational(machine) => {
                 let alphabet = symbols_of(strings.iter().copied());
                 for (coefficient, term) in terms(machine) {
-                    let Some((windows, roles)) = Window::of_kernel(&term, &alphabet) else { return Ok(None) };
+                    let Some((windows, roles)) = Window::of_kernel(&term, &alphabet) else {
+                        return Ok(None);
+                    };
                     let Some(text) = Text::new(strings, &alphabet, &roles) else { return Ok(None) };
                     for window in &windows {
                         let Some(value) = text.sum_over_pairs(window)? else { return Ok(None) };
@@ -116,7 +132,9 @@ impl Kernel<Real> {
             }
             KernelShape::Sum(terms) => {
                 for (coefficient, term) in terms {
-                    let Some(value) = deep(|| term.sum_over_pairs(strings))? else { return Ok(None) };
+                    let Some(value) = deep(|| term.sum_over_pairs(strings))? else {
+                        return Ok(None);
+                    };
                     sum += coefficient.0.to_f64() * value;
                 }
             }
@@ -134,7 +152,8 @@ impl Kernel<Real> {
     }
 }
 
-/// Strings end to end, with a byte for each symbol. All symbols that match nothing have the digit zero.
+/// Strings end to end, with a byte for each symbol. All symbols that match nothing have the digit
+/// zero.
 struct Text {
     /// The digit of each symbol, or [`Self::BREAK`].
     digits: Vec<u8>,
@@ -222,8 +241,8 @@ impl Text {
         Some(counts.into_iter().collect())
     }
 
-    /// Counts the pairs of windows that agree under a mask. If the patterns are many, each of several passes counts a
-    /// share of them.
+    /// Counts the pairs of windows that agree under a mask. If the patterns are many, each of
+    /// several passes counts a share of them.
     fn squares<I: Iterator<Item = (u64, u64)>>(&self, mask: u128, windows: impl Fn() -> I) -> Result<u128> {
         let kept = (0..u64::BITS as usize).filter(|offset| mask >> offset & 1 == 1);
         let digits: Vec<u64> = kept.map(|offset| ((1 << self.bits) - 1) << (offset * self.bits)).collect();

@@ -1,5 +1,5 @@
-//! Gram matrices in `f64`: a planner that reads the kernel's structure, the strategies that it chooses from, and a
-//! driver that computes strips of rows in parallel and hands them on in order.
+//! Gram matrices in `f64`: a planner that reads the kernel's structure, the strategies that it
+//! chooses from, and a driver that computes strips of rows in parallel and hands them on in order.
 
 mod aligned;
 mod combine;
@@ -30,7 +30,7 @@ pub(super) use windows::{Role, Window};
 
 use super::factors::terms;
 use super::{Evaluator, Kernel, KernelShape, Operand};
-use crate::base::{Error, Result, limits};
+use crate::base::{Failure, Result, limits};
 use crate::weight::{Real, Weight, Wide};
 use combine::{Checked, Pairs};
 use corpus::Corpus;
@@ -42,9 +42,11 @@ use underflow::{Loss, Recheck};
 pub struct Options {
     /// Divide K(x, y) by √(K(x, x) K(y, y)).
     pub normalize: bool,
-    /// Use this strategy for each term that it applies to, whatever it costs. It must apply to some term.
+    /// Use this strategy for each term that it applies to, whatever it costs. It must apply to some
+    /// term.
     pub strategy: Option<Strategy>,
-    /// Rows will be asked for one at a time, so that what is loaded for the columns serves only once.
+    /// Rows will be asked for one at a time, so that what is loaded for the columns serves only
+    /// once.
     pub single_rows: bool,
     /// What to do about entries that are too small for `f64`.
     pub tiny_entries: TinyEntries,
@@ -56,7 +58,8 @@ pub enum TinyEntries {
     /// It is an error, since someone will read the entry.
     #[default]
     Refused,
-    /// It becomes zero, since it is only added to larger ones. A square matrix's diagonal must still fit.
+    /// It becomes zero, since it is only added to larger ones. A square matrix's diagonal must
+    /// still fit.
     Negligible,
 }
 
@@ -65,7 +68,7 @@ impl Options {
     pub fn allow_pairs(self) -> Result<()> {
         match self.strategy {
             None | Some(Strategy::Pairs) => Ok(()),
-            Some(other) => Err(Error::UnfitStrategy(other.name())),
+            Some(other) => Err(Failure::UnfitStrategy(other.name())),
         }
     }
 }
@@ -180,7 +183,7 @@ impl Gram {
     pub fn new<W: Weight>(kernel: &Kernel<W>, data: &Data<W>, options: Options) -> Result<Self> {
         let has_costs = !W::zero().to_number().is_finite();
         if has_costs && options.normalize {
-            return Err(Error::CostNorm(W::SEMIRING.to_string()));
+            return Err(Failure::CostNorm(W::SEMIRING.to_string()));
         }
         let symmetric = kernel.is_symmetric();
         let mirrored = symmetric && data.is_square();
@@ -216,7 +219,8 @@ impl Gram {
         Ok(Self { null_operands, ..gram(Box::new(pairs), Explanation::general(data.cells(), "").pairing, mirrored) })
     }
 
-    /// Prepares to check the entries that must not underflow, or checks them at once if they are few.
+    /// Prepares to check the entries that must not underflow, or checks them at once if they are
+    /// few.
     fn guard_against_underflow(&mut self, kernel: &Kernel<Real>, data: &Data<Real>, options: Options) -> Result<()> {
         if options.tiny_entries == TinyEntries::Refused {
             self.recheck = Recheck::new(kernel, data, self.scales.as_deref())?;
@@ -227,30 +231,27 @@ impl Gram {
                 let diagonal = self.engine.diagonal(data.operands.len())?;
                 let extreme = extreme_value(kernel, data, &diagonal)?;
                 if let Some(value) = extreme {
-                    return Err(if value.abs() < Wide::ONE { Error::Underflow } else { Error::Overflow });
+                    return Err(if value.abs() < Wide::ONE { Failure::Underflow } else { Failure::Overflow });
                 }
             }
         }
         Ok(())
     }
 
-    /// Returns false if some K(x, x) is beyond the range of `f64`, so that only wider numbers can normalize.
+    /// Returns false if some K(x, x) is beyond the range of `f64`, so that only wider numbers can
+    /// normalize.
     fn prepare_norms(&mut self, kernel: &Kernel<Real>, data: &Data<Real>) -> Result<bool> {
         let diagonal = self.engine.diagonal(data.operands.len())?;
         if extreme_value(kernel, data, &diagonal)?.is_some() {
             return Ok(false);
         }
         if diagonal.iter().any(|&value| SAFE.contains(&-value)) {
-            return Err(Error::NegativeNorm);
+            return Err(Failure::NegativeNorm);
         }
         self.null_operands = (0..diagonal.len()).filter(|&at| !SAFE.contains(&diagonal[at])).collect();
         self.scales =
             Some(diagonal.iter().map(|value| if SAFE.contains(value) { value.sqrt().recip() } else { 0.0 }).collect());
         Ok(true)
-    }
-
-    pub fn shape(&self) -> (usize, usize) {
-        (self.rows.len(), self.column_count)
     }
 
     /// 1/√K(x, x) for each operand, or zero where K(x, x) is.
@@ -266,11 +267,12 @@ impl Gram {
         }
         let mut planned = Vec::new();
         if !others.is_empty() {
-            // The planner only counts pairs, and a diagonal costs about as much as this many columns.
+            // The planner only counts pairs, and a diagonal costs about as much as this many
+            // columns.
             let columns = others[..others.len().min(64)].to_vec();
             let options = Options { normalize: true, tiny_entries: TinyEntries::Negligible, ..Options::default() };
             let gram = Self::new(kernel, &Data::new(others, Some(columns)), options)?;
-            planned = gram.scales.ok_or(Error::Overflow)?.split_off(gram.rows.start);
+            planned = gram.scales.ok_or(Failure::Overflow)?.split_off(gram.rows.start);
         }
         let mut planned = planned.into_iter();
         Ok(scales.into_iter().filter_map(|scale| scale.or_else(|| planned.next())).collect())
@@ -303,7 +305,8 @@ fn checked_plan(kernel: &Kernel<Real>, corpus: &Corpus) -> Result<Plan> {
     Ok(plan)
 }
 
-/// Gives the first K(x, x) that is not zero, among those that a strategy did not find to be safe in `f64`.
+/// Gives the first K(x, x) that is not zero, among those that a strategy did not find to be safe in
+/// `f64`.
 fn extreme_value(kernel: &Kernel<Real>, data: &Data<Real>, diagonal: &[f64]) -> Result<Option<Wide>> {
     use rayon::prelude::*;
     // A strategy that was told to stop leaves its values unfinished.
@@ -320,14 +323,16 @@ fn extreme_value(kernel: &Kernel<Real>, data: &Data<Real>, diagonal: &[f64]) -> 
     Ok(values.into_iter().find(|value| !value.is_zero()))
 }
 
-/// The same kernel and data, if they are in floating `real` and the strategies' `f64` can hold their terms.
+/// The same kernel and data, if they are in floating `real` and the strategies' `f64` can hold
+/// their terms.
 fn floating<'a, W: Weight>(kernel: &'a Kernel<W>, data: &'a Data<W>) -> Option<(&'a Kernel<Real>, &'a Data<Real>)> {
     let kernel = (kernel as &dyn Any).downcast_ref().filter(|kernel| has_mild_coefficients(kernel, Wide::ONE));
     kernel.zip((data as &dyn Any).downcast_ref())
 }
 
-/// Terms are scaled after they are rounded to `f64`, so a huge coefficient would magnify what underflow lost, and a
-/// tiny one be lost itself. `outer` is the product of the coefficients around the kernel.
+/// Terms are scaled after they are rounded to `f64`, so a huge coefficient would magnify what
+/// underflow lost, and a tiny one be lost itself. `outer` is the product of the coefficients around
+/// the kernel.
 fn has_mild_coefficients(kernel: &Kernel<Real>, outer: Wide) -> bool {
     const MILD: Range<f64> = SAFE.start..1e50;
     let is_mild = |value: Wide| value.is_zero() || MILD.contains(&value.abs().to_f64());
@@ -342,9 +347,24 @@ fn has_mild_coefficients(kernel: &Kernel<Real>, outer: Wide) -> bool {
 }
 
 impl<W: Weight> Kernel<W> {
-    /// Gives the matrix, row by row, by the planner's strategies. It gives `None` where the general evaluation should
-    /// be used: this is not floating `real`, the job is too small to plan, or it exceeds `f64` or a strategy's limits.
-    pub fn planned_matrix(&self, data: &Data<W>) -> Result<Option<Vec<f64>>> {
+    /// Gives the matrix, row by row, as weights. The strategies compute it where `f64` holds it.
+    pub fn values(&self, data: &Data<W>) -> Result<Vec<W>> {
+        use rayon::prelude::*;
+        if let Some(values) = self.planned_matrix(data)? {
+            return values.into_iter().map(|value| W::from_number(&value.into())).collect();
+        }
+        if data.is_square() {
+            return Ok(self.matrix(data.operands.clone())?.concat());
+        }
+        let evaluator = Evaluator::new(self, data.operands.clone(), data.cells())?;
+        let row = |row| (0..data.column_count).map(|column| evaluator.value(row, column)).collect();
+        Ok(data.rows().into_par_iter().map(row).collect::<Result<Vec<Vec<W>>>>()?.concat())
+    }
+
+    /// Gives the matrix, row by row, by the planner's strategies. It gives `None` where the general
+    /// evaluation should be used: this is not floating `real`, the job is too small to plan, or it
+    /// exceeds `f64` or a strategy's limits.
+    fn planned_matrix(&self, data: &Data<W>) -> Result<Option<Vec<f64>>> {
         const WORTH_PLANNING: usize = 50_000;
         let is_worthwhile = data.cells() >= WORTH_PLANNING && self.machines().iter().all(|m| m.has_composition());
         if !is_worthwhile || floating(self, data).is_none() {
@@ -353,13 +373,13 @@ impl<W: Weight> Kernel<W> {
         let mut values = Vec::new();
         let keep = |strip: &[f64], _: &()| {
             values.extend_from_slice(strip);
-            Ok::<_, Error>(())
+            Ok::<_, Failure>(())
         };
         let outcome = Gram::new(self, data, Options::default())
             .and_then(|gram| gram.stream(0..data.shape().0, |_, _, _: &mut ()| {}, keep));
         match outcome {
             Ok(()) => Ok(Some(values)),
-            Err(Error::Overflow | Error::Underflow | Error::TooLarge { .. }) => limits::proceed().map(|()| None),
+            Err(Failure::Overflow | Failure::Underflow | Failure::TooLarge { .. }) => limits::proceed().map(|()| None),
             Err(error) => Err(error),
         }
     }

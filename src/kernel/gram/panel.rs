@@ -1,7 +1,9 @@
-//! The dense product: rows of features against columns stored in panels, with vector lanes across the columns.
+//! The dense product: rows of features against columns stored in panels, with vector lanes across
+//! the columns.
 //!
-//! A row's features pick lines of a panel to add up, so a sparse row costs only what it holds. Where neighbouring
-//! rows have nearly the same features, six are taken at once, which is a register-blocked matrix product.
+//! A row's features pick lines of a panel to add up, so a sparse row costs only what it holds.
+//! Where neighbouring rows have nearly the same features, six are taken at once, which is a
+//! register-blocked matrix product.
 
 use fearless_simd::{Simd, SimdElement, dispatch, prelude::*};
 use rayon::prelude::*;
@@ -69,7 +71,8 @@ pub struct Panels<T> {
     first_row: usize,
     /// The features and values of each row, sorted by feature.
     rows: Groups<(u32, T)>,
-    /// In place of `rows` if they are nearly full: the values of six rows at a time, feature by feature.
+    /// In place of `rows` if they are nearly full: the values of six rows at a time, feature by
+    /// feature.
     tall: Vec<[T; TALL]>,
 }
 
@@ -164,7 +167,8 @@ impl<T: Lane> Panels<T> {
     }
 }
 
-/// For each of `R` rows, the sum of `V` vectors of each line, from `offset` on, times that row's factor.
+/// For each of `R` rows, the sum of `V` vectors of each line, from `offset` on, times that row's
+/// factor.
 #[inline(always)]
 fn sum_lines<'a, S: Simd, T: Lane, const R: usize, const V: usize>(
     simd: S,

@@ -1,6 +1,8 @@
-//! Chooses a strategy for each term of a kernel, from its structure and from estimates of cost on the data.
+//! Chooses a strategy for each term of a kernel, from its structure and from estimates of cost on
+//! the data.
 //!
-//! Costs are nanoseconds on one thread of a recent processor. Only their ratios matter for the choice.
+//! Costs are nanoseconds on one thread of a recent processor. Only their ratios matter for the
+//! choice.
 
 use super::aligned::Aligned;
 use super::combine::{BothWays, Hadamard, Pairs, SharedSubtrees, Sum};
@@ -25,7 +27,8 @@ pub type Build = Box<dyn FnOnce(&Corpus) -> Result<Box<dyn Engine>>>;
 
 pub struct Plan {
     pub explanation: Explanation,
-    /// Whether all sums are of whole numbers, so that K(x, y) and K(y, x) come out with the same bits.
+    /// Whether all sums are of whole numbers, so that K(x, y) and K(y, x) come out with the same
+    /// bits.
     pub is_order_free: bool,
     /// Whether some term goes by the strategy that the options ask for.
     pub is_forced: bool,

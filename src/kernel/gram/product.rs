@@ -1,7 +1,8 @@
 //! Dot products of sparse feature vectors.
 //!
-//! Rare features go through inverted lists, which cost one step for each pair that shares one. Frequent ones go to the
-//! dense product, in the narrowest type for which a bound shows that every sum is exact.
+//! Rare features go through inverted lists, which cost one step for each pair that shares one.
+//! Frequent ones go to the dense product, in the narrowest type for which a bound shows that every
+//! sum is exact.
 
 use super::corpus::Corpus;
 use super::panel::{Lane, Line, Panels, Part};
@@ -132,7 +133,9 @@ impl<T: Lane> Part for Lists<T> {
                     list = &list[..list.partition_point(|&(column, _)| (column as usize) < columns.end)];
                 }
                 for &(column, value) in list.iter().rev() {
-                    let Some(sum) = values.get_mut((column as usize).wrapping_sub(columns.start)) else { break };
+                    let Some(sum) = values.get_mut((column as usize).wrapping_sub(columns.start)) else {
+                        break;
+                    };
                     *sum += factor * value.into();
                 }
             }

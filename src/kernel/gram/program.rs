@@ -1,8 +1,9 @@
-//! Any core, compiled to a dynamic program over the grid of positions in x and y. [`super::sweep`] runs it.
+//! Any core, compiled to a dynamic program over the grid of positions in x and y. [`super::sweep`]
+//! runs it.
 //!
-//! Each *node* holds one row of the grid. A state that loops on x followed by one that loops on y is a single node,
-//! since the two loops commute. Nodes that each hang on the one before by an equal pair form a *chain*, which is swept
-//! in one pass with its running values in registers.
+//! Each *node* holds one row of the grid. A state that loops on x followed by one that loops on y
+//! is a single node, since the two loops commute. Nodes that each hang on the one before by an
+//! equal pair form a *chain*, which is swept in one pass with its running values in registers.
 
 use std::sync::Arc;
 
@@ -24,7 +25,8 @@ pub struct Node {
     /// For an equal pair after which the core ends.
     pub exit: Vec<f64>,
     pub last: f64,
-    /// The nodes that lead here, and how. In a chain, all but the first have only the equal pair from the one before.
+    /// The nodes that lead here, and how. In a chain, all but the first have only the equal pair
+    /// from the one before.
     pub inputs: Vec<(usize, Step)>,
 }
 
@@ -55,7 +57,8 @@ fn scaled(step: &Step, factor: f64) -> Step {
 }
 
 impl Program {
-    /// `None` if several states form a cycle that reads nothing of x, or the rows would not fit in memory.
+    /// `None` if several states form a cycle that reads nothing of x, or the rows would not fit in
+    /// memory.
     pub fn new(steps: &Steps, skips: [bool; 2], corpus: &Corpus) -> Option<Self> {
         let (states, zeros) = (steps.state_count(), vec![0.0; steps.class_count()]);
         let from = Groups::collect(states, steps.steps.iter().map(|(from, to, step)| (*from, (*to, step))));
@@ -96,7 +99,8 @@ impl Program {
                 nodes[node].inputs.push((SOURCE, Step::Stay(steps.initial[state])));
             }
             nodes[node].last += factor * steps.finals[state];
-            // A state with both loops counts their interleavings, so only one of them can be the node's own.
+            // A state with both loops counts their interleavings, so only one of them can be the
+            // node's own.
             let loops_on_y = loops(state).iter().any(|step| matches!(step, Step::Right(_)));
             for &(to, step) in from[state].iter().filter(|(to, _)| !fused[state] && (is_plain[state] || *to != state)) {
                 match step {
@@ -132,7 +136,8 @@ impl Program {
         ((3 * program.nodes.len() + profiles * program.class_count) * longest <= MOST_VECTORS).then_some(program)
     }
 
-    /// Whether a chain only hangs on the source by an equal pair, where the source is one everywhere.
+    /// Whether a chain only hangs on the source by an equal pair, where the source is one
+    /// everywhere.
     pub fn starts_anywhere(&self, chain: &[usize]) -> bool {
         self.skips[0] && matches!(self.nodes[chain[0]].inputs[..], [(SOURCE, Step::Equal(_))])
     }

@@ -1,8 +1,9 @@
 //! Windows compared directly, where only the number of equal positions matters.
 //!
-//! That number is kept for every diagonal as the windows slide along it, with one byte lane for each column, and a
-//! byte shuffle looks up its value. O(|x| |y| / 64) for a pair, whatever the window's length and number of masks.
-//! If the alphabet does not fit a byte but the strings are short, symbols are numbered anew for each row.
+//! That number is kept for every diagonal as the windows slide along it, with one byte lane for
+//! each column, and a byte shuffle looks up its value. O(|x| |y| / 64) for a pair, whatever the
+//! window's length and number of masks. If the alphabet does not fit a byte but the strings are
+//! short, symbols are numbered anew for each row.
 
 use std::sync::Arc;
 
@@ -38,7 +39,8 @@ struct Plane {
 struct Packed {
     /// After a window's length of padding.
     symbols: Vec<Bytes>,
-    /// For the window that ends at each symbol, the highest place in a table that it may look up: zero if it is invalid.
+    /// For the window that ends at each symbol, the highest place in a table that it may look up:
+    /// zero if it is invalid.
     limits: Vec<Bytes>,
 }
 
@@ -108,8 +110,9 @@ impl Slide {
         counts: &mut Vec<Bytes>,
     ) -> [u64; LANES] {
         let width = columns.limits.len();
-        // For each diagonal, the equal positions in the window that ends here, as a place in the table. Windows have at
-        // most 128 symbols, so a count below the first wraps around to beyond the table.
+        // For each diagonal, the equal positions in the window that ends here, as a place in the
+        // table. Windows have at most 128 symbols, so a count below the first wraps around to
+        // beyond the table.
         counts.clear();
         counts.resize(x.len() + width, Bytes([1_u8.wrapping_sub(plane.first); LANES]));
         let table = u8x64::block_splat(u8x16::load_array(simd, plane.table));
@@ -167,7 +170,8 @@ fn advance<S: Simd>(
     value
 }
 
-/// Adds the sums of the first to the fourth byte of each word to the totals of their lanes, and returns zeros.
+/// Adds the sums of the first to the fourth byte of each word to the totals of their lanes, and
+/// returns zeros.
 #[inline(always)]
 fn drain<S: Simd>(simd: S, sums: [u32x16<S>; 4], totals: &mut [u64; LANES]) -> [u32x16<S>; 4] {
     for (byte, sums) in sums.iter().enumerate() {

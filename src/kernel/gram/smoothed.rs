@@ -1,7 +1,8 @@
 //! All masks of a window at once, where the data has few distinct windows.
 //!
-//! Each column's window counts are smoothed beforehand into the kernel's value against every distinct window. A row
-//! then only adds up the lines of its own windows, whatever the number of masks.
+//! Each column's window counts are smoothed beforehand into the kernel's value against every
+//! distinct window. A row then only adds up the lines of its own windows, whatever the number of
+//! masks.
 
 use fearless_simd::{Simd, dispatch, prelude::*};
 use rayon::prelude::*;
@@ -48,8 +49,8 @@ pub struct Smoothed {
 
 struct Mask {
     coefficient: f64,
-    /// For each distinct window, a number below `bound` that it shares with those equal under the mask, or
-    /// `bound` itself if it is equal to none.
+    /// For each distinct window, a number below `bound` that it shares with those equal under the
+    /// mask, or `bound` itself if it is equal to none.
     numbers: Vec<u32>,
     bound: usize,
 }
@@ -69,7 +70,8 @@ impl Smoothed {
         };
         let (masks, counts): (Vec<_>, _) =
             (window.masks.par_iter().map(mask).collect(), starts.count(&windows, distinct));
-        // Whole numbers below 2²⁴ are exact in single precision: first the smoothed counts, then their sums.
+        // Whole numbers below 2²⁴ are exact in single precision: first the smoothed counts, then
+        // their sums.
         let longest = corpus.codes.iter().map(|string| string.len() + 1).max().unwrap_or(0) as f64;
         let is_exact = |bound: f64| window.is_whole() && bound * longest < f64::from(1 << f32::MANTISSA_DIGITS);
         let spread: f64 = masks.iter().map(|mask| mask.coefficient.abs()).sum();

@@ -72,8 +72,8 @@ impl Starts {
         Self { positions, ends }
     }
 
-    /// How often each string has each feature, given the feature of each window. The number `feature_count` stands
-    /// for none.
+    /// How often each string has each feature, given the feature of each window. The number
+    /// `feature_count` stands for none.
     pub fn count(&self, features: &[u32], feature_count: usize) -> Vectors<f64> {
         let (mut vectors, mut counts, mut seen) =
             (Vectors::with_capacity(features.len()), vec![0_u32; feature_count + 1], Vec::new());
@@ -97,7 +97,8 @@ impl Starts {
     }
 }
 
-/// A number for each window that only windows equal under the mask share, and a bound on those numbers.
+/// A number for each window that only windows equal under the mask share, and a bound on those
+/// numbers.
 pub fn number(starts: &[u32], mask: u128, corpus: &Corpus) -> (Vec<u32>, usize) {
     let (codes, base) = (corpus.codes.items(), corpus.alphabet.len().max(1) as u64);
     let (mut keys, mut bound) = (vec![0_u64; starts.len()], 1_u64);
@@ -116,7 +117,8 @@ pub fn number(starts: &[u32], mask: u128, corpus: &Corpus) -> (Vec<u32>, usize) 
     (keys.into_iter().map(|key| key as u32).collect(), bound as usize)
 }
 
-/// Gives the number `void` to the windows that have a symbol which matches nothing at a position that the mask keeps.
+/// Gives the number `void` to the windows that have a symbol which matches nothing at a position
+/// that the mask keeps.
 pub fn void_unmatched(numbers: &mut [u32], void: usize, starts: &[u32], mask: u128, roles: &[Role], corpus: &Corpus) {
     if !roles.contains(&Role::Unmatched) {
         return;

@@ -1,6 +1,7 @@
 //! A core's transitions as tables of weights over the data's alphabet.
 //!
-//! Symbols that the core cannot tell apart share a class, so an open alphabet of any size costs one entry.
+//! Symbols that the core cannot tell apart share a class, so an open alphabet of any size costs one
+//! entry.
 
 use std::collections::{BTreeMap, BTreeSet};
 

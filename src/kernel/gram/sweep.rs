@@ -1,7 +1,8 @@
-//! Runs a [`Program`] for one x against several y at once, one to a vector lane: O(|U| |x| |y| / 8) for a pair.
+//! Runs a [`Program`] for one x against several y at once, one to a vector lane: O(|U| |x| |y| / 8)
+//! for a pair.
 //!
-//! Rows are updated in place. For each symbol of x, first all that depends on the previous row is gathered; then
-//! each chain adds what it needs from the new row and is swept from left to right.
+//! Rows are updated in place. For each symbol of x, first all that depends on the previous row is
+//! gathered; then each chain adds what it needs from the new row and is swept from left to right.
 
 use fearless_simd::{Simd, dispatch, f64x8, prelude::*};
 use rustc_hash::FxHashMap;
@@ -141,8 +142,8 @@ impl<'a> Grid<'a> {
         });
     }
 
-    /// Adds the steps into a chain that read this code and class of x or, without one, those that read nothing of x.
-    /// Takes and returns whether anything has entered in this row.
+    /// Adds the steps into a chain that read this code and class of x or, without one, those that
+    /// read nothing of x. Takes and returns whether anything has entered in this row.
     #[inline(always)]
     fn gather<S: Simd>(&mut self, simd: S, chain: usize, symbol: Option<(f64, usize)>, mut written: bool) -> bool {
         let program = self.program;
@@ -213,8 +214,8 @@ impl<'a> Grid<'a> {
         }
     }
 
-    /// Advances the `D` nodes of a chain by one row, and returns the weight of their exits. A chain that starts
-    /// `ANYWHERE` needs nothing gathered for it.
+    /// Advances the `D` nodes of a chain by one row, and returns the weight of their exits. A chain
+    /// that starts `ANYWHERE` needs nothing gathered for it.
     #[inline(always)]
     fn sweep<S: Simd, const D: usize, const ANYWHERE: bool>(
         &mut self,

@@ -1,27 +1,28 @@
 //! Tells an entry that is zero from one that underflowed.
 //!
-//! The strategies compute in `f64`, where both look alike. A bound on how much weight a path can lose on operands of
-//! some length clears most kernels at once, and most pairs of the others. For the pairs that remain, a tiny entry is
-//! computed again with the wide exponent.
+//! The strategies compute in `f64`, where both look alike. A bound on how much weight a path can
+//! lose on operands of some length clears most kernels at once, and most pairs of the others. For
+//! the pairs that remain, a tiny entry is computed again with the wide exponent.
 
 use std::sync::OnceLock;
 
 use petgraph::graph::DiGraph;
 
 use super::Data;
-use crate::base::{Error, Result, deep};
+use crate::base::{Failure, Result, deep};
 use crate::kernel::factors::terms;
 use crate::kernel::mirror::Mirror;
 use crate::kernel::{Evaluator, Kernel, KernelShape, Operand};
 use crate::strings::{Shape, StateId, StringMachine, Transducer};
 use crate::weight::{Real, Wide};
 
-/// An entry below this may have lost digits, since a coefficient of up to 10⁵⁰ is applied after rounding to `f64`.
+/// An entry below this may have lost digits, since a coefficient of up to 10⁵⁰ is applied after
+/// rounding to `f64`.
 const TINY: f64 = 1e-240;
 
 /// Gives a value as `f64`, unless that would lose it or some of its digits.
 pub fn narrowed(value: Wide) -> Result<f64> {
-    value.narrow().ok_or(if value.abs() < Wide::ONE { Error::Underflow } else { Error::Overflow })
+    value.narrow().ok_or(if value.abs() < Wide::ONE { Failure::Underflow } else { Failure::Overflow })
 }
 
 /// A bound on −ln of the weight of a path, or of any part of it.
@@ -106,15 +107,16 @@ impl Loss {
         })
     }
 
-    /// The worst path between the cycles is the fixed part. Within them, a path that repeats no ε-cycle takes each
-    /// ε-transition at most once for each symbol.
+    /// The worst path between the cycles is the fixed part. Within them, a path that repeats no
+    /// ε-cycle takes each ε-transition at most once for each symbol.
     fn of_transducer(transducer: &Transducer<Real>) -> Self {
         let mut graph = DiGraph::<(), ()>::default();
         for _ in transducer.states() {
             graph.add_node(());
         }
         graph.extend_with_edges(transducer.edges().map(|(state, transition)| (state.0, transition.next.0)));
-        // For each state whose component is done, the worst loss from there on. Successors come first.
+        // For each state whose component is done, the worst loss from there on. Successors come
+        // first.
         let mut onward: Vec<Option<f64>> = vec![None; transducer.state_count()];
         let mut reading: f64 = 0.0;
         let mut silent = 0.0;
@@ -172,7 +174,8 @@ pub struct Recheck {
 }
 
 impl Recheck {
-    /// Gives `None` if no entry can underflow. `scales` has the factor of each operand, if values are normalized.
+    /// Gives `None` if no entry can underflow. `scales` has the factor of each operand, if values
+    /// are normalized.
     pub fn new(kernel: &Kernel<Real>, data: &Data<Real>, scales: Option<&[f64]>) -> Result<Option<Self>> {
         let loss = Loss::of_kernel(kernel)?;
         let mut shares: Vec<f64> = data.operands.iter().map(|operand| loss.share(operand)).collect();
@@ -188,8 +191,9 @@ impl Recheck {
         }))
     }
 
-    /// Gives an entry times its normalizing factors, if the value that a strategy found for it cannot be trusted.
-    /// It must not be called from a task of the thread pool, which could wait for itself.
+    /// Gives an entry times its normalizing factors, if the value that a strategy found for it
+    /// cannot be trusted. It must not be called from a task of the thread pool, which could wait
+    /// for itself.
     #[inline]
     pub fn corrected(&self, row: usize, column: usize, found: f64, scales: [f64; 2]) -> Result<Option<f64>> {
         /// Features are listed if that takes no more steps than twice this for each symbol.
@@ -203,7 +207,7 @@ impl Recheck {
             let cells = STEPS_PER_SYMBOL * Operand::positions(&self.operands);
             Evaluator::new(&self.kernel, self.operands.clone(), cells)
         });
-        let value = evaluator.as_ref().map_err(Error::clone)?.value(row, column)?;
+        let value = evaluator.as_ref().map_err(Failure::clone)?.value(row, column)?;
         narrowed(value.0 * scale.into()).map(Some)
     }
 }

@@ -1,8 +1,9 @@
 //! Cores that read both strings in step and care only whether the two symbols are equal.
 //!
-//! Each step then weighs a·[any pair] + b·[equal pair]. Multiplied out along the paths of an acyclic core, that makes
-//! the kernel a signed sum of *masked spectra*, each counting the pairs of windows that agree at chosen positions
-//! (Kuksa, Huang and Pavlovic, "Scalable algorithms for string kernels with inexact matching").
+//! Each step then weighs a·[any pair] + b·[equal pair]. Multiplied out along the paths of an
+//! acyclic core, that makes the kernel a signed sum of *masked spectra*, each counting the pairs of
+//! windows that agree at chosen positions (Kuksa, Huang and Pavlovic, "Scalable algorithms for
+//! string kernels with inexact matching").
 
 use std::collections::BTreeMap;
 
@@ -51,7 +52,8 @@ impl Agreement {
         if post_order(states, 0..states, silent).1 || classes.pow(2) > MOST_WORK {
             return None;
         }
-        // Between two states in step, a path reads one symbol of each string, at once or one after the other.
+        // Between two states in step, a path reads one symbol of each string, at once or one after
+        // the other.
         let mut pending: Vec<usize> = (0..states).filter(|&state| steps.initial[state] != 0.0).collect();
         let (mut visited, mut finals, mut work) = (vec![false; states], vec![0.0; states], 0);
         let mut tables: BTreeMap<(usize, usize), [Vec<f64>; 2]> = BTreeMap::new();
@@ -118,7 +120,8 @@ impl Agreement {
             let compared = (0..classes).filter(|&class| class_roles[class] == Role::Compared);
             let weights: Vec<f64> = compared.map(|class| against_itself(table, class)).collect();
             let same = if weights.is_empty() { any } else { uniform(&weights)? };
-            // The weight of an equal pair is kept as a difference, which loses it if it is much the smaller.
+            // The weight of an equal pair is kept as a difference, which loses it if it is much the
+            // smaller.
             if (any + (same - any) - same).abs() > same.abs() * 1e-14 {
                 return None;
             }
@@ -132,7 +135,8 @@ impl Agreement {
         })
     }
 
-    /// The greatest factor by which the two parts of an equal pair's weight exceed their sum, where that is not zero.
+    /// The greatest factor by which the two parts of an equal pair's weight exceed their sum, where
+    /// that is not zero.
     fn cancellation(&self) -> f64 {
         let mut worst: f64 = 1.0;
         for &(_, any, more) in self.steps.items() {
@@ -144,7 +148,8 @@ impl Agreement {
     }
 }
 
-/// The kernel's part for windows of one length: a coefficient for each set of positions that must agree.
+/// The kernel's part for windows of one length: a coefficient for each set of positions that must
+/// agree.
 #[derive(Clone, Debug)]
 pub struct Window {
     pub length: usize,
@@ -152,15 +157,16 @@ pub struct Window {
 }
 
 impl Window {
-    /// The parts of a kernel on strings over an alphabet, if it compares windows anywhere, and each symbol's role.
+    /// The parts of a kernel on strings over an alphabet, if it compares windows anywhere, and each
+    /// symbol's role.
     pub fn of_kernel(kernel: &StringMachine<Real>, alphabet: &[Symbol]) -> Option<(Vec<Self>, Vec<Role>)> {
         let frame = Frame::of(kernel, alphabet).filter(|frame| frame.skips == [true; 2])?;
         let core = Agreement::new(&Steps::new(&frame.core, alphabet)?)?;
         Some((Self::all_of(&core)?, core.roles))
     }
 
-    /// The parts of a core that may start and end anywhere, unless it has a cycle or too many masks, or the masks
-    /// would cancel so far that a small value is lost.
+    /// The parts of a core that may start and end anywhere, unless it has a cycle or too many
+    /// masks, or the masks would cancel so far that a small value is lost.
     pub fn all_of(core: &Agreement) -> Option<Vec<Self>> {
         // Each state and mask has a coefficient, and the sum of the magnitudes that went into it.
         let starts = core.initial.iter().enumerate().filter(|(_, weight)| **weight != 0.0);
@@ -207,7 +213,8 @@ impl Window {
         None
     }
 
-    /// The value of a pair of windows for each number of equal positions, if that number is all that matters.
+    /// The value of a pair of windows for each number of equal positions, if that number is all
+    /// that matters.
     pub fn by_count(&self) -> Option<Vec<f64>> {
         let choose = |n: usize, k: usize| {
             if k > n { 0.0 } else { (0..k).fold(1.0, |product, at| product * (n - at) as f64 / (at + 1) as f64) }
@@ -232,7 +239,8 @@ impl Window {
         self.masks.iter().all(|(_, coefficient)| coefficient.fract() == 0.0)
     }
 
-    /// For each start in a string, whether the window from there lies inside it and has no unread symbol.
+    /// For each start in a string, whether the window from there lies inside it and has no unread
+    /// symbol.
     pub fn valid_starts(length: usize, string: &[u32], roles: &[Role]) -> impl Iterator<Item = bool> {
         let runs = string.iter().scan(0, |run, &code| {
             *run = if roles[code as usize] == Role::Unread { 0 } else { *run + 1 };

@@ -1,8 +1,9 @@
 //! Whether a symmetric matrix of rationals is positive semi-definite, decided exactly.
 //!
-//! Bareiss's fraction-free elimination with diagonal pivoting decides every case, in O(n² r) operations on integers
-//! of r times the entries' length, for rank r. A floating Cholesky factorisation goes first, because most matrices
-//! are far from singular, and then either its error bound or an exact check of its witness settles the matter.
+//! Bareiss's fraction-free elimination with diagonal pivoting decides every case, in O(n² r)
+//! operations on integers of r times the entries' length, for rank r. A floating Cholesky
+//! factorisation goes first, because most matrices are far from singular, and then either its error
+//! bound or an exact check of its witness settles the matter.
 
 use num_bigint::BigInt;
 use num_traits::{One, Signed, Zero};
@@ -49,8 +50,9 @@ fn by_floats(matrix: &[Vec<Rational>]) -> Option<Option<Vector>> {
     let scales: Vec<Wide> =
         diagonal().map(|value| Wide::shifted(1.0, -(value.to_wide().ln() / 4_f64.ln()).round() as i64)).collect();
     let entry = |i: usize, j: usize| (matrix[i][j].to_wide() * scales[i] * scales[j]).to_f64();
-    // If the factorisation of A − cI completes, A is definite for c ≥ (n + 1) u trace(A) / (1 − 2 (n + 1) u), with u the
-    // unit roundoff (Rump, "Verification of positive definiteness"). This c also covers rounding the entries.
+    // If the factorisation of A − cI completes, A is definite for c ≥ (n + 1) u trace(A) / (1 − 2
+    // (n + 1) u), with u the unit roundoff (Rump, "Verification of positive definiteness"). This c
+    // also covers rounding the entries.
     let margin = 4.0 * ((size + 2) as f64).powi(2) * f64::EPSILON;
     if cholesky(size, entry, -margin).is_ok() {
         return Some(None);
@@ -87,7 +89,8 @@ fn cholesky(size: usize, entry: impl Fn(usize, usize) -> f64, shift: f64) -> Res
 fn bareiss(matrix: &[Vec<Rational>]) -> Option<Vector> {
     let common = Rational::common_denominator(matrix.iter().flatten());
     let whole = |value: &Rational| value.numerator() * (&common / value.denominator());
-    // The lower triangle of a positive multiple of the Schur complement, and the original position of each row.
+    // The lower triangle of a positive multiple of the Schur complement, and the original position
+    // of each row.
     let mut rest: Vec<Vec<BigInt>> =
         matrix.iter().enumerate().map(|(i, row)| row[..=i].iter().map(whole).collect()).collect();
     let mut positions: Vec<usize> = (0..matrix.len()).collect();

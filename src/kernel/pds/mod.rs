@@ -5,12 +5,13 @@ mod proof;
 mod search;
 
 use super::{Kernel, Operand};
-use crate::base::{Error, Result, limits};
+use crate::base::{Failure, Result, limits};
 use crate::weight::{Number, Rational, Weight, Wide};
 
 pub use proof::Theorem;
 
-/// Floating values are trusted to this share of the magnitudes summed to get them: 2⁻⁴⁰, about 10⁻¹².
+/// Floating values are trusted to this share of the magnitudes summed to get them: 2⁻⁴⁰, about
+/// 10⁻¹².
 const ROUNDING_BITS: i64 = -40;
 
 /// Why a matrix is not symmetric and positive semi-definite.
@@ -68,7 +69,7 @@ impl<W: Weight> Kernel<W> {
         let exact = |weight: &W| match weight.to_number() {
             Number::Exact(value) => Ok(value),
             Number::Float(value) if value.is_finite() => Rational::of_wide(value),
-            infinite => Err(Error::Undefined(format!("a Gram matrix with the entry {infinite}"))),
+            infinite => Err(Failure::Undefined(format!("a Gram matrix with the entry {infinite}"))),
         };
         let rationals = |matrix: &[Vec<W>]| {
             matrix.iter().map(|row| row.iter().map(exact).collect()).collect::<Result<Vec<Vec<_>>>>()
@@ -88,8 +89,8 @@ impl<W: Weight> Kernel<W> {
             }
             values[j][i] = values[i][j].clone();
         }
-        // By Gershgorin's theorem, a matrix within these errors of a semi-definite one is itself semi-definite once
-        // each row's errors are added to its diagonal.
+        // By Gershgorin's theorem, a matrix within these errors of a semi-definite one is itself
+        // semi-definite once each row's errors are added to its diagonal.
         let mut lenient = values.clone();
         (0..size).for_each(|i| lenient[i][i] = (0..size).fold(values[i][i].clone(), |sum, j| &sum + &error(i, j)));
         let direction = matrix::negative_direction(&lenient);

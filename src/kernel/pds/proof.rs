@@ -1,4 +1,5 @@
-//! Proofs from a kernel's expression, by the theorems of Cortes and Mohri, "Learning with weighted transducers".
+//! Proofs from a kernel's expression, by the theorems of Cortes and Mohri, "Learning with weighted
+//! transducers".
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -147,8 +148,13 @@ fn finite<W: Weight>(machine: &StringMachine<W>) -> Proof {
     }
     let strings =
         Side::BOTH.map(|side| built.strings(side, MOST_STRINGS).ok()).into_iter().collect::<Option<Vec<_>>>()?;
-    let sample: Vec<_> =
-        strings.into_iter().flatten().collect::<BTreeSet<_>>().into_iter().map(Operand::String).collect();
+    let sample: Vec<_> = strings
+        .into_iter()
+        .flatten()
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .map(|string| Operand::String(string.into()))
+        .collect();
     let exact =
         machine.map_weights(&|weight| ExactReal::from_number(&Number::Exact(weight.to_number().as_written()?))).ok()?;
     by(Theorem::Finite, []).filter(|_| matches!(Kernel::from(exact).decide(&sample), Ok(None)))
@@ -175,7 +181,8 @@ fn converges<W: Weight>(machine: &StringMachine<W>, done: &mut FxHashMap<usize, 
             shape.operands().try_for_each(|operand| deep(|| converges(operand, done)))
         }
         _ => {
-            // Between two symbols, a path of a trim machine can only repeat cycles of ε:ε transitions.
+            // Between two symbols, a path of a trim machine can only repeat cycles of ε:ε
+            // transitions.
             let built = machine.build()?;
             let mut silent = Builder::with_states(built.state_count());
             silent.initial = built.states().map(|state| (state, W::one())).collect();

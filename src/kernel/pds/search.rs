@@ -67,7 +67,12 @@ fn short_strings<W: Weight>(kernel: &Kernel<W>) -> (Vec<Vec<Operand<W>>>, String
         counted(own.len(), "string"),
     );
     let both = own.iter().chain(&short[..SHORT_STRINGS / 2]).cloned().collect();
-    ([short, own, both].map(|sample: Vec<_>| sample.into_iter().map(Operand::String).collect()).into(), searched)
+    (
+        [short, own, both]
+            .map(|sample: Vec<Vec<_>>| sample.into_iter().map(|string| Operand::String(string.into())).collect())
+            .into(),
+        searched,
+    )
 }
 
 /// The two sides of the paths with the fewest transitions.

@@ -1,5 +1,6 @@
-//! The dual problems of Chang and Lin, "LIBSVM: a library for support vector machines", posed to the solver of
-//! `libsvm-rs`. Each of its steps takes two rows of the Gram matrix, and time linear in the examples.
+//! The dual problems of Chang and Lin, "LIBSVM: a library for support vector machines", posed to
+//! the solver of `libsvm-rs`. Each of its steps takes two rows of the Gram matrix, and time linear
+//! in the examples.
 
 use std::cell::{Cell, OnceCell};
 
@@ -8,7 +9,7 @@ use libsvm_rs::solver::{Solver, SolverVariant};
 use rayon::prelude::*;
 
 use super::{Decision, Rows};
-use crate::base::{Error, Groups, Result};
+use crate::base::{Failure, Groups, Result};
 use crate::learn::targets::{ClassId, Targets, class_pairs};
 use crate::learn::{Scores, Tally};
 
@@ -47,7 +48,7 @@ struct Signed<'a> {
     last: Option<usize>,
     requests: &'a Cell<usize>,
     /// The solver cannot be told of a failure, so it gets zeros, on which it soon ends.
-    failure: &'a OnceCell<Error>,
+    failure: &'a OnceCell<Failure>,
 }
 
 impl QMatrix for Signed<'_> {
@@ -81,7 +82,8 @@ impl QMatrix for Signed<'_> {
     }
 }
 
-/// Minimizes ½ αᵀQα + pᵀα with yᵀα = 0 and 0 ≤ α ≤ C. `sides` has the examples with y = 1, then those with y = −1.
+/// Minimizes ½ αᵀQα + pᵀα with yᵀα = 0 and 0 ≤ α ≤ C. `sides` has the examples with y = 1, then
+/// those with y = −1.
 fn solve(
     rows: &Rows,
     sides: [&[u32]; 2],
@@ -128,9 +130,10 @@ fn solve(
     let merged = terms.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|(_, a)| a).sum()));
     let decision = Decision { bias: -solution.rho, terms: merged.filter(|&(_, a)| a != 0.0).collect() };
     if !decision.bias.is_finite() || decision.terms.iter().any(|(_, a)| !a.is_finite()) {
-        return Err(Error::SolverRange);
+        return Err(Failure::SolverRange);
     }
-    // The solver gives up in silence after this many steps, each of which asks for at least three rows.
+    // The solver gives up in silence after this many steps, each of which asks for at least three
+    // rows.
     Ok((decision, requests.get() < 3 * (100 * count).max(10_000_000)))
 }
 
@@ -180,7 +183,8 @@ pub fn fit(rows: &Rows, targets: &Targets, members: &[u32], parameters: &Paramet
     })
 }
 
-/// The scores of predicting each fold by a model trained on the others, and whether all converged. No fold is empty.
+/// The scores of predicting each fold by a model trained on the others, and whether all converged.
+/// No fold is empty.
 pub fn cross_validate(
     rows: &Rows,
     targets: &Targets,

@@ -22,6 +22,15 @@ pub struct Decision {
     pub terms: Vec<(u32, f64)>,
 }
 
+/// The columns of a table that hold the records and their labels.
+#[derive(Clone, Debug, Default)]
+pub struct Columns {
+    /// The name of the column of records, in place of `sequence` or `text`.
+    pub records: Option<String>,
+    /// The name of the column of labels, in place of `label`.
+    pub labels: Option<String>,
+}
+
 /// All that prediction needs.
 pub struct Svm {
     pub kernel: Kernel<Real>,
@@ -29,7 +38,7 @@ pub struct Svm {
     /// Whether the training data was folded to upper case, as other data must then be.
     pub folds_case: bool,
     /// The columns that training was told to read its records and their labels from.
-    pub columns: [Option<String>; 2],
+    pub columns: Columns,
     /// Empty for regression.
     pub classes: Vec<String>,
     pub support: Vec<Operand<Real>>,
@@ -74,7 +83,8 @@ impl Svm {
         self.fold(&self.sums(1, |at| (at == decision).then_some((0, sign)).into_iter()), Purpose::Inspection)
     }
 
-    /// One sum for each class: the mean of its decisions, each turned in its favour. Regression has the two sums −f and f.
+    /// One sum for each class: the mean of its decisions, each turned in its favour. Regression has
+    /// the two sums −f and f.
     pub fn fold_classes(&self) -> Result<Folded> {
         let count = self.classes.len().max(2);
         let (pairs, share): (Vec<(ClassId, ClassId)>, _) = (class_pairs(count).collect(), 1.0 / (count - 1) as f64);

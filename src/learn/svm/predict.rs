@@ -1,10 +1,11 @@
-//! Decision values, batch by batch: from the folded model where that is faster, and else from the support vectors.
-//! A very long record is taken in pieces, where the kernel allows that.
+//! Decision values, batch by batch: from the folded model where that is faster, and else from the
+//! support vectors. A very long record is taken in pieces, where the kernel allows that.
 
 use std::cell::LazyCell;
+use std::sync::Arc;
 
 use super::Svm;
-use crate::base::{Error, Result, limits};
+use crate::base::{Failure, Result, limits};
 use crate::kernel::Operand;
 use crate::kernel::fold::{Folded, Purpose, Sums};
 use crate::kernel::gram::{Data, Gram, Options, Piece, TinyEntries};
@@ -14,9 +15,9 @@ use crate::weight::Real;
 const PIECES_AT_ONCE: usize = 64;
 
 /// A model made ready for records.
-pub struct Predictor<'a> {
+pub struct Predictor {
     /// The model.
-    svm: &'a Svm,
+    svm: Arc<Svm>,
     /// Its decisions, without their biases.
     sums: Sums,
     /// The same sums as weights of features, if that is faster.
@@ -48,15 +49,21 @@ impl Scores {
             }
         }
         if !values.iter().all(|value| value.is_finite()) {
-            return Err(Error::Overflow);
+            return Err(Failure::Overflow);
         }
         Ok(Self { values, nulls: (0..scales.len()).filter(|&at| scales[at] == 0.0).collect() })
     }
 }
 
-impl<'a> Predictor<'a> {
-    /// The choice depends on the model alone, so the values do not depend on how much data there is.
-    pub fn new(svm: &'a Svm, may_fold: bool) -> Self {
+impl Predictor {
+    /// Prepares to compare each record with the support vectors.
+    pub fn unfolded(svm: Arc<Svm>) -> Self {
+        Self { sums: svm.decision_sums(), svm, folded: None }
+    }
+
+    /// Folds the model if that is faster. The choice depends on the model alone, so the values do
+    /// not depend on how much data there is.
+    pub fn folded(svm: Arc<Svm>) -> Self {
         let sums = svm.decision_sums();
         let unfolded = LazyCell::new(|| {
             let data = Data::new(svm.support.clone(), Some(svm.support.clone()));
@@ -64,7 +71,7 @@ impl<'a> Predictor<'a> {
             cost / svm.support.len() as f64 + sums.coefficients.items().len() as f64
         });
         let mut folded = None;
-        if may_fold && !svm.support.is_empty() {
+        if !svm.support.is_empty() {
             folded = svm.fold(&sums, Purpose::Speed(&|| *unfolded)).ok();
         }
         Self { svm, sums, folded }
@@ -75,7 +82,8 @@ impl<'a> Predictor<'a> {
         self.folded.is_some()
     }
 
-    /// Gives the values of each operand in turn and, under normalizing, the operands whose K(x, x) is zero.
+    /// Gives the values of each operand in turn and, under normalizing, the operands whose K(x, x)
+    /// is zero.
     pub fn decide(&mut self, operands: Vec<Operand<Real>>) -> Result<(Vec<f64>, Vec<usize>)> {
         let width = self.sums.count;
         let mut scores = Scores::default();
@@ -155,7 +163,7 @@ impl<'a> Predictor<'a> {
         let mut values = Vec::new();
         gram.stream(0..height, encode, |_, totals| {
             values.extend_from_slice(totals);
-            Ok::<_, Error>(())
+            Ok::<_, Failure>(())
         })?;
         Ok(Scores { values, nulls: gram.null_operands.iter().filter_map(|at| at.checked_sub(width)).collect() })
     }

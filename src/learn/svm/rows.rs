@@ -1,12 +1,13 @@
-//! The rows of a Gram matrix, in single precision as the solver takes them, within a bound on memory.
+//! The rows of a Gram matrix, in single precision as the solver takes them, within a bound on
+//! memory.
 //!
-//! A matrix that fits is computed once, as a triangle. A larger one is computed row by row as the solver asks, and
-//! the rows used least recently are dropped.
+//! A matrix that fits is computed once, as a triangle. A larger one is computed row by row as the
+//! solver asks, and the rows used least recently are dropped.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::base::{Error, Result};
+use crate::base::{Failure, Result};
 use crate::kernel::gram::{Data, Gram, Options, TinyEntries};
 use crate::kernel::{Kernel, Operand};
 use crate::weight::Real;
@@ -34,13 +35,14 @@ struct Cache {
 
 fn narrowed(values: &[f64]) -> Result<Row> {
     let row: Row = values.iter().map(|&value| value as f32).collect();
-    if row.iter().fold(true, |all, value| all & value.is_finite()) { Ok(row) } else { Err(Error::SolverRange) }
+    if row.iter().fold(true, |all, value| all & value.is_finite()) { Ok(row) } else { Err(Failure::SolverRange) }
 }
 
-/// Refuses a K(x, x) so small that the entries which matter beside it would underflow in single precision.
+/// Refuses a K(x, x) so small that the entries which matter beside it would underflow in single
+/// precision.
 fn check_own_value(value: f64) -> Result<()> {
     let least = f64::from(f32::MIN_POSITIVE / f32::EPSILON);
-    if value != 0.0 && value.abs() < least { Err(Error::SolverRange) } else { Ok(()) }
+    if value != 0.0 && value.abs() < least { Err(Failure::SolverRange) } else { Ok(()) }
 }
 
 impl Rows {
@@ -77,7 +79,8 @@ impl Rows {
         Ok(Self { null_operands: (0..count).filter(|&at| diagonal[at] == 0.0).collect(), diagonal, store })
     }
 
-    /// Whether every row is at hand, so that several solvers can run without taking each other's away.
+    /// Whether every row is at hand, so that several solvers can run without taking each other's
+    /// away.
     pub fn is_whole(&self) -> bool {
         matches!(self.store, Store::Whole(_))
     }

@@ -1,8 +1,9 @@
 //! Equivalence in `real`, by linear algebra in rationals (Schützenberger; Tzeng).
 //!
-//! The prefixes whose forward vectors are independent are at most as many as the states, and if the machines are
-//! exactly equal on those, they are equal on all strings. Nearly equal proves nothing, as a long string's vector may
-//! be a combination with huge coefficients. The machines have no ε-transitions. It takes O(n³ |Σ|) operations.
+//! The prefixes whose forward vectors are independent are at most as many as the states, and if the
+//! machines are exactly equal on those, they are equal on all strings. Nearly equal proves nothing,
+//! as a long string's vector may be a combination with huge coefficients. The machines have no
+//! ε-transitions. It takes O(n³ |Σ|) operations.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -49,7 +50,8 @@ fn extend(basis: &mut BTreeMap<Place, Vector>, mut vector: Vector, budget: &mut 
     Ok(false)
 }
 
-/// `is_witness` says whether a string on which the rationals differ is one on which the machines disagree.
+/// `is_witness` says whether a string on which the rationals differ is one on which the machines
+/// disagree.
 pub(super) fn compare<W: Weight>(
     machines: [&Transducer<W>; 2],
     exact: Reading<W>,

@@ -1,8 +1,9 @@
 //! The search for a long string on which two floating acceptors drift apart.
 //!
-//! A difference that short strings hide belongs to states that they give little of the weight. So of the prefixes of
-//! each length, the search keeps for each state the one that gives it the greatest share, and also the one on which
-//! the machines differ most. The machines have no ε-transitions. The search may miss a string, and its work is bounded.
+//! A difference that short strings hide belongs to states that they give little of the weight. So
+//! of the prefixes of each length, the search keeps for each state the one that gives it the
+//! greatest share, and also the one on which the machines differ most. The machines have no
+//! ε-transitions. The search may miss a string, and its work is bounded.
 
 use std::collections::{BTreeMap, BTreeSet};
 

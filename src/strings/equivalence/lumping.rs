@@ -1,12 +1,14 @@
 //! A proof that two floating acceptors are equivalent, from their structure.
 //!
-//! Each state is scaled by the weight of its shortest strings. States are then *lumped* if they have the same final
-//! weight, and for each symbol the same total weight into each lump (Buchholz, "Bisimulation relations for weighted
-//! automata"). Machines that start in each lump with the same weight are equivalent. Every comparison is relative and
-//! concerns one step of a path, so a string's error is at most the tolerance for each of its symbols.
+//! Each state is scaled by the weight of its shortest strings. States are then *lumped* if they
+//! have the same final weight, and for each symbol the same total weight into each lump (Buchholz,
+//! "Bisimulation relations for weighted automata"). Machines that start in each lump with the same
+//! weight are equivalent. Every comparison is relative and concerns one step of a path, so a
+//! string's error is at most the tolerance for each of its symbols.
 //!
-//! The same is tried on the reversed machines, and on what lumping leaves of them. That covers what pushing, removing ε
-//! and merging states do. The machines have no ε-transitions. A round takes O(E log E), and most machines need few.
+//! The same is tried on the reversed machines, and on what lumping leaves of them. That covers what
+//! pushing, removing ε and merging states do. The machines have no ε-transitions. A round takes O(E
+//! log E), and most machines need few.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
@@ -19,7 +21,8 @@ use crate::weight::{Real, Weight, Wide};
 
 /// The machines are lumped and reversed this often.
 const PASSES: usize = 4;
-/// Each pass may change both machines, and all changes together stay within the tolerance of a symbol.
+/// Each pass may change both machines, and all changes together stay within the tolerance of a
+/// symbol.
 const STEP_TOLERANCE: f64 = TOLERANCE_PER_SYMBOL / (2 * PASSES) as f64;
 
 /// A transition that reads one of the sets of symbols that no label splits.
@@ -167,7 +170,8 @@ impl Graph {
         edges
     }
 
-    /// Splits the states until those of a lump behave alike. If that takes too long, each stays alone.
+    /// Splits the states until those of a lump behave alike. If that takes too long, each stays
+    /// alone.
     fn lumps(&self) -> Result<Lumps> {
         let size = self.finals.len();
         let (lengths, scales) = self.shortest_strings();
@@ -193,7 +197,8 @@ impl Graph {
         Ok(Lumps { of_state: (0..size as u32).collect(), count: size, ..lumps })
     }
 
-    /// For each state, the length of its shortest strings and the magnitude of their paths, or one if it has none.
+    /// For each state, the length of its shortest strings and the magnitude of their paths, or one
+    /// if it has none.
     fn shortest_strings(&self) -> (Vec<usize>, Vec<Wide>) {
         let size = self.finals.len();
         let entering = Groups::collect(size, self.edges.iter().enumerate().map(|(at, edge)| (edge.to, at)));
@@ -220,8 +225,8 @@ impl Graph {
     }
 }
 
-/// Numbers values so that those with one number are within the tolerance of each other. Unlike rounding, sorting does
-/// not part two close values that lie on either side of a boundary.
+/// Numbers values so that those with one number are within the tolerance of each other. Unlike
+/// rounding, sorting does not part two close values that lie on either side of a boundary.
 fn clusters(values: &[Wide]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..values.len()).collect();
     order.sort_by_key(|&at| values[at]);

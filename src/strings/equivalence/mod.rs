@@ -1,16 +1,17 @@
 //! Whether two acceptors give every string the same weight.
 //!
-//! Exact weights are compared exactly. Floating ones *agree* on a string if they differ by at most 10⁻⁹ and a further
-//! 10⁻¹² for each symbol, which is what rounding every weight can add up to. Where paths of both signs cancel, that is
-//! a share of their magnitudes. Agreement on some strings says nothing about longer ones, so "equivalent" is only
-//! ever the conclusion of an argument about all strings:
+//! Exact weights are compared exactly. Floating ones *agree* on a string if they differ by at most
+//! 10⁻⁹ and a further 10⁻¹² for each symbol, which is what rounding every weight can add up to.
+//! Where paths of both signs cancel, that is a share of their magnitudes. Agreement on some strings
+//! says nothing about longer ones, so "equivalent" is only ever the conclusion of an argument about
+//! all strings:
 //!
 //! - [`side_by_side`] bounds the drift between two deterministic machines along every path;
 //! - [`lumping`] shows that two machines are one up to the scaling and merging of states;
 //! - [`basis`] shows that they are exactly equal in rationals.
 //!
-//! Those, and [`drift`], also find strings on which the machines disagree. With neither a proof nor such a string, the
-//! answer is an error.
+//! Those, and [`drift`], also find strings on which the machines disagree. With neither a proof nor
+//! such a string, the answer is an error.
 
 mod basis;
 mod drift;
@@ -18,7 +19,7 @@ mod lumping;
 mod side_by_side;
 
 use super::Transducer;
-use crate::base::{Error, Result, limits};
+use crate::base::{Failure, Result, limits};
 use crate::symbol::{Label, Symbol};
 use crate::weight::{Rational, Real, Weight, Wide};
 
@@ -61,7 +62,8 @@ impl Prefixes {
     }
 }
 
-/// Whether two floating weights of a string of some length are further apart than equivalence allows.
+/// Whether two floating weights of a string of some length are further apart than equivalence
+/// allows.
 fn disagree(left: Wide, right: Wide, length: usize) -> bool {
     let allowed = TOLERANCE + TOLERANCE_PER_SYMBOL * length as f64;
     (left - right).abs() > left.abs().max(right.abs()) * allowed.into()
@@ -81,7 +83,7 @@ impl<W: Weight> Transducer<W> {
         match finding {
             Finding::Equivalent => Ok(None),
             Finding::Differ(string) => Ok(Some(string)),
-            Finding::Open => Err(Error::UndecidedEquivalence),
+            Finding::Open => Err(Failure::UndecidedEquivalence),
         }
     }
 }
@@ -93,7 +95,7 @@ fn compare_real<W: Weight>(left: &Transducer<W>, right: &Transducer<W>) -> Resul
     if !may_cancel {
         let limit = 8 * (left.size() + right.size()) + 10_000;
         match side_by_side::compare(left, right, limit.into()) {
-            Ok(Finding::Open) | Err(Error::TooLarge { .. } | Error::NotDeterminizable(_)) => limits::proceed()?,
+            Ok(Finding::Open) | Err(Failure::TooLarge { .. } | Failure::NotDeterminizable(_)) => limits::proceed()?,
             decided => return decided,
         }
     }
@@ -121,7 +123,7 @@ fn compare_floating(machines: [&Transducer<Real>; 2]) -> Result<Finding> {
     for reading in readings {
         match basis::compare(machines, reading, &|string| drift::is_witness(machines, string)) {
             Ok(Finding::Open) => {}
-            Err(Error::TooLarge { .. }) => break,
+            Err(Failure::TooLarge { .. }) => break,
             decided => return decided,
         }
     }

@@ -1,9 +1,10 @@
 //! Two deterministic acceptors, walked in step.
 //!
-//! Equivalent machines reach a pair of states with one ratio of weights only. Floating ones reach it with ratios that
-//! drift, so each pair keeps the highest and the lowest drift seen, less what rounding is allowed along the way, and is
-//! walked again whenever one of those grows (the relaxation of Bellman and Ford). If that ends, the bounds hold for all
-//! strings. A cycle that drifts keeps it going until the machines disagree on a string. Equivalent machines take time
+//! Equivalent machines reach a pair of states with one ratio of weights only. Floating ones reach
+//! it with ratios that drift, so each pair keeps the highest and the lowest drift seen, less what
+//! rounding is allowed along the way, and is walked again whenever one of those grows (the
+//! relaxation of Bellman and Ford). If that ends, the bounds hold for all strings. A cycle that
+//! drifts keeps it going until the machines disagree on a string. Equivalent machines take time
 //! linear in the pairs' transitions.
 
 use std::collections::VecDeque;
@@ -18,7 +19,8 @@ use crate::strings::subset::disjoint;
 use crate::strings::{StateId, Transducer};
 use crate::weight::{Rounding, Weight};
 
-/// Half of each symbol's tolerance is allowed for its weights, and half for not walking a pair again.
+/// Half of each symbol's tolerance is allowed for its weights, and half for not walking a pair
+/// again.
 const STEP_TOLERANCE: f64 = TOLERANCE_PER_SYMBOL / 2.0;
 /// Pairs are walked again at most this often.
 const MOST_REPEATS: usize = 2_000_000;
@@ -48,8 +50,8 @@ struct Bounds<W> {
 impl<W: Weight> Bounds<W> {
     /// Takes in a visit, and tells whether it goes beyond the bounds by more than a margin.
     fn widen(&mut self, visit: &Visit<W>, margin: f64) -> bool {
-        // A ratio that is exact or of the other sign has an infinite distance, so only one such is followed each
-        // way. That is enough, since two such ratios cannot both lead to agreement.
+        // A ratio that is exact or of the other sign has an infinite distance, so only one such is
+        // followed each way. That is enough, since two such ratios cannot both lead to agreement.
         let distance = visit.ratio.distance(&self.ratio);
         let drift = if visit.ratio.rank(&self.ratio).is_gt() { distance } else { -distance };
         if drift - visit.slack > self.highest + margin {

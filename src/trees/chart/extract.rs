@@ -1,7 +1,8 @@
 //! The forest of the edges that some derivation near the best one uses.
 //!
-//! An edge's *loss* is how far the best derivation through it falls short of the best of all. Items are taken
-//! top-down in order of loss, as in Dijkstra's algorithm, and edges whose loss exceeds the allowance are left out.
+//! An edge's *loss* is how far the best derivation through it falls short of the best of all. Items
+//! are taken top-down in order of loss, as in Dijkstra's algorithm, and edges whose loss exceeds
+//! the allowance are left out.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -68,7 +69,8 @@ pub struct Search<'a, W> {
     grammar: &'a Arc<Grammar<W>>,
     chart: &'a Chart<'a>,
     sentence: &'a Sentence<W>,
-    /// The chart keeps no scores of prefixes; the few needed are computed again, for all ends at once.
+    /// The chart keeps no scores of prefixes; the few needed are computed again, for all ends at
+    /// once.
     prefix_rows: FxHashMap<(u32, usize), Vec<(usize, f32)>>,
 }
 
@@ -77,13 +79,14 @@ impl<'a, W: Weight> Search<'a, W> {
         Self { grammar, chart, sentence, prefix_rows: FxHashMap::default() }
     }
 
-    /// A forest that holds the `count` best of the derivations within `depth` of the best score, and whether it
-    /// holds the `count` best of all.
+    /// A forest that holds the `count` best of the derivations within `depth` of the best score,
+    /// and whether it holds the `count` best of all.
     pub fn forest(&mut self, depth: f64, count: usize) -> Result<(Parses<W>, bool)> {
         let mut builder = ForestBuilder::new(self.grammar, Item::Goal);
         let best = self.edges(Item::Goal, IMPOSSIBLE).edges.iter().fold(IMPOSSIBLE, |best, edge| best.max(edge.score));
         let exact = self.chart.tables.whole && self.sentence.whole && best.abs() < 1e6 && depth < 1e6;
-        // Each of some 16 additions for each position may round a partial sum, which gains can make exceed the whole.
+        // Each of some 16 additions for each position may round a partial sum, which gains can make
+        // exceed the whole.
         let additions = 16.0 * (self.sentence.positions + 4) as f32;
         let largest_sum =
             best.abs() + depth as f32 + additions * self.chart.tables.largest_gain.max(self.sentence.largest_gain);

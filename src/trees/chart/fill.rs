@@ -1,8 +1,9 @@
 //! Viterbi scores of every category over every span, with vector lanes across the ends of spans.
 //!
-//! Starts are taken from the right. For each, corners are joined to the rests that follow them, end by end; then the
-//! trie of rests is walked, each node one max-plus product of a vector and a matrix, skipping what cannot match.
-//! O(|G| n³ / 16) time and O(|N| n²) space, with N the nonterminals and the pairs of a corner and a head.
+//! Starts are taken from the right. For each, corners are joined to the rests that follow them, end
+//! by end; then the trie of rests is walked, each node one max-plus product of a vector and a
+//! matrix, skipping what cannot match. O(|G| n³ / 16) time and O(|N| n²) space, with N the
+//! nonterminals and the pairs of a corner and a head.
 
 use fearless_simd::{Simd, dispatch, f32x16, prelude::*};
 
@@ -65,7 +66,8 @@ pub struct Chart<'a> {
 }
 
 impl<'a> Chart<'a> {
-    /// `None` if the chart would be too large, or a cycle of unary rules improves scores without bound.
+    /// `None` if the chart would be too large, or a cycle of unary rules improves scores without
+    /// bound.
     pub fn fill(tables: &'a Tables, words: &[Word], positions: usize) -> Option<Self> {
         let (mut present, mut places) = (Vec::new(), vec![ABSENT; tables.category_count()]);
         let (mut first_pairs, mut pair_count) = (vec![ABSENT; tables.category_count()], 0);
@@ -167,7 +169,8 @@ impl<'a> Chart<'a> {
         Some(())
     }
 
-    /// Applies unary rules in rounds until nothing improves, which takes fewer rounds than there are categories.
+    /// Applies unary rules in rounds until nothing improves, which takes fewer rounds than there
+    /// are categories.
     fn close_unary(&self, cell: &mut [f32], queue: &mut Vec<usize>, queued: &mut [bool]) -> Option<()> {
         for _ in 0..=cell.len() {
             let round = queue.len();
@@ -191,7 +194,8 @@ impl<'a> Chart<'a> {
         None
     }
 
-    /// Rows are taken in blocks of `V` vectors, each with one word of the set of ends that have a score.
+    /// Rows are taken in blocks of `V` vectors, each with one word of the set of ends that have a
+    /// score.
     #[inline(always)]
     fn walk_rests<S: Simd, const V: usize>(&self, simd: S, start: usize) -> Vec<Scores> {
         let (tables, length) = (self.tables, vectors_up_to(start));

@@ -1,8 +1,9 @@
 //! The fast way to the best parses of a grammar without parameters, over an acyclic lattice.
 //!
-//! A dense chart of single-precision scores is filled with vector instructions. It decides nothing: it only tells
-//! which edges lie within a margin of the best derivation, rounding error included. Those edges are made into a
-//! small forest with the true weights, on which the general k-best search runs, so results are exact in any semiring.
+//! A dense chart of single-precision scores is filled with vector instructions. It decides nothing:
+//! it only tells which edges lie within a margin of the best derivation, rounding error included.
+//! Those edges are made into a small forest with the true weights, on which the general k-best
+//! search runs, so results are exact in any semiring.
 
 mod extract;
 mod fill;
@@ -52,7 +53,8 @@ pub fn select<W: Weight>(
         Query::Distinct { count, .. } => (count, usize::MAX),
         Query::Sample { .. } => return None,
     };
-    // How far below the best score to look. It grows until the last derivation wanted lies within it.
+    // How far below the best score to look. It grows until the last derivation wanted lies within
+    // it.
     let mut depth = if count == 1 { 0.0 } else { 2.0 };
     with_search(grammar, lattice, |search| {
         loop {

@@ -1,7 +1,7 @@
 //! An acyclic lattice without ε-transitions, with its states as positions.
 //!
-//! Positions count down to zero at the end of the sentence, so that what starts at position p ends below p, in the
-//! first p lanes of a vector.
+//! Positions count down to zero at the end of the sentence, so that what starts at position p ends
+//! below p, in the first p lanes of a vector.
 
 use super::tables::{Category, Tables, score};
 use crate::base::limits;

@@ -1,7 +1,8 @@
 //! What the chart needs of a grammar, computed once.
 //!
-//! The yield of a rule is split into its *corner*, the first symbol that derives something, and its *rest*. The rests
-//! of all rules share a trie, which never meets left recursion, since they begin further right than the rule does.
+//! The yield of a rule is split into its *corner*, the first symbol that derives something, and its
+//! *rest*. The rests of all rules share a trie, which never meets left recursion, since they begin
+//! further right than the rule does.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

@@ -1,9 +1,12 @@
+//! The allocator, and what happens when the system refuses memory or file space.
+
 use std::alloc::{GlobalAlloc, Layout};
 use std::io::Write;
 
 use mimalloc::MiMalloc;
 
-/// Ends the program with a message where Rust would abort it. No output file is in place before it is complete.
+/// Ends the program with a message where Rust would abort it. No output file is in place before it
+/// is complete.
 struct Refusing;
 
 #[global_allocator]
@@ -46,9 +49,10 @@ unsafe impl GlobalAlloc for Refusing {
 /// `mi_option_purge_delay` in mimalloc.h, which the bindings do not name.
 const PURGE_DELAY: libmimalloc_sys::mi_option_t = 15;
 
-fn main() -> std::process::ExitCode {
-    // By default freed pages are kept for a second, so the old copies of growing arrays add half to the peak.
-    // SAFETY: no other thread exists yet, which is all that setting an option asks.
+/// Must be called before any other thread exists.
+pub fn configure() {
+    // By default freed pages are kept for a second, so the old copies of growing arrays add half to
+    // the peak. SAFETY: no other thread exists yet, which is all that setting an option asks.
     unsafe { libmimalloc_sys::mi_option_set(PURGE_DELAY, 10) };
     // Past `ulimit -f`, a write then fails with an error instead of killing the process.
     // SAFETY: no handler is installed.
@@ -61,5 +65,4 @@ fn main() -> std::process::ExitCode {
     std::panic::set_hook(Box::new(move |panic| {
         if panic.location().is_some_and(|place| place.file().contains("stacker-")) { refuse() } else { usual(panic) }
     }));
-    wfst::cli::main()
 }

@@ -1,20 +1,21 @@
-//! What makes two labels one class, for every command.
+//! What makes two labels one class.
 
 use std::cmp::Ordering;
 use std::fmt;
 
 use rustc_hash::FxHashMap;
 
-use super::Result;
-use super::data::Origin;
+use super::Origin;
+use crate::api::Result;
+use crate::base::{Error, listed};
 use crate::learn::ClassId;
 use crate::symbol::composed;
-use crate::syntax::Diagnostic;
 
 /// How to take labels that differ only in letter case, or in how one number is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Spellings {
-    /// Each spelling is a class of its own, as the sections `1.1` and `1.10` or the formulas `Co` and `CO` are.
+    /// Each spelling is a class of its own, as the sections `1.1` and `1.10` or the formulas `Co`
+    /// and `CO` are.
     Distinct,
     /// They are one class, as the numbers `1.1` and `1.10` or the words `pos` and `POS` are.
     Same,
@@ -26,7 +27,8 @@ pub fn number(label: &str) -> Option<f64> {
     label.replace('−', "-").parse::<f64>().ok().filter(|value| value.is_finite()).map(|value| value + 0.0)
 }
 
-/// Leaves out what never tells classes apart: a plus sign, and the `.0` that tools add to whole numbers.
+/// Leaves out what never tells classes apart: a plus sign, and the `.0` that tools add to whole
+/// numbers.
 fn plain(label: &str) -> String {
     if number(label).is_none() {
         return composed(label).into_owned();
@@ -91,27 +93,33 @@ impl Classes {
             Some(Spellings::Same) => Ok(Some(class)),
             None if plain(label) == plain(name) => Ok(Some(class)),
             None => Err(origin
-                .fault(format!("the labels `{name}` and `{label}` may or may not be one class"))
-                .with_hint("say which, with --label-spellings same or --label-spellings distinct")),
+                .error(format!("the labels `{name}` and `{label}` may or may not be one class"))
+                .with_hint("say which, with ⟦label-spellings same⟧ or ⟦label-spellings distinct⟧")),
         }
     }
 
     /// Finds the class of a record's label, or makes a new one.
     pub fn add(&mut self, label: &str, origin: &Origin) -> Result<ClassId> {
         if label.contains(['\t', '\n']) {
-            return Err(origin.fault("this label holds a tab or a line break"));
+            return Err(origin.error("this label holds a tab or a line break"));
         }
         Ok(self.find(label, origin)?.unwrap_or_else(|| self.push(label)))
     }
 
-    /// Finds the class that an option names. Any spelling will do if only one class is spelt like it.
+    /// Finds the class that an option names. Any spelling will do if only one class is spelt like
+    /// it.
     pub fn require(&self, label: &str) -> Result<ClassId> {
+        if let Some(&class) = self.by_name.get(label) {
+            return Ok(class);
+        }
         let wanted = loose(label);
-        let is_unique = || self.names.iter().filter(|name| loose(name) == wanted).count() == 1;
-        let found = self.by_name.get(label).or_else(|| self.by_loose_name.get(&wanted).filter(|_| is_unique()));
-        found.copied().ok_or_else(|| {
-            Diagnostic::new(format!("there is no class `{label}`")).with_hint(format!("the classes are {self}"))
-        })
+        match self.by_loose_name.get(&wanted) {
+            Some(&class) if self.names.iter().filter(|name| loose(name) == wanted).count() == 1 => Ok(class),
+            _ => {
+                Err(Error::argument(format!("there is no class `{label}`"))
+                    .with_hint(format!("the classes are {self}")))
+            }
+        }
     }
 
     /// The same classes in order: by value if all are numbers, and else alphabetically.
@@ -135,12 +143,6 @@ impl Classes {
         names[class.index()..].rotate_left(1);
         Self::new(&names, self.spellings)
     }
-}
-
-/// The first few of some names, with commas between.
-pub fn listed(names: &[String]) -> String {
-    const SHOWN: usize = 20;
-    names[..names.len().min(SHOWN)].join(", ") + if names.len() > SHOWN { ", …" } else { "" }
 }
 
 impl fmt::Display for Classes {

@@ -1,15 +1,27 @@
 //! Scores predictions against whatever labels their records turn out to have.
 //!
-//! Where a file's labels are is decided at its end, so it does not depend on how the file was cut into batches.
+//! Where a file's labels are is decided at its end, so it does not depend on how the file was cut
+//! into batches.
 
-use super::summary;
-use crate::base::counted;
-use crate::cli::classes::{Classes, number};
-use crate::cli::data::Origin;
-use crate::cli::labels::{LabelSource, Source};
-use crate::cli::{Result, notify};
+use super::Scores;
+use crate::api::data::{Classes, number};
+use crate::api::{LabelSource, Origin, Result, Source};
+use crate::base::{Error, context, counted};
 use crate::learn::Tally;
-use crate::syntax::Diagnostic;
+
+/// How well a model has predicted the labels of some files.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Evaluation {
+    /// The number of all records.
+    pub records: usize,
+    /// The number of those that were scored.
+    pub scored: usize,
+    /// Whether the names of the files gave some of the labels.
+    pub uses_files: bool,
+    /// The scores.
+    pub scores: Scores,
+}
 
 /// The predictions so far, beside one kind of label.
 struct Comparison {
@@ -19,7 +31,7 @@ struct Comparison {
     /// The first of them, with its place.
     first_foreign: Option<String>,
     /// The error of the first label that may or may not be a class.
-    doubt: Option<Diagnostic>,
+    doubt: Option<Error>,
 }
 
 impl Comparison {
@@ -52,7 +64,10 @@ impl Comparison {
 /// The scores of one file, for each place that its labels could be in.
 pub struct FileScores<'a> {
     classes: &'a Classes,
-    source: &'a Source,
+    /// The class that the file would stand for.
+    class: Option<String>,
+    /// Whether the user gave it that class.
+    is_class_given: bool,
     records: usize,
     by_stated_label: Comparison,
     has_stated_labels: bool,
@@ -68,16 +83,16 @@ impl FileScores<'_> {
     /// Takes the decision values of the next record.
     pub fn add(&mut self, origin: &Origin, decisions: &[f64]) {
         self.records += 1;
-        if let Some(label) = &origin.stated_label {
+        if let Some(label) = origin.stated_label() {
             self.has_stated_labels = true;
             self.by_stated_label.add(self.classes, label, origin, decisions);
-        } else if let Some(name) = &origin.name {
+        } else if let Some(name) = origin.name() {
             self.headers += 1;
             self.by_header.add(self.classes, name, origin, decisions);
             let due = self.serial.map(|before| before + 1.0);
             self.serial = number(name).filter(|&value| self.records == 1 || Some(value) == due);
         }
-        if let Some(class) = &self.source.class {
+        if let Some(class) = &self.class {
             self.by_file.add(self.classes, class, origin, decisions);
         }
     }
@@ -105,11 +120,12 @@ impl<'a> Judge<'a> {
         Self { classes, label_source, records: 0, all: Comparison::new(classes), uses_files: false }
     }
 
-    /// Starts on a file.
-    pub fn open(&self, source: &'a Source) -> FileScores<'a> {
+    /// Starts on a file, which would stand for this class.
+    pub fn open(&self, source: &Source, class: Option<String>) -> FileScores<'a> {
         FileScores {
             classes: self.classes,
-            source,
+            class,
+            is_class_given: source.class.is_some(),
             records: 0,
             by_stated_label: Comparison::new(self.classes),
             has_stated_labels: false,
@@ -125,10 +141,10 @@ impl<'a> Judge<'a> {
         self.records += file.records;
         let chosen = match self.label_source {
             Some(source) => source,
-            None if file.source.is_stated => LabelSource::Files,
+            None if file.is_class_given => LabelSource::Files,
             None if file.has_stated_labels || file.are_headers_labels() => LabelSource::Records,
             // A number in a file's name is no target of a regression.
-            None if file.source.class.is_some() && !self.classes.names().is_empty() => LabelSource::Files,
+            None if file.class.is_some() && !self.classes.names().is_empty() => LabelSource::Files,
             None => return Ok(()),
         };
         self.uses_files |= chosen == LabelSource::Files;
@@ -143,8 +159,8 @@ impl<'a> Judge<'a> {
         comparison.doubt.map_or(Ok(()), Err)
     }
 
-    /// Tells the user the scores, if most labels were ones that the model knows.
-    pub fn report(self) {
+    /// Returns the scores, if most labels were ones that the model knows.
+    pub fn finish(self) -> Option<Evaluation> {
         let Comparison { tally, foreign, first_foreign, .. } = self.all;
         let is_regression = self.classes.names().is_empty();
         let scored = tally.len();
@@ -157,12 +173,13 @@ impl<'a> Judge<'a> {
                 (true, false) => "and counted as wrong",
             };
             let labels = counted(foreign, "label") + if foreign == 1 { " is" } else { " are" };
-            notify(format!("Note: {labels} not {wanted}, {fate}; the first is {first}"));
+            context::note(format!("{labels} not {wanted}, {fate}; the first is {first}"));
         }
-        if is_scored {
-            let part = if scored == self.records { String::new() } else { format!("{scored} of ") };
-            let by = if self.uses_files { ", by the classes of their files" } else { "" };
-            notify(format!("On {part}{}: {}{by}", counted(self.records, "record"), summary(&tally.scores())));
-        }
+        is_scored.then(|| Evaluation {
+            records: self.records,
+            scored,
+            uses_files: self.uses_files,
+            scores: tally.scores(),
+        })
     }
 }

@@ -1,0 +1,85 @@
+//! What a prepared machine makes of lines of text, one at a time or many in parallel.
+
+use rayon::prelude::*;
+
+use super::Result;
+use crate::base::limits;
+use crate::trees::Tree;
+use crate::weight::Number;
+
+/// Which results are wanted for each line. The default is the best one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wanted {
+    /// The greatest number of results.
+    pub count: usize,
+    /// Whether each result is given only once, with its best derivation.
+    pub distinct: bool,
+}
+
+impl Default for Wanted {
+    fn default() -> Self {
+        Self { count: 1, distinct: false }
+    }
+}
+
+impl Wanted {
+    pub(super) fn check(self) -> Result<()> {
+        Ok(limits::within(self.count, &limits::LIST_LENGTH, "results for a line")?)
+    }
+}
+
+/// One result for a line.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Hypothesis {
+    /// The weight of its derivation.
+    pub weight: Number,
+    /// The output or the translation, or the parse in bracket form.
+    pub text: String,
+    /// The tree of a parse or of a translation.
+    pub tree: Option<Tree>,
+}
+
+/// What a machine makes of a line.
+#[derive(Clone, Debug)]
+pub enum Answer {
+    /// The line has these results, best first.
+    Found(Vec<Hypothesis>),
+    /// The line has no result, for this reason.
+    Rejected(String),
+}
+
+impl Answer {
+    /// Returns the results, best first.
+    pub fn hypotheses(&self) -> &[Hypothesis] {
+        match self {
+            Self::Found(hypotheses) => hypotheses,
+            Self::Rejected(_) => &[],
+        }
+    }
+
+    /// Returns the text of the best result.
+    pub fn best(&self) -> Option<&str> {
+        self.hypotheses().first().map(|hypothesis| hypothesis.text.as_str())
+    }
+}
+
+/// Answers lines in parallel, so many to a task. A task gives the answers to its lines, up to its
+/// first error.
+///
+/// The list ends at the first error, so an error's place in it is that of its line.
+pub(super) fn in_parallel(
+    lines: &[&str],
+    lines_per_task: usize,
+    task: &(dyn Fn(&[&str]) -> Vec<Result<Answer>> + Sync),
+) -> Vec<Result<Answer>> {
+    let parts: Vec<_> = lines.par_chunks(lines_per_task).with_max_len(1).map(task).collect();
+    let mut answers = Vec::with_capacity(lines.len());
+    for mut part in parts {
+        answers.append(&mut part);
+        if matches!(answers.last(), Some(Err(_))) {
+            break;
+        }
+    }
+    answers
+}

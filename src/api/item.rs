@@ -1,0 +1,202 @@
+//! What machines read, write and compare: strings, trees and lattices.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::Result;
+use crate::kernel::Operand;
+use crate::machine::Machine;
+use crate::symbol::{Symbol, Tokens, are_equivalent, composed, literal, spell};
+use crate::trees::Tree;
+use crate::weight::Weight;
+
+/// A string of symbols, each a character or a word. Cloning one copies no symbol.
+///
+/// ```
+/// use wfst::Text;
+///
+/// assert_eq!(Text::chars("to be").len(), 5);
+/// assert_eq!(Text::words("to be").len(), 2);
+/// ```
+#[derive(Clone)]
+pub struct Text {
+    pub(crate) symbols: Arc<[Symbol]>,
+    /// Whether it prints with spaces even if all its words are single characters, as a yield does.
+    pub(crate) spaced: bool,
+}
+
+impl Text {
+    /// Makes a string of the characters of a text, in normal form C.
+    pub fn chars(text: &str) -> Self {
+        Self::cut(text, Tokens::Chars)
+    }
+
+    /// Makes a string of the words of a text, in normal form C.
+    pub fn words(text: &str) -> Self {
+        Self::cut(text, Tokens::Words)
+    }
+
+    /// Cuts a text into symbols, in normal form C.
+    pub fn cut(text: &str, tokens: Tokens) -> Self {
+        // Collecting bytes allocates once, which matters for a chromosome.
+        let symbols = if tokens == Tokens::Chars && text.is_ascii() {
+            text.bytes().map(|byte| Symbol::of_char(byte.into())).collect()
+        } else {
+            tokens.cut_as_written(&composed(text)).into()
+        };
+        Self { symbols, spaced: tokens == Tokens::Words }
+    }
+
+    /// Makes a string that prints with spaces only if one of its symbols is a word.
+    pub(crate) fn of_symbols(symbols: impl Into<Arc<[Symbol]>>) -> Self {
+        Self { symbols: symbols.into(), spaced: false }
+    }
+
+    /// Makes a string that prints with spaces.
+    pub(crate) fn of_words(symbols: impl Into<Arc<[Symbol]>>) -> Self {
+        Self { symbols: symbols.into(), spaced: true }
+    }
+
+    /// Returns the number of its symbols.
+    pub fn len(&self) -> usize {
+        self.symbols.len()
+    }
+
+    /// Tells whether it is the empty string.
+    pub fn is_empty(&self) -> bool {
+        self.symbols.is_empty()
+    }
+
+    /// Lists the names of its symbols.
+    pub fn symbols(&self) -> impl ExactSizeIterator<Item = String> {
+        self.symbols.iter().map(Symbol::to_string)
+    }
+
+    /// Returns it in quotes, as a script would write it.
+    pub fn quoted(&self) -> String {
+        literal(&self.symbols, self.spaced)
+    }
+}
+
+/// Two strings are equal if their symbols are, or if they are two Unicode spellings of one text.
+impl PartialEq for Text {
+    fn eq(&self, other: &Self) -> bool {
+        are_equivalent(&self.symbols, &other.symbols)
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&spell(&self.symbols, self.spaced))
+    }
+}
+
+impl fmt::Debug for Text {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.quoted())
+    }
+}
+
+/// Something that a machine weighs, or that a kernel compares. A `&str` converts to a string of
+/// characters.
+#[derive(Clone, Debug)]
+pub enum Item {
+    /// A string.
+    Text(Text),
+    /// A tree.
+    Tree(Arc<Tree>),
+    /// A weighted acceptor, which stands for the sum over its strings or trees.
+    Lattice(Machine),
+}
+
+impl Item {
+    /// Makes the item for one side of a tree derivation. A tree whose root only joins its children
+    /// is a string.
+    pub(crate) fn of_tree_or_string(tree: Tree) -> Self {
+        if matches!(tree.nodes(), [(Symbol::EPSILON, 1..), ..]) {
+            Self::Text(Text::of_words(tree.leaves()))
+        } else {
+            tree.into()
+        }
+    }
+
+    /// Returns its symbols, if it is a string.
+    pub(crate) fn as_string(&self) -> Option<&[Symbol]> {
+        match self {
+            Self::Text(text) => Some(&text.symbols),
+            Self::Tree(_) | Self::Lattice(_) => None,
+        }
+    }
+
+    /// Returns it as the operand of a kernel.
+    pub(crate) fn operand<W: Weight>(&self) -> Result<Operand<W>> {
+        Ok(match self {
+            Self::Text(text) => Operand::String(text.symbols.clone()),
+            Self::Tree(tree) => Operand::Tree(Tree::clone(tree)),
+            Self::Lattice(machine) => {
+                let machine = machine.typed::<W>()?.string("a kernel or a string machine")?;
+                Operand::Automaton(machine.require_acceptor("an argument of a machine")?.build()?)
+            }
+        })
+    }
+
+    /// Returns it as it prints among other things, where a string is in quotes.
+    pub fn quoted(&self) -> String {
+        match self {
+            Self::Text(text) => text.quoted(),
+            Self::Tree(_) | Self::Lattice(_) => self.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Item {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Text(text) => text.fmt(f),
+            Self::Tree(tree) => tree.fmt(f),
+            Self::Lattice(machine) => machine.fmt(f),
+        }
+    }
+}
+
+impl From<&str> for Item {
+    fn from(text: &str) -> Self {
+        Self::Text(Text::chars(text))
+    }
+}
+
+impl From<Text> for Item {
+    fn from(text: Text) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<Tree> for Item {
+    fn from(tree: Tree) -> Self {
+        Self::Tree(Arc::new(tree))
+    }
+}
+
+impl From<Machine> for Item {
+    fn from(machine: Machine) -> Self {
+        Self::Lattice(machine)
+    }
+}
+
+impl Tree {
+    /// Reads a tree in bracket form, such as `(S (NP I) sleep)`.
+    pub fn parse(text: &str) -> Result<Self> {
+        crate::format::brackets::read_one(text)
+    }
+
+    /// Returns its leaves as a string of words, without those labelled ε.
+    pub fn words(&self) -> Text {
+        Text::of_words(self.leaves())
+    }
+
+    /// Lists its nodes in pre-order, each as its label and the number of its children. The label of
+    /// ε is empty.
+    pub fn labels(&self) -> impl DoubleEndedIterator<Item = (String, usize)> + ExactSizeIterator {
+        self.nodes().iter().map(|&(label, children)| (label.name().into_owned(), children as usize))
+    }
+}

@@ -1,0 +1,101 @@
+//! Machines from files, and into them.
+
+use std::path::Path;
+
+use crate::api::Result;
+use crate::base::Error;
+use crate::format::{self, LoadOptions, MachineFormat, SaveOptions, brackets, file, hiero};
+use crate::learn;
+use crate::machine::{Machine, Typed};
+use crate::trees::{Annotations, Tree};
+use crate::weight::{Number, Semiring, Weight, with_weight};
+
+/// How to read a grammar off a treebank.
+#[derive(Clone, Copy, Debug)]
+pub struct TreebankOptions {
+    /// The semiring of the grammar.
+    pub semiring: Semiring,
+    /// A word that occurs at most so many times is counted once more as `<unk>`. The default is
+    /// one.
+    pub rare: usize,
+    /// The annotations that stay in the trees. By default none does.
+    pub keep: Annotations,
+}
+
+impl Default for TreebankOptions {
+    fn default() -> Self {
+        Self { semiring: Semiring::default(), rare: 1, keep: Annotations::default() }
+    }
+}
+
+impl Machine {
+    /// Reads the machine in a file. Its first bytes, the options or its extension show the format.
+    pub fn load(path: &Path, options: &LoadOptions) -> Result<Self> {
+        format::load(path, options)
+    }
+
+    /// Reads Hiero rules from some files, which share their nonterminals, and the weights of their
+    /// features from another.
+    pub fn load_hiero(rules: &[impl AsRef<Path>], weights: Option<&Path>, semiring: Semiring) -> Result<Self> {
+        fn read<W: Weight>(rules: &[&Path], weights: Option<hiero::FeatureWeights>) -> Result<Machine> {
+            let mut reader = hiero::Reader::<W>::new(weights);
+            for path in rules {
+                file::parse(path, |text| reader.add(text))?;
+            }
+            Ok(Machine::new(Typed::Tree(reader.finish()?.into()), None))
+        }
+        let rules: Vec<&Path> = rules.iter().map(AsRef::as_ref).collect();
+        let weights = weights.map(|path| file::parse(path, hiero::FeatureWeights::read)).transpose()?;
+        with_weight!(semiring, |W| read::<W>(&rules, weights))
+    }
+
+    /// Estimates the tree automaton of a file of bracketed trees, by relative frequency.
+    pub fn treebank(path: &Path, options: &TreebankOptions) -> Result<Self> {
+        fn estimate<W: Weight>(trees: &[Tree], rare: usize) -> Result<Machine> {
+            let weight = |chance: Number| {
+                if W::SEMIRING.kind().has_costs() {
+                    W::from_number(&chance.log(W::SEMIRING.is_exact())?.negated())
+                } else {
+                    W::from_number(&chance)
+                }
+            };
+            Ok(Machine::new(Typed::Tree(learn::estimate(trees, rare, weight)?.into()), None))
+        }
+        let trees = file::parse(path, |text| read_trees(text, options.keep))?;
+        with_weight!(options.semiring, |W| estimate::<W>(&trees, options.rare))
+    }
+
+    /// Returns its bytes in a format that can hold it.
+    pub fn to_bytes(&self, format: MachineFormat, options: &SaveOptions) -> Result<Vec<u8>> {
+        format::encode(self, format, options)
+    }
+
+    /// Writes it to a file, whose extension names the format. An earlier file is replaced only by a
+    /// complete one.
+    pub fn save(&self, path: &Path, options: &SaveOptions) -> Result<()> {
+        let bytes = self.to_bytes(MachineFormat::for_output(path)?, options).map_err(|error| error.in_file(path))?;
+        format::write(path, &bytes)
+    }
+
+    /// Returns the text of an OpenFst symbol table with every symbol that a string machine names.
+    pub fn symbol_table(&self) -> Result<Vec<u8>> {
+        format::encode_symbols(self)
+    }
+}
+
+/// Reads the trees of a treebank, with only some annotations.
+fn read_trees(text: &str, kept: Annotations) -> Result<Vec<Tree>> {
+    let expected = |line| Error::format("expected a bracketed tree").at(line);
+    let found = brackets::read_treebank(text)?;
+    if found.is_empty() {
+        return Err(expected(1));
+    }
+    let mut trees = Vec::new();
+    for (line, tree) in found {
+        if tree.nodes().len() == 1 {
+            return Err(expected(line));
+        }
+        trees.extend(tree.keeping(kept));
+    }
+    if trees.is_empty() { Err(Error::format("these trees hold nothing but traces")) } else { Ok(trees) }
+}

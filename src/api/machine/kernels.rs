@@ -1,0 +1,103 @@
+//! Kernels that are no machines, and the features of a kernel.
+
+use crate::api::{Item, Result, Text};
+use crate::base::Failure;
+use crate::kernel::gram::Gram;
+use crate::kernel::{Kernel, KernelShape, alphabet_of};
+use crate::machine::{Machine, Typed};
+use crate::weight::{Number, Semiring, Weight, with_weight};
+
+/// One feature of an item. A kernel's value is the sum, over the features that two items share, of
+/// the factor times both values.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Feature {
+    /// What the kernel writes for it.
+    pub name: Text,
+    /// Its value for the item.
+    pub value: Number,
+    /// The factor that the kernel's coefficients give it.
+    pub factor: Number,
+}
+
+impl Machine {
+    /// Returns it as a kernel. `operation` says, in the error, what needs one.
+    pub(crate) fn kernel<W: Weight>(&self, operation: &'static str) -> Result<Kernel<W>> {
+        Ok(self.typed::<W>()?.kernel(operation)?)
+    }
+
+    /// Makes the kernel that has one value for any two strings or trees.
+    pub fn constant(value: &Number, semiring: Semiring) -> Result<Self> {
+        with_weight!(semiring, |W| Ok(Self::new(Typed::Kernel(Kernel::constant(W::from_number(value)?)?), None)))
+    }
+
+    /// Makes the tree kernel of Collins and Duffy, in which each production of a fragment weighs
+    /// `decay`.
+    pub fn subset_tree(decay: &Number, semiring: Semiring) -> Result<Self> {
+        with_weight!(semiring, |W| {
+            Ok(Self::new(Typed::Kernel(Kernel::new(KernelShape::SubsetTree(W::from_number(decay)?))?), None))
+        })
+    }
+
+    /// Returns the kernel whose value is the product of the values of this one and another.
+    pub fn hadamard(&self, other: &Self) -> Result<Self> {
+        with_weight!(self.semiring(), |W| {
+            Ok(self.joint_result(
+                other,
+                Kernel::hadamard(&[self.kernel::<W>("`hadamard`")?, other.kernel("`hadamard`")?])?,
+            ))
+        })
+    }
+
+    /// Returns the kernel (K + offset)^degree. Without an offset, it is the semiring's zero.
+    pub fn polynomial(&self, degree: u32, offset: Option<&Number>) -> Result<Self> {
+        with_weight!(self.semiring(), |W| {
+            let offset = offset.map_or(Ok(W::zero()), W::from_number)?;
+            Ok(self.result(self.kernel::<W>("a polynomial")?.polynomial(degree, offset)?))
+        })
+    }
+
+    /// Returns this kernel summed over each argument as it is and as a transducer rewrites its
+    /// reversal.
+    pub fn both_ways(&self, rewrite: &Self) -> Result<Self> {
+        with_weight!(self.semiring(), |W| {
+            let shape = KernelShape::BothWays(self.kernel::<W>("`both_ways`")?, rewrite.string_machine("`both_ways`")?);
+            Ok(self.joint_result(rewrite, Kernel::new(shape)?))
+        })
+    }
+
+    /// Returns this kernel with an alphabet, outside which a symbol matches nothing.
+    pub fn over(&self, alphabet: &Self) -> Result<Self> {
+        const ROLE: &str = "the alphabet of `over`";
+        with_weight!(self.semiring(), |W| {
+            let class =
+                alphabet_of(&*alphabet.built_acceptor::<W>("`over`", ROLE)?)?.ok_or(Failure::NotAlphabet(ROLE))?;
+            Ok(self.joint_result(alphabet, self.kernel::<W>("`over`")?.over(&class)?))
+        })
+    }
+
+    /// Lists the features that this kernel finds in an item, term by term.
+    pub fn features(&self, item: &Item) -> Result<Vec<Feature>> {
+        fn list<W: Weight>(kernel: &Kernel<W>, item: &Item) -> Result<Vec<Feature>> {
+            let mut features = Vec::new();
+            for feature in kernel.features(&item.operand()?)? {
+                feature.value.check_range()?;
+                feature.factor.check_range()?;
+                let name = Text::of_symbols(feature.name);
+                features.push(Feature { name, value: feature.value.to_number(), factor: feature.factor.to_number() });
+            }
+            Ok(features)
+        }
+        with_weight!(self.semiring(), |W| list(&self.kernel::<W>("`features`")?, item))
+    }
+
+    /// Tells whether this is a kernel whose expression shows that K(x, y) is K(y, x).
+    pub fn is_symmetric(&self) -> bool {
+        with_weight!(self.semiring(), |W| self.kernel::<W>("").is_ok_and(|kernel| kernel.is_symmetric()))
+    }
+
+    /// Describes how a Gram matrix of this kernel would be computed, for a thousand made-up items.
+    pub fn explain_gram(&self) -> Result<String> {
+        with_weight!(self.semiring(), |W| Ok(Gram::explain_made_up(&self.kernel::<W>("`explain`")?)?))
+    }
+}

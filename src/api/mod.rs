@@ -1,0 +1,42 @@
+//! The public face of the library: one type for each job, none of them generic.
+//!
+//! The layers below are generic over the semiring. Here the semiring is a value, and each method
+//! picks the instance that fits. The interpreter and the command line are both clients of this
+//! module.
+
+mod answers;
+mod data;
+mod decoder;
+mod derivation;
+mod gram;
+mod item;
+mod machine;
+mod merge;
+mod model;
+mod pds;
+mod pictures;
+mod rewriter;
+mod svm;
+mod trainer;
+
+pub use answers::{Answer, Hypothesis, Wanted};
+pub use data::{Case, Data, DataOptions, LabelOptions, LabelSource, Labelled, Origin, ScriptRunner, Source, Spellings};
+pub use decoder::{DecodeOptions, Decoder, Goal, Unknown};
+pub use derivation::{Derivation, Step};
+pub use gram::{Gram, GramOptions};
+pub use item::{Item, Text};
+pub(crate) use machine::case_mapping;
+pub use machine::{Description, Feature, MachineKind, TreebankOptions};
+pub use merge::merge_blocks;
+pub use model::Model;
+pub use pds::{Verdict, Witness};
+pub use pictures::heat_map;
+pub use rewriter::Rewriter;
+pub use svm::{
+    Alignment, Candidate, ClassWeights, CrossValidation, Evaluation, Fold, HeavyFeature, KernelWeight, Measure,
+    Predictions, Predictor, Scores, Search, Svm, SvmOptions, Trial, align,
+};
+pub use trainer::{Example, ExampleOptions, Examples, TrainOptions, Trainer};
+
+/// The result of anything that the library does.
+pub type Result<T, E = crate::base::Error> = std::result::Result<T, E>;

@@ -1,0 +1,89 @@
+//! Support vector machines over any kernel, and the choice and the learning of kernels.
+
+mod align;
+mod candidate;
+mod inspect;
+mod judge;
+mod predict;
+mod search;
+mod train;
+
+use std::path::Path;
+use std::sync::Arc;
+
+pub use align::{Alignment, KernelWeight, align};
+pub use candidate::Candidate;
+pub use inspect::{Fold, HeavyFeature};
+pub use judge::Evaluation;
+pub use predict::{Predictions, Predictor};
+pub use search::{CrossValidation, Search, Trial};
+pub use train::{ClassWeights, SvmOptions};
+
+use super::{Model, Result};
+use crate::base::Error;
+use crate::format::{self, MachineFormat, model};
+use crate::learn::svm;
+pub use crate::learn::{Measure, Scores};
+use crate::machine::Machine;
+use crate::symbol::Tokens;
+
+/// A trained support vector machine: a classifier or a regressor, with its kernel. Cloning one
+/// copies nothing.
+///
+/// `examples/svm.rs` trains one and predicts with it.
+#[derive(Clone)]
+pub struct Svm {
+    model: Arc<svm::Svm>,
+    /// How its data is cut into symbols.
+    tokens: Tokens,
+}
+
+impl Svm {
+    pub(super) fn new(model: svm::Svm, tokens: Tokens) -> Self {
+        Self { model: Arc::new(model), tokens }
+    }
+
+    /// Reads a model from a file, which must hold an SVM.
+    pub fn load(path: &Path) -> Result<Self> {
+        match Model::load(path)? {
+            Model::Svm(svm) => Ok(svm),
+            Model::Machine(_) => Err(Error::argument("this model holds a machine, but no trained SVM").in_file(path)),
+        }
+    }
+
+    /// Returns the bytes of its model.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        model::encode_svm(&self.model, Some(self.tokens))
+    }
+
+    /// Writes its model to a `.wfm` file. An earlier file is replaced only by a complete one.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        MachineFormat::require_model(path)?;
+        format::write(path, &self.to_bytes()?)
+    }
+
+    /// Returns the same model, for which data is cut into symbols in another way.
+    pub fn with_tokens(self, tokens: Tokens) -> Self {
+        Self { tokens, ..self }
+    }
+
+    /// Returns its kernel.
+    pub fn kernel(&self) -> Machine {
+        Machine::new(self.model.kernel.clone().into(), Some(self.tokens))
+    }
+
+    /// Tells whether it divides K(x, y) by √(K(x, x) K(y, y)).
+    pub fn is_normalized(&self) -> bool {
+        self.model.normalize
+    }
+
+    /// Lists its classes. Of two, the last is the positive one. A regressor has none.
+    pub fn classes(&self) -> &[String] {
+        &self.model.classes
+    }
+
+    /// Returns the number of its support vectors.
+    pub fn support_count(&self) -> usize {
+        self.model.support.len()
+    }
+}

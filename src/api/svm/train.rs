@@ -1,0 +1,153 @@
+//! Training a support vector machine.
+
+use super::{Candidate, Svm};
+use crate::api::{Data, Labelled, Result};
+use crate::base::context::{self, Meter};
+use crate::base::{Error, ErrorKind};
+use crate::kernel::Operand;
+use crate::learn::svm::{self, Parameters, Rows};
+use crate::machine::Machine;
+use crate::weight::Real;
+
+/// What an error in each class costs, as a factor of C.
+#[derive(Clone, Debug)]
+pub enum ClassWeights {
+    /// These classes have these factors, and any other has one.
+    Given(Vec<(String, f64)>),
+    /// Each class has a factor in inverse proportion to its size.
+    Balanced,
+}
+
+/// How to train a support vector machine. The defaults are LIBSVM's, but that the kernel is
+/// normalized.
+#[derive(Clone, Debug)]
+pub struct SvmOptions {
+    /// The cost C of an error in training. More fits the data more closely.
+    pub cost: f64,
+    /// Whether K(x, y) is divided by √(K(x, x) K(y, y)).
+    pub normalize: bool,
+    /// The factors of C for the classes.
+    pub class_weights: ClassWeights,
+    /// The error that costs nothing in regression.
+    pub epsilon: f64,
+    /// The solver stops when no condition of optimality is violated by more than this.
+    pub tolerance: f64,
+    /// The megabytes of the Gram matrix that are held. Rows beyond that are computed when they are
+    /// needed.
+    pub cache_megabytes: f64,
+}
+
+impl Default for SvmOptions {
+    fn default() -> Self {
+        let class_weights = ClassWeights::Given(Vec::new());
+        Self { cost: 1.0, normalize: true, class_weights, epsilon: 0.1, tolerance: 0.001, cache_megabytes: 2_000.0 }
+    }
+}
+
+impl SvmOptions {
+    /// Returns what the solver needs, for one value of C.
+    pub(super) fn parameters(&self, cost: f64, examples: &Labelled) -> Result<Parameters> {
+        let require_positive = |name: &str, value: f64| {
+            if value > 0.0 && value.is_finite() {
+                return Ok(());
+            }
+            Err(Error::setting(format!("⟦{name}⟧ must be a number above zero, not {value}")))
+        };
+        require_positive("cost", cost)?;
+        require_positive("tolerance", self.tolerance)?;
+        require_positive("cache", self.cache_megabytes)?;
+        if !(0.0..f64::INFINITY).contains(&self.epsilon) {
+            return Err(Error::setting(format!("⟦epsilon⟧ must be a number of at least zero, not {}", self.epsilon)));
+        }
+        let class_weights = match &self.class_weights {
+            ClassWeights::Balanced => svm::ClassWeights::Balanced,
+            ClassWeights::Given(given) => {
+                let mut weights = vec![1.0; examples.classes.names().len()];
+                for (label, weight) in given {
+                    require_positive("class-weight", *weight)?;
+                    weights[examples.classes.require(label)?.index()] = *weight;
+                }
+                svm::ClassWeights::Given(weights)
+            }
+        };
+        Ok(Parameters { cost, class_weights, epsilon: self.epsilon, tolerance: self.tolerance })
+    }
+}
+
+impl Svm {
+    /// Trains a classifier or a regressor, as the labels say, with a kernel in the real semiring.
+    pub fn train(kernel: &Machine, examples: &Labelled, options: &SvmOptions) -> Result<Self> {
+        let candidate = Candidate::new("the kernel", kernel)?;
+        let parameters = options.parameters(options.cost, examples)?;
+        let problem = Problem::new(&candidate, examples, options)?.ok_or_else(|| nothing_to_learn(&candidate))?;
+        problem.solve(&parameters)
+    }
+}
+
+/// One kernel's matrix on the examples, which serves any value of C and any part of them.
+pub(super) struct Problem<'a> {
+    candidate: &'a Candidate,
+    examples: &'a Labelled,
+    normalize: bool,
+    operands: Vec<Operand<Real>>,
+    pub rows: Rows,
+}
+
+impl<'a> Problem<'a> {
+    /// Computes the matrix, as far as it fits. There is no problem to solve if K(x, x) is zero for
+    /// every record.
+    pub fn new(candidate: &'a Candidate, examples: &'a Labelled, options: &SvmOptions) -> Result<Option<Self>> {
+        let checked = candidate.check(examples.data())?;
+        if checked.is_refuted {
+            let name = candidate.name();
+            context::warn(format!("{name} is not PDS, so the solver may stop at a poor solution; `pds` shows why"));
+        }
+        let operands = checked.operands;
+        let meter = Meter::start(operands.len());
+        let bytes = (options.cache_megabytes * 1e6) as usize;
+        let rows = Rows::new(&candidate.kernel, &operands, options.normalize, bytes, |rows| meter.advance(rows))?;
+        drop(meter);
+        if rows.null_operands.len() == operands.len() {
+            return Ok(None);
+        }
+        let first = rows.null_operands.first().map(|&at| &examples.data().origins()[at]);
+        Data::note_nulls(rows.null_operands.len(), "which the kernel cannot tell apart", first);
+        Ok(Some(Self { candidate, examples, normalize: options.normalize, operands, rows }))
+    }
+
+    /// Trains on all the examples.
+    pub fn solve(&self, parameters: &Parameters) -> Result<Svm> {
+        let examples = self.examples;
+        let everyone: Vec<u32> = (0..examples.targets.len() as u32).collect();
+        let fitted = svm::fit(&self.rows, &examples.targets, &everyone, parameters)?;
+        if !fitted.has_converged {
+            return Err(unconverged(parameters.cost));
+        }
+        let model = svm::Svm {
+            kernel: self.candidate.kernel.clone(),
+            normalize: self.normalize,
+            folds_case: examples.data().is_folded(),
+            columns: examples.columns.clone(),
+            classes: examples.classes.names().to_vec(),
+            support: self.operands.clone(),
+            decisions: fitted.decisions,
+        }
+        .trimmed();
+        if model.support.is_empty() {
+            context::warn(
+                "the model predicts a constant, as all labels lie within the error that costs nothing; lower ⟦epsilon⟧",
+            );
+        }
+        Ok(Svm::new(model, self.candidate.machine().tokens()))
+    }
+}
+
+pub(super) fn nothing_to_learn(candidate: &Candidate) -> Error {
+    Error::argument(format!("K(x, x) is 0 for every record, so {} has nothing to learn from", candidate.name()))
+        .with_hint("the records may be shorter than its windows, or lack its symbols")
+}
+
+pub(super) fn unconverged(cost: f64) -> Error {
+    Error::new(ErrorKind::NoValue, format!("with C = {cost} the solver ran out of steps before it converged"))
+        .with_hint("normalize the kernel, lower C, or raise ⟦tolerance⟧")
+}

@@ -1,0 +1,129 @@
+//! The commands, and the flags that all of them have.
+
+use std::fmt::Debug;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use wfst::{Limit, SemiringKind, Tokens};
+
+use crate::{align, compile, draw, examples, gram, lines, pds, spec, svm, train};
+
+/// A language for weighted transducers: rational kernels, and best derivations of strings and
+/// trees.
+#[derive(Parser)]
+#[command(
+    name = "wfst",
+    version,
+    after_help = "Without a command, wfst starts its REPL. `wfst examples` lists a short course."
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Common {
+    /// Compute in exact rationals
+    #[arg(long, global = true)]
+    pub exact: bool,
+    /// The semiring that a script starts in, or that a model is converted to
+    #[arg(long, global = true, value_name = "NAME", value_parser = semiring_kinds())]
+    pub semiring: Option<SemiringKind>,
+    /// How data is cut into symbols, whatever the script or model says
+    #[arg(long, global = true, value_name = "UNIT", value_parser = one_of([Tokens::Chars, Tokens::Words]))]
+    pub tokens: Option<Tokens>,
+    /// The number of threads [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// Change a limit on size, such as states=5e8, recursion=1e5 or memory=8000 (in MB)
+    #[arg(long, global = true, value_name = "NAME=N", value_delimiter = ',', value_parser = limit_setting)]
+    pub limit: Vec<LimitSetting>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a script
+    Run {
+        /// The script, or - for standard input
+        file: PathBuf,
+    },
+    /// Run statements, and print the value of a last bare expression
+    Eval {
+        /// The statements, separated by new lines or semicolons
+        #[arg(allow_hyphen_values = true)]
+        code: String,
+    },
+    /// Report all errors of syntax and names in scripts, without running them
+    Check {
+        /// The scripts, or - for standard input
+        #[arg(required = true)]
+        files: Vec<PathBuf>,
+    },
+    /// Compute the Gram matrix of a kernel
+    Gram(gram::Arguments),
+    /// Join blocks of rows from `gram` into the whole matrix
+    Merge(gram::Merge),
+    /// Train a support vector machine with any kernel, and predict with it
+    #[command(subcommand)]
+    Svm(svm::Command),
+    /// Learn weights for a list of kernels from labelled data, by centred alignment
+    Align(align::Arguments),
+    /// Prove or refute that a kernel is positive definite symmetric
+    Pds(pds::Arguments),
+    /// Print the best output of a string machine for each line
+    Apply(lines::Lines),
+    /// Print the best tree for each sentence
+    Parse(lines::Decoding),
+    /// Print the best translation of each sentence
+    Translate(lines::Decoding),
+    /// Fit a machine's weights to examples by expectation maximisation
+    Train(train::Arguments),
+    /// Save a machine or a kernel as a binary model
+    Compile(compile::Arguments),
+    /// Describe a model or a script
+    Info(spec::Spec),
+    /// Draw a machine, a tree, a derivation or a Gram matrix
+    Draw(draw::Arguments),
+    /// List the course of examples, or print one
+    Examples(examples::Arguments),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// A new value for a limit.
+#[derive(Clone)]
+pub struct LimitSetting {
+    pub name: String,
+    pub value: usize,
+}
+
+/// Parses `NAME=N`.
+fn limit_setting(text: &str) -> Result<LimitSetting, String> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=N, as in states=5e8")?;
+    let limit = Limit::named(name.trim()).map_err(|error| error.hint().unwrap_or_default().to_owned())?;
+    match value.trim().replace('_', "").parse::<f64>() {
+        Ok(value) if value >= 1.0 => Ok(LimitSetting { name: limit.name().into(), value: value as usize }),
+        _ => Err("expected a number of at least 1, such as 5e8".into()),
+    }
+}
+
+/// Parses one of some variants of an enum by its name in lower case.
+pub fn one_of<T: Copy + Debug + Send + Sync + 'static, const N: usize>(
+    values: [T; N],
+) -> impl TypedValueParser<Value = T> {
+    let name = |value: T| format!("{value:?}").to_lowercase();
+    let named = move |text: String| values.into_iter().find(|&value| name(value) == text).ok_or("no such value");
+    PossibleValuesParser::new(values.map(name)).try_map(named)
+}
+
+/// Parses the name of a semiring.
+pub fn semiring_kinds() -> impl TypedValueParser<Value = SemiringKind> {
+    one_of(SemiringKind::ALL)
+}

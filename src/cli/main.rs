@@ -1,0 +1,127 @@
+//! The `wfst` program. It parses flags, calls the library's public API and prints; being a crate of
+//! its own, it can do nothing else.
+
+mod align;
+mod allocator;
+mod arguments;
+mod cgroup;
+mod check;
+mod compile;
+mod data;
+mod draw;
+mod examples;
+mod gram;
+mod info;
+mod lines;
+mod memory;
+mod pds;
+mod repl;
+mod spec;
+mod svm;
+mod terminal;
+mod train;
+
+use std::process::ExitCode;
+
+use arguments::{Arguments, Command, Common};
+use clap::{CommandFactory, Parser};
+use spec::Session;
+use terminal::{Terminal, notify, print, report};
+use wfst::{Context, Diagnostic, Error, ErrorKind, Goal, Interpreter, SemiringKind, Settings};
+
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// The exit status of a wrong command line, which is also clap's.
+const USAGE: u8 = 2;
+
+/// Makes the error for a wrong command line.
+fn usage(message: impl Into<String>) -> Diagnostic {
+    Error::new(ErrorKind::Setting, message).into()
+}
+
+/// Makes the error for something that the user has asked for, and that cannot be done.
+fn failure(message: impl Into<String>) -> Diagnostic {
+    Error::new(ErrorKind::Argument, message).into()
+}
+
+fn main() -> ExitCode {
+    allocator::configure();
+    let Arguments { command, common } = Arguments::parse();
+    let status = start(&common).and_then(|context| {
+        let status = context.run(|| Ok::<_, Error>(run(command, &common, &context)));
+        // Joining the threads would only delay the exit.
+        std::mem::forget(context);
+        status
+    });
+    status.unwrap_or_else(|error| {
+        notify(Diagnostic::from(error.clone()).report().trim_end());
+        if error.kind() == ErrorKind::Setting { USAGE.into() } else { ExitCode::FAILURE }
+    })
+}
+
+/// Starts the one job that the program has.
+fn start(common: &Common) -> wfst::Result<Context> {
+    let mut builder = Context::builder().threads(common.threads.map_or(0, usize::from)).client(Terminal::default());
+    for limit in &common.limit {
+        builder = builder.limit(&limit.name, limit.value);
+    }
+    builder.build()
+}
+
+fn run(command: Option<Command>, common: &Common, context: &Context) -> ExitCode {
+    memory::watch(context.clone());
+    let decodes = matches!(command, Some(Command::Parse(_) | Command::Translate(_)));
+    let semiring = common.semiring.or(decodes.then_some(SemiringKind::Viterbi));
+    let settings = Settings { semiring, exact: common.exact, tokens: common.tokens };
+    // Where a script only defines the machine, what it prints is not the command's result.
+    let interpreter = match command {
+        None | Some(Command::Run { .. } | Command::Eval { .. }) => Interpreter::new(settings, std::io::stdout()),
+        _ => Interpreter::new(settings, std::io::stderr()),
+    };
+    let mut session = Session::new(interpreter, common, context);
+    let status = match dispatch(command, &mut session) {
+        Ok(status) => status,
+        Err(error) if error.kind() == ErrorKind::ClosedPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            notify(report(&session.interpreter, &error));
+            if error.kind() == ErrorKind::Setting && !error.is_in_script() { USAGE.into() } else { ExitCode::FAILURE }
+        }
+    };
+    // Freeing large machines would only delay the exit.
+    std::mem::forget(session);
+    status
+}
+
+fn dispatch(command: Option<Command>, session: &mut Session) -> Result<ExitCode> {
+    let Some(command) = command else { return repl::run(session) };
+    match command {
+        Command::Pds(arguments) => return pds::run(&arguments, session),
+        Command::Check { files } => return Ok(check::run(&files, session)),
+        Command::Run { file } => _ = session.interpreter.run_file(&file)?,
+        Command::Eval { code } => {
+            if let Some(value) = session.interpreter.run(&code)? {
+                let text = value.to_string();
+                session.context.check()?;
+                print(text)?;
+            }
+        }
+        Command::Gram(arguments) => gram::run(&arguments, session)?,
+        Command::Merge(arguments) => gram::merge(&arguments, session)?,
+        Command::Svm(command) => svm::run(&command, session)?,
+        Command::Align(arguments) => align::run(&arguments, session)?,
+        Command::Apply(arguments) => lines::apply(&arguments, session)?,
+        Command::Parse(arguments) => lines::decode(&arguments, Goal::Parse, session)?,
+        Command::Translate(arguments) => lines::decode(&arguments, Goal::Translate, session)?,
+        Command::Train(arguments) => train::run(&arguments, session)?,
+        Command::Compile(arguments) => compile::run(&arguments, session)?,
+        Command::Draw(arguments) => draw::run(&arguments, session)?,
+        Command::Info(spec) => info::run(&spec, session)?,
+        Command::Examples(arguments) => examples::run(&arguments)?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "wfst", &mut script);
+            session.output(None)?.write(&script)?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
