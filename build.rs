@@ -10,8 +10,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     for folder in ["", "data", "cluster"] {
         for entry in root.join(folder).read_dir()? {
             let path = entry?.path();
-            let extension = path.extension().and_then(|extension| extension.to_str()).unwrap_or_default();
-            if ["wfst", "fasta", "txt", "ptb", "tsv", "mat", "py", "yaml", "md"].contains(&extension)
+            let extension =
+                path.extension().and_then(|extension| extension.to_str()).unwrap_or_default();
+            if ["wfst", "fasta", "txt", "ptb", "tsv", "mat", "py", "yaml", "md"]
+                .contains(&extension)
                 || path.ends_with("Snakefile")
             {
                 let name = path.strip_prefix(&root)?.to_string_lossy().replace('\\', "/");
@@ -20,5 +22,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
     }
     entries.sort();
-    Ok(std::fs::write(Path::new(&std::env::var("OUT_DIR")?).join("examples.rs"), format!("&[{}]", entries.concat()))?)
+    Ok(std::fs::write(
+        Path::new(&std::env::var("OUT_DIR")?).join("examples.rs"),
+        format!("&[{}]", entries.concat()),
+    )?)
 }

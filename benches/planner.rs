@@ -7,7 +7,8 @@ mod common;
 
 use common::{arguments, seconds, wfst};
 
-const STRATEGIES: [&str; 8] = ["spectra", "smoothed", "slide", "aligned", "features", "unrolled", "program", "pairs"];
+const STRATEGIES: [&str; 8] =
+    ["spectra", "smoothed", "slide", "aligned", "features", "unrolled", "program", "pairs"];
 /// Rows, columns (none for a square matrix) and the length of each string.
 const SHAPES: [(usize, Option<usize>, usize); 8] = [
     (10, None, 10),
@@ -32,9 +33,10 @@ fn strings(random: &mut fastrand::Rng, alphabet: usize, count: usize, length: us
 }
 
 fn main() -> std::io::Result<()> {
-    let (folder, random, filter) = (tempfile::tempdir()?, &mut fastrand::Rng::with_seed(0), arguments().concat());
-    let [rows, columns, output] =
-        ["rows.txt", "columns.txt", "k.npy"].map(|name| folder.path().join(name).display().to_string());
+    let (folder, random, filter) =
+        (tempfile::tempdir()?, &mut fastrand::Rng::with_seed(0), arguments().concat());
+    let [rows, columns, output] = ["rows.txt", "columns.txt", "k.npy"]
+        .map(|name| folder.path().join(name).display().to_string());
     let mut ratios = Vec::new();
     for (alphabet, mismatch) in
         [(4, "mismatch(DNA, 6, 1)"), (20, "mismatch(PROTEIN, 4, 1)"), (50_000, "gapped_kmer(3, 2)")]
@@ -42,7 +44,13 @@ fn main() -> std::io::Result<()> {
         for (height, width, length) in SHAPES {
             std::fs::write(&rows, strings(random, alphabet, height, length))?;
             std::fs::write(&columns, strings(random, alphabet, width.unwrap_or(0), length))?;
-            for kernel in ["spectrum(4)", mismatch, "gapped_kmer(8, 5)", "gappy(3, 0.5)", "weighted_degree(6)"] {
+            for kernel in [
+                "spectrum(4)",
+                mismatch,
+                "gapped_kmer(8, 5)",
+                "gappy(3, 0.5)",
+                "weighted_degree(6)",
+            ] {
                 let name = format!(
                     "{kernel:24} alphabet {alphabet:<6} {height:>5} × {:<5} length {length:<6}",
                     width.unwrap_or(height)
@@ -64,11 +72,15 @@ fn main() -> std::io::Result<()> {
                 job.extend(width.iter().flat_map(|_| ["--against", &columns]));
                 let plan = |more: &[&str]| {
                     Ok::<_, std::io::Error>(
-                        String::from_utf8_lossy(&wfst(&job).args(more).arg("--explain").output()?.stdout).into_owned(),
+                        String::from_utf8_lossy(
+                            &wfst(&job).args(more).arg("--explain").output()?.stdout,
+                        )
+                        .into_owned(),
                     )
                 };
                 let own_plan = plan(&[])?;
-                let (choice, Some(chosen)) = (own_plan.split(':').next().unwrap_or_default(), seconds(&job, LIMIT))
+                let (choice, Some(chosen)) =
+                    (own_plan.split(':').next().unwrap_or_default(), seconds(&job, LIMIT))
                 else {
                     println!("{name} over {LIMIT} s");
                     continue;
@@ -78,7 +90,9 @@ fn main() -> std::io::Result<()> {
                     let other = plan(&["--strategy", strategy])?;
                     if other != own_plan && other.contains(&format!("{strategy}:")) {
                         let time = seconds(&[&job[..], &["--strategy", strategy]].concat(), best.0);
-                        best = time.filter(|&time| time < best.0).map_or(best, |time| (time, strategy));
+                        best = time
+                            .filter(|&time| time < best.0)
+                            .map_or(best, |time| (time, strategy));
                     }
                 }
                 println!(

@@ -26,7 +26,10 @@ fn parse(text: &str, productions: &mut HashMap<String, usize>) -> Tree {
             }
             ")" => {
                 let parts = open.pop().expect("brackets match");
-                let (count, name) = (productions.len(), parts.iter().map(|part| part.0).collect::<Vec<_>>().join(" "));
+                let (count, name) = (
+                    productions.len(),
+                    parts.iter().map(|part| part.0).collect::<Vec<_>>().join(" "),
+                );
                 if parts.len() > 1 {
                     tree.push((
                         *productions.entry(name).or_insert(count),
@@ -49,7 +52,10 @@ fn kernel(x: &Tree, y: &Tree, deltas: &mut Vec<f64>) -> f64 {
     let mut sum = 0.0;
     for (i, (production, children)) in x.iter().enumerate() {
         for (j, (_, others)) in y.iter().enumerate().filter(|(_, node)| node.0 == *production) {
-            let below = children.iter().zip(others).filter_map(|(a, b)| Some(1.0 + deltas[(*a)? * y.len() + (*b)?]));
+            let below = children
+                .iter()
+                .zip(others)
+                .filter_map(|(a, b)| Some(1.0 + deltas[(*a)? * y.len() + (*b)?]));
             deltas[i * y.len() + j] = DECAY * below.product::<f64>();
             sum += deltas[i * y.len() + j];
         }
@@ -79,13 +85,15 @@ fn main() -> std::io::Result<()> {
         Some(path) => std::fs::read_to_string(path)?,
         None => (0..4_000).map(|_| made_up(random, 6) + "\n").collect(),
     };
-    let [input, output] = ["trees.ptb", "k.npy"].map(|name| folder.path().join(name).display().to_string());
+    let [input, output] =
+        ["trees.ptb", "k.npy"].map(|name| folder.path().join(name).display().to_string());
     std::fs::write(&input, &text)?;
 
     let (start, mut productions, mut deltas) = (Instant::now(), HashMap::new(), Vec::new());
     let trees: Vec<Tree> = text.lines().map(|line| parse(line, &mut productions)).collect();
-    let lower: Vec<Vec<f64>> =
-        (0..trees.len()).map(|i| (0..=i).map(|j| kernel(&trees[i], &trees[j], &mut deltas)).collect()).collect();
+    let lower: Vec<Vec<f64>> = (0..trees.len())
+        .map(|i| (0..=i).map(|j| kernel(&trees[i], &trees[j], &mut deltas)).collect())
+        .collect();
     let plain = start.elapsed().as_secs_f64();
 
     let job = ["gram", &format!("subset_tree({DECAY})"), &input, "--threads", "1", "-o", &output];
@@ -93,7 +101,9 @@ fn main() -> std::io::Result<()> {
     let (ours, bytes) = (seconds(&job, 600.0).expect("the job runs"), std::fs::read(&output)?);
     let values = bytes[128..].as_chunks::<8>().0.chunks(trees.len());
     assert!(values.zip(&lower).all(|(row, wanted)| {
-        row.iter().zip(wanted).all(|(found, wanted)| (f64::from_ne_bytes(*found) - wanted).abs() <= 1e-9 * wanted)
+        row.iter()
+            .zip(wanted)
+            .all(|(found, wanted)| (f64::from_ne_bytes(*found) - wanted).abs() <= 1e-9 * wanted)
     }));
     println!(
         "{} trees: pairwise {plain:.3} s without writing, wfst {ours:.3} s as a whole process, {:.1}x",

@@ -70,8 +70,8 @@ pub use format::corpus::{Kind as ExampleKind, Layout as ExampleLayout};
 pub use format::matrix::MatrixFormat;
 pub use format::records::{Columns, DataFormat};
 pub use format::{
-    Dialect, GrammarFormat, LoadOptions, MachineFormat, Markup, Numerals, Output, SaveOptions, Scale, SymbolTable,
-    Tables, TiburonDialect, Tool,
+    Dialect, GrammarFormat, LoadOptions, MachineFormat, Markup, Numerals, Output, SaveOptions,
+    Scale, SymbolTable, Tables, TiburonDialect, Tool,
 };
 pub use kernel::gram::Strategy;
 pub use learn::Normalization;

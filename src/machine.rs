@@ -110,7 +110,9 @@ impl<W: Weight> Typed<W> {
         Ok(match self {
             Self::String(machine) => Self::String(machine.scale(weight)),
             Self::Tree(machine) => Self::Tree(TreeShape::Scale(weight, machine.clone()).into()),
-            Self::Kernel(kernel) => Self::Kernel(Kernel::new(KernelShape::Sum(vec![(weight, kernel.clone())]))?),
+            Self::Kernel(kernel) => {
+                Self::Kernel(Kernel::new(KernelShape::Sum(vec![(weight, kernel.clone())]))?)
+            }
         })
     }
 
@@ -235,9 +237,9 @@ impl Machine {
 
     /// Returns it with its type of weight, or fails if it is in another semiring.
     pub(crate) fn typed<W: Weight>(&self) -> Result<&Typed<W>> {
-        self.typed
-            .downcast_ref()
-            .ok_or_else(|| Failure::MixedSemirings(W::SEMIRING.to_string(), self.semiring.to_string()))
+        self.typed.downcast_ref().ok_or_else(|| {
+            Failure::MixedSemirings(W::SEMIRING.to_string(), self.semiring.to_string())
+        })
     }
 
     /// Returns it with its type of weight, for a caller that has picked `W` by [`Self::semiring`].

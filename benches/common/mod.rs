@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 /// The program to time: the one that Cargo built, unless the variable `WFST` names another.
 pub fn wfst(arguments: &[&str]) -> Command {
-    let mut command = Command::new(std::env::var("WFST").unwrap_or_else(|_| env!("CARGO_BIN_EXE_wfst").into()));
+    let mut command =
+        Command::new(std::env::var("WFST").unwrap_or_else(|_| env!("CARGO_BIN_EXE_wfst").into()));
     command.args(arguments).stderr(Stdio::null());
     command
 }
@@ -14,8 +15,10 @@ pub fn wfst(arguments: &[&str]) -> Command {
 pub fn seconds(arguments: &[&str], limit: f64) -> Option<f64> {
     let mut times = Vec::new();
     while times.len() < 5 && times.iter().sum::<f64>() < if times.len() < 3 { 2.5 } else { 0.6 } {
-        let (start, mut child) =
-            (Instant::now(), wfst(arguments).stdout(Stdio::null()).spawn().expect("the program starts"));
+        let (start, mut child) = (
+            Instant::now(),
+            wfst(arguments).stdout(Stdio::null()).spawn().expect("the program starts"),
+        );
         let status = loop {
             match child.try_wait().expect("the child can be waited for") {
                 Some(status) => break status,

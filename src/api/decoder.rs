@@ -62,7 +62,10 @@ trait Decode: Send + Sync {
 impl Decoder {
     /// Prepares a tree automaton or transducer.
     pub fn new(machine: &Machine, options: &DecodeOptions) -> Result<Self> {
-        with_weight!(machine.semiring(), |W| Ok(Self(Box::new(Prepared::<W>::new(machine.typed()?, options)?))))
+        with_weight!(machine.semiring(), |W| Ok(Self(Box::new(Prepared::<W>::new(
+            machine.typed()?,
+            options
+        )?))))
     }
 
     /// Finds the best results for one sentence.
@@ -105,8 +108,11 @@ struct Sentence {
 
 impl Sentence {
     fn new(words: &[Symbol], known: &FxHashSet<Symbol>, stand_in: Option<Symbol>) -> Self {
-        let mut sentence =
-            Self { read: Vec::new(), stand_in: stand_in.unwrap_or(Symbol::EPSILON), replaced: Vec::new() };
+        let mut sentence = Self {
+            read: Vec::new(),
+            stand_in: stand_in.unwrap_or(Symbol::EPSILON),
+            replaced: Vec::new(),
+        };
         for &word in words {
             match stand_in {
                 Some(stand_in) if word == stand_in || !known.contains(&word) => {
@@ -119,7 +125,11 @@ impl Sentence {
         sentence
     }
 
-    fn derivations<W: Weight>(&self, form: &Form<W>, query: Query) -> Result<Vec<TreeDerivation<W>>, Failure> {
+    fn derivations<W: Weight>(
+        &self,
+        form: &Form<W>,
+        query: Query,
+    ) -> Result<Vec<TreeDerivation<W>>, Failure> {
         form.restricted(Side::Input, &StringMachine::string(&self.read))?.select(query)
     }
 
@@ -133,7 +143,10 @@ impl Sentence {
 impl<W: Weight> Prepared<W> {
     fn new(machine: &Typed<W>, options: &DecodeOptions) -> Result<Self> {
         let Typed::Tree(machine) = machine else {
-            let message = format!("decoding needs a tree automaton or transducer, but was given {}", machine.kind());
+            let message = format!(
+                "decoding needs a tree automaton or transducer, but was given {}",
+                machine.kind()
+            );
             return Err(Error::argument(message));
         };
         let mut form = machine.form()?.clone();
@@ -143,7 +156,9 @@ impl<W: Weight> Prepared<W> {
         if options.unknown == Unknown::Copied && !has_copying_rules {
             form = form.with_grammar(form.grammar()?.copying_other_words());
             if !form.grammar()?.copies_other_words() {
-                return Err(Error::argument("copying unknown words needs a rule that turns one word into one word"));
+                return Err(Error::argument(
+                    "copying unknown words needs a rule that turns one word into one word",
+                ));
             }
         }
         let grammar = form.grammar()?.clone();
@@ -155,12 +170,16 @@ impl<W: Weight> Prepared<W> {
         if let Some(stand_in) = stand_in
             && !known.contains(&stand_in)
         {
-            return Err(Error::argument(format!("the model has no word `{stand_in}` to read unknown words as")));
+            return Err(Error::argument(format!(
+                "the model has no word `{stand_in}` to read unknown words as"
+            )));
         }
         let has_language_model = form.split_language_model().is_some();
         if options.beam.is_some() && !has_language_model {
-            return Err(Error::argument("a beam needs a string language model, as in M ▷ yields(L)")
-                .with_hint("without one the search is exact, so leave out ⟦beam⟧"));
+            return Err(Error::argument(
+                "a beam needs a string language model, as in M ▷ yields(L)",
+            )
+            .with_hint("without one the search is exact, so leave out ⟦beam⟧"));
         }
         let copies_unknown = stand_in.is_some() && !matches!(options.unknown, Unknown::ReadAs(_));
         let options = options.clone();
@@ -201,7 +220,11 @@ impl<W: Weight> Prepared<W> {
         let mut name = word.to_string();
         let has_brackets = name.contains(['(', ')']);
         for (bracket, escaped) in BRACKETS {
-            name = if has_brackets { name.replace(bracket, escaped) } else { name.replace(escaped, bracket) };
+            name = if has_brackets {
+                name.replace(bracket, escaped)
+            } else {
+                name.replace(escaped, bracket)
+            };
         }
         let other = Symbol::named(&name);
         if self.known.contains(&other) { other } else { word }
@@ -212,7 +235,8 @@ impl<W: Weight> Prepared<W> {
     fn needs_own_words(&self, unknown_count: usize, wanted: Wanted) -> bool {
         let tells_results_apart = self.options.beam.is_some() || wanted.distinct;
         let weighs_words = self.has_language_model && self.options.beam.is_none();
-        self.copies_unknown && ((weighs_words && unknown_count > 0) || (tells_results_apart && unknown_count > 1))
+        self.copies_unknown
+            && ((weighs_words && unknown_count > 0) || (tells_results_apart && unknown_count > 1))
     }
 
     fn shown_side(&self) -> Side {
@@ -222,7 +246,12 @@ impl<W: Weight> Prepared<W> {
         }
     }
 
-    fn search_exactly(&self, form: &Form<W>, sentence: &Sentence, wanted: Wanted) -> Result<Vec<TreeDerivation<W>>> {
+    fn search_exactly(
+        &self,
+        form: &Form<W>,
+        sentence: &Sentence,
+        wanted: Wanted,
+    ) -> Result<Vec<TreeDerivation<W>>> {
         let query = if wanted.distinct {
             Query::Distinct {
                 count: wanted.count,
@@ -233,9 +262,8 @@ impl<W: Weight> Prepared<W> {
             Query::Best(wanted.count)
         };
         sentence.derivations(form, query).map_err(|failure| match failure {
-            Failure::TooLarge { .. } if self.has_language_model => {
-                Error::from(failure).with_hint("exact search with this language model is too costly; pass ⟦beam 1000⟧")
-            }
+            Failure::TooLarge { .. } if self.has_language_model => Error::from(failure)
+                .with_hint("exact search with this language model is too costly; pass ⟦beam 1000⟧"),
             other => other.into(),
         })
     }
@@ -249,8 +277,8 @@ impl<W: Weight> Prepared<W> {
         width: usize,
     ) -> Result<Vec<TreeDerivation<W>>> {
         let mut candidates = Vec::new();
-        for mut candidate in
-            sentence.derivations(rest, Query::Distinct { count: width, side: Side::Output, leaves: true })?
+        for mut candidate in sentence
+            .derivations(rest, Query::Distinct { count: width, side: Side::Output, leaves: true })?
         {
             // As in the exact search, the model sees a copied word, but the word that an unknown
             // one is read as.
@@ -259,7 +287,12 @@ impl<W: Weight> Prepared<W> {
             } else {
                 candidate.tree(Side::Output)
             };
-            if let Some(path) = StringMachine::string(&target.leaves()).compose(model).build()?.best_paths(1)?.first() {
+            if let Some(path) = StringMachine::string(&target.leaves())
+                .compose(model)
+                .build()?
+                .best_paths(1)?
+                .first()
+            {
                 candidate.weight = candidate.weight.times(&path.weight);
                 candidates.push(candidate);
             }
@@ -280,10 +313,14 @@ impl<W: Weight> Prepared<W> {
             .into();
         }
         let mut seen = FxHashSet::default();
-        let names: Vec<String> =
-            unknown.iter().filter(|word| seen.insert(**word)).map(|word| format!("`{word}`")).collect();
+        let names: Vec<String> = unknown
+            .iter()
+            .filter(|word| seen.insert(**word))
+            .map(|word| format!("`{word}`"))
+            .collect();
         let plural = if names.len() == 1 { "" } else { "s" };
-        let advice = crate::base::context::with_settings_spelt("see ⟦unknown⟧ and ⟦pass-unknown⟧".into());
+        let advice =
+            crate::base::context::with_settings_spelt("see ⟦unknown⟧ and ⟦pass-unknown⟧".into());
         format!("unknown word{plural} {} ({advice})", names.join(", "))
     }
 }
@@ -291,7 +328,8 @@ impl<W: Weight> Prepared<W> {
 impl<W: Weight> Decode for Prepared<W> {
     fn decode(&self, line: &str, wanted: Wanted) -> Result<Answer> {
         let words = self.words(line);
-        let unknown: Vec<Symbol> = words.iter().copied().filter(|word| !self.known.contains(word)).collect();
+        let unknown: Vec<Symbol> =
+            words.iter().copied().filter(|word| !self.known.contains(word)).collect();
         let mut own_form = None;
         let mut stand_in = self.stand_in;
         if self.needs_own_words(unknown.len(), wanted) {
@@ -300,10 +338,11 @@ impl<W: Weight> Decode for Prepared<W> {
         }
         let form = own_form.as_ref().unwrap_or(&self.form);
         let sentence = Sentence::new(&words, &self.known, stand_in);
-        let derivations = match self.options.beam.and_then(|width| Some((width, form.split_language_model()?))) {
-            Some((width, (rest, model))) => self.rerank(&rest, &model, &sentence, width)?,
-            None => self.search_exactly(form, &sentence, wanted)?,
-        };
+        let derivations =
+            match self.options.beam.and_then(|width| Some((width, form.split_language_model()?))) {
+                Some((width, (rest, model))) => self.rerank(&rest, &model, &sentence, width)?,
+                None => self.search_exactly(form, &sentence, wanted)?,
+            };
         if derivations.is_empty() {
             return Ok(Answer::Rejected(self.why_not(&words, &unknown)));
         }
@@ -315,7 +354,11 @@ impl<W: Weight> Decode for Prepared<W> {
                 Goal::Parse => tree.to_string(),
                 Goal::Translate => spell(&tree.leaves(), true),
             };
-            hypotheses.push(Hypothesis { weight: derivation.weight.to_number(), text, tree: Some(tree) });
+            hypotheses.push(Hypothesis {
+                weight: derivation.weight.to_number(),
+                text,
+                tree: Some(tree),
+            });
         }
         Ok(Answer::Found(hypotheses))
     }

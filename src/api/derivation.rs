@@ -87,7 +87,8 @@ impl Derivation {
     /// Describes it on several lines, with each model's rules and share.
     pub fn explain(&self) -> String {
         let mut text = self.to_string();
-        let shares: Vec<String> = self.shares().iter().map(|share| self.semiring().spell(share)).collect();
+        let shares: Vec<String> =
+            self.shares().iter().map(|share| self.semiring().spell(share)).collect();
         for (number, (rules, share)) in (1..).zip(self.rules().iter().zip(&shares)) {
             let _ = write!(text, "\nmodel {number}: {share}");
             for rule in rules {
@@ -142,7 +143,11 @@ impl<W: Weight> Details for Path<W> {
             let symbols = if symbol == Symbol::EPSILON { Vec::new() } else { vec![symbol] };
             Item::Text(Text::of_symbols(symbols))
         };
-        Ok(self.steps.iter().map(|&[input, output]| Step { input: string(input), output: string(output) }).collect())
+        Ok(self
+            .steps
+            .iter()
+            .map(|&[input, output]| Step { input: string(input), output: string(output) })
+            .collect())
     }
 
     fn rules(&self) -> Vec<Vec<String>> {
@@ -174,7 +179,10 @@ impl<W: Weight> Details for TreeDerivation<W> {
     fn steps(&self) -> base::Result<Vec<Step>> {
         let mut steps = Vec::new();
         for [input, output] in TreeDerivation::steps(self)? {
-            steps.push(Step { input: Item::of_tree_or_string(input), output: Item::of_tree_or_string(output) });
+            steps.push(Step {
+                input: Item::of_tree_or_string(input),
+                output: Item::of_tree_or_string(output),
+            });
         }
         Ok(steps)
     }

@@ -53,11 +53,20 @@ impl<'a> Gram<'a> {
     ///
     /// Data from files that the kernel would silently pass over, such as lower case for DNA, is
     /// refused.
-    pub fn new(kernel: &Machine, rows: &'a Data, columns: Option<&'a Data>, options: GramOptions) -> Result<Self> {
+    pub fn new(
+        kernel: &Machine,
+        rows: &'a Data,
+        columns: Option<&'a Data>,
+        options: GramOptions,
+    ) -> Result<Self> {
         for data in std::iter::once(rows).chain(columns) {
             data.check_for(kernel)?;
         }
-        let options = gram::Options { normalize: options.normalize, strategy: options.strategy, ..Default::default() };
+        let options = gram::Options {
+            normalize: options.normalize,
+            strategy: options.strategy,
+            ..Default::default()
+        };
         Ok(Self { kernel: kernel.clone(), rows, columns, options })
     }
 
@@ -95,7 +104,11 @@ impl<'a> Gram<'a> {
         consume: &mut (dyn FnMut(&[f64], &str) -> Result<()> + Send),
     ) -> Result<()> {
         if rows.end > self.height() {
-            return Err(Error::argument(format!("there is no row {}: the matrix has {}", rows.end, self.height())));
+            return Err(Error::argument(format!(
+                "there is no row {}: the matrix has {}",
+                rows.end,
+                self.height()
+            )));
         }
         if self.height() == 0 || self.width() == 0 {
             return Ok(());
@@ -118,7 +131,11 @@ impl<'a> Gram<'a> {
 
     /// Computes some rows, and hands them on in order, a few whole rows at a time. Only those few
     /// are held.
-    pub fn stream(&self, rows: Range<usize>, mut consume: impl FnMut(&[f64]) -> Result<()> + Send) -> Result<()> {
+    pub fn stream(
+        &self,
+        rows: Range<usize>,
+        mut consume: impl FnMut(&[f64]) -> Result<()> + Send,
+    ) -> Result<()> {
         self.compute(rows, &|_, _, _| {}, &mut |values, _| consume(values))
     }
 
@@ -178,17 +195,27 @@ impl<'a> Gram<'a> {
     /// A block in NumPy's format says which rows of which job it holds, for
     /// [`merge_blocks`](super::merge_blocks). In text, exact values that are not normalized are
     /// fractions.
-    pub fn write(&self, block: Option<Range<usize>>, format: MatrixFormat, output: &mut Output) -> Result<()> {
+    pub fn write(
+        &self,
+        block: Option<Range<usize>>,
+        format: MatrixFormat,
+        output: &mut Output,
+    ) -> Result<()> {
         let rows = block.clone().unwrap_or(0..self.height());
         if rows.end > self.height() {
-            return Err(Error::argument(format!("there is no row {}: the matrix has {}", rows.end, self.height())));
+            return Err(Error::argument(format!(
+                "there is no row {}: the matrix has {}",
+                rows.end,
+                self.height()
+            )));
         }
         if let MatrixFormat::Separated(separator) = format
             && self.kernel.semiring().is_exact()
             && !self.options.normalize
         {
             self.options.allow_pairs()?;
-            return with_weight!(self.kernel.semiring(), |W| self.write_fractions::<W>(rows, separator, output));
+            return with_weight!(self.kernel.semiring(), |W| self
+                .write_fractions::<W>(rows, separator, output));
         }
         let mut labels = Vec::new();
         let mut trailer = String::new();
@@ -202,19 +229,26 @@ impl<'a> Gram<'a> {
             trailer = self.block(rows.clone())?.trailer();
         }
         format.begin(output, (rows.len(), self.width()), trailer.len())?;
-        let encode =
-            |first: usize, values: &[f64], text: &mut String| format.encode(text, first, &labels, values, self.width());
+        let encode = |first: usize, values: &[f64], text: &mut String| {
+            format.encode(text, first, &labels, values, self.width())
+        };
         self.compute(rows, &encode, &mut |values, text| output.write(format.bytes(values, text)))?;
         output.write(trailer.as_bytes())
     }
 
-    fn write_fractions<W: Weight>(&self, rows: Range<usize>, separator: char, output: &mut Output) -> Result<()> {
+    fn write_fractions<W: Weight>(
+        &self,
+        rows: Range<usize>,
+        separator: char,
+        output: &mut Output,
+    ) -> Result<()> {
         let (kernel, data) = self.typed::<W>()?;
         let evaluator = Evaluator::for_all(&kernel, data.operands().to_vec())?;
         let meter = Meter::start(rows.len());
         for row in data.rows().skip(rows.start).take(rows.len()) {
             let entry = |column| Ok(evaluator.value(row, column)?.to_number().to_string());
-            let entries: Vec<String> = (0..self.width()).into_par_iter().map(entry).collect::<Result<_>>()?;
+            let entries: Vec<String> =
+                (0..self.width()).into_par_iter().map(entry).collect::<Result<_>>()?;
             output.write((entries.join(&separator.to_string()) + "\n").as_bytes())?;
             meter.advance(1);
         }
@@ -224,8 +258,13 @@ impl<'a> Gram<'a> {
     /// Describes some rows. They keep their labels, since they may be merged into LIBSVM's format.
     fn block(&self, rows: Range<usize>) -> Result<Block> {
         let shape = (self.height(), self.width());
-        let mut block =
-            Block { rows: rows.clone(), shape, job: self.checksum()?, legend: String::new(), labels: Vec::new() };
+        let mut block = Block {
+            rows: rows.clone(),
+            shape,
+            job: self.checksum()?,
+            legend: String::new(),
+            labels: Vec::new(),
+        };
         match libsvm_labels(self.rows, self.columns) {
             Ok(numbered) => {
                 block.legend = numbered.legend;

@@ -17,7 +17,11 @@ const BYTES_AT_ONCE: usize = 4 << 20;
 ///
 /// The blocks are NumPy files from [`Gram::write`](super::Gram::write). A missing, repeated or
 /// foreign one is an error.
-pub fn merge_blocks(paths: &[impl AsRef<Path>], format: MatrixFormat, output: &mut Output) -> Result<()> {
+pub fn merge_blocks(
+    paths: &[impl AsRef<Path>],
+    format: MatrixFormat,
+    output: &mut Output,
+) -> Result<()> {
     let paths: Vec<&Path> = paths.iter().map(AsRef::as_ref).collect();
     let open = |path: &Path| Block::open(path).map_err(|error| error.in_file(path));
     let mut blocks = Vec::new();
@@ -56,7 +60,8 @@ pub fn merge_blocks(paths: &[impl AsRef<Path>], format: MatrixFormat, output: &m
 
 /// Returns the first of some sorted blocks, if they hold each row of one job once.
 fn check_cover<'a>(blocks: &'a [(Block, &Path)]) -> Result<&'a Block> {
-    let (first, first_path) = blocks.first().ok_or_else(|| Error::argument("there are no blocks to join"))?;
+    let (first, first_path) =
+        blocks.first().ok_or_else(|| Error::argument("there are no blocks to join"))?;
     let mut done = 0;
     for (block, path) in blocks {
         let start = block.rows.start;

@@ -20,7 +20,10 @@ mod svm;
 mod trainer;
 
 pub use answers::{Answer, Hypothesis, Wanted};
-pub use data::{Case, Data, DataOptions, LabelOptions, LabelSource, Labelled, Origin, ScriptRunner, Source, Spellings};
+pub use data::{
+    Case, Data, DataOptions, LabelOptions, LabelSource, Labelled, Origin, ScriptRunner, Source,
+    Spellings,
+};
 pub use decoder::{DecodeOptions, Decoder, Goal, Unknown};
 pub use derivation::{Derivation, Step};
 pub use gram::{Gram, GramOptions};
@@ -33,8 +36,8 @@ pub use pds::{Verdict, Witness};
 pub use pictures::heat_map;
 pub use rewriter::Rewriter;
 pub use svm::{
-    Alignment, Candidate, ClassWeights, CrossValidation, Evaluation, Fold, HeavyFeature, KernelWeight, Measure,
-    Predictions, Predictor, Scores, Search, Svm, SvmOptions, Trial, align,
+    Alignment, Candidate, ClassWeights, CrossValidation, Evaluation, Fold, HeavyFeature,
+    KernelWeight, Measure, Predictions, Predictor, Scores, Search, Svm, SvmOptions, Trial, align,
 };
 pub use trainer::{Example, ExampleOptions, Examples, TrainOptions, Trainer};
 

@@ -22,7 +22,8 @@ impl Model {
 
     /// Tells whether a file's extension or its first bytes show it to be a model.
     pub fn is_file(path: &Path) -> bool {
-        MachineFormat::of(path) == Some(MachineFormat::Model) || file::starts_with(path, model::MAGIC)
+        MachineFormat::of(path) == Some(MachineFormat::Model)
+            || file::starts_with(path, model::MAGIC)
     }
 
     /// Reads a model from a file.

@@ -46,9 +46,14 @@ pub enum Witness {
 impl From<pds::Witness<String>> for Witness {
     fn from(witness: pds::Witness<String>) -> Self {
         match witness {
-            pds::Witness::Asymmetric([x, y], [forward, backward]) => Self::Asymmetric { x, y, forward, backward },
+            pds::Witness::Asymmetric([x, y], [forward, backward]) => {
+                Self::Asymmetric { x, y, forward, backward }
+            }
             pds::Witness::Negative(vector, value) => {
-                let vector = vector.into_iter().map(|(item, coefficient)| (item, Number::Exact(coefficient))).collect();
+                let vector = vector
+                    .into_iter()
+                    .map(|(item, coefficient)| (item, Number::Exact(coefficient)))
+                    .collect();
                 Self::Negative { vector, value }
             }
         }
@@ -79,8 +84,11 @@ impl fmt::Display for Verdict {
             }
             Self::Refuted(Witness::Negative { vector, value }) => {
                 lines.push(format!("cᵀKc = {value} < 0 for this vector c:"));
-                lines
-                    .extend(vector.iter().map(|(item, coefficient)| format!("{:>6}  {item}", coefficient.to_string())));
+                lines.extend(
+                    vector.iter().map(|(item, coefficient)| {
+                        format!("{:>6}  {item}", coefficient.to_string())
+                    }),
+                );
             }
         }
         f.write_str(self.name())?;
@@ -101,12 +109,16 @@ impl Machine {
         // A search that was stopped has found nothing.
         crate::base::limits::proceed()?;
         Ok(match (verdict, data) {
-            (pds::Verdict::Proved(theorems), _) => Verdict::Proved(theorems.iter().map(ToString::to_string).collect()),
+            (pds::Verdict::Proved(theorems), _) => {
+                Verdict::Proved(theorems.iter().map(ToString::to_string).collect())
+            }
             (pds::Verdict::Refuted(witness), _) => Verdict::Refuted(witness.into()),
             (pds::Verdict::Unknown(reason), None) => Verdict::Unknown(reason),
             (pds::Verdict::Unknown(reason), Some(data)) => {
                 let records = counted(data.len(), "given record");
-                Verdict::Unknown(format!("{reason}\nThe matrix of the {records} is positive semi-definite."))
+                Verdict::Unknown(format!(
+                    "{reason}\nThe matrix of the {records} is positive semi-definite."
+                ))
             }
         })
     }
@@ -116,7 +128,10 @@ impl Machine {
     ///
     /// Returns the reason if it is not.
     pub fn refute_on(&self, data: &Data) -> Result<Option<Witness>> {
-        fn refute<W: Weight>(kernel: &Kernel<W>, data: &Data) -> Result<Option<pds::Witness<usize>>> {
+        fn refute<W: Weight>(
+            kernel: &Kernel<W>,
+            data: &Data,
+        ) -> Result<Option<pds::Witness<usize>>> {
             Ok(kernel.refute_on(&data.operands(kernel)?)?)
         }
         let witness = with_weight!(self.semiring(), |W| refute(&self.kernel::<W>("`pds`")?, data)?);

@@ -31,8 +31,9 @@ impl Machine {
         with_weight!(self.semiring(), |W| match self.typed::<W>()? {
             Typed::String(machine) => Ok(draw::automaton(&*machine.build()?, format)?),
             Typed::Tree(machine) => Ok(draw::grammar(&*machine.build()?, format)?),
-            Typed::Kernel(_) => Err(Error::argument("this kernel is no machine, so it has no states to draw")
-                .with_hint("draw its Gram matrix on some data, as in draw(gram(K, xs), path)")),
+            Typed::Kernel(_) =>
+                Err(Error::argument("this kernel is no machine, so it has no states to draw")
+                    .with_hint("draw its Gram matrix on some data, as in draw(gram(K, xs), path)")),
         })
     }
 }
@@ -50,16 +51,23 @@ pub fn heat_map(matrix: &[Vec<Number>], labels: Option<&[String]>) -> Result<Str
     let height = matrix.len();
     let width = matrix.first().map_or(0, Vec::len);
     if width == 0 || matrix.iter().any(|row| row.len() != width) {
-        return Err(Error::argument("only a matrix can be drawn: rows of numbers, all of one length"));
+        return Err(Error::argument(
+            "only a matrix can be drawn: rows of numbers, all of one length",
+        ));
     }
-    let underflows = |number: &Number| !number.is_zero() && number.to_f64().abs() < f64::MIN_POSITIVE;
+    let underflows =
+        |number: &Number| !number.is_zero() && number.to_f64().abs() < f64::MIN_POSITIVE;
     if matrix.iter().flatten().any(underflows) {
-        return Err(Error::argument("some of these values are too small to draw").with_hint("normalize the kernel"));
+        return Err(Error::argument("some of these values are too small to draw")
+            .with_hint("normalize the kernel"));
     }
     let numbered = |count: usize| (0..count).map(|at| at.to_string()).collect::<Vec<_>>();
     let labels = labels.map_or_else(|| numbered(height), <[String]>::to_vec);
     if labels.len() != height {
-        return Err(Error::argument(format!("the matrix has {height} rows, but there are {} labels", labels.len())));
+        return Err(Error::argument(format!(
+            "the matrix has {height} rows, but there are {} labels",
+            labels.len()
+        )));
     }
     let columns = (width != height).then(|| numbered(width));
     let mut map = HeatMap::new(&labels, columns.as_deref());

@@ -37,7 +37,10 @@ impl Rewriter {
     /// Prepares a string machine. Lines will be cut as its [`tokens`](Machine::tokens) say.
     pub fn new(machine: &Machine) -> Result<Self> {
         let prepared: Box<dyn Prepared> = with_weight!(machine.semiring(), |W| {
-            Box::new(strings::Rewriter::new(&machine.string_machine::<W>("`apply`")?, machine.tokens)?)
+            Box::new(strings::Rewriter::new(
+                &machine.string_machine::<W>("`apply`")?,
+                machine.tokens,
+            )?)
         });
         Ok(Self { prepared, tokens: machine.tokens() })
     }
@@ -49,7 +52,9 @@ impl Rewriter {
 
     /// Answers many lines in parallel, in their order. The list ends at the first error.
     pub fn apply_all(&self, lines: &[&str], wanted: Wanted) -> Vec<Result<Answer>> {
-        in_parallel(lines, LINES_PER_TASK, &|lines| self.prepared.answer(lines, wanted, self.tokens))
+        in_parallel(lines, LINES_PER_TASK, &|lines| {
+            self.prepared.answer(lines, wanted, self.tokens)
+        })
     }
 }
 

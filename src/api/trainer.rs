@@ -69,10 +69,16 @@ impl Examples {
         let mut examples = Vec::new();
         for Example { input, output, count } in given {
             if !(count.is_finite() && *count > 0.0) {
-                return Err(Error::argument(format!("the count of an example must be above zero, not {count}")));
+                return Err(Error::argument(format!(
+                    "the count of an example must be above zero, not {count}"
+                )));
             }
             let output = output.as_ref().map(Item::operand).transpose()?;
-            examples.push(learn::Example { input: input.operand()?, output, count: Real::of(*count) });
+            examples.push(learn::Example {
+                input: input.operand()?,
+                output,
+                count: Real::of(*count),
+            });
         }
         Ok(Self { examples, places: None })
     }
@@ -98,7 +104,8 @@ impl Examples {
         for side in std::iter::once(&example.input).chain(&example.output) {
             kinds.push(if side.as_string().is_some() { "a string" } else { "a tree" });
         }
-        let cause = format!("the machine has no derivation of this, read as {}", kinds.join(" and "));
+        let cause =
+            format!("the machine has no derivation of this, read as {}", kinds.join(" and "));
         let error = |message: String| self.placed(Error::argument(message), first);
         if underivable.len() == self.examples.len() {
             return Err(error(format!("{cause}, or of any other example")));
@@ -169,7 +176,11 @@ impl Trainer {
             layout: options.layout,
         };
         let entries = file::parse(path, |text| corpus::read(text, &corpus_options))?;
-        let own_tokens = if matches!(self.model, Model::Tree(..)) { Tokens::Words } else { self.original.tokens() };
+        let own_tokens = if matches!(self.model, Model::Tree(..)) {
+            Tokens::Words
+        } else {
+            self.original.tokens()
+        };
         let tokens = options.tokens.unwrap_or(own_tokens);
         let operand = |item: corpus::Item, annotations: Annotations| match item {
             corpus::Item::Text(text) => Operand::String(tokens.cut(&text).into()),
@@ -199,7 +210,9 @@ impl Trainer {
         };
         if has_only_strings && chosen == Some(Kind::Trees) {
             let name = if side == Side::Input { "input" } else { "output" };
-            return Err(Error::argument(format!("the {name} is to be read as trees, but this machine's is a string")));
+            return Err(Error::argument(format!(
+                "the {name} is to be read as trees, but this machine's is a string"
+            )));
         }
         Ok(if has_only_strings { Some(Kind::Strings) } else { chosen })
     }
@@ -215,24 +228,39 @@ impl Trainer {
     /// Returns the machine that fitting starts from, so that a caller can see beforehand whether it
     /// can be saved.
     pub fn start(&self, examples: &Examples) -> Result<Machine> {
-        self.machine(&self.model.clone().for_examples(&examples.examples, self.options.normalization)?)
+        self.machine(
+            &self.model.clone().for_examples(&examples.examples, self.options.normalization)?,
+        )
     }
 
     /// Fits the weights, and returns the machine in the floating form of its own semiring.
     ///
     /// `report` gets the number of each iteration from zero, and the natural logarithm of the
     /// likelihood after it.
-    pub fn fit(&self, examples: &Examples, mut report: impl FnMut(usize, f64) -> Result<()>) -> Result<Machine> {
+    pub fn fit(
+        &self,
+        examples: &Examples,
+        mut report: impl FnMut(usize, f64) -> Result<()>,
+    ) -> Result<Machine> {
         if examples.examples.is_empty() {
             return Err(Error::argument("there are no examples to train on"));
         }
-        if let Some(at) = examples.examples.iter().position(|example| example.output.is_none() && !self.is_acceptor) {
-            return Err(examples.placed(Error::argument("an example for a transducer needs an output"), at));
+        if let Some(at) = examples
+            .examples
+            .iter()
+            .position(|example| example.output.is_none() && !self.is_acceptor)
+        {
+            return Err(
+                examples.placed(Error::argument("an example for a transducer needs an output"), at)
+            );
         }
-        let model = self.model.clone().for_examples(&examples.examples, self.options.normalization)?;
-        let mut trainer = learn::Trainer::new(&model, &examples.examples, self.options.normalization)?;
+        let model =
+            self.model.clone().for_examples(&examples.examples, self.options.normalization)?;
+        let mut trainer =
+            learn::Trainer::new(&model, &examples.examples, self.options.normalization)?;
         for iteration in 0..=self.options.iterations {
-            let expectation = trainer.expect().map_err(|(at, failure)| examples.placed(failure.into(), at))?;
+            let expectation =
+                trainer.expect().map_err(|(at, failure)| examples.placed(failure.into(), at))?;
             if iteration == 0 {
                 examples.check_derivable(&expectation.underivable, &self.options)?;
             }
@@ -249,6 +277,7 @@ impl Trainer {
             Model::String(transducer) => Typed::String(transducer.clone().into()),
             Model::Tree(machine, _) => Typed::Tree(machine.clone()),
         };
-        Machine::new(typed, self.original.tokens).convert(Semiring::new(self.original.semiring().kind(), false))
+        Machine::new(typed, self.original.tokens)
+            .convert(Semiring::new(self.original.semiring().kind(), false))
     }
 }

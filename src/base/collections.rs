@@ -37,7 +37,10 @@ impl<T> Groups<T> {
     }
 
     /// Like [`Self::collect`], where the size of each group is known.
-    pub fn with_sizes(sizes: impl Iterator<Item = usize>, pairs: impl Iterator<Item = (usize, T)> + Clone) -> Self
+    pub fn with_sizes(
+        sizes: impl Iterator<Item = usize>,
+        pairs: impl Iterator<Item = (usize, T)> + Clone,
+    ) -> Self
     where
         T: Clone,
     {
@@ -102,7 +105,9 @@ impl<T> Groups<T> {
 
     /// Every item with the number of its group.
     pub fn pairs(&self) -> impl Iterator<Item = (usize, &T)> + Clone {
-        self.iter().enumerate().flat_map(|(group, items)| items.iter().map(move |item| (group, item)))
+        self.iter()
+            .enumerate()
+            .flat_map(|(group, items)| items.iter().map(move |item| (group, item)))
     }
 }
 
@@ -151,8 +156,11 @@ impl<K: Clone + Eq + Hash> Numbering<K> {
             self.grow();
         }
         let (hash, keys) = (FxBuildHasher.hash_one(&key), &mut self.keys);
-        let entry =
-            self.numbers.entry(hash, |&at| keys[at as usize] == key, |&at| FxBuildHasher.hash_one(&keys[at as usize]));
+        let entry = self.numbers.entry(
+            hash,
+            |&at| keys[at as usize] == key,
+            |&at| FxBuildHasher.hash_one(&keys[at as usize]),
+        );
         *entry
             .or_insert_with(|| {
                 keys.push(key);
@@ -166,14 +174,17 @@ impl<K: Clone + Eq + Hash> Numbering<K> {
     fn grow(&mut self) {
         self.numbers = HashTable::with_capacity(2 * self.keys.len().max(3));
         let hash = |&at: &u32| FxBuildHasher.hash_one(&self.keys[at as usize]);
-        (0..self.keys.len() as u32).for_each(|at| _ = self.numbers.insert_unique(hash(&at), at, hash));
+        (0..self.keys.len() as u32)
+            .for_each(|at| _ = self.numbers.insert_unique(hash(&at), at, hash));
     }
 
     pub fn find<Q: Eq + Hash + ?Sized>(&self, key: &Q) -> Option<u32>
     where
         K: Borrow<Q>,
     {
-        self.numbers.find(FxBuildHasher.hash_one(key), |&at| self.keys[at as usize].borrow() == key).copied()
+        self.numbers
+            .find(FxBuildHasher.hash_one(key), |&at| self.keys[at as usize].borrow() == key)
+            .copied()
     }
 
     pub fn keys(&self) -> &[K] {

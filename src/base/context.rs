@@ -156,9 +156,9 @@ impl ContextBuilder {
     pub fn build(self) -> Result<Context, Error> {
         let job = Arc::new(Job::new(self.client));
         for (name, value) in self.limits {
-            Limit::named(&name)?
-                .set_for(&job, value)
-                .map_err(|greatest| Error::setting(format!("the limit `{name}` cannot be above {greatest}")))?;
+            Limit::named(&name)?.set_for(&job, value).map_err(|greatest| {
+                Error::setting(format!("the limit `{name}` cannot be above {greatest}"))
+            })?;
         }
         let membership = Membership(Some(job.clone()));
         let pool = rayon::ThreadPoolBuilder::new()
@@ -167,8 +167,10 @@ impl ContextBuilder {
             .start_handler(move |_| membership.join())
             .build();
         let threads = pool.map_err(|error| {
-            let hint = format!("ask for fewer with {}", job.client().spell_setting("threads", None));
-            Error::new(ErrorKind::Limit, format!("cannot start the threads: {error}")).with_hint(hint)
+            let hint =
+                format!("ask for fewer with {}", job.client().spell_setting("threads", None));
+            Error::new(ErrorKind::Limit, format!("cannot start the threads: {error}"))
+                .with_hint(hint)
         })?;
         Ok(Context { job, threads: Arc::new(threads) })
     }
@@ -184,7 +186,10 @@ impl Context {
     ///
     /// The work runs on the job's own threads. A panic on any of them ends it with an error of the
     /// kind [`ErrorKind::Internal`].
-    pub fn run<T: Send, E: From<Error> + Send>(&self, work: impl FnOnce() -> Result<T, E> + Send) -> Result<T, E> {
+    pub fn run<T: Send, E: From<Error> + Send>(
+        &self,
+        work: impl FnOnce() -> Result<T, E> + Send,
+    ) -> Result<T, E> {
         catch_unwind(AssertUnwindSafe(|| self.threads.install(work))).unwrap_or_else(|panic| {
             let text = panic.downcast_ref::<String>().map(String::as_str);
             let cause = text.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");
@@ -279,7 +284,8 @@ pub fn with_settings_spelt(text: String) -> String {
     while let Some((before, marked)) = rest.split_once('⟦')
         && let Some((setting, after)) = marked.split_once('⟧')
     {
-        let (name, value) = setting.split_once(' ').map_or((setting, None), |(name, value)| (name, Some(value)));
+        let (name, value) =
+            setting.split_once(' ').map_or((setting, None), |(name, value)| (name, Some(value)));
         spelt += before;
         spelt += &Job::with_current(|job| job.client().spell_setting(name, value));
         rest = after;

@@ -152,6 +152,9 @@ impl From<io::Error> for Error {
         let is_closed = error.kind() == io::ErrorKind::BrokenPipe;
         let text = error.to_string();
         let cause = text.split(" (os error").next().unwrap_or_default();
-        Self::new(if is_closed { ErrorKind::ClosedPipe } else { ErrorKind::Io }, cause.to_lowercase())
+        Self::new(
+            if is_closed { ErrorKind::ClosedPipe } else { ErrorKind::Io },
+            cause.to_lowercase(),
+        )
     }
 }

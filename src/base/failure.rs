@@ -44,7 +44,9 @@ pub enum Failure {
     BareYields,
     #[error("these tree transducers cannot be composed into one: {0}")]
     NoComposition(&'static str),
-    #[error("this side of the tree machine is a string, so it cannot be matched with trees or with another machine")]
+    #[error(
+        "this side of the tree machine is a string, so it cannot be matched with trees or with another machine"
+    )]
     StringSide,
     #[error("one side of a grammar with parameters or adjunction is in general no tree automaton")]
     NotRegular,
@@ -56,7 +58,9 @@ pub enum Failure {
     NoFeatures,
     #[error("a kernel value is beyond the range of 64-bit floating point")]
     Overflow,
-    #[error("a kernel value is too small for 64-bit floating point, in which it would underflow to 0")]
+    #[error(
+        "a kernel value is too small for 64-bit floating point, in which it would underflow to 0"
+    )]
     Underflow,
     #[error("the strategy `{0}` applies to no term of this kernel on this data")]
     UnfitStrategy(String),
@@ -76,7 +80,9 @@ pub enum Failure {
     ReadsCharacters(String),
     #[error("too large: more than {} {what}", cap.size)]
     TooLarge { what: &'static str, cap: Cap },
-    #[error("a value is too large or too small: beyond the range of the SVM solver's single precision")]
+    #[error(
+        "a value is too large or too small: beyond the range of the SVM solver's single precision"
+    )]
     SolverRange,
     #[error("this is too large to read as a picture: it has {0}")]
     Unreadable(String),
@@ -118,22 +124,34 @@ impl Failure {
     pub fn hint(&self) -> Option<String> {
         let hint = match self {
             Self::TooLarge { cap, .. } => {
-                return cap.name.map(|name| format!("if that is meant, raise it with ⟦limit {name}=N⟧"));
+                return cap
+                    .name
+                    .map(|name| format!("if that is meant, raise it with ⟦limit {name}=N⟧"));
             }
             Self::SolverRange => "normalize the kernel, or scale it towards one",
             Self::MixedKinds { has_kernel: false, .. } => {
                 "yields(s) is the tree automaton of a string or a string automaton"
             }
-            Self::Unreadable(_) => "draw a part, such as x ∘ X, prune(X, t) or best(X); or raise ⟦limit picture=N⟧",
+            Self::Unreadable(_) => {
+                "draw a part, such as x ∘ X, prune(X, t) or best(X); or raise ⟦limit picture=N⟧"
+            }
             Self::ReadsWords(_) => {
                 "write `tokens words` in the script or pass ⟦tokens words⟧; ⟦tokens chars⟧ uses only its characters"
             }
-            Self::ReadsCharacters(_) => "a word is written in single quotes, as 'cat'; or pass ⟦tokens chars⟧",
+            Self::ReadsCharacters(_) => {
+                "a word is written in single quotes, as 'cat'; or pass ⟦tokens chars⟧"
+            }
             Self::Asymmetric => "`pds` shows a pair; T ∘ T⁻¹ is a kernel for any T",
-            Self::Diverges => "give the repeated part a smaller weight, or make sure that it consumes a symbol",
+            Self::Diverges => {
+                "give the repeated part a smaller weight, or make sure that it consumes a symbol"
+            }
             Self::Unbounded => "give the cycle a weight of at most one (a cost of at least zero)",
-            Self::OpenSum => "name the alphabet: write a set such as re\"[a-z]\" or DNA in place of Σ",
-            Self::Irrational(_) | Self::IrrationalSum => "leave out `exact` to compute it in floating point",
+            Self::OpenSum => {
+                "name the alphabet: write a set such as re\"[a-z]\" or DNA in place of Σ"
+            }
+            Self::Irrational(_) | Self::IrrationalSum => {
+                "leave out `exact` to compute it in floating point"
+            }
             Self::Rounded(_) => "compute it after the `semiring exact` statement, or pass ⟦exact⟧",
             Self::BadWeight { .. } => {
                 "real takes any finite number, viterbi none below zero, and tropical and log any cost up to inf"
@@ -144,15 +162,23 @@ impl Failure {
             Self::NotAcceptor(_) => "take one side of it with domain(X) or range(X)",
             Self::BareYields => "combine it with a grammar: yields(s) ∩ G, or yields(s) ◁ M",
             Self::NoComposition(_) => "apply them in turn to an input: range(t ◁ M) ◁ N",
-            Self::StringSide => "weigh it by a string acceptor with `yields`: M ▷ yields(L), or yields(s) ◁ M⁻¹",
+            Self::StringSide => {
+                "weigh it by a string acceptor with `yields`: M ▷ yields(L), or yields(s) ◁ M⁻¹"
+            }
             Self::NotRegular => "`best`, `total` and products on the grammar itself all work",
             Self::NotDeterminizable(_) => "`optimize` makes any machine smaller, as far as it can",
-            Self::NegativeNorm => "normalizing divides by √K(x, x), which only a PDS kernel is sure to have",
+            Self::NegativeNorm => {
+                "normalizing divides by √K(x, x), which only a PDS kernel is sure to have"
+            }
             Self::CostNorm(_) => "use the real semiring",
             Self::Overflow => "use smaller weights or a lower degree",
-            Self::Underflow => "normalize the kernel, or use larger weights; gram(K, xs) in a script has a wider range",
+            Self::Underflow => {
+                "normalize the kernel, or use larger weights; gram(K, xs) in a script has a wider range"
+            }
             Self::UnfitStrategy(_) => "leave out ⟦strategy⟧; ⟦explain⟧ shows the planner's choice",
-            Self::UndecidedEquivalence => "build both after the `semiring exact` statement, or pass ⟦exact⟧",
+            Self::UndecidedEquivalence => {
+                "build both after the `semiring exact` statement, or pass ⟦exact⟧"
+            }
             _ => return None,
         };
         Some(hint.into())

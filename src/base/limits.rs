@@ -93,7 +93,8 @@ impl Limit {
     pub fn named(name: &str) -> Result<&'static Self, Error> {
         Self::all().find(|limit| limit.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
             let names: Vec<&str> = Self::all().map(Self::name).collect();
-            let near = nearest(name, names.iter().copied()).map(|near| format!("did you mean `{near}`? "));
+            let near =
+                nearest(name, names.iter().copied()).map(|near| format!("did you mean `{near}`? "));
             Error::setting(format!("there is no limit `{name}`")).with_hint(format!(
                 "{}the limits are {}",
                 near.unwrap_or_default(),

@@ -23,12 +23,13 @@ pub fn deep<T>(level: impl FnOnce() -> T) -> T {
 /// The widest vector instructions that this processor has, unless the variable `WFST_VECTORS`
 /// lowers them to `avx2` or to `plain`, the architecture's baseline.
 pub fn vector_level() -> Level {
-    static LEVEL: LazyLock<Level> = LazyLock::new(|| match std::env::var("WFST_VECTORS").as_deref() {
-        Ok("plain") => Level::baseline(),
-        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        Ok("avx2") => Level::new().as_avx2().map_or_else(Level::new, Level::Avx2),
-        _ => Level::new(),
-    });
+    static LEVEL: LazyLock<Level> =
+        LazyLock::new(|| match std::env::var("WFST_VECTORS").as_deref() {
+            Ok("plain") => Level::baseline(),
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Ok("avx2") => Level::new().as_avx2().map_or_else(Level::new, Level::Avx2),
+            _ => Level::new(),
+        });
     *LEVEL
 }
 
@@ -47,8 +48,13 @@ pub fn listed(names: &[String]) -> String {
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let lower = name.to_lowercase();
     let allowed = name.chars().count().div_ceil(3).min(name.chars().count().saturating_sub(1));
-    let scored = candidates.into_iter().map(|other| (strsim::osa_distance(&lower, &other.to_lowercase()), other));
-    scored.filter(|&(distance, other)| distance <= allowed && other != name).min().map(|(_, other)| other)
+    let scored = candidates
+        .into_iter()
+        .map(|other| (strsim::osa_distance(&lower, &other.to_lowercase()), other));
+    scored
+        .filter(|&(distance, other)| distance <= allowed && other != name)
+        .min()
+        .map(|(_, other)| other)
 }
 
 /// Declares an index type.

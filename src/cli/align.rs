@@ -28,8 +28,14 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
     let output = path.map(|path| session.output(Some(path))).transpose()?;
     let sum = wfst::align(&candidates, &examples)?;
     print_aside("kernel\tweight\tshare\talignment")?;
-    for (candidate, KernelWeight { weight, share, alignment, .. }) in candidates.iter().zip(sum.parts) {
-        print_aside(format!("{}\t{}\t{share:.4}\t{alignment:.4}", candidate.name(), rounded(weight)))?;
+    for (candidate, KernelWeight { weight, share, alignment, .. }) in
+        candidates.iter().zip(sum.parts)
+    {
+        print_aside(format!(
+            "{}\t{}\t{share:.4}\t{alignment:.4}",
+            candidate.name(),
+            rounded(weight)
+        ))?;
     }
     print_aside(format!("their sum\t\t1.0000\t{:.4}", sum.alignment))?;
     if let Some(mut output) = output {

@@ -14,7 +14,8 @@ static ALLOCATOR: Refusing = Refusing;
 
 #[cold]
 fn refuse() -> ! {
-    let _ = std::io::stderr().write_all(b"Error: out of memory: the system gives this process no more\n");
+    let _ = std::io::stderr()
+        .write_all(b"Error: out of memory: the system gives this process no more\n");
     std::process::exit(1)
 }
 
@@ -63,6 +64,10 @@ pub fn configure() {
     // stacker maps its stacks itself, and panics if it cannot.
     let usual = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if panic.location().is_some_and(|place| place.file().contains("stacker-")) { refuse() } else { usual(panic) }
+        if panic.location().is_some_and(|place| place.file().contains("stacker-")) {
+            refuse()
+        } else {
+            usual(panic)
+        }
     }));
 }

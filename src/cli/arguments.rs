@@ -107,9 +107,12 @@ pub struct LimitSetting {
 /// Parses `NAME=N`.
 fn limit_setting(text: &str) -> Result<LimitSetting, String> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=N, as in states=5e8")?;
-    let limit = Limit::named(name.trim()).map_err(|error| error.hint().unwrap_or_default().to_owned())?;
+    let limit =
+        Limit::named(name.trim()).map_err(|error| error.hint().unwrap_or_default().to_owned())?;
     match value.trim().replace('_', "").parse::<f64>() {
-        Ok(value) if value >= 1.0 => Ok(LimitSetting { name: limit.name().into(), value: value as usize }),
+        Ok(value) if value >= 1.0 => {
+            Ok(LimitSetting { name: limit.name().into(), value: value as usize })
+        }
         _ => Err("expected a number of at least 1, such as 5e8".into()),
     }
 }
@@ -119,7 +122,9 @@ pub fn one_of<T: Copy + Debug + Send + Sync + 'static, const N: usize>(
     values: [T; N],
 ) -> impl TypedValueParser<Value = T> {
     let name = |value: T| format!("{value:?}").to_lowercase();
-    let named = move |text: String| values.into_iter().find(|&value| name(value) == text).ok_or("no such value");
+    let named = move |text: String| {
+        values.into_iter().find(|&value| name(value) == text).ok_or("no such value")
+    };
     PossibleValuesParser::new(values.map(name)).try_map(named)
 }
 

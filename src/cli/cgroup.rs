@@ -12,7 +12,9 @@ pub fn memory_limit() -> Option<u64> {
 fn least_limit(membership: &str, mount: &Path) -> Option<u64> {
     let mut limits = Vec::new();
     for line in membership.lines() {
-        let Some((controllers, group)) = line.split_once(':').and_then(|(_, rest)| rest.split_once(':')) else {
+        let Some((controllers, group)) =
+            line.split_once(':').and_then(|(_, rest)| rest.split_once(':'))
+        else {
             continue;
         };
         // Version 2 has one hierarchy, with no controllers named. Version 1 has one for each
@@ -53,7 +55,10 @@ mod tests {
             std::fs::write(path, format!("{text}\n")).unwrap();
         }
         assert_eq!(least_limit("0::/slurm/job_7/step_0\n", mount.path()), Some(4000));
-        assert_eq!(least_limit("5:cpu:/other\n4:memory:/slurm/job_9/step_0\n0::/\n", mount.path()), Some(5000));
+        assert_eq!(
+            least_limit("5:cpu:/other\n4:memory:/slurm/job_9/step_0\n0::/\n", mount.path()),
+            Some(5000)
+        );
         assert_eq!(least_limit("0::/user.slice\n", mount.path()), None);
     }
 }

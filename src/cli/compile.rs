@@ -38,9 +38,14 @@ impl Arguments {
     /// Fails if a flag would have no effect on the output, which is a symbol table if it has no
     /// format.
     fn check_flags(&self, format: Option<MachineFormat>) -> Result<()> {
-        let is_numbered = self.numbers || self.symbols.is_some() || self.isymbols.is_some() || self.osymbols.is_some();
+        let is_numbered = self.numbers
+            || self.symbols.is_some()
+            || self.isymbols.is_some()
+            || self.osymbols.is_some();
         if is_numbered && !matches!(format, Some(MachineFormat::OpenFst | MachineFormat::Att)) {
-            return Err(usage("--symbols, --isymbols, --osymbols and --numbers apply only to a .fst or .att file"));
+            return Err(usage(
+                "--symbols, --isymbols, --osymbols and --numbers apply only to a .fst or .att file",
+            ));
         }
         let is_for_openfst = is_numbered || matches!(format, None | Some(MachineFormat::OpenFst));
         if is_for_openfst && matches!(self.dialect, Some(Dialect::Foma | Dialect::Hfst)) {
@@ -68,11 +73,13 @@ impl Arguments {
 /// Writes the machine, or its symbol table.
 pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
     let path = &arguments.output;
-    let is_symbol_table = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("syms"));
+    let is_symbol_table =
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("syms"));
     let format = if is_symbol_table { None } else { Some(MachineFormat::for_output(path)?) };
     arguments.check_flags(format)?;
     let tables = arguments.tables(session)?;
-    let options = SaveOptions { dialect: arguments.dialect, tables, bare_numbers: arguments.numbers };
+    let options =
+        SaveOptions { dialect: arguments.dialect, tables, bare_numbers: arguments.numbers };
     let machine = session.machine(&arguments.spec)?;
     session.check_output(path)?;
     let bytes = match format {

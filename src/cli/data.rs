@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use wfst::{
-    Case, Columns, Data, DataFormat, DataOptions, Error, Interpreter, Item, LabelOptions, LabelSource, Labelled,
-    Machine, Semiring, SemiringKind, Settings, Source, Spellings, listed,
+    Case, Columns, Data, DataFormat, DataOptions, Error, Interpreter, Item, LabelOptions,
+    LabelSource, Labelled, Machine, Semiring, SemiringKind, Settings, Source, Spellings, listed,
 };
 
 use crate::Result;
@@ -45,13 +45,20 @@ impl Reading {
             columns: Columns { records: self.column.clone(), labels: self.label_column.clone() },
             case: self.case,
             spellings: self.label_spellings,
-            lattice_semiring: self.lattice_semiring.or(session.interpreter.chosen_semiring().map(Semiring::kind)),
+            lattice_semiring: self
+                .lattice_semiring
+                .or(session.interpreter.chosen_semiring().map(Semiring::kind)),
             scripts: Some(run_lattice),
         }
     }
 
     /// Reads all the data files of a command.
-    pub fn read(&self, paths: &[&Path], kernel: &Machine, session: &mut Session) -> Result<Vec<Data>> {
+    pub fn read(
+        &self,
+        paths: &[&Path],
+        kernel: &Machine,
+        session: &mut Session,
+    ) -> Result<Vec<Data>> {
         let files = Data::read_all(paths, kernel, &self.options(session))?;
         session.inputs.extend(files.iter().flat_map(Data::files).cloned());
         Ok(files)
@@ -60,20 +67,25 @@ impl Reading {
 
 /// Runs a script that defines a lattice, in an interpreter of its own.
 fn run_lattice(path: &Path, semiring: Semiring) -> wfst::Result<Item> {
-    let settings = Settings { semiring: Some(semiring.kind()), exact: semiring.is_exact(), tokens: None };
+    let settings =
+        Settings { semiring: Some(semiring.kind()), exact: semiring.is_exact(), tokens: None };
     let mut interpreter = Interpreter::new(settings, std::io::stderr());
     let mut run = || match interpreter.run_file(path)? {
         Some(last) => last.to_item(),
         None => interpreter.get(None)?.to_item(),
     };
     run().map_err(|error| {
-        Error::new(error.kind(), interpreter.report(&error, false).trim_start_matches("Error: ").trim_end())
+        Error::new(
+            error.kind(),
+            interpreter.report(&error, false).trim_start_matches("Error: ").trim_end(),
+        )
     })
 }
 
 /// Takes each argument as a file, or as `LABEL=FILE` if there is no file of that name.
 pub fn sources(arguments: &[PathBuf]) -> Vec<Source> {
-    let source = |argument: &PathBuf| match argument.to_str().and_then(|text| text.split_once('=')) {
+    let source = |argument: &PathBuf| match argument.to_str().and_then(|text| text.split_once('='))
+    {
         Some((label, path)) if !argument.exists() && !label.is_empty() => {
             Source { path: path.into(), class: Some(label.into()) }
         }
@@ -105,15 +117,22 @@ pub struct Labels {
 impl Labels {
     /// Reads the examples, and says which classes they have.
     pub fn read(&self, kernel: &Machine, session: &mut Session) -> Result<Labelled> {
-        let options =
-            LabelOptions { regression: self.regression, source: self.labels, positive: self.positive.clone() };
-        let examples = Labelled::read(&sources(&self.data), kernel, &self.reading.options(session), &options)?;
+        let options = LabelOptions {
+            regression: self.regression,
+            source: self.labels,
+            positive: self.positive.clone(),
+        };
+        let examples =
+            Labelled::read(&sources(&self.data), kernel, &self.reading.options(session), &options)?;
         session.inputs.extend_from_slice(examples.data().files());
         let classes = examples.classes();
-        let sizes: Vec<String> = classes.iter().map(|(name, size)| format!("{name} ({size})")).collect();
+        let sizes: Vec<String> =
+            classes.iter().map(|(name, size)| format!("{name} ({size})")).collect();
         match classes[..] {
             [] => {}
-            [_, (positive, _)] => notify(format!("Classes: {}; the positive one is {positive}", listed(&sizes))),
+            [_, (positive, _)] => {
+                notify(format!("Classes: {}; the positive one is {positive}", listed(&sizes)))
+            }
             _ => notify(format!("Classes: {}", listed(&sizes))),
         }
         Ok(examples)

@@ -69,7 +69,8 @@ fn copy(folder: &Path) -> Result<()> {
     }
     for (name, text) in FILES {
         let path = folder.join(name);
-        std::fs::create_dir_all(path.parent().unwrap_or(folder)).map_err(|error| Error::from(error).in_file(&path))?;
+        std::fs::create_dir_all(path.parent().unwrap_or(folder))
+            .map_err(|error| Error::from(error).in_file(&path))?;
         wfst::files::write(&path, text.as_bytes())?;
     }
     Ok(())

@@ -3,7 +3,9 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use wfst::{Error, ErrorKind, Gram, GramOptions, Machine, MatrixFormat, Number, SemiringKind, Strategy};
+use wfst::{
+    Error, ErrorKind, Gram, GramOptions, Machine, MatrixFormat, Number, SemiringKind, Strategy,
+};
 
 use crate::arguments::one_of;
 use crate::data::Reading;
@@ -95,7 +97,8 @@ impl Arguments {
         let mut offset = None;
         if let Some(text) = &self.coef0 {
             let number = Number::from_text(text, kernel.semiring());
-            offset = Some(number.map_err(|_| usage(format!("--coef0 takes a number, not `{text}`")))?);
+            offset =
+                Some(number.map_err(|_| usage(format!("--coef0 takes a number, not `{text}`")))?);
         }
         Ok(kernel.polynomial(self.degree.unwrap_or(1), offset.as_ref())?)
     }
@@ -112,8 +115,10 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
     let format = format_of(arguments.output.as_deref())?;
     let kernel = session.machine(&arguments.spec)?;
     if session.common.exact && kernel.semiring().kind() == SemiringKind::Log {
-        let error =
-            Error::new(ErrorKind::Argument, "the log semiring has no exact arithmetic, as its sums are irrational");
+        let error = Error::new(
+            ErrorKind::Argument,
+            "the log semiring has no exact arithmetic, as its sums are irrational",
+        );
         return Err(error.with_hint("leave out --exact, or use the real semiring").into());
     }
     let mut paths = vec![arguments.data.as_path()];

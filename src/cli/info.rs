@@ -27,7 +27,10 @@ impl Table {
         let description = machine.describe();
         self.add("kind", description.kind);
         self.add("semiring", machine.semiring());
-        if matches!(description.kind, MachineKind::Acceptor | MachineKind::Transducer | MachineKind::Kernel) {
+        if matches!(
+            description.kind,
+            MachineKind::Acceptor | MachineKind::Transducer | MachineKind::Kernel
+        ) {
             self.add("tokens", machine.tokens().name());
         }
         self.add("size", description.size.unwrap_or_default());
@@ -48,9 +51,18 @@ impl Table {
             [] => "regression".into(),
             classes => format!("{} classes: {}", classes.len(), listed(classes)),
         };
-        self.add("svm", format!("{task}; the kernel is {}normalized", if svm.is_normalized() { "" } else { "not " }));
-        let how =
-            if svm.predictor().is_folded() { "folded into weights of features" } else { "compared with each record" };
+        self.add(
+            "svm",
+            format!(
+                "{task}; the kernel is {}normalized",
+                if svm.is_normalized() { "" } else { "not " }
+            ),
+        );
+        let how = if svm.predictor().is_folded() {
+            "folded into weights of features"
+        } else {
+            "compared with each record"
+        };
         self.add("support", format!("{}, {how}", counted(svm.support_count(), "vector")));
     }
 
@@ -74,13 +86,16 @@ pub fn run(spec: &Spec, session: &mut Session) -> Result<()> {
         _ => session.value(spec)?,
     };
     match &value {
-        Value::Machine(_) | Value::Text(_) | Value::Tree(_) => table.add_machine(&session.as_machine(&value)?),
+        Value::Machine(_) | Value::Text(_) | Value::Tree(_) => {
+            table.add_machine(&session.as_machine(&value)?)
+        }
         Value::Function(function) => table.add("function", function.signature()),
         other => table.add("value", other.quoted()),
     }
     let interpreter = &session.interpreter;
     table.add("defines", interpreter.defined_names().join(", "));
-    let named = if spec.path().is_none() { interpreter.entry(Some(spec.spec.trim())) } else { None };
+    let named =
+        if spec.path().is_none() { interpreter.entry(Some(spec.spec.trim())) } else { None };
     if let Some(entry) = named.or_else(|| interpreter.entry(spec.name.as_deref())) {
         table.add("help", entry.help);
         table.add("example", entry.example);

@@ -5,7 +5,9 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use wfst::files::Pieces;
-use wfst::{Answer, DecodeOptions, Decoder, Error, ErrorKind, Goal, Rewriter, Semiring, Unknown, Wanted};
+use wfst::{
+    Answer, DecodeOptions, Decoder, Error, ErrorKind, Goal, Rewriter, Semiring, Unknown, Wanted,
+};
 
 use crate::Result;
 use crate::spec::{Session, Spec};
@@ -51,7 +53,9 @@ pub struct Decoding {
 pub fn apply(arguments: &Lines, session: &mut Session) -> Result<()> {
     let machine = session.machine(&arguments.spec)?;
     let rewriter = Rewriter::new(&machine)?;
-    arguments.answer(session, machine.semiring(), LINES_AT_ONCE, &|lines, wanted| rewriter.apply_all(lines, wanted))
+    arguments.answer(session, machine.semiring(), LINES_AT_ONCE, &|lines, wanted| {
+        rewriter.apply_all(lines, wanted)
+    })
 }
 
 pub fn decode(arguments: &Decoding, goal: Goal, session: &mut Session) -> Result<()> {
@@ -62,10 +66,13 @@ pub fn decode(arguments: &Decoding, goal: Goal, session: &mut Session) -> Result
         None => Unknown::Rejected,
     };
     let beam = arguments.beam.map(|width| width as usize);
-    let decoder = Decoder::new(&machine, &DecodeOptions { goal, unknown, beam, tokens: session.common.tokens })?;
-    arguments
-        .lines
-        .answer(session, machine.semiring(), SENTENCES_AT_ONCE, &|lines, wanted| decoder.decode_all(lines, wanted))
+    let decoder = Decoder::new(
+        &machine,
+        &DecodeOptions { goal, unknown, beam, tokens: session.common.tokens },
+    )?;
+    arguments.lines.answer(session, machine.semiring(), SENTENCES_AT_ONCE, &|lines, wanted| {
+        decoder.decode_all(lines, wanted)
+    })
 }
 
 /// Answers some lines, up to the first error.
@@ -73,7 +80,13 @@ type AnswerAll<'a> = &'a dyn Fn(&[&str], Wanted) -> Vec<wfst::Result<Answer>>;
 
 impl Lines {
     /// Prints the answers a batch at a time, however much input has arrived.
-    fn answer(&self, session: &Session, semiring: Semiring, per_thread: usize, answer_all: AnswerAll) -> Result<()> {
+    fn answer(
+        &self,
+        session: &Session,
+        semiring: Semiring,
+        per_thread: usize,
+        answer_all: AnswerAll,
+    ) -> Result<()> {
         let wanted = Wanted { count: self.k.map_or(1, |k| k as usize), distinct: self.distinct };
         let mut output = session.output(None)?;
         let mut input = Pieces::open(&self.input)?;
@@ -89,7 +102,10 @@ impl Lines {
                     number += 1;
                     let placed = |error: Error| error.at(number).in_file(&self.input);
                     if let Ok(Answer::Rejected(reason)) = &answer {
-                        reasons.push(placed(Error::new(ErrorKind::NoValue, format!("no result: {reason}"))));
+                        reasons.push(placed(Error::new(
+                            ErrorKind::NoValue,
+                            format!("no result: {reason}"),
+                        )));
                     }
                     match answer {
                         Ok(answer) => self.lay_out(&answer, number, semiring, &mut text),

@@ -61,7 +61,9 @@ fn main() -> ExitCode {
 
 /// Starts the one job that the program has.
 fn start(common: &Common) -> wfst::Result<Context> {
-    let mut builder = Context::builder().threads(common.threads.map_or(0, usize::from)).client(Terminal::default());
+    let mut builder = Context::builder()
+        .threads(common.threads.map_or(0, usize::from))
+        .client(Terminal::default());
     for limit in &common.limit {
         builder = builder.limit(&limit.name, limit.value);
     }
@@ -75,7 +77,9 @@ fn run(command: Option<Command>, common: &Common, context: &Context) -> ExitCode
     let settings = Settings { semiring, exact: common.exact, tokens: common.tokens };
     // Where a script only defines the machine, what it prints is not the command's result.
     let interpreter = match command {
-        None | Some(Command::Run { .. } | Command::Eval { .. }) => Interpreter::new(settings, std::io::stdout()),
+        None | Some(Command::Run { .. } | Command::Eval { .. }) => {
+            Interpreter::new(settings, std::io::stdout())
+        }
         _ => Interpreter::new(settings, std::io::stderr()),
     };
     let mut session = Session::new(interpreter, common, context);
@@ -84,7 +88,11 @@ fn run(command: Option<Command>, common: &Common, context: &Context) -> ExitCode
         Err(error) if error.kind() == ErrorKind::ClosedPipe => ExitCode::SUCCESS,
         Err(error) => {
             notify(report(&session.interpreter, &error));
-            if error.kind() == ErrorKind::Setting && !error.is_in_script() { USAGE.into() } else { ExitCode::FAILURE }
+            if error.kind() == ErrorKind::Setting && !error.is_in_script() {
+                USAGE.into()
+            } else {
+                ExitCode::FAILURE
+            }
         }
     };
     // Freeing large machines would only delay the exit.

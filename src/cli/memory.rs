@@ -15,7 +15,9 @@ const PAUSE: Duration = Duration::from_millis(25);
 /// grows much further.
 pub fn watch(context: Context) {
     let chosen = Limit::named("memory").map_or(0, Limit::get);
-    let _ = std::thread::Builder::new().stack_size(256 << 10).spawn(move || keep_watch(&context, chosen as u64));
+    let _ = std::thread::Builder::new()
+        .stack_size(256 << 10)
+        .spawn(move || keep_watch(&context, chosen as u64));
 }
 
 /// Returns only if the system does not tell what it needs. A limit of zero stands for most of what

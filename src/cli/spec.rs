@@ -3,7 +3,10 @@
 
 use std::path::{Path, PathBuf};
 
-use wfst::{Candidate, Context, Error, ErrorKind, Interpreter, Limit, Machine, MachineFormat, Output, Semiring, Value};
+use wfst::{
+    Candidate, Context, Error, ErrorKind, Interpreter, Limit, Machine, MachineFormat, Output,
+    Semiring, Value,
+};
 
 use crate::arguments::Common;
 use crate::terminal::standard_output;
@@ -51,8 +54,8 @@ impl Spec {
     /// Returns the file that it names, if it names one or plainly means to.
     pub fn path(&self) -> Option<&Path> {
         let path = Path::new(&self.spec);
-        let is_meant =
-            (is_script(path) || MachineFormat::of(path).is_some()) && !self.spec.contains(['(', '"', '\'', '\n']);
+        let is_meant = (is_script(path) || MachineFormat::of(path).is_some())
+            && !self.spec.contains(['(', '"', '\'', '\n']);
         (is_meant || path.exists()).then_some(path)
     }
 }
@@ -86,7 +89,10 @@ impl<'a> Session<'a> {
     /// Gives the machine that a SPEC's file holds the semiring that the flags ask for.
     pub fn loaded(&self, machine: &Machine, spec: &Spec) -> Result<Machine> {
         if spec.name.is_some() {
-            return Err(usage(format!("--name picks a definition of a script, but {} holds one machine", spec.spec)));
+            return Err(usage(format!(
+                "--name picks a definition of a script, but {} holds one machine",
+                spec.spec
+            )));
         }
         let own = machine.semiring();
         let kind = self.common.semiring.unwrap_or(own.kind());
@@ -102,7 +108,9 @@ impl<'a> Session<'a> {
     /// Returns a value as a machine that cuts its data as the flags say.
     pub fn as_machine(&self, value: &Value) -> Result<Machine> {
         let machine = match value {
-            Value::Machine(_) | Value::Text(_) | Value::Tree(_) => self.interpreter.to_machine(value)?,
+            Value::Machine(_) | Value::Text(_) | Value::Tree(_) => {
+                self.interpreter.to_machine(value)?
+            }
             other => {
                 let hint = match other {
                     Value::Function(function) => {
@@ -110,7 +118,8 @@ impl<'a> Session<'a> {
                     }
                     _ => "a script gives its last `let`, unless --name picks another".into(),
                 };
-                let message = format!("this command needs a machine, but was given {}", other.kind());
+                let message =
+                    format!("this command needs a machine, but was given {}", other.kind());
                 return Err(Error::new(ErrorKind::Argument, message).with_hint(hint).into());
             }
         };
@@ -150,8 +159,10 @@ impl Grid {
             let value = self.value_with(&setting, session)?;
             let members = value.members();
             for (at, member) in members.iter().enumerate() {
-                let mut words: Vec<String> =
-                    setting.iter().map(|(name, value)| format!("{name}={}", value.quoted())).collect();
+                let mut words: Vec<String> = setting
+                    .iter()
+                    .map(|(name, value)| format!("{name}={}", value.quoted()))
+                    .collect();
                 if members.len() > 1 {
                     words.push(format!("[{at}]"));
                 }
@@ -167,15 +178,23 @@ impl Grid {
     fn settings(&self, session: &mut Session) -> Result<Vec<Setting<'_>>> {
         let mut settings: Vec<Setting> = vec![Vec::new()];
         for parameter in &self.parameters {
-            let Some((name, values)) = parameter.split_once('=').map(|(name, values)| (name.trim(), values)) else {
-                return Err(usage(format!("--param takes NAME=VALUES, as in k=3..6, not `{parameter}`")));
+            let Some((name, values)) =
+                parameter.split_once('=').map(|(name, values)| (name.trim(), values))
+            else {
+                return Err(usage(format!(
+                    "--param takes NAME=VALUES, as in k=3..6, not `{parameter}`"
+                )));
             };
             if settings.iter().flatten().any(|(other, _)| *other == name) {
-                return Err(usage(format!("--param names `{name}` twice; list its values once, as in {name}=2,5")));
+                return Err(usage(format!(
+                    "--param names `{name}` twice; list its values once, as in {name}=2,5"
+                )));
             }
             // The values are code, and one range or list stands for its elements.
-            let mut values =
-                session.interpreter.run(&format!("[{values}]"))?.map_or_else(Vec::new, |list| list.members().to_vec());
+            let mut values = session
+                .interpreter
+                .run(&format!("[{values}]"))?
+                .map_or_else(Vec::new, |list| list.members().to_vec());
             if let [only] = &values[..] {
                 values = only.members().to_vec();
             }

@@ -78,7 +78,8 @@ pub fn notify(text: impl Display) {
 
 /// Tells whether standard error may have colours.
 pub fn wants_color() -> bool {
-    std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+    std::io::stderr().is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
 /// Lays out an error for standard error.

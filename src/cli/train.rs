@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use wfst::{
-    ExampleKind, ExampleLayout, ExampleOptions, Machine, MachineFormat, Normalization, SaveOptions, Side, TrainOptions,
-    Trainer,
+    ExampleKind, ExampleLayout, ExampleOptions, Machine, MachineFormat, Normalization, SaveOptions,
+    Side, TrainOptions, Trainer,
 };
 
 use crate::spec::{Session, Spec};
@@ -95,9 +95,13 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
     for path in session.inputs.iter().chain(session.interpreter.files_read()) {
         Trainer::check_untied(path)?;
     }
-    let normalization = if arguments.conditional { Normalization::Conditional } else { Normalization::Joint };
-    let options =
-        TrainOptions { iterations: arguments.iterations, normalization, skip_underivable: arguments.skip_underivable };
+    let normalization =
+        if arguments.conditional { Normalization::Conditional } else { Normalization::Joint };
+    let options = TrainOptions {
+        iterations: arguments.iterations,
+        normalization,
+        skip_underivable: arguments.skip_underivable,
+    };
     let trainer = Trainer::new(&machine, options)?;
     session.inputs.push(arguments.data.clone());
     let mut output = session.output(Some(&arguments.output))?;
@@ -113,7 +117,9 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
     };
     let examples = trainer.read(&arguments.data, &reading)?;
     let encode = |machine: Machine| {
-        machine.to_bytes(format, &SaveOptions::default()).map_err(|error| error.in_file(&arguments.output))
+        machine
+            .to_bytes(format, &SaveOptions::default())
+            .map_err(|error| error.in_file(&arguments.output))
     };
     // Whatever would stop the saving must show before the training.
     encode(trainer.start(&examples)?)?;

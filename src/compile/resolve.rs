@@ -43,7 +43,12 @@ impl Module {
 
     /// Resolves the names in an expression, and returns the globals that it uses, and its errors in
     /// order.
-    pub fn resolve(&self, root: ExpressionId, scope: &Scope, parameters: &[Name]) -> (Vec<GlobalId>, Vec<Diagnostic>) {
+    pub fn resolve(
+        &self,
+        root: ExpressionId,
+        scope: &Scope,
+        parameters: &[Name],
+    ) -> (Vec<GlobalId>, Vec<Diagnostic>) {
         let mut resolver = Resolver {
             module: self,
             scope,
@@ -55,10 +60,9 @@ impl Module {
         };
         for Name { text, span } in parameters {
             resolver.errors.extend(
-                resolver
-                    .locals
-                    .contains(&&**text)
-                    .then(|| Diagnostic::new(format!("two parameters are named `{text}`")).at(*span)),
+                resolver.locals.contains(&&**text).then(|| {
+                    Diagnostic::new(format!("two parameters are named `{text}`")).at(*span)
+                }),
             );
             resolver.locals.push(text);
         }
@@ -86,7 +90,9 @@ impl<'a> Resolver<'a> {
             _ if self.errors.len() >= MOST_ERRORS => {}
             Expression::Name(name) => {
                 match (self.locals.iter().rposition(|local| local == name), self.scope.get(name)) {
-                    (Some(local), _) => _ = self.module.bindings[id.index()].set(Binding::Local(local)),
+                    (Some(local), _) => {
+                        _ = self.module.bindings[id.index()].set(Binding::Local(local))
+                    }
                     (None, Some(&global)) => {
                         self.used.push(global);
                         _ = self.module.bindings[id.index()].set(Binding::Global(global));
@@ -97,7 +103,10 @@ impl<'a> Resolver<'a> {
             Expression::Comprehension { element, variable, source, condition } => {
                 deep(|| self.visit(*source));
                 self.locals.push(variable);
-                [element].into_iter().chain(condition).for_each(|&inner| deep(|| self.visit(inner)));
+                [element]
+                    .into_iter()
+                    .chain(condition)
+                    .for_each(|&inner| deep(|| self.visit(inner)));
                 self.locals.pop();
             }
             Expression::Binary(Binary::Times, operator, left, right) => {
@@ -108,7 +117,9 @@ impl<'a> Resolver<'a> {
             Expression::Binary(Binary::Plus, operator, left, right) => {
                 deep(|| self.visit(*left));
                 let start = script.span(*right).start;
-                self.after_plus = (script.span(*left).end == operator.start && operator.end < start).then_some(start);
+                self.after_plus = (script.span(*left).end == operator.start
+                    && operator.end < start)
+                    .then_some(start);
                 deep(|| self.visit(*right));
             }
             other => {
@@ -124,9 +135,9 @@ impl<'a> Resolver<'a> {
                     _ => Vec::new(),
                 };
                 // In foma this is ε. As the machine with no path, it would silently match nothing.
-                let zeros = strings
-                    .into_iter()
-                    .filter(|&side| matches!(&script[side], Expression::Number(text) if text == "0"));
+                let zeros = strings.into_iter().filter(
+                    |&side| matches!(&script[side], Expression::Number(text) if text == "0"),
+                );
                 let not_epsilon = || {
                     Diagnostic::new("the number 0 is not the empty string")
                         .with_hint("write `ε` or `eps` for that, and \"0\" for the digit")

@@ -12,27 +12,44 @@ pub fn rewrite_rule<W: Weight>(
     operands: Vec<StringMachine<W>>,
 ) -> Result<RewriteRule<W>, Diagnostic> {
     let mut operands = operands.into_iter();
-    let [pattern, replacement, left, right] = rule.parts.map(|part| part.and_then(|_| operands.next()));
-    let [pattern, left, right] = [pattern, left, right].map(|part| part.unwrap_or_else(|| StringMachine::string(&[])));
+    let [pattern, replacement, left, right] =
+        rule.parts.map(|part| part.and_then(|_| operands.next()));
+    let [pattern, left, right] =
+        [pattern, left, right].map(|part| part.unwrap_or_else(|| StringMachine::string(&[])));
     let change = match replacement {
         None => pattern,
         Some(replacement) => {
             // A pattern without weights is a set, however many ways it has to match.
             let built = pattern.require_acceptor("the left side of a rule")?.build()?;
-            if built.weights().all(|weight| *weight == W::one()) { built.support(Side::Input)?.into() } else { pattern }
-                .cross(&replacement)?
+            if built.weights().all(|weight| *weight == W::one()) {
+                built.support(Side::Input)?.into()
+            } else {
+                pattern
+            }
+            .cross(&replacement)?
         }
     };
-    if Side::BOTH.iter().any(|&side| boundaries().iter().any(|&end| change.labels(side).contains(&end.into()))) {
+    if Side::BOTH
+        .iter()
+        .any(|&side| boundaries().iter().any(|&end| change.labels(side).contains(&end.into())))
+    {
         return Err(Diagnostic::new("BOS and EOS can only stand in a context")
             .with_hint("to insert at an end, write ε -> \"x\" when _ EOS"));
     }
-    let [left, right] = [&left, &right].map(|context| context.require_acceptor("a context").cloned());
-    Ok(RewriteRule { change: change.scale(weight), optional: rule.optional, contexts: [left?, right?] })
+    let [left, right] =
+        [&left, &right].map(|context| context.require_acceptor("a context").cloned());
+    Ok(RewriteRule {
+        change: change.scale(weight),
+        optional: rule.optional,
+        contexts: [left?, right?],
+    })
 }
 
 /// The rules one after the other or, if `parallel`, all at once.
-pub fn rewrite_block<W: Weight>(modifiers: &[Name], rules: &[RewriteRule<W>]) -> Result<StringMachine<W>, Diagnostic> {
+pub fn rewrite_block<W: Weight>(
+    modifiers: &[Name],
+    rules: &[RewriteRule<W>],
+) -> Result<StringMachine<W>, Diagnostic> {
     const NAMES: [&str; 5] = ["ltr", "rtl", "simultaneous", "longest", "parallel"];
     let (mut direction, has) = (None, |word: &str| modifiers.iter().any(|name| name.text == word));
     for Name { text, span } in modifiers {
@@ -56,7 +73,8 @@ pub fn rewrite_block<W: Weight>(modifiers: &[Name], rules: &[RewriteRule<W>]) ->
         }
     }
     let pass = |rules: &[RewriteRule<W>]| {
-        crate::strings::rewrite(rules, direction.unwrap_or_default(), has("longest")).map(StringMachine::from)
+        crate::strings::rewrite(rules, direction.unwrap_or_default(), has("longest"))
+            .map(StringMachine::from)
     };
     let mut passes = rules.chunks(if has("parallel") { rules.len().max(1) } else { 1 }).map(pass);
     let first = passes.next().unwrap_or_else(|| pass(&[]))?;

@@ -29,16 +29,21 @@ pub fn transducer<W: Weight>(
         }
     }
     for (role, word) in ["start", "final"].into_iter().enumerate() {
-        if !items.iter().any(|item| matches!((&item.kind, role), (ItemKind::Start(_), 0) | (ItemKind::Final(_), 1))) {
+        if !items.iter().any(|item| {
+            matches!((&item.kind, role), (ItemKind::Start(_), 0) | (ItemKind::Final(_), 1))
+        }) {
             return Err(Diagnostic::new(format!("this transducer has no {word} state"))
                 .with_hint(format!("add a line such as `{word} 0`")));
         }
     }
     // A dead end is legal, but one that is a letter away from another state's name is a slip.
-    for (name, _) in uses.iter().filter(|(name, roles)| roles.contains(&false) && name.text.chars().count() > 3) {
+    for (name, _) in
+        uses.iter().filter(|(name, roles)| roles.contains(&false) && name.text.chars().count() > 3)
+    {
         let is_slip_for = |other: &&str| {
             strsim::osa_distance(other, &name.text) == 1
-                && other.trim_end_matches(char::is_numeric) != name.text.trim_end_matches(char::is_numeric)
+                && other.trim_end_matches(char::is_numeric)
+                    != name.text.trim_end_matches(char::is_numeric)
         };
         if let Some(near) = states.keys().iter().copied().find(is_slip_for) {
             return Err(Diagnostic::new(format!("no path can use the state `{}`", name.text))

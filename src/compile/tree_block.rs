@@ -30,7 +30,8 @@ pub fn tree_block<W: Weight>(
     items: &[Item<TreeRule>],
     weights: Vec<W>,
 ) -> std::result::Result<Grammar<W>, Vec<Diagnostic>> {
-    let (mut block, mut errors) = (Block { script, kind, states: Numbering::default(), ranks: Vec::new() }, Vec::new());
+    let (mut block, mut errors) =
+        (Block { script, kind, states: Numbering::default(), ranks: Vec::new() }, Vec::new());
     for rule in items.iter().filter_map(Item::rule) {
         match block.head(rule) {
             Ok(head) => _ = block.states.number(head),
@@ -70,7 +71,11 @@ pub fn tree_block<W: Weight>(
         );
     }
     if errors.is_empty() {
-        Ok(Grammar::new(block.states.keys().iter().map(|&name| name.into()).collect(), starts, rules))
+        Ok(Grammar::new(
+            block.states.keys().iter().map(|&name| name.into()).collect(),
+            starts,
+            rules,
+        ))
     } else {
         Err(errors)
     }
@@ -106,7 +111,9 @@ impl<'a> Block<'a> {
             BlockKind::Wta => (&self.script[rule.right], "S(np, vp) -> s"),
             BlockKind::Grammar => (&self.script[rule.left], "s -> S(np, vp)"),
             BlockKind::Wtt => (&self.script[rule.left], "q(S(x1, x2)) -> S(q(x2), q(x1))"),
-            BlockKind::Stag | BlockKind::Scftg => (&self.script[rule.left], "s -> S(a[1], b[2]) : S(b[2], a[1])"),
+            BlockKind::Stag | BlockKind::Scftg => {
+                (&self.script[rule.left], "s -> S(a[1], b[2]) : S(b[2], a[1])")
+            }
         };
         let is_synchronous = matches!(self.kind, BlockKind::Stag | BlockKind::Scftg);
         let fits = term.children.len() == usize::from(self.kind == BlockKind::Wtt)
@@ -134,14 +141,18 @@ impl<'a> Block<'a> {
         if known == rank {
             return Ok(());
         }
-        let (name, what) =
-            (self.states.keys()[state.index()], if self.kind == BlockKind::Stag { "foot node" } else { "parameter" });
+        let (name, what) = (
+            self.states.keys()[state.index()],
+            if self.kind == BlockKind::Stag { "foot node" } else { "parameter" },
+        );
         let message = format!(
             "here `{name}` has {} on the {} side, but elsewhere {known}",
             counted(rank, what),
             ["source", "target"][side]
         );
-        Err(Diagnostic::new(message).at(span).with_label(first, format!("{} here", counted(known, what))))
+        Err(Diagnostic::new(message)
+            .at(span)
+            .with_label(first, format!("{} here", counted(known, what))))
     }
 
     /// The nodes of a term in pre-order. `special` gives those that are not labels, and whether to
@@ -156,7 +167,10 @@ impl<'a> Block<'a> {
             let term = &self.script[id];
             let label = |symbol| (Node::Label(symbol, term.children.len() as u32), true);
             let fault = |message: &str| Err(Diagnostic::new(message).at(term.span));
-            let (node, descend) = match (if is_epsilon(term) { None } else { special(term, id == root)? }, &term.head) {
+            let (node, descend) = match (
+                if is_epsilon(term) { None } else { special(term, id == root)? },
+                &term.head,
+            ) {
                 (Some(found), _) => found,
                 _ if term.link.is_some() => {
                     return fault("only the states of stag and scftg blocks take a link number");
@@ -180,8 +194,10 @@ impl<'a> Block<'a> {
         let head = self.state(name, span)?;
         let (links, [source, target]) = match (self.kind, rule.second) {
             (BlockKind::Wta | BlockKind::Grammar, _) => {
-                let (links, nodes) =
-                    self.automaton_term(if self.kind == BlockKind::Wta { rule.left } else { rule.right }, name)?;
+                let (links, nodes) = self.automaton_term(
+                    if self.kind == BlockKind::Wta { rule.left } else { rule.right },
+                    name,
+                )?;
                 return Ok(Rule::of_automaton(head, weight, links, nodes.into()));
             }
             (_, Some(second)) => self.synchronous_terms(head, span, [rule.right, second])?,
@@ -196,10 +212,12 @@ impl<'a> Block<'a> {
         let mut links = Links::new();
         let nodes = self.lower(root, |term, is_root| {
             let is_label = |name: &&str| {
-                self.kind == BlockKind::Wta && is_root && (*name == head || self.states.find(*name).is_none())
+                self.kind == BlockKind::Wta
+                    && is_root
+                    && (*name == head || self.states.find(*name).is_none())
             };
-            let Some(name) =
-                bare(term).filter(|name| term.children.is_empty() && term.link.is_none() && !is_label(name))
+            let Some(name) = bare(term)
+                .filter(|name| term.children.is_empty() && term.link.is_none() && !is_label(name))
             else {
                 return Ok(None);
             };
@@ -214,7 +232,10 @@ impl<'a> Block<'a> {
         let source = self.lower(left, |term, _| {
             let Some(number) = variable(term) else { return Ok(None) };
             if (variables.number(number) as usize) < spans.len() {
-                return Err(not_linear(format!("`x{number}` stands twice on the left side"), term.span));
+                return Err(not_linear(
+                    format!("`x{number}` stands twice on the left side"),
+                    term.span,
+                ));
             }
             spans.push(term.span);
             Ok(Some((Node::Link(spans.len() as u32 - 1, 0), false)))
@@ -227,19 +248,25 @@ impl<'a> Block<'a> {
                     .with_hint(format!("write q(x{number}), with a state for q")));
             }
             let (Some(name), &[only]) = (bare(term), &term.children[..]) else { return Ok(None) };
-            let (Some(number), span) = (variable(&self.script[only]), self.script[only].span) else {
+            let (Some(number), span) = (variable(&self.script[only]), self.script[only].span)
+            else {
                 return Ok(None);
             };
-            let link = variables
-                .find(&number)
-                .ok_or_else(|| Diagnostic::new(format!("`x{number}` is not on the left side")).at(span))?;
+            let link = variables.find(&number).ok_or_else(|| {
+                Diagnostic::new(format!("`x{number}` is not on the left side")).at(span)
+            })?;
             if links[link as usize].replace(self.state(name, term.span)?).is_some() {
-                return Err(not_linear(format!("this rule copies `x{number}`, by using it twice"), span));
+                return Err(not_linear(
+                    format!("this rule copies `x{number}`, by using it twice"),
+                    span,
+                ));
             }
             Ok(Some((Node::Link(link, 0), false)))
         })?;
         let used = |(at, link): (usize, Option<_>)| {
-            link.ok_or_else(|| not_linear(format!("this rule deletes `x{}`", variables.keys()[at]), spans[at]))
+            link.ok_or_else(|| {
+                not_linear(format!("this rule deletes `x{}`", variables.keys()[at]), spans[at])
+            })
         };
         Ok((links.into_iter().enumerate().map(used).collect::<Result<_>>()?, [source, target]))
     }
@@ -250,7 +277,8 @@ impl<'a> Block<'a> {
         span: Span,
         sides: [TermId; 2],
     ) -> Result<(Links, [Vec<Node>; 2])> {
-        let (mut numbers, mut links, mut terms) = (Numbering::default(), Links::new(), [Vec::new(), Vec::new()]);
+        let (mut numbers, mut links, mut terms) =
+            (Numbering::default(), Links::new(), [Vec::new(), Vec::new()]);
         let mut seen: Vec<[Option<&Term>; 2]> = Vec::new();
         for (side, root) in sides.into_iter().enumerate() {
             let mut parameters: Vec<(usize, Span)> = Vec::new();
@@ -260,14 +288,18 @@ impl<'a> Block<'a> {
                 } else {
                     variable(term)
                 };
-                if let Some(number) = parameter.filter(|_| term.link.is_none() && term.children.is_empty()) {
+                if let Some(number) =
+                    parameter.filter(|_| term.link.is_none() && term.children.is_empty())
+                {
                     parameters.push((number, term.span));
                     return Ok(Some((Node::Parameter(number.saturating_sub(1) as u32), false)));
                 }
                 let (Some(name), Some(number)) = (bare(term), &term.link) else {
-                    let unlinked =
-                        bare(term).filter(|name| term.children.is_empty() && self.states.find(*name).is_some());
-                    let hint = |name| format!("write {name}[1] on both sides, or \"{name}\" for the word");
+                    let unlinked = bare(term).filter(|name| {
+                        term.children.is_empty() && self.states.find(*name).is_some()
+                    });
+                    let hint =
+                        |name| format!("write {name}[1] on both sides, or \"{name}\" for the word");
                     return unlinked.map_or(Ok(None), |name| {
                         Err(Diagnostic::new(format!("the state `{name}` has no link number"))
                             .at(term.span)
@@ -278,12 +310,16 @@ impl<'a> Block<'a> {
                 links.resize(numbers.len(), state);
                 seen.resize(numbers.len(), [None; 2]);
                 if seen[link][side].replace(term).is_some() {
-                    return Err(not_linear(format!("the link [{number}] stands twice on one side"), term.span));
+                    return Err(not_linear(
+                        format!("the link [{number}] stands twice on one side"),
+                        term.span,
+                    ));
                 }
                 if links[link] != state {
-                    return Err(
-                        Diagnostic::new(format!("the link [{number}] joins two different states")).at(term.span)
-                    );
+                    return Err(Diagnostic::new(format!(
+                        "the link [{number}] joins two different states"
+                    ))
+                    .at(term.span));
                 }
                 if self.kind == BlockKind::Stag && term.children.len() > 1 {
                     return Err(Diagnostic::new("a state adjoins at one subtree")

@@ -35,31 +35,48 @@ pub fn automaton<W: Weight>(machine: &Transducer<W>, format: PictureFormat) -> R
         )
     };
     check_size(machine.state_count(), size)?;
-    let (numbers, is_weighted) = (numbering(machine), machine.weights().any(|weight| *weight != W::one()));
+    let (numbers, is_weighted) =
+        (numbering(machine), machine.weights().any(|weight| *weight != W::one()));
     let weighed = |text: String, weight: &W| {
         if is_weighted { format!("{text}/{}", weight_text(weight)) } else { text }
     };
     let number = |state: StateId| numbers.find(&state).unwrap_or(0) as usize;
     let mut parallel: BTreeMap<_, Vec<&Transition<W>>> = BTreeMap::new();
-    machine.edges().for_each(|(from, t)| parallel.entry((number(from), number(t.next))).or_default().push(t));
+    machine
+        .edges()
+        .for_each(|(from, t)| parallel.entry((number(from), number(t.next))).or_default().push(t));
     check_size(machine.state_count() + parallel.len(), size)?;
     let is_acceptor = machine.is_acceptor();
-    let arrows =
-        parallel.into_iter().map(|(ends, transitions)| (ends, lines(&transitions, is_acceptor, &weighed))).collect();
+    let arrows = parallel
+        .into_iter()
+        .map(|(ends, transitions)| (ends, lines(&transitions, is_acceptor, &weighed)))
+        .collect();
     let state = |&id: &StateId| {
-        let starts: Vec<&W> =
-            machine.initial().iter().filter(|(start, _)| *start == id).map(|(_, weight)| weight).collect();
+        let starts: Vec<&W> = machine
+            .initial()
+            .iter()
+            .filter(|(start, _)| *start == id)
+            .map(|(_, weight)| weight)
+            .collect();
         let (label, is_final) = (number(id).to_string(), machine.is_final(id));
         State {
             label: if is_final { weighed(label, machine.final_weight(id)) } else { label },
             initial: (!starts.is_empty()).then(|| {
-                if starts == [&W::one()] { Vec::new() } else { starts.into_iter().map(weight_text).collect() }
+                if starts == [&W::one()] {
+                    Vec::new()
+                } else {
+                    starts.into_iter().map(weight_text).collect()
+                }
             }),
             is_final,
         }
     };
     let states: Vec<State> = numbers.keys().iter().map(state).collect();
-    Ok(if format == PictureFormat::Dot { as_dot(&states, &arrows) } else { as_svg(&states, &arrows) })
+    Ok(if format == PictureFormat::Dot {
+        as_dot(&states, &arrows)
+    } else {
+        as_svg(&states, &arrows)
+    })
 }
 
 /// A machine that starts in its first state keeps its numbers; any other is numbered breadth first.
@@ -82,8 +99,11 @@ fn lines<W: Weight>(
 ) -> Vec<String> {
     let (mut kinds, mut groups) = (Numbering::default(), Vec::<Vec<&Transition<W>>>::new());
     for &t in transitions {
-        let kind =
-            kinds.number((t.input.symbol().is_some(), if t.is_identity() { Label::COPY } else { t.output }, &t.weight));
+        let kind = kinds.number((
+            t.input.symbol().is_some(),
+            if t.is_identity() { Label::COPY } else { t.output },
+            &t.weight,
+        ));
         groups.resize_with(kinds.len(), Vec::new);
         groups[kind as usize].push(t);
     }
@@ -102,7 +122,11 @@ fn lines<W: Weight>(
         if group.len() > 4 && class.size() == Some(group.len()) {
             vec![line(class_text(&class), group[0], true)]
         } else {
-            group.iter().take(MOST_LINES + 1).map(|t| line(label_text(t.input), t, t.input.is_class())).collect()
+            group
+                .iter()
+                .take(MOST_LINES + 1)
+                .map(|t| line(label_text(t.input), t, t.input.is_class()))
+                .collect()
         }
     };
     let mut all: Vec<String> = groups.iter().take(MOST_LINES + 1).flat_map(group_lines).collect();
@@ -119,9 +143,16 @@ fn label_text(label: Label) -> String {
 fn class_text(class: &Class) -> String {
     let listed = class.listed();
     let range = |(first, last): (char, char)| {
-        let [from, to] = [first, last]
-            .map(|end| if "-]^\\'".contains(end) { format!("\\{end}") } else { symbol_text(Symbol::of_char(end)) });
-        [from.clone(), format!("{from}{to}"), format!("{from}-{to}")][(last as usize - first as usize).min(2)].clone()
+        let [from, to] = [first, last].map(|end| {
+            if "-]^\\'".contains(end) {
+                format!("\\{end}")
+            } else {
+                symbol_text(Symbol::of_char(end))
+            }
+        });
+        [from.clone(), format!("{from}{to}"), format!("{from}-{to}")]
+            [(last as usize - first as usize).min(2)]
+        .clone()
     };
     let words = listed.listed_words().into_iter().map(|word| format!(" '{word}'"));
     let mut parts: Vec<String> =
@@ -137,8 +168,12 @@ fn class_text(class: &Class) -> String {
 fn as_dot(states: &[State], arrows: &Arrows) -> String {
     let mut statements = vec!["rankdir=LR".to_owned()];
     for (at, State { label, initial, is_final }) in states.iter().enumerate() {
-        let (shape, pen) = (if *is_final { "doublecircle" } else { "circle" }, if initial.is_some() { 3 } else { 1 });
-        statements.push(format!("{at} [label={}, shape={shape}, penwidth={pen}]", dot::label(&[label])));
+        let (shape, pen) = (
+            if *is_final { "doublecircle" } else { "circle" },
+            if initial.is_some() { 3 } else { 1 },
+        );
+        statements
+            .push(format!("{at} [label={}, shape={shape}, penwidth={pen}]", dot::label(&[label])));
         if let Some(weights) = initial.as_ref().filter(|weights| !weights.is_empty()) {
             statements.extend([
                 format!("start{at} [label={}, shape=plaintext]", dot::label(weights)),
@@ -146,7 +181,11 @@ fn as_dot(states: &[State], arrows: &Arrows) -> String {
             ]);
         }
     }
-    statements.extend(arrows.iter().map(|((from, to), lines)| format!("{from} -> {to} [label={}]", dot::label(lines))));
+    statements.extend(
+        arrows
+            .iter()
+            .map(|((from, to), lines)| format!("{from} -> {to} [label={}]", dot::label(lines))),
+    );
     dot::graph(statements)
 }
 
@@ -160,25 +199,42 @@ fn extent(lines: &[String]) -> Extent {
 
 fn write_above(canvas: &mut Canvas, [x, y]: Point, lines: &[String]) {
     for (above, line) in (0..).zip(lines.iter().rev()) {
-        canvas.text([x, y - 2.0 - (f64::from(above) + 0.5) * LINE_HEIGHT], Anchor::Middle, line, "");
+        canvas.text(
+            [x, y - 2.0 - (f64::from(above) + 0.5) * LINE_HEIGHT],
+            Anchor::Middle,
+            line,
+            "",
+        );
     }
 }
 
 fn as_svg(states: &[State], arrows: &Arrows) -> String {
-    let radius =
-        |at: usize| (text_width(&states[at].label) / 2.0 + 5.0).max(16.0) + if states[at].is_final { 4.0 } else { 0.0 };
+    let radius = |at: usize| {
+        (text_width(&states[at].label) / 2.0 + 5.0).max(16.0)
+            + if states[at].is_final { 4.0 } else { 0.0 }
+    };
     let room = |at: usize| {
         let own = arrows.get(&(at, at)).map(|lines| extent(lines));
-        let start = states[at].initial.as_ref().filter(|weights| !weights.is_empty()).map(|weights| extent(weights));
+        let start = states[at]
+            .initial
+            .as_ref()
+            .filter(|weights| !weights.is_empty())
+            .map(|weights| extent(weights));
         Extent {
-            width: own.iter().chain(&start).map(|extent| extent.width).fold(2.0 * radius(at), f64::max),
+            width: own
+                .iter()
+                .chain(&start)
+                .map(|extent| extent.width)
+                .fold(2.0 * radius(at), f64::max),
             above: radius(at) + own.map_or(0.0, |own| own.above + LOOP_HEIGHT),
             below: radius(at) + start.map_or(0.0, |start| start.above + LOOP_HEIGHT),
         }
     };
     let between = arrows.iter().filter(|((from, to), _)| from != to);
-    let edges: Vec<_> = between.clone().map(|(&(from, to), lines)| (from, to, extent(lines))).collect();
-    let (layout, mut canvas) = (lay_out(&(0..states.len()).map(room).collect::<Vec<_>>(), &edges), Canvas::new());
+    let edges: Vec<_> =
+        between.clone().map(|(&(from, to), lines)| (from, to, extent(lines))).collect();
+    let (layout, mut canvas) =
+        (lay_out(&(0..states.len()).map(room).collect::<Vec<_>>(), &edges), Canvas::new());
     if states.is_empty() {
         canvas.text([0.0; 2], Anchor::Start, "no path", "");
     }
@@ -190,8 +246,14 @@ fn as_svg(states: &[State], arrows: &Arrows) -> String {
         }
         canvas.text(centre, Anchor::Middle, &state.label, "");
         if let Some(lines) = arrows.get(&(at, at)) {
-            let [left, right] = [-22.0, 22.0].map(|side| [x + side, y - radius - LOOP_HEIGHT * 4.0 / 3.0]);
-            canvas.arrow(&[towards(centre, left, radius), left, right, towards(centre, right, radius + 1.0)]);
+            let [left, right] =
+                [-22.0, 22.0].map(|side| [x + side, y - radius - LOOP_HEIGHT * 4.0 / 3.0]);
+            canvas.arrow(&[
+                towards(centre, left, radius),
+                left,
+                right,
+                towards(centre, right, radius + 1.0),
+            ]);
             write_above(&mut canvas, [x, y - radius - LOOP_HEIGHT], lines);
         }
         if let Some(weights) = state.initial.as_ref().filter(|weights| !weights.is_empty()) {
@@ -204,9 +266,19 @@ fn as_svg(states: &[State], arrows: &Arrows) -> String {
         // From the rim of a state to a waypoint, which it meets level.
         let leg = |state: usize, point: Point| {
             let (centre, radius) = (layout.nodes[state], radius(state) + 1.0);
-            let control =
-                [point[0] + (centre[0] - point[0]).signum() * ((centre[0] - point[0]).abs() - radius) * 0.6, point[1]];
-            [towards(centre, control, radius), towards(centre, control, radius + 4.0), control, point]
+            let control = [
+                point[0]
+                    + (centre[0] - point[0]).signum()
+                        * ((centre[0] - point[0]).abs() - radius)
+                        * 0.6,
+                point[1],
+            ];
+            [
+                towards(centre, control, radius),
+                towards(centre, control, radius + 4.0),
+                control,
+                point,
+            ]
         };
         let stops = route.waypoints.as_flattened();
         let mut points = leg(from, stops[0]).to_vec();

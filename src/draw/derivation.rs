@@ -23,7 +23,10 @@ fn check_nodes(count: usize) -> Result<()> {
 pub fn tree(tree: &Tree, format: PictureFormat) -> Result<String> {
     check_nodes(tree.nodes().len())?;
     Ok(alone(
-        &Sketch::new(tree.nodes().iter().map(|&(label, arity)| mark(label, arity, None)).collect(), false),
+        &Sketch::new(
+            tree.nodes().iter().map(|&(label, arity)| mark(label, arity, None)).collect(),
+            false,
+        ),
         None,
         format,
     ))
@@ -41,20 +44,33 @@ fn alone(sketch: &Sketch, caption: Option<String>, format: PictureFormat) -> Str
     let mut canvas = Canvas::new();
     sketch.paint(&mut canvas, [0.0; 2], 1.0);
     caption.into_iter().for_each(|caption| {
-        canvas.text([sketch.width / 2.0, sketch.depth as f64 * LEVEL_HEIGHT + 32.0], Anchor::Middle, &caption, "")
+        canvas.text(
+            [sketch.width / 2.0, sketch.depth as f64 * LEVEL_HEIGHT + 32.0],
+            Anchor::Middle,
+            &caption,
+            "",
+        )
     });
     canvas.finish()
 }
 
 /// The source grows down and the target up. What one rule makes has one colour, and its words are
 /// joined.
-pub fn derivation<W: Weight>(derivation: &TreeDerivation<W>, format: PictureFormat) -> Result<String> {
-    let (nodes, caption) =
-        (Side::BOTH.map(|side| derivation.nodes(side)), format!("weight {}", weight_text(&derivation.weight)));
+pub fn derivation<W: Weight>(
+    derivation: &TreeDerivation<W>,
+    format: PictureFormat,
+) -> Result<String> {
+    let (nodes, caption) = (
+        Side::BOTH.map(|side| derivation.nodes(side)),
+        format!("weight {}", weight_text(&derivation.weight)),
+    );
     let is_pair = nodes[0] != nodes[1];
     check_nodes(nodes[0].len() + if is_pair { nodes[1].len() } else { 0 })?;
     let [source, target] = nodes.map(|nodes| {
-        Sketch::new(nodes.into_iter().map(|(step, label, arity)| mark(label, arity, Some(step))).collect(), is_pair)
+        Sketch::new(
+            nodes.into_iter().map(|(step, label, arity)| mark(label, arity, Some(step))).collect(),
+            is_pair,
+        )
     });
     if !is_pair {
         return Ok(alone(&source, Some(caption), format));
@@ -65,22 +81,30 @@ pub fn derivation<W: Weight>(derivation: &TreeDerivation<W>, format: PictureForm
             .collect::<Vec<_>>()
     };
     let mut links = Vec::new();
-    for group in source.marks.iter().map(|mark| mark.group).collect::<std::collections::BTreeSet<_>>() {
+    for group in
+        source.marks.iter().map(|mark| mark.group).collect::<std::collections::BTreeSet<_>>()
+    {
         // A rule does not say which of its words go together, so they are paired in order.
         let (read, written) = (words(&source, group), words(&target, group));
-        let count = if read.is_empty() || written.is_empty() { 0 } else { read.len().max(written.len()) };
-        links.extend(
-            (0..count).map(|at| (read[at * read.len() / count], written[at * written.len() / count], colour(group))),
-        );
+        let count =
+            if read.is_empty() || written.is_empty() { 0 } else { read.len().max(written.len()) };
+        links.extend((0..count).map(|at| {
+            (read[at * read.len() / count], written[at * written.len() / count], colour(group))
+        }));
     }
     if format == PictureFormat::Dot {
-        let links =
-            links.iter().map(|(from, to, ink)| format!("s{from} -> t{to} [dir=none, style=dashed, color=\"{ink}\"]"));
+        let links = links.iter().map(|(from, to, ink)| {
+            format!("s{from} -> t{to} [dir=none, style=dashed, color=\"{ink}\"]")
+        });
         let level = |prefix: &str, sketch: &Sketch| {
             let leaves = sketch.marks.iter().enumerate().filter(|(_, mark)| mark.arity == 0);
-            format!("{{ rank=same;{} }}", leaves.map(|(at, _)| format!(" {prefix}{at};")).collect::<String>())
+            format!(
+                "{{ rank=same;{} }}",
+                leaves.map(|(at, _)| format!(" {prefix}{at};")).collect::<String>()
+            )
         };
-        let rest = [level("s", &source), level("t", &target), format!("label={}", dot::label(&[caption]))];
+        let rest =
+            [level("s", &source), level("t", &target), format!("label={}", dot::label(&[caption]))];
         return Ok(dot::graph(
             [source.statements("s", false), target.statements("t", true)]
                 .into_iter()
@@ -89,12 +113,15 @@ pub fn derivation<W: Weight>(derivation: &TreeDerivation<W>, format: PictureForm
                 .chain(rest),
         ));
     }
-    let (mut canvas, height) = (Canvas::new(), (source.depth + target.depth) as f64 * LEVEL_HEIGHT + 90.0);
+    let (mut canvas, height) =
+        (Canvas::new(), (source.depth + target.depth) as f64 * LEVEL_HEIGHT + 90.0);
     let (above, below) = (
         source.paint(&mut canvas, [-source.width / 2.0, 0.0], 1.0),
         target.paint(&mut canvas, [-target.width / 2.0, height], -1.0),
     );
-    for ([x, y], [to_x, to_y], ink) in links.into_iter().map(|(from, to, ink)| (above[from], below[to], ink)) {
+    for ([x, y], [to_x, to_y], ink) in
+        links.into_iter().map(|(from, to, ink)| (above[from], below[to], ink))
+    {
         canvas.curve(
             &[[x, y + 11.0], [x, y + 40.0], [to_x, to_y - 40.0], [to_x, to_y - 11.0]],
             ink,
@@ -108,8 +135,10 @@ pub fn derivation<W: Weight>(derivation: &TreeDerivation<W>, format: PictureForm
 /// Each symbol read stands above the one written with it.
 pub fn path<W: Weight>(path: &Path<W>, format: PictureFormat) -> Result<String> {
     check_size(path.steps.len(), || counted(path.steps.len(), "step"))?;
-    let (caption, columns) =
-        (format!("weight {}", weight_text(&path.weight)), path.steps.iter().map(|step| step.map(symbol_text)));
+    let (caption, columns) = (
+        format!("weight {}", weight_text(&path.weight)),
+        path.steps.iter().map(|step| step.map(symbol_text)),
+    );
     if format == PictureFormat::Dot {
         let steps = columns.enumerate().map(|(at, [read, written])| {
             format!("{at} -> {} [label={}]", at + 1, dot::label(&[format!("{read}:{written}")]))
@@ -127,7 +156,10 @@ pub fn path<W: Weight>(path: &Path<W>, format: PictureFormat) -> Result<String> 
     }
     let (mut canvas, mut left) = (Canvas::new(), 0.0);
     for [read, written] in columns {
-        let (width, ink) = (text_width(&read).max(text_width(&written)) + 14.0, colour((read != written).then_some(1)));
+        let (width, ink) = (
+            text_width(&read).max(text_width(&written)) + 14.0,
+            colour((read != written).then_some(1)),
+        );
         let (x, style) = (left + width / 2.0, format!(r#" fill="{ink}""#));
         canvas.text([x, 0.0], Anchor::Middle, &read, &style);
         canvas.line([x, 11.0], [x, 33.0], ink);
@@ -141,13 +173,15 @@ pub fn path<W: Weight>(path: &Path<W>, format: PictureFormat) -> Result<String> 
 /// Each rule as `state → source : target`, with linked states in one colour.
 pub fn grammar<W: Weight>(grammar: &Grammar<W>, format: PictureFormat) -> Result<String> {
     let sides = &Side::BOTH[..if grammar.is_automaton() { 1 } else { 2 }];
-    let nodes = grammar.rules.iter().flat_map(|rule| sides.iter().map(|&side| rule.term(side).len())).sum();
+    let nodes =
+        grammar.rules.iter().flat_map(|rule| sides.iter().map(|&side| rule.term(side).len())).sum();
     check_size(nodes, || counted(grammar.rules.len(), "rule"))?;
     let grammar = grammar.without_silent_links()?;
     let weighed = |text: &str, weight: &W| {
         if *weight == W::one() { text.into() } else { format!("{text} @ {}", weight_text(weight)) }
     };
-    let starts = grammar.starts.iter().map(|(start, weight)| weighed(&grammar.names[start.index()], weight));
+    let starts =
+        grammar.starts.iter().map(|(start, weight)| weighed(&grammar.names[start.index()], weight));
     let caption = if grammar.starts.is_empty() {
         "no derivation".into()
     } else {
@@ -156,10 +190,13 @@ pub fn grammar<W: Weight>(grammar: &Grammar<W>, format: PictureFormat) -> Result
     let sketch = |rule: &Rule<W>, side: Side| {
         let node = |node: &Node| match *node {
             Node::Label(label, arity) => mark(label, arity, None),
-            Node::Parameter(at) => Mark { text: format!("x{}", at + 1), arity: 0, group: None, is_state: true },
+            Node::Parameter(at) => {
+                Mark { text: format!("x{}", at + 1), arity: 0, group: None, is_state: true }
+            }
             Node::Link(link, arity) => {
                 let name = &grammar.names[rule.links[link as usize].index()];
-                let text = if sides.len() == 1 { name.clone() } else { format!("{name}[{}]", link + 1) };
+                let text =
+                    if sides.len() == 1 { name.clone() } else { format!("{name}[{}]", link + 1) };
                 Mark { text, arity: arity as usize, group: Some(link as usize), is_state: true }
             }
         };
@@ -185,7 +222,9 @@ pub fn grammar<W: Weight>(grammar: &Grammar<W>, format: PictureFormat) -> Result
                 inside.collect::<Vec<_>>().join("; ")
             )
         };
-        return Ok(dot::graph(rules.enumerate().map(cluster).chain([format!("label={}", dot::label(&[caption]))])));
+        return Ok(dot::graph(
+            rules.enumerate().map(cluster).chain([format!("label={}", dot::label(&[caption]))]),
+        ));
     }
     let (mut canvas, mut x, mut y, mut bottom) = (Canvas::new(), 0.0, 44.0, 0.0_f64);
     canvas.text([0.0; 2], Anchor::Start, &caption, "");
@@ -194,7 +233,9 @@ pub fn grammar<W: Weight>(grammar: &Grammar<W>, format: PictureFormat) -> Result
             + sketches.iter().map(|sketch| sketch.width + 12.0).sum::<f64>()
             + text_width(&weight)
             + 20.0;
-        let height = sketches.iter().map(|sketch| sketch.depth).max().unwrap_or(0) as f64 * LEVEL_HEIGHT + 40.0;
+        let height = sketches.iter().map(|sketch| sketch.depth).max().unwrap_or(0) as f64
+            * LEVEL_HEIGHT
+            + 40.0;
         if x > 0.0 && x + width > ROW_WIDTH {
             (x, y) = (0.0, bottom + 32.0);
         }

@@ -44,7 +44,11 @@ fn check_size(parts: usize, size: impl FnOnce() -> String) -> Result<()> {
 /// With what would be invisible, or is not allowed in XML, made visible.
 fn visible(text: &str) -> String {
     let shown = |c: char| {
-        if c.is_control() || matches!(c, '\u{FFFE}' | '\u{FFFF}') { c.escape_default().to_string() } else { c.into() }
+        if c.is_control() || matches!(c, '\u{FFFE}' | '\u{FFFF}') {
+            c.escape_default().to_string()
+        } else {
+            c.into()
+        }
     };
     text.chars().map(shown).collect()
 }
@@ -64,7 +68,7 @@ fn symbol_text(symbol: Symbol) -> String {
 fn weight_text<W: Weight>(weight: &W) -> String {
     let number = weight.to_number();
     let decimal = Number::Float(number.to_wide()).rounded(4);
-    let is_faithful =
-        !number.is_exact() || Number::parse(&decimal, true).is_ok_and(|read| read.as_ref() == Some(&number));
+    let is_faithful = !number.is_exact()
+        || Number::parse(&decimal, true).is_ok_and(|read| read.as_ref() == Some(&number));
     if is_faithful { decimal } else { format!("({number})") }
 }

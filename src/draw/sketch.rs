@@ -6,7 +6,8 @@ use super::svg::{Anchor, Canvas, INK, Point, text_width};
 pub const LEVEL_HEIGHT: f64 = 44.0;
 const GAP: f64 = 16.0;
 /// Dark enough for text, and apart in hue.
-const COLOURS: [&str; 8] = ["#0b62b0", "#c2490b", "#0a7d55", "#a03c9a", "#8a6d00", "#c0213c", "#00778a", "#5b4bc4"];
+const COLOURS: [&str; 8] =
+    ["#0b62b0", "#c2490b", "#0a7d55", "#a03c9a", "#8a6d00", "#c0213c", "#00778a", "#5b4bc4"];
 
 pub fn colour(group: Option<usize>) -> &'static str {
     group.map_or(INK, |group| COLOURS[group % COLOURS.len()])
@@ -47,7 +48,8 @@ impl Sketch {
         }
         let (mut places, mut cursors) = (Vec::<(f64, usize)>::new(), Vec::new());
         for at in 0..marks.len() {
-            let (left, level) = parents[at].map_or((0.0, 0), |parent| (cursors[parent], places[parent].1 + 1));
+            let (left, level) =
+                parents[at].map_or((0.0, 0), |parent| (cursors[parent], places[parent].1 + 1));
             parents[at].into_iter().for_each(|parent| cursors[parent] += strips[at]);
             cursors.push(left + (strips[at] - inner[at]) / 2.0);
             places.push((left + strips[at] / 2.0, level));
@@ -55,13 +57,16 @@ impl Sketch {
         // Then each parent moves between its outer children, as far as its strip allows.
         let mut reach = vec![(f64::INFINITY, f64::NEG_INFINITY); marks.len()];
         for at in (0..marks.len()).rev() {
-            let (x, play) = (&mut places[at].0, ((strips[at] - text_width(&marks[at].text) - GAP) / 2.0).max(0.0));
+            let (x, play) = (
+                &mut places[at].0,
+                ((strips[at] - text_width(&marks[at].text) - GAP) / 2.0).max(0.0),
+            );
             if marks[at].arity > 0 {
                 *x = ((reach[at].0 + reach[at].1) / 2.0).clamp(*x - play, *x + play);
             }
-            parents[at]
-                .into_iter()
-                .for_each(|parent| reach[parent] = (reach[parent].0.min(*x), reach[parent].1.max(*x)));
+            parents[at].into_iter().for_each(|parent| {
+                reach[parent] = (reach[parent].0.min(*x), reach[parent].1.max(*x))
+            });
         }
         let depth = places.iter().map(|&(_, level)| level).max().unwrap_or(0);
         places
@@ -78,9 +83,12 @@ impl Sketch {
         let point = |x: f64, level: usize, offset: f64| {
             [corner[0] + x, corner[1] + direction * (level as f64 * LEVEL_HEIGHT + offset)]
         };
-        for ((mark, &(x, level)), parent) in self.marks.iter().zip(&self.places).zip(&self.parents) {
-            let (ink, font) =
-                (colour(mark.group), if mark.is_state || mark.arity == 0 { r#" font-style="italic""# } else { "" });
+        for ((mark, &(x, level)), parent) in self.marks.iter().zip(&self.places).zip(&self.parents)
+        {
+            let (ink, font) = (
+                colour(mark.group),
+                if mark.is_state || mark.arity == 0 { r#" font-style="italic""# } else { "" },
+            );
             if mark.is_state {
                 let ([x, y], width) = (point(x, level, 0.0), text_width(&mark.text) + 10.0);
                 canvas.rectangle(
@@ -89,7 +97,12 @@ impl Sketch {
                     &format!(r##" rx="10" fill="#f3f3f3" stroke="{ink}""##),
                 );
             }
-            canvas.text(point(x, level, 0.0), Anchor::Middle, &mark.text, &format!(r#" fill="{ink}"{font}"#));
+            canvas.text(
+                point(x, level, 0.0),
+                Anchor::Middle,
+                &mark.text,
+                &format!(r#" fill="{ink}"{font}"#),
+            );
             if let Some(parent) = *parent {
                 let ((above, first), ink) = (self.places[parent], colour(self.marks[parent].group));
                 canvas.line(point(above, first, 10.0), point(x, first + 1, -11.0), ink);
@@ -105,7 +118,8 @@ impl Sketch {
     pub fn statements(&self, prefix: &str, upwards: bool) -> Vec<String> {
         let mut statements = Vec::new();
         for (at, (mark, parent)) in self.marks.iter().zip(&self.parents).enumerate() {
-            let (label, shape) = (dot::label(&[&mark.text]), if mark.is_state { "ellipse" } else { "plaintext" });
+            let (label, shape) =
+                (dot::label(&[&mark.text]), if mark.is_state { "ellipse" } else { "plaintext" });
             let ordering = if upwards { "in" } else { "out" };
             statements.push(format!(
                 "{prefix}{at} [label={label}, shape={shape}, fontcolor=\"{}\", ordering={ordering}]",

@@ -18,7 +18,9 @@ impl Weights {
         let mut weights = Vec::with_capacity(self.0.len());
         for weight in &self.0 {
             weights.push(match weight {
-                Some(weight) => weight.read(|value| Ok(W::from_number(&value.to_weight(W::SEMIRING)?)?))?,
+                Some(weight) => {
+                    weight.read(|value| Ok(W::from_number(&value.to_weight(W::SEMIRING)?)?))?
+                }
                 None => W::one(),
             });
         }
@@ -47,9 +49,14 @@ impl Interpreter {
     }
 
     /// Evaluates `transducer { … }`.
-    pub(super) fn transducer_block(&mut self, frame: &mut Frame, items: &[Item<Edge>]) -> Result<Value> {
+    pub(super) fn transducer_block(
+        &mut self,
+        frame: &mut Frame,
+        items: &[Item<Edge>],
+    ) -> Result<Value> {
         let weights = self.weights(frame, items)?;
-        let labels: Vec<_> = items.iter().filter_map(Item::rule).map(|transition| transition.label).collect();
+        let labels: Vec<_> =
+            items.iter().filter_map(Item::rule).map(|transition| transition.label).collect();
         let call = self.operands(frame, &labels)?;
         with_weight!(call.semiring(), |W| {
             let labels = string_machines::<W>(&call, "a transition's label")?;
@@ -72,10 +79,16 @@ impl Interpreter {
     }
 
     /// Evaluates `grammar { … }` and the other blocks of tree rules.
-    pub(super) fn tree_block(&mut self, frame: &mut Frame, kind: BlockKind, items: &[Item<TreeRule>]) -> Result<Value> {
+    pub(super) fn tree_block(
+        &mut self,
+        frame: &mut Frame,
+        kind: BlockKind,
+        items: &[Item<TreeRule>],
+    ) -> Result<Value> {
         let weights = self.weights(frame, items)?;
         with_weight!(self.mode.semiring, |W| {
-            let grammar = compile::tree_block::<W>(&frame.module.script, kind, items, weights.typed()?);
+            let grammar =
+                compile::tree_block::<W>(&frame.module.script, kind, items, weights.typed()?);
             let grammar = grammar.map_err(|mut errors| errors.swap_remove(0))?;
             Ok(Machine::new(Typed::Tree(grammar.into()), self.mode.tokens).into())
         })
@@ -84,12 +97,18 @@ impl Interpreter {
 
 /// Makes the machine of some rewrite rules. The operands of the call are the parts of all the
 /// rules.
-fn rewrite<W: Weight>(modifiers: &[Name], rules: &[&Rewriting], weights: &Weights, call: &Call) -> Result<Value> {
+fn rewrite<W: Weight>(
+    modifiers: &[Name],
+    rules: &[&Rewriting],
+    weights: &Weights,
+    call: &Call,
+) -> Result<Value> {
     let mut parts = string_machines::<W>(call, "a rewrite rule")?.into_iter();
     let mut lowered = Vec::new();
     for (rule, weight) in rules.iter().zip(weights.typed::<W>()?) {
         let own = parts.by_ref().take(rule.parts.iter().flatten().count()).collect();
-        lowered.push(compile::rewrite_rule(rule, weight, own).map_err(|error| error.at(rule.span))?);
+        lowered
+            .push(compile::rewrite_rule(rule, weight, own).map_err(|error| error.at(rule.span))?);
     }
     Ok(value(call, compile::rewrite_block(modifiers, &lowered)?))
 }

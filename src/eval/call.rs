@@ -57,7 +57,11 @@ impl Call<'_> {
     }
 
     /// Reads an argument, and places any error at it.
-    pub fn read<'s, T>(&'s self, at: usize, read: impl FnOnce(&'s Value) -> Result<T>) -> Result<T> {
+    pub fn read<'s, T>(
+        &'s self,
+        at: usize,
+        read: impl FnOnce(&'s Value) -> Result<T>,
+    ) -> Result<T> {
         self.arguments[at].read(read)
     }
 
@@ -67,15 +71,21 @@ impl Call<'_> {
     }
 
     /// Reads an argument that may have been left out.
-    pub fn optional<T>(&self, at: usize, read: impl FnOnce(&Self, usize) -> Result<T>) -> Result<Option<T>> {
+    pub fn optional<T>(
+        &self,
+        at: usize,
+        read: impl FnOnce(&Self, usize) -> Result<T>,
+    ) -> Result<Option<T>> {
         if at < self.len() { read(self, at).map(Some) } else { Ok(None) }
     }
 
     /// Lists the machines among the arguments, and in lists that are arguments.
     pub fn machines(&self) -> impl Iterator<Item = &Machine> {
-        self.arguments.iter().flat_map(|argument| argument.value.members()).filter_map(|value| match value {
-            Value::Machine(machine) => Some(machine),
-            _ => None,
+        self.arguments.iter().flat_map(|argument| argument.value.members()).filter_map(|value| {
+            match value {
+                Value::Machine(machine) => Some(machine),
+                _ => None,
+            }
         })
     }
 
@@ -128,7 +138,12 @@ impl Call<'_> {
     pub fn integer(&self, at: usize) -> Result<i64> {
         let number = self.number(at)?;
         number.to_integer().ok_or_else(|| {
-            self.blame(at, Error::argument(format!("expected a whole number of at most 18 digits, but found {number}")))
+            self.blame(
+                at,
+                Error::argument(format!(
+                    "expected a whole number of at most 18 digits, but found {number}"
+                )),
+            )
         })
     }
 
@@ -136,7 +151,10 @@ impl Call<'_> {
     pub fn count(&self, at: usize) -> Result<usize> {
         let integer = self.integer(at)?;
         integer.try_into().map_err(|_| {
-            self.blame(at, Error::argument(format!("expected a count of zero or more, but found {integer}")))
+            self.blame(
+                at,
+                Error::argument(format!("expected a count of zero or more, but found {integer}")),
+            )
         })
     }
 
@@ -172,7 +190,9 @@ impl Call<'_> {
     /// Reads an argument as a list's elements, or as a string's symbols.
     pub fn elements(&self, at: usize) -> Result<List> {
         match self.value(at) {
-            Value::Text(text) => Ok(text.symbols.iter().map(|&symbol| Value::string([symbol])).collect()),
+            Value::Text(text) => {
+                Ok(text.symbols.iter().map(|&symbol| Value::string([symbol])).collect())
+            }
             _ => self.list(at),
         }
     }

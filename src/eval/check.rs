@@ -42,7 +42,10 @@ impl Interpreter {
         })
     }
 
-    fn check_with(&mut self, read: impl FnOnce(&mut Self) -> Result<Option<Value>>) -> Vec<Diagnostic> {
+    fn check_with(
+        &mut self,
+        read: impl FnOnce(&mut Self) -> Result<Option<Value>>,
+    ) -> Vec<Diagnostic> {
         let before = self.checkpoint();
         self.forget_imports();
         self.findings = Some(Vec::new());
@@ -53,7 +56,8 @@ impl Interpreter {
         // A file is imported once for each mode, and so may have been checked twice.
         let mut seen = FxHashSet::default();
         errors.retain(|error| {
-            let place = error.span.map(|span| (self.sources[span.file.index()].name.clone(), span.start));
+            let place =
+                error.span.map(|span| (self.sources[span.file.index()].name.clone(), span.start));
             seen.insert((place, error.to_string()))
         });
         errors
@@ -101,7 +105,9 @@ impl Inspection<'_> {
                     self.expression(interpreter, root, &[]);
                 }
             }
-            Statement::Assert(root) | Statement::Expression(root) => self.expression(interpreter, *root, &[]),
+            Statement::Assert(root) | Statement::Expression(root) => {
+                self.expression(interpreter, *root, &[])
+            }
             Statement::Import(_) | Statement::Semiring(_) | Statement::Tokens(_) => {
                 if let Err(error) = interpreter.statement(self.module, statement) {
                     self.knows_names &= !matches!(statement, Statement::Import(_));
@@ -137,14 +143,21 @@ impl Inspection<'_> {
         let fault = match &script[id] {
             Expression::Regex(pattern) => parse_regex(pattern).err().map(Diagnostic::from),
             Expression::Tree(text) => Tree::parse(text).err().map(Diagnostic::from),
-            Expression::Call(callee, arguments) => self.arity_fault(interpreter, *callee, arguments.len()),
-            Expression::Rewrite(modifiers, _) => compile::rewrite_block::<Boolean>(modifiers, &[]).err(),
+            Expression::Call(callee, arguments) => {
+                self.arity_fault(interpreter, *callee, arguments.len())
+            }
+            Expression::Rewrite(modifiers, _) => {
+                compile::rewrite_block::<Boolean>(modifiers, &[]).err()
+            }
             Expression::Transducer(items) if is_whole() => {
-                let labels = vec![StringMachine::string(&[]); items.iter().filter_map(Item::rule).count()];
+                let labels =
+                    vec![StringMachine::string(&[]); items.iter().filter_map(Item::rule).count()];
                 compile::transducer(items, ones(items.len()), &labels).err()
             }
             Expression::TreeBlock(kind, items) if is_whole() => {
-                return compile::tree_block(script, *kind, items, ones(items.len())).err().unwrap_or_default();
+                return compile::tree_block(script, *kind, items, ones(items.len()))
+                    .err()
+                    .unwrap_or_default();
             }
             _ => None,
         };
@@ -152,7 +165,12 @@ impl Inspection<'_> {
     }
 
     /// Returns the error of a call whose callee is known to take another number of arguments.
-    fn arity_fault(&self, interpreter: &Interpreter, callee: ExpressionId, given: usize) -> Option<Diagnostic> {
+    fn arity_fault(
+        &self,
+        interpreter: &Interpreter,
+        callee: ExpressionId,
+        given: usize,
+    ) -> Option<Diagnostic> {
         if matches!(self.module.script[callee], Expression::Name(_))
             && let Binding::Global(id) = self.module.binding(callee)
             && let Global::Value(Value::Function(function)) = &interpreter.globals[id]

@@ -35,7 +35,8 @@ impl Interpreter {
                 if let Some(value) = self.constants.get(&(id, self.mode)) {
                     return Ok(value.clone());
                 }
-                let value = self.evaluate(&mut Frame { module: &module, locals: Vec::new() }, body)?;
+                let value =
+                    self.evaluate(&mut Frame { module: &module, locals: Vec::new() }, body)?;
                 self.constants.insert((id, self.mode), value.clone());
                 Ok(value)
             }
@@ -43,22 +44,40 @@ impl Interpreter {
     }
 
     /// Evaluates some expressions, and keeps their places.
-    pub(super) fn arguments(&mut self, frame: &mut Frame, ids: &[ExpressionId]) -> Result<Vec<Argument>> {
+    pub(super) fn arguments(
+        &mut self,
+        frame: &mut Frame,
+        ids: &[ExpressionId],
+    ) -> Result<Vec<Argument>> {
         let mut arguments = Vec::with_capacity(ids.len());
         for &id in ids {
-            arguments.push(Argument { value: self.evaluate(frame, id)?, span: Some(frame.module.script.span(id)) });
+            arguments.push(Argument {
+                value: self.evaluate(frame, id)?,
+                span: Some(frame.module.script.span(id)),
+            });
         }
         Ok(arguments)
     }
 
     /// Evaluates the operands of an operation.
-    pub(super) fn operands<'a, 'm: 'a>(&'a mut self, frame: &mut Frame<'m>, ids: &[ExpressionId]) -> Result<Call<'a>> {
+    pub(super) fn operands<'a, 'm: 'a>(
+        &'a mut self,
+        frame: &mut Frame<'m>,
+        ids: &[ExpressionId],
+    ) -> Result<Call<'a>> {
         let arguments = self.arguments(frame, ids)?;
-        Ok(Call { mode: self.mode, arguments, folder: &frame.module.folder, files_read: &mut self.files_read })
+        Ok(Call {
+            mode: self.mode,
+            arguments,
+            folder: &frame.module.folder,
+            files_read: &mut self.files_read,
+        })
     }
 
     fn condition(&mut self, frame: &mut Frame, id: ExpressionId) -> Result<bool> {
-        self.evaluate(frame, id)?.to_condition().map_err(|error| error.at(frame.module.script.span(id)))
+        self.evaluate(frame, id)?
+            .to_condition()
+            .map_err(|error| error.at(frame.module.script.span(id)))
     }
 
     fn dispatch(&mut self, frame: &mut Frame, id: ExpressionId) -> Result<Value> {
@@ -66,24 +85,32 @@ impl Interpreter {
         match &module.script[id] {
             Expression::Number(text) => {
                 let number = Number::parse(text, self.mode.semiring.is_exact())?;
-                number.map(Value::Number).ok_or_else(|| Diagnostic::new("this number's exponent is too large"))
+                number
+                    .map(Value::Number)
+                    .ok_or_else(|| Diagnostic::new("this number's exponent is too large"))
             }
             Expression::Bool(condition) => Ok(Value::Bool(*condition)),
             Expression::String(symbols) => Ok(Value::string(symbols.clone())),
-            Expression::Regex(pattern) => Ok(self.mode.mark(Machine::regex(pattern, self.mode.semiring)?).into()),
+            Expression::Regex(pattern) => {
+                Ok(self.mode.mark(Machine::regex(pattern, self.mode.semiring)?).into())
+            }
             Expression::Tree(text) => Ok(Value::Tree(Arc::new(Tree::parse(text)?))),
             Expression::Name(_) => match module.binding(id) {
                 Binding::Local(index) => Ok(frame.locals[index].clone()),
                 Binding::Global(global) => self.global(global),
             },
-            Expression::List(elements) => {
-                Ok(Value::list(self.arguments(frame, elements)?.into_iter().map(|element| element.value)))
-            }
+            Expression::List(elements) => Ok(Value::list(
+                self.arguments(frame, elements)?.into_iter().map(|element| element.value),
+            )),
             Expression::Comprehension { element, source, condition, .. } => {
                 self.comprehension(frame, *element, *source, *condition)
             }
-            Expression::Call(callee, arguments) => self.application(frame, *callee, arguments, module.script.span(id)),
-            Expression::Unary(operator, operand) => operators::unary(*operator, &self.operands(frame, &[*operand])?),
+            Expression::Call(callee, arguments) => {
+                self.application(frame, *callee, arguments, module.script.span(id))
+            }
+            Expression::Unary(operator, operand) => {
+                operators::unary(*operator, &self.operands(frame, &[*operand])?)
+            }
             Expression::Binary(Binary::And, _, left, right) => {
                 Ok(Value::Bool(self.condition(frame, *left)? && self.condition(frame, *right)?))
             }
@@ -92,14 +119,18 @@ impl Interpreter {
             }
             // Only the written `^-1` is the inverse. An exponent that turns out to be −1 is a power
             // like any other.
-            Expression::Binary(Binary::Power, _, base, exponent) if is_minus_one(&module.script, *exponent) => {
+            Expression::Binary(Binary::Power, _, base, exponent)
+                if is_minus_one(&module.script, *exponent) =>
+            {
                 operators::unary(Unary::Inverse, &self.operands(frame, &[*base])?)
             }
             Expression::Binary(operator, span, left, right) => {
                 let mut call = self.operands(frame, &[*left, *right])?;
                 operators::binary(*operator, &mut call).map_err(|error| error.at(*span))
             }
-            Expression::Repeat { .. } => machines::repeat(&self.operands(frame, &module.script[id].operands())?),
+            Expression::Repeat { .. } => {
+                machines::repeat(&self.operands(frame, &module.script[id].operands())?)
+            }
             Expression::If { condition, then, otherwise } => {
                 let branch = if self.condition(frame, *condition)? { then } else { otherwise };
                 self.evaluate(frame, *branch)
@@ -152,7 +183,8 @@ impl Interpreter {
             }
             value => {
                 let mut call = self.operands(frame, arguments)?;
-                call.arguments.insert(0, Argument { value, span: Some(module.script.span(callee)) });
+                call.arguments
+                    .insert(0, Argument { value, span: Some(module.script.span(callee)) });
                 machines::apply(&call)
             }
         }

@@ -66,8 +66,12 @@ impl Function {
     /// Lists the names of the parameters that must be given.
     pub fn parameters(&self) -> Vec<&str> {
         match &self.0 {
-            Callee::Builtin(builtin) => builtin.parameters().filter(|name| !name.ends_with('?')).collect(),
-            Callee::Defined(definition) => definition.parameters.iter().map(|name| &*name.text).collect(),
+            Callee::Builtin(builtin) => {
+                builtin.parameters().filter(|name| !name.ends_with('?')).collect()
+            }
+            Callee::Defined(definition) => {
+                definition.parameters.iter().map(|name| &*name.text).collect()
+            }
         }
     }
 
@@ -75,7 +79,9 @@ impl Function {
     pub(super) fn check_arity(&self, given: usize) -> Result<()> {
         let counts = match &self.0 {
             Callee::Builtin(builtin) => builtin.arity(),
-            Callee::Defined(definition) => definition.parameters.len()..=definition.parameters.len(),
+            Callee::Defined(definition) => {
+                definition.parameters.len()..=definition.parameters.len()
+            }
         };
         if counts.contains(&given) {
             return Ok(());
@@ -109,8 +115,12 @@ impl Identity {
             Value::Tree(tree) => Self::Address(Arc::as_ptr(tree).addr()),
             Value::List(list) => Self::Address(list.as_ptr().addr()),
             Value::Derivation(derivation) => Self::Address(derivation.identity()),
-            Value::Function(Function(Callee::Defined(definition))) => Self::Address(Arc::as_ptr(definition).addr()),
-            Value::Function(Function(Callee::Builtin(builtin))) => Self::Address(std::ptr::from_ref(*builtin).addr()),
+            Value::Function(Function(Callee::Defined(definition))) => {
+                Self::Address(Arc::as_ptr(definition).addr())
+            }
+            Value::Function(Function(Callee::Builtin(builtin))) => {
+                Self::Address(std::ptr::from_ref(*builtin).addr())
+            }
         }
     }
 }
@@ -171,10 +181,17 @@ impl Interpreter {
             Callee::Defined(definition) => definition,
         };
         if definition.owner != self.number {
-            return Err(Error::argument(format!("`{}` belongs to another interpreter", definition.name.text)).into());
+            return Err(Error::argument(format!(
+                "`{}` belongs to another interpreter",
+                definition.name.text
+            ))
+            .into());
         }
         self.depth += 1;
-        let result = self.call_defined(definition, arguments.into_iter().map(|argument| argument.value).collect());
+        let result = self.call_defined(
+            definition,
+            arguments.into_iter().map(|argument| argument.value).collect(),
+        );
         self.depth -= 1;
         if self.depth == 0 && !self.built.is_empty() {
             self.built = Default::default();
@@ -208,7 +225,10 @@ impl Interpreter {
     fn check_depth(&self) -> Result<()> {
         match limits::within(self.depth, &limits::CALL_DEPTH, "calls in progress") {
             Err(Failure::TooLarge { cap, .. }) if self.depth > cap.size => {
-                let message = format!("the recursion is too deep: more than {} calls are in progress", cap.size);
+                let message = format!(
+                    "the recursion is too deep: more than {} calls are in progress",
+                    cap.size
+                );
                 let hint = "make sure that the function has a case that ends it, or raise ⟦limit recursion=N⟧";
                 Err(Error::new(ErrorKind::Limit, message).with_hint(hint).into())
             }

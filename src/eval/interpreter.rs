@@ -122,9 +122,17 @@ impl Interpreter {
 
     /// Does as [`Self::run`] does, for a piece of some input. Messages call the input `name`, and
     /// count its earlier lines.
-    pub fn run_named(&mut self, code: &str, name: &str, lines_before: usize) -> Result<Option<Value>> {
+    pub fn run_named(
+        &mut self,
+        code: &str,
+        name: &str,
+        lines_before: usize,
+    ) -> Result<Option<Value>> {
         let text = file::normalize(code.into()).map_err(|error| error.in_file(Path::new(name)))?;
-        self.run_source(Source { name: name.into(), text, lines_before, is_library: false }, PathBuf::new())
+        self.run_source(
+            Source { name: name.into(), text, lines_before, is_library: false },
+            PathBuf::new(),
+        )
     }
 
     /// Does as [`Self::run`] does, for a script in a file. Paths in it are relative to that file.
@@ -172,7 +180,8 @@ impl Interpreter {
             return Err(Diagnostic::new("the script defines nothing with `let`"));
         };
         let Some(&id) = self.globals.scope.get(name) else {
-            return Err(Diagnostic::new(format!("the script defines no `{name}`")).suggesting(name, self.names()));
+            return Err(Diagnostic::new(format!("the script defines no `{name}`"))
+                .suggesting(name, self.names()));
         };
         self.unused.remove(&id);
         self.global(id)

@@ -19,13 +19,21 @@ struct LibraryFile {
 
 /// The files of the standard library, each of which uses only those before it.
 const FILES: [LibraryFile; 3] = [
-    LibraryFile { title: "Constants", name: "stdlib/core.wfst", text: include_str!("../../stdlib/core.wfst") },
+    LibraryFile {
+        title: "Constants",
+        name: "stdlib/core.wfst",
+        text: include_str!("../../stdlib/core.wfst"),
+    },
     LibraryFile {
         title: "Text and rules",
         name: "stdlib/strings.wfst",
         text: include_str!("../../stdlib/strings.wfst"),
     },
-    LibraryFile { title: "Kernels", name: "stdlib/kernels.wfst", text: include_str!("../../stdlib/kernels.wfst") },
+    LibraryFile {
+        title: "Kernels",
+        name: "stdlib/kernels.wfst",
+        text: include_str!("../../stdlib/kernels.wfst"),
+    },
 ];
 
 /// What starts a line of a help text that belongs to its example.
@@ -64,10 +72,20 @@ impl Interpreter {
             // No expression gives this constant.
             if at == 0 {
                 let help = "Infinity: the zero of `tropical` and `log`.\n> print min(3, inf) #=> 3";
-                self.globals.define("inf", Global::Value(Number::INFINITY.into()), Some(help.into()));
+                self.globals.define(
+                    "inf",
+                    Global::Value(Number::INFINITY.into()),
+                    Some(help.into()),
+                );
             }
-            let source = Source { name: file.name.into(), text: file.text.into(), lines_before: 0, is_library: true };
-            self.run_source(source, PathBuf::new()).expect("the library only defines names, and tests run it");
+            let source = Source {
+                name: file.name.into(),
+                text: file.text.into(),
+                lines_before: 0,
+                is_library: true,
+            };
+            self.run_source(source, PathBuf::new())
+                .expect("the library only defines names, and tests run it");
         }
         self.sections.push((self.globals.next_id(), ""));
         self.globals.scope.retain(|name, _| !name.starts_with('_'));
@@ -103,7 +121,8 @@ impl Interpreter {
             Global::Value(Value::Function(function)) => function.signature(),
             _ => name.into(),
         };
-        let section = self.sections.iter().rfind(|(first, _)| *first <= id).map_or("", |(_, title)| title);
+        let section =
+            self.sections.iter().rfind(|(first, _)| *first <= id).map_or("", |(_, title)| title);
         Entry { signature, help: help.join("\n"), example: example.join("\n"), section }
     }
 }

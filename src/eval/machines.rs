@@ -87,7 +87,10 @@ pub fn apply(call: &Call) -> Result<Value> {
         1 => machine.weigh(&call.item(1)?)?,
         2 => machine.weigh_pair(&call.item(1)?, &call.item(2)?)?,
         given => {
-            return Err(Error::argument(format!("a machine takes one argument or two, but got {given}")).into());
+            return Err(Error::argument(format!(
+                "a machine takes one argument or two, but got {given}"
+            ))
+            .into());
         }
     };
     Ok(Value::weight(weight, machine.semiring()))

@@ -70,8 +70,10 @@ pub(super) fn parse_semiring(words: &[&str], always_exact: bool) -> Result<Semir
     let says_exact = words.len() == 2;
     let kind = SemiringKind::named(name).ok_or_else(|| unknown(name).suggesting(name, names))?;
     if says_exact && kind == SemiringKind::Log {
-        return Err(Diagnostic::new("the log semiring has no exact form: its sums are not rational")
-            .with_hint("`exact real` has the same sums, as probabilities"));
+        return Err(Diagnostic::new(
+            "the log semiring has no exact form: its sums are not rational",
+        )
+        .with_hint("`exact real` has the same sums, as probabilities"));
     }
     Ok(Semiring::new(kind, always_exact || says_exact))
 }

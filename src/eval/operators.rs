@@ -36,9 +36,8 @@ pub fn unary(operator: Unary, call: &Call) -> Result<Value> {
         (Unary::Inverse, Value::Number(number)) => {
             Ok(Number::whole(1, true).divide(&in_mode(number, call.mode))?.into())
         }
-        (Unary::Star, Value::Number(_)) => {
-            Err(Diagnostic::new("`*` is the closure of a machine").with_hint("the product is `·`, or `.` in ASCII"))
-        }
+        (Unary::Star, Value::Number(_)) => Err(Diagnostic::new("`*` is the closure of a machine")
+            .with_hint("the product is `·`, or `.` in ASCII")),
         _ => machines::unary(operator, call),
     }
 }
@@ -70,14 +69,21 @@ pub fn binary(operator: Binary, call: &mut Call) -> Result<Value> {
             _ => left.is_empty_sum(),
         };
         let result = apply(&in_mode(first, call.mode), &in_mode(second, call.mode))?;
-        return Ok(if is_empty && result.is_zero() { Value::EmptySum(result) } else { Value::Number(result) });
+        return Ok(if is_empty && result.is_zero() {
+            Value::EmptySum(result)
+        } else {
+            Value::Number(result)
+        });
     }
     match (operator, left, right) {
-        (Binary::Compare(comparison), ..) => compare(comparison, left, right, call.mode).map(Value::Bool),
-        (Binary::Times, Value::Text(left), Value::Text(right)) => join(&[left, right]),
-        (Binary::Power, _, Value::Function(_) | Value::List(_)) => {
-            Err(call.blame(1, right.is_not("a number").with_hint("`^` takes one atom: write x^(f(y)) or x^(xs[i])")))
+        (Binary::Compare(comparison), ..) => {
+            compare(comparison, left, right, call.mode).map(Value::Bool)
         }
+        (Binary::Times, Value::Text(left), Value::Text(right)) => join(&[left, right]),
+        (Binary::Power, _, Value::Function(_) | Value::List(_)) => Err(call.blame(
+            1,
+            right.is_not("a number").with_hint("`^` takes one atom: write x^(f(y)) or x^(xs[i])"),
+        )),
         (Binary::Index, ..) => index(call),
         (Binary::Range, ..) => range(call),
         _ => machines::binary(operator, call),
@@ -86,7 +92,11 @@ pub fn binary(operator: Binary, call: &mut Call) -> Result<Value> {
 
 /// Concatenates some strings.
 pub fn join(parts: &[&Text]) -> Result<Value> {
-    limits::within(parts.iter().map(|part| part.len()).sum(), &limits::STRING_LENGTH, "symbols in a string")?;
+    limits::within(
+        parts.iter().map(|part| part.len()).sum(),
+        &limits::STRING_LENGTH,
+        "symbols in a string",
+    )?;
     let symbols = parts.iter().flat_map(|part| part.symbols.iter().copied()).collect();
     Ok(Value::Text(Text { symbols, spaced: parts.iter().any(|part| part.spaced) }))
 }
@@ -105,11 +115,15 @@ fn index(call: &Call) -> Result<Value> {
     let at = call.integer(1)?;
     let place = usize::try_from(at).unwrap_or(usize::MAX);
     let missing = |size: String| {
-        Error::argument(format!("there is nothing at index {at} among {size}")).with_hint("indices count from 0").into()
+        Error::argument(format!("there is nothing at index {at} among {size}"))
+            .with_hint("indices count from 0")
+            .into()
     };
     if let Value::Text(text) = call.value(0) {
         let symbol = text.symbols.get(place);
-        return symbol.map(|&symbol| Value::string([symbol])).ok_or_else(|| missing(counted(text.len(), "symbol")));
+        return symbol
+            .map(|&symbol| Value::string([symbol]))
+            .ok_or_else(|| missing(counted(text.len(), "symbol")));
     }
     let list = call.list(0)?;
     list.get(place).cloned().ok_or_else(|| missing(counted(list.len(), "element")))
@@ -117,10 +131,15 @@ fn index(call: &Call) -> Result<Value> {
 
 /// Compares two values.
 pub fn compare(comparison: Comparison, left: &Value, right: &Value, mode: Mode) -> Result<bool> {
-    let order_of = |left: &Number, right: &Number| in_mode(left, mode).compare(&in_mode(right, mode));
+    let order_of =
+        |left: &Number, right: &Number| in_mode(left, mode).compare(&in_mode(right, mode));
     let order = || match (left.as_number(), right.as_number()) {
         (Some(left), Some(right)) => Ok(order_of(left, right)),
-        _ => Err(Error::argument(format!("only numbers have an order, not {} and {}", left.kind(), right.kind()))),
+        _ => Err(Error::argument(format!(
+            "only numbers have an order, not {} and {}",
+            left.kind(),
+            right.kind()
+        ))),
     };
     Ok(match comparison {
         Comparison::Equal => same(left, right, &|left, right| order_of(left, right).is_eq())?,
@@ -138,18 +157,26 @@ type Equality<'a> = &'a dyn Fn(&Number, &Number) -> bool;
 
 fn same(left: &Value, right: &Value, equal: Equality) -> Result<bool> {
     match (left, right) {
-        (Value::EmptySum(zero), other) | (other, Value::EmptySum(zero)) => same(&zero.clone().into(), other, equal),
+        (Value::EmptySum(zero), other) | (other, Value::EmptySum(zero)) => {
+            same(&zero.clone().into(), other, equal)
+        }
         (Value::Number(left), Value::Number(right)) => Ok(equal(left, right)),
         (Value::Bool(left), Value::Bool(right)) => Ok(left == right),
         // The weights of the boolean semiring are also the numbers 1 and 0.
-        (Value::Bool(weight), Value::Number(number)) | (Value::Number(number), Value::Bool(weight)) => {
+        (Value::Bool(weight), Value::Number(number))
+        | (Value::Number(number), Value::Bool(weight)) => {
             Ok(equal(&Number::whole((*weight).into(), true), number))
         }
         (Value::Text(left), Value::Text(right)) => Ok(left == right),
         (Value::Tree(left), Value::Tree(right)) => Ok(left == right),
         (Value::List(left), Value::List(right)) => same_elements(left, right, equal),
-        (Value::Derivation(left), Value::Derivation(right)) => same_elements(&parts(left), &parts(right), equal),
-        _ => Err(Error::argument(format!("cannot compare {} with {}", left.kind(), right.kind())).into()),
+        (Value::Derivation(left), Value::Derivation(right)) => {
+            same_elements(&parts(left), &parts(right), equal)
+        }
+        _ => {
+            Err(Error::argument(format!("cannot compare {} with {}", left.kind(), right.kind()))
+                .into())
+        }
     }
 }
 

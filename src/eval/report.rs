@@ -25,7 +25,9 @@ impl Interpreter {
     /// Lays out one of its errors as the command line shows it, with or without colour.
     pub fn report(&self, error: &Diagnostic, color: bool) -> String {
         let is_known = |span: &Span| {
-            self.sources.get(span.file.index()).is_some_and(|source| source.text.get(span.start..span.end).is_some())
+            self.sources
+                .get(span.file.index())
+                .is_some_and(|source| source.text.get(span.start..span.end).is_some())
         };
         let Some(span) = error.span.filter(is_known) else { return error.report() };
         let source = self.source(span);
@@ -41,10 +43,14 @@ impl Interpreter {
         let mut report = Report::build(ReportKind::Error, self.first_line(span))
             .with_config(Config::new().with_index_type(IndexType::Byte).with_color(color))
             .with_message(error)
-            .with_label(Label::new(self.first_line(span)).with_message("here").with_color(Color::Red));
+            .with_label(
+                Label::new(self.first_line(span)).with_message("here").with_color(Color::Red),
+            );
         let mut texts = vec![self.quotable(span)];
         for (other, message) in error.labels.iter().filter(|(other, _)| is_known(other)) {
-            report.add_label(Label::new(self.first_line(*other)).with_message(message).with_color(Color::Blue));
+            report.add_label(
+                Label::new(self.first_line(*other)).with_message(message).with_color(Color::Blue),
+            );
             texts.push(self.quotable(*other));
         }
         report.with_notes(&error.note);
@@ -71,7 +77,8 @@ impl Interpreter {
     /// Returns the script of a span in the form that ariadne quotes from.
     fn quotable(&self, span: Span) -> (Named, ariadne::Source<&str>) {
         let source = self.source(span);
-        let text = ariadne::Source::from(&*source.text).with_display_line_offset(source.lines_before);
+        let text =
+            ariadne::Source::from(&*source.text).with_display_line_offset(source.lines_before);
         (Named(span.file, source.name.clone()), text)
     }
 }

@@ -22,7 +22,11 @@ fn first(errors: Vec<Diagnostic>) -> Result<()> {
 
 impl Interpreter {
     /// Parses a script, and runs or checks it. Its paths are relative to `folder`.
-    pub(super) fn run_source(&mut self, mut source: Source, folder: PathBuf) -> Result<Option<Value>> {
+    pub(super) fn run_source(
+        &mut self,
+        mut source: Source,
+        folder: PathBuf,
+    ) -> Result<Option<Value>> {
         if !source.is_library {
             source.text = with_marks_joined(&source.text).into_owned();
         }
@@ -49,7 +53,12 @@ impl Interpreter {
     }
 
     /// Binds the names in an expression, and returns the globals that it uses.
-    fn resolve(&mut self, module: &Module, expression: ExpressionId, parameters: &[Name]) -> Result<Vec<GlobalId>> {
+    fn resolve(
+        &mut self,
+        module: &Module,
+        expression: ExpressionId,
+        parameters: &[Name],
+    ) -> Result<Vec<GlobalId>> {
         let (used, errors) = module.resolve(expression, &self.globals.scope, parameters);
         first(errors)?;
         self.unused.retain(|id, _| !used.contains(id));
@@ -57,11 +66,17 @@ impl Interpreter {
     }
 
     /// Runs one statement, and returns its value if it is a bare expression.
-    pub(super) fn statement(&mut self, module: &Arc<Module>, statement: &Statement) -> Result<Option<Value>> {
+    pub(super) fn statement(
+        &mut self,
+        module: &Arc<Module>,
+        statement: &Statement,
+    ) -> Result<Option<Value>> {
         match statement {
             Statement::Let { name, parameters, body, help } => {
                 let global = match parameters {
-                    Some(parameters) => Global::Value(self.function(module, name, parameters, *body)?.into()),
+                    Some(parameters) => {
+                        Global::Value(self.function(module, name, parameters, *body)?.into())
+                    }
                     None if self.sources[module.script.file.index()].is_library => {
                         let used = self.resolve(module, *body, &[])?;
                         self.globals.hold(used);
@@ -81,21 +96,26 @@ impl Interpreter {
                 self.print(&texts.join(" "))?;
             }
             Statement::Assert(condition) => {
-                self.assert(module, *condition).map_err(|error| error.at(module.script.span(*condition)))?;
+                self.assert(module, *condition)
+                    .map_err(|error| error.at(module.script.span(*condition)))?;
             }
             Statement::Import(path) => {
-                self.import(&module.folder.join(&path.text)).map_err(|error| error.at(path.span))?;
+                self.import(&module.folder.join(&path.text))
+                    .map_err(|error| error.at(path.span))?;
             }
             Statement::Semiring(words) => {
                 let span = words[0].span.to(words[words.len() - 1].span);
                 let words: Vec<&str> = words.iter().map(|word| &*word.text).collect();
-                self.mode.semiring = parse_semiring(&words, self.settings.exact).map_err(|error| error.at(span))?;
+                self.mode.semiring =
+                    parse_semiring(&words, self.settings.exact).map_err(|error| error.at(span))?;
                 self.mode.chosen = true;
             }
             Statement::Tokens(name) => {
                 let Some(tokens) = Tokens::named(&name.text) else {
                     let unknown = Diagnostic::new(format!("unknown tokens `{}`", name.text));
-                    return Err(unknown.at(name.span).with_hint("write `tokens chars` or `tokens words`"));
+                    return Err(unknown
+                        .at(name.span)
+                        .with_hint("write `tokens chars` or `tokens words`"));
                 };
                 self.mode.tokens = Some(tokens);
             }
@@ -142,16 +162,21 @@ impl Interpreter {
 
     /// Fails unless a condition holds. If it is a comparison, the message shows both sides.
     fn assert(&mut self, module: &Arc<Module>, condition: ExpressionId) -> Result<()> {
-        let Expression::Binary(Binary::Compare(comparison), span, left, right) = module.script[condition] else {
+        let Expression::Binary(Binary::Compare(comparison), span, left, right) =
+            module.script[condition]
+        else {
             let holds = self.top_level(module, condition)?.to_condition()?;
             return if holds { Ok(()) } else { Err(Diagnostic::new("assertion failed")) };
         };
         let left = self.top_level(module, left)?;
         let right = self.top_level(module, right)?;
-        if operators::compare(comparison, &left, &right, self.mode).map_err(|error| error.at(span))? {
+        if operators::compare(comparison, &left, &right, self.mode)
+            .map_err(|error| error.at(span))?
+        {
             return Ok(());
         }
-        let sides = format!("the left side is {}, and the right side is {}", left.quoted(), right.quoted());
+        let sides =
+            format!("the left side is {}, and the right side is {}", left.quoted(), right.quoted());
         Err(Diagnostic::new(format!("assertion failed: {sides}")))
     }
 
@@ -159,7 +184,10 @@ impl Interpreter {
     fn import(&mut self, path: &Path) -> Result<()> {
         let canonical = path.canonicalize().map_err(|error| Error::from(error).in_file(path))?;
         if self.running.contains(&canonical) {
-            return Err(Diagnostic::new(format!("{} imports itself, directly or through other files", path.display())));
+            return Err(Diagnostic::new(format!(
+                "{} imports itself, directly or through other files",
+                path.display()
+            )));
         }
         let key = (canonical, self.mode);
         if !self.imported.contains_key(&key) {

@@ -56,7 +56,11 @@ impl Value {
 
     /// Makes a weight of a semiring, which in the boolean one is a condition.
     pub fn weight(number: Number, semiring: Semiring) -> Self {
-        if semiring.kind() == SemiringKind::Boolean { Self::Bool(!number.is_zero()) } else { Self::Number(number) }
+        if semiring.kind() == SemiringKind::Boolean {
+            Self::Bool(!number.is_zero())
+        } else {
+            Self::Number(number)
+        }
     }
 
     /// Returns it as a number, if it is one.
@@ -106,7 +110,9 @@ impl Value {
     pub(super) fn is_not(&self, wanted: &str) -> Diagnostic {
         let error = Error::argument(format!("expected {wanted}, but found {}", self.kind()));
         match self {
-            Self::Function(function) => error.with_hint(format!("call it: {}", function.signature())).into(),
+            Self::Function(function) => {
+                error.with_hint(format!("call it: {}", function.signature())).into()
+            }
             _ => error.into(),
         }
     }
@@ -127,15 +133,20 @@ impl Value {
         match self {
             Self::Machine(machine) if machine.semiring() == semiring => Ok(machine.clone()),
             Self::Machine(machine) => {
-                Err(Failure::MixedSemirings(semiring.to_string(), machine.semiring().to_string()).into())
+                Err(Failure::MixedSemirings(semiring.to_string(), machine.semiring().to_string())
+                    .into())
             }
             Self::Text(text) => Ok(Machine::string(text, semiring)),
             Self::Tree(tree) => Ok(Machine::tree(tree, semiring)),
-            Self::Number(number) | Self::EmptySum(number) if number.is_zero() => Ok(Machine::nothing(semiring)),
-            Self::Number(_) => Err(self.is_not("a machine").with_hint("a weight on its own is written ε @ w")),
-            Self::List(_) => {
-                Err(self.is_not("a machine").with_hint("parentheses group; a choice is A + B, sum(xs) or re\"[a-z]\""))
+            Self::Number(number) | Self::EmptySum(number) if number.is_zero() => {
+                Ok(Machine::nothing(semiring))
             }
+            Self::Number(_) => {
+                Err(self.is_not("a machine").with_hint("a weight on its own is written ε @ w"))
+            }
+            Self::List(_) => Err(self
+                .is_not("a machine")
+                .with_hint("parentheses group; a choice is A + B, sum(xs) or re\"[a-z]\"")),
             _ => Err(self.is_not("a machine")),
         }
     }
@@ -164,9 +175,16 @@ impl Value {
 
     /// Draws it. Only a matrix takes labels, and a string stands for its acceptor in the given
     /// semiring.
-    pub(super) fn draw(&self, format: PictureFormat, labels: Option<&[String]>, semiring: Semiring) -> Result<String> {
+    pub(super) fn draw(
+        &self,
+        format: PictureFormat,
+        labels: Option<&[String]>,
+        semiring: Semiring,
+    ) -> Result<String> {
         let picture = match self {
-            Self::List(_) if format == PictureFormat::Dot => Err(Error::argument("a heat map can only be SVG")),
+            Self::List(_) if format == PictureFormat::Dot => {
+                Err(Error::argument("a heat map can only be SVG"))
+            }
             Self::List(rows) => heat_map(&matrix(rows)?, labels),
             _ if labels.is_some() => Err(Error::argument("only a matrix takes labels")),
             Self::Tree(tree) => tree.draw(format),
@@ -181,11 +199,14 @@ impl Value {
 
 /// Reads a list as rows of numbers.
 fn matrix(rows: &[Value]) -> Result<Vec<Vec<Number>>> {
-    let numbers = |row: &Value| row.members().iter().map(|value| value.as_number().cloned()).collect();
+    let numbers =
+        |row: &Value| row.members().iter().map(|value| value.as_number().cloned()).collect();
     rows.iter().map(numbers).collect::<Option<_>>().ok_or_else(|| {
-        Error::argument("a list can be drawn only if it is a matrix: rows of numbers, all of one length")
-            .with_hint("draw one element, as in draw(xs[0], path)")
-            .into()
+        Error::argument(
+            "a list can be drawn only if it is a matrix: rows of numbers, all of one length",
+        )
+        .with_hint("draw one element, as in draw(xs[0], path)")
+        .into()
     })
 }
 

@@ -63,8 +63,11 @@ impl<W: Weight> Forest<W> {
         for component in schedule.components.iter() {
             limits::proceed()?;
             if let Some(system) = self.system(schedule, component, &best.weights) {
-                let inner = if is_superior(&system) { knuth(&system) } else { relax(&system, *rounding)? };
-                for (node, (weight, edge)) in component.iter().zip(inner.weights.into_iter().zip(inner.edges)) {
+                let inner =
+                    if is_superior(&system) { knuth(&system) } else { relax(&system, *rounding)? };
+                for (node, (weight, edge)) in
+                    component.iter().zip(inner.weights.into_iter().zip(inner.edges))
+                {
                     (best.weights[node.index()], best.edges[node.index()]) = (weight, edge);
                 }
             } else {
@@ -80,13 +83,18 @@ impl<W: Weight> Forest<W> {
 /// Whether no term is ever better than one of its unknowns.
 fn is_superior<W: Weight>(system: &System<W>) -> bool {
     let linear = system.terms.iter().all(|term| term.unknowns.len() <= 1);
-    system.terms.iter().all(|term| (linear && term.unknowns.is_empty()) || term.coefficient.rank(&W::one()).is_le())
+    system.terms.iter().all(|term| {
+        (linear && term.unknowns.is_empty()) || term.coefficient.rank(&W::one()).is_le()
+    })
 }
 
 /// For each unknown, the terms that mention it, once for each mention.
 fn users<W>(system: &System<W>) -> Groups<usize> {
     let terms = system.terms.iter().enumerate();
-    Groups::collect(system.size, terms.flat_map(|(at, term)| term.unknowns.iter().map(move |&u| (u as usize, at))))
+    Groups::collect(
+        system.size,
+        terms.flat_map(|(at, term)| term.unknowns.iter().map(move |&u| (u as usize, at))),
+    )
 }
 
 fn constant_terms<W>(system: &System<W>) -> Vec<usize> {
@@ -96,10 +104,12 @@ fn constant_terms<W>(system: &System<W>) -> Vec<usize> {
 fn knuth<W: Weight>(system: &System<W>) -> Best<W> {
     let (users, mut best) = (users(system), Best::new(system.size));
     let mut missing: Vec<usize> = system.terms.iter().map(|term| term.unknowns.len()).collect();
-    let (mut ready, mut settled, mut queue) = (constant_terms(system), vec![false; system.size], BinaryHeap::new());
+    let (mut ready, mut settled, mut queue) =
+        (constant_terms(system), vec![false; system.size], BinaryHeap::new());
     loop {
         for term in ready.drain(..).map(|at| &system.terms[at]) {
-            if !settled[term.head] && best.offer(term.head, term.evaluate(&best.weights), term.edge) {
+            if !settled[term.head] && best.offer(term.head, term.evaluate(&best.weights), term.edge)
+            {
                 queue.push(Ranked(best.weights[term.head].clone(), term.head));
             }
         }
@@ -126,7 +136,12 @@ fn relax<W: Weight>(system: &System<W>, rounding: Rounding) -> Result<Best<W>> {
         for term in &system.terms {
             let is_constant = term.unknowns.is_empty() && !term.coefficient.is_zero();
             let coefficient = if is_constant { W::one() } else { term.coefficient.clone() };
-            terms.push(Term { edge: term.edge, head: term.head, coefficient, unknowns: term.unknowns.clone() });
+            terms.push(Term {
+                edge: term.edge,
+                head: term.head,
+                coefficient,
+                unknowns: term.unknowns.clone(),
+            });
         }
         relax_in_rounds(&System { size: system.size, terms }, rounding, &mut ignored_gain)?;
     }
@@ -135,12 +150,17 @@ fn relax<W: Weight>(system: &System<W>, rounding: Rounding) -> Result<Best<W>> {
 
 /// Sets `ignored_gain` if it passes over a term that is better, or may be, by no more than
 /// rounding.
-fn relax_in_rounds<W: Weight>(system: &System<W>, rounding: Rounding, ignored_gain: &mut bool) -> Result<Best<W>> {
+fn relax_in_rounds<W: Weight>(
+    system: &System<W>,
+    rounding: Rounding,
+    ignored_gain: &mut bool,
+) -> Result<Best<W>> {
     let (users, mut best) = (users(system), Best::new(system.size));
     let (mut pending, mut chosen) = (constant_terms(system), vec![None; system.size]);
     let is_cyclic = |chosen: &[Option<usize>]| {
-        let unknowns =
-            |node: usize| chosen[node].into_iter().flat_map(|at| &system.terms[at].unknowns).map(|&u| u as usize);
+        let unknowns = |node: usize| {
+            chosen[node].into_iter().flat_map(|at| &system.terms[at].unknowns).map(|&u| u as usize)
+        };
         post_order(system.size, 0..system.size, unknowns).1
     };
     let mut changes = 0;

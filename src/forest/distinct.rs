@@ -64,8 +64,12 @@ impl<W: Weight> Forest<W> {
         let mut width = count;
         loop {
             search.entries.clear();
-            (search.lists, search.left_out) = (vec![Vec::new(); self.node_count], vec![None; self.node_count]);
-            schedule.components.iter().try_for_each(|component| search.fill(component, width, result))?;
+            (search.lists, search.left_out) =
+                (vec![Vec::new(); self.node_count], vec![None; self.node_count]);
+            schedule
+                .components
+                .iter()
+                .try_for_each(|component| search.fill(component, width, result))?;
             if count <= 1 || search.has_best(count) {
                 break;
             }
@@ -88,7 +92,9 @@ impl<W: Weight> Forest<W> {
 impl<W: Weight> Search<'_, W> {
     /// A candidate's entries, or the first tail whose list is too short.
     fn tails(&self, (edge, ranks): &Candidate) -> Result<SmallVec<[u32; 2]>, NodeId> {
-        let entry = |(tail, &rank): (&NodeId, &u32)| self.lists[tail.index()].get(rank as usize).copied().ok_or(*tail);
+        let entry = |(tail, &rank): (&NodeId, &u32)| {
+            self.lists[tail.index()].get(rank as usize).copied().ok_or(*tail)
+        };
         self.forest.tails(*edge).iter().zip(ranks).map(entry).collect()
     }
 
@@ -106,8 +112,10 @@ impl<W: Weight> Search<'_, W> {
     ) -> Result<()> {
         let (forest, is_cycle) = (self.forest, self.forest.is_cycle(self.schedule, component));
         let edges = component.iter().flat_map(|node| &self.schedule.incoming[node.index()]);
-        let mut new: Vec<Candidate> = edges.map(|&edge| (edge, smallvec![0; forest.tails(edge).len()])).collect();
-        let (mut queue, mut seen, mut open) = (BinaryHeap::new(), FxHashSet::default(), component.len());
+        let mut new: Vec<Candidate> =
+            edges.map(|&edge| (edge, smallvec![0; forest.tails(edge).len()])).collect();
+        let (mut queue, mut seen, mut open) =
+            (BinaryHeap::new(), FxHashSet::default(), component.len());
         // In a cycle, the candidates that need a node's next entry.
         let mut waiting: FxHashMap<NodeId, Vec<Candidate>> = FxHashMap::default();
         while open > 0 {
@@ -116,9 +124,14 @@ impl<W: Weight> Search<'_, W> {
                     Ok(tails) => {
                         // Relative to its node's best, nothing is better than its parts, so one
                         // order suits all nodes.
-                        let (weight, best) =
-                            (self.weight(candidate.0, &tails), &self.best[forest.head(candidate.0).index()]);
-                        queue.push(Ranked(if is_cycle { weight.divide(best) } else { weight }, candidate));
+                        let (weight, best) = (
+                            self.weight(candidate.0, &tails),
+                            &self.best[forest.head(candidate.0).index()],
+                        );
+                        queue.push(Ranked(
+                            if is_cycle { weight.divide(best) } else { weight },
+                            candidate,
+                        ));
                     }
                     Err(tail) if is_cycle => waiting.entry(tail).or_default().push(candidate),
                     Err(_) => {}
@@ -138,8 +151,13 @@ impl<W: Weight> Search<'_, W> {
                 next[at] += 1;
                 new.push((edge, next));
             }
-            let result =
-                result(edge, &tails.iter().map(|&at| self.entries[at as usize].result).collect::<SmallVec<[_; 2]>>());
+            let result = result(
+                edge,
+                &tails
+                    .iter()
+                    .map(|&at| self.entries[at as usize].result)
+                    .collect::<SmallVec<[_; 2]>>(),
+            );
             if seen.insert((head, result)) {
                 self.lists[head.index()].push(self.entries.len() as u32);
                 self.entries.push(Entry { weight, result, edge, tails });
@@ -156,12 +174,15 @@ impl<W: Weight> Search<'_, W> {
             return self.left_out.iter().all(Option::is_none);
         };
         let limit = self.entries[last as usize].weight.divide(&self.best[goal]);
-        let shares = self.forest.shares(self.schedule, self.best, |_, share| share.rank(&limit).is_gt());
+        let shares =
+            self.forest.shares(self.schedule, self.best, |_, share| share.rank(&limit).is_gt());
         let rounding = Rounding::of(&self.forest.weights);
         self.left_out.iter().zip(self.best).zip(&shares).all(|((left_out, best), share)| {
-            let reach = left_out.as_ref().map_or_else(W::zero, |weight| weight.divide(best).times(share));
+            let reach =
+                left_out.as_ref().map_or_else(W::zero, |weight| weight.divide(best).times(share));
             reach.rank(&limit).is_le()
-                || rounding.explains(&reach.times(&self.best[goal]), &self.entries[last as usize].weight)
+                || rounding
+                    .explains(&reach.times(&self.best[goal]), &self.entries[last as usize].weight)
         })
     }
 }

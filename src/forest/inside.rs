@@ -30,11 +30,16 @@ impl<W: Weight> Forest<W> {
             limits::proceed()?;
             if let Some(system) = self.system(schedule, component, &sums) {
                 let is_linear = system.terms.iter().all(|term| term.unknowns.len() <= 1);
-                let solution = if is_linear { linear::solve_system(&system)? } else { newton::solve(&system)? };
+                let solution = if is_linear {
+                    linear::solve_system(&system)?
+                } else {
+                    newton::solve(&system)?
+                };
                 component.iter().zip(solution).for_each(|(node, sum)| sums[node.index()] = sum);
             } else {
                 let edges = schedule.incoming[component[0].index()].iter();
-                sums[component[0].index()] = edges.fold(W::zero(), |sum, &edge| sum.plus(&self.evaluate(edge, &sums)));
+                sums[component[0].index()] =
+                    edges.fold(W::zero(), |sum, &edge| sum.plus(&self.evaluate(edge, &sums)));
             }
         }
         Ok(sums)

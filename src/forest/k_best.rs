@@ -51,7 +51,8 @@ impl<'a, W: Weight> KBest<'a, W> {
     pub fn take(&mut self, count: usize) -> Vec<DerivationId> {
         let ids = (0..count as u32).map(|rank| DerivationId { node: Forest::<W>::GOAL, rank });
         // A stop cuts the list short, and then fails whoever reads it.
-        ids.take_while(|&id| self.reach(id) && (id.rank == 0 || limits::proceed().is_ok())).collect()
+        ids.take_while(|&id| self.reach(id) && (id.rank == 0 || limits::proceed().is_ok()))
+            .collect()
     }
 
     pub fn weight(&self, id: DerivationId) -> &W {
@@ -63,7 +64,10 @@ impl<'a, W: Weight> KBest<'a, W> {
     }
 
     /// The last edge of a derivation, and the derivations of its tails.
-    pub fn parts(&self, id: DerivationId) -> (EdgeId, impl DoubleEndedIterator<Item = DerivationId>) {
+    pub fn parts(
+        &self,
+        id: DerivationId,
+    ) -> (EdgeId, impl DoubleEndedIterator<Item = DerivationId>) {
         let (edge, ranks) = match (id.rank, self.best.edges[id.node.index()]) {
             (0, Some(edge)) => (edge, &[][..]),
             _ => {
@@ -72,7 +76,13 @@ impl<'a, W: Weight> KBest<'a, W> {
             }
         };
         let tails = self.forest.tails(edge).iter().enumerate();
-        (edge, tails.map(move |(at, &node)| DerivationId { node, rank: ranks.get(at).copied().unwrap_or(0) }))
+        (
+            edge,
+            tails.map(move |(at, &node)| DerivationId {
+                node,
+                rank: ranks.get(at).copied().unwrap_or(0),
+            }),
+        )
     }
 
     /// Whether the derivation exists. That of the rank before it has been reached.
@@ -89,13 +99,16 @@ impl<'a, W: Weight> KBest<'a, W> {
         // Advancing only from the last advanced tail onward reaches each combination of ranks
         // exactly once.
         for at in ranks.iter().rposition(|&rank| rank > 0).unwrap_or(0)..ranks.len() {
-            if deep(|| self.reach(DerivationId { node: self.forest.tails(edge)[at], rank: ranks[at] + 1 })) {
+            if deep(|| {
+                self.reach(DerivationId { node: self.forest.tails(edge)[at], rank: ranks[at] + 1 })
+            }) {
                 let mut next = ranks.clone();
                 next[at] += 1;
                 let tails = self.forest.tails(edge).iter().zip(&next);
-                let weight = tails.fold(self.forest.weight(edge).clone(), |product, (&node, &rank)| {
-                    product.times(self.weight(DerivationId { node, rank }))
-                });
+                let weight =
+                    tails.fold(self.forest.weight(edge).clone(), |product, (&node, &rank)| {
+                        product.times(self.weight(DerivationId { node, rank }))
+                    });
                 self.frontier(node, best_edge).candidates.push(Ranked(weight, (edge, next)));
             }
         }
@@ -113,7 +126,10 @@ impl<'a, W: Weight> KBest<'a, W> {
                     (edge, smallvec![0; self.forest.tails(edge).len()]),
                 )
             };
-            let others = self.incoming[node.index()].iter().filter(|&&edge| edge != best_edge).map(|&edge| first(edge));
+            let others = self.incoming[node.index()]
+                .iter()
+                .filter(|&&edge| edge != best_edge)
+                .map(|&edge| first(edge));
             let candidates = others.filter(|choice| !choice.0.is_zero()).collect();
             Frontier { found: vec![first(best_edge)], candidates, exhausted: false }
         })

@@ -35,7 +35,11 @@ pub(super) fn solve_system<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
 impl<W: Weight> Equations<W> {
     pub fn new(constants: Vec<W>) -> Self {
         let size = constants.len();
-        Self { rows: vec![FxHashMap::default(); size], users: vec![FxHashSet::default(); size], constants }
+        Self {
+            rows: vec![FxHashMap::default(); size],
+            users: vec![FxHashSet::default(); size],
+            constants,
+        }
     }
 
     /// Adds to one coefficient, and tells whether it is a new one.
@@ -56,7 +60,8 @@ impl<W: Weight> Equations<W> {
     pub fn solve(mut self) -> Result<Vec<W>> {
         let size = self.constants.len();
         let mut budget = Budget::new("coefficients in solving a cycle", &limits::ELIMINATION_SIZE);
-        let mut queue: BinaryHeap<_> = (0..size).map(|unknown| Reverse((self.fill(unknown), unknown))).collect();
+        let mut queue: BinaryHeap<_> =
+            (0..size).map(|unknown| Reverse((self.fill(unknown), unknown))).collect();
         let mut eliminated = Vec::new();
         while let Some(&Reverse((fill, pivot))) = queue.peek() {
             if fill > 64 && fill * 100 > queue.len().pow(2) {
@@ -71,10 +76,15 @@ impl<W: Weight> Equations<W> {
             }
         }
         budget.spend(queue.len().pow(2))?;
-        self.solve_dense(&queue.into_iter().map(|Reverse((_, unknown))| unknown).collect::<Vec<_>>())?;
+        self.solve_dense(
+            &queue.into_iter().map(|Reverse((_, unknown))| unknown).collect::<Vec<_>>(),
+        )?;
         for &pivot in eliminated.iter().rev() {
-            let known = self.rows[pivot].iter().map(|(&unknown, a)| a.times(&self.constants[unknown as usize]));
-            self.constants[pivot] = known.fold(self.constants[pivot].clone(), |sum, term| sum.plus(&term));
+            let known = self.rows[pivot]
+                .iter()
+                .map(|(&unknown, a)| a.times(&self.constants[unknown as usize]));
+            self.constants[pivot] =
+                known.fold(self.constants[pivot].clone(), |sum, term| sum.plus(&term));
         }
         Ok(self.constants)
     }
@@ -85,7 +95,9 @@ impl<W: Weight> Equations<W> {
         let mut row = std::mem::take(&mut self.rows[pivot]);
         if let Some(own) = row.remove(&(pivot as u32)) {
             let star = own.star().ok_or(Failure::Diverges)?;
-            row.values_mut().chain([&mut self.constants[pivot]]).for_each(|weight| *weight = weight.times(&star));
+            row.values_mut()
+                .chain([&mut self.constants[pivot]])
+                .for_each(|weight| *weight = weight.times(&star));
         }
         row.keys().for_each(|&unknown| _ = self.users[unknown as usize].remove(&(pivot as u32)));
         let mut created = 0;
@@ -93,7 +105,10 @@ impl<W: Weight> Equations<W> {
             let Some(factor) = self.rows[user as usize].remove(&(pivot as u32)) else { continue };
             let constant = factor.times(&self.constants[pivot]);
             self.constants[user as usize].add(&constant);
-            created += row.iter().filter(|&(&unknown, weight)| self.add(user, unknown, &factor.times(weight))).count();
+            created += row
+                .iter()
+                .filter(|&(&unknown, weight)| self.add(user, unknown, &factor.times(weight)))
+                .count();
         }
         self.rows[pivot] = row;
         Ok(created)
@@ -102,8 +117,9 @@ impl<W: Weight> Equations<W> {
     /// Replaces the constants of the remaining unknowns by their solution.
     fn solve_dense(&mut self, unknowns: &[usize]) -> Result<()> {
         let dense_row = |&row: &usize| {
-            let coefficients =
-                unknowns.iter().map(|&at| self.rows[row].get(&(at as u32)).cloned().unwrap_or_else(W::zero));
+            let coefficients = unknowns
+                .iter()
+                .map(|&at| self.rows[row].get(&(at as u32)).cloned().unwrap_or_else(W::zero));
             coefficients.chain([self.constants[row].clone()]).collect()
         };
         let mut matrix: Vec<Vec<W>> = unknowns.iter().map(dense_row).collect();
@@ -122,8 +138,13 @@ impl<W: Weight> Equations<W> {
             }
         }
         for (pivot, row) in matrix.iter().enumerate().rev() {
-            let known = unknowns.iter().zip(row).skip(pivot + 1).map(|(&at, weight)| weight.times(&self.constants[at]));
-            self.constants[unknowns[pivot]] = known.fold(row[unknowns.len()].clone(), |sum, term| sum.plus(&term));
+            let known = unknowns
+                .iter()
+                .zip(row)
+                .skip(pivot + 1)
+                .map(|(&at, weight)| weight.times(&self.constants[at]));
+            self.constants[unknowns[pivot]] =
+                known.fold(row[unknowns.len()].clone(), |sum, term| sum.plus(&term));
         }
         Ok(())
     }

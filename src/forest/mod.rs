@@ -80,13 +80,20 @@ impl<W: Weight> Forest<W> {
     }
 
     fn with_weights<V>(&self, weights: Vec<V>) -> Forest<V> {
-        Forest { node_count: self.node_count, heads: self.heads.clone(), weights, tails: self.tails.clone() }
+        Forest {
+            node_count: self.node_count,
+            heads: self.heads.clone(),
+            weights,
+            tails: self.tails.clone(),
+        }
     }
 
     /// The edge's weight times the values of its tails.
     #[inline]
     fn evaluate(&self, edge: EdgeId, values: &[W]) -> W {
-        self.tails(edge).iter().fold(self.weight(edge).clone(), |product, tail| product.times(&values[tail.index()]))
+        self.tails(edge)
+            .iter()
+            .fold(self.weight(edge).clone(), |product, tail| product.times(&values[tail.index()]))
     }
 
     /// Other weights for the edges that leave every derivation's weight as it is, and that are each
@@ -100,7 +107,8 @@ impl<W: Weight> Forest<W> {
         potentials[Self::GOAL.index()] = W::one();
         let mut weights = vec![W::zero(); self.edge_count()];
         for &edge in self.useful_edges().items() {
-            weights[edge.index()] = self.evaluate(edge, &potentials).divide(&potentials[self.head(edge).index()]);
+            weights[edge.index()] =
+                self.evaluate(edge, &potentials).divide(&potentials[self.head(edge).index()]);
         }
         weights
     }

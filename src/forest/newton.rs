@@ -29,7 +29,11 @@ fn iterate<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
             // A critical system's steps halve, so as much is missing as the last one added. A
             // critical system above this one would take the square root of that error.
             Err(Failure::Diverges) if almost_done => {
-                return Ok(values.iter().zip(&last_step).map(|(value, change)| value.plus(change)).collect());
+                return Ok(values
+                    .iter()
+                    .zip(&last_step)
+                    .map(|(value, change)| value.plus(change))
+                    .collect());
             }
             other => other?,
         };
@@ -45,11 +49,15 @@ fn iterate<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
             }
             residual[term.head].add(&more);
         }
-        let next: Vec<W> = values.iter().zip(&step).map(|(value, change)| value.plus(change)).collect();
+        let next: Vec<W> =
+            values.iter().zip(&step).map(|(value, change)| value.plus(change)).collect();
         if next == values {
             return Ok(values);
         }
-        almost_done = step.iter().zip(&next).all(|(change, value)| change.score() <= value.score() + CRITICAL_STEP);
+        almost_done = step
+            .iter()
+            .zip(&next)
+            .all(|(change, value)| change.score() <= value.score() + CRITICAL_STEP);
         values = next;
         last_step = step;
     }
@@ -64,7 +72,12 @@ fn apply<W: Weight>(system: &System<W>, values: &[W]) -> Vec<W> {
 }
 
 /// The equations x = scale · f′(values) x + constants.
-fn linearized<W: Weight>(system: &System<W>, values: &[W], constants: Vec<W>, scale: &W) -> Equations<W> {
+fn linearized<W: Weight>(
+    system: &System<W>,
+    values: &[W],
+    constants: Vec<W>,
+    scale: &W,
+) -> Equations<W> {
     let mut equations = Equations::new(constants);
     for term in &system.terms {
         let mut after = vec![term.coefficient.times(scale)];
@@ -85,8 +98,10 @@ fn solve_exactly<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
         let coefficient = Real::from_number(&term.coefficient.to_number())?;
         Ok(Term { edge: term.edge, head: term.head, coefficient, unknowns: term.unknowns.clone() })
     };
-    let estimate =
-        iterate(&System { size: system.size, terms: system.terms.iter().map(floating).collect::<Result<_>>()? })?;
+    let estimate = iterate(&System {
+        size: system.size,
+        terms: system.terms.iter().map(floating).collect::<Result<_>>()?,
+    })?;
     // Of the fixed points, only the least has a Jacobian of spectral radius at most one.
     let just_below_one = &Rational::whole(1) - &Rational::of_wide(Wide::shifted(1.0, -200))?;
     let just_below_one = W::from_number(&Number::Exact(just_below_one))?;
@@ -96,7 +111,8 @@ fn solve_exactly<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
             W::from_number(&Number::Exact(Rational::of_wide(value.0)?.simplest_within(&tolerance)))
         };
         let guess = estimate.iter().map(simplify).collect::<Result<Vec<W>>>()?;
-        if apply(system, &guess) == guess && linearized(system, &guess, guess.clone(), &just_below_one).solve().is_ok()
+        if apply(system, &guess) == guess
+            && linearized(system, &guess, guess.clone(), &just_below_one).solve().is_ok()
         {
             return Ok(guess);
         }

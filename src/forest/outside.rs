@@ -24,7 +24,11 @@ impl Trainable {
 
     /// The total under new weights for the edges. If it is not zero, `count` is given each edge's
     /// expected uses.
-    pub fn expect(&mut self, weight: impl Fn(usize) -> Real, mut count: impl FnMut(usize, Real)) -> Result<Real> {
+    pub fn expect(
+        &mut self,
+        weight: impl Fn(usize) -> Real,
+        mut count: impl FnMut(usize, Real),
+    ) -> Result<Real> {
         let Self { forest, schedule } = self;
         forest.weights.iter_mut().enumerate().for_each(|(edge, own)| *own = weight(edge));
         let inside = forest.inside(schedule)?;
@@ -43,16 +47,22 @@ impl Trainable {
         for component in schedule.components.iter().rev() {
             let mut solved = None;
             if let Some(system) = forest.system(schedule, component, &inside) {
-                let mut equations = Equations::new(component.iter().map(|node| uses[node.index()]).collect());
-                for (term, share) in system.terms.iter().filter_map(|term| Some((term, share(term.edge)?))) {
-                    term.unknowns.iter().for_each(|&unknown| _ = equations.add(unknown, term.head as u32, &share));
+                let mut equations =
+                    Equations::new(component.iter().map(|node| uses[node.index()]).collect());
+                for (term, share) in
+                    system.terms.iter().filter_map(|term| Some((term, share(term.edge)?)))
+                {
+                    term.unknowns
+                        .iter()
+                        .for_each(|&unknown| _ = equations.add(unknown, term.head as u32, &share));
                 }
                 solved = Some(equations.solve()?);
             }
             for (at, node) in component.iter().enumerate() {
                 let own = solved.as_ref().map_or(uses[node.index()], |solved| solved[at]);
-                for (edge, share) in
-                    schedule.incoming[node.index()].iter().filter_map(|&edge| Some((edge, share(edge)?)))
+                for (edge, share) in schedule.incoming[node.index()]
+                    .iter()
+                    .filter_map(|&edge| Some((edge, share(edge)?)))
                 {
                     let expected = own.times(&share);
                     count(edge.index(), expected);

@@ -30,7 +30,9 @@ pub(super) struct Term<W> {
 
 impl<W: Weight> Term<W> {
     pub fn evaluate(&self, values: &[W]) -> W {
-        self.unknowns.iter().fold(self.coefficient.clone(), |product, &at| product.times(&values[at as usize]))
+        self.unknowns
+            .iter()
+            .fold(self.coefficient.clone(), |product, &at| product.times(&values[at as usize]))
     }
 }
 
@@ -50,11 +52,15 @@ impl<W: Weight> Forest<W> {
         let incoming = self.useful_edges();
         let mut graph = DiGraph::<(), ()>::with_capacity(self.node_count, incoming.items().len());
         (0..self.node_count).for_each(|_| _ = graph.add_node(()));
-        let links =
-            incoming.items().iter().flat_map(|&e| self.tails(e).iter().map(move |tail| (self.head(e).0, tail.0)));
+        let links = incoming
+            .items()
+            .iter()
+            .flat_map(|&e| self.tails(e).iter().map(move |tail| (self.head(e).0, tail.0)));
         graph.extend_with_edges(links);
         let components = petgraph::algo::kosaraju_scc(&graph).into_iter();
-        let components = components.map(|nodes| nodes.into_iter().map(|node| NodeId::at(node.index()))).collect();
+        let components = components
+            .map(|nodes| nodes.into_iter().map(|node| NodeId::at(node.index())))
+            .collect();
         Schedule { incoming, components, cyclic }
     }
 
@@ -63,17 +69,22 @@ impl<W: Weight> Forest<W> {
     }
 
     fn below_goal(&self, incoming: &Groups<EdgeId>) -> (Vec<usize>, bool) {
-        let tails = |node| incoming[node].iter().flat_map(|&edge| self.tails(edge)).map(|tail| tail.index());
+        let tails = |node| {
+            incoming[node].iter().flat_map(|&edge| self.tails(edge)).map(|tail| tail.index())
+        };
         post_order(self.node_count, [Self::GOAL.index()], tails)
     }
 
     /// For each edge, whether all its tails have a derivation; and one edge for each node that has
     /// a derivation, after those of its tails.
     pub(super) fn first_derivations(&self) -> (Vec<bool>, Vec<EdgeId>) {
-        let users =
-            Groups::collect(self.node_count, self.tails.pairs().map(|(edge, tail)| (tail.index(), EdgeId::at(edge))));
+        let users = Groups::collect(
+            self.node_count,
+            self.tails.pairs().map(|(edge, tail)| (tail.index(), EdgeId::at(edge))),
+        );
         let mut missing: Vec<u32> = self.tails.iter().map(|tails| tails.len() as u32).collect();
-        let mut ready: Vec<EdgeId> = self.edges().filter(|edge| missing[edge.index()] == 0).collect();
+        let mut ready: Vec<EdgeId> =
+            self.edges().filter(|edge| missing[edge.index()] == 0).collect();
         let (mut derived, mut first) = (vec![false; self.node_count], Vec::new());
         while let Some(edge) = ready.pop() {
             let head = self.head(edge).index();
@@ -93,29 +104,44 @@ impl<W: Weight> Forest<W> {
         let productive = self.first_derivations().0;
         let edges = self.edges().filter(|edge| productive[edge.index()]);
         let mut reached = vec![false; self.node_count];
-        self.below_goal(&self.by_head(edges.clone())).0.into_iter().for_each(|node| reached[node] = true);
+        self.below_goal(&self.by_head(edges.clone()))
+            .0
+            .into_iter()
+            .for_each(|node| reached[node] = true);
         self.by_head(edges.filter(|&edge| reached[self.head(edge).index()]))
     }
 
     pub(super) fn is_cycle(&self, schedule: &Schedule, component: &[NodeId]) -> bool {
-        let loops = |node: NodeId| schedule.incoming[node.index()].iter().any(|&edge| self.tails(edge).contains(&node));
+        let loops = |node: NodeId| {
+            schedule.incoming[node.index()].iter().any(|&edge| self.tails(edge).contains(&node))
+        };
         schedule.cyclic && (component.len() > 1 || loops(component[0]))
     }
 
     /// The equations of a component, unless it is a single node on no cycle.
-    pub(super) fn system(&self, schedule: &Schedule, component: &[NodeId], values: &[W]) -> Option<System<W>> {
+    pub(super) fn system(
+        &self,
+        schedule: &Schedule,
+        component: &[NodeId],
+        values: &[W],
+    ) -> Option<System<W>> {
         let edges = component.iter().flat_map(|node| &schedule.incoming[node.index()]);
         if !self.is_cycle(schedule, component) {
             return None;
         }
-        let places: rustc_hash::FxHashMap<NodeId, u32> = component.iter().copied().zip(0..).collect();
+        let places: rustc_hash::FxHashMap<NodeId, u32> =
+            component.iter().copied().zip(0..).collect();
         let term = |&edge: &EdgeId| {
-            let (inner, outer) = (self.tails(edge).iter(), self.tails(edge).iter().filter(|t| !places.contains_key(t)));
+            let (inner, outer) = (
+                self.tails(edge).iter(),
+                self.tails(edge).iter().filter(|t| !places.contains_key(t)),
+            );
             Term {
                 edge,
                 head: places[&self.head(edge)] as usize,
-                coefficient: outer
-                    .fold(self.weight(edge).clone(), |product, tail| product.times(&values[tail.index()])),
+                coefficient: outer.fold(self.weight(edge).clone(), |product, tail| {
+                    product.times(&values[tail.index()])
+                }),
                 unknowns: inner.filter_map(|tail| places.get(tail).copied()).collect(),
             }
         };

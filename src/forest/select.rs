@@ -35,15 +35,21 @@ impl<W: Weight> Forest<W> {
     }
 
     pub(super) fn check_signs(&self) -> Result<()> {
-        let is_used = || self.useful_edges().items().iter().any(|&edge| self.weight(edge).is_negative());
-        if self.weights.iter().any(W::is_negative) && is_used() { Err(Failure::NegativeRank) } else { Ok(()) }
+        let is_used =
+            || self.useful_edges().items().iter().any(|&edge| self.weight(edge).is_negative());
+        if self.weights.iter().any(W::is_negative) && is_used() {
+            Err(Failure::NegativeRank)
+        } else {
+            Ok(())
+        }
     }
 
     /// Draws each derivation with a chance in proportion to its weight, costs being taken as −ln p.
     pub fn sample(&self, count: usize, seed: u64) -> Result<Vec<Selected<W>>> {
         self.check_signs()?;
-        let chances: Forest<Real> =
-            self.with_weights(self.weights.iter().map(|weight| Wide::exp(weight.score()).into()).collect());
+        let chances: Forest<Real> = self.with_weights(
+            self.weights.iter().map(|weight| Wide::exp(weight.score()).into()).collect(),
+        );
         let schedule = chances.schedule();
         let sums = chances.inside(&schedule)?;
         // For each node, the chance of each of its edges or an earlier one.
@@ -58,7 +64,8 @@ impl<W: Weight> Forest<W> {
             };
             shares.scan(0.0, running).collect::<Vec<f64>>()
         };
-        let cumulative: Vec<Vec<f64>> = schedule.incoming.iter().zip(&sums).map(cumulative).collect();
+        let cumulative: Vec<Vec<f64>> =
+            schedule.incoming.iter().zip(&sums).map(cumulative).collect();
         let (mut random, mut budget) = (fastrand::Rng::with_seed(seed), size_budget());
         let draw = |_| {
             let (mut weight, mut edges, mut pending) = (W::one(), Vec::new(), vec![Self::GOAL]);
@@ -88,7 +95,8 @@ impl<W: Weight> Forest<W> {
         best[Self::GOAL.index()].check_range()?;
         let mut kept = vec![false; self.edge_count()];
         self.shares(&schedule, &best, |edge, share| {
-            kept[edge.index()] = share.rank(threshold).is_ge() || rounding.explains(share, threshold);
+            kept[edge.index()] =
+                share.rank(threshold).is_ge() || rounding.explains(share, threshold);
             kept[edge.index()]
         });
         Ok(kept)
@@ -96,7 +104,12 @@ impl<W: Weight> Forest<W> {
 
     /// For each node, the best derivation through it over the best of all. `follow` is given the
     /// same for each edge, and says whether to go below it.
-    pub(super) fn shares(&self, schedule: &Schedule, best: &[W], mut follow: impl FnMut(EdgeId, &W) -> bool) -> Vec<W> {
+    pub(super) fn shares(
+        &self,
+        schedule: &Schedule,
+        best: &[W],
+        mut follow: impl FnMut(EdgeId, &W) -> bool,
+    ) -> Vec<W> {
         // Dijkstra's algorithm from the goal, on how much each edge falls short of the best into
         // its head.
         let mut shares = vec![W::zero(); self.node_count];

@@ -28,8 +28,15 @@ const MARK: &str = "wfst-block";
 impl Block {
     pub fn trailer(&self) -> String {
         let Self { rows: Range { start, end }, shape: (height, width), job, legend, labels } = self;
-        let lines: String = std::iter::once(legend).chain(labels).map(|line| line.replace('\n', " ") + "\n").collect();
-        format!("{lines}{:1$}\n", format!("{MARK} {start} {end} {height} {width} {job} {}", lines.len()), LAST_LINE - 1)
+        let lines: String = std::iter::once(legend)
+            .chain(labels)
+            .map(|line| line.replace('\n', " ") + "\n")
+            .collect();
+        format!(
+            "{lines}{:1$}\n",
+            format!("{MARK} {start} {end} {height} {width} {job} {}", lines.len()),
+            LAST_LINE - 1
+        )
     }
 
     /// The block, and a reader of its values.
@@ -44,7 +51,8 @@ impl Block {
 
     /// Also gives the size of the values, and leaves the file at their start.
     fn read(file: &mut File) -> Option<(Self, u64)> {
-        let (length, mut last) = (file.seek(SeekFrom::End(-(LAST_LINE as i64))).ok()?, String::new());
+        let (length, mut last) =
+            (file.seek(SeekFrom::End(-(LAST_LINE as i64))).ok()?, String::new());
         file.read_to_string(&mut last).ok()?;
         let numbers = last
             .strip_prefix(MARK)?
@@ -57,7 +65,8 @@ impl Block {
             MatrixFormat::Npy.header((rows.len(), shape.1)),
             (rows.len() as u64 * u64::from(width)).checked_mul(size_of::<f64>() as u64)?,
         );
-        let is_whole = length.checked_sub(header.len() as u64 + u64::from(text_length)) == Some(bytes);
+        let is_whole =
+            length.checked_sub(header.len() as u64 + u64::from(text_length)) == Some(bytes);
         (is_whole && start <= end && end <= height && width > 0).then_some(())?;
         let (mut text, mut found) = (String::new(), header.clone());
         file.seek(SeekFrom::Start(length - u64::from(text_length)))
@@ -65,6 +74,9 @@ impl Block {
             .ok()?;
         file.rewind().and_then(|()| file.read_exact(&mut found)).ok()?;
         let mut lines = text.lines().map(String::from);
-        (found == header).then_some((Self { rows, shape, job, legend: lines.next()?, labels: lines.collect() }, bytes))
+        (found == header).then_some((
+            Self { rows, shape, job, legend: lines.next()?, labels: lines.collect() },
+            bytes,
+        ))
     }
 }

@@ -53,7 +53,10 @@ pub fn read_one(text: &str) -> Result<Tree, Error> {
 }
 
 /// Reads all trees of a text, passing over the lines between trees that `is_skipped` picks.
-fn read_skipping(text: &str, is_skipped: impl Fn(&str) -> bool) -> Result<Vec<(usize, Tree)>, Error> {
+fn read_skipping(
+    text: &str,
+    is_skipped: impl Fn(&str) -> bool,
+) -> Result<Vec<(usize, Tree)>, Error> {
     let mut trees = Vec::new();
     let mut tree = PartialTree::default();
     let mut first_line = 0;

@@ -83,7 +83,10 @@ pub fn read(text: &str, options: &Options) -> Result<Vec<Entry>, Error> {
         && options.layout.is_none()
         && let Some(reads) = records::reads(text)
     {
-        return Ok(reads?.into_iter().map(|record| single(record.line, record.content.into())).collect());
+        return Ok(reads?
+            .into_iter()
+            .map(|record| single(record.line, record.content.into()))
+            .collect());
     }
     let mut lines = Vec::new();
     for (number, text) in (1..).zip(text.lines()) {
@@ -100,7 +103,11 @@ pub fn read(text: &str, options: &Options) -> Result<Vec<Entry>, Error> {
         Layout::Lines if options.has_pairs => read_pairs(&lines, options)?,
         Layout::Lines => read_singles(&lines, options)?,
     };
-    if entries.is_empty() { Err(Error::format("there are no examples in this file")) } else { Ok(entries) }
+    if entries.is_empty() {
+        Err(Error::format("there are no examples in this file"))
+    } else {
+        Ok(entries)
+    }
 }
 
 impl From<Content> for Item {
@@ -143,7 +150,9 @@ fn open_brackets(text: &str) -> isize {
 /// Splits the `# 3` after its last bracket from a text.
 fn split_count(text: &str) -> (&str, Option<&str>) {
     match text.rsplit_once('#') {
-        Some((before, after)) if trimmed(before).ends_with(')') && is_number(after) => (before, Some(after)),
+        Some((before, after)) if trimmed(before).ends_with(')') && is_number(after) => {
+            (before, Some(after))
+        }
         _ => (text, None),
     }
 }
@@ -172,14 +181,20 @@ fn layout_of(lines: &[Line], options: &Options) -> Result<Layout, Error> {
     let Some(first) = content.first() else { return Ok(Layout::Lines) };
     let has_counts = is_number(first.text);
     let first_item = content.get(usize::from(has_counts)).map_or("", |line| line.text);
-    let starts_with_tree = looks_like_tree(first_item) && !first_item.contains('\t') && options.extension != "tsv";
+    let starts_with_tree =
+        looks_like_tree(first_item) && !first_item.contains('\t') && options.extension != "tsv";
     if starts_with_tree && (has_counts || options.has_pairs) {
         return Ok(Layout::Tiburon);
     }
-    if !options.has_pairs && content.len() > 1 && content.iter().step_by(2).all(|line| is_number(line.text)) {
-        return Err(Error::format("every other line is a number, which could be a sentence or the next line's count")
-            .at(first.number)
-            .with_hint("pass ⟦format lines⟧ for sentences, or ⟦format tiburon⟧ for counts"));
+    if !options.has_pairs
+        && content.len() > 1
+        && content.iter().step_by(2).all(|line| is_number(line.text))
+    {
+        return Err(Error::format(
+            "every other line is a number, which could be a sentence or the next line's count",
+        )
+        .at(first.number)
+        .with_hint("pass ⟦format lines⟧ for sentences, or ⟦format tiburon⟧ for counts"));
     }
     Ok(Layout::Lines)
 }
@@ -188,9 +203,10 @@ fn layout_of(lines: &[Line], options: &Options) -> Result<Layout, Error> {
 fn check_plain(lines: &[Line], extension: &str) -> Result<(), Error> {
     let hint = "give one string on each line; to take each line as it stands, pass ⟦format lines⟧";
     if extension == "csv" {
-        return Err(
-            Error::format("this is a table by its name, but an acceptor's examples have no columns").with_hint(hint)
-        );
+        return Err(Error::format(
+            "this is a table by its name, but an acceptor's examples have no columns",
+        )
+        .with_hint(hint));
     }
     for line in lines {
         let cause = if trimmed(line.text).contains('\t') {
@@ -235,7 +251,8 @@ fn kind_of<'a>(mut side: impl Iterator<Item = Line<'a>>, flag_value: &str) -> Re
 /// Reads one side of an example on a side that holds trees.
 fn tree_item(text: &str) -> Result<Item, Error> {
     let text = trimmed(text);
-    let is_sentence = !text.contains(['(', ')']) && !text.starts_with('"') && split_words(text).count() != 1;
+    let is_sentence =
+        !text.contains(['(', ')']) && !text.starts_with('"') && split_words(text).count() != 1;
     let item = if is_sentence {
         Ok(Item::Text(text.into()))
     } else if text.starts_with('(') || !text.contains(['(', ')', '"']) {
@@ -243,7 +260,9 @@ fn tree_item(text: &str) -> Result<Item, Error> {
     } else {
         tiburon::read_tree(text).map(Item::Tree)
     };
-    item.map_err(|error| error.with_hint("this is read as a tree; if the examples are sentences, pass ⟦strings⟧"))
+    item.map_err(|error| {
+        error.with_hint("this is read as a tree; if the examples are sentences, pass ⟦strings⟧")
+    })
 }
 
 /// Reads examples of one side, each of which starts on a new line.
@@ -253,7 +272,10 @@ fn read_singles(lines: &[Line], options: &Options) -> Result<Vec<Entry>, Error> 
         None => kind_of(lines.iter().copied().filter(|line| !brackets::is_header(line.text)), "")?,
     };
     if kind == Kind::Strings {
-        return Ok(lines.iter().map(|line| single(line.number, Item::Text(trimmed(line.text).into()))).collect());
+        return Ok(lines
+            .iter()
+            .map(|line| single(line.number, Item::Text(trimmed(line.text).into())))
+            .collect());
     }
     let mut entries = Vec::new();
     let mut lines = lines.iter();
@@ -309,9 +331,13 @@ impl<'a> Row<'a> {
         }
         let [input, output] = fields[..] else {
             let found = counted(fields.len(), "field");
-            let fault = Error::format(format!("expected an input and an output with a tab between, but found {found}"));
+            let fault = Error::format(format!(
+                "expected an input and an output with a tab between, but found {found}"
+            ));
             let hint = "if each side has a line of its own, pass ⟦format tiburon⟧";
-            return Err(if fields.len() == 1 { fault.with_hint(hint) } else { fault }.at(line.number));
+            return Err(
+                if fields.len() == 1 { fault.with_hint(hint) } else { fault }.at(line.number)
+            );
         };
         Ok(Self { input: Line { text: input, ..line }, output: Line { text: output, ..line } })
     }
@@ -324,7 +350,8 @@ impl<'a> Row<'a> {
 
     /// Tells whether both fields stand in quotes.
     fn is_quoted(&self) -> bool {
-        unquoted(self.input.text) != self.input.text && unquoted(self.output.text) != self.output.text
+        unquoted(self.input.text) != self.input.text
+            && unquoted(self.output.text) != self.output.text
     }
 }
 
@@ -337,7 +364,8 @@ fn read_pairs(mut lines: &[Line], options: &Options) -> Result<Vec<Entry>, Error
     {
         lines = &lines[first_row..];
     }
-    let may_have_trees = options.input != Some(Kind::Strings) || options.output != Some(Kind::Strings);
+    let may_have_trees =
+        options.input != Some(Kind::Strings) || options.output != Some(Kind::Strings);
     let mut rows = Vec::new();
     for &line in lines {
         let is_comment = may_have_trees && line.text.starts_with('%') && !line.text.contains('\t');
@@ -349,8 +377,10 @@ fn read_pairs(mut lines: &[Line], options: &Options) -> Result<Vec<Entry>, Error
     if rows.first().is_some_and(Row::is_header) {
         rows.remove(0);
     }
-    let input_kind = options.input.map_or_else(|| kind_of(rows.iter().map(|row| row.input), "=input"), Ok)?;
-    let output_kind = options.output.map_or_else(|| kind_of(rows.iter().map(|row| row.output), "=output"), Ok)?;
+    let input_kind =
+        options.input.map_or_else(|| kind_of(rows.iter().map(|row| row.input), "=input"), Ok)?;
+    let output_kind =
+        options.output.map_or_else(|| kind_of(rows.iter().map(|row| row.output), "=output"), Ok)?;
     let item = |text: &str, kind: Kind| {
         let text = if is_quoted { unquoted(text) } else { text.into() };
         if kind == Kind::Trees { tree_item(&text) } else { Ok(Item::Text(text)) }
@@ -358,8 +388,11 @@ fn read_pairs(mut lines: &[Line], options: &Options) -> Result<Vec<Entry>, Error
     let mut entries = Vec::new();
     for row in rows {
         let line = row.input.number;
-        let (output, times) =
-            if output_kind == Kind::Trees { split_count(row.output.text) } else { (row.output.text, None) };
+        let (output, times) = if output_kind == Kind::Trees {
+            split_count(row.output.text)
+        } else {
+            (row.output.text, None)
+        };
         entries.push(Entry {
             line,
             input: item(row.input.text, input_kind).map_err(|error| error.at(line))?,
@@ -380,15 +413,22 @@ fn read_tiburon(lines: &[Line], options: &Options) -> Result<Vec<Entry>, Error> 
     // holds. A side of pairs that has only single words holds leaves.
     let kind_at = |at: usize| {
         let side = || lines.iter().skip(at).step_by(length);
-        let are_leaves = options.has_pairs && side().all(|line| tiburon::read_tree(line.text).is_ok());
-        if are_leaves || side().any(|line| looks_like_tree(line.text)) { Kind::Trees } else { Kind::Strings }
+        let are_leaves =
+            options.has_pairs && side().all(|line| tiburon::read_tree(line.text).is_ok());
+        if are_leaves || side().any(|line| looks_like_tree(line.text)) {
+            Kind::Trees
+        } else {
+            Kind::Strings
+        }
     };
     let input_kind = options.input.unwrap_or_else(|| kind_at(input_at));
     let output_kind = options.output.unwrap_or_else(|| kind_at(input_at + 1));
     let item = |line: Line, kind: Kind| {
         let item = match kind {
             Kind::Strings => tiburon::read_words(line.text).map(Item::Words),
-            Kind::Trees if trimmed(line.text).starts_with('(') => brackets::read_one(line.text).map(Item::Tree),
+            Kind::Trees if trimmed(line.text).starts_with('(') => {
+                brackets::read_one(line.text).map(Item::Tree)
+            }
             Kind::Trees => tiburon::read_tree(line.text).map(Item::Tree),
         };
         item.map_err(|error| error.at(line.number))
@@ -407,7 +447,10 @@ fn read_tiburon(lines: &[Line], options: &Options) -> Result<Vec<Entry>, Error> 
             line,
             count: count(has_counts.then_some(example[0].text)).map_err(|error| error.at(line))?,
             input: item(example[input_at], input_kind)?,
-            output: example.get(input_at + 1).map(|&output| item(output, output_kind)).transpose()?,
+            output: example
+                .get(input_at + 1)
+                .map(|&output| item(output, output_kind))
+                .transpose()?,
         });
     }
     Ok(entries)

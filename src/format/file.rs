@@ -14,7 +14,11 @@ pub fn is_standard_input(path: &Path) -> bool {
 /// Returns a file's extension in lower case, ignoring `.gz`.
 pub fn extension(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    name.strip_suffix(".gz").unwrap_or(&name).rsplit_once('.').map_or("", |(_, extension)| extension).into()
+    name.strip_suffix(".gz")
+        .unwrap_or(&name)
+        .rsplit_once('.')
+        .map_or("", |(_, extension)| extension)
+        .into()
 }
 
 pub fn is_gzipped(path: &Path) -> bool {
@@ -24,16 +28,25 @@ pub fn is_gzipped(path: &Path) -> bool {
 /// False for a pipe, which could not be read again.
 pub fn starts_with<const N: usize>(path: &Path, magic: &[u8; N]) -> bool {
     let mut first = [0; N];
-    path.is_file() && open(path).and_then(|mut source| source.read_exact(&mut first)).is_ok() && first == *magic
+    path.is_file()
+        && open(path).and_then(|mut source| source.read_exact(&mut first)).is_ok()
+        && first == *magic
 }
 
 /// The bytes of a file, or of standard input for `-`, decompressed if they are gzipped.
 fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
-    let source: Box<dyn Read + Send> =
-        if is_standard_input(path) { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(path)?) };
+    let source: Box<dyn Read + Send> = if is_standard_input(path) {
+        Box::new(io::stdin())
+    } else {
+        Box::new(std::fs::File::open(path)?)
+    };
     let mut source = BufReader::new(source);
     let is_gzipped = source.fill_buf()?.starts_with(&[0x1f, 0x8b]);
-    Ok(if is_gzipped { Box::new(flate2::bufread::MultiGzDecoder::new(source)) } else { Box::new(source) })
+    Ok(if is_gzipped {
+        Box::new(flate2::bufread::MultiGzDecoder::new(source))
+    } else {
+        Box::new(source)
+    })
 }
 
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
@@ -48,7 +61,10 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
 
 /// UTF-8, or UTF-16 with a byte order mark.
 fn decoding(source: impl Read) -> impl Read {
-    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+    encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(source)
 }
 
 /// Text with `\n` for every line ending. Its characters stay as they were written.
@@ -62,8 +78,8 @@ pub fn normalize(bytes: Vec<u8>) -> Result<String, Error> {
         return Err(Error::format("this is a binary file, not text")
             .with_hint("if it is text in UTF-16 without a byte order mark, save it as UTF-8"));
     }
-    let mut text =
-        String::from_utf8(bytes).map_err(|error| not_text(&error.as_bytes()[..error.utf8_error().valid_up_to()]))?;
+    let mut text = String::from_utf8(bytes)
+        .map_err(|error| not_text(&error.as_bytes()[..error.utf8_error().valid_up_to()]))?;
     if text.contains('\r') {
         text = text.replace("\r\n", "\n").replace('\r', "\n");
     }
@@ -152,14 +168,19 @@ impl Batches {
     pub fn open(path: &Path, size: Option<usize>) -> Result<Self, Error> {
         let mut pieces = Pieces::open(path)?;
         if size.is_none() || path.is_file() {
-            return Ok(Self { source: Some(Source::Waited(pieces)), size: size.unwrap_or(usize::MAX) });
+            return Ok(Self {
+                source: Some(Source::Waited(pieces)),
+                size: size.unwrap_or(usize::MAX),
+            });
         }
         let (sender, receiver) = sync_channel(64);
         let read = move || {
             std::iter::repeat_with(|| pieces.next_piece())
                 .all(|piece| matches!(piece, Ok(Some(_))) & sender.send(piece).is_ok())
         };
-        std::thread::Builder::new().spawn(read).map_err(|error| Error::from(error).in_file(path))?;
+        std::thread::Builder::new()
+            .spawn(read)
+            .map_err(|error| Error::from(error).in_file(path))?;
         Ok(Self { source: Some(Source::Arriving(receiver)), size: size.unwrap_or(usize::MAX) })
     }
 
@@ -176,7 +197,11 @@ impl Batches {
             let piece = match source {
                 Source::Waited(pieces) => pieces.next_piece(),
                 Source::Arriving(pieces) => {
-                    match pieces.recv_timeout(if text.len() == start { Duration::MAX } else { PAUSE }) {
+                    match pieces.recv_timeout(if text.len() == start {
+                        Duration::MAX
+                    } else {
+                        PAUSE
+                    }) {
                         Err(RecvTimeoutError::Timeout) => break,
                         other => other.unwrap_or(Ok(None)),
                     }

@@ -23,8 +23,16 @@ struct Kind {
 
 /// These are the kinds that a magic number shows.
 const KINDS: [Kind; 6] = [
-    Kind { magics: &[b"HFST\0"], name: "a binary file of HFST", hint: "convert it with: hfst-fst2txt FILE > a.att" },
-    Kind { magics: &[b"LTTB"], name: "a binary file of lttoolbox", hint: "convert it with: lt-print -H FILE > a.att" },
+    Kind {
+        magics: &[b"HFST\0"],
+        name: "a binary file of HFST",
+        hint: "convert it with: hfst-fst2txt FILE > a.att",
+    },
+    Kind {
+        magics: &[b"LTTB"],
+        name: "a binary file of lttoolbox",
+        hint: "convert it with: lt-print -H FILE > a.att",
+    },
     Kind {
         magics: &[&2_125_656_924_u32.to_le_bytes(), &5_656_924_u32.to_le_bytes()],
         name: "a binary archive of OpenFst, a FAR",
@@ -72,8 +80,12 @@ pub fn check(bytes: &[u8]) -> Result<(), Error> {
 /// numbers mean.
 pub fn check_irstlm(text: &str) -> Result<(), Error> {
     let message = match text.split_ascii_whitespace().next() {
-        Some("iARPA") => "this is IRSTLM's intermediate format iARPA, whose numbers are not yet the probabilities",
-        Some("qARPA") => "this is IRSTLM's quantized format qARPA, whose numbers are codes and not probabilities",
+        Some("iARPA") => {
+            "this is IRSTLM's intermediate format iARPA, whose numbers are not yet the probabilities"
+        }
+        Some("qARPA") => {
+            "this is IRSTLM's quantized format qARPA, whose numbers are codes and not probabilities"
+        }
         _ => return Ok(()),
     };
     if !text.contains("\\data\\") {
@@ -95,7 +107,9 @@ fn read_head(path: &Path) -> std::io::Result<Vec<u8>> {
     File::open(path)?.take(HEAD_LENGTH as u64).read_to_end(&mut head)?;
     if head.starts_with(&[0x1f, 0x8b]) {
         head.clear();
-        flate2::read::MultiGzDecoder::new(File::open(path)?).take(HEAD_LENGTH as u64).read_to_end(&mut head)?;
+        flate2::read::MultiGzDecoder::new(File::open(path)?)
+            .take(HEAD_LENGTH as u64)
+            .read_to_end(&mut head)?;
     }
     Ok(head)
 }

@@ -24,7 +24,11 @@ impl GrammarFormat {
     /// Returns the format that a text is really in, since Tiburon and NLTK share the extension
     /// `.cfg`.
     fn of_text(self, text: &str) -> Self {
-        if self == Self::Tiburon(tiburon::Dialect::StringGrammar) && nltk::is_grammar(text) { Self::Nltk } else { self }
+        if self == Self::Tiburon(tiburon::Dialect::StringGrammar) && nltk::is_grammar(text) {
+            Self::Nltk
+        } else {
+            self
+        }
     }
 }
 

@@ -33,13 +33,17 @@ impl Numerals {
         }
         let name = table.and_then(|table| table.name(number));
         match (self, name) {
-            (Self::Bytes | Self::CodePoints, Some(name)) if GENERATED.contains(&number) => Ok(bracketed(name)),
+            (Self::Bytes | Self::CodePoints, Some(name)) if GENERATED.contains(&number) => {
+                Ok(bracketed(name))
+            }
             (Self::Bytes, _) => byte(number),
             (Self::CodePoints, _) => character(number),
             (_, Some(name)) => Ok(named_symbol(name)),
             (_, None) => match table {
                 Some(table) if table.title == CHARACTERS_TITLE => character(number),
-                Some(_) => Err(Error::format(format!("the label {number} is not in its symbol table"))),
+                Some(_) => {
+                    Err(Error::format(format!("the label {number} is not in its symbol table")))
+                }
                 None => Ok(Symbol::named(itoa::Buffer::new().format(number))),
             },
         }
@@ -65,8 +69,9 @@ fn byte(number: u64) -> Result<Symbol, Error> {
         0xF8FF => Ok(bracketed("EOS")),
         // The file has lost the name, and this is how Pynini itself writes a label by its number.
         _ if GENERATED.contains(&number) => Ok(bracketed(&number.to_string())),
-        _ => Err(Error::format(format!("the label {number} is not a byte"))
-            .with_hint("if the labels are code points, give the option \"unicode\" in place of \"bytes\"")),
+        _ => Err(Error::format(format!("the label {number} is not a byte")).with_hint(
+            "if the labels are code points, give the option \"unicode\" in place of \"bytes\"",
+        )),
     }
 }
 

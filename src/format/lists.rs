@@ -10,8 +10,10 @@ use crate::weight::Weight;
 pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W>, Error> {
     // OpenFst's users call its text files .txt.
     if options.format.is_none() && att::is_att_text(text) {
-        return Err(Error::format("a .txt file is a list of strings, but this one could as well be AT&T text")
-            .with_hint("write load(path, \"att\") or load(path, \"txt\")"));
+        return Err(Error::format(
+            "a .txt file is a list of strings, but this one could as well be AT&T text",
+        )
+        .with_hint("write load(path, \"att\") or load(path, \"txt\")"));
     }
     let mut strings = Groups::with_capacity(text.len());
     for line in text.lines() {

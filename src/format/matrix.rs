@@ -41,7 +41,12 @@ impl MatrixFormat {
 
     /// Writes the header, and claims the space of the whole file where that is known. `extra` bytes
     /// will follow the values.
-    pub(crate) fn begin(self, output: &mut Output, (rows, columns): (usize, usize), extra: usize) -> Result<(), Error> {
+    pub(crate) fn begin(
+        self,
+        output: &mut Output,
+        (rows, columns): (usize, usize),
+        extra: usize,
+    ) -> Result<(), Error> {
         let header = self.header((rows, columns));
         if self == Self::Npy {
             output.reserve(header.len() + rows * columns * size_of::<f64>() + extra)?;
@@ -59,14 +64,24 @@ impl MatrixFormat {
         let order = if cfg!(target_endian = "big") { '>' } else { '<' };
         let literal = format!(
             "{:117}\n",
-            format!("{{'descr': '{order}f8', 'fortran_order': False, 'shape': ({rows}, {columns}), }}")
+            format!(
+                "{{'descr': '{order}f8', 'fortran_order': False, 'shape': ({rows}, {columns}), }}"
+            )
         );
-        [b"\x93NUMPY\x01\x00", &(literal.len() as u16).to_le_bytes()[..], literal.as_bytes()].concat()
+        [b"\x93NUMPY\x01\x00", &(literal.len() as u16).to_le_bytes()[..], literal.as_bytes()]
+            .concat()
     }
 
     /// Replaces `text` by some rows in a text format. `first` counts rows from zero, as `labels`
     /// does.
-    pub(crate) fn encode(self, text: &mut String, first: usize, labels: &[String], values: &[f64], width: usize) {
+    pub(crate) fn encode(
+        self,
+        text: &mut String,
+        first: usize,
+        labels: &[String],
+        values: &[f64],
+        width: usize,
+    ) {
         text.clear();
         for (number, row) in (first..).zip(values.chunks(width)) {
             self.push_row(text, number, labels.get(number).map_or("", |label| label), row);

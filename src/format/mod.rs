@@ -100,7 +100,10 @@ impl MachineFormat {
             _ if is_stream(path) => Ok(Self::Model),
             _ => {
                 let names = Self::names(Self::is_writable);
-                Err(Error::setting(format!("cannot write {}: the extension must be one of {names}", path.display())))
+                Err(Error::setting(format!(
+                    "cannot write {}: the extension must be one of {names}",
+                    path.display()
+                )))
             }
         }
     }
@@ -109,7 +112,10 @@ impl MachineFormat {
     pub fn require_model(path: &Path) -> Result<(), Error> {
         match Self::for_output(path) {
             Ok(Self::Model) => Ok(()),
-            _ => Err(Error::setting(format!("cannot write {}: the extension must be .wfm", path.display()))),
+            _ => Err(Error::setting(format!(
+                "cannot write {}: the extension must be .wfm",
+                path.display()
+            ))),
         }
     }
 
@@ -125,7 +131,10 @@ impl MachineFormat {
 
     /// Tells whether we can write the format as well as read it.
     pub fn is_writable(self) -> bool {
-        matches!(self, Self::Model | Self::OpenFst | Self::Att | Self::Grammar(GrammarFormat::Tiburon(_)))
+        matches!(
+            self,
+            Self::Model | Self::OpenFst | Self::Att | Self::Grammar(GrammarFormat::Tiburon(_))
+        )
     }
 }
 
@@ -142,14 +151,19 @@ pub fn holds_machine(path: &Path) -> bool {
 /// Reads the machine in a file.
 pub fn load(path: &Path, options: &LoadOptions) -> Result<Machine, Error> {
     let bytes = file::read_bytes(path)?;
-    let hiero = || hiero::starts_with_rule(path).then_some(MachineFormat::Grammar(GrammarFormat::Hiero));
+    let hiero =
+        || hiero::starts_with_rule(path).then_some(MachineFormat::Grammar(GrammarFormat::Hiero));
     let format = options.format.or_else(hiero).or_else(|| MachineFormat::of(path));
     decode(bytes, format, options).map_err(|fault| options.complete_hint(fault, path).in_file(path))
 }
 
 /// Reads the contents of a file. A magic number counts for more than the format that the file is
 /// said to have.
-fn decode(bytes: Vec<u8>, format: Option<MachineFormat>, options: &LoadOptions) -> Result<Machine, Error> {
+fn decode(
+    bytes: Vec<u8>,
+    format: Option<MachineFormat>,
+    options: &LoadOptions,
+) -> Result<Machine, Error> {
     if bytes.starts_with(model::MAGIC) {
         return model::decode(&bytes);
     }
@@ -166,17 +180,26 @@ fn decode(bytes: Vec<u8>, format: Option<MachineFormat>, options: &LoadOptions) 
         Some(format) => {
             let text = file::decode(bytes)?;
             let tokens = (format == MachineFormat::Arpa).then_some(Tokens::Words);
-            with_weight!(options.semiring, |W| Ok(Machine::new(read_text::<W>(format, &text, options)?, tokens)))
+            with_weight!(options.semiring, |W| Ok(Machine::new(
+                read_text::<W>(format, &text, options)?,
+                tokens
+            )))
         }
-        None => Err(Error::format("its extension names no format of a machine").with_hint(format!(
-            "use one of {}, or name the format, as in load(path, \"att\")",
-            MachineFormat::names(|_| true)
-        ))),
+        None => {
+            Err(Error::format("its extension names no format of a machine").with_hint(format!(
+                "use one of {}, or name the format, as in load(path, \"att\")",
+                MachineFormat::names(|_| true)
+            )))
+        }
     }
 }
 
 /// Reads a machine in one of the text formats.
-fn read_text<W: Weight>(format: MachineFormat, text: &str, options: &LoadOptions) -> Result<Typed<W>, Error> {
+fn read_text<W: Weight>(
+    format: MachineFormat,
+    text: &str,
+    options: &LoadOptions,
+) -> Result<Typed<W>, Error> {
     Ok(match format {
         MachineFormat::Grammar(format) => Typed::Tree(grammars::read(text, format)?.into()),
         MachineFormat::Arpa => Typed::String(arpa::read(text)?),
@@ -187,7 +210,11 @@ fn read_text<W: Weight>(format: MachineFormat, text: &str, options: &LoadOptions
 }
 
 /// Returns the bytes of a machine in a writable format.
-pub fn encode(machine: &Machine, format: MachineFormat, options: &SaveOptions) -> Result<Vec<u8>, Error> {
+pub fn encode(
+    machine: &Machine,
+    format: MachineFormat,
+    options: &SaveOptions,
+) -> Result<Vec<u8>, Error> {
     if format == MachineFormat::Model {
         return model::encode(machine);
     }
@@ -195,8 +222,14 @@ pub fn encode(machine: &Machine, format: MachineFormat, options: &SaveOptions) -
 }
 
 /// Returns the bytes of a machine in another tool's format.
-fn export<W: Weight>(machine: &Typed<W>, format: MachineFormat, options: &SaveOptions) -> Result<Vec<u8>, Error> {
-    if let (Typed::Tree(machine), MachineFormat::Grammar(GrammarFormat::Tiburon(dialect))) = (machine, format) {
+fn export<W: Weight>(
+    machine: &Typed<W>,
+    format: MachineFormat,
+    options: &SaveOptions,
+) -> Result<Vec<u8>, Error> {
+    if let (Typed::Tree(machine), MachineFormat::Grammar(GrammarFormat::Tiburon(dialect))) =
+        (machine, format)
+    {
         return Ok(tiburon::write(&*machine.build()?, dialect)?.into());
     }
     if !matches!(format, MachineFormat::OpenFst | MachineFormat::Att) {
@@ -205,11 +238,15 @@ fn export<W: Weight>(machine: &Typed<W>, format: MachineFormat, options: &SaveOp
     let built = build_string_machine(machine)?;
     let spelt_out = built.spelt_out()?;
     let plain = spelt_out.as_ref().unwrap_or(&built);
-    let is_numbered = format == MachineFormat::OpenFst || options.bare_numbers || !options.tables.is_empty();
-    let dialect = if is_numbered { Dialect::Openfst } else { options.dialect.unwrap_or(Dialect::Hfst) };
+    let is_numbered =
+        format == MachineFormat::OpenFst || options.bare_numbers || !options.tables.is_empty();
+    let dialect =
+        if is_numbered { Dialect::Openfst } else { options.dialect.unwrap_or(Dialect::Hfst) };
     if dialect == Dialect::Openfst && plain.has_classes() {
-        return Err(Error::format("OpenFst has no open alphabet, but this machine takes any symbol")
-            .with_hint("name the alphabet, as in re\"[a-z]\"* ◁ X"));
+        return Err(Error::format(
+            "OpenFst has no open alphabet, but this machine takes any symbol",
+        )
+        .with_hint("name the alphabet, as in re\"[a-z]\"* ◁ X"));
     }
     if format == MachineFormat::OpenFst {
         openfst::write(plain, options)
@@ -220,7 +257,9 @@ fn export<W: Weight>(machine: &Typed<W>, format: MachineFormat, options: &SaveOp
 
 /// Returns the text of an OpenFst symbol table with every symbol that a string machine names.
 pub fn encode_symbols(machine: &Machine) -> Result<Vec<u8>, Error> {
-    let symbols = with_weight!(machine.semiring(), |W| build_string_machine::<W>(machine.typed()?)?.named_symbols());
+    let symbols =
+        with_weight!(machine.semiring(), |W| build_string_machine::<W>(machine.typed()?)?
+            .named_symbols());
     Ok(numbering::table_for(&symbols)?.to_text()?.into())
 }
 
@@ -234,5 +273,6 @@ fn build_string_machine<W: Weight>(machine: &Typed<W>) -> Result<Arc<Transducer<
 
 /// Makes the error for a machine of the wrong kind for a format.
 fn cannot_hold<W: Weight>(machine: &Typed<W>) -> Error {
-    Error::format(format!("this format cannot hold {}", machine.kind())).with_hint("save it as .wfm")
+    Error::format(format!("this format cannot hold {}", machine.kind()))
+        .with_hint("save it as .wfm")
 }

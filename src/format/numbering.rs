@@ -38,7 +38,11 @@ pub struct SideNumbers {
 
 impl SideNumbers {
     /// Numbers one side of a machine without classes.
-    pub fn new<W: Weight>(machine: &Transducer<W>, side: Side, options: &SaveOptions) -> Result<Self, Error> {
+    pub fn new<W: Weight>(
+        machine: &Transducer<W>,
+        side: Side,
+        options: &SaveOptions,
+    ) -> Result<Self, Error> {
         let symbols = symbols_on(machine, side);
         if let Some(table) = options.tables.of(side) {
             return Self::from_table(&symbols, table.clone());
@@ -88,8 +92,12 @@ impl SideNumbers {
             }
         }
         if let Some(missing) = symbols.iter().find(|symbol| !numbers.contains_key(symbol)) {
-            return Err(Error::format(format!("the symbol table has no number above 0 for `{missing}`"))
-                .with_hint("one table for two machines is made by: wfst compile 'A + B' -o both.syms"));
+            return Err(Error::format(format!(
+                "the symbol table has no number above 0 for `{missing}`"
+            ))
+            .with_hint(
+                "one table for two machines is made by: wfst compile 'A + B' -o both.syms",
+            ));
         }
         Ok(Self { table: Some(table), numbers })
     }
@@ -102,8 +110,11 @@ impl SideNumbers {
 
 /// Returns the symbols on one side of a machine, in the order of their names.
 pub fn symbols_on<W: Weight>(machine: &Transducer<W>, side: Side) -> Vec<Symbol> {
-    let distinct: FxHashSet<Symbol> =
-        machine.all_transitions().iter().filter_map(|transition| transition.label(side).symbol()).collect();
+    let distinct: FxHashSet<Symbol> = machine
+        .all_transitions()
+        .iter()
+        .filter_map(|transition| transition.label(side).symbol())
+        .collect();
     let mut symbols = Vec::from_iter(distinct);
     symbols.sort_by_cached_key(|symbol| symbol.name());
     symbols

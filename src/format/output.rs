@@ -30,7 +30,8 @@ impl Target {
                 return Ok(Self::Descriptor(descriptor));
             }
             let Ok(link) = path.read_link() else {
-                let is_stream = path.metadata().is_ok_and(|known| !known.is_file() && !known.is_dir());
+                let is_stream =
+                    path.metadata().is_ok_and(|known| !known.is_file() && !known.is_dir());
                 return Ok(if is_stream { Self::Stream } else { Self::File(path) });
             };
             path = path.parent().unwrap_or(Path::new("")).join(link);
@@ -42,7 +43,8 @@ impl Target {
 /// The number in `/dev/fd/N`, by whatever path that folder is reached.
 fn descriptor_named(path: &Path) -> Option<u32> {
     let number = path.file_name()?.to_str()?.parse().ok()?;
-    (path.parent()?.canonicalize().ok()? == Path::new("/dev/fd").canonicalize().ok()?).then_some(number)
+    (path.parent()?.canonicalize().ok()? == Path::new("/dev/fd").canonicalize().ok()?)
+        .then_some(number)
 }
 
 /// Opens what a descriptor stands for, without disturbing what has been written to it.
@@ -94,11 +96,19 @@ impl Output {
     pub fn create(path: &Path) -> Result<Self, Error> {
         let open = || -> io::Result<Destination> {
             Ok(match Target::of(path)? {
-                Target::Descriptor(descriptor) => Destination::Stream(Box::new(open_descriptor(path, descriptor)?)),
-                Target::Stream => Destination::Stream(Box::new(OpenOptions::new().write(true).open(path)?)),
+                Target::Descriptor(descriptor) => {
+                    Destination::Stream(Box::new(open_descriptor(path, descriptor)?))
+                }
+                Target::Stream => {
+                    Destination::Stream(Box::new(OpenOptions::new().write(true).open(path)?))
+                }
                 Target::File(path) => {
                     check_replaceable(&path)?;
-                    Destination::File(NewFile { file: AtomicWriteFile::open(path)?, written: 0, flushed: 0 })
+                    Destination::File(NewFile {
+                        file: AtomicWriteFile::open(path)?,
+                        written: 0,
+                        flushed: 0,
+                    })
                 }
             })
         };
@@ -118,8 +128,9 @@ impl Output {
         let Some(target) = output.canonicalize().ok().filter(|target| target.is_file()) else {
             return Ok(());
         };
-        let real =
-            |input: &PathBuf| if is_standard_input(input) { Path::new("/dev/stdin") } else { input }.canonicalize();
+        let real = |input: &PathBuf| {
+            if is_standard_input(input) { Path::new("/dev/stdin") } else { input }.canonicalize()
+        };
         if inputs.iter().flat_map(real).any(|input| input == target) {
             let error = Error::argument("this is also an input, and would be overwritten");
             return Err(error.with_hint("choose another name for the output").in_file(output));
@@ -136,7 +147,12 @@ impl Output {
         #[cfg(target_os = "linux")]
         if let Destination::File(NewFile { file, .. }) = &self.destination
             && let Err(error @ (rustix::io::Errno::NOSPC | rustix::io::Errno::DQUOT)) =
-                rustix::fs::fallocate(file.as_file(), rustix::fs::FallocateFlags::empty(), 0, size as u64)
+                rustix::fs::fallocate(
+                    file.as_file(),
+                    rustix::fs::FallocateFlags::empty(),
+                    0,
+                    size as u64,
+                )
         {
             return Err(placed(error.into(), self.path.as_deref()));
         }
@@ -174,7 +190,9 @@ fn placed(error: io::Error, path: Option<&Path>) -> Error {
 fn check_replaceable(path: &Path) -> io::Result<()> {
     match path.metadata() {
         Ok(known) if known.is_dir() => Err(io::Error::other("this is a folder")),
-        Ok(known) if known.permissions().readonly() => Err(io::Error::other("this file is read-only")),
+        Ok(known) if known.permissions().readonly() => {
+            Err(io::Error::other("this file is read-only"))
+        }
         Ok(_) => OpenOptions::new().write(true).open(path).map(drop),
         Err(_) => Ok(()),
     }

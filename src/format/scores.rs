@@ -11,14 +11,18 @@ pub fn read(text: &str, exact: bool) -> Result<Vec<(Symbol, Symbol, Number)>, Er
     let mut lines = (1..)
         .zip(text.lines().map(fields))
         .filter(|(_, fields)| fields.first().is_some_and(|first| !first.starts_with('#')));
-    let (_, columns) = lines.next().ok_or_else(|| Error::format("there is no matrix in this file"))?;
+    let (_, columns) =
+        lines.next().ok_or_else(|| Error::format("there is no matrix in this file"))?;
     let mut scores = Vec::new();
     let mut rows = Vec::new();
     for (number, fields) in lines {
         let fault = |message: String| Error::format(message).at(number);
         if fields.len() != columns.len() + 1 {
             let found = fields.len();
-            return Err(fault(format!("expected a symbol and {} scores, but found {found} fields", columns.len())));
+            return Err(fault(format!(
+                "expected a symbol and {} scores, but found {found} fields",
+                columns.len()
+            )));
         }
         let row = fields[0];
         if rows.contains(&row) || !columns.contains(&row) {
@@ -26,19 +30,25 @@ pub fn read(text: &str, exact: bool) -> Result<Vec<(Symbol, Symbol, Number)>, Er
         }
         rows.push(row);
         for (column, field) in columns.iter().zip(&fields[1..]) {
-            let score = Number::parse(field, exact).map_err(|error| Error::from(error).at(number))?;
+            let score =
+                Number::parse(field, exact).map_err(|error| Error::from(error).at(number))?;
             let score = score.ok_or_else(|| fault(format!("`{field}` is not a number")))?;
             scores.push((Symbol::named(row), Symbol::named(column), score));
         }
     }
     if rows.len() != columns.len() {
-        return Err(Error::format(format!("the matrix has {} columns but {} rows", columns.len(), rows.len())));
+        return Err(Error::format(format!(
+            "the matrix has {} columns but {} rows",
+            columns.len(),
+            rows.len()
+        )));
     }
     Ok(scores)
 }
 
 /// Cuts a line at white space, commas and semicolons.
 fn fields(line: &str) -> Vec<&str> {
-    let is_separator = |character: char| is_space(character) || character == ',' || character == ';';
+    let is_separator =
+        |character: char| is_space(character) || character == ',' || character == ';';
     line.split(is_separator).filter(|field| !field.is_empty()).collect()
 }

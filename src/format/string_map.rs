@@ -61,9 +61,16 @@ fn is_blank(text: &str) -> bool {
 
 /// Reads a map, in which each row is one path.
 pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W>, Error> {
-    let rows = if options.markup == Some(Markup::Pynini) { pynini_rows(text) } else { plain_rows(text, options)? };
+    let rows = if options.markup == Some(Markup::Pynini) {
+        pynini_rows(text)
+    } else {
+        plain_rows(text, options)?
+    };
     if let Some(row) = rows.iter().find(|row| row.fields.len() > 3) {
-        return Err(Error::format("expected an input, an output and perhaps a weight, with tabs between").at(row.line));
+        return Err(Error::format(
+            "expected an input, an output and perhaps a weight, with tabs between",
+        )
+        .at(row.line));
     }
     let weights = rows.iter().filter_map(|row| Some((row.line, row.fields.get(2)?.trim())));
     let scale = Scale::of_file(weights, None, options)?;
@@ -78,7 +85,8 @@ pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W
     builder.add_final(end, W::one());
     for Row { line, fields } in &rows {
         let place = |fault: Error| fault.at(*line);
-        let input: Vec<Label> = cut(&fields[0]).map_err(place)?.into_iter().map(Label::from).collect();
+        let input: Vec<Label> =
+            cut(&fields[0]).map_err(place)?.into_iter().map(Label::from).collect();
         let output = cut(fields.get(1).unwrap_or(&fields[0])).map_err(place)?;
         let weight = match fields.get(2) {
             Some(text) => scale.weight(text.trim()).map_err(place)?,
@@ -134,9 +142,13 @@ fn check_first_row(rows: &[Row]) -> Result<(), Error> {
     for separator in [';', ','] {
         let is_split = |row: &Row| matches!(&row.fields[..], [only] if only.contains(separator) && only.len() > 1);
         if rows.iter().all(is_split) {
-            return Err(Error::format(format!("every line has a `{separator}`, and none has a tab"))
-                .at(first.line)
-                .with_hint("save the map with tabs between its fields; a list of strings is a .txt file"));
+            return Err(Error::format(format!(
+                "every line has a `{separator}`, and none has a tab"
+            ))
+            .at(first.line)
+            .with_hint(
+                "save the map with tabs between its fields; a list of strings is a .txt file",
+            ));
         }
     }
     Ok(())
@@ -158,9 +170,11 @@ fn check_markup(rows: &[Row]) -> Result<(), Error> {
             } else {
                 continue;
             };
-            return Err(Error::format(format!("to Pynini {meaning}, but in a plain table each character is itself"))
-                .at(row.line)
-                .with_hint("write load(path, \"pynini\") or load(path, \"plain\")"));
+            return Err(Error::format(format!(
+                "to Pynini {meaning}, but in a plain table each character is itself"
+            ))
+            .at(row.line)
+            .with_hint("write load(path, \"pynini\") or load(path, \"plain\")"));
         }
     }
     Ok(())
@@ -170,7 +184,9 @@ fn check_markup(rows: &[Row]) -> Result<(), Error> {
 fn pynini_rows(text: &str) -> Vec<Row<'_>> {
     let mut rows = Vec::new();
     for (number, mut line) in (1..).zip(text.lines()) {
-        if let Some((comment, _)) = line.match_indices('#').find(|&(at, _)| !line[..at].ends_with('\\')) {
+        if let Some((comment, _)) =
+            line.match_indices('#').find(|&(at, _)| !line[..at].ends_with('\\'))
+        {
             line = line[..comment].trim_ascii_end();
         }
         if !line.is_empty() {
@@ -207,8 +223,11 @@ fn cut_as_pynini(field: &str, tokens: Tokens) -> Result<Vec<Symbol>, Error> {
                 rest = &rest[1..];
             }
             ('[', _) => {
-                let Some((inside, after)) = rest.split_once(']').filter(|(inside, _)| !inside.contains('[')) else {
-                    return Err(Error::format("a `[` is never closed").with_hint("write \\[ for the character"));
+                let Some((inside, after)) =
+                    rest.split_once(']').filter(|(inside, _)| !inside.contains('['))
+                else {
+                    return Err(Error::format("a `[` is never closed")
+                        .with_hint("write \\[ for the character"));
                 };
                 for name in inside.split_ascii_whitespace() {
                     symbols.push(bracketed_symbol(name)?);
@@ -216,7 +235,9 @@ fn cut_as_pynini(field: &str, tokens: Tokens) -> Result<Vec<Symbol>, Error> {
                 rest = after;
             }
             (']', _) => {
-                return Err(Error::format("a `]` closes nothing").with_hint("write \\] for the character"));
+                return Err(
+                    Error::format("a `]` closes nothing").with_hint("write \\] for the character")
+                );
             }
             _ => symbols.push(Symbol::of_char(character)),
         }

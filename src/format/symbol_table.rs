@@ -25,13 +25,17 @@ pub fn named_symbol(name: &str) -> Symbol {
 
 /// Returns the name of a symbol in a table, unless that name stands for something else there.
 pub fn symbol_name(symbol: Symbol) -> Result<String, Error> {
-    if let Some((_, spelt)) = SPELT_OUT.iter().find(|(character, _)| symbol.as_char() == Some(*character)) {
+    if let Some((_, spelt)) =
+        SPELT_OUT.iter().find(|(character, _)| symbol.as_char() == Some(*character))
+    {
         return Ok((*spelt).into());
     }
     let name = symbol.to_string();
     if name == EPSILON_NAME || named_symbol(&name) != symbol {
-        return Err(Error::format(format!("the symbol `{name}` would stand for something else in OpenFst"))
-            .with_hint("rename it, or save the machine as .wfm"));
+        return Err(Error::format(format!(
+            "the symbol `{name}` would stand for something else in OpenFst"
+        ))
+        .with_hint("rename it, or save the machine as .wfm"));
     }
     Ok(name)
 }
@@ -69,16 +73,20 @@ impl SymbolTable {
         let mut table = Self::new("symbols");
         let mut numbers: FxHashMap<&str, u64> = FxHashMap::default();
         for (line_number, line) in (1..).zip(text.lines()) {
-            let fields: Vec<&str> = line.split([' ', '\t']).filter(|field| !field.is_empty()).collect();
+            let fields: Vec<&str> =
+                line.split([' ', '\t']).filter(|field| !field.is_empty()).collect();
             let fault = |message: String| Error::format(message).at(line_number);
             let (name, number) = match fields[..] {
                 [] => continue,
                 [name, number] => (name, number),
                 _ => {
-                    return Err(fault("a line of a symbol table has a symbol and its number".into()));
+                    return Err(fault(
+                        "a line of a symbol table has a symbol and its number".into(),
+                    ));
                 }
             };
-            let Some(number) = number.parse().ok().filter(|&number| number <= i32::MAX as u64) else {
+            let Some(number) = number.parse().ok().filter(|&number| number <= i32::MAX as u64)
+            else {
                 return Err(fault(format!("`{number}` is not the number of a label")));
             };
             match numbers.insert(name, number) {
@@ -124,7 +132,9 @@ impl SymbolTable {
         let mut text = String::new();
         for (name, number) in &self.entries {
             if name.contains([' ', '\t', '\n', '\r', '\0']) {
-                return Err(Error::format(format!("a symbol table in text cannot hold the symbol {name:?}")));
+                return Err(Error::format(format!(
+                    "a symbol table in text cannot hold the symbol {name:?}"
+                )));
             }
             let _ = writeln!(text, "{name}\t{number}");
         }

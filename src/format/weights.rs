@@ -68,7 +68,9 @@ impl Scale {
             "a weight of 0 is usual for a cost, but in the semiring {} it would remove this line",
             options.semiring
         );
-        Err(Error::format(message).at(line).with_hint("write load(path, \"costs\") or load(path, \"probabilities\")"))
+        Err(Error::format(message)
+            .at(line)
+            .with_hint("write load(path, \"costs\") or load(path, \"probabilities\")"))
     }
 
     /// Reads a number of this scale as a weight.
@@ -111,7 +113,10 @@ fn cost_of_probability<W: Weight>(probability: &Number) -> Result<W, Error> {
 /// 0.1.
 fn probability_of_cost<W: Weight>(cost: f64) -> Result<W, Error> {
     let short = format!("{:.11e}", (-cost).exp());
-    if short.parse().is_ok_and(|probability: f64| probability.is_normal() && -probability.ln() == cost) {
+    if short
+        .parse()
+        .is_ok_and(|probability: f64| probability.is_normal() && -probability.ln() == cost)
+    {
         return weight(&short);
     }
     from_score(-cost)
@@ -151,7 +156,10 @@ pub fn cost<W: Weight>(weight: &W) -> f64 {
 pub fn check_costs<'a, W: Weight>(weights: impl Iterator<Item = &'a W>) -> Result<(), Error> {
     for weight in weights {
         if weight.is_negative() || (cost(weight) as f32).is_infinite() {
-            let message = format!("this format holds costs up to 10³⁸, and the weight {} has none", weight.to_number());
+            let message = format!(
+                "this format holds costs up to 10³⁸, and the weight {} has none",
+                weight.to_number()
+            );
             return Err(Error::format(message).with_hint("save it as .wfm"));
         }
     }

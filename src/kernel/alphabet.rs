@@ -22,16 +22,29 @@ impl<W: Weight> Kernel<W> {
     pub fn over(&self, alphabet: &Class) -> Result<Self> {
         let inner = |kernel: &Self| deep(|| kernel.over(alphabet));
         Self::new(match self.shape() {
-            KernelShape::Rational(machine) => KernelShape::Rational(machine_over(machine, alphabet)?),
-            KernelShape::Sum(terms) => {
-                KernelShape::Sum(terms.iter().map(|(c, term)| Ok((c.clone(), inner(term)?))).collect::<Result<_>>()?)
+            KernelShape::Rational(machine) => {
+                KernelShape::Rational(machine_over(machine, alphabet)?)
             }
-            KernelShape::Hadamard(factors) => KernelShape::Hadamard(
-                factors.iter().map(|(factor, power)| Ok((inner(factor)?, *power))).collect::<Result<_>>()?,
+            KernelShape::Sum(terms) => KernelShape::Sum(
+                terms
+                    .iter()
+                    .map(|(c, term)| Ok((c.clone(), inner(term)?)))
+                    .collect::<Result<_>>()?,
             ),
-            KernelShape::BothWays(kernel, rewrite) => KernelShape::BothWays(inner(kernel)?, rewrite.clone()),
+            KernelShape::Hadamard(factors) => KernelShape::Hadamard(
+                factors
+                    .iter()
+                    .map(|(factor, power)| Ok((inner(factor)?, *power)))
+                    .collect::<Result<_>>()?,
+            ),
+            KernelShape::BothWays(kernel, rewrite) => {
+                KernelShape::BothWays(inner(kernel)?, rewrite.clone())
+            }
             KernelShape::SubsetTree(_) => {
-                return Err(Failure::WrongKind { operation: "an alphabet", operand: "a tree kernel".into() });
+                return Err(Failure::WrongKind {
+                    operation: "an alphabet",
+                    operand: "a tree kernel".into(),
+                });
             }
         })
     }
@@ -60,8 +73,12 @@ pub fn alphabet_of<W: Weight>(acceptor: &Transducer<W>) -> Result<Option<Class>>
 }
 
 /// Restricts both sides of a machine.
-fn machine_over<W: Weight>(machine: &StringMachine<W>, alphabet: &Class) -> Result<StringMachine<W>> {
-    let is_part = |part: &StringMachine<W>| matches!(part.shape(), Shape::Leaf(_) | Shape::Compose(..));
+fn machine_over<W: Weight>(
+    machine: &StringMachine<W>,
+    alphabet: &Class,
+) -> Result<StringMachine<W>> {
+    let is_part =
+        |part: &StringMachine<W>| matches!(part.shape(), Shape::Leaf(_) | Shape::Compose(..));
     // A power repeats one part, whose copies should stay one.
     let mut done = rustc_hash::FxHashMap::<usize, StringMachine<W>>::default();
     machine.replace(&is_part, &mut |part| {
@@ -91,7 +108,9 @@ fn cascade_over<W: Weight>(
     };
     let [first, second] = STAND_INS.map(Symbol::named);
     let Some(Sandwich { coefficient, outer, middle }) = Sandwich::of(cascade) else {
-        return Ok(end(&left, Some(first))?.compose(&end(&right.inverse(), Some(second))?.inverse()));
+        return Ok(
+            end(&left, Some(first))?.compose(&end(&right.inverse(), Some(second))?.inverse())
+        );
     };
     let restricted = match middle {
         // This middle may pair symbols that differ, so it is the one to decide what an unknown
@@ -115,13 +134,20 @@ fn cascade_over<W: Weight>(
 
 /// Restricts the input side of a transducer. Where it would copy an unknown symbol it writes the
 /// stand-in, or has no path if there is none.
-fn reading_over<W: Weight>(transducer: &Transducer<W>, alphabet: &Class, stand_in: Option<Symbol>) -> Transducer<W> {
+fn reading_over<W: Weight>(
+    transducer: &Transducer<W>,
+    alphabet: &Class,
+    stand_in: Option<Symbol>,
+) -> Transducer<W> {
     let unknown = Class::any().difference(alphabet);
     let mut builder = transducer.skeleton();
     for (state, transition) in transducer.edges() {
         let mut add = |input: Option<Label>, output: Label| {
             if let Some(input) = input {
-                builder.add(state, Transition::new(input, output, transition.weight.clone(), transition.next));
+                builder.add(
+                    state,
+                    Transition::new(input, output, transition.weight.clone(), transition.next),
+                );
             }
         };
         let Some(class) = transition.input.class() else {

@@ -54,16 +54,25 @@ impl<W: Weight> Method<W> {
     fn new(kernel: &Kernel<W>, operands: &[Operand<W>], cells: usize) -> Result<Self> {
         let inner = |kernel| deep(|| Self::new(kernel, operands, cells));
         Ok(match kernel.shape() {
-            KernelShape::Rational(machine) if !machine.has_composition() => Self::Compose(machine.clone()),
+            KernelShape::Rational(machine) if !machine.has_composition() => {
+                Self::Compose(machine.clone())
+            }
             KernelShape::Rational(machine) => {
-                let term = |(coefficient, term)| Ok((coefficient, Self::rational(term, operands, cells)?));
+                let term =
+                    |(coefficient, term)| Ok((coefficient, Self::rational(term, operands, cells)?));
                 Self::Sum(terms(machine).into_iter().map(term).collect::<Result<_>>()?)
             }
-            KernelShape::Sum(terms) => {
-                Self::Sum(terms.iter().map(|(c, term)| Ok((c.clone(), inner(term)?))).collect::<Result<_>>()?)
-            }
+            KernelShape::Sum(terms) => Self::Sum(
+                terms
+                    .iter()
+                    .map(|(c, term)| Ok((c.clone(), inner(term)?)))
+                    .collect::<Result<_>>()?,
+            ),
             KernelShape::Hadamard(factors) => Self::Hadamard(
-                factors.iter().map(|(factor, power)| Ok((inner(factor)?, *power))).collect::<Result<_>>()?,
+                factors
+                    .iter()
+                    .map(|(factor, power)| Ok((inner(factor)?, *power)))
+                    .collect::<Result<_>>()?,
             ),
             KernelShape::BothWays(kernel, rewrite) => Self::BothWays(Box::new(Evaluator::new(
                 kernel,
@@ -82,14 +91,17 @@ impl<W: Weight> Method<W> {
         let features = |factors: Factors<W>| {
             let states = factors.right.build_if_small().ok()??.state_count();
             Readers::new(&factors)
-                .and_then(|readers| readers.extract(operands, 2 * cells / size.max(1) + 4 * states, |value| value))
+                .and_then(|readers| {
+                    readers.extract(operands, 2 * cells / size.max(1) + 4 * states, |value| value)
+                })
                 .ok()
         };
         let Some((mut sides, _)) = Factors::of(&machine)?.and_then(features) else {
             return Ok(Self::Compose(machine));
         };
         sides.iter_mut().for_each(|vectors| {
-            (0..vectors.len()).for_each(|at| vectors[at].sort_unstable_by_key(|(feature, _)| *feature))
+            (0..vectors.len())
+                .for_each(|at| vectors[at].sort_unstable_by_key(|(feature, _)| *feature))
         });
         Ok(Self::Features(sides))
     }
@@ -103,15 +115,18 @@ impl<W: Weight> Method<W> {
                 _ => machine.weigh_automata(&*x.automaton()?, &*y.automaton()?),
             },
             Self::Features(sides) => Ok(dot(&sides[0][row], &sides[sides.len() - 1][column])),
-            Self::Sum(terms) => {
-                terms.iter().try_fold(W::zero(), |sum, (c, term)| Ok(sum.plus(&c.times(&inner(term)?))))
+            Self::Sum(terms) => terms
+                .iter()
+                .try_fold(W::zero(), |sum, (c, term)| Ok(sum.plus(&c.times(&inner(term)?)))),
+            Self::Hadamard(factors) => {
+                factors.iter().try_fold(W::one(), |product, (factor, power)| {
+                    let value = inner(factor)?;
+                    Ok((0..*power).fold(product, |product, _| product.times(&value)))
+                })
             }
-            Self::Hadamard(factors) => factors.iter().try_fold(W::one(), |product, (factor, power)| {
-                let value = inner(factor)?;
-                Ok((0..*power).fold(product, |product, _| product.times(&value)))
+            Self::BothWays(doubled) => (0..4).try_fold(W::zero(), |sum, way| {
+                Ok(sum.plus(&doubled.value(2 * row + way / 2, 2 * column + way % 2)?))
             }),
-            Self::BothWays(doubled) => (0..4)
-                .try_fold(W::zero(), |sum, way| Ok(sum.plus(&doubled.value(2 * row + way / 2, 2 * column + way % 2)?))),
             Self::SubsetTree(decay) => Ok(Subtrees::pair(decay, x.tree()?, y.tree()?)),
         }
     }
@@ -140,11 +155,14 @@ impl<W: Weight> Kernel<W> {
         let (size, symmetric) = (operands.len(), self.is_symmetric());
         let evaluator = Evaluator::for_all(self, operands)?;
         let row = |row: usize| {
-            (0..if symmetric { row + 1 } else { size }).map(|column| evaluator.value(row, column)).collect()
+            (0..if symmetric { row + 1 } else { size })
+                .map(|column| evaluator.value(row, column))
+                .collect()
         };
         let mut rows: Vec<Vec<W>> = (0..size).into_par_iter().map(row).collect::<Result<_>>()?;
         for row in 0..size {
-            let mirrored: Vec<W> = rows[rows[row].len()..].iter().map(|below| below[row].clone()).collect();
+            let mirrored: Vec<W> =
+                rows[rows[row].len()..].iter().map(|below| below[row].clone()).collect();
             rows[row].extend(mirrored);
         }
         Ok(rows)

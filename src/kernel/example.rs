@@ -51,14 +51,22 @@ impl<W: Weight> Kernel<W> {
         let mut random = fastrand::Rng::with_seed(0);
         let mut symbol = || alphabet[random.usize(..alphabet.len())];
         if self.compares_trees() {
-            let mut tree =
-                || Tree((0..LENGTH / 2).flat_map(|_| [2, 0]).chain([0]).map(|arity| (symbol(), arity)).collect());
+            let mut tree = || {
+                Tree(
+                    (0..LENGTH / 2)
+                        .flat_map(|_| [2, 0])
+                        .chain([0])
+                        .map(|arity| (symbol(), arity))
+                        .collect(),
+                )
+            };
             return (
                 (0..COUNT).map(|_| Operand::Tree(tree())).collect(),
                 format!("{COUNT} random trees of {} nodes", LENGTH + 1),
             );
         }
-        let strings = (0..COUNT).map(|_| Operand::String((0..LENGTH).map(|_| symbol()).collect())).collect();
+        let strings =
+            (0..COUNT).map(|_| Operand::String((0..LENGTH).map(|_| symbol()).collect())).collect();
         (
             strings,
             format!(

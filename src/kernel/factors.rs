@@ -17,15 +17,20 @@ pub fn terms<W: Weight>(machine: &StringMachine<W>) -> Vec<(W, StringMachine<W>)
 }
 
 /// Like [`terms`], unless that takes more than about `most` of them.
-pub fn summands<W: Weight>(machine: &StringMachine<W>, most: usize) -> Option<Vec<(W, StringMachine<W>)>> {
+pub fn summands<W: Weight>(
+    machine: &StringMachine<W>,
+    most: usize,
+) -> Option<Vec<(W, StringMachine<W>)>> {
     let (mut found, mut pending) = (Vec::new(), vec![(W::one(), machine.clone(), false)]);
     while let Some((coefficient, machine, inverted)) = pending.pop() {
         match machine.shape() {
             _ if coefficient.is_zero() => {}
-            Shape::Sum(terms) => {
-                pending.extend(terms.iter().rev().map(|term| (coefficient.clone(), term.clone(), inverted)))
+            Shape::Sum(terms) => pending.extend(
+                terms.iter().rev().map(|term| (coefficient.clone(), term.clone(), inverted)),
+            ),
+            Shape::Scale(weight, body) => {
+                pending.push((coefficient.times(weight), body.clone(), inverted))
             }
-            Shape::Scale(weight, body) => pending.push((coefficient.times(weight), body.clone(), inverted)),
             Shape::Inverse(body) => pending.push((coefficient, body.clone(), !inverted)),
             _ => found.push((coefficient, if inverted { machine.inverse() } else { machine })),
         }
@@ -47,7 +52,8 @@ impl<W: Weight> Sandwich<W> {
     /// Takes from both ends of a cascade for as long as they are each other's inverse.
     pub fn of(machine: &StringMachine<W>) -> Option<Self> {
         machine.factors()?;
-        let (mut coefficient, mut cascade, mut pending) = (W::one(), Vec::new(), vec![machine.clone()]);
+        let (mut coefficient, mut cascade, mut pending) =
+            (W::one(), Vec::new(), vec![machine.clone()]);
         while let Some(machine) = pending.pop() {
             let inverse = machine.inverse();
             match (machine.factors(), machine.shape(), inverse.shape()) {
@@ -67,8 +73,9 @@ impl<W: Weight> Sandwich<W> {
         let depth = (0..cascade.len() / 2)
             .take_while(|&at| are_inverse(&cascade[at], &cascade[cascade.len() - 1 - at]))
             .count();
-        let composed =
-            |machines: &[StringMachine<W>]| machines.iter().cloned().reduce(|left, right| left.compose(&right));
+        let composed = |machines: &[StringMachine<W>]| {
+            machines.iter().cloned().reduce(|left, right| left.compose(&right))
+        };
         Some(Self {
             coefficient,
             outer: composed(&cascade[..depth])?,
@@ -87,7 +94,10 @@ fn are_inverse<W: Weight>(left: &StringMachine<W>, right: &StringMachine<W>) -> 
 
 /// Whether the expression shows that K(x, y) = K(y, x).
 pub fn is_symmetric<W: Weight>(machine: &StringMachine<W>) -> bool {
-    fn check<W: Weight>(machine: &StringMachine<W>, known: &mut FxHashMap<usize, (bool, StringMachine<W>)>) -> bool {
+    fn check<W: Weight>(
+        machine: &StringMachine<W>,
+        known: &mut FxHashMap<usize, (bool, StringMachine<W>)>,
+    ) -> bool {
         if let Some((answer, _)) = known.get(&machine.identity()) {
             return *answer;
         }
@@ -101,7 +111,8 @@ pub fn is_symmetric<W: Weight>(machine: &StringMachine<W>) -> bool {
         known.insert(machine.identity(), (answer, machine.clone()));
         answer
     }
-    check(machine, &mut FxHashMap::default()) || (!machine.has_composition() && are_inverse(machine, machine))
+    check(machine, &mut FxHashMap::default())
+        || (!machine.has_composition() && are_inverse(machine, machine))
 }
 
 /// K = left ∘ right⁻¹, so that K(x, y) is the dot product of what the two write for x and for y.
@@ -120,18 +131,27 @@ impl<W: Weight> Factors<W> {
     /// wrote what (the proof of theorem 2 of Cortes and Mohri). The marks hold a space, so no
     /// string has them.
     pub fn of(machine: &StringMachine<W>) -> Result<Option<Self>> {
-        let mark = |name: &str| StringMachine::from(Transducer::path([(Label::EPSILON, Symbol::named(name).into())]));
-        let combine = |parts: Vec<Option<Self>>, join: &dyn Fn(Vec<StringMachine<W>>) -> StringMachine<W>| {
-            let parts: Vec<Self> = parts.into_iter().collect::<Option<_>>()?;
-            let right = join(parts.iter().map(|part| part.right.clone()).collect());
-            let same = parts.iter().all(Self::are_same);
-            Some(Self {
-                left: if same { right.clone() } else { join(parts.into_iter().map(|part| part.left).collect()) },
-                right,
-            })
+        let mark = |name: &str| {
+            StringMachine::from(Transducer::path([(Label::EPSILON, Symbol::named(name).into())]))
         };
-        let bracketed = |part: StringMachine<W>| StringMachine::concat(vec![mark("⟨ "), part, mark(" ⟩")]);
-        let numbered = |(at, term)| StringMachine::concat(vec![mark(&format!("{} :", at + 1)), term]);
+        let combine =
+            |parts: Vec<Option<Self>>, join: &dyn Fn(Vec<StringMachine<W>>) -> StringMachine<W>| {
+                let parts: Vec<Self> = parts.into_iter().collect::<Option<_>>()?;
+                let right = join(parts.iter().map(|part| part.right.clone()).collect());
+                let same = parts.iter().all(Self::are_same);
+                Some(Self {
+                    left: if same {
+                        right.clone()
+                    } else {
+                        join(parts.into_iter().map(|part| part.left).collect())
+                    },
+                    right,
+                })
+            };
+        let bracketed =
+            |part: StringMachine<W>| StringMachine::concat(vec![mark("⟨ "), part, mark(" ⟩")]);
+        let numbered =
+            |(at, term)| StringMachine::concat(vec![mark(&format!("{} :", at + 1)), term]);
         if machine.factors().is_some() || !machine.has_composition() {
             return Ok(Self::of_composition(machine));
         }
@@ -139,15 +159,21 @@ impl<W: Weight> Factors<W> {
             Ok(match shape {
                 Shape::Leaf(_) => None,
                 Shape::Compose(..) => Self::of_composition(machine),
-                Shape::Inverse(body) => body.map(|Self { left, right }| Self { left: right, right: left }),
-                Shape::Scale(weight, body) => body.map(|Self { left, right }| Self { left: left.scale(weight), right }),
-                Shape::Sum(terms) => {
-                    combine(terms, &|terms| StringMachine::sum((0..).zip(terms).map(numbered).collect()))
+                Shape::Inverse(body) => {
+                    body.map(|Self { left, right }| Self { left: right, right: left })
                 }
-                Shape::Concat(parts) => {
-                    combine(parts, &|parts| StringMachine::concat(parts.into_iter().map(bracketed).collect()))
+                Shape::Scale(weight, body) => {
+                    body.map(|Self { left, right }| Self { left: left.scale(weight), right })
                 }
-                Shape::Star(body) => combine(vec![body], &|body| bracketed(StringMachine::concat(body)).star()),
+                Shape::Sum(terms) => combine(terms, &|terms| {
+                    StringMachine::sum((0..).zip(terms).map(numbered).collect())
+                }),
+                Shape::Concat(parts) => combine(parts, &|parts| {
+                    StringMachine::concat(parts.into_iter().map(bracketed).collect())
+                }),
+                Shape::Star(body) => {
+                    combine(vec![body], &|body| bracketed(StringMachine::concat(body)).star())
+                }
             })
         })
     }
@@ -157,6 +183,9 @@ impl<W: Weight> Factors<W> {
             return machine.factors().map(|(left, right)| Self { left, right: right.inverse() });
         };
         let left = middle.map_or_else(|| outer.clone(), |middle| outer.compose(&middle));
-        Some(Self { left: if coefficient == W::one() { left } else { left.scale(coefficient) }, right: outer })
+        Some(Self {
+            left: if coefficient == W::one() { left } else { left.scale(coefficient) },
+            right: outer,
+        })
     }
 }

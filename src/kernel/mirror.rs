@@ -22,10 +22,13 @@ impl<W: Weight> Mirror<W> {
         }
         let machine = built.remove_epsilon(&limits::TRANSDUCER_SIZE)?.reduce();
         let replaces = machine.all_transitions().iter().all(|transition| {
-            !transition.input.is_epsilon() && (transition.output == Label::COPY || transition.output.symbol().is_some())
+            !transition.input.is_epsilon()
+                && (transition.output == Label::COPY || transition.output.symbol().is_some())
         });
         let is_unweighted = machine.weights().all(|weight| *weight == W::one());
-        let is_one_state = machine.state_count() == 1 && machine.initial().len() == 1 && machine.is_final(StateId(0));
+        let is_one_state = machine.state_count() == 1
+            && machine.initial().len() == 1
+            && machine.is_final(StateId(0));
         Ok((replaces && is_unweighted && is_one_state).then_some(Self(machine)))
     }
 

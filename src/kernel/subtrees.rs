@@ -55,13 +55,23 @@ impl Subtrees {
                 if children.is_empty() {
                     return (label, LEAF);
                 }
-                let production = names.number(children.iter().map(|&(label, _)| label).chain([label]).collect());
-                productions.resize_with(names.len(), || Production { arity: children.len(), ..Production::default() });
+                let production =
+                    names.number(children.iter().map(|&(label, _)| label).chain([label]).collect());
+                productions.resize_with(names.len(), || Production {
+                    arity: children.len(),
+                    ..Production::default()
+                });
                 let (age, group) = (known.len(), &mut productions[production as usize]);
                 let key = (production, children.iter().map(|&(_, child)| child).collect());
                 let &mut (age, subtree) = known.entry(key).or_insert_with_key(|(_, children)| {
                     group.children.extend_from_slice(children);
-                    (age, Subtree { production, place: (group.children.len() / group.arity - 1) as u32 })
+                    (
+                        age,
+                        Subtree {
+                            production,
+                            place: (group.children.len() / group.arity - 1) as u32,
+                        },
+                    )
                 });
                 counts.entry(age).or_insert((subtree, 0)).1 += 1;
                 (label, subtree)
@@ -106,9 +116,13 @@ impl Subtrees {
         for &(subtree, count) in &self.contents[tree] {
             let group = &self.productions[subtree.production as usize];
             let mut own = vec![decay.clone(); group.in_columns];
-            for (position, child) in self.children(subtree).iter().enumerate().filter(|(_, child)| **child != LEAF) {
+            for (position, child) in
+                self.children(subtree).iter().enumerate().filter(|(_, child)| **child != LEAF)
+            {
                 let (users, below) = deltas.entry(*child).or_default();
-                for (delta, other) in own.iter_mut().zip(group.children[position..].iter().step_by(group.arity)) {
+                for (delta, other) in
+                    own.iter_mut().zip(group.children[position..].iter().step_by(group.arity))
+                {
                     if other.production == child.production {
                         *delta = delta.times(&W::one().plus(&below[other.place as usize]));
                     }
@@ -118,10 +132,14 @@ impl Subtrees {
                     *below = Vec::new();
                 }
             }
-            let from = &group.occurrences
-                [group.occurrences.partition_point(|&(column, ..)| (column as usize) < columns.start)..];
-            for &(column, place, times) in from.iter().take_while(|(column, ..)| (*column as usize) < columns.end) {
-                let (value, delta) = (&mut values[column as usize - columns.start], &own[place as usize]);
+            let from = &group.occurrences[group
+                .occurrences
+                .partition_point(|&(column, ..)| (column as usize) < columns.start)..];
+            for &(column, place, times) in
+                from.iter().take_while(|(column, ..)| (*column as usize) < columns.end)
+            {
+                let (value, delta) =
+                    (&mut values[column as usize - columns.start], &own[place as usize]);
                 if (count, times) == (1, 1) {
                     value.add(delta)
                 } else {

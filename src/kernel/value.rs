@@ -74,8 +74,11 @@ impl<W: Weight> Kernel<W> {
     pub fn hadamard(kernels: &[Self]) -> Result<Self> {
         let mut factors: Vec<(Self, u32)> = Vec::new();
         for kernel in kernels {
-            let own =
-                if let KernelShape::Hadamard(own) = kernel.shape() { own.clone() } else { vec![(kernel.clone(), 1)] };
+            let own = if let KernelShape::Hadamard(own) = kernel.shape() {
+                own.clone()
+            } else {
+                vec![(kernel.clone(), 1)]
+            };
             for (factor, power) in own {
                 match factors.iter_mut().find(|(known, _)| known.identity() == factor.identity()) {
                     Some((_, known)) => *known = known.saturating_add(power),
@@ -91,7 +94,9 @@ impl<W: Weight> Kernel<W> {
         match self.shape() {
             KernelShape::Rational(machine) => vec![machine],
             KernelShape::Sum(terms) => terms.iter().flat_map(|(_, term)| term.machines()).collect(),
-            KernelShape::Hadamard(factors) => factors.iter().flat_map(|(factor, _)| factor.machines()).collect(),
+            KernelShape::Hadamard(factors) => {
+                factors.iter().flat_map(|(factor, _)| factor.machines()).collect()
+            }
             KernelShape::BothWays(kernel, _) => kernel.machines(),
             KernelShape::SubsetTree(_) => Vec::new(),
         }
@@ -101,7 +106,9 @@ impl<W: Weight> Kernel<W> {
     pub fn rewrites(&self) -> Vec<&StringMachine<W>> {
         match self.shape() {
             KernelShape::Sum(terms) => terms.iter().flat_map(|(_, term)| term.rewrites()).collect(),
-            KernelShape::Hadamard(factors) => factors.iter().flat_map(|(factor, _)| factor.rewrites()).collect(),
+            KernelShape::Hadamard(factors) => {
+                factors.iter().flat_map(|(factor, _)| factor.rewrites()).collect()
+            }
             KernelShape::BothWays(kernel, rewrite) => [vec![rewrite], kernel.rewrites()].concat(),
             KernelShape::Rational(_) | KernelShape::SubsetTree(_) => Vec::new(),
         }
@@ -110,7 +117,9 @@ impl<W: Weight> Kernel<W> {
     pub fn compares_trees(&self) -> bool {
         match self.shape() {
             KernelShape::Sum(terms) => terms.iter().any(|(_, term)| term.compares_trees()),
-            KernelShape::Hadamard(factors) => factors.iter().any(|(factor, _)| factor.compares_trees()),
+            KernelShape::Hadamard(factors) => {
+                factors.iter().any(|(factor, _)| factor.compares_trees())
+            }
             shape => matches!(shape, KernelShape::SubsetTree(_)),
         }
     }
@@ -119,7 +128,9 @@ impl<W: Weight> Kernel<W> {
     /// sums over an automaton's strings, which is not the sum of the products.
     pub fn check(&self, operands: &[Operand<W>]) -> Result<()> {
         match self.shape() {
-            KernelShape::Hadamard(_) if operands.iter().any(|operand| matches!(operand, Operand::Automaton(_))) => {
+            KernelShape::Hadamard(_)
+                if operands.iter().any(|operand| matches!(operand, Operand::Automaton(_))) =>
+            {
                 Err(Failure::WrongKind {
                     operation: "a pointwise product of kernels",
                     operand: "a weighted automaton".into(),
@@ -137,12 +148,19 @@ impl<W: Weight> Kernel<W> {
 
     /// (K + offset)^degree.
     pub fn polynomial(&self, degree: u32, offset: W) -> Result<Self> {
-        let shifted = Self::new(KernelShape::Sum(vec![(W::one(), self.clone()), (W::one(), Self::constant(offset)?)]))?;
+        let shifted = Self::new(KernelShape::Sum(vec![
+            (W::one(), self.clone()),
+            (W::one(), Self::constant(offset)?),
+        ]))?;
         Self::new(KernelShape::Hadamard(vec![(shifted, degree)]))
     }
 
     /// Each operand followed by its reversal as a transducer rewrites it.
-    pub fn both_ways(&self, operands: &[Operand<W>], rewrite: &StringMachine<W>) -> Result<Vec<Operand<W>>> {
+    pub fn both_ways(
+        &self,
+        operands: &[Operand<W>],
+        rewrite: &StringMachine<W>,
+    ) -> Result<Vec<Operand<W>>> {
         let mirror = Mirror::of(rewrite)?;
         let other_way = |operand: &Operand<W>| {
             if let (Some(mirror), Some(string)) = (&mirror, operand.as_string())
@@ -150,16 +168,24 @@ impl<W: Weight> Kernel<W> {
             {
                 return Ok([operand.clone(), Operand::String(other.into())]);
             }
-            let rewritten = rewrite.restrict(Side::Input, &operand.automaton()?.reverse())?.project(Side::Output)?;
+            let rewritten = rewrite
+                .restrict(Side::Input, &operand.automaton()?.reverse())?
+                .project(Side::Output)?;
             Ok([
                 operand.clone(),
-                rewritten
-                    .as_string()
-                    .map_or_else(|| Operand::Automaton(Arc::new(rewritten)), |string| Operand::String(string.into())),
+                rewritten.as_string().map_or_else(
+                    || Operand::Automaton(Arc::new(rewritten)),
+                    |string| Operand::String(string.into()),
+                ),
             ])
         };
-        let doubled: Vec<_> =
-            operands.par_iter().map(other_way).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        let doubled: Vec<_> = operands
+            .par_iter()
+            .map(other_way)
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect();
         if operands.iter().all(|operand| operand.as_string().is_some()) {
             self.check(&doubled)?;
         }
@@ -168,16 +194,20 @@ impl<W: Weight> Kernel<W> {
 
     /// With every weight made positive: a bound on the terms that the kernel's values are sums of.
     pub fn magnitude(&self) -> Result<Self> {
-        let positive = |machine: &StringMachine<W>| machine.map_weights(&|weight| Ok(weight.magnitude()));
+        let positive =
+            |machine: &StringMachine<W>| machine.map_weights(&|weight| Ok(weight.magnitude()));
         Self::new(deep(|| {
             Ok::<_, Failure>(match self.shape() {
                 KernelShape::Rational(machine) => KernelShape::Rational(positive(machine)?),
                 KernelShape::Sum(terms) => KernelShape::Sum(
-                    terms.iter().map(|(c, k)| Ok((c.magnitude(), k.magnitude()?))).collect::<Result<_>>()?,
+                    terms
+                        .iter()
+                        .map(|(c, k)| Ok((c.magnitude(), k.magnitude()?)))
+                        .collect::<Result<_>>()?,
                 ),
-                KernelShape::Hadamard(factors) => {
-                    KernelShape::Hadamard(factors.iter().map(|(k, n)| Ok((k.magnitude()?, *n))).collect::<Result<_>>()?)
-                }
+                KernelShape::Hadamard(factors) => KernelShape::Hadamard(
+                    factors.iter().map(|(k, n)| Ok((k.magnitude()?, *n))).collect::<Result<_>>()?,
+                ),
                 KernelShape::BothWays(kernel, rewrite) => {
                     KernelShape::BothWays(kernel.magnitude()?, positive(rewrite)?)
                 }
@@ -210,14 +240,19 @@ impl<W: Weight> Operand<W> {
         match self {
             Self::String(symbols) => Ok(Arc::new(Transducer::string(symbols))),
             Self::Automaton(automaton) => Ok(automaton.clone()),
-            Self::Tree(_) => Err(Failure::WrongKind { operation: "a string machine", operand: "a tree".into() }),
+            Self::Tree(_) => {
+                Err(Failure::WrongKind { operation: "a string machine", operand: "a tree".into() })
+            }
         }
     }
 
     pub fn tree(&self) -> Result<&Tree> {
         match self {
             Self::Tree(tree) => Ok(tree),
-            _ => Err(Failure::WrongKind { operation: "a tree kernel", operand: "a string or an automaton".into() }),
+            _ => Err(Failure::WrongKind {
+                operation: "a tree kernel",
+                operand: "a string or an automaton".into(),
+            }),
         }
     }
 }

@@ -39,8 +39,11 @@ struct Moments {
 }
 
 fn dot(left: &[f64], right: &[f64]) -> f64 {
-    let ((left, left_rest), (right, right_rest), mut sums) = (left.as_chunks::<8>(), right.as_chunks::<8>(), [0.0; 8]);
-    left.iter().zip(right).for_each(|(a, b)| (0..8).for_each(|lane| sums[lane] += a[lane] * b[lane]));
+    let ((left, left_rest), (right, right_rest), mut sums) =
+        (left.as_chunks::<8>(), right.as_chunks::<8>(), [0.0; 8]);
+    left.iter()
+        .zip(right)
+        .for_each(|(a, b)| (0..8).for_each(|lane| sums[lane] += a[lane] * b[lane]));
     sums.iter().sum::<f64>() + left_rest.iter().zip(right_rest).map(|(a, b)| a * b).sum::<f64>()
 }
 
@@ -54,11 +57,11 @@ impl Moments {
 
     fn add_tiles(&mut self, tiles: &[Vec<f64>], rows: &Range<usize>, columns: &Range<usize>) {
         let is_mirrored = rows != columns;
-        for ((tile, products), sums) in tiles.iter().zip(&mut self.products).zip(&mut self.row_sums) {
-            products
-                .iter_mut()
-                .zip(tiles)
-                .for_each(|(product, other)| *product += f64::from(1 + u8::from(is_mirrored)) * dot(tile, other));
+        for ((tile, products), sums) in tiles.iter().zip(&mut self.products).zip(&mut self.row_sums)
+        {
+            products.iter_mut().zip(tiles).for_each(|(product, other)| {
+                *product += f64::from(1 + u8::from(is_mirrored)) * dot(tile, other)
+            });
             for (row, values) in rows.clone().zip(tile.chunks(columns.len())) {
                 sums[columns.clone()].iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
                 sums[row] += if is_mirrored { values.iter().sum() } else { 0.0 };
@@ -68,12 +71,14 @@ impl Moments {
 
     fn add(&mut self, other: &Self) {
         let own = self.products.iter_mut().chain(&mut self.row_sums).flatten();
-        own.zip(other.products.iter().chain(&other.row_sums).flatten()).for_each(|(own, other)| *own += other);
+        own.zip(other.products.iter().chain(&other.row_sums).flatten())
+            .for_each(|(own, other)| *own += other);
     }
 
     /// The inner product of two of the matrices once they are centred.
     fn centred(&self, k: usize, l: usize) -> f64 {
-        let (first, second, size) = (&self.row_sums[k], &self.row_sums[l], self.row_sums[k].len() as f64);
+        let (first, second, size) =
+            (&self.row_sums[k], &self.row_sums[l], self.row_sums[k].len() as f64);
         let whole = first.iter().sum::<f64>() * second.iter().sum::<f64>();
         self.products[k.max(l)][k.min(l)] - 2.0 * dot(first, second) / size + whole / (size * size)
     }
@@ -88,39 +93,58 @@ pub fn align(
 ) -> Result<Alignment> {
     let (count, size, data) = (kernels.len(), operands.len(), Data::new(operands.to_vec(), None));
     let options = Options { tiny_entries: TinyEntries::Negligible, ..Options::default() };
-    let grams = kernels.iter().map(|kernel| Gram::new(kernel, &data, options)).collect::<Result<Vec<_>>>()?;
+    let grams = kernels
+        .iter()
+        .map(|kernel| Gram::new(kernel, &data, options))
+        .collect::<Result<Vec<_>>>()?;
     // Each matrix is divided by its mean diagonal, so that squares stay in range.
     let scale = |gram: &Gram| {
-        Ok(Some(size as f64 / gram.diagonal()?.iter().sum::<f64>()).filter(|scale| scale.is_normal()).unwrap_or(0.0))
+        Ok(Some(size as f64 / gram.diagonal()?.iter().sum::<f64>())
+            .filter(|scale| scale.is_normal())
+            .unwrap_or(0.0))
     };
     let scales = grams.iter().map(scale).collect::<Result<Vec<f64>>>()?;
     // Centring removes any constant, but a large one would first take the digits of the sums of
     // squares.
-    let offsets = grams.iter().map(|gram| Ok(gram.block(0..1, 0..1)?[0])).collect::<Result<Vec<f64>>>()?;
-    let centre = if let Targets::Numbers(numbers) = targets { numbers.iter().sum::<f64>() / size as f64 } else { 0.0 };
+    let offsets =
+        grams.iter().map(|gram| Ok(gram.block(0..1, 0..1)?[0])).collect::<Result<Vec<f64>>>()?;
+    let centre = if let Targets::Numbers(numbers) = targets {
+        numbers.iter().sum::<f64>() / size as f64
+    } else {
+        0.0
+    };
     let label = |i: usize, j: usize| match targets {
         Targets::Classes(_, classes) => f64::from(classes[i] == classes[j]),
         Targets::Numbers(numbers) => (numbers[i] - centre) * (numbers[j] - centre),
     };
     let strip = |&first: &usize| {
-        let (rows, mut moments) = (first..size.min(first + TILE_HEIGHT), Moments::zero(count + 1, size));
-        for columns in
-            (rows.end..size).step_by(TILE_WIDTH).map(|first| first..size.min(first + TILE_WIDTH)).chain([rows.clone()])
+        let (rows, mut moments) =
+            (first..size.min(first + TILE_HEIGHT), Moments::zero(count + 1, size));
+        for columns in (rows.end..size)
+            .step_by(TILE_WIDTH)
+            .map(|first| first..size.min(first + TILE_WIDTH))
+            .chain([rows.clone()])
         {
-            let mut tiles =
-                grams.iter().map(|gram| gram.block(rows.clone(), columns.clone())).collect::<Result<Vec<_>>>()?;
+            let mut tiles = grams
+                .iter()
+                .map(|gram| gram.block(rows.clone(), columns.clone()))
+                .collect::<Result<Vec<_>>>()?;
             for ((tile, scale), offset) in tiles.iter_mut().zip(&scales).zip(&offsets) {
                 for value in tile {
                     *value = (*value - offset) * scale;
                 }
             }
-            tiles.push(rows.clone().flat_map(|i| columns.clone().map(move |j| label(i, j))).collect());
+            tiles.push(
+                rows.clone().flat_map(|i| columns.clone().map(move |j| label(i, j))).collect(),
+            );
             moments.add_tiles(&tiles, &rows, &columns);
         }
         Ok(moments)
     };
     let mut moments = Moments::zero(count + 1, size);
-    for firsts in (0..size).step_by(TILE_HEIGHT).collect::<Vec<_>>().chunks(4 * rayon::current_num_threads()) {
+    for firsts in
+        (0..size).step_by(TILE_HEIGHT).collect::<Vec<_>>().chunks(4 * rayon::current_num_threads())
+    {
         firsts
             .par_iter()
             .with_max_len(1)
@@ -138,14 +162,20 @@ pub fn align(
         if square > noise { square.sqrt().recip() } else { 0.0 }
     };
     let inverse_norms: Vec<f64> = (0..=count).map(inverse_norm).collect();
-    let cosines =
-        |k: usize| (0..count).map(|l| moments.centred(k, l) * inverse_norms[k] * inverse_norms[l]).collect::<Vec<_>>();
+    let cosines = |k: usize| {
+        (0..count)
+            .map(|l| moments.centred(k, l) * inverse_norms[k] * inverse_norms[l])
+            .collect::<Vec<_>>()
+    };
     let (between, alone): (Vec<_>, _) = ((0..count).map(cosines).collect(), cosines(count));
     let solution = least_squares(&between, &alone);
-    let length = between.iter().zip(&solution).map(|(row, v)| v * dot(row, &solution)).sum::<f64>().sqrt();
-    let total =
-        Some(dot(&solution, &inverse_norms[..count])).filter(|&total| total > 0.0).ok_or(Failure::NoAlignment)?;
-    let shares: Vec<f64> = solution.iter().zip(&inverse_norms).map(|(v, inverse)| v * inverse / total).collect();
+    let length =
+        between.iter().zip(&solution).map(|(row, v)| v * dot(row, &solution)).sum::<f64>().sqrt();
+    let total = Some(dot(&solution, &inverse_norms[..count]))
+        .filter(|&total| total > 0.0)
+        .ok_or(Failure::NoAlignment)?;
+    let shares: Vec<f64> =
+        solution.iter().zip(&inverse_norms).map(|(v, inverse)| v * inverse / total).collect();
     let weights = shares.iter().zip(&scales).map(|(share, scale)| share * scale).collect();
     Ok(Alignment { weights, shares, combined: dot(&solution, &alone) / length, alone })
 }

@@ -29,7 +29,8 @@ impl Alphabets {
         let mut alphabets = Self::default();
         for example in examples {
             let input = example.input.as_string().unwrap_or_default();
-            let output = example.output.as_ref().and_then(|output| output.as_string()).unwrap_or_default();
+            let output =
+                example.output.as_ref().and_then(|output| output.as_string()).unwrap_or_default();
             let written: BTreeSet<Symbol> = output.iter().copied().collect();
             let read: BTreeSet<Symbol> = input.iter().copied().collect();
             for symbol in read {
@@ -45,7 +46,11 @@ impl Alphabets {
         if !input.is_class() {
             return vec![input];
         }
-        self.partners.keys().filter(|&&symbol| input.matches(symbol)).map(|&symbol| symbol.into()).collect()
+        self.partners
+            .keys()
+            .filter(|&&symbol| input.matches(symbol))
+            .map(|&symbol| symbol.into())
+            .collect()
     }
 
     /// Returns those that take the place of an output label, beside an input that is no class.
@@ -88,14 +93,18 @@ pub fn spell_out(
             let outputs = alphabets.outputs(input, transition.output);
             builder.check_size(outputs.len())?;
             for output in outputs {
-                builder.add(state, Transition::new(input, output, transition.weight, transition.next));
+                builder
+                    .add(state, Transition::new(input, output, transition.weight, transition.next));
             }
         }
         // The data say nothing of the outputs of an input that they lack, so what copied it goes on
         // doing so.
         if normalization == Normalization::Conditional && transition.output == Label::COPY {
             for input in unseen_inputs(machine, state, transition.input, &seen) {
-                builder.add(state, Transition::new(input, Label::COPY, transition.weight, transition.next));
+                builder.add(
+                    state,
+                    Transition::new(input, Label::COPY, transition.weight, transition.next),
+                );
             }
         }
     }
@@ -105,10 +114,17 @@ pub fn spell_out(
 /// Returns labels for the symbols of a class that are not in `seen`. A symbol that the state also
 /// reads by name gets a label of its own, so that its transitions do not compete with those of the
 /// whole class.
-fn unseen_inputs(machine: &Transducer<Real>, state: StateId, input: Label, seen: &Class) -> Vec<Label> {
+fn unseen_inputs(
+    machine: &Transducer<Real>,
+    state: StateId,
+    input: Label,
+    seen: &Class,
+) -> Vec<Label> {
     let Some(class) = input.class() else { return Vec::new() };
     let unseen = class.difference(seen);
-    let named = Class::of_symbols(machine.transitions(state).iter().filter_map(|other| other.input.symbol()));
+    let named = Class::of_symbols(
+        machine.transitions(state).iter().filter_map(|other| other.input.symbol()),
+    );
     let mut labels: Vec<Label> = unseen.intersection(&named).members().map(Label::from).collect();
     labels.extend(Label::of_class(unseen.difference(&named)));
     labels

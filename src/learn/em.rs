@@ -38,7 +38,11 @@ pub struct Expectation {
 
 impl<'a> Trainer<'a> {
     /// The weights are normalized first, since only then is the likelihood sure never to fall.
-    pub fn new(model: &'a Model, examples: &'a [Example], normalization: Normalization) -> Result<Self> {
+    pub fn new(
+        model: &'a Model,
+        examples: &'a [Example],
+        normalization: Normalization,
+    ) -> Result<Self> {
         let parameters = model.parameters(normalization);
         let mut weights: Vec<Real> = parameters.iter().map(|parameter| parameter.weight).collect();
         if let Some(negative) = weights.iter().find(|weight| weight.is_negative()) {
@@ -48,7 +52,12 @@ impl<'a> Trainer<'a> {
         // Taking a state's heaviest group, not their sum, leaves weights that are already
         // conditional as they are.
         let given = weights.clone();
-        normalize(&parameters, &mut weights, &given, |a, b| if a.rank(b).is_ge() { *a } else { *b });
+        normalize(
+            &parameters,
+            &mut weights,
+            &given,
+            |a, b| if a.rank(b).is_ge() { *a } else { *b },
+        );
         Ok(Self { model, examples, forests, kept_edges: AtomicUsize::new(0), parameters, weights })
     }
 
@@ -63,17 +72,23 @@ impl<'a> Trainer<'a> {
                         .derivations(&self.examples[at])
                         .map(|(forest, parameters)| (Trainable::new(forest), parameters))
                 };
-                let (mut forest, parameters) = kept.take().map_or_else(built, Ok).map_err(|error| (at, error))?;
+                let (mut forest, parameters) =
+                    kept.take().map_or_else(built, Ok).map_err(|error| (at, error))?;
                 let weight = |edge: usize| {
-                    parameters[edge].iter().fold(Real::one(), |product, &at| product.times(&self.weights[at as usize]))
+                    parameters[edge]
+                        .iter()
+                        .fold(Real::one(), |product, &at| product.times(&self.weights[at as usize]))
                 };
                 let count = |edge: usize, uses: Real| {
                     let uses = uses.times(&self.examples[at].count);
-                    parameters[edge].iter().for_each(|&at| counts.entry(at).or_insert_with(Real::zero).add(&uses))
+                    parameters[edge]
+                        .iter()
+                        .for_each(|&at| counts.entry(at).or_insert_with(Real::zero).add(&uses))
                 };
                 totals.push(forest.expect(weight, count).map_err(|error| (at, error))?);
                 if !is_new
-                    || self.kept_edges.fetch_add(forest.edge_count(), Ordering::Relaxed) + forest.edge_count()
+                    || self.kept_edges.fetch_add(forest.edge_count(), Ordering::Relaxed)
+                        + forest.edge_count()
                         <= KEPT_EDGES
                 {
                     *kept = Some((forest, parameters));

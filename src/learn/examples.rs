@@ -37,7 +37,11 @@ impl Model {
     pub fn of_tree_machine(machine: &TreeMachine<Real>) -> Result<Self> {
         let grammar = machine.build()?;
         let is_plain = matches!(grammar.starts[..], [(_, weight)] if weight == Real::one());
-        let grammar = if is_plain { grammar.map_weights(|weight| Ok(*weight))? } else { grammar.with_one_start() };
+        let grammar = if is_plain {
+            grammar.map_weights(|weight| Ok(*weight))?
+        } else {
+            grammar.with_one_start()
+        };
         let grammar = Arc::new(grammar.into_model());
         Ok(Self::Tree(TreeShape::Leaf(grammar.clone()).into(), grammar))
     }
@@ -58,7 +62,8 @@ impl Model {
         match self {
             Self::Tree(_, grammar) => {
                 let mut weights = weights.iter().copied();
-                let weighed = grammar.map_weights(|_| Ok(weights.next().unwrap_or_else(Real::one)))?;
+                let weighed =
+                    grammar.map_weights(|_| Ok(weights.next().unwrap_or_else(Real::one)))?;
                 Self::of_tree_machine(&weighed.trim().into())
             }
             Self::String(machine) => {
@@ -79,9 +84,17 @@ impl Model {
         match self {
             Self::Tree(machine, _) => parses(machine, example),
             Self::String(machine) => {
-                let not_string = || Failure::WrongKind { operation: "a string machine", operand: "a tree".into() };
+                let not_string = || Failure::WrongKind {
+                    operation: "a string machine",
+                    operand: "a tree".into(),
+                };
                 let input = example.input.as_string().ok_or_else(not_string)?;
-                let output = example.output.as_ref().unwrap_or(&example.input).as_string().ok_or_else(not_string)?;
+                let output = example
+                    .output
+                    .as_ref()
+                    .unwrap_or(&example.input)
+                    .as_string()
+                    .ok_or_else(not_string)?;
                 alignments(machine, input, output)
             }
         }
@@ -108,7 +121,8 @@ fn parses(machine: &TreeMachine<Real>, example: &Example) -> Result<(Forest<Real
     let mut parameters = Groups::default();
     for rule in &parses.rules {
         let origins = rule.iter().flat_map(|&rule| &parses.grammar.rule(rule).origins);
-        parameters.push(origins.filter(|origin| origin.model == own_model).map(|origin| origin.rule.0));
+        parameters
+            .push(origins.filter(|origin| origin.model == own_model).map(|origin| origin.rule.0));
     }
     Ok((parses.forest, parameters))
 }
@@ -126,7 +140,11 @@ struct Cell {
 
 /// Returns the paths that read `input` and write `output`. No class of the machine may match their
 /// symbols.
-fn alignments(machine: &Transducer<Real>, input: &[Symbol], output: &[Symbol]) -> Result<(Forest<Real>, Groups<u32>)> {
+fn alignments(
+    machine: &Transducer<Real>,
+    input: &[Symbol],
+    output: &[Symbol],
+) -> Result<(Forest<Real>, Groups<u32>)> {
     let mut forest = Forest::default();
     let mut parameters = Groups::default();
     let mut add = |head, parameter: usize, tail: Option<u32>| {
@@ -144,7 +162,8 @@ fn alignments(machine: &Transducer<Real>, input: &[Symbol], output: &[Symbol]) -
     }
     let mut node = 1;
     while let Some(&Some(cell)) = cells.keys().get(node) {
-        if cell.read == input.len() && cell.written == output.len() && machine.is_final(cell.state) {
+        if cell.read == input.len() && cell.written == output.len() && machine.is_final(cell.state)
+        {
             add(node, first_final + cell.state.index(), None)?;
         }
         for reads in next_labels(input, cell.read) {
@@ -170,7 +189,14 @@ fn next_labels(string: &[Symbol], position: usize) -> SmallVec<[Label; 2]> {
 }
 
 /// Finds the transitions with two labels among those of a state, which are sorted by them.
-fn labelled(all: &[Transition<Real>], input: Label, output: Label) -> impl Iterator<Item = &Transition<Real>> {
-    let first = all.partition_point(|transition| (transition.input, transition.output) < (input, output));
-    all[first..].iter().take_while(move |transition| transition.input == input && transition.output == output)
+fn labelled(
+    all: &[Transition<Real>],
+    input: Label,
+    output: Label,
+) -> impl Iterator<Item = &Transition<Real>> {
+    let first =
+        all.partition_point(|transition| (transition.input, transition.output) < (input, output));
+    all[first..]
+        .iter()
+        .take_while(move |transition| transition.input == input && transition.output == output)
 }

@@ -91,21 +91,29 @@ fn of_transducer(machine: &Transducer<Real>, conditional: bool) -> Vec<Parameter
         group: conditional.then_some(count + state.index()),
     });
     let initial = machine.initial().iter();
-    let initial = initial.map(|&(_, weight)| Parameter { weight, state: machine.state_count(), group: None });
+    let initial =
+        initial.map(|&(_, weight)| Parameter { weight, state: machine.state_count(), group: None });
     transitions.chain(finals).chain(initial).collect()
 }
 
 /// Sets the weights in proportion to `counts`; a state or a group that was never used keeps its own
 /// proportions. `combine` makes of a state's groups the count that stands against that of reading
 /// nothing.
-pub fn normalize(parameters: &[Parameter], weights: &mut [Real], counts: &[Real], combine: fn(&Real, &Real) -> Real) {
+pub fn normalize(
+    parameters: &[Parameter],
+    weights: &mut [Real],
+    counts: &[Real],
+    combine: fn(&Real, &Real) -> Real,
+) {
     let states = parameters.iter().map(|parameter| parameter.state + 1).max().unwrap_or(0);
     let (mut idle, mut reading) = (vec![Real::zero(); states], vec![Real::zero(); states]);
     // For each group, its count and its weight so far.
     let mut groups = vec![(Real::zero(), Real::zero()); parameters.len()];
     for ((parameter, count), weight) in parameters.iter().zip(counts).zip(&*weights) {
         match parameter.group {
-            Some(group) => groups[group] = (groups[group].0.plus(count), groups[group].1.plus(weight)),
+            Some(group) => {
+                groups[group] = (groups[group].0.plus(count), groups[group].1.plus(weight))
+            }
             None => idle[parameter.state].add(count),
         }
     }
@@ -113,7 +121,8 @@ pub fn normalize(parameters: &[Parameter], weights: &mut [Real], counts: &[Real]
         reading[parameter.state] = combine(&reading[parameter.state], count);
     }
     for ((parameter, count), weight) in parameters.iter().zip(counts).zip(weights) {
-        let (reading, total) = (reading[parameter.state], reading[parameter.state].plus(&idle[parameter.state]));
+        let (reading, total) =
+            (reading[parameter.state], reading[parameter.state].plus(&idle[parameter.state]));
         *weight = match parameter.group.map(|group| groups[group]) {
             _ if total.is_zero() => continue,
             None => count.divide(&total),

@@ -61,7 +61,8 @@ impl Scores {
         Self::ALL.into_iter().filter_map(|measure| Some((measure, self.get(measure)?)))
     }
 
-    const ALL: [Measure; 4] = [Measure::Accuracy, Measure::Auc, Measure::Rmse, Measure::Correlation];
+    const ALL: [Measure; 4] =
+        [Measure::Accuracy, Measure::Auc, Measure::Rmse, Measure::Correlation];
 
     /// Tells whether these are better than some others by one measure or, if that ties, by the
     /// rest.
@@ -71,7 +72,9 @@ impl Scores {
             value => value.unwrap_or(f64::NEG_INFINITY),
         };
         let measures = || std::iter::once(measure).chain(Self::ALL);
-        measures().map(|measure| merit(self, measure)).gt(measures().map(|measure| merit(other, measure)))
+        measures()
+            .map(|measure| merit(self, measure))
+            .gt(measures().map(|measure| merit(other, measure)))
     }
 }
 
@@ -84,7 +87,8 @@ pub enum Tally {
 }
 
 fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
-    let (sum, count) = values.into_iter().fold((0.0, 0_usize), |(sum, count), value| (sum + value, count + 1));
+    let (sum, count) =
+        values.into_iter().fold((0.0, 0_usize), |(sum, count), value| (sum + value, count + 1));
     (count > 0).then(|| sum / count as f64)
 }
 
@@ -93,7 +97,12 @@ impl Tally {
     pub fn new(count: usize) -> Self {
         match count {
             0 => Self::Numbers(Default::default()),
-            _ => Self::Classes { count, right: 0, all: 0, values: vec![Default::default(); count * (count - 1) / 2] },
+            _ => Self::Classes {
+                count,
+                right: 0,
+                all: 0,
+                values: vec![Default::default(); count * (count - 1) / 2],
+            },
         }
     }
 
@@ -151,18 +160,30 @@ impl Tally {
         match self {
             Self::Classes { right, all, values, .. } => {
                 let accuracy = (all > 0).then(|| right as f64 / all as f64);
-                Scores { accuracy, auc: mean(values.into_iter().filter_map(area_under_curve)), ..Scores::default() }
+                Scores {
+                    accuracy,
+                    auc: mean(values.into_iter().filter_map(area_under_curve)),
+                    ..Scores::default()
+                }
             }
             Self::Numbers(both) => {
-                let error = mean(both[0].iter().zip(&both[1]).map(|(y, f)| (y - f).powi(2))).map(f64::sqrt);
+                let error =
+                    mean(both[0].iter().zip(&both[1]).map(|(y, f)| (y - f).powi(2))).map(f64::sqrt);
                 let [y, f] = both.map(|values| {
                     let centre = mean(values.iter().copied()).unwrap_or(0.0);
                     let is_constant = values.iter().all(|&value| value == values[0]);
-                    values.iter().map(|value| if is_constant { 0.0 } else { value - centre }).collect::<Vec<_>>()
+                    values
+                        .iter()
+                        .map(|value| if is_constant { 0.0 } else { value - centre })
+                        .collect::<Vec<_>>()
                 });
                 let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
                 let correlation = dot(&y, &f) / (dot(&y, &y).sqrt() * dot(&f, &f).sqrt());
-                Scores { rmse: error, correlation: correlation.is_finite().then_some(correlation), ..Scores::default() }
+                Scores {
+                    rmse: error,
+                    correlation: correlation.is_finite().then_some(correlation),
+                    ..Scores::default()
+                }
             }
         }
     }
@@ -173,7 +194,9 @@ impl Tally {
         let (mut numbers, mut areas, mut counts) = ([Vec::new(), Vec::new()], Vec::new(), [0, 0]);
         for fold in folds {
             match fold {
-                Self::Numbers(both) => numbers.iter_mut().zip(both).for_each(|(all, own)| all.extend(own)),
+                Self::Numbers(both) => {
+                    numbers.iter_mut().zip(both).for_each(|(all, own)| all.extend(own))
+                }
                 Self::Classes { right, all, .. } => {
                     counts = [counts[0] + right, counts[1] + all];
                     areas.extend(fold.scores().auc);
@@ -182,7 +205,11 @@ impl Tally {
         }
         match counts {
             [_, 0] => Self::Numbers(numbers).scores(),
-            [right, all] => Scores { accuracy: Some(right as f64 / all as f64), auc: mean(areas), ..Scores::default() },
+            [right, all] => Scores {
+                accuracy: Some(right as f64 / all as f64),
+                auc: mean(areas),
+                ..Scores::default()
+            },
         }
     }
 }
@@ -191,7 +218,8 @@ impl Tally {
 fn area_under_curve([mut negative, positive]: [Vec<f64>; 2]) -> Option<f64> {
     negative.sort_by(f64::total_cmp);
     let halves = |value: &f64| {
-        negative.partition_point(|other| other < value) + negative.partition_point(|other| other <= value)
+        negative.partition_point(|other| other < value)
+            + negative.partition_point(|other| other <= value)
     };
     let pairs = negative.len() * positive.len();
     (pairs > 0).then(|| positive.iter().map(halves).sum::<usize>() as f64 / (2 * pairs) as f64)

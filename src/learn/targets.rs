@@ -16,7 +16,9 @@ pub enum Targets {
 
 /// The pairs of classes that have a decision, in order. A positive value speaks for the second.
 pub fn class_pairs(count: usize) -> impl Iterator<Item = (ClassId, ClassId)> + Clone {
-    (0..count).flat_map(move |first| (first + 1..count).map(move |second| (ClassId::at(first), ClassId::at(second))))
+    (0..count).flat_map(move |first| {
+        (first + 1..count).map(move |second| (ClassId::at(first), ClassId::at(second)))
+    })
 }
 
 /// The place of two different classes among [`class_pairs`].
@@ -28,9 +30,9 @@ pub fn pair_index(count: usize, one: ClassId, other: ClassId) -> usize {
 /// The class that wins most of its decisions; the first, among equals.
 pub fn vote(count: usize, decisions: &[f64]) -> ClassId {
     let mut votes = vec![0; count];
-    class_pairs(count)
-        .zip(decisions)
-        .for_each(|((first, second), &value)| votes[if value > 0.0 { second } else { first }.index()] += 1);
+    class_pairs(count).zip(decisions).for_each(|((first, second), &value)| {
+        votes[if value > 0.0 { second } else { first }.index()] += 1
+    });
     ClassId::at((0..count).rev().max_by_key(|&class| votes[class]).unwrap_or(0))
 }
 

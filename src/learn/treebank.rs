@@ -17,11 +17,16 @@ type Production = (Symbol, SmallVec<[(Symbol, bool); 4]>);
 /// Each label is a state. A production with a word that occurs at most `rare` times is counted once
 /// more with [`UNKNOWN`] in that word's place, so that unseen words are parsed as the rare ones
 /// are. `weight` turns a probability into a weight.
-pub fn estimate<W: Weight>(trees: &[Tree], rare: usize, weight: impl Fn(Number) -> Result<W>) -> Result<Grammar<W>> {
+pub fn estimate<W: Weight>(
+    trees: &[Tree],
+    rare: usize,
+    weight: impl Fn(Number) -> Result<W>,
+) -> Result<Grammar<W>> {
     let mut frequencies: FxHashMap<Symbol, usize> = FxHashMap::default();
     trees.iter().flat_map(Tree::leaves).for_each(|word| *frequencies.entry(word).or_default() += 1);
-    let (unknown, is_rare) =
-        (Symbol::named(UNKNOWN), |word: Symbol| frequencies.get(&word).is_some_and(|&count| count <= rare));
+    let (unknown, is_rare) = (Symbol::named(UNKNOWN), |word: Symbol| {
+        frequencies.get(&word).is_some_and(|&count| count <= rare)
+    });
     let (mut productions, mut counts, mut roots) =
         (Numbering::<Production>::default(), Vec::new(), std::collections::BTreeMap::new());
     let mut states = Numbering::default();
@@ -33,7 +38,10 @@ pub fn estimate<W: Weight>(trees: &[Tree], rare: usize, weight: impl Fn(Number) 
                 .map(|&(child, leaf)| (if leaf && is_rare(child) { unknown } else { child }, leaf))
                 .collect();
             let extra = (masked[..] != *children).then_some(masked);
-            for children in std::iter::once(children.into()).chain(extra).filter(|children| !children.is_empty()) {
+            for children in std::iter::once(children.into())
+                .chain(extra)
+                .filter(|children| !children.is_empty())
+            {
                 let production = productions.number((label, children)) as usize;
                 counts.resize(productions.len(), 0);
                 counts[production] += 1;
@@ -42,13 +50,18 @@ pub fn estimate<W: Weight>(trees: &[Tree], rare: usize, weight: impl Fn(Number) 
         });
     }
     let mut totals: FxHashMap<Symbol, i64> = FxHashMap::default();
-    productions.keys().iter().zip(&counts).for_each(|((label, _), count)| *totals.entry(*label).or_default() += count);
+    productions
+        .keys()
+        .iter()
+        .zip(&counts)
+        .for_each(|((label, _), count)| *totals.entry(*label).or_default() += count);
     let share = |count: i64, total: i64| {
         weight(Number::whole(count, W::SEMIRING.is_exact()).divide(&Number::whole(total, true))?)
     };
     let mut rules = Vec::new();
     for ((label, children), &count) in productions.keys().iter().zip(&counts) {
-        let (mut links, mut term) = (SmallVec::new(), vec![Node::Label(*label, children.len() as u32)]);
+        let (mut links, mut term) =
+            (SmallVec::new(), vec![Node::Label(*label, children.len() as u32)]);
         for &(child, leaf) in children {
             term.push(if leaf { Node::Label(child, 0) } else { Node::Link(links.len() as u32, 0) });
             links.extend((!leaf).then(|| NonterminalId(states.number(child))));

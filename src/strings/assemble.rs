@@ -24,7 +24,8 @@ impl<W: Weight> StringMachine<W> {
             Shape::Inverse(body) => Ok(Arc::new(body.build()?.inverse())),
             Shape::Compose(left, right) => compose(left, right).map(Arc::new),
             _ => {
-                let mut assembly = Assembly { builder: Builder::with_states(1), entries: FxHashMap::default() };
+                let mut assembly =
+                    Assembly { builder: Builder::with_states(1), entries: FxHashMap::default() };
                 assembly.builder.add_final(StateId(0), W::one());
                 let start = assembly.entry(self, StateId(0))?;
                 assembly.builder.initial.push((start, W::one()));
@@ -56,7 +57,9 @@ impl<W: Weight> StringMachine<W> {
         };
         // A part may diverge where the whole does not.
         in_steps().or_else(|error| {
-            if matches!(error, Failure::Diverges | Failure::Unbounded | Failure::OpenSum) && !rest.is_empty() {
+            if matches!(error, Failure::Diverges | Failure::Unbounded | Failure::OpenSum)
+                && !rest.is_empty()
+            {
                 self.build()?.optimize()
             } else {
                 Err(error)
@@ -68,7 +71,9 @@ impl<W: Weight> StringMachine<W> {
     pub fn factors(&self) -> Option<(Self, Self)> {
         match self.shape() {
             Shape::Compose(left, right) => Some((left.clone(), right.clone())),
-            Shape::Inverse(body) => body.factors().map(|(left, right)| (right.inverse(), left.inverse())),
+            Shape::Inverse(body) => {
+                body.factors().map(|(left, right)| (right.inverse(), left.inverse()))
+            }
             _ => None,
         }
     }
@@ -76,8 +81,12 @@ impl<W: Weight> StringMachine<W> {
     /// Composes a transducer onto one side, passing it through a cascade one machine at a time.
     pub fn restrict(&self, side: Side, other: &Transducer<W>) -> Result<Transducer<W>> {
         deep(|| match (self.factors(), side) {
-            (Some((left, right)), Side::Input) => right.restrict(side, &left.restrict(side, other)?),
-            (Some((left, right)), Side::Output) => left.restrict(side, &right.restrict(side, other)?),
+            (Some((left, right)), Side::Input) => {
+                right.restrict(side, &left.restrict(side, other)?)
+            }
+            (Some((left, right)), Side::Output) => {
+                left.restrict(side, &right.restrict(side, other)?)
+            }
             (None, Side::Input) => other.compose(&*self.build()?),
             (None, Side::Output) => self.build()?.compose(other),
         })
@@ -86,7 +95,9 @@ impl<W: Weight> StringMachine<W> {
     /// Σ x(a) · self(a, b) · y(b), for two acceptors.
     pub fn weigh_automata(&self, x: &Transducer<W>, y: &Transducer<W>) -> Result<W> {
         match self.factors() {
-            Some((left, right)) => left.restrict(Side::Input, x)?.compose(&right.restrict(Side::Output, y)?)?.total(),
+            Some((left, right)) => {
+                left.restrict(Side::Input, x)?.compose(&right.restrict(Side::Output, y)?)?.total()
+            }
             None => self.restrict(Side::Input, x)?.compose(y)?.total(),
         }
     }
@@ -105,7 +116,9 @@ impl<W: Weight> StringMachine<W> {
             return Ok(known.clone());
         }
         let small = match deep(|| Ok((left.build_if_small()?, right.build_if_small()?)))? {
-            (Some(left), Some(right)) => left.compose_within(&right, SMALL_COMPOSITION.into()).ok().map(Arc::new),
+            (Some(left), Some(right)) => {
+                left.compose_within(&right, SMALL_COMPOSITION.into()).ok().map(Arc::new)
+            }
             _ => None,
         };
         // A stop must not be remembered as a size.

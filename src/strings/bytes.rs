@@ -113,7 +113,9 @@ fn sequences(sets: &[ByteSet]) -> Vec<Bytes> {
     for &set in sets {
         let mut longer = Vec::new();
         for start in &all {
-            longer.extend(members(set).map(|byte| start.iter().copied().chain([byte]).collect::<Bytes>()));
+            longer.extend(
+                members(set).map(|byte| start.iter().copied().chain([byte]).collect::<Bytes>()),
+            );
         }
         all = longer;
     }
@@ -173,13 +175,19 @@ impl<W: Weight> Transducer<W> {
             states: Numbering::default(),
             steps: Vec::new(),
             classes: FxHashMap::default(),
-            budget: Budget::new("transitions in reading bytes as characters", limits::LIST_LENGTH.times(2)),
+            budget: Budget::new(
+                "transitions in reading bytes as characters",
+                limits::LIST_LENGTH.times(2),
+            ),
         };
         let mut builder = Builder::with_states(0);
         for (state, weight) in self.initial() {
-            builder.initial.push((StateId(decoder.states.number((*state, Bytes::new()))), weight.clone()));
+            builder
+                .initial
+                .push((StateId(decoder.states.number((*state, Bytes::new()))), weight.clone()));
         }
-        while let Some((state, pending)) = decoder.states.keys().get(builder.finals.len()).cloned() {
+        while let Some((state, pending)) = decoder.states.keys().get(builder.finals.len()).cloned()
+        {
             let source = builder.add_state();
             if pending.is_empty() {
                 builder.finals[source.index()] = self.final_weight(state).clone();
@@ -208,10 +216,23 @@ impl<W: Weight> Transducer<W> {
 impl<'a, W: Weight> Decoder<'a, W> {
     /// Adds the step for a path that has read `input`, as the bytes `read`, and has reached the old
     /// state `next`.
-    fn add(&mut self, source: StateId, input: Label, read: &[u8], path: &Partial<W>, next: StateId) -> Result<()> {
+    fn add(
+        &mut self,
+        source: StateId,
+        input: Label,
+        read: &[u8],
+        path: &Partial<W>,
+        next: StateId,
+    ) -> Result<()> {
         let Some((output, pending)) = spell(&path.written, read) else { return Ok(()) };
         let next = StateId(self.states.number((next, pending)));
-        self.steps.push(Step { source, input, output: Some(output), weight: path.weight.clone(), next });
+        self.steps.push(Step {
+            source,
+            input,
+            output: Some(output),
+            weight: path.weight.clone(),
+            next,
+        });
         self.budget.spend(1)
     }
 
@@ -223,7 +244,8 @@ impl<'a, W: Weight> Decoder<'a, W> {
         }
         self.budget.spend(1 + partial.written.len())?;
         for group in self.groups(state, partial.read.len()) {
-            let mut longer = Partial { weight: partial.weight.times(&group.example.weight), ..partial.clone() };
+            let mut longer =
+                Partial { weight: partial.weight.times(&group.example.weight), ..partial.clone() };
             if group.read != 0 {
                 longer.read.push(group.read);
             }
@@ -244,13 +266,17 @@ impl<'a, W: Weight> Decoder<'a, W> {
             }
             let Some(byte) = byte(transition.input) else { continue };
             let leading_ones = byte.leading_ones();
-            let fits = if position == 0 { (2..=4).contains(&leading_ones) } else { leading_ones == 1 };
+            let fits =
+                if position == 0 { (2..=4).contains(&leading_ones) } else { leading_ones == 1 };
             if !fits {
                 continue;
             }
             let read: ByteSet = 1 << (byte - 0x80);
-            let written =
-                if transition.is_identity() { Some(Written::Copy(position)) } else { Written::of(transition.output) };
+            let written = if transition.is_identity() {
+                Some(Written::Copy(position))
+            } else {
+                Written::of(transition.output)
+            };
             // A second transition on the same byte is another path, and so starts another group.
             let is_alike = |group: &&mut Group<W>| {
                 group.leading_ones == leading_ones

@@ -61,7 +61,8 @@ fn joined_in_pairs<W: Weight>(stages: &Stages<W>) -> Stages<W> {
     let mut results = Vec::new();
     for pair in stages.chunks(2) {
         if let [first, second] = pair
-            && let Ok(both) = first.compose_within(second, (GROWTH * (first.size() + second.size())).into())
+            && let Ok(both) =
+                first.compose_within(second, (GROWTH * (first.size() + second.size())).into())
         {
             results.push(Arc::new(both.reduce()));
         } else {
@@ -78,7 +79,8 @@ fn joined_in_turn<W: Weight>(stages: &Stages<W>, mut allowance: usize) -> Stages
     for (at, stage) in stages.iter().enumerate() {
         let remaining = stages.len() - at;
         if let Some(last) = results.last_mut() {
-            let allowed = JOINED_SIZE.max(GROWTH * (last.size() + stage.size())).min(allowance / remaining);
+            let allowed =
+                JOINED_SIZE.max(GROWTH * (last.size() + stage.size())).min(allowance / remaining);
             if let Ok(both) = last.compose_within(stage, allowed.into()) {
                 allowance = allowance.saturating_sub(both.size());
                 // Reducing pays only if the result is composed further.

@@ -36,13 +36,16 @@ impl<W: Weight> Transducer<W> {
         let mut initial = Vec::new();
         for (p, first) in self.initial() {
             check_size(initial.len() + right.initial().len(), limit)?;
-            let start =
-                |(q, second): &(StateId, W)| (StateId(pairs.number(Pair::new(*p, *q, false))), first.times(second));
+            let start = |(q, second): &(StateId, W)| {
+                (StateId(pairs.number(Pair::new(*p, *q, false))), first.times(second))
+            };
             initial.extend(right.initial().iter().map(start));
         }
         // An array that grows leaves its old copies in memory for a while, whereas room that is
         // never touched is free.
-        let room = (4 * (self.size() + right.size())).min(100 * self.size().min(right.size())).min(limit.size / 8);
+        let room = (4 * (self.size() + right.size()))
+            .min(100 * self.size().min(right.size()))
+            .min(limit.size / 8);
         let (mut finals, mut transitions, mut outgoing) =
             (Vec::with_capacity(room / 2), Groups::with_capacity(room), Vec::new());
         // Destinations of transitions that sum over an open class: an error only if they turn out
@@ -57,16 +60,24 @@ impl<W: Weight> Transducer<W> {
             let (rights, right_silent) = (right.transitions(q), right.reading_nothing(q));
             let mut state = |p, q, right_moved| StateId(pairs.number(Pair::new(p, q, right_moved)));
             if !right_moved {
-                outgoing.extend((0..silent).map(left).map(|t| t.redirected(t.weight.clone(), state(t.next, q, false))));
+                outgoing.extend(
+                    (0..silent)
+                        .map(left)
+                        .map(|t| t.redirected(t.weight.clone(), state(t.next, q, false))),
+                );
             }
             if silent < lefts.len() || self.is_final(p) {
-                outgoing
-                    .extend(right_silent.iter().map(|t| t.redirected(t.weight.clone(), state(p, t.next, silent > 0))));
+                outgoing.extend(
+                    right_silent
+                        .iter()
+                        .map(|t| t.redirected(t.weight.clone(), state(p, t.next, silent > 0))),
+                );
             }
             let mut join = |a: &Transition<W>, b: &Transition<W>| {
                 let Some(middle) = a.label(Side::Output).meet(b.input) else { return };
                 let next = state(a.next, b.next, false);
-                let (input, output, ways) = match (a.output == Label::COPY, b.output == Label::COPY) {
+                let (input, output, ways) = match (a.output == Label::COPY, b.output == Label::COPY)
+                {
                     (true, _) => (middle, b.output, Some(1)),
                     (false, true) => (a.input, middle, Some(1)),
                     (false, false) => (a.input, b.output, ways_to_fill::<W>(middle)),
@@ -102,9 +113,18 @@ impl<W: Weight> Transducer<W> {
 
 /// The items of a list sorted by label that may share a symbol with `wanted`.
 #[inline]
-fn candidates<T>(sorted: &[T], label: impl Fn(&T) -> Label + Copy, wanted: Label) -> impl Iterator<Item = &T> {
-    let (named, classes) =
-        sorted.split_at(sorted.len() - sorted.iter().rev().take_while(|item| label(item).is_class()).count());
-    let first = if wanted.is_class() { 0 } else { named.partition_point(|item| label(item) < wanted) };
-    named[first..].iter().take_while(move |item| wanted.is_class() || label(item) == wanted).chain(classes)
+fn candidates<T>(
+    sorted: &[T],
+    label: impl Fn(&T) -> Label + Copy,
+    wanted: Label,
+) -> impl Iterator<Item = &T> {
+    let (named, classes) = sorted.split_at(
+        sorted.len() - sorted.iter().rev().take_while(|item| label(item).is_class()).count(),
+    );
+    let first =
+        if wanted.is_class() { 0 } else { named.partition_point(|item| label(item) < wanted) };
+    named[first..]
+        .iter()
+        .take_while(move |item| wanted.is_class() || label(item) == wanted)
+        .chain(classes)
 }

@@ -22,8 +22,11 @@ impl<W: Weight> Transducer<W> {
     /// For each state, the number of transitions into it, an initial weight counting as one.
     pub fn ways_in(&self) -> Vec<u32> {
         let mut ways = vec![0; self.state_count()];
-        let entered =
-            self.initial().iter().map(|&(state, _)| state).chain(self.all_transitions().iter().map(|t| t.next));
+        let entered = self
+            .initial()
+            .iter()
+            .map(|&(state, _)| state)
+            .chain(self.all_transitions().iter().map(|t| t.next));
         entered.for_each(|state| ways[state.index()] += 1);
         ways
     }
@@ -31,7 +34,8 @@ impl<W: Weight> Transducer<W> {
     fn absorb_successors(&self, pinned: usize) -> Self {
         let ways_in = self.ways_in();
         let mut absorbed = vec![false; self.state_count()];
-        for transition in self.all_transitions().iter().filter(|transition| transition.is_epsilon()) {
+        for transition in self.all_transitions().iter().filter(|transition| transition.is_epsilon())
+        {
             absorbed[transition.next.index()] =
                 ways_in[transition.next.index()] == 1 && transition.next.index() >= pinned;
         }
@@ -59,20 +63,27 @@ impl<W: Weight> Transducer<W> {
 
     fn skip_relays(&self, pinned: usize) -> Self {
         let relay = |state: StateId| match self.transitions(state) {
-            [only] if only.is_epsilon() && !self.is_final(state) && state.index() >= pinned => Some(only),
+            [only] if only.is_epsilon() && !self.is_final(state) && state.index() >= pinned => {
+                Some(only)
+            }
             _ => None,
         };
         // Where each state leads, and at what weight. Relays form no cycle, since they would be
         // dead.
         let mut ends: Vec<(StateId, W)> = self.states().map(|state| (state, W::one())).collect();
         let order = self.topological_order(|state, _| relay(state).is_some()).unwrap_or_default();
-        for (state, transition) in order.into_iter().rev().filter_map(|state| Some((state, relay(state)?))) {
+        for (state, transition) in
+            order.into_iter().rev().filter_map(|state| Some((state, relay(state)?)))
+        {
             let (end, weight) = &ends[transition.next.index()];
             ends[state.index()] = (*end, transition.weight.times(weight));
         }
-        let follow = |state: StateId, weight: &W| (ends[state.index()].0, weight.times(&ends[state.index()].1));
+        let follow = |state: StateId, weight: &W| {
+            (ends[state.index()].0, weight.times(&ends[state.index()].1))
+        };
         let mut builder = self.skeleton();
-        builder.initial = self.initial().iter().map(|(state, weight)| follow(*state, weight)).collect();
+        builder.initial =
+            self.initial().iter().map(|(state, weight)| follow(*state, weight)).collect();
         for (state, transition) in self.edges() {
             let (next, weight) = follow(transition.next, &transition.weight);
             builder.add(state, transition.redirected(weight, next));

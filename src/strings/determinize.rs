@@ -64,12 +64,15 @@ impl<W: Weight> Transducer<W> {
             .then(|| self.topological_order(|_, t| t.input.is_epsilon()))
             .flatten()
             .map(|order| ranks(&order));
-        let writes_freely = self.all_transitions().iter().any(|t| t.output.is_class() && t.output != Label::COPY);
+        let writes_freely =
+            self.all_transitions().iter().any(|t| t.output.is_class() && t.output != Label::COPY);
         if delays && (writes_freely || (reads_nothing && silent_ranks.is_none())) {
             return Err(NOT_FUNCTIONAL);
         }
-        let (alone, budget) =
-            (vec![None; self.state_count()], Budget::new("states in the subsets of a deterministic machine", limit));
+        let (alone, budget) = (
+            vec![None; self.state_count()],
+            Budget::new("states in the subsets of a deterministic machine", limit),
+        );
         let (others, chains, pending) = Default::default();
         let mut this = Determinizer {
             machine: self,
@@ -90,7 +93,8 @@ impl<W: Weight> Transducer<W> {
         if let Some((_, weight, start)) = this.settle(start.collect())? {
             this.builder.initial.push((start, weight));
         }
-        let splits = self.all_transitions().iter().any(|t| t.input.is_class()) && (delays || self.is_acceptor());
+        let splits = self.all_transitions().iter().any(|t| t.input.is_class())
+            && (delays || self.is_acceptor());
         // Only a construction that has outgrown its input is worth testing for whether it can end.
         let (mut checkpoint, mut moves) = (2 * self.state_count() + 2_000, Vec::new());
         let mut next_census = 20_000;
@@ -110,7 +114,10 @@ impl<W: Weight> Transducer<W> {
             moves.clear();
             for (at, member) in subset.iter().enumerate() {
                 moves.extend(
-                    self.transitions(member.state).iter().filter(|t| !delays || !t.input.is_epsilon()).map(|t| (at, t)),
+                    self.transitions(member.state)
+                        .iter()
+                        .filter(|t| !delays || !t.input.is_epsilon())
+                        .map(|t| (at, t)),
                 );
             }
             this.budget.spend(moves.len() / 4)?;
@@ -120,7 +127,9 @@ impl<W: Weight> Transducer<W> {
                     .try_for_each(|(label, moves)| this.follow(source, *label, &subset, moves))?;
                 continue;
             }
-            let key = |(_, t): &(usize, &Transition<W>)| (t.input, if delays { Label::EPSILON } else { t.output });
+            let key = |(_, t): &(usize, &Transition<W>)| {
+                (t.input, if delays { Label::EPSILON } else { t.output })
+            };
             moves.sort_by_key(key);
             moves
                 .chunk_by(|a, b| key(a) == key(b))
@@ -139,7 +148,11 @@ impl<W: Weight> Determinizer<'_, W> {
             subset.into_iter().map(|member| (ranks[member.state.index()], member)).collect();
         let mut closed = Subset::new();
         while let Some((_, member)) = pending.pop_first() {
-            for next in self.machine.reading_nothing(member.state).iter().map(|t| member.after(t, Label::EPSILON, true))
+            for next in self
+                .machine
+                .reading_nothing(member.state)
+                .iter()
+                .map(|t| member.after(t, Label::EPSILON, true))
             {
                 match pending.entry(ranks[next.state.index()]) {
                     Entry::Occupied(known) if known.get().owed != next.owed => {
@@ -178,13 +191,17 @@ impl<W: Weight> Determinizer<'_, W> {
         let mut ends = subset.iter().filter(|member| self.machine.is_final(member.state));
         let Some(owed) = ends.clone().next().map(|member| &member.owed) else { return Ok(()) };
         let add = |sum: W, member: &Member<W>| {
-            (member.owed == *owed).then(|| sum.plus(&member.weight.times(self.machine.final_weight(member.state))))
+            (member.owed == *owed)
+                .then(|| sum.plus(&member.weight.times(self.machine.final_weight(member.state))))
         };
         let weight = ends.try_fold(W::zero(), add).ok_or(NOT_FUNCTIONAL)?;
         if owed.is_empty() {
             self.builder.add_final(source, weight);
         } else {
-            let end = *self.chains.entry((Symbol::EPSILON, StateId(0))).or_insert_with(|| self.builder.add_state());
+            let end = *self
+                .chains
+                .entry((Symbol::EPSILON, StateId(0)))
+                .or_insert_with(|| self.builder.add_state());
             self.builder.finals[end.index()] = W::one();
             self.write(source, Label::EPSILON, owed, weight, end)?;
         }
@@ -198,41 +215,57 @@ impl<W: Weight> Determinizer<'_, W> {
         subset: &[Member<W>],
         moves: &[(usize, &Transition<W>)],
     ) -> Result<()> {
-        let members: Subset<W> = moves.iter().map(|&(at, t)| subset[at].after(t, input, self.delays)).collect();
-        let copies_at_once = members.iter().all(|member| member.owed.first() == Some(&Symbol::EPSILON));
-        if let Some(class) = input
-            .class()
-            .filter(|_| !copies_at_once && members.iter().any(|member| member.owed.contains(&Symbol::EPSILON)))
-        {
+        let members: Subset<W> =
+            moves.iter().map(|&(at, t)| subset[at].after(t, input, self.delays)).collect();
+        let copies_at_once =
+            members.iter().all(|member| member.owed.first() == Some(&Symbol::EPSILON));
+        if let Some(class) = input.class().filter(|_| {
+            !copies_at_once && members.iter().any(|member| member.owed.contains(&Symbol::EPSILON))
+        }) {
             // The symbol would have to be remembered, which takes a state for each.
-            self.budget.spend(
-                class
-                    .size()
-                    .ok_or(Failure::NotDeterminizable("it would have to hold back a symbol of Σ; name the alphabet"))?,
-            )?;
-            return class.members().try_for_each(|symbol| self.follow(source, symbol.into(), subset, moves));
+            self.budget.spend(class.size().ok_or(Failure::NotDeterminizable(
+                "it would have to hold back a symbol of Σ; name the alphabet",
+            ))?)?;
+            return class
+                .members()
+                .try_for_each(|symbol| self.follow(source, symbol.into(), subset, moves));
         }
         let Some((written, weight, next)) = self.settle(members)? else { return Ok(()) };
         if self.delays {
             return self.write(source, input, &written, weight, next);
         }
         let (first, output) = (moves[0].1, moves[0].1.output);
-        self.builder
-            .add(source, Transition::new(input, if first.is_identity() { Label::COPY } else { output }, weight, next));
+        self.builder.add(
+            source,
+            Transition::new(
+                input,
+                if first.is_identity() { Label::COPY } else { output },
+                weight,
+                next,
+            ),
+        );
         Ok(())
     }
 
-    fn write(&mut self, source: StateId, input: Label, output: &[Symbol], weight: W, mut next: StateId) -> Result<()> {
+    fn write(
+        &mut self,
+        source: StateId,
+        input: Label,
+        output: &[Symbol],
+        weight: W,
+        mut next: StateId,
+    ) -> Result<()> {
         for &symbol in output.iter().skip(1).rev() {
             next = *self.chains.entry((symbol, next)).or_insert_with(|| {
                 let state = self.builder.add_state();
-                self.builder.add(state, Transition::new(Label::EPSILON, symbol.into(), W::one(), next));
+                self.builder
+                    .add(state, Transition::new(Label::EPSILON, symbol.into(), W::one(), next));
                 state
             });
         }
-        let first = output
-            .first()
-            .map_or(Label::EPSILON, |&symbol| if symbol == Symbol::EPSILON { Label::COPY } else { symbol.into() });
+        let first = output.first().map_or(Label::EPSILON, |&symbol| {
+            if symbol == Symbol::EPSILON { Label::COPY } else { symbol.into() }
+        });
         self.builder.add(source, Transition::new(input, first, weight, next));
         self.builder.check_size(0)
     }
@@ -241,7 +274,10 @@ impl<W: Weight> Determinizer<'_, W> {
     /// remains.
     fn settle(&mut self, mut members: Subset<W>) -> Result<Option<(Owed, W, StateId)>> {
         members.sort_by_key(|member| member.state);
-        if members.windows(2).any(|pair| pair[0].state == pair[1].state && pair[0].owed != pair[1].owed) {
+        if members
+            .windows(2)
+            .any(|pair| pair[0].state == pair[1].state && pair[0].owed != pair[1].owed)
+        {
             return Err(NOT_FUNCTIONAL);
         }
         members.dedup_by(|later, kept| {
@@ -253,11 +289,15 @@ impl<W: Weight> Determinizer<'_, W> {
         members.retain(|member| !member.weight.is_zero());
         let (written, weight) = match &mut members[..] {
             [] => return Ok(None),
-            [only] => (std::mem::take(&mut only.owed), std::mem::replace(&mut only.weight, W::one())),
+            [only] => {
+                (std::mem::take(&mut only.owed), std::mem::replace(&mut only.weight, W::one()))
+            }
             all => {
                 let shared = all
                     .iter()
-                    .map(|member| member.owed.iter().zip(&all[0].owed).take_while(|(a, b)| a == b).count())
+                    .map(|member| {
+                        member.owed.iter().zip(&all[0].owed).take_while(|(a, b)| a == b).count()
+                    })
                     .min()
                     .unwrap_or(0);
                 let (written, weight) = (
@@ -265,7 +305,8 @@ impl<W: Weight> Determinizer<'_, W> {
                     all.iter().fold(W::zero(), |sum, member| sum.plus(&member.weight.magnitude())),
                 );
                 all.iter_mut().for_each(|member| {
-                    (member.owed, member.weight) = (member.owed[shared..].into(), member.weight.divide(&weight))
+                    (member.owed, member.weight) =
+                        (member.owed[shared..].into(), member.weight.divide(&weight))
                 });
                 (written, weight)
             }
@@ -274,15 +315,21 @@ impl<W: Weight> Determinizer<'_, W> {
         let state = match &members[..] {
             [only] => *self.alone[only.state.index()].get_or_insert(fresh),
             all => {
-                let keyed =
-                    |member: &Member<W>| Member { weight: self.keys.key(&member.weight, &[&weight]), ..member.clone() };
+                let keyed = |member: &Member<W>| Member {
+                    weight: self.keys.key(&member.weight, &[&weight]),
+                    ..member.clone()
+                };
                 let key = all.iter().map(keyed).collect();
                 *self.others.entry(key).or_insert(fresh)
             }
         };
         if state == fresh {
-            self.budget
-                .spend(members.iter().map(|member| 2 + member.owed.len() / 8 + member.weight.bits() / 16).sum())?;
+            self.budget.spend(
+                members
+                    .iter()
+                    .map(|member| 2 + member.owed.len() / 8 + member.weight.bits() / 16)
+                    .sum(),
+            )?;
             self.pending.push_back((self.builder.add_state(), members));
         }
         Ok(Some((written, weight, state)))
@@ -298,5 +345,9 @@ impl<W: Weight> Member<W> {
 }
 
 pub(super) fn written<W>(transition: &Transition<W>, read: Label) -> Option<Symbol> {
-    if transition.output == Label::COPY { Some(read.symbol().unwrap_or_default()) } else { transition.output.symbol() }
+    if transition.output == Label::COPY {
+        Some(read.symbol().unwrap_or_default())
+    } else {
+        transition.output.symbol()
+    }
 }

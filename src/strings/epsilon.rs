@@ -14,7 +14,11 @@ impl<W: Weight> Transducer<W> {
             done += 1;
             forest.add_edge(Forest::<W>::GOAL, W::one(), [NodeId::at(done)]);
             for t in self.reading_nothing(from).iter().filter(|t| t.is_epsilon()) {
-                forest.add_edge(NodeId(states.number(t.next) + 1), t.weight.clone(), [NodeId::at(done)]);
+                forest.add_edge(
+                    NodeId(states.number(t.next) + 1),
+                    t.weight.clone(),
+                    [NodeId::at(done)],
+                );
             }
         }
         Ok(states.keys().iter().copied().zip(forest.totals()?.into_iter().skip(1)).collect())
@@ -32,17 +36,19 @@ impl<W: Weight> Transducer<W> {
                 Some(first) if first.is_epsilon() => self.closure(state)?,
                 _ => vec![(state, W::one())],
             };
-            finals.push(
-                closure.iter().fold(W::zero(), |sum, (end, weight)| sum.plus(&weight.times(self.final_weight(*end)))),
-            );
-            let onward =
-                closure.iter().flat_map(|(end, weight)| self.transitions(*end).iter().map(move |t| (t, weight)));
+            finals.push(closure.iter().fold(W::zero(), |sum, (end, weight)| {
+                sum.plus(&weight.times(self.final_weight(*end)))
+            }));
+            let onward = closure
+                .iter()
+                .flat_map(|(end, weight)| self.transitions(*end).iter().map(move |t| (t, weight)));
             let onward: Vec<Transition<W>> = onward
                 .filter(|(t, _)| !t.is_epsilon())
                 .map(|(t, weight)| t.redirected(weight.times(&t.weight), t.next))
                 .collect();
             work += onward.len() + 4 * closure.len();
-            transitions.push(summed(&onward, |next| next).into_iter().filter(|t| !t.weight.is_zero()));
+            transitions
+                .push(summed(&onward, |next| next).into_iter().filter(|t| !t.weight.is_zero()));
             limits::within(work, limit, "steps in removing ε-transitions")?;
         }
         Ok(Self::new(self.initial().to_vec(), finals, transitions).trim())

@@ -27,26 +27,34 @@ impl<W: Weight> Transducer<W> {
     /// Returns the machine with one start of weight one, and with no class but that of the symbols
     /// which it does not name; or nothing if it has that form already.
     pub fn spelt_out(&self) -> Result<Option<Self>> {
-        let has_plain_start = self.initial().len() <= 1 && self.initial().iter().all(|(_, weight)| *weight == W::one());
+        let has_plain_start = self.initial().len() <= 1
+            && self.initial().iter().all(|(_, weight)| *weight == W::one());
         if has_plain_start && !self.has_classes() {
             return Ok(None);
         }
         let mut builder = self.skeleton();
         if !has_plain_start {
             let start = builder.add_state();
-            for (state, weight) in std::mem::replace(&mut builder.initial, vec![(start, W::one())]) {
+            for (state, weight) in std::mem::replace(&mut builder.initial, vec![(start, W::one())])
+            {
                 builder.add(start, Transition::epsilon(weight, state));
             }
         }
         let members = self.members_of_classes();
         for (state, transition) in self.edges() {
-            let inputs = members.get(&transition.input).map_or(std::slice::from_ref(&transition.input), Vec::as_slice);
-            let outputs =
-                members.get(&transition.output).map_or(std::slice::from_ref(&transition.output), Vec::as_slice);
+            let inputs = members
+                .get(&transition.input)
+                .map_or(std::slice::from_ref(&transition.input), Vec::as_slice);
+            let outputs = members
+                .get(&transition.output)
+                .map_or(std::slice::from_ref(&transition.output), Vec::as_slice);
             builder.check_size(inputs.len() * outputs.len())?;
             for &input in inputs {
                 for &output in outputs {
-                    builder.add(state, Transition::new(input, output, transition.weight.clone(), transition.next));
+                    builder.add(
+                        state,
+                        Transition::new(input, output, transition.weight.clone(), transition.next),
+                    );
                 }
             }
         }
@@ -57,13 +65,18 @@ impl<W: Weight> Transducer<W> {
     /// others.
     fn members_of_classes(&self) -> FxHashMap<Label, Vec<Label>> {
         let named = self.named_symbols();
-        let others = Label::of_class(Class::any().difference(&Class::of_symbols(named.iter().copied())));
+        let others =
+            Label::of_class(Class::any().difference(&Class::of_symbols(named.iter().copied())));
         let mut members = FxHashMap::default();
         for label in self.labels() {
             let Some(class) = label.class() else { continue };
             members.entry(label).or_insert_with(|| {
-                let mut labels: Vec<Label> =
-                    named.iter().copied().filter(|&symbol| class.contains(symbol)).map(Label::from).collect();
+                let mut labels: Vec<Label> = named
+                    .iter()
+                    .copied()
+                    .filter(|&symbol| class.contains(symbol))
+                    .map(Label::from)
+                    .collect();
                 if class.is_open() {
                     labels.extend(others);
                 }

@@ -22,16 +22,17 @@ impl<W: Weight> Transducer<W> {
         let mut register = |state: State| {
             *known.entry(state).or_insert_with_key(|(is_final, onward)| {
                 finals.push(if *is_final { W::one() } else { W::zero() });
-                transitions.push(
-                    onward.iter().map(|&(symbol, next)| Transition::new(symbol.into(), Label::COPY, W::one(), next)),
-                );
+                transitions.push(onward.iter().map(|&(symbol, next)| {
+                    Transition::new(symbol.into(), Label::COPY, W::one(), next)
+                }));
                 StateId::at(finals.len() - 1)
             })
         };
         // The states along the last string, which can still gain transitions.
         let (mut open, mut last): (Vec<State>, &[Symbol]) = (vec![State::default()], &[]);
         for string in strings.iter().copied().map(Some).chain([None]) {
-            let shared = last.iter().zip(string.unwrap_or_default()).take_while(|(a, b)| a == b).count();
+            let shared =
+                last.iter().zip(string.unwrap_or_default()).take_while(|(a, b)| a == b).count();
             for at in (shared..last.len()).rev() {
                 let next = register(open.pop().unwrap_or_default());
                 open[at].1.push((last[at], next));

@@ -24,7 +24,9 @@ impl<const DEPTH: usize> Lookahead<DEPTH> {
     #[inline]
     pub fn of_text(text: &[Symbol]) -> Self {
         let word = |depth: usize| {
-            text.iter().zip((0..=depth).rev()).fold(END, |bit, (&symbol, depth)| after(symbol, depth, bit))
+            text.iter()
+                .zip((0..=depth).rev())
+                .fold(END, |bit, (&symbol, depth)| after(symbol, depth, bit))
         };
         Self(std::array::from_fn(word))
     }
@@ -40,7 +42,8 @@ pub fn of_states<W: Weight, const DEPTH: usize>(
     machine: &Transducer<W>,
     usable: impl Fn(&W) -> bool + Copy,
 ) -> Vec<Lookahead<DEPTH>> {
-    let (count, edges) = (machine.state_count(), machine.edges().filter(|(_, t)| usable(&t.weight)));
+    let (count, edges) =
+        (machine.state_count(), machine.edges().filter(|(_, t)| usable(&t.weight)));
     let silent = edges.clone().filter(|(_, t)| t.input.is_epsilon());
     let sources = Groups::collect(count, silent.map(|(state, t)| (t.next.index(), state.index())));
     let mut all = vec![Lookahead([0; DEPTH]); count];
@@ -48,7 +51,8 @@ pub fn of_states<W: Weight, const DEPTH: usize>(
         machine.finals().for_each(|(state, _)| all[state.index()].0[depth] = END);
         for (state, t) in edges.clone().filter(|(_, t)| !t.input.is_epsilon()) {
             let rest = depth.checked_sub(1).map_or(END, |less| all[t.next.index()].0[less]);
-            all[state.index()].0[depth] |= t.input.symbol().map_or(u64::MAX, |symbol| after(symbol, depth, rest));
+            all[state.index()].0[depth] |=
+                t.input.symbol().map_or(u64::MAX, |symbol| after(symbol, depth, rest));
         }
         let mut changed: Vec<usize> = (0..count).collect();
         while let Some(state) = changed.pop() {

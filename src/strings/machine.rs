@@ -28,7 +28,9 @@ impl<W: Clone, M> Shape<W, M> {
         let (list, pair): (&[M], _) = match self {
             Self::Leaf(_) => (&[], [None, None]),
             Self::Sum(list) | Self::Concat(list) => (list, [None, None]),
-            Self::Star(only) | Self::Scale(_, only) | Self::Inverse(only) => (&[], [Some(only), None]),
+            Self::Star(only) | Self::Scale(_, only) | Self::Inverse(only) => {
+                (&[], [Some(only), None])
+            }
             Self::Compose(left, right) => (&[], [Some(left), Some(right)]),
         };
         list.iter().chain(pair.into_iter().flatten())
@@ -79,7 +81,8 @@ impl<W: Weight> From<Shape<W, Self>> for StringMachine<W> {
             Shape::Leaf(leaf) => leaf.is_acceptor(),
             _ => shape.operands().all(|operand| operand.0.acceptor),
         };
-        let has_composition = matches!(shape, Shape::Compose(..)) || shape.operands().any(Self::has_composition);
+        let has_composition =
+            matches!(shape, Shape::Compose(..)) || shape.operands().any(Self::has_composition);
         Self(Arc::new(Node {
             shape,
             acceptor,
@@ -126,7 +129,10 @@ impl<W: Weight> StringMachine<W> {
             self.factors().and_then(|(left, right)| Some((left.factors()?, right)))
             && middle.0.acceptor
             && inverse.inverse().identity() == outer.identity()
-            && *self.0.is_sandwiched_acceptor.get_or_init(|| outer.compose(&inverse).is_acceptor() == Ok(true))
+            && *self
+                .0
+                .is_sandwiched_acceptor
+                .get_or_init(|| outer.compose(&inverse).is_acceptor() == Ok(true))
         {
             return Ok(true);
         }
@@ -180,10 +186,13 @@ impl<W: Weight> StringMachine<W> {
         limits::within(max.unwrap_or(min), &limits::REPETITIONS, "repetitions")?;
         let mut parts = vec![self.clone(); min];
         let empty = Self::string(&[]);
-        let one_more = |rest: Self| Self::sum(vec![empty.clone(), Self::concat(vec![self.clone(), rest])]);
+        let one_more =
+            |rest: Self| Self::sum(vec![empty.clone(), Self::concat(vec![self.clone(), rest])]);
         match max {
             None => parts.push(self.star()),
-            Some(max) if max > min => parts.push((min..max).fold(empty.clone(), |rest, _| one_more(rest))),
+            Some(max) if max > min => {
+                parts.push((min..max).fold(empty.clone(), |rest, _| one_more(rest)))
+            }
             Some(_) => {}
         }
         Ok(Self::concat(parts))
@@ -191,17 +200,23 @@ impl<W: Weight> StringMachine<W> {
 
     /// Every string of this acceptor paired with every string of the other.
     pub fn cross(&self, other: &Self) -> Result<Self> {
-        let [left, right] = [self, other].map(|side| side.require_acceptor("each side of `:`")?.build());
+        let [left, right] =
+            [self, other].map(|side| side.require_acceptor("each side of `:`")?.build());
         let (left, right) = (left?, right?);
         Ok(match aligned(&left, &right) {
             Some(aligned) => aligned.into(),
-            None => Self::concat(vec![left.on_side(Side::Input).into(), right.on_side(Side::Output).into()]),
+            None => Self::concat(vec![
+                left.on_side(Side::Input).into(),
+                right.on_side(Side::Output).into(),
+            ]),
         })
     }
 
     pub fn difference(&self, other: &Self) -> Result<Self> {
         let role = "each side of `\\`";
-        Ok(self.require_acceptor(role)?.compose(&other.require_acceptor(role)?.build()?.complement()?.into()))
+        Ok(self
+            .require_acceptor(role)?
+            .compose(&other.require_acceptor(role)?.build()?.complement()?.into()))
     }
 
     pub fn project(&self, side: Side) -> Result<Self> {
@@ -225,14 +240,19 @@ impl<W: Weight> StringMachine<W> {
     }
 
     /// The same expression with other weights. `convert` is not applied to zero.
-    pub fn map_weights<V: Weight>(&self, convert: &dyn Fn(&W) -> Result<V>) -> Result<StringMachine<V>> {
+    pub fn map_weights<V: Weight>(
+        &self,
+        convert: &dyn Fn(&W) -> Result<V>,
+    ) -> Result<StringMachine<V>> {
         self.fold(&mut |_, shape: Shape<W, StringMachine<V>>| {
             Ok(match shape {
                 Shape::Leaf(leaf) => leaf.map_weights(convert)?.into(),
                 Shape::Sum(terms) => StringMachine::sum(terms),
                 Shape::Concat(parts) => StringMachine::concat(parts),
                 Shape::Star(body) => body.star(),
-                Shape::Scale(weight, body) => body.scale(if weight.is_zero() { V::zero() } else { convert(&weight)? }),
+                Shape::Scale(weight, body) => {
+                    body.scale(if weight.is_zero() { V::zero() } else { convert(&weight)? })
+                }
                 Shape::Compose(left, right) => left.compose(&right),
                 Shape::Inverse(body) => body.inverse(),
             })
@@ -241,14 +261,16 @@ impl<W: Weight> StringMachine<W> {
 
     /// The labels on one side of the expression, some of which no complete path may use.
     pub fn labels(&self, side: Side) -> std::collections::BTreeSet<Label> {
-        let (mut labels, mut seen, mut pending) =
-            (std::collections::BTreeSet::new(), rustc_hash::FxHashSet::default(), vec![(self, side)]);
+        let (mut labels, mut seen, mut pending) = (
+            std::collections::BTreeSet::new(),
+            rustc_hash::FxHashSet::default(),
+            vec![(self, side)],
+        );
         while let Some((machine, side)) = pending.pop() {
             match machine.shape() {
                 _ if !seen.insert((machine.identity(), side)) => {}
-                Shape::Leaf(leaf) => {
-                    labels.extend(leaf.all_transitions().iter().map(|transition| transition.label(side)))
-                }
+                Shape::Leaf(leaf) => labels
+                    .extend(leaf.all_transitions().iter().map(|transition| transition.label(side))),
                 Shape::Inverse(body) => pending.push((body, side.other())),
                 // What the near machine copies, the far one may still tell apart.
                 Shape::Compose(left, right) => pending.extend([(left, side), (right, side)]),
@@ -269,12 +291,15 @@ impl<W: Weight> StringMachine<W> {
         is_chosen: &dyn Fn(&Self) -> bool,
         replacement: &mut dyn FnMut(&Self) -> Result<Self>,
     ) -> Result<Self> {
-        let (mut done, mut seen, mut pending) = (FxHashMap::default(), rustc_hash::FxHashSet::default(), vec![self]);
+        let (mut done, mut seen, mut pending) =
+            (FxHashMap::default(), rustc_hash::FxHashSet::default(), vec![self]);
         while let Some(machine) = pending.pop() {
             if is_chosen(machine) {
                 done.insert(machine.identity(), replacement(machine)?);
             } else {
-                pending.extend(machine.shape().operands().filter(|operand| seen.insert(operand.identity())));
+                pending.extend(
+                    machine.shape().operands().filter(|operand| seen.insert(operand.identity())),
+                );
             }
         }
         self.fold_with(&mut done, &mut |_, shape| Ok(shape.into()))
@@ -282,7 +307,10 @@ impl<W: Weight> StringMachine<W> {
 
     /// Computes a value for each subexpression from those of its operands, once however often it is
     /// shared.
-    pub fn fold<T: Clone>(&self, combine: &mut impl FnMut(&Self, Shape<W, T>) -> Result<T>) -> Result<T> {
+    pub fn fold<T: Clone>(
+        &self,
+        combine: &mut impl FnMut(&Self, Shape<W, T>) -> Result<T>,
+    ) -> Result<T> {
         self.fold_with(&mut FxHashMap::default(), combine)
     }
 
@@ -314,7 +342,8 @@ fn aligned<W: Weight>(left: &Transducer<W>, right: &Transducer<W>) -> Option<Tra
     builder.initial.push((StateId(0), W::one()));
     builder.add_final(StateId::at(length), W::one());
     for at in 0..length {
-        let [inputs, outputs] = [&left, &right].map(|side| side.get(at).copied().unwrap_or(&nothing));
+        let [inputs, outputs] =
+            [&left, &right].map(|side| side.get(at).copied().unwrap_or(&nothing));
         if inputs.len() * outputs.len() > MOST_PAIRS {
             return None;
         }

@@ -24,20 +24,28 @@ impl<W: Weight> Transducer<W> {
 
     pub fn merge_endings(&self) -> Self {
         const ITSELF: StateId = StateId(u32::MAX);
-        let successors = |state| self.transitions(StateId::at(state)).iter().map(|transition| transition.next.index());
+        let successors = |state| {
+            self.transitions(StateId::at(state)).iter().map(|transition| transition.next.index())
+        };
         let (order, _) = post_order(self.state_count(), 0..self.state_count(), successors);
         let mut representatives: Vec<StateId> = self.states().collect();
         let mut seen: FxHashMap<(&W, Vec<Transition<W>>), StateId> = FxHashMap::default();
         for state in order.into_iter().map(StateId::at) {
-            let name = |next: StateId| if next == state { ITSELF } else { representatives[next.index()] };
+            let name =
+                |next: StateId| if next == state { ITSELF } else { representatives[next.index()] };
             let behavior = (self.final_weight(state), summed(self.transitions(state), name));
             representatives[state.index()] = *seen.entry(behavior).or_insert(state);
         }
         let mut builder = self.skeleton();
-        let starts: Vec<_> =
-            self.initial().iter().map(|(state, weight)| Transition::epsilon(weight.clone(), *state)).collect();
-        builder.initial =
-            summed(&starts, |state| representatives[state.index()]).into_iter().map(|t| (t.next, t.weight)).collect();
+        let starts: Vec<_> = self
+            .initial()
+            .iter()
+            .map(|(state, weight)| Transition::epsilon(weight.clone(), *state))
+            .collect();
+        builder.initial = summed(&starts, |state| representatives[state.index()])
+            .into_iter()
+            .map(|t| (t.next, t.weight))
+            .collect();
         for state in self.states() {
             summed(self.transitions(state), |next| representatives[next.index()])
                 .into_iter()
@@ -48,8 +56,12 @@ impl<W: Weight> Transducer<W> {
 }
 
 /// The transitions with their destinations renamed, sorted, and parallel ones summed.
-pub fn summed<W: Weight>(transitions: &[Transition<W>], rename: impl Fn(StateId) -> StateId) -> Vec<Transition<W>> {
-    let mut all: Vec<_> = transitions.iter().map(|t| t.redirected(t.weight.clone(), rename(t.next))).collect();
+pub fn summed<W: Weight>(
+    transitions: &[Transition<W>],
+    rename: impl Fn(StateId) -> StateId,
+) -> Vec<Transition<W>> {
+    let mut all: Vec<_> =
+        transitions.iter().map(|t| t.redirected(t.weight.clone(), rename(t.next))).collect();
     let key = |t: &Transition<W>| (t.input, t.output, t.next);
     all.sort_by_key(key);
     all.dedup_by(|later, kept| {

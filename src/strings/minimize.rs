@@ -21,7 +21,8 @@ impl<W: Weight> Transducer<W> {
 
     /// Merges the states whose paths are the same up to the ratio of their potentials.
     fn quotient(&self, potentials: Option<&[W]>) -> Self {
-        let mut keys = Keys::new(Rounding::of(self.weights()), || potentials.is_none() || self.is_acyclic());
+        let mut keys =
+            Keys::new(Rounding::of(self.weights()), || potentials.is_none() || self.is_acyclic());
         let one = W::one();
         let mut relative = |weight: &W, from: StateId, to: Option<StateId>| match potentials {
             Some(potentials) if !weight.is_zero() => {
@@ -31,9 +32,12 @@ impl<W: Weight> Transducer<W> {
             }
             _ => weight.clone(),
         };
-        let (mut finals, mut names, mut labels) = (Numbering::default(), Numbering::default(), Vec::new());
-        let kinds: Vec<u32> =
-            self.states().map(|state| finals.number(relative(self.final_weight(state), state, None))).collect();
+        let (mut finals, mut names, mut labels) =
+            (Numbering::default(), Numbering::default(), Vec::new());
+        let kinds: Vec<u32> = self
+            .states()
+            .map(|state| finals.number(relative(self.final_weight(state), state, None)))
+            .collect();
         for state in self.states() {
             // Counting a state's transitions with the same labels makes any machine deterministic.
             let alike = self
@@ -45,8 +49,11 @@ impl<W: Weight> Transducer<W> {
             }));
         }
         drop(names);
-        let blocks =
-            partition::refine(&kinds, &labels, &self.edges().map(|(state, t)| (state.0, t.next.0)).collect::<Vec<_>>());
+        let blocks = partition::refine(
+            &kinds,
+            &labels,
+            &self.edges().map(|(state, t)| (state.0, t.next.0)).collect::<Vec<_>>(),
+        );
         let (mut numbers, mut kept) = (vec![None; self.state_count()], Vec::new());
         for state in self.states() {
             numbers[blocks[state.index()] as usize].get_or_insert_with(|| {
@@ -78,15 +85,23 @@ impl<W: Weight> Transducer<W> {
     /// For each state of a trim machine, the weight of its shortest accepting path, the first by
     /// its labels among those.
     fn first_path_weights(&self) -> Vec<W> {
-        let sources = Groups::collect(self.state_count(), self.edges().map(|(state, t)| (t.next.index(), state)));
-        let (mut distances, mut weights) = (vec![u32::MAX; self.state_count()], vec![W::one(); self.state_count()]);
-        let (mut queue, mut done): (Vec<StateId>, _) = (self.finals().map(|(state, _)| state).collect(), 0);
+        let sources = Groups::collect(
+            self.state_count(),
+            self.edges().map(|(state, t)| (t.next.index(), state)),
+        );
+        let (mut distances, mut weights) =
+            (vec![u32::MAX; self.state_count()], vec![W::one(); self.state_count()]);
+        let (mut queue, mut done): (Vec<StateId>, _) =
+            (self.finals().map(|(state, _)| state).collect(), 0);
         queue.iter().for_each(|state| distances[state.index()] = 0);
         while let Some(&state) = queue.get(done) {
             let distance = distances[state.index()];
-            let nearer = self.transitions(state).iter().find(|t| distances[t.next.index()] < distance);
-            weights[state.index()] =
-                nearer.map_or_else(|| self.final_weight(state).clone(), |t| t.weight.times(&weights[t.next.index()]));
+            let nearer =
+                self.transitions(state).iter().find(|t| distances[t.next.index()] < distance);
+            weights[state.index()] = nearer.map_or_else(
+                || self.final_weight(state).clone(),
+                |t| t.weight.times(&weights[t.next.index()]),
+            );
             for &source in &sources[state.index()] {
                 if distances[source.index()] == u32::MAX {
                     distances[source.index()] = distance + 1;
@@ -116,20 +131,26 @@ impl<W: Weight> Transducer<W> {
             .filter(|_| class_count > 0)
             .map(|t| t.input)
             .filter(|label| !label.is_epsilon());
-        let atoms =
-            disjoint(labels.collect::<std::collections::BTreeSet<_>>().into_iter().map(|label| (label, label)), false);
+        let atoms = disjoint(
+            labels
+                .collect::<std::collections::BTreeSet<_>>()
+                .into_iter()
+                .map(|label| (label, label)),
+            false,
+        );
         if class_count == 0 || class_count * atoms.len() > limits::LIST_LENGTH.get() {
             return None;
         }
-        let mut parts: BTreeMap<Label, Vec<Label>> = BTreeMap::from([(Label::EPSILON, vec![Label::EPSILON])]);
-        atoms
-            .iter()
-            .for_each(|(atom, labels)| labels.iter().for_each(|&label| parts.entry(label).or_default().push(*atom)));
+        let mut parts: BTreeMap<Label, Vec<Label>> =
+            BTreeMap::from([(Label::EPSILON, vec![Label::EPSILON])]);
+        atoms.iter().for_each(|(atom, labels)| {
+            labels.iter().for_each(|&label| parts.entry(label).or_default().push(*atom))
+        });
         let mut builder = self.skeleton();
         self.edges().for_each(|(state, t)| {
-            parts[&t.input]
-                .iter()
-                .for_each(|&atom| builder.add(state, Transition::new(atom, t.output, t.weight.clone(), t.next)))
+            parts[&t.input].iter().for_each(|&atom| {
+                builder.add(state, Transition::new(atom, t.output, t.weight.clone(), t.next))
+            })
         });
         Some(builder.finish())
     }
@@ -146,12 +167,18 @@ impl<W: Weight> Transducer<W> {
                 };
                 let is_apart = |class: &Class, more: &[Symbol]| {
                     t.input.class().map_or_else(
-                        || t.input.symbol().is_some_and(|own| !class.contains(own) && more.last() != Some(&own)),
+                        || {
+                            t.input.symbol().is_some_and(|own| {
+                                !class.contains(own) && more.last() != Some(&own)
+                            })
+                        },
                         |own| own.intersection(class).is_empty(),
                     )
                 };
                 match (
-                    classes.iter_mut().find(|(class, more, other)| is_alike(other) && is_apart(class, more)),
+                    classes
+                        .iter_mut()
+                        .find(|(class, more, other)| is_alike(other) && is_apart(class, more)),
                     t.input.class(),
                 ) {
                     (Some((class, ..)), Some(own)) => *class = class.union(own),
@@ -160,10 +187,9 @@ impl<W: Weight> Transducer<W> {
                     (None, None) => builder.add(state, t.clone()),
                 }
             }
-            for (label, t) in classes
-                .into_iter()
-                .filter_map(|(class, more, t)| Some((Label::of_class(class.union(&Class::of_symbols(more)))?, t)))
-            {
+            for (label, t) in classes.into_iter().filter_map(|(class, more, t)| {
+                Some((Label::of_class(class.union(&Class::of_symbols(more)))?, t))
+            }) {
                 builder.add(state, Transition::new(label, t.output, t.weight.clone(), t.next));
             }
         }
@@ -175,7 +201,8 @@ impl<W: Weight> Transducer<W> {
         if self.is_acceptor() || self.all_transitions().iter().any(|t| t.output.is_class()) {
             return None;
         }
-        let successors = |state| self.transitions(StateId::at(state)).iter().map(|t| t.next.index());
+        let successors =
+            |state| self.transitions(StateId::at(state)).iter().map(|t| t.next.index());
         let (order, mut prefixes) = (
             post_order(self.state_count(), 0..self.state_count(), successors).0,
             vec![None::<Owed>; self.state_count()],
@@ -197,8 +224,13 @@ impl<W: Weight> Transducer<W> {
                     .iter()
                     .filter_map(|t| outputs(t, &prefixes))
                     .chain(self.is_final(StateId::at(state)).then(Owed::new));
-                let shared = all
-                    .reduce(|a, b| a.iter().zip(&b).take_while(|(a, b)| a == b).map(|(&symbol, _)| symbol).collect());
+                let shared = all.reduce(|a, b| {
+                    a.iter()
+                        .zip(&b)
+                        .take_while(|(a, b)| a == b)
+                        .map(|(&symbol, _)| symbol)
+                        .collect()
+                });
                 budget = budget.checked_sub(1 + shared.as_ref().map_or(0, Owed::len))?;
                 changed |= std::mem::replace(&mut prefixes[state], shared) != prefixes[state];
             }
@@ -213,7 +245,13 @@ impl<W: Weight> Transducer<W> {
             .collect();
         for (state, t) in self.edges().chain(starts.iter().map(|t| (start, t))) {
             let early = prefixes.get(state.index()).and_then(Option::as_ref).map_or(0, Owed::len);
-            builder.add_path(state, &[t.input], &outputs(t, &prefixes)?[early..], t.weight.clone(), t.next);
+            builder.add_path(
+                state,
+                &[t.input],
+                &outputs(t, &prefixes)?[early..],
+                t.weight.clone(),
+                t.next,
+            );
         }
         Some(builder.finish().contract(0))
     }
@@ -231,10 +269,14 @@ impl<W: Weight> Transducer<W> {
             let (all, silent) = (self.transitions(state), self.reading_nothing(state));
             let mut classes = all.iter().enumerate().rev().take_while(|(_, t)| t.input.is_class());
             all.windows(2).all(|pair| pair[0].input != pair[1].input)
-                && classes.all(|(at, class)| all[silent.len()..at].iter().all(|t| t.input.meet(class.input).is_none()))
-                && silent
-                    .iter()
-                    .all(|t| !t.is_epsilon() && !self.is_final(state) && (all.len() == 1 || is_dead_end(t.next)))
+                && classes.all(|(at, class)| {
+                    all[silent.len()..at].iter().all(|t| t.input.meet(class.input).is_none())
+                })
+                && silent.iter().all(|t| {
+                    !t.is_epsilon()
+                        && !self.is_final(state)
+                        && (all.len() == 1 || is_dead_end(t.next))
+                })
         };
         self.initial().len() <= 1 && self.states().all(has_no_choice)
     }
@@ -273,15 +315,21 @@ impl<W: Weight> Transducer<W> {
         if self.is_deterministic() {
             return Ok(self.merge_equivalent());
         }
-        let limit: limits::Cap = (20 * self.size() + 3_000_000).min(limits::SUBSET_SIZE.get()).into();
+        let limit: limits::Cap =
+            (20 * self.size() + 3_000_000).min(limits::SUBSET_SIZE.get()).into();
         let without_epsilon = match self.remove_epsilon(limit) {
             Err(Failure::TooLarge { .. }) => return Ok(self.merge_alike().merge_equivalent()),
             other => other?,
         };
         let split = without_epsilon.over_atoms();
-        Ok(match split.as_ref().unwrap_or(&without_epsilon).determinize(Determinism::Pairs, limit) {
-            Ok(deterministic) => deterministic.merge_equivalent(),
-            Err(_) => limits::proceed().map(|()| without_epsilon.merge_alike().merge_equivalent())?,
-        })
+        Ok(
+            match split.as_ref().unwrap_or(&without_epsilon).determinize(Determinism::Pairs, limit)
+            {
+                Ok(deterministic) => deterministic.merge_equivalent(),
+                Err(_) => {
+                    limits::proceed().map(|()| without_epsilon.merge_alike().merge_equivalent())?
+                }
+            },
+        )
     }
 }

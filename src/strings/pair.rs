@@ -27,7 +27,11 @@ struct Cell<'a, W> {
 impl<W: Weight> Cell<'_, W> {
     #[inline]
     fn add(&mut self, state: StateId, weight: W) {
-        match self.sums.get_mut(state.index()).unwrap_or_else(|| self.sparse.entry(state).or_default()) {
+        match self
+            .sums
+            .get_mut(state.index())
+            .unwrap_or_else(|| self.sparse.entry(state).or_default())
+        {
             Some(sum) => sum.add(&weight),
             empty => {
                 *empty = Some(weight);
@@ -39,7 +43,12 @@ impl<W: Weight> Cell<'_, W> {
     #[inline]
     fn pop(&mut self) -> Option<(StateId, W)> {
         let Reverse((_, state)) = self.queue.pop()?;
-        Some((state, self.sums.get_mut(state.index()).map_or_else(|| self.sparse.remove(&state)?, Option::take)?))
+        Some((
+            state,
+            self.sums
+                .get_mut(state.index())
+                .map_or_else(|| self.sparse.remove(&state)?, Option::take)?,
+        ))
     }
 }
 
@@ -47,7 +56,8 @@ impl<W: Weight> Transducer<W> {
     /// `None` if the machine has a cycle of ε:ε transitions, or work is to stop.
     pub fn weigh_pair(&self, x: &[Symbol], y: &[Symbol]) -> Option<W> {
         // A short string visits little of a large machine, such as a lexicon.
-        let dense = if self.state_count() / 64 <= x.len() + y.len() { self.state_count() } else { 0 };
+        let dense =
+            if self.state_count() / 64 <= x.len() + y.len() { self.state_count() } else { 0 };
         let mut cell = Cell {
             ranks: self.epsilon_ranks()?,
             sums: vec![None; dense],
@@ -56,7 +66,8 @@ impl<W: Weight> Transducer<W> {
         };
         let mut row: Vec<(usize, StateId, W)> =
             self.initial().iter().map(|(state, w)| (0, *state, w.clone())).collect();
-        let (mut below, mut right, mut diagonal, mut total) = (Vec::new(), Vec::new(), Vec::new(), W::zero());
+        let (mut below, mut right, mut diagonal, mut total) =
+            (Vec::new(), Vec::new(), Vec::new(), W::zero());
         for i in 0..=x.len() {
             limits::proceed().ok()?;
             let mut arriving = row.drain(..).peekable();
@@ -86,7 +97,8 @@ impl<W: Weight> Transducer<W> {
                     }
                 }
                 below.append(&mut diagonal);
-                column = if right.is_empty() { arriving.peek().map(|&(j, ..)| j) } else { Some(j + 1) };
+                column =
+                    if right.is_empty() { arriving.peek().map(|&(j, ..)| j) } else { Some(j + 1) };
             }
             drop(arriving);
             std::mem::swap(&mut row, &mut below);

@@ -19,9 +19,16 @@ impl Partition {
     /// `kinds` numbers the first sets densely.
     fn new(kinds: &[u32]) -> Self {
         let count = kinds.iter().max().map_or(0, |&last| last as usize + 1);
-        let groups = Groups::collect(count, kinds.iter().zip(0..).map(|(&kind, member)| (kind as usize, member)));
-        let (members, mut places): (Vec<u32>, _) = (groups.items().to_vec(), vec![(0, 0); kinds.len()]);
-        members.iter().zip(0..).for_each(|(&member, at)| places[member as usize] = (at, kinds[member as usize]));
+        let groups = Groups::collect(
+            count,
+            kinds.iter().zip(0..).map(|(&kind, member)| (kind as usize, member)),
+        );
+        let (members, mut places): (Vec<u32>, _) =
+            (groups.items().to_vec(), vec![(0, 0); kinds.len()]);
+        members
+            .iter()
+            .zip(0..)
+            .for_each(|(&member, at)| places[member as usize] = (at, kinds[member as usize]));
         let sets = (0..count)
             .map(|set| groups.range(set))
             .map(|range| [range.start, range.start, range.end].map(|at| at as u32))
@@ -53,7 +60,11 @@ impl Partition {
         while let Some(set) = self.touched.pop() {
             let [start, middle, end] = self.sets[set as usize];
             let (marked, unmarked) = ([start, start, middle], [middle, middle, end]);
-            let (kept, new) = if middle - start <= end - middle { (unmarked, marked) } else { (marked, unmarked) };
+            let (kept, new) = if middle - start <= end - middle {
+                (unmarked, marked)
+            } else {
+                (marked, unmarked)
+            };
             self.sets[set as usize] = kept;
             if new[0] < new[2] {
                 self.members[new[0] as usize..new[2] as usize]
@@ -69,15 +80,21 @@ impl Partition {
 /// with one label.
 pub fn refine(state_kinds: &[u32], labels: &[u32], ends: &[(u32, u32)]) -> Vec<u32> {
     let (mut blocks, mut cords) = (Partition::new(state_kinds), Partition::new(labels));
-    let incoming =
-        Groups::collect(state_kinds.len(), ends.iter().zip(0_u32..).map(|(&(_, to), edge)| (to as usize, edge)));
+    let incoming = Groups::collect(
+        state_kinds.len(),
+        ends.iter().zip(0_u32..).map(|(&(_, to), edge)| (to as usize, edge)),
+    );
     let (mut block, mut cord) = (1, 0);
     while cord < cords.sets.len() {
         cords.set(cord).iter().for_each(|&edge| blocks.mark(ends[edge as usize].0));
         blocks.split();
         cord += 1;
         while block < blocks.sets.len() {
-            blocks.set(block).iter().flat_map(|&state| &incoming[state as usize]).for_each(|&edge| cords.mark(edge));
+            blocks
+                .set(block)
+                .iter()
+                .flat_map(|&state| &incoming[state as usize])
+                .for_each(|&edge| cords.mark(edge));
             cords.split();
             block += 1;
         }

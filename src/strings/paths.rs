@@ -16,7 +16,11 @@ pub struct Path<W> {
 
 impl<W> Path<W> {
     pub fn side(&self, side: Side) -> Vec<Symbol> {
-        self.steps.iter().map(|step| step[side.index()]).filter(|&symbol| symbol != Symbol::EPSILON).collect()
+        self.steps
+            .iter()
+            .map(|step| step[side.index()])
+            .filter(|&symbol| symbol != Symbol::EPSILON)
+            .collect()
     }
 }
 
@@ -29,9 +33,9 @@ impl<W: Weight> Transducer<W> {
             forest.add_edge(node(state), weigh(transition)?, [node(transition.next)]);
         }
         self.finals().for_each(|(state, weight)| forest.add_edge(node(state), weight.clone(), []));
-        self.initial()
-            .iter()
-            .for_each(|(state, weight)| forest.add_edge(Forest::<W>::GOAL, weight.clone(), [node(*state)]));
+        self.initial().iter().for_each(|(state, weight)| {
+            forest.add_edge(Forest::<W>::GOAL, weight.clone(), [node(*state)])
+        });
         Ok(forest)
     }
 
@@ -42,8 +46,10 @@ impl<W: Weight> Transducer<W> {
 
     /// The same paths, with the total of what can follow each state moved before it.
     pub fn push_weights(&self) -> Result<Self> {
-        let (totals, forest) =
-            (self.summing_forest()?.totals()?, self.forest(|transition| Ok(transition.weight.clone()))?);
+        let (totals, forest) = (
+            self.summing_forest()?.totals()?,
+            self.forest(|transition| Ok(transition.weight.clone()))?,
+        );
         // Where signed weights cancel, nothing can be moved.
         let potential = |node: NodeId| {
             if node == Forest::<W>::GOAL || totals[node.index()].is_zero() {
@@ -92,9 +98,14 @@ impl<W: Weight> Transducer<W> {
 
     /// Paths drawn in proportion to their weights.
     pub fn sample(&self, count: usize, seed: u64) -> Result<Vec<Path<W>>> {
-        let mut sizes = self.all_transitions().iter().map(|t| Some(t.input.multiplicity()? * t.output.multiplicity()?));
+        let mut sizes = self
+            .all_transitions()
+            .iter()
+            .map(|t| Some(t.input.multiplicity()? * t.output.multiplicity()?));
         self.select(
-            sizes.try_fold(1, |most, size| size.map(|size| size.max(most))).ok_or(Failure::OpenSum)?,
+            sizes
+                .try_fold(1, |most, size| size.map(|size| size.max(most)))
+                .ok_or(Failure::OpenSum)?,
             |_, forest| forest.sample(count, seed),
         )
     }
@@ -103,9 +114,9 @@ impl<W: Weight> Transducer<W> {
     pub fn prune(&self, threshold: &W) -> Result<Self> {
         let forest = self.forest(|transition| Ok(transition.weight.clone()))?;
         let kept = forest.within(threshold)?;
-        self.with_edge_weights(
-            forest.edges().map(|edge| Ok(if kept[edge.index()] { forest.weight(edge).clone() } else { W::zero() })),
-        )
+        self.with_edge_weights(forest.edges().map(|edge| {
+            Ok(if kept[edge.index()] { forest.weight(edge).clone() } else { W::zero() })
+        }))
     }
 
     /// The paths that `choose` picks from the forest, once each transition with classes is
@@ -119,11 +130,15 @@ impl<W: Weight> Transducer<W> {
         let concrete = has_classes.then(|| self.with_examples(examples)).transpose()?;
         let machine = concrete.as_ref().unwrap_or(self);
         let path = |(weight, edges): Selected<W>| {
-            let transitions = edges.iter().filter_map(|edge| machine.all_transitions().get(edge.index()));
-            let step = |t: &Transition<W>| Side::BOTH.map(|side| t.label(side).symbol().unwrap_or_default());
+            let transitions =
+                edges.iter().filter_map(|edge| machine.all_transitions().get(edge.index()));
+            let step = |t: &Transition<W>| {
+                Side::BOTH.map(|side| t.label(side).symbol().unwrap_or_default())
+            };
             Path { weight, steps: transitions.filter(|t| !t.is_epsilon()).map(step).collect() }
         };
-        let selected = choose(machine, &machine.forest(|transition| Ok(transition.weight.clone()))?)?;
+        let selected =
+            choose(machine, &machine.forest(|transition| Ok(transition.weight.clone()))?)?;
         for (weight, _) in &selected {
             weight.check_range()?;
         }
@@ -133,13 +148,18 @@ impl<W: Weight> Transducer<W> {
     /// With up to `count` instances of each transition in place of its classes.
     fn with_examples(&self, count: usize) -> Result<Self> {
         let examples = |label: Label| -> Vec<Label> {
-            label.class().map_or(vec![label], |class| class.examples(count).into_iter().map(Label::from).collect())
+            label.class().map_or(vec![label], |class| {
+                class.examples(count).into_iter().map(Label::from).collect()
+            })
         };
         let mut builder = self.skeleton();
         for (state, t) in self.edges() {
             let (inputs, outputs) = (examples(t.input), examples(t.output));
             builder.check_size(inputs.len().saturating_mul(outputs.len()).min(count))?;
-            let pairs = inputs.iter().flat_map(|&input| outputs.iter().map(move |&output| (input, output))).take(count);
+            let pairs = inputs
+                .iter()
+                .flat_map(|&input| outputs.iter().map(move |&output| (input, output)))
+                .take(count);
             pairs.for_each(|(input, output)| {
                 builder.add(state, Transition::new(input, output, t.weight.clone(), t.next))
             });
@@ -149,23 +169,37 @@ impl<W: Weight> Transducer<W> {
 
     /// The distinct strings on one side of the paths, in the order of their symbols' names. The
     /// machine is trim.
-    pub fn strings(&self, side: Side, limit: impl Into<limits::Cap> + Copy) -> Result<Vec<Vec<Symbol>>> {
-        let open = self.all_transitions().iter().any(|transition| transition.label(side).multiplicity().is_none());
+    pub fn strings(
+        &self,
+        side: Side,
+        limit: impl Into<limits::Cap> + Copy,
+    ) -> Result<Vec<Vec<Symbol>>> {
+        let open = self
+            .all_transitions()
+            .iter()
+            .any(|transition| transition.label(side).multiplicity().is_none());
         let support = self.support(side)?;
         if open || !support.is_acyclic() {
             return Err(Failure::Infinite("strings in this machine"));
         }
         // Depth first, with one prefix: each entry has the length that it goes on from, and its
         // next symbol.
-        let (mut found, mut prefix, mut symbols) =
-            (Vec::new(), Vec::new(), Budget::new("symbols in a list of strings", &limits::STRING_LENGTH));
-        let mut pending: Vec<_> = support.initial().iter().map(|&(state, _)| (state, 0, None)).collect();
+        let (mut found, mut prefix, mut symbols) = (
+            Vec::new(),
+            Vec::new(),
+            Budget::new("symbols in a list of strings", &limits::STRING_LENGTH),
+        );
+        let mut pending: Vec<_> =
+            support.initial().iter().map(|&(state, _)| (state, 0, None)).collect();
         while let Some((state, length, symbol)) = pending.pop() {
             prefix.truncate(length);
             prefix.extend(symbol);
             for t in support.transitions(state) {
-                let symbols =
-                    t.input.symbol().into_iter().chain(t.input.class().into_iter().flat_map(|class| class.members()));
+                let symbols = t
+                    .input
+                    .symbol()
+                    .into_iter()
+                    .chain(t.input.class().into_iter().flat_map(|class| class.members()));
                 pending.extend(symbols.map(|symbol| (t.next, prefix.len(), Some(symbol))));
             }
             if support.is_final(state) {
@@ -176,7 +210,9 @@ impl<W: Weight> Transducer<W> {
         }
         // Characters are numbered in the order of their names, and words are not.
         if found.iter().flatten().any(|symbol| symbol.is_word()) {
-            found.sort_by_cached_key(|string| string.iter().map(|symbol| symbol.name()).collect::<Vec<_>>());
+            found.sort_by_cached_key(|string| {
+                string.iter().map(|symbol| symbol.name()).collect::<Vec<_>>()
+            });
         } else {
             found.sort_unstable();
         }
@@ -191,7 +227,8 @@ impl<W: Weight> Transducer<W> {
             symbols.extend(if only.input.is_class() { return None } else { only.input.symbol() });
             state = only.next;
         }
-        (self.transitions(state).is_empty() && self.weights().all(|weight| *weight == W::one())).then_some(symbols)
+        (self.transitions(state).is_empty() && self.weights().all(|weight| *weight == W::one()))
+            .then_some(symbols)
     }
 
     /// Every path's weight raised to a power, for when the weights of single transitions have no

@@ -40,18 +40,23 @@ fn lower(part: &Hir, first: bool, last: bool) -> Result<StringMachine<Boolean>> 
             let cause = "a pattern matches whole strings, so ^ and $ may stand only at its ends, and \\b nowhere";
             return Err(Failure::BadRegex(cause.into()));
         }
-        HirKind::Literal(bytes) => {
-            StringMachine::string(&String::from_utf8_lossy(&bytes.0).chars().map(Symbol::of_char).collect::<Vec<_>>())
+        HirKind::Literal(bytes) => StringMachine::string(
+            &String::from_utf8_lossy(&bytes.0).chars().map(Symbol::of_char).collect::<Vec<_>>(),
+        ),
+        HirKind::Class(hir::Class::Unicode(class)) => {
+            one_of(class.iter().map(|range| (range.start(), range.end())))
         }
-        HirKind::Class(hir::Class::Unicode(class)) => one_of(class.iter().map(|range| (range.start(), range.end()))),
-        HirKind::Class(hir::Class::Bytes(class)) => one_of(class.iter().map(|r| (r.start().into(), r.end().into()))),
+        HirKind::Class(hir::Class::Bytes(class)) => {
+            one_of(class.iter().map(|r| (r.start().into(), r.end().into())))
+        }
         HirKind::Capture(group) => lower(&group.sub, first, last)?,
-        HirKind::Repetition(repeat) => {
-            lower(&repeat.sub, false, false)?.repeat(repeat.min as usize, repeat.max.map(|max| max as usize))?
-        }
+        HirKind::Repetition(repeat) => lower(&repeat.sub, false, false)?
+            .repeat(repeat.min as usize, repeat.max.map(|max| max as usize))?,
         HirKind::Concat(parts) => {
-            let lowered =
-                parts.iter().enumerate().map(|(at, p)| lower(p, first && at == 0, last && at + 1 == parts.len()));
+            let lowered = parts
+                .iter()
+                .enumerate()
+                .map(|(at, p)| lower(p, first && at == 0, last && at + 1 == parts.len()));
             StringMachine::concat(lowered.collect::<Result<_>>()?)
         }
         HirKind::Alternation(parts) => {
@@ -64,10 +69,16 @@ fn one_of(ranges: impl Iterator<Item = (char, char)>) -> StringMachine<Boolean> 
     let class = Class::of_chars(ranges);
     // Only `.` and negated classes reach the last code point. They mean "anything else", words
     // included.
-    let class = if class.contains(Symbol::of_char(char::MAX)) { class.union(&Class::all_words()) } else { class };
+    let class = if class.contains(Symbol::of_char(char::MAX)) {
+        class.union(&Class::all_words())
+    } else {
+        class
+    };
     let labels: Vec<Label> = match class.size() {
         Some(size) if size <= SPELT_OUT => class.members().map(Label::from).collect(),
         _ => Label::of_class(class).into_iter().collect(),
     };
-    StringMachine::sum(labels.into_iter().map(|label| Transducer::path([(label, Label::COPY)]).into()).collect())
+    StringMachine::sum(
+        labels.into_iter().map(|label| Transducer::path([(label, Label::COPY)]).into()).collect(),
+    )
 }

@@ -17,7 +17,8 @@ impl<W: Weight> Transducer<W> {
     pub fn inverse(&self) -> Self {
         let mut builder = self.skeleton();
         for (state, t) in self.edges() {
-            let (input, output) = if t.output == Label::COPY { (t.input, t.output) } else { (t.output, t.input) };
+            let (input, output) =
+                if t.output == Label::COPY { (t.input, t.output) } else { (t.output, t.input) };
             builder.add(state, Transition::new(input, output, t.weight.clone(), t.next));
         }
         builder.finish()
@@ -27,7 +28,8 @@ impl<W: Weight> Transducer<W> {
         let mut builder = Builder::with_states(self.state_count());
         builder.initial = self.finals().map(|(state, weight)| (state, weight.clone())).collect();
         self.initial().iter().for_each(|(state, weight)| builder.add_final(*state, weight.clone()));
-        self.edges().for_each(|(state, t)| builder.add(t.next, t.redirected(t.weight.clone(), state)));
+        self.edges()
+            .for_each(|(state, t)| builder.add(t.next, t.redirected(t.weight.clone(), state)));
         builder.finish()
     }
 
@@ -36,10 +38,17 @@ impl<W: Weight> Transducer<W> {
         let mut builder = self.skeleton();
         for (state, t) in self.edges() {
             let hidden = if side == Side::Input { t.output } else { t.input };
-            let ways = if t.output == Label::COPY { 1 } else { ways_to_fill::<W>(hidden).ok_or(Failure::OpenSum)? };
+            let ways = if t.output == Label::COPY {
+                1
+            } else {
+                ways_to_fill::<W>(hidden).ok_or(Failure::OpenSum)?
+            };
             builder.check_size(ways)?;
             (0..ways).for_each(|_| {
-                builder.add(state, Transition::new(t.label(side), Label::COPY, t.weight.clone(), t.next))
+                builder.add(
+                    state,
+                    Transition::new(t.label(side), Label::COPY, t.weight.clone(), t.next),
+                )
             });
         }
         Ok(builder.finish())
@@ -49,15 +58,21 @@ impl<W: Weight> Transducer<W> {
     pub fn on_side(&self, side: Side) -> Self {
         let mut builder = self.skeleton();
         for (state, t) in self.edges() {
-            let (input, output) =
-                if side == Side::Input { (t.input, Label::EPSILON) } else { (Label::EPSILON, t.input) };
+            let (input, output) = if side == Side::Input {
+                (t.input, Label::EPSILON)
+            } else {
+                (Label::EPSILON, t.input)
+            };
             builder.add(state, Transition::new(input, output, t.weight.clone(), t.next));
         }
         builder.finish()
     }
 
     /// `convert` is not applied to zero.
-    pub fn map_weights<V: Weight>(&self, mut convert: impl FnMut(&W) -> Result<V>) -> Result<Transducer<V>> {
+    pub fn map_weights<V: Weight>(
+        &self,
+        mut convert: impl FnMut(&W) -> Result<V>,
+    ) -> Result<Transducer<V>> {
         let mut builder = Builder::with_states(self.state_count());
         for (state, weight) in self.initial() {
             builder.initial.push((*state, convert(weight)?));
@@ -66,7 +81,8 @@ impl<W: Weight> Transducer<W> {
             builder.add_final(state, convert(weight)?);
         }
         for (state, transition) in self.edges() {
-            builder.add(state, transition.redirected(convert(&transition.weight)?, transition.next));
+            builder
+                .add(state, transition.redirected(convert(&transition.weight)?, transition.next));
         }
         Ok(builder.finish().trim())
     }

@@ -73,16 +73,23 @@ struct Compiler<W> {
 
 /// All the rules in one pass. If `longest`, a match is the longest of those that start where it
 /// does.
-pub fn rewrite<W: Weight>(rules: &[RewriteRule<W>], direction: Direction, longest: bool) -> Result<Transducer<W>> {
+pub fn rewrite<W: Weight>(
+    rules: &[RewriteRule<W>],
+    direction: Direction,
+    longest: bool,
+) -> Result<Transducer<W>> {
     let (backwards, mut ends) = (direction == Direction::RightToLeft, boundaries());
     let turned = |machine: &StringMachine<W>| {
         if backwards { machine.reverse()?.build() } else { machine.build() }
     };
     // Rules under the same conditions act as one, whose change is the sum of theirs.
-    let (mut kinds, mut compiler, mut sums) = (Numbering::default(), Compiler::new(), Vec::<Vec<_>>::new());
+    let (mut kinds, mut compiler, mut sums) =
+        (Numbering::default(), Compiler::new(), Vec::<Vec<_>>::new());
     for rule in rules {
-        let [left, right] = [0, 1]
-            .map(|side| within_text(&*turned(&rule.contexts[side ^ usize::from(backwards)])?).support(Side::Input));
+        let [left, right] = [0, 1].map(|side| {
+            within_text(&*turned(&rule.contexts[side ^ usize::from(backwards)])?)
+                .support(Side::Input)
+        });
         let (left, right) = (left?, right?);
         let kind = kinds.number((rule.optional, [&left, &right].map(outline))) as usize;
         if kind == sums.len() {
@@ -104,7 +111,8 @@ pub fn rewrite<W: Weight>(rules: &[RewriteRule<W>], direction: Direction, longes
     if backwards {
         ends.reverse();
     }
-    let machine = compiler.compile(direction != Direction::Simultaneous, longest, ends)?.contract(0).reduce();
+    let machine =
+        compiler.compile(direction != Direction::Simultaneous, longest, ends)?.contract(0).reduce();
     Ok(if backwards { machine.reverse() } else { machine })
 }
 
@@ -121,10 +129,11 @@ fn outline<W: Weight>(set: &Transducer<W>) -> impl Clone + Eq + std::hash::Hash 
 fn within_text<W: Weight>(context: &Transducer<W>) -> Transducer<W> {
     let (mut builder, ends) = (context.skeleton(), Class::of_symbols(boundaries()));
     for (state, t) in context.edges() {
-        let label = t.input.class().map_or(Some(t.input), |class| Label::of_class(class.difference(&ends)));
-        label
-            .into_iter()
-            .for_each(|label| builder.add(state, Transition::new(label, Label::COPY, t.weight.clone(), t.next)));
+        let label =
+            t.input.class().map_or(Some(t.input), |class| Label::of_class(class.difference(&ends)));
+        label.into_iter().for_each(|label| {
+            builder.add(state, Transition::new(label, Label::COPY, t.weight.clone(), t.next))
+        });
     }
     builder.finish()
 }
@@ -133,11 +142,19 @@ fn start<W: Weight>(acceptors: &[Transducer<W>], rule: u32) -> Option<Place> {
     Some((rule, acceptors[rule as usize].initial().first()?.0))
 }
 
-fn step<W: Weight>(acceptors: &[Transducer<W>], (rule, state): Place, symbol: Symbol) -> Option<Place> {
+fn step<W: Weight>(
+    acceptors: &[Transducer<W>],
+    (rule, state): Place,
+    symbol: Symbol,
+) -> Option<Place> {
     Some((rule, acceptors[rule as usize].reading(state, symbol).next()?.next))
 }
 
-fn advance<W: Weight>(acceptors: &[Transducer<W>], places: &BTreeSet<Place>, symbol: Symbol) -> BTreeSet<Place> {
+fn advance<W: Weight>(
+    acceptors: &[Transducer<W>],
+    places: &BTreeSet<Place>,
+    symbol: Symbol,
+) -> BTreeSet<Place> {
     places.iter().filter_map(|&place| step(acceptors, place, symbol)).collect()
 }
 
@@ -157,7 +174,11 @@ impl<W: Weight> Compiler<W> {
 
     fn remember(&self, state: &mut State, symbol: Symbol) {
         state.left = advance(&self.lefts, &state.left, symbol);
-        let begin = || self.rules().filter_map(|rule| step(&self.lefts, start(&self.lefts, rule)?, symbol)).collect();
+        let begin = || {
+            self.rules()
+                .filter_map(|rule| step(&self.lefts, start(&self.lefts, rule)?, symbol))
+                .collect()
+        };
         state.left.extend(self.begun.borrow_mut().entry(symbol).or_insert_with(begin).iter());
         // So that states which differ only by a context that is back at its start are one.
         state.left.retain(|&place| Some(place) != start(&self.lefts, place.0));
@@ -169,31 +190,53 @@ impl<W: Weight> Compiler<W> {
         let complete = patterns.iter().filter(|place| accepts(&self.patterns, place));
         state.barred_contexts.extend(complete.filter_map(|&(rule, _)| start(&self.rights, rule)));
         state.barred_patterns.extend(
-            patterns.into_iter().filter(|&(rule, at)| !self.patterns[rule as usize].transitions(at).is_empty()),
+            patterns
+                .into_iter()
+                .filter(|&(rule, at)| !self.patterns[rule as usize].transitions(at).is_empty()),
         );
         (!state.barred_contexts.iter().any(|place| accepts(&self.rights, place))).then_some(state)
     }
 
     /// The promises after an input symbol, unless it breaks one.
     fn read(&self, state: &State, symbol: Symbol) -> Option<State> {
-        let mut owed: BTreeSet<Place> =
-            state.owed.iter().map(|&place| step(&self.rights, place, symbol)).collect::<Option<_>>()?;
+        let mut owed: BTreeSet<Place> = state
+            .owed
+            .iter()
+            .map(|&place| step(&self.rights, place, symbol))
+            .collect::<Option<_>>()?;
         owed.retain(|place| !accepts(&self.rights, place));
-        let (barred_contexts, rivals) =
-            (advance(&self.rights, &state.barred_contexts, symbol), advance(&self.patterns, &state.rivals, symbol));
-        let next =
-            State { inside: state.inside, left: state.left.clone(), owed, barred_contexts, rivals, ..State::default() };
+        let (barred_contexts, rivals) = (
+            advance(&self.rights, &state.barred_contexts, symbol),
+            advance(&self.patterns, &state.rivals, symbol),
+        );
+        let next = State {
+            inside: state.inside,
+            left: state.left.clone(),
+            owed,
+            barred_contexts,
+            rivals,
+            ..State::default()
+        };
         self.bar(next, advance(&self.patterns, &state.barred_patterns, symbol))
     }
 
-    fn compile(&self, left_sees_output: bool, longest: bool, [first, last]: [Symbol; 2]) -> Result<Transducer<W>> {
-        let machines = self.changes.iter().map(|change| &**change).chain(&self.lefts).chain(&self.rights);
+    fn compile(
+        &self,
+        left_sees_output: bool,
+        longest: bool,
+        [first, last]: [Symbol; 2],
+    ) -> Result<Transducer<W>> {
+        let machines =
+            self.changes.iter().map(|change| &**change).chain(&self.lefts).chain(&self.rights);
         let labels = machines.flat_map(Transducer::labels);
         let labels = labels.filter(|label| {
-            !label.is_epsilon() && label.symbol().is_none_or(|symbol| symbol != first && symbol != last)
+            !label.is_epsilon()
+                && label.symbol().is_none_or(|symbol| symbol != first && symbol != last)
         });
         let example = |label: Label| {
-            label.symbol().or_else(|| label.class()?.difference(&Class::of_symbols([first, last])).examples(1).pop())
+            label.symbol().or_else(|| {
+                label.class()?.difference(&Class::of_symbols([first, last])).examples(1).pop()
+            })
         };
         let atoms: Vec<(Label, Symbol)> = disjoint(labels.map(|label| (label, ())), true)
             .into_iter()
@@ -219,20 +262,29 @@ impl<W: Weight> Compiler<W> {
             builder.check_size(100 * states.len())?;
             let mut ends_here = false;
             let mut add = |input, output, weight: &W, next: State| {
-                builder.add(source, Transition::new(input, output, weight.clone(), StateId(states.number(next))))
+                builder.add(
+                    source,
+                    Transition::new(input, output, weight.clone(), StateId(states.number(next))),
+                )
             };
             if let Some(((rule, at), has_read)) = state.inside {
                 let change = &self.changes[rule as usize];
                 for t in change.transitions(at) {
                     for (input, read) in members(t.input) {
-                        let Some(after) = read.map_or(Some(state.clone()), |symbol| self.read(&state, symbol)) else {
+                        let Some(after) =
+                            read.map_or(Some(state.clone()), |symbol| self.read(&state, symbol))
+                        else {
                             continue;
                         };
-                        for (output, written) in
-                            if t.output == Label::COPY { vec![(t.output, read)] } else { members(t.output) }
-                        {
-                            let mut next =
-                                State { inside: Some(((rule, t.next), has_read || read.is_some())), ..after.clone() };
+                        for (output, written) in if t.output == Label::COPY {
+                            vec![(t.output, read)]
+                        } else {
+                            members(t.output)
+                        } {
+                            let mut next = State {
+                                inside: Some(((rule, t.next), has_read || read.is_some())),
+                                ..after.clone()
+                            };
                             (if left_sees_output { written } else { read })
                                 .into_iter()
                                 .for_each(|symbol| self.remember(&mut next, symbol));
@@ -244,20 +296,34 @@ impl<W: Weight> Compiler<W> {
                 if let Some(context) = start(&self.rights, rule)
                     .filter(|_| change.is_final(at) && (has_read || state.just_replaced.is_none()))
                 {
-                    let mut next =
-                        State { inside: None, just_replaced: Some(has_read), rivals: BTreeSet::new(), ..state.clone() };
+                    let mut next = State {
+                        inside: None,
+                        just_replaced: Some(has_read),
+                        rivals: BTreeSet::new(),
+                        ..state.clone()
+                    };
                     next.owed.extend((!accepts(&self.rights, &context)).then_some(context));
                     next.barred_patterns.extend(&state.rivals);
                     add(Label::EPSILON, Label::EPSILON, change.final_weight(at), next);
                 }
             } else {
-                let here = self.rules().filter_map(|rule| start(&self.lefts, rule)).chain(state.left.iter().copied());
+                let here = self
+                    .rules()
+                    .filter_map(|rule| start(&self.lefts, rule))
+                    .chain(state.left.iter().copied());
                 let applicable: BTreeSet<u32> = here
-                    .filter(|place| state.just_replaced != Some(false) && accepts(&self.lefts, place))
+                    .filter(|place| {
+                        state.just_replaced != Some(false) && accepts(&self.lefts, place)
+                    })
                     .map(|(rule, _)| rule)
                     .collect();
                 let patterns = |chosen: &dyn Fn(&u32) -> bool| {
-                    applicable.iter().copied().filter(chosen).filter_map(|rule| start(&self.patterns, rule)).collect()
+                    applicable
+                        .iter()
+                        .copied()
+                        .filter(chosen)
+                        .filter_map(|rule| start(&self.patterns, rule))
+                        .collect()
                 };
                 let rivals: BTreeSet<Place> = patterns(&|_| longest);
                 for &rule in &applicable {
@@ -266,7 +332,11 @@ impl<W: Weight> Compiler<W> {
                             Label::EPSILON,
                             Label::EPSILON,
                             weight,
-                            State { inside: Some(((rule, *at), false)), rivals: rivals.clone(), ..state.clone() },
+                            State {
+                                inside: Some(((rule, *at), false)),
+                                rivals: rivals.clone(),
+                                ..state.clone()
+                            },
                         );
                     }
                 }
@@ -280,13 +350,16 @@ impl<W: Weight> Compiler<W> {
                     }
                 };
                 for &(atom, symbol) in &atoms {
-                    if let Some(mut next) = passed_over.as_ref().and_then(|state| self.read(state, symbol)) {
+                    if let Some(mut next) =
+                        passed_over.as_ref().and_then(|state| self.read(state, symbol))
+                    {
                         self.remember(&mut next, symbol);
                         add(atom, Label::COPY, &W::one(), next);
                     }
                 }
-                let at_end =
-                    passed_over.and_then(|state| self.read(&State { barred_patterns: BTreeSet::new(), ..state }, last));
+                let at_end = passed_over.and_then(|state| {
+                    self.read(&State { barred_patterns: BTreeSet::new(), ..state }, last)
+                });
                 ends_here = at_end.is_some_and(|state| state.owed.is_empty());
             }
             if ends_here {

@@ -42,17 +42,25 @@ impl<W: Weight> Rewriter<W> {
     /// Prepares a machine. Without `tokens` lines are cut into characters, which is refused if it
     /// reads words.
     pub fn new(machine: &StringMachine<W>, tokens: Option<Tokens>) -> Result<Self> {
-        let stages: Vec<Search<W>> = cascade::stages(machine)?.into_iter().map(Search::new).collect();
+        let stages: Vec<Search<W>> =
+            cascade::stages(machine)?.into_iter().map(Search::new).collect();
         if tokens != Some(Tokens::Words) {
             check_reads_characters(&stages, tokens.is_some())?;
         }
         let spelt_words = (tokens == Some(Tokens::Words)).then(|| SpeltWords::new(&stages));
-        Ok(Self { machine: machine.clone(), tokens: tokens.unwrap_or_default(), stages, spelt_words })
+        Ok(Self {
+            machine: machine.clone(),
+            tokens: tokens.unwrap_or_default(),
+            stages,
+            spelt_words,
+        })
     }
 
     /// Makes the memory that one thread reuses from line to line.
     pub fn scratch(&self) -> Scratch<'_, W> {
-        Scratch::new(self.stages.iter().map(|stage| stage.machine().state_count()).max().unwrap_or(0))
+        Scratch::new(
+            self.stages.iter().map(|stage| stage.machine().state_count()).max().unwrap_or(0),
+        )
     }
 
     /// Finds up to `count` outputs of a line: those of the best paths or, if `distinct`, the best
@@ -110,7 +118,10 @@ impl<W: Weight> Rewriter<W> {
             let needs_only_best = count == 1 && at + 1 == self.stages.len();
             match stage.best(current, scratch) {
                 Outcome::Stuck(read) if at == 0 => {
-                    return Ok(Err(Rejection::Stuck { read: input[..read].to_vec(), next: input.get(read).copied() }));
+                    return Ok(Err(Rejection::Stuck {
+                        read: input[..read].to_vec(),
+                        next: input.get(read).copied(),
+                    }));
                 }
                 Outcome::Stuck(_) => return Ok(Err(Rejection::Later)),
                 Outcome::Found { weight, output, is_only } if is_only || needs_only_best => {
@@ -190,12 +201,25 @@ impl SpeltWords {
         let mut named = FxHashSet::default();
         for (at, stage) in stages.iter().enumerate() {
             let machine = stage.machine();
-            named.extend(machine.all_transitions().iter().filter_map(|t| t.input.symbol()).filter(|own| own.is_word()));
-            let outside = machine.states().filter(|&state| !is_inside_pattern(machine, state)).map(StateId::index);
-            let silent = |state| machine.reading_nothing(StateId::at(state)).iter().map(|t| t.next.index());
+            named.extend(
+                machine
+                    .all_transitions()
+                    .iter()
+                    .filter_map(|t| t.input.symbol())
+                    .filter(|own| own.is_word()),
+            );
+            let outside = machine
+                .states()
+                .filter(|&state| !is_inside_pattern(machine, state))
+                .map(StateId::index);
+            let silent =
+                |state| machine.reading_nothing(StateId::at(state)).iter().map(|t| t.next.index());
             let (starts, _) = post_order(machine.state_count(), outside, silent);
-            for transition in starts.into_iter().flat_map(|state| machine.transitions(StateId::at(state))) {
-                if let Some(character) = transition.input.symbol().filter(|symbol| !symbol.is_word())
+            for transition in
+                starts.into_iter().flat_map(|state| machine.transitions(StateId::at(state)))
+            {
+                if let Some(character) =
+                    transition.input.symbol().filter(|symbol| !symbol.is_word())
                     && is_inside_pattern(machine, transition.next)
                 {
                     entries.entry(character).or_default().push((at, transition.next));
@@ -227,7 +251,8 @@ impl SpeltWords {
 
 fn is_inside_pattern<W: Weight>(machine: &Transducer<W>, state: StateId) -> bool {
     // Classes sort last.
-    !machine.is_final(state) && machine.transitions(state).last().is_some_and(|t| !t.input.is_class())
+    !machine.is_final(state)
+        && machine.transitions(state).last().is_some_and(|t| !t.input.is_class())
 }
 
 /// Whether a pattern goes on from a state with these characters.
@@ -235,7 +260,8 @@ fn spells<W: Weight>(machine: &Transducer<W>, state: StateId, characters: &[Symb
     let mut states = vec![state];
     for &character in characters {
         let inside = states.into_iter().filter(|&state| is_inside_pattern(machine, state));
-        states = inside.flat_map(|state| machine.reading(state, character)).map(|t| t.next).collect();
+        states =
+            inside.flat_map(|state| machine.reading(state, character)).map(|t| t.next).collect();
         states.sort_unstable();
         states.dedup();
     }

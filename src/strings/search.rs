@@ -46,12 +46,22 @@ struct Tolls<W> {
 
 impl<W: Weight> Tolls<W> {
     fn new(machine: &Transducer<W>) -> Self {
-        let weights = machine.all_transitions().iter().map(|t| &t.weight).filter(|&weight| *weight != W::one());
+        let weights = machine
+            .all_transitions()
+            .iter()
+            .map(|t| &t.weight)
+            .filter(|&weight| *weight != W::one());
         let free = lookahead::of_states(machine, |weight| *weight == W::one());
         Self {
             least: weights.max_by(|a, b| a.rank(b)).cloned().unwrap_or_else(W::zero),
-            has_free_silent: machine.all_transitions().iter().any(|t| t.input.is_epsilon() && t.weight == W::one()),
-            has_free_class: machine.all_transitions().iter().any(|t| t.input.is_class() && t.weight == W::one()),
+            has_free_silent: machine
+                .all_transitions()
+                .iter()
+                .any(|t| t.input.is_epsilon() && t.weight == W::one()),
+            has_free_class: machine
+                .all_transitions()
+                .iter()
+                .any(|t| t.input.is_class() && t.weight == W::one()),
             free: machine.all_transitions().iter().map(|t| free[t.next.index()]).collect(),
         }
     }
@@ -117,7 +127,13 @@ impl<'a, W: Weight> Scratch<'a, W> {
     }
 
     #[inline]
-    fn offer(&mut self, state: StateId, weight: W, from: Option<(u32, &'a Transition<W>)>, has_silent: bool) {
+    fn offer(
+        &mut self,
+        state: StateId,
+        weight: W,
+        from: Option<(u32, &'a Transition<W>)>,
+        has_silent: bool,
+    ) {
         if !self.allows(&weight) {
             return;
         }
@@ -125,7 +141,9 @@ impl<'a, W: Weight> Scratch<'a, W> {
         match self.items.get_mut(at).filter(|item| at >= self.first && item.state == state) {
             Some(item) => {
                 item.is_shared = true;
-                if weight.rank(&item.weight).is_le() || self.rounding.explains(&weight, &item.weight) {
+                if weight.rank(&item.weight).is_le()
+                    || self.rounding.explains(&weight, &item.weight)
+                {
                     return;
                 }
                 item.weight = weight;
@@ -145,20 +163,35 @@ impl<'a, W: Weight> Scratch<'a, W> {
 
 impl<W: Weight> Search<W> {
     pub fn new(machine: Arc<Transducer<W>>) -> Self {
-        let reading = |state, code| machine.reading(state, Symbol::numbered(code)).map(|t| machine.position(t) as u32);
+        let reading = |state, code| {
+            machine.reading(state, Symbol::numbered(code)).map(|t| machine.position(t) as u32)
+        };
         let row = |state| (0..ASCII as u32).map(move |code| reading(state, code));
-        let names_characters =
-            || machine.all_transitions().iter().any(|t| t.input.symbol().is_some_and(|own| !own.is_word()));
+        let names_characters = || {
+            machine
+                .all_transitions()
+                .iter()
+                .any(|t| t.input.symbol().is_some_and(|own| !own.is_word()))
+        };
         let is_tabled = machine.state_count() <= TABLED_STATES && names_characters();
         let table = is_tabled.then(|| machine.states().flat_map(row).collect());
-        let silent = |state| machine.reading_nothing(StateId::at(state)).iter().map(|t| t.next.index());
+        let silent =
+            |state| machine.reading_nothing(StateId::at(state)).iter().map(|t| t.next.index());
         let starts = machine.initial().iter().map(|(state, _)| state.index());
         let is_wide = post_order(machine.state_count(), starts, silent).0.len() > WIDE_START;
         let is_bounded = is_wide && machine.weights().all(|weight| weight.rank(&W::one()).is_le());
         let tolls = is_bounded.then(|| Tolls::new(&machine));
-        let lookahead = if is_bounded { Vec::new() } else { lookahead::of_states(&machine, |_| true) };
+        let lookahead =
+            if is_bounded { Vec::new() } else { lookahead::of_states(&machine, |_| true) };
         let is_signed = machine.weights().any(W::is_negative);
-        Self { is_signed, rounding: Rounding::of(machine.weights()), lookahead, table, tolls, machine }
+        Self {
+            is_signed,
+            rounding: Rounding::of(machine.weights()),
+            lookahead,
+            table,
+            tolls,
+            machine,
+        }
     }
 
     /// The machine that is searched.
@@ -176,7 +209,8 @@ impl<W: Weight> Search<W> {
                 Outcome::Stuck(_) if !scratch.cut.is_zero() => {
                     // Growing by a quarter at least keeps the passes few when costs are not whole
                     // numbers.
-                    let wider = scratch.bound.as_ref().and_then(|bound| bound.power(&1.25.into()).ok());
+                    let wider =
+                        scratch.bound.as_ref().and_then(|bound| bound.power(&1.25.into()).ok());
                     scratch.bound = wider.into_iter().chain([scratch.cut.clone()]).min_by(W::rank);
                 }
                 outcome => return outcome,
@@ -198,8 +232,14 @@ impl<W: Weight> Search<W> {
         let Some((tolls, text)) = bounded else {
             return transitions.fold(false, |_, t| {
                 if self.lookahead[t.next.index()].admits(next) {
-                    let has_silent = machine.transitions(t.next).first().is_some_and(|t| t.input.is_epsilon());
-                    scratch.offer(t.next, before.times(&t.weight), Some((at as u32, t)), has_silent);
+                    let has_silent =
+                        machine.transitions(t.next).first().is_some_and(|t| t.input.is_epsilon());
+                    scratch.offer(
+                        t.next,
+                        before.times(&t.weight),
+                        Some((at as u32, t)),
+                        has_silent,
+                    );
                 }
                 true
             });
@@ -209,11 +249,17 @@ impl<W: Weight> Search<W> {
         let can_pay_twice = can_pay && scratch.allows(&with_toll.times(&tolls.least));
         let mut any = false;
         // Classes come last, and need not be looked at if none can be afforded.
-        for t in transitions.take_while(|t| can_pay || tolls.has_free_class || !t.input.is_class()) {
+        for t in transitions.take_while(|t| can_pay || tolls.has_free_class || !t.input.is_class())
+        {
             let is_free = t.weight == W::one();
             let has_more = can_pay_twice | (can_pay & is_free);
             if has_more | ((can_pay | is_free) & tolls.free[machine.position(t)].admits(text)) {
-                scratch.offer(t.next, before.times(&t.weight), Some((at as u32, t)), has_more || tolls.has_free_silent);
+                scratch.offer(
+                    t.next,
+                    before.times(&t.weight),
+                    Some((at as u32, t)),
+                    has_more || tolls.has_free_silent,
+                );
             }
             any = true;
         }
@@ -222,13 +268,20 @@ impl<W: Weight> Search<W> {
 
     fn pass<'a>(&'a self, input: &[Symbol], scratch: &mut Scratch<'a, W>) -> Outcome<W> {
         let machine = &*self.machine;
-        let wanted =
-            |rest| (Lookahead::of_text(rest), self.tolls.as_ref().map(|tolls| (tolls, Lookahead::of_text(rest))));
+        let wanted = |rest| {
+            (
+                Lookahead::of_text(rest),
+                self.tolls.as_ref().map(|tolls| (tolls, Lookahead::of_text(rest))),
+            )
+        };
         let mut ahead = wanted(input);
         scratch.items.clear();
         scratch.queue.clear();
         scratch.first = 0;
-        machine.initial().iter().for_each(|(state, weight)| scratch.offer(*state, weight.clone(), None, true));
+        machine
+            .initial()
+            .iter()
+            .for_each(|(state, weight)| scratch.offer(*state, weight.clone(), None, true));
         for position in 0..=input.len() {
             let mut relaxed = 0;
             while let Some(at) = scratch.queue.pop_front().map(|at| at as usize) {
@@ -242,8 +295,10 @@ impl<W: Weight> Search<W> {
                 self.follow(scratch, at, machine.reading_nothing(state).iter(), &ahead);
             }
             let Some(&symbol) = input.get(position) else { break };
-            let (current, mut was_read) =
-                (std::mem::replace(&mut scratch.first, scratch.items.len())..scratch.items.len(), false);
+            let (current, mut was_read) = (
+                std::mem::replace(&mut scratch.first, scratch.items.len())..scratch.items.len(),
+                false,
+            );
             ahead = wanted(&input[position + 1..]);
             let code = symbol.number() as usize;
             for at in current {
@@ -251,7 +306,12 @@ impl<W: Weight> Search<W> {
                 was_read |= match self.table.as_ref().filter(|_| code < ASCII) {
                     Some(table) => {
                         let positions = table[state.index() * ASCII + code].iter();
-                        self.follow(scratch, at, positions.map(|&t| &machine.all_transitions()[t as usize]), &ahead)
+                        self.follow(
+                            scratch,
+                            at,
+                            positions.map(|&t| &machine.all_transitions()[t as usize]),
+                            &ahead,
+                        )
                     }
                     None => self.follow(scratch, at, machine.reading(state, symbol), &ahead),
                 };
@@ -260,9 +320,9 @@ impl<W: Weight> Search<W> {
                 return Outcome::Stuck(position + usize::from(was_read));
             }
         }
-        let ends = (scratch.first..scratch.items.len())
-            .rev()
-            .map(|at| (scratch.items[at].weight.times(machine.final_weight(scratch.items[at].state)), at));
+        let ends = (scratch.first..scratch.items.len()).rev().map(|at| {
+            (scratch.items[at].weight.times(machine.final_weight(scratch.items[at].state)), at)
+        });
         let mut ends = ends.filter(|(weight, _)| !weight.is_zero());
         if self.is_signed {
             return Outcome::Undecided;
@@ -285,7 +345,13 @@ impl<W: Weight> Search<W> {
 }
 
 /// Reads the output off the path that ends in an item.
-fn trace<W>(items: &[Item<W>], mut at: usize, mut input: &[Symbol], weight: W, mut is_only: bool) -> Outcome<W> {
+fn trace<W>(
+    items: &[Item<W>],
+    mut at: usize,
+    mut input: &[Symbol],
+    weight: W,
+    mut is_only: bool,
+) -> Outcome<W> {
     let mut output = Vec::with_capacity(input.len() + 8);
     while let Some((before, t)) = items[at].from {
         let read = if t.input.is_epsilon() { None } else { input.split_off_last().copied() };

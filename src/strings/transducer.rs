@@ -24,7 +24,12 @@ pub struct Transition<W> {
 impl<W> Transition<W> {
     #[inline]
     pub fn new(input: Label, output: Label, weight: W, next: StateId) -> Self {
-        Self { input, output: if output == Label::COPY && !input.is_class() { input } else { output }, next, weight }
+        Self {
+            input,
+            output: if output == Label::COPY && !input.is_class() { input } else { output },
+            next,
+            weight,
+        }
     }
 
     pub fn epsilon(weight: W, next: StateId) -> Self {
@@ -72,23 +77,37 @@ pub struct Transducer<W> {
 
 impl<W: PartialEq> PartialEq for Transducer<W> {
     fn eq(&self, other: &Self) -> bool {
-        self.initial == other.initial && self.finals == other.finals && self.transitions == other.transitions
+        self.initial == other.initial
+            && self.finals == other.finals
+            && self.transitions == other.transitions
     }
 }
 
 impl<W: Weight> Transducer<W> {
     /// From each state's final weight and transitions, none of weight zero.
-    pub fn new(mut initial: Vec<(StateId, W)>, finals: Vec<W>, mut transitions: Groups<Transition<W>>) -> Self {
+    pub fn new(
+        mut initial: Vec<(StateId, W)>,
+        finals: Vec<W>,
+        mut transitions: Groups<Transition<W>>,
+    ) -> Self {
         initial.retain(|(_, weight)| !weight.is_zero());
         for state in 0..finals.len() {
-            transitions[state].sort_by_key(|transition| (transition.input, transition.output, transition.next));
+            transitions[state]
+                .sort_by_key(|transition| (transition.input, transition.output, transition.next));
         }
-        Self { initial, finals, transitions, by_output: OnceLock::new(), epsilon_ranks: OnceLock::new() }
+        Self {
+            initial,
+            finals,
+            transitions,
+            by_output: OnceLock::new(),
+            epsilon_ranks: OnceLock::new(),
+        }
     }
 
     /// A single path.
     pub fn path(labels: impl IntoIterator<Item = (Label, Label)>) -> Self {
-        let step = |(at, (input, output))| [Transition::new(input, output, W::one(), StateId::at(at + 1))];
+        let step =
+            |(at, (input, output))| [Transition::new(input, output, W::one(), StateId::at(at + 1))];
         let mut transitions: Groups<_> = labels.into_iter().enumerate().map(step).collect();
         let mut finals = vec![W::zero(); transitions.len()];
         transitions.push([]);
@@ -142,7 +161,8 @@ impl<W: Weight> Transducer<W> {
 
     /// Where one of this machine's transitions is among [`Self::all_transitions`].
     pub fn position(&self, transition: &Transition<W>) -> usize {
-        (std::ptr::from_ref(transition).addr() - self.all_transitions().as_ptr().addr()) / size_of::<Transition<W>>()
+        (std::ptr::from_ref(transition).addr() - self.all_transitions().as_ptr().addr())
+            / size_of::<Transition<W>>()
     }
 
     /// Every transition with its source state, in the order of [`Self::all_transitions`].
@@ -151,7 +171,11 @@ impl<W: Weight> Transducer<W> {
     }
 
     pub fn weights(&self) -> impl Iterator<Item = &W> {
-        let ends = self.initial.iter().map(|(_, weight)| weight).chain(self.finals().map(|(_, weight)| weight));
+        let ends = self
+            .initial
+            .iter()
+            .map(|(_, weight)| weight)
+            .chain(self.finals().map(|(_, weight)| weight));
         ends.chain(self.all_transitions().iter().map(|transition| &transition.weight))
     }
 
@@ -180,18 +204,23 @@ impl<W: Weight> Transducer<W> {
 
     /// The states, each before those that the chosen transitions lead to, unless these form a
     /// cycle.
-    pub fn topological_order(&self, chosen: impl Fn(StateId, &Transition<W>) -> bool) -> Option<Vec<StateId>> {
+    pub fn topological_order(
+        &self,
+        chosen: impl Fn(StateId, &Transition<W>) -> bool,
+    ) -> Option<Vec<StateId>> {
         let successors = |state| {
             let (chosen, state) = (&chosen, StateId::at(state));
             self.transitions(state).iter().filter(move |t| chosen(state, t)).map(|t| t.next.index())
         };
-        let (order, cyclic) = post_order(self.state_count(), (0..self.state_count()).rev(), successors);
+        let (order, cyclic) =
+            post_order(self.state_count(), (0..self.state_count()).rev(), successors);
         (!cyclic).then(|| order.into_iter().rev().map(StateId::at).collect())
     }
 
     /// A number for each state that every ε:ε transition increases, unless those form a cycle.
     pub fn epsilon_ranks(&self) -> Option<&[u32]> {
-        let ranks = || Some(ranks(&self.topological_order(|_, transition| transition.is_epsilon())?));
+        let ranks =
+            || Some(ranks(&self.topological_order(|_, transition| transition.is_epsilon())?));
         self.epsilon_ranks.get_or_init(ranks).as_deref()
     }
 
@@ -201,7 +230,8 @@ impl<W: Weight> Transducer<W> {
 
     /// Whether it has finitely many paths, with no class on them.
     pub fn is_plain_lattice(&self) -> bool {
-        !self.all_transitions().iter().any(|transition| transition.input.is_class()) && self.is_acyclic()
+        !self.all_transitions().iter().any(|transition| transition.input.is_class())
+            && self.is_acyclic()
     }
 
     pub fn has_classes(&self) -> bool {
@@ -217,7 +247,9 @@ impl<W: Weight> Transducer<W> {
     pub fn entered_by(&self, chosen: impl Fn(&Transition<W>) -> bool) -> Vec<bool> {
         let mut entered = vec![false; self.state_count()];
         let targets = self.all_transitions().iter().filter(|t| chosen(t)).map(|t| t.next);
-        targets.chain(self.initial.iter().map(|&(state, _)| state)).for_each(|state| entered[state.index()] = true);
+        targets
+            .chain(self.initial.iter().map(|&(state, _)| state))
+            .for_each(|state| entered[state.index()] = true);
         entered
     }
 
@@ -228,10 +260,14 @@ impl<W: Weight> Transducer<W> {
     /// For each state, whether it lies on a path from an initial to a final state.
     pub fn live_states(&self) -> Vec<bool> {
         let count = self.state_count();
-        let sources = Groups::collect(count, self.edges().map(|(state, transition)| (transition.next.index(), state)));
+        let sources = Groups::collect(
+            count,
+            self.edges().map(|(state, transition)| (transition.next.index(), state)),
+        );
         let finals = self.finals().map(|(state, _)| state);
         let useful = reachable(count, finals, |state| sources[state.index()].iter().copied());
-        let initial = self.initial.iter().map(|&(state, _)| state).filter(|state| useful[state.index()]);
+        let initial =
+            self.initial.iter().map(|&(state, _)| state).filter(|state| useful[state.index()]);
         reachable(count, initial, |state| {
             self.transitions(state).iter().map(|t| t.next).filter(|next| useful[next.index()])
         })
@@ -255,12 +291,19 @@ impl<W: Weight> Transducer<W> {
         };
         let numbers: Vec<Option<StateId>> = chosen.iter().map(&mut renumber).collect();
         let Self { mut initial, mut finals, mut transitions, .. } = self;
-        let moved = |state: &mut StateId| numbers[state.index()].map(|number| *state = number).is_some();
+        let moved =
+            |state: &mut StateId| numbers[state.index()].map(|number| *state = number).is_some();
         initial.retain_mut(|(state, _)| moved(state));
         transitions.retain(chosen, |t| moved(&mut t.next));
         let mut kept = chosen.iter();
         finals.retain(|_| kept.next() == Some(&true));
-        Self { initial, finals, transitions, by_output: OnceLock::new(), epsilon_ranks: OnceLock::new() }
+        Self {
+            initial,
+            finals,
+            transitions,
+            by_output: OnceLock::new(),
+            epsilon_ranks: OnceLock::new(),
+        }
     }
 }
 
@@ -311,7 +354,14 @@ impl<W: Weight> Builder<W> {
     }
 
     /// Adds a path that reads and writes in step, as far as both sides go.
-    pub fn add_path(&mut self, mut from: StateId, input: &[Label], output: &[Symbol], mut weight: W, to: StateId) {
+    pub fn add_path(
+        &mut self,
+        mut from: StateId,
+        input: &[Label],
+        output: &[Symbol],
+        mut weight: W,
+        to: StateId,
+    ) {
         let length = input.len().max(output.len()).max(1);
         for at in 0..length {
             let (next, written) = (
@@ -348,22 +398,29 @@ impl<W: Weight> Builder<W> {
         let (start, offset) = (self.add_state(), self.finals.len() as u32);
         let moved = |state: StateId| StateId(state.0 + offset);
         self.finals.resize(self.finals.len() + machine.state_count(), W::zero());
-        machine
-            .initial
-            .iter()
-            .for_each(|(state, weight)| self.add(start, Transition::epsilon(weight.clone(), moved(*state))));
-        machine.edges().for_each(|(state, t)| self.add(moved(state), t.redirected(t.weight.clone(), moved(t.next))));
-        machine.finals().for_each(|(state, weight)| self.add(moved(state), Transition::epsilon(weight.clone(), end)));
+        machine.initial.iter().for_each(|(state, weight)| {
+            self.add(start, Transition::epsilon(weight.clone(), moved(*state)))
+        });
+        machine.edges().for_each(|(state, t)| {
+            self.add(moved(state), t.redirected(t.weight.clone(), moved(t.next)))
+        });
+        machine.finals().for_each(|(state, weight)| {
+            self.add(moved(state), Transition::epsilon(weight.clone(), end))
+        });
         Ok(start)
     }
 
     /// Fails if the machine, with `more` states or transitions, would be too large.
     pub fn check_size(&self, more: usize) -> Result<()> {
-        check_size((self.finals.len() + self.transitions.len()).saturating_add(more), &limits::TRANSDUCER_SIZE)
+        check_size(
+            (self.finals.len() + self.transitions.len()).saturating_add(more),
+            &limits::TRANSDUCER_SIZE,
+        )
     }
 
     pub fn finish(self) -> Transducer<W> {
-        let pairs = self.transitions.iter().map(|(state, transition)| (state.index(), transition.clone()));
+        let pairs =
+            self.transitions.iter().map(|(state, transition)| (state.index(), transition.clone()));
         let transitions = Groups::collect(self.finals.len(), pairs);
         Transducer::new(self.initial, self.finals, transitions)
     }

@@ -17,13 +17,13 @@ impl<W: Weight> Transducer<W> {
         type Pair<W> = ([StateId; 2], [Owed; 2], W);
         let mut seen: Numbering<Pair<W>> = Numbering::default();
         let rounding = Rounding::of(self.weights());
-        let starts = self
-            .initial()
-            .iter()
-            .flat_map(|(p, a)| self.initial().iter().map(move |(q, b)| ([*p, *q], Default::default(), a.divide(b))));
+        let starts = self.initial().iter().flat_map(|(p, a)| {
+            self.initial().iter().map(move |(q, b)| ([*p, *q], Default::default(), a.divide(b)))
+        });
         // A depth-first search. `None` leaves the pair on top of the path.
         let mut pending: Vec<Option<Pair<W>>> = starts.take(MOST_STEPS).map(Some).collect();
-        let (mut path, mut on_path, mut steps) = (Vec::new(), FxHashMap::<[StateId; 2], Pair<W>>::default(), 0);
+        let (mut path, mut on_path, mut steps) =
+            (Vec::new(), FxHashMap::<[StateId; 2], Pair<W>>::default(), 0);
         while let Some(entry) = pending.pop().filter(|_| steps < MOST_STEPS) {
             let Some((states @ [p, q], mut owed, ratio)) = entry else {
                 path.pop().map(|states| on_path.remove(&states));
@@ -31,7 +31,8 @@ impl<W: Weight> Transducer<W> {
             };
             let shared = owed[0].iter().zip(&owed[1]).take_while(|(a, b)| a == b).count();
             owed.iter_mut().for_each(|owed| _ = owed.drain(..shared));
-            let pair = if p == q { (states, Default::default(), W::one()) } else { (states, owed, ratio) };
+            let pair =
+                if p == q { (states, Default::default(), W::one()) } else { (states, owed, ratio) };
             match on_path.get(&states) {
                 Some(earlier) if earlier.1 != pair.1 => {
                     return Err(Failure::NotDeterminizable(
@@ -44,7 +45,9 @@ impl<W: Weight> Transducer<W> {
                     ));
                 }
                 Some(_) => continue,
-                None if (seen.len() as u32) > seen.number((states, pair.1.clone(), pair.2.coarse())) => {
+                None if (seen.len() as u32)
+                    > seen.number((states, pair.1.clone(), pair.2.coarse())) =>
+                {
                     continue;
                 }
                 None => pending.push(None),
@@ -58,13 +61,21 @@ impl<W: Weight> Transducer<W> {
             {
                 steps += 1;
                 let read = match (a.input.is_epsilon(), b.input.is_epsilon()) {
-                    _ if !delays && (a.output != b.output && !(a.is_identity() && b.is_identity())) => None,
+                    _ if !delays
+                        && (a.output != b.output && !(a.is_identity() && b.is_identity())) =>
+                    {
+                        None
+                    }
                     (true, true) => Some(Label::EPSILON),
                     (false, false) => a.input.meet(b.input),
                     _ => None,
                 };
                 let after = |read, side: usize, t| {
-                    pair.1[side].iter().copied().chain(written(t, read).filter(|_| delays)).collect()
+                    pair.1[side]
+                        .iter()
+                        .copied()
+                        .chain(written(t, read).filter(|_| delays))
+                        .collect()
                 };
                 pending.extend(read.map(|read| {
                     Some((

@@ -30,8 +30,11 @@ impl Class {
 
     /// The characters in these inclusive ranges.
     pub fn of_chars(ranges: impl IntoIterator<Item = (char, char)>) -> Self {
-        let numbers = ranges.into_iter().map(|(first, last)| Symbol::of_char(first).0..Symbol::of_char(last).0 + 1);
-        Self::of_ranges(numbers.filter(|range| !range.is_empty()).collect()).intersection(&Self::any())
+        let numbers = ranges
+            .into_iter()
+            .map(|(first, last)| Symbol::of_char(first).0..Symbol::of_char(last).0 + 1);
+        Self::of_ranges(numbers.filter(|range| !range.is_empty()).collect())
+            .intersection(&Self::any())
     }
 
     fn of_ranges(mut ranges: Vec<Range<u32>>) -> Self {
@@ -83,7 +86,9 @@ impl Class {
         let legible = self.intersection(&Self::of_chars([('a', 'z')]));
         let rest = self.difference(&legible);
         let others = rest.difference(&Self::all_words());
-        let fresh = (0..).map(|number| Symbol::named(&format!("Σ{number}"))).filter(|&word| rest.contains(word));
+        let fresh = (0..)
+            .map(|number| Symbol::named(&format!("Σ{number}")))
+            .filter(|&word| rest.contains(word));
         let mut found: Vec<Symbol> = legible.members().take(count).collect();
         if self.is_open() {
             found.extend(fresh.take(count - found.len()));
@@ -96,14 +101,17 @@ impl Class {
 
     /// The characters among the members, as inclusive ranges.
     pub fn char_ranges(&self) -> Vec<(char, char)> {
-        let ends = |range: Range<u32>| Symbol(range.start).as_char().zip(Symbol(range.end - 1).as_char());
+        let ends =
+            |range: Range<u32>| Symbol(range.start).as_char().zip(Symbol(range.end - 1).as_char());
         self.difference(&Self::all_words()).closed_ranges().filter_map(ends).collect()
     }
 
     /// The words that an open set lacks, or that a finite one holds.
     pub fn listed_words(&self) -> Vec<Symbol> {
         let words = Self::all_words();
-        (if self.is_open() { words.difference(self) } else { words.intersection(self) }).members().collect()
+        (if self.is_open() { words.difference(self) } else { words.intersection(self) })
+            .members()
+            .collect()
     }
 
     /// A hash that is the same in every process.
@@ -132,7 +140,9 @@ impl Class {
 
     fn combine(&self, other: &Self, keep: impl Fn(bool, bool) -> bool) -> Self {
         let (mut left, mut right, mut bounds) = (0, 0, Vec::new());
-        while let Some(&next) = self.bounds.get(left).into_iter().chain(other.bounds.get(right)).min() {
+        while let Some(&next) =
+            self.bounds.get(left).into_iter().chain(other.bounds.get(right)).min()
+        {
             left += usize::from(self.bounds.get(left) == Some(&next));
             right += usize::from(other.bounds.get(right) == Some(&next));
             if keep(left % 2 == 1, right % 2 == 1) != (bounds.len() % 2 == 1) {

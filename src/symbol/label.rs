@@ -56,17 +56,23 @@ impl Label {
 
     #[inline]
     pub fn matches(self, symbol: Symbol) -> bool {
-        self == Self::ANY || self.0 == symbol.0 || (self.is_class() && self.class().is_some_and(|c| c.contains(symbol)))
+        self == Self::ANY
+            || self.0 == symbol.0
+            || (self.is_class() && self.class().is_some_and(|c| c.contains(symbol)))
     }
 
     /// The items of a list sorted by label whose label matches a symbol.
     #[inline]
-    pub fn matching<T>(sorted: &[T], label: impl Fn(&T) -> Self + Copy, symbol: Symbol) -> impl Iterator<Item = &T> {
+    pub fn matching<T>(
+        sorted: &[T],
+        label: impl Fn(&T) -> Self + Copy,
+        symbol: Symbol,
+    ) -> impl Iterator<Item = &T> {
         let named = sorted[sorted.partition_point(|item| label(item) < symbol.into())..].iter();
         let classes = sorted.iter().rev().take_while(move |item| label(item).is_class());
-        named
-            .take_while(move |item| label(item) == symbol.into())
-            .chain(classes.filter(move |item| label(item) == Self::ANY || label(item).matches(symbol)))
+        named.take_while(move |item| label(item) == symbol.into()).chain(
+            classes.filter(move |item| label(item) == Self::ANY || label(item).matches(symbol)),
+        )
     }
 
     /// The label for the symbols that both match. Neither may be ε.

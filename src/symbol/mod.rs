@@ -127,7 +127,9 @@ impl Tokens {
     /// Cuts a text into symbols, whatever its normal form.
     pub(crate) fn cut_as_written(self, text: &str) -> Vec<Symbol> {
         match self {
-            Self::Chars if text.is_ascii() => text.bytes().map(|byte| Symbol::of_char(byte.into())).collect(),
+            Self::Chars if text.is_ascii() => {
+                text.bytes().map(|byte| Symbol::of_char(byte.into())).collect()
+            }
             Self::Chars => text.chars().map(Symbol::of_char).collect(),
             Self::Words => split_words(text).map(Symbol::named).collect(),
         }
@@ -146,12 +148,18 @@ pub fn spell(symbols: &[Symbol], spaced: bool) -> String {
 /// Text between quotes, as a script would write it.
 pub fn quote(text: &str, mark: char) -> String {
     let escaped = text.replace('\\', "\\\\").replace(mark, &format!("\\{mark}"));
-    format!("{mark}{}{mark}", escaped.replace('\n', "\\n").replace('\r', "\\r").replace('\0', "\\0"))
+    format!(
+        "{mark}{}{mark}",
+        escaped.replace('\n', "\\n").replace('\r', "\\r").replace('\0', "\\0")
+    )
 }
 
 /// A string as a script would write it. See [`spell`].
 pub fn literal(symbols: &[Symbol], spaced: bool) -> String {
-    quote(&spell(symbols, spaced), if spaced || symbols.iter().any(|symbol| symbol.is_word()) { '\'' } else { '"' })
+    quote(
+        &spell(symbols, spaced),
+        if spaced || symbols.iter().any(|symbol| symbol.is_word()) { '\'' } else { '"' },
+    )
 }
 
 /// Whether two strings are the same, or two spellings of the same text.

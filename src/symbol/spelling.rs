@@ -37,7 +37,8 @@ impl Spelling {
                 spelling.add(symbol);
             } else if let Some(class) = label.class() {
                 spelling.is_open |= class.is_open();
-                spelling.listed = spelling.listed.union(&class.listed().difference(&Class::all_words()));
+                spelling.listed =
+                    spelling.listed.union(&class.listed().difference(&Class::all_words()));
             }
         }
         spelling
@@ -86,7 +87,9 @@ impl Spelling {
                         continue;
                     }
                     for word in split_words(piece) {
-                        symbols.push(self.word(word).unwrap_or_else(|| Symbol::named(&composed(word))));
+                        symbols.push(
+                            self.word(word).unwrap_or_else(|| Symbol::named(&composed(word))),
+                        );
                     }
                 }
             }
@@ -114,7 +117,10 @@ impl Spelling {
     /// Finds the machine's symbol for a word. One that is spelt the very same way comes first.
     fn word(&self, written: &str) -> Option<Symbol> {
         let normal = composed(written);
-        let same = [written, &normal].map(Symbol::named).into_iter().find(|word| self.named.contains(word));
+        let same = [written, &normal]
+            .map(Symbol::named)
+            .into_iter()
+            .find(|word| self.named.contains(word));
         same.or_else(|| self.variants.get(&*normal).copied())
     }
 
@@ -123,7 +129,8 @@ impl Spelling {
         if written.is_ascii() {
             return None;
         }
-        let is_named = |spelt: &str| spelt.chars().all(|own| self.named.contains(&Symbol::of_char(own)));
+        let is_named =
+            |spelt: &str| spelt.chars().all(|own| self.named.contains(&Symbol::of_char(own)));
         // Rules pass on what they do not match, so for them a letter and its marks must first be
         // put together. Any other machine gets what its own tool would give it.
         if is_named(written) && (!self.is_open || written.chars().count() == 1) {
@@ -140,8 +147,11 @@ impl Spelling {
         if let Some(named) = spellings.into_iter().find(|spelt| is_named(spelt)) {
             return Some(named);
         }
-        let is_known = |symbol: Symbol| self.named.contains(&symbol) || self.listed.contains(symbol);
-        [normal, written.into()].into_iter().find(|spelt| spelt.chars().map(Symbol::of_char).all(is_known))
+        let is_known =
+            |symbol: Symbol| self.named.contains(&symbol) || self.listed.contains(symbol);
+        [normal, written.into()]
+            .into_iter()
+            .find(|spelt| spelt.chars().map(Symbol::of_char).all(is_known))
     }
 }
 

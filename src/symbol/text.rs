@@ -18,7 +18,11 @@ pub fn split_words(text: &str) -> impl Iterator<Item = &str> + Clone {
 
 /// The text in Unicode normal form C.
 pub fn composed(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes { text.into() } else { text.nfc().collect() }
+    if text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes {
+        text.into()
+    } else {
+        text.nfc().collect()
+    }
 }
 
 /// Whether a character belongs to the letter before it, as an accent does.

@@ -28,7 +28,13 @@ pub struct Script {
 
 impl Script {
     pub fn new(file: FileId, help_texts: HelpTexts) -> Self {
-        Self { file, statements: Vec::new(), expressions: Vec::new(), terms: Vec::new(), help_texts }
+        Self {
+            file,
+            statements: Vec::new(),
+            expressions: Vec::new(),
+            terms: Vec::new(),
+            help_texts,
+        }
     }
 
     pub fn place(&self, start: usize, end: usize) -> Span {
@@ -129,14 +135,19 @@ impl Expression {
     /// The expressions directly inside it.
     pub fn operands(&self) -> Vec<ExpressionId> {
         match self {
-            Self::Number(_) | Self::Bool(_) | Self::String(_) | Self::Regex(_) | Self::Tree(_) | Self::Name(_) => {
-                Vec::new()
-            }
+            Self::Number(_)
+            | Self::Bool(_)
+            | Self::String(_)
+            | Self::Regex(_)
+            | Self::Tree(_)
+            | Self::Name(_) => Vec::new(),
             Self::List(elements) => elements.clone(),
             Self::Comprehension { element, source, condition, .. } => {
                 [*element, *source].into_iter().chain(*condition).collect()
             }
-            Self::Call(callee, arguments) => std::iter::once(*callee).chain(arguments.iter().copied()).collect(),
+            Self::Call(callee, arguments) => {
+                std::iter::once(*callee).chain(arguments.iter().copied()).collect()
+            }
             Self::Unary(_, operand) => vec![*operand],
             Self::Binary(_, _, left, right) => vec![*left, *right],
             Self::Repeat { body, min, max } => [*body, *min].into_iter().chain(*max).collect(),
@@ -147,7 +158,9 @@ impl Expression {
                 .collect(),
             Self::Rewrite(_, items) => items
                 .iter()
-                .flat_map(|item| item.rule().into_iter().flat_map(|rule| rule.parts).flatten().chain(item.weight))
+                .flat_map(|item| {
+                    item.rule().into_iter().flat_map(|rule| rule.parts).flatten().chain(item.weight)
+                })
                 .collect(),
             Self::TreeBlock(_, items) => items.iter().filter_map(|item| item.weight).collect(),
         }
@@ -229,7 +242,14 @@ impl Rewriting {
         weight: Option<ExpressionId>,
         span: Span,
     ) -> Item<Self> {
-        Item { kind: ItemKind::Rule(Self { parts: [Some(pattern), replacement, left, right], optional, span }), weight }
+        Item {
+            kind: ItemKind::Rule(Self {
+                parts: [Some(pattern), replacement, left, right],
+                optional,
+                span,
+            }),
+            weight,
+        }
     }
 }
 
@@ -260,7 +280,9 @@ impl BlockKind {
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        [Self::Wta, Self::Grammar, Self::Wtt, Self::Stag, Self::Scftg].into_iter().find(|kind| kind.name() == name)
+        [Self::Wta, Self::Grammar, Self::Wtt, Self::Stag, Self::Scftg]
+            .into_iter()
+            .find(|kind| kind.name() == name)
     }
 }
 

@@ -155,7 +155,13 @@ impl std::error::Error for Diagnostic {}
 
 impl From<Error> for Diagnostic {
     fn from(error: Error) -> Self {
-        Self(Box::new(Details { error, span: None, labels: Vec::new(), note: None, is_unfinished: false }))
+        Self(Box::new(Details {
+            error,
+            span: None,
+            labels: Vec::new(),
+            note: None,
+            is_unfinished: false,
+        }))
     }
 }
 

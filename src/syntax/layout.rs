@@ -50,22 +50,27 @@ pub fn opens_block(before: &[Spanned]) -> Option<Context> {
     match before.last()?.1 {
         Token::Transducer => Some(Context::Transducer),
         Token::TreeBlock(_) => Some(Context::TreeBlock),
-        _ => {
-            (tokens.find(|token| !matches!(token, Token::Name(_))) == Some(Token::Rewrite)).then_some(Context::Rewrite)
-        }
+        _ => (tokens.find(|token| !matches!(token, Token::Name(_))) == Some(Token::Rewrite))
+            .then_some(Context::Rewrite),
     }
 }
 
 pub fn lay_out(file: FileId, text: &str, nesting: Cap) -> Layout<'_> {
     let (raw, help_texts, mut errors) = without_comments(file, text);
-    let mut open =
-        vec![Open { context: Context::Script, closer: "", span: Span { file, start: 0, end: 0 }, literal: false }];
+    let mut open = vec![Open {
+        context: Context::Script,
+        closer: "",
+        span: Span { file, start: 0, end: 0 },
+        literal: false,
+    }];
     let (mut statements, mut tokens) = (Vec::new(), Vec::<Spanned>::new());
     // Only the first fault of a statement's brackets is reported, and none if a stray quote may
     // have caused it.
     let (mut mismatch, mut has_stray_quote) = (None, false);
-    let unclosed =
-        |last: &Open| Diagnostic::new(format!("this bracket is unclosed: it needs a `{}`", last.closer)).at(last.span);
+    let unclosed = |last: &Open| {
+        Diagnostic::new(format!("this bracket is unclosed: it needs a `{}`", last.closer))
+            .at(last.span)
+    };
     for (at, &(start, token, end)) in raw.iter().enumerate() {
         let (span, spelling) = (Span { file, start, end }, &text[start..end]);
         let ahead = |distance: usize| raw.get(at + distance).map(|&(_, token, _)| token);
@@ -90,7 +95,8 @@ pub fn lay_out(file: FileId, text: &str, nesting: Cap) -> Layout<'_> {
             }
             Token::NewLine => {
                 let unfinished = previous.is_some_and(|token| {
-                    token.is_infix() || matches!(token, Token::Assign | Token::Comma | Token::Then | Token::Else)
+                    token.is_infix()
+                        || matches!(token, Token::Assign | Token::Comma | Token::Then | Token::Else)
                 });
                 let is_label = |next: Token| {
                     context == Context::TreeBlock
@@ -108,12 +114,24 @@ pub fn lay_out(file: FileId, text: &str, nesting: Cap) -> Layout<'_> {
                 Token::End
             }
             _ if literal && token.is_reserved_word() => Token::Name(spelling),
-            Token::Name("semiring") if context == Context::Script && begins_item && names_something => Token::Semiring,
-            Token::Name("tokens") if context == Context::Script && begins_item && names_something => Token::Tokens,
-            Token::Name("start") if depth > 0 && context != Context::Brackets && begins_item && names_something => {
+            Token::Name("semiring")
+                if context == Context::Script && begins_item && names_something =>
+            {
+                Token::Semiring
+            }
+            Token::Name("tokens")
+                if context == Context::Script && begins_item && names_something =>
+            {
+                Token::Tokens
+            }
+            Token::Name("start")
+                if depth > 0 && context != Context::Brackets && begins_item && names_something =>
+            {
                 Token::Start
             }
-            Token::Name("final") if depth > 0 && context != Context::Brackets && begins_item && names_something => {
+            Token::Name("final")
+                if depth > 0 && context != Context::Brackets && begins_item && names_something =>
+            {
                 Token::Final
             }
             Token::Name("when") if context == Context::Rewrite => Token::When,
@@ -148,7 +166,9 @@ pub fn lay_out(file: FileId, text: &str, nesting: Cap) -> Layout<'_> {
         };
         match token {
             Token::OpenParen | Token::OpenBracket | Token::OpenBrace => {
-                let context = opens_block(&tokens).filter(|_| token == Token::OpenBrace).unwrap_or(Context::Brackets);
+                let context = opens_block(&tokens)
+                    .filter(|_| token == Token::OpenBrace)
+                    .unwrap_or(Context::Brackets);
                 let (closer, literal) = match token {
                     Token::OpenParen => (")", literal),
                     Token::OpenBracket => ("]", literal),
@@ -157,22 +177,34 @@ pub fn lay_out(file: FileId, text: &str, nesting: Cap) -> Layout<'_> {
                 open.push(Open { context, closer, span, literal });
                 if depth >= nesting.size {
                     errors.push(
-                        Diagnostic::from(Failure::TooLarge { what: "brackets open at once", cap: nesting }).at(span),
+                        Diagnostic::from(Failure::TooLarge {
+                            what: "brackets open at once",
+                            cap: nesting,
+                        })
+                        .at(span),
                     );
                     return Layout { statements, help_texts, errors };
                 }
             }
-            Token::CloseParen | Token::CloseBracket | Token::CloseBrace => match open.pop_if(|_| depth > 0) {
-                None => {
-                    _ = mismatch
-                        .get_or_insert_with(|| Diagnostic::new(format!("this `{spelling}` closes nothing")).at(span))
+            Token::CloseParen | Token::CloseBracket | Token::CloseBrace => {
+                match open.pop_if(|_| depth > 0) {
+                    None => {
+                        _ = mismatch.get_or_insert_with(|| {
+                            Diagnostic::new(format!("this `{spelling}` closes nothing")).at(span)
+                        })
+                    }
+                    Some(last) if last.closer != spelling => {
+                        let diagnostic = Diagnostic::new(format!(
+                            "expected `{}`, but found `{spelling}`",
+                            last.closer
+                        ));
+                        mismatch.get_or_insert(
+                            diagnostic.at(span).with_label(last.span, "this is still unclosed"),
+                        );
+                    }
+                    Some(_) => {}
                 }
-                Some(last) if last.closer != spelling => {
-                    let diagnostic = Diagnostic::new(format!("expected `{}`, but found `{spelling}`", last.closer));
-                    mismatch.get_or_insert(diagnostic.at(span).with_label(last.span, "this is still unclosed"));
-                }
-                Some(_) => {}
-            },
+            }
             Token::At | Token::End if open.len() > 1 && context == Context::TreeBlock => {
                 open[depth].literal = token == Token::End
             }
@@ -197,14 +229,17 @@ pub fn lay_out(file: FileId, text: &str, nesting: Cap) -> Layout<'_> {
 
 /// Runs of new lines become one, and those at the end are dropped.
 fn without_comments(file: FileId, text: &str) -> (Vec<Spanned<'_>>, HelpTexts, Vec<Diagnostic>) {
-    let (mut tokens, mut help_texts, mut help) = (Vec::<Spanned>::new(), HelpTexts::default(), Vec::new());
+    let (mut tokens, mut help_texts, mut help) =
+        (Vec::<Spanned>::new(), HelpTexts::default(), Vec::new());
     let (mut after_new_line, mut errors) = (true, Vec::new());
     for (token, range) in Token::lexer(text).spanned() {
         let span = Span { file, start: range.start, end: range.end };
         let token = token.unwrap_or_else(|()| {
-            let follows_another =
-                tokens.last().is_some_and(|&(_, last, end)| last == Token::Broken && end == span.start);
-            errors.extend((!follows_another).then(|| super::messages::unknown_character(text, span)));
+            let follows_another = tokens
+                .last()
+                .is_some_and(|&(_, last, end)| last == Token::Broken && end == span.start);
+            errors
+                .extend((!follows_another).then(|| super::messages::unknown_character(text, span)));
             Token::Broken
         });
         match token {
@@ -222,7 +257,8 @@ fn without_comments(file: FileId, text: &str) -> (Vec<Spanned<'_>>, HelpTexts, V
             _ => help.clear(),
         }
         after_new_line = token == Token::NewLine;
-        let is_repeat = after_new_line && tokens.last().is_none_or(|&(_, last, _)| last == Token::NewLine);
+        let is_repeat =
+            after_new_line && tokens.last().is_none_or(|&(_, last, _)| last == Token::NewLine);
         if !is_repeat && !matches!(token, Token::Comment(_)) {
             tokens.push((range.start, token, range.end));
         }

@@ -157,19 +157,49 @@ impl Token<'_> {
         use Token::*;
         matches!(
             self,
-            Cross | Power | Times | Divide | At | Compose | Intersect | Without | OutputProduct | InputProduct
+            Cross
+                | Power
+                | Times
+                | Divide
+                | At
+                | Compose
+                | Intersect
+                | Without
+                | OutputProduct
+                | InputProduct
         ) || matches!(self, Plus | Minus | Range | And | Or | Arrow | OptionalArrow | When)
-            || matches!(self, Equal | NotEqual | Approximately | Less | LessOrEqual | Greater | GreaterOrEqual)
+            || matches!(
+                self,
+                Equal | NotEqual | Approximately | Less | LessOrEqual | Greater | GreaterOrEqual
+            )
     }
 
     pub fn is_reserved_word(self) -> bool {
         use Token::*;
-        matches!(self, Let | Print | Assert | Import | If | Then | Else | For | In | And | Or | Not | True | False)
+        matches!(
+            self,
+            Let | Print
+                | Assert
+                | Import
+                | If
+                | Then
+                | Else
+                | For
+                | In
+                | And
+                | Or
+                | Not
+                | True
+                | False
+        )
     }
 
     /// Whether an operand can start with it, other than by a bracket.
     pub fn is_atom(self) -> bool {
         use Token::*;
-        matches!(self, Name(_) | Number(_) | Chars(_) | Words(_) | Regex(_) | Tree(_) | True | False)
+        matches!(
+            self,
+            Name(_) | Number(_) | Chars(_) | Words(_) | Regex(_) | Tree(_) | True | False
+        )
     }
 }

@@ -18,19 +18,24 @@ pub fn unescape(token: &str, span: Span) -> Result<String, Diagnostic> {
             Some('t') => Some('\t'),
             Some('r') => Some('\r'),
             Some('0') => Some('\0'),
-            Some('u') => characters.as_str().strip_prefix('{').and_then(|braced| braced.split_once('}')).and_then(
-                |(digits, after)| {
+            Some('u') => characters
+                .as_str()
+                .strip_prefix('{')
+                .and_then(|braced| braced.split_once('}'))
+                .and_then(|(digits, after)| {
                     characters = after.chars();
                     char::from_u32(u32::from_str_radix(digits, 16).ok()?)
-                },
-            ),
+                }),
             other => other.filter(|character| matches!(character, '\\' | '"' | '\'')),
         };
         let bad = || {
-            let message = format!("`\\{}` does not start a valid escape", after.chars().next().unwrap_or(' '));
-            Diagnostic::new(message)
-                .at(span)
-                .with_hint(r#"the escapes are \\ \" \' \n \t \r \0 and \u{e9}; patterns go in re"…""#)
+            let message = format!(
+                "`\\{}` does not start a valid escape",
+                after.chars().next().unwrap_or(' ')
+            );
+            Diagnostic::new(message).at(span).with_hint(
+                r#"the escapes are \\ \" \' \n \t \r \0 and \u{e9}; patterns go in re"…""#,
+            )
         };
         text.extend([&*composed(before), character.ok_or_else(bad)?.encode_utf8(&mut [0; 4])]);
         rest = characters.as_str();

@@ -35,12 +35,13 @@ pub fn explain(
         ParseError::User { error } => return error,
         ParseError::UnrecognizedToken { token: (start, ..), expected } => (start, expected),
         ParseError::UnrecognizedEof { expected, .. } => (text.len(), expected),
-        ParseError::InvalidToken { location: start } | ParseError::ExtraToken { token: (start, ..) } => {
-            (start, Vec::new())
-        }
+        ParseError::InvalidToken { location: start }
+        | ParseError::ExtraToken { token: (start, ..) } => (start, Vec::new()),
     };
     let at = tokens.partition_point(|&(start, ..)| start < position);
-    let token = |back: usize| at.checked_sub(back).and_then(|at| tokens.get(at)).map(|&(_, token, _)| token);
+    let token = |back: usize| {
+        at.checked_sub(back).and_then(|at| tokens.get(at)).map(|&(_, token, _)| token)
+    };
     let (start, _, end) = tokens.get(at).or(tokens.last()).copied().unwrap_or((0, Token::End, 0));
     let found = match token(0) {
         None => "the end of the script".into(),
@@ -50,13 +51,21 @@ pub fn explain(
     let expects = |name: &str| expected.iter().any(|other| other.trim_matches('"') == name);
     let wanted = match expected.len() {
         _ if expects("regex") => "an expression".into(),
-        1..=5 => expected.iter().map(|name| describe(name.trim_matches('"'))).collect::<Vec<_>>().join(" or "),
+        1..=5 => expected
+            .iter()
+            .map(|name| describe(name.trim_matches('"')))
+            .collect::<Vec<_>>()
+            .join(" or "),
         _ if expects("then") => "an operator or `then`".into(),
         _ if expects("else") => "an operator or `else`".into(),
         _ => "an operator".into(),
     };
     let hint = habits::of_tokens([token(2), token(1), token(0)], expects);
-    let diagnostic = Diagnostic::new(format!("expected {wanted}, but found {found}")).at(Span { file, start, end });
+    let diagnostic = Diagnostic::new(format!("expected {wanted}, but found {found}")).at(Span {
+        file,
+        start,
+        end,
+    });
     hint.into_iter().fold(diagnostic.unfinished(token(0).is_none()), Diagnostic::with_hint)
 }
 

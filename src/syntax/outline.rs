@@ -60,9 +60,13 @@ pub fn roles(text: &str) -> impl Iterator<Item = (Range<usize>, Role)> {
         let role = match token {
             _ if KEYWORDS.contains(&&text[range.clone()]) => Role::Keyword,
             Ok(Token::Number(_)) => Role::Number,
-            Ok(Token::Chars(_) | Token::Words(_) | Token::Regex(_) | Token::Tree(_)) => Role::Quoted,
+            Ok(Token::Chars(_) | Token::Words(_) | Token::Regex(_) | Token::Tree(_)) => {
+                Role::Quoted
+            }
             Ok(Token::Comment(_)) => Role::Comment,
-            Ok(Token::Star | Token::PlusClosure | Token::Optional | Token::Inverse) => Role::Operator,
+            Ok(Token::Star | Token::PlusClosure | Token::Optional | Token::Inverse) => {
+                Role::Operator
+            }
             Ok(token) if token.is_infix() => Role::Operator,
             Err(()) if text[range.clone()].contains(['"', '\'']) => Role::Quoted,
             _ => return None,

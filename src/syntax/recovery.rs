@@ -17,7 +17,9 @@ pub fn parse(file: FileId, text: &str, nesting: Cap) -> (Script, Vec<Diagnostic>
     let (mut script, parser) = (Script::new(file, help_texts), grammar::StatementsParser::new());
     for (mut tokens, is_balanced) in statements {
         let parsed = loop {
-            let error = match is_balanced.then(|| parser.parse(&mut script, tokens.iter().copied().map(Ok))) {
+            let error = match is_balanced
+                .then(|| parser.parse(&mut script, tokens.iter().copied().map(Ok)))
+            {
                 Some(Ok(statements)) => break statements,
                 Some(Err(error)) if errors.len() < MOST_ERRORS => error,
                 _ => break broken(file, &tokens),
@@ -27,7 +29,8 @@ pub fn parse(file: FileId, text: &str, nesting: Cap) -> (Script, Vec<Diagnostic>
                 ParseError::User { error } => error.span.map_or(text.len(), |span| span.start),
                 _ => text.len(),
             };
-            if !matches!(error, ParseError::UnrecognizedToken { token: (_, Token::Broken, _), .. }) {
+            if !matches!(error, ParseError::UnrecognizedToken { token: (_, Token::Broken, _), .. })
+            {
                 errors.push(messages::explain(error, file, text, &tokens));
             }
             match item_around(&tokens, tokens.partition_point(|&(start, ..)| start < position)) {
@@ -50,7 +53,11 @@ pub fn parse(file: FileId, text: &str, nesting: Cap) -> (Script, Vec<Diagnostic>
 /// A faulty `let` still defines its name, so that the uses of it are no errors.
 fn broken(file: FileId, tokens: &[Spanned]) -> Vec<Statement> {
     match *tokens {
-        [(_, Token::Let | Token::Name("define" | "export" | "func"), _), (start, Token::Name(name), end), ..]
+        [
+            (_, Token::Let | Token::Name("define" | "export" | "func"), _),
+            (start, Token::Name(name), end),
+            ..,
+        ]
         | [(start, Token::Name(name), end), (_, Token::Assign, _), ..] => {
             vec![Statement::Broken(Name { text: name.into(), span: Span { file, start, end } })]
         }
@@ -64,14 +71,22 @@ fn item_around(tokens: &[Spanned], at: usize) -> Option<std::ops::Range<usize>> 
     let (mut open, mut found) = (Vec::<Option<usize>>::new(), None);
     for (index, &(_, token, _)) in tokens.iter().enumerate() {
         if index == at {
-            found = open.iter().enumerate().rev().find_map(|(depth, start)| Some((depth + 1, (*start)?)));
+            found = open
+                .iter()
+                .enumerate()
+                .rev()
+                .find_map(|(depth, start)| Some((depth + 1, (*start)?)));
         }
         match (token, found) {
             (Token::End | Token::CloseBrace, Some((depth, start))) if depth == open.len() => {
                 return Some(start..index).filter(|item| !item.is_empty());
             }
-            (Token::End, _) => open.last_mut().into_iter().for_each(|start| *start = Some(index + 1)),
-            (Token::OpenBrace, _) => open.push(layout::opens_block(&tokens[..index]).map(|_| index + 1)),
+            (Token::End, _) => {
+                open.last_mut().into_iter().for_each(|start| *start = Some(index + 1))
+            }
+            (Token::OpenBrace, _) => {
+                open.push(layout::opens_block(&tokens[..index]).map(|_| index + 1))
+            }
             (Token::OpenParen | Token::OpenBracket, _) => open.push(None),
             (Token::CloseParen | Token::CloseBracket | Token::CloseBrace, _) => _ = open.pop(),
             _ => {}

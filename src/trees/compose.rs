@@ -55,9 +55,11 @@ impl<W: Weight> Grammar<W> {
             .run()
         };
         match attempt(self, second, [0, self.model_count]) {
-            Err(Failure::NoComposition(cause)) => attempt(&second.inverse(), &self.inverse(), [self.model_count, 0])
-                .map(|inverse| inverse.inverse())
-                .map_err(|_| Failure::NoComposition(cause)),
+            Err(Failure::NoComposition(cause)) => {
+                attempt(&second.inverse(), &self.inverse(), [self.model_count, 0])
+                    .map(|inverse| inverse.inverse())
+                    .map_err(|_| Failure::NoComposition(cause))
+            }
             other => other,
         }
     }
@@ -66,17 +68,23 @@ impl<W: Weight> Grammar<W> {
 impl<W: Weight> Composition<'_, W> {
     fn run(mut self) -> Result<Grammar<W>> {
         let (first, second, mut keys) = (self.first, self.second, Numbering::<Key>::default());
-        let pairs = first.starts.iter().flat_map(|one| second.starts.iter().map(move |other| (one, other)));
-        let starts =
-            pairs.map(|((q, a), (p, b))| (NonterminalId(keys.number((Some(*q), Some(*p)))), a.times(b))).collect();
+        let pairs =
+            first.starts.iter().flat_map(|one| second.starts.iter().map(move |other| (one, other)));
+        let starts = pairs
+            .map(|((q, a), (p, b))| (NonterminalId(keys.number((Some(*q), Some(*p)))), a.times(b)))
+            .collect();
         let (mut names, mut rules) = (Vec::new(), Vec::new());
         while let Some(&(q, p)) = keys.keys().get(names.len()) {
             let head = NonterminalId::at(names.len());
-            let parts =
-                [(first, q), (second, p)].into_iter().filter_map(|(grammar, id)| Some(&*grammar.names[id?.index()]));
+            let parts = [(first, q), (second, p)]
+                .into_iter()
+                .filter_map(|(grammar, id)| Some(&*grammar.names[id?.index()]));
             names.push(parts.collect::<Vec<_>>().join("_"));
-            let (own, id, offset) =
-                if let Some(q) = q { (first, Some(q), self.offsets[0]) } else { (second, p, self.offsets[1]) };
+            let (own, id, offset) = if let Some(q) = q {
+                (first, Some(q), self.offsets[0])
+            } else {
+                (second, p, self.offsets[1])
+            };
             for rule in id.into_iter().flat_map(|id| own.rules_of(id)).map(|&id| own.rule(id)) {
                 let alone: SmallVec<[Key; 4]> = rule
                     .links
@@ -92,13 +100,19 @@ impl<W: Weight> Composition<'_, W> {
                         origins: Origins::new(),
                     }]
                 };
-                let outputs = q
-                    .and(p)
-                    .map_or_else(|| Ok(unchanged()), |p| self.outputs(rule, &subterm_ends(&rule.target), 0, p, 0))?;
+                let outputs = q.and(p).map_or_else(
+                    || Ok(unchanged()),
+                    |p| self.outputs(rule, &subterm_ends(&rule.target), 0, p, 0),
+                )?;
                 for output in outputs {
                     let mut links = alone.clone();
-                    output.states.iter().for_each(|&(link, state)| links[link as usize].1 = Some(state));
-                    let links = links.into_iter().chain(output.silent.iter().map(|&state| (None, Some(state))));
+                    output
+                        .states
+                        .iter()
+                        .for_each(|&(link, state)| links[link as usize].1 = Some(state));
+                    let links = links
+                        .into_iter()
+                        .chain(output.silent.iter().map(|&state| (None, Some(state))));
                     rules.push(Rule {
                         head,
                         weight: rule.weight.times(&output.weight),
@@ -135,7 +149,9 @@ impl<W: Weight> Composition<'_, W> {
             return Ok(vec![Output { term: vec![root], states: vec![(link, state)], ..blank }]);
         }
         if idle > second.nonterminal_count() {
-            return Err(Failure::NoComposition("the second can write without end while reading nothing"));
+            return Err(Failure::NoComposition(
+                "the second can write without end while reading nothing",
+            ));
         }
         let index = second.root_index(Side::Input);
         let leaves = rule.target[at..ends[at] as usize]
@@ -143,20 +159,24 @@ impl<W: Weight> Composition<'_, W> {
             .filter_map(|node| if let Node::Label(leaf, 0) = node { Some(leaf) } else { None });
         // A rule that needs a leaf can only match if the target has it, or has a link that may hide
         // it.
-        let mut candidates: Vec<_> =
-            match rule.target[at..ends[at] as usize].iter().any(|node| matches!(node, Node::Link(..))) {
-                true => second.rules_of(state).to_vec(),
-                false => leaves
-                    .filter_map(|leaf| index.by_leaf.get(leaf))
-                    .flatten()
-                    .chain(&index.without_leaves[state.index()])
-                    .map(|&(_, id)| id)
-                    .collect(),
-            };
+        let mut candidates: Vec<_> = match rule.target[at..ends[at] as usize]
+            .iter()
+            .any(|node| matches!(node, Node::Link(..)))
+        {
+            true => second.rules_of(state).to_vec(),
+            false => leaves
+                .filter_map(|leaf| index.by_leaf.get(leaf))
+                .flatten()
+                .chain(&index.without_leaves[state.index()])
+                .map(|&(_, id)| id)
+                .collect(),
+        };
         candidates.sort_unstable();
         candidates.dedup();
         let mut all = Vec::new();
-        for other in candidates.into_iter().map(|id| second.rule(id)).filter(|other| other.head == state) {
+        for other in
+            candidates.into_iter().map(|id| second.rule(id)).filter(|other| other.head == state)
+        {
             let Some(places) = self.places(rule, ends, at, other)? else { continue };
             let silent = other.silent_links().map(|link| other.links[link as usize]).collect();
             let mut partial = vec![Output {
@@ -172,11 +192,19 @@ impl<W: Weight> Composition<'_, W> {
                 };
                 let place = places[link as usize];
                 let below = deep(|| {
-                    self.outputs(rule, ends, place, other.links[link as usize], if place == at { idle + 1 } else { 0 })
+                    self.outputs(
+                        rule,
+                        ends,
+                        place,
+                        other.links[link as usize],
+                        if place == at { idle + 1 } else { 0 },
+                    )
                 })?;
                 self.budget.spend(partial.len().saturating_mul(below.len()) / other.links.len())?;
-                partial =
-                    partial.iter().flat_map(|before| below.iter().map(|after| before.followed_by(after))).collect();
+                partial = partial
+                    .iter()
+                    .flat_map(|before| below.iter().map(|after| before.followed_by(after)))
+                    .collect();
             }
             all.extend(partial);
         }
@@ -195,7 +223,8 @@ impl<W: Weight> Composition<'_, W> {
         if matches!(other.source[0], Node::Label(..)) && other.source[0] != rule.target[at] {
             return Ok(None);
         }
-        let (mut places, other_ends) = (smallvec::smallvec![0; other.links.len()], subterm_ends(&other.source));
+        let (mut places, other_ends) =
+            (smallvec::smallvec![0; other.links.len()], subterm_ends(&other.source));
         let (mut position, mut looks_past) = (0, false);
         while let Some(&wanted) = other.source.get(position) {
             (position, at) = match (wanted, rule.target[at]) {

@@ -53,13 +53,17 @@ impl Program {
     fn new<W: Weight>(grammar: &Grammar<W>) -> Self {
         let mut operations = Numbering::default();
         let mut add = |operation| OperationId(operations.number(operation));
-        (0..grammar.nonterminal_count()).for_each(|at| _ = add(Operation::Nonterminal(NonterminalId::at(at))));
+        (0..grammar.nonterminal_count())
+            .for_each(|at| _ = add(Operation::Nonterminal(NonterminalId::at(at))));
         let mut completions = Vec::new();
         for (id, rule) in grammar.numbered_rules() {
             // The yield of each subterm, as a list that is joined only where a call needs it whole.
             let mut yields: Vec<Vec<OperationId>> = Vec::new();
             let join = |parts: Vec<OperationId>, add: &mut dyn FnMut(Operation) -> OperationId| {
-                let joined = parts.into_iter().rev().reduce(|left, right| add(Operation::Concat(left, right)));
+                let joined = parts
+                    .into_iter()
+                    .rev()
+                    .reduce(|left, right| add(Operation::Concat(left, right)));
                 joined.unwrap_or_else(|| add(Operation::Empty))
             };
             for &node in rule.source.iter().rev() {
@@ -71,29 +75,41 @@ impl Program {
                     Node::Label(..) => arguments.flatten().collect(),
                     Node::Parameter(_) => vec![add(Operation::Hole)],
                     Node::Link(link, _) => {
-                        vec![arguments.rev().fold(OperationId(rule.links[link as usize].0), |call, argument| {
-                            let argument = join(argument, &mut add);
-                            add(Operation::Fill(call, argument))
-                        })]
+                        vec![arguments.rev().fold(
+                            OperationId(rule.links[link as usize].0),
+                            |call, argument| {
+                                let argument = join(argument, &mut add);
+                                add(Operation::Fill(call, argument))
+                            },
+                        )]
                     }
                 });
             }
-            let mut parts: Vec<_> = rule.silent_links().map(|link| OperationId(rule.links[link as usize].0)).collect();
+            let mut parts: Vec<_> =
+                rule.silent_links().map(|link| OperationId(rule.links[link as usize].0)).collect();
             parts.reverse();
             parts.extend(yields.into_iter().flatten());
             completions.push((join(parts, &mut add).index(), id));
         }
-        let binary = operations.keys().iter().enumerate().filter_map(|(at, operation)| match operation {
-            Operation::Concat(left, _) | Operation::Fill(left, _) => Some((left.index(), OperationId::at(at))),
-            _ => None,
-        });
+        let binary =
+            operations.keys().iter().enumerate().filter_map(|(at, operation)| match operation {
+                Operation::Concat(left, _) | Operation::Fill(left, _) => {
+                    Some((left.index(), OperationId::at(at)))
+                }
+                _ => None,
+            });
         let continuations = Groups::collect(operations.len(), binary);
-        let by_head = completions.iter().map(|&(operation, id)| (grammar.rule(id).head.index(), operation));
+        let by_head =
+            completions.iter().map(|&(operation, id)| (grammar.rule(id).head.index(), operation));
         let bodies = Groups::collect(operations.len(), by_head);
         let mut is_silent = vec![false; operations.len()];
-        let silent = grammar.rules.iter().flat_map(|rule| rule.silent_links().map(|link| rule.links[link as usize]));
+        let silent = grammar
+            .rules
+            .iter()
+            .flat_map(|rule| rule.silent_links().map(|link| rule.links[link as usize]));
         silent.for_each(|nonterminal| is_silent[nonterminal.index()] = true);
-        let has_neighbor = [0, 1].map(|end| Self::with_neighbor(&operations, &bodies, &is_silent, end));
+        let has_neighbor =
+            [0, 1].map(|end| Self::with_neighbor(&operations, &bodies, &is_silent, end));
         Self {
             continuations,
             completions: Groups::collect(operations.len(), completions.iter().copied()),
@@ -113,7 +129,9 @@ impl Program {
         let mut found = vec![operations.find(&Operation::Hole).is_some(); operations.len()];
         // The operand at this end, and the other one.
         let operands = |operation: &Operation| match operation {
-            Operation::Concat(left, right) => Some([end, 1 - end].map(|at| [left, right][at].index())),
+            Operation::Concat(left, right) => {
+                Some([end, 1 - end].map(|at| [left, right][at].index()))
+            }
             _ => None,
         };
         let mut pending: Vec<usize> = operations
@@ -125,8 +143,12 @@ impl Program {
             .collect();
         while let Some(at) = pending.pop() {
             if !std::mem::replace(&mut found[at], true) {
-                pending
-                    .extend(bodies[at].iter().copied().chain(operands(&operations.keys()[at]).into_iter().flatten()));
+                pending.extend(
+                    bodies[at]
+                        .iter()
+                        .copied()
+                        .chain(operands(&operations.keys()[at]).into_iter().flatten()),
+                );
             }
         }
         found
@@ -159,8 +181,11 @@ impl<W: Weight> Parses<W> {
     /// weight.
     pub fn deduce(grammar: &Arc<Grammar<W>>, lattice: &Transducer<W>) -> Result<Self> {
         let program = grammar.program.get_or_init(|| Program::new(grammar));
-        let mut deduction =
-            Deduction { program, builder: ForestBuilder::new(grammar, Item::Goal), is_end: Default::default() };
+        let mut deduction = Deduction {
+            program,
+            builder: ForestBuilder::new(grammar, Item::Goal),
+            is_end: Default::default(),
+        };
         let gaps = deduction.add_gaps(lattice)?;
         if lattice.epsilon_ranks().is_none() {
             // So far the only nodes are the goal and the gaps.
@@ -168,20 +193,30 @@ impl<W: Weight> Parses<W> {
         }
         let mut starts = vec![false; lattice.state_count()];
         lattice.initial().iter().for_each(|(state, _)| starts[state.index()] = true);
-        deduction.is_end =
-            [starts, gaps.iter().map(|ends| ends.iter().any(|&(end, _)| lattice.is_final(end))).collect()];
+        deduction.is_end = [
+            starts,
+            gaps.iter().map(|ends| ends.iter().any(|&(end, _)| lattice.is_final(end))).collect(),
+        ];
         deduction.add_axioms(lattice, &gaps)?;
         deduction.saturate(grammar)?;
         let Deduction { mut builder, .. } = deduction;
         for (from, initial) in lattice.initial() {
-            for (to, end, gap) in
-                lattice.states().flat_map(|to| gaps[to.index()].iter().map(move |&(end, gap)| (to, end, gap)))
+            for (to, end, gap) in lattice
+                .states()
+                .flat_map(|to| gaps[to.index()].iter().map(move |&(end, gap)| (to, end, gap)))
             {
                 for (start, weight) in grammar.starts.iter().filter(|_| lattice.is_final(end)) {
-                    if let Some(node) = builder.nodes.find(&Item::Yield(OperationId(start.0), (*from, to), smallvec![]))
-                    {
+                    if let Some(node) = builder.nodes.find(&Item::Yield(
+                        OperationId(start.0),
+                        (*from, to),
+                        smallvec![],
+                    )) {
                         let weight = initial.times(weight).times(lattice.final_weight(end));
-                        builder.parses.add_glue(Forest::<W>::GOAL, weight, std::iter::once(NodeId(node)).chain(gap))?;
+                        builder.parses.add_glue(
+                            Forest::<W>::GOAL,
+                            weight,
+                            std::iter::once(NodeId(node)).chain(gap),
+                        )?;
                     }
                 }
             }
@@ -205,7 +240,9 @@ impl<W: Weight> Deduction<'_, W> {
             let first = self.builder.node(Item::Gap((from, from)));
             self.builder.parses.add_glue(first, W::one(), [])?;
             let mut ends = Vec::new();
-            while let Some(&Item::Gap((_, end))) = self.builder.nodes.keys().get(first.index() + ends.len()) {
+            while let Some(&Item::Gap((_, end))) =
+                self.builder.nodes.keys().get(first.index() + ends.len())
+            {
                 let node = NodeId::at(first.index() + ends.len());
                 ends.push((end, Some(node)));
                 for transition in lattice.reading_nothing(end) {
@@ -229,14 +266,22 @@ impl<W: Weight> Deduction<'_, W> {
                 add(empty, (from, from), smallvec![], &W::one(), None)?;
             }
             if let Some(hole) = operations.find(&Operation::Hole) {
-                let successors = |state| lattice.transitions(StateId::at(state)).iter().map(|t| t.next.index());
-                for to in post_order(lattice.state_count(), [from.index()], successors).0.into_iter().map(StateId::at) {
+                let successors =
+                    |state| lattice.transitions(StateId::at(state)).iter().map(|t| t.next.index());
+                for to in post_order(lattice.state_count(), [from.index()], successors)
+                    .0
+                    .into_iter()
+                    .map(StateId::at)
+                {
                     add(hole, (from, to), smallvec![(from, to)], &W::one(), None)?;
                 }
             }
             for &(end, gap) in &gaps[from.index()] {
                 for transition in lattice.transitions(end) {
-                    let named = transition.input.symbol().and_then(|word| operations.find(&Operation::Word(word)));
+                    let named = transition
+                        .input
+                        .symbol()
+                        .and_then(|word| operations.find(&Operation::Word(word)));
                     let all = if transition.input.is_class() { operations.keys() } else { &[] };
                     let in_class = (0..)
                         .zip(all)
@@ -252,7 +297,8 @@ impl<W: Weight> Deduction<'_, W> {
 
     /// Takes each item in turn and combines it with those taken before.
     fn saturate(&mut self, grammar: &Grammar<W>) -> Result<()> {
-        let (program, has_holes) = (self.program, self.program.operations.find(&Operation::Hole).is_some());
+        let (program, has_holes) =
+            (self.program, self.program.operations.find(&Operation::Hole).is_some());
         let mut impossible: Vec<bool> =
             program.operations.keys().iter().map(|op| matches!(op, Operation::Word(_))).collect();
         for item in self.builder.nodes.keys() {
@@ -279,15 +325,18 @@ impl<W: Weight> Deduction<'_, W> {
                     continue;
                 }
                 let mut in_order = holes.clone();
-                let parameters =
-                    rule.source.iter().filter_map(|node| if let Node::Parameter(at) = node { Some(*at) } else { None });
+                let parameters = rule.source.iter().filter_map(|node| {
+                    if let Node::Parameter(at) = node { Some(*at) } else { None }
+                });
                 holes.iter().zip(parameters).for_each(|(&hole, at)| in_order[at as usize] = hole);
                 let head = self.builder.node(Item::Yield(OperationId(rule.head.0), span, in_order));
                 self.builder.parses.add_rule(head, id, [node])?;
             }
             if is_right[operation.index()] {
                 for end in std::iter::once(None).chain(has_holes.then_some(Some(span.1))) {
-                    for &(parent, left) in waiting.get(&(operation, span.0, end)).into_iter().flatten() {
+                    for &(parent, left) in
+                        waiting.get(&(operation, span.0, end)).into_iter().flatten()
+                    {
                         self.combine(parent, left, node)?;
                     }
                     offered.entry((operation, span.0, end)).or_default().push(node);
@@ -295,7 +344,9 @@ impl<W: Weight> Deduction<'_, W> {
             }
             for &parent in &program.continuations[operation.index()] {
                 let meeting = match program.operations.keys()[parent.index()] {
-                    Operation::Concat(_, right) if !impossible[right.index()] => (right, span.1, None),
+                    Operation::Concat(_, right) if !impossible[right.index()] => {
+                        (right, span.1, None)
+                    }
                     Operation::Fill(_, right) => (right, holes[0].0, Some(holes[0].1)),
                     _ => continue,
                 };
@@ -329,7 +380,11 @@ impl<W: Weight> Deduction<'_, W> {
         if !self.can_span(parent, span) {
             return Ok(());
         }
-        let head = self.builder.node(Item::Yield(parent, span, kept.iter().chain(second).copied().collect()));
+        let head = self.builder.node(Item::Yield(
+            parent,
+            span,
+            kept.iter().chain(second).copied().collect(),
+        ));
         self.builder.parses.add_glue(head, W::one(), [left, right])
     }
 }

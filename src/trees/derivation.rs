@@ -61,8 +61,13 @@ impl<W: Weight> Parses<W> {
             Query::Best(count) => self.forest.best(count)?,
             Query::Sample { count, seed } => self.forest.sample(count, seed)?,
             Query::Distinct { count, side, leaves } => {
-                let mut results =
-                    Results { parses: self, side, leaves, terms: Numbering::default(), lists: Numbering::default() };
+                let mut results = Results {
+                    parses: self,
+                    side,
+                    leaves,
+                    terms: Numbering::default(),
+                    lists: Numbering::default(),
+                };
                 self.forest.best_distinct(count, &mut |edge, tails| results.of(edge, tails))?
             }
         };
@@ -81,8 +86,9 @@ impl<W: Weight> Parses<W> {
         // Going backwards, the uses found and not yet linked are a stack with the first link on
         // top.
         let rules = edges.iter().filter_map(|edge| self.rules[edge.index()]);
-        let mut uses: Vec<Use> =
-            rules.map(|rule| Use { rule, links: smallvec![0; self.grammar.rule(rule).links.len()] }).collect();
+        let mut uses: Vec<Use> = rules
+            .map(|rule| Use { rule, links: smallvec![0; self.grammar.rule(rule).links.len()] })
+            .collect();
         let mut unlinked = SmallVec::<[u32; 16]>::new();
         for (at, own) in uses.iter_mut().enumerate().rev() {
             self.grammar
@@ -108,9 +114,11 @@ impl<W: Weight> TreeDerivation<W> {
     /// rule that also writes the stand-in writes the words that it read, in order, and the last
     /// again if they run out.
     pub fn restored_trees(&self, stand_in: Symbol, words: &[Symbol]) -> [Tree; 2] {
-        let (mut words, mut read) = (words.iter().copied(), vec![SmallVec::<[Symbol; 2]>::new(); self.uses.len()]);
+        let (mut words, mut read) =
+            (words.iter().copied(), vec![SmallVec::<[Symbol; 2]>::new(); self.uses.len()]);
         let source = self.relabelled_tree(Side::Input, &mut |at, label| {
-            let word = if label == stand_in { words.next().unwrap_or(label) } else { return label };
+            let word =
+                if label == stand_in { words.next().unwrap_or(label) } else { return label };
             read[at].push(word);
             word
         });
@@ -158,10 +166,9 @@ impl<W: Weight> TreeDerivation<W> {
     /// The name that the first model which takes part in a use gives its state.
     fn state(&self, at: usize) -> Symbol {
         let rule = self.rule(at);
-        let own = rule
-            .origins
-            .iter()
-            .find_map(|origin| self.models.get(origin.model as usize).map(|model| (&**model, model.rule(origin.rule))));
+        let own = rule.origins.iter().find_map(|origin| {
+            self.models.get(origin.model as usize).map(|model| (&**model, model.rule(origin.rule)))
+        });
         let (grammar, rule) = own.unwrap_or((&self.grammar, rule));
         Symbol::named(&format!("⟨{}⟩", grammar.names[rule.head.index()]))
     }
@@ -182,7 +189,9 @@ impl<W: Weight> TreeDerivation<W> {
         pending.push((0, 0, 1));
         while let Some((user, at, count)) = pending.pop() {
             let node = match term(user)[at] {
-                Node::Link(link, arity) if self.uses[user].links[link as usize] as usize >= applied => {
+                Node::Link(link, arity)
+                    if self.uses[user].links[link as usize] as usize >= applied =>
+                {
                     Node::Label(self.state(self.uses[user].links[link as usize] as usize), arity)
                 }
                 node => node,
@@ -224,10 +233,14 @@ impl<W: Weight> TreeDerivation<W> {
     /// Each model's factor of the weight, and last that of everything else: lattices and
     /// coefficients.
     pub fn shares(&self) -> Vec<W> {
-        let product =
-            |weights: &mut dyn Iterator<Item = &W>| weights.fold(W::one(), |product, weight| product.times(weight));
-        let mut shares: Vec<W> =
-            self.rules().iter().map(|(_, rules)| product(&mut rules.iter().map(|rule| &rule.weight))).collect();
+        let product = |weights: &mut dyn Iterator<Item = &W>| {
+            weights.fold(W::one(), |product, weight| product.times(weight))
+        };
+        let mut shares: Vec<W> = self
+            .rules()
+            .iter()
+            .map(|(_, rules)| product(&mut rules.iter().map(|rule| &rule.weight)))
+            .collect();
         let rest = self.weight.divide(&product(&mut shares.iter()));
         shares.push(if rest.nearly(&W::one()) { W::one() } else { rest });
         shares
@@ -246,11 +259,15 @@ struct Results<'a, W> {
 
 impl<W: Weight> Results<'_, W> {
     fn of(&mut self, edge: EdgeId, tails: &[u32]) -> u32 {
-        let mut list: SmallVec<[u32; 4]> =
-            tails.iter().flat_map(|&tail| self.lists.keys()[tail as usize].iter().copied()).collect();
+        let mut list: SmallVec<[u32; 4]> = tails
+            .iter()
+            .flat_map(|&tail| self.lists.keys()[tail as usize].iter().copied())
+            .collect();
         if let Some(rule) = self.parses.rules[edge.index()].map(|id| self.parses.grammar.rule(id)) {
             let mut links = list.clone();
-            rule.links_in_source_order().zip(&list).for_each(|(link, &term)| links[link as usize] = term);
+            rule.links_in_source_order()
+                .zip(&list)
+                .for_each(|(link, &term)| links[link as usize] = term);
             let term = self.substitute(rule.term(self.side), &links);
             list = smallvec![self.terms.number(term)];
         }
@@ -264,13 +281,18 @@ impl<W: Weight> Results<'_, W> {
             arguments.reverse();
             done.push(match node {
                 Node::Link(link, _) => {
-                    let filled = self.terms.keys()[links[link as usize] as usize].iter().map(|node| match node {
-                        Node::Parameter(index) => &arguments[*index as usize][..],
-                        _ => std::slice::from_ref(node),
-                    });
+                    let filled =
+                        self.terms.keys()[links[link as usize] as usize].iter().map(|node| {
+                            match node {
+                                Node::Parameter(index) => &arguments[*index as usize][..],
+                                _ => std::slice::from_ref(node),
+                            }
+                        });
                     filled.flatten().copied().collect()
                 }
-                Node::Label(label, arity) if self.leaves && (arity > 0 || label == Symbol::EPSILON) => {
+                Node::Label(label, arity)
+                    if self.leaves && (arity > 0 || label == Symbol::EPSILON) =>
+                {
                     arguments.concat()
                 }
                 _ => std::iter::once(node).chain(arguments.into_iter().flatten()).collect(),

@@ -22,7 +22,9 @@ impl Style<'_> {
         let (mut text, mut open) = (String::new(), Vec::new());
         for &node in term {
             match node {
-                Node::Label(Symbol::EPSILON, arity @ 1..) => open.push((arity as usize, self.joiner, "")),
+                Node::Label(Symbol::EPSILON, arity @ 1..) => {
+                    open.push((arity as usize, self.joiner, ""))
+                }
                 _ if node.arity() > 0 => {
                     text += &((self.node)(node) + "(");
                     open.push((node.arity(), self.separator, ")"));
@@ -44,7 +46,8 @@ impl Style<'_> {
 }
 
 fn is_name(text: &str) -> bool {
-    let is_variable = text.strip_prefix('x').is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit()));
+    let is_variable =
+        text.strip_prefix('x').is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit()));
     let has_meaning = is_variable || matches!(text, "ε" | "eps" | "start" | "final");
     text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
@@ -55,11 +58,14 @@ impl<W: Weight> Grammar<W> {
     /// Plain names for the nonterminals, which differ from each other and from every label.
     pub fn unique_names(&self) -> Vec<String> {
         let nodes = self.rules.iter().flat_map(|rule| rule.source.iter().chain(rule.target.iter()));
-        let labels: FxHashSet<Symbol> =
-            nodes.filter_map(|node| if let Node::Label(label, _) = node { Some(*label) } else { None }).collect();
-        let mut taken: FxHashSet<String> = labels.into_iter().map(|label| label.name().into()).collect();
+        let labels: FxHashSet<Symbol> = nodes
+            .filter_map(|node| if let Node::Label(label, _) = node { Some(*label) } else { None })
+            .collect();
+        let mut taken: FxHashSet<String> =
+            labels.into_iter().map(|label| label.name().into()).collect();
         let unique = |(at, name): (usize, &String)| {
-            let mut name: String = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+            let mut name: String =
+                name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
             name = if is_name(&name) { name } else { format!("q{name}") };
             while !taken.insert(name.clone()) {
                 name = format!("{name}_{at}");
@@ -85,8 +91,10 @@ impl<W: Weight> Grammar<W> {
     pub fn to_block(&self) -> crate::base::Result<String> {
         let grammar = self.without_silent_links()?;
         let (names, kind) = (grammar.unique_names(), grammar.block_kind());
-        let starts =
-            grammar.starts.iter().map(|(start, weight)| format!("start {}{}", names[start.index()], weighed(weight)));
+        let starts = grammar
+            .starts
+            .iter()
+            .map(|(start, weight)| format!("start {}{}", names[start.index()], weighed(weight)));
         let lines = starts.chain(grammar.rules.iter().map(|rule| rule.to_text(&names, kind)));
         Ok(format!("{kind} {{\n{}}}", lines.map(|line| format!("  {line}\n")).collect::<String>()))
     }
@@ -111,15 +119,26 @@ impl<W: Weight> Rule<W> {
             let text = Style { separator: ", ", joiner: " · ", node: &node }.write(term);
             if term[0] == Node::Label(Symbol::EPSILON, 1) { text + " · ε" } else { text }
         };
-        let (head, linked) = (&names[self.head.index()], |link: u32| format!("{}[{}]", state(link), link + 1));
+        let (head, linked) =
+            (&names[self.head.index()], |link: u32| format!("{}[{}]", state(link), link + 1));
         let rule = match kind {
             "grammar" => format!("{head} -> {}", write(&self.source, &|link| state(link).clone())),
             "wtt" => {
-                let (variable, call) =
-                    (|link| format!("x{}", link + 1), |link| format!("{}(x{})", state(link), link + 1));
-                format!("{head}({}) -> {}", write(&self.source, &variable), write(&self.target, &call))
+                let (variable, call) = (
+                    |link| format!("x{}", link + 1),
+                    |link| format!("{}(x{})", state(link), link + 1),
+                );
+                format!(
+                    "{head}({}) -> {}",
+                    write(&self.source, &variable),
+                    write(&self.target, &call)
+                )
             }
-            _ => format!("{head} -> {} : {}", write(&self.source, &linked), write(&self.target, &linked)),
+            _ => format!(
+                "{head} -> {} : {}",
+                write(&self.source, &linked),
+                write(&self.target, &linked)
+            ),
         };
         rule + &weighed(&self.weight)
     }

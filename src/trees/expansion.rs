@@ -25,21 +25,25 @@ impl<W: Weight> Parses<W> {
         let mut names = Vec::new();
         let mut starts = Vec::new();
         let mut rules = Vec::new();
-        expansion.choices(&mut Choice::under(&[Forest::<W>::GOAL]), W::one(), &mut |choice, weight| {
-            if choice.silent.is_empty() {
-                starts.push((number(&mut nonterminals, choice.constituents[0]), weight));
-                return;
-            }
-            // A start has no links, so the goal itself becomes a nonterminal, with a chain rule
-            // that has them.
-            if nonterminals.find(&Forest::<W>::GOAL).is_none() {
-                starts.push((number(&mut nonterminals, Forest::<W>::GOAL), W::one()));
-            }
-            let goal = number(&mut nonterminals, Forest::<W>::GOAL);
-            let nodes = choice.constituents.iter().chain(&choice.silent);
-            let links = nodes.map(|&node| number(&mut nonterminals, node)).collect();
-            rules.push(Rule::of_automaton(goal, weight, links, [Node::Link(0, 0)].into()));
-        })?;
+        expansion.choices(
+            &mut Choice::under(&[Forest::<W>::GOAL]),
+            W::one(),
+            &mut |choice, weight| {
+                if choice.silent.is_empty() {
+                    starts.push((number(&mut nonterminals, choice.constituents[0]), weight));
+                    return;
+                }
+                // A start has no links, so the goal itself becomes a nonterminal, with a chain rule
+                // that has them.
+                if nonterminals.find(&Forest::<W>::GOAL).is_none() {
+                    starts.push((number(&mut nonterminals, Forest::<W>::GOAL), W::one()));
+                }
+                let goal = number(&mut nonterminals, Forest::<W>::GOAL);
+                let nodes = choice.constituents.iter().chain(&choice.silent);
+                let links = nodes.map(|&node| number(&mut nonterminals, node)).collect();
+                rules.push(Rule::of_automaton(goal, weight, links, [Node::Link(0, 0)].into()));
+            },
+        )?;
         while let Some(&node) = nonterminals.keys().get(names.len()) {
             let head = NonterminalId::at(names.len());
             let mut name = "gap";
@@ -48,21 +52,29 @@ impl<W: Weight> Parses<W> {
                 let tails = self.forest.tails(edge);
                 let Some(id) = self.rules[edge.index()] else {
                     if self.endless_glue.contains(&node.index()) {
-                        let links = tails.iter().map(|&tail| number(&mut nonterminals, tail)).collect();
+                        let links =
+                            tails.iter().map(|&tail| number(&mut nonterminals, tail)).collect();
                         rules.push(Rule::silent(head, self.forest.weight(edge).clone(), links));
                     }
                     continue;
                 };
                 let rule = self.grammar.rule(id);
                 name = &self.grammar.names[rule.head.index()];
-                expansion.choices(&mut Choice::under(tails), rule.weight.clone(), &mut |choice, weight| {
-                    let mut links: SmallVec<_> = rule.links.clone();
-                    for (link, &node) in rule.links_in_source_order().zip(&choice.constituents) {
-                        links[link as usize] = number(&mut nonterminals, node);
-                    }
-                    links.extend(choice.silent.iter().map(|&node| number(&mut nonterminals, node)));
-                    rules.push(Rule { head, weight, links, ..rule.clone() });
-                })?;
+                expansion.choices(
+                    &mut Choice::under(tails),
+                    rule.weight.clone(),
+                    &mut |choice, weight| {
+                        let mut links: SmallVec<_> = rule.links.clone();
+                        for (link, &node) in rule.links_in_source_order().zip(&choice.constituents)
+                        {
+                            links[link as usize] = number(&mut nonterminals, node);
+                        }
+                        links.extend(
+                            choice.silent.iter().map(|&node| number(&mut nonterminals, node)),
+                        );
+                        rules.push(Rule { head, weight, links, ..rule.clone() });
+                    },
+                )?;
             }
             names.push(format!("{name}_{}", head.0));
         }
@@ -88,7 +100,11 @@ struct Choice {
 impl Choice {
     /// Starts at the tails of an edge.
     fn under(tails: &[NodeId]) -> Self {
-        Self { pending: tails.iter().rev().copied().collect(), constituents: Vec::new(), silent: Vec::new() }
+        Self {
+            pending: tails.iter().rev().copied().collect(),
+            constituents: Vec::new(),
+            silent: Vec::new(),
+        }
     }
 }
 
@@ -104,7 +120,12 @@ struct Expansion<'a, W> {
 
 impl<W: Weight> Expansion<'_, W> {
     /// Reports each way to complete a choice, with its weight, and leaves the choice as it was.
-    fn choices(&mut self, choice: &mut Choice, weight: W, report: &mut dyn FnMut(&Choice, W)) -> Result<()> {
+    fn choices(
+        &mut self,
+        choice: &mut Choice,
+        weight: W,
+        report: &mut dyn FnMut(&Choice, W),
+    ) -> Result<()> {
         let Some(node) = choice.pending.pop() else {
             report(choice, weight);
             return self.budget.spend(1);

@@ -47,19 +47,30 @@ impl<W: Weight> Form<W> {
             TreeShape::Leaf(grammar) => {
                 // A start's weight counts towards its model's share, so it becomes a rule's.
                 let is_plain = grammar.starts.iter().all(|(_, weight)| *weight == W::one());
-                let model = if is_plain { grammar.clone() } else { Arc::new(grammar.with_one_start().into_model()) };
+                let model = if is_plain {
+                    grammar.clone()
+                } else {
+                    Arc::new(grammar.with_one_start().into_model())
+                };
                 Self::plain(model.clone(), vec![model], machine.is_automaton())
             }
             TreeShape::Yields(acceptor) => bare(acceptor.clone()),
-            TreeShape::Product(body, side, automaton) => body.form()?.product(*side, automaton.form()?)?,
+            TreeShape::Product(body, side, automaton) => {
+                body.form()?.product(*side, automaton.form()?)?
+            }
             TreeShape::Sum(terms) => {
-                let forms = flattened(terms).into_iter().map(TreeMachine::form).collect::<Result<Vec<_>>>()?;
+                let forms = flattened(terms)
+                    .into_iter()
+                    .map(TreeMachine::form)
+                    .collect::<Result<Vec<_>>>()?;
                 if forms.iter().all(|form| form.grammar.is_none()) {
                     return Ok(bare(StringMachine::sum(
                         forms.iter().filter_map(|form| form.yields[0].clone()).collect(),
                     )));
                 }
-                let sum = Grammar::sum(&forms.iter().map(|form| form.build()).collect::<Result<Vec<_>>>()?)?;
+                let sum = Grammar::sum(
+                    &forms.iter().map(|form| form.build()).collect::<Result<Vec<_>>>()?,
+                )?;
                 Self::plain(
                     Arc::new(sum),
                     forms.iter().flat_map(|form| form.models.clone()).collect(),
@@ -70,19 +81,27 @@ impl<W: Weight> Form<W> {
                 let mut form = body.form()?.clone();
                 match form.yields.iter_mut().flatten().next() {
                     Some(acceptor) => *acceptor = acceptor.scale(weight.clone()),
-                    None => form.grammar = form.grammar.map(|grammar| Arc::new(grammar.scale(weight))),
+                    None => {
+                        form.grammar = form.grammar.map(|grammar| Arc::new(grammar.scale(weight)))
+                    }
                 }
                 form
             }
             TreeShape::Inverse(body) => body.form()?.inverse(),
-            TreeShape::Project(side, body) => {
-                body.form().map(|form| Self { sides: [form.sides[side.index()]; 2], ..form.clone() })?
-            }
+            TreeShape::Project(side, body) => body
+                .form()
+                .map(|form| Self { sides: [form.sides[side.index()]; 2], ..form.clone() })?,
             TreeShape::Compose(first, second) => {
-                let (first, second) = (first.form()?.settled(Side::Output)?, second.form()?.settled(Side::Input)?);
+                let (first, second) =
+                    (first.form()?.settled(Side::Output)?, second.form()?.settled(Side::Input)?);
                 let grammar = Some(Arc::new(first.grammar()?.compose(second.grammar()?)?));
                 let yields = [first.yields[0].clone(), second.yields[1].clone()];
-                Self { grammar, models: [first.models, second.models].concat(), yields, sides: Side::BOTH }
+                Self {
+                    grammar,
+                    models: [first.models, second.models].concat(),
+                    yields,
+                    sides: Side::BOTH,
+                }
             }
         })
     }
@@ -113,7 +132,8 @@ impl<W: Weight> Form<W> {
             return automaton.product(side, self);
         }
         // A projection's hidden side has to be multiplied out before it can weigh anything.
-        let is_projection = automaton.grammar.as_ref().is_some_and(|grammar| !grammar.is_automaton());
+        let is_projection =
+            automaton.grammar.as_ref().is_some_and(|grammar| !grammar.is_automaton());
         let automaton = &if is_projection {
             Self::plain(automaton.build()?, automaton.models.clone(), true)
         } else {
@@ -122,13 +142,19 @@ impl<W: Weight> Form<W> {
         let (own_side, mut form) = (self.sides[side.index()], self.clone());
         form.grammar = match (&self.grammar, &automaton.grammar) {
             (Some(machine), Some(other)) => {
-                let offsets = if side == Side::Input { [other.model_count, 0] } else { [0, machine.model_count] };
+                let offsets = if side == Side::Input {
+                    [other.model_count, 0]
+                } else {
+                    [0, machine.model_count]
+                };
                 // Of two automata, the smaller is gone through rule by rule and the larger is
                 // looked up in.
-                Some(Arc::new(match machine.is_automaton() && other.rules.len() * 4 < machine.rules.len() {
-                    true => other.product(Side::Input, machine, [offsets[1], offsets[0]])?,
-                    false => machine.product(own_side, other, offsets)?,
-                }))
+                Some(Arc::new(
+                    match machine.is_automaton() && other.rules.len() * 4 < machine.rules.len() {
+                        true => other.product(Side::Input, machine, [offsets[1], offsets[0]])?,
+                        false => machine.product(own_side, other, offsets)?,
+                    },
+                ))
             }
             (either, or) => either.as_ref().or(or.as_ref()).cloned(),
         };
@@ -137,8 +163,11 @@ impl<W: Weight> Form<W> {
             automaton.models.clone(),
         );
         let own = &mut form.yields[own_side.index()];
-        *own =
-            own.iter().chain(automaton.yields.iter().flatten()).cloned().reduce(|first, second| first.compose(&second));
+        *own = own
+            .iter()
+            .chain(automaton.yields.iter().flatten())
+            .cloned()
+            .reduce(|first, second| first.compose(&second));
         Ok(form)
     }
 
@@ -180,12 +209,16 @@ impl<W: Weight> Form<W> {
     fn last_step(&self) -> Result<LastStep<W>> {
         let grammar = self.grammar()?.clone();
         Ok(match &self.yields {
-            [source, None] => {
-                LastStep { grammar, lattice: source.as_ref().map(StringMachine::build).transpose()?, sides: self.sides }
-            }
+            [source, None] => LastStep {
+                grammar,
+                lattice: source.as_ref().map(StringMachine::build).transpose()?,
+                sides: self.sides,
+            },
             [source, Some(target)] => {
                 let inverse = match source {
-                    Some(source) => Parses::deduce(&grammar, &*source.build()?)?.to_grammar()?.inverse(),
+                    Some(source) => {
+                        Parses::deduce(&grammar, &*source.build()?)?.to_grammar()?.inverse()
+                    }
                     None => grammar.inverse(),
                 };
                 LastStep {
@@ -204,14 +237,20 @@ impl<W: Weight> Form<W> {
 
     pub fn build(&self) -> Result<Arc<Grammar<W>>> {
         let step = self.last_step()?;
-        step.facing(if step.lattice.is_none() { step.grammar.clone() } else { Arc::new(step.parses()?.to_grammar()?) })
+        step.facing(if step.lattice.is_none() {
+            step.grammar.clone()
+        } else {
+            Arc::new(step.parses()?.to_grammar()?)
+        })
     }
 
     /// Only the rules of derivations that weigh at least `threshold` times the best.
     pub fn prune(&self, threshold: &W) -> Result<Grammar<W>> {
         let step = self.last_step()?;
-        let near =
-            step.lattice.as_ref().and_then(|lattice| chart::near_best(&step.grammar, lattice, -threshold.score()));
+        let near = step
+            .lattice
+            .as_ref()
+            .and_then(|lattice| chart::near_best(&step.grammar, lattice, -threshold.score()));
         let pruned = near.unwrap_or_else(|| step.parses())?.prune(threshold)?.to_grammar()?;
         step.facing(Arc::new(pruned))?.map_weights(|weight| Ok(weight.clone()))
     }
@@ -228,12 +267,15 @@ impl<W: Weight> Form<W> {
         if let Query::Distinct { side, .. } = &mut query {
             *side = step.sides[side.index()];
         }
-        let by_chart = step.lattice.as_ref().and_then(|lattice| chart::select(&step.grammar, lattice, query));
-        let (mut derivations, models) =
-            (by_chart.unwrap_or_else(|| step.parses()?.select(query))?, Arc::<[_]>::from(&self.models[..]));
-        derivations
-            .iter_mut()
-            .for_each(|derivation| (derivation.sides, derivation.models) = (step.sides, models.clone()));
+        let by_chart =
+            step.lattice.as_ref().and_then(|lattice| chart::select(&step.grammar, lattice, query));
+        let (mut derivations, models) = (
+            by_chart.unwrap_or_else(|| step.parses()?.select(query))?,
+            Arc::<[_]>::from(&self.models[..]),
+        );
+        derivations.iter_mut().for_each(|derivation| {
+            (derivation.sides, derivation.models) = (step.sides, models.clone())
+        });
         Ok(derivations)
     }
 }
@@ -241,10 +283,13 @@ impl<W: Weight> Form<W> {
 /// With the terms of nested sums in their place, so that `A + B + …` copies each rule once. A sum
 /// that stands twice is opened only once.
 fn flattened<W: Weight>(terms: &[TreeMachine<W>]) -> Vec<&TreeMachine<W>> {
-    let (mut flat, mut opened, mut pending) = (Vec::new(), FxHashSet::default(), Vec::from_iter(terms.iter().rev()));
+    let (mut flat, mut opened, mut pending) =
+        (Vec::new(), FxHashSet::default(), Vec::from_iter(terms.iter().rev()));
     while let Some(term) = pending.pop() {
         match term.shape() {
-            TreeShape::Sum(inner) if opened.insert(term.identity()) => pending.extend(inner.iter().rev()),
+            TreeShape::Sum(inner) if opened.insert(term.identity()) => {
+                pending.extend(inner.iter().rev())
+            }
             _ => flat.push(term),
         }
     }
@@ -261,9 +306,10 @@ struct LastStep<W> {
 
 impl<W: Weight> LastStep<W> {
     fn parses(&self) -> Result<Parses<W>> {
-        self.lattice
-            .as_ref()
-            .map_or_else(|| Parses::all(&self.grammar), |lattice| Parses::deduce(&self.grammar, lattice))
+        self.lattice.as_ref().map_or_else(
+            || Parses::all(&self.grammar),
+            |lattice| Parses::deduce(&self.grammar, lattice),
+        )
     }
 
     /// A grammar made from this step's, with the machine's input as its source and the output as

@@ -59,8 +59,13 @@ pub fn subterm_ends(term: &[Node]) -> SmallVec<[u32; 16]> {
 }
 
 /// The positions of a node's children.
-pub fn children<'a>(term: &[Node], ends: &'a [u32], at: usize) -> impl Iterator<Item = usize> + use<'a> {
-    (0..term[at].arity()).scan(at + 1, |next, _| Some(std::mem::replace(next, ends[*next] as usize)))
+pub fn children<'a>(
+    term: &[Node],
+    ends: &'a [u32],
+    at: usize,
+) -> impl Iterator<Item = usize> + use<'a> {
+    (0..term[at].arity())
+        .scan(at + 1, |next, _| Some(std::mem::replace(next, ends[*next] as usize)))
 }
 
 /// Each link occurs once in each term, and so does each parameter of that side. A link may also be
@@ -102,14 +107,25 @@ impl<W> Rule<W> {
         self.origins.iter().map(move |origin| Origin { model: origin.model + offset, ..*origin })
     }
 
-    pub fn of_automaton(head: NonterminalId, weight: W, links: SmallVec<[NonterminalId; 4]>, term: Term) -> Self {
+    pub fn of_automaton(
+        head: NonterminalId,
+        weight: W,
+        links: SmallVec<[NonterminalId; 4]>,
+        term: Term,
+    ) -> Self {
         Self::new(head, weight, links, term.clone(), term)
     }
 
     /// A label over nonterminals.
-    pub fn flat(head: NonterminalId, weight: W, label: Symbol, links: SmallVec<[NonterminalId; 4]>) -> Self {
+    pub fn flat(
+        head: NonterminalId,
+        weight: W,
+        label: Symbol,
+        links: SmallVec<[NonterminalId; 4]>,
+    ) -> Self {
         let children = (0..links.len() as u32).map(|link| Node::Link(link, 0));
-        let term = std::iter::once(Node::Label(label, links.len() as u32)).chain(children).collect();
+        let term =
+            std::iter::once(Node::Label(label, links.len() as u32)).chain(children).collect();
         Self::of_automaton(head, weight, links, term)
     }
 
@@ -122,14 +138,17 @@ impl<W> Rule<W> {
     }
 
     pub fn silent_links(&self) -> std::ops::Range<u32> {
-        self.source.iter().filter(|node| matches!(node, Node::Link(..))).count() as u32..self.links.len() as u32
+        self.source.iter().filter(|node| matches!(node, Node::Link(..))).count() as u32
+            ..self.links.len() as u32
     }
 
     /// The links as the source term meets them, then the silent ones: the order in which parsers
     /// find them.
     pub fn links_in_source_order(&self) -> impl Iterator<Item = u32> {
-        let written =
-            self.source.iter().filter_map(|node| if let Node::Link(link, _) = node { Some(*link) } else { None });
+        let written = self
+            .source
+            .iter()
+            .filter_map(|node| if let Node::Link(link, _) = node { Some(*link) } else { None });
         written.chain(self.silent_links())
     }
 }
@@ -164,7 +183,8 @@ impl<W: Weight> Grammar<W> {
     ) -> Self {
         starts.retain(|(_, weight)| !weight.is_zero());
         rules.retain(|rule| !rule.weight.is_zero());
-        let (by_head, is_automaton, has_strings, root_indexes, run_index, program, tables) = Default::default();
+        let (by_head, is_automaton, has_strings, root_indexes, run_index, program, tables) =
+            Default::default();
         Self {
             names,
             starts,
@@ -181,27 +201,36 @@ impl<W: Weight> Grammar<W> {
     }
 
     /// Another grammar, made from the same models.
-    pub(super) fn with_rules(&self, names: Vec<String>, starts: Vec<(NonterminalId, W)>, rules: Vec<Rule<W>>) -> Self {
+    pub(super) fn with_rules(
+        &self,
+        names: Vec<String>,
+        starts: Vec<(NonterminalId, W)>,
+        rules: Vec<Rule<W>>,
+    ) -> Self {
         Self::combined(names, starts, rules, self.model_count)
     }
 
     /// As a model of its own: each rule is its own origin.
     pub fn into_model(mut self) -> Self {
-        self.rules
-            .iter_mut()
-            .zip(0..)
-            .for_each(|(rule, at)| rule.origins = smallvec::smallvec![Origin { model: 0, rule: RuleId(at) }]);
+        self.rules.iter_mut().zip(0..).for_each(|(rule, at)| {
+            rule.origins = smallvec::smallvec![Origin { model: 0, rule: RuleId(at) }]
+        });
         Self::new(self.names, self.starts, self.rules)
     }
 
     /// With one new start of weight one, whose rules lead to the old starts.
     pub fn with_one_start(&self) -> Self {
-        let (start, term): (_, Term) = (NonterminalId::at(self.names.len()), Arc::new([Node::Link(0, 0)]));
+        let (start, term): (_, Term) =
+            (NonterminalId::at(self.names.len()), Arc::new([Node::Link(0, 0)]));
         let chain = |(old, weight): &(NonterminalId, W)| {
             Rule::of_automaton(start, weight.clone(), smallvec::smallvec![*old], term.clone())
         };
         let rules = self.starts.iter().map(chain).chain(self.rules.iter().cloned()).collect();
-        self.with_rules([&self.names[..], &["root".into()]].concat(), vec![(start, W::one())], rules)
+        self.with_rules(
+            [&self.names[..], &["root".into()]].concat(),
+            vec![(start, W::one())],
+            rules,
+        )
     }
 
     /// The automaton that gives one tree weight one.
@@ -212,7 +241,11 @@ impl<W: Weight> Grammar<W> {
             rules.push(Rule::flat(head, W::one(), label, children.into()));
             head
         });
-        Self::new((0..rules.len()).map(|node| format!("n{node}")).collect(), vec![(root, W::one())], rules)
+        Self::new(
+            (0..rules.len()).map(|node| format!("n{node}")).collect(),
+            vec![(root, W::one())],
+            rules,
+        )
     }
 
     pub fn nonterminal_count(&self) -> usize {
@@ -230,13 +263,17 @@ impl<W: Weight> Grammar<W> {
 
     pub fn rules_of(&self, head: NonterminalId) -> &[RuleId] {
         let group = || {
-            Groups::collect(self.nonterminal_count(), self.numbered_rules().map(|(id, rule)| (rule.head.index(), id)))
+            Groups::collect(
+                self.nonterminal_count(),
+                self.numbered_rules().map(|(id, rule)| (rule.head.index(), id)),
+            )
         };
         &self.by_head.get_or_init(group)[head.index()]
     }
 
     pub fn has_parameters(&self) -> bool {
-        let mut nodes = self.rules.iter().flat_map(|rule| rule.source.iter().chain(rule.target.iter()));
+        let mut nodes =
+            self.rules.iter().flat_map(|rule| rule.source.iter().chain(rule.target.iter()));
         nodes.any(|node| matches!(node, Node::Parameter(_)))
     }
 
@@ -249,19 +286,23 @@ impl<W: Weight> Grammar<W> {
     /// Returns the labels of the nodes with children on one side.
     pub fn inner_labels(&self, side: Side) -> FxHashSet<Symbol> {
         let nodes = self.rules.iter().flat_map(|rule| rule.term(side).iter());
-        nodes.filter_map(|node| if let Node::Label(label, 1..) = node { Some(*label) } else { None }).collect()
+        nodes
+            .filter_map(|node| if let Node::Label(label, 1..) = node { Some(*label) } else { None })
+            .collect()
     }
 
     pub fn is_automaton(&self) -> bool {
-        *self
-            .is_automaton
-            .get_or_init(|| self.rules.iter().all(|rule| rule.source == rule.target) && !self.has_parameters())
+        *self.is_automaton.get_or_init(|| {
+            self.rules.iter().all(|rule| rule.source == rule.target) && !self.has_parameters()
+        })
     }
 
     /// Whether some rule has a string, not a tree, on one side.
     pub fn has_strings(&self, side: Side) -> bool {
         *self.has_strings[side.index()].get_or_init(|| {
-            self.rules.iter().any(|rule| matches!(rule.term(side)[0], Node::Label(Symbol::EPSILON, 1..)))
+            self.rules
+                .iter()
+                .any(|rule| matches!(rule.term(side)[0], Node::Label(Symbol::EPSILON, 1..)))
         })
     }
 
@@ -272,19 +313,20 @@ impl<W: Weight> Grammar<W> {
     }
 
     fn rule_forest(&self) -> Forest<W> {
-        let (node, mut forest) = (|nonterminal: &NonterminalId| NodeId(nonterminal.0 + 1), Forest::default());
-        self.rules
-            .iter()
-            .for_each(|rule| forest.add_edge(node(&rule.head), rule.weight.clone(), rule.links.iter().map(node)));
+        let (node, mut forest) =
+            (|nonterminal: &NonterminalId| NodeId(nonterminal.0 + 1), Forest::default());
+        self.rules.iter().for_each(|rule| {
+            forest.add_edge(node(&rule.head), rule.weight.clone(), rule.links.iter().map(node))
+        });
         forest
     }
 
     /// One edge for each rule, then one for each start.
     pub fn forest(&self) -> Forest<W> {
         let mut forest = self.rule_forest();
-        self.starts
-            .iter()
-            .for_each(|(start, weight)| forest.add_edge(Forest::<W>::GOAL, weight.clone(), [NodeId(start.0 + 1)]));
+        self.starts.iter().for_each(|(start, weight)| {
+            forest.add_edge(Forest::<W>::GOAL, weight.clone(), [NodeId(start.0 + 1)])
+        });
         forest
     }
 
@@ -296,8 +338,14 @@ impl<W: Weight> Grammar<W> {
         rules.retain(|_| useful.next() == Some(true));
         starts.retain(|_| useful.next() == Some(true));
         let mut kept = Numbering::default();
-        let in_rules = rules.iter_mut().flat_map(|rule| std::iter::once(&mut rule.head).chain(&mut rule.links));
-        starts.iter_mut().map(|(start, _)| start).chain(in_rules).for_each(|id| *id = NonterminalId(kept.number(*id)));
+        let in_rules = rules
+            .iter_mut()
+            .flat_map(|rule| std::iter::once(&mut rule.head).chain(&mut rule.links));
+        starts
+            .iter_mut()
+            .map(|(start, _)| start)
+            .chain(in_rules)
+            .for_each(|id| *id = NonterminalId(kept.number(*id)));
         Self::combined(
             kept.keys().iter().map(|id| self.names[id.index()].clone()).collect(),
             starts,
@@ -317,18 +365,24 @@ impl<W: Weight> Grammar<W> {
             target: rule.term(target).clone(),
             ..rule.clone()
         };
-        self.with_rules(self.names.clone(), self.starts.clone(), self.rules.iter().map(turned).collect())
+        self.with_rules(
+            self.names.clone(),
+            self.starts.clone(),
+            self.rules.iter().map(turned).collect(),
+        )
     }
 
     pub fn scale(&self, factor: &W) -> Self {
-        let starts = self.starts.iter().map(|(start, weight)| (*start, weight.times(factor))).collect();
+        let starts =
+            self.starts.iter().map(|(start, weight)| (*start, weight.times(factor))).collect();
         self.with_rules(self.names.clone(), starts, self.rules.clone())
     }
 
     pub fn sum(terms: &[Arc<Self>]) -> Result<Self> {
         let count = terms.iter().map(|term| term.rules.len()).sum();
         limits::within(count, &limits::GRAMMAR_SIZE, "rules in a tree machine")?;
-        let (mut names, mut starts, mut rules, mut models) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        let (mut names, mut starts, mut rules, mut models) =
+            (Vec::new(), Vec::new(), Vec::new(), 0);
         for term in terms {
             let offset = names.len() as u32;
             let moved = |id: &NonterminalId| NonterminalId(id.0 + offset);
@@ -348,7 +402,11 @@ impl<W: Weight> Grammar<W> {
     /// Converts the weights of the rules, in order, and then those of the starts.
     pub fn map_weights(&self, mut convert: impl FnMut(&W) -> Result<W>) -> Result<Self> {
         let (mut rules, mut starts) = (self.rules.clone(), self.starts.clone());
-        for weight in rules.iter_mut().map(|rule| &mut rule.weight).chain(starts.iter_mut().map(|(_, weight)| weight)) {
+        for weight in rules
+            .iter_mut()
+            .map(|rule| &mut rule.weight)
+            .chain(starts.iter_mut().map(|(_, weight)| weight))
+        {
             *weight = convert(weight)?;
         }
         Ok(self.with_rules(self.names.clone(), starts, rules))

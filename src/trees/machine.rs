@@ -51,9 +51,9 @@ impl<W: Weight> From<TreeShape<W>> for TreeMachine<W> {
             TreeShape::Yields(_) | TreeShape::Project(..) => true,
             TreeShape::Compose(..) => false,
             TreeShape::Sum(terms) => terms.iter().all(Self::is_automaton),
-            TreeShape::Product(machine, ..) | TreeShape::Scale(_, machine) | TreeShape::Inverse(machine) => {
-                machine.is_automaton()
-            }
+            TreeShape::Product(machine, ..)
+            | TreeShape::Scale(_, machine)
+            | TreeShape::Inverse(machine) => machine.is_automaton(),
         };
         Self(Arc::new(Node { shape, automaton, form: OnceLock::new() }))
     }
@@ -95,7 +95,11 @@ impl<W: Weight> TreeMachine<W> {
     }
 
     pub fn project(&self, side: Side) -> Self {
-        if self.is_automaton() { self.clone() } else { TreeShape::Project(side, self.clone()).into() }
+        if self.is_automaton() {
+            self.clone()
+        } else {
+            TreeShape::Project(side, self.clone()).into()
+        }
     }
 
     /// Fails at once if the result does not exist.
@@ -129,14 +133,21 @@ impl<W: Weight> TreeMachine<W> {
                 TreeShape::Product(machine, side, automaton) => {
                     TreeShape::Product(raise(machine)?, *side, raise(automaton)?)
                 }
-                TreeShape::Sum(terms) => TreeShape::Sum(terms.iter().map(&mut raise).collect::<Result<_>>()?),
-                TreeShape::Scale(weight, body) => TreeShape::Scale(weight.power(exponent)?, raise(body)?),
+                TreeShape::Sum(terms) => {
+                    TreeShape::Sum(terms.iter().map(&mut raise).collect::<Result<_>>()?)
+                }
+                TreeShape::Scale(weight, body) => {
+                    TreeShape::Scale(weight.power(exponent)?, raise(body)?)
+                }
                 TreeShape::Inverse(body) => TreeShape::Inverse(raise(body)?),
                 TreeShape::Project(side, body) => TreeShape::Project(*side, raise(body)?),
-                TreeShape::Compose(first, second) => TreeShape::Compose(raise(first)?, raise(second)?),
+                TreeShape::Compose(first, second) => {
+                    TreeShape::Compose(raise(first)?, raise(second)?)
+                }
             }))
         };
-        let power = by_parts().or_else(|error| self.build().map_err(|_| error)?.power(exponent).map(Self::from))?;
+        let power = by_parts()
+            .or_else(|error| self.build().map_err(|_| error)?.power(exponent).map(Self::from))?;
         done.insert(self.identity(), power.clone());
         Ok(power)
     }
@@ -152,6 +163,10 @@ impl<W: Weight> TreeMachine<W> {
 
     /// One grammar with the same derivations.
     pub fn build(&self) -> Result<Arc<Grammar<W>>> {
-        if let TreeShape::Leaf(grammar) = self.shape() { Ok(grammar.clone()) } else { self.form()?.build() }
+        if let TreeShape::Leaf(grammar) = self.shape() {
+            Ok(grammar.clone())
+        } else {
+            self.form()?.build()
+        }
     }
 }

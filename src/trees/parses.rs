@@ -41,7 +41,12 @@ impl<W: Weight, K: Clone + Eq + Hash> ForestBuilder<W, K> {
 
 impl<W: Weight> Parses<W> {
     fn empty(grammar: &Arc<Grammar<W>>) -> Self {
-        Self { grammar: grammar.clone(), forest: Forest::default(), rules: Vec::new(), endless_glue: 0..0 }
+        Self {
+            grammar: grammar.clone(),
+            forest: Forest::default(),
+            rules: Vec::new(),
+            endless_glue: 0..0,
+        }
     }
 
     /// All derivations of a grammar.
@@ -61,11 +66,21 @@ impl<W: Weight> Parses<W> {
         Ok(parses)
     }
 
-    pub fn add_rule(&mut self, head: NodeId, rule: RuleId, tails: impl IntoIterator<Item = NodeId>) -> Result<()> {
+    pub fn add_rule(
+        &mut self,
+        head: NodeId,
+        rule: RuleId,
+        tails: impl IntoIterator<Item = NodeId>,
+    ) -> Result<()> {
         self.add(head, Some(rule), self.grammar.rule(rule).weight.clone(), tails)
     }
 
-    pub fn add_glue(&mut self, head: NodeId, weight: W, tails: impl IntoIterator<Item = NodeId>) -> Result<()> {
+    pub fn add_glue(
+        &mut self,
+        head: NodeId,
+        weight: W,
+        tails: impl IntoIterator<Item = NodeId>,
+    ) -> Result<()> {
         self.add(head, None, weight, tails)
     }
 
@@ -84,7 +99,8 @@ impl<W: Weight> Parses<W> {
     /// Only the edges of derivations that weigh at least `threshold` times the best.
     pub fn prune(&self, threshold: &W) -> Result<Self> {
         let kept = self.forest.within(threshold)?;
-        let mut pruned = Self { endless_glue: self.endless_glue.clone(), ..Self::empty(&self.grammar) };
+        let mut pruned =
+            Self { endless_glue: self.endless_glue.clone(), ..Self::empty(&self.grammar) };
         for edge in self.forest.edges().filter(|edge| kept[edge.index()]) {
             pruned.add(
                 self.forest.head(edge),

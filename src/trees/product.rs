@@ -76,34 +76,51 @@ impl<W: Weight> Grammar<W> {
         automaton.require_trees(Side::Input)?;
         let index = automaton.run_index.get_or_init(|| RunIndex::new(automaton));
         let partners = vec![OnceCell::new(); self.nonterminal_count()];
-        let mut readable: Vec<(Node, RuleId)> =
-            index.leaves().filter_map(|leaf| self.root_index(side).by_leaf.get(&leaf)).flatten().copied().collect();
+        let mut readable: Vec<(Node, RuleId)> = index
+            .leaves()
+            .filter_map(|leaf| self.root_index(side).by_leaf.get(&leaf))
+            .flatten()
+            .copied()
+            .collect();
         readable.sort_unstable();
         let with_leaves = Groups::collect(
             self.nonterminal_count(),
             readable.iter().map(|&(root, id)| (self.rule(id).head.index(), (root, id))),
         );
-        let operands = Operands { machine: self, side, automaton, index, offsets, with_leaves, partners };
-        let mut product = Product { operands: &operands, keys: Numbering::default(), rules: Vec::new() };
-        let pairs = self.starts.iter().flat_map(|first| automaton.starts.iter().map(move |second| (first, second)));
-        let starts =
-            pairs.map(|((q, a), (p, b))| (product.nonterminal(Key::Pair(*q, *p, States::new())), a.times(b))).collect();
+        let operands =
+            Operands { machine: self, side, automaton, index, offsets, with_leaves, partners };
+        let mut product =
+            Product { operands: &operands, keys: Numbering::default(), rules: Vec::new() };
+        let pairs = self
+            .starts
+            .iter()
+            .flat_map(|first| automaton.starts.iter().map(move |second| (first, second)));
+        let starts = pairs
+            .map(|((q, a), (p, b))| {
+                (product.nonterminal(Key::Pair(*q, *p, States::new())), a.times(b))
+            })
+            .collect();
         let mut names = Vec::new();
         while let Some(key) = product.keys.keys().get(names.len()).cloned() {
             product.add_rules(NonterminalId::at(names.len()), &key)?;
             names.push(operands.name(&key));
         }
-        Ok(Self::combined(names, starts, product.rules, self.model_count + automaton.model_count).trim())
+        Ok(Self::combined(names, starts, product.rules, self.model_count + automaton.model_count)
+            .trim())
     }
 }
 
 impl<W: Weight> Operands<'_, W> {
     fn name(&self, key: &Key) -> String {
-        let state = |p: &NonterminalId| self.automaton.names.get(p.index()).cloned().unwrap_or_else(|| p.0.to_string());
+        let state = |p: &NonterminalId| {
+            self.automaton.names.get(p.index()).cloned().unwrap_or_else(|| p.0.to_string())
+        };
         match key {
             Key::Pair(q, p, rest) => rest
                 .iter()
-                .fold(format!("{}_{}", self.machine.names[q.index()], state(p)), |name, p| name + "_" + &state(p)),
+                .fold(format!("{}_{}", self.machine.names[q.index()], state(p)), |name, p| {
+                    name + "_" + &state(p)
+                }),
             Key::Machine(q) => self.machine.names[q.index()].clone(),
             Key::Automaton(p) => state(p),
             Key::Chains(from, to) => format!("{}_to_{}", state(from), state(to)),
@@ -115,7 +132,9 @@ impl<W: Weight> Operands<'_, W> {
             let mut states = Vec::new();
             for node in self.machine.root_index(self.side).roots(nonterminal) {
                 match node {
-                    Node::Label(label, arity) => states.extend_from_slice(self.index.readers((label, arity))),
+                    Node::Label(label, arity) => {
+                        states.extend_from_slice(self.index.readers((label, arity)))
+                    }
                     Node::Parameter(_) => {
                         return (0..self.index.state_count()).map(NonterminalId::at).collect();
                     }
@@ -129,7 +148,12 @@ impl<W: Weight> Operands<'_, W> {
     }
 
     /// The states in which a subterm might be read.
-    fn candidates<'s>(&'s self, rule: &Rule<W>, parameters: &'s [NonterminalId], at: usize) -> &'s [NonterminalId] {
+    fn candidates<'s>(
+        &'s self,
+        rule: &Rule<W>,
+        parameters: &'s [NonterminalId],
+        at: usize,
+    ) -> &'s [NonterminalId] {
         match rule.term(self.side)[at] {
             Node::Label(label, arity) => self.index.readers((label, arity)),
             Node::Link(link, _) => self.partners(rule.links[link as usize]),
@@ -140,7 +164,9 @@ impl<W: Weight> Operands<'_, W> {
     /// The silent links of one of the automaton's rules.
     fn silent(&self, rule: Option<RuleId>) -> impl Iterator<Item = Key> {
         let rule = rule.filter(|_| self.index.has_silent_links).map(|id| self.automaton.rule(id));
-        rule.into_iter().flat_map(|rule| rule.silent_links().map(|link| Key::Automaton(rule.links[link as usize])))
+        rule.into_iter().flat_map(|rule| {
+            rule.silent_links().map(|link| Key::Automaton(rule.links[link as usize]))
+        })
     }
 }
 
@@ -150,12 +176,18 @@ impl<W: Weight> Product<'_, W> {
     }
 
     /// `origin` is a rule whose weight it has, and the offset of that rule's models.
-    fn add_silent(&mut self, head: NonterminalId, origin: Option<(&Rule<W>, u32)>, links: impl Iterator<Item = Key>) {
+    fn add_silent(
+        &mut self,
+        head: NonterminalId,
+        origin: Option<(&Rule<W>, u32)>,
+        links: impl Iterator<Item = Key>,
+    ) {
         let (links, weight) = (
             links.map(|key| self.nonterminal(key)).collect(),
             origin.map_or_else(W::one, |(rule, _)| rule.weight.clone()),
         );
-        let origins = origin.into_iter().flat_map(|(rule, offset)| rule.origins_after(offset)).collect();
+        let origins =
+            origin.into_iter().flat_map(|(rule, offset)| rule.origins_after(offset)).collect();
         self.rules.push(Rule { origins, ..Rule::silent(head, weight, links) });
     }
 
@@ -185,12 +217,21 @@ impl<W: Weight> Product<'_, W> {
             Key::Pair(q, p, parameters) => {
                 let (mut pending, mut links) = (vec![(0, *p)], Vec::new());
                 let is_readable = |same: &&[(Node, RuleId)]| match same[0].0 {
-                    Node::Label(label, arity) => index.readers((label, arity)).binary_search(p).is_ok(),
+                    Node::Label(label, arity) => {
+                        index.readers((label, arity)).binary_search(p).is_ok()
+                    }
                     _ => true,
                 };
-                let lists = [&machine.root_index(side).without_leaves[q.index()], &operands.with_leaves[q.index()]];
-                for rule in
-                    lists.into_iter().flat_map(by_root).filter(is_readable).flatten().map(|&(_, id)| machine.rule(id))
+                let lists = [
+                    &machine.root_index(side).without_leaves[q.index()],
+                    &operands.with_leaves[q.index()],
+                ];
+                for rule in lists
+                    .into_iter()
+                    .flat_map(by_root)
+                    .filter(is_readable)
+                    .flatten()
+                    .map(|&(_, id)| machine.rule(id))
                 {
                     links.clear();
                     links.extend(rule.links.iter().copied().map(Key::Machine));
@@ -217,20 +258,34 @@ impl<W: Weight> Product<'_, W> {
         let Some((at, state)) = run.pending.pop() else {
             let links = run.links.iter().map(|key| self.nonterminal(key.clone())).collect();
             let (source, target) = (run.rule.source.clone(), run.rule.target.clone());
-            self.rules.push(Rule { head: run.head, weight, links, source, target, origins: run.origins.clone() });
-            return limits::within(self.rules.len(), &limits::GRAMMAR_SIZE, "rules in a tree machine");
+            self.rules.push(Rule {
+                head: run.head,
+                weight,
+                links,
+                source,
+                target,
+                origins: run.origins.clone(),
+            });
+            return limits::within(
+                self.rules.len(),
+                &limits::GRAMMAR_SIZE,
+                "rules in a tree machine",
+            );
         };
         let operands = self.operands;
         let term = run.rule.term(operands.side);
         let places: SmallVec<[usize; 8]> = children(term, &run.ends, at).collect();
-        let candidates: SmallVec<[_; 8]> =
-            places.iter().map(|&child| operands.candidates(run.rule, run.parameters, child)).collect();
+        let candidates: SmallVec<[_; 8]> = places
+            .iter()
+            .map(|&child| operands.candidates(run.rule, run.parameters, child))
+            .collect();
         let mut descend = |run: &mut Run<W>, states: &[NonterminalId], weight: W| {
             let depth = run.pending.len();
             for (&child, &state) in places.iter().zip(states) {
                 match term[child] {
                     Node::Link(link, 0) => {
-                        run.links[link as usize] = Key::Pair(run.rule.links[link as usize], state, smallvec![])
+                        run.links[link as usize] =
+                            Key::Pair(run.rule.links[link as usize], state, smallvec![])
                     }
                     _ => run.pending.push((child, state)),
                 }
@@ -240,10 +295,14 @@ impl<W: Weight> Product<'_, W> {
             result
         };
         match term[at] {
-            Node::Parameter(index) if run.parameters[index as usize] == state => descend(run, &[], weight)?,
+            Node::Parameter(index) if run.parameters[index as usize] == state => {
+                descend(run, &[], weight)?
+            }
             Node::Parameter(_) => {}
             Node::Link(link, _) => {
-                let count = candidates.iter().fold(1, |count: usize, states| count.saturating_mul(states.len()));
+                let count = candidates
+                    .iter()
+                    .fold(1, |count: usize, states| count.saturating_mul(states.len()));
                 limits::within(count, &limits::GRAMMAR_SIZE, "rules in a tree machine")?;
                 for mut choice in 0..count {
                     let pick = |states: &&[NonterminalId]| {
@@ -252,25 +311,28 @@ impl<W: Weight> Product<'_, W> {
                         state
                     };
                     let states: States = candidates.iter().map(pick).collect();
-                    run.links[link as usize] = Key::Pair(run.rule.links[link as usize], state, states.clone());
+                    run.links[link as usize] =
+                        Key::Pair(run.rule.links[link as usize], state, states.clone());
                     descend(run, &states, weight.clone())?;
                 }
             }
             Node::Label(label, arity) => {
-                let (link_count, chained) = (run.links.len(), !operands.index.chains[state.index()].is_empty());
+                let (link_count, chained) =
+                    (run.links.len(), !operands.index.chains[state.index()].is_empty());
                 for end in operands.index.chain_ends(state) {
                     let mut steps: Vec<&Step<W>> = Vec::new();
                     matching(operands.index.steps(end, (label, arity)), 0, &candidates, &mut steps);
                     for step in steps {
                         run.links.extend(
-                            chained.then_some(Key::Chains(state, end)).into_iter().chain(operands.silent(step.rule)),
+                            chained
+                                .then_some(Key::Chains(state, end))
+                                .into_iter()
+                                .chain(operands.silent(step.rule)),
                         );
                         let origin_count = run.origins.len();
-                        run.origins.extend(
-                            step.rule
-                                .into_iter()
-                                .flat_map(|id| operands.automaton.rule(id).origins_after(operands.offsets[1])),
-                        );
+                        run.origins.extend(step.rule.into_iter().flat_map(|id| {
+                            operands.automaton.rule(id).origins_after(operands.offsets[1])
+                        }));
                         descend(run, &step.children, weight.times(&step.weight))?;
                         run.origins.truncate(origin_count);
                         run.links.truncate(link_count);

@@ -26,21 +26,27 @@ impl RootIndex {
         let (own, passed_on, without_leaves, by_leaf) = Default::default();
         let mut index = Self { own, passed_on, without_leaves, by_leaf };
         for head in (0..grammar.nonterminal_count()).map(NonterminalId::at) {
-            let mut rules: Vec<(Node, RuleId)> =
-                grammar.rules_of(head).iter().map(|&id| (grammar.rule(id).term(side)[0], id)).collect();
+            let mut rules: Vec<(Node, RuleId)> = grammar
+                .rules_of(head)
+                .iter()
+                .map(|&id| (grammar.rule(id).term(side)[0], id))
+                .collect();
             rules.sort_unstable();
             index.own.push(rules.chunk_by(|a, b| a.0 == b.0).map(|same| same[0].0));
             let passed = |&(root, id): &(Node, RuleId)| {
-                if let Node::Link(at, _) = root { Some(grammar.rule(id).links[at as usize].index()) } else { None }
+                if let Node::Link(at, _) = root {
+                    Some(grammar.rule(id).links[at as usize].index())
+                } else {
+                    None
+                }
             };
             index.passed_on.push(rules.iter().filter_map(passed));
             rules.retain(|&(root, id)| {
-                let leaf = grammar
-                    .rule(id)
-                    .term(side)
-                    .iter()
-                    .find_map(|node| if let Node::Label(leaf, 0) = node { Some(*leaf) } else { None });
-                leaf.inspect(|&leaf| index.by_leaf.entry(leaf).or_default().push((root, id))).is_none()
+                let leaf = grammar.rule(id).term(side).iter().find_map(|node| {
+                    if let Node::Label(leaf, 0) = node { Some(*leaf) } else { None }
+                });
+                leaf.inspect(|&leaf| index.by_leaf.entry(leaf).or_default().push((root, id)))
+                    .is_none()
             });
             index.without_leaves.push(rules);
         }
@@ -51,9 +57,17 @@ impl RootIndex {
     pub fn roots(&self, nonterminal: NonterminalId) -> impl Iterator<Item = Node> {
         let heads = match &self.passed_on[nonterminal.index()] {
             [] => vec![nonterminal.index()],
-            _ => post_order(self.own.len(), [nonterminal.index()], |head| self.passed_on[head].iter().copied()).0,
+            _ => {
+                post_order(self.own.len(), [nonterminal.index()], |head| {
+                    self.passed_on[head].iter().copied()
+                })
+                .0
+            }
         };
-        heads.into_iter().flat_map(|head| self.own[head].iter().copied()).filter(|node| !matches!(node, Node::Link(..)))
+        heads
+            .into_iter()
+            .flat_map(|head| self.own[head].iter().copied())
+            .filter(|node| !matches!(node, Node::Link(..)))
     }
 }
 

@@ -45,15 +45,24 @@ impl<W: Weight> RunIndex<W> {
                 match node {
                     Node::Link(link, _) => states.push(rule.links[link as usize]),
                     Node::Label(label, arity) => {
-                        let (root, children) =
-                            ((label, arity), states.drain(states.len() - node.arity()..).rev().collect());
+                        let (root, children) = (
+                            (label, arity),
+                            states.drain(states.len() - node.arity()..).rev().collect(),
+                        );
                         if at == 0 {
                             steps.push((
                                 rule.head.index(),
-                                Step { root, children, weight: rule.weight.clone(), rule: Some(id) },
+                                Step {
+                                    root,
+                                    children,
+                                    weight: rule.weight.clone(),
+                                    rule: Some(id),
+                                },
                             ));
                         } else {
-                            states.push(NonterminalId(first_inner as u32 + inner.number((root, children))));
+                            states.push(NonterminalId(
+                                first_inner as u32 + inner.number((root, children)),
+                            ));
                         }
                     }
                     Node::Parameter(_) => unreachable!("automata have no parameters"),
@@ -97,7 +106,11 @@ impl<W: Weight> RunIndex<W> {
             return smallvec::smallvec![state];
         }
         let successors = |state| self.chains[state].iter().map(|(_, next)| next.index());
-        post_order(self.state_count(), [state.index()], successors).0.into_iter().map(NonterminalId::at).collect()
+        post_order(self.state_count(), [state.index()], successors)
+            .0
+            .into_iter()
+            .map(NonterminalId::at)
+            .collect()
     }
 
     pub fn steps(&self, state: NonterminalId, root: Root) -> &[Step<W>] {
@@ -139,7 +152,8 @@ pub fn matching<'a, W>(
         allowed = &allowed[allowed.partition_point(|&state| state < first.children[depth])..];
         let Some(&state) = allowed.first() else { return };
         steps = &steps[steps.partition_point(|step| step.children[depth] < state)..];
-        let (same, rest) = steps.split_at(steps.partition_point(|step| step.children[depth] == state));
+        let (same, rest) =
+            steps.split_at(steps.partition_point(|step| step.children[depth] == state));
         if !same.is_empty() {
             crate::base::deep(|| matching(same, depth + 1, candidates, found));
         }

@@ -58,7 +58,8 @@ struct Unfolding<'a, W> {
 impl<W: Weight> Grammar<W> {
     /// Returns a trim grammar that has no silent links, and one derivation for each of this one's.
     pub fn without_silent_links(&self) -> Result<Self> {
-        let grammar = self.with_rules(self.names.clone(), self.starts.clone(), self.rules.clone()).trim();
+        let grammar =
+            self.with_rules(self.names.clone(), self.starts.clone(), self.rules.clone()).trim();
         if grammar.rules.iter().all(|rule| rule.silent_links().is_empty()) {
             return Ok(grammar);
         }
@@ -77,7 +78,9 @@ impl<W: Weight> Grammar<W> {
             }
         }
         let mut names = grammar.names.clone();
-        while let Some(stage) = unfolding.stages.keys().get(names.len() - grammar.names.len()).cloned() {
+        while let Some(stage) =
+            unfolding.stages.keys().get(names.len() - grammar.names.len()).cloned()
+        {
             let head = unfolding.routes[stage.route].head;
             unfolding.add_choices(NonterminalId::at(names.len()), stage)?;
             names.push(format!("{}_{}", grammar.names[head.index()], names.len()));
@@ -105,7 +108,8 @@ impl<W: Weight> Unfolding<'_, W> {
     /// Adds a rule without its silent links, at the end of a route if they offer a choice.
     fn add_written_rule(&mut self, original: &Rule<W>) -> Result<()> {
         let mut rule = original.clone();
-        let mut pending: Stack = rule.links.drain(original.silent_links().start as usize..).rev().collect();
+        let mut pending: Stack =
+            rule.links.drain(original.silent_links().start as usize..).rev().collect();
         rule.weight = rule.weight.times(&self.settle(&mut pending)?);
         if !pending.is_empty() {
             let route = self.route_numbers.number((rule.head, pending.clone())) as usize;

@@ -48,7 +48,9 @@ impl fmt::Display for Tree {
         for &(label, arity) in &self.0 {
             let mut name = label.name();
             if name.bytes().any(|byte| matches!(byte, b'(' | b')')) {
-                name = BRACKETS.iter().fold(name, |name, (bracket, escaped)| name.replace(bracket, escaped).into());
+                name = BRACKETS
+                    .iter()
+                    .fold(name, |name, (bracket, escaped)| name.replace(bracket, escaped).into());
             }
             f.write_str(match (open.is_empty(), arity) {
                 (true, 0) => "",

@@ -39,7 +39,9 @@ impl<W: Weight> Grammar<W> {
     fn copying_rules(&self) -> impl Iterator<Item = &Rule<W>> {
         let other = Some(Symbol::named(OTHER_WORD));
         self.rules.iter().filter(move |rule| {
-            rule.links.is_empty() && only_word(&rule.source) == other && only_word(&rule.target) == other
+            rule.links.is_empty()
+                && only_word(&rule.source) == other
+                && only_word(&rule.target) == other
         })
     }
 
@@ -56,14 +58,24 @@ impl<W: Weight> Grammar<W> {
         let mut rules = self.rules.clone();
         let mut places = FxHashMap::default();
         for rule in &self.rules {
-            if !rule.links.is_empty() || only_word(&rule.source).is_none() || only_word(&rule.target).is_none() {
+            if !rule.links.is_empty()
+                || only_word(&rule.source).is_none()
+                || only_word(&rule.target).is_none()
+            {
                 continue;
             }
             let source = with_word(&rule.source, other);
             let target = with_word(&rule.target, other);
-            let place = *places.entry((rule.head, source.clone(), target.clone())).or_insert(rules.len());
+            let place =
+                *places.entry((rule.head, source.clone(), target.clone())).or_insert(rules.len());
             if place == rules.len() {
-                rules.push(Rule::new(rule.head, rule.weight.clone(), Default::default(), source, target));
+                rules.push(Rule::new(
+                    rule.head,
+                    rule.weight.clone(),
+                    Default::default(),
+                    source,
+                    target,
+                ));
             } else if rule.weight.rank(&rules[place].weight).is_lt() {
                 rules[place].weight = rule.weight.clone();
             }

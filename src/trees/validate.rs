@@ -8,25 +8,32 @@ use crate::weight::Weight;
 impl<W: Weight> Grammar<W> {
     pub fn is_well_formed(&self) -> bool {
         let in_rules = self.rules.iter().flat_map(|rule| rule.links.iter().chain([&rule.head]));
-        if in_rules.chain(self.starts.iter().map(|(start, _)| start)).any(|id| id.index() >= self.nonterminal_count()) {
+        if in_rules
+            .chain(self.starts.iter().map(|(start, _)| start))
+            .any(|id| id.index() >= self.nonterminal_count())
+        {
             return false;
         }
         let mut is_silent = vec![false; self.nonterminal_count()];
-        self.rules
-            .iter()
-            .for_each(|rule| rule.silent_links().for_each(|link| is_silent[rule.links[link as usize].index()] = true));
-        let derives_nothing =
-            |rule: &Rule<W>| Side::BOTH.iter().all(|&side| **rule.term(side) == [Node::Label(Symbol::EPSILON, 0)]);
+        self.rules.iter().for_each(|rule| {
+            rule.silent_links().for_each(|link| is_silent[rule.links[link as usize].index()] = true)
+        });
+        let derives_nothing = |rule: &Rule<W>| {
+            Side::BOTH.iter().all(|&side| **rule.term(side) == [Node::Label(Symbol::EPSILON, 0)])
+        };
         self.rules.iter().all(|rule| !is_silent[rule.head.index()] || derives_nothing(rule))
             && Side::BOTH.into_iter().all(|side| self.check_side(side).is_some())
     }
 
     fn check_side(&self, side: Side) -> Option<()> {
         let mut ranks = vec![None; self.nonterminal_count()];
-        let mut agree = |id: NonterminalId, rank: usize| (*ranks[id.index()].get_or_insert(rank) == rank).then_some(());
+        let mut agree = |id: NonterminalId, rank: usize| {
+            (*ranks[id.index()].get_or_insert(rank) == rank).then_some(())
+        };
         self.starts.iter().try_for_each(|(start, _)| agree(*start, 0))?;
         for rule in &self.rules {
-            let (mut links, mut parameters, mut missing) = (Vec::from_iter(rule.silent_links()), Vec::new(), 1_usize);
+            let (mut links, mut parameters, mut missing) =
+                (Vec::from_iter(rule.silent_links()), Vec::new(), 1_usize);
             for &node in rule.term(side).iter() {
                 missing = missing.checked_sub(1)? + node.arity();
                 match node {
@@ -43,8 +50,11 @@ impl<W: Weight> Grammar<W> {
                 numbers.sort_unstable();
                 numbers.iter().copied().eq(0..numbers.len() as u32)
             };
-            (missing == 0 && links.len() == rule.links.len() && is_complete(links) && is_complete(parameters))
-                .then_some(())?;
+            (missing == 0
+                && links.len() == rule.links.len()
+                && is_complete(links)
+                && is_complete(parameters))
+            .then_some(())?;
         }
         Some(())
     }

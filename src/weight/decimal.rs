@@ -83,9 +83,13 @@ fn shortest_scientific(value: Wide) -> String {
         let doubled = if shift >= 0 { scaled << shift } else { scaled >> -shift };
         Decimal { digits: (doubled + 1) >> 1, exponent }
     };
-    let numeral = (0..19).map(rounded).find(|numeral| numeral.to_wide() == value).unwrap_or_else(|| rounded(19));
+    let numeral = (0..19)
+        .map(rounded)
+        .find(|numeral| numeral.to_wide() == value)
+        .unwrap_or_else(|| rounded(19));
     let digits = numeral.digits.abs().to_string();
     let (first, rest) = (&digits[..1], digits[1..].trim_end_matches('0'));
-    let (sign, point) = (if value.is_negative() { "-" } else { "" }, if rest.is_empty() { "" } else { "." });
+    let (sign, point) =
+        (if value.is_negative() { "-" } else { "" }, if rest.is_empty() { "" } else { "." });
     format!("{sign}{first}{point}{rest}e{}", numeral.exponent + digits.len() as i64 - 1)
 }

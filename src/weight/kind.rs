@@ -22,7 +22,8 @@ pub enum SemiringKind {
 
 impl SemiringKind {
     /// Every kind.
-    pub const ALL: [Self; 5] = [Self::Real, Self::Viterbi, Self::Tropical, Self::Log, Self::Boolean];
+    pub const ALL: [Self; 5] =
+        [Self::Real, Self::Viterbi, Self::Tropical, Self::Log, Self::Boolean];
 
     /// Looks up the name that scripts use.
     pub fn named(name: &str) -> Option<Self> {
@@ -71,7 +72,11 @@ impl Semiring {
     /// Shows one of its weights. Those of `boolean` are the numbers 0 and 1, and show as `false`
     /// and `true`.
     pub fn spell(self, weight: &Number) -> String {
-        if self.kind == SemiringKind::Boolean { (!weight.is_zero()).to_string() } else { weight.to_string() }
+        if self.kind == SemiringKind::Boolean {
+            (!weight.is_zero()).to_string()
+        } else {
+            weight.to_string()
+        }
     }
 
     /// Returns its weight zero, which no path has.

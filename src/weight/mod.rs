@@ -17,7 +17,9 @@ pub use kind::{Semiring, SemiringKind};
 pub use number::Number;
 pub use rational::Rational;
 pub use rounding::{Keys, Rounding};
-pub use semirings::{Boolean, Cost, ExactReal, ExactTropical, ExactViterbi, Log, Real, Tropical, Viterbi};
+pub use semirings::{
+    Boolean, Cost, ExactReal, ExactTropical, ExactViterbi, Log, Real, Tropical, Viterbi,
+};
 pub use wide::Wide;
 
 use crate::base::Result;

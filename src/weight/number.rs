@@ -42,7 +42,8 @@ impl Number {
 
     /// Reads a decimal numeral or `inf`, as a rational if the semiring is exact.
     pub fn from_text(text: &str, semiring: Semiring) -> Result<Self, Error> {
-        Self::parse(text, semiring.is_exact())?.ok_or_else(|| Error::format(format!("`{text}` is not a number")))
+        Self::parse(text, semiring.is_exact())?
+            .ok_or_else(|| Error::format(format!("`{text}` is not a number")))
     }
 
     /// Returns e to this power. If the result is to be `exact`, the power must be zero or infinite.
@@ -60,7 +61,9 @@ impl Number {
         match self {
             _ if self.is_negative() => Err(Failure::Undefined(format!("log({self})"))),
             _ if self.to_integer() == Some(1) => Ok(Self::whole(0, exact)),
-            _ if exact && self.is_finite() && !self.is_zero() => Err(Failure::Irrational(format!("log({self})"))),
+            _ if exact && self.is_finite() && !self.is_zero() => {
+                Err(Failure::Irrational(format!("log({self})")))
+            }
             _ => Ok(self.to_wide().ln().into()),
         }
     }
@@ -84,8 +87,12 @@ impl Number {
     /// Its value, if it is whole and fits.
     pub fn to_integer(&self) -> Option<i64> {
         match self {
-            Self::Float(value) => value.narrow().filter(|v| v.fract() == 0.0 && v.abs() < 9e18).map(|v| v as i64),
-            Self::Exact(value) => value.numerator().to_i64().filter(|_| value.denominator().is_one()),
+            Self::Float(value) => {
+                value.narrow().filter(|v| v.fract() == 0.0 && v.abs() < 9e18).map(|v| v as i64)
+            }
+            Self::Exact(value) => {
+                value.numerator().to_i64().filter(|_| value.denominator().is_one())
+            }
         }
     }
 
@@ -118,7 +125,8 @@ impl Number {
         let Self::Float(value) = self else { return self.to_string() };
         let text = value.to_string();
         let (mantissa, exponent) = text.split_at(text.find('e').unwrap_or(text.len()));
-        let round = |value: f64| format!("{value:.*e}", digits.saturating_sub(1)).parse::<f64>().ok();
+        let round =
+            |value: f64| format!("{value:.*e}", digits.saturating_sub(1)).parse::<f64>().ok();
         let short = mantissa.parse::<f64>().ok().filter(|_| mantissa.contains('.')).and_then(round);
         short.map_or_else(|| text.clone(), |short| format!("{}{exponent}", Self::from(short)))
     }
@@ -235,13 +243,17 @@ impl Number {
     pub(crate) fn approximately(&self, other: &Self) -> bool {
         let (left, right) = (self.to_wide(), other.to_wide());
         let finite = left.is_finite() && right.is_finite();
-        left == right || (finite && (left - right).abs() <= left.abs().max(right.abs()) * Wide::from(1e-9))
+        left == right
+            || (finite && (left - right).abs() <= left.abs().max(right.abs()) * Wide::from(1e-9))
     }
 }
 
 fn in_range(value: Wide) -> Result<Number> {
     if value.is_saturated() {
-        return Err(Failure::TooLarge { what: "as the binary exponent of a number", cap: 1_000_000_000_000.into() });
+        return Err(Failure::TooLarge {
+            what: "as the binary exponent of a number",
+            cap: 1_000_000_000_000.into(),
+        });
     }
     Ok(Number::Float(value))
 }

@@ -34,7 +34,11 @@ impl Rational {
         check_bits(decimal.exponent.unsigned_abs().saturating_mul(10) / 3)?;
         let power = BigInt::from(10).pow(decimal.exponent.unsigned_abs() as u32);
         let digits = decimal.digits.clone();
-        Ok(if decimal.exponent < 0 { Self::new(digits, power) } else { Self::whole(digits * power) })
+        Ok(if decimal.exponent < 0 {
+            Self::new(digits, power)
+        } else {
+            Self::whole(digits * power)
+        })
     }
 
     /// The very value of a finite floating number.
@@ -74,24 +78,38 @@ impl Rational {
 
     pub fn to_wide(&self) -> Wide {
         let shift = self.numerator().bits() as i64 - self.denominator().bits() as i64;
-        let near_one = BigRational::new_raw(self.numerator() << (-shift).max(0), self.denominator() << shift.max(0));
+        let near_one = BigRational::new_raw(
+            self.numerator() << (-shift).max(0),
+            self.denominator() << shift.max(0),
+        );
         Wide::shifted(near_one.to_f64().unwrap_or_default(), shift)
     }
 
     pub fn power(&self, exponent: &Self) -> Result<Self> {
         let written = || format!("({self})^({exponent})");
         if exponent.is_negative() {
-            return if self.is_zero() { Err(Failure::DivisionByZero) } else { Self(self.0.recip()).power(&-exponent) };
+            return if self.is_zero() {
+                Err(Failure::DivisionByZero)
+            } else {
+                Self(self.0.recip()).power(&-exponent)
+            };
         }
         if self.is_negative() && !exponent.0.is_integer() {
             return Err(Failure::Undefined(written()));
         }
         let raise = |base: &BigInt| {
             if base.bits() <= 1 {
-                return Ok(base.pow(if exponent.is_zero() { 0 } else { 2 - u32::from(exponent.numerator().is_odd()) }));
+                return Ok(base.pow(if exponent.is_zero() {
+                    0
+                } else {
+                    2 - u32::from(exponent.numerator().is_odd())
+                }));
             }
-            let degree = exponent.denominator().to_u32().filter(|&degree| u64::from(degree) <= base.bits());
-            let root = degree.map(|degree| (base.nth_root(degree), degree)).filter(|(root, n)| root.pow(*n) == *base);
+            let degree =
+                exponent.denominator().to_u32().filter(|&degree| u64::from(degree) <= base.bits());
+            let root = degree
+                .map(|degree| (base.nth_root(degree), degree))
+                .filter(|(root, n)| root.pow(*n) == *base);
             let (root, _) = root.ok_or_else(|| Failure::Irrational(written()))?;
             let times = exponent.numerator().to_u32().unwrap_or(u32::MAX);
             check_bits((root.bits() - 1) * u64::from(times))?;
@@ -102,8 +120,10 @@ impl Rational {
 
     /// The first convergent of the continued fraction that lies within `tolerance` of this number.
     pub fn simplest_within(&self, tolerance: &Self) -> Self {
-        let (mut numerator, mut denominator) = (self.numerator().clone(), self.denominator().clone());
-        let (mut previous, mut current) = ((BigInt::zero(), BigInt::one()), (BigInt::one(), BigInt::zero()));
+        let (mut numerator, mut denominator) =
+            (self.numerator().clone(), self.denominator().clone());
+        let (mut previous, mut current) =
+            ((BigInt::zero(), BigInt::one()), (BigInt::one(), BigInt::zero()));
         loop {
             let (whole, rest) = numerator.div_mod_floor(&denominator);
             let next = (&whole * &current.0 + &previous.0, &whole * &current.1 + &previous.1);
@@ -117,14 +137,18 @@ impl Rational {
 
     /// The least positive integer that makes all the values whole.
     pub fn common_denominator<'a>(values: impl IntoIterator<Item = &'a Self>) -> BigInt {
-        values
-            .into_iter()
-            .fold(BigInt::one(), |common, value| value.denominator() / gcd(&common, value.denominator()) * common)
+        values.into_iter().fold(BigInt::one(), |common, value| {
+            value.denominator() / gcd(&common, value.denominator()) * common
+        })
     }
 }
 
 pub fn check_bits(bits: u64) -> Result<()> {
-    limits::within(bits.try_into().unwrap_or(usize::MAX), &limits::EXACT_BITS, "bits in an exact number")
+    limits::within(
+        bits.try_into().unwrap_or(usize::MAX),
+        &limits::EXACT_BITS,
+        "bits in an exact number",
+    )
 }
 
 /// Euclid's algorithm after taking out the twos: denominators are mostly powers of a small number,
@@ -133,10 +157,12 @@ fn gcd(left: &BigInt, right: &BigInt) -> BigInt {
     if let (Some(left), Some(right)) = (left.magnitude().to_u64(), right.magnitude().to_u64()) {
         return left.gcd(&right).into();
     }
-    let (Some(left_twos), Some(right_twos)) = (left.trailing_zeros(), right.trailing_zeros()) else {
+    let (Some(left_twos), Some(right_twos)) = (left.trailing_zeros(), right.trailing_zeros())
+    else {
         return (left + right).abs();
     };
-    let (mut large, mut small): (BigUint, BigUint) = (left.magnitude() >> left_twos, right.magnitude() >> right_twos);
+    let (mut large, mut small): (BigUint, BigUint) =
+        (left.magnitude() >> left_twos, right.magnitude() >> right_twos);
     while !small.is_zero() {
         if let (Some(a), Some(b)) = (large.to_u128(), small.to_u128()) {
             large = if a == 1 || b == 1 { BigUint::one() } else { a.gcd(&b).into() };
@@ -152,7 +178,8 @@ impl Add for &Rational {
     type Output = Rational;
 
     fn add(self, other: Self) -> Rational {
-        let (a, b, c, d) = (self.numerator(), self.denominator(), other.numerator(), other.denominator());
+        let (a, b, c, d) =
+            (self.numerator(), self.denominator(), other.numerator(), other.denominator());
         if b.is_one() && d.is_one() {
             return Rational::whole(a + c);
         }
@@ -171,7 +198,8 @@ impl Mul for &Rational {
     type Output = Rational;
 
     fn mul(self, other: Self) -> Rational {
-        let (a, b, c, d) = (self.numerator(), self.denominator(), other.numerator(), other.denominator());
+        let (a, b, c, d) =
+            (self.numerator(), self.denominator(), other.numerator(), other.denominator());
         if b.is_one() && d.is_one() {
             return Rational::whole(a * c);
         }

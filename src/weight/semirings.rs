@@ -133,7 +133,8 @@ impl From<Wide> for Real {
 }
 
 impl<S: Scalar, const MAX: bool> Weight for Product<S, MAX> {
-    const SEMIRING: Semiring = Semiring::new(if MAX { SemiringKind::Viterbi } else { SemiringKind::Real }, S::EXACT);
+    const SEMIRING: Semiring =
+        Semiring::new(if MAX { SemiringKind::Viterbi } else { SemiringKind::Real }, S::EXACT);
 
     #[inline]
     fn zero() -> Self {
@@ -163,7 +164,8 @@ impl<S: Scalar, const MAX: bool> Weight for Product<S, MAX> {
         if MAX {
             (size <= one || size.nearly(&one)).then(Self::one)
         } else {
-            (size < one && !size.nearly(&one)).then(|| Self(one.quotient(&one.sum(&self.0.product(&S::whole(-1))))))
+            (size < one && !size.nearly(&one))
+                .then(|| Self(one.quotient(&one.sum(&self.0.product(&S::whole(-1))))))
         }
     }
     #[inline]
@@ -195,7 +197,11 @@ impl<S: Scalar, const MAX: bool> Weight for Product<S, MAX> {
         if self == other {
             return 0.0;
         }
-        if S::EXACT || self.is_zero() || other.is_zero() || self.is_negative() != other.is_negative() {
+        if S::EXACT
+            || self.is_zero()
+            || other.is_zero()
+            || self.is_negative() != other.is_negative()
+        {
             return f64::INFINITY;
         }
         self.divide(other).score().abs()
@@ -227,7 +233,10 @@ impl<const MIN: bool> Cost<MIN> {
     #[inline]
     fn sum(left: f64, right: f64) -> Self {
         let sum = left + right;
-        if left.abs().max(right.abs()) < f64::MAX / 2.0 || left == f64::INFINITY || right == f64::INFINITY {
+        if left.abs().max(right.abs()) < f64::MAX / 2.0
+            || left == f64::INFINITY
+            || right == f64::INFINITY
+        {
             return Self(sum);
         }
         let saturated = [left, right].into_iter().find(|cost| cost.abs() == f64::MAX);
@@ -245,7 +254,8 @@ impl<const MIN: bool> Hash for Cost<MIN> {
 }
 
 impl<const MIN: bool> Weight for Cost<MIN> {
-    const SEMIRING: Semiring = Semiring::new(if MIN { SemiringKind::Tropical } else { SemiringKind::Log }, false);
+    const SEMIRING: Semiring =
+        Semiring::new(if MIN { SemiringKind::Tropical } else { SemiringKind::Log }, false);
 
     fn zero() -> Self {
         Self(f64::INFINITY)
@@ -281,14 +291,26 @@ impl<const MIN: bool> Weight for Cost<MIN> {
         -self.0
     }
     fn power(&self, exponent: &Number) -> Result<Self> {
-        if self.is_zero() { Ok(*self) } else { Self::from_number(&self.to_number().times(exponent)?) }
+        if self.is_zero() {
+            Ok(*self)
+        } else {
+            Self::from_number(&self.to_number().times(exponent)?)
+        }
     }
     fn from_number(number: &Number) -> Result<Self> {
         let cost = number.to_f64();
-        if cost.is_finite() || *number == Number::INFINITY { Ok(Self(cost)) } else { Err(bad_weight::<Self>(number)) }
+        if cost.is_finite() || *number == Number::INFINITY {
+            Ok(Self(cost))
+        } else {
+            Err(bad_weight::<Self>(number))
+        }
     }
     fn to_number(&self) -> Number {
-        if self.0.abs() == f64::MAX { Number::Float(Wide::shifted(self.0.signum(), i64::MAX)) } else { self.0.into() }
+        if self.0.abs() == f64::MAX {
+            Number::Float(Wide::shifted(self.0.signum(), i64::MAX))
+        } else {
+            self.0.into()
+        }
     }
     fn distance(&self, other: &Self) -> f64 {
         if self == other { 0.0 } else { (self.0 - other.0).abs() }
@@ -298,7 +320,8 @@ impl<const MIN: bool> Weight for Cost<MIN> {
         Self(coarse(self.0.abs() + 16.0).copysign(self.0) - 16_f64.copysign(self.0))
     }
     fn nearly(&self, other: &Self) -> bool {
-        self == other || (self.0 - other.0).abs() <= ROUNDING * self.0.abs().min(other.0.abs()).max(1.0)
+        self == other
+            || (self.0 - other.0).abs() <= ROUNDING * self.0.abs().min(other.0.abs()).max(1.0)
     }
 }
 

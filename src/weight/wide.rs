@@ -130,7 +130,8 @@ impl Wide {
     }
 
     pub fn ln(self) -> f64 {
-        self.narrow().map_or_else(|| self.mantissa.ln() + f64::from(self.scale) * STEP.ln(), f64::ln)
+        self.narrow()
+            .map_or_else(|| self.mantissa.ln() + f64::from(self.scale) * STEP.ln(), f64::ln)
     }
 
     pub fn exp(power: f64) -> Self {
@@ -138,17 +139,23 @@ impl Wide {
             return power.exp().into();
         }
         let twos = (power / std::f64::consts::LN_2).round();
-        Self::shifted(twos.mul_add(-std::f64::consts::LN_2, power).clamp(-1.0, 1.0).exp(), twos as i64)
+        Self::shifted(
+            twos.mul_add(-std::f64::consts::LN_2, power).clamp(-1.0, 1.0).exp(),
+            twos as i64,
+        )
     }
 
     /// The base is positive.
     pub fn powf(self, exponent: f64) -> Self {
-        if let Some(result) = self.narrow().map(|base| base.powf(exponent)).filter(|result| result.is_normal()) {
+        if let Some(result) =
+            self.narrow().map(|base| base.powf(exponent)).filter(|result| result.is_normal())
+        {
             return result.into();
         }
         // Whole powers by squaring keep more digits than logarithms would.
         let whole = exponent.abs().min(1e18).trunc();
-        let (mut result, mut square, mut rest) = (Self::exp(self.ln() * exponent.abs().fract()), self, whole as u64);
+        let (mut result, mut square, mut rest) =
+            (Self::exp(self.ln() * exponent.abs().fract()), self, whole as u64);
         while rest > 0 {
             result = if rest % 2 == 1 { result * square } else { result };
             (square, rest) = (square * square, rest / 2);
@@ -217,7 +224,10 @@ impl Div for Wide {
     type Output = Self;
 
     fn div(self, other: Self) -> Self {
-        Self::new(self.mantissa / other.mantissa, add_scales(self.scale, other.scale.saturating_neg()))
+        Self::new(
+            self.mantissa / other.mantissa,
+            add_scales(self.scale, other.scale.saturating_neg()),
+        )
     }
 }
 

@@ -8,7 +8,9 @@ use crate::support::{Folder, random_string};
 fn blocks_merge_into_the_bytes_of_one_run() {
     let (folder, random) = (Folder::new(), &mut Rng::with_seed(0));
     let reads = |count: usize, random: &mut Rng| {
-        (0..count).map(|at| format!(">{}\n{}\n", at % 2, random_string(random, "ACGT", 0..16))).collect::<String>()
+        (0..count)
+            .map(|at| format!(">{}\n{}\n", at % 2, random_string(random, "ACGT", 0..16)))
+            .collect::<String>()
     };
     folder.write("data.fa", reads(310, random)).write("train.fa", reads(70, random));
     let cases: [&[&str]; 9] = [
@@ -24,16 +26,27 @@ fn blocks_merge_into_the_bytes_of_one_run() {
     ];
     for (at, case) in cases.into_iter().enumerate() {
         let whole = ["npy", "npy", "csv", "libsvm"][at % 4];
-        let gram = |more: &[&str]| folder.run(&[&["gram", case[0], "data.fa"], &case[1..], more].concat());
+        let gram =
+            |more: &[&str]| folder.run(&[&["gram", case[0], "data.fa"], &case[1..], more].concat());
         let names = [0, 1, 2, 3].map(|block| format!("{block}.npy"));
-        let wanted = [["--block", "1/3"], ["--rows", "104..104"], ["--rows", "105..206"], ["--block", "3/3"]];
-        wanted.iter().zip(&names).for_each(|([flag, rows], name)| _ = gram(&[flag, rows, "-o", name]));
+        let wanted = [
+            ["--block", "1/3"],
+            ["--rows", "104..104"],
+            ["--rows", "105..206"],
+            ["--block", "3/3"],
+        ];
+        wanted
+            .iter()
+            .zip(&names)
+            .for_each(|([flag, rows], name)| _ = gram(&[flag, rows, "-o", name]));
         let [merged, single] = ["merged", "single"].map(|name| format!("{name}.{whole}"));
         gram(&["-o", &single]);
         folder.run(&["merge", &names[2], &names[0], &names[3], &names[1], "-o", &merged]);
         assert!(folder.read(&merged) == folder.read(&single), "{case:?}");
     }
-    let exact = |more: &[&str]| folder.run(&[&["gram", "gappy(2, 1/3)", "train.fa", "--exact"], more].concat());
+    let exact = |more: &[&str]| {
+        folder.run(&[&["gram", "gappy(2, 1/3)", "train.fa", "--exact"], more].concat())
+    };
     assert_eq!(exact(&["--block", "1/2"]) + &exact(&["--block", "2/2"]), exact(&[]));
 }
 
@@ -59,9 +72,14 @@ fn blocks_that_do_not_fit_are_refused() {
             &format!("{name}.npy"),
         ]);
     }
-    assert_eq!(folder.run(&["merge", "3.npy", "1.npy", "e.npy", "2.npy"]), "2\t1\t1\n1\t2\t1\n1\t1\t2\n");
+    assert_eq!(
+        folder.run(&["merge", "3.npy", "1.npy", "e.npy", "2.npy"]),
+        "2\t1\t1\n1\t2\t1\n1\t1\t2\n"
+    );
     folder.write("cut.npy", &folder.read("3.npy")[..140]);
-    let fails = |blocks: &[&str], part| folder.fails(&[&["merge", "-o", "out.npy", "1.npy"], blocks].concat(), 1, part);
+    let fails = |blocks: &[&str], part| {
+        folder.fails(&[&["merge", "-o", "out.npy", "1.npy"], blocks].concat(), 1, part)
+    };
     fails(&["3.npy"], "no block has the rows 2..2");
     fails(&["2.npy"], "no block has the rows 3..3");
     fails(&["2.npy", "2.npy", "3.npy"], "row 2 is in this block and also");

@@ -10,7 +10,12 @@ fn places(folder: &Folder, script: &str) -> Vec<String> {
         .lines()
         .filter_map(|line| Some(line.split_once("╭─[ ")?.1.trim_end_matches(" ]").into()))
         .collect();
-    assert_eq!((outcome.status, &*outcome.output), (i32::from(!found.is_empty()), ""), "{}", outcome.errors);
+    assert_eq!(
+        (outcome.status, &*outcome.output),
+        (i32::from(!found.is_empty()), ""),
+        "{}",
+        outcome.errors
+    );
     found
 }
 
@@ -41,7 +46,9 @@ fn every_error_is_reported_once_and_nothing_runs() {
         ("let F = E)", Some(10)),
         ("print F", None),
     ];
-    let own = (1..).zip(lines).filter_map(|(line, (_, column))| Some(format!("s.wfst:{line}:{}", column?)));
+    let own = (1..)
+        .zip(lines)
+        .filter_map(|(line, (_, column))| Some(format!("s.wfst:{line}:{}", column?)));
     let wanted: Vec<String> = ["lib.wfst:1:17".into()].into_iter().chain(own).collect();
     assert_eq!(places(&folder, &lines.map(|(line, _)| line).join("\n")), wanted);
     assert!(!folder.path("no.svg").exists());
@@ -99,10 +106,15 @@ fn habits_get_our_spelling() {
 fn editors_and_shells_know_the_language() {
     let grammar = std::fs::read_to_string(root().join("grammar/wfst.tmLanguage.json")).unwrap();
     let lexer = std::fs::read_to_string(root().join("src/syntax/lexer.rs")).unwrap();
-    let tokens: Vec<&str> =
-        lexer.lines().filter_map(|line| line.trim().strip_prefix("#[token(\"")?.strip_suffix("\")]")).collect();
+    let tokens: Vec<&str> = lexer
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix("#[token(\"")?.strip_suffix("\")]"))
+        .collect();
     assert!(tokens.len() > 50);
-    for token in tokens.into_iter().filter(|token| !token.is_ascii() || token.chars().all(char::is_alphabetic)) {
+    for token in tokens
+        .into_iter()
+        .filter(|token| !token.is_ascii() || token.chars().all(char::is_alphabetic))
+    {
         assert!(grammar.contains(token.trim_end_matches('?')), "{token}");
     }
     for shell in ["bash", "zsh", "fish"] {

@@ -18,11 +18,17 @@ fn the_same_records_in_any_dress_give_the_same_matrix() {
     let files: Vec<(&str, Vec<u8>)> = vec![
         ("a.fasta", fasta.into()),
         ("a.FA.GZ", gzipped.finish().unwrap()),
-        ("fasta.txt", "\u{feff}\r\n>a\r\nac\r\ngt \r\n\r\n>b\r\ncgAA\r\n; note\r\n>c\r\nTTT".into()),
+        (
+            "fasta.txt",
+            "\u{feff}\r\n>a\r\nac\r\ngt \r\n\r\n>b\r\ncgAA\r\n; note\r\n>c\r\nTTT".into(),
+        ),
         ("a.fq", "@a\nACGT\n+\n@+II\n@b\nCGAA\n+b\n++II\n\n@c\nttt\n+\nIII\n".into()),
         ("lines.txt", "ACGT\rCGAA \r\rTTT\r\r".into()),
         ("a.csv", "label,sequence\n1,ACGT\n1,\"CGAA\"\n,\n2,ttt\n".into()),
-        ("b.csv", "Reads, March\n\n Sequence ;ID;LABEL;\nACGT;1;a;\nCGAA;2;\"b;c\";\nTTT;3;a;\n".into()),
+        (
+            "b.csv",
+            "Reads, March\n\n Sequence ;ID;LABEL;\nACGT;1;a;\nCGAA;2;\"b;c\";\nTTT;3;a;\n".into(),
+        ),
         ("c.csv", "sequence\nACGT\nCGAA\nTTT\n".into()),
         ("tabs.csv", "id\ttext\n\"1\tACGT\n2\t\"CGAA\"\n3\"\tTTT\n".into()),
         ("unicode.txt", utf16),
@@ -33,9 +39,18 @@ fn the_same_records_in_any_dress_give_the_same_matrix() {
     }
     folder.write("named.csv", "read,class\nACGT,x\nCGAA,y\nTTT,x\n");
     assert_eq!(folder.run(&["gram", "spectrum(2)", "named.csv", "--column", "Read"]), CLEAN);
-    assert!(folder.attempt(&["gram", "spectrum(2)", "lines.txt"]).errors.contains("lines.txt:3: skipped 1 blank line"));
+    assert!(
+        folder
+            .attempt(&["gram", "spectrum(2)", "lines.txt"])
+            .errors
+            .contains("lines.txt:3: skipped 1 blank line")
+    );
     assert_eq!(
-        folder.write("accents.txt", "caf\u{e9}\ncafe\u{301}\n").run(&["gram", "spectrum(4)", "accents.txt"]),
+        folder.write("accents.txt", "caf\u{e9}\ncafe\u{301}\n").run(&[
+            "gram",
+            "spectrum(4)",
+            "accents.txt"
+        ]),
         "1\t1\n1\t1\n"
     );
     folder.write("a.ptb", "( (S (N a)\n   (V b)) )\n\n(S(N(a))(V(c)))\n");
@@ -48,7 +63,11 @@ fn faults_name_the_file_the_line_and_the_cause() {
         ("a.fasta", b"ACGT\n>a\nAC\n", "a.fasta:1: FASTA must start"),
         ("a.fastq", b"@a\nACGT\n+\nIIII\n@b\nAC\n", "a.fastq:5: this FASTQ record is cut short"),
         ("a.csv", b"label,sequence\n1,AC\n2,A,C\n", "a.csv:3: this row has 3 fields"),
-        ("b.csv", b"label,text\n1,ok\n\n2,\"open\n3,more\n", "b.csv:4: a quote in this row is never closed"),
+        (
+            "b.csv",
+            b"label,text\n1,ok\n\n2,\"open\n3,more\n",
+            "b.csv:4: a quote in this row is never closed",
+        ),
         ("c.csv", b"id,read\n1,AC\n", "c.csv:1: no header has a column named `sequence` or `text`"),
         ("d.csv", b"text,Text\na,b\n", "two columns named `text`"),
         ("a.txt", b"fine\ncaf\xe9\n", "a.txt:2: this is not UTF-8"),
@@ -60,7 +79,11 @@ fn faults_name_the_file_the_line_and_the_cause() {
         folder.write(name, bytes).fails(&["gram", "mismatch(DNA, 2, 1)", name], 1, part);
     }
     folder.fails(&["gram", "kernel(count('the cat'))", "c.txt"], 1, "--tokens words");
-    folder.fails(&["gram", "subset_tree(1)", "c.txt"], 1, "c.txt:1: `acgt` is not a bracketed tree");
+    folder.fails(
+        &["gram", "subset_tree(1)", "c.txt"],
+        1,
+        "c.txt:1: `acgt` is not a bracketed tree",
+    );
     folder.write("a.ptb", "(S a)\n(S (N a)\n").fails(
         &["gram", "subset_tree(1)", "a.ptb"],
         1,
@@ -83,9 +106,16 @@ fn letter_case_is_folded_in_all_files_of_a_job_or_in_none() {
     folder.write("masked.txt", "ACGT\nACgt\n").fails(&masked, 1, "masked.txt:2: `g` is lower case");
     assert_eq!(folder.run(&[&masked[..], &["--case", "upper"]].concat()), "3\t3\n3\t3\n");
     assert_eq!(folder.run(&[&masked[..], &["--case", "keep"]].concat()), "3\t1\n1\t1\n");
-    folder.fails(&["gram", "reverse_complement(spectrum(3))", "train.txt"], 1, "train.txt:1: `a` is lower case");
+    folder.fails(
+        &["gram", "reverse_complement(spectrum(3))", "train.txt"],
+        1,
+        "train.txt:1: `a` is lower case",
+    );
     folder.fails(&["gram", "kernel(count(\"ac\"))", "test.fa"], 1, "--case keep");
-    assert_eq!(folder.write("prose.txt", "The cat\n").run(&["gram", "kernel(count(\"t\"))", "prose.txt"]), "1\n");
+    assert_eq!(
+        folder.write("prose.txt", "The cat\n").run(&["gram", "kernel(count(\"t\"))", "prose.txt"]),
+        "1\n"
+    );
 
     // A model's training data is part of the job.
     let predict = |data| folder.run(&["svm", "predict", "m.wfm", data]);
@@ -111,21 +141,42 @@ fn a_short_record_does_no_harm() {
     ] {
         let found = crate::support::matrix(&folder.run(&["gram", code, "odd.fa", "--normalize"]));
         assert!(
-            found.len() == 5 && found[4][4] == 1.0 && found.concat().iter().all(|value| (0.0..=1.0).contains(value)),
+            found.len() == 5
+                && found[4][4] == 1.0
+                && found.concat().iter().all(|value| (0.0..=1.0).contains(value)),
             "{code}"
         );
         folder.run(&["svm", "train", code, "odd.fa", "-o", "m.wfm"]);
-        let decisions = crate::support::matrix(&folder.run(&["svm", "predict", "m.wfm", "odd.fa", "--decision"]));
-        assert!(decisions.len() == 5 && decisions.concat().iter().all(|value| value.is_finite()), "{code}");
+        let decisions = crate::support::matrix(&folder.run(&[
+            "svm",
+            "predict",
+            "m.wfm",
+            "odd.fa",
+            "--decision",
+        ]));
+        assert!(
+            decisions.len() == 5 && decisions.concat().iter().all(|value| value.is_finite()),
+            "{code}"
+        );
     }
 }
 
 #[test]
 fn substitution_matrices() {
     let folder = Folder::new();
-    folder.write("toy.mat", "# Scores\n   A  R\nA  2 -1\nR -1  1\n").write("short.mat", "A R\nA 2\n");
-    assert_eq!(folder.run(&["eval", "substitution(similarity(scores(\"toy.mat\"), 2), 2)(\"AAR\", \"AR\")"]), "10\n");
-    folder.fails(&["eval", "scores(\"short.mat\")"], 1, "short.mat:2: expected a symbol and 2 scores");
+    folder
+        .write("toy.mat", "# Scores\n   A  R\nA  2 -1\nR -1  1\n")
+        .write("short.mat", "A R\nA 2\n");
+    assert_eq!(
+        folder
+            .run(&["eval", "substitution(similarity(scores(\"toy.mat\"), 2), 2)(\"AAR\", \"AR\")"]),
+        "10\n"
+    );
+    folder.fails(
+        &["eval", "scores(\"short.mat\")"],
+        1,
+        "short.mat:2: expected a symbol and 2 scores",
+    );
 }
 
 #[test]
@@ -145,14 +196,34 @@ fn tables_neither_gain_nor_lose_rows() {
         ("a.txt", "@b\n+1\nc\n", 3),
     ];
     for (name, text, rows) in cases {
-        assert_eq!(folder.write(name, text).run(&["gram", "spectrum(1)", name]).lines().count(), rows, "{text:?}");
+        assert_eq!(
+            folder.write(name, text).run(&["gram", "spectrum(1)", name]).lines().count(),
+            rows,
+            "{text:?}"
+        );
     }
-    assert_eq!(folder.write("b.tsv", "label\ttext\n1\t\"a\tb\"\n").run(&["gram", "spectrum(1)", "b.tsv"]), "3\n");
-    for text in ["1\tsome words\n0\tother\n1\ttext\n0\tbar\n", "1,some\n0,text\n1,bar\n", "foo\nbar\ntext\nbaz\n"] {
-        folder.write("c.tsv", text).fails(&["gram", "spectrum(1)", "c.tsv"], 1, "no header has a column");
+    assert_eq!(
+        folder.write("b.tsv", "label\ttext\n1\t\"a\tb\"\n").run(&["gram", "spectrum(1)", "b.tsv"]),
+        "3\n"
+    );
+    for text in [
+        "1\tsome words\n0\tother\n1\ttext\n0\tbar\n",
+        "1,some\n0,text\n1,bar\n",
+        "foo\nbar\ntext\nbaz\n",
+    ] {
+        folder.write("c.tsv", text).fails(
+            &["gram", "spectrum(1)", "c.tsv"],
+            1,
+            "no header has a column",
+        );
     }
-    let titled = folder.write("d.csv", "Reads\n\ntext\nab\n").attempt(&["gram", "spectrum(1)", "d.csv"]);
-    assert!(titled.errors.contains("d.csv:3: this is the header; skipped 1 line"), "{}", titled.errors);
+    let titled =
+        folder.write("d.csv", "Reads\n\ntext\nab\n").attempt(&["gram", "spectrum(1)", "d.csv"]);
+    assert!(
+        titled.errors.contains("d.csv:3: this is the header; skipped 1 line"),
+        "{}",
+        titled.errors
+    );
     let from_r = [
         "\"text\"\t\"label\"\n\"1\"\t\"a\\\"a\"\t1\n",
         "\"label\",\"text\"\n\"row 1\",1,\"aab\"\n",
@@ -160,9 +231,17 @@ fn tables_neither_gain_nor_lose_rows() {
         "\"\",\"text\"\n\"1\",\"aab\"\n",
     ];
     for text in from_r {
-        assert_eq!(folder.write("r.tsv", text).run(&["gram", "spectrum(1)", "r.tsv"]), "5\n", "{text}");
+        assert_eq!(
+            folder.write("r.tsv", text).run(&["gram", "spectrum(1)", "r.tsv"]),
+            "5\n",
+            "{text}"
+        );
     }
-    folder.write("long.csv", "label,text\n1,hello, world\n").fails(&["gram", "spectrum(1)", "long.csv"], 1, "3 fields");
+    folder.write("long.csv", "label,text\n1,hello, world\n").fails(
+        &["gram", "spectrum(1)", "long.csv"],
+        1,
+        "3 fields",
+    );
 }
 
 #[test]
@@ -174,7 +253,11 @@ fn titles_are_skipped_only_where_the_format_is_known() {
         ("csv", "table", "My data\nsequence\nACGT\nGGT\n"),
         ("csv", "table", "Reads,,\n,,\nlabel,text,\n1,ACGT,\n2,GGT,\n"),
         ("csv", "table", &format!("{titles}sequence,label\nACGT,1\nGGT,2\n")),
-        ("csv", "table", "# columns: id, sequence, label\n# made today\nid,sequence,label\n1,ACGT,1\n2,GGT,0\n"),
+        (
+            "csv",
+            "table",
+            "# columns: id, sequence, label\n# made today\nid,sequence,label\n1,ACGT,1\n2,GGT,0\n",
+        ),
         ("csv", "table", "Columns: id, sequence, class\nid,sequence,class\n1,ACGT,1\n2,GGT,0\n"),
         ("tsv", "table", "Run 5\nsample id\tsequence\ns1\tACGT\ns2\tGGT\n"),
         ("fq", "fastq", "My data\n@r\nACGT\n+\nIIII\n@s\nGGT\n+\nIII\n"),
@@ -185,9 +268,21 @@ fn titles_are_skipped_only_where_the_format_is_known() {
     ];
     for (extension, format, text) in dresses {
         let name = format!("a.{extension}");
-        assert_eq!(folder.write(&name, text).run(&["gram", "spectrum(2)", &name]), "3\t1\n1\t2\n", "{text}");
-        folder.write("a.txt", text).fails(&["gram", "spectrum(2)", "a.txt"], 1, &format!("--format {format}"));
-        assert_eq!(folder.run(&["gram", "spectrum(2)", "a.txt", "--format", format]), "3\t1\n1\t2\n", "{text}");
+        assert_eq!(
+            folder.write(&name, text).run(&["gram", "spectrum(2)", &name]),
+            "3\t1\n1\t2\n",
+            "{text}"
+        );
+        folder.write("a.txt", text).fails(
+            &["gram", "spectrum(2)", "a.txt"],
+            1,
+            &format!("--format {format}"),
+        );
+        assert_eq!(
+            folder.run(&["gram", "spectrum(2)", "a.txt", "--format", format]),
+            "3\t1\n1\t2\n",
+            "{text}"
+        );
     }
 }
 
@@ -233,9 +328,20 @@ fn a_plain_file_keeps_every_line_or_is_refused() {
 #[test]
 fn a_stray_quote_in_one_column_swallows_no_row() {
     let folder = Folder::new();
-    folder.write("d.csv", "label,text\nx,aaa\ny,ccc\n").run(&["svm", "train", "spectrum(2)", "d.csv", "-o", "m.wfm"]);
+    folder.write("d.csv", "label,text\nx,aaa\ny,ccc\n").run(&[
+        "svm",
+        "train",
+        "spectrum(2)",
+        "d.csv",
+        "-o",
+        "m.wfm",
+    ]);
     let rows = format!("text\n\"aa\n{}", "cc\n".repeat(2_000));
     let predicted = folder.write("a.csv", &rows).run(&["svm", "predict", "m.wfm", "a.csv"]);
     assert_eq!(predicted, format!("x\n{}", "y\n".repeat(2_000)));
-    folder.write("b.csv", rows + "aa\"\n").fails(&["svm", "predict", "m.wfm", "b.csv"], 1, "opened on line 2");
+    folder.write("b.csv", rows + "aa\"\n").fails(
+        &["svm", "predict", "m.wfm", "b.csv"],
+        1,
+        "opened on line 2",
+    );
 }

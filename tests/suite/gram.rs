@@ -8,7 +8,8 @@ use fastrand::Rng;
 use crate::kernels::{Tree, catalogue, sample};
 use crate::support::{Folder, finish, float, matrix, near, q, random_string};
 
-const STRATEGIES: [&str; 8] = ["spectra", "smoothed", "slide", "aligned", "features", "unrolled", "program", "pairs"];
+const STRATEGIES: [&str; 8] =
+    ["spectra", "smoothed", "slide", "aligned", "features", "unrolled", "program", "pairs"];
 const VECTORS: [&str; 3] = ["widest", "avx2", "plain"];
 
 fn table(strings: &[String]) -> String {
@@ -16,7 +17,12 @@ fn table(strings: &[String]) -> String {
 }
 
 #[track_caller]
-fn assert_matrix(text: &str, shape: (usize, usize), wanted: impl Fn(usize, usize) -> f64, context: &str) {
+fn assert_matrix(
+    text: &str,
+    shape: (usize, usize),
+    wanted: impl Fn(usize, usize) -> f64,
+    context: &str,
+) {
     let found = matrix(text);
     assert_eq!((found.len(), found[0].len()), shape, "{context}");
     for (i, j) in (0..shape.0).flat_map(|i| (0..shape.1).map(move |j| (i, j))) {
@@ -34,10 +40,16 @@ fn every_strategy_follows_every_formula() {
     let (folder, mut used) = (Folder::new(), BTreeSet::new());
     for (seed, (code, formula)) in (0..).zip(catalogue()) {
         let strings = sample(&mut Rng::with_seed(100 + seed), 11, 10);
-        let exact: Vec<Vec<f64>> =
-            strings.iter().map(|x| strings.iter().map(|y| float(&formula(x, y))).collect()).collect();
+        let exact: Vec<Vec<f64>> = strings
+            .iter()
+            .map(|x| strings.iter().map(|y| float(&formula(x, y))).collect())
+            .collect();
         let normalized = |i: usize, j: usize| {
-            if exact[i][i] > 0.0 && exact[j][j] > 0.0 { exact[i][j] / (exact[i][i] * exact[j][j]).sqrt() } else { 0.0 }
+            if exact[i][i] > 0.0 && exact[j][j] > 0.0 {
+                exact[i][j] / (exact[i][i] * exact[j][j]).sqrt()
+            } else {
+                0.0
+            }
         };
         folder
             .write("all.tsv", table(&strings))
@@ -47,10 +59,18 @@ fn every_strategy_follows_every_formula() {
             let arguments = ["gram", code, "all.tsv", "--strategy", strategy];
             let plan = folder.attempt(&[&arguments[..], &["--explain"]].concat());
             if plan.status != 0 {
-                assert!(strategy != "pairs" && plan.errors.contains("applies to no term"), "{code}: {}", plan.errors);
+                assert!(
+                    strategy != "pairs" && plan.errors.contains("applies to no term"),
+                    "{code}: {}",
+                    plan.errors
+                );
                 continue;
             }
-            assert!(plan.output.contains(&format!("{strategy}:")), "{code} by {strategy}: {}", plan.output);
+            assert!(
+                plan.output.contains(&format!("{strategy}:")),
+                "{code} by {strategy}: {}",
+                plan.output
+            );
             used.insert((strategy, code));
             for vectors in VECTORS {
                 let outcome = finish(folder.command(&arguments).env("WFST_VECTORS", vectors));
@@ -108,8 +128,9 @@ fn every_strategy_follows_every_formula() {
 #[test]
 fn strategies_agree_on_larger_data_and_threads_change_no_bit() {
     let (folder, random) = (Folder::new(), &mut Rng::with_seed(0));
-    let strings: Vec<String> =
-        (0..150).map(|at| random_string(random, "ACGT", if at % 50 == 0 { 60..140 } else { 4..18 })).collect();
+    let strings: Vec<String> = (0..150)
+        .map(|at| random_string(random, "ACGT", if at % 50 == 0 { 60..140 } else { 4..18 }))
+        .collect();
     folder.write("data.txt", strings.join("\n"));
     let cases = [
         ("spectrum(2) + spectrum(4)", &["spectra", "slide", "features"][..]),
@@ -122,7 +143,15 @@ fn strategies_agree_on_larger_data_and_threads_change_no_bit() {
     ];
     for (code, strategies) in cases {
         let run = |strategy: &str, threads: &str, vectors: &str| {
-            let mut command = folder.command(&["gram", code, "data.txt", "--strategy", strategy, "--threads", threads]);
+            let mut command = folder.command(&[
+                "gram",
+                code,
+                "data.txt",
+                "--strategy",
+                strategy,
+                "--threads",
+                threads,
+            ]);
             let outcome = finish(command.env("WFST_VECTORS", vectors));
             assert_eq!(outcome.status, 0, "{code} by {strategy}: {}", outcome.errors);
             outcome.output
@@ -131,8 +160,16 @@ fn strategies_agree_on_larger_data_and_threads_change_no_bit() {
         let reference = matrix(&run(general, "2", "widest"));
         for (at, strategy) in strategies.iter().enumerate() {
             let text = run(strategy, "1", VECTORS[at % 3]);
-            assert_matrix(&text, (150, 150), |i, j| reference[i][j], &format!("{code} by {strategy}"));
-            assert!(text == run(strategy, "3", VECTORS[at % 3]), "{code} by {strategy} depends on the threads");
+            assert_matrix(
+                &text,
+                (150, 150),
+                |i, j| reference[i][j],
+                &format!("{code} by {strategy}"),
+            );
+            assert!(
+                text == run(strategy, "3", VECTORS[at % 3]),
+                "{code} by {strategy} depends on the threads"
+            );
             let found = matrix(&text);
             assert!(
                 (0..150).all(|i| (0..i).all(|j| found[i][j] == found[j][i])),
@@ -153,24 +190,28 @@ fn counts_stay_exact_on_long_repetitive_strings() {
     };
     // Lengths whose squares lie on both sides of 2¹⁶ and of 2²⁴.
     for length in [257, 259, 700, 4_101, 70_001] {
-        let mut strings: Vec<String> = (0..70).map(|_| random_string(random, "AC", 3..12)).collect();
+        let mut strings: Vec<String> =
+            (0..70).map(|_| random_string(random, "AC", 3..12)).collect();
         strings.extend(["A".repeat(length), "A".repeat(length - 2) + "C", "AC".repeat(length / 2)]);
         folder.write("data.txt", strings.join("\n"));
         let profiles: Vec<_> = strings.iter().map(|x| profile(x)).collect();
         for (code, k) in [("spectrum(3)", 3), ("gapped_kmer(3, 1)", 1)] {
-            let value =
-                |u: &[u8], v: &[u8]| num_integer::binomial(u.iter().zip(v).filter(|(a, b)| a == b).count() as i64, k);
+            let value = |u: &[u8], v: &[u8]| {
+                num_integer::binomial(u.iter().zip(v).filter(|(a, b)| a == b).count() as i64, k)
+            };
             let wanted = |i: usize, j: usize| {
                 profiles[i]
                     .iter()
                     .flat_map(|(u, a)| profiles[j].iter().map(move |(v, b)| a * b * value(u, v)))
                     .sum::<i64>() as f64
             };
-            for strategy in ["spectra", "smoothed", "features", "slide"]
-                .into_iter()
-                .filter(|&name| (name != "slide" || length == 259) && (name != "smoothed" || k == 1))
+            for strategy in
+                ["spectra", "smoothed", "features", "slide"].into_iter().filter(|&name| {
+                    (name != "slide" || length == 259) && (name != "smoothed" || k == 1)
+                })
             {
-                let found = matrix(&folder.run(&["gram", code, "data.txt", "--strategy", strategy]));
+                let found =
+                    matrix(&folder.run(&["gram", code, "data.txt", "--strategy", strategy]));
                 assert!(
                     (0..73).all(|i| (0..73).all(|j| found[i][j] == wanted(i, j))),
                     "{code} by {strategy} at length {length}"
@@ -186,7 +227,10 @@ fn long_windows_and_large_alphabets() {
     let common: Vec<String> = (0..400).map(|_| format!("w{}", random.u32(..100_000))).collect();
     let sentence = |_| common[random.usize(..200)..][..random.usize(20..200)].join(" ");
     folder.write("words.txt", (0..12).map(sentence).collect::<Vec<_>>().join("\n"));
-    folder.write("bits.txt", (0..6).map(|_| random_string(random, "AAAAAAAC", 20..90)).collect::<Vec<_>>().join("\n"));
+    folder.write(
+        "bits.txt",
+        (0..6).map(|_| random_string(random, "AAAAAAAC", 20..90)).collect::<Vec<_>>().join("\n"),
+    );
     let cases = [
         ("spectrum(17)", "words.txt", "spectra"),
         ("weighted_degree(3)", "words.txt", "aligned"),
@@ -197,10 +241,17 @@ fn long_windows_and_large_alphabets() {
     ];
     for (code, data, strategy) in cases {
         let tokens = if data == "words.txt" { "words" } else { "chars" };
-        let run = |more: &[&str]| folder.run(&[&["gram", code, data, "--tokens", tokens, "--strategy"], more].concat());
+        let run = |more: &[&str]| {
+            folder.run(&[&["gram", code, data, "--tokens", tokens, "--strategy"], more].concat())
+        };
         assert!(run(&[strategy, "--explain"]).contains(strategy), "{code}");
         let reference = matrix(&run(&["program"]));
-        assert_matrix(&run(&[strategy]), (reference.len(), reference.len()), |i, j| reference[i][j], code);
+        assert_matrix(
+            &run(&[strategy]),
+            (reference.len(), reference.len()),
+            |i, j| reference[i][j],
+            code,
+        );
     }
 }
 
@@ -212,8 +263,17 @@ fn trees_and_lattices_are_data_too() {
     folder.write("all.ptb", text(&trees)).write("some.ptb", text(&trees[..9]));
     let kernel = |i: usize, j: usize| float(&trees[i].kernel(&trees[j], &q(2, 5)));
     assert_matrix(&folder.run(&["gram", "subset_tree(0.4)", "all.ptb"]), (70, 70), kernel, "trees");
-    let against =
-        folder.run(&["gram", "subset_tree(0.4)", "all.ptb", "--against", "some.ptb", "--degree", "2", "--coef0", "1"]);
+    let against = folder.run(&[
+        "gram",
+        "subset_tree(0.4)",
+        "all.ptb",
+        "--against",
+        "some.ptb",
+        "--degree",
+        "2",
+        "--coef0",
+        "1",
+    ]);
     assert_matrix(&against, (70, 9), |i, j| (kernel(i, j) + 1.0).powi(2), "trees against");
 
     folder
@@ -260,7 +320,10 @@ fn a_pair_of_long_strings_is_compared_by_counting() {
     let wanted: u64 = y.as_bytes().windows(8).filter_map(|window| counts.get(window)).sum();
     let mut script = crate::support::Script::new("");
     assert_eq!(
-        script.run(&format!("print spectrum(8)({x:?}, {y:?}), spectrum(8)({x:?}, {:?})", y.to_lowercase())),
+        script.run(&format!(
+            "print spectrum(8)({x:?}, {y:?}), spectrum(8)({x:?}, {:?})",
+            y.to_lowercase()
+        )),
         format!("{wanted} 0")
     );
     let plan = script.run(&format!("print explain(spectrum(8), [{x:?}, {y:?}])"));
@@ -282,9 +345,24 @@ fn huge_coefficients_restore_tiny_terms() {
 fn a_strategy_that_applies_nowhere_is_an_error() {
     let folder = Folder::new();
     folder.write("s.txt", "abab\nab\n");
-    folder.fails(&["gram", "gappy(2, 0.5)", "s.txt", "--strategy", "slide"], 1, "`slide` applies to no term");
-    folder.fails(&["gram", "spectrum(2)", "s.txt", "--strategy", "slide", "--semiring", "viterbi"], 1, "no term");
-    let plan = folder.run(&["gram", "gappy(2, 0.5) + spectrum(2)", "s.txt", "--strategy", "slide", "--explain"]);
+    folder.fails(
+        &["gram", "gappy(2, 0.5)", "s.txt", "--strategy", "slide"],
+        1,
+        "`slide` applies to no term",
+    );
+    folder.fails(
+        &["gram", "spectrum(2)", "s.txt", "--strategy", "slide", "--semiring", "viterbi"],
+        1,
+        "no term",
+    );
+    let plan = folder.run(&[
+        "gram",
+        "gappy(2, 0.5) + spectrum(2)",
+        "s.txt",
+        "--strategy",
+        "slide",
+        "--explain",
+    ]);
     assert!(plan.contains("slide:"), "{plan}");
 }
 
@@ -300,7 +378,8 @@ fn a_limit_is_met_or_exceeded_whatever_the_threads() {
     for (limit, status) in [("features=1500", 0), ("features=1000", 1)] {
         for threads in ["1", "2", "8"] {
             let options = ["--strategy", "features", "--limit", limit, "--threads", threads];
-            let outcome = folder.attempt(&[&["gram", "spectrum(5)", "s.txt"], &options[..]].concat());
+            let outcome =
+                folder.attempt(&[&["gram", "spectrum(5)", "s.txt"], &options[..]].concat());
             assert_eq!(outcome.status, status, "{options:?}: {}", outcome.errors);
         }
     }
@@ -332,9 +411,12 @@ fn the_planner_weighs_features_by_their_number() {
 fn windows_slide_over_an_alphabet_beyond_a_byte() {
     let (random, folder) = (&mut fastrand::Rng::with_seed(9), Folder::new());
     let alphabet: String = ('一'..).take(600).chain(['a'; 900]).chain(['b'; 300]).collect();
-    let lines: Vec<String> = (0..70).map(|_| crate::support::random_string(random, &alphabet, 1..30)).collect();
+    let lines: Vec<String> =
+        (0..70).map(|_| crate::support::random_string(random, &alphabet, 1..30)).collect();
     folder.write("s.txt", lines.join("\n"));
-    let gram = |flags: &[&str]| folder.run(&[&["gram", "gapped_kmer(4, 2)", "s.txt", "--strategy"], flags].concat());
+    let gram = |flags: &[&str]| {
+        folder.run(&[&["gram", "gapped_kmer(4, 2)", "s.txt", "--strategy"], flags].concat())
+    };
     assert!(gram(&["slide", "--explain"]).starts_with("slide"));
     assert_eq!(gram(&["slide"]), gram(&["pairs"]));
 }

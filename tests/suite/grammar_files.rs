@@ -7,8 +7,9 @@ use crate::support::{Folder, Script, near};
 #[test]
 fn tiburon_files() {
     let (folder, mut script) = (Folder::new(), Script::new("semiring exact real"));
-    let load =
-        |name: &str, text: &str| format!("let M = load({:?})", folder.write(name, text).path(name).to_str().unwrap());
+    let load = |name: &str, text: &str| {
+        format!("let M = load({:?})", folder.write(name, text).path(name).to_str().unwrap())
+    };
     script.run(&load(
         "a.rtg",
         "% a title\nq % the start\nq -> S(n \"%\" \"n\") # 0.0000014999 @ 3\nn->dog # 1.5E-1\nn -> q2\nq2 -> *e*\n",
@@ -16,7 +17,10 @@ fn tiburon_files() {
     script.expect("print M(tree\"(S dog % n)\"), M('% n')", "44997/200000000000 14999/10000000000");
     script.run(&load("a.cfg", "S\nS -> A b # 0.5\nA -> a\nA -> *e*\n"));
     script.expect("print M('a b'), output(best(yields('b') ∩ M))", "1/2 (S (A ε) b)");
-    script.run(&load("a.xr", "q\nq.S(x0:A x1:) -> T(q.x1 q.x0) # 0.5\nq.A(a) -> b\nq.B(a) -> \".\"\n"));
+    script.run(&load(
+        "a.xr",
+        "q\nq.S(x0:A x1:) -> T(q.x1 q.x0) # 0.5\nq.A(a) -> b\nq.B(a) -> \".\"\n",
+    ));
     script.expect(
         "print M(tree\"(S (A a) (B a))\", tree\"(T . b)\"), M(tree\"(S (B a) (A a))\", tree\"(T b .)\")",
         "1/2 0",
@@ -49,7 +53,12 @@ fn in_tiburon_quotes_are_part_of_a_states_name() {
     assert!(folder.read("saved.cfg").starts_with(b"% TYPE CFG\nS\n"));
     assert_eq!(best("saved.cfg"), "(S (@NP # a) . S)\n");
     // This word and its category both need quotes, so the state gets another name.
-    folder.run(&["compile", r##"grammar { start s; s -> S(t); t -> "#"("#") }"##, "-o", "sign.cfg"]);
+    folder.run(&[
+        "compile",
+        r##"grammar { start s; s -> S(t); t -> "#"("#") }"##,
+        "-o",
+        "sign.cfg",
+    ]);
     assert_eq!(best("sign.cfg"), "(S (t #))\n");
 }
 
@@ -62,14 +71,20 @@ fn nltk_grammars() {
     };
     let weighted = "S -> NP 'sleeps' [1.0]\nNP -> 'Ann' [0.25] | 'Bo'[.75]\n";
     assert_eq!(parse(weighted, "Bo sleeps", "viterbi"), "1\t0.75\t(S (NP Bo) sleeps)\n");
-    let cost: f64 = parse(weighted, "Ann sleeps", "tropical").split('\t').nth(1).unwrap().parse().unwrap();
+    let cost: f64 =
+        parse(weighted, "Ann sleeps", "tropical").split('\t').nth(1).unwrap().parse().unwrap();
     assert!(near(cost, 4.0_f64.ln()), "{cost}");
 
-    let plain =
-        "% start S/NP\n# A comment.\nDet -> 'the' | | 'the'\n\nS/NP -> Det N-1 \\\n   \"'s\" '#' '|'\nN-1 -> 'Det'\n";
-    assert_eq!(parse(plain, "the Det 's # |", "viterbi"), "1\t1\t(S/NP (Det the) (N-1 Det) 's # |)\n");
+    let plain = "% start S/NP\n# A comment.\nDet -> 'the' | | 'the'\n\nS/NP -> Det N-1 \\\n   \"'s\" '#' '|'\nN-1 -> 'Det'\n";
+    assert_eq!(
+        parse(plain, "the Det 's # |", "viterbi"),
+        "1\t1\t(S/NP (Det the) (N-1 Det) 's # |)\n"
+    );
     assert_eq!(parse(plain, "Det 's # |", "viterbi"), "1\t1\t(S/NP (Det ε) (N-1 Det) 's # |)\n");
-    assert_eq!(parse("% start here -> now\nS % not -> this\nS -> 'a'\n", "'a'", "viterbi"), "1\t1\t(S 'a')\n");
+    assert_eq!(
+        parse("% start here -> now\nS % not -> this\nS -> 'a'\n", "'a'", "viterbi"),
+        "1\t1\t(S 'a')\n"
+    );
 
     for (grammar, cause) in [
         ("S -> NP[NUM=?n] VP[NUM=?n]\n", "g.cfg:1: this is one of NLTK's feature grammars"),
@@ -88,7 +103,9 @@ fn nltk_grammars() {
 #[track_caller]
 fn check_translation(folder: &Folder, machine: &str, sentence: &str, wanted: &str, score: f64) {
     let line = folder.write("in.txt", sentence).run(&["translate", machine, "in.txt", "-k", "1"]);
-    let [_, weight, found] = line.trim_end().split('\t').collect::<Vec<_>>()[..] else { panic!("{line:?}") };
+    let [_, weight, found] = line.trim_end().split('\t').collect::<Vec<_>>()[..] else {
+        panic!("{line:?}")
+    };
     assert_eq!(found, wanted);
     let found_score = weight.parse::<f64>().unwrap().ln();
     assert!(near(found_score, score), "{found_score} is not {score}");
@@ -103,7 +120,13 @@ fn hiero_rules_get_what_cdec_adds() {
     let both = "A [1999] B\u{A0}b";
     folder.write("weights.txt", "F -1\nGlue -0.5\nLanguageModel 2\nUnused 0\n");
     check_translation(&folder, machine, "a b", both, -2.5);
-    check_translation(&folder, r#"load("grammar.txt", "weights.txt")"#, "a a", "A [1999] A [1999]", -2.5);
+    check_translation(
+        &folder,
+        r#"load("grammar.txt", "weights.txt")"#,
+        "a a",
+        "A [1999] A [1999]",
+        -2.5,
+    );
     folder.write("weights.txt", "F -1\nWordPenalty 4\nSourceWordPenalty=1\nArity_0 -0.25\n");
     check_translation(&folder, machine, "a b", "p", -5.25 - 6.0 * LOG10_E);
 
@@ -111,14 +134,26 @@ fn hiero_rules_get_what_cdec_adds() {
     folder.write("weights.txt", "F -1\nPassThrough -7\nWordPenalty -1\n");
     folder.run(&["compile", machine, "-o", "saved.wfm"]);
     let score = -15.0 + 4.0 * LOG10_E;
-    for (machine, score) in [(machine, score), ("saved.wfm", score), ("load(\"saved.wfm\")^2", 2.0 * score)] {
+    for (machine, score) in
+        [(machine, score), ("saved.wfm", score), ("load(\"saved.wfm\")^2", 2.0 * score)]
+    {
         check_translation(&folder, machine, "z a c", "z A [1999] c", score);
     }
     let with_model = format!("{machine} ▷ yields(((Σ \\ 'zz') + ('zz' @ 0.5))*)");
-    check_translation(&folder, &with_model, "zz zz", "zz zz", -14.0 + 2.0 * LOG10_E + 0.25_f64.ln());
+    check_translation(
+        &folder,
+        &with_model,
+        "zz zz",
+        "zz zz",
+        -14.0 + 2.0 * LOG10_E + 0.25_f64.ln(),
+    );
 
     folder.write("weights.txt", "F -1\nNonLatinCount -3\nLanguageModel_OOV 1\n");
-    folder.fails(&["eval", machine], 1, "cannot be computed here: `NonLatinCount`, `LanguageModel_OOV`");
+    folder.fails(
+        &["eval", machine],
+        1,
+        "cannot be computed here: `NonLatinCount`, `LanguageModel_OOV`",
+    );
 }
 
 #[test]
@@ -132,8 +167,18 @@ fn hiero_rules_get_what_joshua_adds() {
     folder.write("w", format!("{weights}WordPenalty -1\nOOVPenalty 0.1\nPhrasePenalty 0.125\n"));
     for machine in [r#"load(["grammar", "glue"], "w")"#, r#"load("plain", "w")"#] {
         // The two sentence marks count as words.
-        check_translation(&folder, machine, "a z", "A z", -4.5 + 0.125 - 10.0 + 0.5 + 4.0 * LOG10_E);
+        check_translation(
+            &folder,
+            machine,
+            "a z",
+            "A z",
+            -4.5 + 0.125 - 10.0 + 0.5 + 4.0 * LOG10_E,
+        );
         assert_eq!(folder.run(&["translate", machine, "in.txt", "-k", "9"]).lines().count(), 2);
     }
-    folder.write("w", "tm_pt_0 1\ntm_other_0 1\n").fails(&["eval", "load(\"plain\", \"w\")"], 1, "w:2: these weights");
+    folder.write("w", "tm_pt_0 1\ntm_other_0 1\n").fails(
+        &["eval", "load(\"plain\", \"w\")"],
+        1,
+        "w:2: these weights",
+    );
 }

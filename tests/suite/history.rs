@@ -27,8 +27,7 @@ fn words_and_classes_met_earlier_change_no_answer() {
 
 #[test]
 fn a_machine_that_was_built_before_gives_the_same_answers() {
-    let definition =
-        "let X = ((\"a\" + \"b\" @ 0.3):(\"a\" + \"ab\" @ 0.7))* ∘ rewrite { \"a\" ->? \"c\" @ 0.1 } ∘ (Σ + Σ:ε)*";
+    let definition = "let X = ((\"a\" + \"b\" @ 0.3):(\"a\" + \"ab\" @ 0.7))* ∘ rewrite { \"a\" ->? \"c\" @ 0.1 } ∘ (Σ + Σ:ε)*";
     let queries = "print X, X(\"abab\", \"cab\"), states(optimize(X)), best(\"abab\" ∘ optimize(X), 3), states(X)";
     let mut used = Script::new(definition);
     used.run("states(X)");
@@ -43,9 +42,11 @@ fn a_long_cascade_of_word_rules_gives_what_each_line_gives_alone() {
     let mut rules = String::new();
     for at in 0..200 {
         let arrow = if at == 150 { "->?" } else { "->" };
-        rules += &format!("'{}' {arrow} '{}' @ {} when _ '{}'\n", word(), word(), 1 + at % 3, word());
+        rules +=
+            &format!("'{}' {arrow} '{}' @ {} when _ '{}'\n", word(), word(), 1 + at % 3, word());
     }
-    let lines: Vec<String> = (0..12).map(|_| (0..40).map(|_| word()).collect::<Vec<_>>().join(" ")).collect();
+    let lines: Vec<String> =
+        (0..12).map(|_| (0..40).map(|_| word()).collect::<Vec<_>>().join(" ")).collect();
     let definition = format!("semiring exact viterbi; tokens words; let R = rewrite {{\n{rules}}}");
     folder.write("r.wfst", &definition).write("in.txt", lines.join("\n"));
     let mut script = Script::new(&definition);

@@ -23,7 +23,10 @@ fn equal_positions(u: &[u8], v: &[u8]) -> usize {
 
 fn over_windows(length: usize, value: impl Fn(&[u8], &[u8]) -> Q + 'static) -> Formula {
     Box::new(move |x, y| {
-        windows(x, length).flat_map(|u| windows(y, length).map(move |v| (u, v))).map(|(u, v)| value(u, v)).sum()
+        windows(x, length)
+            .flat_map(|u| windows(y, length).map(move |v| (u, v)))
+            .map(|(u, v)| value(u, v))
+            .sum()
     })
 }
 
@@ -42,7 +45,12 @@ fn gappy(n: u32, decay: Q) -> Formula {
     by_features(move |x| {
         let mut features = BTreeMap::new();
         for chosen in (1_u32..1 << x.len()).filter(|chosen| chosen.count_ones() == n) {
-            let u = x.chars().enumerate().filter(|(at, _)| chosen >> at & 1 == 1).map(|(_, symbol)| symbol).collect();
+            let u = x
+                .chars()
+                .enumerate()
+                .filter(|(at, _)| chosen >> at & 1 == 1)
+                .map(|(_, symbol)| symbol)
+                .collect();
             *features.entry(u).or_insert_with(Q::zero) +=
                 decay.pow((chosen.ilog2() - chosen.trailing_zeros() + 1) as i32);
         }
@@ -52,12 +60,18 @@ fn gappy(n: u32, decay: Q) -> Formula {
 
 fn over_dna(k: usize, value: impl Fn(&str, &[u8]) -> usize + 'static) -> Formula {
     let words: Vec<String> = all_strings("ACGT", k).into_iter().filter(|u| u.len() == k).collect();
-    Box::new(move |x, y| whole(words.iter().map(|u| value(x, u.as_bytes()) * value(y, u.as_bytes())).sum()))
+    Box::new(move |x, y| {
+        whole(words.iter().map(|u| value(x, u.as_bytes()) * value(y, u.as_bytes())).sum())
+    })
 }
 
 fn mismatch(k: usize, m: usize) -> Formula {
     over_dna(k, move |x, u| {
-        windows(x, k).filter(|v| v.iter().all(|base| b"ACGT".contains(base)) && k - equal_positions(u, v) <= m).count()
+        windows(x, k)
+            .filter(|v| {
+                v.iter().all(|base| b"ACGT".contains(base)) && k - equal_positions(u, v) <= m
+            })
+            .count()
     })
 }
 
@@ -72,7 +86,10 @@ fn aligned(length: usize, x: &str, y: &str, value: impl Fn(&[u8], &[u8]) -> Q) -
 fn weighted_degree(d: usize) -> Formula {
     Box::new(move |x, y| {
         (1..=d)
-            .map(|k| whole(2 * (d - k + 1)) / whole(d * (d + 1)) * aligned(k, x, y, |u, v| whole((u == v).into())))
+            .map(|k| {
+                whole(2 * (d - k + 1)) / whole(d * (d + 1))
+                    * aligned(k, x, y, |u, v| whole((u == v).into()))
+            })
             .sum()
     })
 }
@@ -91,7 +108,9 @@ fn splits(x: &str, y: &str) -> impl Iterator<Item = (usize, usize)> + use<> {
 }
 
 fn convolution(first: Formula, second: Formula) -> Formula {
-    Box::new(move |x, y| splits(x, y).map(|(i, j)| first(&x[..i], &y[..j]) * second(&x[i..], &y[j..])).sum())
+    Box::new(move |x, y| {
+        splits(x, y).map(|(i, j)| first(&x[..i], &y[..j]) * second(&x[i..], &y[j..])).sum()
+    })
 }
 
 /// The kernel is zero on two empty strings.
@@ -125,7 +144,10 @@ fn reverse_complement(kernel: Formula) -> Formula {
     let both = |x: &str| {
         [
             x.to_owned(),
-            x.chars().rev().map(|base| "ACGT".find(base).map_or(base, |at| "TGCA".as_bytes()[at].into())).collect(),
+            x.chars()
+                .rev()
+                .map(|base| "ACGT".find(base).map_or(base, |at| "TGCA".as_bytes()[at].into()))
+                .collect(),
         ]
     };
     Box::new(move |x, y| both(x).iter().flat_map(|x| both(y).map(|y| kernel(x, &y))).sum())
@@ -136,7 +158,11 @@ fn edit_paths(x: &[u8], y: &[u8]) -> Q {
     for a in x {
         let mut next = vec![&row[0] / whole(4)];
         y.iter().enumerate().for_each(|(j, b)| {
-            next.push(&next[j] / whole(5) + &row[j + 1] / whole(4) + &row[j] * q(if a == b { 4 } else { 1 }, 3))
+            next.push(
+                &next[j] / whole(5)
+                    + &row[j + 1] / whole(4)
+                    + &row[j] * q(if a == b { 4 } else { 1 }, 3),
+            )
         });
         row = next;
     }
@@ -154,7 +180,10 @@ pub fn catalogue() -> Vec<(&'static str, Formula)> {
         ("spectrum(0)", spectrum(0)),
         ("spectrum(1)", spectrum(1)),
         ("spectrum(3)", spectrum(3)),
-        ("substrings(1/2)", Box::new(|x, y| (1..=x.len()).map(|n| spectrum(n)(x, y) * q(1, 4).pow(n as i32)).sum())),
+        (
+            "substrings(1/2)",
+            Box::new(|x, y| (1..=x.len()).map(|n| spectrum(n)(x, y) * q(1, 4).pow(n as i32)).sum()),
+        ),
         ("gappy(1, 1/2)", gappy(1, q(1, 2))),
         ("gappy(3, 2/3)", gappy(3, q(2, 3))),
         ("gappy(8, 9/10)", gappy(8, q(9, 10))),
@@ -171,20 +200,32 @@ pub fn catalogue() -> Vec<(&'static str, Formula)> {
         ("locality_improved([1/2, 1, 2], 3)", locality(vec![q(1, 2), q(1, 1), q(2, 1)], 3)),
         ("moment(DNA, 1, 3)", over_dna(1, |x, u| windows(x, 1).filter(|v| *v == u).count().pow(3))),
         ("moment(DNA, 2, 2)", over_dna(2, |x, u| windows(x, 2).filter(|v| *v == u).count().pow(2))),
-        ("hadamard(spectrum(1), gappy(2, 1/2))", pointwise(spectrum(1), gappy(2, q(1, 2)), |a, b| a * b)),
+        (
+            "hadamard(spectrum(1), gappy(2, 1/2))",
+            pointwise(spectrum(1), gappy(2, q(1, 2)), |a, b| a * b),
+        ),
         (
             "polynomial(spectrum(2), 3, 1/2) + spectrum(1)",
             pointwise(spectrum(2), spectrum(1), |a, b| (a + q(1, 2)).pow(3) + b),
         ),
-        ("spectrum(1) + 3 · weighted_degree(2)", pointwise(spectrum(1), weighted_degree(2), |a, b| a + b * whole(3))),
-        ("3 · spectrum(1) - spectrum(2)", pointwise(spectrum(1), spectrum(2), |a, b| a * whole(3) - b)),
+        (
+            "spectrum(1) + 3 · weighted_degree(2)",
+            pointwise(spectrum(1), weighted_degree(2), |a, b| a + b * whole(3)),
+        ),
+        (
+            "3 · spectrum(1) - spectrum(2)",
+            pointwise(spectrum(1), spectrum(2), |a, b| a * whole(3) - b),
+        ),
         ("spectrum(1) · spectrum(2)", convolution(spectrum(1), spectrum(2))),
         ("(spectrum(2) @ 1/3)*", closure(pointwise(spectrum(2), spectrum(0), |a, _| a / whole(3)))),
         ("reverse_complement(spectrum(2))", reverse_complement(spectrum(2))),
         ("reverse_complement(gapped_kmer(3, 2))", reverse_complement(gapped_kmer(3, 2))),
         ("over(DNA, gappy(2, 1/2))", known_bases(gappy(2, q(1, 2)))),
         ("over(DNA, weighted_degree(3))", known_bases(weighted_degree(3))),
-        ("over(DNA, locality_improved([1, 2], 2))", known_bases(locality(vec![q(1, 1), q(2, 1)], 2))),
+        (
+            "over(DNA, locality_improved([1, 2], 2))",
+            known_bases(locality(vec![q(1, 1), q(2, 1)], 2)),
+        ),
         (
             "over(DNA, ((Σ:ε @ 1/4) + (ε:Σ @ 1/5) + (Σ:Σ @ 1/3) + Σ)*)",
             known_bases(Box::new(|x, y| edit_paths(x.as_bytes(), y.as_bytes()))),
@@ -195,16 +236,25 @@ pub fn catalogue() -> Vec<(&'static str, Formula)> {
             over_windows(2, move |u, v| score(u[0], v[0]) * score(u[1], v[1])),
         ),
         // The library's kernels written other ways, and kernels of no special form.
-        ("kernel(transducer { start 0; 0 -> 0 Σ:ε; 0 -> 1 Σ; 1 -> 2 Σ; 2 -> 2 Σ:ε; final 2 })", spectrum(2)),
+        (
+            "kernel(transducer { start 0; 0 -> 0 Σ:ε; 0 -> 1 Σ; 1 -> 2 Σ; 2 -> 2 Σ:ε; final 2 })",
+            spectrum(2),
+        ),
         ("(Σ:ε)* · (ε:Σ)* · (Σ · (Σ:Σ) + (Σ:ε) · (ε:Σ) · Σ) · (ε:Σ)* · (Σ:ε)*", gapped_kmer(2, 1)),
         ("kernel(Σ:ε)* · Σ · kernel((Σ:ε)*)", weighted_degree(1)),
         ("kernel(count(Σ{1,3}))", Box::new(|x, y| (1..4).map(|n| spectrum(n)(x, y)).sum())),
-        ("kernel(count(re\"A[^A]\"))", over_windows(2, |u, v| whole((u == v && u[0] == b'A' && u[1] != b'A').into()))),
+        (
+            "kernel(count(re\"A[^A]\"))",
+            over_windows(2, |u, v| whole((u == v && u[0] == b'A' && u[1] != b'A').into())),
+        ),
         (
             "count(Σ) ∘ ('A':'C' @ 3) ∘ count(Σ)⁻¹",
             over_windows(1, |u, v| whole(if (u, v) == (b"A", b"C") { 3 } else { 0 })),
         ),
-        ("((Σ:ε @ 1/4) + (ε:Σ @ 1/5) + (Σ:Σ @ 1/3) + Σ)*", Box::new(|x, y| edit_paths(x.as_bytes(), y.as_bytes()))),
+        (
+            "((Σ:ε @ 1/4) + (ε:Σ @ 1/5) + (Σ:Σ @ 1/3) + Σ)*",
+            Box::new(|x, y| edit_paths(x.as_bytes(), y.as_bytes())),
+        ),
         (
             "kernel(((Σ \\ 'A'):ε + ('A':ε @ 1/2))*)",
             Box::new(|x, y| q(1, 2).pow((x.matches('A').count() + y.matches('A').count()) as i32)),
@@ -213,15 +263,21 @@ pub fn catalogue() -> Vec<(&'static str, Formula)> {
 }
 
 pub fn sample(random: &mut Rng, count: usize, longest: usize) -> Vec<String> {
-    (0..count).map(|at| random_string(random, ["ACGT", "AC", "ACGTN", "AG_=#|"][at % 4], 0..longest + 1)).collect()
+    (0..count)
+        .map(|at| random_string(random, ["ACGT", "AC", "ACGTN", "AG_=#|"][at % 4], 0..longest + 1))
+        .collect()
 }
 
 #[test]
 fn every_kernel_follows_its_formula() {
     for (seed, (code, formula)) in (0..).zip(catalogue()) {
         let strings = sample(&mut Rng::with_seed(seed), 6, 10);
-        let mut script = Script::new(&format!("semiring exact real\nlet K = {code}\nlet xs = {strings:?}"));
-        script.expect("gram(K, xs)", list(strings.iter().map(|x| list(strings.iter().map(|y| formula(x, y))))));
+        let mut script =
+            Script::new(&format!("semiring exact real\nlet K = {code}\nlet xs = {strings:?}"));
+        script.expect(
+            "gram(K, xs)",
+            list(strings.iter().map(|x| list(strings.iter().map(|y| formula(x, y))))),
+        );
         script.expect("K(xs[0], xs[1])", formula(&strings[0], &strings[1]));
         script.expect(
             "gram(K, [xs[2]], [xs[0], xs[4]])",
@@ -232,8 +288,9 @@ fn every_kernel_follows_its_formula() {
 
 #[test]
 fn on_lattices_a_kernel_is_the_weighted_sum_over_their_strings() {
-    for (seed, (code, formula)) in
-        (0..).zip(catalogue()).filter(|(_, (code, _))| !code.contains("hadamard") && !code.contains("polynomial"))
+    for (seed, (code, formula)) in (0..)
+        .zip(catalogue())
+        .filter(|(_, (code, _))| !code.contains("hadamard") && !code.contains("polynomial"))
     {
         let parts = sample(&mut Rng::with_seed(seed), 4, 3);
         let [a, b, c, d] = [0, 1, 2, 3].map(|at| &parts[at]);
@@ -248,9 +305,13 @@ fn on_lattices_a_kernel_is_the_weighted_sum_over_their_strings() {
         ));
         let with = |y: &str| strings.iter().map(|(x, weight)| weight * formula(x, y)).sum::<Q>();
         script.expect("K(L, \"ACCA\")", with("ACCA"));
-        script.expect("gram(K, [L, L, L, L])[1][0]", strings.iter().map(|(y, weight)| weight * with(y)).sum::<Q>());
+        script.expect(
+            "gram(K, [L, L, L, L])[1][0]",
+            strings.iter().map(|(y, weight)| weight * with(y)).sum::<Q>(),
+        );
     }
-    Script::new("").expect_error("hadamard(spectrum(1), spectrum(2))('a' + 'b', 'a')", "weighted automaton");
+    Script::new("")
+        .expect_error("hadamard(spectrum(1), spectrum(2))('a' + 'b', 'a')", "weighted automaton");
 }
 
 #[test]
@@ -258,7 +319,8 @@ fn features_multiply_out_to_the_kernel() {
     let mut script = Script::new("semiring exact real");
     script.expect("features(spectrum(2), \"abab\")", r#"[["ab", 2], ["ba", 1]]"#);
     script.run("let times(f, g) = f[1] · g[1] · (if len(f) == 3 then f[2] else 1)");
-    script.run("let dot(fs, gs) = sum([sum([times(f, g) for g in gs if g[0] == f[0]]) for f in fs])");
+    script
+        .run("let dot(fs, gs) = sum([sum([times(f, g) for g in gs if g[0] == f[0]]) for f in fs])");
     for kernel in [
         "gappy(2, 1/2)",
         "mismatch(DNA, 2, 1)",
@@ -322,14 +384,20 @@ fn a_long_record_is_predicted_in_pieces_to_the_same_value() {
     let long = random_string(random, "AACCGGTTTN", 270_000..270_001);
     folder.write("d.csv", format!("label,text\n0,{first}\n1,{second}\n"));
     folder.write("all.txt", format!("{first}\n{second}\n{long}\nNNNN\n"));
-    for kernel in ["reverse_complement(gapped_kmer(3, 2))", "spectrum(9) + mismatch(DNA, 2, 1) / 999 + constant(2)"] {
+    for kernel in [
+        "reverse_complement(gapped_kmer(3, 2))",
+        "spectrum(9) + mismatch(DNA, 2, 1) / 999 + constant(2)",
+    ] {
         folder.run(&["svm", "train", kernel, "d.csv", "-o", "m.wfm"]);
         let decisions = matrix(&folder.run(&["svm", "predict", "m.wfm", "all.txt", "--decision"]));
         let values = matrix(&folder.run(&["gram", kernel, "all.txt", "--normalize"]));
         // With one record of each class, both coefficients are at the bound of one, and there is no
         // bias.
         for (decision, row) in decisions.iter().zip(&values) {
-            assert!((decision[1] - (row[1] - row[0])).abs() < 1e-6, "{kernel}: {decision:?} against {row:?}");
+            assert!(
+                (decision[1] - (row[1] - row[0])).abs() < 1e-6,
+                "{kernel}: {decision:?} against {row:?}"
+            );
         }
     }
 }
@@ -339,9 +407,15 @@ pub struct Tree(char, Vec<Tree>);
 
 impl Tree {
     pub fn random(random: &mut Rng, depth: usize) -> Self {
-        let children =
-            if depth == 0 { Vec::new() } else { (0..random.usize(1..3)).map(|_| random.usize(..depth)).collect() };
-        Self(['a', 'b'][random.usize(..2)], children.into_iter().map(|depth| Self::random(random, depth)).collect())
+        let children = if depth == 0 {
+            Vec::new()
+        } else {
+            (0..random.usize(1..3)).map(|_| random.usize(..depth)).collect()
+        };
+        Self(
+            ['a', 'b'][random.usize(..2)],
+            children.into_iter().map(|depth| Self::random(random, depth)).collect(),
+        )
     }
 
     pub fn code(&self) -> String {
@@ -357,11 +431,13 @@ impl Tree {
     }
 
     fn delta(&self, other: &Self, decay: &Q) -> Q {
-        let production = |tree: &Self| (tree.0, tree.1.iter().map(|child| child.0).collect::<String>());
+        let production =
+            |tree: &Self| (tree.0, tree.1.iter().map(|child| child.0).collect::<String>());
         if self.1.is_empty() || production(self) != production(other) {
             return Q::zero();
         }
-        self.1.iter().zip(&other.1).map(|(a, b)| Q::one() + a.delta(b, decay)).product::<Q>() * decay
+        self.1.iter().zip(&other.1).map(|(a, b)| Q::one() + a.delta(b, decay)).product::<Q>()
+            * decay
     }
 
     pub fn kernel(&self, other: &Self, decay: &Q) -> Q {

@@ -31,8 +31,14 @@ fn statements_and_expressions() {
             "3/10 1/10 4 1/1000 -8",
         ),
         ("semiring exact real\ntotal((('a' @ 2) · ('b' @ 2) + ('c' @ 9))^(1/2))", "5"),
-        ("semiring boolean\nprint ('a' + 'a')('a'), ('a'*)('b'), total((ε:Σ) ∘ (Σ:ε))", "true false true"),
-        ("semiring tropical\nprint 'a'('b'), total('a' @ inf), total(convert('a' @ 0, \"real\"))", "inf inf 1"),
+        (
+            "semiring boolean\nprint ('a' + 'a')('a'), ('a'*)('b'), total((ε:Σ) ∘ (Σ:ε))",
+            "true false true",
+        ),
+        (
+            "semiring tropical\nprint 'a'('b'), total('a' @ inf), total(convert('a' @ 0, \"real\"))",
+            "inf inf 1",
+        ),
         (
             "let A = ('a' @ 0.25) + ('a' @ 0.5)\nsemiring exact viterbi\nprint total(convert(A, \"viterbi\")), DNA('A')",
             "1/2 1",
@@ -46,8 +52,14 @@ fn statements_and_expressions() {
             "print strings(re\"[ba]c?\"), states(transducer { start 0; 0 -> 1 ε; 1 -> 2 'a'; 0 -> 3 'b'; final 2 })",
             "[\"a\", \"ac\", \"b\", \"bc\"] 3",
         ),
-        ("transducer { start 0 @ 2; start 1\n 0 -> 1 'a' + 'b' @ 1/2 + 1/4\n final 1 }('b')", "1.5"),
-        ("wta { final in\n dog -> and\n not(and) -> in @ if true then 2 else 3 }(tree\"(not dog)\")", "2"),
+        (
+            "transducer { start 0 @ 2; start 1\n 0 -> 1 'a' + 'b' @ 1/2 + 1/4\n final 1 }('b')",
+            "1.5",
+        ),
+        (
+            "wta { final in\n dog -> and\n not(and) -> in @ if true then 2 else 3 }(tree\"(not dog)\")",
+            "2",
+        ),
         (
             "let f(n) = if n == 0 then ε else 'a' · f(n - 1) + 'b' · f(n - 1)\nprint states(f(200)), total(f(10))",
             "201 1024",
@@ -69,7 +81,10 @@ fn floating_numbers_of_any_size_read_back_the_same() {
 #[test]
 fn errors_give_the_place_the_cause_and_a_hint() {
     let cases: &[(&str, &[&str])] = &[
-        ("let vowel = 'a'\nlet é = Σ · vowle", &["<code>:2:13", "unknown name `vowle`", "did you mean `vowel`"]),
+        (
+            "let vowel = 'a'\nlet é = Σ · vowle",
+            &["<code>:2:13", "unknown name `vowle`", "did you mean `vowel`"],
+        ),
         ("let f(x) = x + typo", &["unknown name `typo`"]),
         ("print 1\ngappy(0, 1/2)", &["<code>:2:1", "whole length", "library's `gappy`"]),
         ("let f(x) = 1 / x\nf(0)", &["<code>:1:14", "division by zero", "in this call of `f`"]),
@@ -101,7 +116,10 @@ fn errors_give_the_place_the_cause_and_a_hint() {
         ("wtt { start q; q(S(x1, x2)) -> q(x1) }", &["<code>:1:24", "deletes `x2`"]),
         ("wtt { start q; q(S(x1)) -> S(p(x1)) }", &["the state `p` has no rules"]),
         ("stag { start s; s -> S(s[1]) : S(\"a\") }", &["one side only"]),
-        ("scftg { start s; s -> a[1](\"x\") : a[1]; a -> N(x1, x2) : \"y\" }", &["`a` has 2 parameters"]),
+        (
+            "scftg { start s; s -> a[1](\"x\") : a[1]; a -> N(x1, x2) : \"y\" }",
+            &["`a` has 2 parameters"],
+        ),
     ];
     for (code, parts) in cases {
         parts.iter().for_each(|part| Script::new("").expect_error(code, part));
@@ -119,16 +137,29 @@ fn long_scripts_do_not_overflow_the_stack() {
 #[test]
 fn the_empty_sum_is_zero_and_has_no_path() {
     let mut script = Script::new("");
-    script.expect("print kernel(sum([]))('a', 'a'), moment(nothing, 1, 1)('a', 'a'), total(sum([])^-1)", "0 0 0");
-    script.expect("print sum([]) + 1, sum([]) == 0, sum([]) < 1, max([sum([]), -1]), [5][sum([])]", "1 true true 0 5");
+    script.expect(
+        "print kernel(sum([]))('a', 'a'), moment(nothing, 1, 1)('a', 'a'), total(sum([])^-1)",
+        "0 0 0",
+    );
+    script.expect(
+        "print sum([]) + 1, sum([]) == 0, sum([]) < 1, max([sum([]), -1]), [5][sum([])]",
+        "1 true true 0 5",
+    );
     script.expect_error("0⁻¹", "division by zero");
     let mut script = Script::new("semiring tropical; let f(x) = total(x · 'b')");
-    script.expect("print f(sum([])), f(0), f(2 · sum([]) + sum([sum([])])), total('b' @ sum([]))", "inf 0 inf 0");
+    script.expect(
+        "print f(sum([])), f(0), f(2 · sum([]) + sum([sum([])])), total('b' @ sum([]))",
+        "inf 0 inf 0",
+    );
 }
 
 #[test]
 fn what_is_too_large_is_refused() {
-    for code in ["total((('a' @ 1e-300)^1e9){2})", "(('a' @ 1e-300)^1e9){2}('a a')", r#"sample(re"\w":re"\w", 1, 1)"#] {
+    for code in [
+        "total((('a' @ 1e-300)^1e9){2})",
+        "(('a' @ 1e-300)^1e9){2}('a a')",
+        r#"sample(re"\w":re"\w", 1, 1)"#,
+    ] {
         Script::new("").expect_error(code, "too large");
     }
 }
@@ -136,7 +167,8 @@ fn what_is_too_large_is_refused() {
 #[test]
 fn only_a_written_minus_one_inverts() {
     let mut script = Script::new("let T = \"a\":\"b\" @ 0.5; let l = -1");
-    script.expect("print (T^-1)(\"b\", \"a\"), (T^(-1))(\"b\", \"a\"), 2^-1, 2^l", "0.5 0.5 0.5 0.5");
+    script
+        .expect("print (T^-1)(\"b\", \"a\"), (T^(-1))(\"b\", \"a\"), 2^-1, 2^l", "0.5 0.5 0.5 0.5");
     script.expect_error("T^l", "exponent must be zero or more");
     script.expect_error("T^(1 - 2)", "exponent must be zero or more");
 }

@@ -14,8 +14,8 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use wfst::{
-    Client, Context, Data, Decoder, Diagnostic, Error, ErrorKind, Gram, GramOptions, Interpreter, Limit, Machine,
-    Notice, Predictor, Progress, Rewriter, Settings, Svm, Tree, Value,
+    Client, Context, Data, Decoder, Diagnostic, Error, ErrorKind, Gram, GramOptions, Interpreter,
+    Limit, Machine, Notice, Predictor, Progress, Rewriter, Settings, Svm, Tree, Value,
 };
 
 fn interpreter() -> Interpreter {
@@ -49,7 +49,8 @@ fn cancelling_one_job_leaves_another_running() {
 
 #[test]
 fn a_limit_belongs_to_its_job() {
-    let states = || interpreter().run("states(\"a\"{5000})").map(|value| value.unwrap().to_string());
+    let states =
+        || interpreter().run("states(\"a\"{5000})").map(|value| value.unwrap().to_string());
     let strict = Context::builder().limit("states", 1_000).build().unwrap();
     assert_eq!(strict.run(states).unwrap_err().kind(), ErrorKind::Limit);
     assert_eq!(Context::builder().build().unwrap().run(states).unwrap(), "5001");
@@ -79,7 +80,8 @@ fn a_client_hears_of_its_own_job_only() {
     let data = Data::new(["abab", "a", "bb"]);
     let options = GramOptions { normalize: true, ..GramOptions::default() };
     let listeners = [Listener::default(), Listener::default()];
-    let jobs = listeners.clone().map(|listener| Context::builder().client(listener).build().unwrap());
+    let jobs =
+        listeners.clone().map(|listener| Context::builder().client(listener).build().unwrap());
     jobs[0].run(|| Gram::new(&kernel, &data, None, options)?.fill(&mut [0.0; 9])).unwrap();
 
     let progress = listeners[0].progress.lock().unwrap();
@@ -87,7 +89,10 @@ fn a_client_hears_of_its_own_job_only() {
     assert_eq!(progress.last(), Some(&Progress::Ended));
     // The record "a" has no bigram.
     assert_eq!(listeners[0].notices.lock().unwrap().len(), 1);
-    assert!(listeners[1].progress.lock().unwrap().is_empty() && listeners[1].notices.lock().unwrap().is_empty());
+    assert!(
+        listeners[1].progress.lock().unwrap().is_empty()
+            && listeners[1].notices.lock().unwrap().is_empty()
+    );
 }
 
 #[test]
@@ -96,7 +101,8 @@ fn a_panic_ends_its_job_and_leaves_the_context_usable() {
     let data = Data::new(vec!["abab"; 3_000]);
     let gram = Gram::new(&kernel, &data, None, GramOptions::default()).unwrap();
     let job = Context::builder().threads(3).build().unwrap();
-    let error = job.run(|| gram.stream(0..gram.height(), |_| panic!("a faulty callback"))).unwrap_err();
+    let error =
+        job.run(|| gram.stream(0..gram.height(), |_| panic!("a faulty callback"))).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Internal);
     assert!(job.run(|| gram.stream(0..2, |_| Ok(()))).is_ok());
 }
@@ -122,20 +128,41 @@ fn values_and_prepared_jobs_can_cross_threads() {
         std::thread::spawn(move || value).join().unwrap()
     }
     let value = interpreter().run("let f(x) = x; [f, best(\"a\"), tree\"(a b)\"]").unwrap();
-    assert_eq!(on_another_thread(value).unwrap().to_string(), "[<function f(x)>, \"a\" @ 1, (a b)]");
+    assert_eq!(
+        on_another_thread(value).unwrap().to_string(),
+        "[<function f(x)>, \"a\" @ 1, (a b)]"
+    );
     // The rest is checked by the compiler.
-    on_another_thread::<(Machine, Data, Svm, Predictor, Rewriter, Decoder, Context, Error, Diagnostic)>(None);
+    on_another_thread::<(
+        Machine,
+        Data,
+        Svm,
+        Predictor,
+        Rewriter,
+        Decoder,
+        Context,
+        Error,
+        Diagnostic,
+    )>(None);
 }
 
 #[test]
 fn a_function_is_called_with_values_by_its_own_interpreter() {
     let mut own = interpreter();
     own.run("let k = 10; let add(x) = x + k; let k = 0").unwrap();
-    let Value::Function(add) = own.get(Some("add")).unwrap() else { panic!("`add` is no function") };
+    let Value::Function(add) = own.get(Some("add")).unwrap() else {
+        panic!("`add` is no function")
+    };
     let one = Value::Number(1.0.into());
     assert_eq!(own.call(&add, vec![one.clone()]).unwrap().to_string(), "11");
     assert!(own.call(&add, Vec::new()).unwrap_err().to_string().contains("takes 1 argument"));
-    assert!(interpreter().call(&add, vec![one]).unwrap_err().to_string().contains("another interpreter"));
+    assert!(
+        interpreter()
+            .call(&add, vec![one])
+            .unwrap_err()
+            .to_string()
+            .contains("another interpreter")
+    );
 }
 
 #[test]

@@ -20,7 +20,9 @@ fn long_sums_large_blocks_and_deep_trees_work() {
     );
     let rules: String = (0..100_000).map(|at| format!("q(\"w{at}\") -> \"v{at}\"\n")).collect();
     assert_eq!(
-        run(format!("let M = wtt {{ start q\n{rules}}}\nprint total(M), output(best(yields('w77') ◁ M))")),
+        run(format!(
+            "let M = wtt {{ start q\n{rules}}}\nprint total(M), output(best(yields('w77') ◁ M))"
+        )),
         "100000 v77\n"
     );
     let tree = "(S ".repeat(10_000) + "a" + &")".repeat(10_000);
@@ -28,7 +30,10 @@ fn long_sums_large_blocks_and_deep_trees_work() {
         "let t = tree\"{tree}\"\nlet M = wtt {{ start q; q(S(x1)) -> T(q(x1)); q(\"a\") -> \"b\" }}\nprint yield(output(best(t ◁ M))), input(best(t ◁ M)) == t"
     );
     assert_eq!(run(script), "b true\n");
-    assert_eq!(folder.write("t.ptb", &tree).run(&["gram", "subset_tree(0.1)", "t.ptb", "--normalize"]), "1\n");
+    assert_eq!(
+        folder.write("t.ptb", &tree).run(&["gram", "subset_tree(0.1)", "t.ptb", "--normalize"]),
+        "1\n"
+    );
 }
 
 #[test]
@@ -52,10 +57,16 @@ fn each_limit_refuses_and_can_be_raised() {
         ("parts", "polynomial(spectrum(1), 20, 1)"),
         ("picture", "draw(\"abcdefghijklm\")"),
     ];
-    let (folder, documented) = (Folder::new(), std::fs::read_to_string(root().join("docs/limits.md")).unwrap());
-    let edges: String = (0..144).map(|at| format!("{} -> {} 'a' @ 0.01;", at / 12, at % 12)).collect();
+    let (folder, documented) =
+        (Folder::new(), std::fs::read_to_string(root().join("docs/limits.md")).unwrap());
+    let edges: String =
+        (0..144).map(|at| format!("{} -> {} 'a' @ 0.01;", at / 12, at % 12)).collect();
     for (name, code) in cases.map(|(name, code)| (name, code.replace("EDGES", &edges))) {
-        folder.fails(&["eval", &code, "--limit", &format!("{name}=10")], 1, &format!("--limit {name}=N"));
+        folder.fails(
+            &["eval", &code, "--limit", &format!("{name}=10")],
+            1,
+            &format!("--limit {name}=N"),
+        );
         folder.run(&["eval", &code, "--limit", &format!("{name}=1e4")]);
     }
     for limit in wfst::Limit::all() {
@@ -66,7 +77,11 @@ fn each_limit_refuses_and_can_be_raised() {
             .replace(',', "");
         assert!(limit.name() == "memory" || row.contains(&format!("| {} |", limit.get())), "{row}");
     }
-    folder.fails(&["eval", "[1..1e6 for k in 1..1e3]", "--limit", "memory=100"], 1, "more than 100 MB of memory");
+    folder.fails(
+        &["eval", "[1..1e6 for k in 1..1e3]", "--limit", "memory=100"],
+        1,
+        "more than 100 MB of memory",
+    );
     folder.fails(&["eval", "1", "--limit", "state=5"], 2, "did you mean `states`");
 }
 
@@ -91,10 +106,14 @@ fn a_system_that_runs_out_leaves_no_partial_file() {
     let full = under(&folder, "-f 100", &["gram", "spectrum(2)", "data.txt", "-o", "k.tsv"]);
     assert!(full.status == 1 && full.errors.contains("k.tsv: file too large"), "{}", full.errors);
 
-    let mut killed =
-        folder.command(&["gram", "gappy(4, 0.5)", "data.txt", "--strategy", "pairs", "-o", "k.tsv"]).spawn().unwrap();
+    let mut killed = folder
+        .command(&["gram", "gappy(4, 0.5)", "data.txt", "--strategy", "pairs", "-o", "k.tsv"])
+        .spawn()
+        .unwrap();
     let is_writing = |entry: std::io::Result<std::fs::DirEntry>| {
-        entry.and_then(|entry| entry.path().read_link()).is_ok_and(|path| path.to_string_lossy().contains("deleted"))
+        entry
+            .and_then(|entry| entry.path().read_link())
+            .is_ok_and(|path| path.to_string_lossy().contains("deleted"))
     };
     let id = killed.id();
     assert!((0..2_000).any(|_| {
@@ -103,7 +122,10 @@ fn a_system_that_runs_out_leaves_no_partial_file() {
     }));
     killed.kill().unwrap();
     killed.wait().unwrap();
-    assert_eq!((folder.read("k.tsv"), folder.path("").read_dir().unwrap().count()), ("earlier".into(), 2));
+    assert_eq!(
+        (folder.read("k.tsv"), folder.path("").read_dir().unwrap().count()),
+        ("earlier".into(), 2)
+    );
 }
 
 #[test]
@@ -124,14 +146,19 @@ fn a_closed_pipe_is_no_error() {
 #[test]
 fn long_sums_of_grammars_and_long_rewrite_blocks_work() {
     let folder = Folder::new();
-    let terms: Vec<_> = (0..20_000).map(|at| format!("grammar {{ start s; s -> S(\"w{at}\") }}")).collect();
+    let terms: Vec<_> =
+        (0..20_000).map(|at| format!("grammar {{ start s; s -> S(\"w{at}\") }}")).collect();
     assert_eq!(
-        folder.write("s.wfst", format!("print total({})", terms.join(" + "))).run(&["run", "s.wfst"]),
+        folder
+            .write("s.wfst", format!("print total({})", terms.join(" + ")))
+            .run(&["run", "s.wfst"]),
         "20000\n"
     );
-    assert_eq!(folder.run(&["eval", &format!("total(sum([]) + sum([{}, sum([])]))", terms[0])]), "1\n");
-    let doubled =
-        "let twice(X) = X ∩ X; let f(n) = if n == 0 then grammar { start s; s -> \"a\" } else twice(f(n - 1))";
+    assert_eq!(
+        folder.run(&["eval", &format!("total(sum([]) + sum([{}, sum([])]))", terms[0])]),
+        "1\n"
+    );
+    let doubled = "let twice(X) = X ∩ X; let f(n) = if n == 0 then grammar { start s; s -> \"a\" } else twice(f(n - 1))";
     assert_eq!(folder.run(&["eval", &format!("{doubled}; let Y = f(40)^2; 1")]), "1\n");
     let rules: String = (0..300).map(|at| format!("\"<{at}>\" -> \"<{}>\"\n", at + 1)).collect();
     folder.write("in.txt", "<7> <299>\n");
@@ -145,7 +172,10 @@ fn long_sums_of_grammars_and_long_rewrite_blocks_work() {
 #[test]
 fn what_the_system_refuses_is_reported_and_costs_no_file() {
     let folder = Folder::new();
-    folder.write("d.txt", "ab\n".repeat(300)).write("old.wfm", "precious").write("d.tsv", "text\nab\n");
+    folder
+        .write("d.txt", "ab\n".repeat(300))
+        .write("old.wfm", "precious")
+        .write("d.tsv", "text\nab\n");
     let shell = |line: &str| {
         let mut shell = Command::new("bash");
         finish(
@@ -163,18 +193,27 @@ fn what_the_system_refuses_is_reported_and_costs_no_file() {
     ];
     for (line, cause) in cases {
         let outcome = shell(line);
-        assert!(outcome.status == 1 && outcome.errors.to_lowercase().contains(cause), "{line}: {}", outcome.errors);
+        assert!(
+            outcome.status == 1 && outcome.errors.to_lowercase().contains(cause),
+            "{line}: {}",
+            outcome.errors
+        );
     }
     assert_eq!(folder.read("old.wfm"), b"precious");
     for kilobytes in (200_000..=500_000).step_by(50_000) {
-        let outcome =
-            shell(&format!("ulimit -v {kilobytes}; $W eval 'let f(n) = if n == 0 then 0 else 1 + f(n - 1); f(19000)'"));
+        let outcome = shell(&format!(
+            "ulimit -v {kilobytes}; $W eval 'let f(n) = if n == 0 then 0 else 1 + f(n - 1); f(19000)'"
+        ));
         assert!(
-            outcome.output == "19000\n" || (outcome.status == 1 && outcome.errors.starts_with("Error:")),
+            outcome.output == "19000\n"
+                || (outcome.status == 1 && outcome.errors.starts_with("Error:")),
             "{}",
             outcome.errors
         );
     }
-    assert_eq!(shell("$W train 're\"[ab]\"*' d.txt --iterations 3000 -o old.wfm | head -1").status, 0);
+    assert_eq!(
+        shell("$W train 're\"[ab]\"*' d.txt --iterations 3000 -o old.wfm | head -1").status,
+        0
+    );
     assert!(folder.run(&["info", "old.wfm"]).contains("acceptor"));
 }

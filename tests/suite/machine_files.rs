@@ -59,7 +59,8 @@ struct Compared {
 impl Compared {
     /// Compiles a machine in a run of its own, and takes the file apart.
     fn of(folder: &Folder, machine: &str, flags: &[&str]) -> Self {
-        folder.run(&[&["compile", machine, "--semiring", "tropical", "-o", "m.fst"], flags].concat());
+        folder
+            .run(&[&["compile", machine, "--semiring", "tropical", "-o", "m.fst"], flags].concat());
         let bytes = folder.read("m.fst");
         let number = |at: usize| u32::from_le_bytes(bytes[at..at + 4].try_into().unwrap());
         let after_text = |at: usize| at + 4 + number(at) as usize;
@@ -82,8 +83,7 @@ impl Compared {
 
 #[test]
 fn lttoolbox_text() {
-    let text =
-        "0\t1\tg\t \t0.000000\t\n1\t2\tε\t<v>\t1.500000\t\n2\t0.000000\n--\n0\t1\t\t\th\t0.000000\t\n1\t0.250000\n";
+    let text = "0\t1\tg\t \t0.000000\t\n1\t2\tε\t<v>\t1.500000\t\n2\t0.000000\n--\n0\t1\t\t\th\t0.000000\t\n1\t0.250000\n";
     let mut script = loaded("semiring tropical", "a.att", text, "");
     script.expect(r#"print M("g", " " · '<v>'), M("\t", "h"), len(paths(M))"#, "1.5 0.25 2");
     loaded("", "a.att", "0\t1\tab\t<n>\n1\n", "lttoolbox").expect(r#"M("ab", '<n>')"#, 1);
@@ -105,7 +105,8 @@ fn each_machine_of_a_file_has_its_own_alphabet() {
 fn the_start_depends_on_the_tool() {
     let text = "1\t2\tb\tb\n0\t1\ta\ta\n2\n";
     refused("a.att", text, "a.att:1: OpenFst would start at state 1");
-    for (options, wanted) in [("hfst", r#"["ab"]"#), ("foma", r#"["ab"]"#), ("openfst", r#"["b"]"#)] {
+    for (options, wanted) in [("hfst", r#"["ab"]"#), ("foma", r#"["ab"]"#), ("openfst", r#"["b"]"#)]
+    {
         loaded("", "a.att", text, options).expect("strings(M)", wanted);
     }
     loaded("", "a.att", format!("{text}2\t3\t@0@\t@0@\n"), "").expect("strings(M)", r#"["ab"]"#);
@@ -167,8 +168,13 @@ fn what_the_numbers_mean() {
         loaded("semiring tropical", name, file("0.5", "2"), "").expect("total(M)", 0.5);
         loaded("semiring real", name, file("0.5", "2"), "").expect("total(M)", 2.5);
         loaded("", name, file("0", "2"), "costs").expect_near("total(M)", 1.0 + (-2_f64).exp());
-        loaded("semiring log", name, file("0", "2"), "probabilities").expect_near("total(M)", -(2_f64.ln()));
-        Folder::new().write(name, file("0", "2")).fails(&["info", name, "--semiring", "real"], 1, "\"costs\"");
+        loaded("semiring log", name, file("0", "2"), "probabilities")
+            .expect_near("total(M)", -(2_f64.ln()));
+        Folder::new().write(name, file("0", "2")).fails(
+            &["info", name, "--semiring", "real"],
+            1,
+            "\"costs\"",
+        );
     }
 }
 
@@ -177,18 +183,35 @@ fn text_holds_costs_and_reads_back_in_each_semiring() {
     let folder = Folder::new();
     let path = folder.path("p.att");
     let machine = r#"("a":"x" @ 0.1) + ("a":"y" @ 0.75)"#;
-    for semiring in ["real", "viterbi", "tropical", "log", "exact real", "exact viterbi", "exact tropical", "boolean"] {
+    for semiring in [
+        "real",
+        "viterbi",
+        "tropical",
+        "log",
+        "exact real",
+        "exact viterbi",
+        "exact tropical",
+        "boolean",
+    ] {
         let code = format!("semiring {semiring}\nlet X = {machine}");
         let mut script = Script::new(&code);
         let wanted = script.run("paths(X)");
         for dialect in ["hfst", "openfst"] {
-            folder.write("x.wfst", &code).run(&["compile", "x.wfst", "--dialect", dialect, "-o", "p.att"]);
+            folder.write("x.wfst", &code).run(&[
+                "compile",
+                "x.wfst",
+                "--dialect",
+                dialect,
+                "-o",
+                "p.att",
+            ]);
             script.expect(&format!("paths(load({path:?}))"), &wanted);
         }
     }
     folder.run(&["compile", machine, "-o", "p.att"]);
     Script::new("").expect(&format!(r#"load({path:?})("a", "x")"#), 0.1);
-    Script::new("semiring tropical").expect_near(&format!(r#"load({path:?})("a", "x")"#), 10_f64.ln());
+    Script::new("semiring tropical")
+        .expect_near(&format!(r#"load({path:?})("a", "x")"#), 10_f64.ln());
     folder.fails(&["compile", r#""a" @ -1"#, "-o", "p.att"], 1, "holds costs");
 }
 
@@ -197,7 +220,8 @@ fn text_keeps_every_path() {
     let folder = Folder::new();
     let path = folder.path("s.att");
     let pairs = r#"[[X(x, y) for x in ["a", "y"]] for y in ["a", "y", "z"]]"#;
-    for machine in ["Σ + Σ:Σ", "Σ + Σ + Σ:Σ + Σ:Σ", r#"(Σ @ 0.5) + (Σ:Σ @ 0.25) + re"[^a]":Σ"#] {
+    for machine in ["Σ + Σ:Σ", "Σ + Σ + Σ:Σ + Σ:Σ", r#"(Σ @ 0.5) + (Σ:Σ @ 0.25) + re"[^a]":Σ"#]
+    {
         folder.run(&["compile", machine, "-o", "s.att"]);
         let wanted = Script::new(&format!("let X = {machine}")).run(pairs);
         Script::new(&format!("let X = load({path:?})")).expect(pairs, wanted);
@@ -220,7 +244,16 @@ fn names_that_other_dialects_reserve_read_back() {
         let mut script = Script::new("semiring tropical");
         let wanted = script.run(&format!("paths({machine})"));
         for dialect in dialects {
-            folder.run(&["compile", machine, "--semiring", "tropical", "--dialect", dialect, "-o", "s.att"]);
+            folder.run(&[
+                "compile",
+                machine,
+                "--semiring",
+                "tropical",
+                "--dialect",
+                dialect,
+                "-o",
+                "s.att",
+            ]);
             script.expect(&format!("paths(load({path:?}))"), &wanted);
         }
     }
@@ -235,22 +268,43 @@ fn symbol_tables_in_both_directions() {
     let folder = Folder::new();
     folder.write("in.syms", "EPS 0\nto 1\nbe 2\n").write("out.syms", "-\t0\nsein\t1\n");
     let wanted = Script::new("").run("paths('to be':'sein')") + "\n";
-    let read =
-        |name: &str| folder.run(&["eval", &format!(r#"paths(load("{name}", "isymbols=in.syms osymbols=out.syms"))"#)]);
+    let read = |name: &str| {
+        folder.run(&[
+            "eval",
+            &format!(r#"paths(load("{name}", "isymbols=in.syms osymbols=out.syms"))"#),
+        ])
+    };
     folder.write("names.att", "0 1 to sein\n1 2 be -\n2\n");
     assert_eq!(read("names.att"), wanted);
     folder.write("numbers.att", "0 1 1 1\n1 2 2 0\n2\n");
     assert_eq!(read("numbers.att"), wanted);
 
     let machine = r#"load("numbers.att", "isymbols=in.syms osymbols=out.syms")"#;
-    folder.run(&["compile", machine, "--isymbols", "in.syms", "--osymbols", "out.syms", "-o", "a.att"]);
+    folder.run(&[
+        "compile",
+        machine,
+        "--isymbols",
+        "in.syms",
+        "--osymbols",
+        "out.syms",
+        "-o",
+        "a.att",
+    ]);
     assert_eq!(folder.read("a.att"), folder.read("numbers.att"));
-    folder.fails(&["compile", machine, "--symbols", "in.syms", "-o", "a.fst"], 1, "no number above 0 for `sein`");
+    folder.fails(
+        &["compile", machine, "--symbols", "in.syms", "-o", "a.fst"],
+        1,
+        "no number above 0 for `sein`",
+    );
     folder.run(&["compile", r#"'to be':" ""#, "-o", "all.syms"]);
     assert_eq!(folder.read("all.syms"), b"<eps>\t0\n<space>\t32\nbe\t1114112\nto\t1114113\n");
 
     folder.write("digits.syms", "<eps> 0\n2 1\n1 2\n").write("digits.att", "0 1 1 2\n1\n");
-    folder.fails(&["info", r#"load("digits.att", "symbols=digits.syms")"#], 1, "\"symbols=digits.syms numbers\"");
+    folder.fails(
+        &["info", r#"load("digits.att", "symbols=digits.syms")"#],
+        1,
+        "\"symbols=digits.syms numbers\"",
+    );
     folder.write("twice.syms", "a 1\nb 1\n");
     folder.fails(&["compile", "'a'", "--symbols", "twice.syms", "-o", "a.fst"], 1, "twice.syms:2:");
 }
@@ -278,7 +332,8 @@ fn our_files_agree_on_numbers_and_tables() {
 
     assert_eq!(Compared::of(&folder, "'12':'3'", &[]).first_arc, (12, 3));
     folder.run(&["compile", "'1':'2'", "--numbers", "--semiring", "tropical", "-o", "m.fst"]);
-    loaded("semiring tropical", "m.fst", folder.read("m.fst"), "unicode").expect(r#"M("\u{1}", "\u{2}")"#, 0);
+    loaded("semiring tropical", "m.fst", folder.read("m.fst"), "unicode")
+        .expect(r#"M("\u{1}", "\u{2}")"#, 0);
     folder.run(&["compile", r#""é":"日""#, "--semiring", "tropical", "-o", "m.fst"]);
     loaded("semiring tropical", "m.fst", folder.read("m.fst"), "").expect(r#"M("é", "日")"#, 0);
 }
@@ -295,8 +350,10 @@ fn the_arc_type_does_not_depend_on_the_weights() {
 #[test]
 fn one_table_names_both_sides_of_an_acceptor() {
     let table = [("<eps>", 0), ("to", 1), ("be", 2)];
-    loaded("semiring tropical", "a.fst", openfst_path(&[(1, 1), (2, 2)], &table), "").expect("M('to be')", 0);
-    loaded("semiring tropical", "a.fst", openfst_path(&[(1, 1), (2, 7)], &table), "").expect("M('to be', '1 7')", 0);
+    loaded("semiring tropical", "a.fst", openfst_path(&[(1, 1), (2, 2)], &table), "")
+        .expect("M('to be')", 0);
+    loaded("semiring tropical", "a.fst", openfst_path(&[(1, 1), (2, 7)], &table), "")
+        .expect("M('to be', '1 7')", 0);
 }
 
 #[test]
@@ -321,7 +378,8 @@ fn string_maps_from_spreadsheets() {
         "My map\t\t\n\t\t\nInput\tOUTPUT\tweight\na b\tx\t0.5\nc\t\t\n",
     ];
     for text in clean {
-        loaded("semiring real", "m.tsv", text, "").expect("paths(M)", r#"["c" : "" @ 1, "a b" : "x" @ 0.5]"#);
+        loaded("semiring real", "m.tsv", text, "")
+            .expect("paths(M)", r#"["c" : "" @ 1, "a b" : "x" @ 0.5]"#);
     }
     refused("m.tsv", "My map\na\tx\n", "m.tsv:1: `My map` may be a title");
     loaded("", "m.tsv", "My map\na\tx\n", "plain").expect(r#"M("My map", "My map")"#, 1);

@@ -12,7 +12,10 @@ fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
 
 /// The text after each `#=>`.
 fn promised(code: &str) -> String {
-    code.lines().filter_map(|line| Some(line.split_once("#=> ")?.1.trim_end())).collect::<Vec<_>>().join("\n")
+    code.lines()
+        .filter_map(|line| Some(line.split_once("#=> ")?.1.trim_end()))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// The README first.
@@ -46,8 +49,14 @@ fn with_examples() -> Folder {
 #[cfg(unix)]
 fn shell(folder: &Folder, commands: &str) -> Outcome {
     let program = std::path::Path::new(env!("CARGO_BIN_EXE_wfst"));
-    let search_path = format!("{}:{}", program.parent().unwrap().display(), std::env::var("PATH").unwrap());
-    finish(Command::new("sh").args(["-c", commands]).current_dir(folder.path("")).env("PATH", search_path))
+    let search_path =
+        format!("{}:{}", program.parent().unwrap().display(), std::env::var("PATH").unwrap());
+    finish(
+        Command::new("sh")
+            .args(["-c", commands])
+            .current_dir(folder.path(""))
+            .env("PATH", search_path),
+    )
 }
 
 #[cfg(unix)]
@@ -56,13 +65,21 @@ fn examples() {
     let (examples, folder) = (files("examples", "wfst"), with_examples());
     assert!(examples.len() >= 13);
     for path in examples {
-        let (name, code) = (path.file_stem().unwrap().to_str().unwrap(), std::fs::read_to_string(&path).unwrap());
+        let (name, code) =
+            (path.file_stem().unwrap().to_str().unwrap(), std::fs::read_to_string(&path).unwrap());
         let outcome = shell(&folder, &format!("wfst examples {} | wfst run -", &name[..2]));
         assert_eq!(outcome.output.trim_end(), promised(&code), "{name}: {}", outcome.errors);
-        assert!(folder.run(&["examples"]).contains(name) && folder.run(&["examples", &name[3..]]) == code);
+        assert!(
+            folder.run(&["examples"]).contains(name)
+                && folder.run(&["examples", &name[3..]]) == code
+        );
         for command in code.lines().filter_map(|line| line.strip_prefix("#   $ ")) {
             let outcome = shell(&folder, command);
-            assert!(outcome.status == 0 && !outcome.errors.contains("no result"), "{command}: {}", outcome.errors);
+            assert!(
+                outcome.status == 0 && !outcome.errors.contains("no result"),
+                "{command}: {}",
+                outcome.errors
+            );
         }
     }
     folder.write("examples/05-semirings.wfst", "mine").fails(
@@ -103,9 +120,18 @@ fn commands_in_the_manual() {
                 .map(|name| folder.write(name, &script));
         }
         for block in inside(&page, "console") {
-            let (commands, output): (Vec<&str>, Vec<&str>) = block.lines().partition(|line| line.starts_with("$ "));
-            let outcome = shell(&folder, &commands.iter().map(|line| &line[2..]).collect::<Vec<_>>().join("\n"));
-            assert_eq!(outcome.output.lines().collect::<Vec<_>>(), output, "{block}{}", outcome.errors);
+            let (commands, output): (Vec<&str>, Vec<&str>) =
+                block.lines().partition(|line| line.starts_with("$ "));
+            let outcome = shell(
+                &folder,
+                &commands.iter().map(|line| &line[2..]).collect::<Vec<_>>().join("\n"),
+            );
+            assert_eq!(
+                outcome.output.lines().collect::<Vec<_>>(),
+                output,
+                "{block}{}",
+                outcome.errors
+            );
         }
     }
 }
@@ -115,7 +141,10 @@ fn assert_current(name: &str, contents: &str) {
     if std::env::var_os("WFST_BLESS").is_some() {
         std::fs::write(root().join(name), contents).unwrap();
     }
-    assert!(std::fs::read_to_string(root().join(name)).unwrap() == contents, "{name} is out of date");
+    assert!(
+        std::fs::read_to_string(root().join(name)).unwrap() == contents,
+        "{name} is out of date"
+    );
 }
 
 #[test]
@@ -134,7 +163,10 @@ fn the_library_reference_is_current() {
                 "{} lacks a help text or an example",
                 entry.signature
             );
-            page += &format!("\n### `{}`\n{}\n```wfst\n{}\n```\n", entry.signature, entry.help, entry.example);
+            page += &format!(
+                "\n### `{}`\n{}\n```wfst\n{}\n```\n",
+                entry.signature, entry.help, entry.example
+            );
         }
     }
     assert_current("docs/library.md", &page);
@@ -151,7 +183,10 @@ fn each_picture_of_the_manual_is_current() {
         ("heat-map", &["spectrum(5)", "examples/data/motif.train.fasta"]),
     ];
     for (name, arguments) in pictures {
-        assert_current(&format!("docs/pictures/{name}.svg"), &folder.run(&[&["draw"], arguments].concat()));
+        assert_current(
+            &format!("docs/pictures/{name}.svg"),
+            &folder.run(&[&["draw"], arguments].concat()),
+        );
     }
 }
 
@@ -166,8 +201,11 @@ fn links_lead_somewhere() {
     };
     for path in files("docs", "md").into_iter().chain([root().join("README.md")]) {
         let prose: String = std::fs::read_to_string(&path).unwrap().split('`').step_by(2).collect();
-        for link in
-            prose.split("](").skip(1).filter_map(|rest| rest.split(')').next()).filter(|link| !link.starts_with("http"))
+        for link in prose
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| rest.split(')').next())
+            .filter(|link| !link.starts_with("http"))
         {
             let (file, part) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
@@ -177,7 +215,11 @@ fn links_lead_somewhere() {
                     .lines()
                     .any(|line| line.starts_with('#') && anchor(line) == part)
             };
-            assert!(target.exists() && (part.is_empty() || has_part()), "{}: {link}", path.display());
+            assert!(
+                target.exists() && (part.is_empty() || has_part()),
+                "{}: {link}",
+                path.display()
+            );
         }
     }
 }

@@ -30,7 +30,10 @@ fn released_models_open_with_their_values() {
         Script::new(&format!("let M = load({:?})", path.to_str().unwrap())).expect(code, wanted);
         let (folder, source) = (Folder::new(), root().join(format!("tests/models/{name}.wfst")));
         folder.run(&["compile", source.to_str().unwrap(), "-o", "new.wfm"]);
-        assert_eq!(folder.run(&["eval", &format!("let M = load(\"new.wfm\"); {code}")]).trim_end(), wanted);
+        assert_eq!(
+            folder.run(&["eval", &format!("let M = load(\"new.wfm\"); {code}")]).trim_end(),
+            wanted
+        );
     }
 }
 
@@ -43,7 +46,11 @@ fn a_model_is_as_fast_and_as_provable_as_its_script() {
             folder.run(&["compile", code, "-o", name]);
         }
         folder.run(&["compile", "a.wfm", "-o", "c.wfm"]);
-        assert!(folder.read("a.wfm") == folder.read("b.wfm") && folder.read("a.wfm") == folder.read("c.wfm"), "{code}");
+        assert!(
+            folder.read("a.wfm") == folder.read("b.wfm")
+                && folder.read("a.wfm") == folder.read("c.wfm"),
+            "{code}"
+        );
         for more in [&[][..], &["--explain"]] {
             let gram = |spec: &str| folder.run(&[&["gram", spec, "data.txt"], more].concat());
             assert_eq!(gram("a.wfm"), gram(code), "{code}");
@@ -52,11 +59,18 @@ fn a_model_is_as_fast_and_as_provable_as_its_script() {
     folder.run(&["compile", "tokens words; weighted_degree(2)", "--exact", "-o", "words.wfm"]);
     assert!(folder.run(&["pds", "words.wfm"]).starts_with("proved"));
     assert_eq!(
-        folder.write("words.txt", "the cat sat\nthe cat ran\n").run(&["gram", "words.wfm", "words.txt"]),
+        folder.write("words.txt", "the cat sat\nthe cat ran\n").run(&[
+            "gram",
+            "words.wfm",
+            "words.txt"
+        ]),
         "8/3\t5/3\n5/3\t8/3\n"
     );
     let info = folder.run(&["info", "words.wfm"]);
-    assert!(["version 1", "exact real", "tokens     words", "∘"].iter().all(|part| info.contains(part)), "{info}");
+    assert!(
+        ["version 1", "exact real", "tokens     words", "∘"].iter().all(|part| info.contains(part)),
+        "{info}"
+    );
 }
 
 #[test]
@@ -92,7 +106,8 @@ fn any_payload_is_refused_or_usable() {
             let checksum = crc32fast::hash(&bytes[24..]);
             bytes[20..24].copy_from_slice(&checksum.to_le_bytes());
             folder.write("odd.wfm", bytes);
-            let outcome = script.attempt(&format!("best(load({:?}), 2)", folder.path("odd.wfm").to_str().unwrap()));
+            let outcome = script
+                .attempt(&format!("best(load({:?}), 2)", folder.path("odd.wfm").to_str().unwrap()));
             refused += usize::from(outcome.is_err_and(|report| report.contains("damaged")));
         }
     }

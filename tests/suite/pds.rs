@@ -9,11 +9,13 @@ use crate::support::{Folder, Q, Script, list, q};
 /// A kernel with this matrix on the words w0, w1, …. The closure of nothing keeps a proof from
 /// deciding it.
 fn machine(matrix: &[Vec<Q>]) -> (String, String) {
-    let entries = matrix
-        .iter()
-        .enumerate()
-        .flat_map(|(i, row)| row.iter().enumerate().map(move |(j, value)| format!("'w{i}':'w{j}' @ {value}")));
-    (format!("sum({}) + ('x':'y')⁺", list(entries)), list((0..matrix.len()).map(|i| format!("'w{i}'"))))
+    let entries = matrix.iter().enumerate().flat_map(|(i, row)| {
+        row.iter().enumerate().map(move |(j, value)| format!("'w{i}':'w{j}' @ {value}"))
+    });
+    (
+        format!("sum({}) + ('x':'y')⁺", list(entries)),
+        list((0..matrix.len()).map(|i| format!("'w{i}'"))),
+    )
 }
 
 /// Bᵀ D B, which is semi-definite exactly if D is, for a B of full row rank.
@@ -36,7 +38,11 @@ fn congruent(random: &mut Rng, size: usize, diagonal: &[Q]) -> Vec<Vec<Q>> {
     };
     let rows: Vec<Vec<i64>> = (0..diagonal.len()).map(row).collect();
     (0..size)
-        .map(|i| (0..size).map(|j| rows.iter().zip(diagonal).map(|(row, d)| d * q(row[i] * row[j], 1)).sum()).collect())
+        .map(|i| {
+            (0..size)
+                .map(|j| rows.iter().zip(diagonal).map(|(row, d)| d * q(row[i] * row[j], 1)).sum())
+                .collect()
+        })
         .collect()
 }
 
@@ -46,10 +52,12 @@ fn samples_are_decided_exactly_and_witnesses_hold() {
     for seed in 0..40 {
         let random = &mut Rng::with_seed(seed);
         let size = if seed < 8 { 27 } else { random.usize(1..7) };
-        let mut diagonal: Vec<Q> =
-            (0..if seed % 2 == 0 { size } else { random.usize(1..=size) }).map(|_| q(random.i64(1..9), 7)).collect();
+        let mut diagonal: Vec<Q> = (0..if seed % 2 == 0 { size } else { random.usize(1..=size) })
+            .map(|_| q(random.i64(1..9), 7))
+            .collect();
         let at = random.usize(..diagonal.len());
-        diagonal[at] = [q(1, 1), q(-1, 3), q(1, 10).pow(25), -q(1, 10).pow(25)][seed as usize / 2 % 4].clone();
+        diagonal[at] =
+            [q(1, 1), q(-1, 3), q(1, 10).pow(25), -q(1, 10).pow(25)][seed as usize / 2 % 4].clone();
         let matrix = congruent(random, size, &diagonal);
         let ((kernel, words), definite) = (machine(&matrix), !diagonal[at].is_negative());
         Script::new("semiring exact real").expect(&format!("is_psd({kernel}, {words})"), definite);
@@ -57,19 +65,24 @@ fn samples_are_decided_exactly_and_witnesses_hold() {
             folder
                 .write("k.wfst", format!("let K = {kernel}"))
                 .write("words.txt", (0..size).map(|i| format!("w{i}\n")).collect::<String>());
-            let outcome = folder.attempt(&["pds", "k.wfst", "words.txt", "--exact", "--tokens", "words"]);
+            let outcome =
+                folder.attempt(&["pds", "k.wfst", "words.txt", "--exact", "--tokens", "words"]);
             let entry = |line: &str| {
-                line.trim()
-                    .split_once("  'w")
-                    .map(|(c, word)| (word.trim_end_matches('\'').parse().unwrap(), c.parse().unwrap()))
+                line.trim().split_once("  'w").map(|(c, word)| {
+                    (word.trim_end_matches('\'').parse().unwrap(), c.parse().unwrap())
+                })
             };
             let vector: Vec<(usize, Q)> = outcome.output.lines().filter_map(entry).collect();
             let value: Q = vector
                 .iter()
-                .flat_map(|(i, a)| vector.iter().map(|(j, b)| a.clone() * b * &matrix[*i][*j]).collect::<Vec<_>>())
+                .flat_map(|(i, a)| {
+                    vector.iter().map(|(j, b)| a.clone() * b * &matrix[*i][*j]).collect::<Vec<_>>()
+                })
                 .sum();
             assert!(
-                outcome.status == 1 && value < Q::zero() && outcome.output.contains(&format!("cᵀKc = {value} < 0")),
+                outcome.status == 1
+                    && value < Q::zero()
+                    && outcome.output.contains(&format!("cᵀKc = {value} < 0")),
                 "{}",
                 outcome.output
             );
@@ -79,9 +92,13 @@ fn samples_are_decided_exactly_and_witnesses_hold() {
 
 #[test]
 fn rounding_refutes_nothing() {
-    let mut script =
-        Script::new("let xs = [\"abcab\", \"bcabc\", \"abcab\", \"cab\", \"ab\", \"ba\", \"aab\", \"abb\", \"\"]");
-    script.expect("is_psd(0.1 · gappy(1, 0.3) + 0.2 · gappy(1, 0.3) - 0.3 · gappy(1, 0.3), xs)", true);
+    let mut script = Script::new(
+        "let xs = [\"abcab\", \"bcabc\", \"abcab\", \"cab\", \"ab\", \"ba\", \"aab\", \"abb\", \"\"]",
+    );
+    script.expect(
+        "is_psd(0.1 · gappy(1, 0.3) + 0.2 · gappy(1, 0.3) - 0.3 · gappy(1, 0.3), xs)",
+        true,
+    );
     script.expect("is_psd(gappy(1, 0.3) + 0.7 · spectrum(2) - 0.7 · spectrum(2), xs)", true);
     script.expect("is_psd(gappy(1, 0.3) - 0.000001 · spectrum(2), xs)", false);
 }
@@ -92,7 +109,8 @@ fn verdicts() {
     for (code, _) in catalogue() {
         let verdict = script.run(&format!("pds({code})"));
         let is_asymmetric = code.contains("'A':'C'") || code.contains("1/5");
-        let is_proved = !is_asymmetric && !code.contains("- spectrum") && !code.starts_with("(Σ:ε)*");
+        let is_proved =
+            !is_asymmetric && !code.contains("- spectrum") && !code.starts_with("(Σ:ε)*");
         assert_eq!(
             (verdict == "proved", is_asymmetric && verdict != "refuted"),
             (is_proved, false),
@@ -126,13 +144,20 @@ fn verdicts() {
 fn the_command_shows_its_reasons() {
     let folder = Folder::new();
     let proof = folder.run(&["pds", "spectrum(2) + 3 · gappy(2, 0.5)"]);
-    assert!(["proved\n", "theorem 1", "multiple", "sum"].iter().all(|part| proof.contains(part)), "{proof}");
+    assert!(
+        ["proved\n", "theorem 1", "multiple", "sum"].iter().all(|part| proof.contains(part)),
+        "{proof}"
+    );
     let asymmetric = folder.attempt(&["pds", "'a':'b'"]);
     assert!(
-        asymmetric.status == 1 && asymmetric.output.contains("K(\"a\", \"b\") = 1\n  K(\"b\", \"a\") = 0"),
+        asymmetric.status == 1
+            && asymmetric.output.contains("K(\"a\", \"b\") = 1\n  K(\"b\", \"a\") = 0"),
         "{}",
         asymmetric.output
     );
     let unknown = folder.run(&["pds", "2 · spectrum(1) - spectrum(1)"]);
-    assert!(unknown.starts_with("unknown") && unknown.contains("100 shortest strings"), "{unknown}");
+    assert!(
+        unknown.starts_with("unknown") && unknown.contains("100 shortest strings"),
+        "{unknown}"
+    );
 }

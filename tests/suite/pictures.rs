@@ -51,8 +51,10 @@ fn states_and_labels_of_random_machines_never_overlap() {
         let edges: String = (0..random.usize(..14))
             .map(|at| format!("{} -> {} 'e{at}';", random.usize(..count), random.usize(..count)))
             .collect();
-        let found =
-            texts(&script.run(&format!("draw(transducer {{ start 0; {edges} final {} }})", random.usize(..count))));
+        let found = texts(&script.run(&format!(
+            "draw(transducer {{ start 0; {edges} final {} }})",
+            random.usize(..count)
+        )));
         for (at, (text, x, y)) in found.iter().enumerate() {
             assert!(
                 found[..at].iter().all(|(_, u, v)| (x - u).abs() > 24.0 || (y - v).abs() > 15.0),
@@ -67,8 +69,10 @@ fn a_derivation_joins_the_words_of_each_rule() {
     let mut script = Script::new(
         "let M = wtt { start q; q(NP(x1, x2)) -> NP(q(x2), q(x1)) @ 0.5; q(\"red\") -> \"rouge\"; q(\"wine\") -> \"vin\" }",
     );
-    let (svg, dot) =
-        (script.run("draw(best(yields('red wine') ◁ M))"), script.run("draw(best(yields('red wine') ◁ M), \"dot\")"));
+    let (svg, dot) = (
+        script.run("draw(best(yields('red wine') ◁ M))"),
+        script.run("draw(best(yields('red wine') ◁ M), \"dot\")"),
+    );
     assert_eq!(words(&svg), "NP red wine NP vin rouge weight 0.5");
     assert_eq!(svg.matches("stroke-dasharray").count(), 2);
     assert!(dot.contains("s1 -> t2") && dot.contains("s2 -> t1"), "{dot}");
@@ -87,10 +91,13 @@ fn a_heat_map_is_ordered_by_label() {
     let svg = folder.run(&["draw", "spectrum(1)", "a.csv"]);
     assert!(words(&svg).starts_with("1 3 2 3 9 6 2 6 4 a b a b"), "{}", words(&svg));
     assert_eq!(
-        Script::new("").run("draw(gram(spectrum(1), [\"aaa\", \"a\", \"aa\"]), \"svg\", [\"b\", \"a\", \"b\"])"),
+        Script::new("").run(
+            "draw(gram(spectrum(1), [\"aaa\", \"a\", \"aa\"]), \"svg\", [\"b\", \"a\", \"b\"])"
+        ),
         svg.trim_end()
     );
-    let many = folder.write("many.txt", "ab\nbb\n".repeat(400)).run(&["draw", "spectrum(1)", "many.txt"]);
+    let many =
+        folder.write("many.txt", "ab\nbb\n".repeat(400)).run(&["draw", "spectrum(1)", "many.txt"]);
     assert!(words(&many).contains("800 × 800") && many.len() < 100_000);
     folder.fails(&["draw", "spectrum(1)", "a.csv", "-o", "a.png"], 2, ".svg or .dot");
 }
@@ -101,18 +108,27 @@ fn text_stays_text() {
         r#"let s = '</text><script> &amp; "\\N\u{1}'; let G = grammar { start s; s -> "<b>"("\"];x[\"") }"#,
     );
     for value in ["s", "best(s · Σ)", "G", "best(G)", "output(best(G))"] {
-        let (svg, dot) = (script.run(&format!("draw({value})")), script.run(&format!("draw({value}, \"dot\")")));
-        assert!(svg.contains("&lt;") && !["<script", "<b>", "\u{1}"].iter().any(|part| svg.contains(part)), "{svg}");
+        let (svg, dot) =
+            (script.run(&format!("draw({value})")), script.run(&format!("draw({value}, \"dot\")")));
+        assert!(
+            svg.contains("&lt;")
+                && !["<script", "<b>", "\u{1}"].iter().any(|part| svg.contains(part)),
+            "{svg}"
+        );
         let unescaped = dot.replace("\\\\", "").replace("\\\"", "");
         assert!(
             !unescaped.contains("\\N")
                 && !unescaped
                     .split('"')
                     .step_by(2)
-                    .any(|outside| outside.contains(['<', 'x', '&']) && !outside.contains("plaintext")),
+                    .any(|outside| outside.contains(['<', 'x', '&'])
+                        && !outside.contains("plaintext")),
             "{dot}"
         );
     }
-    assert!(script.run("draw(s)").contains("&amp;amp;") && script.run("draw(s, \"dot\")").contains("&amp;amp;"));
+    assert!(
+        script.run("draw(s)").contains("&amp;amp;")
+            && script.run("draw(s, \"dot\")").contains("&amp;amp;")
+    );
     assert!(script.run("draw([[1]], \"svg\", [\"<i>\"])").contains("&lt;i&gt;"));
 }

@@ -35,29 +35,33 @@ fn reversed(text: &str) -> String {
 
 impl Rule {
     fn random(random: &mut Rng) -> Self {
-        let mut set = |lengths: std::ops::Range<usize>, [before, after]: [&str; 2]| -> Vec<String> {
-            let one = |_| {
-                let text = random_string(random, "ab", lengths.clone());
-                if random.u8(..5) == 0 { format!("{before}{text}{after}") } else { text }
+        let mut set =
+            |lengths: std::ops::Range<usize>, [before, after]: [&str; 2]| -> Vec<String> {
+                let one = |_| {
+                    let text = random_string(random, "ab", lengths.clone());
+                    if random.u8(..5) == 0 { format!("{before}{text}{after}") } else { text }
+                };
+                (0..2).map(one).collect()
             };
-            (0..2).map(one).collect()
-        };
-        let (patterns, left, right) = (set(1..3, ["", ""]), set(0..3, ["<", ""]), set(0..3, ["", ">"]));
+        let (patterns, left, right) =
+            (set(1..3, ["", ""]), set(0..3, ["<", ""]), set(0..3, ["", ">"]));
         let (replacement, optional) = (random_string(random, "ab", 0..3), random.u8(..3) == 0);
         Self { patterns, replacement, left, right, optional, weight: q(random.i64(1..5), 3) }
     }
 
     fn code(&self) -> String {
-        let one = |text: &String| format!("{text:?}").replace("\"<", "BOS · \"").replace(">\"", "\" · EOS");
-        let [patterns, left, right] =
-            [&self.patterns, &self.left, &self.right].map(|set| set.iter().map(one).collect::<Vec<_>>().join(" + "));
+        let one = |text: &String| {
+            format!("{text:?}").replace("\"<", "BOS · \"").replace(">\"", "\" · EOS")
+        };
+        let [patterns, left, right] = [&self.patterns, &self.left, &self.right]
+            .map(|set| set.iter().map(one).collect::<Vec<_>>().join(" + "));
         let arrow = if self.optional { "->?" } else { "->" };
         format!("{patterns} {arrow} {:?} @ {} when {left} _ {right}", self.replacement, self.weight)
     }
 
     fn reversed(&self) -> Self {
-        let [patterns, left, right] =
-            [&self.patterns, &self.right, &self.left].map(|set| set.iter().map(|text| reversed(text)).collect());
+        let [patterns, left, right] = [&self.patterns, &self.right, &self.left]
+            .map(|set| set.iter().map(|text| reversed(text)).collect());
         Self { patterns, left, right, replacement: reversed(&self.replacement), ..self.clone() }
     }
 }
@@ -74,14 +78,23 @@ fn scan(rules: &[Rule], input: &str, left_sees_output: bool, longest: bool) -> B
         let holds = |&(rule, end): &(&Rule, usize)| {
             rule.patterns.iter().any(|pattern| *pattern == input[at..end])
                 && rule.left.iter().any(|context| before.ends_with(context))
-                && rule.right.iter().any(|context| format!("{}>", &input[end..]).starts_with(context))
+                && rule
+                    .right
+                    .iter()
+                    .any(|context| format!("{}>", &input[end..]).starts_with(context))
         };
-        let matches: Vec<_> =
-            rules.iter().flat_map(|rule| (at + 1..=input.len()).map(move |end| (rule, end))).filter(holds).collect();
+        let matches: Vec<_> = rules
+            .iter()
+            .flat_map(|rule| (at + 1..=input.len()).map(move |end| (rule, end)))
+            .filter(holds)
+            .collect();
         if matches.iter().all(|(rule, _)| rule.optional) {
             pending.push((at + 1, output.clone() + &input[at..=at], weight.clone()));
         }
-        for &(rule, end) in matches.iter().filter(|(_, end)| !longest || matches.iter().all(|other| other.1 <= *end)) {
+        for &(rule, end) in matches
+            .iter()
+            .filter(|(_, end)| !longest || matches.iter().all(|other| other.1 <= *end))
+        {
             pending.push((end, output.clone() + &rule.replacement, &weight * &rule.weight));
         }
     }
@@ -99,10 +112,12 @@ fn rules_agree_with_a_scan() {
         {
             (last.left, last.right) = (first.left.clone(), first.right.clone());
         }
-        let (direction, longest) = (["ltr", "rtl", "simultaneous"][random.usize(..3)], random.bool());
+        let (direction, longest) =
+            (["ltr", "rtl", "simultaneous"][random.usize(..3)], random.bool());
         let block = rules.iter().map(Rule::code).collect::<Vec<_>>().join("\n");
         let ways = format!("{direction} parallel {}", if longest { "longest" } else { "" });
-        let mut script = Script::new(&format!("semiring exact real\nlet R = rewrite {ways} {{\n{block}\n}}"));
+        let mut script =
+            Script::new(&format!("semiring exact real\nlet R = rewrite {ways} {{\n{block}\n}}"));
         for _ in 0..8 {
             let input = random_string(random, "aabbx", 0..7);
             let outputs = if direction == "rtl" {
@@ -113,7 +128,9 @@ fn rules_agree_with_a_scan() {
                 scan(&rules, &input, direction == "ltr", longest)
             };
             script.expect(&format!("total({input:?} ∘ R)"), outputs.values().sum::<Q>());
-            outputs.iter().for_each(|(output, weight)| script.expect(&format!("R({input:?}, {output:?})"), weight));
+            outputs.iter().for_each(|(output, weight)| {
+                script.expect(&format!("R({input:?}, {output:?})"), weight)
+            });
         }
     }
 }
@@ -125,8 +142,10 @@ fn insertions_cascades_and_words() {
     script.expect(r#"all("ab", rewrite { ε -> "!" when _ EOS })"#, r#"["ab!"]"#);
     script.expect(r#"all("ab", rewrite { "a" -> "b"; "b" -> "c" })"#, r#"["cc"]"#);
     script.expect(r#"all("aé", rewrite { Σ -> "x" when Σ _ })"#, r#"["ax"]"#);
-    script
-        .expect("output(best('a big apple a apple' ∘ rewrite { 'a' -> 'an' when _ 'apple' }))", "a big apple an apple");
+    script.expect(
+        "output(best('a big apple a apple' ∘ rewrite { 'a' -> 'an' when _ 'apple' }))",
+        "a big apple an apple",
+    );
     script.expect_error(r#"rewrite { BOS -> "x" }"#, "only stand in a context");
     script.expect_error(r#"rewrite parallel { ε -> "x"; "a" -> "b" }"#, "block of its own");
     script.expect_error(r#"rewrite rtl ltr { "a" -> "x" }"#, "only one direction");
@@ -138,12 +157,17 @@ fn edits_give_the_levenshtein_distance() {
         let ([a, xs @ ..], [b, ys @ ..]) = (x, y) else { return x.len() + y.len() };
         (distance(xs, ys) + usize::from(a != b)).min(distance(xs, y) + 1).min(distance(x, ys) + 1)
     }
-    let mut script = Script::new("semiring tropical\nlet E = edits(Σ, 1, 1, 1)\nlet F = edits(re\"[a-c]\", 1, 1, 1)");
+    let mut script = Script::new(
+        "semiring tropical\nlet E = edits(Σ, 1, 1, 1)\nlet F = edits(re\"[a-c]\", 1, 1, 1)",
+    );
     let random = &mut Rng::with_seed(2);
     for x in all_strings("abc", 3) {
         let y = random_string(random, "abc", 0..6);
         let wanted = distance(x.as_bytes(), y.as_bytes());
-        script.expect(&format!("print E({x:?}, {y:?}), F({x:?}, {y:?})"), format!("{wanted} {wanted}"));
+        script.expect(
+            &format!("print E({x:?}, {y:?}), F({x:?}, {y:?})"),
+            format!("{wanted} {wanted}"),
+        );
     }
 }
 
@@ -153,7 +177,10 @@ fn priorities_cases_and_numbers() {
     script.run(r#"let P = prefer("go":"went", Σ* · (ε:"ed")); let L = lenient("a":("b" + "c") + "x":"y", "c")"#);
     script.expect(r#"print all("go", P), all("walk", P)"#, r#"["went"] ["walked"]"#);
     script.expect(r#"print all("a", L), all("x", L)"#, r#"["c"] ["y"]"#);
-    script.expect(r#"print all("Straße 1", to_upper*), all("ÉA", to_lower*)"#, r#"["STRASSE 1"] ["éa"]"#);
+    script.expect(
+        r#"print all("Straße 1", to_upper*), all("ÉA", to_lower*)"#,
+        r#"["STRASSE 1"] ["éa"]"#,
+    );
     script.expect(r#"all("1000017", spell_number)"#, r#"["one million seventeen"]"#);
     script.expect(r#"all("two hundred forty thousand five", spell_number⁻¹)"#, r#"["240005"]"#);
     script.expect("total(digit{1,6} ∘ spell_number)", 1_000_000);
@@ -168,7 +195,8 @@ fn apply_agrees_with_best() {
         let code = format!("semiring exact viterbi\nlet R = rewrite {{\n{block}\n}}");
         let inputs: Vec<String> = (0..10).map(|_| random_string(random, "aabbx", 1..9)).collect();
         folder.write("r.wfst", &code).write("in.txt", inputs.join("\n"));
-        let (mut script, printed) = (Script::new(&code), folder.run(&["apply", "r.wfst", "in.txt", "-k", "1"]));
+        let (mut script, printed) =
+            (Script::new(&code), folder.run(&["apply", "r.wfst", "in.txt", "-k", "1"]));
         assert_eq!(printed.lines().count(), inputs.len());
         for (input, line) in inputs.iter().zip(printed.lines()) {
             let fields: Vec<&str> = line.split('\t').collect();
@@ -181,7 +209,11 @@ fn apply_agrees_with_best() {
 #[test]
 fn apply_says_where_a_line_got_stuck() {
     let folder = Folder::new();
-    let outcome = folder.write("in.txt", "ab\nabxb\nb\n").attempt(&["apply", r#"("a":"b" + "b")*"#, "in.txt"]);
+    let outcome = folder.write("in.txt", "ab\nabxb\nb\n").attempt(&[
+        "apply",
+        r#"("a":"b" + "b")*"#,
+        "in.txt",
+    ]);
     assert_eq!(outcome.output, "bb\n\nb\n");
     assert!(outcome.errors.contains("stuck at symbol 3, `x`, after `ab`"), "{}", outcome.errors);
 }
@@ -194,13 +226,19 @@ fn a_bounded_search_finds_the_nearest_word() {
         (0..count).map(|_| random_string(random, "abcdéf", lengths.clone())).collect::<Vec<_>>()
     };
     let (words, inputs) = (lines(3000, 3..11), lines(30, 1..9));
-    let path = folder.write("words.txt", words.join("\n")).write("in.txt", inputs.join("\n")).path("words.txt");
+    let path = folder
+        .write("words.txt", words.join("\n"))
+        .write("in.txt", inputs.join("\n"))
+        .path("words.txt");
     let code = format!("semiring tropical\nlet C = edits(Σ, 1, 0.75, 1.5) ∘ load({path:?})");
     let printed = folder.write("c.wfst", &code).run(&["apply", "c.wfst", "in.txt", "-k", "1"]);
     let mut script = Script::new(&code);
     assert_eq!(printed.lines().count(), inputs.len());
     for (input, line) in inputs.iter().zip(printed.lines()) {
         let fields: Vec<&str> = line.split('\t').collect();
-        script.expect(&format!("print total({input:?} ∘ C), C({input:?}, {:?})", fields[2]), [fields[1]; 2].join(" "));
+        script.expect(
+            &format!("print total({input:?} ∘ C), C({input:?}, {:?})", fields[2]),
+            [fields[1]; 2].join(" "),
+        );
     }
 }

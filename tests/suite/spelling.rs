@@ -4,14 +4,30 @@ use crate::support::{Folder, Script};
 
 #[test]
 fn a_class_and_an_escape_mean_what_they_say() {
-    let mut script = Script::new("let escaped = re\"[\\u{958}-\\u{95f}]\"; let typed = re\"[\u{958}\u{959}]\"");
+    let mut script =
+        Script::new("let escaped = re\"[\\u{958}-\\u{95f}]\"; let typed = re\"[\u{958}\u{959}]\"");
     for class in ["escaped", "typed"] {
-        script.expect(&format!("print {class}(\"\\u{{958}}\"), {class}(\"\u{958}\"), {class}(\"\u{915}\")"), "1 1 0");
+        script.expect(
+            &format!("print {class}(\"\\u{{958}}\"), {class}(\"\u{958}\"), {class}(\"\u{915}\")"),
+            "1 1 0",
+        );
     }
-    script.expect("print len(\"e\\u{301}\"), len(\"e\u{301}\"), Σ(\"\\u{958}\"), len(\"\\n\u{301}\")", "2 1 1 2");
-    script.expect("print re\"[\u{F900}-\u{F902}]\"(\"\\u{F901}\"), re\"[\u{F900}-\u{F902}]\"(\"\u{8D00}\")", "1 0");
-    script.expect("print re\"[e\u{301}]+\"(\"\u{E9}\u{E9}\"), re\"[e\u{301}]\"(\"e\"), 1 =\u{338} 2", "1 0 true");
-    script.expect("output(best(\"caf\u{E9}\" ∘ rewrite { \"\\u{301}\" -> \"'\" when \"e\" _ }))", "cafe'");
+    script.expect(
+        "print len(\"e\\u{301}\"), len(\"e\u{301}\"), Σ(\"\\u{958}\"), len(\"\\n\u{301}\")",
+        "2 1 1 2",
+    );
+    script.expect(
+        "print re\"[\u{F900}-\u{F902}]\"(\"\\u{F901}\"), re\"[\u{F900}-\u{F902}]\"(\"\u{8D00}\")",
+        "1 0",
+    );
+    script.expect(
+        "print re\"[e\u{301}]+\"(\"\u{E9}\u{E9}\"), re\"[e\u{301}]\"(\"e\"), 1 =\u{338} 2",
+        "1 0 true",
+    );
+    script.expect(
+        "output(best(\"caf\u{E9}\" ∘ rewrite { \"\\u{301}\" -> \"'\" when \"e\" _ }))",
+        "cafe'",
+    );
 }
 
 #[test]
@@ -26,9 +42,15 @@ fn a_loaded_machine_accepts_its_own_spellings_and_equivalent_ones() {
         .write("both.att", "0\t1\te\tx\n1\t2\t\u{301}\ty\n0\t2\t\u{E9}\tz\n2\n")
         .write("in.txt", "e\u{301}\n\u{E9}\n");
     assert_eq!(folder.run(&["apply", "both.att", "in.txt"]), "xy\nz\n");
-    folder.write("words.att", "0\t1\tcafe\u{301}\tone\n0\t1\tcaf\u{E9}\ttwo\n0\t1\tthe\u{301}\ttea\n1\n");
+    folder.write(
+        "words.att",
+        "0\t1\tcafe\u{301}\tone\n0\t1\tcaf\u{E9}\ttwo\n0\t1\tthe\u{301}\ttea\n1\n",
+    );
     folder.write("in.txt", "cafe\u{301}\ncaf\u{E9}\nth\u{E9}\n");
-    assert_eq!(folder.run(&["apply", "words.att", "in.txt", "--tokens", "words"]), "one\ntwo\ntea\n");
+    assert_eq!(
+        folder.run(&["apply", "words.att", "in.txt", "--tokens", "words"]),
+        "one\ntwo\ntea\n"
+    );
 }
 
 #[test]
@@ -42,11 +64,20 @@ fn rules_that_could_never_match_the_text_are_refused() {
     folder.write("in.txt", "the cat at\n");
     let fails = |code, cause| folder.fails(&["apply", code, "in.txt"], 1, cause);
     fails("tokens words; rewrite { \"cat\" -> \"dog\" }", "reads `cat` as characters");
-    fails("tokens words; rewrite { 'the' -> 'a'; \"cat\" -> \"dog\" }", "reads `cat` as characters");
+    fails(
+        "tokens words; rewrite { 'the' -> 'a'; \"cat\" -> \"dog\" }",
+        "reads `cat` as characters",
+    );
     fails("rewrite { 'cat' -> 'dog' }", "reads words, such as");
     fails("tokens chars; rewrite { 'cat' -> 'dog' }", "reads words, such as");
     let apply = |code| folder.run(&["apply", code, "in.txt"]);
-    assert_eq!(apply("tokens words; rewrite { 'a' -> 'an' when _ 'owl'; 't' -> 'tea' }"), "the cat at\n");
-    assert_eq!(apply("tokens words; rewrite { 'cat' -> \"cat\"; \"cat\" -> 'dog' }"), "the dog at\n");
+    assert_eq!(
+        apply("tokens words; rewrite { 'a' -> 'an' when _ 'owl'; 't' -> 'tea' }"),
+        "the cat at\n"
+    );
+    assert_eq!(
+        apply("tokens words; rewrite { 'cat' -> \"cat\"; \"cat\" -> 'dog' }"),
+        "the dog at\n"
+    );
     assert_eq!(apply("rewrite { \"cat\" -> 'NOUN'; 'NOUN' -> \"dog\" }"), "the dog at\n");
 }

@@ -14,7 +14,11 @@ fn acyclic(random: &mut Rng, ring: Ring, labels: &[&str]) -> String {
         format!("{from} -> {} {label} @ {}", random.usize(from + 1..5), ring.random(random))
     };
     let transitions: Vec<String> = (0..10).map(transition).collect();
-    format!("transducer {{ start 0; final 4; final 2 @ {}; {} }}", ring.random(random), transitions.join("; "))
+    format!(
+        "transducer {{ start 0; final 4; final 2 @ {}; {} }}",
+        ring.random(random),
+        transitions.join("; ")
+    )
 }
 
 const ACCEPTOR: [&str; 5] = ["\"a\"", "\"b\"", "ε", "re\"[^a]\"", "\"a\""];
@@ -22,9 +26,13 @@ const TRANSDUCER: [&str; 6] = ["\"a\"", "\"b\":ε", "ε", "Σ", "\"a\":\"ba\"", 
 
 #[test]
 fn acceptors_keep_their_weights() {
-    let (random, strings) = (&mut Rng::with_seed(1), list(all_strings("abx", 4).iter().map(|x| format!("{x:?}"))));
+    let (random, strings) =
+        (&mut Rng::with_seed(1), list(all_strings("abx", 4).iter().map(|x| format!("{x:?}"))));
     for ring in Ring::ALL {
-        let mut script = Script::new(&format!("{}\nlet weights(X) = [X(x) for x in {strings}]", ring.statement()));
+        let mut script = Script::new(&format!(
+            "{}\nlet weights(X) = [X(x) for x in {strings}]",
+            ring.statement()
+        ));
         for _ in 0..20 {
             script.run(&format!("let A = {}", acyclic(random, ring, &ACCEPTOR)));
             let wanted = script.run("weights(A)");
@@ -32,18 +40,25 @@ fn acceptors_keep_their_weights() {
                 script.expect(&format!("weights({algorithm}(A))"), &wanted);
             }
             script.expect(r#"weights(push(A ∩ re"[abx]*"))"#, &wanted);
-            script.expect(&format!("[x for x in {strings} if len(best(x ∩ determinize(A), 2)) > 1]"), "[]");
+            script.expect(
+                &format!("[x for x in {strings} if len(best(x ∩ determinize(A), 2)) > 1]"),
+                "[]",
+            );
             script.expect("equivalent(A, minimize(A))", true);
             script.run(&format!("let B = {}", acyclic(random, ring, &ACCEPTOR)));
             let same = script.run("weights(B)") == wanted;
-            script.expect("[A(x) == B(x) for x in counterexample(A, B)]", if same { "[]" } else { "[false]" });
+            script.expect(
+                "[A(x) == B(x) for x in counterexample(A, B)]",
+                if same { "[]" } else { "[false]" },
+            );
         }
     }
 }
 
 #[test]
 fn transducers_keep_their_weights() {
-    let (random, strings) = (&mut Rng::with_seed(2), list(all_strings("ab", 3).iter().map(|x| format!("{x:?}"))));
+    let (random, strings) =
+        (&mut Rng::with_seed(2), list(all_strings("ab", 3).iter().map(|x| format!("{x:?}"))));
     for ring in Ring::ALL {
         let weights = format!("let weights(X) = [[X(x, y) for x in {strings}] for y in {strings}]");
         let mut script = Script::new(&format!("{}\n{weights}", ring.statement()));
@@ -53,8 +68,11 @@ fn transducers_keep_their_weights() {
             for algorithm in ["rmepsilon", "minimize", "optimize"] {
                 script.expect(&format!("weights({algorithm}(T))"), &wanted);
             }
-            let inputs: BTreeSet<String> = (0..6).map(|_| random_string(random, "ab", 0..4)).collect();
-            let pair = |x| format!("({x:?}:{:?} @ {})", random_string(random, "ab", 0..4), ring.random(random));
+            let inputs: BTreeSet<String> =
+                (0..6).map(|_| random_string(random, "ab", 0..4)).collect();
+            let pair = |x| {
+                format!("({x:?}:{:?} @ {})", random_string(random, "ab", 0..4), ring.random(random))
+            };
             script.run(&format!("let F = sum({})", list(inputs.iter().map(pair))));
             let wanted = script.run("weights(F)");
             script.expect("weights(determinize(F))", &wanted);
@@ -69,11 +87,17 @@ fn minimal_means_minimal() {
     let (random, folder) = (&mut Rng::with_seed(3), Folder::new());
     for _ in 0..20 {
         let words: BTreeSet<String> = (0..25).map(|_| random_string(random, "ab", 1..7)).collect();
-        let endings = |start: &str| words.iter().filter_map(|word| word.strip_prefix(start)).collect::<Vec<_>>();
+        let endings = |start: &str| {
+            words.iter().filter_map(|word| word.strip_prefix(start)).collect::<Vec<_>>()
+        };
         let states: BTreeSet<_> =
             words.iter().flat_map(|word| (0..=word.len()).map(|at| endings(&word[..at]))).collect();
-        folder.write("words.txt", words.iter().rev().map(|word| format!("{word}\r\n\r\n")).collect::<String>());
-        let (path, union) = (folder.path("words.txt"), list(words.iter().map(|word| format!("{word:?}"))));
+        folder.write(
+            "words.txt",
+            words.iter().rev().map(|word| format!("{word}\r\n\r\n")).collect::<String>(),
+        );
+        let (path, union) =
+            (folder.path("words.txt"), list(words.iter().map(|word| format!("{word:?}"))));
         let mut script = Script::new("");
         script.expect(&format!("states(minimize(sum({union})))"), states.len());
         script.expect(
@@ -103,12 +127,18 @@ fn cycles_are_compared_exactly() {
 fn files_read_back() {
     let (random, folder) = (&mut Rng::with_seed(4), Folder::new());
     let strings = list(all_strings("ab ", 2).iter().map(|x| format!("{x:?}")));
-    let weights = format!("semiring tropical\nlet weights(X) = [[X(x, y) for x in {strings}] for y in {strings}]");
-    for (file, dialect) in [("t.fst", None), ("t.att", Some("openfst")), ("t.att", Some("hfst"))].repeat(5) {
+    let weights = format!(
+        "semiring tropical\nlet weights(X) = [[X(x, y) for x in {strings}] for y in {strings}]"
+    );
+    for (file, dialect) in
+        [("t.fst", None), ("t.att", Some("openfst")), ("t.att", Some("hfst"))].repeat(5)
+    {
         let class = if dialect == Some("hfst") { "re\"[^a]\"" } else { "re\"[b ]\"" };
-        let machine = acyclic(random, Ring::Tropical, &["\"a\":\" \"", "\"b\":ε", "ε", class, "ε:\"ab\""]);
+        let machine =
+            acyclic(random, Ring::Tropical, &["\"a\":\" \"", "\"b\":ε", "ε", class, "ε:\"ab\""]);
         // Quarters are exact in OpenFst's single precision.
-        let code = format!("{weights}\nlet T = {}", machine.replace("/3", "/4").replace("/5", "/4"));
+        let code =
+            format!("{weights}\nlet T = {}", machine.replace("/3", "/4").replace("/5", "/4"));
         let flags = dialect.into_iter().flat_map(|dialect| ["--dialect", dialect]);
         folder
             .write("t.wfst", &code)
@@ -128,7 +158,9 @@ fn files_read_back() {
 #[test]
 fn string_maps() {
     let folder = Folder::new();
-    let path = folder.write("map.tsv", "St\tStreet\t0.25\n\nSt\tSaint\t0.5\nRd\tRoad\nWay\n").path("map.tsv");
+    let path = folder
+        .write("map.tsv", "St\tStreet\t0.25\n\nSt\tSaint\t0.5\nRd\tRoad\nWay\n")
+        .path("map.tsv");
     let mut script = Script::new(&format!("semiring exact real\nlet M = load({path:?})"));
     script.expect(r#"print M("St", "Saint"), M("Rd", "Road"), M("Way", "Way")"#, "1/2 1 1");
     script.expect("total(M)", q(11, 4));
@@ -148,10 +180,16 @@ fn back_off_is_exact() {
         script.expect("G('a c')", 0);
     }
     let open = model.replace("b\n", "<unk>\n");
-    let mut script = Script::new(&format!("let G = load({:?})", folder.write("open.arpa", open).path("open.arpa")));
+    let mut script = Script::new(&format!(
+        "let G = load({:?})",
+        folder.write("open.arpa", open).path("open.arpa")
+    ));
     for word in ["other", "<unk>"] {
         script.expect_near(&format!("G('a {word}')"), 10_f64.powf(-0.1 - 3.0 - 0.7));
-        script.expect_near(&format!("G('{word} a a')"), 10_f64.powf(-0.5 - 0.6 - 0.4 - 0.25 - 0.4 - 0.25 - 0.7));
+        script.expect_near(
+            &format!("G('{word} a a')"),
+            10_f64.powf(-0.5 - 0.6 - 0.4 - 0.25 - 0.4 - 0.25 - 0.7),
+        );
     }
     script.expect("output(best('a other' ∘ G))", "a other");
 }

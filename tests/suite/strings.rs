@@ -56,8 +56,12 @@ impl Generator {
         match self.random.u8(..6) {
             0 => self.compose(a, "∩", b),
             1 => {
-                let paths =
-                    a.paths.iter().filter(|path| b.paths.iter().all(|other| other.0 != path.0)).cloned().collect();
+                let paths = a
+                    .paths
+                    .iter()
+                    .filter(|path| b.paths.iter().all(|other| other.0 != path.0))
+                    .cloned()
+                    .collect();
                 Finite { code: format!("({} \\ {})", a.code, b.code), paths, ..a }
             }
             _ => self.rational(a, b),
@@ -66,18 +70,35 @@ impl Generator {
 
     fn join(&self, a: &Finite, operator: &str, b: &Finite, paths: Vec<Path>) -> Finite {
         let free = [0, 1].map(|side| a.free[side] || b.free[side]);
-        Finite { code: format!("({} {operator} {})", a.code, b.code), paths, free, copies: a.copies || b.copies }
+        Finite {
+            code: format!("({} {operator} {})", a.code, b.code),
+            paths,
+            free,
+            copies: a.copies || b.copies,
+        }
     }
 
-    fn pairs(&self, a: &Finite, b: &Finite, strings: impl Fn([&str; 4]) -> Option<(String, String)>) -> Vec<Path> {
+    fn pairs(
+        &self,
+        a: &Finite,
+        b: &Finite,
+        strings: impl Fn([&str; 4]) -> Option<(String, String)>,
+    ) -> Vec<Path> {
         let pairs = a.paths.iter().flat_map(|p| b.paths.iter().map(move |r| (p, r)));
         pairs
-            .filter_map(|(p, r)| strings([&p.0, &p.1, &r.0, &r.1]).map(|(x, y)| (x, y, self.ring.times(&p.2, &r.2))))
+            .filter_map(|(p, r)| {
+                strings([&p.0, &p.1, &r.0, &r.1]).map(|(x, y)| (x, y, self.ring.times(&p.2, &r.2)))
+            })
             .collect()
     }
 
     fn concat(&self, a: &Finite, b: &Finite) -> Finite {
-        self.join(a, "·", b, self.pairs(a, b, |[x, y, u, v]| Some((x.to_owned() + u, y.to_owned() + v))))
+        self.join(
+            a,
+            "·",
+            b,
+            self.pairs(a, b, |[x, y, u, v]| Some((x.to_owned() + u, y.to_owned() + v))),
+        )
     }
 
     fn compose(&self, a: Finite, operator: &str, b: Finite) -> Finite {
@@ -96,16 +117,23 @@ impl Generator {
         match self.random.u8(..9) {
             0 | 1 => self.concat(&a, &b),
             2 | 3 => self.join(&a, "+", &b, [&a.paths[..], &b.paths].concat()),
-            4 | 5 => {
-                changed(format!("({} @ {weight})", a.code), &|(x, y, w)| (x.clone(), y.clone(), ring.times(w, &weight)))
-            }
-            6 => changed(format!("({}^2)", a.code), &|(x, y, w)| (x.clone(), y.clone(), ring.times(w, w))),
-            7 => changed(format!("reverse({})", a.code), &|(x, y, w)| (backwards(x), backwards(y), w.clone())),
+            4 | 5 => changed(format!("({} @ {weight})", a.code), &|(x, y, w)| {
+                (x.clone(), y.clone(), ring.times(w, &weight))
+            }),
+            6 => changed(format!("({}^2)", a.code), &|(x, y, w)| {
+                (x.clone(), y.clone(), ring.times(w, w))
+            }),
+            7 => changed(format!("reverse({})", a.code), &|(x, y, w)| {
+                (backwards(x), backwards(y), w.clone())
+            }),
             _ if a.paths.len() > 8 => a,
             _ => {
-                let paths =
-                    [vec![(String::new(), String::new(), ring.one())], a.paths.clone(), self.concat(&a, &a).paths]
-                        .concat();
+                let paths = [
+                    vec![(String::new(), String::new(), ring.one())],
+                    a.paths.clone(),
+                    self.concat(&a, &a).paths,
+                ]
+                .concat();
                 Finite { code: format!("({}{{0,2}})", a.code), paths, ..a }
             }
         }
@@ -115,24 +143,39 @@ impl Generator {
         if depth == 0 {
             let (a, b) = (self.acceptor(1), self.acceptor(0));
             let paths = self.pairs(&a, &b, |[x, _, y, _]| Some((x.into(), y.into())));
-            let cross = Finite { free: [a.copies, b.copies], copies: false, ..self.join(&a, ":", &b, paths) };
+            let cross = Finite {
+                free: [a.copies, b.copies],
+                copies: false,
+                ..self.join(&a, ":", &b, paths)
+            };
             return if self.random.u8(..4) == 0 { a } else { cross };
         }
-        let (a, b, acceptor) = (self.transducer(depth - 1), self.transducer(depth - 1), self.acceptor(1));
+        let (a, b, acceptor) =
+            (self.transducer(depth - 1), self.transducer(depth - 1), self.acceptor(1));
         match self.random.u8(..10) {
             0..=2 if !(a.free[1] && b.free[0]) => self.compose(a, "∘", b),
             3 => self.compose(a, "▷", acceptor),
             4 => self.compose(acceptor, "◁", a),
             5 => {
-                let paths = a.paths.iter().map(|(x, y, w)| (y.clone(), x.clone(), w.clone())).collect();
-                Finite { code: format!("({}⁻¹)", a.code), paths, free: [a.free[1], a.free[0]], ..a }
+                let paths =
+                    a.paths.iter().map(|(x, y, w)| (y.clone(), x.clone(), w.clone())).collect();
+                Finite {
+                    code: format!("({}⁻¹)", a.code), paths, free: [a.free[1], a.free[0]], ..a
+                }
             }
             6 if !a.free[1] => {
-                let paths = a.paths.iter().map(|(x, _, w)| (x.clone(), x.clone(), w.clone())).collect();
-                Finite { code: format!("domain({})", a.code), paths, free: [false; 2], copies: true }
+                let paths =
+                    a.paths.iter().map(|(x, _, w)| (x.clone(), x.clone(), w.clone())).collect();
+                Finite {
+                    code: format!("domain({})", a.code),
+                    paths,
+                    free: [false; 2],
+                    copies: true,
+                }
             }
             7 if !a.free[0] => {
-                let paths = a.paths.iter().map(|(_, y, w)| (y.clone(), y.clone(), w.clone())).collect();
+                let paths =
+                    a.paths.iter().map(|(_, y, w)| (y.clone(), y.clone(), w.clone())).collect();
                 Finite { code: format!("range({})", a.code), paths, free: [false; 2], copies: true }
             }
             _ => self.rational(a, b),
@@ -144,25 +187,42 @@ impl Generator {
 fn finite_machines_have_the_paths_of_their_definitions() {
     let mut checked = 0;
     for seed in 0..450 {
-        let mut generator = Generator { random: Rng::with_seed(seed), ring: Ring::ALL[seed as usize % 3] };
-        let (ring, Finite { code, paths, .. }) = (generator.ring, generator.transducer(1 + seed as usize % 2));
+        let mut generator =
+            Generator { random: Rng::with_seed(seed), ring: Ring::ALL[seed as usize % 3] };
+        let (ring, Finite { code, paths, .. }) =
+            (generator.ring, generator.transducer(1 + seed as usize % 2));
         let mut script = Script::new(&format!("{}\nlet T = {code}", ring.statement()));
-        let some_paths = (0..6).filter_map(|_| generator.random.choice(&paths)).map(|(x, y, _)| (x.clone(), y.clone()));
-        let pairs: BTreeSet<_> =
-            some_paths.flat_map(|(x, y)| [(x.replace('x', "y"), y.clone()), (y.clone(), x.clone()), (x, y)]).collect();
+        let some_paths = (0..6)
+            .filter_map(|_| generator.random.choice(&paths))
+            .map(|(x, y, _)| (x.clone(), y.clone()));
+        let pairs: BTreeSet<_> = some_paths
+            .flat_map(|(x, y)| [(x.replace('x', "y"), y.clone()), (y.clone(), x.clone()), (x, y)])
+            .collect();
         for (x, y) in pairs.into_iter().chain([("a".into(), "b".into())]) {
-            let wanted =
-                ring.sum(paths.iter().filter(|path| (&path.0, &path.1) == (&x, &y)).map(|path| path.2.clone()));
-            script.expect(&format!("print T({x:?}, {y:?}), total({x:?} ∘ T ∘ {y:?})"), format!("{wanted} {wanted}"));
+            let wanted = ring.sum(
+                paths
+                    .iter()
+                    .filter(|path| (&path.0, &path.1) == (&x, &y))
+                    .map(|path| path.2.clone()),
+            );
+            script.expect(
+                &format!("print T({x:?}, {y:?}), total({x:?} ∘ T ∘ {y:?})"),
+                format!("{wanted} {wanted}"),
+            );
             checked += 1;
         }
         let weights = || paths.iter().map(|path| path.2.clone());
         if !paths.iter().any(|(x, y, _)| x.contains('x') || y.contains('x')) {
             script.expect("total(T)", ring.sum(weights()));
-            script.expect("[weight(d) for d in best(T, 12)]", list(ring.best_first(weights()).into_iter().take(12)));
-            let is_path = |found: &str| paths.iter().any(|(x, y, w)| format!("[{x:?}, {y:?}, {w}]") == found);
+            script.expect(
+                "[weight(d) for d in best(T, 12)]",
+                list(ring.best_first(weights()).into_iter().take(12)),
+            );
+            let is_path =
+                |found: &str| paths.iter().any(|(x, y, w)| format!("[{x:?}, {y:?}, {w}]") == found);
             assert!(
-                paths.is_empty() || is_path(&script.run("[input(best(T)), output(best(T)), weight(best(T))]")),
+                paths.is_empty()
+                    || is_path(&script.run("[input(best(T)), output(best(T)), weight(best(T))]")),
                 "{code}"
             );
         } else if ring == Ring::Real {
@@ -202,10 +262,15 @@ impl Graph {
     }
 
     fn code(&self, number: impl Fn(&Q) -> String) -> String {
-        let transitions =
-            self.transitions.iter().map(|(from, to, x, y, w)| format!("{from} -> {to} {x:?}:{y:?} @ {}; ", number(w)));
-        let finals =
-            self.finals.iter().enumerate().map(|(state, weight)| format!("final {state} @ {}; ", number(weight)));
+        let transitions = self
+            .transitions
+            .iter()
+            .map(|(from, to, x, y, w)| format!("{from} -> {to} {x:?}:{y:?} @ {}; ", number(w)));
+        let finals = self
+            .finals
+            .iter()
+            .enumerate()
+            .map(|(state, weight)| format!("final {state} @ {}; ", number(weight)));
         format!("transducer {{ start 0; {} }}", transitions.chain(finals).collect::<String>())
     }
 
@@ -213,17 +278,25 @@ impl Graph {
     fn solve(&self, chosen: impl Fn(&str, &str) -> bool, constants: Vec<Q>) -> Vec<Q> {
         let size = constants.len();
         let mut rows: Vec<Vec<Q>> = (0..size)
-            .map(|i| (0..size).map(|j| q((i == j).into(), 1)).chain([constants[i].clone()]).collect())
+            .map(|i| {
+                (0..size).map(|j| q((i == j).into(), 1)).chain([constants[i].clone()]).collect()
+            })
             .collect();
         self.transitions
             .iter()
             .filter(|t| chosen(t.2, t.3))
             .for_each(|(from, to, .., weight)| rows[*from][*to] -= weight);
         for pivot in 0..size {
-            let unit: Vec<Q> = rows[pivot].iter().map(|value| value / &rows[pivot][pivot]).collect();
+            let unit: Vec<Q> =
+                rows[pivot].iter().map(|value| value / &rows[pivot][pivot]).collect();
             rows = rows
                 .iter()
-                .map(|row| row.iter().zip(&unit).map(|(value, other)| value - &row[pivot] * other).collect())
+                .map(|row| {
+                    row.iter()
+                        .zip(&unit)
+                        .map(|(value, other)| value - &row[pivot] * other)
+                        .collect()
+                })
                 .collect();
             rows[pivot] = unit;
         }
@@ -231,15 +304,25 @@ impl Graph {
     }
 
     fn weights(&self, x: &str, y: &str) -> Vec<Q> {
-        let mut constants =
-            if x.is_empty() && y.is_empty() { self.finals.clone() } else { vec![Q::zero(); self.finals.len()] };
-        for (input, output) in [(x.get(..1), Some("")), (Some(""), y.get(..1)), (x.get(..1), y.get(..1))]
-            .into_iter()
-            .filter_map(|(a, b)| a.zip(b))
+        let mut constants = if x.is_empty() && y.is_empty() {
+            self.finals.clone()
+        } else {
+            vec![Q::zero(); self.finals.len()]
+        };
+        for (input, output) in
+            [(x.get(..1), Some("")), (Some(""), y.get(..1)), (x.get(..1), y.get(..1))]
+                .into_iter()
+                .filter_map(|(a, b)| a.zip(b))
         {
-            let own: Vec<_> = self.transitions.iter().filter(|t| (t.2, t.3) == (input, output)).collect();
-            let rest = if own.is_empty() { Vec::new() } else { self.weights(&x[input.len()..], &y[output.len()..]) };
-            own.into_iter().for_each(|(from, to, .., weight)| constants[*from] += weight * &rest[*to]);
+            let own: Vec<_> =
+                self.transitions.iter().filter(|t| (t.2, t.3) == (input, output)).collect();
+            let rest = if own.is_empty() {
+                Vec::new()
+            } else {
+                self.weights(&x[input.len()..], &y[output.len()..])
+            };
+            own.into_iter()
+                .for_each(|(from, to, .., weight)| constants[*from] += weight * &rest[*to]);
         }
         self.solve(|x, y| x.is_empty() && y.is_empty(), constants)
     }
@@ -250,13 +333,20 @@ impl Graph {
 
     /// From T* = 1 + T · T*.
     fn closure(&self, x: &str, y: &str) -> Q {
-        let longer = splits(x, y).skip(1).map(|(x, y, u, v)| self.weight(x, y) * self.closure(u, v)).sum::<Q>();
+        let longer = splits(x, y)
+            .skip(1)
+            .map(|(x, y, u, v)| self.weight(x, y) * self.closure(u, v))
+            .sum::<Q>();
         (longer + q((x.is_empty() && y.is_empty()).into(), 1)) / (Q::one() - self.weight("", ""))
     }
 }
 
-fn splits<'a>(x: &'a str, y: &'a str) -> impl Iterator<Item = (&'a str, &'a str, &'a str, &'a str)> {
-    (0..=x.len()).flat_map(move |i| (0..=y.len()).map(move |j| (&x[..i], &y[..j], &x[i..], &y[j..])))
+fn splits<'a>(
+    x: &'a str,
+    y: &'a str,
+) -> impl Iterator<Item = (&'a str, &'a str, &'a str, &'a str)> {
+    (0..=x.len())
+        .flat_map(move |i| (0..=y.len()).map(move |j| (&x[..i], &y[..j], &x[i..], &y[j..])))
 }
 
 #[test]
@@ -265,15 +355,21 @@ fn cyclic_machines_sum_as_their_linear_systems_do() {
         let random = &mut Rng::with_seed(seed);
         let signed = seed % 2 == 0;
         let (t, u) = (Graph::random(random, false, signed), Graph::random(random, true, signed));
-        let define = |number: &dyn Fn(&Q) -> String| format!("let T = {}\nlet U = {}", t.code(number), u.code(number));
+        let define = |number: &dyn Fn(&Q) -> String| {
+            format!("let T = {}\nlet U = {}", t.code(number), u.code(number))
+        };
         let mut exact = Script::new(&format!("semiring exact real\n{}", define(&Q::to_string)));
         let mut floating = Script::new(&define(&Q::to_string));
-        let mut log = (!signed).then(|| Script::new(&format!("semiring log\n{}", define(&|w| format!("-log({w})")))));
-        let mut cases = vec![("total(U)".to_owned(), u.solve(|_, _| true, u.finals.clone()).swap_remove(0))];
+        let mut log = (!signed)
+            .then(|| Script::new(&format!("semiring log\n{}", define(&|w| format!("-log({w})")))));
+        let mut cases =
+            vec![("total(U)".to_owned(), u.solve(|_, _| true, u.finals.clone()).swap_remove(0))];
         for _ in 0..3 {
             let [x, y] = [(); 2].map(|()| crate::support::random_string(random, "ab", 0..3));
-            let composed = all_strings("ab", x.len()).iter().map(|z| t.weight(&x, z) * u.weight(z, &y)).sum();
-            let concatenated = splits(&x, &y).map(|(x, y, v, w)| t.weight(x, y) * u.weight(v, w)).sum();
+            let composed =
+                all_strings("ab", x.len()).iter().map(|z| t.weight(&x, z) * u.weight(z, &y)).sum();
+            let concatenated =
+                splits(&x, &y).map(|(x, y, v, w)| t.weight(x, y) * u.weight(v, w)).sum();
             let operations = [
                 ("U", u.weight(&x, &y)),
                 ("U⁻¹", u.weight(&y, &x)),
@@ -281,7 +377,9 @@ fn cyclic_machines_sum_as_their_linear_systems_do() {
                 ("(T · U)", concatenated),
                 ("(U*)", u.closure(&x, &y)),
             ];
-            cases.extend(operations.map(|(machine, value)| (format!("{machine}({x:?}, {y:?})"), value)));
+            cases.extend(
+                operations.map(|(machine, value)| (format!("{machine}({x:?}, {y:?})"), value)),
+            );
             if signed {
                 cases.push((format!("(T - U)({x:?}, {y:?})"), t.weight(&x, &y) - u.weight(&x, &y)));
             }
@@ -311,13 +409,16 @@ fn best_paths_of_cyclic_machines_with_negative_costs_come_in_order() {
         let (mut costs, mut walks) = (Vec::new(), vec![(0, 0)]);
         while let Some((state, cost)) = walks.pop() {
             costs.extend((state == count - 1).then_some(cost));
-            let onward = transitions.iter().filter(|t| t.0 == state).map(|&(_, to, more)| (to, cost + more));
+            let onward =
+                transitions.iter().filter(|t| t.0 == state).map(|&(_, to, more)| (to, cost + more));
             walks.extend(onward.filter(|&(to, cost)| cost - potentials[to] + potentials[0] <= 12));
         }
         costs.sort();
         costs.truncate(25);
-        let lines: String =
-            transitions.iter().map(|(from, to, cost)| format!("{from} -> {to} \"a\" @ {cost}\n")).collect();
+        let lines: String = transitions
+            .iter()
+            .map(|(from, to, cost)| format!("{from} -> {to} \"a\" @ {cost}\n"))
+            .collect();
         for semiring in ["exact tropical", "tropical"] {
             let mut script = Script::new(&format!(
                 "semiring {semiring}\nlet T = transducer {{ start 0\n{lines} final {} }}",
@@ -347,7 +448,9 @@ fn large_cycles_are_solved() {
     let mut script = Script::new("");
     // Every state of a chain of probabilities is left with probability one in the end.
     let random = &mut Rng::with_seed(1);
-    let lines: String = (0..1_500).map(|at| format!("{} -> {} 'a' @ 0.19\n", at / 5, random.usize(..300))).collect();
+    let lines: String = (0..1_500)
+        .map(|at| format!("{} -> {} 'a' @ 0.19\n", at / 5, random.usize(..300)))
+        .collect();
     let finals: String = (0..300).map(|state| format!("final {state} @ 0.05\n")).collect();
     script.expect_near(&format!("total(transducer {{ start 0\n{lines}{finals} }})"), 1.0);
     script.expect_near("total(((Σ ∩ 'a'){2000} @ 0.5)*)", 2.0);

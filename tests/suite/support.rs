@@ -53,12 +53,15 @@ impl Script {
 
     /// What the code prints, then the value of its last expression; or the report of its error.
     pub fn attempt(&mut self, code: &str) -> Result<String, String> {
-        let value = self.interpreter.run(code).map_err(|error| self.interpreter.report(&error, false))?;
+        let value =
+            self.interpreter.run(code).map_err(|error| self.interpreter.report(&error, false))?;
         let printed = String::from_utf8(self.printed.0.take()).unwrap();
         if code.contains("let ") || code.contains("semiring ") {
             self.so_far += &format!("{code}\n");
         }
-        Ok((printed + &value.map(|value| value.to_string()).unwrap_or_default()).trim_end_matches('\n').into())
+        Ok((printed + &value.map(|value| value.to_string()).unwrap_or_default())
+            .trim_end_matches('\n')
+            .into())
     }
 
     #[track_caller]
@@ -128,7 +131,10 @@ impl Ring {
 
     /// Weights on both sides of one, and so costs on both sides of zero.
     pub fn random(self, random: &mut fastrand::Rng) -> Q {
-        q(if self == Self::Tropical { random.i64(-3..9) } else { random.i64(1..9) }, random.i64(1..6))
+        q(
+            if self == Self::Tropical { random.i64(-3..9) } else { random.i64(1..9) },
+            random.i64(1..6),
+        )
     }
 
     pub fn best_first(self, weights: impl IntoIterator<Item = Q>) -> Vec<Q> {
@@ -214,14 +220,24 @@ impl Folder {
 pub fn finish(command: &mut Command) -> Outcome {
     let finished = command.output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Outcome { status: finished.status.code().unwrap(), output: text(finished.stdout), errors: text(finished.stderr) }
+    Outcome {
+        status: finished.status.code().unwrap(),
+        output: text(finished.stdout),
+        errors: text(finished.stderr),
+    }
 }
 
 pub fn matrix(text: &str) -> Vec<Vec<f64>> {
-    text.lines().map(|line| line.split('\t').map(|value| value.parse().unwrap()).collect()).collect()
+    text.lines()
+        .map(|line| line.split('\t').map(|value| value.parse().unwrap()).collect())
+        .collect()
 }
 
-pub fn random_string(random: &mut fastrand::Rng, alphabet: &str, lengths: std::ops::Range<usize>) -> String {
+pub fn random_string(
+    random: &mut fastrand::Rng,
+    alphabet: &str,
+    lengths: std::ops::Range<usize>,
+) -> String {
     let alphabet: Vec<char> = alphabet.chars().collect();
     (0..random.usize(lengths)).map(|_| alphabet[random.usize(..alphabet.len())]).collect()
 }
@@ -231,7 +247,9 @@ pub fn all_strings(alphabet: &str, longest: usize) -> Vec<String> {
     let mut strings = vec![String::new()];
     let mut at = 0;
     while strings[at].chars().count() < longest {
-        strings.extend(alphabet.chars().map(|symbol| format!("{}{symbol}", strings[at])).collect::<Vec<_>>());
+        strings.extend(
+            alphabet.chars().map(|symbol| format!("{}{symbol}", strings[at])).collect::<Vec<_>>(),
+        );
         at += 1;
     }
     strings

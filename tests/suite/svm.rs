@@ -10,17 +10,19 @@ use crate::kernels::{catalogue, sample};
 use crate::support::{Folder, Script, float, matrix, random_string, root};
 
 pub fn table(labels: impl IntoIterator<Item = impl ToString>, strings: &[String]) -> String {
-    labels
-        .into_iter()
-        .zip(strings)
-        .fold("label\ttext\n".into(), |text, (label, string)| text + &format!("{}\t{string}\n", label.to_string()))
+    labels.into_iter().zip(strings).fold("label\ttext\n".into(), |text, (label, string)| {
+        text + &format!("{}\t{string}\n", label.to_string())
+    })
 }
 
 /// Class c tends to hold the c-th motif.
 pub fn planted(random: &mut Rng, count: usize, classes: usize) -> (Vec<usize>, Vec<String>) {
     let string = |class: usize| {
         let motif = if random.f64() < 0.85 { ["", "GATC", "TTAG"][class] } else { "" };
-        (class, random_string(random, "ACGT", 4..12) + motif + &random_string(random, "ACGT", 4..12))
+        (
+            class,
+            random_string(random, "ACGT", 4..12) + motif + &random_string(random, "ACGT", 4..12),
+        )
     };
     (0..count).map(|at| at % classes).map(string).unzip()
 }
@@ -34,7 +36,10 @@ fn assert_close(found: &[Vec<f64>], wanted: &[Vec<f64>], tolerance: f64, context
     let (found, wanted) = (found.concat(), wanted.concat());
     assert_eq!(found.len(), wanted.len(), "{context}");
     for (found, wanted) in found.iter().zip(wanted) {
-        assert!((found - wanted).abs() <= tolerance * wanted.abs().max(1.0), "{context}: {found} is not {wanted}");
+        assert!(
+            (found - wanted).abs() <= tolerance * wanted.abs().max(1.0),
+            "{context}: {found} is not {wanted}"
+        );
     }
 }
 
@@ -43,23 +48,36 @@ fn decisions_are_those_of_libsvm() {
     libsvm_rs::set_quiet(true);
     let (folder, random) = (Folder::new(), &mut Rng::with_seed(1));
     let formula = catalogue().into_iter().find(|(code, _)| *code == "spectrum(3)").unwrap().1;
-    let kernel = |x: &str, y: &str| float(&formula(x, y)) / (float(&formula(x, x)) * float(&formula(y, y))).sqrt();
-    let base = SvmParameter { kernel_type: KernelType::Precomputed, eps: 1e-7, ..SvmParameter::default() };
+    let kernel = |x: &str, y: &str| {
+        float(&formula(x, y)) / (float(&formula(x, x)) * float(&formula(y, y))).sqrt()
+    };
+    let base =
+        SvmParameter { kernel_type: KernelType::Precomputed, eps: 1e-7, ..SvmParameter::default() };
     let cases = [
         (2, vec![], base.clone()),
         (3, vec!["-C", "10"], SvmParameter { c: 10.0, ..base.clone() }),
-        (3, vec!["--class-weight", "0=0.2,2=3"], SvmParameter { weight: vec![(0, 0.2), (2, 3.0)], ..base.clone() }),
+        (
+            3,
+            vec!["--class-weight", "0=0.2,2=3"],
+            SvmParameter { weight: vec![(0, 0.2), (2, 3.0)], ..base.clone() },
+        ),
         (
             2,
             vec!["--class-weight", "balanced"],
             SvmParameter { weight: vec![(0, 41.0 / 42.0), (1, 41.0 / 40.0)], ..base.clone() },
         ),
-        (3, vec!["--regression", "--epsilon", "0.3"], SvmParameter { svm_type: SvmType::EpsilonSvr, p: 0.3, ..base }),
+        (
+            3,
+            vec!["--regression", "--epsilon", "0.3"],
+            SvmParameter { svm_type: SvmType::EpsilonSvr, p: 0.3, ..base },
+        ),
     ];
     for (classes, flags, parameters) in cases {
-        let ((labels, training), (_, test)) = (planted(random, 41, classes), planted(random, 12, classes));
+        let ((labels, training), (_, test)) =
+            (planted(random, 41, classes), planted(random, 12, classes));
         let row = |(number, x): (i32, &String)| {
-            let values = std::iter::once(number.into()).chain(training.iter().map(|y| kernel(x, y)));
+            let values =
+                std::iter::once(number.into()).chain(training.iter().map(|y| kernel(x, y)));
             (0..).zip(values).map(|(index, value)| SvmNode { index, value }).collect::<Vec<_>>()
         };
         let problem = SvmProblem {
@@ -72,10 +90,13 @@ fn decisions_are_those_of_libsvm() {
             let mut values = vec![0.0; if is_regression { 1 } else { classes * (classes - 1) / 2 }];
             let predicted = libsvm_rs::predict::predict_values(&model, &row((0, x)), &mut values);
             // Where three classes tie, LIBSVM takes the first, but this port of it the last.
-            let is_tie = matches!(values[..], [a, b, c] if (a > 0.0) == (c > 0.0) && (a > 0.0) != (b > 0.0));
+            let is_tie =
+                matches!(values[..], [a, b, c] if (a > 0.0) == (c > 0.0) && (a > 0.0) != (b > 0.0));
             let predicted = if is_tie { 0.0 } else { predicted };
             // LIBSVM's values are positive for the earlier class.
-            std::iter::once(predicted).chain(values.iter().map(|value| -value).filter(|_| !is_regression)).collect()
+            std::iter::once(predicted)
+                .chain(values.iter().map(|value| -value).filter(|_| !is_regression))
+                .collect()
         };
         folder.write("train.tsv", table(&labels, &training)).write("test.txt", test.join("\n"));
         for cache in ["100", "0.001"] {
@@ -98,7 +119,12 @@ fn decisions_are_those_of_libsvm() {
                 .concat(),
             );
             let wanted: Vec<_> = test.iter().map(reference).collect();
-            assert_close(&decisions(&folder, &["m.wfm", "test.txt"]), &wanted, 1e-4, &format!("{flags:?} {cache}"));
+            assert_close(
+                &decisions(&folder, &["m.wfm", "test.txt"]),
+                &wanted,
+                1e-4,
+                &format!("{flags:?} {cache}"),
+            );
         }
     }
 }
@@ -110,12 +136,16 @@ fn a_folded_model_decides_as_its_support_vectors_do() {
     folder
         .write("test.tsv", table(std::iter::repeat(0), &test[..12]))
         .write("long.tsv", table(std::iter::repeat(0), &test[12..]));
-    for (at, (code, _)) in
-        catalogue().into_iter().enumerate().filter(|(_, (code, _))| !code.contains("'A':'C'") && !code.contains("1/5"))
+    for (at, (code, _)) in catalogue()
+        .into_iter()
+        .enumerate()
+        .filter(|(_, (code, _))| !code.contains("'A':'C'") && !code.contains("1/5"))
     {
         let (labels, training) = planted(random, 60, 2 + at % 2);
-        folder
-            .write("train.tsv", table(&labels, &training.iter().map(|string| string[..8].into()).collect::<Vec<_>>()));
+        folder.write(
+            "train.tsv",
+            table(&labels, &training.iter().map(|string| string[..8].into()).collect::<Vec<_>>()),
+        );
         let normalizes = at % 3 > 0 && !code.contains(" - ");
         folder.run(
             &[
@@ -125,8 +155,14 @@ fn a_folded_model_decides_as_its_support_vectors_do() {
             .concat(),
         );
         let plain = decisions(&folder, &["m.wfm", "test.tsv", "--no-fold"]);
-        let values = |rows: &[Vec<f64>]| rows.iter().map(|row| row[1..].to_vec()).collect::<Vec<_>>();
-        assert_close(&values(&decisions(&folder, &["m.wfm", "test.tsv"])), &values(&plain), 1e-8, code);
+        let values =
+            |rows: &[Vec<f64>]| rows.iter().map(|row| row[1..].to_vec()).collect::<Vec<_>>();
+        assert_close(
+            &values(&decisions(&folder, &["m.wfm", "test.tsv"])),
+            &values(&plain),
+            1e-8,
+            code,
+        );
         if folder.run(&["info", "m.wfm"]).contains("folded") {
             let [fast, plain] = [&[][..], &["--no-fold"]]
                 .map(|more| values(&decisions(&folder, &[&["m.wfm", "long.tsv"], more].concat())));
@@ -139,11 +175,18 @@ fn a_folded_model_decides_as_its_support_vectors_do() {
             continue;
         }
         let [a, k] = ["a.wfm", "m.wfm"].map(|name| folder.path(name));
-        let mut script =
-            Script::new(&format!("let A = load({a:?}); let K = load({k:?}); let f(x) = {}", outcome.output));
+        let mut script = Script::new(&format!(
+            "let A = load({a:?}); let K = load({k:?}); let f(x) = {}",
+            outcome.output
+        ));
         for (x, row) in test.iter().zip(&plain) {
             if !normalizes || script.run(&format!("K({x:?}, {x:?})")) != "0" {
-                assert_close(&[vec![script.run(&format!("f({x:?})")).parse().unwrap()]], &[vec![-row[1]]], 1e-8, code);
+                assert_close(
+                    &[vec![script.run(&format!("f({x:?})")).parse().unwrap()]],
+                    &[vec![-row[1]]],
+                    1e-8,
+                    code,
+                );
             }
         }
         automata += 1;
@@ -159,13 +202,22 @@ fn the_heaviest_features_are_the_planted_motifs() {
     let heaviest = |code: &str, data: &str| {
         folder.run(&["svm", "train", code, data, "-o", "m.wfm"]);
         let listed = folder.run(&["svm", "features", "m.wfm", "-n", "1"]);
-        listed.lines().skip(1).map(|line| line.split('\t').step_by(2).collect::<Vec<_>>().join(" ")).collect::<Vec<_>>()
+        listed
+            .lines()
+            .skip(1)
+            .map(|line| line.split('\t').step_by(2).collect::<Vec<_>>().join(" "))
+            .collect::<Vec<_>>()
     };
     assert_eq!(heaviest("spectrum(4)", "train.tsv")[..2], ["2 TTAG", "1 GATC"]);
     let marked = |at: usize| {
-        random_string(random, "AC", 2..3) + ["AAC", "GAT", "AAC", "GCT"][at % 4] + &random_string(random, "AC", 3..4)
+        random_string(random, "AC", 2..3)
+            + ["AAC", "GAT", "AAC", "GCT"][at % 4]
+            + &random_string(random, "AC", 3..4)
     };
-    folder.write("aligned.tsv", table((0..80).map(|at| at % 2), &(0..80).map(marked).collect::<Vec<_>>()));
+    folder.write(
+        "aligned.tsv",
+        table((0..80).map(|at| at % 2), &(0..80).map(marked).collect::<Vec<_>>()),
+    );
     assert_eq!(
         heaviest("kernel(positional((ε:'=') · Σ · (Σ:'_') · (ε:'=') · Σ))", "aligned.tsv"),
         ["1 =G_=T at 3", "0 =A_=C at 3"]
@@ -182,13 +234,20 @@ fn labels_come_from_columns_headers_or_files() {
     let named = |strings| fasta(strings, &|at| format!("read{at}"));
     folder.write("train_pos.fa", named(positive)).write("train_neg.fa", named(negative));
     folder.write("pos/a.fa", named(positive)).write("neg/a.fa", named(negative));
-    folder.write("first.fa", fasta(positive, &|_| "pos".into()) + &fasta(negative, &|_| "neg".into()));
+    folder.write(
+        "first.fa",
+        fasta(positive, &|_| "pos".into()) + &fasta(negative, &|_| "neg".into()),
+    );
     folder.write(
         "keyed.fa",
-        fasta(positive, &|at| format!("r{at} label=pos")) + &fasta(negative, &|at| format!("s{at} Label=neg")),
+        fasta(positive, &|at| format!("r{at} label=pos"))
+            + &fasta(negative, &|at| format!("s{at} Label=neg")),
     );
     folder
-        .write("a.csv", "Reads\n\nclass;Sequence\npos;ggga\npos;AGGG\npos;GGCG\nneg;TTTA\nneg;ATTT\nneg;TTCT\n")
+        .write(
+            "a.csv",
+            "Reads\n\nclass;Sequence\npos;ggga\npos;AGGG\npos;GGCG\nneg;TTTA\nneg;ATTT\nneg;TTCT\n",
+        )
         .write("new.txt", "gggg\ntttt\n");
     let mut models = Vec::new();
     let ways: [&[&str]; 6] = [
@@ -212,17 +271,29 @@ fn labels_come_from_columns_headers_or_files() {
         models.push(folder.read("m.wfm"));
     }
     assert!(models[..5].iter().all(|model| *model == models[0]));
-    assert!(folder.attempt(&["svm", "predict", "m.wfm", "a.csv"]).errors.contains("On 6 records: accuracy 1"));
+    assert!(
+        folder
+            .attempt(&["svm", "predict", "m.wfm", "a.csv"])
+            .errors
+            .contains("On 6 records: accuracy 1")
+    );
     let unlabelled = folder.attempt(&["svm", "predict", "m.wfm", "train_pos.fa", "--names"]);
-    assert_eq!((&*unlabelled.output, &*unlabelled.errors), ("read0\tpos\nread1\tpos\nread2\tpos\n", ""));
+    assert_eq!(
+        (&*unlabelled.output, &*unlabelled.errors),
+        ("read0\tpos\nread1\tpos\nread2\tpos\n", "")
+    );
     let scored = folder
         .write("b.csv", "label,text\npos,GGGG\npos,TTTT\nneg,TTTT\nodd,GG\n")
         .attempt(&["svm", "predict", "m.wfm", "b.csv"])
         .errors;
-    assert!(scored.contains("`odd` at b.csv:5") && scored.contains("accuracy 0.5, AUC 0.75"), "{scored}");
+    assert!(
+        scored.contains("`odd` at b.csv:5") && scored.contains("accuracy 0.5, AUC 0.75"),
+        "{scored}"
+    );
 
-    let fails =
-        |data: &[&str], part| folder.fails(&[&["svm", "train", "spectrum(2)", "-o", "m.wfm"], data].concat(), 1, part);
+    let fails = |data: &[&str], part| {
+        folder.fails(&[&["svm", "train", "spectrum(2)", "-o", "m.wfm"], data].concat(), 1, part)
+    };
     fails(&["train_pos.fa"], "3 records have 3 different labels");
     fails(&["new.txt"], "new.txt:1: this record has no label");
     fails(&["x=train_pos.fa"], "needs two classes");
@@ -230,7 +301,11 @@ fn labels_come_from_columns_headers_or_files() {
     fails(&["first.fa", "--class-weight", "yes=2"], "the classes are neg, pos");
     std::fs::copy(folder.path("first.fa"), folder.path("second.fa")).unwrap();
     fails(&["first.fa", "second.fa"], "--labels records");
-    folder.fails(&["svm", "train", "spectrum(9)", "first.fa", "-o", "m.wfm"], 1, "nothing to learn");
+    folder.fails(
+        &["svm", "train", "spectrum(9)", "first.fa", "-o", "m.wfm"],
+        1,
+        "nothing to learn",
+    );
     folder.fails(
         &["svm", "train", "count(Σ) ∘ ('G':'T') ∘ count(Σ)⁻¹", "first.fa", "-o", "m.wfm"],
         1,
@@ -248,12 +323,22 @@ fn labels_come_from_columns_headers_or_files() {
 #[test]
 fn labels_that_could_mislead_are_refused_or_read_rightly() {
     let folder = Folder::new();
-    let train =
-        |data: &[&str]| folder.attempt(&[&["svm", "train", "spectrum(1)", "-o", "m.wfm"], data].concat()).errors;
-    folder.write("part_0.fa", ">1\nGG\n>1\nGA\n>0\nTT\n>0\nTA\n").write("part_1.fa", ">0\nTT\n>0\nTC\n");
+    let train = |data: &[&str]| {
+        folder.attempt(&[&["svm", "train", "spectrum(1)", "-o", "m.wfm"], data].concat()).errors
+    };
+    folder
+        .write("part_0.fa", ">1\nGG\n>1\nGA\n>0\nTT\n>0\nTA\n")
+        .write("part_1.fa", ">0\nTT\n>0\nTC\n");
     assert!(train(&["part_0.fa", "part_1.fa"]).contains("--labels records"));
-    assert!(train(&["part_0.fa", "part_1.fa", "--labels", "records"]).contains("Classes: 0 (4), 1 (2)"));
-    assert!(folder.attempt(&["svm", "predict", "m.wfm", "part_0.fa", "part_1.fa"]).errors.contains("accuracy 1,"));
+    assert!(
+        train(&["part_0.fa", "part_1.fa", "--labels", "records"]).contains("Classes: 0 (4), 1 (2)")
+    );
+    assert!(
+        folder
+            .attempt(&["svm", "predict", "m.wfm", "part_0.fa", "part_1.fa"])
+            .errors
+            .contains("accuracy 1,")
+    );
     folder.write("rows.txt", "1,GG\n0,TT\n0,TA\n").fails(
         &["svm", "predict", "m.wfm", "rows.txt"],
         1,
@@ -274,16 +359,25 @@ fn labels_that_could_mislead_are_refused_or_read_rightly() {
     assert!(train(&["reads.pos", "reads.neg"]).contains("Classes: neg (1), pos (1)"));
     assert!(folder.run(&["svm", "predict", "m.wfm", "reads.pos", "--decision"]).ends_with("\t0\n"));
     assert!(
-        folder.write("q.fa", ">a label=\"T cell\"\nA\n>b label=\"T reg\" x\nC\n").path("q.fa").exists()
+        folder
+            .write("q.fa", ">a label=\"T cell\"\nA\n>b label=\"T reg\" x\nC\n")
+            .path("q.fa")
+            .exists()
             && train(&["q.fa"]).contains("T cell (1), T reg (1)")
     );
-    folder.write("some.fa", ">a label=x\nA\n>b\nC\n").write("joined.csv", "label,text\na,x\nLabel,text\nb,y\n");
+    folder
+        .write("some.fa", ">a label=x\nA\n>b\nC\n")
+        .write("joined.csv", "label,text\na,x\nLabel,text\nb,y\n");
     assert!(
         train(&["some.fa"]).contains("some.fa:3: this record has no label")
             && train(&["joined.csv"]).contains("joined.csv:3: this row repeats the header")
     );
     assert_eq!(
-        folder.write("one.csv", "sequence\nA\n\"\"\n\nA\n").run(&["gram", "spectrum(1)", "one.csv"]),
+        folder.write("one.csv", "sequence\nA\n\"\"\n\nA\n").run(&[
+            "gram",
+            "spectrum(1)",
+            "one.csv"
+        ]),
         "1\t0\t1\n0\t0\t0\n1\t0\t1\n"
     );
 
@@ -302,7 +396,10 @@ fn labels_that_could_mislead_are_refused_or_read_rightly() {
         "--folds",
         "3",
     ]);
-    assert!(scores.contains(&format!("\t{:.5}\t", ((9.0 + 2.25 + 20.25) / 3.0_f64).sqrt())), "{scores}");
+    assert!(
+        scores.contains(&format!("\t{:.5}\t", ((9.0 + 2.25 + 20.25) / 3.0_f64).sqrt())),
+        "{scores}"
+    );
 }
 
 #[test]
@@ -320,7 +417,9 @@ fn trees_and_lattices_are_classified_and_released_models_open() {
         "-o",
         "t.wfm",
     ]);
-    folder.write("a.wfst", "(\"ab\" @ 0.9) + (\"ba\" @ 0.1)").write("b.wfst", "(\"ab\" @ 0.2) + (\"ba\" @ 0.8)");
+    folder
+        .write("a.wfst", "(\"ab\" @ 0.9) + (\"ba\" @ 0.1)")
+        .write("b.wfst", "(\"ab\" @ 0.2) + (\"ba\" @ 0.8)");
     folder.write("list.csv", "label,text\n1.5,a.wfst\n-1,b.wfst\n").write("new.txt", "ab\nba\n");
     folder.run(&[
         "svm",
@@ -336,12 +435,19 @@ fn trees_and_lattices_are_classified_and_released_models_open() {
         "-o",
         "l.wfm",
     ]);
-    let released = |name: &str| root().join(format!("tests/models/{name}.v1.wfm")).to_str().unwrap().to_owned();
+    let released = |name: &str| {
+        root().join(format!("tests/models/{name}.v1.wfm")).to_str().unwrap().to_owned()
+    };
     for model in ["t.wfm", &released("tree-svm")] {
         assert_eq!(folder.run(&["svm", "predict", model, "new.ptb"]), "q\ns\n");
     }
     for model in ["l.wfm", &released("lattice-svm")] {
-        assert_close(&decisions(&folder, &[model, "new.txt"]), &[vec![13.0 / 7.0, -12.0 / 7.0]], 1e-5, model);
+        assert_close(
+            &decisions(&folder, &[model, "new.txt"]),
+            &[vec![13.0 / 7.0, -12.0 / 7.0]],
+            1e-5,
+            model,
+        );
     }
     let classes = folder.write("reads.txt", "ggagg\nttatt\nccacc\n").run(&[
         "svm",
@@ -384,10 +490,15 @@ fn predictions_stream() {
         assert!(answer == wanted.lines().next().unwrap() || first.ends_with("\"\n"), "{first}");
         input.write_all(second.as_bytes()).unwrap();
         drop(input);
-        assert_eq!(output.map(Result::unwrap).collect::<Vec<_>>(), [wanted.lines().nth(1).unwrap()], "{first}");
+        assert_eq!(
+            output.map(Result::unwrap).collect::<Vec<_>>(),
+            [wanted.lines().nth(1).unwrap()],
+            "{first}"
+        );
         assert!(child.wait().unwrap().success());
     }
-    let many: String = strings.iter().map(|string| format!(">read\n{string}\n")).collect::<String>().repeat(2_000);
+    let many: String =
+        strings.iter().map(|string| format!(">read\n{string}\n")).collect::<String>().repeat(2_000);
     assert!(
         folder.write("many.fa", &many).run(&["svm", "predict", "m.wfm", "many.fa", "--decision"])
             == wanted.repeat(2_000)
@@ -407,15 +518,42 @@ fn cross_validation_scores_what_training_on_the_rest_would() {
     folder.write("all.tsv", table(&labels, &strings));
     let search = |more: &[&str]| {
         folder.attempt(
-            &[&["svm", "cv", "spectrum(k)", "all.tsv", "--param", "k=1,3", "-C", "1,5", "--folds", "14"], more]
-                .concat(),
+            &[
+                &[
+                    "svm",
+                    "cv",
+                    "spectrum(k)",
+                    "all.tsv",
+                    "--param",
+                    "k=1,3",
+                    "-C",
+                    "1,5",
+                    "--folds",
+                    "14",
+                ],
+                more,
+            ]
+            .concat(),
         )
     };
     let outcome = search(&["-o", "best.wfm"]);
-    let rows: Vec<Vec<&str>> = outcome.output.lines().skip(1).map(|line| line.split('\t').collect()).collect();
-    assert_eq!(rows.iter().map(|row| row[..2].join(" ")).collect::<Vec<_>>(), ["k=1 1", "k=1 5", "k=3 1", "k=3 5"]);
+    let rows: Vec<Vec<&str>> =
+        outcome.output.lines().skip(1).map(|line| line.split('\t').collect()).collect();
+    assert_eq!(
+        rows.iter().map(|row| row[..2].join(" ")).collect::<Vec<_>>(),
+        ["k=1 1", "k=1 5", "k=3 1", "k=3 5"]
+    );
     let train = |row: &[&str], data| {
-        folder.run(&["svm", "train", &format!("spectrum({})", &row[0][2..]), data, "-C", row[1], "-o", "m.wfm"])
+        folder.run(&[
+            "svm",
+            "train",
+            &format!("spectrum({})", &row[0][2..]),
+            data,
+            "-C",
+            row[1],
+            "-o",
+            "m.wfm",
+        ])
     };
     for row in [&rows[1], &rows[3]] {
         let is_right = |&out: &usize| {
@@ -425,17 +563,30 @@ fn cross_validation_scores_what_training_on_the_rest_would() {
             train(row, "rest.tsv");
             folder.run(&["svm", "predict", "m.wfm", "one.txt"]).trim() == labels[out].to_string()
         };
-        assert_close(&matrix(row[2]), &[vec![(0..14).filter(is_right).count() as f64 / 14.0]], 1e-5, row[0]);
+        assert_close(
+            &matrix(row[2]),
+            &[vec![(0..14).filter(is_right).count() as f64 / 14.0]],
+            1e-5,
+            row[0],
+        );
     }
     train(rows.iter().rev().max_by(|a, b| a[2].cmp(b[2])).unwrap(), "all.tsv");
     assert_eq!(folder.read("best.wfm"), folder.read("m.wfm"));
     assert_eq!(search(&["--cache", "0.0002"]).output, outcome.output);
-    folder.write("k.wfst", "let K(k) = spectrum(k)").write("fixed.wfst", "let k = 2\nlet K = spectrum(k)");
+    folder
+        .write("k.wfst", "let K(k) = spectrum(k)")
+        .write("fixed.wfst", "let k = 2\nlet K = spectrum(k)");
     assert_eq!(
-        folder.run(&["svm", "cv", "k.wfst", "all.tsv", "--param", "k=1,3", "-C", "1,5", "--folds", "14"]),
+        folder.run(&[
+            "svm", "cv", "k.wfst", "all.tsv", "--param", "k=1,3", "-C", "1,5", "--folds", "14"
+        ]),
         outcome.output
     );
-    folder.fails(&["svm", "cv", "fixed.wfst", "all.tsv", "--param", "k=1..3"], 1, "does not use the parameter `k`");
+    folder.fails(
+        &["svm", "cv", "fixed.wfst", "all.tsv", "--param", "k=1..3"],
+        1,
+        "does not use the parameter `k`",
+    );
 }
 
 #[test]
@@ -444,26 +595,49 @@ fn learnt_weights_maximize_the_centred_alignment() {
     let (labels, strings) = planted(random, size, 3);
     folder.write("all.tsv", table(&labels, &strings));
     let centred = |matrix: Vec<Vec<f64>>| {
-        let means: Vec<f64> = matrix.iter().map(|row| row.iter().sum::<f64>() / size as f64).collect();
+        let means: Vec<f64> =
+            matrix.iter().map(|row| row.iter().sum::<f64>() / size as f64).collect();
         let mean = means.iter().sum::<f64>() / size as f64;
         (0..size * size)
             .map(|at| matrix[at / size][at % size] - means[at / size] - means[at % size] + mean)
             .collect::<Vec<_>>()
     };
     let cosine = |a: &[f64], b: &[f64]| {
-        let [ab, aa, bb] = [(a, b), (a, a), (b, b)].map(|(a, b)| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>());
+        let [ab, aa, bb] =
+            [(a, b), (a, a), (b, b)].map(|(a, b)| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>());
         ab / (aa * bb).sqrt()
     };
     let gram = |code: &str| centred(matrix(&folder.run(&["gram", code, "all.tsv"])));
     let codes = ["spectrum(1)", "spectrum(3)", "spectrum(4)", "spectrum(6)", "weighted_degree(2)"];
     for flags in [&[][..], &["--regression"]] {
-        let value = |a: usize, b: usize| if flags.is_empty() { f64::from(a == b) } else { (a * b) as f64 };
-        let target = centred(labels.iter().map(|&a| labels.iter().map(|&b| value(a, b)).collect()).collect());
+        let value =
+            |a: usize, b: usize| if flags.is_empty() { f64::from(a == b) } else { (a * b) as f64 };
+        let target = centred(
+            labels.iter().map(|&a| labels.iter().map(|&b| value(a, b)).collect()).collect(),
+        );
         let report = folder.run(
-            &[&["align", &format!("[{}, constant(1)]", codes.join(", ")), "all.tsv", "-o", "k.wfm"], flags].concat(),
+            &[
+                &[
+                    "align",
+                    &format!("[{}, constant(1)]", codes.join(", ")),
+                    "all.tsv",
+                    "-o",
+                    "k.wfm",
+                ],
+                flags,
+            ]
+            .concat(),
         );
         let field = |line: usize, at: usize| {
-            report.lines().nth(line + 1).unwrap().split('\t').nth(at).unwrap().parse::<f64>().unwrap()
+            report
+                .lines()
+                .nth(line + 1)
+                .unwrap()
+                .split('\t')
+                .nth(at)
+                .unwrap()
+                .parse::<f64>()
+                .unwrap()
         };
         let (sum, best) = (gram("k.wfm"), cosine(&gram("k.wfm"), &target));
         assert!((best - field(6, 3)).abs() < 1e-4 && field(5, 1) == 0.0, "{report}");
@@ -476,18 +650,26 @@ fn learnt_weights_maximize_the_centred_alignment() {
         }
         assert!(folder.run(&["pds", "k.wfm"]).starts_with("proved"));
     }
-    folder.fails(&["align", "[spectrum(1), spectrum(1) - spectrum(2)]", "all.tsv"], 1, "[1] is not PDS");
+    folder.fails(
+        &["align", "[spectrum(1), spectrum(1) - spectrum(2)]", "all.tsv"],
+        1,
+        "[1] is not PDS",
+    );
 }
 
 #[test]
 fn predictions_are_scored_only_against_labels() {
     let (folder, two) = (Folder::new(), ">0\nAAAA\n>1\nCCCC\n");
     folder.write("d_0.fa", two).write("d_1.fa", format!("{two}{two}>2\nCCCC\n"));
-    let scores = |data: &[&str]| folder.attempt(&[&["svm", "predict", "m.wfm"], data].concat()).errors;
+    let scores =
+        |data: &[&str]| folder.attempt(&[&["svm", "predict", "m.wfm"], data].concat()).errors;
     folder.run(&["svm", "train", "spectrum(2)", "d_0.fa", "-o", "m.wfm"]);
     assert!(scores(&["d_0.fa", "d_1.fa"]).contains("accuracy 0.857143"));
     folder.run(&["svm", "train", "spectrum(2)", "d_0.fa", "--regression", "-o", "m.wfm"]);
-    folder.write("part_1.txt", "AAAA\n").write("part_2.txt", "CCCC\n").write("s.fa", format!("{two}>2\nAC\n"));
+    folder
+        .write("part_1.txt", "AAAA\n")
+        .write("part_2.txt", "CCCC\n")
+        .write("s.fa", format!("{two}>2\nAC\n"));
     assert_eq!(scores(&["part_1.txt", "part_2.txt"]) + &scores(&["s.fa"]), "");
 }
 
@@ -507,7 +689,8 @@ fn labels_that_may_be_one_class_are_refused_by_every_command() {
             folder.fails(command, 1, &format!("d.csv:3: the labels `{first}` and `{second}`"));
         }
         for (reading, classes) in [("same", 2), ("distinct", 3)] {
-            let with_flag = |command: &[&str]| folder.run(&[command, &["--label-spellings", reading]].concat());
+            let with_flag =
+                |command: &[&str]| folder.run(&[command, &["--label-spellings", reading]].concat());
             with_flag(commands[0]);
             assert!(folder.run(&["info", "m.wfm"]).contains(&format!("{classes} classes")));
             with_flag(commands[3]);
@@ -519,8 +702,17 @@ fn labels_that_may_be_one_class_are_refused_by_every_command() {
         }
     }
     folder.write("d.csv", "label,text\n+1,aa\n1.0,ab\n-1,cc\n−1,cd\n");
-    assert!(folder.attempt(commands[0]).errors.contains("Classes: -1 (2), +1 (2); the positive one is +1"));
-    folder.write("new.csv", "label,text\n01,aa\n").fails(&["svm", "predict", "m.wfm", "new.csv"], 1, "`+1` and `01`");
+    assert!(
+        folder
+            .attempt(commands[0])
+            .errors
+            .contains("Classes: -1 (2), +1 (2); the positive one is +1")
+    );
+    folder.write("new.csv", "label,text\n01,aa\n").fails(
+        &["svm", "predict", "m.wfm", "new.csv"],
+        1,
+        "`+1` and `01`",
+    );
 }
 
 #[test]
@@ -528,8 +720,13 @@ fn the_first_of_two_files_is_the_positive_class() {
     let folder = Folder::new();
     folder.write("a.fa", ">r\nAAAA\n").write("z.fa", ">r\nCCCC\n");
     for (files, sign) in [(["a.fa", "z.fa"], 1.0), (["z.fa", "a.fa"], -1.0)] {
-        let report = folder.attempt(&[&["svm", "train", "spectrum(2)", "-o", "m.wfm"], &files[..]].concat()).errors;
+        let report = folder
+            .attempt(&[&["svm", "train", "spectrum(2)", "-o", "m.wfm"], &files[..]].concat())
+            .errors;
         assert!(report.contains(&format!("the positive one is {}", &files[0][..1])), "{report}");
-        assert_eq!(folder.run(&["svm", "predict", "m.wfm", "a.fa", "--decision"]), format!("a\t{sign}\n"));
+        assert_eq!(
+            folder.run(&["svm", "predict", "m.wfm", "a.fa", "--decision"]),
+            format!("a\t{sign}\n")
+        );
     }
 }

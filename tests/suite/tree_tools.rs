@@ -8,12 +8,16 @@ use fastrand::Rng;
 use crate::support::{Folder, Q, Ring, Script, float, list, q};
 use crate::trees::{Derivation, Grammar, KINDS, check};
 
-fn cases(count: u64) -> impl Iterator<Item = (Ring, &'static str, Grammar, Vec<Derivation>, Script)> {
+fn cases(
+    count: u64,
+) -> impl Iterator<Item = (Ring, &'static str, Grammar, Vec<Derivation>, Script)> {
     (0..count).map(|seed| {
         let (ring, kind) = (Ring::ALL[seed as usize % 3], KINDS[seed as usize % 4]);
         let grammar = Grammar::random(&mut Rng::with_seed(1_000 + seed), kind, ring);
-        let (all, script) =
-            (grammar.derivations(0), Script::new(&format!("{}\nlet M = {}", ring.statement(), grammar.code())));
+        let (all, script) = (
+            grammar.derivations(0),
+            Script::new(&format!("{}\nlet M = {}", ring.statement(), grammar.code())),
+        );
         (ring, kind, grammar, all, script)
     })
 }
@@ -22,18 +26,30 @@ fn cases(count: u64) -> impl Iterator<Item = (Ring, &'static str, Grammar, Vec<D
 fn distinct_results_projections_and_pruning_agree_with_enumeration() {
     for (ring, kind, _, all, mut script) in cases(120) {
         let words = all[0].0[0].leaves();
-        let parsed: Vec<Derivation> = all.iter().filter(|d| d.0[0].leaves() == words).cloned().collect();
+        let parsed: Vec<Derivation> =
+            all.iter().filter(|d| d.0[0].leaves() == words).cloned().collect();
         let mut machines = vec![("M".to_owned(), &all)];
-        machines.extend((words.len() < 7).then(|| (format!("yields('{}') ◁ M", words.join(" ")), &parsed)));
+        machines.extend(
+            (words.len() < 7).then(|| (format!("yields('{}') ◁ M", words.join(" ")), &parsed)),
+        );
         for (machine, all) in machines {
             for function in ["best_outputs", "best_yields"] {
                 let mut groups: BTreeMap<String, Vec<Q>> = BTreeMap::new();
                 let key = |d: &Derivation| {
-                    if function == "best_yields" { d.0[1].leaves().join(" ") } else { d.0[1].to_string() }
+                    if function == "best_yields" {
+                        d.0[1].leaves().join(" ")
+                    } else {
+                        d.0[1].to_string()
+                    }
                 };
                 all.iter().for_each(|d| groups.entry(key(d)).or_default().push(d.1.clone()));
-                let best = ring.best_first(groups.into_values().map(|weights| ring.best_first(weights).remove(0)));
-                script.expect(&format!("[weight(d) for d in {function}({machine}, 5)]"), list(best.iter().take(5)));
+                let best = ring.best_first(
+                    groups.into_values().map(|weights| ring.best_first(weights).remove(0)),
+                );
+                script.expect(
+                    &format!("[weight(d) for d in {function}({machine}, 5)]"),
+                    list(best.iter().take(5)),
+                );
             }
             let weights = ring.best_first(all.iter().map(|d| d.1.clone()));
             let threshold = if ring == Ring::Tropical { q(2, 1) } else { q(1, 3) };
@@ -43,10 +59,16 @@ fn distinct_results_projections_and_pruning_agree_with_enumeration() {
                 .filter(|weight| ring.best_first([(*weight).clone(), limit.clone()])[0] == **weight)
                 .collect();
             script.expect(
-                &format!("[weight(d) for d in best(prune({machine}, {threshold}), {})]", kept.len()),
+                &format!(
+                    "[weight(d) for d in best(prune({machine}, {threshold}), {})]",
+                    kept.len()
+                ),
                 list(kept),
             );
-            script.expect(&format!("weight(best(prune({machine}, {}), 2)[0])", ring.one()), &weights[0]);
+            script.expect(
+                &format!("weight(best(prune({machine}, {}), 2)[0])", ring.one()),
+                &weights[0],
+            );
         }
         let side = |side: usize| {
             all.iter()
@@ -56,9 +78,11 @@ fn distinct_results_projections_and_pruning_agree_with_enumeration() {
         check(&mut script, ring, "domain(M)", &side(0));
         check(&mut script, ring, "range(M)", &side(1));
         if matches!(kind, "grammar" | "wtt") && all.len() < 40 {
-            let pairs = all
-                .iter()
-                .flat_map(|a| all.iter().filter(|b| a.0[1] == b.0[1]).map(|b| (a.0.clone(), ring.times(&a.1, &b.1))));
+            let pairs = all.iter().flat_map(|a| {
+                all.iter()
+                    .filter(|b| a.0[1] == b.0[1])
+                    .map(|b| (a.0.clone(), ring.times(&a.1, &b.1)))
+            });
             check(&mut script, ring, "M ▷ range(M)", &pairs.collect::<Vec<_>>());
         }
     }
@@ -69,13 +93,21 @@ fn compositions_pair_the_derivations_that_fit() {
     let (mut composed, mut refused) = (0, 0);
     for seed in 0..150 {
         let (random, ring) = (&mut Rng::with_seed(seed), Ring::ALL[seed as usize % 3]);
-        let (first, second) = (Grammar::random(random, "wtt", ring), Grammar::random(random, "wtt", ring));
+        let (first, second) =
+            (Grammar::random(random, "wtt", ring), Grammar::random(random, "wtt", ring));
         let (firsts, seconds) = (first.derivations(0), second.derivations(0));
-        let inverse: Vec<Derivation> =
-            firsts.iter().map(|([a, b], weight)| ([b.clone(), a.clone()], weight.clone())).collect();
-        let mut script =
-            Script::new(&format!("{}\nlet M = {}\nlet N = {}", ring.statement(), first.code(), second.code()));
-        for (code, seconds) in [("M ∘ (N + M⁻¹)", [&seconds[..], &inverse].concat()), ("M ∘ M⁻¹", inverse.clone())]
+        let inverse: Vec<Derivation> = firsts
+            .iter()
+            .map(|([a, b], weight)| ([b.clone(), a.clone()], weight.clone()))
+            .collect();
+        let mut script = Script::new(&format!(
+            "{}\nlet M = {}\nlet N = {}",
+            ring.statement(),
+            first.code(),
+            second.code()
+        ));
+        for (code, seconds) in
+            [("M ∘ (N + M⁻¹)", [&seconds[..], &inverse].concat()), ("M ∘ M⁻¹", inverse.clone())]
         {
             if let Err(report) = script.attempt(&format!("let C = {code}")) {
                 assert!(report.contains("cannot be composed"), "{report}");
@@ -117,7 +149,10 @@ fn machines_read_back_from_their_text_and_their_files() {
         };
         for name in names {
             folder.run(&["compile", "m.wfst", "-o", name]);
-            script.run(&format!("let L = load({:?})\nlet d = best(M)", folder.path(name).to_str().unwrap()));
+            script.run(&format!(
+                "let L = load({:?})\nlet d = best(M)",
+                folder.path(name).to_str().unwrap()
+            ));
             script.expect("print total(L) ≈ total(M), L(yield(input(d)), yield(output(d))) ≈ M(yield(input(d)), yield(output(d)))", "true true");
         }
     }
@@ -129,9 +164,16 @@ fn machines_read_back_from_their_text_and_their_files() {
     ]);
     assert_eq!(
         folder.run(&["eval", "best(load(\"odd.rtg\"))"]),
-        format!("(a.b s % \" ε) @ {}\n", folder.run(&["eval", "2 · (0.0000014999 · (1/3))"]).trim())
+        format!(
+            "(a.b s % \" ε) @ {}\n",
+            folder.run(&["eval", "2 · (0.0000014999 · (1/3))"]).trim()
+        )
     );
-    folder.fails(&["compile", "wtt { start q; q(\"a\") -> \"b\" }", "-o", "m.rtg"], 1, "it is a transducer");
+    folder.fails(
+        &["compile", "wtt { start q; q(\"a\") -> \"b\" }", "-o", "m.rtg"],
+        1,
+        "it is a transducer",
+    );
 }
 
 #[test]
@@ -140,10 +182,15 @@ fn samples_follow_the_weights() {
     let total: Q = all.iter().map(|d| &d.1).sum();
     let first = &all.iter().max_by_key(|d| &d.1).unwrap().0[1];
     let chance = float(&(all.iter().filter(|d| d.0[1] == *first).map(|d| &d.1).sum::<Q>() / total));
-    let count: f64 =
-        script.run(&format!("len([d for d in sample(M, 4000, 1) if output(d) == tree\"{first}\"])")).parse().unwrap();
+    let count: f64 = script
+        .run(&format!("len([d for d in sample(M, 4000, 1) if output(d) == tree\"{first}\"])"))
+        .parse()
+        .unwrap();
     assert!((count - 4000.0 * chance).abs() < 4.0 * (4000.0 * chance).sqrt(), "{count} {chance}");
-    script.expect("print sample(M, 9, 1) == sample(M, 9, 1), sample(M, 30, 1) == sample(M, 30, 2)", "true false");
+    script.expect(
+        "print sample(M, 9, 1) == sample(M, 9, 1), sample(M, 30, 1) == sample(M, 30, 2)",
+        "true false",
+    );
     let mean: f64 = script
         .run("semiring real\nsum([len(input(d)) for d in sample(('a' @ 0.75)*, 4000, 0)]) / 4000")
         .parse()
@@ -175,7 +222,10 @@ fn unknown_words_language_models_and_hiero() {
         .write("in.txt", "猫 的 猫\n猫 的 狗\n");
     let model = "semiring tropical; load([\"rules.scfg\", \"glue.scfg\"], \"weights\")";
     assert_eq!(folder.run(&["translate", model, "in.txt", "-k", "1"]), "1\t2.5\tcat of cat\n");
-    assert_eq!(folder.run(&["translate", model, "in.txt", "--pass-unknown"]), "cat of cat\n狗 of cat\n");
+    assert_eq!(
+        folder.run(&["translate", model, "in.txt", "--pass-unknown"]),
+        "cat of cat\n狗 of cat\n"
+    );
     assert_eq!(
         folder.run(&["parse", model, "in.txt", "--unknown", "猫"]).lines().last(),
         Some("(S (X (X 猫) 的 (X 狗)))")
@@ -190,9 +240,20 @@ fn unknown_words_language_models_and_hiero() {
     assert_eq!(folder.run(&["translate", &with_model, "in.txt", "--beam", "1"]), "cat of cat\n\n");
     folder.fails(&["translate", "rules.scfg", "in.txt"], 1, "rules.scfg:1: this rule has features");
     let ambiguous = "wtt { start q; q(S(x1, x2)) -> S(q(x1), q(x2)) @ 0.5; q(x1) -> U(q(x1)) @ 0.9; q(\"a\") -> \"b\"; q(\"a\") -> \"c\" @ 0.1 }";
-    let distinct = folder.write("a.txt", "a a\n").run(&["translate", ambiguous, "a.txt", "-k", "9", "--distinct"]);
+    let distinct = folder.write("a.txt", "a a\n").run(&[
+        "translate",
+        ambiguous,
+        "a.txt",
+        "-k",
+        "9",
+        "--distinct",
+    ]);
     assert_eq!(
-        distinct.lines().map(|line| line.rsplit('\t').next().unwrap()).collect::<std::collections::BTreeSet<_>>().len(),
+        distinct
+            .lines()
+            .map(|line| line.rsplit('\t').next().unwrap())
+            .collect::<std::collections::BTreeSet<_>>()
+            .len(),
         4,
         "{distinct}"
     );
@@ -211,7 +272,10 @@ fn distinct_results_that_merge_higher_up_hide_no_others() {
     script.expect("weights(yields('s a a') ◁ M, 3)", "[9/25, 6/25, 4/25]");
     script.expect("weights(yields('s a a') ◁ E, 3)", "[81/100, 9/100, 1/100]");
     script.expect("weights(G, 5)", "[1, 1/2, 1/4, 1/8, 1/16]");
-    script.expect(r#"len(best_yields(grammar { start s; s -> S("a", s) @ 1/2; s -> "a" }, 600))"#, 600);
+    script.expect(
+        r#"len(best_yields(grammar { start s; s -> S("a", s) @ 1/2; s -> "a" }, 600))"#,
+        600,
+    );
 }
 
 #[test]
@@ -220,8 +284,11 @@ fn a_string_side_is_weighed_only_by_yields() {
         r#"let M = wtt { start q; q(A(x1, x2)) -> q(x1) · q(x2) @ 0.25; q("a") -> "b" @ 0.5 }
         let t = tree"(A a a)""#,
     );
-    for code in ["M ∘ M⁻¹", "total(range(t ◁ M) ◁ M⁻¹)", r#"total(M ▷ grammar { start s; s -> S("b", "b") })"#]
-    {
+    for code in [
+        "M ∘ M⁻¹",
+        "total(range(t ◁ M) ◁ M⁻¹)",
+        r#"total(M ▷ grammar { start s; s -> S("b", "b") })"#,
+    ] {
         script.expect_error(code, "yields(L)");
     }
     for (machine, query) in [("range(M)", "('b b')"), ("M⁻¹", "('b b', t)")] {
@@ -235,7 +302,9 @@ fn a_string_side_is_weighed_only_by_yields() {
 #[test]
 fn a_saved_string_grammar_keeps_its_parse_trees() {
     let folder = Folder::new();
-    folder.write("g.cfg", "S\nS -> NP-SBJ VP\nNP-SBJ -> \"VP\"\nVP -> runs\n").write("in.txt", "VP runs\n");
+    folder
+        .write("g.cfg", "S\nS -> NP-SBJ VP\nNP-SBJ -> \"VP\"\nVP -> runs\n")
+        .write("in.txt", "VP runs\n");
     folder.run(&["compile", "g.cfg", "-o", "saved.cfg"]);
     folder.run(&["train", "g.cfg", "in.txt", "-o", "trained.cfg"]);
     for name in ["g.cfg", "saved.cfg", "trained.cfg"] {
@@ -250,7 +319,11 @@ fn unknown_words_come_back_in_order_and_score_alike_in_a_beam() {
         folder.write("in.txt", line).run(&[&["translate", model, "in.txt"], options].concat())
     };
     let phrase = r#"wtt { start q; q(P("<unk>", "de", "<unk>")) -> P("<unk>", "of", "<unk>") }"#;
-    folder.fails(&["translate", phrase, "--pass-unknown"], 1, "needs a rule that turns one word into one word");
+    folder.fails(
+        &["translate", phrase, "--pass-unknown"],
+        1,
+        "needs a rule that turns one word into one word",
+    );
     assert_eq!(translate(phrase, "x de y\n", &["--unknown", "<unk>"]), "x of y\n");
     let swap = r#"wtt { start q; q(S(x1, x2)) -> S(q(x2), q(x1)); q(T(x1, x2)) -> T(q(x1), q(x2)) @ 0.5; q("a") -> "A" @ 0.5; q("<unk>") -> "<unk>" @ 0.5 }"#;
     for (language, line, options, wanted) in [
@@ -259,7 +332,10 @@ fn unknown_words_come_back_in_order_and_score_alike_in_a_beam() {
         ("\"xy\"", "x y\n", &["--pass-unknown"], "1\t0.125\tx y\n"),
     ] {
         for beam in [&["-k", "1"][..], &["-k", "1", "--beam", "10"]] {
-            assert_eq!(translate(&format!("{swap} ▷ yields({language})"), line, &[options, beam].concat()), wanted);
+            assert_eq!(
+                translate(&format!("{swap} ▷ yields({language})"), line, &[options, beam].concat()),
+                wanted
+            );
         }
     }
 }
@@ -277,9 +353,21 @@ fn sentences_may_spell_brackets_either_way() {
 fn faults_in_rule_files_are_named() {
     let folder = Folder::new();
     folder.write("h.scfg", "[X] ||| a ||| A ||| Foo=1 Bar=2\n").write("weights", "Baz 1\n");
-    folder.fails(&["eval", "load(\"h.scfg\", \"weights\")"], 1, "none of the rules' features: `Bar`, `Foo`");
-    folder.write("m.xr", "q\nq.NP(a) -> 3.5\n").fails(&["eval", "load(\"m.xr\")"], 1, "write \"3.5\"");
-    folder.write("g.rtg", "q\nq -> S(\"\")\n").fails(&["eval", "load(\"g.rtg\")"], 1, "a quoted symbol is empty");
+    folder.fails(
+        &["eval", "load(\"h.scfg\", \"weights\")"],
+        1,
+        "none of the rules' features: `Bar`, `Foo`",
+    );
+    folder.write("m.xr", "q\nq.NP(a) -> 3.5\n").fails(
+        &["eval", "load(\"m.xr\")"],
+        1,
+        "write \"3.5\"",
+    );
+    folder.write("g.rtg", "q\nq -> S(\"\")\n").fails(
+        &["eval", "load(\"g.rtg\")"],
+        1,
+        "a quoted symbol is empty",
+    );
 }
 
 #[test]

@@ -24,7 +24,12 @@ pub enum Spellings {
 /// Returns the value of a label that is a number. A decimal comma is not guessed at.
 pub fn number(label: &str) -> Option<f64> {
     // Adding zero turns −0 into 0.
-    label.replace('−', "-").parse::<f64>().ok().filter(|value| value.is_finite()).map(|value| value + 0.0)
+    label
+        .replace('−', "-")
+        .parse::<f64>()
+        .ok()
+        .filter(|value| value.is_finite())
+        .map(|value| value + 0.0)
 }
 
 /// Leaves out what never tells classes apart: a plus sign, and the `.0` that tools add to whole
@@ -114,11 +119,11 @@ impl Classes {
         }
         let wanted = loose(label);
         match self.by_loose_name.get(&wanted) {
-            Some(&class) if self.names.iter().filter(|name| loose(name) == wanted).count() == 1 => Ok(class),
-            _ => {
-                Err(Error::argument(format!("there is no class `{label}`"))
-                    .with_hint(format!("the classes are {self}")))
+            Some(&class) if self.names.iter().filter(|name| loose(name) == wanted).count() == 1 => {
+                Ok(class)
             }
+            _ => Err(Error::argument(format!("there is no class `{label}`"))
+                .with_hint(format!("the classes are {self}"))),
         }
     }
 

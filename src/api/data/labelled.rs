@@ -45,7 +45,12 @@ impl Labelled {
     }
 
     /// Reads one or more files as a kernel needs them, with their labels.
-    pub fn read(sources: &[Source], kernel: &Machine, reading: &DataOptions, options: &LabelOptions) -> Result<Self> {
+    pub fn read(
+        sources: &[Source],
+        kernel: &Machine,
+        reading: &DataOptions,
+        options: &LabelOptions,
+    ) -> Result<Self> {
         let paths: Vec<&Path> = sources.iter().map(|source| source.path.as_path()).collect();
         let files = Data::read_all(&paths, kernel, reading)?;
         let label_source = label_source(sources, &files, options)?;
@@ -53,10 +58,15 @@ impl Labelled {
         for ((file, class), path) in files.iter().zip(classes_of(sources)).zip(paths) {
             match (label_source, class) {
                 (LabelSource::Records, _) => labels.append(&mut own_labels(file)?),
-                (LabelSource::Files, Some(class)) => labels.resize(labels.len() + file.len(), class),
+                (LabelSource::Files, Some(class)) => {
+                    labels.resize(labels.len() + file.len(), class)
+                }
                 (LabelSource::Files, None) => {
-                    let error = Error::argument("the names of the files do not show this one's class");
-                    return Err(error.with_hint("give each file its class, as LABEL=FILE").in_file(path));
+                    let error =
+                        Error::argument("the names of the files do not show this one's class");
+                    return Err(error
+                        .with_hint("give each file its class, as LABEL=FILE")
+                        .in_file(path));
                 }
             }
         }
@@ -82,7 +92,12 @@ impl Labelled {
         }
         let columns = Columns::default();
         if options.regression {
-            return Ok(Self { targets: numbers(labels, &data)?, data, classes: Classes::default(), columns });
+            return Ok(Self {
+                targets: numbers(labels, &data)?,
+                data,
+                classes: Classes::default(),
+                columns,
+            });
         }
         let mut classes = Classes::new(&[], data.spellings);
         for (label, origin) in labels.iter().zip(&data.origins) {
@@ -93,8 +108,14 @@ impl Labelled {
         if let Some(positive) = &options.positive {
             classes = classes.with_last(classes.require(positive)?);
         }
-        let of_records = labels.iter().map(|label| classes.require(label)).collect::<Result<_>>()?;
-        Ok(Self { targets: Targets::Classes(classes.names().len(), of_records), data, classes, columns })
+        let of_records =
+            labels.iter().map(|label| classes.require(label)).collect::<Result<_>>()?;
+        Ok(Self {
+            targets: Targets::Classes(classes.names().len(), of_records),
+            data,
+            classes,
+            columns,
+        })
     }
 
     /// Returns the records.
@@ -105,7 +126,8 @@ impl Labelled {
     /// Lists each class with the number of its records. Of two, the last is the positive one.
     /// Regression has none.
     pub fn classes(&self) -> Vec<(&str, usize)> {
-        let mut classes: Vec<(&str, usize)> = self.classes.names().iter().map(|name| (name.as_str(), 0)).collect();
+        let mut classes: Vec<(&str, usize)> =
+            self.classes.names().iter().map(|name| (name.as_str(), 0)).collect();
         if let Targets::Classes(_, of_records) = &self.targets {
             for class in of_records {
                 classes[class.index()].1 += 1;
@@ -116,15 +138,16 @@ impl Labelled {
 }
 
 fn label_source(sources: &[Source], files: &[Data], options: &LabelOptions) -> Result<LabelSource> {
-    let are_stated = files.iter().flat_map(Data::origins).any(|origin| origin.stated_label.is_some());
+    let are_stated =
+        files.iter().flat_map(Data::origins).any(|origin| origin.stated_label.is_some());
     match options.source {
         Some(source) => Ok(source),
         None if sources.iter().any(|source| source.class.is_some()) => Ok(LabelSource::Files),
         None if sources.len() == 1 || are_stated || options.regression => Ok(LabelSource::Records),
-        None if have_own_classes(files) => {
-            Err(Error::format("the files' names could be the classes, but so could the first words of their headers")
-                .with_hint("say which, with ⟦labels files⟧ or ⟦labels records⟧"))
-        }
+        None if have_own_classes(files) => Err(Error::format(
+            "the files' names could be the classes, but so could the first words of their headers",
+        )
+        .with_hint("say which, with ⟦labels files⟧ or ⟦labels records⟧")),
         None => Ok(LabelSource::Files),
     }
 }
@@ -132,7 +155,8 @@ fn label_source(sources: &[Source], files: &[Data], options: &LabelOptions) -> R
 /// Tells whether the first words of the headers repeat as labels do, and group the records
 /// otherwise than the files.
 fn have_own_classes(files: &[Data]) -> bool {
-    let words: Vec<BTreeSet<&str>> = files.iter().map(|file| file.labels().into_iter().flatten().collect()).collect();
+    let words: Vec<BTreeSet<&str>> =
+        files.iter().map(|file| file.labels().into_iter().flatten().collect()).collect();
     let in_each_file: usize = words.iter().map(BTreeSet::len).sum();
     let in_all_files = words.iter().flatten().collect::<BTreeSet<_>>().len();
     let repeat = 2 * in_each_file <= files.iter().map(Data::len).sum();
@@ -145,8 +169,7 @@ fn own_labels(file: &Data) -> Result<Vec<String>> {
     let mut labels = Vec::new();
     for (label, origin) in file.labels().into_iter().zip(&file.origins) {
         let Some(label) = label else {
-            let hint =
-                "labels come from a column (⟦label-column⟧), from FASTA headers, or from one file for each class";
+            let hint = "labels come from a column (⟦label-column⟧), from FASTA headers, or from one file for each class";
             return Err(origin.error("this record has no label").with_hint(hint));
         };
         labels.push(label.to_owned());
@@ -164,8 +187,12 @@ fn check_count(classes: &Classes, records: usize) -> Result<()> {
         )));
     }
     let is_fraction = |name: &String| number(name).is_some_and(|value| value.fract() != 0.0);
-    let least_size = if classes.are_numbers() && classes.names().iter().any(is_fraction) { 10 } else { 2 };
-    if count > MOST_CLASSES || (count > 2 && count == records) || (count > 10 && count * least_size > records) {
+    let least_size =
+        if classes.are_numbers() && classes.names().iter().any(is_fraction) { 10 } else { 2 };
+    if count > MOST_CLASSES
+        || (count > 2 && count == records)
+        || (count > 10 && count * least_size > records)
+    {
         let hint = if classes.are_numbers() {
             "to predict the numbers, pass ⟦regression⟧"
         } else {

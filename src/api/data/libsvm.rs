@@ -38,11 +38,14 @@ pub fn libsvm_labels(rows: &Data, columns: Option<&Data>) -> Result<NumberedLabe
     let keeps_numbers = classes.are_numbers() && values.windows(2).all(|pair| pair[0] != pair[1]);
     let mut of_rows = Vec::new();
     for (label, origin) in labels.into_iter().zip(&rows.origins) {
-        let label = label.ok_or_else(|| origin.error("this record has no label, though others have"))?;
+        let label =
+            label.ok_or_else(|| origin.error("this record has no label, though others have"))?;
         of_rows.push(classes.add(label, origin)?);
     }
     let mut taken = FxHashSet::default();
-    let mut is_kept = |name: &String| keeps_numbers && number(name).is_some_and(|value| taken.insert(value.to_bits()));
+    let mut is_kept = |name: &String| {
+        keeps_numbers && number(name).is_some_and(|value| taken.insert(value.to_bits()))
+    };
     let kept: Vec<bool> = classes.names().iter().map(&mut is_kept).collect();
     let mut free = (1_u32..).filter(|&number| !taken.contains(&f64::from(number).to_bits()));
     let mut numbers = Vec::new();
@@ -61,5 +64,8 @@ pub fn libsvm_labels(rows: &Data, columns: Option<&Data>) -> Result<NumberedLabe
     } else {
         format!("labels are numbered for LIBSVM: {}", listed(&renamed))
     };
-    Ok(NumberedLabels { labels: of_rows.into_iter().map(|class| numbers[class.index()].clone()).collect(), legend })
+    Ok(NumberedLabels {
+        labels: of_rows.into_iter().map(|class| numbers[class.index()].clone()).collect(),
+        legend,
+    })
 }

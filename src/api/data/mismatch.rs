@@ -12,7 +12,8 @@ use crate::machine::Machine;
 use crate::symbol::{Symbol, Tokens};
 use crate::weight::with_weight;
 
-const FOLD_OR_KEEP: &str = "pass ⟦case upper⟧ to fold the data, or ⟦case keep⟧ if such letters should match nothing";
+const FOLD_OR_KEEP: &str =
+    "pass ⟦case upper⟧ to fold the data, or ⟦case keep⟧ if such letters should match nothing";
 
 /// The symbols that a kernel names, or that a model was trained on.
 struct Alphabet {
@@ -24,8 +25,14 @@ struct Alphabet {
 impl Alphabet {
     fn new(symbols: impl IntoIterator<Item = Symbol>) -> Self {
         let symbols: FxHashSet<Symbol> = symbols.into_iter().collect();
-        let has = |is_case: fn(char) -> bool| symbols.iter().any(|symbol| symbol.name().contains(is_case));
-        Self { has_lower_case: has(char::is_lowercase), has_upper_case: has(char::is_uppercase), symbols }
+        let has = |is_case: fn(char) -> bool| {
+            symbols.iter().any(|symbol| symbol.name().contains(is_case))
+        };
+        Self {
+            has_lower_case: has(char::is_lowercase),
+            has_upper_case: has(char::is_uppercase),
+            symbols,
+        }
     }
 
     /// If all its letters have one case, finds a symbol of the data that it has only in the other.
@@ -66,7 +73,9 @@ impl Data {
         if self.files.is_empty() || self.symbols().next().is_none() {
             return Ok(());
         }
-        let rewritten = with_weight!(kernel.semiring(), |W| kernel.kernel::<W>("comparing data")?.rewritten_symbols());
+        let rewritten = with_weight!(kernel.semiring(), |W| kernel
+            .kernel::<W>("comparing data")?
+            .rewritten_symbols());
         for alphabet in [Alphabet::new(kernel.named_symbols()), Alphabet::new(rewritten)] {
             if !alphabet.symbols.is_empty() {
                 self.check_tokens(kernel, &alphabet)?;
@@ -80,13 +89,21 @@ impl Data {
         let names_words = alphabet.symbols.iter().any(|symbol| symbol.is_word());
         let reads_words = kernel.tokens() == Tokens::Words;
         if names_words && !reads_words && (kernel.tokens.is_none() || self.is_null_under(kernel)?) {
-            return Err(Error::argument("the kernel names words, but the data is cut into characters")
-                .with_hint("pass ⟦tokens words⟧, or put `tokens words` in the script"));
+            return Err(Error::argument(
+                "the kernel names words, but the data is cut into characters",
+            )
+            .with_hint("pass ⟦tokens words⟧, or put `tokens words` in the script"));
         }
         let is_named = |symbol| alphabet.symbols.contains(&symbol);
-        if !names_words && reads_words && !self.symbols().any(is_named) && self.is_null_under(kernel)? {
-            return Err(Error::argument("the kernel names characters, but the data is cut into words")
-                .with_hint("pass ⟦tokens chars⟧"));
+        if !names_words
+            && reads_words
+            && !self.symbols().any(is_named)
+            && self.is_null_under(kernel)?
+        {
+            return Err(Error::argument(
+                "the kernel names characters, but the data is cut into words",
+            )
+            .with_hint("pass ⟦tokens chars⟧"));
         }
         Ok(())
     }
@@ -134,7 +151,9 @@ pub struct Training {
 
 impl Training {
     pub fn new(svm: &Svm, tokens: Tokens, case: Option<Case>) -> Self {
-        let alphabet = Alphabet::new(svm.support.iter().filter_map(|vector| vector.as_string()).flatten().copied());
+        let alphabet = Alphabet::new(
+            svm.support.iter().filter_map(|vector| vector.as_string()).flatten().copied(),
+        );
         Self { alphabet, was_folded: svm.folds_case, tokens, case, has_compared: false }
     }
 
@@ -157,12 +176,22 @@ impl Training {
             && (self.alphabet.has_upper_case || holds_sequences)
             && let Some((symbol, origin)) = self.alphabet.miscased(data)
         {
-            let hint = if self.alphabet.has_upper_case { FOLD_OR_KEEP } else { "train with ⟦case upper⟧" };
-            return Err(self.alphabet.case_error(symbol, origin, "the training data has").with_hint(hint));
+            let hint = if self.alphabet.has_upper_case {
+                FOLD_OR_KEEP
+            } else {
+                "train with ⟦case upper⟧"
+            };
+            return Err(self
+                .alphabet
+                .case_error(symbol, origin, "the training data has")
+                .with_hint(hint));
         }
         if !std::mem::replace(&mut self.has_compared, true) {
-            let stranger = |string: &[Symbol]| string.iter().copied().find(|own| !self.alphabet.symbols.contains(own));
-            let strangers: Vec<Symbol> = data.items.iter().filter_map(Item::as_string).filter_map(stranger).collect();
+            let stranger = |string: &[Symbol]| {
+                string.iter().copied().find(|own| !self.alphabet.symbols.contains(own))
+            };
+            let strangers: Vec<Symbol> =
+                data.items.iter().filter_map(Item::as_string).filter_map(stranger).collect();
             if strangers.len() > 2 && 2 * strangers.len() > data.len() {
                 let first = strangers[0];
                 context::warn(format!(

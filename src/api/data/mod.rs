@@ -97,7 +97,8 @@ impl Data {
     /// Takes some items as they are.
     pub fn new(items: impl IntoIterator<Item: Into<Item>>) -> Self {
         let items: Vec<Item> = items.into_iter().map(Into::into).collect();
-        let origin = |position| Origin { place: Place::Position(position), name: None, stated_label: None };
+        let origin =
+            |position| Origin { place: Place::Position(position), name: None, stated_label: None };
         Self { origins: (1..=items.len()).map(origin).collect(), items, ..Self::default() }
     }
 
@@ -130,7 +131,10 @@ impl Data {
     /// its header.
     pub fn labels(&self) -> Vec<Option<&str>> {
         let are_stated = self.origins.iter().any(|origin| origin.stated_label.is_some());
-        self.origins.iter().map(|origin| if are_stated { origin.stated_label() } else { origin.name() }).collect()
+        self.origins
+            .iter()
+            .map(|origin| if are_stated { origin.stated_label() } else { origin.name() })
+            .collect()
     }
 
     /// Lists the class of each record, or its number if no record has a label.
@@ -162,8 +166,10 @@ impl Data {
         for item in &mut folded.items {
             if let Item::Text(text) = item {
                 let has_words = text.spaced || text.symbols.iter().any(|symbol| symbol.is_word());
-                *text =
-                    Text::cut(&text.to_string().to_uppercase(), if has_words { Tokens::Words } else { Tokens::Chars });
+                *text = Text::cut(
+                    &text.to_string().to_uppercase(),
+                    if has_words { Tokens::Words } else { Tokens::Chars },
+                );
             }
         }
         Cow::Owned(folded)

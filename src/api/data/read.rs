@@ -57,7 +57,8 @@ impl Data {
         if paths.iter().filter(|path| file::is_standard_input(path)).count() > 1 {
             return Err(Error::setting("standard input can be only one of the files"));
         }
-        let reading = Reading { kernel, options, preferred_columns: Columns::default(), batch_bytes: None };
+        let reading =
+            Reading { kernel, options, preferred_columns: Columns::default(), batch_bytes: None };
         let mut files = Vec::new();
         for path in paths {
             reading.batches(path, &mut |whole| {
@@ -99,28 +100,46 @@ pub struct Batch {
 impl Reading<'_> {
     /// Hands on the records of a file as they arrive.
     pub fn batches(&self, path: &Path, consume: &mut dyn FnMut(Batch) -> Result<()>) -> Result<()> {
-        let empty = || Batch { path: path.into(), records: Vec::new(), lattices: Vec::new(), holds_sequences: false };
+        let empty = || Batch {
+            path: path.into(),
+            records: Vec::new(),
+            lattices: Vec::new(),
+            holds_sequences: false,
+        };
         if path.is_dir() || holds_machine(path) {
-            let files =
-                if path.is_dir() { files_in(path).map_err(|error| error.in_file(path))? } else { vec![path.into()] };
-            let lattices = files.iter().map(|file| self.lattice(file, None)).collect::<Result<_>>()?;
+            let files = if path.is_dir() {
+                files_in(path).map_err(|error| error.in_file(path))?
+            } else {
+                vec![path.into()]
+            };
+            let lattices =
+                files.iter().map(|file| self.lattice(file, None)).collect::<Result<_>>()?;
             return consume(Batch { lattices, ..empty() });
         }
         let options = ReadOptions {
             format: self.options.format,
             columns: self.options.columns.clone(),
             preferred: self.preferred_columns.clone(),
-            trees: with_weight!(self.kernel.semiring(), |W| self.kernel.kernel::<W>("reading data")?.compares_trees()),
+            trees: with_weight!(self.kernel.semiring(), |W| self
+                .kernel
+                .kernel::<W>("reading data")?
+                .compares_trees()),
         };
         let mut file = Records::open(path, options, self.batch_bytes)?;
         let mut lists_lattices = None;
         while let Some(records) = file.next_batch()? {
             if self.kernel.tokens() == Tokens::Words && file.holds_reads() {
-                let error = Error::argument("these sequences are characters, but the machine reads words");
+                let error =
+                    Error::argument("these sequences are characters, but the machine reads words");
                 return Err(error.with_hint("pass ⟦tokens chars⟧").in_file(path));
             }
-            if *lists_lattices.get_or_insert(self.options.format.is_none() && lattice_path(&records[0]).is_some()) {
-                let lattices = records.iter().map(|record| self.listed_lattice(path, record)).collect::<Result<_>>()?;
+            if *lists_lattices
+                .get_or_insert(self.options.format.is_none() && lattice_path(&records[0]).is_some())
+            {
+                let lattices = records
+                    .iter()
+                    .map(|record| self.listed_lattice(path, record))
+                    .collect::<Result<_>>()?;
                 consume(Batch { lattices, ..empty() })?;
             } else {
                 consume(Batch { records, holds_sequences: file.holds_sequences(), ..empty() })?;
@@ -135,15 +154,24 @@ impl Reading<'_> {
     /// Cuts the text of a batch into symbols, after folding it to upper case if `folds` says so.
     pub fn cut(&self, batch: Batch, folds: bool) -> Data {
         let DataOptions { case, spellings, .. } = *self.options;
-        let mut data =
-            Data { files: vec![batch.path.to_path_buf()], is_folded: folds, case, spellings, ..Data::default() };
+        let mut data = Data {
+            files: vec![batch.path.to_path_buf()],
+            is_folded: folds,
+            case,
+            spellings,
+            ..Data::default()
+        };
         let tokens = self.kernel.tokens();
         let spelling = LazyCell::new(|| {
             let named = self.kernel.named_symbols().into_iter().map(Label::from);
             Spelling::new(named.chain([Label::ANY]))
         });
         for Record { line, name, label, content } in batch.records {
-            data.origins.push(Origin { place: Place::Line(batch.path.clone(), line), name, stated_label: label });
+            data.origins.push(Origin {
+                place: Place::Line(batch.path.clone(), line),
+                name,
+                stated_label: label,
+            });
             data.items.push(match content {
                 Content::Tree(tree) => tree.into(),
                 Content::Text(mut text) if text.is_ascii() => {
@@ -154,7 +182,11 @@ impl Reading<'_> {
                 }
                 Content::Text(text) => {
                     let text = if folds { text.to_uppercase() } else { text };
-                    Text { symbols: spelling.cut(&text, tokens).into(), spaced: tokens == Tokens::Words }.into()
+                    Text {
+                        symbols: spelling.cut(&text, tokens).into(),
+                        spaced: tokens == Tokens::Words,
+                    }
+                    .into()
                 }
             });
         }
@@ -171,8 +203,9 @@ impl Reading<'_> {
     /// Reads the lattice that a record of a list names.
     fn listed_lattice(&self, list: &Path, record: &Record) -> Result<(Item, Origin)> {
         let Some(path) = lattice_path(record) else {
-            let error = Error::format("the first record is the path of a lattice, but this one is not")
-                .with_hint("to read them all as text, name the file's format with ⟦format⟧");
+            let error =
+                Error::format("the first record is the path of a lattice, but this one is not")
+                    .with_hint("to read them all as text, name the file's format with ⟦format⟧");
             return Err(error.at(record.line).in_file(list));
         };
         self.lattice(&list.parent().unwrap_or(Path::new("")).join(path), record.label.clone())
@@ -181,13 +214,20 @@ impl Reading<'_> {
     /// Reads one lattice, in the kernel's semiring.
     fn lattice(&self, path: &Path, stated_label: Option<String>) -> Result<(Item, Origin)> {
         let target = self.kernel.semiring();
-        let semiring = Semiring::new(self.options.lattice_semiring.unwrap_or(target.kind()), target.is_exact());
+        let semiring = Semiring::new(
+            self.options.lattice_semiring.unwrap_or(target.kind()),
+            target.is_exact(),
+        );
         let read = || {
             let item = if file::extension(path) == "wfst" {
-                let run = self.options.scripts.ok_or_else(|| Error::setting("a script needs ⟦scripts⟧ to run it"))?;
+                let run = self
+                    .options
+                    .scripts
+                    .ok_or_else(|| Error::setting("a script needs ⟦scripts⟧ to run it"))?;
                 run(path, semiring)?
             } else {
-                let options = LoadOptions::new(semiring, self.options.lattice_semiring.is_some(), None);
+                let options =
+                    LoadOptions::new(semiring, self.options.lattice_semiring.is_some(), None);
                 Machine::load(path, &options.with_semiring_setting("lattice-semiring"))?.into()
             };
             let item = match item {
@@ -204,8 +244,10 @@ impl Reading<'_> {
 }
 
 fn holds_machine(path: &Path) -> bool {
-    matches!(MachineFormat::of(path), Some(MachineFormat::Model | MachineFormat::OpenFst | MachineFormat::Att))
-        || file::extension(path) == "wfst"
+    matches!(
+        MachineFormat::of(path),
+        Some(MachineFormat::Model | MachineFormat::OpenFst | MachineFormat::Att)
+    ) || file::extension(path) == "wfst"
 }
 
 /// Returns the path of a lattice, if a record is one.
@@ -226,5 +268,9 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
         }
     }
     files.sort();
-    if files.is_empty() { Err(Error::format("there are no files in this folder")) } else { Ok(files) }
+    if files.is_empty() {
+        Err(Error::format("there are no files in this folder"))
+    } else {
+        Ok(files)
+    }
 }

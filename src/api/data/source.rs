@@ -36,8 +36,8 @@ pub enum LabelSource {
 /// name from the others.
 pub fn classes_of(sources: &[Source]) -> Vec<Option<String>> {
     let paths: Vec<&Path> = sources.iter().map(|source| source.path.as_path()).collect();
-    let names =
-        distinguishing_parts(&paths).map_or_else(|| vec![None; paths.len()], |parts| without_shared_ends(&parts));
+    let names = distinguishing_parts(&paths)
+        .map_or_else(|| vec![None; paths.len()], |parts| without_shared_ends(&parts));
     sources.iter().zip(names).map(|(source, name)| source.class.clone().or(name)).collect()
 }
 
@@ -66,7 +66,8 @@ fn distinguishing_parts(paths: &[&Path]) -> Option<Vec<String>> {
 /// Drops the words that all names have at either end, so that `train_pos` and `train_neg` give
 /// `pos` and `neg`.
 fn without_shared_ends(names: &[String]) -> Vec<Option<String>> {
-    let words: Vec<Vec<&str>> = names.iter().map(|name| name.split_inclusive(BREAKS).collect()).collect();
+    let words: Vec<Vec<&str>> =
+        names.iter().map(|name| name.split_inclusive(BREAKS).collect()).collect();
     let mut rests: Vec<&[&str]> = words.iter().map(Vec::as_slice).collect();
     while rests.iter().all(|rest| rest.len() > 1 && rest.last() == rests[0].last()) {
         rests = rests.iter().map(|rest| &rest[..rest.len() - 1]).collect();
@@ -74,7 +75,9 @@ fn without_shared_ends(names: &[String]) -> Vec<Option<String>> {
     while rests.iter().all(|rest| rest.len() > 1 && rest.first() == rests[0].first()) {
         rests = rests.iter().map(|rest| &rest[1..]).collect();
     }
-    let name = |rest: &&[&str]| Some(rest.concat().trim_end_matches(BREAKS).to_owned()).filter(|name| !name.is_empty());
+    let name = |rest: &&[&str]| {
+        Some(rest.concat().trim_end_matches(BREAKS).to_owned()).filter(|name| !name.is_empty())
+    };
     rests.iter().map(name).collect()
 }
 
@@ -84,7 +87,8 @@ mod tests {
 
     #[test]
     fn a_class_is_what_tells_a_file_from_the_others() {
-        let classes = |paths: &[&str]| classes_of(&paths.iter().map(Source::from).collect::<Vec<_>>());
+        let classes =
+            |paths: &[&str]| classes_of(&paths.iter().map(Source::from).collect::<Vec<_>>());
         let named = [Some("pos".to_owned()), Some("neg".to_owned())];
         assert_eq!(classes(&["a_pos.train.fa", "a_neg.train.fa.gz"]), named);
         assert_eq!(classes(&["data/pos/a.fa", "data/neg/a.fa"]), named);

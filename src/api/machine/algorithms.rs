@@ -28,7 +28,8 @@ impl Machine {
     /// Returns a string machine with no transition that neither reads nor writes.
     pub fn remove_epsilon(&self) -> Result<Self> {
         with_weight!(self.semiring(), |W| {
-            Ok(self.result(self.built::<W>("`rmepsilon`")?.remove_epsilon(&limits::TRANSDUCER_SIZE)?))
+            Ok(self
+                .result(self.built::<W>("`rmepsilon`")?.remove_epsilon(&limits::TRANSDUCER_SIZE)?))
         })
     }
 
@@ -43,23 +44,31 @@ impl Machine {
     /// Returns the deterministic string machine with the fewest states. One that cannot be
     /// determinized is optimized.
     pub fn minimize(&self) -> Result<Self> {
-        with_weight!(self.semiring(), |W| Ok(self.result(self.built::<W>("`minimize`")?.minimize()?)))
+        with_weight!(self.semiring(), |W| Ok(
+            self.result(self.built::<W>("`minimize`")?.minimize()?)
+        ))
     }
 
     /// Returns a smaller string machine, as far as that can be had quickly.
     pub fn optimize(&self) -> Result<Self> {
-        with_weight!(self.semiring(), |W| Ok(self.result(self.string_machine::<W>("`optimize`")?.optimize()?)))
+        with_weight!(self.semiring(), |W| Ok(
+            self.result(self.string_machine::<W>("`optimize`")?.optimize()?)
+        ))
     }
 
     /// Returns a string machine with the same paths, and its weights moved towards the start.
     pub fn push_weights(&self) -> Result<Self> {
-        with_weight!(self.semiring(), |W| Ok(self.result(self.built::<W>("`push`")?.push_weights()?)))
+        with_weight!(self.semiring(), |W| Ok(
+            self.result(self.built::<W>("`push`")?.push_weights()?)
+        ))
     }
 
     /// Returns the acceptor that gives weight one to each string that some path of a string machine
     /// reads.
     pub fn inputs(&self) -> Result<Self> {
-        with_weight!(self.semiring(), |W| Ok(self.result(self.built::<W>("`inputs`")?.support(Side::Input)?)))
+        with_weight!(self.semiring(), |W| Ok(
+            self.result(self.built::<W>("`inputs`")?.support(Side::Input)?)
+        ))
     }
 
     /// Keeps only the transitions or rules of the derivations that weigh at least the best times a
@@ -68,7 +77,9 @@ impl Machine {
         fn pruned<W: Weight>(machine: &Typed<W>, threshold: &Number) -> Result<Typed<W>> {
             let threshold = W::from_number(threshold)?;
             if threshold.rank(&W::one()).is_gt() || threshold.is_negative() {
-                return Err(Error::argument("the threshold must lie between 0 and 1, or be a cost of at least 0"));
+                return Err(Error::argument(
+                    "the threshold must lie between 0 and 1, or be a cost of at least 0",
+                ));
             }
             Ok(match machine {
                 Typed::Tree(machine) => Typed::Tree(machine.form()?.prune(&threshold)?.into()),
@@ -84,7 +95,8 @@ impl Machine {
         const OPERATION: &str = "an equivalence test";
         const ROLE: &str = "each side of an equivalence test";
         let found = with_weight!(self.semiring(), |W| {
-            self.built_acceptor::<W>(OPERATION, ROLE)?.counterexample(&*other.built_acceptor(OPERATION, ROLE)?)?
+            self.built_acceptor::<W>(OPERATION, ROLE)?
+                .counterexample(&*other.built_acceptor(OPERATION, ROLE)?)?
         });
         Ok(found.map(Text::of_symbols))
     }

@@ -10,7 +10,10 @@ use crate::weight::{Semiring, Weight, with_weight};
 impl Machine {
     /// Makes the acceptor of one string.
     pub fn string(text: &Text, semiring: Semiring) -> Self {
-        with_weight!(semiring, |W| Self::new(Typed::String(StringMachine::<W>::string(&text.symbols)), None))
+        with_weight!(semiring, |W| Self::new(
+            Typed::String(StringMachine::<W>::string(&text.symbols)),
+            None
+        ))
     }
 
     /// Makes the automaton of one tree.
@@ -20,13 +23,19 @@ impl Machine {
 
     /// Makes the string machine with no path.
     pub fn nothing(semiring: Semiring) -> Self {
-        with_weight!(semiring, |W| Self::new(Typed::String(StringMachine::<W>::sum(Vec::new())), None))
+        with_weight!(semiring, |W| Self::new(
+            Typed::String(StringMachine::<W>::sum(Vec::new())),
+            None
+        ))
     }
 
     /// Makes Σ, which reads any one symbol and copies it.
     pub fn any(semiring: Semiring) -> Self {
         let label = [(Label::ANY, Label::COPY)];
-        with_weight!(semiring, |W| Self::new(Typed::String(Transducer::<W>::path(label).into()), None))
+        with_weight!(semiring, |W| Self::new(
+            Typed::String(Transducer::<W>::path(label).into()),
+            None
+        ))
     }
 
     /// Makes the acceptor that gives weight one to each string that matches a pattern as a whole.
@@ -54,7 +63,10 @@ pub fn case_mapping(map: fn(char) -> String, semiring: Semiring) -> Machine {
             changes.push((Symbol::of_char(character), Tokens::Chars.cut_as_written(&mapped)));
         }
     }
-    with_weight!(semiring, |W| Machine::new(Typed::String(rewriting_one::<W>(&changes).into()), None))
+    with_weight!(semiring, |W| Machine::new(
+        Typed::String(rewriting_one::<W>(&changes).into()),
+        None
+    ))
 }
 
 fn rewriting_one<W: Weight>(changes: &[(Symbol, Vec<Symbol>)]) -> Transducer<W> {

@@ -69,7 +69,11 @@ impl Machine {
 
     /// Lists the symbols that a string machine or a kernel names. A tree machine has none.
     pub(crate) fn named_symbols(&self) -> Vec<Symbol> {
-        with_weight!(self.semiring(), |W| self.kernel::<W>("").iter().flat_map(Kernel::named_symbols).collect())
+        with_weight!(self.semiring(), |W| self
+            .kernel::<W>("")
+            .iter()
+            .flat_map(Kernel::named_symbols)
+            .collect())
     }
 
     /// Lists the names of the symbols that a string machine or a kernel names, in order.
@@ -106,27 +110,41 @@ impl fmt::Debug for Machine {
 }
 
 fn describe<W: Weight>(machine: &Typed<W>) -> Description {
-    let size =
-        |states: usize, parts: usize, noun| Some(format!("{}, {}", counted(states, "state"), counted(parts, noun)));
+    let size = |states: usize, parts: usize, noun| {
+        Some(format!("{}, {}", counted(states, "state"), counted(parts, noun)))
+    };
     match machine {
         Typed::String(machine) => match machine.build_if_small() {
             Ok(Some(built)) => Description {
-                kind: if built.is_acceptor() { MachineKind::Acceptor } else { MachineKind::Transducer },
+                kind: if built.is_acceptor() {
+                    MachineKind::Acceptor
+                } else {
+                    MachineKind::Transducer
+                },
                 size: size(built.state_count(), built.all_transitions().len(), "transition"),
             },
             _ => Description { kind: MachineKind::Transducer, size: None },
         },
         Typed::Tree(machine) => {
-            let kind = if machine.is_automaton() { MachineKind::TreeAutomaton } else { MachineKind::TreeTransducer };
+            let kind = if machine.is_automaton() {
+                MachineKind::TreeAutomaton
+            } else {
+                MachineKind::TreeTransducer
+            };
             // A product with `yields` has rules only once it is parsed.
             if machine.form().is_ok_and(|form| !form.has_yields())
                 && let Ok(grammar) = machine.build()
             {
-                return Description { kind, size: size(grammar.nonterminal_count(), grammar.rules.len(), "rule") };
+                return Description {
+                    kind,
+                    size: size(grammar.nonterminal_count(), grammar.rules.len(), "rule"),
+                };
             }
             Description { kind, size: None }
         }
-        Typed::Kernel(kernel) if kernel.compares_trees() => Description { kind: MachineKind::TreeKernel, size: None },
+        Typed::Kernel(kernel) if kernel.compares_trees() => {
+            Description { kind: MachineKind::TreeKernel, size: None }
+        }
         Typed::Kernel(_) => Description { kind: MachineKind::Kernel, size: None },
     }
 }
@@ -177,12 +195,18 @@ fn structure<W: Weight>(machine: &Typed<W>, depth: usize) -> String {
         },
         Typed::Kernel(own) => match own.shape() {
             KernelShape::Rational(body) => structure(&Typed::String(body.clone()), depth),
-            KernelShape::Sum(terms) => {
-                joined(terms, " + ", |(weight, term)| format!("{} · {}", weight.to_number(), kernel(term)))
-            }
+            KernelShape::Sum(terms) => joined(terms, " + ", |(weight, term)| {
+                format!("{} · {}", weight.to_number(), kernel(term))
+            }),
             KernelShape::Hadamard(factors) if factors.is_empty() => "1".into(),
             KernelShape::Hadamard(factors) => {
-                format!("hadamard{}", joined(factors, ", ", |(factor, power)| format!("{} × {power}", kernel(factor))))
+                format!(
+                    "hadamard{}",
+                    joined(factors, ", ", |(factor, power)| format!(
+                        "{} × {power}",
+                        kernel(factor)
+                    ))
+                )
             }
             KernelShape::BothWays(body, rewrite) => {
                 format!("both_ways({}, {})", kernel(body), string(rewrite))

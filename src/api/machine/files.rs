@@ -36,8 +36,15 @@ impl Machine {
 
     /// Reads Hiero rules from some files, which share their nonterminals, and the weights of their
     /// features from another.
-    pub fn load_hiero(rules: &[impl AsRef<Path>], weights: Option<&Path>, semiring: Semiring) -> Result<Self> {
-        fn read<W: Weight>(rules: &[&Path], weights: Option<hiero::FeatureWeights>) -> Result<Machine> {
+    pub fn load_hiero(
+        rules: &[impl AsRef<Path>],
+        weights: Option<&Path>,
+        semiring: Semiring,
+    ) -> Result<Self> {
+        fn read<W: Weight>(
+            rules: &[&Path],
+            weights: Option<hiero::FeatureWeights>,
+        ) -> Result<Machine> {
             let mut reader = hiero::Reader::<W>::new(weights);
             for path in rules {
                 file::parse(path, |text| reader.add(text))?;
@@ -45,7 +52,8 @@ impl Machine {
             Ok(Machine::new(Typed::Tree(reader.finish()?.into()), None))
         }
         let rules: Vec<&Path> = rules.iter().map(AsRef::as_ref).collect();
-        let weights = weights.map(|path| file::parse(path, hiero::FeatureWeights::read)).transpose()?;
+        let weights =
+            weights.map(|path| file::parse(path, hiero::FeatureWeights::read)).transpose()?;
         with_weight!(semiring, |W| read::<W>(&rules, weights))
     }
 
@@ -73,7 +81,9 @@ impl Machine {
     /// Writes it to a file, whose extension names the format. An earlier file is replaced only by a
     /// complete one.
     pub fn save(&self, path: &Path, options: &SaveOptions) -> Result<()> {
-        let bytes = self.to_bytes(MachineFormat::for_output(path)?, options).map_err(|error| error.in_file(path))?;
+        let bytes = self
+            .to_bytes(MachineFormat::for_output(path)?, options)
+            .map_err(|error| error.in_file(path))?;
         format::write(path, &bytes)
     }
 
@@ -97,5 +107,9 @@ fn read_trees(text: &str, kept: Annotations) -> Result<Vec<Tree>> {
         }
         trees.extend(tree.keeping(kept));
     }
-    if trees.is_empty() { Err(Error::format("these trees hold nothing but traces")) } else { Ok(trees) }
+    if trees.is_empty() {
+        Err(Error::format("these trees hold nothing but traces"))
+    } else {
+        Ok(trees)
+    }
 }

@@ -28,14 +28,20 @@ impl Machine {
 
     /// Makes the kernel that has one value for any two strings or trees.
     pub fn constant(value: &Number, semiring: Semiring) -> Result<Self> {
-        with_weight!(semiring, |W| Ok(Self::new(Typed::Kernel(Kernel::constant(W::from_number(value)?)?), None)))
+        with_weight!(semiring, |W| Ok(Self::new(
+            Typed::Kernel(Kernel::constant(W::from_number(value)?)?),
+            None
+        )))
     }
 
     /// Makes the tree kernel of Collins and Duffy, in which each production of a fragment weighs
     /// `decay`.
     pub fn subset_tree(decay: &Number, semiring: Semiring) -> Result<Self> {
         with_weight!(semiring, |W| {
-            Ok(Self::new(Typed::Kernel(Kernel::new(KernelShape::SubsetTree(W::from_number(decay)?))?), None))
+            Ok(Self::new(
+                Typed::Kernel(Kernel::new(KernelShape::SubsetTree(W::from_number(decay)?))?),
+                None,
+            ))
         })
     }
 
@@ -61,7 +67,10 @@ impl Machine {
     /// reversal.
     pub fn both_ways(&self, rewrite: &Self) -> Result<Self> {
         with_weight!(self.semiring(), |W| {
-            let shape = KernelShape::BothWays(self.kernel::<W>("`both_ways`")?, rewrite.string_machine("`both_ways`")?);
+            let shape = KernelShape::BothWays(
+                self.kernel::<W>("`both_ways`")?,
+                rewrite.string_machine("`both_ways`")?,
+            );
             Ok(self.joint_result(rewrite, Kernel::new(shape)?))
         })
     }
@@ -70,8 +79,8 @@ impl Machine {
     pub fn over(&self, alphabet: &Self) -> Result<Self> {
         const ROLE: &str = "the alphabet of `over`";
         with_weight!(self.semiring(), |W| {
-            let class =
-                alphabet_of(&*alphabet.built_acceptor::<W>("`over`", ROLE)?)?.ok_or(Failure::NotAlphabet(ROLE))?;
+            let class = alphabet_of(&*alphabet.built_acceptor::<W>("`over`", ROLE)?)?
+                .ok_or(Failure::NotAlphabet(ROLE))?;
             Ok(self.joint_result(alphabet, self.kernel::<W>("`over`")?.over(&class)?))
         })
     }
@@ -84,7 +93,11 @@ impl Machine {
                 feature.value.check_range()?;
                 feature.factor.check_range()?;
                 let name = Text::of_symbols(feature.name);
-                features.push(Feature { name, value: feature.value.to_number(), factor: feature.factor.to_number() });
+                features.push(Feature {
+                    name,
+                    value: feature.value.to_number(),
+                    factor: feature.factor.to_number(),
+                });
             }
             Ok(features)
         }
@@ -93,11 +106,15 @@ impl Machine {
 
     /// Tells whether this is a kernel whose expression shows that K(x, y) is K(y, x).
     pub fn is_symmetric(&self) -> bool {
-        with_weight!(self.semiring(), |W| self.kernel::<W>("").is_ok_and(|kernel| kernel.is_symmetric()))
+        with_weight!(self.semiring(), |W| self
+            .kernel::<W>("")
+            .is_ok_and(|kernel| kernel.is_symmetric()))
     }
 
     /// Describes how a Gram matrix of this kernel would be computed, for a thousand made-up items.
     pub fn explain_gram(&self) -> Result<String> {
-        with_weight!(self.semiring(), |W| Ok(Gram::explain_made_up(&self.kernel::<W>("`explain`")?)?))
+        with_weight!(self.semiring(), |W| Ok(Gram::explain_made_up(
+            &self.kernel::<W>("`explain`")?
+        )?))
     }
 }

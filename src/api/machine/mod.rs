@@ -21,7 +21,10 @@ use crate::weight::Weight;
 
 impl Machine {
     /// Returns it as a string machine. `operation` says, in the error, what needs one.
-    pub(crate) fn string_machine<W: Weight>(&self, operation: &'static str) -> Result<StringMachine<W>> {
+    pub(crate) fn string_machine<W: Weight>(
+        &self,
+        operation: &'static str,
+    ) -> Result<StringMachine<W>> {
         Ok(self.typed::<W>()?.string(operation)?)
     }
 

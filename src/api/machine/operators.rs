@@ -12,27 +12,36 @@ use crate::weight::{Number, Semiring, SemiringKind, Weight, with_weight};
 impl Machine {
     /// Returns the sum `A + B + …` of one or more machines.
     pub fn sum(terms: &[Self]) -> Result<Self> {
-        let first = terms.first().ok_or_else(|| Error::argument("a sum of machines needs a term"))?;
+        let first =
+            terms.first().ok_or_else(|| Error::argument("a sum of machines needs a term"))?;
         let tokens = terms.iter().find_map(|term| term.tokens);
         with_weight!(first.semiring(), |W| {
-            let typed = terms.iter().map(|term| term.typed::<W>().cloned()).collect::<Result<_, _>>()?;
+            let typed =
+                terms.iter().map(|term| term.typed::<W>().cloned()).collect::<Result<_, _>>()?;
             Ok(Self::new(Typed::sum(typed)?, tokens))
         })
     }
 
     /// Returns the concatenation `A · B · …` of one or more string machines.
     pub fn concat(parts: &[Self]) -> Result<Self> {
-        let first = parts.first().ok_or_else(|| Error::argument("a concatenation of machines needs a part"))?;
+        let first = parts
+            .first()
+            .ok_or_else(|| Error::argument("a concatenation of machines needs a part"))?;
         let tokens = parts.iter().find_map(|part| part.tokens);
         with_weight!(first.semiring(), |W| {
-            let typed = parts.iter().map(|part| part.string_machine::<W>("concatenation")).collect::<Result<_>>()?;
+            let typed = parts
+                .iter()
+                .map(|part| part.string_machine::<W>("concatenation"))
+                .collect::<Result<_>>()?;
             Ok(Self::new(Typed::String(StringMachine::concat(typed)), tokens))
         })
     }
 
     /// Returns the closure `X*`.
     pub fn star(&self) -> Result<Self> {
-        with_weight!(self.semiring(), |W| Ok(self.result(self.string_machine::<W>("repetition")?.star())))
+        with_weight!(self.semiring(), |W| Ok(
+            self.result(self.string_machine::<W>("repetition")?.star())
+        ))
     }
 
     /// Returns `X{least,most}`, or `X{least,}` if there is no most.
@@ -40,9 +49,13 @@ impl Machine {
         if let Some(most) = most
             && most < least
         {
-            return Err(Error::argument(format!("a repetition cannot go from {least} down to {most}")));
+            return Err(Error::argument(format!(
+                "a repetition cannot go from {least} down to {most}"
+            )));
         }
-        with_weight!(self.semiring(), |W| Ok(self.result(self.string_machine::<W>("repetition")?.repeat(least, most)?)))
+        with_weight!(self.semiring(), |W| Ok(
+            self.result(self.string_machine::<W>("repetition")?.repeat(least, most)?)
+        ))
     }
 
     /// Returns the inverse `X⁻¹`, with input and output swapped.
@@ -52,23 +65,32 @@ impl Machine {
 
     /// Returns `X @ w`, in which each path is multiplied by a weight of the machine's semiring.
     pub fn scale(&self, weight: &Number) -> Result<Self> {
-        with_weight!(self.semiring(), |W| Ok(self.result(self.typed::<W>()?.scale(W::from_number(weight)?)?)))
+        with_weight!(self.semiring(), |W| Ok(
+            self.result(self.typed::<W>()?.scale(W::from_number(weight)?)?)
+        ))
     }
 
     /// Returns `X / w`, in which each path is divided by a weight of the machine's semiring.
     pub fn divide(&self, weight: &Number) -> Result<Self> {
         fn reciprocal<W: Weight>(weight: &Number) -> Result<W, Failure> {
             let divisor = W::from_number(weight)?;
-            if divisor.is_zero() { Err(Failure::DivisionByZero) } else { Ok(W::one().divide(&divisor)) }
+            if divisor.is_zero() {
+                Err(Failure::DivisionByZero)
+            } else {
+                Ok(W::one().divide(&divisor))
+            }
         }
-        with_weight!(self.semiring(), |W| Ok(self.result(self.typed::<W>()?.scale(reciprocal(weight)?)?)))
+        with_weight!(self.semiring(), |W| Ok(
+            self.result(self.typed::<W>()?.scale(reciprocal(weight)?)?)
+        ))
     }
 
     /// Returns `-X`, which only the real semiring has.
     pub fn negate(&self) -> Result<Self> {
         if !self.semiring().is_real() {
             let semiring = self.semiring().to_string();
-            let error = Error::from(Failure::NeedsReal { operation: "subtracting a machine", semiring });
+            let error =
+                Error::from(Failure::NeedsReal { operation: "subtracting a machine", semiring });
             return Err(error.with_hint("`A \\ B` is A without the strings of B"));
         }
         self.scale(&Number::whole(-1, true))
@@ -88,25 +110,35 @@ impl Machine {
     /// Returns `A:B`, which pairs every string of this acceptor with every string of the other.
     pub fn cross(&self, other: &Self) -> Result<Self> {
         with_weight!(self.semiring(), |W| {
-            Ok(self.joint_result(other, self.string_machine::<W>("`:`")?.cross(&other.string_machine("`:`")?)?))
+            Ok(self.joint_result(
+                other,
+                self.string_machine::<W>("`:`")?.cross(&other.string_machine("`:`")?)?,
+            ))
         })
     }
 
     /// Returns `A \ B`: this acceptor without any string that has a path in the other.
     pub fn without(&self, other: &Self) -> Result<Self> {
         with_weight!(self.semiring(), |W| {
-            Ok(self.joint_result(other, self.string_machine::<W>("`\\`")?.difference(&other.string_machine("`\\`")?)?))
+            Ok(self.joint_result(
+                other,
+                self.string_machine::<W>("`\\`")?.difference(&other.string_machine("`\\`")?)?,
+            ))
         })
     }
 
     /// Returns the composition `X ∘ Y`, in which this machine comes first.
     pub fn compose(&self, other: &Self) -> Result<Self> {
-        with_weight!(self.semiring(), |W| Ok(self.joint_result(other, self.typed::<W>()?.compose(other.typed()?)?)))
+        with_weight!(self.semiring(), |W| Ok(
+            self.joint_result(other, self.typed::<W>()?.compose(other.typed()?)?)
+        ))
     }
 
     /// Returns the intersection `A ∩ B` of two acceptors.
     pub fn intersect(&self, other: &Self) -> Result<Self> {
-        with_weight!(self.semiring(), |W| Ok(self.joint_result(other, self.typed::<W>()?.intersect(other.typed()?)?)))
+        with_weight!(self.semiring(), |W| Ok(
+            self.joint_result(other, self.typed::<W>()?.intersect(other.typed()?)?)
+        ))
     }
 
     /// Returns this machine with one side weighted by an acceptor: `A ◁ M` for the input, and `M ▷
@@ -117,7 +149,8 @@ impl Machine {
             Side::Output => "the right side of `▷`",
         };
         with_weight!(self.semiring(), |W| {
-            Ok(self.joint_result(acceptor, self.typed::<W>()?.product(side, acceptor.typed()?, role)?))
+            Ok(self
+                .joint_result(acceptor, self.typed::<W>()?.product(side, acceptor.typed()?, role)?))
         })
     }
 
@@ -129,12 +162,16 @@ impl Machine {
 
     /// Returns the string machine that reads and writes its strings backwards.
     pub fn reverse(&self) -> Result<Self> {
-        with_weight!(self.semiring(), |W| Ok(self.result(self.string_machine::<W>("`reverse`")?.reverse()?)))
+        with_weight!(self.semiring(), |W| Ok(
+            self.result(self.string_machine::<W>("`reverse`")?.reverse()?)
+        ))
     }
 
     /// Returns the tree automaton of all trees whose yield is in this string acceptor.
     pub fn yields(&self) -> Result<Self> {
-        with_weight!(self.semiring(), |W| Ok(self.result(TreeMachine::yields(&self.string_machine::<W>("`yields`")?)?)))
+        with_weight!(self.semiring(), |W| Ok(
+            self.result(TreeMachine::yields(&self.string_machine::<W>("`yields`")?)?)
+        ))
     }
 
     /// Returns the machine in another semiring. Between probabilities and costs, p becomes −ln p
@@ -144,7 +181,10 @@ impl Machine {
             return Ok(self.clone());
         }
         let exact = target.is_exact();
-        let weight = |number: Number| match (self.semiring().kind().has_costs(), target.kind().has_costs()) {
+        let weight = |number: Number| match (
+            self.semiring().kind().has_costs(),
+            target.kind().has_costs(),
+        ) {
             _ if target.kind() == SemiringKind::Boolean => Ok(Number::whole(1, false)),
             (false, true) => Ok(number.log(exact)?.negated()),
             (true, false) => number.negated().exp(exact),

@@ -63,10 +63,13 @@ impl Machine {
 
     /// Lists all paths of a string machine that has finitely many, best first.
     pub fn paths(&self) -> Result<Vec<Derivation>> {
-        let count = with_weight!(self.semiring(), |W| self.built::<W>("`paths`")?.map_weights(|_| Ok(Real::one()))?);
+        let count = with_weight!(self.semiring(), |W| self
+            .built::<W>("`paths`")?
+            .map_weights(|_| Ok(Real::one()))?);
         let count = count.total().map_err(|failure| match failure {
             Failure::Diverges | Failure::OpenSum => {
-                Error::from(Failure::Infinite("paths in this machine")).with_hint("best(X, k) lists the first k")
+                Error::from(Failure::Infinite("paths in this machine"))
+                    .with_hint("best(X, k) lists the first k")
             }
             other => other.into(),
         })?;
@@ -93,7 +96,14 @@ impl Machine {
         with_weight!(self.semiring(), |W| Ok(match self.typed::<W>()? {
             // The first node of the forest stands for the start, and is no state.
             Typed::Tree(machine) => {
-                machine.build()?.forest().useful_edges().iter().skip(1).filter(|edges| !edges.is_empty()).count()
+                machine
+                    .build()?
+                    .forest()
+                    .useful_edges()
+                    .iter()
+                    .skip(1)
+                    .filter(|edges| !edges.is_empty())
+                    .count()
             }
             _ => self.built::<W>("`states`")?.state_count(),
         }))
@@ -136,7 +146,10 @@ fn select<W: Weight>(machine: &Typed<W>, query: Query) -> Result<Vec<Derivation>
 
 fn weigh_one<W: Weight>(machine: &Typed<W>, item: &Item) -> Result<W> {
     let needs_two = || {
-        Error::argument(format!("this is {} whose input and output differ, so it takes two arguments", machine.kind()))
+        Error::argument(format!(
+            "this is {} whose input and output differ, so it takes two arguments",
+            machine.kind()
+        ))
     };
     match machine {
         Typed::Tree(machine) if machine.is_automaton() => {
@@ -147,8 +160,9 @@ fn weigh_one<W: Weight>(machine: &Typed<W>, item: &Item) -> Result<W> {
             Operand::String(string) => machine.weigh_strings(&string, &string)?,
             other => machine.restrict(Side::Input, &*other.automaton()?)?.total()?,
         }),
-        _ => Err(needs_two()
-            .with_hint("T(x, y) weighs a pair, domain(T)(x) sums over the outputs, and best(x ∘ T) finds one")),
+        _ => Err(needs_two().with_hint(
+            "T(x, y) weighs a pair, domain(T)(x) sums over the outputs, and best(x ∘ T) finds one",
+        )),
     }
 }
 

@@ -28,8 +28,13 @@ impl Candidate {
     /// point.
     pub fn new(name: impl Into<String>, kernel: &Machine) -> Result<Self> {
         if !kernel.semiring().is_real() {
-            let failure = Failure::NeedsReal { operation: "learning", semiring: kernel.semiring().to_string() };
-            return Err(Error::from(failure).with_hint("convert(K, \"real\") changes a kernel's semiring"));
+            let failure = Failure::NeedsReal {
+                operation: "learning",
+                semiring: kernel.semiring().to_string(),
+            };
+            return Err(
+                Error::from(failure).with_hint("convert(K, \"real\") changes a kernel's semiring")
+            );
         }
         let machine = kernel.convert(Real::SEMIRING)?;
         Ok(Self { name: name.into(), kernel: machine.kernel("learning")?, machine })
@@ -47,7 +52,8 @@ impl Candidate {
 
     /// Returns the first of some kernels, if there is one and all cut their data alike.
     pub fn first(candidates: &[Self]) -> Result<&Self> {
-        let first = candidates.first().ok_or_else(|| Error::argument("the list of kernels is empty"))?;
+        let first =
+            candidates.first().ok_or_else(|| Error::argument("the list of kernels is empty"))?;
         if candidates.iter().any(|other| other.machine.tokens() != first.machine.tokens()) {
             return Err(Error::argument("some of these kernels read characters, and some words")
                 .with_hint("choose one with ⟦tokens⟧"));

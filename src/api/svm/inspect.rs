@@ -35,9 +35,8 @@ pub struct Fold {
 
 fn unfoldable(failure: Failure) -> Error {
     match failure {
-        Failure::NoFeatures | Failure::Infinite(_) => {
-            Error::from(failure).with_hint("predicting works all the same, from the support vectors")
-        }
+        Failure::NoFeatures | Failure::Infinite(_) => Error::from(failure)
+            .with_hint("predicting works all the same, from the support vectors"),
         other => other.into(),
     }
 }
@@ -57,7 +56,12 @@ impl Svm {
             for (term, features) in (1..).zip(terms) {
                 for feature in features {
                     let term = is_sum.then_some(term);
-                    own.push(HeavyFeature { class: class.clone(), name: feature.name, weight: feature.weight, term });
+                    own.push(HeavyFeature {
+                        class: class.clone(),
+                        name: feature.name,
+                        weight: feature.weight,
+                        term,
+                    });
                 }
             }
             own.sort_by(|first, second| second.weight.total_cmp(&first.weight));
@@ -82,11 +86,18 @@ impl Svm {
             decision = pair_index(self.classes().len(), negative, positive);
             sign = if negative < positive { 1.0 } else { -1.0 };
         } else if self.model.decisions.len() > 1 {
-            return Err(Error::setting(format!("name two of the classes with ⟦classes A,B⟧; they are {classes}")));
+            return Err(Error::setting(format!(
+                "name two of the classes with ⟦classes A,B⟧; they are {classes}"
+            )));
         }
-        let folded = self.model.fold_decision(decision, sign).and_then(|folded| folded.automaton(0)?.build());
-        let acceptor =
-            Machine::new(crate::strings::StringMachine::from(folded.map_err(unfoldable)?).into(), Some(self.tokens));
+        let folded = self
+            .model
+            .fold_decision(decision, sign)
+            .and_then(|folded| folded.automaton(0)?.build());
+        let acceptor = Machine::new(
+            crate::strings::StringMachine::from(folded.map_err(unfoldable)?).into(),
+            Some(self.tokens),
+        );
         Ok(Fold { acceptor, bias: sign * self.model.decisions[decision].bias })
     }
 }

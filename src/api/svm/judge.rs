@@ -36,7 +36,12 @@ struct Comparison {
 
 impl Comparison {
     fn new(classes: &Classes) -> Self {
-        Self { tally: Tally::new(classes.names().len()), foreign: 0, first_foreign: None, doubt: None }
+        Self {
+            tally: Tally::new(classes.names().len()),
+            foreign: 0,
+            first_foreign: None,
+            doubt: None,
+        }
     }
 
     fn add(&mut self, classes: &Classes, label: &str, origin: &Origin, decisions: &[f64]) {
@@ -166,7 +171,8 @@ impl<'a> Judge<'a> {
         let scored = tally.len();
         let is_scored = scored > if is_regression { foreign } else { 2 * foreign };
         if let Some(first) = first_foreign {
-            let wanted = if is_regression { "a number".into() } else { format!("one of {}", self.classes) };
+            let wanted =
+                if is_regression { "a number".into() } else { format!("one of {}", self.classes) };
             let fate = match (is_scored, is_regression) {
                 (false, _) => "so nothing is scored",
                 (true, true) => "and left out",

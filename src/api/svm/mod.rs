@@ -47,7 +47,9 @@ impl Svm {
     pub fn load(path: &Path) -> Result<Self> {
         match Model::load(path)? {
             Model::Svm(svm) => Ok(svm),
-            Model::Machine(_) => Err(Error::argument("this model holds a machine, but no trained SVM").in_file(path)),
+            Model::Machine(_) => {
+                Err(Error::argument("this model holds a machine, but no trained SVM").in_file(path))
+            }
         }
     }
 

@@ -65,12 +65,20 @@ impl Svm {
     /// Prepares it for predicting. Its support vectors are folded into weights of features, where
     /// that is faster.
     pub fn predictor(&self) -> Predictor {
-        Predictor { svm: self.clone(), prepared: svm::Predictor::folded(self.model.clone()), files: Vec::new() }
+        Predictor {
+            svm: self.clone(),
+            prepared: svm::Predictor::folded(self.model.clone()),
+            files: Vec::new(),
+        }
     }
 
     /// Prepares it for predicting by comparing each record with the support vectors.
     pub fn unfolded_predictor(&self) -> Predictor {
-        Predictor { svm: self.clone(), prepared: svm::Predictor::unfolded(self.model.clone()), files: Vec::new() }
+        Predictor {
+            svm: self.clone(),
+            prepared: svm::Predictor::unfolded(self.model.clone()),
+            files: Vec::new(),
+        }
     }
 }
 
@@ -88,8 +96,11 @@ impl Predictor {
     /// Predicts some records. They are folded to upper case if the training data was.
     pub fn predict(&mut self, data: &Data) -> Result<Predictions> {
         let model = &self.svm.model;
-        let operands =
-            if model.folds_case { data.folded().operands(&model.kernel) } else { data.operands(&model.kernel) };
+        let operands = if model.folds_case {
+            data.folded().operands(&model.kernel)
+        } else {
+            data.operands(&model.kernel)
+        };
         let predictions = self.decide(operands?)?;
         let first = predictions.nulls.first().map(|&at| &data.origins()[at]);
         note_nulls(predictions.nulls.len(), first);
@@ -114,14 +125,18 @@ impl Predictor {
     ) -> Result<Option<Evaluation>> {
         let file_classes = classes_of(sources);
         if labels == Some(LabelSource::Files) && file_classes.contains(&None) {
-            return Err(Error::setting("⟦labels files⟧ needs files whose names differ, or each given as LABEL=FILE"));
-        } else if sources.iter().filter(|source| file::is_standard_input(&source.path)).count() > 1 {
+            return Err(Error::setting(
+                "⟦labels files⟧ needs files whose names differ, or each given as LABEL=FILE",
+            ));
+        } else if sources.iter().filter(|source| file::is_standard_input(&source.path)).count() > 1
+        {
             return Err(Error::setting("standard input can be only one of the files"));
         }
         let model = self.svm.model.clone();
         let kernel = self.svm.kernel();
         let preferred_columns = model.columns.clone();
-        let reading = Reading { kernel: &kernel, options, preferred_columns, batch_bytes: Some(BATCH_BYTES) };
+        let reading =
+            Reading { kernel: &kernel, options, preferred_columns, batch_bytes: Some(BATCH_BYTES) };
         let classes = Classes::new(&model.classes, options.spellings);
         let mut judge = Judge::new(&classes, labels);
         let mut training = Training::new(&model, self.svm.tokens, options.case);
@@ -140,7 +155,9 @@ impl Predictor {
                 for origins in data.origins().chunks(together) {
                     let predictions = self.decide(operands.by_ref().take(together).collect())?;
                     null_count += predictions.nulls.len();
-                    first_null = first_null.take().or(predictions.nulls.first().map(|&at| origins[at].clone()));
+                    first_null = first_null
+                        .take()
+                        .or(predictions.nulls.first().map(|&at| origins[at].clone()));
                     for (record, origin) in origins.iter().enumerate() {
                         scores.add(origin, predictions.decisions(record));
                     }

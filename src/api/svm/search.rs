@@ -27,7 +27,14 @@ pub struct CrossValidation {
 impl Default for CrossValidation {
     fn default() -> Self {
         let training = SvmOptions::default();
-        Self { costs: vec![0.1, 1.0, 10.0], folds: 5, seed: 0, measure: None, trains_best: false, training }
+        Self {
+            costs: vec![0.1, 1.0, 10.0],
+            folds: 5,
+            seed: 0,
+            measure: None,
+            trains_best: false,
+            training,
+        }
     }
 }
 
@@ -65,7 +72,8 @@ impl CrossValidation {
     ) -> Result<Search> {
         let mut obstacle = nothing_to_learn(Candidate::first(candidates)?);
         let measure = self.checked_measure(examples)?;
-        let all_parameters = self.costs.iter().map(|&cost| self.training.parameters(cost, examples));
+        let all_parameters =
+            self.costs.iter().map(|&cost| self.training.parameters(cost, examples));
         let all_parameters = all_parameters.collect::<Result<Vec<_>>>()?;
         let folds = examples.targets.folds(self.folds, self.seed);
         let mut best: Option<Trial> = None;
@@ -77,17 +85,21 @@ impl CrossValidation {
             };
             let mut winner = None;
             for parameters in &all_parameters {
-                let (scores, has_converged) = cross_validate(&problem.rows, &examples.targets, &folds, parameters)?;
+                let (scores, has_converged) =
+                    cross_validate(&problem.rows, &examples.targets, &folds, parameters)?;
                 if !has_converged {
                     obstacle = unconverged(parameters.cost);
                     context::warn(format!("{} is left out: {obstacle}", candidate.name()));
                     continue;
                 }
                 if measure == Measure::Auc && scores.get(measure).is_none() {
-                    return Err(Error::argument("no fold holds two classes, so there is no AUC to choose by")
-                        .with_hint("lower ⟦folds⟧"));
+                    return Err(Error::argument(
+                        "no fold holds two classes, so there is no AUC to choose by",
+                    )
+                    .with_hint("lower ⟦folds⟧"));
                 }
-                let trial = Trial { kernel: candidate.name().into(), cost: parameters.cost, scores };
+                let trial =
+                    Trial { kernel: candidate.name().into(), cost: parameters.cost, scores };
                 report(&trial)?;
                 if best.as_ref().is_none_or(|best| scores.beats(&best.scores, measure)) {
                     best = Some(trial);
@@ -108,16 +120,21 @@ impl CrossValidation {
     pub fn checked_measure(&self, examples: &Labelled) -> Result<Measure> {
         let records = examples.targets.len();
         if self.folds < 2 || self.costs.is_empty() {
-            return Err(Error::setting("cross-validation needs at least two folds, and a value of C"));
+            return Err(Error::setting(
+                "cross-validation needs at least two folds, and a value of C",
+            ));
         } else if self.folds > records {
-            let message = format!("{} cannot fill {} folds", counted(records, "record"), self.folds);
+            let message =
+                format!("{} cannot fill {} folds", counted(records, "record"), self.folds);
             return Err(Error::argument(message).with_hint("lower ⟦folds⟧"));
         }
         let [first, second] = examples.measures();
         match self.measure {
             None => Ok(first),
             Some(measure) if measure == first || measure == second => Ok(measure),
-            Some(_) => Err(Error::setting(format!("⟦by⟧ must be {first} or {second} for these labels"))),
+            Some(_) => {
+                Err(Error::setting(format!("⟦by⟧ must be {first} or {second} for these labels")))
+            }
         }
     }
 }

@@ -40,7 +40,14 @@ pub struct SvmOptions {
 impl Default for SvmOptions {
     fn default() -> Self {
         let class_weights = ClassWeights::Given(Vec::new());
-        Self { cost: 1.0, normalize: true, class_weights, epsilon: 0.1, tolerance: 0.001, cache_megabytes: 2_000.0 }
+        Self {
+            cost: 1.0,
+            normalize: true,
+            class_weights,
+            epsilon: 0.1,
+            tolerance: 0.001,
+            cache_megabytes: 2_000.0,
+        }
     }
 }
 
@@ -57,7 +64,10 @@ impl SvmOptions {
         require_positive("tolerance", self.tolerance)?;
         require_positive("cache", self.cache_megabytes)?;
         if !(0.0..f64::INFINITY).contains(&self.epsilon) {
-            return Err(Error::setting(format!("⟦epsilon⟧ must be a number of at least zero, not {}", self.epsilon)));
+            return Err(Error::setting(format!(
+                "⟦epsilon⟧ must be a number of at least zero, not {}",
+                self.epsilon
+            )));
         }
         let class_weights = match &self.class_weights {
             ClassWeights::Balanced => svm::ClassWeights::Balanced,
@@ -79,7 +89,8 @@ impl Svm {
     pub fn train(kernel: &Machine, examples: &Labelled, options: &SvmOptions) -> Result<Self> {
         let candidate = Candidate::new("the kernel", kernel)?;
         let parameters = options.parameters(options.cost, examples)?;
-        let problem = Problem::new(&candidate, examples, options)?.ok_or_else(|| nothing_to_learn(&candidate))?;
+        let problem = Problem::new(&candidate, examples, options)?
+            .ok_or_else(|| nothing_to_learn(&candidate))?;
         problem.solve(&parameters)
     }
 }
@@ -96,16 +107,24 @@ pub(super) struct Problem<'a> {
 impl<'a> Problem<'a> {
     /// Computes the matrix, as far as it fits. There is no problem to solve if K(x, x) is zero for
     /// every record.
-    pub fn new(candidate: &'a Candidate, examples: &'a Labelled, options: &SvmOptions) -> Result<Option<Self>> {
+    pub fn new(
+        candidate: &'a Candidate,
+        examples: &'a Labelled,
+        options: &SvmOptions,
+    ) -> Result<Option<Self>> {
         let checked = candidate.check(examples.data())?;
         if checked.is_refuted {
             let name = candidate.name();
-            context::warn(format!("{name} is not PDS, so the solver may stop at a poor solution; `pds` shows why"));
+            context::warn(format!(
+                "{name} is not PDS, so the solver may stop at a poor solution; `pds` shows why"
+            ));
         }
         let operands = checked.operands;
         let meter = Meter::start(operands.len());
         let bytes = (options.cache_megabytes * 1e6) as usize;
-        let rows = Rows::new(&candidate.kernel, &operands, options.normalize, bytes, |rows| meter.advance(rows))?;
+        let rows = Rows::new(&candidate.kernel, &operands, options.normalize, bytes, |rows| {
+            meter.advance(rows)
+        })?;
         drop(meter);
         if rows.null_operands.len() == operands.len() {
             return Ok(None);
@@ -143,11 +162,17 @@ impl<'a> Problem<'a> {
 }
 
 pub(super) fn nothing_to_learn(candidate: &Candidate) -> Error {
-    Error::argument(format!("K(x, x) is 0 for every record, so {} has nothing to learn from", candidate.name()))
-        .with_hint("the records may be shorter than its windows, or lack its symbols")
+    Error::argument(format!(
+        "K(x, x) is 0 for every record, so {} has nothing to learn from",
+        candidate.name()
+    ))
+    .with_hint("the records may be shorter than its windows, or lack its symbols")
 }
 
 pub(super) fn unconverged(cost: f64) -> Error {
-    Error::new(ErrorKind::NoValue, format!("with C = {cost} the solver ran out of steps before it converged"))
-        .with_hint("normalize the kernel, lower C, or raise ⟦tolerance⟧")
+    Error::new(
+        ErrorKind::NoValue,
+        format!("with C = {cost} the solver ran out of steps before it converged"),
+    )
+    .with_hint("normalize the kernel, lower C, or raise ⟦tolerance⟧")
 }

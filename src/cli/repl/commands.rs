@@ -31,7 +31,9 @@ pub fn split(input: &str) -> Option<(&str, &str)> {
 
 /// Tells whether a line is surely a command, and does not go on with the `:` of a cross product.
 pub fn is_command(line: &str) -> bool {
-    split(line).is_some_and(|(word, _)| COMMANDS.iter().any(|command| command.name == word.trim_end_matches('!')))
+    split(line).is_some_and(|(word, _)| {
+        COMMANDS.iter().any(|command| command.name == word.trim_end_matches('!'))
+    })
 }
 
 /// Returns the part of an input that is code.
@@ -56,14 +58,19 @@ fn unquoted(path: &str) -> PathBuf {
 
 /// Tells whether a path typed here would lead elsewhere in a script saved at `script`.
 fn is_lost_from(script: &Path, typed: &Path) -> bool {
-    script.parent().is_some_and(|folder| folder.join(typed).canonicalize().ok() != typed.canonicalize().ok())
+    script
+        .parent()
+        .is_some_and(|folder| folder.join(typed).canonicalize().ok() != typed.canonicalize().ok())
 }
 
 /// Splits a text into code and the name of a picture, if it ends with one.
 fn picture_file(text: &str) -> Option<(&str, PathBuf)> {
     let start = match text.chars().last()? {
         quote @ ('"' | '\'') => text[..text.len() - 1].rfind(quote)?,
-        _ => text.rmatch_indices(char::is_whitespace).map(|(at, _)| at).find(|&at| !text[..at].ends_with('\\'))?,
+        _ => text
+            .rmatch_indices(char::is_whitespace)
+            .map(|(at, _)| at)
+            .find(|&at| !text[..at].ends_with('\\'))?,
     };
     let code = text[..start].trim();
     let path = unquoted(text[start..].trim());
@@ -128,11 +135,19 @@ impl Repl<'_> {
     fn save(&mut self, path: PathBuf, existing: Existing) -> Result<()> {
         let files_read = self.interpreter.files_read();
         if Output::check_apart(&path, files_read).is_err() {
-            return Err(failure(format!("what you typed reads {}, so it cannot be saved there", path.display())));
+            return Err(failure(format!(
+                "what you typed reads {}, so it cannot be saved there",
+                path.display()
+            )));
         }
         if let Some(read) = files_read.iter().find(|read| is_lost_from(&path, read)) {
-            return Err(failure(format!("saved there, the script would not find {}", read.display()))
-                .with_hint("a script's paths are relative to its own folder, so save it in the current one"));
+            return Err(failure(format!(
+                "saved there, the script would not find {}",
+                read.display()
+            ))
+            .with_hint(
+                "a script's paths are relative to its own folder, so save it in the current one",
+            ));
         }
         if path.exists() && existing == Existing::Keep {
             self.check_unchanged(&path)?;

@@ -48,7 +48,11 @@ fn both_sides(derivation: &Derivation) -> String {
     }
     let mut parts = Vec::from(sides.map(|side| display(&side.into())));
     parts.dedup();
-    format!("{}\nweight {}", parts.join("\n  ↓\n"), derivation.semiring().spell(&derivation.weight()))
+    format!(
+        "{}\nweight {}",
+        parts.join("\n  ↓\n"),
+        derivation.semiring().spell(&derivation.weight())
+    )
 }
 
 /// Lays out a list as a table if its elements are rows, and else as `print` does, cut short.
@@ -67,7 +71,10 @@ fn list(elements: &[Value]) -> String {
     let width = rows.iter().map(Vec::len).max().unwrap_or(0);
     let mut text = table(&rows, "");
     if elements.len() > MOST_ROWS || width > MOST_COLUMNS {
-        text += &format!("\n… {} of {width} in all; `print` shows them", counted(elements.len(), "row"));
+        text += &format!(
+            "\n… {} of {width} in all; `print` shows them",
+            counted(elements.len(), "row")
+        );
     }
     text
 }
@@ -75,7 +82,11 @@ fn list(elements: &[Value]) -> String {
 /// Returns the cells of a flat list or a derivation.
 fn row(element: &Value) -> Option<Vec<Value>> {
     match element {
-        Value::List(cells) if cells.is_empty() || cells.iter().any(|cell| matches!(cell, Value::List(_))) => None,
+        Value::List(cells)
+            if cells.is_empty() || cells.iter().any(|cell| matches!(cell, Value::List(_))) =>
+        {
+            None
+        }
         Value::List(cells) => Some(cells.to_vec()),
         Value::Derivation(derivation) => Some(cells(derivation)),
         _ => None,
@@ -107,7 +118,8 @@ fn cell(value: &Value) -> String {
 
 /// Aligns rows in columns, with numbers to the right.
 fn table(rows: &[Vec<Value>], indent: &str) -> String {
-    let texts: Vec<Vec<String>> = rows.iter().map(|row| row.iter().take(MOST_COLUMNS).map(cell).collect()).collect();
+    let texts: Vec<Vec<String>> =
+        rows.iter().map(|row| row.iter().take(MOST_COLUMNS).map(cell).collect()).collect();
     let mut widths = [0; MOST_COLUMNS];
     for row in &texts {
         for (width, text) in widths.iter_mut().zip(row) {
@@ -119,7 +131,11 @@ fn table(rows: &[Vec<Value>], indent: &str) -> String {
         let mut padded = Vec::new();
         for (column, text) in texts.iter().enumerate() {
             let space = " ".repeat(widths[column] - text.width());
-            padded.push(if values[column].as_number().is_some() { space + text } else { format!("{text}{space}") });
+            padded.push(if values[column].as_number().is_some() {
+                space + text
+            } else {
+                format!("{text}{space}")
+            });
         }
         lines.push(format!("{indent}{}", padded.join("  ").trim_end()));
     }
@@ -128,7 +144,11 @@ fn table(rows: &[Vec<Value>], indent: &str) -> String {
 
 /// Puts one text before the first of some lines, and another before the rest.
 fn indented(lines: &[String], first: &str, rest: &str) -> Vec<String> {
-    lines.iter().enumerate().map(|(at, line)| format!("{}{line}", if at == 0 { first } else { rest })).collect()
+    lines
+        .iter()
+        .enumerate()
+        .map(|(at, line)| format!("{}{line}", if at == 0 { first } else { rest }))
+        .collect()
 }
 
 /// Lays out a tree with one node on a line, but an only child beside its parent.
@@ -168,7 +188,8 @@ fn summary(machine: &Machine) -> String {
     let heading = machine.to_string();
     let heading = heading.trim_matches(['<', '>']);
     let description = machine.describe();
-    let has_trees = matches!(description.kind, MachineKind::TreeAutomaton | MachineKind::TreeTransducer);
+    let has_trees =
+        matches!(description.kind, MachineKind::TreeAutomaton | MachineKind::TreeTransducer);
     // Showing a large composition must not take the time of building it.
     if description.size.is_none() && !has_trees {
         return format!("{heading}: {}", machine.structure());
@@ -180,5 +201,9 @@ fn summary(machine: &Machine) -> String {
     };
     let mut rows: Vec<_> = best.iter().take(BEST_SHOWN).map(cells).collect();
     drop_copies(&mut rows);
-    format!("{heading}\n{}{}", table(&rows, "  "), if best.len() > BEST_SHOWN { "\n  …" } else { "" })
+    format!(
+        "{heading}\n{}{}",
+        table(&rows, "  "),
+        if best.len() > BEST_SHOWN { "\n  …" } else { "" }
+    )
 }

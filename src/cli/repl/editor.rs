@@ -48,7 +48,10 @@ impl Assistant {
         names.extend(["exact", "chars", "words"]);
         names.sort_unstable();
         names.dedup();
-        Self { names: names.into_iter().map(String::from).collect(), paths: FilenameCompleter::new() }
+        Self {
+            names: names.into_iter().map(String::from).collect(),
+            paths: FilenameCompleter::new(),
+        }
     }
 
     fn names_from(&self, start: &str) -> Vec<Pair> {
@@ -72,11 +75,15 @@ fn symbols(typed: &str) -> Vec<Pair> {
     fitting.extend(SYMBOLS);
     fitting.retain(|(name, _)| name.starts_with(typed));
     let exact = fitting.iter().find(|(name, _)| *name == typed);
-    let only = fitting.first().filter(|(_, first)| fitting.iter().all(|(_, symbol)| symbol == first));
+    let only =
+        fitting.first().filter(|(_, first)| fitting.iter().all(|(_, symbol)| symbol == first));
     if let Some(&(_, symbol)) = exact.or(only) {
         return completions([symbol], "");
     }
-    let offer = |(name, symbol)| Pair { display: format!("\\{name} {symbol}"), replacement: format!("\\{name}") };
+    let offer = |(name, symbol)| Pair {
+        display: format!("\\{name} {symbol}"),
+        replacement: format!("\\{name}"),
+    };
     fitting.into_iter().map(offer).collect()
 }
 
@@ -88,12 +95,20 @@ fn reaches_picture_name(text: &str) -> bool {
 impl Completer for Assistant {
     type Candidate = Pair;
 
-    fn complete(&self, line: &str, position: usize, _: &rustyline::Context) -> rustyline::Result<(usize, Vec<Pair>)> {
+    fn complete(
+        &self,
+        line: &str,
+        position: usize,
+        _: &rustyline::Context,
+    ) -> rustyline::Result<(usize, Vec<Pair>)> {
         let before = &line[..position];
-        let start = before.trim_end_matches(|character: char| character.is_alphanumeric() || character == '_').len();
+        let start = before
+            .trim_end_matches(|character: char| character.is_alphanumeric() || character == '_')
+            .len();
         let word = &before[start..];
-        let is_quoted =
-            editing::roles(before).last().is_some_and(|(range, role)| role == Role::Quoted && range.end == position);
+        let is_quoted = editing::roles(before)
+            .last()
+            .is_some_and(|(range, role)| role == Role::Quoted && range.end == position);
         Ok(match before.trim_start().split_once(' ') {
             Some((":load" | ":save" | ":save!", _)) => self.paths.complete_path(line, position)?,
             None if before[..start].trim_start() == ":" => {
@@ -105,7 +120,9 @@ impl Completer for Assistant {
                 let found = symbols(word);
                 if found.is_empty() { (start, self.names_from(word)) } else { (start - 1, found) }
             }
-            Some((":draw", rest)) if reaches_picture_name(rest) => self.paths.complete_path(line, position)?,
+            Some((":draw", rest)) if reaches_picture_name(rest) => {
+                self.paths.complete_path(line, position)?
+            }
             _ => (start, self.names_from(word)),
         })
     }

@@ -106,7 +106,8 @@ fn section(keyword: &str) -> &'static str {
         _ => "Operators",
     };
     let mut sections = [LANGUAGE, STRINGS].into_iter().flat_map(|page| page.split("\n##"));
-    let section = sections.find(|section| section.lines().next().is_some_and(|first| first.contains(heading)));
+    let section = sections
+        .find(|section| section.lines().next().is_some_and(|first| first.contains(heading)));
     section.unwrap_or_default().trim_start_matches('#').trim()
 }
 
@@ -128,13 +129,19 @@ pub fn help(interpreter: &Interpreter, name: &str) -> Result<String> {
         }
         _ if editing::KEYWORDS.contains(&name) => vec![section(name).into()],
         _ => {
-            let operators = OPERATORS.iter().filter(|operator| operator.symbol == name || operator.ascii == name);
-            let commands = COMMANDS.iter().filter(|command| command.name[1..] == *name.trim_start_matches(':'));
+            let operators = OPERATORS
+                .iter()
+                .filter(|operator| operator.symbol == name || operator.ascii == name);
+            let commands = COMMANDS
+                .iter()
+                .filter(|command| command.name[1..] == *name.trim_start_matches(':'));
             operators.map(Operator::line).chain(commands.map(Command::line)).collect()
         }
     };
     if lines.is_empty() {
-        return Err(failure(format!("there is no help for `{name}`")).suggesting(name, interpreter.names()));
+        return Err(
+            failure(format!("there is no help for `{name}`")).suggesting(name, interpreter.names())
+        );
     }
     Ok(lines.join("\n"))
 }
@@ -154,7 +161,8 @@ fn overview() -> Vec<String> {
 fn library(interpreter: &Interpreter) -> Vec<String> {
     let mut lines = Vec::new();
     for part in interpreter.library().chunk_by(|earlier, later| earlier.section == later.section) {
-        let names: Vec<&str> = part.iter().filter_map(|entry| entry.signature.split('(').next()).collect();
+        let names: Vec<&str> =
+            part.iter().filter_map(|entry| entry.signature.split('(').next()).collect();
         lines.push(format!("{}: {}", part[0].section, names.join(" ")));
     }
     lines

@@ -64,8 +64,11 @@ struct Prompt {
 
 impl Prompt {
     fn new() -> Result<Self> {
-        let config = Config::builder().completion_type(CompletionType::List).max_history_size(HISTORY_LENGTH);
-        let mut editor = Editor::with_config(config.map_err(unusable)?.build()).map_err(unusable)?;
+        let config = Config::builder()
+            .completion_type(CompletionType::List)
+            .max_history_size(HISTORY_LENGTH);
+        let mut editor =
+            Editor::with_config(config.map_err(unusable)?.build()).map_err(unusable)?;
         let history = match std::env::var_os("WFST_HISTORY") {
             Some(chosen) if chosen.is_empty() => None,
             Some(chosen) => Some(chosen.into()),
@@ -114,7 +117,10 @@ impl Prompt {
 
 fn converse(mut repl: Repl) -> Result<()> {
     let mut prompt = Prompt::new()?;
-    print(format!("wfst {}. Type :help for help, and Ctrl-D to leave.", env!("CARGO_PKG_VERSION")))?;
+    print(format!(
+        "wfst {}. Type :help for help, and Ctrl-D to leave.",
+        env!("CARGO_PKG_VERSION")
+    ))?;
     loop {
         prompt.editor.set_helper(Some(Assistant::new(repl.interpreter.names())));
         let Some(input) = prompt.read()? else { return Ok(()) };

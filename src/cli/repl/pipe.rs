@@ -58,16 +58,19 @@ impl Pending {
         if self.start.is_none() || !is_filled(line) {
             return false;
         }
-        let is_in_tree = || self.text.rsplit_once("tree\"").is_some_and(|(_, rest)| !rest.contains('"'));
+        let is_in_tree =
+            || self.text.rsplit_once("tree\"").is_some_and(|(_, rest)| !rest.contains('"'));
         if (is_command(line) || editing::begins_statement(line)) && !is_in_tree() {
             return true;
         }
         let starts_name = |first: char| first.is_ascii_alphabetic() || first == '?';
-        let may_be_command = line.strip_prefix(':').is_some_and(|rest| rest.starts_with(starts_name));
+        let may_be_command =
+            line.strip_prefix(':').is_some_and(|rest| rest.starts_with(starts_name));
         if editing::continues_statement(line) && !may_be_command && !self.code().starts_with(':') {
             return false;
         }
-        let is_worth_parsing = self.has_closed || !(SHORT..2 * self.parsed_length).contains(&self.text.len());
+        let is_worth_parsing =
+            self.has_closed || !(SHORT..2 * self.parsed_length).contains(&self.text.len());
         is_worth_parsing && self.is_whole()
     }
 

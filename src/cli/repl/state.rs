@@ -43,7 +43,13 @@ pub struct Repl<'a> {
 impl<'a> Repl<'a> {
     /// Starts in the interpreter's present mode.
     pub fn new(interpreter: &'a mut Interpreter, context: &'a Context) -> Self {
-        Self { script: interpreter.mode_statements(), interpreter, context, saved: Vec::new(), lines_before: 0 }
+        Self {
+            script: interpreter.mode_statements(),
+            interpreter,
+            context,
+            saved: Vec::new(),
+            lines_before: 0,
+        }
     }
 
     /// Runs code or a command. An input that fails changes nothing.
@@ -118,7 +124,9 @@ impl<'a> Repl<'a> {
 fn with_prompt_hint(error: Diagnostic, input: &str) -> Diagnostic {
     let indent = input.len() - input.trim_start().len();
     match input.trim().trim_end_matches("()") {
-        word @ ("exit" | "quit" | "help") => error.with_hint(format!("commands start with a colon, as in :{word}")),
+        word @ ("exit" | "quit" | "help") => {
+            error.with_hint(format!("commands start with a colon, as in :{word}"))
+        }
         code if editing::continues_statement(code) && error.offset() == Some(indent) => {
             error.with_hint("the line before has already run; to go on, end it with the operator")
         }

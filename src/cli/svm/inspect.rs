@@ -52,7 +52,12 @@ pub fn fold(arguments: &Fold, session: &mut Session) -> Result<()> {
     let svm = super::open(&arguments.model, session)?;
     let mut output = session.output(Some(path))?;
     let fold = svm.fold(between)?;
-    output.write(&fold.acceptor.to_bytes(format, &SaveOptions::default()).map_err(|error| error.in_file(path))?)?;
+    output.write(
+        &fold
+            .acceptor
+            .to_bytes(format, &SaveOptions::default())
+            .map_err(|error| error.in_file(path))?,
+    )?;
     let divisor = if svm.is_normalized() { " / sqrt(K(x, x))" } else { "" };
     let sign = if fold.bias < 0.0 { '-' } else { '+' };
     print_aside(format!("A(x){divisor} {sign} {}", fold.bias.abs()))?;

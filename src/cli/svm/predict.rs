@@ -70,10 +70,12 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
     session.inputs.extend(sources.iter().map(|source| source.path.clone()));
     let mut output = session.output(arguments.output.as_deref())?;
     let mut predictor = if arguments.no_fold { svm.unfolded_predictor() } else { svm.predictor() };
-    let evaluation =
-        predictor.stream(&sources, &arguments.reading.options(session), arguments.labels, |origins, predictions| {
-            output.write(arguments.lines(origins, predictions).as_bytes())
-        })?;
+    let evaluation = predictor.stream(
+        &sources,
+        &arguments.reading.options(session),
+        arguments.labels,
+        |origins, predictions| output.write(arguments.lines(origins, predictions).as_bytes()),
+    )?;
     // A list of lattices names its files only as it is read.
     if let Some(path) = &arguments.output {
         session.inputs.extend_from_slice(predictor.files());

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use wfst::{
-    Candidate, ClassWeights, CrossValidation, Labelled, MachineFormat, Measure, Output, Svm, SvmOptions, Trial, counted,
+    Candidate, ClassWeights, CrossValidation, Labelled, MachineFormat, Measure, Output, Svm,
+    SvmOptions, Trial, counted,
 };
 
 use super::summary;
@@ -63,7 +64,14 @@ pub struct Validation {
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
     /// The values of C to try
-    #[arg(short = 'C', short_alias = 'c', long, value_name = "C,…", value_delimiter = ',', default_value = "0.1,1,10")]
+    #[arg(
+        short = 'C',
+        short_alias = 'c',
+        long,
+        value_name = "C,…",
+        value_delimiter = ',',
+        default_value = "0.1,1,10"
+    )]
     cost: Vec<f64>,
     /// The number of parts that the data is dealt into
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(2..))]
@@ -138,16 +146,18 @@ pub fn cross_validate(arguments: &Validation, session: &mut Session) -> Result<(
         training: arguments.training.options()?,
     };
     let candidates = arguments.grid.candidates(session)?;
-    let examples = arguments.training.data.read(Candidate::first(&candidates)?.machine(), session)?;
+    let examples =
+        arguments.training.data.read(Candidate::first(&candidates)?.machine(), session)?;
     validation.checked_measure(&examples)?;
     let output = path.map(|path| session.output(Some(path))).transpose()?;
     let show = |line: String| if path.is_some() { print_aside(line) } else { print(line) };
     let [first, second] = examples.measures();
     show(format!("kernel\tC\t{first}\t{second}"))?;
-    let search = validation.run(&candidates, &examples, |Trial { kernel, cost, scores, .. }| {
-        let score = |measure| scores.get(measure).map(rounded).unwrap_or_default();
-        show(format!("{kernel}\t{cost}\t{}\t{}", score(first), score(second)))
-    })?;
+    let search =
+        validation.run(&candidates, &examples, |Trial { kernel, cost, scores, .. }| {
+            let score = |measure| scores.get(measure).map(rounded).unwrap_or_default();
+            show(format!("{kernel}\t{cost}\t{}\t{}", score(first), score(second)))
+        })?;
     let best = &search.best;
     notify(format!("Best: {} with C = {}: {}", best.kernel, best.cost, summary(&best.scores)));
     match search.svm.zip(output) {

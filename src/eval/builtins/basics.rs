@@ -43,7 +43,12 @@ pub const BUILTINS: &[Builtin] = &[
         example: "print max([3, 1, 2]), max(5, 4) #=> 3 5",
         run: |call| extreme(call, Ordering::Greater),
     },
-    Builtin { signature: "abs(x)", help: "The magnitude of a number.", example: "print abs(-2) #=> 2", run: abs },
+    Builtin {
+        signature: "abs(x)",
+        help: "The magnitude of a number.",
+        example: "print abs(-2) #=> 2",
+        run: abs,
+    },
     Builtin {
         signature: "floor(x)",
         help: "The greatest whole number that is at most x.",
@@ -133,7 +138,11 @@ fn concat(call: &mut Call) -> Result<Value> {
 
 /// Returns the first number that no other comes before in the wanted direction.
 fn extreme(call: &Call, wanted: Ordering) -> Result<Value> {
-    let list = if call.len() == 1 { call.list(0)? } else { [call.value(0).clone(), call.value(1).clone()].into() };
+    let list = if call.len() == 1 {
+        call.list(0)?
+    } else {
+        [call.value(0).clone(), call.value(1).clone()].into()
+    };
     let mut found: Option<&Number> = None;
     for value in list.iter() {
         let number = value.as_number().ok_or_else(|| value.is_not("numbers"))?;
@@ -141,7 +150,8 @@ fn extreme(call: &Call, wanted: Ordering) -> Result<Value> {
             found = Some(number);
         }
     }
-    let found = found.ok_or_else(|| Error::argument("an empty list has no least or greatest number"))?;
+    let found =
+        found.ok_or_else(|| Error::argument("an empty list has no least or greatest number"))?;
     Ok(found.clone().into())
 }
 

@@ -38,7 +38,9 @@ print best_yields(G, 2) #=> [(A x) @ 0.5]"#,
         signature: "sample(X, n, seed)",
         help: "A list of n random derivations, each drawn in proportion to its weight; a cost counts as −ln p. The same seed gives the same list.",
         example: r#"print len(sample(("a" @ 0.5)*, 3, 0)) #=> 3"#,
-        run: |call| Ok(Value::list(call.machine(0)?.sample(call.count(1)?, call.integer(2)? as u64)?)),
+        run: |call| {
+            Ok(Value::list(call.machine(0)?.sample(call.count(1)?, call.integer(2)? as u64)?))
+        },
     },
     Builtin {
         signature: "weight(d)",
@@ -104,8 +106,11 @@ fn best(call: &mut Call) -> Result<Value> {
         return Ok(Value::list(machine.best(count)?));
     }
     let best = machine.best(1)?.pop().ok_or_else(|| {
-        Error::new(ErrorKind::NoValue, "this machine has no path or derivation, so there is no best one")
-            .with_hint("best(X, 1) gives an empty list instead")
+        Error::new(
+            ErrorKind::NoValue,
+            "this machine has no path or derivation, so there is no best one",
+        )
+        .with_hint("best(X, 1) gives an empty list instead")
     })?;
     Ok(best.into())
 }
@@ -130,7 +135,9 @@ fn rules(call: &mut Call) -> Result<Value> {
 
 fn shares(call: &mut Call) -> Result<Value> {
     let derivation = derivation(call)?;
-    Ok(Value::list(derivation.shares().into_iter().map(|share| Value::weight(share, derivation.semiring()))))
+    Ok(Value::list(
+        derivation.shares().into_iter().map(|share| Value::weight(share, derivation.semiring())),
+    ))
 }
 
 fn show(call: &mut Call) -> Result<Value> {

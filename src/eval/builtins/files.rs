@@ -85,7 +85,8 @@ fn names_hiero(call: &Call) -> Result<bool> {
         return Ok(false);
     }
     let path = call.folder.join(call.text(0)?);
-    let has_extension = MachineFormat::of(&path) == Some(MachineFormat::Grammar(GrammarFormat::Hiero));
+    let has_extension =
+        MachineFormat::of(&path) == Some(MachineFormat::Grammar(GrammarFormat::Hiero));
     Ok((has_extension && second.is_some()) || hiero::starts_with_rule(&path))
 }
 
@@ -109,7 +110,8 @@ fn load_hiero(call: &mut Call) -> Result<Value> {
 /// Estimates a grammar from a treebank.
 fn treebank(call: &mut Call) -> Result<Value> {
     let path = call.path(0)?;
-    let mut options = TreebankOptions { semiring: call.mode.semiring, ..TreebankOptions::default() };
+    let mut options =
+        TreebankOptions { semiring: call.mode.semiring, ..TreebankOptions::default() };
     // The annotations to keep come last, and are told from `rare` by being a string.
     let mut last = call.len() - 1;
     if last == 2 || (last == 1 && matches!(call.value(last), Value::Text(_))) {
@@ -143,7 +145,9 @@ fn annotations(words: &str) -> crate::api::Result<Annotations> {
 fn scores(call: &mut Call) -> Result<Value> {
     let path = call.path(0)?;
     let mut entries = Vec::new();
-    for (row, column, score) in file::parse(&path, |text| format::scores::read(text, call.mode.semiring.is_exact()))? {
+    for (row, column, score) in
+        file::parse(&path, |text| format::scores::read(text, call.mode.semiring.is_exact()))?
+    {
         entries.push(Value::list([Value::string([row]), Value::string([column]), score.into()]));
     }
     Ok(Value::list(entries))
@@ -153,7 +157,12 @@ fn scores(call: &mut Call) -> Result<Value> {
 fn convert(call: &mut Call) -> Result<Value> {
     let name = call.text(1)?;
     let words: Vec<&str> = name.split_whitespace().collect();
-    let target = parse_semiring(&words, call.mode.semiring.is_exact()).map_err(|error| call.blame(1, error))?;
+    let target = parse_semiring(&words, call.mode.semiring.is_exact())
+        .map_err(|error| call.blame(1, error))?;
     let converted = call.machine(0)?.convert(target)?;
-    Ok(if matches!(call.value(0), Value::Machine(_)) { converted.into() } else { call.wrap(converted) })
+    Ok(if matches!(call.value(0), Value::Machine(_)) {
+        converted.into()
+    } else {
+        call.wrap(converted)
+    })
 }

@@ -73,7 +73,11 @@ print len(plan) > 0 #=> true",
         signature: "_mark(name)",
         help: "",
         example: "",
-        run: |call| Ok(Value::string([if call.text(0)? == "gap" { Mark::Gap } else { Mark::Kept }.symbol()])),
+        run: |call| {
+            Ok(Value::string(
+                [if call.text(0)? == "gap" { Mark::Gap } else { Mark::Kept }.symbol()],
+            ))
+        },
     },
     Builtin {
         signature: "subset_tree(λ)",
@@ -90,7 +94,8 @@ fn gram(call: &mut Call) -> Result<Value> {
     let rows = call.data(1)?;
     let columns = call.optional(2, Call::data)?;
     let gram = Gram::new(&kernel, &rows, columns.as_ref(), GramOptions::default())?;
-    let mut entries = gram.entries()?.into_iter().map(|entry| Value::weight(entry, kernel.semiring()));
+    let mut entries =
+        gram.entries()?.into_iter().map(|entry| Value::weight(entry, kernel.semiring()));
     let mut matrix = Vec::new();
     for _ in 0..gram.height() {
         matrix.push(Value::list(entries.by_ref().take(gram.width())));
@@ -102,7 +107,8 @@ fn features(call: &mut Call) -> Result<Value> {
     let kernel = call.machine(0)?;
     let semiring = kernel.semiring();
     let features = kernel.features(&call.item(1)?)?;
-    let has_factors = features.iter().any(|feature| feature.factor.compare(&semiring.one()).is_ne());
+    let has_factors =
+        features.iter().any(|feature| feature.factor.compare(&semiring.one()).is_ne());
     let mut entries = Vec::new();
     for feature in features {
         let mut fields = vec![feature.name.into(), Value::weight(feature.value, semiring)];

@@ -18,8 +18,11 @@ pub const BUILTINS: &[Builtin] = &[Builtin {
 
 fn draw(call: &mut Call) -> Result<Value> {
     let name = call.optional(1, Call::text)?.unwrap_or_else(|| "svg".into());
-    let labels = call.optional(2, Call::list)?.map(|labels| labels.iter().map(Value::to_string).collect::<Vec<_>>());
-    let picture = |format| call.read(0, |value| value.draw(format, labels.as_deref(), call.mode.semiring));
+    let labels = call
+        .optional(2, Call::list)?
+        .map(|labels| labels.iter().map(Value::to_string).collect::<Vec<_>>());
+    let picture =
+        |format| call.read(0, |value| value.draw(format, labels.as_deref(), call.mode.semiring));
     if let Some(format) = PictureFormat::named(&name) {
         return Ok(Value::text(&picture(format)?));
     }

@@ -75,14 +75,18 @@ fn leaves(call: &mut Call) -> Result<Value> {
     call.read(0, |value| match value {
         Value::Tree(tree) => Ok(tree.words().into()),
         Value::Text(text) => Ok(Text::of_words(text.symbols.clone()).into()),
-        Value::Derivation(_) => Err(value.is_not("a tree").with_hint("write yield(output(d)) or yield(input(d))")),
+        Value::Derivation(_) => {
+            Err(value.is_not("a tree").with_hint("write yield(output(d)) or yield(input(d))"))
+        }
         _ => Err(value.is_not("a tree")),
     })
 }
 
 fn reverse(call: &mut Call) -> Result<Value> {
     Ok(match call.value(0) {
-        Value::Text(text) => Text { symbols: text.symbols.iter().rev().copied().collect(), ..*text }.into(),
+        Value::Text(text) => {
+            Text { symbols: text.symbols.iter().rev().copied().collect(), ..*text }.into()
+        }
         Value::List(list) => Value::list(list.iter().rev().cloned()),
         _ => call.wrap(call.machine(0)?.reverse()?),
     })

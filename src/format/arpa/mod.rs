@@ -66,14 +66,19 @@ impl<'a> Vocabulary<'a> {
             if boundaries.contains(&word) {
                 continue;
             }
-            followers.entry(history).or_default().push(Follower { word, words, probability: entry.probability });
+            followers.entry(history).or_default().push(Follower {
+                word,
+                words,
+                probability: entry.probability,
+            });
             if history.is_empty() && word != unknown {
                 known.push(word);
             }
         }
         let unknowns = Class::any().difference(&Class::of_symbols(known));
         let unknown_label = Label::of_class(unknowns.clone()).unwrap_or(unknown.into());
-        let is_carried = model.grams().any(|(words, _)| words.len() > 1 && words.last() == Some(&unknown));
+        let is_carried =
+            model.grams().any(|(words, _)| words.len() > 1 && words.last() == Some(&unknown));
         Self { followers, unknown, unknowns, unknown_label, is_carried }
     }
 
@@ -150,32 +155,52 @@ fn grammar<W: Weight>(model: &Model, vocabulary: &Vocabulary) -> Result<Transduc
     let end = Symbol::named("</s>");
     let mut states = Numbering::<State>::default();
     let mut builder = Builder::with_states(0);
-    let start = states.number(State { history: model.history(&beginning), skips: 0, phase: Phase::Weighed });
+    let start = states.number(State {
+        history: model.history(&beginning),
+        skips: 0,
+        phase: Phase::Weighed,
+    });
     builder.initial.push((StateId(start), W::one()));
     while let Some(&State { history, skips, phase }) = states.keys().get(builder.finals.len()) {
         let source = builder.add_state();
         let mut add = |label, weight, next| {
-            builder.add(source, Transition::new(label, Label::COPY, weight, StateId(states.number(next))));
+            builder.add(
+                source,
+                Transition::new(label, Label::COPY, weight, StateId(states.number(next))),
+            );
         };
-        let copies_before = model.order.saturating_sub(history.len() + 1) + usize::from(vocabulary.is_carried);
+        let copies_before =
+            model.order.saturating_sub(history.len() + 1) + usize::from(vocabulary.is_carried);
         if skips > 0 {
             add(Label::ANY, W::one(), State { history, skips: skips - 1, phase });
         } else if phase == Phase::Weighed && copies_before > 0 {
-            add(Label::ANY, W::one(), State { history, skips: copies_before - 1, phase: Phase::Searching });
+            add(
+                Label::ANY,
+                W::one(),
+                State { history, skips: copies_before - 1, phase: Phase::Searching },
+            );
         } else {
             for follower in vocabulary.listed(history) {
-                let next =
-                    State { history: model.history(follower.words), skips: history.len(), phase: Phase::Weighed };
+                let next = State {
+                    history: model.history(follower.words),
+                    skips: history.len(),
+                    phase: Phase::Weighed,
+                };
                 add(vocabulary.copy_label(follower.word), weight(follower.probability)?, next);
             }
             if let Some((entry, rest)) = model.find(history).zip(vocabulary.unlisted(history)) {
                 let shorter = model.history(&history[1..]);
                 let skips = history.len() - shorter.len() - 1;
-                add(rest, weight(entry.back_off)?, State { history: shorter, skips, phase: Phase::Searching });
+                add(
+                    rest,
+                    weight(entry.back_off)?,
+                    State { history: shorter, skips, phase: Phase::Searching },
+                );
             }
         }
         if skips == 0 && phase == Phase::Weighed {
-            let ending = model.find(&[end]).map_or(0.0, |_| model.probability(&[history, &[end]].concat()));
+            let ending =
+                model.find(&[end]).map_or(0.0, |_| model.probability(&[history, &[end]].concat()));
             builder.add_final(source, weight(ending)?);
         }
     }

@@ -40,7 +40,9 @@ impl Model {
             .zip(text.lines().map(|line| line.trim_matches(SPACES)))
             .skip_while(|(_, line)| *line != "\\data\\")
             .filter(|(_, line)| !line.is_empty());
-        lines.next().ok_or_else(|| Error::format("this is not an ARPA model: it has no line `\\data\\`"))?;
+        lines
+            .next()
+            .ok_or_else(|| Error::format("this is not an ARPA model: it has no line `\\data\\`"))?;
         let mut model = Self::default();
         let mut promised = 0_u64;
         let mut found = 0_u64;
@@ -48,7 +50,9 @@ impl Model {
             let fault = |message: &str| Error::format(message).at(number);
             if line == "\\end\\" {
                 if found != promised {
-                    return Err(fault(&format!("the header promises {promised} n-grams, but there are {found}")));
+                    return Err(fault(&format!(
+                        "the header promises {promised} n-grams, but there are {found}"
+                    )));
                 }
                 return Ok(model);
             }
@@ -58,7 +62,9 @@ impl Model {
             } else if model.order == 0 {
                 let count = line.strip_prefix("ngram").and_then(|rest| rest.split_once('='));
                 let count = count.and_then(|(_, count)| count.trim().parse::<u32>().ok());
-                promised += u64::from(count.ok_or_else(|| fault("expected `ngram N=COUNT`, or `\\1-grams:`"))?);
+                promised += u64::from(
+                    count.ok_or_else(|| fault("expected `ngram N=COUNT`, or `\\1-grams:`"))?,
+                );
             } else {
                 model.add_line(line).map_err(|error| error.at(number))?;
                 found += 1;
@@ -69,7 +75,8 @@ impl Model {
 
     /// Adds the n-gram on a line of the current section.
     fn add_line(&mut self, line: &str) -> Result<(), Error> {
-        let fields: SmallVec<[&str; 8]> = line.split(SPACES).filter(|field| !field.is_empty()).collect();
+        let fields: SmallVec<[&str; 8]> =
+            line.split(SPACES).filter(|field| !field.is_empty()).collect();
         if !(self.order + 1..=self.order + 2).contains(&fields.len()) {
             return Err(Error::format(
                 "expected the next section, or a probability, the words and perhaps a back-off weight",
@@ -85,7 +92,8 @@ impl Model {
         // backing off gives it.
         for length in 1..words.len() {
             if self.find(&words[..length]).is_none() {
-                self.entries.push(Entry { probability: self.probability(&words[..length]), back_off: 0.0 });
+                self.entries
+                    .push(Entry { probability: self.probability(&words[..length]), back_off: 0.0 });
                 self.grams.number(words[..length].into());
             }
         }
@@ -94,7 +102,10 @@ impl Model {
             None => self.entries.push(entry),
             Some(earlier) if *earlier == entry => {}
             Some(_) => {
-                return Err(Error::format(format!("`{}` is listed twice, with other numbers", names.join(" "))));
+                return Err(Error::format(format!(
+                    "`{}` is listed twice, with other numbers",
+                    names.join(" ")
+                )));
             }
         }
         Ok(())

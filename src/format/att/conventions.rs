@@ -5,7 +5,9 @@
 //! read the file differently.
 
 use super::lines::Line;
-use super::{HFST_EPSILONS, K2_END, LTTOOLBOX_EPSILON, OPENFST_EPSILONS, Tool, is_hfst_label, is_numeral};
+use super::{
+    HFST_EPSILONS, K2_END, LTTOOLBOX_EPSILON, OPENFST_EPSILONS, Tool, is_hfst_label, is_numeral,
+};
 use crate::base::Error;
 use crate::format::LoadOptions;
 use crate::format::labels::Numerals;
@@ -82,7 +84,12 @@ impl Conventions {
             shape,
             epsilons,
             inputs: inputs.numerals(&outputs, shape.table(Side::Input, options), tool, options)?,
-            outputs: outputs.numerals(&inputs, shape.table(Side::Output, options), tool, options)?,
+            outputs: outputs.numerals(
+                &inputs,
+                shape.table(Side::Output, options),
+                tool,
+                options,
+            )?,
         })
     }
 
@@ -94,11 +101,13 @@ impl Conventions {
         let zero_could_start = || lines.iter().any(|line| line.fields[0].parse() == Ok(0_u64));
         match self.tool {
             Some(Tool::Foma | Tool::Hfst | Tool::K2) => Ok(0),
-            None if first_state != 0 && zero_could_start() => {
-                Err(Error::format(format!("OpenFst would start at state {first_state}, but foma and HFST at state 0"))
-                    .at(first.number)
-                    .with_hint("write load(path, \"openfst\"), load(path, \"hfst\") or load(path, \"foma\")"))
-            }
+            None if first_state != 0 && zero_could_start() => Err(Error::format(format!(
+                "OpenFst would start at state {first_state}, but foma and HFST at state 0"
+            ))
+            .at(first.number)
+            .with_hint(
+                "write load(path, \"openfst\"), load(path, \"hfst\") or load(path, \"foma\")",
+            )),
             _ => Ok(first_state),
         }
     }
@@ -127,7 +136,8 @@ fn stated_tool(options: &LoadOptions) -> Option<Tool> {
 
 /// Tells whether an option says that labels are numbers, or gives a table for them.
 fn is_said_to_be_numbered(options: &LoadOptions) -> bool {
-    !options.tables.is_empty() || options.numerals.is_some_and(|numerals| numerals != Numerals::Names)
+    !options.tables.is_empty()
+        || options.numerals.is_some_and(|numerals| numerals != Numerals::Names)
 }
 
 /// Returns the tool whose own marks the file bears. foma's are also HFST's, and mean the same.
@@ -135,7 +145,8 @@ fn shown_tool(lines: &[Line]) -> Option<Tool> {
     transitions(lines).next()?;
     if labels(lines).any(is_hfst_label) {
         Some(Tool::Hfst)
-    } else if transitions(lines).all(|line| line.has_printed_weight() && line.text.ends_with('\t')) {
+    } else if transitions(lines).all(|line| line.has_printed_weight() && line.text.ends_with('\t'))
+    {
         Some(Tool::Lttoolbox)
     } else if ends_as_k2(lines) {
         Some(Tool::K2)
@@ -154,7 +165,11 @@ fn ends_as_k2(lines: &[Line]) -> bool {
     let Some((last, earlier)) = lines.split_last() else { return false };
     let fits = |line: &Line| {
         line.is_transition()
-            && if line.fields[1] == last.fields[0] { line.fields[2] == K2_END } else { is_numeral(line.fields[2]) }
+            && if line.fields[1] == last.fields[0] {
+                line.fields[2] == K2_END
+            } else {
+                is_numeral(line.fields[2])
+            }
     };
     last.fields.len() == 1 && earlier.iter().all(fits) && labels(lines).any(|name| name == K2_END)
 }
@@ -165,7 +180,9 @@ fn shape(lines: &[Line], tool: Option<Tool>, options: &LoadOptions) -> Shape {
         return Shape::Acceptor;
     }
     let fourth_fields = || lines.iter().filter_map(|line| line.fields.get(3).copied());
-    if lines.iter().any(|line| line.fields.len() > 4) || fourth_fields().any(|field| field.parse::<f64>().is_err()) {
+    if lines.iter().any(|line| line.fields.len() > 4)
+        || fourth_fields().any(|field| field.parse::<f64>().is_err())
+    {
         return Shape::Transducer;
     }
     let has_short_line = lines.iter().any(|line| line.fields.len() == 3);
@@ -181,13 +198,20 @@ fn shape(lines: &[Line], tool: Option<Tool>, options: &LoadOptions) -> Shape {
             };
             !transitions(lines).all(has_output)
         }
-        Some(Tool::OpenFst) | None => has_short_line || fourth_fields().any(|field| field.contains('.')),
+        Some(Tool::OpenFst) | None => {
+            has_short_line || fourth_fields().any(|field| field.contains('.'))
+        }
     };
     if is_acceptor { Shape::Acceptor } else { Shape::Transducer }
 }
 
 /// Returns the tool of a file whose labels are all numerals, if its layout shows it.
-fn tool_of_numerals(lines: &[Line], shape: Shape, inputs: &Column, outputs: &Column) -> Option<Tool> {
+fn tool_of_numerals(
+    lines: &[Line],
+    shape: Shape,
+    inputs: &Column,
+    outputs: &Column,
+) -> Option<Tool> {
     if shape == Shape::Acceptor {
         return Some(Tool::OpenFst);
     }
@@ -195,9 +219,10 @@ fn tool_of_numerals(lines: &[Line], shape: Shape, inputs: &Column, outputs: &Col
         return None;
     }
     let starts_at_zero = lines.first().is_some_and(|line| line.fields[0] == "0");
-    let is_as_hfst_writes = starts_at_zero && lines.iter().all(|line| line.is_divider() || line.has_printed_weight());
-    let is_as_foma_writes =
-        starts_at_zero && lines.iter().all(|line| matches!(line.fields.len(), 1 | 4) && !line.text.contains(' '));
+    let is_as_hfst_writes =
+        starts_at_zero && lines.iter().all(|line| line.is_divider() || line.has_printed_weight());
+    let is_as_foma_writes = starts_at_zero
+        && lines.iter().all(|line| matches!(line.fields.len(), 1 | 4) && !line.text.contains(' '));
     if inputs.are_digits && outputs.are_digits {
         is_as_hfst_writes.then_some(Tool::Hfst)
     } else if is_as_hfst_writes || is_as_foma_writes {
@@ -213,9 +238,11 @@ fn check_greek_epsilon(lines: &[Line]) -> Result<(), Error> {
         return Ok(());
     }
     match transitions(lines).find(|line| line.fields[2..4].contains(&LTTOOLBOX_EPSILON)) {
-        Some(line) => Err(Error::format("`ε` is the empty string to lttoolbox, but a Greek letter to other tools")
-            .at(line.number)
-            .with_hint("write load(path, \"lttoolbox\") or load(path, \"hfst\")")),
+        Some(line) => Err(Error::format(
+            "`ε` is the empty string to lttoolbox, but a Greek letter to other tools",
+        )
+        .at(line.number)
+        .with_hint("write load(path, \"lttoolbox\") or load(path, \"hfst\")")),
         None => Ok(()),
     }
 }
@@ -237,7 +264,8 @@ struct Column<'a> {
 impl<'a> Column<'a> {
     /// Looks at the fields at one position.
     fn new(lines: &'a [Line<'a>], field: usize) -> Self {
-        let mut column = Self { lines, field, are_numerals: true, are_digits: true, first_zero: None };
+        let mut column =
+            Self { lines, field, are_numerals: true, are_digits: true, first_zero: None };
         for line in lines {
             let Some(&name) = line.fields.get(field) else { continue };
             if !is_numeral(name) {
@@ -278,17 +306,19 @@ impl<'a> Column<'a> {
         match tool {
             Some(Tool::Foma | Tool::Hfst | Tool::Lttoolbox) => Ok(Numerals::Names),
             _ if !options.tables.is_empty() => Ok(Numerals::Numbers),
-            Some(_) if other.are_numerals && (is_stated || !are_all_digits) => Ok(Numerals::Numbers),
-            _ if other.are_numerals => {
-                Err(Error::format("`0` is ε to OpenFst but a digit to foma and HFST, and this file could be either")
-                    .at(line)
-                    .with_hint("write load(path, \"openfst\") or load(path, \"foma\")"))
+            Some(_) if other.are_numerals && (is_stated || !are_all_digits) => {
+                Ok(Numerals::Numbers)
             }
-            Some(_) if !self.are_digits => {
-                Err(Error::format("`0` is ε if this side was printed without its symbol table, and a digit otherwise")
-                    .at(line)
-                    .with_hint("write load(path, \"numbers\") or load(path, \"names\")"))
-            }
+            _ if other.are_numerals => Err(Error::format(
+                "`0` is ε to OpenFst but a digit to foma and HFST, and this file could be either",
+            )
+            .at(line)
+            .with_hint("write load(path, \"openfst\") or load(path, \"foma\")")),
+            Some(_) if !self.are_digits => Err(Error::format(
+                "`0` is ε if this side was printed without its symbol table, and a digit otherwise",
+            )
+            .at(line)
+            .with_hint("write load(path, \"numbers\") or load(path, \"names\")")),
             _ => Ok(Numerals::Names),
         }
     }
@@ -308,11 +338,11 @@ impl<'a> Column<'a> {
             }
         }
         match first_difference {
-            Some((line, label)) if could_be_numbers => {
-                Err(Error::format(format!("`{label}` is both a name and a number in the symbol table"))
-                    .at(line)
-                    .with_hint("write load(path, \"numbers\") or load(path, \"names\")"))
-            }
+            Some((line, label)) if could_be_numbers => Err(Error::format(format!(
+                "`{label}` is both a name and a number in the symbol table"
+            ))
+            .at(line)
+            .with_hint("write load(path, \"numbers\") or load(path, \"names\")")),
             _ => Ok(Numerals::Names),
         }
     }

@@ -30,14 +30,16 @@ impl Line<'_> {
     /// Tells whether the line ends in a weight with six decimals after a tab, as all those of HFST
     /// and lttoolbox do.
     pub fn has_printed_weight(&self) -> bool {
-        matches!(self.fields.len(), 2 | 5) && ends_in_printed_weight(self.text.trim_end_matches('\t'))
+        matches!(self.fields.len(), 2 | 5)
+            && ends_in_printed_weight(self.text.trim_end_matches('\t'))
     }
 }
 
 /// Tells whether the text after the last tab is a number with six decimals.
 fn ends_in_printed_weight(text: &str) -> bool {
     let Some((_, last)) = text.rsplit_once('\t') else { return false };
-    last.split_once('.').is_some_and(|(_, decimals)| decimals.len() == 6) && last.parse::<f64>().is_ok()
+    last.split_once('.').is_some_and(|(_, decimals)| decimals.len() == 6)
+        && last.parse::<f64>().is_ok()
 }
 
 /// Cuts up the lines that are not blank. `tool` is the one that the user named.
@@ -83,14 +85,16 @@ fn fields(line: &str, tool: Option<Tool>) -> Result<Fields<'_>, Error> {
     if fields.len() < 4 || fields[..2].iter().any(|state| state.contains(' ')) {
         return Ok(words);
     }
-    let may_end_in_weight = fields.len() == 4 && words.len() == 5 && words[4].parse::<f64>().is_ok();
+    let may_end_in_weight =
+        fields.len() == 4 && words.len() == 5 && words[4].parse::<f64>().is_ok();
     match tool {
         _ if cuts_at_tabs || !may_end_in_weight => Ok(fields),
         Some(_) => Ok(words),
-        None => {
-            Err(Error::format(format!("`{}` is part of a symbol to foma, but a weight to OpenFst and HFST", words[4]))
-                .with_hint("write load(path, \"foma\"), load(path, \"hfst\") or load(path, \"openfst\")"))
-        }
+        None => Err(Error::format(format!(
+            "`{}` is part of a symbol to foma, but a weight to OpenFst and HFST",
+            words[4]
+        ))
+        .with_hint("write load(path, \"foma\"), load(path, \"hfst\") or load(path, \"openfst\")")),
     }
 }
 
@@ -102,7 +106,11 @@ fn with_tab_labels(line: &str) -> Option<Fields<'_>> {
         return None;
     }
     while fields.len() < 4 {
-        let length = if rest.starts_with("\t\t") { 1 } else { rest.find('\t').filter(|&length| length > 0)? };
+        let length = if rest.starts_with("\t\t") {
+            1
+        } else {
+            rest.find('\t').filter(|&length| length > 0)?
+        };
         fields.push(&rest[..length]);
         rest = &rest[length + 1..];
     }
@@ -118,8 +126,12 @@ pub fn is_att_text(text: &str) -> bool {
         match words(line)[..] {
             [] | ["--"] => {}
             [state] if is_numeral(state) => has_final = true,
-            [state, weight] if is_numeral(state) && weight.parse::<f64>().is_ok() => has_final = true,
-            [source, next, ref rest @ ..] if is_numeral(source) && is_numeral(next) && rest.len() <= 3 => {
+            [state, weight] if is_numeral(state) && weight.parse::<f64>().is_ok() => {
+                has_final = true
+            }
+            [source, next, ref rest @ ..]
+                if is_numeral(source) && is_numeral(next) && rest.len() <= 3 =>
+            {
                 has_transition = true;
             }
             _ => return false,

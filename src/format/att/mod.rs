@@ -66,7 +66,8 @@ const IDENTITY: &str = "@_IDENTITY_SYMBOL_@";
 const UNKNOWN: &str = "@_UNKNOWN_SYMBOL_@";
 
 /// HFST reads the second of each pair as the first, anywhere in a symbol.
-const HFST_SPELLINGS: [(&str, &str); 3] = [(" ", "@_SPACE_@"), ("\t", "@_TAB_@"), (":", "@_COLON_@")];
+const HFST_SPELLINGS: [(&str, &str); 3] =
+    [(" ", "@_SPACE_@"), ("\t", "@_TAB_@"), (":", "@_COLON_@")];
 
 /// Tells whether a label stands for the symbols that a machine does not name.
 fn is_open(name: &str) -> bool {
@@ -75,7 +76,10 @@ fn is_open(name: &str) -> bool {
 
 /// Tells whether a label is a flag diacritic of foma or HFST, such as `@U.case.nom@`.
 fn is_flag(name: &str) -> bool {
-    matches!(name.as_bytes(), [b'@', b'P' | b'N' | b'R' | b'D' | b'C' | b'U' | b'E', b'.', _, .., b'@'])
+    matches!(
+        name.as_bytes(),
+        [b'@', b'P' | b'N' | b'R' | b'D' | b'C' | b'U' | b'E', b'.', _, .., b'@']
+    )
 }
 
 /// Tells whether a label is one that only foma and HFST give a meaning.

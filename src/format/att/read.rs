@@ -24,7 +24,9 @@ pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W
     for line in &lines {
         check_length(line, shape).map_err(|error| error.at(line.number))?;
     }
-    let weights = lines.iter().filter_map(|line| Some((line.number, *line.fields.get(shape.weight_field(line))?)));
+    let weights = lines
+        .iter()
+        .filter_map(|line| Some((line.number, *line.fields.get(shape.weight_field(line))?)));
     let native = (conventions.tool == Some(Tool::K2)).then_some(Scale::Scores);
     let scale = Scale::of_file(weights, native, options)?;
 
@@ -51,7 +53,9 @@ fn check_length(line: &Line, shape: Shape) -> Result<(), Error> {
         return Err(Error::format("this line has too many fields"));
     }
     if line.fields.len() < weight_field {
-        return Err(Error::format("this transition has one label, but should have an input and an output"));
+        return Err(Error::format(
+            "this transition has one label, but should have an input and an output",
+        ));
     }
     Ok(())
 }
@@ -75,7 +79,13 @@ impl<'a> Symbols<'a> {
     fn new(side: Side, conventions: &'a Conventions, options: &'a LoadOptions) -> Self {
         let table = conventions.shape.table(side, options);
         let numerals = if side == Side::Input { conventions.inputs } else { conventions.outputs };
-        Self { conventions, numerals, table, numbers: table.map(SymbolTable::numbers), known: FxHashMap::default() }
+        Self {
+            conventions,
+            numerals,
+            table,
+            numbers: table.map(SymbolTable::numbers),
+            known: FxHashMap::default(),
+        }
     }
 
     /// Returns the symbol that a label stands for, which may be ε.
@@ -83,7 +93,11 @@ impl<'a> Symbols<'a> {
         if let Some(&symbol) = self.known.get(label) {
             return Ok(symbol);
         }
-        let symbol = if self.numerals == Numerals::Names { self.of_name(label)? } else { self.of_number(label)? };
+        let symbol = if self.numerals == Numerals::Names {
+            self.of_name(label)?
+        } else {
+            self.of_number(label)?
+        };
         self.known.insert(label, symbol);
         Ok(symbol)
     }
@@ -93,7 +107,9 @@ impl<'a> Symbols<'a> {
         if label == K2_END && self.conventions.tool == Some(Tool::K2) {
             return Ok(Symbol::EPSILON);
         }
-        let number = label.parse().map_err(|_| Error::format(format!("`{label}` is not the number of a label")))?;
+        let number = label
+            .parse()
+            .map_err(|_| Error::format(format!("`{label}` is not the number of a label")))?;
         self.numerals.symbol(number, self.table)
     }
 
@@ -103,15 +119,21 @@ impl<'a> Symbols<'a> {
             return match numbers.get(name) {
                 Some(0) => Ok(Symbol::EPSILON),
                 Some(_) => Ok(named_symbol(name)),
-                None => Err(Error::format(format!("the label `{name}` is not in its symbol table"))),
+                None => {
+                    Err(Error::format(format!("the label `{name}` is not in its symbol table")))
+                }
             };
         }
         if HFST_EPSILONS.contains(&name) || self.conventions.epsilons.contains(&name) {
             return Ok(Symbol::EPSILON);
         }
         if is_flag(name) {
-            return Err(Error::format(format!("`{name}` is a flag diacritic, which is not supported"))
-                .with_hint("remove them first, with foma's `eliminate flags` or with hfst-eliminate-flags"));
+            return Err(Error::format(format!(
+                "`{name}` is a flag diacritic, which is not supported"
+            ))
+            .with_hint(
+                "remove them first, with foma's `eliminate flags` or with hfst-eliminate-flags",
+            ));
         }
         match self.conventions.tool {
             Some(Tool::Foma) => Ok(Symbol::named(name)),
@@ -185,7 +207,10 @@ impl<'a, W: Weight> Reader<'a, W> {
     fn add_line(&mut self, line: &'a Line<'a>, section: &mut Section<'a, W>) -> Result<(), Error> {
         let shape = self.conventions.shape;
         let mut state = |field: &str| -> Result<StateId, Error> {
-            Ok(*section.states.entry(state_number(field)?).or_insert_with(|| self.builder.add_state()))
+            Ok(*section
+                .states
+                .entry(state_number(field)?)
+                .or_insert_with(|| self.builder.add_state()))
         };
         let source = state(line.fields[0])?;
         let weight = match line.fields.get(shape.weight_field(line)) {
@@ -200,14 +225,17 @@ impl<'a, W: Weight> Reader<'a, W> {
         let input_label = line.fields[shape.label_field(Side::Input)];
         let output_label = line.fields[shape.label_field(Side::Output)];
         let input = if is_open(input_label) { None } else { Some(self.inputs.get(input_label)?) };
-        let output = if is_open(output_label) { None } else { Some(self.outputs.get(output_label)?) };
+        let output =
+            if is_open(output_label) { None } else { Some(self.outputs.get(output_label)?) };
         match (input, output) {
             (Some(input), Some(output)) if self.conventions.tool == Some(Tool::Lttoolbox) => {
-                let inputs: Vec<Label> = cut_as_lttoolbox(input).into_iter().map(Label::from).collect();
+                let inputs: Vec<Label> =
+                    cut_as_lttoolbox(input).into_iter().map(Label::from).collect();
                 self.builder.add_path(source, &inputs, &cut_as_lttoolbox(output), weight, next);
             }
             (Some(input), Some(output)) => {
-                self.builder.add(source, Transition::new(input.into(), output.into(), weight, next));
+                self.builder
+                    .add(source, Transition::new(input.into(), output.into(), weight, next));
             }
             _ => section.open.push(OpenTransition { line, source, input, output, weight, next }),
         }
@@ -237,16 +265,22 @@ impl<'a, W: Weight> Reader<'a, W> {
         for transition in open.into_iter().filter(|transition| !has_labels(transition, IDENTITY)) {
             if has_labels(&transition, UNKNOWN) {
                 let weights = copies.entry((transition.source, transition.next)).or_default();
-                let Some(position) = weights.iter().position(|weight| *weight == transition.weight) else {
-                    return Err(Error::format("a transition between two different unknown symbols is not supported")
-                        .at(transition.line.number)
-                        .with_hint("restrict the machine to a known alphabet in its own tool"));
+                let Some(position) = weights.iter().position(|weight| *weight == transition.weight)
+                else {
+                    return Err(Error::format(
+                        "a transition between two different unknown symbols is not supported",
+                    )
+                    .at(transition.line.number)
+                    .with_hint("restrict the machine to a known alphabet in its own tool"));
                 };
                 weights.swap_remove(position);
             }
             let input = transition.input.map_or(others, Label::from);
             let output = transition.output.map_or(others, Label::from);
-            self.builder.add(transition.source, Transition::new(input, output, transition.weight, transition.next));
+            self.builder.add(
+                transition.source,
+                Transition::new(input, output, transition.weight, transition.next),
+            );
         }
         for ((source, next), weights) in copies {
             for weight in weights {

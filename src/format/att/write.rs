@@ -10,8 +10,8 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 use super::{
-    Dialect, HFST_EPSILONS, HFST_SPELLINGS, IDENTITY, LTTOOLBOX_EPSILON, OPENFST_EPSILONS, UNKNOWN, is_flag,
-    is_hfst_label, is_numeral,
+    Dialect, HFST_EPSILONS, HFST_SPELLINGS, IDENTITY, LTTOOLBOX_EPSILON, OPENFST_EPSILONS, UNKNOWN,
+    is_flag, is_hfst_label, is_numeral,
 };
 use crate::base::Error;
 use crate::format::SaveOptions;
@@ -61,8 +61,14 @@ impl Spelling {
         if self.is_numbered || self.uses_epsilon {
             return false;
         }
-        let names = || self.texts.iter().filter(|(label, _)| !label.is_epsilon()).map(|(_, text)| text.as_str());
-        names().all(|name| name.parse::<f64>().is_ok()) && names().any(|name| name == "0" || !is_numeral(name))
+        let names = || {
+            self.texts
+                .iter()
+                .filter(|(label, _)| !label.is_epsilon())
+                .map(|(_, text)| text.as_str())
+        };
+        names().all(|name| name.parse::<f64>().is_ok())
+            && names().any(|name| name == "0" || !is_numeral(name))
     }
 }
 
@@ -86,19 +92,22 @@ fn name(label: Label, dialect: Dialect) -> Result<String, Error> {
     let name = match dialect {
         Dialect::Openfst => symbol_name(symbol)?,
         Dialect::Foma => plain.to_string(),
-        Dialect::Hfst => {
-            HFST_SPELLINGS[..2].iter().fold(plain.to_string(), |name, (plain, spelt)| name.replace(plain, spelt))
-        }
+        Dialect::Hfst => HFST_SPELLINGS[..2]
+            .iter()
+            .fold(plain.to_string(), |name, (plain, spelt)| name.replace(plain, spelt)),
     };
     let is_misread = match dialect {
         Dialect::Openfst => name.contains(' ') || OPENFST_EPSILONS.contains(&name.as_str()),
         Dialect::Foma => symbol.is_word() && name.trim_matches(' ') != name,
         Dialect::Hfst => name.contains(['\u{B}', '\u{C}']) || name.contains(HFST_EPSILONS[0]),
     };
-    if is_misread || name.contains(['\t', '\n', '\r', '\0']) || is_hfst_label(&plain) || is_flag(&plain) {
-        return Err(
-            Error::format(format!("this dialect cannot hold the symbol {plain:?}")).with_hint("save it as .wfm")
-        );
+    if is_misread
+        || name.contains(['\t', '\n', '\r', '\0'])
+        || is_hfst_label(&plain)
+        || is_flag(&plain)
+    {
+        return Err(Error::format(format!("this dialect cannot hold the symbol {plain:?}"))
+            .with_hint("save it as .wfm"));
     }
     Ok(name)
 }
@@ -191,7 +200,12 @@ pub fn write<W: Weight>(
             let next = renumber(transition.next);
             let cost = cost(&transition.weight);
             if transition.output != Label::COPY {
-                lines.push((&*inputs.texts[&transition.input], &*outputs.texts[&transition.output], next, cost));
+                lines.push((
+                    &*inputs.texts[&transition.input],
+                    &*outputs.texts[&transition.output],
+                    next,
+                    cost,
+                ));
             }
             // Two unknown symbols always differ, so a pair of classes needs the copy as well.
             if transition.input.is_class() && transition.output.is_class() {
@@ -220,11 +234,19 @@ pub fn write<W: Weight>(
         }
     }
     // The name of ε shows the dialect. Beside OpenFst's, the other side could still be numbers.
-    let shows_dialect = dialect != Dialect::Openfst && (inputs.uses_epsilon || outputs.uses_epsilon);
-    let could_mislead =
-        inputs.could_be_numbers() || outputs.could_be_numbers() || named.iter().copied().any(is_special_elsewhere);
+    let shows_dialect =
+        dialect != Dialect::Openfst && (inputs.uses_epsilon || outputs.uses_epsilon);
+    let could_mislead = inputs.could_be_numbers()
+        || outputs.could_be_numbers()
+        || named.iter().copied().any(is_special_elsewhere);
     if writer.owes_mark || (could_mislead && !shows_dialect) {
-        writer.transition(0, dead_end, &inputs.texts[&Label::EPSILON], &outputs.texts[&Label::EPSILON], 0.0);
+        writer.transition(
+            0,
+            dead_end,
+            &inputs.texts[&Label::EPSILON],
+            &outputs.texts[&Label::EPSILON],
+            0.0,
+        );
     }
     Ok(writer.text + &body)
 }

@@ -27,22 +27,27 @@ pub fn is_grammar(text: &str) -> bool {
 
 /// Reads a grammar. A probability becomes its cost in a semiring of costs.
 pub fn read<W: Weight>(text: &str) -> Result<Grammar<W>, Error> {
-    let mut reader = Reader { nonterminals: Numbering::default(), rules: Vec::new(), has_probabilities: None };
+    let mut reader =
+        Reader { nonterminals: Numbering::default(), rules: Vec::new(), has_probabilities: None };
     let mut start = None;
     for (number, line) in joined_lines(text)? {
         match line.strip_prefix('%') {
-            Some(directive) => start = Some(reader.start_directive(directive).map_err(|error| error.at(number))?),
+            Some(directive) => {
+                start = Some(reader.start_directive(directive).map_err(|error| error.at(number))?)
+            }
             None => reader.add_line(&line).map_err(|error| error.at(number))?,
         }
     }
-    let first = reader.rules.first().ok_or_else(|| Error::format("there are no rules in this file"))?;
+    let first =
+        reader.rules.first().ok_or_else(|| Error::format("there are no rules in this file"))?;
     let start = start.unwrap_or(first.head);
     if reader.has_probabilities == Some(false) {
         // NLTK's parsers find each tree once, however often its rules are written.
         let mut seen = FxHashSet::default();
         reader.rules.retain(|rule| seen.insert((rule.links.clone(), rule.source.clone())));
     }
-    let grammar = Grammar::new(reader.nonterminals.keys().to_vec(), vec![(start, W::one())], reader.rules);
+    let grammar =
+        Grammar::new(reader.nonterminals.keys().to_vec(), vec![(start, W::one())], reader.rules);
     if grammar.forest().useful_edges().items().is_empty() {
         return Err(Error::format(format!("the start `{}` derives no sentence", grammar.names[start.index()]))
             .with_hint(
@@ -69,7 +74,9 @@ fn joined_lines(text: &str) -> Result<Vec<(usize, String)>, Error> {
         }
     }
     match unfinished {
-        Some((first, _)) => Err(Error::format("this rule ends with `\\`, but no line follows").at(first)),
+        Some((first, _)) => {
+            Err(Error::format("this rule ends with `\\`, but no line follows").at(first))
+        }
         None => Ok(lines),
     }
 }
@@ -98,8 +105,10 @@ struct Reader<W> {
 impl<W: Weight> Reader<W> {
     /// Reads what follows a `%`, and returns the start that it names.
     fn start_directive(&mut self, directive: &str) -> Result<NonterminalId, Error> {
-        let expected =
-            || Error::format("expected `%start` and one category").with_hint("in NLTK's format, `#` starts a comment");
+        let expected = || {
+            Error::format("expected `%start` and one category")
+                .with_hint("in NLTK's format, `#` starts a comment")
+        };
         let Some(("start", name)) = directive.trim_start().split_once(char::is_whitespace) else {
             return Err(expected());
         };
@@ -110,13 +119,19 @@ impl<W: Weight> Reader<W> {
     /// Reads the category at the start of a text, and returns it with what follows it and its
     /// spaces.
     fn nonterminal<'a>(&mut self, text: &'a str) -> Result<(NonterminalId, &'a str), Error> {
-        let may_start = |character: char| character.is_alphanumeric() || matches!(character, '_' | '/');
-        let may_follow = |character: char| may_start(character) || matches!(character, '^' | '<' | '>' | '-');
-        let (name, rest) = text.split_at(text.find(|character| !may_follow(character)).unwrap_or(text.len()));
-        let has_features = rest.starts_with('[') && probability(rest).is_none() && !starts_like_number(&rest[1..]);
+        let may_start =
+            |character: char| character.is_alphanumeric() || matches!(character, '_' | '/');
+        let may_follow =
+            |character: char| may_start(character) || matches!(character, '^' | '<' | '>' | '-');
+        let (name, rest) =
+            text.split_at(text.find(|character| !may_follow(character)).unwrap_or(text.len()));
+        let has_features =
+            rest.starts_with('[') && probability(rest).is_none() && !starts_like_number(&rest[1..]);
         if has_features || rest.starts_with('?') {
-            return Err(Error::format("this is one of NLTK's feature grammars, which are not supported")
-                .with_hint("give each combination of features a category of its own, such as NP_sg"));
+            return Err(Error::format(
+                "this is one of NLTK's feature grammars, which are not supported",
+            )
+            .with_hint("give each combination of features a category of its own, such as NP_sg"));
         }
         if !name.starts_with(may_start) {
             let found = text.split_whitespace().next().unwrap_or_default();
@@ -144,14 +159,15 @@ impl<W: Weight> Reader<W> {
                     rest = &rest[1..];
                 }
                 '\'' | '"' => {
-                    let (word, after) =
-                        rest[1..].split_once(first).ok_or_else(|| Error::format("a quote is never closed"))?;
+                    let (word, after) = rest[1..]
+                        .split_once(first)
+                        .ok_or_else(|| Error::format("a quote is never closed"))?;
                     alternative.children.push(Node::Label(Symbol::named(word), 0));
                     rest = after;
                 }
                 '[' => {
-                    let (number, after) =
-                        probability(rest).ok_or_else(|| Error::format("expected a probability, such as [0.5]"))?;
+                    let (number, after) = probability(rest)
+                        .ok_or_else(|| Error::format("expected a probability, such as [0.5]"))?;
                     if alternative.probability.replace(number).is_some() {
                         return Err(Error::format("a right side has two probabilities")
                             .with_hint("put `|` between right sides"));
@@ -178,7 +194,9 @@ impl<W: Weight> Reader<W> {
         }
         let weight = match alternative.probability {
             None => W::one(),
-            Some(number) if W::SEMIRING.kind().has_costs() => from_score(weight::<Real>(number)?.score())?,
+            Some(number) if W::SEMIRING.kind().has_costs() => {
+                from_score(weight::<Real>(number)?.score())?
+            }
             Some(number) => weight(number)?,
         };
         if alternative.children.is_empty() {
@@ -202,5 +220,9 @@ fn starts_like_number(text: &str) -> bool {
 fn probability(text: &str) -> Option<(&str, &str)> {
     let (number, rest) = text.strip_prefix('[')?.split_once(']')?;
     let number = number.trim();
-    if starts_like_number(number) && number.parse::<f64>().is_ok() { Some((number, rest)) } else { None }
+    if starts_like_number(number) && number.parse::<f64>().is_ok() {
+        Some((number, rest))
+    } else {
+        None
+    }
 }

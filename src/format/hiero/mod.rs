@@ -29,14 +29,20 @@ const JOSHUA_GOAL: &str = "GOAL";
 const WHOLE_SENTENCE: &str = "GOAL ended";
 
 /// These are the rules that cdec adds to a grammar.
-const CDEC_GLUE: [&str; 2] = ["[S] ||| [X,1] ||| [1]", "[S] ||| [S,1] [X,2] ||| [1] [2] ||| Glue=1"];
+const CDEC_GLUE: [&str; 2] =
+    ["[S] ||| [X,1] ||| [1]", "[S] ||| [S,1] [X,2] ||| [1] [2] ||| Glue=1"];
 /// These are the rules that Joshua adds to a grammar.
-const JOSHUA_GLUE: [&str; 3] =
-    ["[GOAL] ||| <s> ||| <s>", "[GOAL] ||| [GOAL,1] [X,2] ||| [1] [2] ||| -1", "[GOAL] ||| [GOAL,1] </s> ||| [1] </s>"];
+const JOSHUA_GLUE: [&str; 3] = [
+    "[GOAL] ||| <s> ||| <s>",
+    "[GOAL] ||| [GOAL,1] [X,2] ||| [1] [2] ||| -1",
+    "[GOAL] ||| [GOAL,1] </s> ||| [1] </s>",
+];
 
 /// Returns the trimmed lines that hold something other than a comment, with their numbers.
 fn uncommented_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    (1..).zip(text.lines().map(str::trim_ascii)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+    (1..)
+        .zip(text.lines().map(str::trim_ascii))
+        .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
 }
 
 /// Tells whether a file starts with a Hiero rule. It says no for a pipe, which could not be read
@@ -95,7 +101,9 @@ fn leaf(token: &str, role: Role) -> Node {
 /// Returns the term of a label over some children, or over ε if there are none.
 fn flat_term(label: Symbol, children: &[Node]) -> Term {
     let children = if children.is_empty() { &[Node::Label(Symbol::EPSILON, 0)] } else { children };
-    std::iter::once(Node::Label(label, children.len() as u32)).chain(children.iter().copied()).collect()
+    std::iter::once(Node::Label(label, children.len() as u32))
+        .chain(children.iter().copied())
+        .collect()
 }
 
 /// What is known of a rule's weight before all rules have been read.
@@ -121,7 +129,12 @@ pub struct Reader<W> {
 impl<W: Weight> Reader<W> {
     /// Starts with no rules.
     pub fn new(weights: Option<FeatureWeights>) -> Self {
-        Self { weights, nonterminals: Numbering::default(), rules: Vec::new(), scorings: Vec::new() }
+        Self {
+            weights,
+            nonterminals: Numbering::default(),
+            rules: Vec::new(),
+            scorings: Vec::new(),
+        }
     }
 
     /// Adds the rules of one file.
@@ -134,7 +147,11 @@ impl<W: Weight> Reader<W> {
 
     /// Adds what the decoder would, and gives each rule e to the weighted sum of its features.
     pub fn finish(mut self) -> Result<Grammar<W>, Error> {
-        let first_head = self.rules.first().ok_or_else(|| Error::format("there are no rules in this file"))?.head;
+        let first_head = self
+            .rules
+            .first()
+            .ok_or_else(|| Error::format("there are no rules in this file"))?
+            .head;
         if let Some(weights) = &self.weights {
             weights.check_some_apply()?;
             weights.check_all_apply()?;
@@ -148,7 +165,8 @@ impl<W: Weight> Reader<W> {
         }
         if let Some(weights) = &self.weights {
             for (rule, scoring) in self.rules.iter_mut().zip(&self.scorings) {
-                rule.weight = from_score(scoring.written + weights.score_computed(rule, scoring.shape))?;
+                rule.weight =
+                    from_score(scoring.written + weights.score_computed(rule, scoring.shape))?;
             }
         }
         Ok(Grammar::new(self.nonterminals.keys().to_vec(), vec![(start, W::one())], self.rules))
@@ -157,8 +175,9 @@ impl<W: Weight> Reader<W> {
     /// Returns the start that one of the decoders would use, if it has a rule. Joshua's grammars
     /// may have a category S.
     fn goal(&self) -> Option<NonterminalId> {
-        let named =
-            [WHOLE_SENTENCE, JOSHUA_GOAL, CDEC_GOAL].into_iter().filter_map(|name| self.nonterminals.find(name));
+        let named = [WHOLE_SENTENCE, JOSHUA_GOAL, CDEC_GOAL]
+            .into_iter()
+            .filter_map(|name| self.nonterminals.find(name));
         named.map(NonterminalId).find(|&goal| self.rules.iter().any(|rule| rule.head == goal))
     }
 
@@ -200,23 +219,31 @@ impl<W: Weight> Reader<W> {
                 SmallVec::new(),
                 flat_term(label, &[Node::Label(word, 0)]),
             ));
-            self.scorings.push(Scoring { written: score, shape: Shape { role: Role::PassThrough, marks: 0 } });
+            self.scorings.push(Scoring {
+                written: score,
+                shape: Shape { role: Role::PassThrough, marks: 0 },
+            });
         }
     }
 
     /// Returns the nonterminal with a name.
     fn state(&mut self, name: &str) -> NonterminalId {
-        NonterminalId(self.nonterminals.find(name).unwrap_or_else(|| self.nonterminals.number(name.into())))
+        NonterminalId(
+            self.nonterminals.find(name).unwrap_or_else(|| self.nonterminals.number(name.into())),
+        )
     }
 
     /// Returns the weighted sum of the features in a rule's fourth field.
     fn score(&mut self, field: &[&str], role: Role) -> Result<f64, Error> {
-        let mut features = field.iter().flat_map(|token| token.split(';')).filter(|feature| !feature.is_empty());
+        let mut features =
+            field.iter().flat_map(|token| token.split(';')).filter(|feature| !feature.is_empty());
         match &mut self.weights {
             Some(weights) => weights.score_written(features, role),
             None if features.next().is_none() => Ok(0.0),
-            None => Err(Error::format("this rule has features, but no weights were given for them")
-                .with_hint("write load(grammar, weights), with the path of each")),
+            None => {
+                Err(Error::format("this rule has features, but no weights were given for them")
+                    .with_hint("write load(grammar, weights), with the path of each"))
+            }
         }
     }
 
@@ -252,8 +279,9 @@ impl<W: Weight> Reader<W> {
         for token in target {
             if let Some(Bracketed { index: Some(index), .. }) = bracketed(token) {
                 let link = indices.iter().position(|&own| own == Some(index.into()));
-                let link =
-                    link.ok_or_else(|| Error::format(format!("`{token}` is repeated, or is not in the source")))?;
+                let link = link.ok_or_else(|| {
+                    Error::format(format!("`{token}` is repeated, or is not in the source"))
+                })?;
                 indices[link] = None;
                 target_nodes.push(Node::Link(link as u32, 0));
             } else {
@@ -264,7 +292,11 @@ impl<W: Weight> Reader<W> {
             return Err(Error::format("a nonterminal of the source is not in the target"));
         }
 
-        let marks = if role == Role::Glue { target.iter().filter(|token| is_sentence_mark(token)).count() } else { 0 };
+        let marks = if role == Role::Glue {
+            target.iter().filter(|token| is_sentence_mark(token)).count()
+        } else {
+            0
+        };
         // With its mark gone, the rule that ends a sentence could otherwise apply again and again.
         let ends_sentence = role == Role::Glue && source.last() == Some(&"</s>");
         let head = self.state(if ends_sentence { WHOLE_SENTENCE } else { category });

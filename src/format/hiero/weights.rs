@@ -78,15 +78,25 @@ fn owner(name: &str) -> Option<&str> {
 /// Tells whether a weight is applied as its decoder would, even if no rule is written with its
 /// feature. The language model's is the user's to apply.
 fn is_honoured(name: &str) -> bool {
-    let is_computed =
-        matches!(name, "WordPenalty" | "SourceWordPenalty" | "PhrasePenalty" | "Glue" | "PassThrough" | "OOVPenalty");
-    let is_numbered = matches!(numbered_family(name), Some("PhraseModel" | "Arity" | "lm")) || owner(name).is_some();
+    let is_computed = matches!(
+        name,
+        "WordPenalty"
+            | "SourceWordPenalty"
+            | "PhrasePenalty"
+            | "Glue"
+            | "PassThrough"
+            | "OOVPenalty"
+    );
+    let is_numbered = matches!(numbered_family(name), Some("PhraseModel" | "Arity" | "lm"))
+        || owner(name).is_some();
     is_computed || is_numbered || name == "LanguageModel"
 }
 
 /// Counts the words of a term.
 fn word_count(term: &[Node]) -> usize {
-    term.iter().filter(|node| matches!(node, Node::Label(word, 0) if *word != Symbol::EPSILON)).count()
+    term.iter()
+        .filter(|node| matches!(node, Node::Label(word, 0) if *word != Symbol::EPSILON))
+        .count()
 }
 
 /// Lists the first few of some names.
@@ -100,7 +110,11 @@ fn listed<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
 impl FeatureWeights {
     /// Reads a name and a number from each line. As in cdec, the last line for a name counts.
     pub fn read(text: &str) -> Result<Self, Error> {
-        let mut weights = Self { entries: FxHashMap::default(), joshua_owner: None, written: FxHashSet::default() };
+        let mut weights = Self {
+            entries: FxHashMap::default(),
+            joshua_owner: None,
+            written: FxHashSet::default(),
+        };
         for (line, entry) in uncommented_lines(text) {
             weights.add(entry, line).map_err(|error| error.at(line))?;
         }
@@ -137,7 +151,11 @@ impl FeatureWeights {
     }
 
     /// Returns the weighted sum of the features that are written on a rule.
-    pub fn score_written<'a>(&mut self, features: impl Iterator<Item = &'a str>, role: Role) -> Result<f64, Error> {
+    pub fn score_written<'a>(
+        &mut self,
+        features: impl Iterator<Item = &'a str>,
+        role: Role,
+    ) -> Result<f64, Error> {
         let mut score = 0.0;
         let mut unnamed = 0;
         for (position, feature) in features.enumerate() {
@@ -182,8 +200,10 @@ impl FeatureWeights {
     /// have been read.
     pub fn score_computed<W>(&self, rule: &Rule<W>, shape: Shape) -> f64 {
         let weight = |name: &str| self.computed(name).unwrap_or(0.0);
-        let mut score = weight("WordPenalty") * WORD * (word_count(&rule.target) + shape.marks) as f64;
-        score += weight("SourceWordPenalty") * WORD * (word_count(&rule.source) + shape.marks) as f64;
+        let mut score =
+            weight("WordPenalty") * WORD * (word_count(&rule.target) + shape.marks) as f64;
+        score +=
+            weight("SourceWordPenalty") * WORD * (word_count(&rule.source) + shape.marks) as f64;
         score += weight(&format!("Arity_{}", rule.links.len()));
         if shape.role == Role::Phrase {
             score += weight("PhrasePenalty");
@@ -196,12 +216,16 @@ impl FeatureWeights {
         let has_weight = |name: &String| self.entries.contains_key(name);
         // A glue file is often the only one with a feature, and cdec's weights often leave that one
         // out.
-        let names: BTreeSet<&str> = self.written.iter().map(String::as_str).filter(|&name| name != "Glue").collect();
+        let names: BTreeSet<&str> =
+            self.written.iter().map(String::as_str).filter(|&name| name != "Glue").collect();
         if names.is_empty() || self.written.iter().any(has_weight) {
             return Ok(());
         }
-        Err(Error::format(format!("the weights name none of the rules' features: {}", listed(names.into_iter())))
-            .with_hint("each line of the weights holds a feature's name and a number"))
+        Err(Error::format(format!(
+            "the weights name none of the rules' features: {}",
+            listed(names.into_iter())
+        ))
+        .with_hint("each line of the weights holds a feature's name and a number"))
     }
 
     /// Fails if a weight would have no effect here, though it may have one in its decoder.

@@ -57,7 +57,11 @@ fn machine_of(model: &Model) -> Result<Machine, Error> {
 
 /// A model whose parts do not fit together is damaged, but one that meets a limit or a stop is not.
 fn unsound(error: Error) -> Error {
-    if matches!(error.kind(), ErrorKind::Limit | ErrorKind::Cancelled) { error } else { damaged(error.message()) }
+    if matches!(error.kind(), ErrorKind::Limit | ErrorKind::Cancelled) {
+        error
+    } else {
+        damaged(error.message())
+    }
 }
 
 fn damaged(cause: &str) -> Error {
@@ -67,7 +71,14 @@ fn damaged(cause: &str) -> Error {
 fn seal(model: &Model) -> Result<Vec<u8>, Error> {
     let payload = postcard::to_stdvec(model).map_err(|error| Error::format(error.to_string()))?;
     let (length, checksum) = (payload.len() as u64, crc32fast::hash(&payload));
-    Ok([&MAGIC[..], &VERSION.to_le_bytes(), &length.to_le_bytes(), &checksum.to_le_bytes(), &payload].concat())
+    Ok([
+        &MAGIC[..],
+        &VERSION.to_le_bytes(),
+        &length.to_le_bytes(),
+        &checksum.to_le_bytes(),
+        &payload,
+    ]
+    .concat())
 }
 
 fn open(bytes: &[u8]) -> Result<Model, Error> {
@@ -75,10 +86,13 @@ fn open(bytes: &[u8]) -> Result<Model, Error> {
     if !bytes.starts_with(&MAGIC[..bytes.len().min(MAGIC.len())]) {
         return Err(Error::format("this is not a wfst model: it lacks the magic number"));
     }
-    let (version, rest) = bytes.get(MAGIC.len()..).and_then(<[u8]>::split_first_chunk).ok_or_else(truncated)?;
+    let (version, rest) =
+        bytes.get(MAGIC.len()..).and_then(<[u8]>::split_first_chunk).ok_or_else(truncated)?;
     let version = u32::from_le_bytes(*version);
     if version > VERSION {
-        let message = format!("this model has format version {version}, which is newer than this program's {VERSION}");
+        let message = format!(
+            "this model has format version {version}, which is newer than this program's {VERSION}"
+        );
         return Err(Error::format(message).with_hint("upgrade wfst"));
     }
     let (length, rest) = rest.split_first_chunk().ok_or_else(truncated)?;
@@ -114,6 +128,13 @@ fn describe(machine: &Machine) -> Result<Model> {
     with_weight!(machine.semiring(), |W| store::describe::<W>(machine.typed()?, machine.tokens))
 }
 
-fn restore(model: &Model, semiring: Semiring, convert: &dyn Fn(Number) -> Result<Number>) -> Result<Machine, Error> {
-    with_weight!(semiring, |W| Ok(Machine::new(restore::machine::<W>(model, convert)?, model.tokens())))
+fn restore(
+    model: &Model,
+    semiring: Semiring,
+    convert: &dyn Fn(Number) -> Result<Number>,
+) -> Result<Machine, Error> {
+    with_weight!(semiring, |W| Ok(Machine::new(
+        restore::machine::<W>(model, convert)?,
+        model.tokens()
+    )))
 }

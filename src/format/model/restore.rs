@@ -28,7 +28,10 @@ struct Tables<W> {
     nodes: Vec<Typed<W>>,
 }
 
-pub fn machine<W: Weight>(model: &Model, convert: &dyn Fn(Number) -> Result<Number>) -> Result<Typed<W>, Error> {
+pub fn machine<W: Weight>(
+    model: &Model,
+    convert: &dyn Fn(Number) -> Result<Number>,
+) -> Result<Typed<W>, Error> {
     tables(model, convert)?.nodes.pop().ok_or_else(|| invalid("list of machines"))
 }
 
@@ -36,7 +39,8 @@ pub fn svm(model: &Model) -> Result<Option<Svm>, Error> {
     let Some(Node::Svm(stored)) = model.nodes.last() else { return Ok(None) };
     let (tables, classes) = (tables::<Real>(model, &Ok)?, stored.classes.len());
     let is_sound = |(bias, terms): &(f64, Vec<(u32, f64)>)| {
-        bias.is_finite() && terms.iter().all(|&(at, a)| (at as usize) < stored.support.len() && a.is_finite())
+        bias.is_finite()
+            && terms.iter().all(|&(at, a)| (at as usize) < stored.support.len() && a.is_finite())
     };
     let pairs = if classes == 0 { 1 } else { classes * (classes - 1) / 2 };
     if model.semiring() != Some(Real::SEMIRING)
@@ -52,7 +56,11 @@ pub fn svm(model: &Model) -> Result<Option<Svm>, Error> {
         folds_case: stored.folds_case,
         columns: Columns { records: stored.columns[0].clone(), labels: stored.columns[1].clone() },
         classes: stored.classes.clone(),
-        support: stored.support.iter().map(|operand| tables.operand(operand)).collect::<Result<_, _>>()?,
+        support: stored
+            .support
+            .iter()
+            .map(|operand| tables.operand(operand))
+            .collect::<Result<_, _>>()?,
         decisions: stored
             .decisions
             .iter()
@@ -61,11 +69,16 @@ pub fn svm(model: &Model) -> Result<Option<Svm>, Error> {
     }))
 }
 
-fn tables<W: Weight>(model: &Model, convert: &dyn Fn(Number) -> Result<Number>) -> Result<Tables<W>, Error> {
+fn tables<W: Weight>(
+    model: &Model,
+    convert: &dyn Fn(Number) -> Result<Number>,
+) -> Result<Tables<W>, Error> {
     let weight = |stored: &layout::Weight| {
         let number = match stored {
             layout::Weight::Zero => return Ok(W::zero()),
-            layout::Weight::Float(mantissa, twos) => Number::Float(Wide::shifted(*mantissa as f64, *twos)),
+            layout::Weight::Float(mantissa, twos) => {
+                Number::Float(Wide::shifted(*mantissa as f64, *twos))
+            }
             layout::Weight::Exact(numerator, denominator) => {
                 let denominator = Some(BigInt::from_signed_bytes_le(denominator))
                     .filter(BigInt::is_positive)
@@ -75,7 +88,9 @@ fn tables<W: Weight>(model: &Model, convert: &dyn Fn(Number) -> Result<Number>) 
         };
         Ok(W::from_number(&convert(number)?)?)
     };
-    let word = |name: &String| Some(Symbol::named(name)).filter(|word| word.is_word()).ok_or_else(|| invalid("word"));
+    let word = |name: &String| {
+        Some(Symbol::named(name)).filter(|word| word.is_word()).ok_or_else(|| invalid("word"))
+    };
     let (words, weights) = (
         model.words.iter().map(word).collect::<Result<_, _>>()?,
         model.weights.iter().map(weight).collect::<Result<_, Error>>()?,
@@ -100,16 +115,25 @@ impl<W: Weight> Tables<W> {
         };
         let number = rest / layout::LABEL_KINDS;
         Ok(match layout::CHARACTER + rest % layout::LABEL_KINDS {
-            layout::CHARACTER => Symbol::of_char(char::from_u32(number).ok_or_else(|| invalid("character"))?).into(),
+            layout::CHARACTER => {
+                Symbol::of_char(char::from_u32(number).ok_or_else(|| invalid("character"))?).into()
+            }
             layout::WORD => (*pick(&self.words, number, "word")?).into(),
             _ => *pick(&self.classes, number, "class")?,
         })
     }
 
     fn class(&self, stored: &layout::Class) -> Option<Label> {
-        let ranges = stored.characters.iter().map(|&(first, last)| char::from_u32(first).zip(char::from_u32(last)));
+        let ranges = stored
+            .characters
+            .iter()
+            .map(|&(first, last)| char::from_u32(first).zip(char::from_u32(last)));
         let listed = Class::of_symbols(
-            stored.words.iter().map(|&word| self.label(word).ok()?.symbol()).collect::<Option<Vec<_>>>()?,
+            stored
+                .words
+                .iter()
+                .map(|&word| self.label(word).ok()?.symbol())
+                .collect::<Option<Vec<_>>>()?,
         );
         let words = if stored.open { Class::all_words().difference(&listed) } else { listed };
         Label::of_class(Class::of_chars(ranges.collect::<Option<Vec<_>>>()?).union(&words))
@@ -136,7 +160,9 @@ impl<W: Weight> Tables<W> {
     }
 
     fn node(&self, node: &Node) -> Result<Typed<W>, Error> {
-        let strings = |list: &[NodeIndex]| list.iter().map(|&at| self.string(at)).collect::<Result<Vec<_>, _>>();
+        let strings = |list: &[NodeIndex]| {
+            list.iter().map(|&at| self.string(at)).collect::<Result<Vec<_>, _>>()
+        };
         let side = |output| if output { Side::Output } else { Side::Input };
         let tree = |shape: TreeShape<W>| Typed::Tree(shape.into());
         let kernel = |shape| Kernel::new(shape).map(Typed::Kernel);
@@ -145,21 +171,29 @@ impl<W: Weight> Tables<W> {
             Node::Sum(ref terms) => Typed::String(StringMachine::sum(strings(terms)?)),
             Node::Concat(ref parts) => Typed::String(StringMachine::concat(strings(parts)?)),
             Node::Star(body) => Typed::String(self.string(body)?.star()),
-            Node::Scale(weight, body) => Typed::String(self.string(body)?.scale(self.weight(weight)?)),
-            Node::Compose(left, right) => Typed::String(self.string(left)?.compose(&self.string(right)?)),
+            Node::Scale(weight, body) => {
+                Typed::String(self.string(body)?.scale(self.weight(weight)?))
+            }
+            Node::Compose(left, right) => {
+                Typed::String(self.string(left)?.compose(&self.string(right)?))
+            }
             Node::Inverse(body) => Typed::String(self.string(body)?.inverse()),
             Node::Grammar(ref stored) => Typed::Tree(self.grammar(stored)?.into()),
             Node::Yields(acceptor) => Typed::Tree(TreeMachine::yields(&self.string(acceptor)?)?),
             Node::TreeProduct(machine, output, automaton) => {
                 Typed::Tree(self.tree(machine)?.product(side(output), &self.tree(automaton)?)?)
             }
-            Node::TreeSum(ref terms) => {
-                tree(TreeShape::Sum(terms.iter().map(|&at| self.tree(at)).collect::<Result<_, _>>()?))
+            Node::TreeSum(ref terms) => tree(TreeShape::Sum(
+                terms.iter().map(|&at| self.tree(at)).collect::<Result<_, _>>()?,
+            )),
+            Node::TreeScale(weight, body) => {
+                tree(TreeShape::Scale(self.weight(weight)?, self.tree(body)?))
             }
-            Node::TreeScale(weight, body) => tree(TreeShape::Scale(self.weight(weight)?, self.tree(body)?)),
             Node::TreeInverse(body) => tree(TreeShape::Inverse(self.tree(body)?)),
             Node::TreeProject(output, body) => Typed::Tree(self.tree(body)?.project(side(output))),
-            Node::TreeCompose(first, second) => Typed::Tree(self.tree(first)?.compose(&self.tree(second)?)?),
+            Node::TreeCompose(first, second) => {
+                Typed::Tree(self.tree(first)?.compose(&self.tree(second)?)?)
+            }
             Node::KernelSum(ref terms) => kernel(KernelShape::Sum(
                 terms
                     .iter()
@@ -167,9 +201,14 @@ impl<W: Weight> Tables<W> {
                     .collect::<Result<_, Error>>()?,
             ))?,
             Node::Hadamard(ref factors) => kernel(KernelShape::Hadamard(
-                factors.iter().map(|&(factor, n)| Ok((self.kernel(factor)?, n))).collect::<Result<_, Error>>()?,
+                factors
+                    .iter()
+                    .map(|&(factor, n)| Ok((self.kernel(factor)?, n)))
+                    .collect::<Result<_, Error>>()?,
             ))?,
-            Node::BothWays(body, rewrite) => kernel(KernelShape::BothWays(self.kernel(body)?, self.string(rewrite)?))?,
+            Node::BothWays(body, rewrite) => {
+                kernel(KernelShape::BothWays(self.kernel(body)?, self.string(rewrite)?))?
+            }
             Node::Svm(ref stored) => pick(&self.nodes, stored.kernel, "kernel")?.clone(),
             Node::SubsetTree(decay) => kernel(KernelShape::SubsetTree(self.weight(decay)?))?,
         })
@@ -185,9 +224,9 @@ impl<W: Weight> Tables<W> {
 
     fn operand(&self, stored: &layout::Operand) -> Result<Operand<W>, Error> {
         Ok(match stored {
-            layout::Operand::String(labels) => {
-                Operand::String(labels.iter().map(|&label| self.symbol(label)).collect::<Result<_, _>>()?)
-            }
+            layout::Operand::String(labels) => Operand::String(
+                labels.iter().map(|&label| self.symbol(label)).collect::<Result<_, _>>()?,
+            ),
             layout::Operand::Automaton(stored) => Operand::Automaton(
                 Some(self.transducer(stored)?)
                     .filter(Transducer::is_acceptor)
@@ -195,14 +234,16 @@ impl<W: Weight> Tables<W> {
                     .into(),
             ),
             layout::Operand::Tree(nodes) => {
-                let missing = nodes
-                    .iter()
-                    .try_fold(1_u64, |missing, &(_, arity)| Some(missing.checked_sub(1)? + u64::from(arity)));
+                let missing = nodes.iter().try_fold(1_u64, |missing, &(_, arity)| {
+                    Some(missing.checked_sub(1)? + u64::from(arity))
+                });
                 let nodes = nodes
                     .iter()
                     .map(|&(label, arity)| Ok((self.node_label(label)?, arity)))
                     .collect::<Result<_, Error>>()?;
-                Operand::Tree((missing == Some(0)).then_some(Tree(nodes)).ok_or_else(|| invalid("tree"))?)
+                Operand::Tree(
+                    (missing == Some(0)).then_some(Tree(nodes)).ok_or_else(|| invalid("tree"))?,
+                )
             }
         })
     }
@@ -215,11 +256,17 @@ impl<W: Weight> Tables<W> {
             for &(input, output, weight, next) in
                 rest.split_off(..count as usize).ok_or_else(|| invalid("count of transitions"))?
             {
-                let input =
-                    Some(self.label(input)?).filter(|&input| input != Label::COPY).ok_or_else(|| invalid("label"))?;
+                let input = Some(self.label(input)?)
+                    .filter(|&input| input != Label::COPY)
+                    .ok_or_else(|| invalid("label"))?;
                 own.extend(
-                    Some(Transition::new(input, self.label(output)?, self.weight(weight)?, state(next)?))
-                        .filter(|t| !t.weight.is_zero()),
+                    Some(Transition::new(
+                        input,
+                        self.label(output)?,
+                        self.weight(weight)?,
+                        state(next)?,
+                    ))
+                    .filter(|t| !t.weight.is_zero()),
                 );
             }
             transitions.push(own.drain(..));
@@ -229,7 +276,11 @@ impl<W: Weight> Tables<W> {
             .iter()
             .map(|&(at, weight)| Ok((state(at)?, self.weight(weight)?)))
             .collect::<Result<_, Error>>()?;
-        let finals = stored.states.iter().map(|&(weight, _)| self.weight(weight)).collect::<Result<_, _>>()?;
+        let finals = stored
+            .states
+            .iter()
+            .map(|&(weight, _)| self.weight(weight))
+            .collect::<Result<_, _>>()?;
         if rest.is_empty() {
             Ok(Transducer::new(initial, finals, transitions).trim())
         } else {
@@ -245,21 +296,35 @@ impl<W: Weight> Tables<W> {
                 TermNode::Parameter(index) => trees::Node::Parameter(index),
             })
         };
-        let terms =
-            stored.terms.iter().map(|term| term.iter().map(node).collect()).collect::<Result<Vec<Term>, Error>>()?;
+        let terms = stored
+            .terms
+            .iter()
+            .map(|term| term.iter().map(node).collect())
+            .collect::<Result<Vec<Term>, Error>>()?;
         let rule = |rule: &layout::Rule| {
-            let (source, target) =
-                (pick(&terms, rule.source, "term")?.clone(), pick(&terms, rule.target, "term")?.clone());
+            let (source, target) = (
+                pick(&terms, rule.source, "term")?.clone(),
+                pick(&terms, rule.target, "term")?.clone(),
+            );
             let links = rule.links.iter().copied().map(NonterminalId).collect();
-            Ok(Rule::new(NonterminalId(rule.head), self.weight(rule.weight)?, links, source, target))
+            Ok(Rule::new(
+                NonterminalId(rule.head),
+                self.weight(rule.weight)?,
+                links,
+                source,
+                target,
+            ))
         };
         let starts = stored
             .starts
             .iter()
             .map(|&(start, weight)| Ok((NonterminalId(start), self.weight(weight)?)))
             .collect::<Result<_, Error>>()?;
-        let grammar =
-            Grammar::new(stored.names.clone(), starts, stored.rules.iter().map(rule).collect::<Result<_, Error>>()?);
+        let grammar = Grammar::new(
+            stored.names.clone(),
+            starts,
+            stored.rules.iter().map(rule).collect::<Result<_, Error>>()?,
+        );
         if grammar.is_well_formed() { Ok(grammar) } else { Err(invalid("tree rule")) }
     }
 }

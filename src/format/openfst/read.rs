@@ -40,7 +40,9 @@ impl<'a> Reader<'a> {
     /// Takes `count` items of `size` bytes each.
     fn take(&mut self, count: u64, size: usize) -> Result<&'a [u8], Error> {
         let length = usize::try_from(count).ok().and_then(|count| count.checked_mul(size));
-        length.and_then(|length| self.rest.split_off(..length)).ok_or_else(|| damaged("it ends too soon"))
+        length
+            .and_then(|length| self.rest.split_off(..length))
+            .ok_or_else(|| damaged("it ends too soon"))
     }
 
     /// Reads a number of `size` bytes.
@@ -136,18 +138,29 @@ struct State<'a> {
 }
 
 /// Finds the states of a `vector` file.
-fn vector_states<'a>(reader: &mut Reader<'a>, header: &Header, weight_size: usize) -> Result<Vec<State<'a>>, Error> {
+fn vector_states<'a>(
+    reader: &mut Reader<'a>,
+    header: &Header,
+    weight_size: usize,
+) -> Result<Vec<State<'a>>, Error> {
     let mut states = Vec::new();
-    while (states.len() as u64) < header.state_count && !(header.state_count == NONE && reader.rest.is_empty()) {
+    while (states.len() as u64) < header.state_count
+        && !(header.state_count == NONE && reader.rest.is_empty())
+    {
         let final_weight = reader.take(1, weight_size)?;
         let count = reader.number(8)?;
-        states.push(State { final_weight, arcs: reader.take(count, header.arc_size(weight_size))? });
+        states
+            .push(State { final_weight, arcs: reader.take(count, header.arc_size(weight_size))? });
     }
     Ok(states)
 }
 
 /// Finds the states of a `const` file.
-fn const_states<'a>(reader: &mut Reader<'a>, header: &Header, weight_size: usize) -> Result<Vec<State<'a>>, Error> {
+fn const_states<'a>(
+    reader: &mut Reader<'a>,
+    header: &Header,
+    weight_size: usize,
+) -> Result<Vec<State<'a>>, Error> {
     let arc_size = header.arc_size(weight_size);
     let state_size = weight_size + 16;
     let mut array = |count, size| {
@@ -166,7 +179,8 @@ fn const_states<'a>(reader: &mut Reader<'a>, header: &Header, weight_size: usize
         let count = number(&counts[4..8]);
         unread = unread.checked_sub(count).ok_or_else(|| damaged("its states share arcs"))?;
         let arcs = all_arcs.get(first * arc_size..(first + count as usize) * arc_size);
-        states.push(State { final_weight, arcs: arcs.ok_or_else(|| damaged("an arc is missing"))? });
+        states
+            .push(State { final_weight, arcs: arcs.ok_or_else(|| damaged("an arc is missing"))? });
     }
     Ok(states)
 }
@@ -189,7 +203,10 @@ impl Labels<'_> {
             return Ok(label);
         }
         if number > i32::MAX as u64 {
-            return Err(Error::format(format!("the label {} is negative, and so is no symbol", number as i32)));
+            return Err(Error::format(format!(
+                "the label {} is negative, and so is no symbol",
+                number as i32
+            )));
         }
         let label = Label::from(self.numerals.symbol(number, self.table)?);
         if number < CACHED_LABELS {

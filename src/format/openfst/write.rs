@@ -58,7 +58,8 @@ fn push_text(bytes: &mut Vec<u8>, text: &str) {
 
 /// Appends a symbol table.
 fn push_table(bytes: &mut Vec<u8>, table: &SymbolTable) {
-    let next_free_number = table.entries().iter().map(|(_, number)| number.saturating_add(1)).max().unwrap_or(0);
+    let next_free_number =
+        table.entries().iter().map(|(_, number)| number.saturating_add(1)).max().unwrap_or(0);
     bytes.extend(TABLE_MAGIC);
     push_text(bytes, &table.title);
     bytes.extend(next_free_number.to_le_bytes());
@@ -104,7 +105,11 @@ pub fn write<W: Weight>(machine: &Transducer<W>, options: &SaveOptions) -> Resul
     let mut arcs = Vec::new();
     for state in machine.states() {
         for transition in machine.transitions(state) {
-            arcs.push((inputs.number(transition.input), outputs.number(transition.output), transition));
+            arcs.push((
+                inputs.number(transition.input),
+                outputs.number(transition.output),
+                transition,
+            ));
         }
         arcs.sort_by_key(|&(input, output, _)| (input, output));
         arc_type.push_weight(&mut bytes, machine.final_weight(state));

@@ -36,7 +36,8 @@ pub fn headed(line: usize, header: &str) -> Record {
     while label.is_none() && !rest.is_empty() {
         let (word, after) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
         if word.get(..KEY.len()).is_some_and(|key| key.eq_ignore_ascii_case(KEY)) {
-            let quoted = rest[KEY.len()..].strip_prefix('"').and_then(|inner| inner.split_once('"'));
+            let quoted =
+                rest[KEY.len()..].strip_prefix('"').and_then(|inner| inner.split_once('"'));
             label = Some(quoted.map_or(&word[KEY.len()..], |(inner, _)| inner));
         }
         rest = after.trim_start();
@@ -71,7 +72,8 @@ pub struct Fasta {
 }
 
 fn lacks_header() -> Error {
-    Error::format("FASTA must start with a `>` header").with_hint("for one sequence a line, pass ⟦format lines⟧")
+    Error::format("FASTA must start with a `>` header")
+        .with_hint("for one sequence a line, pass ⟦format lines⟧")
 }
 
 impl Fasta {
@@ -95,15 +97,19 @@ impl Fasta {
             // A sequence that has lost its header must not pass for a title.
             found.titles += 1;
             let first = *self.first_title.get_or_insert(number);
-            let is_title = found.titles <= MOST_TITLES && !is_like_sequence(line) && !line.contains('>');
+            let is_title =
+                found.titles <= MOST_TITLES && !is_like_sequence(line) && !line.contains('>');
             return if is_title { Ok(()) } else { Err(lacks_header().at(first)) };
         };
         if line.contains('>') {
-            return Err(Error::format("a `>` stands inside a sequence").with_hint("a header needs a line of its own"));
+            return Err(Error::format("a `>` stands inside a sequence")
+                .with_hint("a header needs a line of its own"));
         }
         if self.known == Known::ByFirstLine && !has_only_residues(line) {
-            return Err(Error::format("the first line is like a FASTA header, but this one is not like a sequence")
-                .with_hint("say which the file is, with ⟦format fasta⟧ or ⟦format lines⟧"));
+            return Err(Error::format(
+                "the first line is like a FASTA header, but this one is not like a sequence",
+            )
+            .with_hint("say which the file is, with ⟦format fasta⟧ or ⟦format lines⟧"));
         }
         extend(record, line);
         Ok(())

@@ -9,7 +9,9 @@ use crate::base::Error;
 pub fn starts(lines: &[&str]) -> bool {
     let [header, sequence, third, ..] = lines else { return false };
     let sequence = sequence.trim();
-    header.starts_with('@') && (sequence.is_empty() || is_like_sequence(sequence)) && third.starts_with('+')
+    header.starts_with('@')
+        && (sequence.is_empty() || is_like_sequence(sequence))
+        && third.starts_with('+')
 }
 
 /// The parser of a FASTQ file, by what it expects next.
@@ -38,7 +40,11 @@ impl Fastq {
                 found.header_line = number;
                 Self::Sequence(headed(number, header), 0)
             }
-            (Self::Start, None) if found.titles < MOST_TITLES && !is_like_sequence(line) && !line.starts_with('>') => {
+            (Self::Start, None)
+                if found.titles < MOST_TITLES
+                    && !is_like_sequence(line)
+                    && !line.starts_with('>') =>
+            {
                 found.titles += 1;
                 Self::Start
             }
@@ -47,7 +53,9 @@ impl Fastq {
                 return Err(Error::format("a FASTQ record must start with `@`")
                     .with_hint("if the file is something else, name that with ⟦format⟧"));
             }
-            (Self::Sequence(record, length), _) if line.starts_with('+') => Self::expect(record, length, found),
+            (Self::Sequence(record, length), _) if line.starts_with('+') => {
+                Self::expect(record, length, found)
+            }
             (Self::Sequence(record, _), Some(_)) => return Err(cut_short(&record)),
             (Self::Sequence(mut record, _), None) => {
                 let length = extend(&mut record, line);

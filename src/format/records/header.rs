@@ -40,10 +40,16 @@ pub struct Positions {
 
 impl Wanted {
     pub fn new(options: &ReadOptions) -> Self {
-        let names = |pick: fn(&Columns) -> &Option<String>, usual: &[&str]| match pick(&options.columns) {
-            Some(named) => vec![named.to_lowercase()],
-            None => pick(&options.preferred).as_deref().iter().chain(usual).map(|name| name.to_lowercase()).collect(),
-        };
+        let names =
+            |pick: fn(&Columns) -> &Option<String>, usual: &[&str]| match pick(&options.columns) {
+                Some(named) => vec![named.to_lowercase()],
+                None => pick(&options.preferred)
+                    .as_deref()
+                    .iter()
+                    .chain(usual)
+                    .map(|name| name.to_lowercase())
+                    .collect(),
+            };
         Self {
             records: names(|columns| &columns.records, &[SEQUENCE, TEXT]),
             labels: names(|columns| &columns.labels, &[LABEL]),
@@ -57,14 +63,22 @@ impl Wanted {
         if line.len() > LONGEST || line.starts_with("# ") {
             return None;
         }
-        let separators = Separator::ALL.into_iter().filter(|separator| line.contains(separator.character()));
+        let separators =
+            Separator::ALL.into_iter().filter(|separator| line.contains(separator.character()));
         for separator in separators.map(Some).chain([None]) {
-            let mut names: Vec<String> =
-                row::fields(line, separator).iter().map(|name| name.trim().to_lowercase()).collect();
+            let mut names: Vec<String> = row::fields(line, separator)
+                .iter()
+                .map(|name| name.trim().to_lowercase())
+                .collect();
             while names.pop_if(|name| name.is_empty()).is_some() {}
             if self.records.iter().any(|name| names.contains(name)) {
                 let has_labels = self.labels.iter().any(|name| names.contains(name));
-                return Some(Header { separator, names, has_labels, is_spaced: row::is_spaced(line, separator) });
+                return Some(Header {
+                    separator,
+                    names,
+                    has_labels,
+                    is_spaced: row::is_spaced(line, separator),
+                });
             }
         }
         None
@@ -73,11 +87,14 @@ impl Wanted {
     /// Whether a line of a plain file is more like a header of several columns than like prose.
     pub fn could_be_header(&self, line: &str) -> bool {
         let is_header = |header: Header| {
-            header.names.len() > 1 && (header.is_evident() || !header.names.iter().any(|name| name.contains(' ')))
+            header.names.len() > 1
+                && (header.is_evident() || !header.names.iter().any(|name| name.contains(' ')))
         };
-        let words: Vec<String> = line.split(' ').take(4).map(|word| word.trim_matches('"').to_lowercase()).collect();
-        let names_both =
-            [&self.records, &self.labels].iter().all(|names| names.iter().any(|name| words.contains(name)));
+        let words: Vec<String> =
+            line.split(' ').take(4).map(|word| word.trim_matches('"').to_lowercase()).collect();
+        let names_both = [&self.records, &self.labels]
+            .iter()
+            .all(|names| names.iter().any(|name| words.contains(name)));
         self.header(line).is_some_and(is_header) || (words.len() < 4 && names_both)
     }
 
@@ -87,7 +104,10 @@ impl Wanted {
         if self.needs_labels && labels.is_none() {
             return Err(missing(&self.labels).with_hint("name the column with ⟦label-column⟧"));
         }
-        Ok(Positions { records: header.position(&self.records)?.ok_or_else(|| self.no_header())?, labels })
+        Ok(Positions {
+            records: header.position(&self.records)?.ok_or_else(|| self.no_header())?,
+            labels,
+        })
     }
 
     /// The fault of a table in which no header is found.

@@ -33,7 +33,8 @@ pub struct Lines {
 
 impl Lines {
     pub fn new(known: Known, wanted: Wanted) -> Self {
-        let watch = Watch { wanted, seen: 0, previous: String::new(), has_at_sign: false, run: None };
+        let watch =
+            Watch { wanted, seen: 0, previous: String::new(), has_at_sign: false, run: None };
         Self { watch: (known == Known::ByFirstLine).then_some(watch), held: Vec::new(), last: 0 }
     }
 
@@ -126,7 +127,10 @@ impl Watch {
         let follows = |test: fn(&str) -> bool| test(&self.previous) && is_like_sequence(line);
         if line.starts_with("##fileformat=VCF") || line.starts_with("#CHROM") {
             return Err(not_sequences("VCF"));
-        } else if line.starts_with("LOCUS  ") || line.starts_with("# STOCKHOLM") || line.starts_with("@HD\t") {
+        } else if line.starts_with("LOCUS  ")
+            || line.starts_with("# STOCKHOLM")
+            || line.starts_with("@HD\t")
+        {
             return Err(Error::format("this format for sequences is not supported")
                 .with_hint("convert it to FASTA; ⟦format lines⟧ takes each line as text"));
         } else if (self.seen == 1 && line.starts_with('>')) || follows(fasta::is_header) {
@@ -152,7 +156,8 @@ impl Watch {
 }
 
 fn column_sign(line: &str) -> Option<ColumnSign> {
-    let words: Vec<&str> = line.split([' ', '\t', ',', ';']).filter(|word| !word.is_empty()).take(4).collect();
+    let words: Vec<&str> =
+        line.split([' ', '\t', ',', ';']).filter(|word| !word.is_empty()).take(4).collect();
     let position = |at: usize| words.get(at)?.parse::<u64>().ok();
     let is_region = position(1).zip(position(2)).is_some_and(|(start, end)| start < end);
     // Numbers alone may be symbols, so without tabs the first word must name a chromosome.
@@ -162,11 +167,18 @@ fn column_sign(line: &str) -> Option<ColumnSign> {
     if line.contains('\t') {
         return Some(ColumnSign::Tab);
     }
-    let separators = line.as_bytes().windows(2).filter(|pair| b",;|".contains(&pair[0]) && pair[1] != b' ').count();
+    let separators = line
+        .as_bytes()
+        .windows(2)
+        .filter(|pair| b",;|".contains(&pair[0]) && pair[1] != b' ')
+        .count();
     if separators > 0 {
         return Some(ColumnSign::Separators(separators));
     }
-    let is_sequence = |word: &&str| is_like_sequence(word) && (word.len() >= 25 || (word.len() >= 4 && is_bases(word)));
-    let is_mixed = words.iter().any(is_sequence) && !words.iter().all(|word| is_like_sequence(word));
+    let is_sequence = |word: &&str| {
+        is_like_sequence(word) && (word.len() >= 25 || (word.len() >= 4 && is_bases(word)))
+    };
+    let is_mixed =
+        words.iter().any(is_sequence) && !words.iter().all(|word| is_like_sequence(word));
     (is_mixed && words.len() <= 3).then_some(ColumnSign::Sequence)
 }

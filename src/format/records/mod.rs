@@ -143,10 +143,22 @@ pub struct Records {
 impl Records {
     /// Each batch is about `batch_bytes` of the file, or what has arrived of a pipe. Without a size
     /// there is one batch.
-    pub fn open(path: &Path, options: ReadOptions, batch_bytes: Option<usize>) -> Result<Self, Error> {
+    pub fn open(
+        path: &Path,
+        options: ReadOptions,
+        batch_bytes: Option<usize>,
+    ) -> Result<Self, Error> {
         let batches = Batches::open(path, batch_bytes)?;
-        let parser = Parser::new(options, &file::extension(path)).map_err(|error| error.in_file(path))?;
-        Ok(Self { batches, path: path.into(), parser, found: Found::default(), lines_read: 0, has_records: false })
+        let parser =
+            Parser::new(options, &file::extension(path)).map_err(|error| error.in_file(path))?;
+        Ok(Self {
+            batches,
+            path: path.into(),
+            parser,
+            found: Found::default(),
+            lines_read: 0,
+            has_records: false,
+        })
     }
 
     /// Reads on until there are some records. A file without any is an error.
@@ -190,12 +202,17 @@ impl Records {
         let Found { titles, header_line, blanks, first_blank, .. } = self.found;
         let mut notices = Vec::new();
         if titles > 0 {
-            let message = format!("this is the header; skipped {} above it", crate::base::counted(titles, "line"));
+            let message = format!(
+                "this is the header; skipped {} above it",
+                crate::base::counted(titles, "line")
+            );
             notices.push(Error::format(message).at(header_line).in_file(&self.path));
         }
         if blanks > 0 {
-            let message =
-                format!("skipped {}; rows follow the other lines", crate::base::counted(blanks, "blank line"));
+            let message = format!(
+                "skipped {}; rows follow the other lines",
+                crate::base::counted(blanks, "blank line")
+            );
             notices.push(Error::format(message).at(first_blank).in_file(&self.path));
         }
         notices

@@ -60,7 +60,9 @@ impl Parser {
             "vcf" | "gff" | "gff3" | "gtf" => return Err(not_sequences(&extension.to_uppercase())),
             _ => names_column.then_some(DataFormat::Table),
         };
-        let state = format.map_or(State::Opening(Vec::new()), |format| State::new(format, Known::ByName, &options));
+        let state = format.map_or(State::Opening(Vec::new()), |format| {
+            State::new(format, Known::ByName, &options)
+        });
         Ok(Self { options, state })
     }
 
@@ -112,7 +114,8 @@ impl Parser {
             DataFormat::Fasta
         } else if fastq::starts(&lines) {
             DataFormat::Fastq
-        } else if Wanted::new(&self.options).header(line).is_some_and(|header| header.is_evident()) {
+        } else if Wanted::new(&self.options).header(line).is_some_and(|header| header.is_evident())
+        {
             DataFormat::Table
         } else {
             DataFormat::Lines

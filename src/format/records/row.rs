@@ -33,7 +33,9 @@ impl Separator {
 
 /// Whether a space follows a separator somewhere in a line.
 pub fn is_spaced(line: &str, separator: Option<Separator>) -> bool {
-    separator.is_some_and(|separator| separator.is_csv() && line.contains(&format!("{} ", separator.character())))
+    separator.is_some_and(|separator| {
+        separator.is_csv() && line.contains(&format!("{} ", separator.character()))
+    })
 }
 
 /// A row, cut into fields.
@@ -54,7 +56,9 @@ pub fn split(text: &str, separator: Option<Separator>) -> Row {
     let mut row = Row { fields: Vec::new(), is_open: false };
     let mut rest = Some(text);
     while let Some(text) = rest {
-        let cut = |text| match separator.and_then(|separator| str::split_once(text, separator.character())) {
+        let cut = |text| match separator
+            .and_then(|separator| str::split_once(text, separator.character()))
+        {
             Some((field, after)) => (field, Some(after)),
             None => (text, None),
         };

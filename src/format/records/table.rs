@@ -55,44 +55,59 @@ impl Table {
         if let State::Rows(rows) = &mut self.state {
             return rows.feed(number, line, found);
         }
-        let is_blank = line.trim_matches(|own: char| own.is_whitespace() || ",;|".contains(own)).is_empty();
+        let is_blank =
+            line.trim_matches(|own: char| own.is_whitespace() || ",;|".contains(own)).is_empty();
         let is_quoted = line.starts_with('"');
-        let candidate = self.wanted.header(line).map(|header| Candidate { header, line: number, is_quoted });
-        self.state = match (std::mem::replace(&mut self.state, State::Titles(Titles::default())), candidate) {
-            (State::Titles(titles), _) if is_blank => State::Titles(Titles { previous: String::new(), ..titles }),
-            (State::Titles(titles), Some(candidate)) => {
-                if candidate.header.could_be_row() && is_shaped_like(&titles.previous, &candidate.header) {
-                    return Err(self.wanted.no_header().at(titles.first_line.unwrap_or(number)));
+        let candidate =
+            self.wanted.header(line).map(|header| Candidate { header, line: number, is_quoted });
+        self.state =
+            match (std::mem::replace(&mut self.state, State::Titles(Titles::default())), candidate)
+            {
+                (State::Titles(titles), _) if is_blank => {
+                    State::Titles(Titles { previous: String::new(), ..titles })
                 }
-                State::Named(titles, candidate)
-            }
-            (State::Titles(titles), None) => {
-                let first = titles.first_line.unwrap_or(number);
-                found.titles += 1;
-                if found.titles > MOST_TITLES {
-                    return Err(self.wanted.no_header().at(first));
+                (State::Titles(titles), Some(candidate)) => {
+                    if candidate.header.could_be_row()
+                        && is_shaped_like(&titles.previous, &candidate.header)
+                    {
+                        return Err(self
+                            .wanted
+                            .no_header()
+                            .at(titles.first_line.unwrap_or(number)));
+                    }
+                    State::Named(titles, candidate)
                 }
-                State::Titles(Titles { first_line: Some(first), previous: line.into() })
-            }
-            (state @ State::Named(..), _) if line.trim().is_empty() => state,
-            (State::Named(titles, earlier), Some(later)) if later.header.rank() > earlier.header.rank() => {
-                found.titles += 1;
-                State::Named(titles, later)
-            }
-            (State::Named(_, candidate), _) => {
-                found.header_line = candidate.line;
-                let mut rows = Rows::new(candidate, &self.wanted, line)?;
-                rows.feed(number, line, found)?;
-                State::Rows(rows)
-            }
-            (rows @ State::Rows(_), _) => rows,
-        };
+                (State::Titles(titles), None) => {
+                    let first = titles.first_line.unwrap_or(number);
+                    found.titles += 1;
+                    if found.titles > MOST_TITLES {
+                        return Err(self.wanted.no_header().at(first));
+                    }
+                    State::Titles(Titles { first_line: Some(first), previous: line.into() })
+                }
+                (state @ State::Named(..), _) if line.trim().is_empty() => state,
+                (State::Named(titles, earlier), Some(later))
+                    if later.header.rank() > earlier.header.rank() =>
+                {
+                    found.titles += 1;
+                    State::Named(titles, later)
+                }
+                (State::Named(_, candidate), _) => {
+                    found.header_line = candidate.line;
+                    let mut rows = Rows::new(candidate, &self.wanted, line)?;
+                    rows.feed(number, line, found)?;
+                    State::Rows(rows)
+                }
+                (rows @ State::Rows(_), _) => rows,
+            };
         Ok(())
     }
 
     pub fn finish(&mut self, found: &mut Found) -> Result<(), Error> {
         match &mut self.state {
-            State::Titles(Titles { first_line: Some(first), .. }) => Err(self.wanted.no_header().at(*first)),
+            State::Titles(Titles { first_line: Some(first), .. }) => {
+                Err(self.wanted.no_header().at(*first))
+            }
             State::Titles(_) | State::Named(..) => Ok(()),
             State::Rows(rows) => rows.give_up_quote(found),
         }
@@ -101,8 +116,11 @@ impl Table {
 
 /// Whether a line could be a row of the same table as a header.
 fn is_shaped_like(line: &str, header: &Header) -> bool {
-    let filled = row::fields(line, header.separator).iter().filter(|field| !field.trim().is_empty()).count();
-    filled == header.names.len() && !line.starts_with('#') && !row::is_spaced(line, header.separator)
+    let filled =
+        row::fields(line, header.separator).iter().filter(|field| !field.trim().is_empty()).count();
+    filled == header.names.len()
+        && !line.starts_with('#')
+        && !row::is_spaced(line, header.separator)
 }
 
 /// The rows below a header.
@@ -130,36 +148,56 @@ impl Rows {
         let positions = wanted.positions(&header).map_err(|error| error.at(line))?;
         // R quotes both its header and its row names, which tells them from a row that is simply
         // too long.
-        let separators = header.separator.map_or(Separator::ALL.to_vec(), |separator| vec![separator]);
+        let separators =
+            header.separator.map_or(Separator::ALL.to_vec(), |separator| vec![separator]);
         let after_row_name = separators.into_iter().find(|&separator| {
             let fields = row::fields(first_row, Some(separator));
             let start = format!("\"{}\"{}", fields[0], separator.character());
-            is_quoted && first_row.starts_with(&start) && filled_length(&fields) == header.names.len() + 1
+            is_quoted
+                && first_row.starts_with(&start)
+                && filled_length(&fields) == header.names.len() + 1
         });
         header.separator = after_row_name.or(header.separator);
         let has_row_names = after_row_name.is_some();
-        Ok(Self { header, positions, has_row_names, open: None, stray_quote: None, next_line: line + 1 })
+        Ok(Self {
+            header,
+            positions,
+            has_row_names,
+            open: None,
+            stray_quote: None,
+            next_line: line + 1,
+        })
     }
 
     fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Error> {
         // R escapes a quote where others double it.
-        let line: &str =
-            &if self.has_row_names { line.replace("\\\"", "\"\"").into() } else { std::borrow::Cow::from(line) };
-        let closing = if self.open.is_some() || self.stray_quote.is_some() { row::closing_quote(line) } else { None };
+        let line: &str = &if self.has_row_names {
+            line.replace("\\\"", "\"\"").into()
+        } else {
+            std::borrow::Cow::from(line)
+        };
+        let closing = if self.open.is_some() || self.stray_quote.is_some() {
+            row::closing_quote(line)
+        } else {
+            None
+        };
         let ends_field = closing.is_some_and(|at| {
             let after = line[at + 1..].trim_start_matches(' ');
-            after.trim().is_empty() || self.header.separator.is_some_and(|own| after.starts_with(own.character()))
+            after.trim().is_empty()
+                || self.header.separator.is_some_and(|own| after.starts_with(own.character()))
         });
         if let Some(stray) = self.stray_quote.take_if(|_| closing.is_some())
             && ends_field
         {
-            let message = format!("this quote closes one that was opened on line {stray}, too far above for one field");
-            return Err(
-                Error::format(message).with_hint("quote each of the two records, and double the quote inside it")
+            let message = format!(
+                "this quote closes one that was opened on line {stray}, too far above for one field"
             );
+            return Err(Error::format(message)
+                .with_hint("quote each of the two records, and double the quote inside it"));
         }
         let Some(open) = &mut self.open else { return self.start_row(number, line, found) };
-        let longest = if self.header.separator.is_some() { LONGEST_FIELD } else { LONGEST_LONE_FIELD };
+        let longest =
+            if self.header.separator.is_some() { LONGEST_FIELD } else { LONGEST_LONE_FIELD };
         if (closing.is_some() && !ends_field) || number - open.first_line > longest {
             self.give_up_quote(found)?;
             return self.feed(number, line, found);
@@ -170,7 +208,8 @@ impl Rows {
             if !row.is_open {
                 let first_line = open.first_line;
                 self.open = None;
-                self.add(first_line, number, row.fields, found).map_err(|error| error.at(first_line))?;
+                self.add(first_line, number, row.fields, found)
+                    .map_err(|error| error.at(first_line))?;
             }
         }
         Ok(())
@@ -184,9 +223,15 @@ impl Rows {
         // TSV has no rule for quotes, so there they hide a separator only if the row would
         // otherwise be too long.
         if let Some(separator) = separator.filter(|separator| !separator.is_csv()) {
-            let plain: Vec<String> =
-                line.split(separator.character()).flat_map(|field| row::fields(field, None)).collect();
-            let fields = if filled_length(&plain) > self.width() { row::fields(line, Some(separator)) } else { plain };
+            let plain: Vec<String> = line
+                .split(separator.character())
+                .flat_map(|field| row::fields(field, None))
+                .collect();
+            let fields = if filled_length(&plain) > self.width() {
+                row::fields(line, Some(separator))
+            } else {
+                plain
+            };
             return self.add(number, number, fields, found);
         }
         let row = row::split(line, separator);
@@ -204,7 +249,9 @@ impl Rows {
             return Err(Error::format("a quote in this row is never closed").at(first_line));
         }
         // None of the later lines has a quote that could open a field.
-        for (number, line) in (first_line..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
+        for (number, line) in
+            (first_line..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty())
+        {
             self.add(number, number, row::fields(line, None), found)?;
         }
         self.stray_quote = Some(first_line);
@@ -236,13 +283,18 @@ impl Rows {
         }
         let fields = &mut fields[usize::from(self.has_row_names)..];
         let names = &self.header.names;
-        if names.len() > 1 && fields.iter().zip(names).all(|(field, name)| field.trim().eq_ignore_ascii_case(name)) {
+        if names.len() > 1
+            && fields.iter().zip(names).all(|(field, name)| field.trim().eq_ignore_ascii_case(name))
+        {
             return Err(Error::format("this row repeats the header")
                 .with_hint("when joining files, keep only the first one's header"));
         }
-        let label = self.positions.labels.map(|at| fields[at].trim()).filter(|label| !label.is_empty());
+        let label =
+            self.positions.labels.map(|at| fields[at].trim()).filter(|label| !label.is_empty());
         let content = Content::Text(fields[self.positions.records].trim_matches(is_space).into());
-        found.records.push(Record { label: label.map(String::from), ..Record::plain(first_line, content) });
+        found
+            .records
+            .push(Record { label: label.map(String::from), ..Record::plain(first_line, content) });
         Ok(())
     }
 
@@ -254,7 +306,8 @@ impl Rows {
         } else {
             "an empty field still needs its separator, and only in CSV may a field span lines"
         };
-        Error::format(format!("this row has {count} fields, but the header has {}", self.width())).with_hint(hint)
+        Error::format(format!("this row has {count} fields, but the header has {}", self.width()))
+            .with_hint(hint)
     }
 }
 

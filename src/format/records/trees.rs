@@ -31,7 +31,8 @@ impl Trees {
     }
 
     pub fn finish(&mut self, found: &mut Found) -> Result<(), Error> {
-        let trees = brackets::read_all(&self.pending).map_err(|error| error.after(self.lines_before))?;
+        let trees =
+            brackets::read_all(&self.pending).map_err(|error| error.after(self.lines_before))?;
         for (line, tree) in trees {
             found.records.push(Record::plain(self.lines_before + line, Content::Tree(tree)));
         }
@@ -43,11 +44,13 @@ impl Trees {
 /// Reads a record's text as a tree, and refuses a lone word.
 pub fn convert(record: &mut Record) -> Result<(), Error> {
     if let Content::Text(text) = &record.content {
-        record.content = Content::Tree(brackets::read_one(text).map_err(|error| error.at(record.line))?);
+        record.content =
+            Content::Tree(brackets::read_one(text).map_err(|error| error.at(record.line))?);
     }
     match &record.content {
         Content::Tree(tree) if tree.nodes().len() == 1 => {
-            let message = format!("`{tree}` is not a bracketed tree, which is what this kernel compares");
+            let message =
+                format!("`{tree}` is not a bracketed tree, which is what this kernel compares");
             Err(Error::format(message).at(record.line))
         }
         _ => Ok(()),

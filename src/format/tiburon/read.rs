@@ -6,7 +6,9 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::Dialect;
-use super::syntax::{Item, Marks, Name, RuleText, Token, first_token, parse, tokenize, without_comment};
+use super::syntax::{
+    Item, Marks, Name, RuleText, Token, first_token, parse, tokenize, without_comment,
+};
 use crate::base::{Error, Groups, Numbering};
 use crate::format::weight;
 use crate::symbol::Symbol;
@@ -75,11 +77,13 @@ pub fn first_tied_rule(text: &str) -> Option<usize> {
 /// Reads a grammar or a transducer.
 pub fn read<W: Weight>(text: &str, dialect: Dialect) -> Result<Grammar<W>, Error> {
     let mut lines = filled_lines(text);
-    let (start_line, line) = lines.next().ok_or_else(|| Error::format("there is no start state in this file"))?;
+    let (start_line, line) =
+        lines.next().ok_or_else(|| Error::format("there is no start state in this file"))?;
     let mut tokens = Vec::new();
     tokenize(line, Marks::Plain, &mut tokens).map_err(|error| error.at(start_line))?;
     let [Token::Name(start)] = tokens[..] else {
-        return Err(Error::format("the first line must name the start state and nothing else").at(start_line));
+        return Err(Error::format("the first line must name the start state and nothing else")
+            .at(start_line));
     };
     let mut reader = Reader {
         dialect,
@@ -103,7 +107,9 @@ pub fn read<W: Weight>(text: &str, dialect: Dialect) -> Result<Grammar<W>, Error
     }
     let start_state = NonterminalId(0);
     if !rules.iter().any(|rule| rule.head == start_state) {
-        return Err(Error::format(format!("the start state `{}` has no rules", start.0)).at(start_line));
+        return Err(
+            Error::format(format!("the start state `{}` has no rules", start.0)).at(start_line)
+        );
     }
     reader.add_constrained(&mut rules);
     let mut names = Vec::new();
@@ -142,7 +148,11 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads the rule on one line. `tokens` is only room to work in.
-    fn rule<W: Weight>(&mut self, line: &'a str, tokens: &mut Vec<Token<'a>>) -> Result<Rule<W>, Error> {
+    fn rule<W: Weight>(
+        &mut self,
+        line: &'a str,
+        tokens: &mut Vec<Token<'a>>,
+    ) -> Result<Rule<W>, Error> {
         let text = RuleText::of(line);
         let is_transducer = self.dialect.is_transducer();
         tokenize(text.sides, if is_transducer { Marks::Left } else { Marks::Plain }, tokens)?;
@@ -153,29 +163,43 @@ impl<'a> Reader<'a> {
         if sides.next().is_some() {
             return Err(Error::format("this rule has more than one `->`"));
         }
-        if is_transducer { self.transducer_rule(left, right, weight) } else { self.grammar_rule(left, right, weight) }
+        if is_transducer {
+            self.transducer_rule(left, right, weight)
+        } else {
+            self.grammar_rule(left, right, weight)
+        }
     }
 
     /// Parses the right side, and starts its term with `root` if that side is a string.
     fn start_right_side(&mut self, tokens: &[Token<'a>], root: Symbol) -> Result<(), Error> {
         let count = parse(tokens, &mut self.items)?;
         if count == 0 {
-            return Err(Error::format("this rule has no right side").with_hint("the empty string is written *e*"));
+            return Err(Error::format("this rule has no right side")
+                .with_hint("the empty string is written *e*"));
         }
         if self.dialect.has_strings() {
             if self.items.len() != count as usize {
-                return Err(Error::format("the right side is a tree, but this format has strings there"));
+                return Err(Error::format(
+                    "the right side is a tree, but this format has strings there",
+                ));
             }
             self.nodes.push(Node::Label(root, count));
         } else if count > 1 {
-            return Err(Error::format("the right side is a string, but this format has one tree there")
-                .with_hint("string rules belong in a .cfg or .xrs file"));
+            return Err(Error::format(
+                "the right side is a string, but this format has one tree there",
+            )
+            .with_hint("string rules belong in a .cfg or .xrs file"));
         }
         Ok(())
     }
 
     /// Makes a rule of a `.rtg` or `.cfg` file from its sides.
-    fn grammar_rule<W>(&mut self, left: &[Token<'a>], right: &[Token<'a>], weight: W) -> Result<Rule<W>, Error> {
+    fn grammar_rule<W>(
+        &mut self,
+        left: &[Token<'a>],
+        right: &[Token<'a>],
+        weight: W,
+    ) -> Result<Rule<W>, Error> {
         let &[Token::Name(head)] = left else {
             return Err(Error::format("the left side of a grammar's rule must be one state"));
         };
@@ -196,9 +220,16 @@ impl<'a> Reader<'a> {
     }
 
     /// Makes a rule of a `.xr` or `.xrs` file from its sides.
-    fn transducer_rule<W>(&mut self, left: &[Token<'a>], right: &[Token<'a>], weight: W) -> Result<Rule<W>, Error> {
+    fn transducer_rule<W>(
+        &mut self,
+        left: &[Token<'a>],
+        right: &[Token<'a>],
+        weight: W,
+    ) -> Result<Rule<W>, Error> {
         let &[Token::Name(head), Token::Dot, ref left @ ..] = left else {
-            return Err(Error::format("the left side of a transducer's rule must start with a state and a dot"));
+            return Err(Error::format(
+                "the left side of a transducer's rule must start with a state and a dot",
+            ));
         };
         let mut calls = SmallVec::new();
         let target = self.target(right, &mut calls)?;
@@ -206,24 +237,32 @@ impl<'a> Reader<'a> {
         let mut links = SmallVec::new();
         for Call { state, variable, link } in calls {
             links.push(link.ok_or_else(|| {
-                Error::format(format!("`{}` is not on the left side", variable.0)).with_hint(format!(
-                    "if it is meant as a symbol, write \"{}.{}\"",
-                    state.text(),
-                    variable.text()
-                ))
+                Error::format(format!("`{}` is not on the left side", variable.0)).with_hint(
+                    format!(
+                        "if it is meant as a symbol, write \"{}.{}\"",
+                        state.text(),
+                        variable.text()
+                    ),
+                )
             })?);
         }
         Ok(Rule::new(self.state(State::plain(head)), weight, links, source, target))
     }
 
     /// Makes the term of a transducer's right side, and collects its calls.
-    fn target(&mut self, tokens: &[Token<'a>], calls: &mut SmallVec<[Call<'a>; 8]>) -> Result<Term, Error> {
+    fn target(
+        &mut self,
+        tokens: &[Token<'a>],
+        calls: &mut SmallVec<[Call<'a>; 8]>,
+    ) -> Result<Term, Error> {
         self.start_right_side(tokens, Symbol::EPSILON)?;
         for &item in &self.items {
             match item {
                 Item::Node(name, arity) => self.nodes.push(Node::Label(name.symbol(), arity)),
                 Item::Variable(..) => {
-                    return Err(Error::format("a variable on the right side needs a state before it"));
+                    return Err(Error::format(
+                        "a variable on the right side needs a state before it",
+                    ));
                 }
                 Item::Call { state, variable } => {
                     if calls.iter().any(|call| call.variable == variable) {
@@ -252,16 +291,20 @@ impl<'a> Reader<'a> {
                             variable.0
                         )));
                     };
-                    let link = NonterminalId(self.states.number(State { name: calls[at].state, constraint }));
+                    let link = NonterminalId(
+                        self.states.number(State { name: calls[at].state, constraint }),
+                    );
                     if calls[at].link.replace(link).is_some() {
-                        return Err(not_linear(format!("the left side has `{}` twice", variable.0)));
+                        return Err(not_linear(format!(
+                            "the left side has `{}` twice",
+                            variable.0
+                        )));
                     }
                     self.nodes.push(Node::Link(at as u32, 0));
                 }
                 Item::Call { .. } => {
-                    return Err(
-                        Error::format("a `.` stands inside the left side").with_hint("quote symbols that hold one")
-                    );
+                    return Err(Error::format("a `.` stands inside the left side")
+                        .with_hint("quote symbols that hold one"));
                 }
             }
         }
@@ -270,7 +313,8 @@ impl<'a> Reader<'a> {
 
     /// Gives each state with a constraint the rules of the plain state that can meet it.
     fn add_constrained<W: Clone>(&mut self, rules: &mut Vec<Rule<W>>) {
-        let by_head = rules.iter().enumerate().map(|(position, rule)| (rule.head.index(), position));
+        let by_head =
+            rules.iter().enumerate().map(|(position, rule)| (rule.head.index(), position));
         let written = Groups::collect(self.states.len(), by_head);
         let mut next = 0;
         while let Some(&State { name, constraint }) = self.states.keys().get(next) {

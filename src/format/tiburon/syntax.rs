@@ -143,17 +143,25 @@ pub fn first_token(text: &str, marks: Marks) -> Result<(Token<'_>, usize), Error
             let has_label = rest.starts_with(b"\"") || !ends_name(rest, marks);
             return Ok((if has_label { Token::Constraint } else { Token::Colon }, 1));
         }
-        [b'"', ..] => quoted_length(text).ok_or_else(|| Error::format("a quote is never closed"))?,
+        [b'"', ..] => {
+            quoted_length(text).ok_or_else(|| Error::format("a quote is never closed"))?
+        }
         _ => (1..bytes.len()).find(|&end| ends_name(&bytes[end..], marks)).unwrap_or(bytes.len()),
     };
     if &text[..length] == "\"\"" {
-        return Err(Error::format("a quoted symbol is empty").with_hint("the empty string is written *e*"));
+        return Err(
+            Error::format("a quoted symbol is empty").with_hint("the empty string is written *e*")
+        );
     }
     Ok((Token::Name(Name(&text[..length])), length))
 }
 
 /// Replaces `tokens` by those of a text.
-pub fn tokenize<'a>(text: &'a str, mut marks: Marks, tokens: &mut Vec<Token<'a>>) -> Result<(), Error> {
+pub fn tokenize<'a>(
+    text: &'a str,
+    mut marks: Marks,
+    tokens: &mut Vec<Token<'a>>,
+) -> Result<(), Error> {
     tokens.clear();
     let mut rest = text.trim_ascii_start();
     while !rest.is_empty() {
@@ -183,7 +191,9 @@ pub fn parse<'a>(mut tokens: &[Token<'a>], items: &mut Vec<Item<'a>>) -> Result<
             [Token::Name(name), Token::Constraint, Token::Name(label), ..] => {
                 (Item::Variable(name, Some(label.symbol())), 3)
             }
-            [Token::Name(state), Token::Dot, Token::Name(variable), ..] => (Item::Call { state, variable }, 3),
+            [Token::Name(state), Token::Dot, Token::Name(variable), ..] => {
+                (Item::Call { state, variable }, 3)
+            }
             [Token::Name(name), Token::Open, ..] => (Item::Node(name, 0), 2),
             [Token::Name(name), ..] => (Item::Node(name, 0), 1),
             _ => {
@@ -231,7 +241,8 @@ pub fn read_tree(text: &str) -> Result<Tree, Error> {
 pub fn read_words(text: &str) -> Result<Vec<Symbol>, Error> {
     let (count, nodes) = read_nodes(text)?;
     if count as usize != nodes.len() {
-        return Err(Error::format("expected a string, but found a tree").with_hint("quote words that hold a bracket"));
+        return Err(Error::format("expected a string, but found a tree")
+            .with_hint("quote words that hold a bracket"));
     }
     Ok(nodes.into_iter().map(|(word, _)| word).filter(|&word| word != Symbol::EPSILON).collect())
 }

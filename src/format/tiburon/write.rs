@@ -21,8 +21,13 @@ pub fn write<W: Weight>(grammar: &Grammar<W>, dialect: Dialect) -> Result<String
         grammar = grammar.with_one_start();
     }
     check_labels(&grammar)?;
-    let names = if dialect == Dialect::StringGrammar { categories(&grammar) } else { grammar.unique_names() };
-    let writer = Writer { dialect, names: &names, states: names.iter().map(String::as_str).collect() };
+    let names = if dialect == Dialect::StringGrammar {
+        categories(&grammar)
+    } else {
+        grammar.unique_names()
+    };
+    let writer =
+        Writer { dialect, names: &names, states: names.iter().map(String::as_str).collect() };
     // Without this line, Tiburon takes rules whose right sides are single symbols for those of a
     // tree grammar.
     let kind = if dialect == Dialect::StringGrammar { "% TYPE CFG\n" } else { "" };
@@ -41,7 +46,10 @@ fn refusal(cause: &str, hint: &str) -> Error {
 /// Fails if a machine is not of the dialect's kind.
 fn check_kind<W: Weight>(grammar: &Grammar<W>, dialect: Dialect) -> Result<(), Error> {
     if grammar.has_parameters() || (dialect.is_transducer() && grammar.has_strings(Side::Input)) {
-        return Err(refusal("it has parameters, adjunction, or strings as its input", "save it as .wfm"));
+        return Err(refusal(
+            "it has parameters, adjunction, or strings as its input",
+            "save it as .wfm",
+        ));
     }
     if !dialect.is_transducer() && !grammar.is_automaton() {
         return Err(refusal("it is a transducer", "save it as .xr, or take domain(M) or range(M)"));
@@ -59,7 +67,10 @@ fn check_labels<W: Weight>(grammar: &Grammar<W>) -> Result<(), Error> {
             let Node::Label(label, _) = node else { continue };
             let name = label.name();
             if (name.contains('"') && name != "\"") || name.contains(['\n', '\r']) {
-                return Err(refusal(&format!("the symbol `{label}` cannot be quoted"), "save it as .wfm"));
+                return Err(refusal(
+                    &format!("the symbol `{label}` cannot be quoted"),
+                    "save it as .wfm",
+                ));
             }
         }
     }
@@ -69,7 +80,8 @@ fn check_labels<W: Weight>(grammar: &Grammar<W>) -> Result<(), Error> {
 /// Tells whether a name can be written only in quotes. Others get none, since to Tiburon they make
 /// another symbol.
 fn needs_quotes(name: &str, dialect: Dialect) -> bool {
-    let is_special = |character: char| character.is_ascii_whitespace() || "()#%@\"".contains(character);
+    let is_special =
+        |character: char| character.is_ascii_whitespace() || "()#%@\"".contains(character);
     let has_mark = dialect.is_transducer() && name.contains(['.', ':']);
     name == "*e*" || name.contains("->") || name.contains(is_special) || has_mark
 }

@@ -79,14 +79,20 @@ impl<W: Weight> Forward<W> {
 
     fn run_string(&mut self, reader: &Reader<W>, symbols: &[Symbol]) -> Result<()> {
         let (mut alive, mut next) = (Frontier::new(), Frontier::new());
-        reader.initial.iter().for_each(|(state, weight)| alive.add(*state, 0, weight.clone(), true));
+        reader
+            .initial
+            .iter()
+            .for_each(|(state, weight)| alive.add(*state, 0, weight.clone(), true));
         for &symbol in symbols {
             self.advance(reader, &alive, symbol, None, &mut next)?;
             std::mem::swap(&mut alive, &mut next);
             next.items.clear();
             next.places.clear();
         }
-        alive.items.iter().for_each(|(state, node, weight)| self.finish(reader, *state, *node, weight));
+        alive
+            .items
+            .iter()
+            .for_each(|(state, node, weight)| self.finish(reader, *state, *node, weight));
         Ok(())
     }
 
@@ -97,29 +103,34 @@ impl<W: Weight> Forward<W> {
             .ok_or(Failure::Infinite("strings in this automaton"))?;
         let mut remaining = vec![W::zero(); lattice.state_count()];
         for &state in order.iter().rev() {
-            let onward = lattice.transitions(state).iter().map(|t| t.weight.times(&remaining[t.next.index()]));
+            let onward = lattice
+                .transitions(state)
+                .iter()
+                .map(|t| t.weight.times(&remaining[t.next.index()]));
             remaining[state.index()] =
                 onward.fold(lattice.final_weight(state).clone(), |sum, weight| sum.plus(&weight));
         }
         let mut frontiers: Vec<Frontier<W>> = lattice.states().map(|_| Frontier::new()).collect();
         for (start, first) in lattice.initial() {
-            reader
-                .initial
-                .iter()
-                .for_each(|(state, weight)| frontiers[start.index()].add(*state, 0, first.times(weight), true));
+            reader.initial.iter().for_each(|(state, weight)| {
+                frontiers[start.index()].add(*state, 0, first.times(weight), true)
+            });
         }
         for at in order {
             let alive = std::mem::replace(&mut frontiers[at.index()], Frontier::new());
             for t in lattice.transitions(at) {
                 let next = &mut frontiers[t.next.index()];
                 match t.input.symbol() {
-                    Some(symbol) => {
-                        self.advance(reader, &alive, symbol, Some((&t.weight, &remaining[t.next.index()])), next)?
-                    }
-                    None => alive
-                        .items
-                        .iter()
-                        .for_each(|(state, node, weight)| next.add(*state, *node, weight.times(&t.weight), true)),
+                    Some(symbol) => self.advance(
+                        reader,
+                        &alive,
+                        symbol,
+                        Some((&t.weight, &remaining[t.next.index()])),
+                        next,
+                    )?,
+                    None => alive.items.iter().for_each(|(state, node, weight)| {
+                        next.add(*state, *node, weight.times(&t.weight), true)
+                    }),
                 }
             }
             for (state, node, weight) in alive.items.iter().filter(|_| lattice.is_final(at)) {
@@ -145,8 +156,12 @@ impl<W: Weight> Forward<W> {
                 let weight = weight.times(&step.weight);
                 match (reader.is_sink[step.next.index()], arc) {
                     (true, None) => self.finish(reader, step.next, node, &weight),
-                    (true, Some((own, rest))) => self.finish(reader, step.next, node, &weight.times(own).times(rest)),
-                    (false, None) => next.add(step.next, node, weight, reader.is_junction[step.next.index()]),
+                    (true, Some((own, rest))) => {
+                        self.finish(reader, step.next, node, &weight.times(own).times(rest))
+                    }
+                    (false, None) => {
+                        next.add(step.next, node, weight, reader.is_junction[step.next.index()])
+                    }
                     (false, Some((own, _))) => next.add(step.next, node, weight.times(own), true),
                 }
                 self.budget.spend(1)?;
@@ -158,7 +173,8 @@ impl<W: Weight> Forward<W> {
     #[inline]
     fn finish(&mut self, reader: &Reader<W>, state: StateId, node: u32, weight: &W) {
         for (output, last) in &reader.endings[state.index()] {
-            let (feature, value) = (self.trie.extend(node, output, Symbol::EPSILON), weight.times(last));
+            let (feature, value) =
+                (self.trie.extend(node, output, Symbol::EPSILON), weight.times(last));
             if self.places.len() <= feature as usize {
                 self.places.resize(2 * self.trie.len(), u32::MAX);
             }

@@ -32,7 +32,11 @@ pub struct Readers<W>(pub Vec<Reader<W>>);
 
 impl<W: Weight> Readers<W> {
     pub fn new(factors: &Factors<W>) -> Result<Self> {
-        let sides = [&factors.left, &factors.right].into_iter().take(if factors.are_same() { 1 } else { 2 });
+        let sides = [&factors.left, &factors.right].into_iter().take(if factors.are_same() {
+            1
+        } else {
+            2
+        });
         sides.map(|side| Reader::new(&side.build()?.merge_alike())).collect::<Result<_>>().map(Self)
     }
 
@@ -50,7 +54,8 @@ impl<W: Weight> Readers<W> {
         let most_steps = work.saturating_mul(size(operands));
         let steps = AtomicUsize::new(0);
         let held = AtomicUsize::new(0);
-        let grown = |total: &AtomicUsize, more: usize| total.fetch_add(more, Ordering::Relaxed) + more;
+        let grown =
+            |total: &AtomicUsize, more: usize| total.fetch_add(more, Ordering::Relaxed) + more;
         let run = |batch: &[Operand<W>]| {
             let mut forward = Forward::new(Budget::new(STEPS, most_steps));
             let mut sides = vec![Vectors::default(); self.0.len()];
@@ -58,23 +63,32 @@ impl<W: Weight> Readers<W> {
                 let spent = forward.budget.spent();
                 for (reader, vectors) in self.0.iter().zip(&mut sides) {
                     let features = forward.run(reader, operand)?;
-                    limits::within(grown(&held, features.len()), &limits::FEATURE_VALUES, "feature values")?;
+                    limits::within(
+                        grown(&held, features.len()),
+                        &limits::FEATURE_VALUES,
+                        "feature values",
+                    )?;
                     vectors.push(features.map(|(feature, value)| (feature, convert(value))));
                 }
                 limits::within(grown(&steps, forward.budget.spent() - spent), most_steps, STEPS)?;
             }
             Ok((forward.trie, sides))
         };
-        let batches =
-            operands.par_chunks(operands.len().div_ceil(batch_count).max(1)).map(run).collect::<Result<Vec<_>>>()?;
+        let batches = operands
+            .par_chunks(operands.len().div_ceil(batch_count).max(1))
+            .map(run)
+            .collect::<Result<Vec<_>>>()?;
         let mut batches = batches.into_iter();
-        let (mut trie, mut all) =
-            batches.next().unwrap_or_else(|| (Trie::default(), vec![Vectors::default(); self.0.len()]));
+        let (mut trie, mut all) = batches
+            .next()
+            .unwrap_or_else(|| (Trie::default(), vec![Vectors::default(); self.0.len()]));
         for (other, sides) in batches {
             let numbers = trie.absorb(&other);
             for (vectors, more) in all.iter_mut().zip(sides) {
                 more.iter().for_each(|vector| {
-                    vectors.push(vector.iter().map(|(at, value)| (numbers[*at as usize], value.clone())))
+                    vectors.push(
+                        vector.iter().map(|(at, value)| (numbers[*at as usize], value.clone())),
+                    )
                 });
             }
         }
@@ -95,23 +109,26 @@ impl<W: Weight> Kernel<W> {
     /// Term by term, and by name within each.
     pub fn features(&self, operand: &Operand<W>) -> Result<Vec<Feature<W>>> {
         let mut all = Vec::new();
-        let mut add = |coefficient: &W, features: Vec<Feature<W>>| {
-            all.extend(
-                features.into_iter().map(|feature| Feature { factor: feature.factor.times(coefficient), ..feature }),
-            );
-        };
+        let mut add =
+            |coefficient: &W, features: Vec<Feature<W>>| {
+                all.extend(features.into_iter().map(|feature| Feature {
+                    factor: feature.factor.times(coefficient),
+                    ..feature
+                }));
+            };
         match self.shape() {
             KernelShape::Rational(machine) => {
-                terms(machine)
-                    .iter()
-                    .try_for_each(|(c, term)| term_features(term, operand).map(|features| add(c, features)))?;
+                terms(machine).iter().try_for_each(|(c, term)| {
+                    term_features(term, operand).map(|features| add(c, features))
+                })?;
             }
-            KernelShape::Sum(terms) => {
-                terms.iter().try_for_each(|(c, term)| term.features(operand).map(|features| add(c, features)))?
-            }
+            KernelShape::Sum(terms) => terms.iter().try_for_each(|(c, term)| {
+                term.features(operand).map(|features| add(c, features))
+            })?,
             KernelShape::BothWays(kernel, rewrite) => {
                 let ways = kernel.both_ways(std::slice::from_ref(operand), rewrite)?;
-                let ways = ways.iter().map(|way| Ok(way.automaton()?.into())).collect::<Result<_>>()?;
+                let ways =
+                    ways.iter().map(|way| Ok(way.automaton()?.into())).collect::<Result<_>>()?;
                 return kernel.features(&Operand::Automaton(StringMachine::sum(ways).build()?));
             }
             KernelShape::Hadamard(_) | KernelShape::SubsetTree(_) => {
@@ -122,10 +139,17 @@ impl<W: Weight> Kernel<W> {
     }
 }
 
-fn term_features<W: Weight>(term: &StringMachine<W>, operand: &Operand<W>) -> Result<Vec<Feature<W>>> {
+fn term_features<W: Weight>(
+    term: &StringMachine<W>,
+    operand: &Operand<W>,
+) -> Result<Vec<Feature<W>>> {
     let (writer, coefficient, diagonal) = match Sandwich::of(term) {
         Some(Sandwich { coefficient, outer, middle }) => (outer, coefficient, middle),
-        None => (Factors::of(term)?.filter(Factors::are_same).ok_or(Failure::NoFeatures)?.right, W::one(), None),
+        None => (
+            Factors::of(term)?.filter(Factors::are_same).ok_or(Failure::NoFeatures)?.right,
+            W::one(),
+            None,
+        ),
     };
     if !diagonal.as_ref().map_or(Ok(true), StringMachine::is_acceptor)? {
         return Err(Failure::NoFeatures);
@@ -142,6 +166,8 @@ fn term_features<W: Weight>(term: &StringMachine<W>, operand: &Operand<W>) -> Re
         Mark::make_plain(&mut name);
         features.extend((!factor.is_zero()).then_some(Feature { name, value, factor }));
     }
-    features.sort_by_cached_key(|feature| feature.name.iter().map(|symbol| symbol.name()).collect::<Vec<_>>());
+    features.sort_by_cached_key(|feature| {
+        feature.name.iter().map(|symbol| symbol.name()).collect::<Vec<_>>()
+    });
     Ok(features)
 }

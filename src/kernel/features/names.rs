@@ -54,14 +54,19 @@ pub struct Names {
 impl Names {
     /// Makes the speller for what a reader writes.
     pub fn new<W: Weight>(reader: &Reader<W>) -> Self {
-        Self { has_places: counts_places(reader), kept: Mark::Kept.symbol(), gap: Mark::Gap.symbol() }
+        Self {
+            has_places: counts_places(reader),
+            kept: Mark::Kept.symbol(),
+            gap: Mark::Gap.symbol(),
+        }
     }
 
     /// Gives a name such as `A.C at 3`.
     pub fn legible(&self, mut feature: &[Symbol]) -> String {
         let mut place = String::new();
         if self.has_places {
-            let skipped = feature.iter().take_while(|&&symbol| symbol == Symbol::of_char('#')).count();
+            let skipped =
+                feature.iter().take_while(|&&symbol| symbol == Symbol::of_char('#')).count();
             feature = &feature[skipped + 1..];
             place = format!(" at {}", skipped + 1);
         }

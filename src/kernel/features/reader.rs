@@ -34,21 +34,29 @@ pub struct Reader<W> {
 impl<W: Weight> Reader<W> {
     /// Folds the transitions that read nothing into those that follow them. The transducer is trim.
     pub fn new(transducer: &Transducer<W>) -> Result<Self> {
-        transducer.topological_order(|_, t| t.input.is_epsilon()).ok_or(Failure::Infinite("features in one string"))?;
-        let mut budget = Budget::new("moves in a transducer that lists features", &limits::LIST_LENGTH);
+        transducer
+            .topological_order(|_, t| t.input.is_epsilon())
+            .ok_or(Failure::Infinite("features in one string"))?;
+        let mut budget =
+            Budget::new("moves in a transducer that lists features", &limits::LIST_LENGTH);
         let (mut moves, mut endings) = (Groups::default(), Groups::default());
         let mut ways_in = vec![0; transducer.state_count()];
         let is_entered = transducer.entered_by(|t| !t.input.is_epsilon());
         for state in transducer.states() {
             let (mut own_moves, mut own_endings) = (Vec::new(), Vec::new());
-            let mut pending = Vec::from_iter(is_entered[state.index()].then(|| (state, Output::new(), W::one())));
+            let mut pending =
+                Vec::from_iter(is_entered[state.index()].then(|| (state, Output::new(), W::one())));
             while let Some((state, written, before)) = pending.pop() {
                 own_endings.extend(
-                    transducer.is_final(state).then(|| (written.clone(), before.times(transducer.final_weight(state)))),
+                    transducer
+                        .is_final(state)
+                        .then(|| (written.clone(), before.times(transducer.final_weight(state)))),
                 );
                 for t in transducer.transitions(state) {
                     budget.spend(
-                        t.output.multiplicity().ok_or(Failure::Infinite("features in one string"))?
+                        t.output
+                            .multiplicity()
+                            .ok_or(Failure::Infinite("features in one string"))?
                             * (1 + written.len() / 8),
                     )?;
                     let choices: SmallVec<[_; 1]> = match t.output.class() {
@@ -59,14 +67,22 @@ impl<W: Weight> Reader<W> {
                         None => smallvec::smallvec![t.output.symbol()],
                     };
                     for symbol in choices {
-                        let (output, weight) =
-                            (written.iter().copied().chain(symbol).collect(), before.times(&t.weight));
+                        let (output, weight) = (
+                            written.iter().copied().chain(symbol).collect(),
+                            before.times(&t.weight),
+                        );
                         if t.input.is_epsilon() {
                             pending.push((t.next, output, weight));
                         } else {
                             ways_in[t.next.index()] += 1;
                             let class = if t.input == Label::ANY { None } else { t.input.class() };
-                            own_moves.push(Move { input: t.input, class, output, weight, next: t.next });
+                            own_moves.push(Move {
+                                input: t.input,
+                                class,
+                                output,
+                                weight,
+                                next: t.next,
+                            });
                         }
                     }
                 }
@@ -91,9 +107,9 @@ impl<W: Weight> Reader<W> {
         let all = self.all_moves(state);
         let named = all[all.partition_point(|step| step.input < symbol.into())..].iter();
         let classes = all.iter().rev().take_while(|step| step.input.is_class());
-        named
-            .take_while(move |step| step.input == symbol.into())
-            .chain(classes.filter(move |step| step.class.is_none_or(|class| class.contains(symbol))))
+        named.take_while(move |step| step.input == symbol.into()).chain(
+            classes.filter(move |step| step.class.is_none_or(|class| class.contains(symbol))),
+        )
     }
 
     /// Gives the moves of a state, whatever they read.
@@ -126,7 +142,8 @@ impl Trie {
 
     #[inline]
     pub fn extend(&mut self, node: u32, output: &[Symbol], read: Symbol) -> u32 {
-        let written = output.iter().map(|&symbol| if symbol == Symbol::EPSILON { read } else { symbol });
+        let written =
+            output.iter().map(|&symbol| if symbol == Symbol::EPSILON { read } else { symbol });
         written.fold(node, |node, symbol| self.0.number(key(node, symbol)))
     }
 
@@ -150,7 +167,9 @@ impl Trie {
     pub fn find_all(&self, other: &Self) -> Vec<Option<u32>> {
         let mut numbers = vec![Some(0)];
         for (parent, symbol) in (1..other.len()).map(|node| other.parts(node)) {
-            numbers.push(numbers[parent as usize].and_then(|parent| self.0.find(&key(parent, symbol))));
+            numbers.push(
+                numbers[parent as usize].and_then(|parent| self.0.find(&key(parent, symbol))),
+            );
         }
         numbers
     }

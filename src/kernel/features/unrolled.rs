@@ -40,10 +40,18 @@ pub struct Unrolled {
 
 impl Unrolled {
     /// `None` if listing the pairs takes more than `work` steps.
-    pub fn new(reader: &Reader<Real>, alphabet: &[Symbol], trie: &mut Trie, mut work: usize) -> Option<Self> {
+    pub fn new(
+        reader: &Reader<Real>,
+        alphabet: &[Symbol],
+        trie: &mut Trie,
+        mut work: usize,
+    ) -> Option<Self> {
         let mut pairs = Numbering::default();
-        let initial =
-            reader.initial.iter().map(|(state, weight)| (pairs.number((*state, 0)), weight.0.to_f64())).collect();
+        let initial = reader
+            .initial
+            .iter()
+            .map(|(state, weight)| (pairs.number((*state, 0)), weight.0.to_f64()))
+            .collect();
         let (mut tables, mut steps, mut endings) = (Numbering::default(), Vec::new(), Vec::new());
         let mut source = 0;
         while let Some(&(state, node)) = pairs.keys().get(source as usize) {
@@ -58,7 +66,11 @@ impl Unrolled {
                 }
             }
             work = work.checked_sub(alphabet.len())?;
-            steps.extend(weights.into_iter().map(|(target, table)| (target as usize, (source, tables.number(table)))));
+            steps.extend(
+                weights
+                    .into_iter()
+                    .map(|(target, table)| (target as usize, (source, tables.number(table)))),
+            );
             let ending = |(output, weight): &(super::reader::Output, Real)| {
                 (trie.extend(node, output, Symbol::EPSILON), source, weight.0.to_f64())
             };
@@ -74,10 +86,12 @@ impl Unrolled {
         };
         let sources = Groups::collect(pairs.len(), steps.iter().copied());
         let tables: Vec<Vec<f64>> = tables.keys().iter().map(dense).collect();
-        let constant =
-            |table: &Vec<f64>| table.first().copied().filter(|first| table.iter().all(|weight| weight == first));
+        let constant = |table: &Vec<f64>| {
+            table.first().copied().filter(|first| table.iter().all(|weight| weight == first))
+        };
         let is_ordered = steps.iter().all(|&(target, (source, _))| target >= source as usize);
-        let onward = steps.iter().filter(|&&(target, (source, _))| !is_ordered || target != source as usize);
+        let onward =
+            steps.iter().filter(|&&(target, (source, _))| !is_ordered || target != source as usize);
         let mut leading = Numbering::default();
         onward.for_each(|&(_, (source, _))| _ = leading.number(source));
         Some(Self {
@@ -94,7 +108,8 @@ impl Unrolled {
 
     /// Nanoseconds for each symbol of one string.
     pub fn symbol_cost(&self) -> f64 {
-        0.5 * ((self.sources.items().len() + self.sources.len()) as f64 / 8.0 + self.tables.len() as f64)
+        0.5 * ((self.sources.items().len() + self.sources.len()) as f64 / 8.0
+            + self.tables.len() as f64)
     }
 
     pub fn feature_count(&self) -> usize {
@@ -103,8 +118,9 @@ impl Unrolled {
 
     /// The strings are given as positions in the alphabet.
     pub fn extract(&self, strings: &Groups<u32>) -> Result<Vectors<f64>> {
-        let mut vectors =
-            Vectors::with_capacity((strings.len() * self.endings.len()).min(limits::FEATURE_VALUES.get()));
+        let mut vectors = Vectors::with_capacity(
+            (strings.len() * self.endings.len()).min(limits::FEATURE_VALUES.get()),
+        );
         // Within a batch, strings of like length share a vector.
         let batch = 8 * LANES;
         for first in (0..strings.len()).step_by(batch) {
@@ -121,37 +137,53 @@ impl Unrolled {
 
     /// The group is sorted by length.
     #[inline(always)]
-    fn run<S: Simd>(&self, simd: S, strings: &Groups<u32>, group: &[usize]) -> Vec<(usize, Vec<(u32, f64)>)> {
+    fn run<S: Simd>(
+        &self,
+        simd: S,
+        strings: &Groups<u32>,
+        group: &[usize],
+    ) -> Vec<(usize, Vec<(u32, f64)>)> {
         let mut current = vec![Lanes::default(); self.sources.len()];
         for &(pair, weight) in &self.initial {
             current[pair as usize].0.as_flattened_mut().iter_mut().for_each(|lane| *lane += weight);
         }
-        let [mut weights, mut history] =
-            [self.tables.len(), self.leading.len()].map(|count| vec![[Lanes::default(); STEPS]; count]);
+        let [mut weights, mut history] = [self.tables.len(), self.leading.len()]
+            .map(|count| vec![[Lanes::default(); STEPS]; count]);
         let mut found: Vec<(usize, Vec<(u32, f64)>)> = Vec::new();
         let (mut position, mut features) = (0, Vec::with_capacity(self.endings.len()));
         while limits::proceed().is_ok() {
             let ending = found.len()..group.partition_point(|&at| strings[at].len() <= position);
             features.clear();
-            for same in self.endings.chunk_by(|a, b| a.0 == b.0).take_while(|_| !ending.is_empty()) {
+            for same in self.endings.chunk_by(|a, b| a.0 == b.0).take_while(|_| !ending.is_empty())
+            {
                 let mut sums = [f64x8::splat(simd, 0.0); LANES / 8];
                 for &(_, pair, weight) in same {
-                    add_product(simd, &mut sums, (&current[pair as usize], &Lanes([[weight; 8]; LANES / 8])));
+                    add_product(
+                        simd,
+                        &mut sums,
+                        (&current[pair as usize], &Lanes([[weight; 8]; LANES / 8])),
+                    );
                 }
                 features.push((same[0].0, store(&sums)));
             }
             for lane in ending {
-                let mut vector =
-                    Vec::from_iter(features.iter().map(|(feature, values)| (*feature, values.0.as_flattened()[lane])));
+                let mut vector = Vec::from_iter(
+                    features
+                        .iter()
+                        .map(|(feature, values)| (*feature, values.0.as_flattened()[lane])),
+                );
                 vector.retain(|&(_, value)| value != 0.0);
                 found.push((group[lane], vector));
             }
             let Some(&shortest) = group.get(found.len()) else { break };
-            let steps = (strings[shortest].len() - position).min(if self.is_ordered { STEPS } else { 1 });
+            let steps =
+                (strings[shortest].len() - position).min(if self.is_ordered { STEPS } else { 1 });
             for step in 0..steps {
                 // What a lane reads after its string has ended does not matter.
-                let code = |lane| group.get(lane).and_then(|&at: &usize| strings[at].get(position + step));
-                let codes: [usize; LANES] = std::array::from_fn(|lane| code(lane).map_or(0, |&code| code as usize));
+                let code =
+                    |lane| group.get(lane).and_then(|&at: &usize| strings[at].get(position + step));
+                let codes: [usize; LANES] =
+                    std::array::from_fn(|lane| code(lane).map_or(0, |&code| code as usize));
                 for (lanes, table) in weights.iter_mut().zip(&self.tables) {
                     lanes[step]
                         .0
@@ -162,7 +194,10 @@ impl Unrolled {
                 }
             }
             if !self.is_ordered {
-                history.iter_mut().zip(&self.leading).for_each(|(before, &pair)| before[0] = current[pair as usize]);
+                history
+                    .iter_mut()
+                    .zip(&self.leading)
+                    .for_each(|(before, &pair)| before[0] = current[pair as usize]);
             }
             self.advance(simd, steps, &weights, &mut history, &mut current);
             position += steps;
@@ -189,7 +224,8 @@ impl Unrolled {
                 [(source, table), (looped, decay)]
                     if looped as usize == target && self.constants[decay as usize].is_some() =>
                 {
-                    let (decay, source) = (self.constants[decay as usize].unwrap_or(0.0), place(source));
+                    let (decay, source) =
+                        (self.constants[decay as usize].unwrap_or(0.0), place(source));
                     for (step, weights) in weights[table as usize].iter().take(steps).enumerate() {
                         if let Some(own) = own {
                             history[own as usize][step] = store(&sums);
@@ -211,9 +247,12 @@ impl Unrolled {
                         if let Some(own) = own {
                             history[own as usize][step] = store(&sums);
                         }
-                        let before = std::mem::replace(&mut sums, [f64x8::splat(simd, 0.0); LANES / 8]);
+                        let before =
+                            std::mem::replace(&mut sums, [f64x8::splat(simd, 0.0); LANES / 8]);
                         if let Some(decays) = looped {
-                            for ((sum, value), decay) in sums.iter_mut().zip(before).zip(load(simd, &decays[step])) {
+                            for ((sum, value), decay) in
+                                sums.iter_mut().zip(before).zip(load(simd, &decays[step]))
+                            {
                                 *sum = value * decay;
                             }
                         }
@@ -234,7 +273,12 @@ impl Unrolled {
 
 #[inline(always)]
 fn load<S: Simd>(simd: S, Lanes([a, b, c, d]): &Lanes) -> [f64x8<S>; LANES / 8] {
-    [f64x8::load_array(simd, *a), f64x8::load_array(simd, *b), f64x8::load_array(simd, *c), f64x8::load_array(simd, *d)]
+    [
+        f64x8::load_array(simd, *a),
+        f64x8::load_array(simd, *b),
+        f64x8::load_array(simd, *c),
+        f64x8::load_array(simd, *d),
+    ]
 }
 
 #[inline(always)]
@@ -243,7 +287,11 @@ fn store<S: Simd>([a, b, c, d]: &[f64x8<S>; LANES / 8]) -> Lanes {
 }
 
 #[inline(always)]
-fn add_product<S: Simd>(simd: S, sums: &mut [f64x8<S>; LANES / 8], (values, weights): (&Lanes, &Lanes)) {
+fn add_product<S: Simd>(
+    simd: S,
+    sums: &mut [f64x8<S>; LANES / 8],
+    (values, weights): (&Lanes, &Lanes),
+) {
     for ((sum, &values), &weights) in sums.iter_mut().zip(&values.0).zip(&weights.0) {
         *sum = f64x8::load_array(simd, values).mul_add(f64x8::load_array(simd, weights), *sum);
     }

@@ -78,21 +78,33 @@ impl Folded {
                 for (coefficient, term) in &terms {
                     let sums = sums.scaled(|_| coefficient.0.to_f64());
                     let most_time = || {
-                        if let Purpose::Speed(all) = purpose { all() / terms.len() as f64 } else { f64::INFINITY }
+                        if let Purpose::Speed(all) = purpose {
+                            all() / terms.len() as f64
+                        } else {
+                            f64::INFINITY
+                        }
                     };
-                    let tables =
-                        matches!(purpose, Purpose::Speed(_)).then(|| Tables::new(term, &sums, &most_time)).flatten();
+                    let tables = matches!(purpose, Purpose::Speed(_))
+                        .then(|| Tables::new(term, &sums, &most_time))
+                        .flatten();
                     parts.push(match tables {
                         Some(tables) => Part::Tables(tables.into()),
                         None => Part::Written(
-                            Written::new(&Factors::of(term)?.ok_or(Failure::NoFeatures)?, &sums, most_time())?.into(),
+                            Written::new(
+                                &Factors::of(term)?.ok_or(Failure::NoFeatures)?,
+                                &sums,
+                                most_time(),
+                            )?
+                            .into(),
                         ),
                     });
                 }
             }
             KernelShape::Sum(terms) => {
                 for (coefficient, term) in terms {
-                    parts.extend(Self::new(term, &sums.scaled(|_| coefficient.0.to_f64()), purpose)?.parts);
+                    parts.extend(
+                        Self::new(term, &sums.scaled(|_| coefficient.0.to_f64()), purpose)?.parts,
+                    );
                 }
             }
             KernelShape::Hadamard(factors) if factors.is_empty() => {
@@ -101,11 +113,22 @@ impl Folded {
                 parts.push(Part::Constant(totals));
             }
             KernelShape::BothWays(body, rewrite) => {
-                let coefficients =
-                    sums.coefficients.iter().flat_map(|own| [own, own]).map(|own| own.iter().copied()).collect();
-                let doubled =
-                    Sums { operands: body.both_ways(&sums.operands, rewrite)?, coefficients, count: sums.count };
-                parts.push(Part::BothWays(Self::new(body, &doubled, purpose)?, body.clone(), rewrite.clone()));
+                let coefficients = sums
+                    .coefficients
+                    .iter()
+                    .flat_map(|own| [own, own])
+                    .map(|own| own.iter().copied())
+                    .collect();
+                let doubled = Sums {
+                    operands: body.both_ways(&sums.operands, rewrite)?,
+                    coefficients,
+                    count: sums.count,
+                };
+                parts.push(Part::BothWays(
+                    Self::new(body, &doubled, purpose)?,
+                    body.clone(),
+                    rewrite.clone(),
+                ));
             }
             KernelShape::Hadamard(_) | KernelShape::SubsetTree(_) => {
                 return Err(Failure::NoFeatures);
@@ -123,10 +146,15 @@ impl Folded {
                 Part::Constant(values) => {
                     totals.chunks_mut(self.count).for_each(|totals| add_scaled(totals, 1.0, values))
                 }
-                Part::Tables(tables) => tables.add(operands, &mut totals).ok_or(Failure::NoFeatures)?,
+                Part::Tables(tables) => {
+                    tables.add(operands, &mut totals).ok_or(Failure::NoFeatures)?
+                }
                 Part::Written(written) => written.add(operands, &mut totals)?,
                 Part::BothWays(inner, body, rewrite) => {
-                    for (way, values) in inner.sums(&body.both_ways(operands, rewrite)?)?.chunks(self.count).enumerate()
+                    for (way, values) in inner
+                        .sums(&body.both_ways(operands, rewrite)?)?
+                        .chunks(self.count)
+                        .enumerate()
                     {
                         add_scaled(&mut totals[way / 2 * self.count..], 1.0, values);
                     }
@@ -139,9 +167,9 @@ impl Folded {
     /// The acceptor that gives each string one of the sums. The fold is for inspection.
     pub fn automaton(&self, sum: usize) -> Result<StringMachine<Real>> {
         let part = |part: &Part| match part {
-            Part::Constant(values) => {
-                Ok(StringMachine::skip(Side::Input).project(Side::Input)?.scale(Real::of(values[sum])))
-            }
+            Part::Constant(values) => Ok(StringMachine::skip(Side::Input)
+                .project(Side::Input)?
+                .scale(Real::of(values[sum]))),
             Part::Tables(_) => Err(Failure::NoFeatures),
             Part::Written(written) => written.automaton(sum),
             Part::BothWays(inner, _, rewrite) => {

@@ -71,7 +71,11 @@ fn keys_of<'a>(kept: &[usize], base: u32, column: impl Fn(usize) -> &'a [u32], k
 
 impl Tables {
     /// `most_time` gives the nanoseconds that one operand may take.
-    pub fn new(term: &StringMachine<Real>, sums: &Sums, most_time: &dyn Fn() -> f64) -> Option<Self> {
+    pub fn new(
+        term: &StringMachine<Real>,
+        sums: &Sums,
+        most_time: &dyn Fn() -> f64,
+    ) -> Option<Self> {
         let mut alphabet = Numbering::default();
         extend(&mut alphabet, &sums.operands)?;
         Self::over(alphabet, term, sums, most_time)
@@ -96,25 +100,46 @@ impl Tables {
         }
         let has_unmatched = roles.contains(&Role::Unmatched);
         let base = digits.iter().max().map_or(1, |last| last + 1);
-        let size = |mask: u128| (base as usize).saturating_pow(mask.count_ones()).saturating_mul(sums.count);
+        let size = |mask: u128| {
+            (base as usize).saturating_pow(mask.count_ones()).saturating_mul(sums.count)
+        };
         let all_masks = windows.iter().flat_map(|window| &window.masks);
         // With one sum, the tables are always fast enough not to ask.
-        let look_ups = (all_masks.clone().count() * Operand::positions(&sums.operands) / sums.operands.len()) as f64;
-        (sums.count == 1 || look_ups * sums.count as f64 * WEIGHT_COST <= most_time()).then_some(())?;
-        (all_masks.map(|&(mask, _)| size(mask)).fold(0, usize::saturating_add) <= MOST_WEIGHTS).then_some(())?;
-        let mut tables = Self { term: term.clone(), sums: sums.clone(), alphabet, roles, digits, lengths: Vec::new() };
+        let look_ups = (all_masks.clone().count() * Operand::positions(&sums.operands)
+            / sums.operands.len()) as f64;
+        (sums.count == 1 || look_ups * sums.count as f64 * WEIGHT_COST <= most_time())
+            .then_some(())?;
+        (all_masks.map(|&(mask, _)| size(mask)).fold(0, usize::saturating_add) <= MOST_WEIGHTS)
+            .then_some(())?;
+        let mut tables = Self {
+            term: term.clone(),
+            sums: sums.clone(),
+            alphabet,
+            roles,
+            digits,
+            lengths: Vec::new(),
+        };
         for Window { length, masks } in windows {
             let text = tables.text(&sums.operands, length);
             let fill = |&(mask, coefficient): &(u128, f64)| {
-                let kept: Vec<usize> = (0..length).filter(|offset| mask >> offset & 1 == 1).collect();
+                let kept: Vec<usize> =
+                    (0..length).filter(|offset| mask >> offset & 1 == 1).collect();
                 let (mut keys, mut table) = (vec![0; text.positions], vec![0.0; size(mask)]);
                 keys_of(&kept, base, |offset| &text.digits[offset..], &mut keys);
                 for &(start, operand) in &text.starts {
                     // The entries for a kept symbol that matches nothing stay zero.
-                    if has_unmatched && kept.iter().any(|offset| text.digits[start as usize + offset] == unmatched) {
+                    if has_unmatched
+                        && kept
+                            .iter()
+                            .any(|offset| text.digits[start as usize + offset] == unmatched)
+                    {
                         continue;
                     }
-                    sums.add(operand as usize, coefficient, &mut table[keys[start as usize] as usize * sums.count..]);
+                    sums.add(
+                        operand as usize,
+                        coefficient,
+                        &mut table[keys[start as usize] as usize * sums.count..],
+                    );
                 }
                 (kept, table)
             };
@@ -135,10 +160,17 @@ impl Tables {
         let (mut digits, mut starts, mut codes) = (Vec::new(), Vec::new(), Vec::new());
         for (operand, number) in operands.iter().zip(0..) {
             codes.clear();
-            codes
-                .extend(operand.as_string().unwrap_or_default().iter().filter_map(|symbol| self.alphabet.find(symbol)));
-            let valid = (digits.len() as u32..).zip(Window::valid_starts(length, &codes, &self.roles));
-            starts.extend(valid.filter(|&(_, is_valid)| is_valid).map(|(start, _)| (start, number)));
+            codes.extend(
+                operand
+                    .as_string()
+                    .unwrap_or_default()
+                    .iter()
+                    .filter_map(|symbol| self.alphabet.find(symbol)),
+            );
+            let valid =
+                (digits.len() as u32..).zip(Window::valid_starts(length, &codes, &self.roles));
+            starts
+                .extend(valid.filter(|&(_, is_valid)| is_valid).map(|(start, _)| (start, number)));
             // An empty window also starts after the last symbol.
             digits.extend(codes.iter().map(|&code| self.digits[code as usize]).chain([0]));
         }
@@ -157,24 +189,27 @@ impl Tables {
         let (positions, count) = (Operand::positions(operands), self.sums.count);
         self.lengths.iter_mut().for_each(|length| length.prepare_for(positions));
         let together = (AT_ONCE * operands.len() / positions.max(1)).max(1);
-        operands.par_chunks(together).zip(totals.par_chunks_mut(together * count)).for_each(|(operands, totals)| {
-            for length in &self.lengths {
-                let text = self.text(operands, length.length);
-                let at_once = (8 * AT_ONCE).div_ceil(count) as u32;
-                for starts in text.starts.chunk_by(|a, b| a.0 / at_once == b.0 / at_once) {
-                    let (first, last) = (starts[0].0 as usize, starts[starts.len() - 1].0 as usize);
-                    let mut values = vec![0.0; (last + 1 - first) * count];
-                    length.add_masks(|offset| &text.digits[first + offset..], &mut values);
-                    for &(start, operand) in starts {
-                        add_scaled(
-                            &mut totals[operand as usize * count..][..count],
-                            1.0,
-                            &values[(start as usize - first) * count..],
-                        );
+        operands.par_chunks(together).zip(totals.par_chunks_mut(together * count)).for_each(
+            |(operands, totals)| {
+                for length in &self.lengths {
+                    let text = self.text(operands, length.length);
+                    let at_once = (8 * AT_ONCE).div_ceil(count) as u32;
+                    for starts in text.starts.chunk_by(|a, b| a.0 / at_once == b.0 / at_once) {
+                        let (first, last) =
+                            (starts[0].0 as usize, starts[starts.len() - 1].0 as usize);
+                        let mut values = vec![0.0; (last + 1 - first) * count];
+                        length.add_masks(|offset| &text.digits[first + offset..], &mut values);
+                        for &(start, operand) in starts {
+                            add_scaled(
+                                &mut totals[operand as usize * count..][..count],
+                                1.0,
+                                &values[(start as usize - first) * count..],
+                            );
+                        }
                     }
                 }
-            }
-        });
+            },
+        );
         Some(())
     }
 }
@@ -185,7 +220,10 @@ impl Length {
         for (kept, table) in &self.masks {
             keys_of(kept, self.base, column, &mut keys);
             if self.sum_count == 1 {
-                values.iter_mut().zip(&keys).for_each(|(value, &key)| *value += table[key as usize]);
+                values
+                    .iter_mut()
+                    .zip(&keys)
+                    .for_each(|(value, &key)| *value += table[key as usize]);
             } else {
                 for (values, &key) in values.chunks_exact_mut(self.sum_count).zip(&keys) {
                     add_scaled(values, 1.0, &table[key as usize * self.sum_count..]);
@@ -207,7 +245,9 @@ impl Length {
         let mut table = vec![0.0; all * self.sum_count];
         table.par_chunks_mut(AT_ONCE * self.sum_count).enumerate().for_each(|(chunk, values)| {
             let keys = (chunk * AT_ONCE) as u32..((chunk + 1) * AT_ONCE) as u32;
-            let column = |place: u32| keys.clone().map(|key| key / self.base.pow(place) % self.base).collect();
+            let column = |place: u32| {
+                keys.clone().map(|key| key / self.base.pow(place) % self.base).collect()
+            };
             let columns: Vec<Vec<u32>> = (0..self.length as u32).rev().map(column).collect();
             self.add_masks(|offset| &columns[offset], values);
         });

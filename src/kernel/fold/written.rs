@@ -6,7 +6,9 @@ use super::{Sums, WEIGHT_COST, add_scaled};
 use crate::base::{Budget, Failure, Groups, Numbering, Result, limits};
 use crate::kernel::Operand;
 use crate::kernel::factors::Factors;
-use crate::kernel::features::{FORWARD_COST, Forward, Names, Reader, Readers, Trie, Unrolled, Vectors};
+use crate::kernel::features::{
+    FORWARD_COST, Forward, Names, Reader, Readers, Trie, Unrolled, Vectors,
+};
 use crate::strings::{Builder, Side, StateId, StringMachine, Transition};
 use crate::symbol::Label;
 use crate::weight::{Real, Weight};
@@ -40,24 +42,33 @@ struct Extractor {
 
 impl Extractor {
     /// Fails if an operand like those of the sample would take more than `most_time` nanoseconds.
-    fn new(writer: &StringMachine<Real>, Sums { operands, count, .. }: &Sums, most_time: f64) -> Result<Self> {
+    fn new(
+        writer: &StringMachine<Real>,
+        Sums { operands, count, .. }: &Sums,
+        most_time: f64,
+    ) -> Result<Self> {
         let feature_cost = (count - 1) as f64 * WEIGHT_COST;
         let reader = Readers(vec![Reader::new(&writer.build()?.merge_alike())?]);
         let sample: Vec<_> = operands.iter().step_by(operands.len() / 4 + 1).cloned().collect();
-        let (positions, most_time) = (Operand::positions(&sample).max(1) as f64, most_time * sample.len() as f64);
-        let unrolled = unroll(&reader.0[0], operands, &mut Trie::default()).map(|(unrolled, _)| unrolled);
+        let (positions, most_time) =
+            (Operand::positions(&sample).max(1) as f64, most_time * sample.len() as f64);
+        let unrolled =
+            unroll(&reader.0[0], operands, &mut Trie::default()).map(|(unrolled, _)| unrolled);
         let unrolling = unrolled.as_ref().map_or(f64::INFINITY, |unrolled| {
-            unrolled.symbol_cost() * positions + (unrolled.feature_count() * sample.len()) as f64 * feature_cost
+            unrolled.symbol_cost() * positions
+                + (unrolled.feature_count() * sample.len()) as f64 * feature_cost
         });
         let what = "steps in listing features";
         let most = ((most_time.min(unrolling) / (FORWARD_COST + feature_cost / 4.0)) as usize)
             .min(limits::FEATURE_VALUES.get());
         let mut forward = Forward::new(Budget::new(what, most));
-        let forwarded = sample.iter().try_for_each(|operand| forward.run(&reader.0[0], operand).map(drop));
+        let forwarded =
+            sample.iter().try_for_each(|operand| forward.run(&reader.0[0], operand).map(drop));
         let unrolls = forwarded.is_err() && unrolled.is_some() && unrolling <= most_time;
         forwarded.or_else(|error| if unrolls { Ok(()) } else { Err(error) })?;
         let steps = forward.budget.spent() as f64 / positions + 1.0;
-        let most_steps = if most_time.is_finite() { 1_000 + 16 * steps as usize } else { usize::MAX };
+        let most_steps =
+            if most_time.is_finite() { 1_000 + 16 * steps as usize } else { usize::MAX };
         Ok(Self { reader, steps, most_steps, unrolls })
     }
 
@@ -68,15 +79,16 @@ impl Extractor {
         operands: &[Operand<Real>],
         mut visit: impl FnMut(usize, &Vectors<f64>, &Trie) -> Result<()>,
     ) -> Result<()> {
-        let together = (STEPS_AT_ONCE / self.steps * operands.len() as f64 / Operand::positions(operands).max(1) as f64)
-            as usize
+        let together = (STEPS_AT_ONCE / self.steps * operands.len() as f64
+            / Operand::positions(operands).max(1) as f64) as usize
             + 1;
         for (first, operands) in (0..).step_by(together).zip(operands.chunks(together)) {
             let mut trie = Trie::default();
             match self.unrolls.then(|| unroll(&self.reader.0[0], operands, &mut trie)).flatten() {
                 Some((unrolled, codes)) => visit(first, &unrolled.extract(&codes)?, &trie)?,
                 None => {
-                    let (sides, trie) = self.reader.extract(operands, self.most_steps, |value| value.0.to_f64())?;
+                    let (sides, trie) =
+                        self.reader.extract(operands, self.most_steps, |value| value.0.to_f64())?;
                     visit(first, &sides[0], &trie)?;
                 }
             }
@@ -85,7 +97,11 @@ impl Extractor {
     }
 }
 
-fn unroll(reader: &Reader<Real>, operands: &[Operand<Real>], trie: &mut Trie) -> Option<(Unrolled, Groups<u32>)> {
+fn unroll(
+    reader: &Reader<Real>,
+    operands: &[Operand<Real>],
+    trie: &mut Trie,
+) -> Option<(Unrolled, Groups<u32>)> {
     let (mut alphabet, mut codes) = (Numbering::default(), Groups::default());
     for operand in operands {
         codes.push(operand.as_string()?.iter().map(|&symbol| alphabet.number(symbol)));
@@ -97,14 +113,24 @@ impl Written {
     /// `most_time` is in nanoseconds for one operand.
     pub fn new(factors: &Factors<Real>, sums: &Sums, most_time: f64) -> Result<Self> {
         let extractor = Extractor::new(&factors.right, sums, most_time)?;
-        let left = (!factors.are_same()).then(|| Extractor::new(&factors.left, sums, most_time)).transpose()?;
+        let left = (!factors.are_same())
+            .then(|| Extractor::new(&factors.left, sums, most_time))
+            .transpose()?;
         let (mut trie, mut weights) = (Trie::default(), vec![0.0; sums.count]);
         left.as_ref().unwrap_or(&extractor).extract(&sums.operands, |first, vectors, own| {
             let numbers = trie.absorb(own);
-            limits::within(trie.len() * sums.count, &limits::FEATURE_VALUES, "weights of features")?;
+            limits::within(
+                trie.len() * sums.count,
+                &limits::FEATURE_VALUES,
+                "weights of features",
+            )?;
             weights.resize(trie.len() * sums.count, 0.0);
             for (operand, &(feature, value)) in vectors.pairs() {
-                sums.add(first + operand, value, &mut weights[numbers[feature as usize] as usize * sums.count..]);
+                sums.add(
+                    first + operand,
+                    value,
+                    &mut weights[numbers[feature as usize] as usize * sums.count..],
+                );
             }
             Ok(())
         })?;
@@ -134,12 +160,16 @@ impl Written {
         for (node, weight) in self.weights_in(sum).enumerate() {
             builder.add_final(
                 StateId::at(node),
-                Real::of(Some(weight).filter(|weight| weight.is_finite()).ok_or(Failure::Overflow)?),
+                Real::of(
+                    Some(weight).filter(|weight| weight.is_finite()).ok_or(Failure::Overflow)?,
+                ),
             );
             if node > 0 {
                 let (parent, symbol) = self.trie.parts(node);
-                builder
-                    .add(StateId(parent), Transition::new(symbol.into(), Label::COPY, Real::one(), StateId::at(node)));
+                builder.add(
+                    StateId(parent),
+                    Transition::new(symbol.into(), Label::COPY, Real::one(), StateId::at(node)),
+                );
             }
         }
         let writer = self.writer.build()?.merge_alike();
@@ -149,9 +179,11 @@ impl Written {
     /// Gives up to `count` features that raise a sum, the heaviest first and equals in the order of
     /// their names.
     pub fn heaviest(&self, sum: usize, count: usize) -> Vec<WeightedFeature> {
-        let mut raising: Vec<(f64, u32)> = self.weights_in(sum).zip(0..).filter(|&(weight, _)| weight > 0.0).collect();
+        let mut raising: Vec<(f64, u32)> =
+            self.weights_in(sum).zip(0..).filter(|&(weight, _)| weight > 0.0).collect();
         raising.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let lightest = raising.iter().take(count).next_back().map_or(f64::INFINITY, |&(weight, _)| weight);
+        let lightest =
+            raising.iter().take(count).next_back().map_or(f64::INFINITY, |&(weight, _)| weight);
         let names = Names::new(&self.extractor.reader.0[0]);
         let mut features = Vec::new();
         for &(weight, node) in raising.iter().take_while(|&&(weight, _)| weight >= lightest) {

@@ -46,8 +46,13 @@ impl Agreement {
 
     /// What ends in these states, and the weights of those among them that go on.
     fn settle(&self, mut weights: Weights) -> (Weights, f64) {
-        let gained = weights.iter().map(|&(state, weight)| f64::from_bits(weight) * self.finals[state]).sum();
-        weights.retain(|&(state, weight)| !self.steps[state].is_empty() && f64::from_bits(weight) != 0.0);
+        let gained = weights
+            .iter()
+            .map(|&(state, weight)| f64::from_bits(weight) * self.finals[state])
+            .sum();
+        weights.retain(|&(state, weight)| {
+            !self.steps[state].is_empty() && f64::from_bits(weight) != 0.0
+        });
         (weights, gained)
     }
 
@@ -108,7 +113,11 @@ impl Aligned {
                 let word = |codes: &[u32], bit: usize| {
                     codes.iter().rev().fold(0, |word, code| word << 1 | u64::from(code >> bit & 1))
                 };
-                planes.push(codes.chunks(64).flat_map(|codes| (0..plane_count).map(move |bit| word(codes, bit))));
+                planes.push(
+                    codes
+                        .chunks(64)
+                        .flat_map(|codes| (0..plane_count).map(move |bit| word(codes, bit))),
+                );
             }
             planes
         };
@@ -128,7 +137,11 @@ impl Aligned {
     }
 
     fn chunk_bits(&self) -> usize {
-        if self.automaton.as_ref().is_some_and(|automaton| automaton.steps.len() <= 128) { 8 } else { 4 }
+        if self.automaton.as_ref().is_some_and(|automaton| automaton.steps.len() <= 128) {
+            8
+        } else {
+            4
+        }
     }
 
     pub fn cost(&self, corpus: &Corpus) -> [f64; 2] {
@@ -145,14 +158,17 @@ impl Aligned {
 
     pub fn engine(self) -> Box<dyn Engine> {
         let (bits, mut table) = (self.chunk_bits(), Vec::new());
-        for (automaton, state) in
-            self.automaton.iter().flat_map(|automaton| (0..automaton.steps.len()).map(move |state| (automaton, state)))
+        for (automaton, state) in self
+            .automaton
+            .iter()
+            .flat_map(|automaton| (0..automaton.steps.len()).map(move |state| (automaton, state)))
         {
             table.extend((0..2_usize << bits).map(|chunk| {
-                let (end, gained) = (0..chunk.max(1).ilog2()).fold((state, 0.0), |(state, sum), at| {
-                    let (next, gained) = automaton.steps[state][chunk >> at & 1];
-                    (next as usize, sum + gained)
-                });
+                let (end, gained) =
+                    (0..chunk.max(1).ilog2()).fold((state, 0.0), |(state, sum), at| {
+                        let (next, gained) = automaton.steps[state][chunk >> at & 1];
+                        (next as usize, sum + gained)
+                    });
                 ((end << (bits + 1)) as u32, gained)
             }));
         }
@@ -163,8 +179,9 @@ impl Aligned {
     /// Words with a bit set for each position at which the strings agree.
     #[inline(always)]
     fn agreement(&self, x: usize, y: usize) -> impl Iterator<Item = u64> {
-        let blocks =
-            self.planes[x].chunks_exact(self.plane_count).zip(self.column_planes[y].chunks_exact(self.plane_count));
+        let blocks = self.planes[x]
+            .chunks_exact(self.plane_count)
+            .zip(self.column_planes[y].chunks_exact(self.plane_count));
         blocks.map(|(x, y)| !x.iter().zip(y).fold(0, |different, (x, y)| different | x ^ y))
     }
 }
@@ -181,7 +198,8 @@ struct Ready {
 impl Ready {
     #[inline(always)]
     fn by_table<const BITS: usize>(&self, x: usize, y: usize) -> f64 {
-        let (mut left, mut state, mut sum) = (self.aligned.lengths[x].min(self.aligned.lengths[y]), 0, self.base);
+        let (mut left, mut state, mut sum) =
+            (self.aligned.lengths[x].min(self.aligned.lengths[y]), 0, self.base);
         for mut word in self.aligned.agreement(x, y) {
             let mut read = |word: u64, bits: usize| {
                 let at = state + (word as usize & ((1 << bits) - 1) | 1 << bits);
@@ -200,9 +218,13 @@ impl Ready {
     }
 
     fn by_core(&self, x: usize, y: usize) -> f64 {
-        let (core, length) = (&self.aligned.core, self.aligned.lengths[x].min(self.aligned.lengths[y]));
-        let bits =
-            self.aligned.agreement(x, y).flat_map(|word| (0..64).map(move |at| word >> at & 1 == 1)).take(length);
+        let (core, length) =
+            (&self.aligned.core, self.aligned.lengths[x].min(self.aligned.lengths[y]));
+        let bits = self
+            .aligned
+            .agreement(x, y)
+            .flat_map(|word| (0..64).map(move |at| word >> at & 1 == 1))
+            .take(length);
         let read = |(weights, sum): (Weights, f64), equal| {
             let (next, gained) = core.read(&weights, equal);
             (next, sum + gained)
@@ -216,9 +238,13 @@ impl Engine for Ready {
         for (row, columns) in block.rows.clone().zip(std::iter::repeat(block.columns.clone())) {
             let entries = block.row(row).iter_mut().zip(columns);
             match (&self.aligned.automaton, self.aligned.chunk_bits()) {
-                (None, _) => entries.for_each(|(value, column)| *value += scale * self.by_core(row, column)),
-                (_, 8) => entries.for_each(|(value, column)| *value += scale * self.by_table::<8>(row, column)),
-                _ => entries.for_each(|(value, column)| *value += scale * self.by_table::<4>(row, column)),
+                (None, _) => {
+                    entries.for_each(|(value, column)| *value += scale * self.by_core(row, column))
+                }
+                (_, 8) => entries
+                    .for_each(|(value, column)| *value += scale * self.by_table::<8>(row, column)),
+                _ => entries
+                    .for_each(|(value, column)| *value += scale * self.by_table::<4>(row, column)),
             }
         }
         Ok(())

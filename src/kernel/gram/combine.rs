@@ -14,7 +14,11 @@ use crate::kernel::{Evaluator, Kernel, Operand};
 use crate::trees::Tree;
 use crate::weight::{Real, Weight, Wide};
 
-pub fn values_of(engine: &dyn Engine, rows: Range<usize>, columns: Range<usize>) -> Result<Vec<f64>> {
+pub fn values_of(
+    engine: &dyn Engine,
+    rows: Range<usize>,
+    columns: Range<usize>,
+) -> Result<Vec<f64>> {
     let mut values = vec![0.0; rows.len() * columns.len()];
     engine.add(1.0, &mut Block { rows, stride: columns.len(), columns, values: &mut values })?;
     Ok(values)
@@ -34,7 +38,11 @@ impl Engine for Sum {
 
     fn diagonal(&self, count: usize) -> Result<Vec<f64>> {
         self.0.iter().try_fold(vec![0.0; count], |sums, (coefficient, term)| {
-            Ok(sums.iter().zip(term.diagonal(count)?).map(|(sum, value)| sum + coefficient * value).collect())
+            Ok(sums
+                .iter()
+                .zip(term.diagonal(count)?)
+                .map(|(sum, value)| sum + coefficient * value)
+                .collect())
         })
     }
 }
@@ -46,7 +54,9 @@ impl Engine for Hadamard {
         let mut products = vec![scale; block.rows.len() * block.columns.len()];
         for (factor, power) in &self.0 {
             let values = values_of(&**factor, block.rows.clone(), block.columns.clone())?;
-            (0..*power).for_each(|_| products.iter_mut().zip(&values).for_each(|(product, value)| *product *= value));
+            (0..*power).for_each(|_| {
+                products.iter_mut().zip(&values).for_each(|(product, value)| *product *= value)
+            });
         }
         for (row, products) in block.rows.clone().zip(products.chunks_exact(block.columns.len())) {
             block.row(row).iter_mut().zip(products).for_each(|(value, product)| *value += product);
@@ -76,7 +86,8 @@ impl Engine for BothWays {
     fn add(&self, scale: f64, block: &mut Block) -> Result<()> {
         let double = |range: &Range<usize>| 2 * range.start..2 * range.end;
         let values = values_of(&*self.doubled, double(&block.rows), double(&block.columns))?;
-        for (row, two_rows) in block.rows.clone().zip(values.chunks_exact(4 * block.columns.len())) {
+        for (row, two_rows) in block.rows.clone().zip(values.chunks_exact(4 * block.columns.len()))
+        {
             let (upper, lower) = two_rows.as_chunks::<2>().0.split_at(block.columns.len());
             for ((value, [a, b]), [c, d]) in block.row(row).iter_mut().zip(upper).zip(lower) {
                 *value += scale * ((a + d) + (b + c));
@@ -111,13 +122,21 @@ impl Engine for SharedSubtrees {
     fn add(&self, scale: f64, block: &mut Block) -> Result<()> {
         for row in block.rows.clone() {
             let values = self.subtrees.row(&self.decay, row, block.columns.clone());
-            block.row(row).iter_mut().zip(values).for_each(|(sum, value)| *sum += scale * value.0.to_f64());
+            block
+                .row(row)
+                .iter_mut()
+                .zip(values)
+                .for_each(|(sum, value)| *sum += scale * value.0.to_f64());
         }
         Ok(())
     }
 
     fn diagonal(&self, _: usize) -> Result<Vec<f64>> {
-        Ok(self.trees.par_iter().map(|tree| Subtrees::pair(&self.decay, tree, tree).0.to_f64()).collect())
+        Ok(self
+            .trees
+            .par_iter()
+            .map(|tree| Subtrees::pair(&self.decay, tree, tree).0.to_f64())
+            .collect())
     }
 }
 
@@ -152,7 +171,10 @@ impl<W: Weight> Pairs<W> {
             _ if own.is_zero() || !own.is_finite() => Ok(Wide::ZERO),
             _ => Ok(own.powf(-0.5)),
         };
-        let scales = (0..count).into_par_iter().map(|at| scale(self.value(at, at)?)).collect::<Result<_>>()?;
+        let scales = (0..count)
+            .into_par_iter()
+            .map(|at| scale(self.value(at, at)?))
+            .collect::<Result<_>>()?;
         let scales: &Vec<Wide> = self.scales.insert(scales);
         Ok((0..count).filter(|&at| scales[at].is_zero()).collect())
     }
@@ -166,8 +188,10 @@ impl<W: Weight> Engine for Pairs<W> {
     fn add(&self, scale: f64, block: &mut Block) -> Result<()> {
         for (row, columns) in block.rows.clone().zip(std::iter::repeat(block.columns.clone())) {
             for (sum, column) in block.row(row).iter_mut().zip(columns) {
-                let norm = self.scales.as_ref().map_or(Wide::ONE, |scales| scales[row] * scales[column]);
-                let value = if norm.is_zero() { Wide::ZERO } else { self.value(row, column)? * norm };
+                let norm =
+                    self.scales.as_ref().map_or(Wide::ONE, |scales| scales[row] * scales[column]);
+                let value =
+                    if norm.is_zero() { Wide::ZERO } else { self.value(row, column)? * norm };
                 let is_checked = match self.checked {
                     Checked::None => false,
                     Checked::Diagonal => row == column,

@@ -70,7 +70,8 @@ impl<'a> Corpus<'a> {
                 *code
             }));
         }
-        let collision = counts.iter().map(|&count| (count as f64 / codes.items().len() as f64).powi(2)).sum();
+        let collision =
+            counts.iter().map(|&count| (count as f64 / codes.items().len() as f64).powi(2)).sum();
         let all_strings = data.operands.iter().all(|operand| matches!(operand, Operand::String(_)));
         Self { data, symmetric, options, all_strings, alphabet, codes: Arc::new(codes), collision }
     }
@@ -85,7 +86,11 @@ impl<'a> Corpus<'a> {
 
     /// The share of the matrix that has to be computed.
     pub fn share(&self) -> f64 {
-        if self.symmetric && self.data.is_square() { 0.5 + 0.5 / self.column_count().max(1) as f64 } else { 1.0 }
+        if self.symmetric && self.data.is_square() {
+            0.5 + 0.5 / self.column_count().max(1) as f64
+        } else {
+            1.0
+        }
     }
 
     /// Nanoseconds to add one line of a panel that would take `cached` in a strip. A single row
@@ -107,8 +112,10 @@ impl<'a> Corpus<'a> {
     pub fn windows(&self, length: usize) -> [f64; 2] {
         [self.rows(), 0..self.column_count()].map(|range| {
             let count = range.len().max(1) as f64;
-            self.data.operands[range].iter().map(|operand| (operand.size() + 1).saturating_sub(length)).sum::<usize>()
-                as f64
+            self.data.operands[range]
+                .iter()
+                .map(|operand| (operand.size() + 1).saturating_sub(length))
+                .sum::<usize>() as f64
                 / count
         })
     }
@@ -117,8 +124,10 @@ impl<'a> Corpus<'a> {
     /// need.
     pub fn vector_cells(&self, lanes: usize) -> f64 {
         let groups = by_length(&self.codes, 0..self.column_count());
-        let widths: Vec<usize> =
-            groups.rchunks(lanes).map(|group| self.codes[group[group.len() - 1]].len() + 1).collect();
+        let widths: Vec<usize> = groups
+            .rchunks(lanes)
+            .map(|group| self.codes[group[group.len() - 1]].len() + 1)
+            .collect();
         // In a triangle, the last group of each strip is half empty.
         let share = (self.share() + 0.5 / widths.len().max(1) as f64).min(1.0);
         share * self.windows(0)[0] * self.rows().len() as f64 * widths.iter().sum::<usize>() as f64

@@ -44,9 +44,17 @@ fn transpose<'a, T: Copy + Default>(
 }
 
 /// Copies one of a tile's `height` rows to the start of `target`, and returns its length.
-fn copy_row<T: Copy + Into<f64>>(tile: &[T], at: usize, height: usize, target: &mut [f64]) -> usize {
+fn copy_row<T: Copy + Into<f64>>(
+    tile: &[T],
+    at: usize,
+    height: usize,
+    target: &mut [f64],
+) -> usize {
     let width = tile.len() / height;
-    target.iter_mut().zip(&tile[at * width..][..width]).for_each(|(target, &value)| *target = value.into());
+    target
+        .iter_mut()
+        .zip(&tile[at * width..][..width])
+        .for_each(|(target, &value)| *target = value.into());
     width
 }
 
@@ -73,7 +81,8 @@ impl<C, E> Shared<C, E> {
     /// `None` once any thread has failed.
     fn wait(&self, ready: impl Fn(&Turns<C, E>) -> bool) -> Option<MutexGuard<'_, Turns<C, E>>> {
         let turns = self.turns.lock().unwrap_or_else(PoisonError::into_inner);
-        let turns = self.changed.wait_while(turns, |turns| turns.failure.is_none() && !ready(turns));
+        let turns =
+            self.changed.wait_while(turns, |turns| turns.failure.is_none() && !ready(turns));
         Some(turns.unwrap_or_else(PoisonError::into_inner)).filter(|turns| turns.failure.is_none())
     }
 
@@ -110,12 +119,17 @@ impl Gram {
             row - row % size..wanted.end.min(row - row % size + size)
         };
         let cut = |rows: Range<usize>| {
-            let starts = rows.clone().filter(move |&row| row == rows.start || row.is_multiple_of(height));
+            let starts =
+                rows.clone().filter(move |&row| row == rows.start || row.is_multiple_of(height));
             starts.map(move |start| start..rows.end.min(start - start % height + height))
         };
-        let before =
-            cut(if self.mirrored && !wanted.is_empty() { band_of(wanted.start).start..wanted.start } else { 0..0 });
-        let (first, strips): (_, Vec<_>) = (before.clone().count(), before.chain(cut(wanted.clone())).collect());
+        let before = cut(if self.mirrored && !wanted.is_empty() {
+            band_of(wanted.start).start..wanted.start
+        } else {
+            0..0
+        });
+        let (first, strips): (_, Vec<_>) =
+            (before.clone().count(), before.chain(cut(wanted.clone())).collect());
         let count = strips.len();
         let turns = Turns {
             published: 0,
@@ -124,7 +138,8 @@ impl Gram {
             consumed: first,
             consumer: Some(consume),
         };
-        let (shared, next) = (Shared { turns: Mutex::new(turns), changed: Condvar::new() }, AtomicUsize::new(0));
+        let (shared, next) =
+            (Shared { turns: Mutex::new(turns), changed: Condvar::new() }, AtomicUsize::new(0));
         let work = || -> Option<()> {
             let _guard = WakeOnPanic(&shared);
             let (mut values, mut buffer) = (Vec::new(), B::default());
@@ -140,15 +155,20 @@ impl Gram {
                     (true, false) => [0..0, wanted.start..band.end],
                     (false, _) => [0..0, 0..width],
                 };
-                let compute =
-                    |columns: Range<usize>| self.compute(rows, columns.clone(), &mut values[columns.start..], width);
+                let compute = |columns: Range<usize>| {
+                    self.compute(rows, columns.clone(), &mut values[columns.start..], width)
+                };
                 parts.into_iter().try_for_each(compute).map_err(|error| fail(error.into())).ok()?;
                 if self.mirrored {
                     let after = first.max(strip + 1);
                     let later = strips[after..].iter().take_while(|rows| rows.start < band.end);
-                    let later: Vec<_> = later.map(|rows| self.transposed(&values, rows.clone())).collect();
+                    let later: Vec<_> =
+                        later.map(|rows| self.transposed(&values, rows.clone())).collect();
                     let mut turns = shared.wait(|turns| turns.published == strip)?;
-                    turns.tiles[after..].iter_mut().zip(later).for_each(|(tiles, tile)| tiles.push(tile));
+                    turns.tiles[after..]
+                        .iter_mut()
+                        .zip(later)
+                        .for_each(|(tiles, tile)| tiles.push(tile));
                     let earlier = std::mem::take(&mut turns.tiles[strip]);
                     drop(turns);
                     shared.update(|turns| turns.published += 1);
@@ -160,7 +180,8 @@ impl Gram {
                 encode(rows.start, &values, &mut buffer);
                 let mut consume = shared.wait(|turns| turns.consumed == strip)?.consumer.take()?;
                 consume(&values, &buffer).map_err(fail).ok()?;
-                shared.update(|turns| (turns.consumed, turns.consumer) = (strip + 1, Some(consume)));
+                shared
+                    .update(|turns| (turns.consumed, turns.consumer) = (strip + 1, Some(consume)));
             }
         };
         // Threads of our own, since these wait for each other, which the tasks of a work-stealing
@@ -175,7 +196,12 @@ impl Gram {
             }
             work();
         });
-        shared.turns.into_inner().unwrap_or_else(PoisonError::into_inner).failure.map_or(Ok(()), Err)
+        shared
+            .turns
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner)
+            .failure
+            .map_or(Ok(()), Err)
     }
 
     /// Tall enough to reuse what is loaded for the columns; low enough to fit the cache, to waste
@@ -201,8 +227,10 @@ impl Gram {
     /// One row, on as many threads as its cost is worth. Tiny entries must be negligible.
     pub fn row(&self, row: usize) -> Result<Vec<f64>, Failure> {
         const WORTH_A_THREAD: f64 = 50_000.0;
-        let threads = ((self.row_cost / WORTH_A_THREAD) as usize).clamp(1, rayon::current_num_threads());
-        let (mut values, width) = (vec![0.0; self.column_count], self.column_count.div_ceil(threads));
+        let threads =
+            ((self.row_cost / WORTH_A_THREAD) as usize).clamp(1, rayon::current_num_threads());
+        let (mut values, width) =
+            (vec![0.0; self.column_count], self.column_count.div_ceil(threads));
         let part = |(at, values): (usize, &mut [f64])| {
             self.compute(&(row..row + 1), at * width..at * width + values.len(), values, width)
         };
@@ -229,8 +257,15 @@ impl Gram {
             let mut corrections = Vec::new();
             if let Some(recheck) = &self.recheck {
                 for (at, column) in columns.clone().enumerate() {
-                    let scales = self.scales.as_ref().map_or([1.0; 2], |scales| [scales[row], scales[column]]);
-                    corrections.extend(recheck.corrected(row, column, values[at], scales)?.map(|value| (at, value)));
+                    let scales = self
+                        .scales
+                        .as_ref()
+                        .map_or([1.0; 2], |scales| [scales[row], scales[column]]);
+                    corrections.extend(
+                        recheck
+                            .corrected(row, column, values[at], scales)?
+                            .map(|value| (at, value)),
+                    );
                 }
             }
             if let Some(scales) = &self.scales {
@@ -247,7 +282,9 @@ impl Gram {
             }
             // Adding one to an exponent of all ones, and only to that, carries into the sign.
             if !self.has_costs
-                && values.iter().fold(0, |all, value| all | (value.abs().to_bits() + (1 << 52))) >> 63 == 1
+                && values.iter().fold(0, |all, value| all | (value.abs().to_bits() + (1 << 52)))
+                    >> 63
+                    == 1
             {
                 return Err(Failure::Overflow);
             }
@@ -257,7 +294,9 @@ impl Gram {
 
     fn transposed(&self, values: &[f64], columns: Range<usize>) -> Tile {
         let rows = values.chunks_exact(self.column_count).map(|row| &row[columns.clone()]);
-        let is_narrow = |row: &[f64]| row.iter().fold(true, |all, &value| all & (f64::from(value as f32) == value));
+        let is_narrow = |row: &[f64]| {
+            row.iter().fold(true, |all, &value| all & (f64::from(value as f32) == value))
+        };
         if rows.clone().all(is_narrow) {
             Tile::Narrow(transpose(rows, columns.len(), |value| value as f32))
         } else {
@@ -275,7 +314,9 @@ impl Gram {
                     Tile::Wide(tile) => copy_row(tile, at, rows.len(), &mut values[column..]),
                 };
             }
-            (0..at).for_each(|above| values[column + above] = values[above * self.column_count + rows.start + at]);
+            (0..at).for_each(|above| {
+                values[column + above] = values[above * self.column_count + rows.start + at]
+            });
         }
     }
 }

@@ -5,7 +5,9 @@
 //! core alone.
 
 use crate::base::Result;
-use crate::strings::{Builder, Shape, Side, StateId, StringMachine, Transducer, Transition, summed};
+use crate::strings::{
+    Builder, Shape, Side, StateId, StringMachine, Transducer, Transition, summed,
+};
 use crate::symbol::{Label, Symbol};
 use crate::weight::{Real, Weight};
 
@@ -25,8 +27,9 @@ impl Frame {
         let whole = exposed(kernel, alphabet).ok()?.build_if_small().ok()??;
         let mut core = (whole.size() <= LARGEST_CORE).then(|| relinked(&whole).merge_alike())?;
         let skips = [End::Start, End::Finish].map(|end| {
-            let both =
-                |[first, second]: [Side; 2]| peeled(&peeled(&core, end, first, alphabet)?, end, second, alphabet);
+            let both = |[first, second]: [Side; 2]| {
+                peeled(&peeled(&core, end, first, alphabet)?, end, second, alphabet)
+            };
             both([Side::Input, Side::Output])
                 .or_else(|| both([Side::Output, Side::Input]))
                 .map(|rest| core = rest)
@@ -46,7 +49,10 @@ impl Frame {
             let start = builder.embed(&frame.core, end).ok()?;
             builder.initial.push((start, Real::one()));
         }
-        Some(Self { skips: terms.first()?.1.skips, core: builder.finish().contract(0).merge_alike() })
+        Some(Self {
+            skips: terms.first()?.1.skips,
+            core: builder.finish().contract(0).merge_alike(),
+        })
     }
 }
 
@@ -76,17 +82,31 @@ fn exposed(kernel: &StringMachine<Real>, alphabet: &[Symbol]) -> Result<StringMa
         cores.push(StringMachine::from(core));
     }
     let Some(core) = cores[0].compose(&cores[1]).build_if_small()? else { return Err(too_large()) };
-    Ok(StringMachine::concat(before.into_iter().chain([Shape::Leaf(core).into()]).chain(after).collect()))
+    Ok(StringMachine::concat(
+        before.into_iter().chain([Shape::Leaf(core).into()]).chain(after).collect(),
+    ))
 }
 
 fn too_large() -> crate::base::Failure {
-    crate::base::Failure::TooLarge { what: "states and transitions in the core of a kernel", cap: LARGEST_CORE.into() }
+    crate::base::Failure::TooLarge {
+        what: "states and transitions in the core of a kernel",
+        cap: LARGEST_CORE.into(),
+    }
 }
 
 /// The machine without the (Σ:ε)* or (ε:Σ)* at one end, if all its paths have that.
-fn peeled(machine: &Transducer<Real>, end: End, side: Side, alphabet: &[Symbol]) -> Option<Transducer<Real>> {
+fn peeled(
+    machine: &Transducer<Real>,
+    end: End,
+    side: Side,
+    alphabet: &[Symbol],
+) -> Option<Transducer<Real>> {
     if end == End::Finish {
-        return Some(peeled(&machine.reverse().contract(0), End::Start, side, alphabet)?.reverse().contract(0));
+        return Some(
+            peeled(&machine.reverse().contract(0), End::Start, side, alphabet)?
+                .reverse()
+                .contract(0),
+        );
     }
     if side == Side::Output {
         return Some(peeled(&machine.inverse(), end, Side::Input, alphabet)?.inverse());
@@ -101,19 +121,26 @@ fn peeled(machine: &Transducer<Real>, end: End, side: Side, alphabet: &[Symbol])
         if std::mem::replace(&mut visited[state.index()], true) {
             continue;
         }
-        let (transitions, is_loop) = (machine.transitions(state), |t: &&Transition<Real>| t.next == state);
+        let (transitions, is_loop) =
+            (machine.transitions(state), |t: &&Transition<Real>| t.next == state);
         if transitions.iter().all(Transition::is_epsilon) && !machine.is_final(state) {
             pending.extend(transitions.iter().map(|t| t.next));
             continue;
         }
         let loops: Vec<_> = transitions.iter().filter(is_loop).collect();
         let skips = |&symbol: &Symbol| {
-            machine.reading(state, symbol).filter(is_loop).fold(Real::zero(), |sum, t| sum.plus(&t.weight))
+            machine
+                .reading(state, symbol)
+                .filter(is_loop)
+                .fold(Real::zero(), |sum, t| sum.plus(&t.weight))
                 == Real::one()
         };
-        let skips_all =
-            matches!(loops[..], [t] if t.input == Label::ANY && t.weight == Real::one()) || alphabet.iter().all(skips);
-        if loops.is_empty() || !skips_all || loops.iter().any(|t| t.input.is_epsilon() || !t.output.is_epsilon()) {
+        let skips_all = matches!(loops[..], [t] if t.input == Label::ANY && t.weight == Real::one())
+            || alphabet.iter().all(skips);
+        if loops.is_empty()
+            || !skips_all
+            || loops.iter().any(|t| t.input.is_epsilon() || !t.output.is_epsilon())
+        {
             return None;
         }
         unexplained[state.index()] -= loops.len() as u32;
@@ -144,7 +171,8 @@ fn relinked(machine: &Transducer<Real>) -> Transducer<Real> {
             machine.final_weight(*twin) == machine.final_weight(state)
                 && summed(machine.transitions(*twin), |next| next) == onward
         };
-        let one_sided = onward.iter().filter(|t| t.input.is_epsilon() != t.output.is_epsilon()).map(|t| t.next);
+        let one_sided =
+            onward.iter().filter(|t| t.input.is_epsilon() != t.output.is_epsilon()).map(|t| t.next);
         match one_sided.take(4).find(is_twin) {
             Some(twin) => builder.add(state, Transition::epsilon(Real::one(), twin)),
             None => {

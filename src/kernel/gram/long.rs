@@ -44,7 +44,11 @@ impl Kernel<Real> {
     /// Gives pieces of a long string whose signed values against each of some others sum to its
     /// own. It gives `None` if the operand is not long, or the kernel does more than compare
     /// windows.
-    pub fn pieces(&self, operand: &Operand<Real>, others: &[Operand<Real>]) -> Result<Option<Vec<Piece>>> {
+    pub fn pieces(
+        &self,
+        operand: &Operand<Real>,
+        others: &[Operand<Real>],
+    ) -> Result<Option<Vec<Piece>>> {
         let Some(string) = operand.as_string().filter(|string| string.len() >= LONG) else {
             return Ok(None);
         };
@@ -59,7 +63,8 @@ impl Kernel<Real> {
             if start > 0 {
                 pieces.push(Piece { range: start..start + overlap, sign: -1.0 });
             }
-            pieces.push(Piece { range: start..string.len().min(start + PIECE + overlap), sign: 1.0 });
+            pieces
+                .push(Piece { range: start..string.len().min(start + PIECE + overlap), sign: 1.0 });
         }
         Ok(Some(pieces))
     }
@@ -138,12 +143,16 @@ impl Kernel<Real> {
                     sum += coefficient.0.to_f64() * value;
                 }
             }
-            KernelShape::Hadamard(factors) if factors.is_empty() => sum = strings.len().pow(2) as f64,
+            KernelShape::Hadamard(factors) if factors.is_empty() => {
+                sum = strings.len().pow(2) as f64
+            }
             KernelShape::BothWays(kernel, rewrite) => {
                 let Some(mirror) = Mirror::of(rewrite)? else { return Ok(None) };
-                let others: Option<Vec<_>> = strings.iter().map(|string| mirror.other_reading(string)).collect();
+                let others: Option<Vec<_>> =
+                    strings.iter().map(|string| mirror.other_reading(string)).collect();
                 let Some(others) = others else { return Ok(None) };
-                let both: Vec<&[Symbol]> = strings.iter().copied().chain(others.iter().map(Vec::as_slice)).collect();
+                let both: Vec<&[Symbol]> =
+                    strings.iter().copied().chain(others.iter().map(Vec::as_slice)).collect();
                 return kernel.sum_over_pairs(&both);
             }
             KernelShape::Hadamard(_) | KernelShape::SubsetTree(_) => return Ok(None),
@@ -191,7 +200,12 @@ impl Text {
             digits.extend(string.iter().map(|symbol| digit_of[symbol]));
             digits.push(Self::BREAK);
         }
-        Some(Self { digits, bits: compared.max(1).ilog2() as usize + 1, compared: compared.into(), places })
+        Some(Self {
+            digits,
+            bits: compared.max(1).ilog2() as usize + 1,
+            compared: compared.into(),
+            places,
+        })
     }
 
     /// Gives the key of each valid window. Its first symbol is in the lowest bits.
@@ -212,12 +226,15 @@ impl Text {
     /// Sums the value of all pairs of windows, unless a window does not fit a key.
     fn sum_over_pairs(&self, window: &Window) -> Result<Option<f64>> {
         if window.length == 0 {
-            return Ok(Some(window.masks.iter().map(|(_, c)| c * (self.places as f64).powi(2)).sum()));
+            return Ok(Some(
+                window.masks.iter().map(|(_, c)| c * (self.places as f64).powi(2)).sum(),
+            ));
         }
         if window.length * self.bits > u64::BITS as usize {
             return Ok(None);
         }
-        let distinct = if window.masks.len() > 1 { self.distinct_windows(window.length) } else { None };
+        let distinct =
+            if window.masks.len() > 1 { self.distinct_windows(window.length) } else { None };
         let mut sum = 0.0;
         for &(mask, coefficient) in &window.masks {
             let squares = match &distinct {
@@ -243,9 +260,14 @@ impl Text {
 
     /// Counts the pairs of windows that agree under a mask. If the patterns are many, each of
     /// several passes counts a share of them.
-    fn squares<I: Iterator<Item = (u64, u64)>>(&self, mask: u128, windows: impl Fn() -> I) -> Result<u128> {
+    fn squares<I: Iterator<Item = (u64, u64)>>(
+        &self,
+        mask: u128,
+        windows: impl Fn() -> I,
+    ) -> Result<u128> {
         let kept = (0..u64::BITS as usize).filter(|offset| mask >> offset & 1 == 1);
-        let digits: Vec<u64> = kept.map(|offset| ((1 << self.bits) - 1) << (offset * self.bits)).collect();
+        let digits: Vec<u64> =
+            kept.map(|offset| ((1 << self.bits) - 1) << (offset * self.bits)).collect();
         let all_digits: u64 = digits.iter().sum();
         let most = windows().size_hint().1.unwrap_or(self.places);
         let patterns = self.compared.saturating_pow(digits.len() as u32).min(most);

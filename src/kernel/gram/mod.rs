@@ -162,14 +162,22 @@ const SAFE: Range<f64> = 1e-280..1e280;
 
 impl Gram {
     /// The strategies that [`Self::new`] would choose, and their estimated cost.
-    pub fn explain<W: Weight>(kernel: &Kernel<W>, data: &Data<W>, options: Options) -> Result<Explanation> {
+    pub fn explain<W: Weight>(
+        kernel: &Kernel<W>,
+        data: &Data<W>,
+        options: Options,
+    ) -> Result<Explanation> {
         Ok(match floating(kernel, data) {
             Some((kernel, data)) => {
-                checked_plan(kernel, &Corpus::new(data, kernel.is_symmetric(), options))?.explanation
+                checked_plan(kernel, &Corpus::new(data, kernel.is_symmetric(), options))?
+                    .explanation
             }
             None => {
                 options.allow_pairs()?;
-                Explanation::general(data.cells(), &format!("in {}, through features where they are few", W::SEMIRING))
+                Explanation::general(
+                    data.cells(),
+                    &format!("in {}, through features where they are few", W::SEMIRING),
+                )
             }
         })
     }
@@ -177,7 +185,10 @@ impl Gram {
     /// Like [`Self::explain`], for random operands, which it describes.
     pub fn explain_made_up<W: Weight>(kernel: &Kernel<W>) -> Result<String> {
         let (operands, what) = kernel.made_up_operands();
-        Ok(format!("for {what}\n{}", Self::explain(kernel, &Data::new(operands, None), Options::default())?))
+        Ok(format!(
+            "for {what}\n{}",
+            Self::explain(kernel, &Data::new(operands, None), Options::default())?
+        ))
     }
 
     pub fn new<W: Weight>(kernel: &Kernel<W>, data: &Data<W>, options: Options) -> Result<Self> {
@@ -202,8 +213,10 @@ impl Gram {
         if let Some((kernel, data)) = floating(kernel, data) {
             let corpus = Corpus::new(data, symmetric, options);
             let plan = checked_plan(kernel, &corpus)?;
-            let cheap = plan.is_order_free && plan.explanation.pairing < corpus.pairs() * driver::MIRROR_COST;
-            let mut gram = gram((plan.build)(&corpus)?, plan.explanation.pairing, mirrored && !cheap);
+            let cheap = plan.is_order_free
+                && plan.explanation.pairing < corpus.pairs() * driver::MIRROR_COST;
+            let mut gram =
+                gram((plan.build)(&corpus)?, plan.explanation.pairing, mirrored && !cheap);
             if !options.normalize || gram.prepare_norms(kernel, data)? {
                 gram.guard_against_underflow(kernel, data, options)?;
                 return Ok(gram);
@@ -215,13 +228,22 @@ impl Gram {
             TinyEntries::Refused => Checked::All,
             TinyEntries::Negligible => Checked::Diagonal,
         };
-        let null_operands = if options.normalize { pairs.normalize(data.operands.len())? } else { Vec::new() };
-        Ok(Self { null_operands, ..gram(Box::new(pairs), Explanation::general(data.cells(), "").pairing, mirrored) })
+        let null_operands =
+            if options.normalize { pairs.normalize(data.operands.len())? } else { Vec::new() };
+        Ok(Self {
+            null_operands,
+            ..gram(Box::new(pairs), Explanation::general(data.cells(), "").pairing, mirrored)
+        })
     }
 
     /// Prepares to check the entries that must not underflow, or checks them at once if they are
     /// few.
-    fn guard_against_underflow(&mut self, kernel: &Kernel<Real>, data: &Data<Real>, options: Options) -> Result<()> {
+    fn guard_against_underflow(
+        &mut self,
+        kernel: &Kernel<Real>,
+        data: &Data<Real>,
+        options: Options,
+    ) -> Result<()> {
         if options.tiny_entries == TinyEntries::Refused {
             self.recheck = Recheck::new(kernel, data, self.scales.as_deref())?;
         } else if data.is_square() && !options.normalize {
@@ -231,7 +253,11 @@ impl Gram {
                 let diagonal = self.engine.diagonal(data.operands.len())?;
                 let extreme = extreme_value(kernel, data, &diagonal)?;
                 if let Some(value) = extreme {
-                    return Err(if value.abs() < Wide::ONE { Failure::Underflow } else { Failure::Overflow });
+                    return Err(if value.abs() < Wide::ONE {
+                        Failure::Underflow
+                    } else {
+                        Failure::Overflow
+                    });
                 }
             }
         }
@@ -248,9 +274,14 @@ impl Gram {
         if diagonal.iter().any(|&value| SAFE.contains(&-value)) {
             return Err(Failure::NegativeNorm);
         }
-        self.null_operands = (0..diagonal.len()).filter(|&at| !SAFE.contains(&diagonal[at])).collect();
-        self.scales =
-            Some(diagonal.iter().map(|value| if SAFE.contains(value) { value.sqrt().recip() } else { 0.0 }).collect());
+        self.null_operands =
+            (0..diagonal.len()).filter(|&at| !SAFE.contains(&diagonal[at])).collect();
+        self.scales = Some(
+            diagonal
+                .iter()
+                .map(|value| if SAFE.contains(value) { value.sqrt().recip() } else { 0.0 })
+                .collect(),
+        );
         Ok(true)
     }
 
@@ -270,7 +301,11 @@ impl Gram {
             // The planner only counts pairs, and a diagonal costs about as much as this many
             // columns.
             let columns = others[..others.len().min(64)].to_vec();
-            let options = Options { normalize: true, tiny_entries: TinyEntries::Negligible, ..Options::default() };
+            let options = Options {
+                normalize: true,
+                tiny_entries: TinyEntries::Negligible,
+                ..Options::default()
+            };
             let gram = Self::new(kernel, &Data::new(others, Some(columns)), options)?;
             planned = gram.scales.ok_or(Failure::Overflow)?.split_off(gram.rows.start);
         }
@@ -307,7 +342,11 @@ fn checked_plan(kernel: &Kernel<Real>, corpus: &Corpus) -> Result<Plan> {
 
 /// Gives the first K(x, x) that is not zero, among those that a strategy did not find to be safe in
 /// `f64`.
-fn extreme_value(kernel: &Kernel<Real>, data: &Data<Real>, diagonal: &[f64]) -> Result<Option<Wide>> {
+fn extreme_value(
+    kernel: &Kernel<Real>,
+    data: &Data<Real>,
+    diagonal: &[f64],
+) -> Result<Option<Wide>> {
     use rayon::prelude::*;
     // A strategy that was told to stop leaves its values unfinished.
     limits::proceed()?;
@@ -319,14 +358,22 @@ fn extreme_value(kernel: &Kernel<Real>, data: &Data<Real>, diagonal: &[f64]) -> 
     let count = doubtful.len();
     let cells = doubtful.iter().map(|operand| (operand.size() + 1).pow(2)).sum();
     let wide = Evaluator::new(kernel, doubtful, cells)?;
-    let values = (0..count).into_par_iter().map(|at| Ok(wide.value(at, at)?.0)).collect::<Result<Vec<Wide>>>()?;
+    let values = (0..count)
+        .into_par_iter()
+        .map(|at| Ok(wide.value(at, at)?.0))
+        .collect::<Result<Vec<Wide>>>()?;
     Ok(values.into_iter().find(|value| !value.is_zero()))
 }
 
 /// The same kernel and data, if they are in floating `real` and the strategies' `f64` can hold
 /// their terms.
-fn floating<'a, W: Weight>(kernel: &'a Kernel<W>, data: &'a Data<W>) -> Option<(&'a Kernel<Real>, &'a Data<Real>)> {
-    let kernel = (kernel as &dyn Any).downcast_ref().filter(|kernel| has_mild_coefficients(kernel, Wide::ONE));
+fn floating<'a, W: Weight>(
+    kernel: &'a Kernel<W>,
+    data: &'a Data<W>,
+) -> Option<(&'a Kernel<Real>, &'a Data<Real>)> {
+    let kernel = (kernel as &dyn Any)
+        .downcast_ref()
+        .filter(|kernel| has_mild_coefficients(kernel, Wide::ONE));
     kernel.zip((data as &dyn Any).downcast_ref())
 }
 
@@ -338,9 +385,15 @@ fn has_mild_coefficients(kernel: &Kernel<Real>, outer: Wide) -> bool {
     let is_mild = |value: Wide| value.is_zero() || MILD.contains(&value.abs().to_f64());
     let fits = |coefficient: &Real| is_mild(coefficient.0) && is_mild(outer * coefficient.0);
     match kernel.shape() {
-        KernelShape::Rational(machine) => terms(machine).iter().all(|(coefficient, _)| fits(coefficient)),
-        KernelShape::Sum(terms) => terms.iter().all(|(c, term)| fits(c) && has_mild_coefficients(term, outer * c.0)),
-        KernelShape::Hadamard(factors) => factors.iter().all(|(factor, _)| has_mild_coefficients(factor, outer)),
+        KernelShape::Rational(machine) => {
+            terms(machine).iter().all(|(coefficient, _)| fits(coefficient))
+        }
+        KernelShape::Sum(terms) => {
+            terms.iter().all(|(c, term)| fits(c) && has_mild_coefficients(term, outer * c.0))
+        }
+        KernelShape::Hadamard(factors) => {
+            factors.iter().all(|(factor, _)| has_mild_coefficients(factor, outer))
+        }
         KernelShape::BothWays(kernel, _) => has_mild_coefficients(kernel, outer),
         KernelShape::SubsetTree(_) => true,
     }
@@ -366,7 +419,8 @@ impl<W: Weight> Kernel<W> {
     /// exceeds `f64` or a strategy's limits.
     fn planned_matrix(&self, data: &Data<W>) -> Result<Option<Vec<f64>>> {
         const WORTH_PLANNING: usize = 50_000;
-        let is_worthwhile = data.cells() >= WORTH_PLANNING && self.machines().iter().all(|m| m.has_composition());
+        let is_worthwhile =
+            data.cells() >= WORTH_PLANNING && self.machines().iter().all(|m| m.has_composition());
         if !is_worthwhile || floating(self, data).is_none() {
             return Ok(None);
         }
@@ -379,7 +433,9 @@ impl<W: Weight> Kernel<W> {
             .and_then(|gram| gram.stream(0..data.shape().0, |_, _, _: &mut ()| {}, keep));
         match outcome {
             Ok(()) => Ok(Some(values)),
-            Err(Failure::Overflow | Failure::Underflow | Failure::TooLarge { .. }) => limits::proceed().map(|()| None),
+            Err(Failure::Overflow | Failure::Underflow | Failure::TooLarge { .. }) => {
+                limits::proceed().map(|()| None)
+            }
             Err(error) => Err(error),
         }
     }

@@ -27,7 +27,11 @@ pub trait Lane: SimdElement + bytemuck::Pod + Into<f64> + Send + Sync {
     const WIDTH: usize = size_of::<Line>() / size_of::<Self>();
 
     fn of(value: f64) -> Self;
-    fn multiply_add<S: Simd>(a: Self::Vector<S>, b: Self::Vector<S>, sum: Self::Vector<S>) -> Self::Vector<S>;
+    fn multiply_add<S: Simd>(
+        a: Self::Vector<S>,
+        b: Self::Vector<S>,
+        sum: Self::Vector<S>,
+    ) -> Self::Vector<S>;
 }
 
 macro_rules! lane {
@@ -41,7 +45,11 @@ macro_rules! lane {
             }
 
             #[inline(always)]
-            fn multiply_add<S: Simd>($a: S::$vector, $b: S::$vector, $sum: S::$vector) -> S::$vector {
+            fn multiply_add<S: Simd>(
+                $a: S::$vector,
+                $b: S::$vector,
+                $sum: S::$vector,
+            ) -> S::$vector {
                 $multiply_add
             }
         }
@@ -89,28 +97,43 @@ impl<T: Lane> Panels<T> {
         R: Iterator<Item = (u32, f64)>,
         C: Iterator<Item = (u32, f64)>,
     {
-        let mut lines: Vec<Line> = bytemuck::zeroed_vec(column_count.div_ceil(T::WIDTH) * feature_count);
+        let mut lines: Vec<Line> =
+            bytemuck::zeroed_vec(column_count.div_ceil(T::WIDTH) * feature_count);
         lines.par_chunks_mut(feature_count.max(1)).enumerate().for_each(|(panel, lines)| {
             let values = values_mut::<T>(lines);
             for (lane, at) in (panel * T::WIDTH..column_count).take(T::WIDTH).enumerate() {
-                column(at).for_each(|(feature, value)| values[feature as usize * T::WIDTH + lane] = T::of(value));
+                column(at).for_each(|(feature, value)| {
+                    values[feature as usize * T::WIDTH + lane] = T::of(value)
+                });
             }
         });
         let sample = rows.clone().step_by(rows.len() / 64 + 1);
-        let is_full = 3 * sample.clone().map(|at| row(at).count()).sum::<usize>() > sample.len() * feature_count;
-        let mut panels =
-            Self { lines, feature_count, first_row: rows.start, rows: Groups::default(), tall: Vec::new() };
+        let is_full = 3 * sample.clone().map(|at| row(at).count()).sum::<usize>()
+            > sample.len() * feature_count;
+        let mut panels = Self {
+            lines,
+            feature_count,
+            first_row: rows.start,
+            rows: Groups::default(),
+            tall: Vec::new(),
+        };
         if is_full {
             panels.tall = bytemuck::zeroed_vec(rows.len().div_ceil(TALL) * feature_count);
             panels.tall.par_chunks_mut(feature_count).enumerate().for_each(|(group, values)| {
                 for (within, at) in rows.clone().skip(group * TALL).take(TALL).enumerate() {
-                    row(at).for_each(|(feature, value)| values[feature as usize][within] = T::of(value));
+                    row(at).for_each(|(feature, value)| {
+                        values[feature as usize][within] = T::of(value)
+                    });
                 }
             });
         } else {
-            panels.rows = rows.clone().map(|at| row(at).map(|(feature, value)| (feature, T::of(value)))).collect();
+            panels.rows = rows
+                .clone()
+                .map(|at| row(at).map(|(feature, value)| (feature, T::of(value))))
+                .collect();
             if feature_count > LINES_AT_ONCE {
-                (0..rows.len()).for_each(|at| panels.rows[at].sort_unstable_by_key(|&(feature, _)| feature));
+                (0..rows.len())
+                    .for_each(|at| panels.rows[at].sort_unstable_by_key(|&(feature, _)| feature));
             }
         }
         panels
@@ -124,22 +147,27 @@ impl<T: Lane> Panels<T> {
         let at_once = if self.tall.is_empty() { 2 * LINES_AT_ONCE } else { LINES_AT_ONCE };
         let mut sums: [Line; TALL] = bytemuck::Zeroable::zeroed();
         for panel in columns.start / T::WIDTH..columns.end.div_ceil(T::WIDTH) {
-            let (first, lines) = (panel * T::WIDTH, &self.lines[panel * self.feature_count..][..self.feature_count]);
+            let (first, lines) =
+                (panel * T::WIDTH, &self.lines[panel * self.feature_count..][..self.feature_count]);
             let shown = first.max(columns.start)..columns.end.min(first + T::WIDTH);
-            for features in
-                (0..self.feature_count).step_by(at_once).map(|start| start..self.feature_count.min(start + at_once))
+            for features in (0..self.feature_count)
+                .step_by(at_once)
+                .map(|start| start..self.feature_count.min(start + at_once))
             {
                 let height = if self.tall.is_empty() { 1 } else { TALL };
                 for group in rows.start / height..rows.end.div_ceil(height) {
                     if self.tall.is_empty() {
                         let mut entries = &self.rows[group];
                         if self.feature_count > at_once {
-                            let [from, to] = [features.start, features.end]
-                                .map(|bound| entries.partition_point(|entry| (entry.0 as usize) < bound));
+                            let [from, to] = [features.start, features.end].map(|bound| {
+                                entries.partition_point(|entry| (entry.0 as usize) < bound)
+                            });
                             entries = &entries[from..to];
                         }
                         for offset in (0..T::WIDTH).step_by(4 * lanes) {
-                            let terms = entries.iter().map(|&(feature, value)| (&lines[feature as usize], [value]));
+                            let terms = entries
+                                .iter()
+                                .map(|&(feature, value)| (&lines[feature as usize], [value]));
                             sum_lines::<S, T, 1, 4>(simd, terms, offset, &mut sums);
                         }
                     } else {
@@ -153,10 +181,12 @@ impl<T: Lane> Panels<T> {
                             );
                         }
                     }
-                    for row in (group * height).max(rows.start)..rows.end.min((group + 1) * height) {
+                    for row in (group * height).max(rows.start)..rows.end.min((group + 1) * height)
+                    {
                         let sums = &values::<T>(&sums)[(row - group * height) * T::WIDTH..]
                             [shown.start - first..shown.end - first];
-                        let target = &mut block.row(self.first_row + row)[shown.start - columns.start..];
+                        let target =
+                            &mut block.row(self.first_row + row)[shown.start - columns.start..];
                         for (target, &sum) in target.iter_mut().zip(sums) {
                             *target += scale * sum.into();
                         }
@@ -180,7 +210,8 @@ fn sum_lines<'a, S: Simd, T: Lane, const R: usize, const V: usize>(
     let zero = T::Vector::<S>::splat(simd, T::of(0.0));
     let mut sums = [[zero; V]; R];
     for (line, factors) in terms {
-        let (line, mut vectors) = (&values::<T>(std::slice::from_ref(line))[offset..][..V * lanes], [zero; V]);
+        let (line, mut vectors) =
+            (&values::<T>(std::slice::from_ref(line))[offset..][..V * lanes], [zero; V]);
         for at in 0..V {
             vectors[at] = T::Vector::<S>::from_slice(simd, &line[at * lanes..][..lanes]);
         }
@@ -193,7 +224,9 @@ fn sum_lines<'a, S: Simd, T: Lane, const R: usize, const V: usize>(
     }
     for (row, sums) in sums.iter().enumerate() {
         for (at, sum) in sums.iter().enumerate() {
-            sum.store_slice(&mut values_mut::<T>(result)[row * T::WIDTH + offset + at * lanes..][..lanes]);
+            sum.store_slice(
+                &mut values_mut::<T>(result)[row * T::WIDTH + offset + at * lanes..][..lanes],
+            );
         }
     }
 }

@@ -55,45 +55,73 @@ impl Product {
         // A line for each panel must beat the list by enough to pay for filling those lines.
         let panels = column_count.div_ceil(width) as f64;
         let gain = |frequency: u32| {
-            let uses = corpus.share() * f64::from(frequency) * rows.len() as f64 / column_count as f64;
-            uses * (f64::from(frequency) * LIST_COST - panels * corpus.line_cost(LINE_COST)) - panels * 40.0
+            let uses =
+                corpus.share() * f64::from(frequency) * rows.len() as f64 / column_count as f64;
+            uses * (f64::from(frequency) * LIST_COST - panels * corpus.line_cost(LINE_COST))
+                - panels * 40.0
         };
         let mut frequent: Vec<u32> = (0..feature_count as u32)
-            .filter(|&feature| frequencies[feature as usize] > 3 && gain(frequencies[feature as usize]) > 0.0)
+            .filter(|&feature| {
+                frequencies[feature as usize] > 3 && gain(frequencies[feature as usize]) > 0.0
+            })
             .collect();
         frequent.sort_by_key(|&feature| std::cmp::Reverse(frequencies[feature as usize]));
         frequent.truncate(MOST_PANEL_BYTES / size_of::<Line>() / (panels as usize).max(1));
-        if frequent.iter().map(|&feature| gain(frequencies[feature as usize])).sum::<f64>() < 0.3 * corpus.pairs() {
+        if frequent.iter().map(|&feature| gain(frequencies[feature as usize])).sum::<f64>()
+            < 0.3 * corpus.pairs()
+        {
             frequent.clear();
         }
         frequent.sort_unstable();
         let mut lines = vec![SPARSE; feature_count];
-        frequent
-            .iter()
-            .zip(0..)
-            .for_each(|(&feature, line)| (lines[feature as usize], frequencies[feature as usize]) = (line, 0));
+        frequent.iter().zip(0..).for_each(|(&feature, line)| {
+            (lines[feature as usize], frequencies[feature as usize]) = (line, 0)
+        });
 
         let in_lines = |side: usize, at: usize| {
-            let entries = sides[side][at].iter().map(|&(feature, value)| (lines[feature as usize], value));
+            let entries =
+                sides[side][at].iter().map(|&(feature, value)| (lines[feature as usize], value));
             entries.filter(|&(line, _)| line != SPARSE)
         };
         let (row, column) = (|at| in_lines(0, at), |at| in_lines(sides.len() - 1, at));
         let dense = (!frequent.is_empty()).then(|| -> Box<dyn Part> {
             match width {
-                u16::WIDTH => Box::new(Panels::<u16>::new(frequent.len(), rows.clone(), row, column_count, column)),
-                f32::WIDTH => Box::new(Panels::<f32>::new(frequent.len(), rows.clone(), row, column_count, column)),
-                _ => Box::new(Panels::<f64>::new(frequent.len(), rows.clone(), row, column_count, column)),
+                u16::WIDTH => Box::new(Panels::<u16>::new(
+                    frequent.len(),
+                    rows.clone(),
+                    row,
+                    column_count,
+                    column,
+                )),
+                f32::WIDTH => Box::new(Panels::<f32>::new(
+                    frequent.len(),
+                    rows.clone(),
+                    row,
+                    column_count,
+                    column,
+                )),
+                _ => Box::new(Panels::<f64>::new(
+                    frequent.len(),
+                    rows.clone(),
+                    row,
+                    column_count,
+                    column,
+                )),
             }
         });
 
-        let diagonal =
-            if sides.len() == 1 { left_norms.squares.clone() } else { dot_products(left, right, feature_count) };
-        let sparse = frequencies.iter().any(|&frequency| frequency > 0).then(|| -> Box<dyn Part> {
-            match width {
-                f64::WIDTH => Box::new(Lists::<f64>::new(left, right, &frequencies, corpus)),
-                _ => Box::new(Lists::<f32>::new(left, right, &frequencies, corpus)),
-            }
-        });
+        let diagonal = if sides.len() == 1 {
+            left_norms.squares.clone()
+        } else {
+            dot_products(left, right, feature_count)
+        };
+        let sparse =
+            frequencies.iter().any(|&frequency| frequency > 0).then(|| -> Box<dyn Part> {
+                match width {
+                    f64::WIDTH => Box::new(Lists::<f64>::new(left, right, &frequencies, corpus)),
+                    _ => Box::new(Lists::<f32>::new(left, right, &frequencies, corpus)),
+                }
+            });
         Self { dense, sparse, diagonal }
     }
 }
@@ -111,9 +139,14 @@ struct Lists<T> {
 impl<T: Lane> Lists<T> {
     /// `lengths` has that of each feature's list, or zero if it gets none.
     fn new(left: &Vectors<f64>, right: &Vectors<f64>, lengths: &[u32], corpus: &Corpus) -> Self {
-        let listed = |&(feature, value): &(u32, f64)| (lengths[feature as usize] > 0).then(|| (feature, T::of(value)));
+        let listed = |&(feature, value): &(u32, f64)| {
+            (lengths[feature as usize] > 0).then(|| (feature, T::of(value)))
+        };
         let entries = (0..corpus.column_count()).flat_map(|at| {
-            right[at].iter().filter_map(listed).map(move |(feature, value)| (feature as usize, (at as u32, value)))
+            right[at]
+                .iter()
+                .filter_map(listed)
+                .map(move |(feature, value)| (feature as usize, (at as u32, value)))
         });
         let lists = Groups::with_sizes(lengths.iter().map(|&length| length as usize), entries);
         let mut rows = Vectors::with_capacity(left.items().len());
@@ -130,10 +163,12 @@ impl<T: Lane> Part for Lists<T> {
             for &(feature, value) in &self.rows[row - self.first_row] {
                 let (mut list, factor) = (&self.lists[feature as usize], scale * value.into());
                 if columns.end < self.column_count {
-                    list = &list[..list.partition_point(|&(column, _)| (column as usize) < columns.end)];
+                    list = &list
+                        [..list.partition_point(|&(column, _)| (column as usize) < columns.end)];
                 }
                 for &(column, value) in list.iter().rev() {
-                    let Some(sum) = values.get_mut((column as usize).wrapping_sub(columns.start)) else {
+                    let Some(sum) = values.get_mut((column as usize).wrapping_sub(columns.start))
+                    else {
                         break;
                     };
                     *sum += factor * value.into();
@@ -152,8 +187,10 @@ struct Norms {
 
 impl Norms {
     fn of(vectors: &Vectors<f64>) -> Self {
-        let squares: Vec<f64> =
-            vectors.iter().map(|vector| vector.iter().map(|(_, value)| value * value).sum()).collect();
+        let squares: Vec<f64> = vectors
+            .iter()
+            .map(|vector| vector.iter().map(|(_, value)| value * value).sum())
+            .collect();
         let whole = vectors.items().iter().all(|&(_, value)| f64::from(value as i32) == value);
         let positive = whole && vectors.items().iter().all(|&(_, value)| value >= 0.0);
         Self { largest: squares.iter().copied().fold(0.0, f64::max), squares, whole, positive }

@@ -61,35 +61,57 @@ impl Program {
     /// memory.
     pub fn new(steps: &Steps, skips: [bool; 2], corpus: &Corpus) -> Option<Self> {
         let (states, zeros) = (steps.state_count(), vec![0.0; steps.class_count()]);
-        let from = Groups::collect(states, steps.steps.iter().map(|(from, to, step)| (*from, (*to, step))));
+        let from = Groups::collect(
+            states,
+            steps.steps.iter().map(|(from, to, step)| (*from, (*to, step))),
+        );
         let mut ways_in = vec![0; states];
-        steps.steps.iter().filter(|(from, to, _)| from != to).for_each(|(_, to, _)| ways_in[*to] += 1);
+        steps
+            .steps
+            .iter()
+            .filter(|(from, to, _)| from != to)
+            .for_each(|(_, to, _)| ways_in[*to] += 1);
         let loops = |state: usize| {
-            from[state].iter().filter(move |(to, _)| *to == state).map(|(_, step)| *step).collect::<Vec<_>>()
+            from[state]
+                .iter()
+                .filter(move |(to, _)| *to == state)
+                .map(|(_, step)| *step)
+                .collect::<Vec<_>>()
         };
 
         // Each state is a node times a factor on the way in or on the way out.
-        let empty =
-            Node { left_loop: zeros.clone(), right_loop: zeros.clone(), exit: zeros, last: 0.0, inputs: Vec::new() };
+        let empty = Node {
+            left_loop: zeros.clone(),
+            right_loop: zeros.clone(),
+            exit: zeros,
+            last: 0.0,
+            inputs: Vec::new(),
+        };
         let (mut nodes, mut places) = (vec![empty.clone()], vec![None; states]);
         let mut fused = vec![false; states];
         for state in 0..states {
             let onward: Vec<_> = from[state].iter().filter(|(to, _)| *to != state).collect();
             if let [&(second, &Step::Stay(weight))] = onward[..]
-                && let ([Step::Left(left)], [Step::Right(right)]) | ([Step::Right(right)], [Step::Left(left)]) =
+                && let ([Step::Left(left)], [Step::Right(right)])
+                | ([Step::Right(right)], [Step::Left(left)]) =
                     (&loops(state)[..], &loops(second)[..])
                 && (ways_in[second], steps.initial[second], steps.finals[state]) == (1, 0.0, 0.0)
                 && (places[state], places[second]) == (None, None)
             {
                 (places[state], places[second], fused[state]) =
                     (Some((nodes.len(), 1.0)), Some((nodes.len(), weight)), true);
-                nodes.push(Node { left_loop: left.clone(), right_loop: right.clone(), ..empty.clone() });
+                nodes.push(Node {
+                    left_loop: left.clone(),
+                    right_loop: right.clone(),
+                    ..empty.clone()
+                });
             }
         }
         let mut is_plain = vec![false; states];
         for state in (0..states).filter(|&state| places[state].is_none()).collect::<Vec<_>>() {
             let is_source = ways_in[state] == 0 && loops(state).is_empty();
-            places[state] = Some(if is_source { (SOURCE, steps.initial[state]) } else { (nodes.len(), 1.0) });
+            places[state] =
+                Some(if is_source { (SOURCE, steps.initial[state]) } else { (nodes.len(), 1.0) });
             nodes.extend((!is_source).then(|| empty.clone()));
             is_plain[state] = true;
         }
@@ -102,11 +124,18 @@ impl Program {
             // A state with both loops counts their interleavings, so only one of them can be the
             // node's own.
             let loops_on_y = loops(state).iter().any(|step| matches!(step, Step::Right(_)));
-            for &(to, step) in from[state].iter().filter(|(to, _)| !fused[state] && (is_plain[state] || *to != state)) {
+            for &(to, step) in from[state]
+                .iter()
+                .filter(|(to, _)| !fused[state] && (is_plain[state] || *to != state))
+            {
                 match step {
                     Step::Right(table) if to == state => nodes[node].right_loop.clone_from(table),
-                    Step::Left(table) if to == state && !loops_on_y => nodes[node].left_loop.clone_from(table),
-                    Step::Equal(table) if skips[1] && from[to].is_empty() && (node != SOURCE || skips[0]) => {
+                    Step::Left(table) if to == state && !loops_on_y => {
+                        nodes[node].left_loop.clone_from(table)
+                    }
+                    Step::Equal(table)
+                        if skips[1] && from[to].is_empty() && (node != SOURCE || skips[0]) =>
+                    {
                         nodes[node]
                             .exit
                             .iter_mut()
@@ -133,7 +162,8 @@ impl Program {
             .flat_map(|node| &node.inputs)
             .filter(|(_, step)| matches!(step, Step::Pair(table) if uniform(table).is_none()))
             .count();
-        ((3 * program.nodes.len() + profiles * program.class_count) * longest <= MOST_VECTORS).then_some(program)
+        ((3 * program.nodes.len() + profiles * program.class_count) * longest <= MOST_VECTORS)
+            .then_some(program)
     }
 
     /// Whether a chain only hangs on the source by an equal pair, where the source is one
@@ -144,18 +174,26 @@ impl Program {
 
     pub fn cost(&self, corpus: &Corpus) -> [f64; 2] {
         let chain_cost = |chain: &Vec<usize>| {
-            let ends = chain.iter().filter(|&&node| self.skips[1] && self.nodes[node].last != 0.0).count();
-            let inputs = if self.starts_anywhere(chain) { 0 } else { self.nodes[chain[0]].inputs.len() };
+            let ends =
+                chain.iter().filter(|&&node| self.skips[1] && self.nodes[node].last != 0.0).count();
+            let inputs =
+                if self.starts_anywhere(chain) { 0 } else { self.nodes[chain[0]].inputs.len() };
             (0.2 + 0.45 * chain.len() as f64).max(1.1) + 0.4 * (inputs + ends) as f64
         };
         let cell_cost = 0.2 + self.chains.iter().map(chain_cost).sum::<f64>();
         let row_overhead = 12.0 / corpus.windows(0)[1].max(1.0);
-        [0.0, corpus.vector_cells(super::sweep::LANES) * cell_cost * (1.0 + row_overhead) + 10.0 * corpus.pairs()]
+        [
+            0.0,
+            corpus.vector_cells(super::sweep::LANES) * cell_cost * (1.0 + row_overhead)
+                + 10.0 * corpus.pairs(),
+        ]
     }
 }
 
 fn chains(nodes: &[Node]) -> Option<Vec<Vec<usize>>> {
-    let needs = |node: usize| nodes[node].inputs.iter().filter(|(_, step)| is_within_row(step)).map(|&(from, _)| from);
+    let needs = |node: usize| {
+        nodes[node].inputs.iter().filter(|(_, step)| is_within_row(step)).map(|&(from, _)| from)
+    };
     let (order, cyclic) = post_order(nodes.len(), 0..nodes.len(), needs);
     let mut is_needed = vec![false; nodes.len()];
     (0..nodes.len()).flat_map(needs).for_each(|node| is_needed[node] = true);
@@ -174,8 +212,13 @@ fn chains(nodes: &[Node]) -> Option<Vec<Vec<usize>>> {
     }
     // A node that nothing leads to stays zero, and so do its followers.
     let heads = order.into_iter().filter(|&node| !follows[node] && !nodes[node].inputs.is_empty());
-    let whole = heads.map(|head| std::iter::successors(Some(head), |&node| followers[node]).collect::<Vec<_>>());
+    let whole = heads
+        .map(|head| std::iter::successors(Some(head), |&node| followers[node]).collect::<Vec<_>>());
     (!cyclic).then(|| {
-        whole.flat_map(|chain| chain.chunks(LONGEST_CHAIN).map(<[usize]>::to_vec).collect::<Vec<_>>()).collect()
+        whole
+            .flat_map(|chain| {
+                chain.chunks(LONGEST_CHAIN).map(<[usize]>::to_vec).collect::<Vec<_>>()
+            })
+            .collect()
     })
 }

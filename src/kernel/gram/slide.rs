@@ -56,30 +56,52 @@ impl Slide {
     pub fn new(window: &Window, roles: &[Role], corpus: &Corpus) -> Option<Self> {
         let fits = |count: usize| count <= OUTSIDE[0].into();
         let renumbers = !fits(corpus.alphabet.len());
-        let applies = window.length > 0 && (!renumbers || corpus.codes.iter().all(|string| fits(string.len())));
+        let applies = window.length > 0
+            && (!renumbers || corpus.codes.iter().all(|string| fits(string.len())));
         let values = window.by_count().filter(|_| applies)?;
         let mut planes = Vec::new();
         let mut add = |factor: f64, byte: &dyn Fn(f64) -> u8| {
             let mut covered = 0;
-            while let Some(first) = (covered..values.len()).find(|&count| byte(values[count]) != 0) {
+            while let Some(first) = (covered..values.len()).find(|&count| byte(values[count]) != 0)
+            {
                 let mut table = [0; 16];
-                table[1..=SPAN].iter_mut().zip(&values[first..]).for_each(|(entry, &value)| *entry = byte(value));
+                table[1..=SPAN]
+                    .iter_mut()
+                    .zip(&values[first..])
+                    .for_each(|(entry, &value)| *entry = byte(value));
                 planes.push(Plane { first: first as u8, table, factor });
                 covered = first + SPAN;
             }
         };
         if values.iter().all(|&value| f64::from(value as u32) == value) {
-            (0..4).for_each(|place| add(f64::from(1 << (8 * place)), &|value| (value as u32 >> (8 * place)) as u8));
+            (0..4).for_each(|place| {
+                add(f64::from(1 << (8 * place)), &|value| (value as u32 >> (8 * place)) as u8)
+            });
         } else {
-            let distinct = (0..values.len()).filter(|&at| values[at] != 0.0 && !values[..at].contains(&values[at]));
+            let distinct = (0..values.len())
+                .filter(|&at| values[at] != 0.0 && !values[..at].contains(&values[at]));
             distinct.for_each(|at| add(values[at], &|value| (value == values[at]).into()));
         }
-        Some(Self { length: window.length, planes, renumbers, roles: roles.to_vec(), codes: corpus.codes.clone() })
+        Some(Self {
+            length: window.length,
+            planes,
+            renumbers,
+            roles: roles.to_vec(),
+            codes: corpus.codes.clone(),
+        })
     }
 
     pub fn cost(&self, corpus: &Corpus) -> [f64; 2] {
-        let packing = if self.renumbers { 2.0 * corpus.size() / corpus.codes.len().max(1) as f64 } else { 0.0 };
-        [0.0, corpus.vector_cells(LANES) * 0.8 * self.planes.len() as f64 + (8.0 + packing) * corpus.pairs()]
+        let packing = if self.renumbers {
+            2.0 * corpus.size() / corpus.codes.len().max(1) as f64
+        } else {
+            0.0
+        };
+        [
+            0.0,
+            corpus.vector_cells(LANES) * 0.8 * self.planes.len() as f64
+                + (8.0 + packing) * corpus.pairs(),
+        ]
     }
 
     /// `bytes` has the byte for each code.
@@ -89,10 +111,13 @@ impl Slide {
         let mut limits = vec![Bytes([0; LANES]); longest];
         for (lane, string) in group.iter().map(|&at| &self.codes[at]).enumerate() {
             let mut run = 0;
-            for ((symbols, limits), &code) in symbols[self.length..].iter_mut().zip(&mut limits).zip(string) {
+            for ((symbols, limits), &code) in
+                symbols[self.length..].iter_mut().zip(&mut limits).zip(string)
+            {
                 let role = self.roles[code as usize];
                 run = if role == Role::Unread { 0 } else { run + 1 };
-                symbols.0[lane] = if role == Role::Unmatched { OUTSIDE[1] } else { bytes[code as usize] };
+                symbols.0[lane] =
+                    if role == Role::Unmatched { OUTSIDE[1] } else { bytes[code as usize] };
                 limits.0[lane] = 15 * u8::from(run >= self.length);
             }
         }
@@ -119,21 +144,30 @@ impl Slide {
         let (mut totals, mut sums, mut room) = ([0; LANES], [u32x16::splat(simd, 0); 4], RUNS);
         let mut valid = Window::valid_starts(self.length, x, &self.roles);
         for (i, &entering) in x.iter().enumerate().take_while(|_| limits::proceed().is_ok()) {
-            let leaving = u8x64::splat(simd, i.checked_sub(self.length).map_or(OUTSIDE[0], |at| bytes[x[at] as usize]));
+            let leaving = u8x64::splat(
+                simd,
+                i.checked_sub(self.length).map_or(OUTSIDE[0], |at| bytes[x[at] as usize]),
+            );
             let (entering, counts) =
                 (u8x64::splat(simd, bytes[entering as usize]), &mut counts[x.len() - i..][..width]);
             // Where no two windows end, the counts only move on.
             let is_valid = i + 1 >= self.length && valid.next() == Some(true);
-            let (idle, counts) = counts.split_at_mut(if is_valid { width.min(self.length - 1) } else { width });
-            for (count, symbols) in idle.iter_mut().zip(columns.symbols.iter().zip(&columns.symbols[self.length..])) {
+            let (idle, counts) =
+                counts.split_at_mut(if is_valid { width.min(self.length - 1) } else { width });
+            for (count, symbols) in
+                idle.iter_mut().zip(columns.symbols.iter().zip(&columns.symbols[self.length..]))
+            {
                 advance(simd, count, symbols, (leaving, entering));
             }
             for (start, counts) in (idle.len()..).step_by(RUN).zip(counts.chunks_mut(RUN)) {
                 let (mut both, mut odd) = (u16x32::splat(simd, 0), u16x32::splat(simd, 0));
-                let symbols = columns.symbols[start..].iter().zip(&columns.symbols[start + self.length..]);
-                for ((count, symbols), limit) in counts.iter_mut().zip(symbols).zip(&columns.limits[start..]) {
-                    let place =
-                        advance(simd, count, symbols, (leaving, entering)).min(u8x64::load_array(simd, limit.0));
+                let symbols =
+                    columns.symbols[start..].iter().zip(&columns.symbols[start + self.length..]);
+                for ((count, symbols), limit) in
+                    counts.iter_mut().zip(symbols).zip(&columns.limits[start..])
+                {
+                    let place = advance(simd, count, symbols, (leaving, entering))
+                        .min(u8x64::load_array(simd, limit.0));
                     let pairs: u16x32<S> = table.swizzle_dyn_within_blocks(place).bitcast();
                     (both, odd) = (both + pairs, odd + (pairs >> 8));
                 }
@@ -186,8 +220,9 @@ fn drain<S: Simd>(simd: S, sums: [u32x16<S>; 4], totals: &mut [u64; LANES]) -> [
 impl Engine for Slide {
     fn add(&self, scale: f64, block: &mut Block) -> Result<()> {
         let (first, mut counts) = (block.columns.start, Vec::new());
-        let mut bytes: Vec<u8> =
-            (0..self.roles.len()).map(|code| if self.renumbers { OUTSIDE[1] } else { code as u8 }).collect();
+        let mut bytes: Vec<u8> = (0..self.roles.len())
+            .map(|code| if self.renumbers { OUTSIDE[1] } else { code as u8 })
+            .collect();
         for group in by_length(&self.codes, block.columns.clone()).rchunks(LANES) {
             let mut columns = self.pack(group, &bytes);
             for row in block.rows.clone() {
@@ -198,10 +233,9 @@ impl Engine for Slide {
                 }
                 for plane in &self.planes {
                     let sums = dispatch!(vector_level(), simd => self.compare(simd, plane, (x, &bytes), &columns, &mut counts));
-                    group
-                        .iter()
-                        .zip(sums)
-                        .for_each(|(column, sum)| values[column - first] += scale * plane.factor * sum as f64);
+                    group.iter().zip(sums).for_each(|(column, sum)| {
+                        values[column - first] += scale * plane.factor * sum as f64
+                    });
                 }
                 if self.renumbers {
                     x.iter().for_each(|&code| bytes[code as usize] = OUTSIDE[1]);

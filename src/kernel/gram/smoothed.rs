@@ -22,7 +22,9 @@ pub fn cost(window: &Window, roles: &[Role], corpus: &Corpus) -> Option<[f64; 2]
     let distinct = (roles.iter().filter(|&&role| role != Role::Unread).count() as f64)
         .powi(window.length as i32)
         .min(corpus.size());
-    let panels = corpus.column_count().div_ceil(if window.is_whole() { f32::WIDTH } else { f64::WIDTH }) as f64;
+    let panels =
+        corpus.column_count().div_ceil(if window.is_whole() { f32::WIDTH } else { f64::WIDTH })
+            as f64;
     let line_cost = if distinct <= 2048.0 {
         1.6
     } else if distinct <= 8192.0 {
@@ -62,7 +64,10 @@ impl Smoothed {
         let (windows, distinct) = number(&starts.positions, whole_window, corpus);
         // A number that no window has stands for some other window, and keeps a count of zero.
         let mut examples = vec![starts.positions.first().copied().unwrap_or(0); distinct];
-        windows.iter().zip(&starts.positions).for_each(|(&window, &start)| examples[window as usize] = start);
+        windows
+            .iter()
+            .zip(&starts.positions)
+            .for_each(|(&window, &start)| examples[window as usize] = start);
         let mask = |&(mask, coefficient): &(u128, f64)| {
             let (mut numbers, bound) = number(&examples, mask, corpus);
             void_unmatched(&mut numbers, bound, &examples, mask, roles, corpus);
@@ -73,15 +78,19 @@ impl Smoothed {
         // Whole numbers below 2²⁴ are exact in single precision: first the smoothed counts, then
         // their sums.
         let longest = corpus.codes.iter().map(|string| string.len() + 1).max().unwrap_or(0) as f64;
-        let is_exact = |bound: f64| window.is_whole() && bound * longest < f64::from(1 << f32::MANTISSA_DIGITS);
+        let is_exact = |bound: f64| {
+            window.is_whole() && bound * longest < f64::from(1 << f32::MANTISSA_DIGITS)
+        };
         let spread: f64 = masks.iter().map(|mask| mask.coefficient.abs()).sum();
         let largest = |panels: &Panels<f32>| {
-            values::<f32>(&panels.lines).iter().fold(0, |most, value| most.max(value.abs().to_bits()))
+            values::<f32>(&panels.lines)
+                .iter()
+                .fold(0, |most, value| most.max(value.abs().to_bits()))
         };
         let narrow = is_exact(spread).then(|| smooth::<f32>(&counts, distinct, &masks, corpus));
-        let dense: Box<dyn Part> = match narrow
-            .filter(|panels| is_exact(spread * longest) || is_exact(f32::from_bits(largest(panels)).into()))
-        {
+        let dense: Box<dyn Part> = match narrow.filter(|panels| {
+            is_exact(spread * longest) || is_exact(f32::from_bits(largest(panels)).into())
+        }) {
             Some(panels) => Box::new(panels),
             None => Box::new(smooth::<f64>(&counts, distinct, &masks, corpus)),
         };
@@ -89,13 +98,17 @@ impl Smoothed {
     }
 }
 
-fn smooth<T: Lane>(counts: &Vectors<f64>, distinct: usize, masks: &[Mask], corpus: &Corpus) -> Panels<T> {
+fn smooth<T: Lane>(
+    counts: &Vectors<f64>,
+    distinct: usize,
+    masks: &[Mask],
+    corpus: &Corpus,
+) -> Panels<T> {
     let vector = |at: usize| counts[at].iter().copied();
     let mut panels = Panels::new(distinct, corpus.rows(), vector, corpus.column_count(), vector);
-    panels
-        .lines
-        .par_chunks_mut(distinct.max(1))
-        .for_each(|lines| dispatch!(vector_level(), simd => smooth_panel::<_, T>(simd, lines, masks)));
+    panels.lines.par_chunks_mut(distinct.max(1)).for_each(
+        |lines| dispatch!(vector_level(), simd => smooth_panel::<_, T>(simd, lines, masks)),
+    );
     panels
 }
 
@@ -120,7 +133,9 @@ fn smooth_panel<S: Simd, T: Lane>(simd: S, lines: &mut [Line], masks: &[Mask]) {
 fn add_line<S: Simd, T: Lane>(simd: S, target: &mut Line, factor: f64, source: &Line) {
     let (lanes, factor) = (T::Vector::<S>::LEN, T::Vector::<S>::splat(simd, T::of(factor)));
     let targets = values_mut::<T>(std::slice::from_mut(target)).chunks_exact_mut(lanes);
-    for (target, source) in targets.zip(values::<T>(std::slice::from_ref(source)).chunks_exact(lanes)) {
+    for (target, source) in
+        targets.zip(values::<T>(std::slice::from_ref(source)).chunks_exact(lanes))
+    {
         T::multiply_add::<S>(
             factor,
             T::Vector::<S>::from_slice(simd, source),
@@ -141,11 +156,15 @@ impl Engine for Smoothed {
         for mask in &self.masks {
             let mut masked = vec![0.0; mask.bound + 1];
             for (sum, counts) in diagonal.iter_mut().zip(self.counts.iter()) {
-                let counts = counts.iter().map(|&(window, count)| (mask.numbers[window as usize] as usize, count));
+                let counts = counts
+                    .iter()
+                    .map(|&(window, count)| (mask.numbers[window as usize] as usize, count));
                 counts.clone().for_each(|(number, count)| masked[number] += count);
                 masked[mask.bound] = 0.0;
                 *sum += mask.coefficient
-                    * counts.map(|(number, _)| std::mem::take(&mut masked[number]).powi(2)).sum::<f64>();
+                    * counts
+                        .map(|(number, _)| std::mem::take(&mut masked[number]).powi(2))
+                        .sum::<f64>();
             }
         }
         Ok(diagonal)

@@ -19,9 +19,12 @@ pub fn cost(window: &Window, corpus: &Corpus) -> Option<[f64; 2]> {
     let (mut setup, mut pairing, mut held) = (0.0, 0.0, 0.0);
     for kept in window.masks.iter().map(|(mask, _)| mask.count_ones() as i32) {
         let distinct = corpus.collision.max(1e-9).powi(-kept);
-        let [row_features, column_features] = [row, column].map(|windows| distinct * -(-windows / distinct).exp_m1());
+        let [row_features, column_features] =
+            [row, column].map(|windows| distinct * -(-windows / distinct).exp_m1());
         let values = column_features.max(row_features) * corpus.data.operands.len() as f64;
-        setup += corpus.size() * (3.0 + 0.5 * f64::from(kept) + if distinct > 2e5 { 20.0 } else { 0.0 }) + 8.0 * values;
+        setup += corpus.size()
+            * (3.0 + 0.5 * f64::from(kept) + if distinct > 2e5 { 20.0 } else { 0.0 })
+            + 8.0 * values;
         pairing += corpus.pairs()
             * Product::pair_cost(
                 row_features,
@@ -38,7 +41,11 @@ pub fn engine(window: &Window, roles: &[Role], corpus: &Corpus) -> Box<dyn Engin
     let term = |&(mask, coefficient): &(u128, f64)| {
         let (mut features, count) = number(&starts.positions, mask, corpus);
         void_unmatched(&mut features, count, &starts.positions, mask, roles, corpus);
-        (coefficient, Box::new(Product::new(vec![starts.count(&features, count)], count, corpus)) as Box<dyn Engine>)
+        (
+            coefficient,
+            Box::new(Product::new(vec![starts.count(&features, count)], count, corpus))
+                as Box<dyn Engine>,
+        )
     };
     Box::new(Sum(window.masks.par_iter().map(term).collect()))
 }
@@ -87,11 +94,9 @@ impl Starts {
                 distinct += usize::from(counts[feature as usize] == 0);
                 counts[feature as usize] += 1;
             }
-            vectors.push(
-                seen[..distinct]
-                    .iter()
-                    .map(|&feature| (feature, f64::from(std::mem::take(&mut counts[feature as usize])))),
-            );
+            vectors.push(seen[..distinct].iter().map(|&feature| {
+                (feature, f64::from(std::mem::take(&mut counts[feature as usize])))
+            }));
         }
         vectors
     }
@@ -106,9 +111,9 @@ pub fn number(starts: &[u32], mask: u128, corpus: &Corpus) -> (Vec<u32>, usize) 
         if bound.checked_mul(base).is_none() {
             bound = renumber(&mut keys);
         }
-        keys.iter_mut()
-            .zip(starts)
-            .for_each(|(key, &start)| *key = *key * base + u64::from(codes[start as usize + offset]));
+        keys.iter_mut().zip(starts).for_each(|(key, &start)| {
+            *key = *key * base + u64::from(codes[start as usize + offset])
+        });
         bound = bound.max(1) * base;
     }
     if bound > starts.len() as u64 / 2 {
@@ -119,7 +124,14 @@ pub fn number(starts: &[u32], mask: u128, corpus: &Corpus) -> (Vec<u32>, usize) 
 
 /// Gives the number `void` to the windows that have a symbol which matches nothing at a position
 /// that the mask keeps.
-pub fn void_unmatched(numbers: &mut [u32], void: usize, starts: &[u32], mask: u128, roles: &[Role], corpus: &Corpus) {
+pub fn void_unmatched(
+    numbers: &mut [u32],
+    void: usize,
+    starts: &[u32],
+    mask: u128,
+    roles: &[Role],
+    corpus: &Corpus,
+) {
     if !roles.contains(&Role::Unmatched) {
         return;
     }
@@ -134,7 +146,8 @@ pub fn void_unmatched(numbers: &mut [u32], void: usize, starts: &[u32], mask: u1
 }
 
 fn renumber(keys: &mut [u64]) -> u64 {
-    let mut numbers: FxHashMap<u64, u32> = FxHashMap::with_capacity_and_hasher(keys.len() / 2, Default::default());
+    let mut numbers: FxHashMap<u64, u32> =
+        FxHashMap::with_capacity_and_hasher(keys.len() / 2, Default::default());
     for key in keys {
         let next = numbers.len() as u32;
         *key = u64::from(*numbers.entry(*key).or_insert(next));

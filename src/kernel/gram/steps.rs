@@ -50,9 +50,11 @@ impl Steps {
     pub fn new(core: &Transducer<Real>, alphabet: &[Symbol]) -> Option<Self> {
         let labels: BTreeSet<Label> = core.labels().collect();
         let sets: Vec<Label> = labels.range(Label::ANY..).copied().collect();
-        let (mut kinds, mut examples, mut class_sizes) = (Numbering::default(), Vec::new(), Vec::new());
+        let (mut kinds, mut examples, mut class_sizes) =
+            (Numbering::default(), Vec::new(), Vec::new());
         let mut classify = |&symbol: &Symbol| {
-            let memberships: smallvec::SmallVec<[bool; 8]> = sets.iter().map(|set| set.matches(symbol)).collect();
+            let memberships: smallvec::SmallVec<[bool; 8]> =
+                sets.iter().map(|set| set.matches(symbol)).collect();
             let class = kinds.number((labels.get(&symbol.into()).copied(), memberships));
             examples.resize(kinds.len(), symbol);
             class_sizes.resize(kinds.len(), 0);
@@ -93,15 +95,30 @@ impl Steps {
             places.into_iter().for_each(|at| table[at] += weight);
         }
         let step = |((from, to, kind), table): ((usize, usize, usize), Vec<f64>)| {
-            let kinds = [|table: Vec<f64>| Step::Stay(table[0]), Step::Left, Step::Right, Step::Equal, Step::Pair];
+            let kinds = [
+                |table: Vec<f64>| Step::Stay(table[0]),
+                Step::Left,
+                Step::Right,
+                Step::Equal,
+                Step::Pair,
+            ];
             table.iter().any(|&weight| weight != 0.0).then(|| (from, to, kinds[kind](table)))
         };
         let mut initial = vec![0.0; core.state_count()];
         for (state, weight) in core.initial() {
             initial[state.index()] += weight.0.narrow()?;
         }
-        let finals = core.states().map(|state| core.final_weight(state).0.narrow()).collect::<Option<_>>()?;
-        Some(Self { classes, class_sizes, initial, finals, steps: tables.into_iter().filter_map(step).collect() })
+        let finals = core
+            .states()
+            .map(|state| core.final_weight(state).0.narrow())
+            .collect::<Option<_>>()?;
+        Some(Self {
+            classes,
+            class_sizes,
+            initial,
+            finals,
+            steps: tables.into_iter().filter_map(step).collect(),
+        })
     }
 
     pub fn state_count(&self) -> usize {

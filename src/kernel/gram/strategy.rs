@@ -66,7 +66,8 @@ impl Explanation {
 
 fn duration(nanoseconds: f64) -> String {
     let units = [(3.6e12, "h"), (6e10, "min"), (1e9, "s"), (1e6, "ms"), (1e3, "µs")];
-    let (size, unit) = units.into_iter().find(|&(size, _)| nanoseconds >= size).unwrap_or((1.0, "ns"));
+    let (size, unit) =
+        units.into_iter().find(|&(size, _)| nanoseconds >= size).unwrap_or((1.0, "ns"));
     format!("{:.*} {unit}", usize::from(nanoseconds < 10.0 * size), nanoseconds / size)
 }
 
@@ -74,6 +75,9 @@ impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.lines.iter().try_for_each(|line| writeln!(f, "{line}"))?;
         let [all, setup, pairing] = [self.cost(), self.setup, self.pairing].map(duration);
-        write!(f, "estimated cost on one thread: {all} ({setup} to prepare, {pairing} for the pairs), without writing")
+        write!(
+            f,
+            "estimated cost on one thread: {all} ({setup} to prepare, {pairing} for the pairs), without writing"
+        )
     }
 }

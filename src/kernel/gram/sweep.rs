@@ -57,9 +57,13 @@ struct Grid<'a> {
 impl<'a> Grid<'a> {
     fn new(program: &'a Program, group: &'a [usize]) -> Self {
         let width = group.iter().map(|&at| program.codes[at].len()).max().unwrap_or(0) + 1;
-        let (mut symbols, mut ends) = (vec![Lanes([-1.0; LANES]); width], vec![Lanes::default(); width]);
+        let (mut symbols, mut ends) =
+            (vec![Lanes([-1.0; LANES]); width], vec![Lanes::default(); width]);
         for (lane, string) in group.iter().map(|&at| &program.codes[at]).enumerate() {
-            symbols[1..].iter_mut().zip(string).for_each(|(cell, &code)| cell.0[lane] = code.into());
+            symbols[1..]
+                .iter_mut()
+                .zip(string)
+                .for_each(|(cell, &code)| cell.0[lane] = code.into());
             ends[if program.skips[1] { 0 } else { string.len() }..=string.len()]
                 .iter_mut()
                 .for_each(|cell| cell.0[lane] = 1.0);
@@ -74,11 +78,24 @@ impl<'a> Grid<'a> {
         let mut counts: FxHashMap<u32, Lanes> = FxHashMap::default();
         if uniform(&program.nodes[SOURCE].exit) != Some(0.0) {
             for (lane, &at) in group.iter().enumerate() {
-                program.codes[at].iter().for_each(|&code| counts.entry(code).or_default().0[lane] += 1.0);
+                program.codes[at]
+                    .iter()
+                    .for_each(|&code| counts.entry(code).or_default().0[lane] += 1.0);
             }
         }
         let written = vec![false; program.chains.len()];
-        Self { program, group, symbols, ends, profiles: FxHashMap::default(), rows, places, entering, written, counts }
+        Self {
+            program,
+            group,
+            symbols,
+            ends,
+            profiles: FxHashMap::default(),
+            rows,
+            places,
+            entering,
+            written,
+            counts,
+        }
     }
 
     #[inline(always)]
@@ -89,10 +106,12 @@ impl<'a> Grid<'a> {
         self.rows[program.chains.len()][..starts].fill(Lanes([1.0; LANES]));
         let mut total = f64x8::splat(simd, 0.0);
         for i in (0..=x.len()).take_while(|_| limits::proceed().is_ok()) {
-            let symbol = i.checked_sub(1).map(|at| (f64::from(x[at]), program.classes[x[at] as usize] as usize));
+            let symbol = i
+                .checked_sub(1)
+                .map(|at| (f64::from(x[at]), program.classes[x[at] as usize] as usize));
             for (at, chain) in program.chains.iter().enumerate() {
-                self.written[at] =
-                    program.starts_anywhere(chain) || (symbol.is_some() && self.gather(simd, at, symbol, false));
+                self.written[at] = program.starts_anywhere(chain)
+                    || (symbol.is_some() && self.gather(simd, at, symbol, false));
             }
             if i == 1 && !program.skips[0] {
                 self.rows[program.chains.len()][0] = Lanes::default();
@@ -107,17 +126,22 @@ impl<'a> Grid<'a> {
                     self.sweep_chain::<S, false>(simd, at, symbol)
                 };
             }
-            if let Some((counts, (_, class))) = i.checked_sub(1).and_then(|at| self.counts.get(&x[at])).zip(symbol) {
+            if let Some((counts, (_, class))) =
+                i.checked_sub(1).and_then(|at| self.counts.get(&x[at])).zip(symbol)
+            {
                 total += load(simd, counts) * program.nodes[SOURCE].exit[class];
             }
             if program.skips[1] || i == x.len() {
                 for (node, place) in program.nodes.iter().zip(&self.places) {
                     let (true, &Some((chain, place))) = (node.last != 0.0, place) else { continue };
                     let mut sum = f64x8::splat(simd, 0.0);
-                    for (cells, end) in
-                        self.rows[chain].chunks_exact(self.rows[chain].len() / self.ends.len()).zip(&self.ends)
+                    for (cells, end) in self.rows[chain]
+                        .chunks_exact(self.rows[chain].len() / self.ends.len())
+                        .zip(&self.ends)
                     {
-                        sum += load(simd, end).simd_gt(0.0).select(load(simd, &cells[place]), f64x8::splat(simd, 0.0));
+                        sum += load(simd, end)
+                            .simd_gt(0.0)
+                            .select(load(simd, &cells[place]), f64x8::splat(simd, 0.0));
                     }
                     total += sum * node.last;
                 }
@@ -132,10 +156,9 @@ impl<'a> Grid<'a> {
             uniform(table).map(Profile::Even).unwrap_or_else(|| {
                 let mut row = vec![Lanes::default(); width];
                 for (lane, &at) in group.iter().enumerate() {
-                    row[1..]
-                        .iter_mut()
-                        .zip(&program.codes[at])
-                        .for_each(|(cell, &code)| cell.0[lane] = table[program.classes[code as usize] as usize]);
+                    row[1..].iter_mut().zip(&program.codes[at]).for_each(|(cell, &code)| {
+                        cell.0[lane] = table[program.classes[code as usize] as usize]
+                    });
                 }
                 Profile::Uneven(row)
             })
@@ -145,7 +168,13 @@ impl<'a> Grid<'a> {
     /// Adds the steps into a chain that read this code and class of x or, without one, those that
     /// read nothing of x. Takes and returns whether anything has entered in this row.
     #[inline(always)]
-    fn gather<S: Simd>(&mut self, simd: S, chain: usize, symbol: Option<(f64, usize)>, mut written: bool) -> bool {
+    fn gather<S: Simd>(
+        &mut self,
+        simd: S,
+        chain: usize,
+        symbol: Option<(f64, usize)>,
+        mut written: bool,
+    ) -> bool {
         let program = self.program;
         for (from, step) in &program.nodes[program.chains[chain][0]].inputs {
             let Some((source, place)) = self.places[*from] else { continue };
@@ -154,9 +183,12 @@ impl<'a> Grid<'a> {
                 (Step::Right(table), None) => (1, 1.0, Some(&table[..]), None),
                 (Step::Left(table), Some((_, class))) => (0, table[class], None, None),
                 (Step::Equal(table), Some((code, class))) => (1, table[class], None, Some(code)),
-                (Step::Pair(table), Some((_, class))) => {
-                    (1, 1.0, Some(&table[class * program.class_count..][..program.class_count]), None)
-                }
+                (Step::Pair(table), Some((_, class))) => (
+                    1,
+                    1.0,
+                    Some(&table[class * program.class_count..][..program.class_count]),
+                    None,
+                ),
                 _ => continue,
             };
             table.inspect(|table| self.prepare(table));
@@ -170,7 +202,8 @@ impl<'a> Grid<'a> {
             if weight == 0.0 {
                 continue;
             }
-            let cells = self.rows[source].chunks_exact(self.rows[source].len() / self.symbols.len());
+            let cells =
+                self.rows[source].chunks_exact(self.rows[source].len() / self.symbols.len());
             let (weight, entering) = (f64x8::splat(simd, weight), &mut self.entering[chain]);
             if !std::mem::replace(&mut written, true) {
                 entering.fill(Lanes::default());
@@ -179,13 +212,16 @@ impl<'a> Grid<'a> {
             match (profile, code) {
                 (Some(profile), _) => {
                     for ((target, cell), weight) in targets.zip(&profile[1..]) {
-                        target.0 = load(simd, cell).mul_add(load(simd, weight), load(simd, target)).to_array();
+                        target.0 = load(simd, cell)
+                            .mul_add(load(simd, weight), load(simd, target))
+                            .to_array();
                     }
                 }
                 (None, Some(code)) => {
                     for ((target, cell), symbol) in targets.zip(&self.symbols[1..]) {
                         let (equal, sum) = (load(simd, symbol).simd_eq(code), load(simd, target));
-                        target.0 = equal.select(load(simd, cell).mul_add(weight, sum), sum).to_array();
+                        target.0 =
+                            equal.select(load(simd, cell).mul_add(weight, sum), sum).to_array();
                     }
                 }
                 (None, None) => {
@@ -245,9 +281,12 @@ impl<'a> Grid<'a> {
         let code = f64x8::splat(simd, symbol.map_or(-2.0, |(code, _)| code));
         let (mut running, mut diagonal, mut matched) = ([zero; D], [zero; D], [zero; D]);
         let cells = self.rows[chain].as_chunks_mut::<D>().0.iter_mut().zip(&self.entering[chain]);
-        for (((cells, entering), symbol), guide) in cells.zip(&self.symbols).zip(profile.unwrap_or(&self.symbols)) {
+        for (((cells, entering), symbol), guide) in
+            cells.zip(&self.symbols).zip(profile.unwrap_or(&self.symbols))
+        {
             let equal = load(simd, symbol).simd_eq(code);
-            let mut input = if ANYWHERE { equal.select(link[0], zero) } else { load(simd, entering) };
+            let mut input =
+                if ANYWHERE { equal.select(link[0], zero) } else { load(simd, entering) };
             if D == 1 && profile.is_some() {
                 right[0] = load(simd, guide);
             }
@@ -277,7 +316,10 @@ impl Engine for Program {
             let mut grid = Grid::new(self, group);
             for row in block.rows.clone() {
                 let values = dispatch!(vector_level(), simd => grid.run(simd, &self.codes[row]));
-                group.iter().zip(values).for_each(|(column, value)| block.row(row)[column - first] += scale * value);
+                group
+                    .iter()
+                    .zip(values)
+                    .for_each(|(column, value)| block.row(row)[column - first] += scale * value);
             }
         }
         Ok(())

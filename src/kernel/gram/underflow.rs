@@ -22,7 +22,11 @@ const TINY: f64 = 1e-240;
 
 /// Gives a value as `f64`, unless that would lose it or some of its digits.
 pub fn narrowed(value: Wide) -> Result<f64> {
-    value.narrow().ok_or(if value.abs() < Wide::ONE { Failure::Underflow } else { Failure::Overflow })
+    value.narrow().ok_or(if value.abs() < Wide::ONE {
+        Failure::Underflow
+    } else {
+        Failure::Overflow
+    })
 }
 
 /// A bound on −ln of the weight of a path, or of any part of it.
@@ -114,7 +118,9 @@ impl Loss {
         for _ in transducer.states() {
             graph.add_node(());
         }
-        graph.extend_with_edges(transducer.edges().map(|(state, transition)| (state.0, transition.next.0)));
+        graph.extend_with_edges(
+            transducer.edges().map(|(state, transition)| (state.0, transition.next.0)),
+        );
         // For each state whose component is done, the worst loss from there on. Successors come
         // first.
         let mut onward: Vec<Option<f64>> = vec![None; transducer.state_count()];
@@ -138,8 +144,13 @@ impl Loss {
             }
         }
         let starts = transducer.initial().iter();
-        let paths = starts.map(|(state, weight)| loss_of(weight) + onward[state.index()].unwrap_or(0.0));
-        Self { fixed: paths.fold(0.0, f64::max) + silent, per_symbol: reading + silent, degree: 1.0 }
+        let paths =
+            starts.map(|(state, weight)| loss_of(weight) + onward[state.index()].unwrap_or(0.0));
+        Self {
+            fixed: paths.fold(0.0, f64::max) + silent,
+            per_symbol: reading + silent,
+            degree: 1.0,
+        }
     }
 
     /// Gives one operand's share of the bound for any pair that it is in.
@@ -147,8 +158,10 @@ impl Loss {
         let own = match operand {
             Operand::Automaton(lattice) => {
                 let weights = Self::of_transducer(lattice);
-                let length = if lattice.is_acyclic() { lattice.state_count() as f64 } else { f64::INFINITY };
-                times(self.per_symbol, length) + times(self.degree, weights.fixed + times(weights.per_symbol, length))
+                let length =
+                    if lattice.is_acyclic() { lattice.state_count() as f64 } else { f64::INFINITY };
+                times(self.per_symbol, length)
+                    + times(self.degree, weights.fixed + times(weights.per_symbol, length))
             }
             Operand::String(_) | Operand::Tree(_) => times(self.per_symbol, operand.size() as f64),
         };
@@ -176,9 +189,14 @@ pub struct Recheck {
 impl Recheck {
     /// Gives `None` if no entry can underflow. `scales` has the factor of each operand, if values
     /// are normalized.
-    pub fn new(kernel: &Kernel<Real>, data: &Data<Real>, scales: Option<&[f64]>) -> Result<Option<Self>> {
+    pub fn new(
+        kernel: &Kernel<Real>,
+        data: &Data<Real>,
+        scales: Option<&[f64]>,
+    ) -> Result<Option<Self>> {
         let loss = Loss::of_kernel(kernel)?;
-        let mut shares: Vec<f64> = data.operands.iter().map(|operand| loss.share(operand)).collect();
+        let mut shares: Vec<f64> =
+            data.operands.iter().map(|operand| loss.share(operand)).collect();
         for (share, &scale) in shares.iter_mut().zip(scales.unwrap_or_default()) {
             *share += loss_of(&Real::of(scale));
         }
@@ -195,7 +213,13 @@ impl Recheck {
     /// cannot be trusted. It must not be called from a task of the thread pool, which could wait
     /// for itself.
     #[inline]
-    pub fn corrected(&self, row: usize, column: usize, found: f64, scales: [f64; 2]) -> Result<Option<f64>> {
+    pub fn corrected(
+        &self,
+        row: usize,
+        column: usize,
+        found: f64,
+        scales: [f64; 2],
+    ) -> Result<Option<f64>> {
         /// Features are listed if that takes no more steps than twice this for each symbol.
         const STEPS_PER_SYMBOL: usize = 50;
         let scale = scales[0] * scales[1];

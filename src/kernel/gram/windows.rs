@@ -46,15 +46,20 @@ pub struct Agreement {
 impl Agreement {
     pub fn new(steps: &Steps) -> Option<Self> {
         let (states, classes) = (steps.state_count(), steps.class_count());
-        let from = Groups::collect(states, steps.steps.iter().map(|(from, to, step)| (*from, (*to, step))));
-        let silent =
-            |state: usize| from[state].iter().filter(|(_, step)| matches!(step, Step::Stay(_))).map(|&(to, _)| to);
+        let from = Groups::collect(
+            states,
+            steps.steps.iter().map(|(from, to, step)| (*from, (*to, step))),
+        );
+        let silent = |state: usize| {
+            from[state].iter().filter(|(_, step)| matches!(step, Step::Stay(_))).map(|&(to, _)| to)
+        };
         if post_order(states, 0..states, silent).1 || classes.pow(2) > MOST_WORK {
             return None;
         }
         // Between two states in step, a path reads one symbol of each string, at once or one after
         // the other.
-        let mut pending: Vec<usize> = (0..states).filter(|&state| steps.initial[state] != 0.0).collect();
+        let mut pending: Vec<usize> =
+            (0..states).filter(|&state| steps.initial[state] != 0.0).collect();
         let (mut visited, mut finals, mut work) = (vec![false; states], vec![0.0; states], 0);
         let mut tables: BTreeMap<(usize, usize), [Vec<f64>; 2]> = BTreeMap::new();
         while let Some(source) = pending.pop() {
@@ -73,17 +78,24 @@ impl Agreement {
                     let mut add = |which: usize, values: &mut dyn Iterator<Item = f64>| {
                         let table = &mut tables
                             .entry((source, to))
-                            .or_insert_with(|| [vec![0.0; classes * classes], vec![0.0; classes]])[which];
-                        table.iter_mut().zip(values).for_each(|(sum, value)| *sum += weight * value);
+                            .or_insert_with(|| [vec![0.0; classes * classes], vec![0.0; classes]])
+                            [which];
+                        table
+                            .iter_mut()
+                            .zip(values)
+                            .for_each(|(sum, value)| *sum += weight * value);
                         pending.push(to);
                     };
                     match (half, step) {
                         _ if work > MOST_WORK => return None,
                         (_, Step::Stay(more)) => paths.push((to, weight * more, half)),
-                        (None, Step::Left(_) | Step::Right(_)) => paths.push((to, weight, Some(step))),
+                        (None, Step::Left(_) | Step::Right(_)) => {
+                            paths.push((to, weight, Some(step)))
+                        }
                         (None, Step::Pair(table)) => add(0, &mut table.iter().copied()),
                         (None, Step::Equal(table)) => add(1, &mut table.iter().copied()),
-                        (Some(Step::Left(x)), Step::Right(y)) | (Some(Step::Right(y)), Step::Left(x)) => {
+                        (Some(Step::Left(x)), Step::Right(y))
+                        | (Some(Step::Right(y)), Step::Left(x)) => {
                             add(0, &mut x.iter().flat_map(|x| y.iter().map(move |y| x * y)));
                         }
                         _ => return None,
@@ -94,8 +106,9 @@ impl Agreement {
         let is_read = |class: usize| {
             let involves = |[pair, equal]: &[Vec<f64>; 2]| {
                 equal[class] != 0.0
-                    || (0..classes)
-                        .any(|other| pair[class * classes + other] != 0.0 || pair[other * classes + class] != 0.0)
+                    || (0..classes).any(|other| {
+                        pair[class * classes + other] != 0.0 || pair[other * classes + class] != 0.0
+                    })
             };
             tables.values().any(involves)
         };
@@ -106,9 +119,12 @@ impl Agreement {
                 .iter()
                 .flat_map(|&x| live.iter().map(move |&y| (x, y)))
                 .filter(|&(x, y)| x != y || steps.class_sizes[x] > 1);
-            different_weights.push(uniform(&different.map(|(x, y)| pair[x * classes + y]).collect::<Vec<_>>())?);
+            different_weights
+                .push(uniform(&different.map(|(x, y)| pair[x * classes + y]).collect::<Vec<_>>())?);
         }
-        let against_itself = |[pair, equal]: &[Vec<f64>; 2], class: usize| pair[class * classes + class] + equal[class];
+        let against_itself = |[pair, equal]: &[Vec<f64>; 2], class: usize| {
+            pair[class * classes + class] + equal[class]
+        };
         let mut class_roles = vec![Role::Unread; classes];
         for &class in &live {
             let mut weights = tables.values().zip(&different_weights);
@@ -159,7 +175,10 @@ pub struct Window {
 impl Window {
     /// The parts of a kernel on strings over an alphabet, if it compares windows anywhere, and each
     /// symbol's role.
-    pub fn of_kernel(kernel: &StringMachine<Real>, alphabet: &[Symbol]) -> Option<(Vec<Self>, Vec<Role>)> {
+    pub fn of_kernel(
+        kernel: &StringMachine<Real>,
+        alphabet: &[Symbol],
+    ) -> Option<(Vec<Self>, Vec<Role>)> {
         let frame = Frame::of(kernel, alphabet).filter(|frame| frame.skips == [true; 2])?;
         let core = Agreement::new(&Steps::new(&frame.core, alphabet)?)?;
         Some((Self::all_of(&core)?, core.roles))
@@ -182,10 +201,9 @@ impl Window {
                 add(masks.entry(mask).or_default(), sums, core.finals[state]);
                 for &(to, any, equal) in &core.steps[state] {
                     let choices = [(mask, any), (mask | 1_u128.checked_shl(length as u32)?, equal)];
-                    choices
-                        .into_iter()
-                        .filter(|&(_, weight)| weight != 0.0)
-                        .for_each(|(mask, weight)| add(next.entry((to, mask)).or_default(), sums, weight));
+                    choices.into_iter().filter(|&(_, weight)| weight != 0.0).for_each(
+                        |(mask, weight)| add(next.entry((to, mask)).or_default(), sums, weight),
+                    );
                 }
                 work += core.steps[state].len();
                 if work > MOST_WORK {
@@ -196,12 +214,21 @@ impl Window {
             let is_real = |[value, size]: [f64; 2]| {
                 value.abs() > size * 1e-14 || (value != 0.0 && value.fract() == 0.0 && size < 9e15)
             };
-            let masks: Vec<_> =
-                masks.into_iter().filter(|&(_, sums)| is_real(sums)).map(|(mask, [value, _])| (mask, value)).collect();
-            let is_exact = masks.iter().all(|(_, value)| value.fract() == 0.0 && value.abs() < 9e15);
-            let is_whole_core =
-                core.steps.items().iter().all(|(_, any, more)| any.fract() == 0.0 && more.fract() == 0.0);
-            if !(is_exact && is_whole_core) && core.cancellation().powi(length as i32) > MOST_CANCELLATION {
+            let masks: Vec<_> = masks
+                .into_iter()
+                .filter(|&(_, sums)| is_real(sums))
+                .map(|(mask, [value, _])| (mask, value))
+                .collect();
+            let is_exact =
+                masks.iter().all(|(_, value)| value.fract() == 0.0 && value.abs() < 9e15);
+            let is_whole_core = core
+                .steps
+                .items()
+                .iter()
+                .all(|(_, any, more)| any.fract() == 0.0 && more.fract() == 0.0);
+            if !(is_exact && is_whole_core)
+                && core.cancellation().powi(length as i32) > MOST_CANCELLATION
+            {
                 return None;
             }
             windows.extend((!masks.is_empty()).then_some(Self { length, masks }));
@@ -217,20 +244,29 @@ impl Window {
     /// that matters.
     pub fn by_count(&self) -> Option<Vec<f64>> {
         let choose = |n: usize, k: usize| {
-            if k > n { 0.0 } else { (0..k).fold(1.0, |product, at| product * (n - at) as f64 / (at + 1) as f64) }
+            if k > n {
+                0.0
+            } else {
+                (0..k).fold(1.0, |product, at| product * (n - at) as f64 / (at + 1) as f64)
+            }
         };
         let mut coefficients = vec![Vec::new(); self.length + 1];
-        self.masks.iter().for_each(|&(mask, coefficient)| coefficients[mask.count_ones() as usize].push(coefficient));
+        self.masks.iter().for_each(|&(mask, coefficient)| {
+            coefficients[mask.count_ones() as usize].push(coefficient)
+        });
         let common = |(kept, all): (usize, &Vec<f64>)| match all.first() {
             None => Some(0.0),
             Some(&first) => (all.len() as f64 == choose(self.length, kept)
                 && all.iter().all(|other| (other - first).abs() <= first.abs() * 1e-14))
             .then_some(first),
         };
-        let coefficients: Vec<f64> = coefficients.iter().enumerate().map(common).collect::<Option<_>>()?;
+        let coefficients: Vec<f64> =
+            coefficients.iter().enumerate().map(common).collect::<Option<_>>()?;
         Some(
             (0..=self.length)
-                .map(|equal| coefficients.iter().enumerate().map(|(kept, c)| c * choose(equal, kept)).sum())
+                .map(|equal| {
+                    coefficients.iter().enumerate().map(|(kept, c)| c * choose(equal, kept)).sum()
+                })
                 .collect(),
         )
     }
@@ -241,7 +277,11 @@ impl Window {
 
     /// For each start in a string, whether the window from there lies inside it and has no unread
     /// symbol.
-    pub fn valid_starts(length: usize, string: &[u32], roles: &[Role]) -> impl Iterator<Item = bool> {
+    pub fn valid_starts(
+        length: usize,
+        string: &[u32],
+        roles: &[Role],
+    ) -> impl Iterator<Item = bool> {
         let runs = string.iter().scan(0, |run, &code| {
             *run = if roles[code as usize] == Role::Unread { 0 } else { *run + 1 };
             Some(*run)

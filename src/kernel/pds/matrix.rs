@@ -20,14 +20,24 @@ type Vector = Vec<(usize, Rational)>;
 pub fn negative_direction(matrix: &[Vec<Rational>]) -> Option<Vector> {
     // A repeated or zero row changes nothing, but would make the matrix singular.
     let mut seen = FxHashSet::default();
-    let kept: Vec<usize> =
-        (0..matrix.len()).filter(|&i| !matrix[i].iter().all(Rational::is_zero) && seen.insert(&matrix[i])).collect();
-    let part: Vec<Vec<Rational>> = kept.iter().map(|&i| kept.iter().map(|&j| matrix[i][j].clone()).collect()).collect();
+    let kept: Vec<usize> = (0..matrix.len())
+        .filter(|&i| !matrix[i].iter().all(Rational::is_zero) && seen.insert(&matrix[i]))
+        .collect();
+    let part: Vec<Vec<Rational>> =
+        kept.iter().map(|&i| kept.iter().map(|&j| matrix[i][j].clone()).collect()).collect();
     // Elimination gives the smaller witnesses, so it takes the cases where it is quick.
-    let vector = if part.len() <= 24 { bareiss(&part) } else { by_floats(&part).unwrap_or_else(|| bareiss(&part)) }?;
-    let common = Rational::whole(Rational::common_denominator(vector.iter().map(|(_, value)| value)));
-    let mut whole: Vector =
-        vector.iter().filter(|(_, value)| !value.is_zero()).map(|(at, value)| (kept[*at], value * &common)).collect();
+    let vector = if part.len() <= 24 {
+        bareiss(&part)
+    } else {
+        by_floats(&part).unwrap_or_else(|| bareiss(&part))
+    }?;
+    let common =
+        Rational::whole(Rational::common_denominator(vector.iter().map(|(_, value)| value)));
+    let mut whole: Vector = vector
+        .iter()
+        .filter(|(_, value)| !value.is_zero())
+        .map(|(at, value)| (kept[*at], value * &common))
+        .collect();
     whole.sort();
     Some(whole)
 }
@@ -47,8 +57,9 @@ fn by_floats(matrix: &[Vec<Rational>]) -> Option<Option<Vector>> {
         return None;
     }
     // Powers of two that bring the diagonal within [1/2, 2] without rounding.
-    let scales: Vec<Wide> =
-        diagonal().map(|value| Wide::shifted(1.0, -(value.to_wide().ln() / 4_f64.ln()).round() as i64)).collect();
+    let scales: Vec<Wide> = diagonal()
+        .map(|value| Wide::shifted(1.0, -(value.to_wide().ln() / 4_f64.ln()).round() as i64))
+        .collect();
     let entry = |i: usize, j: usize| (matrix[i][j].to_wide() * scales[i] * scales[j]).to_f64();
     // If the factorisation of A − cI completes, A is definite for c ≥ (n + 1) u trace(A) / (1 − 2
     // (n + 1) u), with u the unit roundoff (Rump, "Verification of positive definiteness"). This c
@@ -59,7 +70,13 @@ fn by_floats(matrix: &[Vec<Rational>]) -> Option<Option<Vector>> {
     }
     let vector = cholesky(size, entry, 1e-7).err()?;
     let exact = |(at, value): (usize, &f64)| {
-        Some((at, Rational::of_wide(value.is_finite().then(|| Wide::from((value * 1e9).round()))? * scales[at]).ok()?))
+        Some((
+            at,
+            Rational::of_wide(
+                value.is_finite().then(|| Wide::from((value * 1e9).round()))? * scales[at],
+            )
+            .ok()?,
+        ))
     };
     let vector: Vector = vector.iter().enumerate().map(exact).collect::<Option<_>>()?;
     quadratic_form(matrix, &vector).is_negative().then_some(Some(vector))
@@ -97,17 +114,22 @@ fn bareiss(matrix: &[Vec<Rational>]) -> Option<Vector> {
     let (mut eliminated, mut previous) = (Vec::new(), BigInt::one());
     let mut vector = loop {
         if let Some(direction) = evident_direction(&rest) {
-            break direction.into_iter().map(|(at, value)| (positions[at], value)).collect::<Vector>();
+            break direction
+                .into_iter()
+                .map(|(at, value)| (positions[at], value))
+                .collect::<Vector>();
         }
         limits::proceed().ok()?;
-        let at = (0..rest.len()).filter(|&i| rest[i][i].is_positive()).min_by_key(|&i| rest[i][i].bits())?;
+        let at = (0..rest.len())
+            .filter(|&i| rest[i][i].is_positive())
+            .min_by_key(|&i| rest[i][i].bits())?;
         let mut column = rest.remove(at);
         let pivot = column.pop()?;
         column.extend(rest[at..].iter_mut().map(|row| row.remove(at)));
         rest.par_iter_mut().zip(&column).with_max_len(4).for_each(|(row, factor)| {
-            row.iter_mut()
-                .zip(&column)
-                .for_each(|(value, other)| *value = (&*value * &pivot - factor * other) / &previous);
+            row.iter_mut().zip(&column).for_each(|(value, other)| {
+                *value = (&*value * &pivot - factor * other) / &previous
+            });
         });
         let position = positions.remove(at);
         eliminated.push((position, pivot.clone(), positions.clone(), column));
@@ -115,9 +137,9 @@ fn bareiss(matrix: &[Vec<Rational>]) -> Option<Vector> {
     };
     // Give each eliminated coordinate the value that minimises the form.
     for (position, pivot, others, column) in eliminated.into_iter().rev() {
-        let terms = vector
-            .iter()
-            .filter_map(|(at, value)| Some(value * &Rational::whole(column[others.binary_search(at).ok()?].clone())));
+        let terms = vector.iter().filter_map(|(at, value)| {
+            Some(value * &Rational::whole(column[others.binary_search(at).ok()?].clone()))
+        });
         let sum = terms.fold(Rational::whole(0), |sum, term| &sum + &term);
         vector.push((position, &sum / &Rational::whole(-pivot)));
     }

@@ -47,8 +47,10 @@ impl<W: Weight> Kernel<W> {
     pub fn pds(&self) -> Verdict<String> {
         match proof::prove(self) {
             Ok(theorems) => Verdict::Proved(theorems),
-            Err(obstacle) => search::refute(self)
-                .map_or_else(|searched| Verdict::Unknown(format!("{obstacle}\n{searched}")), Verdict::Refuted),
+            Err(obstacle) => search::refute(self).map_or_else(
+                |searched| Verdict::Unknown(format!("{obstacle}\n{searched}")),
+                Verdict::Refuted,
+            ),
         }
     }
 
@@ -61,7 +63,11 @@ impl<W: Weight> Kernel<W> {
                 operand.as_string().is_some()
             }
         };
-        if sample.iter().all(fits) && proof::prove(self).is_ok() { Ok(None) } else { self.decide(sample) }
+        if sample.iter().all(fits) && proof::prove(self).is_ok() {
+            Ok(None)
+        } else {
+            self.decide(sample)
+        }
     }
 
     /// Like [`Self::refute_on`], from the matrix alone.
@@ -72,34 +78,57 @@ impl<W: Weight> Kernel<W> {
             infinite => Err(Failure::Undefined(format!("a Gram matrix with the entry {infinite}"))),
         };
         let rationals = |matrix: &[Vec<W>]| {
-            matrix.iter().map(|row| row.iter().map(exact).collect()).collect::<Result<Vec<Vec<_>>>>()
+            matrix
+                .iter()
+                .map(|row| row.iter().map(exact).collect())
+                .collect::<Result<Vec<Vec<_>>>>()
         };
         let weights = self.matrix(sample.to_vec())?;
         let (mut values, size) = (rationals(&weights)?, sample.len());
-        let rounding =
-            Rational::of_wide(if W::SEMIRING.is_exact() { Wide::ZERO } else { Wide::shifted(1.0, ROUNDING_BITS) })?;
+        let rounding = Rational::of_wide(if W::SEMIRING.is_exact() {
+            Wide::ZERO
+        } else {
+            Wide::shifted(1.0, ROUNDING_BITS)
+        })?;
         let may_cancel = W::SEMIRING.is_real() && !W::SEMIRING.is_exact();
-        let sizes = if may_cancel { rationals(&self.magnitude()?.matrix(sample.to_vec())?)? } else { values.clone() };
+        let sizes = if may_cancel {
+            rationals(&self.magnitude()?.matrix(sample.to_vec())?)?
+        } else {
+            values.clone()
+        };
         let error = |i: usize, j: usize| {
-            if rounding.is_zero() { rounding.clone() } else { &(&sizes[i][j].abs() + &sizes[j][i].abs()) * &rounding }
+            if rounding.is_zero() {
+                rounding.clone()
+            } else {
+                &(&sizes[i][j].abs() + &sizes[j][i].abs()) * &rounding
+            }
         };
         for (i, j) in (0..size).flat_map(|j| (0..j).map(move |i| (i, j))) {
             if values[i][j] != values[j][i] && (&values[i][j] - &values[j][i]).abs() > error(i, j) {
-                return Ok(Some(Witness::Asymmetric([i, j], [weights[i][j].to_number(), weights[j][i].to_number()])));
+                return Ok(Some(Witness::Asymmetric(
+                    [i, j],
+                    [weights[i][j].to_number(), weights[j][i].to_number()],
+                )));
             }
             values[j][i] = values[i][j].clone();
         }
         // By Gershgorin's theorem, a matrix within these errors of a semi-definite one is itself
         // semi-definite once each row's errors are added to its diagonal.
         let mut lenient = values.clone();
-        (0..size).for_each(|i| lenient[i][i] = (0..size).fold(values[i][i].clone(), |sum, j| &sum + &error(i, j)));
+        (0..size).for_each(|i| {
+            lenient[i][i] = (0..size).fold(values[i][i].clone(), |sum, j| &sum + &error(i, j))
+        });
         let direction = matrix::negative_direction(&lenient);
         limits::proceed()?;
         Ok(direction.map(|vector| {
             let value = matrix::quadratic_form(&values, &vector);
             Witness::Negative(
                 vector,
-                if W::SEMIRING.is_exact() { Number::Exact(value) } else { Number::Float(value.to_wide()) },
+                if W::SEMIRING.is_exact() {
+                    Number::Exact(value)
+                } else {
+                    Number::Float(value.to_wide())
+                },
             )
         }))
     }

@@ -61,12 +61,21 @@ fn by(theorem: Theorem, premises: impl IntoIterator<Item = Proof>) -> Proof {
 /// The theorems that prove the kernel PDS, or what stands in the way.
 pub fn prove<W: Weight>(kernel: &Kernel<W>) -> Result<Vec<Theorem>, String> {
     if !W::SEMIRING.is_real() {
-        return Err(format!("The theorems hold in the real semiring only, and this kernel is in {}.", W::SEMIRING));
+        return Err(format!(
+            "The theorems hold in the real semiring only, and this kernel is in {}.",
+            W::SEMIRING
+        ));
     }
     let mut prover = Prover { proofs: FxHashMap::default() };
-    let theorems = prover.kernel(kernel).ok_or("No theorem applies to the way that this kernel is built.")?;
-    let converges = kernel.machines().into_iter().try_for_each(|machine| converges(machine, &mut FxHashMap::default()));
-    converges.map_err(|error| format!("The kernel could not be shown to have a value for all strings: {error}."))?;
+    let theorems =
+        prover.kernel(kernel).ok_or("No theorem applies to the way that this kernel is built.")?;
+    let converges = kernel
+        .machines()
+        .into_iter()
+        .try_for_each(|machine| converges(machine, &mut FxHashMap::default()));
+    converges.map_err(|error| {
+        format!("The kernel could not be shown to have a value for all strings: {error}.")
+    })?;
     Ok(theorems.into_iter().collect())
 }
 
@@ -79,9 +88,9 @@ impl<W: Weight> Prover<W> {
     fn kernel(&mut self, kernel: &Kernel<W>) -> Proof {
         deep(|| match kernel.shape() {
             KernelShape::Rational(machine) => self.machine(machine),
-            KernelShape::Sum(terms) => {
-                sum(terms.iter().map(|(coefficient, term)| multiple(coefficient, self.kernel(term))))
-            }
+            KernelShape::Sum(terms) => sum(terms
+                .iter()
+                .map(|(coefficient, term)| multiple(coefficient, self.kernel(term)))),
             KernelShape::Hadamard(factors) if factors.is_empty() => by(Theorem::Constant, []),
             KernelShape::Hadamard(factors) => {
                 by(Theorem::Hadamard, factors.iter().map(|(factor, _)| self.kernel(factor)))
@@ -89,7 +98,9 @@ impl<W: Weight> Prover<W> {
             KernelShape::BothWays(kernel, rewrite) => {
                 by(Theorem::BothWays, [self.kernel(kernel)]).filter(|_| has_finite_output(rewrite))
             }
-            KernelShape::SubsetTree(decay) => by(Theorem::SubsetTree, []).filter(|_| !decay.is_negative()),
+            KernelShape::SubsetTree(decay) => {
+                by(Theorem::SubsetTree, []).filter(|_| !decay.is_negative())
+            }
         })
     }
 
@@ -98,8 +109,10 @@ impl<W: Weight> Prover<W> {
             return proof.clone();
         }
         let plain = !machine.has_composition();
-        let proof = plain.then(|| diagonal(machine)).flatten().or_else(|| deep(|| self.by_parts(machine)));
-        let proof = proof.or_else(|| (!plain).then(|| diagonal(machine))?).or_else(|| finite(machine));
+        let proof =
+            plain.then(|| diagonal(machine)).flatten().or_else(|| deep(|| self.by_parts(machine)));
+        let proof =
+            proof.or_else(|| (!plain).then(|| diagonal(machine))?).or_else(|| finite(machine));
         self.proofs.insert(machine.identity(), (proof.clone(), machine.clone()));
         proof
     }
@@ -110,7 +123,9 @@ impl<W: Weight> Prover<W> {
             Shape::Sum(_) | Shape::Scale(..) => sum(summands(machine, limits::LIST_LENGTH.get())?
                 .iter()
                 .map(|(coefficient, term)| multiple(coefficient, self.machine(term)))),
-            Shape::Concat(parts) => by(Theorem::Product, parts.iter().map(|part| self.machine(part))),
+            Shape::Concat(parts) => {
+                by(Theorem::Product, parts.iter().map(|part| self.machine(part)))
+            }
             Shape::Star(body) => by(Theorem::Closure, [self.machine(body)]),
             Shape::Inverse(body) => self.machine(body),
             Shape::Compose(..) => {
@@ -132,12 +147,17 @@ fn sum(mut terms: impl ExactSizeIterator<Item = Proof>) -> Proof {
 }
 
 fn multiple<W: Weight>(coefficient: &W, proof: Proof) -> Proof {
-    if *coefficient == W::one() { proof } else { by(Theorem::Multiple, [proof]).filter(|_| !coefficient.is_negative()) }
+    if *coefficient == W::one() {
+        proof
+    } else {
+        by(Theorem::Multiple, [proof]).filter(|_| !coefficient.is_negative())
+    }
 }
 
 fn diagonal<W: Weight>(machine: &StringMachine<W>) -> Proof {
     let built = machine.build_if_small().ok()??;
-    by(Theorem::Diagonal, []).filter(|_| built.is_acceptor() && !built.weights().any(W::is_negative))
+    by(Theorem::Diagonal, [])
+        .filter(|_| built.is_acceptor() && !built.weights().any(W::is_negative))
 }
 
 /// Floating weights are taken as the decimals that they print as.
@@ -146,8 +166,10 @@ fn finite<W: Weight>(machine: &StringMachine<W>) -> Proof {
     if !built.is_acyclic() {
         return None;
     }
-    let strings =
-        Side::BOTH.map(|side| built.strings(side, MOST_STRINGS).ok()).into_iter().collect::<Option<Vec<_>>>()?;
+    let strings = Side::BOTH
+        .map(|side| built.strings(side, MOST_STRINGS).ok())
+        .into_iter()
+        .collect::<Option<Vec<_>>>()?;
     let sample: Vec<_> = strings
         .into_iter()
         .flatten()
@@ -155,8 +177,11 @@ fn finite<W: Weight>(machine: &StringMachine<W>) -> Proof {
         .into_iter()
         .map(|string| Operand::String(string.into()))
         .collect();
-    let exact =
-        machine.map_weights(&|weight| ExactReal::from_number(&Number::Exact(weight.to_number().as_written()?))).ok()?;
+    let exact = machine
+        .map_weights(&|weight| {
+            ExactReal::from_number(&Number::Exact(weight.to_number().as_written()?))
+        })
+        .ok()?;
     by(Theorem::Finite, []).filter(|_| matches!(Kernel::from(exact).decide(&sample), Ok(None)))
 }
 
@@ -169,7 +194,10 @@ fn has_finite_output<W: Weight>(machine: &StringMachine<W>) -> bool {
 }
 
 /// Succeeds only if every pair of strings has a weight.
-fn converges<W: Weight>(machine: &StringMachine<W>, done: &mut FxHashMap<usize, StringMachine<W>>) -> Result<()> {
+fn converges<W: Weight>(
+    machine: &StringMachine<W>,
+    done: &mut FxHashMap<usize, StringMachine<W>>,
+) -> Result<()> {
     if done.insert(machine.identity(), machine.clone()).is_some() {
         return Ok(());
     }
@@ -177,7 +205,9 @@ fn converges<W: Weight>(machine: &StringMachine<W>, done: &mut FxHashMap<usize, 
         (_, Some(Sandwich { outer, middle, .. })) if has_finite_output(&outer) => {
             middle.map_or(Ok(()), |middle| converges(&middle, done))
         }
-        (shape @ (Shape::Sum(_) | Shape::Concat(_) | Shape::Scale(..)), _) if machine.has_composition() => {
+        (shape @ (Shape::Sum(_) | Shape::Concat(_) | Shape::Scale(..)), _)
+            if machine.has_composition() =>
+        {
             shape.operands().try_for_each(|operand| deep(|| converges(operand, done)))
         }
         _ => {
@@ -187,7 +217,10 @@ fn converges<W: Weight>(machine: &StringMachine<W>, done: &mut FxHashMap<usize, 
             let mut silent = Builder::with_states(built.state_count());
             silent.initial = built.states().map(|state| (state, W::one())).collect();
             built.states().for_each(|state| silent.add_final(state, W::one()));
-            built.edges().filter(|(_, t)| t.is_epsilon()).for_each(|(state, t)| silent.add(state, t.clone()));
+            built
+                .edges()
+                .filter(|(_, t)| t.is_epsilon())
+                .for_each(|(state, t)| silent.add(state, t.clone()));
             silent.finish().total().map(drop)
         }
     }

@@ -58,9 +58,11 @@ impl QMatrix for Signed<'_> {
             return &self.row;
         }
         self.row.clear();
-        match self.failure.get().is_none().then(|| self.rows.row(self.examples[variable] as usize)) {
+        match self.failure.get().is_none().then(|| self.rows.row(self.examples[variable] as usize))
+        {
             Some(Ok(row)) => {
-                let (own, others) = (self.signs[variable], self.examples[..length].iter().zip(&self.signs));
+                let (own, others) =
+                    (self.signs[variable], self.examples[..length].iter().zip(&self.signs));
                 self.row.extend(others.map(|(&other, sign)| own * sign * row[other as usize]));
             }
             Some(Err(error)) => _ = self.failure.set(error),
@@ -93,9 +95,15 @@ fn solve(
 ) -> Result<(Decision, bool)> {
     // A class may be missing from a fold.
     if sides.iter().any(|side| side.is_empty()) {
-        return Ok((Decision { bias: sides[0].len().cmp(&sides[1].len()) as i8 as f64, terms: Vec::new() }, true));
+        return Ok((
+            Decision { bias: sides[0].len().cmp(&sides[1].len()) as i8 as f64, terms: Vec::new() },
+            true,
+        ));
     }
-    let variables = sides.into_iter().zip([1, -1]).flat_map(|(side, y)| side.iter().map(move |&example| (example, y)));
+    let variables = sides
+        .into_iter()
+        .zip([1, -1])
+        .flat_map(|(side, y)| side.iter().map(move |&example| (example, y)));
     let (examples, labels): (Vec<u32>, Vec<i8>) = variables.clone().unzip();
     let (requests, failure, count) = (Cell::new(0), OnceCell::new(), examples.len());
     let matrix = Signed {
@@ -124,11 +132,16 @@ fn solve(
         true,
     );
     failure.into_inner().map_or(Ok(()), Err)?;
-    let mut terms: Vec<(u32, f64)> =
-        variables.zip(alphas).map(|((example, y), alpha)| (example, f64::from(y) * alpha)).collect();
+    let mut terms: Vec<(u32, f64)> = variables
+        .zip(alphas)
+        .map(|((example, y), alpha)| (example, f64::from(y) * alpha))
+        .collect();
     terms.sort_by_key(|&(example, _)| example);
-    let merged = terms.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|(_, a)| a).sum()));
-    let decision = Decision { bias: -solution.rho, terms: merged.filter(|&(_, a)| a != 0.0).collect() };
+    let merged = terms
+        .chunk_by(|a, b| a.0 == b.0)
+        .map(|same| (same[0].0, same.iter().map(|(_, a)| a).sum()));
+    let decision =
+        Decision { bias: -solution.rho, terms: merged.filter(|&(_, a)| a != 0.0).collect() };
     if !decision.bias.is_finite() || decision.terms.iter().any(|(_, a)| !a.is_finite()) {
         return Err(Failure::SolverRange);
     }
@@ -138,7 +151,11 @@ fn solve(
 }
 
 /// Runs jobs side by side, unless they would compete for the cache of rows.
-fn each<T: Send>(rows: &Rows, count: usize, job: impl Fn(usize) -> Result<T> + Sync + Send) -> Result<Vec<T>> {
+fn each<T: Send>(
+    rows: &Rows,
+    count: usize,
+    job: impl Fn(usize) -> Result<T> + Sync + Send,
+) -> Result<Vec<T>> {
     if rows.is_whole() {
         (0..count).into_par_iter().with_max_len(1).map(job).collect()
     } else {
@@ -147,7 +164,12 @@ fn each<T: Send>(rows: &Rows, count: usize, job: impl Fn(usize) -> Result<T> + S
 }
 
 /// Trains on some of the examples, of which there is at least one.
-pub fn fit(rows: &Rows, targets: &Targets, members: &[u32], parameters: &Parameters) -> Result<Fit> {
+pub fn fit(
+    rows: &Rows,
+    targets: &Targets,
+    members: &[u32],
+    parameters: &Parameters,
+) -> Result<Fit> {
     let Parameters { cost, epsilon, tolerance, .. } = *parameters;
     let solved = match targets {
         Targets::Numbers(numbers) => {
@@ -160,12 +182,18 @@ pub fn fit(rows: &Rows, targets: &Targets, members: &[u32], parameters: &Paramet
             )?]
         }
         Targets::Classes(count, classes) => {
-            let groups = Groups::collect(*count, members.iter().map(|&at| (classes[at as usize].index(), at)));
+            let groups = Groups::collect(
+                *count,
+                members.iter().map(|&at| (classes[at as usize].index(), at)),
+            );
             let weight = |class: ClassId| match &parameters.class_weights {
                 ClassWeights::Given(weights) => weights[class.index()],
-                ClassWeights::Balanced => members.len() as f64 / (count * groups[class.index()].len()) as f64,
+                ClassWeights::Balanced => {
+                    members.len() as f64 / (count * groups[class.index()].len()) as f64
+                }
             };
-            let pairs: Vec<[ClassId; 2]> = class_pairs(*count).map(|(first, second)| [second, first]).collect();
+            let pairs: Vec<[ClassId; 2]> =
+                class_pairs(*count).map(|(first, second)| [second, first]).collect();
             each(rows, pairs.len(), |at| {
                 solve(
                     rows,
@@ -192,16 +220,23 @@ pub fn cross_validate(
     parameters: &Parameters,
 ) -> Result<(Scores, bool)> {
     let results = each(rows, folds.len(), |fold| {
-        let mut others: Vec<u32> = folds.pairs().filter(|&(other, _)| other != fold).map(|(_, &at)| at).collect();
+        let mut others: Vec<u32> =
+            folds.pairs().filter(|&(other, _)| other != fold).map(|(_, &at)| at).collect();
         others.sort_unstable();
         let Fit { decisions, has_converged } = fit(rows, targets, &others, parameters)?;
-        let mut values: Vec<f64> =
-            folds[fold].iter().flat_map(|_| decisions.iter().map(|decision| decision.bias)).collect();
+        let mut values: Vec<f64> = folds[fold]
+            .iter()
+            .flat_map(|_| decisions.iter().map(|decision| decision.bias))
+            .collect();
         for (at, decision) in decisions.iter().enumerate() {
             for &(vector, coefficient) in &decision.terms {
-                let (row, own) = (rows.row(vector as usize)?, values.iter_mut().skip(at).step_by(decisions.len()));
-                own.zip(&folds[fold])
-                    .for_each(|(value, &held_out)| *value += coefficient * f64::from(row[held_out as usize]));
+                let (row, own) = (
+                    rows.row(vector as usize)?,
+                    values.iter_mut().skip(at).step_by(decisions.len()),
+                );
+                own.zip(&folds[fold]).for_each(|(value, &held_out)| {
+                    *value += coefficient * f64::from(row[held_out as usize])
+                });
             }
         }
         let mut tally = Tally::new(targets.class_count());

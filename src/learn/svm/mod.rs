@@ -50,18 +50,32 @@ impl Svm {
     /// Drops the operands that no decision uses.
     pub fn trimmed(mut self) -> Self {
         let mut used = Numbering::default();
-        self.decisions.iter_mut().flat_map(|decision| &mut decision.terms).for_each(|(at, _)| *at = used.number(*at));
-        Self { support: used.keys().iter().map(|&at| self.support[at as usize].clone()).collect(), ..self }
+        self.decisions
+            .iter_mut()
+            .flat_map(|decision| &mut decision.terms)
+            .for_each(|(at, _)| *at = used.number(*at));
+        Self {
+            support: used.keys().iter().map(|&at| self.support[at as usize].clone()).collect(),
+            ..self
+        }
     }
 
     /// `targets` gives the sums that a decision goes into, and its sign there.
-    fn sums<T: Iterator<Item = (u32, f64)> + Clone>(&self, count: usize, targets: impl Fn(usize) -> T + Clone) -> Sums {
+    fn sums<T: Iterator<Item = (u32, f64)> + Clone>(
+        &self,
+        count: usize,
+        targets: impl Fn(usize) -> T + Clone,
+    ) -> Sums {
         let terms = self.decisions.iter().enumerate().flat_map(move |(at, decision)| {
             targets(at).flat_map(move |(sum, sign)| {
                 decision.terms.iter().map(move |&(vector, a)| (vector as usize, (sum, sign * a)))
             })
         });
-        Sums { operands: self.support.clone(), coefficients: Groups::collect(self.support.len(), terms), count }
+        Sums {
+            operands: self.support.clone(),
+            coefficients: Groups::collect(self.support.len(), terms),
+            count,
+        }
     }
 
     fn decision_sums(&self) -> Sums {
@@ -70,7 +84,11 @@ impl Svm {
 
     /// 1/√K(x, x) for each operand if the kernel is normalized, and otherwise one.
     fn scales(&self, operands: &[Operand<Real>]) -> Result<Vec<f64>> {
-        if self.normalize { Gram::scales(&self.kernel, operands) } else { Ok(vec![1.0; operands.len()]) }
+        if self.normalize {
+            Gram::scales(&self.kernel, operands)
+        } else {
+            Ok(vec![1.0; operands.len()])
+        }
     }
 
     fn fold(&self, sums: &Sums, purpose: Purpose) -> Result<Folded> {
@@ -80,14 +98,18 @@ impl Svm {
 
     /// One decision, without its bias, as the only sum of a fold.
     pub fn fold_decision(&self, decision: usize, sign: f64) -> Result<Folded> {
-        self.fold(&self.sums(1, |at| (at == decision).then_some((0, sign)).into_iter()), Purpose::Inspection)
+        self.fold(
+            &self.sums(1, |at| (at == decision).then_some((0, sign)).into_iter()),
+            Purpose::Inspection,
+        )
     }
 
     /// One sum for each class: the mean of its decisions, each turned in its favour. Regression has
     /// the two sums −f and f.
     pub fn fold_classes(&self) -> Result<Folded> {
         let count = self.classes.len().max(2);
-        let (pairs, share): (Vec<(ClassId, ClassId)>, _) = (class_pairs(count).collect(), 1.0 / (count - 1) as f64);
+        let (pairs, share): (Vec<(ClassId, ClassId)>, _) =
+            (class_pairs(count).collect(), 1.0 / (count - 1) as f64);
         self.fold(
             &self.sums(count, |at| [(pairs[at].0.0, -share), (pairs[at].1.0, share)].into_iter()),
             Purpose::Inspection,

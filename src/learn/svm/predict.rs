@@ -67,7 +67,8 @@ impl Predictor {
         let sums = svm.decision_sums();
         let unfolded = LazyCell::new(|| {
             let data = Data::new(svm.support.clone(), Some(svm.support.clone()));
-            let cost = Gram::explain(&svm.kernel, &data, Options::default()).map_or(0.0, |plan| plan.cost());
+            let cost = Gram::explain(&svm.kernel, &data, Options::default())
+                .map_or(0.0, |plan| plan.cost());
             cost / svm.support.len() as f64 + sums.coefficients.items().len() as f64
         });
         let mut folded = None;
@@ -117,7 +118,11 @@ impl Predictor {
             return Ok(scores);
         }
         limits::proceed()?;
-        self.by_support(operands, &self.sums, Options { normalize: self.svm.normalize, ..Options::default() })
+        self.by_support(
+            operands,
+            &self.sums,
+            Options { normalize: self.svm.normalize, ..Options::default() },
+        )
     }
 
     /// Scores one long string. Its pieces are summed before it is normalized as a whole.
@@ -128,8 +133,10 @@ impl Predictor {
         let mut totals = vec![0.0; sums.count];
         for pieces in pieces.chunks(PIECES_AT_ONCE) {
             limits::proceed()?;
-            let parts: Vec<_> =
-                pieces.iter().map(|piece| Operand::String(string[piece.range.clone()].into())).collect();
+            let parts: Vec<_> = pieces
+                .iter()
+                .map(|piece| Operand::String(string[piece.range.clone()].into()))
+                .collect();
             let values = match self.folded.as_mut().map(|folded| folded.sums(&parts)) {
                 Some(Ok(values)) => values,
                 Some(Err(_)) | None => self.by_support(parts, &sums, Options::default())?.values,
@@ -144,14 +151,23 @@ impl Predictor {
     }
 
     /// Computes the sums from the matrix of the operands against the support vectors.
-    fn by_support(&self, operands: Vec<Operand<Real>>, sums: &Sums, options: Options) -> Result<Scores> {
+    fn by_support(
+        &self,
+        operands: Vec<Operand<Real>>,
+        sums: &Sums,
+        options: Options,
+    ) -> Result<Scores> {
         let height = operands.len();
         let width = self.svm.support.len();
         if width == 0 {
             return Ok(Scores { values: vec![0.0; height * sums.count], nulls: Vec::new() });
         }
         let options = Options { tiny_entries: TinyEntries::Negligible, ..options };
-        let gram = Gram::new(&self.svm.kernel, &Data::new(operands, Some(self.svm.support.clone())), options)?;
+        let gram = Gram::new(
+            &self.svm.kernel,
+            &Data::new(operands, Some(self.svm.support.clone())),
+            options,
+        )?;
         let encode = |_, strip: &[f64], totals: &mut Vec<f64>| {
             *totals = vec![0.0; strip.len() / width * sums.count];
             for (row, totals) in strip.chunks(width).zip(totals.chunks_mut(sums.count)) {
@@ -165,6 +181,9 @@ impl Predictor {
             values.extend_from_slice(totals);
             Ok::<_, Failure>(())
         })?;
-        Ok(Scores { values, nulls: gram.null_operands.iter().filter_map(|at| at.checked_sub(width)).collect() })
+        Ok(Scores {
+            values,
+            nulls: gram.null_operands.iter().filter_map(|at| at.checked_sub(width)).collect(),
+        })
     }
 }

@@ -35,7 +35,11 @@ struct Cache {
 
 fn narrowed(values: &[f64]) -> Result<Row> {
     let row: Row = values.iter().map(|&value| value as f32).collect();
-    if row.iter().fold(true, |all, value| all & value.is_finite()) { Ok(row) } else { Err(Failure::SolverRange) }
+    if row.iter().fold(true, |all, value| all & value.is_finite()) {
+        Ok(row)
+    } else {
+        Err(Failure::SolverRange)
+    }
 }
 
 /// Refuses a K(x, x) so small that the entries which matter beside it would underflow in single
@@ -56,8 +60,12 @@ impl Rows {
     ) -> Result<Self> {
         let (count, data) = (operands.len(), Data::new(operands.to_vec(), None));
         let capacity = (bytes / size_of::<f32>() / count).max(2);
-        let options =
-            Options { normalize, single_rows: capacity < count, tiny_entries: TinyEntries::Negligible, strategy: None };
+        let options = Options {
+            normalize,
+            single_rows: capacity < count,
+            tiny_entries: TinyEntries::Negligible,
+            strategy: None,
+        };
         let gram = Gram::new(kernel, &data, options)?;
         let (diagonal, store) = if capacity < count {
             let cache = Cache { rows: vec![None; count], by_time: BTreeMap::new(), capacity };
@@ -67,7 +75,9 @@ impl Rows {
         } else {
             let mut rows: Vec<Row> = Vec::new();
             let encode = |first: usize, values: &[f64], strip: &mut Vec<Result<Row>>| {
-                let row = |(at, row): (usize, &[f64])| check_own_value(row[at]).and_then(|()| narrowed(row));
+                let row = |(at, row): (usize, &[f64])| {
+                    check_own_value(row[at]).and_then(|()| narrowed(row))
+                };
                 *strip = (first..).zip(values.chunks(count)).map(row).collect();
             };
             gram.stream(0..count, encode, |_, strip| {
@@ -76,7 +86,11 @@ impl Rows {
             })?;
             ((0..count).map(|at| rows[at][at].into()).collect(), Store::Whole(rows))
         };
-        Ok(Self { null_operands: (0..count).filter(|&at| diagonal[at] == 0.0).collect(), diagonal, store })
+        Ok(Self {
+            null_operands: (0..count).filter(|&at| diagonal[at] == 0.0).collect(),
+            diagonal,
+            store,
+        })
     }
 
     /// Whether every row is at hand, so that several solvers can run without taking each other's

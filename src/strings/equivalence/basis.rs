@@ -35,7 +35,11 @@ fn add(vector: &mut Vector, place: Place, value: Rational) {
 }
 
 /// Adds a vector to a basis in echelon form, and tells whether it was independent of it.
-fn extend(basis: &mut BTreeMap<Place, Vector>, mut vector: Vector, budget: &mut Budget) -> Result<bool> {
+fn extend(
+    basis: &mut BTreeMap<Place, Vector>,
+    mut vector: Vector,
+    budget: &mut Budget,
+) -> Result<bool> {
     while let Some((&pivot, value)) = vector.first_key_value() {
         let Some(row) = basis.get(&pivot) else {
             basis.insert(pivot, vector);
@@ -77,7 +81,10 @@ pub(super) fn compare<W: Weight>(
         for (&(side, state), value) in &vector {
             totals[side] = &totals[side] + &(value * &exact(machines[side].final_weight(state))?);
             for transition in machines[side].transitions(state) {
-                moves.push((transition.input, ((side, transition.next), value * &exact(&transition.weight)?)));
+                moves.push((
+                    transition.input,
+                    ((side, transition.next), value * &exact(&transition.weight)?),
+                ));
             }
         }
         if totals[0] != totals[1] {

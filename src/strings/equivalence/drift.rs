@@ -72,7 +72,8 @@ impl Vector {
 
 /// Whether two totals disagree by more than the error of computing them could explain.
 fn really_disagree([left, right]: [Sum; 2], length: usize) -> bool {
-    let error = (left.magnitude + right.magnitude) * (4.0 * f64::EPSILON * (length + 2) as f64).into();
+    let error =
+        (left.magnitude + right.magnitude) * (4.0 * f64::EPSILON * (length + 2) as f64).into();
     disagree(left.value, right.value, length) && (left.value - right.value).abs() > error
 }
 
@@ -130,7 +131,10 @@ pub(super) fn search(machines: [&Transducer<Real>; 2]) -> Result<Finding> {
 }
 
 /// Keeps the prefixes that are the best for some state, or for the difference between the machines.
-fn most_promising(beam: Vec<(usize, Vector)>, machines: [&Transducer<Real>; 2]) -> Vec<(usize, Vector)> {
+fn most_promising(
+    beam: Vec<(usize, Vector)>,
+    machines: [&Transducer<Real>; 2],
+) -> Vec<(usize, Vector)> {
     // The key `None` stands for the difference.
     let mut leaders: BTreeMap<Option<(usize, StateId)>, (Wide, usize)> = BTreeMap::new();
     for (prefix, vector) in &beam {

@@ -61,9 +61,12 @@ struct Lumps {
 
 /// Whether lumping shows the machines to be equivalent. If not, they still may be.
 pub(super) fn proves_equivalent(machines: [&Transducer<Real>; 2]) -> Result<bool> {
-    let labels: BTreeSet<Label> = machines.iter().flat_map(|m| m.all_transitions()).map(|t| t.input).collect();
+    let labels: BTreeSet<Label> =
+        machines.iter().flat_map(|m| m.all_transitions()).map(|t| t.input).collect();
     let mut atoms: BTreeMap<Label, Vec<usize>> = BTreeMap::new();
-    for (atom, (_, covering)) in disjoint(labels.into_iter().map(|label| (label, label)), false).iter().enumerate() {
+    for (atom, (_, covering)) in
+        disjoint(labels.into_iter().map(|label| (label, label)), false).iter().enumerate()
+    {
         for &label in covering {
             atoms.entry(label).or_default().push(atom);
         }
@@ -99,7 +102,11 @@ impl Graph {
                     weight: transition.weight.0,
                 });
             }
-            limits::within(edges.len(), &limits::TRANSDUCER_SIZE, "transitions in comparing two acceptors")?;
+            limits::within(
+                edges.len(),
+                &limits::TRANSDUCER_SIZE,
+                "transitions in comparing two acceptors",
+            )?;
         }
         let finals = machine.states().map(|state| machine.final_weight(state).0).collect();
         Ok(Self { initial, finals, edges })
@@ -119,14 +126,20 @@ impl Graph {
         let mut union = self.clone();
         union.initial.extend(&other.initial);
         union.finals.extend(&other.finals);
-        union.edges.extend(other.edges.iter().map(|e| Edge { from: e.from + offset, to: e.to + offset, ..*e }));
+        union.edges.extend(other.edges.iter().map(|e| Edge {
+            from: e.from + offset,
+            to: e.to + offset,
+            ..*e
+        }));
         let lumps = union.lumps()?;
         let mut masses = vec![[Wide::ZERO; 2]; lumps.count];
         for (state, &weight) in union.initial.iter().enumerate() {
             let mass = &mut masses[lumps.of_state[state] as usize][usize::from(state >= offset)];
             *mass = *mass + weight * lumps.scales[state];
         }
-        Ok(masses.iter().all(|&[left, right]| Real::from(left).distance(&right.into()) <= TOLERANCE / 2.0))
+        Ok(masses
+            .iter()
+            .all(|&[left, right]| Real::from(left).distance(&right.into()) <= TOLERANCE / 2.0))
     }
 
     /// The acceptor with one state for each lump.
@@ -136,7 +149,8 @@ impl Graph {
         let mut finals = Vec::new();
         let mut is_first = vec![false; self.finals.len()];
         for (state, &lump) in lumps.of_state.iter().enumerate() {
-            initial[lump as usize] = initial[lump as usize] + self.initial[state] * lumps.scales[state];
+            initial[lump as usize] =
+                initial[lump as usize] + self.initial[state] * lumps.scales[state];
             if lump as usize == finals.len() {
                 is_first[state] = true;
                 finals.push(self.finals[state] / lumps.scales[state]);
@@ -175,15 +189,21 @@ impl Graph {
     fn lumps(&self) -> Result<Lumps> {
         let size = self.finals.len();
         let (lengths, scales) = self.shortest_strings();
-        let endings = clusters(&(0..size).map(|state| self.finals[state] / scales[state]).collect::<Vec<_>>());
+        let endings = clusters(
+            &(0..size).map(|state| self.finals[state] / scales[state]).collect::<Vec<_>>(),
+        );
         let mut kinds = Numbering::default();
-        let of_state = (0..size).map(|state| kinds.number((lengths[state], endings[state]))).collect();
+        let of_state =
+            (0..size).map(|state| kinds.number((lengths[state], endings[state]))).collect();
         let mut lumps = Lumps { of_state, scales, count: kinds.len() };
         for _ in 0..=limits::SUBSET_SIZE.get() / (self.edges.len() + size + 1) {
             limits::proceed()?;
             let edges = self.edges_into(&lumps);
             let weights = clusters(&edges.iter().map(|edge| edge.weight).collect::<Vec<_>>());
-            let steps = edges.iter().zip(&weights).map(|(edge, &weight)| (edge.from, (edge.atom, edge.to, weight)));
+            let steps = edges
+                .iter()
+                .zip(&weights)
+                .map(|(edge, &weight)| (edge.from, (edge.atom, edge.to, weight)));
             let behaviours = Groups::collect(size, steps);
             let mut kinds = Numbering::default();
             for (state, lump) in lumps.of_state.iter_mut().enumerate() {
@@ -201,10 +221,12 @@ impl Graph {
     /// if it has none.
     fn shortest_strings(&self) -> (Vec<usize>, Vec<Wide>) {
         let size = self.finals.len();
-        let entering = Groups::collect(size, self.edges.iter().enumerate().map(|(at, edge)| (edge.to, at)));
+        let entering =
+            Groups::collect(size, self.edges.iter().enumerate().map(|(at, edge)| (edge.to, at)));
         let mut lengths = vec![usize::MAX; size];
         let mut scales = vec![Wide::ONE; size];
-        let mut queue: VecDeque<usize> = (0..size).filter(|&state| !self.finals[state].is_zero()).collect();
+        let mut queue: VecDeque<usize> =
+            (0..size).filter(|&state| !self.finals[state].is_zero()).collect();
         for &state in &queue {
             lengths[state] = 0;
             scales[state] = self.finals[state].abs();

@@ -91,18 +91,23 @@ impl<W: Weight> Transducer<W> {
 /// In `real`, machines need not have a small deterministic form.
 fn compare_real<W: Weight>(left: &Transducer<W>, right: &Transducer<W>) -> Result<Finding> {
     // The subset construction would take what rounding leaves of cancelling paths for a weight.
-    let may_cancel = !W::SEMIRING.is_exact() && left.weights().chain(right.weights()).any(W::is_negative);
+    let may_cancel =
+        !W::SEMIRING.is_exact() && left.weights().chain(right.weights()).any(W::is_negative);
     if !may_cancel {
         let limit = 8 * (left.size() + right.size()) + 10_000;
         match side_by_side::compare(left, right, limit.into()) {
-            Ok(Finding::Open) | Err(Failure::TooLarge { .. } | Failure::NotDeterminizable(_)) => limits::proceed()?,
+            Ok(Finding::Open) | Err(Failure::TooLarge { .. } | Failure::NotDeterminizable(_)) => {
+                limits::proceed()?
+            }
             decided => return decided,
         }
     }
     let left = left.remove_epsilon(&limits::TRANSDUCER_SIZE)?;
     let right = right.remove_epsilon(&limits::TRANSDUCER_SIZE)?;
     if W::SEMIRING.is_exact() {
-        return basis::compare([&left, &right], &|weight| weight.to_number().as_written(), &|_| Ok(true));
+        return basis::compare([&left, &right], &|weight| weight.to_number().as_written(), &|_| {
+            Ok(true)
+        });
     }
     let floating = |weight: &W| Ok(Real::from(weight.to_number().to_wide()));
     compare_floating([&left.map_weights(floating)?, &right.map_weights(floating)?])

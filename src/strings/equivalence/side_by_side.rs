@@ -67,11 +67,22 @@ impl<W: Weight> Bounds<W> {
 }
 
 /// Determinizes both machines within a limit, and compares them.
-pub(super) fn compare<W: Weight>(left: &Transducer<W>, right: &Transducer<W>, limit: Cap) -> Result<Finding> {
+pub(super) fn compare<W: Weight>(
+    left: &Transducer<W>,
+    right: &Transducer<W>,
+    limit: Cap,
+) -> Result<Finding> {
     let machines = [left.deterministic(limit)?, right.deterministic(limit)?];
     let rounding = Rounding::of(left.weights().chain(right.weights()));
-    let starts = machines.each_ref().map(|machine| machine.initial().first().map(|(state, weight)| (*state, weight)));
-    let origin = Visit { prefix: 0, states: [None; 2], ratio: W::one(), slack: TOLERANCE * rounding.size::<W>(&[]) };
+    let starts = machines
+        .each_ref()
+        .map(|machine| machine.initial().first().map(|(state, weight)| (*state, weight)));
+    let origin = Visit {
+        prefix: 0,
+        states: [None; 2],
+        ratio: W::one(),
+        slack: TOLERANCE * rounding.size::<W>(&[]),
+    };
     let mut queue = VecDeque::from([origin.advance(0, starts, rounding)]);
     let mut prefixes = Prefixes::default();
     let mut known: FxHashMap<[Option<StateId>; 2], Bounds<W>> = FxHashMap::default();
@@ -83,10 +94,15 @@ pub(super) fn compare<W: Weight>(left: &Transducer<W>, right: &Transducer<W>, li
         }
         match known.entry(visit.states) {
             Entry::Vacant(place) => {
-                place.insert(Bounds { ratio: visit.ratio.clone(), highest: -visit.slack, lowest: visit.slack });
+                place.insert(Bounds {
+                    ratio: visit.ratio.clone(),
+                    highest: -visit.slack,
+                    lowest: visit.slack,
+                });
             }
             Entry::Occupied(bounds) => {
-                if !bounds.into_mut().widen(&visit, STEP_TOLERANCE * rounding.size(&[&visit.ratio])) {
+                if !bounds.into_mut().widen(&visit, STEP_TOLERANCE * rounding.size(&[&visit.ratio]))
+                {
                     continue;
                 }
                 repeats += 1;
@@ -115,7 +131,12 @@ pub(super) fn compare<W: Weight>(left: &Transducer<W>, right: &Transducer<W>, li
 
 impl<W: Weight> Visit<W> {
     /// The visit after each machine has gone to a state with a weight, or has got stuck.
-    fn advance(&self, prefix: usize, steps: [Option<(StateId, &W)>; 2], rounding: Rounding) -> Self {
+    fn advance(
+        &self,
+        prefix: usize,
+        steps: [Option<(StateId, &W)>; 2],
+        rounding: Rounding,
+    ) -> Self {
         let states = steps.map(|step| step.map(|(state, _)| state));
         let [Some((_, left)), Some((_, right))] = steps else {
             return Self { prefix, states, ratio: W::one(), slack: self.slack };
@@ -126,9 +147,12 @@ impl<W: Weight> Visit<W> {
 
     /// Whether the machines agree on the prefix as a whole string.
     fn ends_alike(&self, machines: &[Transducer<W>; 2], rounding: Rounding) -> bool {
-        let ending = |side: usize| self.states[side].map_or_else(W::zero, |at| machines[side].final_weight(at).clone());
+        let ending = |side: usize| {
+            self.states[side].map_or_else(W::zero, |at| machines[side].final_weight(at).clone())
+        };
         let left = self.ratio.times(&ending(0));
         let right = ending(1);
-        left.distance(&right) <= self.slack + STEP_TOLERANCE * rounding.size(&[&left, &right, &self.ratio])
+        left.distance(&right)
+            <= self.slack + STEP_TOLERANCE * rounding.size(&[&left, &right, &self.ratio])
     }
 }

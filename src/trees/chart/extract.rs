@@ -29,12 +29,20 @@ enum Item {
 
 impl Item {
     fn category(category: Category, start: usize, end: usize) -> Self {
-        if start == end { Self::Category(category, 0, 0) } else { Self::Category(category, start, end) }
+        if start == end {
+            Self::Category(category, 0, 0)
+        } else {
+            Self::Category(category, start, end)
+        }
     }
 
     /// Nothing for the root, which only stands for the empty string.
     fn prefix(node: u32, start: usize, end: usize) -> Option<Self> {
-        (node != 0).then_some(if start == end { Self::Prefix(node, 0, 0) } else { Self::Prefix(node, start, end) })
+        (node != 0).then_some(if start == end {
+            Self::Prefix(node, 0, 0)
+        } else {
+            Self::Prefix(node, start, end)
+        })
     }
 }
 
@@ -75,7 +83,11 @@ pub struct Search<'a, W> {
 }
 
 impl<'a, W: Weight> Search<'a, W> {
-    pub fn new(grammar: &'a Arc<Grammar<W>>, chart: &'a Chart<'a>, sentence: &'a Sentence<W>) -> Self {
+    pub fn new(
+        grammar: &'a Arc<Grammar<W>>,
+        chart: &'a Chart<'a>,
+        sentence: &'a Sentence<W>,
+    ) -> Self {
         Self { grammar, chart, sentence, prefix_rows: FxHashMap::default() }
     }
 
@@ -83,15 +95,21 @@ impl<'a, W: Weight> Search<'a, W> {
     /// and whether it holds the `count` best of all.
     pub fn forest(&mut self, depth: f64, count: usize) -> Result<(Parses<W>, bool)> {
         let mut builder = ForestBuilder::new(self.grammar, Item::Goal);
-        let best = self.edges(Item::Goal, IMPOSSIBLE).edges.iter().fold(IMPOSSIBLE, |best, edge| best.max(edge.score));
-        let exact = self.chart.tables.whole && self.sentence.whole && best.abs() < 1e6 && depth < 1e6;
+        let best = self
+            .edges(Item::Goal, IMPOSSIBLE)
+            .edges
+            .iter()
+            .fold(IMPOSSIBLE, |best, edge| best.max(edge.score));
+        let exact =
+            self.chart.tables.whole && self.sentence.whole && best.abs() < 1e6 && depth < 1e6;
         // Each of some 16 additions for each position may round a partial sum, which gains can make
         // exceed the whole.
         let additions = 16.0 * (self.sentence.positions + 4) as f32;
-        let largest_sum =
-            best.abs() + depth as f32 + additions * self.chart.tables.largest_gain.max(self.sentence.largest_gain);
-        let allowance =
-            depth as f32 + if exact { 0.0 } else { additions * largest_sum * f32::EPSILON + f32::MIN_POSITIVE };
+        let largest_sum = best.abs()
+            + depth as f32
+            + additions * self.chart.tables.largest_gain.max(self.sentence.largest_gain);
+        let allowance = depth as f32
+            + if exact { 0.0 } else { additions * largest_sum * f32::EPSILON + f32::MIN_POSITIVE };
         // Losses are never negative, so their bits sort as they do.
         let mut queue = BinaryHeap::from([Reverse((0.0_f32.to_bits(), 0))]);
         let (mut taken, mut complete) = (Vec::new(), true);
@@ -116,7 +134,8 @@ impl<'a, W: Weight> Search<'a, W> {
             }
             let head = builder.node(item);
             for edge in candidates.edges {
-                let tails: SmallVec<[_; 2]> = edge.tails.into_iter().map(|tail| builder.node(tail)).collect();
+                let tails: SmallVec<[_; 2]> =
+                    edge.tails.into_iter().map(|tail| builder.node(tail)).collect();
                 let loss = loss + if edge.score < score { score - edge.score } else { 0.0 };
                 queue.extend(tails.iter().map(|tail| Reverse((loss.to_bits(), tail.index()))));
                 match edge.origin {
@@ -133,24 +152,36 @@ impl<'a, W: Weight> Search<'a, W> {
         match item {
             Item::Goal => self.goal_edges(&mut found),
             Item::Prefix(node, start, end) => self.prefix_edges(node, start, end, &mut found),
-            Item::Category(word, start, end) if word as usize >= self.chart.tables.nonterminal_count => {
+            Item::Category(word, start, end)
+                if word as usize >= self.chart.tables.nonterminal_count =>
+            {
                 for at in self.words_from(start) {
                     let arc = self.sentence.words[at];
                     if (arc.category, arc.end) == (word, end) && found.admits(arc.score) {
                         let origin = Origin::Glue(self.sentence.word_weights[at].clone());
-                        found.edges.push(Edge { score: arc.score, origin, tails: smallvec![], shrinks: true });
+                        found.edges.push(Edge {
+                            score: arc.score,
+                            origin,
+                            tails: smallvec![],
+                            shrinks: true,
+                        });
                     }
                 }
             }
-            Item::Category(head, start, end) if start == end => self.empty_edges(NonterminalId(head), &mut found),
-            Item::Category(head, start, end) => self.rule_edges(NonterminalId(head), start, end, &mut found),
+            Item::Category(head, start, end) if start == end => {
+                self.empty_edges(NonterminalId(head), &mut found)
+            }
+            Item::Category(head, start, end) => {
+                self.rule_edges(NonterminalId(head), start, end, &mut found)
+            }
         }
         found
     }
 
     fn words_from(&self, start: usize) -> std::ops::Range<usize> {
         let words = &self.sentence.words;
-        words.partition_point(|word| word.start < start)..words.partition_point(|word| word.start <= start)
+        words.partition_point(|word| word.start < start)
+            ..words.partition_point(|word| word.start <= start)
     }
 
     fn goal_edges(&self, found: &mut Candidates<W>) {
@@ -161,7 +192,12 @@ impl<'a, W: Weight> Search<'a, W> {
                     let score = weight.score() as f32 + self.chart.score(head.0, *start, *end);
                     if found.admits(score) {
                         let tails = smallvec![Item::category(head.0, *start, *end)];
-                        found.edges.push(Edge { score, origin: Origin::Glue(weight), tails, shrinks: true });
+                        found.edges.push(Edge {
+                            score,
+                            origin: Origin::Glue(weight),
+                            tails,
+                            shrinks: true,
+                        });
                     }
                 }
             }
@@ -171,19 +207,23 @@ impl<'a, W: Weight> Search<'a, W> {
     /// The first `count` links of a rule, deriving nothing.
     fn empty_links(&self, id: RuleId, count: usize) -> SmallVec<[Item; 2]> {
         let rule = self.grammar.rule(id);
-        rule.links_in_source_order().take(count).map(|link| Item::category(rule.links[link as usize].0, 0, 0)).collect()
+        rule.links_in_source_order()
+            .take(count)
+            .map(|link| Item::category(rule.links[link as usize].0, 0, 0))
+            .collect()
     }
 
     fn empty_edges(&self, head: NonterminalId, found: &mut Candidates<W>) {
         let tables = self.chart.tables;
         for &id in self.grammar.rules_of(head) {
             let rule = self.grammar.rule(id);
-            let has_word = rule
-                .source
+            let has_word = rule.source.iter().any(
+                |node| matches!(node, Node::Label(word, 0) if tables.words.find(word).is_some()),
+            );
+            let score = rule
+                .links
                 .iter()
-                .any(|node| matches!(node, Node::Label(word, 0) if tables.words.find(word).is_some()));
-            let score =
-                rule.links.iter().fold(rule.weight.score() as f32, |score, link| score + tables.empty[link.index()]);
+                .fold(rule.weight.score() as f32, |score, link| score + tables.empty[link.index()]);
             if !has_word && found.admits(score) {
                 found.edges.push(Edge {
                     score,
@@ -195,7 +235,13 @@ impl<'a, W: Weight> Search<'a, W> {
         }
     }
 
-    fn rule_edges(&mut self, head: NonterminalId, start: usize, end: usize, found: &mut Candidates<W>) {
+    fn rule_edges(
+        &mut self,
+        head: NonterminalId,
+        start: usize,
+        end: usize,
+        found: &mut Candidates<W>,
+    ) {
         let (chart, tables) = (self.chart, self.chart.tables);
         let mut words: Vec<Category> =
             self.sentence.words[self.words_from(start)].iter().map(|word| word.category).collect();
@@ -206,7 +252,11 @@ impl<'a, W: Weight> Search<'a, W> {
             let slot = tables.heads[corner as usize].binary_search(&head).ok();
             for middle in end..start {
                 let first = chart.score(corner, start, middle);
-                let bound = || slot.map_or(IMPOSSIBLE, |slot| first + chart.rest_score(corner, slot, middle, end));
+                let bound = || {
+                    slot.map_or(IMPOSSIBLE, |slot| {
+                        first + chart.rest_score(corner, slot, middle, end)
+                    })
+                };
                 if first == IMPOSSIBLE || (middle != end && !found.admits(bound())) {
                     continue;
                 }
@@ -232,16 +282,21 @@ impl<'a, W: Weight> Search<'a, W> {
 
     fn prefix_edges(&mut self, node: u32, start: usize, end: usize, found: &mut Candidates<W>) {
         let (chart, prefix) = (self.chart, self.chart.tables.prefixes[node as usize]);
-        for &(middle, before) in self.prefix_row(prefix.parent, start).iter().filter(|(middle, _)| *middle >= end) {
+        for &(middle, before) in
+            self.prefix_row(prefix.parent, start).iter().filter(|(middle, _)| *middle >= end)
+        {
             let score = chart.score(prefix.category, middle, end) + before;
             if found.admits(score) {
-                let tails = Item::prefix(prefix.parent, start, middle).into_iter().chain([Item::category(
-                    prefix.category,
-                    middle,
-                    end,
-                )]);
+                let tails = Item::prefix(prefix.parent, start, middle)
+                    .into_iter()
+                    .chain([Item::category(prefix.category, middle, end)]);
                 let shrinks = end < middle && middle < start;
-                found.edges.push(Edge { score, origin: Origin::Glue(W::one()), tails: tails.collect(), shrinks });
+                found.edges.push(Edge {
+                    score,
+                    origin: Origin::Glue(W::one()),
+                    tails: tails.collect(),
+                    shrinks,
+                });
             }
         }
     }
@@ -251,8 +306,11 @@ impl<'a, W: Weight> Search<'a, W> {
         if start == end || node == 0 {
             return if start == end { prefix.empty } else { IMPOSSIBLE };
         }
-        let middles = self.prefix_row(prefix.parent, start).iter().filter(|(middle, _)| *middle >= end);
-        middles.fold(IMPOSSIBLE, |best, &(middle, before)| best.max(chart.score(prefix.category, middle, end) + before))
+        let middles =
+            self.prefix_row(prefix.parent, start).iter().filter(|(middle, _)| *middle >= end);
+        middles.fold(IMPOSSIBLE, |best, &(middle, before)| {
+            best.max(chart.score(prefix.category, middle, end) + before)
+        })
     }
 
     /// The ends at which a prefix has a score, with that score.
@@ -262,11 +320,13 @@ impl<'a, W: Weight> Search<'a, W> {
             let mut row = vec![(start, 0.0)];
             if node != 0 {
                 let before = deep(|| self.prefix_row(prefix.parent, start));
-                row = (0..before.last().map_or(0, |(middle, _)| middle + 1)).map(|end| (end, IMPOSSIBLE)).collect();
+                row = (0..before.last().map_or(0, |(middle, _)| middle + 1))
+                    .map(|end| (end, IMPOSSIBLE))
+                    .collect();
                 for &(middle, score) in before {
-                    row[..=middle]
-                        .iter_mut()
-                        .for_each(|(end, best)| *best = best.max(chart.score(prefix.category, middle, *end) + score));
+                    row[..=middle].iter_mut().for_each(|(end, best)| {
+                        *best = best.max(chart.score(prefix.category, middle, *end) + score)
+                    });
                 }
                 row.retain(|&(_, score)| score > IMPOSSIBLE);
             }

@@ -33,7 +33,9 @@ fn lane(row: &[Scores], end: usize) -> f32 {
 #[inline(always)]
 fn relax<S: Simd>(simd: S, target: &mut [Scores], score: f32, source: &[Scores]) {
     for (target, source) in target.iter_mut().zip(source) {
-        target.0 = f32x16::load_array(simd, target.0).max(f32x16::load_array(simd, source.0) + score).to_array();
+        target.0 = f32x16::load_array(simd, target.0)
+            .max(f32x16::load_array(simd, source.0) + score)
+            .to_array();
     }
 }
 
@@ -71,19 +73,24 @@ impl<'a> Chart<'a> {
     pub fn fill(tables: &'a Tables, words: &[Word], positions: usize) -> Option<Self> {
         let (mut present, mut places) = (Vec::new(), vec![ABSENT; tables.category_count()]);
         let (mut first_pairs, mut pair_count) = (vec![ABSENT; tables.category_count()], 0);
-        for category in (0..tables.nonterminal_count as Category).chain(words.iter().map(|word| word.category)) {
+        for category in
+            (0..tables.nonterminal_count as Category).chain(words.iter().map(|word| word.category))
+        {
             if places[category as usize] == ABSENT {
-                (places[category as usize], first_pairs[category as usize]) = (present.len() as u32, pair_count as u32);
+                (places[category as usize], first_pairs[category as usize]) =
+                    (present.len() as u32, pair_count as u32);
                 present.push(category);
                 pair_count += tables.heads[category as usize].len();
             }
         }
         let set_size = positions.div_ceil(LANES * VECTORS_PER_WORD).max(1);
-        let width = if set_size == 1 { positions.div_ceil(LANES) } else { set_size * VECTORS_PER_WORD };
+        let width =
+            if set_size == 1 { positions.div_ceil(LANES) } else { set_size * VECTORS_PER_WORD };
         if (present.len() + pair_count / 2).saturating_mul(positions * width) > MOST_VECTORS {
             return None;
         }
-        let (scores, starts) = (vec![NOTHING; present.len() * positions * width], vec![0; present.len() * set_size]);
+        let (scores, starts) =
+            (vec![NOTHING; present.len() * positions * width], vec![0; present.len() * set_size]);
         let mut chart = Self {
             tables,
             positions,
@@ -99,8 +106,8 @@ impl<'a> Chart<'a> {
         };
         for start in 0..positions {
             crate::base::limits::proceed().ok()?;
-            let own = &words
-                [words.partition_point(|word| word.start < start)..words.partition_point(|word| word.start <= start)];
+            let own = &words[words.partition_point(|word| word.start < start)
+                ..words.partition_point(|word| word.start <= start)];
             dispatch!(crate::base::vector_level(), simd => chart.fill_start(simd, start, own))?;
         }
         Some(chart)
@@ -109,13 +116,19 @@ impl<'a> Chart<'a> {
     pub fn score(&self, category: Category, start: usize, end: usize) -> f32 {
         match self.places[category as usize] {
             ABSENT => IMPOSSIBLE,
-            place => lane(&self.scores[(place as usize * self.positions + start) * self.width..], end),
+            place => {
+                lane(&self.scores[(place as usize * self.positions + start) * self.width..], end)
+            }
         }
     }
 
     /// The best score of a rule and its rest, among the rules of a pair.
     pub fn rest_score(&self, corner: Category, slot: usize, start: usize, end: usize) -> f32 {
-        lane(&self.rests[start][(self.first_pairs[corner as usize] as usize + slot) * vectors_up_to(start)..], end)
+        lane(
+            &self.rests[start]
+                [(self.first_pairs[corner as usize] as usize + slot) * vectors_up_to(start)..],
+            end,
+        )
     }
 
     #[inline(always)]
@@ -138,23 +151,27 @@ impl<'a> Chart<'a> {
         let (tables, vectors) = (self.tables, vectors_up_to(start));
         let mut rows = vec![NOTHING; self.present.len() * vectors];
         for word in words {
-            let score = &mut rows[self.places[word.category as usize] as usize * vectors + word.end / LANES].0
-                [word.end % LANES];
+            let score = &mut rows
+                [self.places[word.category as usize] as usize * vectors + word.end / LANES]
+                .0[word.end % LANES];
             *score = score.max(word.score);
         }
         let (mut cell, mut queued, mut queue) =
             (vec![IMPOSSIBLE; self.present.len()], vec![false; self.present.len()], Vec::new());
         for end in (0..start).rev() {
-            for (place, (score, row)) in cell.iter_mut().zip(rows.chunks_exact(vectors)).enumerate() {
+            for (place, (score, row)) in cell.iter_mut().zip(rows.chunks_exact(vectors)).enumerate()
+            {
                 *score = lane(row, end);
                 queued[place] = *score > IMPOSSIBLE;
                 queue.extend(queued[place].then_some(place));
             }
             self.close_unary(&mut cell, &mut queue, &mut queued)?;
             let (rests, length) = (&self.rests[end], vectors_up_to(end));
-            for (place, &score) in cell.iter().enumerate().filter(|(_, score)| **score > IMPOSSIBLE) {
+            for (place, &score) in cell.iter().enumerate().filter(|(_, score)| **score > IMPOSSIBLE)
+            {
                 let corner = self.present[place] as usize;
-                self.scores[(place * self.positions + start) * self.width + end / LANES].0[end % LANES] = score;
+                self.scores[(place * self.positions + start) * self.width + end / LANES].0
+                    [end % LANES] = score;
                 self.starts[place * self.set_size + start / 64] |= 1 << (start % 64);
                 let own = rests[self.first_pairs[corner] as usize * length..].chunks_exact(length);
                 for (head, rest) in tables.heads[corner].iter().zip(own) {
@@ -162,8 +179,11 @@ impl<'a> Chart<'a> {
                 }
             }
         }
-        for (place, &score) in tables.empty.iter().enumerate().filter(|(_, score)| **score > IMPOSSIBLE) {
-            self.scores[(place * self.positions + start) * self.width + start / LANES].0[start % LANES] = score;
+        for (place, &score) in
+            tables.empty.iter().enumerate().filter(|(_, score)| **score > IMPOSSIBLE)
+        {
+            self.scores[(place * self.positions + start) * self.width + start / LANES].0
+                [start % LANES] = score;
             self.starts[place * self.set_size + start / 64] |= 1 << (start % 64);
         }
         Some(())
@@ -171,7 +191,12 @@ impl<'a> Chart<'a> {
 
     /// Applies unary rules in rounds until nothing improves, which takes fewer rounds than there
     /// are categories.
-    fn close_unary(&self, cell: &mut [f32], queue: &mut Vec<usize>, queued: &mut [bool]) -> Option<()> {
+    fn close_unary(
+        &self,
+        cell: &mut [f32],
+        queue: &mut Vec<usize>,
+        queued: &mut [bool],
+    ) -> Option<()> {
         for _ in 0..=cell.len() {
             let round = queue.len();
             for at in 0..round {
@@ -209,7 +234,11 @@ impl<'a> Chart<'a> {
         while let Some(prefix) = tables.prefixes.get(node) {
             let (place, depth) = (self.places[prefix.category as usize], prefix.depth as usize);
             let above = (depth - 1) * blocks;
-            let starts = if place == ABSENT { &[] } else { &self.starts[place as usize * self.set_size..][..blocks] };
+            let starts = if place == ABSENT {
+                &[]
+            } else {
+                &self.starts[place as usize * self.set_size..][..blocks]
+            };
             if starts.iter().zip(&ends[above..]).all(|(starts, ends)| starts & ends == 0) {
                 node = prefix.skip as usize;
                 continue;
@@ -227,7 +256,8 @@ impl<'a> Chart<'a> {
                     while middles != 0 {
                         let middle = word * 64 + middles.trailing_zeros() as usize;
                         middles &= middles - 1;
-                        let (score, next) = (lane(before, middle), &matrix[middle * self.width + block * V..][..V]);
+                        let (score, next) =
+                            (lane(before, middle), &matrix[middle * self.width + block * V..][..V]);
                         for at in 0..V {
                             best[at] = best[at].max(f32x16::load_array(simd, next[at].0) + score);
                         }

@@ -31,7 +31,11 @@ fn with_search<W: Weight, T>(
 ) -> Option<T> {
     let tables = grammar.tables.get_or_init(|| Tables::new(grammar)).as_ref()?;
     let sentence = Sentence::new(tables, lattice)?;
-    Some(run(&mut Search::new(grammar, &Chart::fill(tables, &sentence.words, sentence.positions)?, &sentence)))
+    Some(run(&mut Search::new(
+        grammar,
+        &Chart::fill(tables, &sentence.words, sentence.positions)?,
+        &sentence,
+    )))
 }
 
 /// A forest with at least the derivations whose score is within `depth` of the best.

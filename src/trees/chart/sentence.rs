@@ -35,23 +35,36 @@ impl<W: Weight> Sentence<W> {
         order.reverse();
         let position = ranks(&order);
         let position = |state: StateId| position[state.index()] as usize;
-        let (mut words, mut word_weights, mut finals, mut steps) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        let (mut words, mut word_weights, mut finals, mut steps) =
+            (Vec::new(), Vec::new(), Vec::new(), 0);
         for (start, &state) in order.iter().enumerate() {
             let mut pending = vec![(state, W::one())];
             while let Some((state, before)) = pending.pop() {
-                finals.extend(lattice.is_final(state).then(|| (start, before.times(lattice.final_weight(state)))));
+                finals.extend(
+                    lattice
+                        .is_final(state)
+                        .then(|| (start, before.times(lattice.final_weight(state)))),
+                );
                 for transition in lattice.transitions(state) {
                     let weight = before.times(&transition.weight);
                     let named = transition.input.symbol().and_then(|word| tables.words.find(&word));
                     let all = if transition.input.is_class() { tables.words.keys() } else { &[] };
-                    let in_class =
-                        (0..).zip(all).filter(|(_, word)| transition.input.matches(**word)).map(|(at, _)| at);
+                    let in_class = (0..)
+                        .zip(all)
+                        .filter(|(_, word)| transition.input.matches(**word))
+                        .map(|(at, _)| at);
                     for word in named.into_iter().chain(in_class) {
                         let category = tables.nonterminal_count as Category + word;
-                        words.push(Word { category, start, end: position(transition.next), score: score(&weight)?.0 });
+                        words.push(Word {
+                            category,
+                            start,
+                            end: position(transition.next),
+                            score: score(&weight)?.0,
+                        });
                         word_weights.push(weight.clone());
                     }
-                    pending.extend(transition.input.is_epsilon().then_some((transition.next, weight)));
+                    pending
+                        .extend(transition.input.is_epsilon().then_some((transition.next, weight)));
                     steps += 1;
                 }
                 if steps + words.len() > limits::LIST_LENGTH.get() {
@@ -59,12 +72,23 @@ impl<W: Weight> Sentence<W> {
                 }
             }
         }
-        let initial: Vec<_> =
-            lattice.initial().iter().map(|(state, weight)| (position(*state), weight.clone())).collect();
+        let initial: Vec<_> = lattice
+            .initial()
+            .iter()
+            .map(|(state, weight)| (position(*state), weight.clone()))
+            .collect();
         let ends = initial.iter().chain(&finals).map(|(_, weight)| weight);
         let scores = word_weights.iter().chain(ends).map(score).collect::<Option<Vec<_>>>()?;
         let largest_gain = scores.iter().fold(0.0, |largest, &(score, _)| score.max(largest));
         let whole = scores.iter().all(|&(_, exact)| exact);
-        Some(Self { positions: order.len(), words, word_weights, initial, finals, largest_gain, whole })
+        Some(Self {
+            positions: order.len(),
+            words,
+            word_weights,
+            initial,
+            finals,
+            largest_gain,
+            whole,
+        })
     }
 }

@@ -74,8 +74,10 @@ pub struct Tables {
 
 /// The score of a weight, unless the chart cannot work with it, and whether that is exact.
 pub fn score<W: Weight>(weight: &W) -> Option<(f32, bool)> {
-    let is_small_cost =
-        || W::SEMIRING.kind().has_costs() && weight.to_number().to_integer().is_some_and(|cost| cost.abs() < 1000);
+    let is_small_cost = || {
+        W::SEMIRING.kind().has_costs()
+            && weight.to_number().to_integer().is_some_and(|cost| cost.abs() < 1000)
+    };
     let score = weight.score();
     (!weight.is_negative() && score.abs() < LARGEST_SCORE)
         .then(|| (score as f32, score.fract() == 0.0 && (*weight == W::one() || is_small_cost())))
@@ -90,18 +92,24 @@ impl Tables {
         let mut words = Numbering::default();
         let mut yield_of = |rule: &Rule<W>| -> SmallVec<[Category; 8]> {
             let written = rule.source.iter().filter_map(|&node| match node {
-                Node::Label(word, 0) if word != Symbol::EPSILON => Some(nonterminal_count as u32 + words.number(word)),
+                Node::Label(word, 0) if word != Symbol::EPSILON => {
+                    Some(nonterminal_count as u32 + words.number(word))
+                }
                 Node::Link(link, _) => Some(rule.links[link as usize].0),
                 _ => None,
             });
             written.chain(rule.silent_links().map(|link| rule.links[link as usize].0)).collect()
         };
         let yields: Groups<Category> = grammar.rules.iter().map(&mut yield_of).collect();
-        let weights =
-            grammar.rules.iter().map(|rule| &rule.weight).chain(grammar.starts.iter().map(|(_, weight)| weight));
+        let weights = grammar
+            .rules
+            .iter()
+            .map(|rule| &rule.weight)
+            .chain(grammar.starts.iter().map(|(_, weight)| weight));
         let (scores, exact): (Vec<f32>, Vec<bool>) = weights.map(score).collect::<Option<_>>()?;
         let empty = empty_scores(grammar, &yields, &scores)?;
-        let empty_of = |category: Category| empty.get(category as usize).copied().unwrap_or(IMPOSSIBLE);
+        let empty_of =
+            |category: Category| empty.get(category as usize).copied().unwrap_or(IMPOSSIBLE);
 
         let mut trie = Numbering::default();
         trie.number((u32::MAX, 0));
@@ -109,7 +117,9 @@ impl Tables {
         for ((id, rule), symbols) in grammar.numbered_rules().zip(yields.iter()) {
             let mut score = scores[id.index()];
             for (at, &corner) in symbols.iter().enumerate() {
-                let rest = symbols[at + 1..].iter().fold(0, |parent, &category| trie.number((parent, category)));
+                let rest = symbols[at + 1..]
+                    .iter()
+                    .fold(0, |parent, &category| trie.number((parent, category)));
                 all.push((corner, rule.head, Split { rule: id, skipped: at as u32, rest, score }));
                 score += empty_of(corner);
                 if score == IMPOSSIBLE {
@@ -120,8 +130,10 @@ impl Tables {
         let (prefixes, numbers) = in_pre_order(trie.keys(), empty_of);
 
         let category_count = nonterminal_count + words.len();
-        let mut by_corner =
-            Groups::collect(category_count, all.iter().map(|&(corner, head, split)| (corner as usize, (head, split))));
+        let mut by_corner = Groups::collect(
+            category_count,
+            all.iter().map(|&(corner, head, split)| (corner as usize, (head, split))),
+        );
         let (mut heads, mut unary, mut completions, mut corners) =
             (Groups::default(), Groups::default(), Vec::new(), Vec::new());
         let mut splits = FxHashMap::default();
@@ -129,10 +141,12 @@ impl Tables {
             let own = &mut by_corner[corner as usize];
             own.iter_mut().for_each(|(_, split)| split.rest = numbers[split.rest as usize]);
             own.sort_by_key(|(head, _)| *head);
-            let (mut own_heads, mut own_unary) = (SmallVec::<[_; 4]>::new(), SmallVec::<[_; 4]>::new());
+            let (mut own_heads, mut own_unary) =
+                (SmallVec::<[_; 4]>::new(), SmallVec::<[_; 4]>::new());
             for same_head in own.chunk_by(|a, b| a.0 == b.0) {
                 let (head, slot) = (same_head[0].0, own_heads.len() as u32);
-                let list: SmallVec<[Split; 1]> = same_head.iter().map(|&(_, split)| split).collect();
+                let list: SmallVec<[Split; 1]> =
+                    same_head.iter().map(|&(_, split)| split).collect();
                 let alone = list
                     .iter()
                     .map(|split| split.score + prefixes[split.rest as usize].empty)
@@ -140,10 +154,12 @@ impl Tables {
                 own_unary.extend((alone > IMPOSSIBLE).then_some((head, alone)));
                 let with_rest = list.iter().filter(|split| split.rest != 0);
                 own_heads.extend(with_rest.clone().next().map(|_| head));
-                completions.extend(
-                    with_rest.map(|split| (split.rest as usize, Completion { corner, slot, score: split.score })),
+                completions.extend(with_rest.map(|split| {
+                    (split.rest as usize, Completion { corner, slot, score: split.score })
+                }));
+                corners.extend(
+                    ((corner as usize) < nonterminal_count).then_some((head.index(), corner)),
                 );
-                corners.extend(((corner as usize) < nonterminal_count).then_some((head.index(), corner)));
                 splits.insert((corner, head), list);
             }
             heads.push(own_heads);
@@ -153,7 +169,10 @@ impl Tables {
             nonterminal_count,
             completions: Groups::collect(prefixes.len(), completions.iter().copied()),
             corners: Groups::collect(nonterminal_count, corners.iter().copied()),
-            largest_gain: scores.iter().chain(&empty).fold(0.0, |largest, &score| score.max(largest)),
+            largest_gain: scores
+                .iter()
+                .chain(&empty)
+                .fold(0.0, |largest, &score| score.max(largest)),
             whole: exact.iter().all(|&exact| exact),
             words,
             empty,
@@ -170,24 +189,37 @@ impl Tables {
 }
 
 /// `None` if deriving nothing can be made better without bound.
-fn empty_scores<W: Weight>(grammar: &Grammar<W>, yields: &Groups<Category>, scores: &[f32]) -> Option<Vec<f32>> {
+fn empty_scores<W: Weight>(
+    grammar: &Grammar<W>,
+    yields: &Groups<Category>,
+    scores: &[f32],
+) -> Option<Vec<f32>> {
     let count = grammar.nonterminal_count();
     if !yields.iter().any(<[Category]>::is_empty) {
         return Some(vec![IMPOSSIBLE; count]);
     }
     let mut forest = Forest::default();
-    (1..=count).for_each(|node| forest.add_edge(Forest::<Tropical>::GOAL, Tropical::one(), [NodeId::at(node)]));
+    (1..=count).for_each(|node| {
+        forest.add_edge(Forest::<Tropical>::GOAL, Tropical::one(), [NodeId::at(node)])
+    });
     for ((rule, symbols), &score) in grammar.rules.iter().zip(yields.iter()).zip(scores) {
         if symbols.iter().all(|&category| (category as usize) < count) {
             let cost = Tropical::from_number(&f64::from(-score).into()).ok()?;
-            forest.add_edge(NodeId(rule.head.0 + 1), cost, symbols.iter().map(|&category| NodeId(category + 1)));
+            forest.add_edge(
+                NodeId(rule.head.0 + 1),
+                cost,
+                symbols.iter().map(|&category| NodeId(category + 1)),
+            );
         }
     }
     Some(forest.best_weights().ok()?[1..].iter().map(|cost| cost.score() as f32).collect())
 }
 
 /// The trie given by each node's parent and category, and each node's new number.
-fn in_pre_order(nodes: &[(u32, Category)], empty_of: impl Fn(Category) -> f32) -> (Vec<Prefix>, Vec<u32>) {
+fn in_pre_order(
+    nodes: &[(u32, Category)],
+    empty_of: impl Fn(Category) -> f32,
+) -> (Vec<Prefix>, Vec<u32>) {
     let mut sizes = vec![1; nodes.len()];
     (1..nodes.len()).rev().for_each(|node| sizes[nodes[node].0 as usize] += sizes[node]);
     let root = Prefix { category: 0, parent: 0, depth: 0, skip: nodes.len() as u32, empty: 0.0 };
@@ -197,7 +229,8 @@ fn in_pre_order(nodes: &[(u32, Category)], empty_of: impl Fn(Category) -> f32) -
         let number = next_child[parent as usize];
         next_child[parent as usize] += sizes[node];
         (numbers[node], next_child[node]) = (number, number + 1);
-        let (parent, above) = (numbers[parent as usize], prefixes[numbers[parent as usize] as usize]);
+        let (parent, above) =
+            (numbers[parent as usize], prefixes[numbers[parent as usize] as usize]);
         prefixes[number as usize] = Prefix {
             category,
             parent,
