@@ -1,146 +1,240 @@
 //! The payload of a model, version 1, in postcard's wire format.
+//!
+//! Postcard writes fields in their order and variants by their position, but no names. So anything
+//! here may be renamed, and nothing may be moved.
 
 use serde::{Deserialize, Serialize};
 
 use crate::symbol::Tokens;
 use crate::weight::{Semiring, SemiringKind};
 
+/// A whole payload: tables that all its machines share, and an expression.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Model {
+    /// The name of the semiring.
     pub semiring: String,
+    /// Whether the weights are rationals.
     pub exact: bool,
-    /// `chars`, `words`, or empty if the script did not say.
+    /// This is `chars`, `words`, or empty if the script did not say.
     pub tokens: String,
+    /// The names of the words that labels refer to.
     pub words: Vec<String>,
+    /// The classes that labels refer to.
     pub classes: Vec<Class>,
+    /// The distinct weights.
     pub weights: Vec<Weight>,
-    /// Each refers only to earlier ones, and the last is the machine.
+    /// The parts of the expression. Each refers only to earlier ones, and the last is the machine.
     pub nodes: Vec<Node>,
 }
 
 impl Model {
+    /// Returns its semiring, if that is known.
     pub fn semiring(&self) -> Option<Semiring> {
         Some(Semiring::new(SemiringKind::named(&self.semiring)?, self.exact))
     }
 
+    /// Returns how its data is cut, if its script said so.
     pub fn tokens(&self) -> Option<Tokens> {
         Tokens::named(&self.tokens)
     }
 }
 
-/// 0 is ε and 1 is "copy the input". From 2 on, 2 + 3n is code point n, 3 + 3n is word n, and 4 +
-/// 3n is class n.
+/// A label. The n-th character, word or class is its kind plus n times [`LABEL_KINDS`].
 pub type Label = u32;
+/// A position in [`Model::weights`].
 pub type WeightIndex = u32;
+/// A position in [`Model::nodes`].
 pub type NodeIndex = u32;
 
+/// The label ε.
 pub const EPSILON: Label = 0;
+/// The output label that copies the input.
 pub const COPY: Label = 1;
+/// The kind of a label that is a code point.
 pub const CHARACTER: Label = 2;
+/// The kind of a label that is a position in [`Model::words`].
 pub const WORD: Label = 3;
+/// The kind of a label that is a position in [`Model::classes`].
 pub const CLASS: Label = 4;
+/// The number of those kinds.
 pub const LABEL_KINDS: Label = 3;
 
+/// A set of symbols.
 #[derive(Serialize, Deserialize)]
 pub struct Class {
-    /// Inclusive ranges of code points.
+    /// Its characters, as inclusive ranges of code points.
     pub characters: Vec<(u32, u32)>,
-    /// If set, the class holds every word but those listed; if not, only those.
+    /// Whether it holds every word but those listed, and not only those.
     pub open: bool,
+    /// The listed words.
     pub words: Vec<Label>,
 }
 
+/// A weight.
 #[derive(Serialize, Deserialize)]
 pub enum Weight {
     /// The semiring's zero.
     Zero,
-    /// A mantissa and an exponent of two.
-    Float(i64, i64),
-    /// A numerator and a denominator, in little-endian two's complement.
-    Exact(Vec<u8>, Vec<u8>),
+    /// A mantissa times a power of two.
+    Float { mantissa: i64, exponent: i64 },
+    /// A fraction, with both parts in little-endian two's complement.
+    Exact { numerator: Vec<u8>, denominator: Vec<u8> },
 }
 
+/// One operation of an expression.
 #[derive(Serialize, Deserialize)]
 pub enum Node {
+    /// A string machine with states.
     Transducer(Transducer),
+    /// A sum of string machines.
     Sum(Vec<NodeIndex>),
+    /// A concatenation.
     Concat(Vec<NodeIndex>),
+    /// A closure.
     Star(NodeIndex),
+    /// A string machine times a weight.
     Scale(WeightIndex, NodeIndex),
+    /// A composition of string machines.
     Compose(NodeIndex, NodeIndex),
+    /// The inverse of a string machine.
     Inverse(NodeIndex),
+    /// A tree machine with rules.
     Grammar(Grammar),
+    /// The trees whose yield a string acceptor has.
     Yields(NodeIndex),
-    /// A machine, whether it is its output that is weighted, and the automaton.
-    TreeProduct(NodeIndex, bool, NodeIndex),
+    /// A tree machine with one side weighted by an automaton.
+    TreeProduct { machine: NodeIndex, on_output: bool, automaton: NodeIndex },
+    /// A sum of tree machines.
     TreeSum(Vec<NodeIndex>),
+    /// A tree machine times a weight.
     TreeScale(WeightIndex, NodeIndex),
+    /// The inverse of a tree machine.
     TreeInverse(NodeIndex),
+    /// A sum of kernels, each with its coefficient.
     KernelSum(Vec<(WeightIndex, NodeIndex)>),
+    /// A product of kernels, each with its power.
     Hadamard(Vec<(NodeIndex, u32)>),
-    BothWays(NodeIndex, NodeIndex),
+    /// A kernel summed over each argument and its rewritten reversal.
+    BothWays { kernel: NodeIndex, rewrite: NodeIndex },
+    /// The subset tree kernel with this decay.
     SubsetTree(WeightIndex),
-    /// Whether it is the output that is kept, and the machine.
-    TreeProject(bool, NodeIndex),
+    /// One side of a tree machine.
+    TreeProject { on_output: bool, machine: NodeIndex },
+    /// A composition of tree transducers.
     TreeCompose(NodeIndex, NodeIndex),
-    /// As a machine, it stands for its kernel.
+    /// A support vector machine. As a machine, it stands for its kernel.
     Svm(Svm),
 }
 
+/// A support vector machine.
 #[derive(Serialize, Deserialize)]
 pub struct Svm {
+    /// Its kernel.
     pub kernel: NodeIndex,
+    /// Whether the kernel's values are normalized.
     pub normalize: bool,
+    /// Whether its training data was folded to upper case.
     pub folds_case: bool,
-    /// Of the records and of their labels, if they were named.
-    pub columns: [Option<String>; 2],
-    /// Empty for regression.
+    /// The column that held the records, if it was named.
+    pub record_column: Option<String>,
+    /// The column that held the labels, if it was named.
+    pub label_column: Option<String>,
+    /// The names of its classes. Regression has none.
     pub classes: Vec<String>,
+    /// Its support vectors.
     pub support: Vec<Operand>,
-    /// For each pair of classes in order, or for regression: the bias, and support vectors with
-    /// their coefficients.
-    pub decisions: Vec<(f64, Vec<(u32, f64)>)>,
+    /// One function for each pair of classes in order, or one for regression.
+    pub decisions: Vec<Decision>,
 }
 
+/// A decision function.
+#[derive(Serialize, Deserialize)]
+pub struct Decision {
+    /// Its constant term.
+    pub bias: f64,
+    /// Positions among the support vectors, each with its coefficient.
+    pub terms: Vec<(u32, f64)>,
+}
+
+/// A support vector.
 #[derive(Serialize, Deserialize)]
 pub enum Operand {
+    /// A string.
     String(Vec<Label>),
+    /// A lattice.
     Automaton(Transducer),
-    /// Each node's label and number of children, in pre-order.
+    /// A tree, as each node's label and number of children, in pre-order.
     Tree(Vec<(Label, u32)>),
 }
 
+/// The states of a string machine.
 #[derive(Serialize, Deserialize)]
 pub struct Transducer {
+    /// The states that paths start in, with their weights.
     pub initial: Vec<(u32, WeightIndex)>,
-    /// Each state's final weight and number of transitions.
-    pub states: Vec<(WeightIndex, u32)>,
-    /// Input, output, weight and next state, state by state.
-    pub transitions: Vec<(Label, Label, WeightIndex, u32)>,
+    /// The states, by number.
+    pub states: Vec<State>,
+    /// The transitions, state by state.
+    pub transitions: Vec<Transition>,
 }
 
+/// A state.
+#[derive(Serialize, Deserialize)]
+pub struct State {
+    /// The weight of ending there.
+    pub final_weight: WeightIndex,
+    /// The number of transitions that leave it.
+    pub transition_count: u32,
+}
+
+/// A transition.
+#[derive(Serialize, Deserialize)]
+pub struct Transition {
+    /// What it reads.
+    pub input: Label,
+    /// What it writes.
+    pub output: Label,
+    /// Its weight.
+    pub weight: WeightIndex,
+    /// The state that it leads to.
+    pub next: u32,
+}
+
+/// The rules of a tree machine.
 #[derive(Serialize, Deserialize)]
 pub struct Grammar {
+    /// The names of the nonterminals, by number.
     pub names: Vec<String>,
+    /// The nonterminals that derivations start from, with their weights.
     pub starts: Vec<(u32, WeightIndex)>,
-    /// In pre-order.
+    /// The distinct sides of rules, each in pre-order.
     pub terms: Vec<Vec<TermNode>>,
+    /// The rules.
     pub rules: Vec<Rule>,
 }
 
+/// A rule.
 #[derive(Serialize, Deserialize)]
 pub struct Rule {
+    /// The nonterminal that it rewrites.
     pub head: u32,
+    /// Its weight.
     pub weight: WeightIndex,
+    /// The nonterminals that it goes on with.
     pub links: Vec<u32>,
-    /// Positions in the grammar's terms.
+    /// The position of its input side among the grammar's terms.
     pub source: u32,
+    /// The position of its output side.
     pub target: u32,
 }
 
+/// A node of one side of a rule.
 #[derive(Serialize, Deserialize)]
 pub enum TermNode {
+    /// A label, and its number of children.
     Label(Label, u32),
+    /// A position among the rule's links, and its number of arguments.
     Link(u32, u32),
+    /// A position among the head's parameters.
     Parameter(u32),
 }

@@ -15,15 +15,19 @@ use crate::symbol::Tokens;
 use crate::weight::{Number, Semiring, with_weight};
 use layout::Model;
 
+/// A model starts with these bytes.
 pub const MAGIC: &[u8; 8] = b"\x89WFM\r\n\x1a\n";
+/// The version of the format that is written.
 pub const VERSION: u32 = 1;
 
 const AGAIN: &str = "make it again from its script";
 
+/// Returns the bytes of a machine's model.
 pub fn encode(machine: &Machine) -> Result<Vec<u8>, Error> {
     seal(&describe(machine)?)
 }
 
+/// Returns the bytes of a support vector machine's model.
 pub fn encode_svm(svm: &Svm, tokens: Option<Tokens>) -> Result<Vec<u8>, Error> {
     seal(&store::describe_svm(svm, tokens)?)
 }
@@ -70,7 +74,8 @@ fn damaged(cause: &str) -> Error {
 
 fn seal(model: &Model) -> Result<Vec<u8>, Error> {
     let payload = postcard::to_stdvec(model).map_err(|error| Error::format(error.to_string()))?;
-    let (length, checksum) = (payload.len() as u64, crc32fast::hash(&payload));
+    let length = payload.len() as u64;
+    let checksum = crc32fast::hash(&payload);
     Ok([
         &MAGIC[..],
         &VERSION.to_le_bytes(),

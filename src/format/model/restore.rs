@@ -3,8 +3,8 @@
 use num_bigint::BigInt;
 use num_traits::Signed;
 
-use super::layout::{self, Model, Node, NodeIndex, TermNode};
-use crate::base::{Error, Groups, Result};
+use super::layout::{self, Model, Node, NodeIndex, TermNode, WeightIndex};
+use crate::base::{self, Error, Groups};
 use crate::kernel::{Kernel, KernelShape, Operand};
 use crate::learn::svm::{Columns, Decision, Svm};
 use crate::machine::Typed;
@@ -13,103 +13,132 @@ use crate::symbol::{Class, Label, Symbol};
 use crate::trees::{self, Grammar, NonterminalId, Rule, Term, Tree, TreeMachine, TreeShape};
 use crate::weight::{Number, Rational, Real, Weight, Wide};
 
+type Result<T> = std::result::Result<T, Error>;
+
+/// What is done to each stored weight but zero, to bring it into the wanted semiring.
+type Conversion<'a> = &'a dyn Fn(Number) -> base::Result<Number>;
+
+/// Makes the error for a part that we cannot have written.
 fn invalid(what: &str) -> Error {
     Error::format(format!("it has an invalid {what}"))
 }
 
-fn pick<'a, T>(table: &'a [T], index: u32, what: &str) -> Result<&'a T, Error> {
+/// Looks up an index that may be out of range.
+fn pick<'a, T>(table: &'a [T], index: u32, what: &str) -> Result<&'a T> {
     table.get(index as usize).ok_or_else(|| invalid(what))
 }
 
-struct Tables<W> {
-    words: Vec<Symbol>,
-    classes: Vec<Label>,
-    weights: Vec<W>,
-    nodes: Vec<Typed<W>>,
+/// Restores each of some stored things.
+fn each<S, T>(stored: &[S], restore: impl FnMut(&S) -> Result<T>) -> Result<Vec<T>> {
+    stored.iter().map(restore).collect()
 }
 
-pub fn machine<W: Weight>(
-    model: &Model,
-    convert: &dyn Fn(Number) -> Result<Number>,
-) -> Result<Typed<W>, Error> {
-    tables(model, convert)?.nodes.pop().ok_or_else(|| invalid("list of machines"))
+/// Restores the machine of a model.
+pub fn machine<W: Weight>(model: &Model, convert: Conversion) -> Result<Typed<W>> {
+    Tables::new(model, convert)?.nodes.pop().ok_or_else(|| invalid("list of machines"))
 }
 
-pub fn svm(model: &Model) -> Result<Option<Svm>, Error> {
+/// Restores the support vector machine of a model, if it has one.
+pub fn svm(model: &Model) -> Result<Option<Svm>> {
     let Some(Node::Svm(stored)) = model.nodes.last() else { return Ok(None) };
-    let (tables, classes) = (tables::<Real>(model, &Ok)?, stored.classes.len());
-    let is_sound = |(bias, terms): &(f64, Vec<(u32, f64)>)| {
-        bias.is_finite()
-            && terms.iter().all(|&(at, a)| (at as usize) < stored.support.len() && a.is_finite())
-    };
-    let pairs = if classes == 0 { 1 } else { classes * (classes - 1) / 2 };
-    if model.semiring() != Some(Real::SEMIRING)
-        || classes == 1
-        || stored.decisions.len() != pairs
-        || !stored.decisions.iter().all(is_sound)
-    {
+    let tables = Tables::<Real>::new(model, &Ok)?;
+    if model.semiring() != Some(Real::SEMIRING) || !has_sound_decisions(stored) {
         return Err(invalid("support vector machine"));
+    }
+    let mut decisions = Vec::new();
+    for decision in &stored.decisions {
+        decisions.push(Decision { bias: decision.bias, terms: decision.terms.clone() });
     }
     Ok(Some(Svm {
         kernel: tables.kernel(stored.kernel)?,
         normalize: stored.normalize,
         folds_case: stored.folds_case,
-        columns: Columns { records: stored.columns[0].clone(), labels: stored.columns[1].clone() },
+        columns: Columns {
+            records: stored.record_column.clone(),
+            labels: stored.label_column.clone(),
+        },
         classes: stored.classes.clone(),
-        support: stored
-            .support
-            .iter()
-            .map(|operand| tables.operand(operand))
-            .collect::<Result<_, _>>()?,
-        decisions: stored
-            .decisions
-            .iter()
-            .map(|(bias, terms)| Decision { bias: *bias, terms: terms.clone() })
-            .collect(),
+        support: each(&stored.support, |operand| tables.operand(operand))?,
+        decisions,
     }))
 }
 
-fn tables<W: Weight>(
-    model: &Model,
-    convert: &dyn Fn(Number) -> Result<Number>,
-) -> Result<Tables<W>, Error> {
-    let weight = |stored: &layout::Weight| {
-        let number = match stored {
-            layout::Weight::Zero => return Ok(W::zero()),
-            layout::Weight::Float(mantissa, twos) => {
-                Number::Float(Wide::shifted(*mantissa as f64, *twos))
-            }
-            layout::Weight::Exact(numerator, denominator) => {
-                let denominator = Some(BigInt::from_signed_bytes_le(denominator))
-                    .filter(BigInt::is_positive)
-                    .ok_or_else(|| invalid("weight"))?;
-                Number::Exact(Rational::new(BigInt::from_signed_bytes_le(numerator), denominator))
-            }
-        };
-        Ok(W::from_number(&convert(number)?)?)
+/// Tells whether an SVM has as many decisions as its classes need, all finite and over its own
+/// support vectors.
+fn has_sound_decisions(svm: &layout::Svm) -> bool {
+    let needed = match svm.classes.len() {
+        0 => 1,
+        1 => return false,
+        classes => classes * (classes - 1) / 2,
     };
-    let word = |name: &String| {
-        Some(Symbol::named(name)).filter(|word| word.is_word()).ok_or_else(|| invalid("word"))
+    let is_term = |&(vector, coefficient): &(u32, f64)| {
+        (vector as usize) < svm.support.len() && coefficient.is_finite()
     };
-    let (words, weights) = (
-        model.words.iter().map(word).collect::<Result<_, _>>()?,
-        model.weights.iter().map(weight).collect::<Result<_, Error>>()?,
-    );
-    let mut tables = Tables { words, weights, classes: Vec::new(), nodes: Vec::new() };
-    tables.classes = model
-        .classes
-        .iter()
-        .map(|class| tables.class(class).ok_or_else(|| invalid("class")))
-        .collect::<Result<_, _>>()?;
-    for node in &model.nodes {
-        let machine = tables.node(node)?;
-        tables.nodes.push(machine);
-    }
-    Ok(tables)
+    let is_sound = |decision: &layout::Decision| {
+        decision.bias.is_finite() && decision.terms.iter().all(is_term)
+    };
+    svm.decisions.len() == needed && svm.decisions.iter().all(is_sound)
 }
 
-impl<W: Weight> Tables<W> {
-    fn label(&self, label: layout::Label) -> Result<Label, Error> {
+fn weight<W: Weight>(stored: &layout::Weight, convert: Conversion) -> Result<W> {
+    let number = match stored {
+        layout::Weight::Zero => return Ok(W::zero()),
+        layout::Weight::Float { mantissa, exponent } => {
+            Number::Float(Wide::shifted(*mantissa as f64, *exponent))
+        }
+        layout::Weight::Exact { numerator, denominator } => {
+            let denominator = BigInt::from_signed_bytes_le(denominator);
+            if !denominator.is_positive() {
+                return Err(invalid("weight"));
+            }
+            Number::Exact(Rational::new(BigInt::from_signed_bytes_le(numerator), denominator))
+        }
+    };
+    Ok(W::from_number(&convert(number)?)?)
+}
+
+/// Tells whether some nodes in pre-order make exactly one tree.
+fn is_one_tree(nodes: &[(layout::Label, u32)]) -> bool {
+    let mut missing: u64 = 1;
+    for &(_, arity) in nodes {
+        if missing == 0 {
+            return false;
+        }
+        missing = missing - 1 + u64::from(arity);
+    }
+    missing == 0
+}
+
+/// The symbols of a model, which are the same in any semiring.
+struct Symbols {
+    words: Vec<Symbol>,
+    classes: Vec<Label>,
+}
+
+impl Symbols {
+    fn new(model: &Model) -> Result<Self> {
+        let words: Vec<Symbol> = model.words.iter().map(|name| Symbol::named(name)).collect();
+        if !words.iter().all(|word| word.is_word()) {
+            return Err(invalid("word"));
+        }
+        let mut symbols = Self { words, classes: Vec::new() };
+        symbols.classes =
+            each(&model.classes, |class| symbols.class(class).ok_or_else(|| invalid("class")))?;
+        Ok(symbols)
+    }
+
+    fn class(&self, stored: &layout::Class) -> Option<Label> {
+        let mut ranges = Vec::new();
+        for &(first, last) in &stored.characters {
+            ranges.push((char::from_u32(first)?, char::from_u32(last)?));
+        }
+        let listed = Class::of_symbols(each(&stored.words, |&word| self.symbol(word)).ok()?);
+        let words = if stored.open { Class::all_words().difference(&listed) } else { listed };
+        Label::of_class(Class::of_chars(ranges).union(&words))
+    }
+
+    #[inline]
+    fn label(&self, label: layout::Label) -> Result<Label> {
         let Some(rest) = label.checked_sub(layout::CHARACTER) else {
             return Ok(if label == layout::COPY { Label::COPY } else { Label::EPSILON });
         };
@@ -123,208 +152,183 @@ impl<W: Weight> Tables<W> {
         })
     }
 
-    fn class(&self, stored: &layout::Class) -> Option<Label> {
-        let ranges = stored
-            .characters
-            .iter()
-            .map(|&(first, last)| char::from_u32(first).zip(char::from_u32(last)));
-        let listed = Class::of_symbols(
-            stored
-                .words
-                .iter()
-                .map(|&word| self.label(word).ok()?.symbol())
-                .collect::<Option<Vec<_>>>()?,
-        );
-        let words = if stored.open { Class::all_words().difference(&listed) } else { listed };
-        Label::of_class(Class::of_chars(ranges.collect::<Option<Vec<_>>>()?).union(&words))
+    fn symbol(&self, label: layout::Label) -> Result<Symbol> {
+        self.label(label)?.symbol().ok_or_else(|| invalid("label"))
     }
 
-    fn weight(&self, index: u32) -> Result<W, Error> {
+    /// Restores the label of a tree's node, which may be ε.
+    fn node_label(&self, label: layout::Label) -> Result<Symbol> {
+        if label == layout::EPSILON { Ok(Symbol::EPSILON) } else { self.symbol(label) }
+    }
+
+    fn term(&self, nodes: &[TermNode]) -> Result<Term> {
+        let restored = nodes.iter().map(|node| match *node {
+            TermNode::Label(label, arity) => Ok(trees::Node::Label(self.node_label(label)?, arity)),
+            TermNode::Link(link, arity) => Ok(trees::Node::Link(link, arity)),
+            TermNode::Parameter(index) => Ok(trees::Node::Parameter(index)),
+        });
+        restored.collect()
+    }
+}
+
+/// The tables of a model, and the machine of each of its nodes so far.
+struct Tables<W> {
+    symbols: Symbols,
+    weights: Vec<W>,
+    nodes: Vec<Typed<W>>,
+}
+
+impl<W: Weight> Tables<W> {
+    fn new(model: &Model, convert: Conversion) -> Result<Self> {
+        let symbols = Symbols::new(model)?;
+        let weights = each(&model.weights, |stored| weight(stored, convert))?;
+        let mut tables = Self { symbols, weights, nodes: Vec::new() };
+        for node in &model.nodes {
+            let machine = tables.node(node)?;
+            tables.nodes.push(machine);
+        }
+        Ok(tables)
+    }
+
+    fn weight(&self, index: WeightIndex) -> Result<W> {
         pick(&self.weights, index, "weight").cloned()
     }
 
-    fn string(&self, index: NodeIndex) -> Result<StringMachine<W>, Error> {
+    fn string(&self, index: NodeIndex) -> Result<StringMachine<W>> {
         Ok(pick(&self.nodes, index, "operand")?.string("an operation on string machines")?)
     }
 
-    fn tree(&self, index: NodeIndex) -> Result<TreeMachine<W>, Error> {
-        if let Typed::Tree(machine) = pick(&self.nodes, index, "operand")? {
-            Ok(machine.clone())
-        } else {
-            Err(invalid("operand"))
+    fn tree(&self, index: NodeIndex) -> Result<TreeMachine<W>> {
+        match pick(&self.nodes, index, "operand")? {
+            Typed::Tree(machine) => Ok(machine.clone()),
+            Typed::String(_) | Typed::Kernel(_) => Err(invalid("operand")),
         }
     }
 
-    fn kernel(&self, index: NodeIndex) -> Result<Kernel<W>, Error> {
+    fn kernel(&self, index: NodeIndex) -> Result<Kernel<W>> {
         Ok(pick(&self.nodes, index, "operand")?.kernel("an operation on kernels")?)
     }
 
-    fn node(&self, node: &Node) -> Result<Typed<W>, Error> {
-        let strings = |list: &[NodeIndex]| {
-            list.iter().map(|&at| self.string(at)).collect::<Result<Vec<_>, _>>()
-        };
-        let side = |output| if output { Side::Output } else { Side::Input };
+    fn node(&self, node: &Node) -> Result<Typed<W>> {
+        let strings = |indices: &[NodeIndex]| each(indices, |&index| self.string(index));
+        let side = |on_output| if on_output { Side::Output } else { Side::Input };
         let tree = |shape: TreeShape<W>| Typed::Tree(shape.into());
         let kernel = |shape| Kernel::new(shape).map(Typed::Kernel);
         Ok(match *node {
-            Node::Transducer(ref stored) => Typed::String(self.transducer(stored)?.into()),
-            Node::Sum(ref terms) => Typed::String(StringMachine::sum(strings(terms)?)),
-            Node::Concat(ref parts) => Typed::String(StringMachine::concat(strings(parts)?)),
-            Node::Star(body) => Typed::String(self.string(body)?.star()),
-            Node::Scale(weight, body) => {
-                Typed::String(self.string(body)?.scale(self.weight(weight)?))
-            }
-            Node::Compose(left, right) => {
-                Typed::String(self.string(left)?.compose(&self.string(right)?))
-            }
-            Node::Inverse(body) => Typed::String(self.string(body)?.inverse()),
+            Node::Transducer(ref stored) => self.transducer(stored)?.into(),
+            Node::Sum(ref terms) => StringMachine::sum(strings(terms)?).into(),
+            Node::Concat(ref parts) => StringMachine::concat(strings(parts)?).into(),
+            Node::Star(body) => self.string(body)?.star().into(),
+            Node::Scale(weight, body) => self.string(body)?.scale(self.weight(weight)?).into(),
+            Node::Compose(left, right) => self.string(left)?.compose(&self.string(right)?).into(),
+            Node::Inverse(body) => self.string(body)?.inverse().into(),
+
             Node::Grammar(ref stored) => Typed::Tree(self.grammar(stored)?.into()),
-            Node::Yields(acceptor) => Typed::Tree(TreeMachine::yields(&self.string(acceptor)?)?),
-            Node::TreeProduct(machine, output, automaton) => {
-                Typed::Tree(self.tree(machine)?.product(side(output), &self.tree(automaton)?)?)
+            Node::Yields(acceptor) => TreeMachine::yields(&self.string(acceptor)?)?.into(),
+            Node::TreeProduct { machine, on_output, automaton } => {
+                self.tree(machine)?.product(side(on_output), &self.tree(automaton)?)?.into()
             }
-            Node::TreeSum(ref terms) => tree(TreeShape::Sum(
-                terms.iter().map(|&at| self.tree(at)).collect::<Result<_, _>>()?,
-            )),
+            Node::TreeSum(ref terms) => tree(TreeShape::Sum(each(terms, |&term| self.tree(term))?)),
             Node::TreeScale(weight, body) => {
                 tree(TreeShape::Scale(self.weight(weight)?, self.tree(body)?))
             }
             Node::TreeInverse(body) => tree(TreeShape::Inverse(self.tree(body)?)),
-            Node::TreeProject(output, body) => Typed::Tree(self.tree(body)?.project(side(output))),
-            Node::TreeCompose(first, second) => {
-                Typed::Tree(self.tree(first)?.compose(&self.tree(second)?)?)
+            Node::TreeProject { on_output, machine } => {
+                self.tree(machine)?.project(side(on_output)).into()
             }
-            Node::KernelSum(ref terms) => kernel(KernelShape::Sum(
-                terms
-                    .iter()
-                    .map(|&(c, term)| Ok((self.weight(c)?, self.kernel(term)?)))
-                    .collect::<Result<_, Error>>()?,
-            ))?,
-            Node::Hadamard(ref factors) => kernel(KernelShape::Hadamard(
-                factors
-                    .iter()
-                    .map(|&(factor, n)| Ok((self.kernel(factor)?, n)))
-                    .collect::<Result<_, Error>>()?,
-            ))?,
-            Node::BothWays(body, rewrite) => {
+            Node::TreeCompose(first, second) => {
+                self.tree(first)?.compose(&self.tree(second)?)?.into()
+            }
+
+            Node::KernelSum(ref terms) => {
+                let terms = each(terms, |&(coefficient, term)| {
+                    Ok((self.weight(coefficient)?, self.kernel(term)?))
+                })?;
+                kernel(KernelShape::Sum(terms))?
+            }
+            Node::Hadamard(ref factors) => {
+                let factors = each(factors, |&(factor, power)| Ok((self.kernel(factor)?, power)))?;
+                kernel(KernelShape::Hadamard(factors))?
+            }
+            Node::BothWays { kernel: body, rewrite } => {
                 kernel(KernelShape::BothWays(self.kernel(body)?, self.string(rewrite)?))?
             }
-            Node::Svm(ref stored) => pick(&self.nodes, stored.kernel, "kernel")?.clone(),
             Node::SubsetTree(decay) => kernel(KernelShape::SubsetTree(self.weight(decay)?))?,
+            Node::Svm(ref stored) => pick(&self.nodes, stored.kernel, "kernel")?.clone(),
         })
     }
 
-    fn symbol(&self, label: layout::Label) -> Result<Symbol, Error> {
-        self.label(label)?.symbol().ok_or_else(|| invalid("label"))
-    }
-
-    fn node_label(&self, label: layout::Label) -> Result<Symbol, Error> {
-        if label == layout::EPSILON { Ok(Symbol::EPSILON) } else { self.symbol(label) }
-    }
-
-    fn operand(&self, stored: &layout::Operand) -> Result<Operand<W>, Error> {
-        Ok(match stored {
-            layout::Operand::String(labels) => Operand::String(
-                labels.iter().map(|&label| self.symbol(label)).collect::<Result<_, _>>()?,
-            ),
-            layout::Operand::Automaton(stored) => Operand::Automaton(
-                Some(self.transducer(stored)?)
-                    .filter(Transducer::is_acceptor)
-                    .ok_or_else(|| invalid("lattice"))?
-                    .into(),
-            ),
-            layout::Operand::Tree(nodes) => {
-                let missing = nodes.iter().try_fold(1_u64, |missing, &(_, arity)| {
-                    Some(missing.checked_sub(1)? + u64::from(arity))
-                });
-                let nodes = nodes
-                    .iter()
-                    .map(|&(label, arity)| Ok((self.node_label(label)?, arity)))
-                    .collect::<Result<_, Error>>()?;
-                Operand::Tree(
-                    (missing == Some(0)).then_some(Tree(nodes)).ok_or_else(|| invalid("tree"))?,
-                )
+    fn operand(&self, stored: &layout::Operand) -> Result<Operand<W>> {
+        match stored {
+            layout::Operand::String(labels) => {
+                Ok(Operand::String(each(labels, |&label| self.symbols.symbol(label))?.into()))
             }
-        })
+            layout::Operand::Automaton(stored) => {
+                let lattice = self.transducer(stored)?;
+                if lattice.is_acceptor() {
+                    Ok(Operand::Automaton(lattice.into()))
+                } else {
+                    Err(invalid("lattice"))
+                }
+            }
+            layout::Operand::Tree(nodes) if is_one_tree(nodes) => {
+                let nodes =
+                    each(nodes, |&(label, arity)| Ok((self.symbols.node_label(label)?, arity)))?;
+                Ok(Operand::Tree(Tree(nodes)))
+            }
+            layout::Operand::Tree(_) => Err(invalid("tree")),
+        }
     }
 
-    fn transducer(&self, stored: &layout::Transducer) -> Result<Transducer<W>, Error> {
+    fn transducer(&self, stored: &layout::Transducer) -> Result<Transducer<W>> {
         let state = |number: u32| pick(&stored.states, number, "state").map(|_| StateId(number));
-        let (mut transitions, mut own, mut rest) =
-            (Groups::with_capacity(stored.transitions.len()), Vec::new(), &stored.transitions[..]);
-        for &(_, count) in &stored.states {
-            for &(input, output, weight, next) in
-                rest.split_off(..count as usize).ok_or_else(|| invalid("count of transitions"))?
-            {
-                let input = Some(self.label(input)?)
-                    .filter(|&input| input != Label::COPY)
-                    .ok_or_else(|| invalid("label"))?;
-                own.extend(
-                    Some(Transition::new(
-                        input,
-                        self.label(output)?,
-                        self.weight(weight)?,
-                        state(next)?,
-                    ))
-                    .filter(|t| !t.weight.is_zero()),
-                );
+        let mut transitions = Groups::with_capacity(stored.transitions.len());
+        let mut leaving = Vec::new();
+        let mut rest = &stored.transitions[..];
+        for source in &stored.states {
+            let own = rest.split_off(..source.transition_count as usize);
+            for transition in own.ok_or_else(|| invalid("count of transitions"))? {
+                if transition.input == layout::COPY {
+                    return Err(invalid("label"));
+                }
+                let input = self.symbols.label(transition.input)?;
+                let output = self.symbols.label(transition.output)?;
+                let weight = self.weight(transition.weight)?;
+                let next = state(transition.next)?;
+                if !weight.is_zero() {
+                    leaving.push(Transition::new(input, output, weight, next));
+                }
             }
-            transitions.push(own.drain(..));
+            transitions.push(leaving.drain(..));
         }
-        let initial = stored
-            .initial
-            .iter()
-            .map(|&(at, weight)| Ok((state(at)?, self.weight(weight)?)))
-            .collect::<Result<_, Error>>()?;
-        let finals = stored
-            .states
-            .iter()
-            .map(|&(weight, _)| self.weight(weight))
-            .collect::<Result<_, _>>()?;
-        if rest.is_empty() {
-            Ok(Transducer::new(initial, finals, transitions).trim())
-        } else {
-            Err(invalid("count of transitions"))
+        if !rest.is_empty() {
+            return Err(invalid("count of transitions"));
         }
+        let initial =
+            each(&stored.initial, |&(number, weight)| Ok((state(number)?, self.weight(weight)?)))?;
+        let finals = each(&stored.states, |state| self.weight(state.final_weight))?;
+        Ok(Transducer::new(initial, finals, transitions).trim())
     }
 
-    fn grammar(&self, stored: &layout::Grammar) -> Result<Grammar<W>, Error> {
-        let node = |node: &TermNode| {
-            Ok(match *node {
-                TermNode::Label(label, arity) => trees::Node::Label(self.node_label(label)?, arity),
-                TermNode::Link(link, arity) => trees::Node::Link(link, arity),
-                TermNode::Parameter(index) => trees::Node::Parameter(index),
-            })
-        };
-        let terms = stored
-            .terms
-            .iter()
-            .map(|term| term.iter().map(node).collect())
-            .collect::<Result<Vec<Term>, Error>>()?;
-        let rule = |rule: &layout::Rule| {
-            let (source, target) = (
-                pick(&terms, rule.source, "term")?.clone(),
-                pick(&terms, rule.target, "term")?.clone(),
-            );
+    fn grammar(&self, stored: &layout::Grammar) -> Result<Grammar<W>> {
+        let terms = each(&stored.terms, |term| self.symbols.term(term))?;
+        let mut rules = Vec::with_capacity(stored.rules.len());
+        for rule in &stored.rules {
+            let source = pick(&terms, rule.source, "term")?.clone();
+            let target = pick(&terms, rule.target, "term")?.clone();
             let links = rule.links.iter().copied().map(NonterminalId).collect();
-            Ok(Rule::new(
+            rules.push(Rule::new(
                 NonterminalId(rule.head),
                 self.weight(rule.weight)?,
                 links,
                 source,
                 target,
-            ))
-        };
-        let starts = stored
-            .starts
-            .iter()
-            .map(|&(start, weight)| Ok((NonterminalId(start), self.weight(weight)?)))
-            .collect::<Result<_, Error>>()?;
-        let grammar = Grammar::new(
-            stored.names.clone(),
-            starts,
-            stored.rules.iter().map(rule).collect::<Result<_, Error>>()?,
-        );
+            ));
+        }
+        let starts = each(&stored.starts, |&(start, weight)| {
+            Ok((NonterminalId(start), self.weight(weight)?))
+        })?;
+        let grammar = Grammar::new(stored.names.clone(), starts, rules);
         if grammar.is_well_formed() { Ok(grammar) } else { Err(invalid("tree rule")) }
     }
 }

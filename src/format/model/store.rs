@@ -3,105 +3,128 @@
 
 use rustc_hash::FxHashMap;
 
-use super::layout::{self, Model, Node, NodeIndex, WeightIndex};
+use super::layout::{self, Model, Node, NodeIndex, TermNode, WeightIndex};
 use crate::base::{Numbering, Result, deep};
 use crate::kernel::{Kernel, KernelShape, Operand};
 use crate::learn::svm::Svm;
 use crate::machine::Typed;
 use crate::strings::{Shape, Side, StringMachine, Transducer};
-use crate::symbol::{Label, Symbol, Tokens};
+use crate::symbol::{Class, Label, Symbol, Tokens};
 use crate::trees::{self, Grammar, TreeMachine, TreeShape};
 use crate::weight::{Number, Weight};
 
+/// The tables of a model that is being written.
 struct Store<W> {
     words: Numbering<Symbol>,
     classes: Numbering<Label>,
     weights: Numbering<W>,
     nodes: Vec<Node>,
-    /// By the identity of the expression.
+    /// The node of each expression so far, by its identity.
     stored: FxHashMap<usize, NodeIndex>,
 }
 
+/// Lays out a machine.
 pub fn describe<W: Weight>(machine: &Typed<W>, tokens: Option<Tokens>) -> Result<Model> {
-    model(tokens, |store| match machine {
-        Typed::String(machine) => store.string(machine),
-        Typed::Tree(machine) => store.tree(machine),
-        Typed::Kernel(kernel) => store.kernel(kernel),
-    })
-}
-
-pub fn describe_svm(svm: &Svm, tokens: Option<Tokens>) -> Result<Model> {
-    model(tokens, |store| {
-        let stored = layout::Svm {
-            kernel: store.kernel(&svm.kernel)?,
-            normalize: svm.normalize,
-            folds_case: svm.folds_case,
-            columns: [svm.columns.records.clone(), svm.columns.labels.clone()],
-            classes: svm.classes.clone(),
-            support: svm.support.iter().map(|operand| store.operand(operand)).collect(),
-            decisions: svm
-                .decisions
-                .iter()
-                .map(|decision| (decision.bias, decision.terms.clone()))
-                .collect(),
-        };
-        Ok(store.push(Node::Svm(stored)))
-    })
-}
-
-fn model<W: Weight>(
-    tokens: Option<Tokens>,
-    fill: impl FnOnce(&mut Store<W>) -> Result<NodeIndex>,
-) -> Result<Model> {
-    let (words, classes, weights, nodes, stored) = Default::default();
-    let mut store = Store { words, classes, weights, nodes, stored };
-    fill(&mut store)?;
-    let classes = store.classes.keys().to_vec().into_iter().filter_map(Label::class).map(|class| {
-        layout::Class {
-            characters: class
-                .char_ranges()
-                .into_iter()
-                .map(|(first, last)| (first.into(), last.into()))
-                .collect(),
-            open: class.is_open(),
-            words: class.listed_words().into_iter().map(|word| store.label(word.into())).collect(),
-        }
-    });
-    let weight = |weight: &W| match weight.to_number() {
-        _ if weight.is_zero() => layout::Weight::Zero,
-        Number::Float(value) => layout::Weight::Float(value.decode().0, value.decode().1),
-        Number::Exact(value) => layout::Weight::Exact(
-            value.numerator().to_signed_bytes_le(),
-            value.denominator().to_signed_bytes_le(),
-        ),
+    let mut store = Store::new();
+    match machine {
+        Typed::String(machine) => store.string(machine)?,
+        Typed::Tree(machine) => store.tree(machine)?,
+        Typed::Kernel(kernel) => store.kernel(kernel)?,
     };
-    Ok(Model {
-        semiring: W::SEMIRING.kind().name().into(),
-        exact: W::SEMIRING.is_exact(),
-        tokens: tokens.map_or("", Tokens::name).into(),
-        classes: classes.collect(),
-        words: store.words.keys().iter().map(|word| word.name().into()).collect(),
-        weights: store.weights.keys().iter().map(weight).collect(),
-        nodes: store.nodes,
-    })
+    Ok(store.finish(tokens))
+}
+
+/// Lays out a support vector machine.
+pub fn describe_svm(svm: &Svm, tokens: Option<Tokens>) -> Result<Model> {
+    let mut store = Store::new();
+    let mut decisions = Vec::new();
+    for decision in &svm.decisions {
+        decisions.push(layout::Decision { bias: decision.bias, terms: decision.terms.clone() });
+    }
+    let stored = layout::Svm {
+        kernel: store.kernel(&svm.kernel)?,
+        normalize: svm.normalize,
+        folds_case: svm.folds_case,
+        record_column: svm.columns.records.clone(),
+        label_column: svm.columns.labels.clone(),
+        classes: svm.classes.clone(),
+        support: svm.support.iter().map(|operand| store.operand(operand)).collect(),
+        decisions,
+    };
+    store.push(Node::Svm(stored));
+    Ok(store.finish(tokens))
+}
+
+fn stored_weight<W: Weight>(weight: &W) -> layout::Weight {
+    match weight.to_number() {
+        _ if weight.is_zero() => layout::Weight::Zero,
+        Number::Float(value) => {
+            let (mantissa, exponent) = value.decode();
+            layout::Weight::Float { mantissa, exponent }
+        }
+        Number::Exact(value) => layout::Weight::Exact {
+            numerator: value.numerator().to_signed_bytes_le(),
+            denominator: value.denominator().to_signed_bytes_le(),
+        },
+    }
 }
 
 impl<W: Weight> Store<W> {
+    fn new() -> Self {
+        Self {
+            words: Numbering::default(),
+            classes: Numbering::default(),
+            weights: Numbering::default(),
+            nodes: Vec::new(),
+            stored: FxHashMap::default(),
+        }
+    }
+
+    fn finish(mut self, tokens: Option<Tokens>) -> Model {
+        // The classes come first, since they may name more words.
+        let labels = std::mem::take(&mut self.classes);
+        let classes = labels
+            .keys()
+            .iter()
+            .filter_map(|label| label.class())
+            .map(|class| self.class(class))
+            .collect();
+        Model {
+            semiring: W::SEMIRING.kind().name().into(),
+            exact: W::SEMIRING.is_exact(),
+            tokens: tokens.map_or("", Tokens::name).into(),
+            classes,
+            words: self.words.keys().iter().map(|word| word.name().into()).collect(),
+            weights: self.weights.keys().iter().map(stored_weight).collect(),
+            nodes: self.nodes,
+        }
+    }
+
+    fn class(&mut self, class: &Class) -> layout::Class {
+        let characters = class
+            .char_ranges()
+            .into_iter()
+            .map(|(first, last)| (first.into(), last.into()))
+            .collect();
+        let words = class.listed_words().into_iter().map(|word| self.label(word.into())).collect();
+        layout::Class { characters, open: class.is_open(), words }
+    }
+
     fn weight(&mut self, weight: &W) -> WeightIndex {
         self.weights.number(weight.clone())
     }
 
     fn label(&mut self, label: Label) -> layout::Label {
-        let (kind, number) = match label.symbol() {
-            _ if label.is_epsilon() => return layout::EPSILON,
-            _ if label == Label::COPY => return layout::COPY,
-            Some(symbol) => symbol.as_char().map_or_else(
-                || (layout::WORD, self.words.number(symbol)),
-                |c| (layout::CHARACTER, c.into()),
-            ),
-            None => (layout::CLASS, self.classes.number(label)),
-        };
-        kind + layout::LABEL_KINDS * number
+        let numbered = |kind, number| kind + layout::LABEL_KINDS * number;
+        match label.symbol() {
+            None if label.is_epsilon() => layout::EPSILON,
+            None if label == Label::COPY => layout::COPY,
+            None => numbered(layout::CLASS, self.classes.number(label)),
+            Some(symbol) => match symbol.as_char() {
+                Some(character) => numbered(layout::CHARACTER, character.into()),
+                None => numbered(layout::WORD, self.words.number(symbol)),
+            },
+        }
     }
 
     fn push(&mut self, node: Node) -> NodeIndex {
@@ -109,6 +132,7 @@ impl<W: Weight> Store<W> {
         self.nodes.len() as u32 - 1
     }
 
+    /// Stores an expression, unless an earlier part of the machine shares it.
     fn once(
         &mut self,
         identity: usize,
@@ -124,51 +148,48 @@ impl<W: Weight> Store<W> {
     }
 
     fn string(&mut self, machine: &StringMachine<W>) -> Result<NodeIndex> {
-        self.once(machine.identity(), |store| {
-            Ok(match machine.shape() {
-                Shape::Leaf(leaf) => Node::Transducer(store.transducer(leaf)),
-                Shape::Sum(terms) => {
-                    Node::Sum(terms.iter().map(|term| store.string(term)).collect::<Result<_>>()?)
-                }
-                Shape::Concat(parts) => Node::Concat(
-                    parts.iter().map(|part| store.string(part)).collect::<Result<_>>()?,
-                ),
-                Shape::Star(body) => Node::Star(store.string(body)?),
-                Shape::Scale(weight, body) => {
-                    Node::Scale(store.weight(weight), store.string(body)?)
-                }
-                Shape::Compose(left, right) => {
-                    Node::Compose(store.string(left)?, store.string(right)?)
-                }
-                Shape::Inverse(body) => Node::Inverse(store.string(body)?),
-            })
+        self.once(machine.identity(), |store| store.string_node(machine.shape()))
+    }
+
+    fn strings(&mut self, machines: &[StringMachine<W>]) -> Result<Vec<NodeIndex>> {
+        machines.iter().map(|machine| self.string(machine)).collect()
+    }
+
+    fn string_node(&mut self, shape: &Shape<W, StringMachine<W>>) -> Result<Node> {
+        Ok(match shape {
+            Shape::Leaf(leaf) => Node::Transducer(self.transducer(leaf)),
+            Shape::Sum(terms) => Node::Sum(self.strings(terms)?),
+            Shape::Concat(parts) => Node::Concat(self.strings(parts)?),
+            Shape::Star(body) => Node::Star(self.string(body)?),
+            Shape::Scale(weight, body) => Node::Scale(self.weight(weight), self.string(body)?),
+            Shape::Compose(left, right) => Node::Compose(self.string(left)?, self.string(right)?),
+            Shape::Inverse(body) => Node::Inverse(self.string(body)?),
         })
     }
 
     fn transducer(&mut self, machine: &Transducer<W>) -> layout::Transducer {
-        layout::Transducer {
-            initial: machine
-                .initial()
-                .iter()
-                .map(|(state, weight)| (state.0, self.weight(weight)))
-                .collect(),
-            states: machine
-                .states()
-                .map(|state| {
-                    (
-                        self.weight(machine.final_weight(state)),
-                        machine.transitions(state).len() as u32,
-                    )
-                })
-                .collect(),
-            transitions: machine
-                .all_transitions()
-                .iter()
-                .map(|t| {
-                    (self.label(t.input), self.label(t.output), self.weight(&t.weight), t.next.0)
-                })
-                .collect(),
+        let initial = machine
+            .initial()
+            .iter()
+            .map(|(state, weight)| (state.0, self.weight(weight)))
+            .collect();
+        let mut states = Vec::with_capacity(machine.state_count());
+        for state in machine.states() {
+            states.push(layout::State {
+                final_weight: self.weight(machine.final_weight(state)),
+                transition_count: machine.transitions(state).len() as u32,
+            });
         }
+        let mut transitions = Vec::with_capacity(machine.all_transitions().len());
+        for transition in machine.all_transitions() {
+            transitions.push(layout::Transition {
+                input: self.label(transition.input),
+                output: self.label(transition.output),
+                weight: self.weight(&transition.weight),
+                next: transition.next.0,
+            });
+        }
+        layout::Transducer { initial, states, transitions }
     }
 
     fn operand(&mut self, operand: &Operand<W>) -> layout::Operand {
@@ -177,39 +198,40 @@ impl<W: Weight> Store<W> {
                 symbols.iter().map(|&symbol| self.label(symbol.into())).collect(),
             ),
             Operand::Automaton(automaton) => layout::Operand::Automaton(self.transducer(automaton)),
-            Operand::Tree(tree) => layout::Operand::Tree(
-                tree.nodes()
-                    .iter()
-                    .map(|&(label, arity)| (self.label(label.into()), arity))
-                    .collect(),
-            ),
+            Operand::Tree(tree) => {
+                let nodes =
+                    tree.nodes().iter().map(|&(label, arity)| (self.label(label.into()), arity));
+                layout::Operand::Tree(nodes.collect())
+            }
         }
     }
 
     fn tree(&mut self, machine: &TreeMachine<W>) -> Result<NodeIndex> {
-        self.once(machine.identity(), |store| {
-            Ok(match machine.shape() {
-                TreeShape::Leaf(grammar) => Node::Grammar(store.grammar(grammar)),
-                TreeShape::Yields(acceptor) => Node::Yields(store.string(acceptor)?),
-                TreeShape::Product(machine, side, automaton) => Node::TreeProduct(
-                    store.tree(machine)?,
-                    *side == Side::Output,
-                    store.tree(automaton)?,
-                ),
-                TreeShape::Sum(terms) => {
-                    Node::TreeSum(terms.iter().map(|term| store.tree(term)).collect::<Result<_>>()?)
-                }
-                TreeShape::Scale(weight, body) => {
-                    Node::TreeScale(store.weight(weight), store.tree(body)?)
-                }
-                TreeShape::Inverse(body) => Node::TreeInverse(store.tree(body)?),
-                TreeShape::Project(side, body) => {
-                    Node::TreeProject(*side == Side::Output, store.tree(body)?)
-                }
-                TreeShape::Compose(first, second) => {
-                    Node::TreeCompose(store.tree(first)?, store.tree(second)?)
-                }
-            })
+        self.once(machine.identity(), |store| store.tree_node(machine.shape()))
+    }
+
+    fn tree_node(&mut self, shape: &TreeShape<W>) -> Result<Node> {
+        Ok(match shape {
+            TreeShape::Leaf(grammar) => Node::Grammar(self.grammar(grammar)),
+            TreeShape::Yields(acceptor) => Node::Yields(self.string(acceptor)?),
+            TreeShape::Product(machine, side, automaton) => Node::TreeProduct {
+                machine: self.tree(machine)?,
+                on_output: *side == Side::Output,
+                automaton: self.tree(automaton)?,
+            },
+            TreeShape::Sum(terms) => {
+                Node::TreeSum(terms.iter().map(|term| self.tree(term)).collect::<Result<_>>()?)
+            }
+            TreeShape::Scale(weight, body) => {
+                Node::TreeScale(self.weight(weight), self.tree(body)?)
+            }
+            TreeShape::Inverse(body) => Node::TreeInverse(self.tree(body)?),
+            TreeShape::Project(side, body) => {
+                Node::TreeProject { on_output: *side == Side::Output, machine: self.tree(body)? }
+            }
+            TreeShape::Compose(first, second) => {
+                Node::TreeCompose(self.tree(first)?, self.tree(second)?)
+            }
         })
     }
 
@@ -217,53 +239,52 @@ impl<W: Weight> Store<W> {
         let mut terms = Numbering::default();
         let mut rules = Vec::new();
         for rule in &grammar.rules {
-            let (links, [source, target]) = (
-                rule.links.iter().map(|link| link.0).collect(),
-                Side::BOTH.map(|side| terms.number(rule.term(side))),
-            );
             rules.push(layout::Rule {
                 head: rule.head.0,
                 weight: self.weight(&rule.weight),
-                links,
-                source,
-                target,
+                links: rule.links.iter().map(|link| link.0).collect(),
+                source: terms.number(rule.term(Side::Input)),
+                target: terms.number(rule.term(Side::Output)),
             });
         }
         let starts =
             grammar.starts.iter().map(|(start, weight)| (start.0, self.weight(weight))).collect();
-        let mut node = |node: &trees::Node| match *node {
-            trees::Node::Label(label, arity) => {
-                layout::TermNode::Label(self.label(label.into()), arity)
-            }
-            trees::Node::Link(link, arity) => layout::TermNode::Link(link, arity),
-            trees::Node::Parameter(index) => layout::TermNode::Parameter(index),
-        };
-        let terms = terms.keys().iter().map(|term| term.iter().map(&mut node).collect()).collect();
+        let terms = terms.keys().iter().map(|term| self.term(term)).collect();
         layout::Grammar { names: grammar.names.clone(), starts, terms, rules }
     }
 
+    fn term(&mut self, nodes: &[trees::Node]) -> Vec<TermNode> {
+        let stored = nodes.iter().map(|node| match *node {
+            trees::Node::Label(label, arity) => TermNode::Label(self.label(label.into()), arity),
+            trees::Node::Link(link, arity) => TermNode::Link(link, arity),
+            trees::Node::Parameter(index) => TermNode::Parameter(index),
+        });
+        stored.collect()
+    }
+
     fn kernel(&mut self, kernel: &Kernel<W>) -> Result<NodeIndex> {
-        let node = deep(|| {
-            Ok(match kernel.shape() {
-                KernelShape::Rational(machine) => Err(self.string(machine)?),
-                KernelShape::Sum(terms) => Ok(Node::KernelSum(
-                    terms
-                        .iter()
-                        .map(|(c, term)| Ok((self.weight(c), self.kernel(term)?)))
-                        .collect::<Result<_>>()?,
-                )),
-                KernelShape::Hadamard(factors) => Ok(Node::Hadamard(
-                    factors
-                        .iter()
-                        .map(|(factor, n)| Ok((self.kernel(factor)?, *n)))
-                        .collect::<Result<_>>()?,
-                )),
-                KernelShape::BothWays(kernel, rewrite) => {
-                    Ok(Node::BothWays(self.kernel(kernel)?, self.string(rewrite)?))
+        let node = match kernel.shape() {
+            KernelShape::Rational(machine) => return self.string(machine),
+            KernelShape::Sum(terms) => {
+                let mut stored = Vec::new();
+                for (coefficient, term) in terms {
+                    stored.push((self.weight(coefficient), deep(|| self.kernel(term))?));
                 }
-                KernelShape::SubsetTree(decay) => Ok(Node::SubsetTree(self.weight(decay))),
-            })
-        })?;
-        Ok(node.map_or_else(|stored| stored, |node| self.push(node)))
+                Node::KernelSum(stored)
+            }
+            KernelShape::Hadamard(factors) => {
+                let mut stored = Vec::new();
+                for (factor, power) in factors {
+                    stored.push((deep(|| self.kernel(factor))?, *power));
+                }
+                Node::Hadamard(stored)
+            }
+            KernelShape::BothWays(kernel, rewrite) => Node::BothWays {
+                kernel: deep(|| self.kernel(kernel))?,
+                rewrite: self.string(rewrite)?,
+            },
+            KernelShape::SubsetTree(decay) => Node::SubsetTree(self.weight(decay)),
+        };
+        Ok(self.push(node))
     }
 }
