@@ -10,7 +10,9 @@ use rustc_hash::FxBuildHasher;
 /// A list of lists in one allocation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Groups<T> {
+    /// Where each group starts among the items, and then where the last one ends.
     offsets: Vec<usize>,
+    /// The items of all groups, in order.
     items: Vec<T>,
 }
 
@@ -21,6 +23,7 @@ impl<T> Default for Groups<T> {
 }
 
 impl<T> Groups<T> {
+    /// Makes a list with no group, and room for so many items.
     pub fn with_capacity(items: usize) -> Self {
         Self { offsets: vec![0], items: Vec::with_capacity(items) }
     }
@@ -32,11 +35,12 @@ impl<T> Groups<T> {
         T: Clone,
     {
         let mut sizes = vec![0; count];
+        // The pairs often come from nested iterators, which `for_each` runs as nested loops.
         pairs.clone().for_each(|(group, _)| sizes[group] += 1);
         Self::with_sizes(sizes.into_iter(), pairs)
     }
 
-    /// Like [`Self::collect`], where the size of each group is known.
+    /// Does as [`Self::collect`] does, where the size of each group is known.
     pub fn with_sizes(
         sizes: impl Iterator<Item = usize>,
         pairs: impl Iterator<Item = (usize, T)> + Clone,
@@ -44,20 +48,25 @@ impl<T> Groups<T> {
     where
         T: Clone,
     {
-        let (mut offsets, mut total) = (vec![0, 0], 0);
-        offsets.extend(sizes.map(|size| {
+        // While the items are placed, the entry after a group's own is its next free place.
+        let mut offsets = vec![0, 0];
+        offsets.reserve(sizes.size_hint().0);
+        let mut total = 0;
+        for size in sizes {
             total += size;
-            total
-        }));
+            offsets.push(total);
+        }
         let mut items = pairs.clone().next().map_or_else(Vec::new, |(_, first)| vec![first; total]);
         pairs.for_each(|(group, item)| {
             items[offsets[group + 1]] = item;
             offsets[group + 1] += 1;
         });
         offsets.pop();
+        debug_assert!(offsets.is_sorted() && offsets.last() == Some(&total));
         Self { offsets, items }
     }
 
+    /// Adds a group at the end.
     pub fn push(&mut self, group: impl IntoIterator<Item = T>) {
         self.items.extend(group);
         self.offsets.push(self.items.len());
@@ -66,16 +75,23 @@ impl<T> Groups<T> {
     /// Keeps, in place, the groups that are `chosen` and those of their items for which `keep` says
     /// so.
     pub fn retain(&mut self, chosen: &[bool], mut keep: impl FnMut(&mut T) -> bool) {
-        let (mut groups, mut kept, mut start) = (0, 0, 0);
+        debug_assert!(chosen.len() <= self.len());
+        let mut groups = 0;
+        let mut kept = 0;
+        let mut end = 0;
         for (group, &is_chosen) in chosen.iter().enumerate() {
-            let end = self.offsets[group + 1];
-            for at in (std::mem::replace(&mut start, end)..end).filter(|_| is_chosen) {
+            let start = end;
+            end = self.offsets[group + 1];
+            if !is_chosen {
+                continue;
+            }
+            for at in start..end {
                 if keep(&mut self.items[at]) {
                     self.items.swap(kept, at);
                     kept += 1;
                 }
             }
-            groups += usize::from(is_chosen);
+            groups += 1;
             self.offsets[groups] = kept;
         }
         self.offsets.truncate(groups + 1);
@@ -85,25 +101,28 @@ impl<T> Groups<T> {
         }
     }
 
+    /// Returns the number of groups.
     pub fn len(&self) -> usize {
         self.offsets.len() - 1
     }
 
-    /// Where a group lies among all items.
+    /// Returns where a group lies among all items.
     #[inline]
     pub fn range(&self, group: usize) -> Range<usize> {
         self.offsets[group]..self.offsets[group + 1]
     }
 
+    /// Returns the items of all groups.
     pub fn items(&self) -> &[T] {
         &self.items
     }
 
+    /// Lists the groups.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[T]> + DoubleEndedIterator + Clone {
         self.offsets.windows(2).map(|ends| &self.items[ends[0]..ends[1]])
     }
 
-    /// Every item with the number of its group.
+    /// Lists every item with the number of its group.
     pub fn pairs(&self) -> impl Iterator<Item = (usize, &T)> + Clone {
         self.iter()
             .enumerate()
@@ -130,7 +149,9 @@ impl<T> IndexMut<usize> for Groups<T> {
 impl<T, G: IntoIterator<Item = T>> FromIterator<G> for Groups<T> {
     fn from_iter<I: IntoIterator<Item = G>>(groups: I) -> Self {
         let mut all = Self::default();
-        groups.into_iter().for_each(|group| all.push(group));
+        for group in groups {
+            all.push(group);
+        }
         all
     }
 }
@@ -140,6 +161,7 @@ impl<T, G: IntoIterator<Item = T>> FromIterator<G> for Groups<T> {
 pub struct Numbering<K> {
     /// Places in `keys`, so that each key is stored once.
     numbers: HashTable<u32>,
+    /// The keys, by number.
     keys: Vec<K>,
 }
 
@@ -150,12 +172,14 @@ impl<K> Default for Numbering<K> {
 }
 
 impl<K: Clone + Eq + Hash> Numbering<K> {
+    /// Returns the number of a key, which is the next one if the key is new.
     #[inline]
     pub fn number(&mut self, key: K) -> u32 {
         if self.numbers.len() == self.numbers.capacity() {
             self.grow();
         }
-        let (hash, keys) = (FxBuildHasher.hash_one(&key), &mut self.keys);
+        let hash = FxBuildHasher.hash_one(&key);
+        let keys = &mut self.keys;
         let entry = self.numbers.entry(
             hash,
             |&at| keys[at as usize] == key,
@@ -169,15 +193,18 @@ impl<K: Clone + Eq + Hash> Numbering<K> {
             .get()
     }
 
-    /// Reads the keys in order, where the table's own growth would jump among them.
+    /// Doubles the table. This reads the keys in order, where the table's own growth would jump
+    /// among them.
     #[cold]
     fn grow(&mut self) {
         self.numbers = HashTable::with_capacity(2 * self.keys.len().max(3));
         let hash = |&at: &u32| FxBuildHasher.hash_one(&self.keys[at as usize]);
-        (0..self.keys.len() as u32)
-            .for_each(|at| _ = self.numbers.insert_unique(hash(&at), at, hash));
+        for at in 0..self.keys.len() as u32 {
+            self.numbers.insert_unique(hash(&at), at, hash);
+        }
     }
 
+    /// Returns the number of a key, if it has one.
     pub fn find<Q: Eq + Hash + ?Sized>(&self, key: &Q) -> Option<u32>
     where
         K: Borrow<Q>,
@@ -187,17 +214,19 @@ impl<K: Clone + Eq + Hash> Numbering<K> {
             .copied()
     }
 
+    /// Returns the keys, by number.
     pub fn keys(&self) -> &[K] {
         &self.keys
     }
 
+    /// Returns the number of keys.
     pub fn len(&self) -> usize {
         self.keys.len()
     }
 }
 
-/// The nodes reachable from `roots`, each after its successors unless a cycle prevents it, and
-/// whether one did.
+/// Lists the nodes that can be reached from `roots`, each after its successors unless a cycle
+/// prevents it, and tells whether one did.
 pub fn post_order<I: Iterator<Item = usize>>(
     node_count: usize,
     roots: impl IntoIterator<Item = usize>,
@@ -210,7 +239,9 @@ pub fn post_order<I: Iterator<Item = usize>>(
         Done,
     }
     let mut visits = vec![Visit::New; node_count];
-    let (mut order, mut cyclic, mut stack) = (Vec::new(), false, Vec::new());
+    let mut order = Vec::new();
+    let mut cyclic = false;
+    let mut stack = Vec::new();
     for root in roots {
         if visits[root] == Visit::New {
             visits[root] = Visit::Open;
@@ -232,4 +263,50 @@ pub fn post_order<I: Iterator<Item = usize>>(
         }
     }
     (order, cyclic)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn groups_behave_as_a_list_of_lists() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for count in 1..20 {
+            let pairs: Vec<(usize, u8)> =
+                (0..30).map(|_| (random.usize(..count), random.u8(..))).collect();
+            let mut plain = vec![Vec::new(); count];
+            for &(group, item) in &pairs {
+                plain[group].push(item);
+            }
+            let mut groups = Groups::collect(count, pairs.iter().copied());
+            assert_eq!(groups.iter().collect::<Vec<_>>(), plain);
+
+            let chosen: Vec<bool> = (0..count).map(|_| random.bool()).collect();
+            groups.retain(&chosen, |item| *item > 100);
+            let kept = (0..count).filter(|&group| chosen[group]);
+            assert_eq!(
+                groups,
+                kept.map(|group| plain[group].iter().copied().filter(|&item| item > 100)).collect()
+            );
+        }
+    }
+
+    #[test]
+    fn keys_keep_their_numbers_as_the_table_grows() {
+        let mut numbering = Numbering::default();
+        for key in (0..500_u32).chain(0..500) {
+            assert_eq!(numbering.number(key * 7), key);
+        }
+        assert_eq!(numbering.find(&21), Some(3));
+        assert_eq!(numbering.find(&22), None);
+    }
+
+    #[test]
+    fn successors_come_first_and_only_a_cycle_is_called_one() {
+        let order =
+            |edges: [&'static [usize]; 4]| post_order(4, [0], |node| edges[node].iter().copied());
+        assert_eq!(order([&[1, 2], &[2], &[], &[0]]), (vec![2, 1, 0], false));
+        assert_eq!(order([&[1], &[2], &[1], &[]]), (vec![2, 1, 0], true));
+    }
 }

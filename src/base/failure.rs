@@ -4,8 +4,10 @@
 use super::ErrorKind;
 use super::limits::Cap;
 
+/// The result of an algorithm.
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
+/// Why an algorithm has no result. The message of each variant says what it stands for.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Failure {
     #[error("the sum diverges: a cycle has a total weight of one or more")]
@@ -45,7 +47,8 @@ pub enum Failure {
     #[error("these tree transducers cannot be composed into one: {0}")]
     NoComposition(&'static str),
     #[error(
-        "this side of the tree machine is a string, so it cannot be matched with trees or with another machine"
+        "this side of the tree machine is a string, so it cannot be matched with trees or with \
+         another machine"
     )]
     StringSide,
     #[error("one side of a grammar with parameters or adjunction is in general no tree automaton")]
@@ -120,7 +123,7 @@ impl Failure {
         }
     }
 
-    /// What the user can do about it.
+    /// Returns what the user can do about it.
     pub fn hint(&self) -> Option<String> {
         let hint = match self {
             Self::TooLarge { cap, .. } => {
@@ -136,7 +139,8 @@ impl Failure {
                 "draw a part, such as x ∘ X, prune(X, t) or best(X); or raise ⟦limit picture=N⟧"
             }
             Self::ReadsWords(_) => {
-                "write `tokens words` in the script or pass ⟦tokens words⟧; ⟦tokens chars⟧ uses only its characters"
+                "write `tokens words` in the script or pass ⟦tokens words⟧; for tags among \
+                 characters, pass ⟦tokens chars⟧"
             }
             Self::ReadsCharacters(_) => {
                 "a word is written in single quotes, as 'cat'; or pass ⟦tokens chars⟧"
@@ -154,7 +158,8 @@ impl Failure {
             }
             Self::Rounded(_) => "compute it after the `semiring exact` statement, or pass ⟦exact⟧",
             Self::BadWeight { .. } => {
-                "real takes any finite number, viterbi none below zero, and tropical and log any cost up to inf"
+                "real takes any finite number, viterbi none below zero, and tropical and log any \
+                 cost up to inf"
             }
             Self::NegativeExponent(_) => "only X^-1, the inverse, may be negative",
             Self::NegativeRank => "to treat the numbers as costs, use `semiring tropical`",
@@ -173,7 +178,8 @@ impl Failure {
             Self::CostNorm(_) => "use the real semiring",
             Self::Overflow => "use smaller weights or a lower degree",
             Self::Underflow => {
-                "normalize the kernel, or use larger weights; gram(K, xs) in a script has a wider range"
+                "normalize the kernel, or use larger weights; gram(K, xs) in a script has a wider \
+                 range"
             }
             Self::UnfitStrategy(_) => "leave out ⟦strategy⟧; ⟦explain⟧ shows the planner's choice",
             Self::UndecidedEquivalence => {

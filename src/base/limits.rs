@@ -127,6 +127,7 @@ impl Limit {
         Ok(within(size, self, what)?)
     }
 
+    /// Changes it for a job, or fails with the greatest value that it can take.
     pub(super) fn set_for(&self, job: &Job, value: usize) -> Result<(), usize> {
         if value > self.greatest {
             return Err(self.greatest);
@@ -135,6 +136,7 @@ impl Limit {
         Ok(())
     }
 
+    /// Returns its place among all limits.
     pub(super) fn index(&self) -> usize {
         self.index
     }

@@ -20,8 +20,8 @@ pub fn deep<T>(level: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(256 << 10, 4 << 20, level)
 }
 
-/// The widest vector instructions that this processor has, unless the variable `WFST_VECTORS`
-/// lowers them to `avx2` or to `plain`, the architecture's baseline.
+/// Returns the widest vector instructions that this processor has, unless the variable
+/// `WFST_VECTORS` lowers them to `avx2` or to `plain`, the architecture's baseline.
 pub fn vector_level() -> Level {
     static LEVEL: LazyLock<Level> =
         LazyLock::new(|| match std::env::var("WFST_VECTORS").as_deref() {
@@ -44,7 +44,7 @@ pub fn listed(names: &[String]) -> String {
     names[..names.len().min(SHOWN)].join(", ") + if names.len() > SHOWN { ", …" } else { "" }
 }
 
-/// The candidate that `name` is most likely a misspelling of.
+/// Returns the candidate that `name` is most likely a misspelling of.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let lower = name.to_lowercase();
     let allowed = name.chars().count().div_ceil(3).min(name.chars().count().saturating_sub(1));
@@ -65,11 +65,13 @@ macro_rules! id {
         pub struct $name(pub u32);
 
         impl $name {
+            /// Makes the id of an index.
             #[inline]
             pub fn at(index: usize) -> Self {
                 Self(index as u32)
             }
 
+            /// Returns it as an index.
             #[inline]
             pub fn index(self) -> usize {
                 self.0 as usize

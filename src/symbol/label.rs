@@ -14,13 +14,14 @@ static CLASSES: Table<Class> = Table::new(FIRST_CLASS + 1..u32::MAX);
 static ANY: LazyLock<Class> = LazyLock::new(Class::any);
 
 impl Label {
+    /// The label that reads or writes nothing.
     pub const EPSILON: Self = Self(0);
-    /// Σ.
+    /// The label Σ, which matches any one symbol.
     pub const ANY: Self = Self(FIRST_CLASS);
-    /// As an output: the very symbol that the input's class matched.
+    /// The output label for the very symbol that the input's class matched.
     pub const COPY: Self = Self(u32::MAX);
 
-    /// The label for one symbol of a set, unless the set is empty.
+    /// Makes the label for one symbol of a set, unless the set is empty.
     pub fn of_class(class: Class) -> Option<Self> {
         if class.size().is_some_and(|size| size <= 1) {
             return class.members().next().map(Self::from);
@@ -31,21 +32,25 @@ impl Label {
         Some(Self(CLASSES.number(&class, class.fingerprint(), || Box::new(class.clone()))))
     }
 
+    /// Tells whether it is ε.
     #[inline]
     pub fn is_epsilon(self) -> bool {
         self == Self::EPSILON
     }
 
+    /// Tells whether it stands for a class, or copies one.
     #[inline]
     pub fn is_class(self) -> bool {
         self.0 >= FIRST_CLASS
     }
 
+    /// Returns its symbol, if it names just one.
     #[inline]
     pub fn symbol(self) -> Option<Symbol> {
         (!self.is_epsilon() && !self.is_class()).then_some(Symbol(self.0))
     }
 
+    /// Returns its class, if it has one.
     pub fn class(self) -> Option<&'static Class> {
         match self {
             Self::ANY => Some(&ANY),
@@ -54,14 +59,15 @@ impl Label {
         }
     }
 
+    /// Tells whether it can read a symbol.
     #[inline]
     pub fn matches(self, symbol: Symbol) -> bool {
         self == Self::ANY
             || self.0 == symbol.0
-            || (self.is_class() && self.class().is_some_and(|c| c.contains(symbol)))
+            || (self.is_class() && self.class().is_some_and(|class| class.contains(symbol)))
     }
 
-    /// The items of a list sorted by label whose label matches a symbol.
+    /// Lists the items whose label matches a symbol, given a list that is sorted by label.
     #[inline]
     pub fn matching<T>(
         sorted: &[T],
@@ -75,10 +81,11 @@ impl Label {
         )
     }
 
-    /// The label for the symbols that both match. Neither may be ε.
+    /// Returns the label for the symbols that both match. Neither may be ε.
     #[inline]
     pub fn meet(self, other: Self) -> Option<Self> {
-        let (low, high) = (self.min(other), self.max(other));
+        let low = self.min(other);
+        let high = self.max(other);
         match low.symbol() {
             Some(symbol) => high.matches(symbol).then_some(low),
             None if low == high || low == Self::ANY => Some(high),
@@ -86,12 +93,12 @@ impl Label {
         }
     }
 
-    /// A symbol that it matches.
+    /// Returns a symbol that it matches.
     pub fn example(self) -> Option<Symbol> {
         self.symbol().or_else(|| self.class()?.examples(1).pop())
     }
 
-    /// How many ways there are to fill the label in, unless infinitely many.
+    /// Returns how many ways there are to fill the label in, unless there are infinitely many.
     pub fn multiplicity(self) -> Option<usize> {
         self.class().map_or(Some(1), Class::size)
     }

@@ -9,7 +9,9 @@ use super::Wide;
 
 /// A decimal numeral: `digits × 10^exponent`.
 pub struct Decimal {
+    /// The digits with their sign, as one whole number.
     pub digits: BigInt,
+    /// The power of ten that they are multiplied by.
     pub exponent: i64,
 }
 
@@ -26,6 +28,7 @@ impl Decimal {
         Some(Self { digits: format!("{whole}{fraction}").parse().ok()?, exponent })
     }
 
+    /// Returns the nearest floating number.
     pub fn to_wide(&self) -> Wide {
         let (digits, twos) = times_power_of_ten(&self.digits, self.exponent);
         let excess = digits.bits().saturating_sub(PRECISION);
@@ -33,16 +36,18 @@ impl Decimal {
     }
 }
 
-/// Bits kept in powers of ten: enough that their error never reaches the 53 of a result.
+/// So many bits are kept in powers of ten, so that their error never reaches the 53 of a result.
 const PRECISION: u64 = 256;
 
-/// The m and e with `value × 10^exponent ≈ m × 2^e`, in time logarithmic in the exponent.
+/// Returns the m and e with `value × 10^exponent ≈ m × 2^e`, in time logarithmic in the exponent.
 fn times_power_of_ten(value: &BigInt, exponent: i64) -> (BigInt, i64) {
-    let (mut power, mut twos) = (BigInt::from(1), 0);
+    let mut power = BigInt::from(1);
+    let mut twos = 0;
     for bit in (0..64 - exponent.unsigned_abs().leading_zeros()).rev() {
         power = &power * &power * if exponent.unsigned_abs() >> bit & 1 == 1 { 10 } else { 1 };
         let excess = power.bits().saturating_sub(PRECISION);
-        (power, twos) = (power >> excess, 2 * twos + excess as i64);
+        power >>= excess;
+        twos = 2 * twos + excess as i64;
     }
     if exponent >= 0 {
         (value * power, twos)
@@ -73,6 +78,7 @@ impl fmt::Display for Wide {
     }
 }
 
+/// Writes a value beyond the range of `f64` with the fewest digits that read back as it.
 fn shortest_scientific(value: Wide) -> String {
     let (mantissa, twos) = value.decode();
     let magnitude = (value.abs().ln() / std::f64::consts::LN_10).floor() as i64;
@@ -88,8 +94,9 @@ fn shortest_scientific(value: Wide) -> String {
         .find(|numeral| numeral.to_wide() == value)
         .unwrap_or_else(|| rounded(19));
     let digits = numeral.digits.abs().to_string();
-    let (first, rest) = (&digits[..1], digits[1..].trim_end_matches('0'));
-    let (sign, point) =
-        (if value.is_negative() { "-" } else { "" }, if rest.is_empty() { "" } else { "." });
+    let first = &digits[..1];
+    let rest = digits[1..].trim_end_matches('0');
+    let sign = if value.is_negative() { "-" } else { "" };
+    let point = if rest.is_empty() { "" } else { "." };
     format!("{sign}{first}{point}{rest}e{}", numeral.exponent + digits.len() as i64 - 1)
 }

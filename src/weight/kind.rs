@@ -7,16 +7,16 @@ use super::{Number, Weight, with_weight};
 /// The operations of a semiring.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum SemiringKind {
-    /// (+, ×).
+    /// Alternatives add, and steps multiply: (+, ×).
     #[default]
     Real,
-    /// (max, ×).
+    /// The largest alternative counts, and steps multiply: (max, ×).
     Viterbi,
-    /// (min, +).
+    /// The cheapest alternative counts, and steps add: (min, +).
     Tropical,
-    /// `real`, with each weight p written as −ln p.
+    /// This is `real`, with each weight p written as −ln p.
     Log,
-    /// (or, and).
+    /// A path exists or does not: (or, and).
     Boolean,
 }
 
@@ -30,7 +30,7 @@ impl SemiringKind {
         Self::ALL.into_iter().find(|kind| kind.name() == name)
     }
 
-    /// The name that scripts use.
+    /// Returns the name that scripts use.
     pub fn name(self) -> &'static str {
         match self {
             Self::Real => "real",
@@ -41,6 +41,7 @@ impl SemiringKind {
         }
     }
 
+    /// Tells whether its weights add along a path, and the smaller is the better.
     pub(crate) fn has_costs(self) -> bool {
         matches!(self, Self::Tropical | Self::Log)
     }
@@ -54,17 +55,17 @@ pub struct Semiring {
 }
 
 impl Semiring {
-    /// `exact` has no effect on `log` and `boolean`.
+    /// Makes a semiring. `exact` has no effect on `log` and `boolean`.
     pub const fn new(kind: SemiringKind, exact: bool) -> Self {
         Self { kind, exact: exact && !matches!(kind, SemiringKind::Log | SemiringKind::Boolean) }
     }
 
-    /// Its operations.
+    /// Returns its operations.
     pub fn kind(self) -> SemiringKind {
         self.kind
     }
 
-    /// Whether its weights are rationals.
+    /// Tells whether its weights are rationals.
     pub fn is_exact(self) -> bool {
         self.exact
     }
@@ -94,11 +95,12 @@ impl Semiring {
         with_weight!(self, |W| W::from_number(number).map(drop))
     }
 
+    /// Tells whether it is `real`, floating or exact.
     pub(crate) fn is_real(self) -> bool {
         self.kind == SemiringKind::Real
     }
 
-    /// Whether a sum is always one of its terms.
+    /// Tells whether a sum is always one of its terms.
     pub(crate) fn is_selective(self) -> bool {
         !matches!(self.kind, SemiringKind::Real | SemiringKind::Log)
     }

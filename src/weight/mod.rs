@@ -2,6 +2,8 @@
 
 mod decimal;
 mod kind;
+#[cfg(test)]
+mod laws;
 mod number;
 mod rational;
 mod rounding;
@@ -27,33 +29,42 @@ use crate::base::Result;
 /// An element of a commutative semiring. Equality is exact; [`Rounding`] says what may count as
 /// equal.
 pub trait Weight: Clone + Eq + Hash + Debug + Send + Sync + 'static {
+    /// The semiring, as a value.
     const SEMIRING: Semiring;
 
+    /// Returns the weight of no path.
     fn zero() -> Self;
+    /// Returns the weight of the empty path.
     fn one() -> Self;
+    /// Tells whether it is the weight of no path.
     fn is_zero(&self) -> bool;
+    /// Returns the weight of two alternatives.
     fn plus(&self, other: &Self) -> Self;
+    /// Returns the weight of two steps in a row.
     fn times(&self, other: &Self) -> Self;
-    /// The divisor is not zero.
+    /// Undoes [`Self::times`]. The divisor is not zero.
     fn divide(&self, divisor: &Self) -> Self;
-    /// 1 + w + w² + …, unless that diverges.
+    /// Returns 1 + w + w² + …, unless that diverges.
     fn star(&self) -> Option<Self>;
-    /// `Greater` for the better weight: the larger product, or the smaller cost.
+    /// Orders two weights so that the better is `Greater`: the larger product, or the smaller cost.
     fn rank(&self, other: &Self) -> Ordering;
-    /// The logarithm of the weight as a probability: higher is better.
+    /// Returns the logarithm of the weight as a probability, so higher is better.
     fn score(&self) -> f64;
-    /// For an exponent of at least zero. Zero stays zero.
+    /// Raises it to a power of at least zero. Zero stays zero.
     fn power(&self, exponent: &Number) -> Result<Self>;
+    /// Reads a number as a weight, or fails if the semiring lacks it.
     fn from_number(number: &Number) -> Result<Self>;
+    /// Returns the number that it is written as.
     fn to_number(&self) -> Number;
 
-    /// Whether the two differ by no more than rounding.
+    /// Tells whether the two differ by no more than rounding.
     fn nearly(&self, other: &Self) -> bool {
         self == other
     }
 
-    /// How far apart two floating weights are: the logarithm of their ratio, or the difference of
-    /// two costs. It is infinite for exact weights that differ, and for weights of different signs.
+    /// Returns how far apart two floating weights are: the logarithm of their ratio, or the
+    /// difference of two costs. It is infinite for exact weights that differ, and for weights of
+    /// different signs.
     fn distance(&self, other: &Self) -> f64 {
         if self == other { 0.0 } else { f64::INFINITY }
     }
@@ -63,36 +74,39 @@ pub trait Weight: Clone + Eq + Hash + Debug + Send + Sync + 'static {
         if Self::SEMIRING.is_exact() { Ok(()) } else { self.to_number().checked().map(drop) }
     }
 
-    /// Rounded to about twelve digits, as a key under which weights that differ by rounding nearly
-    /// always meet. It is never used as a weight.
+    /// Rounds it to about twelve digits, as a key under which weights that differ by rounding
+    /// nearly always meet. The result is never used as a weight.
     fn coarse(&self) -> Self {
         self.clone()
     }
 
-    /// The size of an exact weight.
+    /// Returns the size of an exact weight, and zero for any other.
     fn bits(&self) -> usize {
-        if let Some(Number::Exact(value)) = Self::SEMIRING.is_exact().then(|| self.to_number()) {
-            value.bits() as usize
-        } else {
-            0
+        if Self::SEMIRING.is_exact()
+            && let Number::Exact(value) = self.to_number()
+        {
+            return value.bits() as usize;
         }
+        0
     }
 
-    /// Only `real` has negative weights.
+    /// Tells whether it is below zero, which only a weight of `real` can be.
     fn is_negative(&self) -> bool {
         false
     }
 
+    /// Returns it without its sign.
     fn magnitude(&self) -> Self {
         self.clone()
     }
 
+    /// Adds another weight to it.
     #[inline]
     fn add(&mut self, other: &Self) {
         *self = self.plus(other);
     }
 
-    /// The sum of `count` copies.
+    /// Returns the sum of `count` copies of it.
     fn repeated(&self, count: usize) -> Self {
         match count {
             0 => Self::zero(),
@@ -106,8 +120,10 @@ pub trait Weight: Clone + Eq + Hash + Debug + Send + Sync + 'static {
 macro_rules! with_weight {
     ($semiring:expr, |$W:ident| $body:expr) => {
         $crate::weight::with_weight!(@arms $semiring, $W, $body;
-            (Real, false) Real, (Real, true) ExactReal, (Viterbi, false) Viterbi, (Viterbi, true) ExactViterbi,
-            (Tropical, false) Tropical, (Tropical, true) ExactTropical, (Log, _) Log, (Boolean, _) Boolean)
+            (Real, false) Real, (Real, true) ExactReal,
+            (Viterbi, false) Viterbi, (Viterbi, true) ExactViterbi,
+            (Tropical, false) Tropical, (Tropical, true) ExactTropical,
+            (Log, _) Log, (Boolean, _) Boolean)
     };
     (@arms $semiring:expr, $W:ident, $body:expr; $(($kind:ident, $exact:pat) $weight:ident),*) => {
         match ($semiring.kind(), $semiring.is_exact()) {

@@ -23,21 +23,25 @@ pub enum Number {
 const FAITHFUL_DIGITS: usize = 15;
 
 impl Number {
+    /// The number `inf`.
     pub(crate) const INFINITY: Self = Self::Float(Wide::INFINITY);
 
-    /// Reads a decimal numeral or `inf`. `Ok(None)` if the text is neither.
+    /// Reads a decimal numeral or `inf`. There is no number if the text is neither.
     pub(crate) fn parse(text: &str, exact: bool) -> Result<Option<Self>> {
         let float = text.parse::<f64>().ok();
-        if let Some(value) = float.filter(|value| !exact && value.is_normal()) {
+        if let Some(value) = float
+            && value.is_normal()
+            && !exact
+        {
             return Ok(Some(value.into()));
         }
-        Ok(match Decimal::parse(text) {
-            Some(decimal) if exact => Some(Self::Exact(Rational::of_decimal(&decimal)?)),
-            Some(decimal) => Some(Self::Float(decimal.to_wide())),
-            None => float
-                .filter(|value| value.is_infinite() && !text.contains(|c: char| c.is_ascii_digit()))
-                .map(Self::from),
-        })
+        match Decimal::parse(text) {
+            Some(decimal) if exact => Ok(Some(Self::Exact(Rational::of_decimal(&decimal)?))),
+            Some(decimal) => Ok(Some(Self::Float(decimal.to_wide()))),
+            // A numeral whose exponent is too large to read is not infinity.
+            None if text.bytes().any(|byte| byte.is_ascii_digit()) => Ok(None),
+            None => Ok(float.filter(|value| value.is_infinite()).map(Self::from)),
+        }
     }
 
     /// Reads a decimal numeral or `inf`, as a rational if the semiring is exact.
@@ -68,10 +72,12 @@ impl Number {
         }
     }
 
+    /// Makes a whole number, as a rational if it is to be `exact`.
     pub(crate) fn whole(value: i64, exact: bool) -> Self {
         if exact { Self::Exact(Rational::whole(value)) } else { (value as f64).into() }
     }
 
+    /// Returns the nearest floating number.
     pub(crate) fn to_wide(&self) -> Wide {
         match self {
             Self::Float(value) => *value,
@@ -79,24 +85,24 @@ impl Number {
         }
     }
 
-    /// The nearest `f64`.
+    /// Returns the nearest `f64`.
     pub fn to_f64(&self) -> f64 {
         self.to_wide().to_f64()
     }
 
-    /// Its value, if it is whole and fits.
+    /// Returns its value, if it is whole and fits.
     pub fn to_integer(&self) -> Option<i64> {
         match self {
             Self::Float(value) => {
-                value.narrow().filter(|v| v.fract() == 0.0 && v.abs() < 9e18).map(|v| v as i64)
+                let value = value.narrow()?;
+                (value.fract() == 0.0 && value.abs() < 9e18).then_some(value as i64)
             }
-            Self::Exact(value) => {
-                value.numerator().to_i64().filter(|_| value.denominator().is_one())
-            }
+            Self::Exact(value) if value.denominator().is_one() => value.numerator().to_i64(),
+            Self::Exact(_) => None,
         }
     }
 
-    /// The fraction that the number prints as: a floating 0.1 gives 1/10.
+    /// Returns the fraction that it prints as, so a floating 0.1 gives 1/10.
     pub(crate) fn as_written(&self) -> Result<Rational> {
         match self {
             Self::Exact(value) => Ok(value.clone()),
@@ -107,8 +113,8 @@ impl Number {
         }
     }
 
-    /// Like [`Self::as_written`], but refuses a floating number whose many digits show that it was
-    /// rounded.
+    /// Does as [`Self::as_written`] does, but refuses a floating number whose many digits show that
+    /// it was rounded.
     pub(crate) fn to_rational(&self) -> Result<Rational> {
         if let Self::Float(value) = self {
             let text = value.to_string();
@@ -125,21 +131,26 @@ impl Number {
         let Self::Float(value) = self else { return self.to_string() };
         let text = value.to_string();
         let (mantissa, exponent) = text.split_at(text.find('e').unwrap_or(text.len()));
-        let round =
-            |value: f64| format!("{value:.*e}", digits.saturating_sub(1)).parse::<f64>().ok();
-        let short = mantissa.parse::<f64>().ok().filter(|_| mantissa.contains('.')).and_then(round);
-        short.map_or_else(|| text.clone(), |short| format!("{}{exponent}", Self::from(short)))
+        if mantissa.contains('.')
+            && let Ok(mantissa) = mantissa.parse::<f64>()
+            && let Ok(short) = format!("{mantissa:.*e}", digits.saturating_sub(1)).parse::<f64>()
+        {
+            return format!("{}{exponent}", Self::from(short));
+        }
+        text
     }
 
-    /// Whether it is a rational, and not floating.
+    /// Tells whether it is a rational, and not floating.
     pub fn is_exact(&self) -> bool {
         matches!(self, Self::Exact(_))
     }
 
+    /// Tells whether it is neither `inf` nor `-inf`.
     pub(crate) fn is_finite(&self) -> bool {
         !matches!(self, Self::Float(value) if !value.is_finite())
     }
 
+    /// Tells whether it is zero.
     pub(crate) fn is_zero(&self) -> bool {
         match self {
             Self::Float(value) => value.is_zero(),
@@ -147,6 +158,7 @@ impl Number {
         }
     }
 
+    /// Tells whether it is below zero.
     pub(crate) fn is_negative(&self) -> bool {
         match self {
             Self::Float(value) => value.is_negative(),
@@ -154,6 +166,7 @@ impl Number {
         }
     }
 
+    /// Returns it with the other sign.
     pub(crate) fn negated(&self) -> Self {
         match self {
             Self::Float(value) => Self::Float(-*value),
@@ -161,6 +174,7 @@ impl Number {
         }
     }
 
+    /// Returns the greatest whole number that is not above it.
     pub(crate) fn floor(&self) -> Self {
         match self {
             Self::Exact(value) => Self::Exact(value.floor()),
@@ -172,9 +186,11 @@ impl Number {
         }
     }
 
+    /// Applies one operation, given its sign and its form for each kind of number.
     fn combine(
         &self,
-        (sign, other): (&str, &Self),
+        sign: &str,
+        other: &Self,
         exact: fn(&Rational, &Rational) -> Rational,
         float: fn(Wide, Wide) -> Wide,
         plain: fn(f64, f64) -> f64,
@@ -184,37 +200,45 @@ impl Number {
             return Ok(Self::Exact(exact(left, right)));
         }
         // Only the sign of a finite value, and whether it is zero, can make a result undefined.
-        let outline = |n: &Self| if n.is_finite() && !n.is_zero() { 1.0 } else { n.to_f64() };
+        let outline = |number: &Self| {
+            if number.is_finite() && !number.is_zero() { 1.0 } else { number.to_f64() }
+        };
         if plain(outline(self), outline(other)).is_nan() {
             return Err(Failure::Undefined(format!("{self} {sign} {other}")));
         }
         in_range(float(self.to_wide(), other.to_wide()))
     }
 
+    /// Returns the sum.
     pub(crate) fn plus(&self, other: &Self) -> Result<Self> {
-        self.combine(("+", other), |a, b| a + b, |a, b| a + b, |a, b| a + b)
+        self.combine("+", other, |a, b| a + b, |a, b| a + b, |a, b| a + b)
     }
 
+    /// Returns the difference.
     pub(crate) fn minus(&self, other: &Self) -> Result<Self> {
-        self.combine(("-", other), |a, b| a - b, |a, b| a - b, |a, b| a - b)
+        self.combine("-", other, |a, b| a - b, |a, b| a - b, |a, b| a - b)
     }
 
+    /// Returns the product.
     pub(crate) fn times(&self, other: &Self) -> Result<Self> {
-        self.combine(("·", other), |a, b| a * b, |a, b| a * b, |a, b| a * b)
+        self.combine("·", other, |a, b| a * b, |a, b| a * b, |a, b| a * b)
     }
 
+    /// Returns the quotient.
     pub(crate) fn divide(&self, other: &Self) -> Result<Self> {
         if other.is_zero() {
             return Err(Failure::DivisionByZero);
         }
-        self.combine(("/", other), |a, b| a / b, |a, b| a / b, |a, b| a / b)
+        self.combine("/", other, |a, b| a / b, |a, b| a / b, |a, b| a / b)
     }
 
+    /// Raises it to a power. An exact result must be rational.
     pub(crate) fn power(&self, exponent: &Self) -> Result<Self> {
         if let (Self::Exact(base), Self::Exact(exponent)) = (self, exponent) {
             return Ok(Self::Exact(base.power(exponent)?));
         }
-        let (base, power) = (self.to_wide(), exponent.to_f64());
+        let base = self.to_wide();
+        let power = exponent.to_f64();
         if base.is_zero() && power < 0.0 {
             Err(Failure::DivisionByZero)
         } else if base.is_negative() && power.fract() != 0.0 {
@@ -227,6 +251,7 @@ impl Number {
         }
     }
 
+    /// Orders two numbers by value.
     pub(crate) fn compare(&self, other: &Self) -> Ordering {
         match (self, other) {
             (Self::Exact(left), Self::Exact(right)) => left.cmp(right),
@@ -239,15 +264,17 @@ impl Number {
         if let Self::Float(value) = self { in_range(value) } else { Ok(self) }
     }
 
-    /// The operator `≈`: equal to nine significant digits.
+    /// Tells whether two numbers agree to nine significant digits, as the operator `≈` does.
     pub(crate) fn approximately(&self, other: &Self) -> bool {
-        let (left, right) = (self.to_wide(), other.to_wide());
+        let left = self.to_wide();
+        let right = other.to_wide();
         let finite = left.is_finite() && right.is_finite();
         left == right
             || (finite && (left - right).abs() <= left.abs().max(right.abs()) * Wide::from(1e-9))
     }
 }
 
+/// Refuses a value whose exponent ran out.
 fn in_range(value: Wide) -> Result<Number> {
     if value.is_saturated() {
         return Err(Failure::TooLarge {

@@ -8,19 +8,25 @@ use super::rounding::ROUNDING;
 use super::{Number, Rational, Semiring, SemiringKind, Weight, Wide};
 use crate::base::{Failure, Result};
 
+/// The floating weights of `real`.
 pub type Real = Product<Wide, false>;
 
 impl Real {
-    /// The value is finite.
+    /// Makes a weight of a finite value.
     pub fn of(value: f64) -> Self {
         Self(value.into())
     }
 }
 
+/// The exact weights of `real`.
 pub type ExactReal = Product<Rational, false>;
+/// The floating weights of `viterbi`.
 pub type Viterbi = Product<Wide, true>;
+/// The exact weights of `viterbi`.
 pub type ExactViterbi = Product<Rational, true>;
+/// The floating weights of `tropical`.
 pub type Tropical = Cost<true>;
+/// The weights of `log`.
 pub type Log = Cost<false>;
 
 /// Rounds to 40 bits.
@@ -29,25 +35,37 @@ fn coarse(value: f64) -> f64 {
     f64::from_bits((value.to_bits() + (1 << (DROPPED - 1))) >> DROPPED << DROPPED)
 }
 
+/// Makes the error for a number that a semiring lacks.
 fn bad_weight<W: Weight>(number: &Number) -> Failure {
     Failure::BadWeight { weight: number.to_string(), semiring: W::SEMIRING.kind().name() }
 }
 
 /// The arithmetic under `real` and `viterbi`.
 pub trait Scalar: Clone + Ord + Hash + Debug + Send + Sync + 'static {
+    /// Whether it never rounds.
     const EXACT: bool;
 
+    /// Makes a small whole number.
     fn whole(value: i8) -> Self;
+    /// Tells whether it is zero.
     fn is_zero(&self) -> bool;
+    /// Tells whether it is below zero.
     fn is_negative(&self) -> bool;
+    /// Returns the sum.
     fn sum(&self, other: &Self) -> Self;
+    /// Returns the product.
     fn product(&self, other: &Self) -> Self;
+    /// Returns the quotient. The divisor is not zero.
     fn quotient(&self, other: &Self) -> Self;
+    /// Tells whether the two differ by no more than rounding.
     fn nearly(&self, other: &Self) -> bool;
+    /// Rounds it as [`Weight::coarse`] says.
     fn coarse(&self) -> Self {
         self.clone()
     }
+    /// Reads a finite number.
     fn of(number: &Number) -> Result<Self>;
+    /// Returns it as a number of the language.
     fn number(&self) -> Number;
 }
 
@@ -160,7 +178,8 @@ impl<S: Scalar, const MAX: bool> Weight for Product<S, MAX> {
         Self(self.0.quotient(&divisor.0))
     }
     fn star(&self) -> Option<Self> {
-        let (one, size) = (S::whole(1), self.magnitude().0);
+        let one = S::whole(1);
+        let size = self.magnitude().0;
         if MAX {
             (size <= one || size.nearly(&one)).then(Self::one)
         } else {
@@ -223,13 +242,13 @@ impl<S: Scalar, const MAX: bool> Weight for Product<S, MAX> {
 pub struct Cost<const MIN: bool>(f64);
 
 impl<const MIN: bool> Cost<MIN> {
-    /// `None` for what is no cost: NaN and minus infinity.
+    /// Makes a weight of a cost. NaN and minus infinity are none.
     pub fn new(cost: f64) -> Option<Self> {
         (cost > f64::NEG_INFINITY).then_some(Self(cost))
     }
 
-    /// The sum of two costs, which stays at the end of the range once it gets there. Infinity would
-    /// mean "no path".
+    /// Returns the sum of two costs, which stays at the end of the range once it gets there.
+    /// Infinity would mean "no path".
     #[inline]
     fn sum(left: f64, right: f64) -> Self {
         let sum = left + right;
@@ -268,7 +287,8 @@ impl<const MIN: bool> Weight for Cost<MIN> {
     }
     #[inline]
     fn plus(&self, other: &Self) -> Self {
-        let (low, high) = (self.0.min(other.0), self.0.max(other.0));
+        let low = self.0.min(other.0);
+        let high = self.0.max(other.0);
         Self(if MIN || high == f64::INFINITY { low } else { low - (low - high).exp().ln_1p() })
     }
     fn times(&self, other: &Self) -> Self {
@@ -325,7 +345,7 @@ impl<const MIN: bool> Weight for Cost<MIN> {
     }
 }
 
-/// An exact cost; `None` is infinity.
+/// An exact cost, where `None` is infinity.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ExactTropical(Option<Rational>);
 
@@ -375,6 +395,7 @@ impl Weight for ExactTropical {
     }
 }
 
+/// A weight that only says whether there is a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Boolean(bool);
 
