@@ -2,6 +2,7 @@
 
 mod class;
 mod label;
+mod long_symbols;
 mod spelling;
 mod table;
 mod text;
@@ -11,9 +12,10 @@ use std::fmt::{self, Write};
 
 pub use class::Class;
 pub use label::Label;
+pub use long_symbols::LongSymbols;
 pub use spelling::Spelling;
 use table::Table;
-pub use text::{composed, is_space, split_words, with_marks_joined};
+pub use text::{composed, decomposed, is_space, split_words, with_marks_joined};
 
 /// A character or a word. Characters are numbered by code point, and words by a table that the
 /// process shares, so no two machines ever disagree about a symbol. Words sort by a hash, in the
@@ -21,23 +23,26 @@ pub use text::{composed, is_space, split_words, with_marks_joined};
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Symbol(u32);
 
+/// Symbols from this number on are words.
 const FIRST_WORD: u32 = char::MAX as u32 + 2;
 
 /// Labels from this number on are classes.
 const FIRST_CLASS: u32 = 1 << 31;
 
+/// The names of the words.
 static WORDS: Table<str> = Table::new(FIRST_WORD..FIRST_CLASS);
 
 impl Symbol {
     /// The label of a leaf that is left out of a yield. No string holds it.
     pub const EPSILON: Self = Self(0);
 
+    /// Makes the symbol of a character.
     pub fn of_char(character: char) -> Self {
         Self(character as u32 + 1)
     }
 
-    /// The symbol with this name: a word of one character is that character, and the empty name is
-    /// ε.
+    /// Returns the symbol with this name. A word of one character is that character, and the empty
+    /// name is ε.
     pub fn named(name: &str) -> Self {
         let mut characters = name.chars();
         match (characters.next(), characters.next()) {
@@ -47,19 +52,22 @@ impl Symbol {
         }
     }
 
+    /// Returns its character, if it is one.
     pub fn as_char(self) -> Option<char> {
         char::from_u32(self.0.checked_sub(1)?)
     }
 
+    /// Tells whether its name has several characters.
     pub fn is_word(self) -> bool {
         self.0 >= FIRST_WORD
     }
 
-    /// Whether its name is in ASCII, and so has only one spelling.
+    /// Tells whether its name is in ASCII, and so has only one spelling.
     pub fn is_ascii(self) -> bool {
         self.as_char().map_or_else(|| self.name().is_ascii(), |character| character.is_ascii())
     }
 
+    /// Returns its name, which for ε is empty.
     pub fn name(self) -> Cow<'static, str> {
         if self.is_word() {
             WORDS.value(self.0).into()
@@ -68,12 +76,12 @@ impl Symbol {
         }
     }
 
-    /// A number that differs between symbols. That of a word may be anywhere below 2³¹.
+    /// Returns a number that differs between symbols. That of a word may be anywhere below 2³¹.
     pub fn number(self) -> u32 {
         self.0
     }
 
-    /// The symbol whose [`Self::number`] this is.
+    /// Returns the symbol whose [`Self::number`] this is.
     pub fn numbered(number: u32) -> Self {
         Self(number)
     }
@@ -111,7 +119,7 @@ impl Tokens {
         [Self::Chars, Self::Words].into_iter().find(|tokens| tokens.name() == name)
     }
 
-    /// The name that scripts use.
+    /// Returns the name that scripts use.
     pub fn name(self) -> &'static str {
         match self {
             Self::Chars => "chars",
@@ -136,7 +144,8 @@ impl Tokens {
     }
 }
 
-/// A string as text, with spaces between its symbols if `spaced` or if one of them is a word.
+/// Returns a string as text, with spaces between its symbols if `spaced` or if one of them is a
+/// word.
 pub fn spell(symbols: &[Symbol], spaced: bool) -> String {
     let separator = if spaced || symbols.iter().any(|symbol| symbol.is_word()) { " " } else { "" };
     if separator.is_empty() {
@@ -145,7 +154,7 @@ pub fn spell(symbols: &[Symbol], spaced: bool) -> String {
     symbols.iter().map(|symbol| symbol.name()).collect::<Vec<_>>().join(separator)
 }
 
-/// Text between quotes, as a script would write it.
+/// Returns a text between quotes, as a script would write it.
 pub fn quote(text: &str, mark: char) -> String {
     let escaped = text.replace('\\', "\\\\").replace(mark, &format!("\\{mark}"));
     format!(
@@ -154,7 +163,7 @@ pub fn quote(text: &str, mark: char) -> String {
     )
 }
 
-/// A string as a script would write it. See [`spell`].
+/// Returns a string as a script would write it. See [`spell`].
 pub fn literal(symbols: &[Symbol], spaced: bool) -> String {
     quote(
         &spell(symbols, spaced),
@@ -162,7 +171,7 @@ pub fn literal(symbols: &[Symbol], spaced: bool) -> String {
     )
 }
 
-/// Whether two strings are the same, or two spellings of the same text.
+/// Tells whether two strings are the same, or two spellings of the same text.
 pub fn are_equivalent(first: &[Symbol], second: &[Symbol]) -> bool {
     let normal = |string: &[Symbol]| -> Vec<Symbol> {
         let runs = string.chunk_by(|first, second| !first.is_word() && !second.is_word());

@@ -4,6 +4,9 @@
 //! is brought to normal form C, so that these match each other. But a machine from another tool, a
 //! class or an escape may name a spelling that the normal form never has. So where text meets a
 //! machine, each letter or word takes the equivalent spelling that the machine names.
+//!
+//! Rules pass on what they do not match, and so never have a letter taken apart for them. Otherwise
+//! one rule about an accent would expose the e of every é to all the rules about e.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use unicode_normalization::UnicodeNormalization;
@@ -144,14 +147,23 @@ impl Spelling {
             spellings.extend(starting_with(composite, &decomposed));
         }
         spellings.push(decomposed);
+        if self.is_open {
+            let longest = written.chars().count().max(normal.chars().count());
+            spellings.retain(|spelt| spelt.chars().count() <= longest);
+        }
         if let Some(named) = spellings.into_iter().find(|spelt| is_named(spelt)) {
             return Some(named);
         }
-        let is_known =
-            |symbol: Symbol| self.named.contains(&symbol) || self.listed.contains(symbol);
-        [normal, written.into()]
-            .into_iter()
-            .find(|spelt| spelt.chars().map(Symbol::of_char).all(is_known))
+        let is_known = |character: char| {
+            let symbol = Symbol::of_char(character);
+            self.named.contains(&symbol) || self.listed.contains(symbol)
+        };
+        if normal.chars().all(is_known) {
+            return Some(normal);
+        }
+        // A rule about a mark applies where the mark is written.
+        let has_known_mark = self.is_open && written.chars().skip(1).any(is_known);
+        (has_known_mark || written.chars().all(is_known)).then(|| written.into())
     }
 }
 

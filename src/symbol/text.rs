@@ -25,6 +25,11 @@ pub fn composed(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// Returns the text in Unicode normal form D.
+pub fn decomposed(text: &str) -> String {
+    text.nfd().collect()
+}
+
 /// Whether a character belongs to the letter before it, as an accent does.
 pub fn extends_letter(character: char) -> bool {
     !character.is_ascii()

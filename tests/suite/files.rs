@@ -345,3 +345,29 @@ fn a_stray_quote_in_one_column_swallows_no_row() {
         "opened on line 2",
     );
 }
+
+#[test]
+fn a_row_is_never_taken_for_the_header_or_for_a_record_of_another_kind() {
+    let folder = Folder::new();
+    for (name, text, cause) in [
+        (
+            "a.csv",
+            "id,type,body\n1,img,\"hello, you\"\n2,text,hi\n3,img,x\n",
+            "starts `id,type,body`",
+        ),
+        ("b.csv", "word,kind\ngood,1\nsequence,0\nbad,0\n", "no header"),
+        ("c.csv", "sequence\nACGT\nsequence\nACGA\n", "c.csv:3: this row repeats the header"),
+        ("d.fa", ">a\nACGT\nTotal: 1 sequence\n", "d.fa:3"),
+    ] {
+        folder.write(name, text).fails(&["gram", "spectrum(1)", name], 1, cause);
+    }
+}
+
+#[test]
+fn one_line_of_prose_is_a_record() {
+    let folder = Folder::new();
+    for line in ["my aunt cooks", "Paid 1,200 for it, awful"] {
+        assert_eq!(folder.write("a.txt", line).run(&["gram", "constant(1)", "a.txt"]), "1\n");
+    }
+    folder.write("a.txt", "ACGT,1").fails(&["gram", "constant(1)", "a.txt"], 1, "could be a table");
+}

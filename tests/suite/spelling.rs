@@ -25,7 +25,7 @@ fn a_class_and_an_escape_mean_what_they_say() {
         "1 0 true",
     );
     script.expect(
-        "output(best(\"caf\u{E9}\" ∘ rewrite { \"\\u{301}\" -> \"'\" when \"e\" _ }))",
+        "output(best(\"cafe\\u{301}\" ∘ rewrite { \"\\u{301}\" -> \"'\" when \"e\" _ }))",
         "cafe'",
     );
 }
@@ -80,4 +80,26 @@ fn rules_that_could_never_match_the_text_are_refused() {
         "the dog at\n"
     );
     assert_eq!(apply("rewrite { \"cat\" -> 'NOUN'; 'NOUN' -> \"dog\" }"), "the dog at\n");
+}
+
+#[test]
+fn a_rule_about_a_mark_applies_where_the_mark_is_written_and_nowhere_else() {
+    let folder = Folder::new();
+    folder.write("composed.txt", "caf\u{E9}\n").write("apart.txt", "cafe\u{301}\n");
+    let unrelated = "rewrite { \"e\" -> \"i\"; \"\u{1ECD}\u{301}\" -> \"o\" }";
+    assert_eq!(folder.run(&["apply", unrelated, "composed.txt"]), "caf\u{E9}\n");
+    for rule in [r#"rewrite { "\u{301}" -> ε }"#, r#"rewrite { re"\p{M}" -> ε }"#] {
+        assert_eq!(folder.run(&["apply", rule, "apart.txt"]), "cafe\n");
+    }
+}
+
+#[test]
+fn tags_among_characters_are_found_as_other_tools_find_them() {
+    let folder = Folder::new();
+    folder.write("a.att", "0\t1\ta\ta\n1\t2\t+P\tx\n1\t2\t+Pl\ts\n2\n");
+    folder.write("in.txt", "a+Pl\na+P\n");
+    assert_eq!(folder.run(&["apply", "a.att", "in.txt"]), "as\nax\n");
+    folder.write("in.txt", "wait ... 1 2 12\n");
+    let rules = "tokens words; rewrite { '. . .' -> '…'; '1 2' -> 'twelve' }";
+    assert_eq!(folder.run(&["apply", rules, "in.txt"]), "wait ... twelve 12\n");
 }

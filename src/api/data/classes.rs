@@ -52,6 +52,8 @@ fn loose(label: &str) -> String {
 pub struct Classes {
     names: Vec<String>,
     by_name: FxHashMap<String, ClassId>,
+    /// The first class with each plain form of a name.
+    by_plain_name: FxHashMap<String, ClassId>,
     /// The first class with each loose form of a name.
     by_loose_name: FxHashMap<String, ClassId>,
     /// Without this, a label that may or may not be a known class is refused.
@@ -72,6 +74,7 @@ impl Classes {
         let class = ClassId::at(self.names.len());
         self.names.push(name.into());
         self.by_name.insert(name.into(), class);
+        self.by_plain_name.entry(plain(name)).or_insert(class);
         self.by_loose_name.entry(loose(name)).or_insert(class);
         class
     }
@@ -91,12 +94,14 @@ impl Classes {
         if let Some(&class) = self.by_name.get(label) {
             return Ok(Some(class));
         }
+        if let Some(&class) = self.by_plain_name.get(&plain(label)) {
+            return Ok(Some(class));
+        }
         let Some(&class) = self.by_loose_name.get(&loose(label)) else { return Ok(None) };
         let name = &self.names[class.index()];
         match self.spellings {
             Some(Spellings::Distinct) => Ok(None),
             Some(Spellings::Same) => Ok(Some(class)),
-            None if plain(label) == plain(name) => Ok(Some(class)),
             None => Err(origin
                 .error(format!("the labels `{name}` and `{label}` may or may not be one class"))
                 .with_hint("say which, with ⟦label-spellings same⟧ or ⟦label-spellings distinct⟧")),
@@ -153,5 +158,21 @@ impl Classes {
 impl fmt::Display for Classes {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&listed(&self.names))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::api::Data;
+
+    #[test]
+    fn distinct_spellings_still_share_a_class_where_nothing_can_be_meant_by_them() {
+        let data = Data::new(["record"]);
+        let mut classes = Classes::new(&[], Some(Spellings::Distinct));
+        for label in ["1", "1.0", "+1", "1.1", "1.10", "caf\u{E9}", "cafe\u{301}"] {
+            classes.add(label, &data.origins()[0]).unwrap();
+        }
+        assert_eq!(classes.names(), ["1", "1.1", "1.10", "caf\u{E9}"]);
     }
 }

@@ -33,6 +33,7 @@ pub struct Labelled {
     data: Data,
     /// The classes, with the positive one last. Regression has none.
     pub(crate) classes: Classes,
+    /// What is to be learned of each record.
     pub(crate) targets: Targets,
     /// The columns that the user named, which a model looks for again in new data.
     pub(crate) columns: Columns,
@@ -169,7 +170,8 @@ fn own_labels(file: &Data) -> Result<Vec<String>> {
     let mut labels = Vec::new();
     for (label, origin) in file.labels().into_iter().zip(&file.origins) {
         let Some(label) = label else {
-            let hint = "labels come from a column (⟦label-column⟧), from FASTA headers, or from one file for each class";
+            let hint = "labels come from a column (⟦label-column⟧), from FASTA headers, or from \
+                        one file for each class";
             return Err(origin.error("this record has no label").with_hint(hint));
         };
         labels.push(label.to_owned());
@@ -199,7 +201,8 @@ fn check_count(classes: &Classes, records: usize) -> Result<()> {
             "if those are names, put label=CLASS in each header, or give one file for each class"
         };
         let message = format!(
-            "{records} records have {count} different labels, such as `{first}`, which is too many for classes"
+            "{records} records have {count} different labels, such as `{first}`, which is too \
+             many for classes"
         );
         return Err(Error::argument(message).with_hint(hint));
     }

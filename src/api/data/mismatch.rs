@@ -195,7 +195,8 @@ impl Training {
             if strangers.len() > 2 && 2 * strangers.len() > data.len() {
                 let first = strangers[0];
                 context::warn(format!(
-                    "most of the first records hold symbols that the training data lacks, such as `{first}`"
+                    "most of the first records hold symbols that the training data lacks, such as \
+                     `{first}`"
                 ));
             }
         }

@@ -54,6 +54,7 @@ impl Origin {
         self.name.as_deref()
     }
 
+    /// Returns the label, if the record states one as such.
     pub(super) fn stated_label(&self) -> Option<&str> {
         self.stated_label.as_deref()
     }

@@ -78,6 +78,7 @@ impl Data {
 pub struct Reading<'a> {
     /// The kernel, which says whether the records are trees, and how their text is cut.
     pub kernel: &'a Machine,
+    /// How the files are read.
     pub options: &'a DataOptions,
     /// The columns that come before the usual ones, if a table has them.
     pub preferred_columns: Columns,

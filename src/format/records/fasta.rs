@@ -77,10 +77,12 @@ fn lacks_header() -> Error {
 }
 
 impl Fasta {
+    /// Makes a parser, given how the format came to be known.
     pub fn new(known: Known) -> Self {
         Self { known, current: None, first_title: None }
     }
 
+    /// Takes the next line, and adds any records that it completes.
     pub fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Error> {
         let line = line.trim();
         if line.is_empty() || line.starts_with([';', '#', '!']) {
@@ -111,10 +113,18 @@ impl Fasta {
             )
             .with_hint("say which the file is, with ⟦format fasta⟧ or ⟦format lines⟧"));
         }
+        if !has_only_residues(line) && line.contains(' ') && !line.split(' ').all(has_only_residues)
+        {
+            return Err(Error::format(
+                "this line has spaces and more than letters, unlike a sequence",
+            )
+            .with_hint("remove any numbers of positions, and start a comment with `;`"));
+        }
         extend(record, line);
         Ok(())
     }
 
+    /// Takes the end of the file.
     pub fn finish(&mut self, found: &mut Found) -> Result<(), Error> {
         match (self.current.take(), self.first_title) {
             (Some(last), _) => found.records.push(last),

@@ -30,6 +30,7 @@ pub enum Fastq {
 }
 
 impl Fastq {
+    /// Takes the next line, and adds any records that it completes.
     pub fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Error> {
         let line = line.trim();
         if line.is_empty() {
@@ -80,6 +81,7 @@ impl Fastq {
         Self::Header
     }
 
+    /// Takes the end of the file.
     pub fn finish(&self, _: &mut Found) -> Result<(), Error> {
         match self {
             Self::Start | Self::Header => Ok(()),

@@ -9,6 +9,8 @@ const TEXT: &str = "text";
 const LABEL: &str = "label";
 /// No header is longer than this, so longer lines are not searched for one.
 const LONGEST: usize = 1 << 20;
+/// A message shows so many characters of a line.
+const SHOWN: usize = 80;
 
 /// The names that the columns may have, in lower case and in order of preference.
 pub struct Wanted {
@@ -39,6 +41,7 @@ pub struct Positions {
 }
 
 impl Wanted {
+    /// Takes the names that the user gave, or else the preferred and the usual ones.
     pub fn new(options: &ReadOptions) -> Self {
         let names =
             |pick: fn(&Columns) -> &Option<String>, usual: &[&str]| match pick(&options.columns) {
@@ -105,17 +108,21 @@ impl Wanted {
             return Err(missing(&self.labels).with_hint("name the column with ⟦label-column⟧"));
         }
         Ok(Positions {
-            records: header.position(&self.records)?.ok_or_else(|| self.no_header())?,
+            records: header.position(&self.records)?.ok_or_else(|| self.no_header(None))?,
             labels,
         })
     }
 
-    /// The fault of a table in which no header is found.
-    pub fn no_header(&self) -> Error {
-        missing(&self.records).with_hint(
-            "name the column with ⟦column⟧, or pass ⟦format lines⟧ if each whole line is a record; tabs, commas, \
-             semicolons or bars separate columns",
-        )
+    /// Makes the error for a table in which no header is found, given its first line.
+    pub fn no_header(&self, first_line: Option<&str>) -> Error {
+        let mut hint = String::new();
+        if let Some(line) = first_line {
+            let start: String = line.chars().take(SHOWN).collect();
+            hint = format!("the file starts `{start}`; ");
+        }
+        hint += "name one of its columns with ⟦column⟧, or pass ⟦format lines⟧ if each whole line \
+                 is a record; tabs, commas, semicolons or bars separate columns";
+        missing(&self.records).with_hint(hint)
     }
 }
 
@@ -133,7 +140,8 @@ impl Header {
     /// Whether this could be a row of a table with no header, or a word in a list, that happens to
     /// be such a name.
     pub fn could_be_row(&self) -> bool {
-        !self.has_labels && !self.names.iter().any(|name| name == SEQUENCE)
+        let has_number = self.names.iter().any(|name| name.parse::<f64>().is_ok());
+        !self.has_labels && (has_number || !self.names.iter().any(|name| name == SEQUENCE))
     }
 
     /// Of two such lines in a row, the one with the higher rank is the header, and else the first.

@@ -12,8 +12,13 @@ const ROWS_OF_A_TABLE: usize = 3;
 
 /// The fault of a file that holds places in a genome.
 pub fn not_sequences(format: &str) -> Error {
-    Error::format(format!("this looks like {format}, which holds places in a genome and not their sequences"))
-        .with_hint("extract the sequences first, as `bedtools getfasta` does; ⟦format lines⟧ takes each line as text")
+    Error::format(format!(
+        "this looks like {format}, which holds places in a genome and not their sequences"
+    ))
+    .with_hint(
+        "extract the sequences first, as `bedtools getfasta` does; ⟦format lines⟧ \
+                    takes each line as text",
+    )
 }
 
 fn could_be(what: &str, format: &str) -> Error {
@@ -32,12 +37,14 @@ pub struct Lines {
 }
 
 impl Lines {
+    /// Makes a parser, given how the format came to be known.
     pub fn new(known: Known, wanted: Wanted) -> Self {
         let watch =
             Watch { wanted, seen: 0, previous: String::new(), has_at_sign: false, run: None };
         Self { watch: (known == Known::ByFirstLine).then_some(watch), held: Vec::new(), last: 0 }
     }
 
+    /// Takes the next line, and adds any records that it completes.
     pub fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Error> {
         let text = line.trim_matches(is_space);
         if text.trim().is_empty() {
@@ -61,12 +68,15 @@ impl Lines {
         Ok(())
     }
 
+    /// Takes the end of the file.
     pub fn finish(&mut self, found: &mut Found) -> Result<(), Error> {
         // A short file has no room for a long run of rows.
-        if let Some(Watch { run: Some(run), seen, .. }) = &self.watch
-            && run.length >= 2.min(*seen)
-        {
-            return Err(run.fault());
+        if let Some(Watch { run: Some(run), seen, previous, .. }) = &self.watch {
+            let could_be_prose =
+                matches!(run.columns, ColumnSign::Separators(_)) && previous.contains(' ');
+            if run.length > 1 || (*seen == 1 && !could_be_prose) {
+                return Err(run.fault());
+            }
         }
         found.records.append(&mut self.held);
         Ok(())
@@ -111,10 +121,12 @@ impl Run {
         let fault = match self.columns {
             ColumnSign::Region => not_sequences("BED"),
             _ => Error::format(
-                "this could be a table with no header, whose other columns would become part of each record",
+                "this could be a table with no header, whose other columns would become part of \
+                 each record",
             )
             .with_hint(
-                "give it a header with a column `sequence` or `text`; or pass ⟦format lines⟧ to take whole lines",
+                "give it a header with a column `sequence` or `text`; or pass ⟦format lines⟧ to \
+                 take whole lines",
             ),
         };
         fault.at(self.first_line)
@@ -176,7 +188,9 @@ fn column_sign(line: &str) -> Option<ColumnSign> {
         return Some(ColumnSign::Separators(separators));
     }
     let is_sequence = |word: &&str| {
-        is_like_sequence(word) && (word.len() >= 25 || (word.len() >= 4 && is_bases(word)))
+        // In small letters, `aunt` and `tuna` are words.
+        let shortest = if word.contains(char::is_lowercase) { 8 } else { 4 };
+        is_like_sequence(word) && (word.len() >= 25 || (word.len() >= shortest && is_bases(word)))
     };
     let is_mixed =
         words.iter().any(is_sequence) && !words.iter().all(|word| is_like_sequence(word));

@@ -16,6 +16,7 @@ impl Separator {
     /// Every separator, in the order in which they are tried on a header.
     pub const ALL: [Self; 4] = [Self::Tab, Self::Comma, Self::Semicolon, Self::Bar];
 
+    /// Returns its character.
     pub fn character(self) -> char {
         match self {
             Self::Tab => '\t',

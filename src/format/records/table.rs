@@ -22,16 +22,47 @@ enum State {
     /// No line has named the column yet.
     Titles(Titles),
     /// This line names it, but so may the next, which would make this one a title.
-    Named(Titles, Candidate),
+    Named(Candidate),
     Rows(Rows),
 }
 
 /// The lines above the header.
 #[derive(Default)]
 struct Titles {
+    /// The number of the first.
     first_line: Option<usize>,
-    /// The line just above the present one, which may be blank.
-    previous: String,
+    /// Their texts, and an empty one for each run of blank lines.
+    lines: Vec<String>,
+}
+
+impl Titles {
+    /// Tells whether a line that names the column is more likely a row of the table above it.
+    fn have_rows_like(&self, header: &Header) -> bool {
+        if !header.could_be_row() {
+            return false;
+        }
+        if header.separator.is_none() {
+            return self
+                .lines
+                .last()
+                .is_some_and(|line| !line.is_empty() && !line.starts_with('#'));
+        }
+        self.lines.iter().any(|line| {
+            let fields = row::fields(line, header.separator);
+            let filled = fields.iter().filter(|field| !field.trim().is_empty()).count();
+            // A title that is padded to the table's width has one field, and a sentence has spaces.
+            filled > 1
+                && filled_length(&fields) >= header.names.len()
+                && !line.starts_with('#')
+                && !row::is_spaced(line, header.separator)
+        })
+    }
+
+    /// Makes the error for a table in which no line is the header.
+    fn lack_header(&self, wanted: &Wanted) -> Error {
+        let first = self.lines.iter().find(|line| !line.is_empty());
+        wanted.no_header(first.map(String::as_str)).at(self.first_line.unwrap_or(1))
+    }
 }
 
 /// A line that may be the header.
@@ -42,6 +73,7 @@ struct Candidate {
 }
 
 impl Table {
+    /// Makes a parser that looks for some columns.
     pub fn new(wanted: Wanted) -> Self {
         Self { wanted, state: State::Titles(Titles::default()) }
     }
@@ -51,6 +83,7 @@ impl Table {
         matches!(&self.state, State::Rows(rows) if rows.header.holds_sequences(rows.positions.records))
     }
 
+    /// Takes the next line, and adds any records that it completes.
     pub fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Error> {
         if let State::Rows(rows) = &mut self.state {
             return rows.feed(number, line, found);
@@ -60,67 +93,55 @@ impl Table {
         let is_quoted = line.starts_with('"');
         let candidate =
             self.wanted.header(line).map(|header| Candidate { header, line: number, is_quoted });
-        self.state =
-            match (std::mem::replace(&mut self.state, State::Titles(Titles::default())), candidate)
-            {
-                (State::Titles(titles), _) if is_blank => {
-                    State::Titles(Titles { previous: String::new(), ..titles })
+        let state = std::mem::replace(&mut self.state, State::Titles(Titles::default()));
+        self.state = match (state, candidate) {
+            (State::Titles(mut titles), _) if is_blank => {
+                if titles.lines.last().is_some_and(|last| !last.is_empty()) {
+                    titles.lines.push(String::new());
                 }
-                (State::Titles(titles), Some(candidate)) => {
-                    if candidate.header.could_be_row()
-                        && is_shaped_like(&titles.previous, &candidate.header)
-                    {
-                        return Err(self
-                            .wanted
-                            .no_header()
-                            .at(titles.first_line.unwrap_or(number)));
-                    }
-                    State::Named(titles, candidate)
+                State::Titles(titles)
+            }
+            (State::Titles(titles), Some(candidate)) => {
+                if titles.have_rows_like(&candidate.header) {
+                    return Err(titles.lack_header(&self.wanted));
                 }
-                (State::Titles(titles), None) => {
-                    let first = titles.first_line.unwrap_or(number);
-                    found.titles += 1;
-                    if found.titles > MOST_TITLES {
-                        return Err(self.wanted.no_header().at(first));
-                    }
-                    State::Titles(Titles { first_line: Some(first), previous: line.into() })
+                State::Named(candidate)
+            }
+            (State::Titles(mut titles), None) => {
+                titles.first_line.get_or_insert(number);
+                titles.lines.push(line.into());
+                found.titles += 1;
+                if found.titles > MOST_TITLES {
+                    return Err(titles.lack_header(&self.wanted));
                 }
-                (state @ State::Named(..), _) if line.trim().is_empty() => state,
-                (State::Named(titles, earlier), Some(later))
-                    if later.header.rank() > earlier.header.rank() =>
-                {
-                    found.titles += 1;
-                    State::Named(titles, later)
-                }
-                (State::Named(_, candidate), _) => {
-                    found.header_line = candidate.line;
-                    let mut rows = Rows::new(candidate, &self.wanted, line)?;
-                    rows.feed(number, line, found)?;
-                    State::Rows(rows)
-                }
-                (rows @ State::Rows(_), _) => rows,
-            };
+                State::Titles(titles)
+            }
+            (state @ State::Named(_), _) if line.trim().is_empty() => state,
+            (State::Named(earlier), Some(later)) if later.header.rank() > earlier.header.rank() => {
+                found.titles += 1;
+                State::Named(later)
+            }
+            (State::Named(candidate), _) => {
+                found.header_line = candidate.line;
+                let mut rows = Rows::new(candidate, &self.wanted, line)?;
+                rows.feed(number, line, found)?;
+                State::Rows(rows)
+            }
+            (rows @ State::Rows(_), _) => rows,
+        };
         Ok(())
     }
 
+    /// Takes the end of the file.
     pub fn finish(&mut self, found: &mut Found) -> Result<(), Error> {
         match &mut self.state {
-            State::Titles(Titles { first_line: Some(first), .. }) => {
-                Err(self.wanted.no_header().at(*first))
+            State::Titles(titles) if titles.first_line.is_some() => {
+                Err(titles.lack_header(&self.wanted))
             }
-            State::Titles(_) | State::Named(..) => Ok(()),
+            State::Titles(_) | State::Named(_) => Ok(()),
             State::Rows(rows) => rows.give_up_quote(found),
         }
     }
-}
-
-/// Whether a line could be a row of the same table as a header.
-fn is_shaped_like(line: &str, header: &Header) -> bool {
-    let filled =
-        row::fields(line, header.separator).iter().filter(|field| !field.trim().is_empty()).count();
-    filled == header.names.len()
-        && !line.starts_with('#')
-        && !row::is_spaced(line, header.separator)
 }
 
 /// The rows below a header.
@@ -283,7 +304,8 @@ impl Rows {
         }
         let fields = &mut fields[usize::from(self.has_row_names)..];
         let names = &self.header.names;
-        if names.len() > 1
+        // In one column, `text` may well be a record.
+        if (names.len() > 1 || self.header.holds_sequences(0))
             && fields.iter().zip(names).all(|(field, name)| field.trim().eq_ignore_ascii_case(name))
         {
             return Err(Error::format("this row repeats the header")
@@ -300,7 +322,8 @@ impl Rows {
 
     fn wrong_width(&self, count: usize) -> Error {
         let hint = if count > self.width() {
-            "a field that holds the separator must be in double quotes, and a column of row names needs a header too"
+            "a field that holds the separator must be in double quotes, and a column of row names \
+             needs a header too"
         } else if self.header.separator.is_some_and(Separator::is_csv) {
             "an empty field still needs its separator"
         } else {

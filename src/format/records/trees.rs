@@ -16,6 +16,7 @@ pub struct Trees {
 }
 
 impl Trees {
+    /// Takes the next line, and adds any records that it completes.
     pub fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Error> {
         if self.pending.is_empty() {
             self.lines_before = number - 1;
@@ -30,6 +31,7 @@ impl Trees {
         if closed > 0 && self.depth == 0 { self.finish(found) } else { Ok(()) }
     }
 
+    /// Takes the end of the file.
     pub fn finish(&mut self, found: &mut Found) -> Result<(), Error> {
         let trees =
             brackets::read_all(&self.pending).map_err(|error| error.after(self.lines_before))?;
