@@ -33,8 +33,9 @@ fn strings(random: &mut fastrand::Rng, alphabet: usize, count: usize, length: us
 }
 
 fn main() -> std::io::Result<()> {
-    let (folder, random, filter) =
-        (tempfile::tempdir()?, &mut fastrand::Rng::with_seed(0), arguments().concat());
+    let folder = tempfile::tempdir()?;
+    let random = &mut fastrand::Rng::with_seed(0);
+    let filter = arguments().concat();
     let [rows, columns, output] = ["rows.txt", "columns.txt", "k.npy"]
         .map(|name| folder.path().join(name).display().to_string());
     let mut ratios = Vec::new();

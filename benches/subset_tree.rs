@@ -16,7 +16,8 @@ const DECAY: f64 = 0.4;
 type Tree = Vec<(usize, Vec<Option<usize>>)>;
 
 fn parse(text: &str, productions: &mut HashMap<String, usize>) -> Tree {
-    let (spaced, mut tree) = (text.replace('(', " ( ").replace(')', " ) "), Tree::new());
+    let spaced = text.replace('(', " ( ").replace(')', " ) ");
+    let mut tree = Tree::new();
     let mut open: Vec<Vec<(&str, Option<usize>)>> = vec![Vec::new()];
     for token in spaced.split_whitespace() {
         let child = match token {
@@ -26,10 +27,8 @@ fn parse(text: &str, productions: &mut HashMap<String, usize>) -> Tree {
             }
             ")" => {
                 let parts = open.pop().expect("brackets match");
-                let (count, name) = (
-                    productions.len(),
-                    parts.iter().map(|part| part.0).collect::<Vec<_>>().join(" "),
-                );
+                let count = productions.len();
+                let name = parts.iter().map(|part| part.0).collect::<Vec<_>>().join(" ");
                 if parts.len() > 1 {
                     tree.push((
                         *productions.entry(name).or_insert(count),
@@ -80,7 +79,8 @@ fn made_up(random: &mut fastrand::Rng, depth: usize) -> String {
 }
 
 fn main() -> std::io::Result<()> {
-    let (folder, random) = (tempfile::tempdir()?, &mut fastrand::Rng::with_seed(0));
+    let folder = tempfile::tempdir()?;
+    let random = &mut fastrand::Rng::with_seed(0);
     let text = match arguments().first() {
         Some(path) => std::fs::read_to_string(path)?,
         None => (0..4_000).map(|_| made_up(random, 6) + "\n").collect(),
@@ -89,7 +89,9 @@ fn main() -> std::io::Result<()> {
         ["trees.ptb", "k.npy"].map(|name| folder.path().join(name).display().to_string());
     std::fs::write(&input, &text)?;
 
-    let (start, mut productions, mut deltas) = (Instant::now(), HashMap::new(), Vec::new());
+    let start = Instant::now();
+    let mut productions = HashMap::new();
+    let mut deltas = Vec::new();
     let trees: Vec<Tree> = text.lines().map(|line| parse(line, &mut productions)).collect();
     let lower: Vec<Vec<f64>> = (0..trees.len())
         .map(|i| (0..=i).map(|j| kernel(&trees[i], &trees[j], &mut deltas)).collect())
@@ -98,7 +100,8 @@ fn main() -> std::io::Result<()> {
 
     let job = ["gram", &format!("subset_tree({DECAY})"), &input, "--threads", "1", "-o", &output];
     assert!(wfst(&job).status()?.success());
-    let (ours, bytes) = (seconds(&job, 600.0).expect("the job runs"), std::fs::read(&output)?);
+    let ours = seconds(&job, 600.0).expect("the job runs");
+    let bytes = std::fs::read(&output)?;
     let values = bytes[128..].as_chunks::<8>().0.chunks(trees.len());
     assert!(values.zip(&lower).all(|(row, wanted)| {
         row.iter()

@@ -1,31 +1,7 @@
 //! A language for weighted transducers: rational kernels, and best derivations of strings and
 //! trees.
 //!
-//! An [`Interpreter`] runs scripts and returns [`Value`]s. A kernel:
-//!
-//! ```
-//! use wfst::{Interpreter, Settings};
-//!
-//! let mut wfst = Interpreter::new(Settings::default(), std::io::stdout());
-//! wfst.run("let T = (Σ:ε)* · Σ{2} · (Σ:ε)*")?;
-//! let matrix = wfst.run(r#"gram(T ∘ T⁻¹, ["abab", "babb"])"#)?.unwrap();
-//! assert_eq!(matrix.to_string(), "[[5, 3], [3, 3]]");
-//! # Ok::<(), wfst::Diagnostic>(())
-//! ```
-//!
-//! A best translation, in exact arithmetic:
-//!
-//! ```
-//! use wfst::{Interpreter, SemiringKind, Settings, Value};
-//!
-//! let settings = Settings { semiring: Some(SemiringKind::Viterbi), exact: true, ..Settings::default() };
-//! let mut wfst = Interpreter::new(settings, std::io::stdout());
-//! wfst.run(r#"let M = wtt { start q; q(NP(x1, x2)) -> NP(q(x2), q(x1)) @ 0.9; q("red") -> "rouge"; q("wine") -> "vin" }"#)?;
-//! let Some(Value::Derivation(best)) = wfst.run("best(yields('red wine') ◁ M)")? else { unreachable!() };
-//! assert_eq!(format!("{} {}", best.output(), best.weight()), "(NP vin rouge) 9/10");
-//! # Ok::<(), wfst::Diagnostic>(())
-//! ```
-
+#![doc = include_str!("../docs/rust.md")]
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 

@@ -221,6 +221,7 @@ pub struct Machine {
 }
 
 impl Machine {
+    /// Forgets the type of a machine's weights.
     pub(crate) fn new<W: Weight>(typed: Typed<W>, tokens: Option<Tokens>) -> Self {
         Self { semiring: W::SEMIRING, tokens, typed: Arc::new(typed) }
     }

@@ -15,10 +15,8 @@ pub fn wfst(arguments: &[&str]) -> Command {
 pub fn seconds(arguments: &[&str], limit: f64) -> Option<f64> {
     let mut times = Vec::new();
     while times.len() < 5 && times.iter().sum::<f64>() < if times.len() < 3 { 2.5 } else { 0.6 } {
-        let (start, mut child) = (
-            Instant::now(),
-            wfst(arguments).stdout(Stdio::null()).spawn().expect("the program starts"),
-        );
+        let start = Instant::now();
+        let mut child = wfst(arguments).stdout(Stdio::null()).spawn().expect("the program starts");
         let status = loop {
             match child.try_wait().expect("the child can be waited for") {
                 Some(status) => break status,

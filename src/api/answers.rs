@@ -23,6 +23,7 @@ impl Default for Wanted {
 }
 
 impl Wanted {
+    /// Refuses a count that no list could hold.
     pub(super) fn check(self) -> Result<()> {
         Ok(limits::within(self.count, &limits::LIST_LENGTH, "results for a line")?)
     }

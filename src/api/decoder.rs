@@ -307,7 +307,10 @@ impl<W: Weight> Prepared<W> {
         }
         if unknown.is_empty() || self.stand_in.is_some() {
             return match self.options.beam {
-                Some(_) => "no derivation within the beam has these words in this order and suits the language model",
+                Some(_) => {
+                    "no derivation within the beam has these words in this order and suits \
+                            the language model"
+                }
                 None => "no derivation has these words in this order",
             }
             .into();

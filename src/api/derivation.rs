@@ -38,6 +38,7 @@ pub(super) trait Details: Send + Sync + 'static {
 }
 
 impl Derivation {
+    /// Wraps a path or a tree derivation.
     pub(super) fn new(details: impl Details) -> Self {
         Self(Arc::new(details))
     }

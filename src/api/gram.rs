@@ -17,9 +17,31 @@ use crate::kernel::{Evaluator, Kernel};
 use crate::machine::Machine;
 use crate::weight::{Number, Weight, with_weight};
 
+/// The function (K + offset)^degree of a kernel's values.
+#[derive(Clone, Debug)]
+pub struct Polynomial {
+    /// The power.
+    pub degree: u32,
+    /// The constant, which is the semiring's zero if not given.
+    pub offset: Option<Number>,
+}
+
+impl Polynomial {
+    /// Returns the kernel whose values are this function of another's.
+    fn of(&self, kernel: &Machine) -> Result<Machine> {
+        with_weight!(kernel.semiring(), |W| {
+            let offset = self.offset.as_ref().map_or(Ok(W::zero()), W::from_number)?;
+            let polynomial = kernel.kernel::<W>("a polynomial")?.polynomial(self.degree, offset)?;
+            Ok(Machine::new(polynomial.into(), kernel.tokens))
+        })
+    }
+}
+
 /// How to compute a Gram matrix.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct GramOptions {
+    /// What is made of each value, before any normalizing.
+    pub polynomial: Option<Polynomial>,
     /// Whether K(x, y) is divided by √(K(x, x) K(y, y)). Where one of those is zero, so is the
     /// entry.
     pub normalize: bool,
@@ -41,7 +63,10 @@ pub struct GramOptions {
 /// # Ok::<(), wfst::Diagnostic>(())
 /// ```
 pub struct Gram<'a> {
+    /// The kernel of the entries, with any polynomial.
     kernel: Machine,
+    /// The kernel as it was given, which decides what items it can take.
+    plain_kernel: Machine,
     rows: &'a Data,
     /// The items of the columns, unless they are those of the rows.
     columns: Option<&'a Data>,
@@ -62,12 +87,17 @@ impl<'a> Gram<'a> {
         for data in std::iter::once(rows).chain(columns) {
             data.check_for(kernel)?;
         }
+        let plain_kernel = kernel.clone();
+        let kernel = match &options.polynomial {
+            Some(polynomial) => polynomial.of(kernel)?,
+            None => kernel.clone(),
+        };
         let options = gram::Options {
             normalize: options.normalize,
             strategy: options.strategy,
             ..Default::default()
         };
-        Ok(Self { kernel: kernel.clone(), rows, columns, options })
+        Ok(Self { kernel, plain_kernel, rows, columns, options })
     }
 
     /// Returns the number of rows.
@@ -81,10 +111,10 @@ impl<'a> Gram<'a> {
     }
 
     fn typed<W: Weight>(&self) -> Result<(Kernel<W>, gram::Data<W>)> {
-        let kernel = self.kernel.kernel::<W>("`gram`")?;
+        let kernel = self.plain_kernel.kernel::<W>("`gram`")?;
         let rows = self.rows.operands(&kernel)?;
         let columns = self.columns.map(|columns| columns.operands(&kernel)).transpose()?;
-        Ok((kernel, gram::Data::new(rows, columns)))
+        Ok((self.kernel.kernel("`gram`")?, gram::Data::new(rows, columns)))
     }
 
     /// Describes the strategies that would be used, and their estimated cost.

@@ -20,6 +20,7 @@ use crate::weight::Weight;
 /// ```
 #[derive(Clone)]
 pub struct Text {
+    /// Its symbols.
     pub(crate) symbols: Arc<[Symbol]>,
     /// Whether it prints with spaces even if all its words are single characters, as a yield does.
     pub(crate) spaced: bool,

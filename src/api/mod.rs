@@ -26,7 +26,7 @@ pub use data::{
 };
 pub use decoder::{DecodeOptions, Decoder, Goal, Unknown};
 pub use derivation::{Derivation, Step};
-pub use gram::{Gram, GramOptions};
+pub use gram::{Gram, GramOptions, Polynomial};
 pub use item::{Item, Text};
 pub(crate) use machine::case_mapping;
 pub use machine::{Description, Feature, MachineKind, TreebankOptions};

@@ -92,7 +92,10 @@ impl fmt::Display for Verdict {
             }
         }
         f.write_str(self.name())?;
-        lines.iter().try_for_each(|line| write!(f, "\n  {line}"))
+        for line in lines {
+            write!(f, "\n  {line}")?;
+        }
+        Ok(())
     }
 }
 

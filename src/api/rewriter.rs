@@ -89,12 +89,15 @@ impl<W: Weight> Prepared for strings::Rewriter<W> {
 fn reason(rejection: &Rejection, tokens: Tokens) -> String {
     match rejection {
         Rejection::Stuck { read, next: Some(symbol) } => {
-            let before = spell(&read[read.len().saturating_sub(SHOWN_BEFORE)..], tokens == Tokens::Words);
+            let before =
+                spell(&read[read.len().saturating_sub(SHOWN_BEFORE)..], tokens == Tokens::Words);
             format!("stuck at symbol {}, `{symbol}`, after `{before}`", read.len() + 1)
         }
         Rejection::Stuck { next: None, .. } => "the line ends where the machine cannot".into(),
         Rejection::Later => {
-            "the first machine of the cascade reads the line, but a later one rejects all its outputs".into()
+            "the first machine of the cascade reads the line, but a later one rejects all its \
+             outputs"
+                .into()
         }
     }
 }

@@ -20,6 +20,7 @@ pub struct Arguments {
     data: Labels,
 }
 
+/// Prints the weight of each kernel.
 pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
     let path = arguments.output.as_deref();
     path.map(MachineFormat::require_model).transpose()?;

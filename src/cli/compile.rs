@@ -50,7 +50,8 @@ impl Arguments {
         let is_for_openfst = is_numbered || matches!(format, None | Some(MachineFormat::OpenFst));
         if is_for_openfst && matches!(self.dialect, Some(Dialect::Foma | Dialect::Hfst)) {
             return Err(usage(
-                "only OpenFst has numbered labels and symbol tables, so --dialect can only be openfst here",
+                "only OpenFst has numbered labels and symbol tables, so --dialect can only be \
+                 openfst here",
             ));
         }
         Ok(())
@@ -75,7 +76,14 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
     let path = &arguments.output;
     let is_symbol_table =
         path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("syms"));
-    let format = if is_symbol_table { None } else { Some(MachineFormat::for_output(path)?) };
+    let format = match MachineFormat::for_output(path) {
+        _ if is_symbol_table => None,
+        // A device has no extension to say that AT&T text is meant.
+        Ok(_) if arguments.dialect.is_some() && MachineFormat::of(path).is_none() => {
+            Some(MachineFormat::Att)
+        }
+        named => Some(named?),
+    };
     arguments.check_flags(format)?;
     let tables = arguments.tables(session)?;
     let options =

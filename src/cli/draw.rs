@@ -24,6 +24,7 @@ pub struct Arguments {
     reading: Reading,
 }
 
+/// Writes the picture.
 pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
     let format = match &arguments.output {
         Some(path) if !is_dash(path) => PictureFormat::for_output(path)?,

@@ -36,8 +36,8 @@ fn list() -> Result<()> {
         }
     }
     Ok(print(
-        "\nPrint one with `wfst examples 1`, run it with `wfst examples 1 | wfst run -`, or copy all with \
-         `wfst examples --into FOLDER`.",
+        "\nPrint one with `wfst examples 1`, run it with `wfst examples 1 | wfst run -`, or copy \
+         all with `wfst examples --into FOLDER`.",
     )?)
 }
 

@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use wfst::{
-    Error, ErrorKind, Gram, GramOptions, Machine, MatrixFormat, Number, SemiringKind, Strategy,
+    Error, ErrorKind, Gram, GramOptions, Machine, MatrixFormat, Number, Polynomial, SemiringKind,
+    Strategy,
 };
 
 use crate::arguments::one_of;
@@ -89,10 +90,10 @@ impl Arguments {
         self.rows.map(|rows| rows.smaller - 1..rows.larger)
     }
 
-    /// Returns the kernel, or the polynomial of it that the flags ask for.
-    fn polynomial(&self, kernel: Machine) -> Result<Machine> {
+    /// Returns the polynomial that the flags ask for, if any.
+    fn polynomial(&self, kernel: &Machine) -> Result<Option<Polynomial>> {
         if self.degree.is_none() && self.coef0.is_none() {
-            return Ok(kernel);
+            return Ok(None);
         }
         let mut offset = None;
         if let Some(text) = &self.coef0 {
@@ -100,7 +101,7 @@ impl Arguments {
             offset =
                 Some(number.map_err(|_| usage(format!("--coef0 takes a number, not `{text}`")))?);
         }
-        Ok(kernel.polynomial(self.degree.unwrap_or(1), offset.as_ref())?)
+        Ok(Some(Polynomial { degree: self.degree.unwrap_or(1), offset }))
     }
 }
 
@@ -111,6 +112,7 @@ fn format_of(output: Option<&Path>) -> Result<MatrixFormat> {
     }
 }
 
+/// Writes the matrix, or a block of its rows.
 pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
     let format = format_of(arguments.output.as_deref())?;
     let kernel = session.machine(&arguments.spec)?;
@@ -124,8 +126,12 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
     let mut paths = vec![arguments.data.as_path()];
     paths.extend(arguments.against.as_deref());
     let files = arguments.reading.read(&paths, &kernel, session)?;
-    let options = GramOptions { normalize: arguments.normalize, strategy: arguments.strategy };
-    let gram = Gram::new(&arguments.polynomial(kernel)?, &files[0], files.get(1), options)?;
+    let options = GramOptions {
+        polynomial: arguments.polynomial(&kernel)?,
+        normalize: arguments.normalize,
+        strategy: arguments.strategy,
+    };
+    let gram = Gram::new(&kernel, &files[0], files.get(1), options)?;
     if arguments.explain {
         return Ok(print(gram.explain()?)?);
     }
@@ -134,6 +140,7 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
     Ok(output.finish()?)
 }
 
+/// Joins blocks into the whole matrix.
 pub fn merge(arguments: &Merge, session: &mut Session) -> Result<()> {
     let format = format_of(arguments.output.as_deref())?;
     session.inputs.extend_from_slice(&arguments.blocks);

@@ -72,6 +72,7 @@ impl Table {
     }
 }
 
+/// Prints what is known of a SPEC.
 pub fn run(spec: &Spec, session: &mut Session) -> Result<()> {
     let mut table = Table::default();
     let value = match spec.path() {

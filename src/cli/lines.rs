@@ -50,6 +50,7 @@ pub struct Decoding {
     beam: Option<u32>,
 }
 
+/// Answers each line with a string machine.
 pub fn apply(arguments: &Lines, session: &mut Session) -> Result<()> {
     let machine = session.machine(&arguments.spec)?;
     let rewriter = Rewriter::new(&machine)?;
@@ -58,6 +59,7 @@ pub fn apply(arguments: &Lines, session: &mut Session) -> Result<()> {
     })
 }
 
+/// Answers each line with a tree machine.
 pub fn decode(arguments: &Decoding, goal: Goal, session: &mut Session) -> Result<()> {
     let machine = session.machine(&arguments.lines.spec)?;
     let unknown = match &arguments.unknown {

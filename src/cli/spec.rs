@@ -34,8 +34,11 @@ pub struct Grid {
 
 /// What every command works with.
 pub struct Session<'a> {
+    /// What runs the scripts.
     pub interpreter: Interpreter,
+    /// The flags that every command has.
     pub common: &'a Common,
+    /// The job that the command is.
     pub context: &'a Context,
     /// The files that the command reads, besides those that its scripts do.
     pub inputs: Vec<PathBuf>,
@@ -61,6 +64,7 @@ impl Spec {
 }
 
 impl<'a> Session<'a> {
+    /// Starts with no input read.
     pub fn new(interpreter: Interpreter, common: &'a Common, context: &'a Context) -> Self {
         Self { interpreter, common, context, inputs: Vec::new() }
     }
@@ -75,7 +79,8 @@ impl<'a> Session<'a> {
             }
             Some(path) if is_script(path) => self.interpreter.run_file(path)?,
             Some(path) => self.interpreter.run_file(path).map_err(|error| {
-                let note = "for its extension, this was read as a script; a machine is read by 'load(\"FILE\", \"att\")' or the like";
+                let note = "for its extension, this was read as a script; a machine is read by \
+                            'load(\"FILE\", \"att\")' or the like";
                 if error.is_in_script() { error.with_note(note) } else { error }
             })?,
             None => self.interpreter.run(&spec.spec)?,
@@ -227,7 +232,8 @@ impl Grid {
         }
         let Some(name) = session.interpreter.unused_name() else { return Ok(value) };
         let hint = format!(
-            "use it without a `let` of its own, as in 'spectrum({name})', or end the script with a function of {name}"
+            "use it without a `let` of its own, as in 'spectrum({name})', or end the script with \
+             a function of {name}"
         );
         let message = format!("the kernel does not use the parameter `{name}`");
         Err(Error::new(ErrorKind::Argument, message).with_hint(hint).into())

@@ -78,7 +78,8 @@ impl Arguments {
         let is_chosen = |flag: Option<Sides>| flag.is_some_and(|sides| sides.include(side));
         if is_chosen(self.trees) && is_chosen(self.strings) {
             return Err(usage(
-                "--trees and --strings are both given for one side; name the side of each, as in --trees=input",
+                "--trees and --strings are both given for one side; name the side of each, as in \
+                 --trees=input",
             ));
         }
         Ok(if is_chosen(self.trees) {
@@ -89,6 +90,7 @@ impl Arguments {
     }
 }
 
+/// Fits the weights, and saves the machine.
 pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
     let format = MachineFormat::for_output(&arguments.output)?;
     let machine = session.machine(&arguments.spec)?;

@@ -229,7 +229,8 @@ impl Interpreter {
                     "the recursion is too deep: more than {} calls are in progress",
                     cap.size
                 );
-                let hint = "make sure that the function has a case that ends it, or raise ⟦limit recursion=N⟧";
+                let hint = "make sure that the function has a case that ends it, or raise ⟦limit \
+                            recursion=N⟧";
                 Err(Error::new(ErrorKind::Limit, message).with_hint(hint).into())
             }
             other => Ok(other?),

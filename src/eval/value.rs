@@ -159,7 +159,8 @@ impl Value {
                 Ok(Number::whole((*condition).into(), false))
             }
             Self::Text(_) | Self::Machine(_) => Err(self.is_not("a weight").with_hint(
-                "composition is `∘`, or `>>`; and `@` takes all the products after it, so write (X @ w) · Y",
+                "composition is `∘`, or `>>`; and `@` takes all the products after it, so write \
+                 (X @ w) · Y",
             )),
             _ => Err(self.is_not("a weight")),
         }

@@ -9,10 +9,12 @@ use std::path::Path;
 use super::matrix::MatrixFormat;
 use crate::base::Error;
 
+/// What a file says about the rows that it holds.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Block {
+    /// Which rows of the matrix they are.
     pub rows: Range<usize>,
-    /// Of the whole matrix.
+    /// The height and the width of the whole matrix.
     pub shape: (usize, usize),
     /// A checksum of the kernel, the options and the data.
     pub job: u32,
@@ -22,24 +24,24 @@ pub struct Block {
     pub labels: Vec<String>,
 }
 
+/// The last line is padded to so many bytes, so that it can be found.
 const LAST_LINE: usize = 128;
+/// The last line starts with this.
 const MARK: &str = "wfst-block";
 
 impl Block {
+    /// Returns the text that follows the array.
     pub fn trailer(&self) -> String {
         let Self { rows: Range { start, end }, shape: (height, width), job, legend, labels } = self;
-        let lines: String = std::iter::once(legend)
-            .chain(labels)
-            .map(|line| line.replace('\n', " ") + "\n")
-            .collect();
-        format!(
-            "{lines}{:1$}\n",
-            format!("{MARK} {start} {end} {height} {width} {job} {}", lines.len()),
-            LAST_LINE - 1
-        )
+        let mut lines = String::new();
+        for line in std::iter::once(legend).chain(labels) {
+            lines.extend([&line.replace('\n', " "), "\n"]);
+        }
+        let last = format!("{MARK} {start} {end} {height} {width} {job} {}", lines.len());
+        format!("{lines}{last:0$}\n", LAST_LINE - 1)
     }
 
-    /// The block, and a reader of its values.
+    /// Opens a block, and gives a reader of its values with it.
     pub fn open(path: &Path) -> Result<(Self, impl Read + use<>), Error> {
         let mut file = File::open(path)?;
         let found = Self::read(&mut file).ok_or_else(|| {
@@ -49,10 +51,11 @@ impl Block {
         found.map(|(block, bytes)| (block, file.take(bytes)))
     }
 
-    /// Also gives the size of the values, and leaves the file at their start.
+    /// Reads the trailer, and gives the size of the values with it. The file is left at their
+    /// start.
     fn read(file: &mut File) -> Option<(Self, u64)> {
-        let (length, mut last) =
-            (file.seek(SeekFrom::End(-(LAST_LINE as i64))).ok()?, String::new());
+        let length = file.seek(SeekFrom::End(-(LAST_LINE as i64))).ok()?;
+        let mut last = String::new();
         file.read_to_string(&mut last).ok()?;
         let numbers = last
             .strip_prefix(MARK)?
@@ -60,23 +63,27 @@ impl Block {
             .map(|number| number.parse().ok())
             .collect::<Option<Vec<u32>>>()?;
         let &[start, end, height, width, job, text_length] = &numbers[..] else { return None };
-        let (rows, shape) = (start as usize..end as usize, (height as usize, width as usize));
-        let (header, bytes) = (
-            MatrixFormat::Npy.header((rows.len(), shape.1)),
-            (rows.len() as u64 * u64::from(width)).checked_mul(size_of::<f64>() as u64)?,
-        );
+        let rows = start as usize..end as usize;
+        let shape = (height as usize, width as usize);
+        let header = MatrixFormat::Npy.header((rows.len(), shape.1));
+        let bytes = (rows.len() as u64 * u64::from(width)).checked_mul(size_of::<f64>() as u64)?;
         let is_whole =
             length.checked_sub(header.len() as u64 + u64::from(text_length)) == Some(bytes);
-        (is_whole && start <= end && end <= height && width > 0).then_some(())?;
-        let (mut text, mut found) = (String::new(), header.clone());
+        if !is_whole || start > end || end > height || width == 0 {
+            return None;
+        }
+
+        let mut text = String::new();
+        let mut found = header.clone();
         file.seek(SeekFrom::Start(length - u64::from(text_length)))
             .and_then(|_| file.take(text_length.into()).read_to_string(&mut text))
             .ok()?;
         file.rewind().and_then(|()| file.read_exact(&mut found)).ok()?;
+        if found != header {
+            return None;
+        }
         let mut lines = text.lines().map(String::from);
-        (found == header).then_some((
-            Self { rows, shape, job, legend: lines.next()?, labels: lines.collect() },
-            bytes,
-        ))
+        let legend = lines.next()?;
+        Some((Self { rows, shape, job, legend, labels: lines.collect() }, bytes))
     }
 }

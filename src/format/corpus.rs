@@ -437,11 +437,14 @@ fn read_tiburon(lines: &[Line], options: &Options) -> Result<Vec<Entry>, Error> 
     for example in lines.chunks(length) {
         let line = example[0].number;
         if example.len() < length {
-            return Err(Error::format(format!("the file ends inside this example, which should have {length} lines"))
-                .at(line)
-                .with_hint(
-                    "an example is an input and an output with a tab between, or has a line for each of its parts",
-                ));
+            return Err(Error::format(format!(
+                "the file ends inside this example, which should have {length} lines"
+            ))
+            .at(line)
+            .with_hint(
+                "an example is an input and an output with a tab between, or has a line for \
+                     each of its parts",
+            ));
         }
         entries.push(Entry {
             line,

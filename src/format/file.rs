@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use crate::base::Error;
 
+/// Tells whether a path is `-`.
 pub fn is_standard_input(path: &Path) -> bool {
     path == Path::new("-")
 }
@@ -21,6 +22,7 @@ pub fn extension(path: &Path) -> String {
         .into()
 }
 
+/// Tells whether a name ends in `.gz`.
 pub fn is_gzipped(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
 }
@@ -49,6 +51,7 @@ fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
     })
 }
 
+/// Reads all of a file, decompressed.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     // The size is only a hint, so it does not matter if it cannot be had.
@@ -90,12 +93,14 @@ pub fn normalize(bytes: Vec<u8>) -> Result<String, Error> {
     Ok(text)
 }
 
+/// Turns the bytes of a file into its text.
 pub fn decode(bytes: Vec<u8>) -> Result<String, Error> {
     let mut decoded = Vec::with_capacity(bytes.len());
     decoding(&bytes[..]).read_to_end(&mut decoded)?;
     normalize(decoded)
 }
 
+/// Reads all of a file as text.
 pub fn read_text(path: &Path) -> Result<String, Error> {
     decode(read_bytes(path)?).map_err(|error| error.in_file(path))
 }
@@ -153,18 +158,20 @@ type Piece = Result<Option<String>, Error>;
 
 /// Reads whole lines, many pieces at a time.
 pub struct Batches {
+    /// Where the lines come from, until they end.
     source: Option<Source>,
     size: usize,
 }
 
 enum Source {
+    /// This thread reads the pieces when it needs them.
     Waited(Pieces),
-    /// Read by another thread, so that a batch can end when the writer pauses.
+    /// Another thread reads them, so that a batch can end when the writer pauses.
     Arriving(Receiver<Piece>),
 }
 
 impl Batches {
-    /// Without a size there is one batch.
+    /// Opens a file for batches of about `size` bytes. Without a size there is one batch.
     pub fn open(path: &Path, size: Option<usize>) -> Result<Self, Error> {
         let mut pieces = Pieces::open(path)?;
         if size.is_none() || path.is_file() {
@@ -174,9 +181,12 @@ impl Batches {
             });
         }
         let (sender, receiver) = sync_channel(64);
-        let read = move || {
-            std::iter::repeat_with(|| pieces.next_piece())
-                .all(|piece| matches!(piece, Ok(Some(_))) & sender.send(piece).is_ok())
+        let read = move || loop {
+            let piece = pieces.next_piece();
+            let is_last = !matches!(piece, Ok(Some(_)));
+            if sender.send(piece).is_err() || is_last {
+                break;
+            }
         };
         std::thread::Builder::new()
             .spawn(read)
@@ -193,15 +203,14 @@ impl Batches {
     pub fn append_to(&mut self, text: &mut String) -> Result<(), Error> {
         const PAUSE: Duration = Duration::from_millis(20);
         let start = text.len();
-        while let Some(source) = self.source.as_mut().filter(|_| text.len() - start < self.size) {
+        while text.len() - start < self.size
+            && let Some(source) = &mut self.source
+        {
             let piece = match source {
                 Source::Waited(pieces) => pieces.next_piece(),
                 Source::Arriving(pieces) => {
-                    match pieces.recv_timeout(if text.len() == start {
-                        Duration::MAX
-                    } else {
-                        PAUSE
-                    }) {
+                    let patience = if text.len() == start { Duration::MAX } else { PAUSE };
+                    match pieces.recv_timeout(patience) {
                         Err(RecvTimeoutError::Timeout) => break,
                         other => other.unwrap_or(Ok(None)),
                     }

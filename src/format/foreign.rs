@@ -72,8 +72,10 @@ pub fn check(bytes: &[u8]) -> Result<(), Error> {
             return Err(Error::format(format!("this is {}", kind.name)).with_hint(kind.hint));
         }
     }
-    Err(Error::format("this is a binary file of an unknown kind")
-        .with_hint("the binary machines that can be read are .wfm and OpenFst's; most tools can write AT&T text, .att"))
+    Err(Error::format("this is a binary file of an unknown kind").with_hint(
+        "the binary machines that can be read are .wfm and OpenFst's; most tools can \
+                    write AT&T text, .att",
+    ))
 }
 
 /// Refuses IRSTLM's variants of ARPA. They differ from it in their first line, and in what their
@@ -81,7 +83,8 @@ pub fn check(bytes: &[u8]) -> Result<(), Error> {
 pub fn check_irstlm(text: &str) -> Result<(), Error> {
     let message = match text.split_ascii_whitespace().next() {
         Some("iARPA") => {
-            "this is IRSTLM's intermediate format iARPA, whose numbers are not yet the probabilities"
+            "this is IRSTLM's intermediate format iARPA, whose numbers are not yet the \
+             probabilities"
         }
         Some("qARPA") => {
             "this is IRSTLM's quantized format qARPA, whose numbers are codes and not probabilities"

@@ -55,12 +55,15 @@ pub fn check_untied(path: &Path) -> Result<(), Error> {
     // A binary model is recognised under any name, and has no ties.
     let Ok(text) = file::read_text(path) else { return Ok(()) };
     match tiburon::first_tied_rule(&text) {
-        Some(line) => Err(Error::format("this rule is tied to an earlier one, but training cannot tie weights")
-            .at(line)
-            .with_hint(
-                "to train each rule on its own, first save the machine with `wfst compile`, which drops the ties",
-            )
-            .in_file(path)),
+        Some(line) => Err(Error::format(
+            "this rule is tied to an earlier one, but training cannot tie weights",
+        )
+        .at(line)
+        .with_hint(
+            "to train each rule on its own, first save the machine with `wfst compile`, which \
+                 drops the ties",
+        )
+        .in_file(path)),
         None => Ok(()),
     }
 }

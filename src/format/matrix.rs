@@ -54,7 +54,7 @@ impl MatrixFormat {
         output.write(&header)
     }
 
-    /// What comes before the rows.
+    /// Returns what comes before the rows.
     pub(crate) fn header(self, (rows, columns): (usize, usize)) -> Vec<u8> {
         if self != Self::Npy {
             return Vec::new();
@@ -88,7 +88,7 @@ impl MatrixFormat {
         }
     }
 
-    /// What is written of some values, given what [`Self::encode`] made of them.
+    /// Returns what is written of some values, given what [`Self::encode`] made of them.
     pub(crate) fn bytes<'a>(self, values: &'a [f64], text: &'a str) -> &'a [u8] {
         if self == Self::Npy { bytemuck::cast_slice(values) } else { text.as_bytes() }
     }
@@ -98,7 +98,9 @@ impl MatrixFormat {
             Self::Npy => return,
             Self::Separated(separator) => {
                 for (column, &value) in values.iter().enumerate() {
-                    text.extend((column > 0).then_some(separator));
+                    if column > 0 {
+                        text.push(separator);
+                    }
                     push_float(text, value);
                 }
             }

@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::SaveOptions;
 use super::symbol_table::{EPSILON_NAME, SymbolTable, named_symbol, symbol_name};
-use crate::base::Error;
+use crate::base::{Error, context};
 use crate::strings::{Side, Transducer};
 use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
@@ -64,6 +64,13 @@ impl SideNumbers {
             return Ok(Self { table: Some(Arc::new(table_of(&numbers)?)), numbers });
         }
         let numbers = number_by_name(&symbols);
+        let is_unlisted = |symbol: &&Symbol| symbol.as_char() > Some(LAST_LISTED);
+        if !has_words && let Some(unlisted) = symbols.iter().find(is_unlisted) {
+            context::note(format!(
+                "the shared table of characters lacks `{unlisted}`: the file composes, but \
+                 fstinfo, fstprint and fstdraw need one that is written with ⟦symbols⟧"
+            ));
+        }
         let table = if has_words { table_of(&numbers)? } else { table_of_characters()? };
         Ok(Self { table: Some(Arc::new(table)), numbers })
     }

@@ -136,8 +136,9 @@ impl LoadOptions {
 /// Makes the error for a word that is no option.
 fn unknown_option(word: &str) -> Error {
     Error::format(format!("unknown option `{word}`")).with_hint(format!(
-        "the options are openfst, foma, hfst, lttoolbox, k2, acceptor; costs, probabilities; names, numbers, bytes, \
-         unicode; symbols=FILE, isymbols=FILE, osymbols=FILE; plain, pynini; and the formats {}",
+        "the options are openfst, foma, hfst, lttoolbox, k2, acceptor; costs, probabilities; \
+         names, numbers, bytes, unicode; symbols=FILE, isymbols=FILE, osymbols=FILE; plain, \
+         pynini; and the formats {}",
         MachineFormat::names(|_| true)
     ))
 }

@@ -133,11 +133,14 @@ fn check_first_row(rows: &[Row]) -> Result<(), Error> {
     let Some(first) = rows.first().filter(|row| row.is_single()) else { return Ok(()) };
     let text = first.fields[0].trim();
     if split_words(text).count() > 1 && !rows.iter().all(Row::is_single) {
-        return Err(Error::format(format!("`{text}` may be a title, as it has no output and later rows do"))
-            .at(first.line)
-            .with_hint(
-                "put a header, input and output with a tab between, below a title; or write load(path, \"plain\")",
-            ));
+        return Err(Error::format(format!(
+            "`{text}` may be a title, as it has no output and later rows do"
+        ))
+        .at(first.line)
+        .with_hint(
+            "put a header, input and output with a tab between, below a title; or write \
+                 load(path, \"plain\")",
+        ));
     }
     for separator in [';', ','] {
         let is_split = |row: &Row| matches!(&row.fields[..], [only] if only.contains(separator) && only.len() > 1);

@@ -49,8 +49,8 @@ impl Scale {
         if !options.chosen {
             let setting = options.semiring_setting.unwrap_or("semiring");
             let hint = format!(
-                "for costs, as most tools write, put `semiring tropical` or `semiring log` first, or pass ⟦{setting}⟧; \
-                 for probabilities, choose `real` or `viterbi`"
+                "for costs, as most tools write, put `semiring tropical` or `semiring log` first, \
+                 or pass ⟦{setting}⟧; for probabilities, choose `real` or `viterbi`"
             );
             let fault = Error::format("this file has weights, but no semiring was chosen for them");
             return Err(fault.at(first_weighted).with_hint(hint));

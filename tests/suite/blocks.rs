@@ -6,7 +6,8 @@ use crate::support::{Folder, random_string};
 
 #[test]
 fn blocks_merge_into_the_bytes_of_one_run() {
-    let (folder, random) = (Folder::new(), &mut Rng::with_seed(0));
+    let folder = Folder::new();
+    let random = &mut Rng::with_seed(0);
     let reads = |count: usize, random: &mut Rng| {
         (0..count)
             .map(|at| format!(">{}\n{}\n", at % 2, random_string(random, "ACGT", 0..16)))

@@ -37,7 +37,8 @@ fn assert_matrix(
 
 #[test]
 fn every_strategy_follows_every_formula() {
-    let (folder, mut used) = (Folder::new(), BTreeSet::new());
+    let folder = Folder::new();
+    let mut used = BTreeSet::new();
     for (seed, (code, formula)) in (0..).zip(catalogue()) {
         let strings = sample(&mut Rng::with_seed(100 + seed), 11, 10);
         let exact: Vec<Vec<f64>> = strings
@@ -127,7 +128,8 @@ fn every_strategy_follows_every_formula() {
 /// is the reference, as the test above has checked it against the formulas.
 #[test]
 fn strategies_agree_on_larger_data_and_threads_change_no_bit() {
-    let (folder, random) = (Folder::new(), &mut Rng::with_seed(0));
+    let folder = Folder::new();
+    let random = &mut Rng::with_seed(0);
     let strings: Vec<String> = (0..150)
         .map(|at| random_string(random, "ACGT", if at % 50 == 0 { 60..140 } else { 4..18 }))
         .collect();
@@ -181,7 +183,8 @@ fn strategies_agree_on_larger_data_and_threads_change_no_bit() {
 
 #[test]
 fn counts_stay_exact_on_long_repetitive_strings() {
-    let (folder, random) = (Folder::new(), &mut Rng::with_seed(0));
+    let folder = Folder::new();
+    let random = &mut Rng::with_seed(0);
     let profile = |x: &str| {
         x.as_bytes().windows(3).fold(HashMap::<Vec<u8>, i64>::new(), |mut counts, window| {
             *counts.entry(window.to_vec()).or_default() += 1;
@@ -223,7 +226,8 @@ fn counts_stay_exact_on_long_repetitive_strings() {
 
 #[test]
 fn long_windows_and_large_alphabets() {
-    let (folder, random) = (Folder::new(), &mut Rng::with_seed(0));
+    let folder = Folder::new();
+    let random = &mut Rng::with_seed(0);
     let common: Vec<String> = (0..400).map(|_| format!("w{}", random.u32(..100_000))).collect();
     let sentence = |_| common[random.usize(..200)..][..random.usize(20..200)].join(" ");
     folder.write("words.txt", (0..12).map(sentence).collect::<Vec<_>>().join("\n"));
@@ -257,7 +261,8 @@ fn long_windows_and_large_alphabets() {
 
 #[test]
 fn trees_and_lattices_are_data_too() {
-    let (folder, random) = (Folder::new(), &mut Rng::with_seed(0));
+    let folder = Folder::new();
+    let random = &mut Rng::with_seed(0);
     let trees: Vec<Tree> = (0..70).map(|_| Tree::random(random, 5)).collect();
     let text = |trees: &[Tree]| trees.iter().map(Tree::code).collect::<Vec<_>>().join("\n");
     folder.write("all.ptb", text(&trees)).write("some.ptb", text(&trees[..9]));
@@ -387,7 +392,8 @@ fn a_limit_is_met_or_exceeded_whatever_the_threads() {
 
 #[test]
 fn the_planner_weighs_features_by_their_number() {
-    let (folder, random) = (Folder::new(), &mut Rng::with_seed(0));
+    let folder = Folder::new();
+    let random = &mut Rng::with_seed(0);
     let mut write = |name: &str, alphabet: &str, count: usize, length: usize| {
         let strings = (0..count).map(|_| random_string(random, alphabet, length..length + 1));
         folder.write(name, strings.collect::<Vec<_>>().join("\n"));
@@ -409,7 +415,8 @@ fn the_planner_weighs_features_by_their_number() {
 
 #[test]
 fn windows_slide_over_an_alphabet_beyond_a_byte() {
-    let (random, folder) = (&mut fastrand::Rng::with_seed(9), Folder::new());
+    let random = &mut fastrand::Rng::with_seed(9);
+    let folder = Folder::new();
     let alphabet: String = ('一'..).take(600).chain(['a'; 900]).chain(['b'; 300]).collect();
     let lines: Vec<String> =
         (0..70).map(|_| crate::support::random_string(random, &alphabet, 1..30)).collect();

@@ -6,7 +6,8 @@ use crate::support::{Folder, Script, near};
 
 #[test]
 fn tiburon_files() {
-    let (folder, mut script) = (Folder::new(), Script::new("semiring exact real"));
+    let folder = Folder::new();
+    let mut script = Script::new("semiring exact real");
     let load = |name: &str, text: &str| {
         format!("let M = load({:?})", folder.write(name, text).path(name).to_str().unwrap())
     };

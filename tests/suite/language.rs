@@ -70,7 +70,8 @@ fn statements_and_expressions() {
 
 #[test]
 fn floating_numbers_of_any_size_read_back_the_same() {
-    let (random, mut script) = (&mut fastrand::Rng::with_seed(0), Script::new(""));
+    let random = &mut fastrand::Rng::with_seed(0);
+    let mut script = Script::new("");
     for _ in 0..300 {
         let code = format!("{} · 7^{}", random.f64(), random.i32(-3_000..3_000));
         let printed = script.run(&code);

@@ -57,8 +57,8 @@ fn each_limit_refuses_and_can_be_raised() {
         ("parts", "polynomial(spectrum(1), 20, 1)"),
         ("picture", "draw(\"abcdefghijklm\")"),
     ];
-    let (folder, documented) =
-        (Folder::new(), std::fs::read_to_string(root().join("docs/limits.md")).unwrap());
+    let folder = Folder::new();
+    let documented = std::fs::read_to_string(root().join("docs/limits.md")).unwrap();
     let edges: String =
         (0..144).map(|at| format!("{} -> {} 'a' @ 0.01;", at / 12, at % 12)).collect();
     for (name, code) in cases.map(|(name, code)| (name, code.replace("EDGES", &edges))) {

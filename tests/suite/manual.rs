@@ -62,11 +62,12 @@ fn shell(folder: &Folder, commands: &str) -> Outcome {
 #[cfg(unix)]
 #[test]
 fn examples() {
-    let (examples, folder) = (files("examples", "wfst"), with_examples());
+    let examples = files("examples", "wfst");
+    let folder = with_examples();
     assert!(examples.len() >= 13);
     for path in examples {
-        let (name, code) =
-            (path.file_stem().unwrap().to_str().unwrap(), std::fs::read_to_string(&path).unwrap());
+        let name = path.file_stem().unwrap().to_str().unwrap();
+        let code = std::fs::read_to_string(&path).unwrap();
         let outcome = shell(&folder, &format!("wfst examples {} | wfst run -", &name[..2]));
         assert_eq!(outcome.output.trim_end(), promised(&code), "{name}: {}", outcome.errors);
         assert!(
@@ -91,7 +92,8 @@ fn examples() {
 
 #[test]
 fn scripts_in_the_manual() {
-    let (scripts, folder) = (blocks("wfst"), with_examples());
+    let scripts = blocks("wfst");
+    let folder = with_examples();
     assert!(scripts.len() >= 100);
     let is_wrong = |code: &String| {
         let outcome = folder.write("script.wfst", code).attempt(&["run", "script.wfst"]);

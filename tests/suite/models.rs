@@ -28,7 +28,8 @@ fn released_models_open_with_their_values() {
     for (name, code, wanted) in cases {
         let path = root().join(format!("tests/models/{name}.v1.wfm"));
         Script::new(&format!("let M = load({:?})", path.to_str().unwrap())).expect(code, wanted);
-        let (folder, source) = (Folder::new(), root().join(format!("tests/models/{name}.wfst")));
+        let folder = Folder::new();
+        let source = root().join(format!("tests/models/{name}.wfst"));
         folder.run(&["compile", source.to_str().unwrap(), "-o", "new.wfm"]);
         assert_eq!(
             folder.run(&["eval", &format!("let M = load(\"new.wfm\"); {code}")]).trim_end(),
@@ -75,7 +76,8 @@ fn a_model_is_as_fast_and_as_provable_as_its_script() {
 
 #[test]
 fn damage_is_reported() {
-    let (folder, mut script) = (Folder::new(), Script::new(""));
+    let folder = Folder::new();
+    let mut script = Script::new("");
     let load = format!("let M = load({:?})", folder.path("bad.wfm").to_str().unwrap());
     let bytes = std::fs::read(root().join("tests/models/transducer.v1.wfm")).unwrap();
     for at in 0..bytes.len() {
@@ -96,7 +98,9 @@ fn damage_is_reported() {
 /// crash.
 #[test]
 fn any_payload_is_refused_or_usable() {
-    let (folder, random, mut refused) = (Folder::new(), &mut fastrand::Rng::with_seed(0), 0);
+    let folder = Folder::new();
+    let random = &mut fastrand::Rng::with_seed(0);
+    let mut refused = 0;
     let mut script = Script::new("");
     for name in ["transducer", "tree-automaton", "tree-transducer", "synchronous"] {
         let original = std::fs::read(root().join(format!("tests/models/{name}.v1.wfm"))).unwrap();

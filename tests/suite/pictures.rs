@@ -21,7 +21,8 @@ fn words(svg: &str) -> String {
 
 #[test]
 fn a_machine_is_drawn_in_the_notation_of_the_paper() {
-    let (folder, figure) = (Folder::new(), root().join("examples/01-transducers.wfst"));
+    let folder = Folder::new();
+    let figure = root().join("examples/01-transducers.wfst");
     folder.run(&["draw", figure.to_str().unwrap(), "-o", "a.DOT"]);
     let dot = String::from_utf8(folder.read("a.DOT")).unwrap();
     let parts = [
@@ -45,7 +46,8 @@ fn a_machine_is_drawn_in_the_notation_of_the_paper() {
 
 #[test]
 fn states_and_labels_of_random_machines_never_overlap() {
-    let (mut script, random) = (Script::new(""), &mut Rng::with_seed(0));
+    let mut script = Script::new("");
+    let random = &mut Rng::with_seed(0);
     for _ in 0..100 {
         let count = random.usize(1..9);
         let edges: String = (0..random.usize(..14))
@@ -69,10 +71,8 @@ fn a_derivation_joins_the_words_of_each_rule() {
     let mut script = Script::new(
         "let M = wtt { start q; q(NP(x1, x2)) -> NP(q(x2), q(x1)) @ 0.5; q(\"red\") -> \"rouge\"; q(\"wine\") -> \"vin\" }",
     );
-    let (svg, dot) = (
-        script.run("draw(best(yields('red wine') ◁ M))"),
-        script.run("draw(best(yields('red wine') ◁ M), \"dot\")"),
-    );
+    let svg = script.run("draw(best(yields('red wine') ◁ M))");
+    let dot = script.run("draw(best(yields('red wine') ◁ M), \"dot\")");
     assert_eq!(words(&svg), "NP red wine NP vin rouge weight 0.5");
     assert_eq!(svg.matches("stroke-dasharray").count(), 2);
     assert!(dot.contains("s1 -> t2") && dot.contains("s2 -> t1"), "{dot}");
@@ -108,8 +108,8 @@ fn text_stays_text() {
         r#"let s = '</text><script> &amp; "\\N\u{1}'; let G = grammar { start s; s -> "<b>"("\"];x[\"") }"#,
     );
     for value in ["s", "best(s · Σ)", "G", "best(G)", "output(best(G))"] {
-        let (svg, dot) =
-            (script.run(&format!("draw({value})")), script.run(&format!("draw({value}, \"dot\")")));
+        let svg = script.run(&format!("draw({value})"));
+        let dot = script.run(&format!("draw({value}, \"dot\")"));
         assert!(
             svg.contains("&lt;")
                 && !["<script", "<b>", "\u{1}"].iter().any(|part| svg.contains(part)),

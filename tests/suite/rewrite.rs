@@ -43,9 +43,11 @@ impl Rule {
                 };
                 (0..2).map(one).collect()
             };
-        let (patterns, left, right) =
-            (set(1..3, ["", ""]), set(0..3, ["<", ""]), set(0..3, ["", ">"]));
-        let (replacement, optional) = (random_string(random, "ab", 0..3), random.u8(..3) == 0);
+        let patterns = set(1..3, ["", ""]);
+        let left = set(0..3, ["<", ""]);
+        let right = set(0..3, ["", ">"]);
+        let replacement = random_string(random, "ab", 0..3);
+        let optional = random.u8(..3) == 0;
         Self { patterns, replacement, left, right, optional, weight: q(random.i64(1..5), 3) }
     }
 
@@ -68,7 +70,8 @@ impl Rule {
 
 /// The weight of each output when all the rules go over the input once, from the left.
 fn scan(rules: &[Rule], input: &str, left_sees_output: bool, longest: bool) -> BTreeMap<String, Q> {
-    let (mut results, mut pending) = (BTreeMap::new(), vec![(0, String::new(), Q::one())]);
+    let mut results = BTreeMap::new();
+    let mut pending = vec![(0, String::new(), Q::one())];
     while let Some((at, output, weight)) = pending.pop() {
         if at == input.len() {
             *results.entry(output).or_insert_with(Q::zero) += weight;
@@ -112,8 +115,8 @@ fn rules_agree_with_a_scan() {
         {
             (last.left, last.right) = (first.left.clone(), first.right.clone());
         }
-        let (direction, longest) =
-            (["ltr", "rtl", "simultaneous"][random.usize(..3)], random.bool());
+        let direction = ["ltr", "rtl", "simultaneous"][random.usize(..3)];
+        let longest = random.bool();
         let block = rules.iter().map(Rule::code).collect::<Vec<_>>().join("\n");
         let ways = format!("{direction} parallel {}", if longest { "longest" } else { "" });
         let mut script =
@@ -189,14 +192,15 @@ fn priorities_cases_and_numbers() {
 /// `apply` has a search of its own, which must agree with `best`.
 #[test]
 fn apply_agrees_with_best() {
-    let (random, folder) = (&mut Rng::with_seed(3), Folder::new());
+    let random = &mut Rng::with_seed(3);
+    let folder = Folder::new();
     for _ in 0..25 {
         let block = (0..3).map(|_| Rule::random(random).code()).collect::<Vec<_>>().join("\n");
         let code = format!("semiring exact viterbi\nlet R = rewrite {{\n{block}\n}}");
         let inputs: Vec<String> = (0..10).map(|_| random_string(random, "aabbx", 1..9)).collect();
         folder.write("r.wfst", &code).write("in.txt", inputs.join("\n"));
-        let (mut script, printed) =
-            (Script::new(&code), folder.run(&["apply", "r.wfst", "in.txt", "-k", "1"]));
+        let mut script = Script::new(&code);
+        let printed = folder.run(&["apply", "r.wfst", "in.txt", "-k", "1"]);
         assert_eq!(printed.lines().count(), inputs.len());
         for (input, line) in inputs.iter().zip(printed.lines()) {
             let fields: Vec<&str> = line.split('\t').collect();
@@ -221,11 +225,13 @@ fn apply_says_where_a_line_got_stuck() {
 /// A large word list makes `apply` search within a growing bound.
 #[test]
 fn a_bounded_search_finds_the_nearest_word() {
-    let (random, folder) = (&mut Rng::with_seed(4), Folder::new());
+    let random = &mut Rng::with_seed(4);
+    let folder = Folder::new();
     let mut lines = |count, lengths: std::ops::Range<usize>| {
         (0..count).map(|_| random_string(random, "abcdéf", lengths.clone())).collect::<Vec<_>>()
     };
-    let (words, inputs) = (lines(3000, 3..11), lines(30, 1..9));
+    let words = lines(3000, 3..11);
+    let inputs = lines(30, 1..9);
     let path = folder
         .write("words.txt", words.join("\n"))
         .write("in.txt", inputs.join("\n"))

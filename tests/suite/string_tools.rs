@@ -26,8 +26,8 @@ const TRANSDUCER: [&str; 6] = ["\"a\"", "\"b\":ε", "ε", "Σ", "\"a\":\"ba\"", 
 
 #[test]
 fn acceptors_keep_their_weights() {
-    let (random, strings) =
-        (&mut Rng::with_seed(1), list(all_strings("abx", 4).iter().map(|x| format!("{x:?}"))));
+    let random = &mut Rng::with_seed(1);
+    let strings = list(all_strings("abx", 4).iter().map(|x| format!("{x:?}")));
     for ring in Ring::ALL {
         let mut script = Script::new(&format!(
             "{}\nlet weights(X) = [X(x) for x in {strings}]",
@@ -57,8 +57,8 @@ fn acceptors_keep_their_weights() {
 
 #[test]
 fn transducers_keep_their_weights() {
-    let (random, strings) =
-        (&mut Rng::with_seed(2), list(all_strings("ab", 3).iter().map(|x| format!("{x:?}"))));
+    let random = &mut Rng::with_seed(2);
+    let strings = list(all_strings("ab", 3).iter().map(|x| format!("{x:?}")));
     for ring in Ring::ALL {
         let weights = format!("let weights(X) = [[X(x, y) for x in {strings}] for y in {strings}]");
         let mut script = Script::new(&format!("{}\n{weights}", ring.statement()));
@@ -84,7 +84,8 @@ fn transducers_keep_their_weights() {
 /// A minimal automaton has one state for each distinct set of endings.
 #[test]
 fn minimal_means_minimal() {
-    let (random, folder) = (&mut Rng::with_seed(3), Folder::new());
+    let random = &mut Rng::with_seed(3);
+    let folder = Folder::new();
     for _ in 0..20 {
         let words: BTreeSet<String> = (0..25).map(|_| random_string(random, "ab", 1..7)).collect();
         let endings = |start: &str| {
@@ -96,8 +97,8 @@ fn minimal_means_minimal() {
             "words.txt",
             words.iter().rev().map(|word| format!("{word}\r\n\r\n")).collect::<String>(),
         );
-        let (path, union) =
-            (folder.path("words.txt"), list(words.iter().map(|word| format!("{word:?}"))));
+        let path = folder.path("words.txt");
+        let union = list(words.iter().map(|word| format!("{word:?}")));
         let mut script = Script::new("");
         script.expect(&format!("states(minimize(sum({union})))"), states.len());
         script.expect(
@@ -125,7 +126,8 @@ fn cycles_are_compared_exactly() {
 
 #[test]
 fn files_read_back() {
-    let (random, folder) = (&mut Rng::with_seed(4), Folder::new());
+    let random = &mut Rng::with_seed(4);
+    let folder = Folder::new();
     let strings = list(all_strings("ab ", 2).iter().map(|x| format!("{x:?}")));
     let weights = format!(
         "semiring tropical\nlet weights(X) = [[X(x, y) for x in {strings}] for y in {strings}]"

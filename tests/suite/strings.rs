@@ -52,7 +52,8 @@ impl Generator {
                 }
             };
         }
-        let (a, b) = (self.acceptor(depth - 1), self.acceptor(depth - 1));
+        let a = self.acceptor(depth - 1);
+        let b = self.acceptor(depth - 1);
         match self.random.u8(..6) {
             0 => self.compose(a, "∩", b),
             1 => {
@@ -112,7 +113,8 @@ impl Generator {
             paths: a.paths.iter().map(change).collect(),
             ..a.clone()
         };
-        let (weight, ring) = (self.ring.random(&mut self.random), self.ring);
+        let weight = self.ring.random(&mut self.random);
+        let ring = self.ring;
         let backwards = |text: &str| text.chars().rev().collect();
         match self.random.u8(..9) {
             0 | 1 => self.concat(&a, &b),
@@ -141,7 +143,8 @@ impl Generator {
 
     fn transducer(&mut self, depth: usize) -> Finite {
         if depth == 0 {
-            let (a, b) = (self.acceptor(1), self.acceptor(0));
+            let a = self.acceptor(1);
+            let b = self.acceptor(0);
             let paths = self.pairs(&a, &b, |[x, _, y, _]| Some((x.into(), y.into())));
             let cross = Finite {
                 free: [a.copies, b.copies],
@@ -150,8 +153,9 @@ impl Generator {
             };
             return if self.random.u8(..4) == 0 { a } else { cross };
         }
-        let (a, b, acceptor) =
-            (self.transducer(depth - 1), self.transducer(depth - 1), self.acceptor(1));
+        let a = self.transducer(depth - 1);
+        let b = self.transducer(depth - 1);
+        let acceptor = self.acceptor(1);
         match self.random.u8(..10) {
             0..=2 if !(a.free[1] && b.free[0]) => self.compose(a, "∘", b),
             3 => self.compose(a, "▷", acceptor),
@@ -354,7 +358,8 @@ fn cyclic_machines_sum_as_their_linear_systems_do() {
     for seed in 0..60 {
         let random = &mut Rng::with_seed(seed);
         let signed = seed % 2 == 0;
-        let (t, u) = (Graph::random(random, false, signed), Graph::random(random, true, signed));
+        let t = Graph::random(random, false, signed);
+        let u = Graph::random(random, true, signed);
         let define = |number: &dyn Fn(&Q) -> String| {
             format!("let T = {}\nlet U = {}", t.code(number), u.code(number))
         };
@@ -406,7 +411,8 @@ fn best_paths_of_cyclic_machines_with_negative_costs_come_in_order() {
             .map(transition)
             .map(|(from, to, cost)| (from, to, cost + potentials[to] - potentials[from]))
             .collect();
-        let (mut costs, mut walks) = (Vec::new(), vec![(0, 0)]);
+        let mut costs = Vec::new();
+        let mut walks = vec![(0, 0)];
         while let Some((state, cost)) = walks.pop() {
             costs.extend((state == count - 1).then_some(cost));
             let onward =

@@ -33,7 +33,8 @@ fn decisions(folder: &Folder, arguments: &[&str]) -> Vec<Vec<f64>> {
 
 #[track_caller]
 fn assert_close(found: &[Vec<f64>], wanted: &[Vec<f64>], tolerance: f64, context: &str) {
-    let (found, wanted) = (found.concat(), wanted.concat());
+    let found = found.concat();
+    let wanted = wanted.concat();
     assert_eq!(found.len(), wanted.len(), "{context}");
     for (found, wanted) in found.iter().zip(wanted) {
         assert!(
@@ -46,7 +47,8 @@ fn assert_close(found: &[Vec<f64>], wanted: &[Vec<f64>], tolerance: f64, context
 #[test]
 fn decisions_are_those_of_libsvm() {
     libsvm_rs::set_quiet(true);
-    let (folder, random) = (Folder::new(), &mut Rng::with_seed(1));
+    let folder = Folder::new();
+    let random = &mut Rng::with_seed(1);
     let formula = catalogue().into_iter().find(|(code, _)| *code == "spectrum(3)").unwrap().1;
     let kernel = |x: &str, y: &str| {
         float(&formula(x, y)) / (float(&formula(x, x)) * float(&formula(y, y))).sqrt()
@@ -84,8 +86,8 @@ fn decisions_are_those_of_libsvm() {
             labels: labels.iter().map(|&label| label as f64).collect(),
             instances: (1..).zip(&training).map(row).collect(),
         };
-        let (model, is_regression) =
-            (libsvm_rs::train::svm_train(&problem, &parameters), flags.contains(&"--regression"));
+        let model = libsvm_rs::train::svm_train(&problem, &parameters);
+        let is_regression = flags.contains(&"--regression");
         let reference = |x| {
             let mut values = vec![0.0; if is_regression { 1 } else { classes * (classes - 1) / 2 }];
             let predicted = libsvm_rs::predict::predict_values(&model, &row((0, x)), &mut values);
@@ -131,7 +133,10 @@ fn decisions_are_those_of_libsvm() {
 
 #[test]
 fn a_folded_model_decides_as_its_support_vectors_do() {
-    let (folder, random, mut folded, mut automata) = (Folder::new(), &mut Rng::with_seed(2), 0, 0);
+    let folder = Folder::new();
+    let random = &mut Rng::with_seed(2);
+    let mut folded = 0;
+    let mut automata = 0;
     let test = [sample(random, 12, 9), vec!["ACGT".repeat(100)]].concat();
     folder
         .write("test.tsv", table(std::iter::repeat(0), &test[..12]))
@@ -196,7 +201,8 @@ fn a_folded_model_decides_as_its_support_vectors_do() {
 
 #[test]
 fn the_heaviest_features_are_the_planted_motifs() {
-    let (folder, random) = (Folder::new(), &mut Rng::with_seed(3));
+    let folder = Folder::new();
+    let random = &mut Rng::with_seed(3);
     let (labels, strings) = planted(random, 300, 3);
     folder.write("train.tsv", table(labels, &strings));
     let heaviest = |code: &str, data: &str| {
@@ -460,7 +466,8 @@ fn trees_and_lattices_are_classified_and_released_models_open() {
 
 #[test]
 fn predictions_stream() {
-    let (folder, random) = (Folder::new(), &mut Rng::with_seed(4));
+    let folder = Folder::new();
+    let random = &mut Rng::with_seed(4);
     let (labels, strings) = planted(random, 50, 2);
     folder.write("train.tsv", table(&labels, &strings)).run(&[
         "svm",
@@ -482,8 +489,8 @@ fn predictions_stream() {
     ];
     for [first, second] in texts {
         let mut child = folder.spawn(&["svm", "predict", "m.wfm", "--decision"]);
-        let (mut input, mut output) =
-            (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+        let mut input = child.stdin.take().unwrap();
+        let mut output = BufReader::new(child.stdout.take().unwrap()).lines();
         input.write_all(first.as_bytes()).unwrap();
         let answer = output.next().unwrap().unwrap();
         // The stray quote is a symbol of its record.
@@ -513,7 +520,8 @@ fn predictions_stream() {
 
 #[test]
 fn cross_validation_scores_what_training_on_the_rest_would() {
-    let (folder, random) = (Folder::new(), &mut Rng::with_seed(5));
+    let folder = Folder::new();
+    let random = &mut Rng::with_seed(5);
     let (labels, strings) = planted(random, 14, 2);
     folder.write("all.tsv", table(&labels, &strings));
     let search = |more: &[&str]| {
@@ -591,7 +599,9 @@ fn cross_validation_scores_what_training_on_the_rest_would() {
 
 #[test]
 fn learnt_weights_maximize_the_centred_alignment() {
-    let (folder, random, size) = (Folder::new(), &mut Rng::with_seed(6), 130);
+    let folder = Folder::new();
+    let random = &mut Rng::with_seed(6);
+    let size = 130;
     let (labels, strings) = planted(random, size, 3);
     folder.write("all.tsv", table(&labels, &strings));
     let centred = |matrix: Vec<Vec<f64>>| {
@@ -639,7 +649,8 @@ fn learnt_weights_maximize_the_centred_alignment() {
                 .parse::<f64>()
                 .unwrap()
         };
-        let (sum, best) = (gram("k.wfm"), cosine(&gram("k.wfm"), &target));
+        let sum = gram("k.wfm");
+        let best = cosine(&gram("k.wfm"), &target);
         assert!((best - field(6, 3)).abs() < 1e-4 && field(5, 1) == 0.0, "{report}");
         for (at, own) in codes.map(gram).iter().enumerate() {
             assert!((cosine(own, &target) - field(at, 3)).abs() < 1e-4, "{report}");
@@ -659,7 +670,8 @@ fn learnt_weights_maximize_the_centred_alignment() {
 
 #[test]
 fn predictions_are_scored_only_against_labels() {
-    let (folder, two) = (Folder::new(), ">0\nAAAA\n>1\nCCCC\n");
+    let folder = Folder::new();
+    let two = ">0\nAAAA\n>1\nCCCC\n";
     folder.write("d_0.fa", two).write("d_1.fa", format!("{two}{two}>2\nCCCC\n"));
     let scores =
         |data: &[&str]| folder.attempt(&[&["svm", "predict", "m.wfm"], data].concat()).errors;

@@ -100,7 +100,8 @@ fn one_step_gives_the_expected_counts() {
 fn the_likelihood_never_falls_and_is_that_of_the_saved_machine() {
     let folder = Folder::new();
     for seed in 0..16 {
-        let (random, kind) = (&mut Rng::with_seed(seed), KINDS[seed as usize % 4]);
+        let random = &mut Rng::with_seed(seed);
+        let kind = KINDS[seed as usize % 4];
         let grammar = Grammar::random(random, kind, Ring::Real);
         let all: Vec<_> = grammar
             .derivations(0)

@@ -12,12 +12,11 @@ fn cases(
     count: u64,
 ) -> impl Iterator<Item = (Ring, &'static str, Grammar, Vec<Derivation>, Script)> {
     (0..count).map(|seed| {
-        let (ring, kind) = (Ring::ALL[seed as usize % 3], KINDS[seed as usize % 4]);
+        let ring = Ring::ALL[seed as usize % 3];
+        let kind = KINDS[seed as usize % 4];
         let grammar = Grammar::random(&mut Rng::with_seed(1_000 + seed), kind, ring);
-        let (all, script) = (
-            grammar.derivations(0),
-            Script::new(&format!("{}\nlet M = {}", ring.statement(), grammar.code())),
-        );
+        let all = grammar.derivations(0);
+        let script = Script::new(&format!("{}\nlet M = {}", ring.statement(), grammar.code()));
         (ring, kind, grammar, all, script)
     })
 }
@@ -90,12 +89,15 @@ fn distinct_results_projections_and_pruning_agree_with_enumeration() {
 
 #[test]
 fn compositions_pair_the_derivations_that_fit() {
-    let (mut composed, mut refused) = (0, 0);
+    let mut composed = 0;
+    let mut refused = 0;
     for seed in 0..150 {
-        let (random, ring) = (&mut Rng::with_seed(seed), Ring::ALL[seed as usize % 3]);
-        let (first, second) =
-            (Grammar::random(random, "wtt", ring), Grammar::random(random, "wtt", ring));
-        let (firsts, seconds) = (first.derivations(0), second.derivations(0));
+        let random = &mut Rng::with_seed(seed);
+        let ring = Ring::ALL[seed as usize % 3];
+        let first = Grammar::random(random, "wtt", ring);
+        let second = Grammar::random(random, "wtt", ring);
+        let firsts = first.derivations(0);
+        let seconds = second.derivations(0);
         let inverse: Vec<Derivation> = firsts
             .iter()
             .map(|([a, b], weight)| ([b.clone(), a.clone()], weight.clone()))

@@ -136,8 +136,8 @@ impl Grammar {
 
     pub fn code(&self) -> String {
         let rule = |rule: &Rule| {
-            let (head, state) =
-                (format!("q{}", rule.head), |link: usize| format!("q{}", rule.links[link]));
+            let head = format!("q{}", rule.head);
+            let state = |link: usize| format!("q{}", rule.links[link]);
             let parameter =
                 |at: usize| if self.kind == "stag" { "*".into() } else { format!("x{}", at + 1) };
             let side = |side: usize, link: &dyn Fn(usize) -> String| {
@@ -317,10 +317,11 @@ pub const KINDS: [&str; 4] = ["grammar", "wtt", "stag", "scftg"];
 fn products_and_yields_agree_with_enumeration() {
     let mut products = 0;
     for seed in 0..240 {
-        let (random, ring, kind) =
-            (&mut Rng::with_seed(seed), Ring::ALL[seed as usize % 3], KINDS[seed as usize % 4]);
-        let (grammar, automaton) =
-            (Grammar::random(random, kind, ring), Automaton::random(random, ring));
+        let random = &mut Rng::with_seed(seed);
+        let ring = Ring::ALL[seed as usize % 3];
+        let kind = KINDS[seed as usize % 4];
+        let grammar = Grammar::random(random, kind, ring);
+        let automaton = Automaton::random(random, ring);
         let all = grammar.derivations(0);
         let [source, target] = random.choice(&all).unwrap().0.clone();
         if source.leaves().len().max(target.leaves().len()) > 7 {
@@ -586,7 +587,8 @@ fn recursive_sums_are_solved() {
 
 #[test]
 fn long_rules_and_deep_trees_cost_what_they_must() {
-    let (children, words) = (["w"; 39].join(", "), ["a"; 45].join(" "));
+    let children = ["w"; 39].join(", ");
+    let words = ["a"; 45].join(" ");
     let mut script = Script::new(&format!(
         "let G = grammar {{ start s; s -> S({children}); w -> \"a\"; w -> W(\"a\", \"a\") }}"
     ));

@@ -55,14 +55,6 @@ impl Machine {
         })
     }
 
-    /// Returns the kernel (K + offset)^degree. Without an offset, it is the semiring's zero.
-    pub fn polynomial(&self, degree: u32, offset: Option<&Number>) -> Result<Self> {
-        with_weight!(self.semiring(), |W| {
-            let offset = offset.map_or(Ok(W::zero()), W::from_number)?;
-            Ok(self.result(self.kernel::<W>("a polynomial")?.polynomial(degree, offset)?))
-        })
-    }
-
     /// Returns this kernel summed over each argument as it is and as a transducer rewrites its
     /// reversal.
     pub fn both_ways(&self, rewrite: &Self) -> Result<Self> {

@@ -172,7 +172,9 @@ fn weigh_two<W: Weight>(machine: &Typed<W>, input: &Item, output: &Item) -> Resu
         return Ok(restricted.product(Side::Output, &tree_automaton(output)?)?.form()?.total()?);
     }
     let data = Data::new(vec![input.operand()?], Some(vec![output.operand()?]));
-    Ok(machine.kernel("weighing a pair")?.values(&data)?.swap_remove(0))
+    let kernel = machine.kernel("weighing a pair")?;
+    kernel.check(data.operands())?;
+    Ok(kernel.values(&data)?.swap_remove(0))
 }
 
 /// Returns the automaton of the trees that an item stands for.

@@ -13,11 +13,13 @@ pub struct Candidate {
     name: String,
     /// The kernel, in floating point.
     machine: Machine,
+    /// The kernel, in floating point.
     pub(super) kernel: Kernel<Real>,
 }
 
 /// What a kernel makes of some data.
 pub(super) struct Checked {
+    /// The records as the kernel takes them.
     pub operands: Vec<Operand<Real>>,
     /// Whether the kernel is known not to be PDS.
     pub is_refuted: bool,

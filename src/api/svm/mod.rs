@@ -39,6 +39,7 @@ pub struct Svm {
 }
 
 impl Svm {
+    /// Wraps a trained model.
     pub(super) fn new(model: svm::Svm, tokens: Tokens) -> Self {
         Self { model: Arc::new(model), tokens }
     }

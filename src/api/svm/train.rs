@@ -101,6 +101,7 @@ pub(super) struct Problem<'a> {
     examples: &'a Labelled,
     normalize: bool,
     operands: Vec<Operand<Real>>,
+    /// The rows of the Gram matrix.
     pub rows: Rows,
 }
 
@@ -154,13 +155,15 @@ impl<'a> Problem<'a> {
         .trimmed();
         if model.support.is_empty() {
             context::warn(
-                "the model predicts a constant, as all labels lie within the error that costs nothing; lower ⟦epsilon⟧",
+                "the model predicts a constant, as all labels lie within the error that costs \
+                 nothing; lower ⟦epsilon⟧",
             );
         }
         Ok(Svm::new(model, self.candidate.machine().tokens()))
     }
 }
 
+/// Makes the error for a kernel that finds nothing in any record.
 pub(super) fn nothing_to_learn(candidate: &Candidate) -> Error {
     Error::argument(format!(
         "K(x, x) is 0 for every record, so {} has nothing to learn from",
@@ -169,6 +172,7 @@ pub(super) fn nothing_to_learn(candidate: &Candidate) -> Error {
     .with_hint("the records may be shorter than its windows, or lack its symbols")
 }
 
+/// Makes the error for a solver that has not converged at some C.
 pub(super) fn unconverged(cost: f64) -> Error {
     Error::new(
         ErrorKind::NoValue,

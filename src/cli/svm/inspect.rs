@@ -29,6 +29,7 @@ pub struct Fold {
     classes: Vec<String>,
 }
 
+/// Prints the heaviest features of a model.
 pub fn features(arguments: &Features, session: &mut Session) -> Result<()> {
     let features = super::open(&arguments.model, session)?.features(arguments.top)?;
     let has_terms = features.iter().any(|feature| feature.term.is_some());
@@ -41,6 +42,7 @@ pub fn features(arguments: &Features, session: &mut Session) -> Result<()> {
     Ok(())
 }
 
+/// Saves a model as an acceptor.
 pub fn fold(arguments: &Fold, session: &mut Session) -> Result<()> {
     let path = &arguments.output;
     let format = MachineFormat::for_output(path)?;

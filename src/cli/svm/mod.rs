@@ -26,6 +26,7 @@ pub enum Command {
     Fold(inspect::Fold),
 }
 
+/// Runs one of the commands.
 pub fn run(command: &Command, session: &mut Session) -> Result<()> {
     match command {
         Command::Train(arguments) => train::train(arguments, session),

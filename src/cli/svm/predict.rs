@@ -64,6 +64,7 @@ impl Arguments {
     }
 }
 
+/// Writes a prediction for each record, and the scores if there are labels.
 pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
     let svm = super::open(&arguments.model, session)?;
     let sources = sources(&arguments.data);

@@ -108,7 +108,8 @@ impl Training {
                 entry.rsplit_once('=').map(|(label, weight)| (label, weight.trim().parse()))
             else {
                 return Err(usage(format!(
-                    "--class-weight takes LABEL=W with W above zero, or `balanced` alone, not `{entry}`"
+                    "--class-weight takes LABEL=W with W above zero, or `balanced` alone, not \
+                     `{entry}`"
                 )));
             };
             weights.push((label.trim().to_owned(), weight));
@@ -125,6 +126,7 @@ fn save(svm: &Svm, examples: &Labelled, mut output: Output) -> Result<()> {
     Ok(())
 }
 
+/// Trains a model, and saves it.
 pub fn train(arguments: &Arguments, session: &mut Session) -> Result<()> {
     MachineFormat::require_model(&arguments.output)?;
     let options = SvmOptions { cost: arguments.cost, ..arguments.training.options()? };
@@ -134,6 +136,7 @@ pub fn train(arguments: &Arguments, session: &mut Session) -> Result<()> {
     save(&Svm::train(kernel.machine(), &examples, &options)?, &examples, output)
 }
 
+/// Prints the scores of each kernel and each C.
 pub fn cross_validate(arguments: &Validation, session: &mut Session) -> Result<()> {
     let path = arguments.output.as_deref();
     path.map(MachineFormat::require_model).transpose()?;

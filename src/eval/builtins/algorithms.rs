@@ -16,35 +16,41 @@ pub const BUILTINS: &[Builtin] = &[
     },
     Builtin {
         signature: "determinize(X)",
-        help: "The same weights, with one path for each input. X is an acceptor, or a transducer with one output for each input. It is an \
-               error if the subset construction cannot end, which for a machine with one path for each input \
-               means that there is no such machine.",
+        help: "The same weights, with one path for each input. X is an acceptor, or a transducer \
+               with one output for each input. It is an error if the subset construction cannot \
+               end, which for a machine with one path for each input means that there is no such \
+               machine.",
         example: r#"print paths(determinize(("a" @ 2) + ("a" @ 3))) #=> ["a" @ 5]"#,
         run: |call| Ok(call.wrap(call.machine(0)?.determinize()?)),
     },
     Builtin {
         signature: "minimize(X)",
-        help: "The deterministic machine with the fewest states and the same weights. One that cannot be determinized is optimized.",
+        help: "The deterministic machine with the fewest states and the same weights. One that \
+               cannot be determinized is optimized.",
         example: r#"print states(minimize("cat" + "bat")) #=> 4"#,
         run: |call| Ok(call.wrap(call.machine(0)?.minimize()?)),
     },
     Builtin {
         signature: "optimize(X)",
-        help: "The same weights in a smaller machine, as far as that can be had quickly. A cascade is optimized as it is composed.",
+        help: "The same weights in a smaller machine, as far as that can be had quickly. A \
+               cascade is optimized as it is composed.",
         example: r#"print states(optimize("ab":"x" + "cb":"x")) #=> 3"#,
         run: |call| Ok(call.wrap(call.machine(0)?.optimize()?)),
     },
     Builtin {
         signature: "push(X)",
-        help: "The same paths, with the weights moved towards the start, so that what can follow each state has a total of one.",
+        help: "The same paths, with the weights moved towards the start, so that what can follow \
+               each state has a total of one.",
         example: r#"print push("a" · ("b" @ 0.5))("ab") #=> 0.5"#,
         run: |call| Ok(call.wrap(call.machine(0)?.push_weights()?)),
     },
     Builtin {
         signature: "counterexample(A, B)",
-        help: "A list with a string that the two acceptors weigh differently, or an empty list if they are equivalent. Under `exact` \
-               this is decided exactly; floating weights may differ by a share of 10⁻⁹, and 10⁻¹² more for each symbol. It is an \
-               error if that can be neither proved for all strings nor refuted. Outside `real`, both must be determinizable.",
+        help: "A list with a string that the two acceptors weigh differently, or an empty list if \
+               they are equivalent. Under `exact` this is decided exactly; floating weights may \
+               differ by a share of 10⁻⁹, and 10⁻¹² more for each symbol. It is an error if that \
+               can be neither proved for all strings nor refuted. Outside `real`, both must be \
+               determinizable.",
         example: r#"print counterexample("a"*, "a"⁺) #=> [""]"#,
         run: |call| Ok(Value::list(call.machine(0)?.counterexample(&call.machine(1)?)?)),
     },

@@ -21,7 +21,8 @@ pub const BUILTINS: &[Builtin] = &[
     },
     Builtin {
         signature: "sum(xs)",
-        help: "The sum of a list of numbers or of machines. The empty sum is 0, which also stands for the machine with no path.",
+        help: "The sum of a list of numbers or of machines. The empty sum is 0, which also stands \
+               for the machine with no path.",
         example: r#"print sum([k · k for k in 1..3]), sum(["a", "b"])("b") #=> 14 1"#,
         run: sum,
     },

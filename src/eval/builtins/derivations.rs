@@ -10,14 +10,16 @@ use crate::eval::{Result, Value};
 pub const BUILTINS: &[Builtin] = &[
     Builtin {
         signature: "best(X, k?)",
-        help: "The best path or derivation, an error if there is none; with k, a list of up to k, best first. In `real` the best has the \
-               largest product. Where a path may hold any symbol, it holds an example.",
+        help: "The best path or derivation, an error if there is none; with k, a list of up to k, \
+               best first. In `real` the best has the largest product. Where a path may hold any \
+               symbol, it holds an example.",
         example: r#"print best(("a":"x" @ 0.25) + ("a":"y" @ 0.75)) #=> "a" : "y" @ 0.75"#,
         run: best,
     },
     Builtin {
         signature: "best_outputs(X, k)",
-        help: "Like `best(X, k)`, but only the best derivation of each distinct output, a string or a tree.",
+        help: "Like `best(X, k)`, but only the best derivation of each distinct output, a string \
+               or a tree.",
         example: r#"print best_outputs(("a" @ 0.5) + ("a" @ 0.25) + ("b" @ 0.125), 2) #=> ["a" @ 0.5, "b" @ 0.125]"#,
         run: |call| Ok(Value::list(call.machine(0)?.best_outputs(call.count(1)?)?)),
     },
@@ -36,7 +38,8 @@ print best_yields(G, 2) #=> [(A x) @ 0.5]"#,
     },
     Builtin {
         signature: "sample(X, n, seed)",
-        help: "A list of n random derivations, each drawn in proportion to its weight; a cost counts as −ln p. The same seed gives the same list.",
+        help: "A list of n random derivations, each drawn in proportion to its weight; a cost \
+               counts as −ln p. The same seed gives the same list.",
         example: r#"print len(sample(("a" @ 0.5)*, 3, 0)) #=> 3"#,
         run: |call| {
             Ok(Value::list(call.machine(0)?.sample(call.count(1)?, call.integer(2)? as u64)?))
@@ -62,27 +65,31 @@ print best_yields(G, 2) #=> [(A x) @ 0.5]"#,
     },
     Builtin {
         signature: "steps(d)",
-        help: "A derivation one step at a time, as a list of `[input, output]`. For a path these are the symbols of each transition. \
-               For trees they are both sides so far, with ⟨q⟩ for a state that is still to be rewritten.",
+        help: "A derivation one step at a time, as a list of `[input, output]`. For a path these \
+               are the symbols of each transition. For trees they are both sides so far, with \
+               ⟨q⟩ for a state that is still to be rewritten.",
         example: r#"print steps(best("ab":"c")) #=> [["a", "c"], ["b", ""]]"#,
         run: steps,
     },
     Builtin {
         signature: "rules(d)",
-        help: "For each tree model in the machine's expression, from left to right, the list of its rules that a derivation uses.",
+        help: "For each tree model in the machine's expression, from left to right, the list of \
+               its rules that a derivation uses.",
         example: r#"print rules(best(grammar { start s; s -> S(n); n -> "I" }))[0][0] #=> s -> S(n)"#,
         run: rules,
     },
     Builtin {
         signature: "shares(d)",
-        help: "The factors of a derivation's weight: one for each tree model, as in `rules`, and a last for all lattices and coefficients.",
+        help: "The factors of a derivation's weight: one for each tree model, as in `rules`, and \
+               a last for all lattices and coefficients.",
         example: r#"let G = grammar { start s; s -> "a" @ 0.5 }
 print shares(best(G ∩ G^2)) #=> [0.5, 0.25, 1]"#,
         run: shares,
     },
     Builtin {
         signature: "show(X)",
-        help: "As text to print: a tree machine, products included, as a block that reads back; or a derivation with each model's rules and share.",
+        help: "As text to print: a tree machine, products included, as a block that reads back; \
+               or a derivation with each model's rules and share.",
         example: r#"print show(wta { final s; "a" -> s @ 0.5 })
 #=> grammar {
 #=>   start s

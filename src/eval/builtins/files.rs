@@ -16,32 +16,38 @@ use crate::trees::Annotations;
 pub const BUILTINS: &[Builtin] = &[
     Builtin {
         signature: "load(path, option?)",
-        help: "The machine in a file, relative to the script. A binary file keeps its own semiring; a text format takes the current one. \
-               The options, with spaces between, are a format's name, for a file that lacks its extension; the tool that wrote AT&T \
-               text, such as \"hfst\"; \"costs\" or \"probabilities\"; \"bytes\", \"unicode\" or \"symbols=FILE\", for numbered labels; \
-               and \"pynini\" or \"plain\", for a string map. \
-               For Hiero grammars the option is the path of the feature weights, and the first argument may be a list of files.",
+        help: "The machine in a file, relative to the script. A binary file keeps its own \
+               semiring; a text format takes the current one. The options, with spaces between, \
+               are a format's name, for a file that lacks its extension; the tool that wrote \
+               AT&T text, such as \"hfst\"; \"costs\" or \"probabilities\"; \"bytes\", \
+               \"unicode\" or \"symbols=FILE\", for numbered labels; and \"pynini\" or \
+               \"plain\", for a string map. For Hiero grammars the option is the path of the \
+               feature weights, and the first argument may be a list of files.",
         example: r#"print load("examples/data/words.txt")("the") #=> 1"#,
         run: load,
     },
     Builtin {
         signature: "treebank(path, rare?, keep?)",
-        help: "The tree automaton of a file of bracketed trees, by relative frequency. A word that occurs at most `rare` times, 1 if not \
-               given, is counted once more as `<unk>`; `wfst parse --unknown '<unk>'` then parses unseen words. Traces, indices and \
-               function tags are dropped, unless the last argument is a string that names those to keep: \"traces indices tags\".",
+        help: "The tree automaton of a file of bracketed trees, by relative frequency. A word \
+               that occurs at most `rare` times, 1 if not given, is counted once more as \
+               `<unk>`; `wfst parse --unknown '<unk>'` then parses unseen words. Traces, indices \
+               and function tags are dropped, unless the last argument is a string that names \
+               those to keep: \"traces indices tags\".",
         example: r#"print output(best(yields('dogs bark') ∩ treebank("examples/data/trees.ptb"))) #=> (S (NP dogs) (VP bark))"#,
         run: treebank,
     },
     Builtin {
         signature: "scores(path)",
-        help: "The entries `[a, b, score]` of a substitution matrix in the layout of NCBI's BLOSUM and PAM files.",
+        help: "The entries `[a, b, score]` of a substitution matrix in the layout of NCBI's \
+               BLOSUM and PAM files.",
         example: r#"print scores("examples/data/transitions.mat")[2] #=> ["A", "G", 1]"#,
         run: scores,
     },
     Builtin {
         signature: "convert(X, semiring)",
-        help: "The machine in another semiring, such as \"viterbi\" or \"exact real\". Between real or viterbi and log or tropical, p \
-               becomes −ln p and back; otherwise the numbers stay. The result is exact if the script is at that point.",
+        help: "The machine in another semiring, such as \"viterbi\" or \"exact real\". Between \
+               real or viterbi and log or tropical, p becomes −ln p and back; otherwise the \
+               numbers stay. The result is exact if the script is at that point.",
         example: r#"print total(convert(("a" @ 0.5) + ("b" @ 0.25), "viterbi")) #=> 0.5"#,
         run: convert,
     },

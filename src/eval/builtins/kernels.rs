@@ -12,41 +12,45 @@ use crate::machine::Machine;
 pub const BUILTINS: &[Builtin] = &[
     Builtin {
         signature: "gram(K, xs, ys?)",
-        help: "The matrix of K(x, y) as a list of rows, for lists of strings, weighted automata or trees. ys is xs if left out.",
+        help: "The matrix of K(x, y) as a list of rows, for lists of strings, weighted automata \
+               or trees. ys is xs if left out.",
         example: r#"print gram(spectrum(2), ["abab", "babb"]) #=> [[5, 3], [3, 3]]"#,
         run: gram,
     },
     Builtin {
         signature: "is_psd(K, xs)",
-        help: "Whether `gram(K, xs)` is symmetric and positive semi-definite, decided in rationals. A floating kernel is refuted only \
-               beyond a bound on rounding.",
+        help: "Whether `gram(K, xs)` is symmetric and positive semi-definite, decided in \
+               rationals. A floating kernel is refuted only beyond a bound on rounding.",
         example: r#"print is_psd("a":"b" + "b":"a", ["a", "b"]) #=> false"#,
         run: |call| Ok(Value::Bool(call.machine(0)?.refute_on(&call.data(1)?)?.is_none())),
     },
     Builtin {
         signature: "pds(K)",
-        help: "\"proved\", \"refuted\" or \"unknown\": whether K is positive definite symmetric on all strings. `wfst pds` also shows the \
-               proof or the witness.",
+        help: "\"proved\", \"refuted\" or \"unknown\": whether K is positive definite symmetric \
+               on all strings. `wfst pds` also shows the proof or the witness.",
         example: "print pds(spectrum(2) + gappy(2, 0.5)) #=> proved",
         run: |call| Ok(Value::text(call.machine(0)?.pds(None)?.name())),
     },
     Builtin {
         signature: "features(K, x)",
-        help: "The list of `[u, φᵤ(x)]` with K(x, y) = Σ φᵤ(x) φᵤ(y), term by term. If K has coefficients or a diagonal D, each entry has \
-               a third number, the factor of that product.",
+        help: "The list of `[u, φᵤ(x)]` with K(x, y) = Σ φᵤ(x) φᵤ(y), term by term. If K has \
+               coefficients or a diagonal D, each entry has a third number, the factor of that \
+               product.",
         example: r#"print features(spectrum(2), "abab") #=> [["ab", 2], ["ba", 1]]"#,
         run: features,
     },
     Builtin {
         signature: "explain(K, xs?)",
-        help: "The strategy that `gram` would use and its estimated cost, for the list xs or for a thousand made-up operands.",
+        help: "The strategy that `gram` would use and its estimated cost, for the list xs or for \
+               a thousand made-up operands.",
         example: "let plan = explain(gapped_kmer(6, 4))   # print it to see the plan
 print len(plan) > 0 #=> true",
         run: explain,
     },
     Builtin {
         signature: "hadamard(K1, K2)",
-        help: "The kernel K1(x, y) × K2(x, y). It can be evaluated, added and scaled, but is no machine. `K1 · K2` is the convolution.",
+        help: "The kernel K1(x, y) × K2(x, y). It can be evaluated, added and scaled, but is no \
+               machine. `K1 · K2` is the convolution.",
         example: r#"print hadamard(spectrum(1), spectrum(2))("aab", "ab") #=> 3"#,
         run: |call| Ok(call.wrap(call.machine(0)?.hadamard(&call.machine(1)?)?)),
     },
@@ -58,14 +62,16 @@ print len(plan) > 0 #=> true",
     },
     Builtin {
         signature: "both_ways(K, R)",
-        help: "K summed over each argument as it is and as the transducer R rewrites its reversal: four terms in all.",
+        help: "K summed over each argument as it is and as the transducer R rewrites its \
+               reversal: four terms in all.",
         example: r#"print both_ways(spectrum(2), Σ*)("ab", "ba") #=> 2"#,
         run: |call| Ok(call.wrap(call.machine(0)?.both_ways(&call.machine(1)?)?)),
     },
     Builtin {
         signature: "over(A, K)",
-        help: "The kernel K with the alphabet A, a set of single symbols such as `DNA`. Any other symbol matches nothing, not even \
-               itself, but keeps its place: it may be skipped, or lie in a gap.",
+        help: "The kernel K with the alphabet A, a set of single symbols such as `DNA`. Any other \
+               symbol matches nothing, not even itself, but keeps its place: it may be skipped, \
+               or lie in a gap.",
         example: r#"print over(DNA, spectrum(2))("ACNN", "ACNN"), spectrum(2)("ACNN", "ACNN") #=> 1 3"#,
         run: |call| Ok(call.wrap(call.machine(1)?.over(&call.machine(0)?)?)),
     },
@@ -81,8 +87,9 @@ print len(plan) > 0 #=> true",
     },
     Builtin {
         signature: "subset_tree(λ)",
-        help: "The tree kernel of Collins and Duffy: Σ Δ(m, n) over pairs of inner nodes, where Δ is 0 if their productions differ and \
-               otherwise λ Π(1 + Δ) over their inner children. Leaves are not counted on their own, and fragments may stop at any \
+        help: "The tree kernel of Collins and Duffy: Σ Δ(m, n) over pairs of inner nodes, where Δ \
+               is 0 if their productions differ and otherwise λ Π(1 + Δ) over their inner \
+               children. Leaves are not counted on their own, and fragments may stop at any \
                node, unlike those of the subtree kernel.",
         example: r#"print subset_tree(1)(tree"(S (N a) (V b))", tree"(S (N a) (V c))") #=> 3"#,
         run: |call| Ok(call.wrap(Machine::subset_tree(&call.weight(0)?, call.semiring())?)),

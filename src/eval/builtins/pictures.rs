@@ -9,9 +9,10 @@ use crate::format::{self, Output};
 /// The functions of this part of the library.
 pub const BUILTINS: &[Builtin] = &[Builtin {
     signature: "draw(X, path?, labels?)",
-    help: "A picture of a machine, a tree, a derivation, or a matrix such as `gram` gives, whose rows are ordered by their labels. \
-           With a path that ends in .svg or .dot it is written there, relative to the script, and the result is that path. With \
-           \"svg\", \"dot\" or no path, the result is the picture's text.",
+    help: "A picture of a machine, a tree, a derivation, or a matrix such as `gram` gives, whose \
+           rows are ordered by their labels. With a path that ends in .svg or .dot it is written \
+           there, relative to the script, and the result is that path. With \"svg\", \"dot\" or \
+           no path, the result is the picture's text.",
     example: r#"print draw(("a":"b" @ 0.5)*, "loop.svg") #=> loop.svg"#,
     run: draw,
 }];

@@ -10,14 +10,16 @@ use crate::strings::Side;
 pub const BUILTINS: &[Builtin] = &[
     Builtin {
         signature: "total(X)",
-        help: "The semiring sum over all paths or derivations. Cycles are solved; a sum that diverges is an error.",
+        help: "The semiring sum over all paths or derivations. Cycles are solved; a sum that \
+               diverges is an error.",
         example: r#"print total(("a" @ 0.5)*) #=> 2"#,
         run: |call| Ok(Value::weight(call.machine(0)?.total()?, call.semiring())),
     },
     Builtin {
         signature: "prune(X, threshold)",
-        help: "The machine with only the transitions or rules of those derivations that weigh at least the best times the threshold: \
-               0.01 keeps those within a factor of 100, and in `tropical` 5 keeps those that cost at most 5 more.",
+        help: "The machine with only the transitions or rules of those derivations that weigh at \
+               least the best times the threshold: 0.01 keeps those within a factor of 100, and \
+               in `tropical` 5 keeps those that cost at most 5 more.",
         example: r#"print strings(prune(("a" @ 0.9) + ("b" @ 0.001), 0.01)) #=> ["a"]"#,
         run: |call| Ok(call.wrap(call.machine(0)?.prune(&call.weight(1)?)?)),
     },
@@ -29,7 +31,8 @@ pub const BUILTINS: &[Builtin] = &[
     },
     Builtin {
         signature: "yields(s)",
-        help: "The tree automaton of all trees whose yield is the string s, or is in the weighted string automaton s.",
+        help: "The tree automaton of all trees whose yield is the string s, or is in the weighted \
+               string automaton s.",
         example: r#"print total(yields('I sleep') ∩ tree"(S (NP I) sleep)") #=> 1"#,
         run: |call| Ok(call.wrap(call.machine(0)?.yields()?)),
     },
@@ -47,7 +50,8 @@ pub const BUILTINS: &[Builtin] = &[
     },
     Builtin {
         signature: "inputs(X)",
-        help: "The acceptor that gives weight one to each string that some path of a string machine reads.",
+        help: "The acceptor that gives weight one to each string that some path of a string \
+               machine reads.",
         example: r#"print inputs("a":"b" + "a":"c")("a") #=> 1"#,
         run: |call| Ok(call.wrap(call.machine(0)?.inputs()?)),
     },

@@ -79,7 +79,8 @@ impl Model {
             line.split(SPACES).filter(|field| !field.is_empty()).collect();
         if !(self.order + 1..=self.order + 2).contains(&fields.len()) {
             return Err(Error::format(
-                "expected the next section, or a probability, the words and perhaps a back-off weight",
+                "expected the next section, or a probability, the words and perhaps a back-off \
+                 weight",
             ));
         }
         let names = &fields[1..=self.order];

@@ -49,10 +49,14 @@ pub fn read<W: Weight>(text: &str) -> Result<Grammar<W>, Error> {
     let grammar =
         Grammar::new(reader.nonterminals.keys().to_vec(), vec![(start, W::one())], reader.rules);
     if grammar.forest().useful_edges().items().is_empty() {
-        return Err(Error::format(format!("the start `{}` derives no sentence", grammar.names[start.index()]))
-            .with_hint(
-                "in NLTK's format words are quoted; in Tiburon's the first line names the start and nothing else",
-            ));
+        return Err(Error::format(format!(
+            "the start `{}` derives no sentence",
+            grammar.names[start.index()]
+        ))
+        .with_hint(
+            "in NLTK's format words are quoted; in Tiburon's the first line names the start \
+                 and nothing else",
+        ));
     }
     Ok(grammar)
 }
@@ -135,9 +139,12 @@ impl<W: Weight> Reader<W> {
         }
         if !name.starts_with(may_start) {
             let found = text.split_whitespace().next().unwrap_or_default();
-            return Err(Error::format(format!("expected a category or a quoted word, but found `{found}`")).with_hint(
-                "this file is read as NLTK's, whose comments have lines of their own; Tiburon's would start with a line \
-                 that names the start",
+            return Err(Error::format(format!(
+                "expected a category or a quoted word, but found `{found}`"
+            ))
+            .with_hint(
+                "this file is read as NLTK's, whose comments have lines of their own; Tiburon's \
+                 would start with a line that names the start",
             ));
         }
         Ok((NonterminalId(self.nonterminals.number(name.into())), rest.trim_start()))

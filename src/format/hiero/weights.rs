@@ -136,9 +136,13 @@ impl FeatureWeights {
             let first = self.joshua_owner.get_or_insert_with(|| owner.into());
             if first != owner {
                 return Err(Error::format(format!(
-                    "these weights are for two grammars, `{first}` and `{owner}`, and do not say which file is which"
+                    "these weights are for two grammars, `{first}` and `{owner}`, and do not say \
+                     which file is which"
                 ))
-                .with_hint(format!("give the rules' features names, or weigh all files as `tm_{first}_0` and so on")));
+                .with_hint(format!(
+                    "give the rules' features names, or weigh all files as `tm_{first}_0` and so \
+                     on"
+                )));
             }
         }
         self.entries.insert(name.into(), Entry { weight: number(value)?, line });

@@ -287,7 +287,8 @@ impl<'a> Reader<'a> {
                 Item::Variable(variable, constraint) => {
                     let Some(at) = calls.iter().position(|call| call.variable == variable) else {
                         return Err(not_linear(format!(
-                            "this rule deletes `{0}`: its right side has no state before it, as in q.{0}",
+                            "this rule deletes `{0}`: its right side has no state before it, as \
+                             in q.{0}",
                             variable.0
                         )));
                     };

@@ -130,7 +130,8 @@ impl Block<'_> {
     }
 }
 
-/// A strategy made ready for the data. An entry's bits never depend on the block that it is computed in.
+/// A strategy made ready for the data. An entry's bits never depend on the block that it is
+/// computed in.
 trait Engine: Send + Sync {
     /// Adds `scale` times the kernel's values. It may leave them unfinished if work is to stop.
     fn add(&self, scale: f64, block: &mut Block) -> Result<()>;
