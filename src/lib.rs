@@ -1,6 +1,3 @@
-//! A language for weighted transducers: rational kernels, and best derivations of strings and
-//! trees.
-//!
 #![doc = include_str!("../docs/rust.md")]
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
