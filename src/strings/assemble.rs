@@ -14,7 +14,7 @@ use crate::weight::Weight;
 const SMALL_COMPOSITION: usize = 200_000;
 
 impl<W: Weight> StringMachine<W> {
-    /// A trim transducer with one path for each path of the expression. Computed once.
+    /// Returns a trim transducer with one path for each path of the expression. It is built once.
     pub fn build(&self) -> Result<Arc<Transducer<W>>> {
         if let Some(built) = self.0.built.get() {
             return Ok(built.clone());
@@ -23,14 +23,7 @@ impl<W: Weight> StringMachine<W> {
             Shape::Leaf(leaf) => Ok(leaf.clone()),
             Shape::Inverse(body) => Ok(Arc::new(body.build()?.inverse())),
             Shape::Compose(left, right) => compose(left, right).map(Arc::new),
-            _ => {
-                let mut assembly =
-                    Assembly { builder: Builder::with_states(1), entries: FxHashMap::default() };
-                assembly.builder.add_final(StateId(0), W::one());
-                let start = assembly.entry(self, StateId(0))?;
-                assembly.builder.initial.push((start, W::one()));
-                Ok(Arc::new(assembly.builder.finish().contract(0)))
-            }
+            _ => Assembly::assemble(self).map(Arc::new),
         })?;
         Ok(self.0.built.get_or_init(|| built).clone())
     }
@@ -38,36 +31,23 @@ impl<W: Weight> StringMachine<W> {
     /// Optimizes a cascade whenever its compositions have grown it by half, which keeps them all
     /// small.
     pub fn optimize(&self) -> Result<Transducer<W>> {
-        let (mut first, mut rest) = (self.clone(), Vec::new());
+        let mut first = self.clone();
+        let mut rest = Vec::new();
         while let Some((left, right)) = first.factors() {
             rest.push(right);
             first = left;
         }
-        let in_steps = || {
-            let mut so_far = first.build()?.optimize()?;
-            let mut optimized_size = so_far.size();
-            for (remaining, next) in rest.iter().enumerate().rev() {
-                so_far = next.restrict(Side::Input, &so_far)?;
-                if remaining == 0 || 2 * so_far.size() > 3 * optimized_size {
-                    so_far = so_far.optimize()?;
-                    optimized_size = so_far.size();
-                }
-            }
-            Ok(so_far)
-        };
-        // A part may diverge where the whole does not.
-        in_steps().or_else(|error| {
-            if matches!(error, Failure::Diverges | Failure::Unbounded | Failure::OpenSum)
-                && !rest.is_empty()
-            {
+        rest.reverse();
+        match optimize_in_steps(&first, &rest) {
+            // A part may diverge where the whole does not.
+            Err(Failure::Diverges | Failure::Unbounded | Failure::OpenSum) if !rest.is_empty() => {
                 self.build()?.optimize()
-            } else {
-                Err(error)
             }
-        })
+            outcome => outcome,
+        }
     }
 
-    /// The two operands, if this is a composition or the inverse of one.
+    /// Returns the two operands, if this is a composition or the inverse of one.
     pub fn factors(&self) -> Option<(Self, Self)> {
         match self.shape() {
             Shape::Compose(left, right) => Some((left.clone(), right.clone())),
@@ -92,7 +72,7 @@ impl<W: Weight> StringMachine<W> {
         })
     }
 
-    /// Σ x(a) · self(a, b) · y(b), for two acceptors.
+    /// Returns Σ x(a) · self(a, b) · y(b) over all strings a and b, for two acceptors.
     pub fn weigh_automata(&self, x: &Transducer<W>, y: &Transducer<W>) -> Result<W> {
         match self.factors() {
             Some((left, right)) => {
@@ -102,14 +82,18 @@ impl<W: Weight> StringMachine<W> {
         }
     }
 
+    /// Returns the sum over the paths that read `x` and write `y`.
     pub fn weigh_strings(&self, x: &[Symbol], y: &[Symbol]) -> Result<W> {
-        match self.build_if_small()?.and_then(|built| built.weigh_pair(x, y)) {
-            Some(weight) => Ok(weight),
-            None => self.weigh_automata(&Transducer::string(x), &Transducer::string(y)),
+        if let Some(built) = self.build_if_small()?
+            && let Some(weight) = built.weigh_pair(x, y)
+        {
+            return Ok(weight);
         }
+        self.weigh_automata(&Transducer::string(x), &Transducer::string(y))
     }
 
-    /// `None` for a composition that is large, or that has no value until its ends are restricted.
+    /// Builds the machine, unless it is a composition that is large, or that has no value until its
+    /// ends are restricted.
     pub fn build_if_small(&self) -> Result<Option<Arc<Transducer<W>>>> {
         let Some((left, right)) = self.factors() else { return self.build().map(Some) };
         if let Some(known) = self.0.small.get() {
@@ -127,8 +111,25 @@ impl<W: Weight> StringMachine<W> {
     }
 }
 
-/// A finite operand, such as a string, goes through the other one's cascade first, which keeps
-/// every step small.
+/// Optimizes the composition of `first` with each of `rest` in turn.
+fn optimize_in_steps<W: Weight>(
+    first: &StringMachine<W>,
+    rest: &[StringMachine<W>],
+) -> Result<Transducer<W>> {
+    let mut so_far = first.build()?.optimize()?;
+    let mut optimized_size = so_far.size();
+    for (at, next) in rest.iter().enumerate() {
+        so_far = next.restrict(Side::Input, &so_far)?;
+        if at + 1 == rest.len() || 2 * so_far.size() > 3 * optimized_size {
+            so_far = so_far.optimize()?;
+            optimized_size = so_far.size();
+        }
+    }
+    Ok(so_far)
+}
+
+/// Builds a composition. A finite operand, such as a string, goes through the other one's cascade
+/// first, which keeps every step small.
 fn compose<W: Weight>(left: &StringMachine<W>, right: &StringMachine<W>) -> Result<Transducer<W>> {
     if left.factors().is_some() && right.factors().is_none() && right.build()?.is_acyclic() {
         return left.restrict(Side::Output, &*right.build()?);
@@ -144,12 +145,24 @@ fn compose<W: Weight>(left: &StringMachine<W>, right: &StringMachine<W>) -> Resu
 /// Thompson's construction from the end backwards, so that a shared expression with the same
 /// continuation is built once: a recursive definition gives a graph, not a tree.
 struct Assembly<W> {
+    /// The states and transitions so far.
     builder: Builder<W>,
+    /// The first state of each shared expression, by its identity and the state where it ends.
     entries: FxHashMap<(usize, StateId), StateId>,
 }
 
 impl<W: Weight> Assembly<W> {
-    /// A state from which the paths of `machine` lead to `end`.
+    /// Builds an expression, and removes the ε-transitions that only glue its parts together.
+    fn assemble(machine: &StringMachine<W>) -> Result<Transducer<W>> {
+        let mut assembly = Self { builder: Builder::with_states(1), entries: FxHashMap::default() };
+        let end = StateId(0);
+        assembly.builder.add_final(end, W::one());
+        let start = assembly.entry(machine, end)?;
+        assembly.builder.initial.push((start, W::one()));
+        Ok(assembly.builder.finish().contract(0))
+    }
+
+    /// Returns a state from which the paths of `machine` lead to `end`.
     fn entry(&mut self, machine: &StringMachine<W>, end: StateId) -> Result<StateId> {
         let shared = Arc::strong_count(&machine.0) > 1;
         if let Some(&known) = self.entries.get(&(machine.identity(), end)) {
@@ -162,27 +175,56 @@ impl<W: Weight> Assembly<W> {
         Ok(start)
     }
 
+    /// Adds the states of `machine` in front of `end`, and returns the first.
     fn new_entry(&mut self, machine: &StringMachine<W>, end: StateId) -> Result<StateId> {
-        let (terms, weight, is_loop) = match machine.shape() {
+        match machine.shape() {
             Shape::Leaf(_) | Shape::Compose(..) | Shape::Inverse(_) => {
-                return self.builder.embed(&*machine.build()?, end);
+                self.builder.embed(&*machine.build()?, end)
             }
             Shape::Concat(parts) => {
-                return parts.iter().try_rfold(end, |next, part| self.entry(part, next));
+                let mut start = end;
+                for part in parts.iter().rev() {
+                    start = self.entry(part, start)?;
+                }
+                Ok(start)
             }
-            Shape::Sum(terms) => (&terms[..], W::one(), false),
-            Shape::Scale(weight, body) => (std::slice::from_ref(body), weight.clone(), false),
-            Shape::Star(body) => (std::slice::from_ref(body), W::one(), true),
-        };
+            Shape::Sum(terms) => {
+                let start = self.add_state()?;
+                for term in terms {
+                    self.link(start, W::one(), term, end)?;
+                }
+                Ok(start)
+            }
+            Shape::Scale(weight, body) => {
+                let start = self.add_state()?;
+                self.link(start, weight.clone(), body, end)?;
+                Ok(start)
+            }
+            Shape::Star(body) => {
+                let start = self.add_state()?;
+                self.link(start, W::one(), body, start)?;
+                self.builder.add(start, Transition::epsilon(W::one(), end));
+                Ok(start)
+            }
+        }
+    }
+
+    /// Adds a state, if there is room for it.
+    fn add_state(&mut self) -> Result<StateId> {
         self.builder.check_size(1)?;
-        let start = self.builder.add_state();
-        for term in terms {
-            let next = self.entry(term, if is_loop { start } else { end })?;
-            self.builder.add(start, Transition::epsilon(weight.clone(), next));
-        }
-        if is_loop {
-            self.builder.add(start, Transition::epsilon(W::one(), end));
-        }
-        Ok(start)
+        Ok(self.builder.add_state())
+    }
+
+    /// Lets the paths of `machine` lead from `start` to `end`, at a further weight.
+    fn link(
+        &mut self,
+        start: StateId,
+        weight: W,
+        machine: &StringMachine<W>,
+        end: StateId,
+    ) -> Result<()> {
+        let entry = self.entry(machine, end)?;
+        self.builder.add(start, Transition::epsilon(weight, entry));
+        Ok(())
     }
 }

@@ -1,170 +1,95 @@
 //! From a transducer over the bytes of UTF-8 to one over characters.
 //!
-//! The bytes of one character become one transition. Paths that treat whole ranges of bytes alike
-//! become a class, so that "copy any character" stays small. A symbol that is no byte, such as a
-//! tag, stands for itself between characters. Paths that are not valid UTF-8 spell no text, and are
-//! dropped.
+//! Other tools compile text to machines whose symbols are bytes, so that `é` takes two transitions.
+//! Decoding makes the bytes of each input character one transition.
+//!
+//! # The idea
+//!
+//! From a state between characters, every path is followed until it has read one whole character,
+//! whose first byte says how long it is. That path becomes one *step* of the result, with the
+//! product of its weights. The output need not keep pace, so a step may end in the middle of an
+//! output character. A state of the result is therefore an old state together with the bytes
+//! written so far of an incomplete character, and it is final only if there are none.
+//!
+//! Following each byte on its own would turn "copy any character" into a million steps. So
+//! transitions that differ only in their byte are followed together, as a [`Group`]. A path then
+//! reads a [`Pattern`], with a set of bytes at each position, and notes a copied byte by its
+//! position. If it copies the whole character, or writes the same whatever it reads, it becomes one
+//! transition on a class. Any other pattern is spelt out.
+//!
+//! A symbol that is no byte, such as a tag, stands for itself between characters. Paths that are
+//! not valid UTF-8 spell no text, and are dropped.
+//!
+//! # Preconditions and cost
+//!
+//! The machine has no classes, and each byte is the character with that code point. The work is in
+//! proportion to the paths of groups that read one character, and to the characters that are spelt
+//! out. A budget bounds it, since an ε-cycle inside a character makes endless paths.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::utf8::{
+    ByteSet, Bytes, Pattern, Written, byte, character, class_of, members, sequences, spell,
+};
 use super::{Builder, StateId, Transducer, Transition};
 use crate::base::{Budget, Numbering, Result, deep, limits};
-use crate::symbol::{Class, Label, Symbol};
+use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
-
-/// A few bytes.
-type Bytes = SmallVec<[u8; 8]>;
-
-/// A set of the bytes from 0x80 on, with one bit for each.
-type ByteSet = u128;
-
-/// The bytes that a path may read at each position of one character.
-type Pattern = SmallVec<[ByteSet; 4]>;
 
 /// A pattern with fewer sequences than this is spelt out, and not made a class.
 const SMALLEST_CLASS: usize = 8;
 
-/// One thing that a path writes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Written {
-    /// It writes this byte.
-    Byte(u8),
-    /// It writes the byte that it read at this position of the character.
-    Copy(usize),
-    /// It writes this symbol, which is no byte.
-    Whole(Symbol),
-}
-
-impl Written {
-    /// Returns what an output label writes, unless it is ε.
-    fn of(label: Label) -> Option<Self> {
-        let symbol = label.symbol()?;
-        Some(byte(label).map_or(Self::Whole(symbol), Self::Byte))
-    }
-}
-
 /// A path that is part of the way through one input character.
 #[derive(Clone)]
 struct Partial<W> {
-    /// It has read this much.
+    /// The bytes that it may have read.
     read: Pattern,
-    /// It has written this much.
+    /// What it has written, after the incomplete character that it started with.
     written: SmallVec<[Written; 8]>,
-    /// It has this weight.
+    /// The product of its weights so far.
     weight: W,
 }
 
 /// A path of the result that reads at most one symbol.
 struct Step<W> {
-    /// It leaves this state.
+    /// The new state that it leaves.
     source: StateId,
-    /// It reads this.
+    /// The label that it reads.
     input: Label,
-    /// It writes these symbols, or else copies its input.
+    /// The symbols that it writes, or nothing if it copies its input.
     output: Option<Vec<Symbol>>,
-    /// It has this weight.
+    /// The weight of the path over bytes.
     weight: W,
-    /// It leads to this state.
+    /// The new state that it leads to.
     next: StateId,
 }
 
 /// Transitions of one state that differ only in the byte that they read, or read and copy.
 struct Group<'a, W> {
-    /// This is one of them.
+    /// One of them, which has the weight and the destination of all.
     example: &'a Transition<W>,
-    /// Their bytes start with so many ones, which for a first byte is the length of the character.
+    /// The number of ones that their bytes start with, which for a first byte is the length of the
+    /// character.
     leading_ones: u32,
-    /// They write this.
+    /// What they write, unless that is ε.
     written: Option<Written>,
-    /// They read these bytes, or nothing if the set is empty.
+    /// The bytes that they read. The set is empty if they read ε.
     read: ByteSet,
 }
 
 /// Builds the machine over characters, one state at a time.
 struct Decoder<'a, W> {
-    /// This is the machine over bytes.
+    /// The machine over bytes.
     machine: &'a Transducer<W>,
     /// Each new state is an old one, with the bytes written so far of an incomplete character.
     states: Numbering<(StateId, Bytes)>,
-    /// These are the steps found so far.
+    /// The steps found so far.
     steps: Vec<Step<W>>,
-    /// Each pattern met so far leads to the label for its characters, if it has any.
+    /// The label for the characters of each pattern met so far, if it has any.
     classes: FxHashMap<Pattern, Option<Label>>,
-    /// This bounds the work, which an ε-cycle inside a character would make endless.
+    /// The work that is still allowed.
     budget: Budget,
-}
-
-/// Returns the byte that a label stands for.
-fn byte(label: Label) -> Option<u8> {
-    label.symbol()?.as_char()?.try_into().ok()
-}
-
-/// Returns the bytes of a set, in increasing order.
-fn members(set: ByteSet) -> impl Iterator<Item = u8> + Clone {
-    std::iter::successors(Some(set), |rest| Some(rest & rest.wrapping_sub(1)))
-        .take_while(|&rest| rest != 0)
-        .map(|rest| 0x80 + rest.trailing_zeros() as u8)
-}
-
-/// Returns every sequence with a byte from each set.
-fn sequences(sets: &[ByteSet]) -> Vec<Bytes> {
-    let mut all = vec![Bytes::new()];
-    for &set in sets {
-        let mut longer = Vec::new();
-        for start in &all {
-            longer.extend(
-                members(set).map(|byte| start.iter().copied().chain([byte]).collect::<Bytes>()),
-            );
-        }
-        all = longer;
-    }
-    all
-}
-
-/// Returns the character that some bytes encode.
-fn character(bytes: &[u8]) -> Option<char> {
-    std::str::from_utf8(bytes).ok()?.chars().next()
-}
-
-/// Returns the label for the characters that match a whole pattern, if any do.
-fn class_of(pattern: &[ByteSet]) -> Option<Label> {
-    let (&last, earlier) = pattern.split_last()?;
-    let last_bytes: Vec<u8> = members(last).collect();
-    let mut ranges = Vec::new();
-    for start in sequences(earlier) {
-        for run in last_bytes.chunk_by(|byte, next| byte + 1 == *next) {
-            let first = character(&[&start, &run[..1]].concat());
-            let last = character(&[&start, &run[run.len() - 1..]].concat());
-            ranges.extend(first.zip(last));
-        }
-    }
-    Label::of_class(Class::of_chars(ranges))
-}
-
-/// Returns the symbols that some output spells, and the bytes of an incomplete character after
-/// them; or nothing if the output cannot be the start of a text. `read` holds the bytes that it may
-/// copy.
-fn spell(written: &[Written], read: &[u8]) -> Option<(Vec<Symbol>, Bytes)> {
-    let mut symbols = Vec::new();
-    let mut pending = Bytes::new();
-    for &item in written {
-        match item {
-            Written::Byte(byte) => pending.push(byte),
-            Written::Copy(position) => pending.push(read[position]),
-            Written::Whole(symbol) if pending.is_empty() => symbols.push(symbol),
-            Written::Whole(_) => return None,
-        }
-        match std::str::from_utf8(&pending) {
-            Ok(text) => {
-                symbols.extend(text.chars().map(Symbol::of_char));
-                pending.clear();
-            }
-            Err(error) if error.error_len().is_some() => return None,
-            Err(_) => {}
-        }
-    }
-    Some((symbols, pending))
 }
 
 impl<W: Weight> Transducer<W> {
@@ -182,9 +107,8 @@ impl<W: Weight> Transducer<W> {
         };
         let mut builder = Builder::with_states(0);
         for (state, weight) in self.initial() {
-            builder
-                .initial
-                .push((StateId(decoder.states.number((*state, Bytes::new()))), weight.clone()));
+            let start = decoder.state(*state, Bytes::new());
+            builder.initial.push((start, weight.clone()));
         }
         while let Some((state, pending)) = decoder.states.keys().get(builder.finals.len()).cloned()
         {
@@ -192,17 +116,10 @@ impl<W: Weight> Transducer<W> {
             if pending.is_empty() {
                 builder.finals[source.index()] = self.final_weight(state).clone();
             }
-            let written = pending.into_iter().map(Written::Byte).collect();
-            let start = Partial { read: Pattern::new(), written, weight: W::one() };
-            for transition in self.transitions(state) {
-                if byte(transition.input).is_none_or(|byte| byte.is_ascii()) {
-                    let mut path = Partial { weight: transition.weight.clone(), ..start.clone() };
-                    path.written.extend(Written::of(transition.output));
-                    decoder.add(source, transition.input, &[], &path, transition.next)?;
-                }
-            }
-            decoder.read_on(source, state, &start)?;
+            decoder.expand(source, state, pending)?;
         }
+
+        // Long outputs need further states, which must come after the numbered ones.
         for Step { source, input, output, weight, next } in decoder.steps {
             match output {
                 Some(output) => builder.add_path(source, &[input], &output, weight, next),
@@ -214,6 +131,26 @@ impl<W: Weight> Transducer<W> {
 }
 
 impl<'a, W: Weight> Decoder<'a, W> {
+    /// Returns the new state for an old one and the bytes of an incomplete output character.
+    fn state(&mut self, old: StateId, pending: Bytes) -> StateId {
+        StateId(self.states.number((old, pending)))
+    }
+
+    /// Adds all steps of the new state `source`, which stands for `state` and `pending`.
+    fn expand(&mut self, source: StateId, state: StateId, pending: Bytes) -> Result<()> {
+        let written = pending.into_iter().map(Written::Byte).collect();
+        let start = Partial { read: Pattern::new(), written, weight: W::one() };
+        // An ASCII character, a symbol that is no byte, or ε is a step by itself.
+        for transition in self.machine.transitions(state) {
+            if byte(transition.input).is_none_or(|byte| byte.is_ascii()) {
+                let mut path = Partial { weight: transition.weight.clone(), ..start.clone() };
+                path.written.extend(Written::of(transition.output));
+                self.add(source, transition.input, &[], &path, transition.next)?;
+            }
+        }
+        self.read_on(source, state, &start)
+    }
+
     /// Adds the step for a path that has read `input`, as the bytes `read`, and has reached the old
     /// state `next`.
     fn add(
@@ -225,7 +162,7 @@ impl<'a, W: Weight> Decoder<'a, W> {
         next: StateId,
     ) -> Result<()> {
         let Some((output, pending)) = spell(&path.written, read) else { return Ok(()) };
-        let next = StateId(self.states.number((next, pending)));
+        let next = self.state(next, pending);
         self.steps.push(Step {
             source,
             input,
@@ -312,7 +249,7 @@ impl<'a, W: Weight> Decoder<'a, W> {
         if is_constant {
             return self.add(source, input, &[], path, state);
         }
-        let next = StateId(self.states.number((state, Bytes::new())));
+        let next = self.state(state, Bytes::new());
         self.steps.push(Step { source, input, output: None, weight: path.weight.clone(), next });
         Ok(())
     }

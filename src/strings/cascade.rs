@@ -49,14 +49,18 @@ pub fn stages<W: Weight>(machine: &StringMachine<W>) -> Result<Stages<W>> {
     Ok(stages)
 }
 
+/// Returns the number of states and transitions in all stages.
 fn size<W: Weight>(stages: &Stages<W>) -> usize {
     stages.iter().map(|stage| stage.size()).sum()
 }
 
+/// Returns the size of the largest stage.
 fn largest<W: Weight>(stages: &Stages<W>) -> usize {
     stages.iter().map(|stage| stage.size()).max().unwrap_or(0)
 }
 
+/// Composes the first stage with the second, the third with the fourth and so on, where the result
+/// is small.
 fn joined_in_pairs<W: Weight>(stages: &Stages<W>) -> Stages<W> {
     let mut results = Vec::new();
     for pair in stages.chunks(2) {
@@ -72,8 +76,8 @@ fn joined_in_pairs<W: Weight>(stages: &Stages<W>) -> Stages<W> {
     results
 }
 
-/// A stage stops growing once the allowance could not pay for carrying it through the rest of the
-/// cascade.
+/// Composes the stages from left to right. A stage stops growing once the allowance could not pay
+/// for carrying it through the rest of the cascade.
 fn joined_in_turn<W: Weight>(stages: &Stages<W>, mut allowance: usize) -> Stages<W> {
     let mut results = Stages::<W>::new();
     for (at, stage) in stages.iter().enumerate() {

@@ -1,8 +1,31 @@
-//! Composition (Mohri, Pereira and Riley), of reachable pairs of states only.
+//! Composition (Mohri, Pereira and Riley, "Weighted automata in text and speech processing").
 //!
-//! Between two matched symbols, all of the left machine's silent moves come before the right one's,
-//! so each pair of paths is one path of the result. For each pair of states, the side with fewer
-//! transitions is looked up in the other: O(d log D) plus the matches.
+//! (L ∘ R)(x, z) is the sum over all y of L(x, y) · R(y, z). A state of the result is a pair of a
+//! state of L and one of R. Where L can write a symbol that R can read, the two transitions make
+//! one, with L's input, R's output and the product of their weights. Only the pairs that the start
+//! leads to are built, breadth first.
+//!
+//! # Silent moves
+//!
+//! A transition of L that writes nothing, or one of R that reads nothing, is *silent*: its machine
+//! moves alone. If both machines have such moves between two matched symbols, these could be
+//! interleaved in many ways, and one pair of paths would be counted many times. So only one order
+//! is allowed: all of L's silent moves come before R's. One bit in the pair enforces that. It is
+//! set when R moves alone, bars L from moving alone, and is cleared by the next match.
+//!
+//! Two refinements keep the result small. The bit is not set where L has no silent move to bar.
+//! And R does not move alone where L has only silent moves and is not final, which is a dead end.
+//!
+//! # Classes
+//!
+//! Two labels match on the symbols that they share. If either transition copies, the result is
+//! narrowed to those. If neither does, they appear on no tape and are summed over, which makes one
+//! parallel transition for each. An infinite such sum is an error, if a complete path uses it.
+//!
+//! # Cost
+//!
+//! For each pair of states, the d transitions of the side that has fewer are looked up among the D
+//! of the other. That takes O(d log D) plus the matches. A class is tried against every label.
 
 use super::relabel::ways_to_fill;
 use super::transducer::check_size;
@@ -11,120 +34,215 @@ use crate::base::{Failure, Groups, Numbering, Result, limits};
 use crate::symbol::Label;
 use crate::weight::Weight;
 
-/// A state of each machine, and whether the right one has moved alone since the last match.
+/// Which machines may make a silent move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Turn {
+    /// Either machine may.
+    Either = 0,
+    /// Only the right machine may, as it has moved alone since the last match.
+    Right = 1,
+}
+
+/// A state of each machine and a [`Turn`], packed into one word so that it hashes quickly.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Pair(u64);
 
 impl Pair {
-    fn new(left: StateId, right: StateId, right_moved: bool) -> Self {
-        Self(u64::from(left.0) << 33 | u64::from(right.0) << 1 | u64::from(right_moved))
+    /// Packs the three parts.
+    #[inline]
+    fn new(left: StateId, right: StateId, turn: Turn) -> Self {
+        debug_assert!(left.0 < 1 << 31, "the left state has 31 bits");
+        Self(u64::from(left.0) << 33 | u64::from(right.0) << 1 | turn as u64)
     }
 
-    fn parts(self) -> (StateId, StateId, bool) {
-        (StateId((self.0 >> 33) as u32), StateId((self.0 >> 1) as u32), self.0 & 1 == 1)
+    /// Returns the left state, the right state and the turn.
+    #[inline]
+    fn parts(self) -> (StateId, StateId, Turn) {
+        let turn = if self.0 & 1 == 1 { Turn::Right } else { Turn::Either };
+        (StateId((self.0 >> 33) as u32), StateId((self.0 >> 1) as u32), turn)
     }
 }
 
+/// A composition in progress.
+struct Composer<'a, W> {
+    /// The machine that reads the input.
+    left: &'a Transducer<W>,
+    /// The machine that writes the output.
+    right: &'a Transducer<W>,
+    /// The states of the result, which are also the list of work.
+    pairs: Numbering<Pair>,
+    /// The transitions found so far for the pair that is being expanded.
+    outgoing: Vec<Transition<W>>,
+    /// The destinations of transitions that sum over an open class.
+    open_sums: Vec<StateId>,
+}
+
 impl<W: Weight> Transducer<W> {
-    /// The result is trim.
+    /// Returns the trim composition, which has one path for each pair of matching paths.
     pub fn compose(&self, right: &Self) -> Result<Self> {
         self.compose_within(right, (&limits::TRANSDUCER_SIZE).into())
     }
 
+    /// Composes like [`Self::compose`], but fails once the result outgrows `limit`.
     pub fn compose_within(&self, right: &Self, limit: limits::Cap) -> Result<Self> {
-        let mut pairs = Numbering::default();
-        let mut initial = Vec::new();
-        for (p, first) in self.initial() {
-            check_size(initial.len() + right.initial().len(), limit)?;
-            let start = |(q, second): &(StateId, W)| {
-                (StateId(pairs.number(Pair::new(*p, *q, false))), first.times(second))
-            };
-            initial.extend(right.initial().iter().map(start));
-        }
+        let mut composer = Composer {
+            left: self,
+            right,
+            pairs: Numbering::default(),
+            outgoing: Vec::new(),
+            open_sums: Vec::new(),
+        };
+        let initial = composer.initial(limit)?;
+
         // An array that grows leaves its old copies in memory for a while, whereas room that is
         // never touched is free.
         let room = (4 * (self.size() + right.size()))
             .min(100 * self.size().min(right.size()))
             .min(limit.size / 8);
-        let (mut finals, mut transitions, mut outgoing) =
-            (Vec::with_capacity(room / 2), Groups::with_capacity(room), Vec::new());
-        // Destinations of transitions that sum over an open class: an error only if they turn out
-        // to be live.
-        let mut open_sums = Vec::new();
-        while let Some(&pair) = pairs.keys().get(finals.len()) {
-            let (p, q, right_moved) = pair.parts();
-            finals.push(self.final_weight(p).times(right.final_weight(q)));
-            let (lefts, order) = (self.transitions(p), self.by_output(p));
-            let left = |at: usize| &lefts[order[at] as usize];
-            let silent = (0..lefts.len()).take_while(|&at| left(at).output.is_epsilon()).count();
-            let (rights, right_silent) = (right.transitions(q), right.reading_nothing(q));
-            let mut state = |p, q, right_moved| StateId(pairs.number(Pair::new(p, q, right_moved)));
-            if !right_moved {
-                outgoing.extend(
-                    (0..silent)
-                        .map(left)
-                        .map(|t| t.redirected(t.weight.clone(), state(t.next, q, false))),
-                );
-            }
-            if silent < lefts.len() || self.is_final(p) {
-                outgoing.extend(
-                    right_silent
-                        .iter()
-                        .map(|t| t.redirected(t.weight.clone(), state(p, t.next, silent > 0))),
-                );
-            }
-            let mut join = |a: &Transition<W>, b: &Transition<W>| {
-                let Some(middle) = a.label(Side::Output).meet(b.input) else { return };
-                let next = state(a.next, b.next, false);
-                let (input, output, ways) = match (a.output == Label::COPY, b.output == Label::COPY)
-                {
-                    (true, _) => (middle, b.output, Some(1)),
-                    (false, true) => (a.input, middle, Some(1)),
-                    (false, false) => (a.input, b.output, ways_to_fill::<W>(middle)),
-                };
-                open_sums.extend(ways.is_none().then_some(next));
-                let transition = Transition::new(input, output, a.weight.times(&b.weight), next);
-                outgoing.extend(std::iter::repeat_n(transition, ways.unwrap_or(1)));
-            };
-            let (order, rights) = (&order[silent..], &rights[right_silent.len()..]);
-            if order.len() <= rights.len() {
-                for a in order.iter().map(|&at| &lefts[at as usize]) {
-                    candidates(rights, |b| b.input, a.label(Side::Output)).for_each(|b| join(a, b));
-                }
-            } else {
-                for b in rights {
-                    let label = |&at: &u32| lefts[at as usize].label(Side::Output);
-                    candidates(order, label, b.input).for_each(|&at| join(&lefts[at as usize], b));
-                }
-            }
-            transitions.push(outgoing.drain(..));
-            check_size(pairs.len() + transitions.items().len(), limit)?;
+        let mut finals = Vec::with_capacity(room / 2);
+        let mut transitions = Groups::with_capacity(room);
+        while let Some(&pair) = composer.pairs.keys().get(finals.len()) {
+            let (left_state, right_state, turn) = pair.parts();
+            finals.push(self.final_weight(left_state).times(right.final_weight(right_state)));
+            composer.expand(left_state, right_state, turn);
+            transitions.push(composer.outgoing.drain(..));
+            check_size(composer.pairs.len() + transitions.items().len(), limit)?;
         }
-        drop(pairs);
+        drop(composer.pairs);
+
         let result = Self::new(initial, finals, transitions);
         let live = result.live_states();
-        if open_sums.iter().any(|state| live[state.index()]) {
-            Err(Failure::OpenSum)
-        } else {
-            Ok(result.restrict(&live))
+        if composer.open_sums.iter().any(|state| live[state.index()]) {
+            return Err(Failure::OpenSum);
         }
+        Ok(result.restrict(&live))
     }
 }
 
-/// The items of a list sorted by label that may share a symbol with `wanted`.
+impl<W: Weight> Composer<'_, W> {
+    /// Returns the state of the result for a pair, which is queued if it is new.
+    #[inline]
+    fn state(&mut self, left: StateId, right: StateId, turn: Turn) -> StateId {
+        StateId(self.pairs.number(Pair::new(left, right, turn)))
+    }
+
+    /// Pairs each initial state of one machine with each of the other.
+    fn initial(&mut self, limit: limits::Cap) -> Result<Vec<(StateId, W)>> {
+        let mut initial = Vec::new();
+        for (left_state, left_weight) in self.left.initial() {
+            check_size(initial.len() + self.right.initial().len(), limit)?;
+            for (right_state, right_weight) in self.right.initial() {
+                let state = self.state(*left_state, *right_state, Turn::Either);
+                initial.push((state, left_weight.times(right_weight)));
+            }
+        }
+        Ok(initial)
+    }
+
+    /// Collects the transitions of a pair in `outgoing`.
+    #[inline]
+    fn expand(&mut self, left_state: StateId, right_state: StateId, turn: Turn) {
+        // The left transitions are sorted by input, so they are reached through their positions.
+        let lefts = self.left.transitions(left_state);
+        let left = |at: &u32| &lefts[*at as usize];
+        let order = self.left.by_output(left_state);
+        let silent_count = order.iter().take_while(|at| left(at).output.is_epsilon()).count();
+        let (left_silent, writing) = order.split_at(silent_count);
+        let right_silent = self.right.reading_nothing(right_state);
+        let reading = &self.right.transitions(right_state)[right_silent.len()..];
+
+        if turn == Turn::Either {
+            for transition in left_silent.iter().map(left) {
+                let next = self.state(transition.next, right_state, Turn::Either);
+                self.outgoing.push(transition.leading_to(next));
+            }
+        }
+        if !writing.is_empty() || self.left.is_final(left_state) {
+            let turn = if left_silent.is_empty() { Turn::Either } else { Turn::Right };
+            for transition in right_silent {
+                let next = self.state(left_state, transition.next, turn);
+                self.outgoing.push(transition.leading_to(next));
+            }
+        }
+
+        if writing.len() <= reading.len() {
+            for first in writing.iter().map(left) {
+                for run in candidates(reading, |second| second.input, first.label(Side::Output)) {
+                    for second in run {
+                        self.join(first, second);
+                    }
+                }
+            }
+        } else {
+            for second in reading {
+                for run in candidates(writing, |at| left(at).label(Side::Output), second.input) {
+                    for at in run {
+                        self.join(left(at), second);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Adds what a left and a right transition do together, if their labels match.
+    #[inline]
+    fn join(&mut self, first: &Transition<W>, second: &Transition<W>) {
+        let Some(middle) = first.label(Side::Output).meet(second.input) else { return };
+        let next = self.state(first.next, second.next, Turn::Either);
+
+        let mut input = first.input;
+        let mut output = second.output;
+        let mut ways = 1;
+        if first.output == Label::COPY {
+            input = middle;
+        } else if second.output == Label::COPY {
+            output = middle;
+        } else if let Some(count) = ways_to_fill::<W>(middle) {
+            ways = count;
+        } else {
+            self.open_sums.push(next);
+        }
+        let transition = Transition::new(input, output, first.weight.times(&second.weight), next);
+        self.outgoing.extend(std::iter::repeat_n(transition, ways));
+    }
+}
+
+/// Returns the two runs of a list sorted by label that may share a symbol with `wanted`: one of
+/// single symbols, and then the classes, which sort last.
 #[inline]
-fn candidates<T>(
-    sorted: &[T],
-    label: impl Fn(&T) -> Label + Copy,
-    wanted: Label,
-) -> impl Iterator<Item = &T> {
-    let (named, classes) = sorted.split_at(
-        sorted.len() - sorted.iter().rev().take_while(|item| label(item).is_class()).count(),
-    );
-    let first =
-        if wanted.is_class() { 0 } else { named.partition_point(|item| label(item) < wanted) };
-    named[first..]
-        .iter()
-        .take_while(move |item| wanted.is_class() || label(item) == wanted)
-        .chain(classes)
+fn candidates<T>(sorted: &[T], label: impl Fn(&T) -> Label, wanted: Label) -> [&[T]; 2] {
+    let class_count = sorted.iter().rev().take_while(|item| label(item).is_class()).count();
+    let (named, classes) = sorted.split_at(sorted.len() - class_count);
+    if wanted.is_class() {
+        return [named, classes];
+    }
+    let rest = &named[named.partition_point(|item| label(item) < wanted)..];
+    let count = rest.iter().take_while(|item| label(item) == wanted).count();
+    [&rest[..count], classes]
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::strings::testing::{paths, random_machine, relation};
+    use crate::weight::Weight;
+
+    #[test]
+    fn each_pair_of_matching_paths_is_one_path() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..200 {
+            let left = random_machine(&mut random);
+            let right = random_machine(&mut random);
+            let mut expected = Vec::new();
+            for ((input, written), first) in paths(&left) {
+                for ((read, output), second) in paths(&right) {
+                    if written == read {
+                        expected.push(((input.clone(), output), first.times(&second)));
+                    }
+                }
+            }
+            let found = paths(&left.compose(&right).unwrap());
+            assert_eq!(found.len(), expected.len());
+            assert_eq!(relation(found), relation(expected));
+        }
+    }
 }

@@ -8,7 +8,7 @@ use super::{Builder, StateId, Transducer};
 use crate::weight::Weight;
 
 impl<W: Weight> Transducer<W> {
-    /// Also trims. States numbered below `pinned` do not join others.
+    /// Removes the glue, and trims. States numbered below `pinned` do not join others.
     pub fn contract(self, pinned: usize) -> Self {
         let live = self.live_states();
         let pinned = live.iter().take(pinned).filter(|&&live| live).count();
@@ -19,26 +19,30 @@ impl<W: Weight> Transducer<W> {
         machine.absorb_successors(pinned).skip_relays(pinned).trim()
     }
 
-    /// For each state, the number of transitions into it, an initial weight counting as one.
+    /// Counts the transitions into each state, an initial weight counting as one.
     pub fn ways_in(&self) -> Vec<u32> {
         let mut ways = vec![0; self.state_count()];
-        let entered = self
-            .initial()
-            .iter()
-            .map(|&(state, _)| state)
-            .chain(self.all_transitions().iter().map(|t| t.next));
-        entered.for_each(|state| ways[state.index()] += 1);
+        for (state, _) in self.initial() {
+            ways[state.index()] += 1;
+        }
+        for transition in self.all_transitions() {
+            ways[transition.next.index()] += 1;
+        }
         ways
     }
 
+    /// Where an ε-transition is the only way into a state, gives all that the state does to the
+    /// source of that transition.
     fn absorb_successors(&self, pinned: usize) -> Self {
         let ways_in = self.ways_in();
         let mut absorbed = vec![false; self.state_count()];
-        for transition in self.all_transitions().iter().filter(|transition| transition.is_epsilon())
-        {
-            absorbed[transition.next.index()] =
-                ways_in[transition.next.index()] == 1 && transition.next.index() >= pinned;
+        for transition in self.all_transitions() {
+            if transition.is_epsilon() {
+                let next = transition.next.index();
+                absorbed[next] = ways_in[next] == 1 && next >= pinned;
+            }
         }
+
         let mut builder = Builder::with_states(self.state_count());
         builder.initial = self.initial().to_vec();
         let mut pending = Vec::new();
@@ -61,6 +65,7 @@ impl<W: Weight> Transducer<W> {
         builder.finish()
     }
 
+    /// Leads transitions past the *relays*: the states whose only way on is an ε-transition.
     fn skip_relays(&self, pinned: usize) -> Self {
         let relay = |state: StateId| match self.transitions(state) {
             [only] if only.is_epsilon() && !self.is_final(state) && state.index() >= pinned => {
@@ -72,15 +77,16 @@ impl<W: Weight> Transducer<W> {
         // dead.
         let mut ends: Vec<(StateId, W)> = self.states().map(|state| (state, W::one())).collect();
         let order = self.topological_order(|state, _| relay(state).is_some()).unwrap_or_default();
-        for (state, transition) in
-            order.into_iter().rev().filter_map(|state| Some((state, relay(state)?)))
-        {
+        for state in order.into_iter().rev() {
+            let Some(transition) = relay(state) else { continue };
             let (end, weight) = &ends[transition.next.index()];
             ends[state.index()] = (*end, transition.weight.times(weight));
         }
         let follow = |state: StateId, weight: &W| {
-            (ends[state.index()].0, weight.times(&ends[state.index()].1))
+            let (end, onward) = &ends[state.index()];
+            (*end, weight.times(onward))
         };
+
         let mut builder = self.skeleton();
         builder.initial =
             self.initial().iter().map(|(state, weight)| follow(*state, weight)).collect();
@@ -89,5 +95,22 @@ impl<W: Weight> Transducer<W> {
             builder.add(state, transition.redirected(weight, next));
         }
         builder.finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::strings::testing::{paths, random_machine, relation};
+
+    #[test]
+    fn every_path_stays_one_path() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for _ in 0..200 {
+            let machine = random_machine(&mut random);
+            let before = paths(&machine);
+            let after = paths(&machine.contract(0));
+            assert_eq!(after.len(), before.len());
+            assert_eq!(relation(after), relation(before));
+        }
     }
 }

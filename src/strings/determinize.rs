@@ -1,34 +1,47 @@
 //! Weighted determinization (Mohri, "Finite-state transducers in language and speech processing").
 //!
-//! A state of the result is a set of states, each with the weight and the output that it is still
-//! owed. Where a step writes several symbols, or the end does, they follow on a chain of
-//! transitions that read nothing. The machine is trim and has no ε:ε transition. The work is
-//! exponential at worst, and endless without the twins property.
+//! This is the subset construction, with remainders. One input may lead the given machine along
+//! many paths, with different weights and outputs, whereas the result has one path for it. That
+//! path emits what all of them share: the sum of their weights, and the longest common prefix of
+//! their outputs. A state of the result remembers the rest. It is a subset of [`Member`]s, each a
+//! state with the weight and the output that it is still *owed*.
+//!
+//! For example, in (min, +) let `a` lead to p at cost 3 and to q at cost 5. The result reads `a` at
+//! cost 3 and enters {p owing 0, q owing 2}. If only q can read the next symbol, the 2 is paid
+//! then.
+//!
+//! Subsets are expanded breadth first. For each label, every member takes its transitions, what the
+//! new members share is factored out, and the remainder is looked up among the known subsets. Where
+//! a step writes several symbols, or the end does, they follow on a chain of transitions that read
+//! nothing. Overlapping classes are first split into disjoint ones. Floating remainders are looked
+//! up by [`Keys`], so that rounding alone does not make a new subset.
+//!
+//! # Preconditions
+//!
+//! The machine is trim and has no ε:ε transition. To be made deterministic in its input, it must be
+//! *functional*, with at most one output for each input. That is found out on the way.
+//!
+//! # Cost
+//!
+//! The work is exponential at worst. It is endless if the remainders keep changing, as when two
+//! paths loop on the same input at different weights. A budget bounds it. To give a better reason
+//! than that, a construction that has outgrown its input is tested for such loops (see `twins`).
 
+use std::collections::VecDeque;
 use std::collections::btree_map::{BTreeMap, Entry};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 
+use super::members::{self, COPIED, Member, NOT_FUNCTIONAL, Outputs, Owed, Subset};
 use super::subset::disjoint;
-use super::transducer::ranks;
-use super::{Builder, StateId, Transducer, Transition};
+use super::{Builder, StateId, Transducer, Transition, ranks};
 use crate::base::limits::Cap;
 use crate::base::{Budget, Failure, Result};
 use crate::symbol::{Label, Symbol};
 use crate::weight::{Keys, Rounding, Weight};
 
-/// Output not yet written, where ε stands for the symbol of a class just read.
-pub(super) type Owed = SmallVec<[Symbol; 4]>;
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Member<W> {
-    state: StateId,
-    owed: Owed,
-    weight: W,
-}
-
-type Subset<W> = SmallVec<[Member<W>; 1]>;
+/// The weights are taken to drift once each set of states has had so many weightings, on average.
+const MOST_WEIGHTINGS: usize = 500;
 
 /// What the result is deterministic in.
 #[derive(Clone, Copy, PartialEq)]
@@ -39,127 +52,190 @@ pub enum Determinism {
     Pairs,
 }
 
-const NOT_FUNCTIONAL: Failure = Failure::NotDeterminizable("some input has several outputs");
+/// A transition that a member of a subset can take.
+struct Move<'a, W> {
+    /// The position of the member in its subset.
+    member: usize,
+    /// The transition, which leaves that member's state.
+    transition: &'a Transition<W>,
+}
 
+impl<W> Clone for Move<'_, W> {
+    fn clone(&self) -> Self {
+        Self { member: self.member, transition: self.transition }
+    }
+}
+
+/// A step of the result, without its input.
+struct Step<W> {
+    /// The output that all paths agree on.
+    written: Owed,
+    /// The weight that all paths share.
+    weight: W,
+    /// The state that remembers the rest.
+    next: StateId,
+}
+
+/// A determinization in progress.
 struct Determinizer<'a, W> {
+    /// The given machine.
     machine: &'a Transducer<W>,
-    /// Whether outputs are delayed. If not, they are part of the labels.
-    delays: bool,
+    /// How outputs are treated.
+    outputs: Outputs,
+    /// Whether input labels may overlap, and so must be split.
+    splits_classes: bool,
+    /// The result so far.
     builder: Builder<W>,
     /// The state of each subset that has one member and owes nothing, which most have.
     alone: Vec<Option<StateId>>,
+    /// The state of each other subset.
     others: FxHashMap<Box<[Member<W>]>, StateId>,
-    /// Stands in for the weights of the members of `others`.
+    /// The stand-ins for the weights of the members of `others`.
     keys: Keys<W>,
+    /// For a symbol and a state, the state that only writes that symbol and goes there.
     chains: FxHashMap<(Symbol, StateId), StateId>,
-    pending: std::collections::VecDeque<(StateId, Subset<W>)>,
+    /// The final state in which the chains of last outputs end, once there is one.
+    end: Option<StateId>,
+    /// The states whose transitions are still to be found.
+    pending: VecDeque<(StateId, Subset<W>)>,
+    /// The work that is still allowed.
     budget: Budget,
 }
 
 impl<W: Weight> Transducer<W> {
+    /// Returns an equivalent deterministic machine. This one must be trim and have no ε:ε
+    /// transition.
     pub fn determinize(&self, determinism: Determinism, limit: Cap) -> Result<Self> {
-        let delays = determinism == Determinism::Input && !self.is_acceptor();
-        let reads_nothing = delays && self.all_transitions().iter().any(|t| t.input.is_epsilon());
-        let silent_ranks = reads_nothing
-            .then(|| self.topological_order(|_, t| t.input.is_epsilon()))
-            .flatten()
-            .map(|order| ranks(&order));
-        let writes_freely =
-            self.all_transitions().iter().any(|t| t.output.is_class() && t.output != Label::COPY);
-        if delays && (writes_freely || (reads_nothing && silent_ranks.is_none())) {
-            return Err(NOT_FUNCTIONAL);
-        }
-        let (alone, budget) = (
-            vec![None; self.state_count()],
-            Budget::new("states in the subsets of a deterministic machine", limit),
-        );
-        let (others, chains, pending) = Default::default();
-        let mut this = Determinizer {
+        let is_acceptor = self.is_acceptor();
+        let delays = determinism == Determinism::Input && !is_acceptor;
+        let silent_ranks = if delays { self.silent_ranks()? } else { None };
+        let reads_classes =
+            self.all_transitions().iter().any(|transition| transition.input.is_class());
+        let mut determinizer = Determinizer {
             machine: self,
-            delays,
+            outputs: if delays { Outputs::Delayed } else { Outputs::InLabels },
+            splits_classes: reads_classes && (delays || is_acceptor),
             builder: Builder::with_states(0),
-            alone,
-            others,
+            alone: vec![None; self.state_count()],
+            others: FxHashMap::default(),
             keys: Keys::new(Rounding::of(self.weights()), || self.is_acyclic()),
-            chains,
-            pending,
-            budget,
+            chains: FxHashMap::default(),
+            end: None,
+            pending: VecDeque::new(),
+            budget: Budget::new("states in the subsets of a deterministic machine", limit),
         };
-        let start = self.initial().iter().map(|(state, weight)| Member {
-            state: *state,
-            owed: Owed::new(),
-            weight: weight.clone(),
-        });
-        if let Some((_, weight, start)) = this.settle(start.collect())? {
-            this.builder.initial.push((start, weight));
-        }
-        let splits = self.all_transitions().iter().any(|t| t.input.is_class())
-            && (delays || self.is_acceptor());
-        // Only a construction that has outgrown its input is worth testing for whether it can end.
-        let (mut checkpoint, mut moves) = (2 * self.state_count() + 2_000, Vec::new());
-        let mut next_census = 20_000;
-        while let Some((source, mut subset)) = this.pending.pop_front() {
-            if this.others.len() > checkpoint {
-                checkpoint = usize::MAX;
-                self.check_twins(delays)?;
-            }
-            if this.others.len() > next_census {
-                next_census *= 2;
-                this.check_drift()?;
-            }
-            if let Some(ranks) = &silent_ranks {
-                subset = this.close(subset, ranks)?;
-            }
-            this.finish(source, &subset)?;
-            moves.clear();
-            for (at, member) in subset.iter().enumerate() {
-                moves.extend(
-                    self.transitions(member.state)
-                        .iter()
-                        .filter(|t| !delays || !t.input.is_epsilon())
-                        .map(|t| (at, t)),
-                );
-            }
-            this.budget.spend(moves.len() / 4)?;
-            if splits {
-                disjoint(moves.iter().map(|&(at, t)| (t.input, (at, t))), false)
-                    .iter()
-                    .try_for_each(|(label, moves)| this.follow(source, *label, &subset, moves))?;
-                continue;
-            }
-            let key = |(_, t): &(usize, &Transition<W>)| {
-                (t.input, if delays { Label::EPSILON } else { t.output })
-            };
-            moves.sort_by_key(key);
-            moves
-                .chunk_by(|a, b| key(a) == key(b))
-                .try_for_each(|same| this.follow(source, same[0].1.input, &subset, same))?;
-        }
-        let result = this.builder.finish();
+        determinizer.run(silent_ranks.as_deref())?;
+
+        let result = determinizer.builder.finish();
         // Signed weights may cancel, and leave dead ends.
         Ok(if self.weights().any(W::is_negative) { result.trim() } else { result })
     }
+
+    /// Returns a number for each state that the transitions which read nothing increase, if there
+    /// are any. Fails if the machine is plainly not functional, as it writes a class freely or
+    /// loops without reading.
+    fn silent_ranks(&self) -> Result<Option<Vec<u32>>> {
+        let transitions = self.all_transitions();
+        if transitions
+            .iter()
+            .any(|transition| transition.output.is_class() && transition.output != Label::COPY)
+        {
+            return Err(NOT_FUNCTIONAL);
+        }
+        if !transitions.iter().any(|transition| transition.input.is_epsilon()) {
+            return Ok(None);
+        }
+        let order = self.topological_order(|_, transition| transition.input.is_epsilon());
+        Ok(Some(ranks(&order.ok_or(NOT_FUNCTIONAL)?)))
+    }
 }
 
-impl<W: Weight> Determinizer<'_, W> {
-    /// Adds the states that transitions which read nothing lead to.
+impl<'a, W: Weight> Determinizer<'a, W> {
+    /// Builds every subset that the initial one leads to.
+    fn run(&mut self, silent_ranks: Option<&[u32]>) -> Result<()> {
+        let mut start = Subset::new();
+        for (state, weight) in self.machine.initial() {
+            start.push(Member { state: *state, owed: Owed::new(), weight: weight.clone() });
+        }
+        if let Some(step) = self.settle(start)? {
+            self.builder.initial.push((step.next, step.weight));
+        }
+
+        // Only a construction that has outgrown its input is worth testing for whether it can end.
+        let mut next_twins_check = 2 * self.machine.state_count() + 2_000;
+        let mut next_drift_check = 20_000;
+        let mut moves = Vec::new();
+        while let Some((source, mut subset)) = self.pending.pop_front() {
+            if self.others.len() > next_twins_check {
+                next_twins_check = usize::MAX;
+                self.machine.check_twins(self.outputs)?;
+            }
+            if self.others.len() > next_drift_check {
+                next_drift_check *= 2;
+                self.check_drift()?;
+            }
+            if let Some(ranks) = silent_ranks {
+                subset = self.close(subset, ranks)?;
+            }
+            self.add_ending(source, &subset)?;
+            self.expand(source, &subset, &mut moves)?;
+        }
+        Ok(())
+    }
+
+    /// Adds the transitions of a subset, one label at a time. `moves` is only memory to reuse.
+    fn expand(
+        &mut self,
+        source: StateId,
+        subset: &[Member<W>],
+        moves: &mut Vec<Move<'a, W>>,
+    ) -> Result<()> {
+        let delays = self.outputs == Outputs::Delayed;
+        moves.clear();
+        for (at, member) in subset.iter().enumerate() {
+            for transition in self.machine.transitions(member.state) {
+                // Where outputs are delayed, `close` has taken those that read nothing.
+                if !delays || !transition.input.is_epsilon() {
+                    moves.push(Move { member: at, transition });
+                }
+            }
+        }
+        self.budget.spend(moves.len() / 4)?;
+
+        if self.splits_classes {
+            let labeled = moves.iter().map(|each| (each.transition.input, each.clone()));
+            for (label, alike) in disjoint(labeled) {
+                self.follow(source, label, subset, &alike)?;
+            }
+            return Ok(());
+        }
+        let labels = |Move { transition, .. }: &Move<W>| {
+            (transition.input, if delays { Label::EPSILON } else { transition.output })
+        };
+        moves.sort_by_key(labels);
+        for alike in moves.chunk_by(|one, other| labels(one) == labels(other)) {
+            self.follow(source, alike[0].transition.input, subset, alike)?;
+        }
+        Ok(())
+    }
+
+    /// Adds the states that transitions which read nothing lead to. They are taken in the order of
+    /// `ranks`, so each has its whole weight before it is passed on.
     fn close(&mut self, subset: Subset<W>, ranks: &[u32]) -> Result<Subset<W>> {
         let mut pending: BTreeMap<_, _> =
             subset.into_iter().map(|member| (ranks[member.state.index()], member)).collect();
         let mut closed = Subset::new();
         while let Some((_, member)) = pending.pop_first() {
-            for next in self
-                .machine
-                .reading_nothing(member.state)
-                .iter()
-                .map(|t| member.after(t, Label::EPSILON, true))
-            {
+            for transition in self.machine.reading_nothing(member.state) {
+                let next = member.after(transition, Label::EPSILON, Outputs::Delayed);
                 match pending.entry(ranks[next.state.index()]) {
                     Entry::Occupied(known) if known.get().owed != next.owed => {
                         return Err(NOT_FUNCTIONAL);
                     }
                     Entry::Occupied(known) => known.into_mut().weight.add(&next.weight),
-                    Entry::Vacant(place) => _ = place.insert(next),
+                    Entry::Vacant(place) => {
+                        place.insert(next);
+                    }
                 }
             }
             self.budget.spend(1)?;
@@ -168,10 +244,9 @@ impl<W: Weight> Determinizer<'_, W> {
         Ok(closed)
     }
 
-    /// Where paths are summed, a growing number of them can keep the weights changing although all
-    /// loops agree.
+    /// Fails if few sets of states have very many weightings. Where paths are summed, a growing
+    /// number of them can keep the weights changing although all loops agree.
     fn check_drift(&self) -> Result<()> {
-        const MOST_WEIGHTINGS: usize = 500;
         if W::SEMIRING.is_selective() {
             return Ok(());
         }
@@ -181,72 +256,74 @@ impl<W: Weight> Determinizer<'_, W> {
         let kinds: FxHashSet<_> = self.others.keys().map(|members| unweighted(members)).collect();
         if self.others.len() > MOST_WEIGHTINGS * kinds.len() && !self.machine.is_acyclic() {
             return Err(Failure::NotDeterminizable(
-                "the same few states keep coming back with new weights, as when longer inputs have ever more paths",
+                "the same few states keep coming back with new weights, as when longer inputs \
+                 have ever more paths",
             ));
         }
         Ok(())
     }
 
-    fn finish(&mut self, source: StateId, subset: &[Member<W>]) -> Result<()> {
-        let mut ends = subset.iter().filter(|member| self.machine.is_final(member.state));
-        let Some(owed) = ends.clone().next().map(|member| &member.owed) else { return Ok(()) };
-        let add = |sum: W, member: &Member<W>| {
-            (member.owed == *owed)
-                .then(|| sum.plus(&member.weight.times(self.machine.final_weight(member.state))))
-        };
-        let weight = ends.try_fold(W::zero(), add).ok_or(NOT_FUNCTIONAL)?;
+    /// Lets the input end in a subset that has final members, and pays what they owe.
+    fn add_ending(&mut self, source: StateId, subset: &[Member<W>]) -> Result<()> {
+        let mut owed = None;
+        let mut weight = W::zero();
+        for member in subset {
+            if !self.machine.is_final(member.state) {
+                continue;
+            }
+            if *owed.get_or_insert(&member.owed) != &member.owed {
+                return Err(NOT_FUNCTIONAL);
+            }
+            weight = weight.plus(&member.weight.times(self.machine.final_weight(member.state)));
+        }
+
+        let Some(owed) = owed else { return Ok(()) };
         if owed.is_empty() {
             self.builder.add_final(source, weight);
-        } else {
-            let end = *self
-                .chains
-                .entry((Symbol::EPSILON, StateId(0)))
-                .or_insert_with(|| self.builder.add_state());
-            self.builder.finals[end.index()] = W::one();
-            self.write(source, Label::EPSILON, owed, weight, end)?;
+            return Ok(());
         }
-        Ok(())
+        let end = *self.end.get_or_insert_with(|| self.builder.add_state());
+        self.builder.finals[end.index()] = W::one();
+        self.write(source, Label::EPSILON, owed, weight, end)
     }
 
+    /// Adds the one step of the result that stands for all `moves`, each of which can read `input`.
     fn follow(
         &mut self,
         source: StateId,
         input: Label,
         subset: &[Member<W>],
-        moves: &[(usize, &Transition<W>)],
+        moves: &[Move<W>],
     ) -> Result<()> {
-        let members: Subset<W> =
-            moves.iter().map(|&(at, t)| subset[at].after(t, input, self.delays)).collect();
-        let copies_at_once =
-            members.iter().all(|member| member.owed.first() == Some(&Symbol::EPSILON));
-        if let Some(class) = input.class().filter(|_| {
-            !copies_at_once && members.iter().any(|member| member.owed.contains(&Symbol::EPSILON))
-        }) {
+        let after =
+            |each: &Move<W>| subset[each.member].after(each.transition, input, self.outputs);
+        let members: Subset<W> = moves.iter().map(after).collect();
+        if let Some(class) = input.class()
+            && holds_back_a_copy(&members)
+        {
             // The symbol would have to be remembered, which takes a state for each.
-            self.budget.spend(class.size().ok_or(Failure::NotDeterminizable(
+            let size = class.size().ok_or(Failure::NotDeterminizable(
                 "it would have to hold back a symbol of Σ; name the alphabet",
-            ))?)?;
-            return class
-                .members()
-                .try_for_each(|symbol| self.follow(source, symbol.into(), subset, moves));
+            ))?;
+            self.budget.spend(size)?;
+            for symbol in class.members() {
+                self.follow(source, symbol.into(), subset, moves)?;
+            }
+            return Ok(());
         }
-        let Some((written, weight, next)) = self.settle(members)? else { return Ok(()) };
-        if self.delays {
+
+        let Some(Step { written, weight, next }) = self.settle(members)? else { return Ok(()) };
+        if self.outputs == Outputs::Delayed {
             return self.write(source, input, &written, weight, next);
         }
-        let (first, output) = (moves[0].1, moves[0].1.output);
-        self.builder.add(
-            source,
-            Transition::new(
-                input,
-                if first.is_identity() { Label::COPY } else { output },
-                weight,
-                next,
-            ),
-        );
+        let example = moves[0].transition;
+        let output = if example.is_identity() { Label::COPY } else { example.output };
+        self.builder.add(source, Transition::new(input, output, weight, next));
         Ok(())
     }
 
+    /// Adds a path that reads `input` and writes a string. All but its first transition are shared
+    /// with other paths that end alike.
     fn write(
         &mut self,
         source: StateId,
@@ -256,63 +333,34 @@ impl<W: Weight> Determinizer<'_, W> {
         mut next: StateId,
     ) -> Result<()> {
         for &symbol in output.iter().skip(1).rev() {
+            debug_assert!(symbol != COPIED, "only the transition that reads a symbol can copy it");
             next = *self.chains.entry((symbol, next)).or_insert_with(|| {
                 let state = self.builder.add_state();
-                self.builder
-                    .add(state, Transition::new(Label::EPSILON, symbol.into(), W::one(), next));
+                let link = Transition::new(Label::EPSILON, symbol.into(), W::one(), next);
+                self.builder.add(state, link);
                 state
             });
         }
-        let first = output.first().map_or(Label::EPSILON, |&symbol| {
-            if symbol == Symbol::EPSILON { Label::COPY } else { symbol.into() }
-        });
+        let first = match output.first() {
+            None => Label::EPSILON,
+            Some(&COPIED) => Label::COPY,
+            Some(&symbol) => symbol.into(),
+        };
         self.builder.add(source, Transition::new(input, first, weight, next));
         self.builder.check_size(0)
     }
 
     /// Takes out the output and the weight that all members share, and finds the state of what
-    /// remains.
-    fn settle(&mut self, mut members: Subset<W>) -> Result<Option<(Owed, W, StateId)>> {
-        members.sort_by_key(|member| member.state);
-        if members
-            .windows(2)
-            .any(|pair| pair[0].state == pair[1].state && pair[0].owed != pair[1].owed)
-        {
-            return Err(NOT_FUNCTIONAL);
+    /// remains. Returns nothing if no member is left.
+    fn settle(&mut self, mut members: Subset<W>) -> Result<Option<Step<W>>> {
+        members::merge(&mut members)?;
+        if members.is_empty() {
+            return Ok(None);
         }
-        members.dedup_by(|later, kept| {
-            if later.state == kept.state {
-                kept.weight.add(&later.weight);
-            }
-            later.state == kept.state
-        });
-        members.retain(|member| !member.weight.is_zero());
-        let (written, weight) = match &mut members[..] {
-            [] => return Ok(None),
-            [only] => {
-                (std::mem::take(&mut only.owed), std::mem::replace(&mut only.weight, W::one()))
-            }
-            all => {
-                let shared = all
-                    .iter()
-                    .map(|member| {
-                        member.owed.iter().zip(&all[0].owed).take_while(|(a, b)| a == b).count()
-                    })
-                    .min()
-                    .unwrap_or(0);
-                let (written, weight) = (
-                    all[0].owed[..shared].into(),
-                    all.iter().fold(W::zero(), |sum, member| sum.plus(&member.weight.magnitude())),
-                );
-                all.iter_mut().for_each(|member| {
-                    (member.owed, member.weight) =
-                        (member.owed[shared..].into(), member.weight.divide(&weight))
-                });
-                (written, weight)
-            }
-        };
+        let (written, weight) = members::factor_out(&mut members);
+
         let fresh = StateId::at(self.builder.finals.len());
-        let state = match &members[..] {
+        let next = match &members[..] {
             [only] => *self.alone[only.state.index()].get_or_insert(fresh),
             all => {
                 let keyed = |member: &Member<W>| Member {
@@ -323,31 +371,17 @@ impl<W: Weight> Determinizer<'_, W> {
                 *self.others.entry(key).or_insert(fresh)
             }
         };
-        if state == fresh {
-            self.budget.spend(
-                members
-                    .iter()
-                    .map(|member| 2 + member.owed.len() / 8 + member.weight.bits() / 16)
-                    .sum(),
-            )?;
+        if next == fresh {
+            let memory = |member: &Member<W>| 2 + member.owed.len() / 8 + member.weight.bits() / 16;
+            self.budget.spend(members.iter().map(memory).sum())?;
             self.pending.push_back((self.builder.add_state(), members));
         }
-        Ok(Some((written, weight, state)))
+        Ok(Some(Step { written, weight, next }))
     }
 }
 
-impl<W: Weight> Member<W> {
-    fn after(&self, transition: &Transition<W>, read: Label, delays: bool) -> Self {
-        let mut owed = self.owed.clone();
-        owed.extend(written(transition, read).filter(|_| delays));
-        Self { state: transition.next, owed, weight: self.weight.times(&transition.weight) }
-    }
-}
-
-pub(super) fn written<W>(transition: &Transition<W>, read: Label) -> Option<Symbol> {
-    if transition.output == Label::COPY {
-        Some(read.symbol().unwrap_or_default())
-    } else {
-        transition.output.symbol()
-    }
+/// Whether some member copies the symbol just read, but not all can write it at once.
+fn holds_back_a_copy<W>(members: &[Member<W>]) -> bool {
+    members.iter().any(|member| member.owed.contains(&COPIED))
+        && !members.iter().all(|member| member.owed.first() == Some(&COPIED))
 }

@@ -35,54 +35,51 @@ impl<W: Weight> Transducer<W> {
         let mut builder = self.skeleton();
         if !has_plain_start {
             let start = builder.add_state();
-            for (state, weight) in std::mem::replace(&mut builder.initial, vec![(start, W::one())])
-            {
+            let old_starts = std::mem::replace(&mut builder.initial, vec![(start, W::one())]);
+            for (state, weight) in old_starts {
                 builder.add(start, Transition::epsilon(weight, state));
             }
         }
-        let members = self.members_of_classes();
+
+        let members = members_of_classes(&self.named_symbols(), &mut self.labels());
         for (state, transition) in self.edges() {
-            let inputs = members
-                .get(&transition.input)
-                .map_or(std::slice::from_ref(&transition.input), Vec::as_slice);
-            let outputs = members
-                .get(&transition.output)
-                .map_or(std::slice::from_ref(&transition.output), Vec::as_slice);
+            let inputs = spelt(&members, &transition.input);
+            let outputs = spelt(&members, &transition.output);
             builder.check_size(inputs.len() * outputs.len())?;
             for &input in inputs {
                 for &output in outputs {
-                    builder.add(
-                        state,
-                        Transition::new(input, output, transition.weight.clone(), transition.next),
-                    );
+                    builder.add(state, transition.relabeled(input, output));
                 }
             }
         }
         Ok(Some(builder.finish()))
     }
+}
 
-    /// Splits each class into the named symbols that it holds and, if it is open, the class of all
-    /// others.
-    fn members_of_classes(&self) -> FxHashMap<Label, Vec<Label>> {
-        let named = self.named_symbols();
-        let others =
-            Label::of_class(Class::any().difference(&Class::of_symbols(named.iter().copied())));
-        let mut members = FxHashMap::default();
-        for label in self.labels() {
-            let Some(class) = label.class() else { continue };
-            members.entry(label).or_insert_with(|| {
-                let mut labels: Vec<Label> = named
-                    .iter()
-                    .copied()
-                    .filter(|&symbol| class.contains(symbol))
-                    .map(Label::from)
-                    .collect();
-                if class.is_open() {
-                    labels.extend(others);
-                }
-                labels
-            });
-        }
-        members
+/// Splits each class among `labels` into the `named` symbols that it holds and, if it is open, the
+/// class of all others.
+fn members_of_classes(
+    named: &[Symbol],
+    labels: &mut dyn Iterator<Item = Label>,
+) -> FxHashMap<Label, Vec<Label>> {
+    let unnamed = Class::any().difference(&Class::of_symbols(named.iter().copied()));
+    let others = Label::of_class(unnamed);
+    let mut members = FxHashMap::default();
+    for label in labels {
+        let Some(class) = label.class() else { continue };
+        members.entry(label).or_insert_with(|| {
+            let held = named.iter().copied().filter(|&symbol| class.contains(symbol));
+            let mut parts: Vec<Label> = held.map(Label::from).collect();
+            if class.is_open() {
+                parts.extend(others);
+            }
+            parts
+        });
     }
+    members
+}
+
+/// Returns the members of a class, or else the label itself.
+fn spelt<'a>(members: &'a FxHashMap<Label, Vec<Label>>, label: &'a Label) -> &'a [Label] {
+    members.get(label).map_or(std::slice::from_ref(label), Vec::as_slice)
 }

@@ -1,11 +1,12 @@
 //! String machines as values: expressions that remember how they were built, until a query needs
 //! their states.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Builder, Side, StateId, Transducer, Transition};
+use super::{Side, Transducer};
 use crate::base::{Failure, Result, deep, limits};
 use crate::symbol::{Label, Spelling, Symbol};
 use crate::weight::{Number, Weight};
@@ -13,29 +14,35 @@ use crate::weight::{Number, Weight};
 /// The outermost operation of an expression whose operands are of type `M`.
 #[derive(Clone, Debug)]
 pub enum Shape<W, M> {
-    /// Trim.
+    /// A trim transducer.
     Leaf(Arc<Transducer<W>>),
+    /// The union of the terms, with their weights added.
     Sum(Vec<M>),
+    /// The parts, one after another.
     Concat(Vec<M>),
+    /// Any number of repetitions.
     Star(M),
+    /// The operand, with the weight of each path multiplied by a factor.
     Scale(W, M),
+    /// The first operand's output, fed to the second.
     Compose(M, M),
+    /// The operand with its input and output swapped.
     Inverse(M),
 }
 
 impl<W: Clone, M> Shape<W, M> {
+    /// Returns the operands from left to right.
     pub fn operands(&self) -> impl Iterator<Item = &M> {
-        let (list, pair): (&[M], _) = match self {
-            Self::Leaf(_) => (&[], [None, None]),
-            Self::Sum(list) | Self::Concat(list) => (list, [None, None]),
-            Self::Star(only) | Self::Scale(_, only) | Self::Inverse(only) => {
-                (&[], [Some(only), None])
-            }
-            Self::Compose(left, right) => (&[], [Some(left), Some(right)]),
+        let (most, last): (&[M], _) = match self {
+            Self::Leaf(_) => (&[], None),
+            Self::Sum(list) | Self::Concat(list) => (list, None),
+            Self::Star(only) | Self::Scale(_, only) | Self::Inverse(only) => (&[], Some(only)),
+            Self::Compose(left, right) => (std::slice::from_ref(left), Some(right)),
         };
-        list.iter().chain(pair.into_iter().flatten())
+        most.iter().chain(last)
     }
 
+    /// Returns the same operation on converted operands.
     fn map<N>(&self, mut convert: impl FnMut(&M) -> Result<N>) -> Result<Shape<W, N>> {
         Ok(match self {
             Self::Leaf(leaf) => Shape::Leaf(leaf.clone()),
@@ -49,16 +56,22 @@ impl<W: Clone, M> Shape<W, M> {
     }
 }
 
+/// An expression over transducers. Clones share it, and all that is cached about it.
 #[derive(Clone, Debug)]
 pub struct StringMachine<W>(pub(super) Arc<Node<W>>);
 
+/// One operation of an expression, with what is known about its result.
 #[derive(Debug)]
 pub(super) struct Node<W> {
+    /// The operation and its operands.
     shape: Shape<W, StringMachine<W>>,
     /// Whether the expression alone shows it to be an acceptor.
     acceptor: bool,
+    /// Whether there is a composition anywhere in the expression.
     has_composition: bool,
+    /// The cache of [`StringMachine::is_sandwiched_acceptor`].
     is_sandwiched_acceptor: OnceLock<bool>,
+    /// The cache of [`StringMachine::build`].
     pub(super) built: OnceLock<Arc<Transducer<W>>>,
     /// A composition built just for evaluating it, or `None` if that proved too large. This is kept
     /// apart from `built`, so that the method of a query, and with it its ties and its rounding,
@@ -70,6 +83,7 @@ pub(super) struct Node<W> {
 
 impl<W> Drop for Node<W> {
     fn drop(&mut self) {
+        // A deep expression would otherwise overflow the stack.
         let shape = std::mem::replace(&mut self.shape, Shape::Sum(Vec::new()));
         deep(|| drop(shape));
     }
@@ -96,83 +110,93 @@ impl<W: Weight> From<Shape<W, Self>> for StringMachine<W> {
 }
 
 impl<W: Weight> From<Transducer<W>> for StringMachine<W> {
-    /// The transducer is trim.
+    /// Wraps a transducer, which must be trim.
     fn from(transducer: Transducer<W>) -> Self {
         Arc::new(transducer).into()
     }
 }
 
 impl<W: Weight> From<Arc<Transducer<W>>> for StringMachine<W> {
-    /// The transducer is trim.
+    /// Wraps a transducer, which must be trim.
     fn from(transducer: Arc<Transducer<W>>) -> Self {
         Shape::Leaf(transducer).into()
     }
 }
 
 impl<W: Weight> StringMachine<W> {
+    /// Returns the outermost operation.
     pub fn shape(&self) -> &Shape<W, Self> {
         &self.0.shape
     }
 
-    /// The same for two values exactly if they share their expression.
+    /// Returns a number that two live values share exactly if they share their expression.
     pub fn identity(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }
 
+    /// Whether there is a composition anywhere in the expression.
     pub fn has_composition(&self) -> bool {
         self.0.has_composition
     }
 
+    /// Whether every path writes just what it reads. Finding out may build the machine.
     pub fn is_acceptor(&self) -> Result<bool> {
-        // T ∘ A ∘ T⁻¹ is one if A is and T ∘ T⁻¹ is, which takes far less to find out.
-        if let Some(((outer, middle), inverse)) =
-            self.factors().and_then(|(left, right)| Some((left.factors()?, right)))
-            && middle.0.acceptor
-            && inverse.inverse().identity() == outer.identity()
-            && *self
-                .0
-                .is_sandwiched_acceptor
-                .get_or_init(|| outer.compose(&inverse).is_acceptor() == Ok(true))
-        {
-            return Ok(true);
-        }
-        Ok(self.0.acceptor || self.build()?.is_acceptor())
+        Ok(self.is_sandwiched_acceptor() || self.0.acceptor || self.build()?.is_acceptor())
     }
 
-    /// `role` names the operand in the error.
+    /// Whether this is T ∘ A ∘ T⁻¹ where both A and T ∘ T⁻¹ are acceptors. Then it is one too, and
+    /// that takes far less to find out than building it.
+    fn is_sandwiched_acceptor(&self) -> bool {
+        let Some((left, inverse)) = self.factors() else { return false };
+        let Some((outer, middle)) = left.factors() else { return false };
+        if !middle.0.acceptor || inverse.inverse().identity() != outer.identity() {
+            return false;
+        }
+        let check = || outer.compose(&inverse).is_acceptor() == Ok(true);
+        *self.0.is_sandwiched_acceptor.get_or_init(check)
+    }
+
+    /// Fails unless this is an acceptor. `role` names the operand in the error.
     pub fn require_acceptor(&self, role: &'static str) -> Result<&Self> {
         if self.is_acceptor()? { Ok(self) } else { Err(Failure::NotAcceptor(role)) }
     }
 
+    /// Makes the acceptor of one string.
     pub fn string(symbols: &[Symbol]) -> Self {
         Transducer::string(symbols).into()
     }
 
-    /// (Σ:ε)* or (ε:Σ)*.
+    /// Makes the machine with any string on one side and nothing on the other: (Σ:ε)* or (ε:Σ)*.
     pub fn skip(side: Side) -> Self {
         Self::from(Transducer::path([(Label::ANY, Label::COPY)]).on_side(side)).star()
     }
 
+    /// Returns the union of the terms.
     pub fn sum(terms: Vec<Self>) -> Self {
         Shape::Sum(terms).into()
     }
 
+    /// Returns the concatenation of the parts.
     pub fn concat(parts: Vec<Self>) -> Self {
         Shape::Concat(parts).into()
     }
 
+    /// Returns the Kleene closure.
     pub fn star(&self) -> Self {
         Shape::Star(self.clone()).into()
     }
 
+    /// Multiplies the weight of every path by a factor.
     pub fn scale(&self, weight: W) -> Self {
         Shape::Scale(weight, self.clone()).into()
     }
 
+    /// Returns the composition that feeds this machine's output to `right`.
     pub fn compose(&self, right: &Self) -> Self {
         Shape::Compose(self.clone(), right.clone()).into()
     }
 
+    /// Swaps the input and the output.
     pub fn inverse(&self) -> Self {
         match self.shape() {
             _ if self.0.acceptor => self.clone(),
@@ -181,48 +205,41 @@ impl<W: Weight> StringMachine<W> {
         }
     }
 
-    /// The sum of the powers from `min` to `max`, which is at least `min`.
+    /// Returns the sum of the powers from `min` to `max`, which is at least `min`, or without end.
     pub fn repeat(&self, min: usize, max: Option<usize>) -> Result<Self> {
         limits::within(max.unwrap_or(min), &limits::REPETITIONS, "repetitions")?;
         let mut parts = vec![self.clone(); min];
         let empty = Self::string(&[]);
-        let one_more =
-            |rest: Self| Self::sum(vec![empty.clone(), Self::concat(vec![self.clone(), rest])]);
         match max {
             None => parts.push(self.star()),
             Some(max) if max > min => {
-                parts.push((min..max).fold(empty.clone(), |rest, _| one_more(rest)))
+                // Nesting, as in (M (M)?)?, gives each number of copies one path.
+                let mut optional = empty.clone();
+                for _ in min..max {
+                    let one_more = Self::concat(vec![self.clone(), optional]);
+                    optional = Self::sum(vec![empty.clone(), one_more]);
+                }
+                parts.push(optional);
             }
             Some(_) => {}
         }
         Ok(Self::concat(parts))
     }
 
-    /// Every string of this acceptor paired with every string of the other.
-    pub fn cross(&self, other: &Self) -> Result<Self> {
-        let [left, right] =
-            [self, other].map(|side| side.require_acceptor("each side of `:`")?.build());
-        let (left, right) = (left?, right?);
-        Ok(match aligned(&left, &right) {
-            Some(aligned) => aligned.into(),
-            None => Self::concat(vec![
-                left.on_side(Side::Input).into(),
-                right.on_side(Side::Output).into(),
-            ]),
-        })
-    }
-
+    /// Keeps the strings of this acceptor that the other does not have.
     pub fn difference(&self, other: &Self) -> Result<Self> {
         let role = "each side of `\\`";
-        Ok(self
-            .require_acceptor(role)?
-            .compose(&other.require_acceptor(role)?.build()?.complement()?.into()))
+        self.require_acceptor(role)?;
+        let complement = other.require_acceptor(role)?.build()?.complement()?;
+        Ok(self.compose(&complement.into()))
     }
 
+    /// Returns the acceptor of one side, summed over the other.
     pub fn project(&self, side: Side) -> Result<Self> {
         Ok(self.build()?.project(side)?.into())
     }
 
+    /// Returns the machine that reads and writes backwards.
     pub fn reverse(&self) -> Result<Self> {
         self.fold(&mut |_, shape| {
             Ok(match shape {
@@ -239,7 +256,7 @@ impl<W: Weight> StringMachine<W> {
             .or_else(|_| Ok(self.build()?.rebalanced_power(exponent)?.into()))
     }
 
-    /// The same expression with other weights. `convert` is not applied to zero.
+    /// Returns the same expression with other weights. `convert` is not applied to zero.
     pub fn map_weights<V: Weight>(
         &self,
         convert: &dyn Fn(&W) -> Result<V>,
@@ -259,18 +276,21 @@ impl<W: Weight> StringMachine<W> {
         })
     }
 
-    /// The labels on one side of the expression, some of which no complete path may use.
-    pub fn labels(&self, side: Side) -> std::collections::BTreeSet<Label> {
-        let (mut labels, mut seen, mut pending) = (
-            std::collections::BTreeSet::new(),
-            rustc_hash::FxHashSet::default(),
-            vec![(self, side)],
-        );
+    /// Returns the labels on one side of the expression, some of which no complete path may use.
+    pub fn labels(&self, side: Side) -> BTreeSet<Label> {
+        let mut labels = BTreeSet::new();
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![(self, side)];
         while let Some((machine, side)) = pending.pop() {
+            if !seen.insert((machine.identity(), side)) {
+                continue;
+            }
             match machine.shape() {
-                _ if !seen.insert((machine.identity(), side)) => {}
-                Shape::Leaf(leaf) => labels
-                    .extend(leaf.all_transitions().iter().map(|transition| transition.label(side))),
+                Shape::Leaf(leaf) => {
+                    for transition in leaf.all_transitions() {
+                        labels.insert(transition.label(side));
+                    }
+                }
                 Shape::Inverse(body) => pending.push((body, side.other())),
                 // What the near machine copies, the far one may still tell apart.
                 Shape::Compose(left, right) => pending.extend([(left, side), (right, side)]),
@@ -280,26 +300,29 @@ impl<W: Weight> StringMachine<W> {
         labels
     }
 
-    /// How one side spells its text. Computed once.
+    /// Returns how one side spells its text, which is computed once.
     pub fn spelling(&self, side: Side) -> &Spelling {
         self.0.spellings[side.index()].get_or_init(|| Box::new(Spelling::new(self.labels(side))))
     }
 
-    /// The expression with its outermost chosen parts replaced.
+    /// Returns the expression with its outermost chosen parts replaced.
     pub fn replace(
         &self,
         is_chosen: &dyn Fn(&Self) -> bool,
         replacement: &mut dyn FnMut(&Self) -> Result<Self>,
     ) -> Result<Self> {
-        let (mut done, mut seen, mut pending) =
-            (FxHashMap::default(), rustc_hash::FxHashSet::default(), vec![self]);
+        let mut done = FxHashMap::default();
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![self];
         while let Some(machine) = pending.pop() {
             if is_chosen(machine) {
                 done.insert(machine.identity(), replacement(machine)?);
-            } else {
-                pending.extend(
-                    machine.shape().operands().filter(|operand| seen.insert(operand.identity())),
-                );
+                continue;
+            }
+            for operand in machine.shape().operands() {
+                if seen.insert(operand.identity()) {
+                    pending.push(operand);
+                }
             }
         }
         self.fold_with(&mut done, &mut |_, shape| Ok(shape.into()))
@@ -314,8 +337,8 @@ impl<W: Weight> StringMachine<W> {
         self.fold_with(&mut FxHashMap::default(), combine)
     }
 
-    /// Like [`Self::fold`], with the values that earlier folds over machines still alive left in
-    /// `done`.
+    /// Folds like [`Self::fold`], reusing the values that earlier folds over machines still alive
+    /// left in `done`.
     pub fn fold_with<T: Clone>(
         &self,
         done: &mut FxHashMap<usize, T>,
@@ -329,45 +352,4 @@ impl<W: Weight> StringMachine<W> {
         done.insert(self.identity(), value.clone());
         Ok(value)
     }
-}
-
-/// A cross product that reads and writes in step, for two single paths or two small sets of
-/// symbols.
-fn aligned<W: Weight>(left: &Transducer<W>, right: &Transducer<W>) -> Option<Transducer<W>> {
-    const MOST_PAIRS: usize = 4096;
-    let (left, right) = (columns(left)?, columns(right)?);
-    let length = left.len().max(right.len());
-    let nothing = [Transition::epsilon(W::one(), StateId(0))];
-    let mut builder = Builder::with_states(length + 1);
-    builder.initial.push((StateId(0), W::one()));
-    builder.add_final(StateId::at(length), W::one());
-    for at in 0..length {
-        let [inputs, outputs] =
-            [&left, &right].map(|side| side.get(at).copied().unwrap_or(&nothing));
-        if inputs.len() * outputs.len() > MOST_PAIRS {
-            return None;
-        }
-        for (a, b) in inputs.iter().flat_map(|a| outputs.iter().map(move |b| (a, b))) {
-            builder.add(
-                StateId::at(at),
-                Transition::new(a.input, b.input, a.weight.times(&b.weight), StateId::at(at + 1)),
-            );
-        }
-    }
-    Some(builder.finish())
-}
-
-/// The choices at each position, if the trim machine is one line of states with weight one at both
-/// ends.
-fn columns<W: Weight>(machine: &Transducer<W>) -> Option<Vec<&[Transition<W>]>> {
-    let [(start, weight)] = machine.initial() else { return None };
-    let (mut state, mut columns) = (*start, Vec::new());
-    while let choices @ [first, ..] = machine.transitions(state) {
-        if machine.is_final(state) || choices.iter().any(|choice| choice.next != first.next) {
-            return None;
-        }
-        columns.push(choices);
-        state = first.next;
-    }
-    (*weight == W::one() && *machine.final_weight(state) == W::one()).then_some(columns)
 }

@@ -8,7 +8,6 @@
 use rustc_hash::FxHashMap;
 
 use super::{StateId, Transducer, Transition};
-use crate::base::post_order;
 use crate::weight::Weight;
 
 impl<W: Weight> Transducer<W> {
@@ -17,52 +16,56 @@ impl<W: Weight> Transducer<W> {
         self.reverse().contract(0).merge_endings().reverse().merge_endings().contract(0)
     }
 
-    /// Like merging beginnings alone, but every path stays one of its own.
+    /// Shares common beginnings in such a way that every path stays one of its own.
     pub fn share_beginnings(&self) -> Self {
         self.reverse().reduce().reverse()
     }
 
+    /// Shares common endings.
     pub fn merge_endings(&self) -> Self {
+        let representatives = self.representatives();
+        let merged = |state: StateId| representatives[state.index()];
+        let mut builder = self.skeleton();
+
+        // Initial weights are summed as if they were transitions from one common start.
+        let mut starts = Vec::new();
+        for (state, weight) in builder.initial.drain(..) {
+            starts.push(Transition::epsilon(weight, state));
+        }
+        for start in summed(&starts, merged) {
+            builder.initial.push((start.next, start.weight));
+        }
+        for state in self.states() {
+            for transition in summed(self.transitions(state), merged) {
+                builder.add(state, transition);
+            }
+        }
+        builder.finish().trim()
+    }
+
+    /// Returns, for each state, the first one found that behaves as it does.
+    fn representatives(&self) -> Vec<StateId> {
+        /// The destination of a self-loop, so that the loops of different states look alike.
         const ITSELF: StateId = StateId(u32::MAX);
-        let successors = |state| {
-            self.transitions(StateId::at(state)).iter().map(|transition| transition.next.index())
-        };
-        let (order, _) = post_order(self.state_count(), 0..self.state_count(), successors);
         let mut representatives: Vec<StateId> = self.states().collect();
         let mut seen: FxHashMap<(&W, Vec<Transition<W>>), StateId> = FxHashMap::default();
-        for state in order.into_iter().map(StateId::at) {
+        for state in self.successors_first().into_iter().map(StateId::at) {
             let name =
                 |next: StateId| if next == state { ITSELF } else { representatives[next.index()] };
             let behavior = (self.final_weight(state), summed(self.transitions(state), name));
             representatives[state.index()] = *seen.entry(behavior).or_insert(state);
         }
-        let mut builder = self.skeleton();
-        let starts: Vec<_> = self
-            .initial()
-            .iter()
-            .map(|(state, weight)| Transition::epsilon(weight.clone(), *state))
-            .collect();
-        builder.initial = summed(&starts, |state| representatives[state.index()])
-            .into_iter()
-            .map(|t| (t.next, t.weight))
-            .collect();
-        for state in self.states() {
-            summed(self.transitions(state), |next| representatives[next.index()])
-                .into_iter()
-                .for_each(|t| builder.add(state, t));
-        }
-        builder.finish().trim()
+        representatives
     }
 }
 
-/// The transitions with their destinations renamed, sorted, and parallel ones summed.
+/// Returns the transitions with their destinations renamed, sorted, and parallel ones summed.
 pub fn summed<W: Weight>(
     transitions: &[Transition<W>],
     rename: impl Fn(StateId) -> StateId,
 ) -> Vec<Transition<W>> {
-    let mut all: Vec<_> =
-        transitions.iter().map(|t| t.redirected(t.weight.clone(), rename(t.next))).collect();
-    let key = |t: &Transition<W>| (t.input, t.output, t.next);
+    let mut all: Vec<_> = transitions.iter().map(|old| old.leading_to(rename(old.next))).collect();
+    let key = |transition: &Transition<W>| (transition.input, transition.output, transition.next);
     all.sort_by_key(key);
     all.dedup_by(|later, kept| {
         let parallel = key(later) == key(kept);

@@ -1,57 +1,90 @@
 //! Weighted string transducers and their algorithms.
+//!
+//! A [`Transducer`] is states and transitions, and a [`Builder`] makes one. A [`StringMachine`] is
+//! an expression over transducers, which `assemble` turns into one when a query needs that. Most
+//! other files add one algorithm to `Transducer` as methods. A [`Rewriter`] is a machine prepared
+//! for many lines of input, and [`rewrite()`] compiles context-dependent rules.
+//!
+//! A state is *live* if it lies on a path from an initial to a final state, and a machine is *trim*
+//! if all of its states are. A label is ε, a symbol, or a *class* of symbols; an *open* class has
+//! infinitely many. An operation *keeps paths apart* if each path of its result stands for exactly
+//! one choice of paths of its operands.
 
 mod assemble;
+mod atoms;
+mod builder;
 mod bytes;
 mod cascade;
 mod compose;
 mod contract;
+mod cross;
 mod determinize;
 mod epsilon;
 mod equivalence;
 mod export;
 mod lexicon;
-mod lookahead;
 mod machine;
+mod members;
 mod merge;
 mod minimize;
 mod pair;
 mod partition;
 mod paths;
+mod push_outputs;
+mod quotient;
 mod regex;
 mod relabel;
 mod rewrite;
 mod rewriter;
 mod search;
+mod spelt_words;
+mod string_set;
 mod subset;
+#[cfg(test)]
+mod testing;
 mod transducer;
+mod transition;
 mod twins;
+mod utf8;
 
+pub use builder::Builder;
 pub use machine::{Shape, StringMachine};
 pub use merge::summed;
 pub use paths::Path;
 pub use regex::{parse_regex, regex};
 pub use rewrite::{Direction, RewriteRule, boundaries, rewrite};
 pub use rewriter::{Rejection, Rewriter};
-pub use transducer::{Builder, StateId, Transducer, Transition, ranks};
+pub use transducer::{StateId, Transducer, ranks};
+pub use transition::Transition;
+
+use crate::symbol::Symbol;
 
 /// One of the two tapes of a transducer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
-    /// What a machine reads.
+    /// The tape that a machine reads.
     Input,
-    /// What it writes.
+    /// The tape that a machine writes.
     Output,
 }
 
 impl Side {
+    /// The input side, then the output side.
     pub(crate) const BOTH: [Self; 2] = [Self::Input, Self::Output];
 
-    /// Its position in [`Self::BOTH`].
+    /// Returns the position of the side in [`Self::BOTH`].
     pub(crate) fn index(self) -> usize {
         usize::from(self == Self::Output)
     }
 
+    /// Returns the opposite side.
     pub(crate) fn other(self) -> Self {
         if self == Self::Input { Self::Output } else { Self::Input }
     }
+}
+
+/// Returns the length of the longest prefix that two strings share.
+#[inline]
+fn common_prefix(left: &[Symbol], right: &[Symbol]) -> usize {
+    left.iter().zip(right).take_while(|(left, right)| left == right).count()
 }

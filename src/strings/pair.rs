@@ -3,13 +3,16 @@
 //!
 //! The triples (position in x, position in y, state) are visited row by row, the reachable ones
 //! only. That takes O(|x| |y| |U|) time at worst and the memory of two rows.
+//!
+//! As in the table of an edit distance, a transition that only writes moves right, one that only
+//! reads moves down, and one that does both moves diagonally. An ε:ε transition stays in its cell.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 
-use super::{StateId, Transducer};
+use super::{StateId, Transducer, Transition};
 use crate::base::limits;
 use crate::symbol::Symbol;
 use crate::weight::Weight;
@@ -17,92 +20,158 @@ use crate::weight::Weight;
 /// The states reached at one pair of positions, to be taken in an order that ε:ε transitions
 /// respect.
 struct Cell<'a, W> {
+    /// A number for each state that every ε:ε transition increases.
     ranks: &'a [u32],
-    /// For every state, or else only for those reached.
-    sums: Vec<Option<W>>,
+    /// The sum for every state. It is empty if `sparse` is used.
+    dense: Vec<Option<W>>,
+    /// The sums for only those states that are reached.
     sparse: FxHashMap<StateId, Option<W>>,
+    /// The states that are reached, lowest rank first.
     queue: BinaryHeap<Reverse<(u32, StateId)>>,
 }
 
 impl<W: Weight> Cell<'_, W> {
+    /// Adds the weight of some paths into a state.
     #[inline]
     fn add(&mut self, state: StateId, weight: W) {
-        match self
-            .sums
-            .get_mut(state.index())
-            .unwrap_or_else(|| self.sparse.entry(state).or_default())
-        {
+        let sum = match self.dense.get_mut(state.index()) {
+            Some(sum) => sum,
+            None => self.sparse.entry(state).or_default(),
+        };
+        match sum {
             Some(sum) => sum.add(&weight),
-            empty => {
-                *empty = Some(weight);
+            None => {
+                *sum = Some(weight);
                 self.queue.push(Reverse((self.ranks[state.index()], state)));
             }
         }
     }
 
+    /// Takes out a state that no other in the cell leads to, with its sum.
     #[inline]
     fn pop(&mut self) -> Option<(StateId, W)> {
         let Reverse((_, state)) = self.queue.pop()?;
-        Some((
-            state,
-            self.sums
-                .get_mut(state.index())
-                .map_or_else(|| self.sparse.remove(&state)?, Option::take)?,
-        ))
+        let sum = match self.dense.get_mut(state.index()) {
+            Some(sum) => sum.take(),
+            None => self.sparse.remove(&state)?,
+        };
+        Some((state, sum?))
     }
 }
 
+/// Some paths that enter a cell of a row.
+struct Arrival<W> {
+    /// The number of symbols that they have written.
+    column: usize,
+    /// The state that they have reached.
+    state: StateId,
+    /// Their weight.
+    weight: W,
+}
+
+/// The paths that have left the cells of the current row.
+struct Departures<W> {
+    /// The paths into the next cell of the same row.
+    right: Vec<Arrival<W>>,
+    /// The paths into the next row, sorted by column.
+    below: Vec<Arrival<W>>,
+    /// The paths into the next row and the next column, which wait here so that `below` stays
+    /// sorted.
+    diagonal: Vec<Arrival<W>>,
+}
+
 impl<W: Weight> Transducer<W> {
-    /// `None` if the machine has a cycle of ε:ε transitions, or work is to stop.
+    /// Returns the sum over the paths that read `x` and write `y`; or nothing if the machine has a
+    /// cycle of ε:ε transitions, or work is to stop.
     pub fn weigh_pair(&self, x: &[Symbol], y: &[Symbol]) -> Option<W> {
         // A short string visits little of a large machine, such as a lexicon.
-        let dense =
-            if self.state_count() / 64 <= x.len() + y.len() { self.state_count() } else { 0 };
+        let is_dense = self.state_count() / 64 <= x.len() + y.len();
         let mut cell = Cell {
             ranks: self.epsilon_ranks()?,
-            sums: vec![None; dense],
+            dense: vec![None; if is_dense { self.state_count() } else { 0 }],
             sparse: FxHashMap::default(),
             queue: BinaryHeap::new(),
         };
-        let mut row: Vec<(usize, StateId, W)> =
-            self.initial().iter().map(|(state, w)| (0, *state, w.clone())).collect();
-        let (mut below, mut right, mut diagonal, mut total) =
-            (Vec::new(), Vec::new(), Vec::new(), W::zero());
-        for i in 0..=x.len() {
+        let mut row = Vec::new();
+        for (state, weight) in self.initial() {
+            row.push(Arrival { column: 0, state: *state, weight: weight.clone() });
+        }
+        let mut departures =
+            Departures { right: Vec::new(), below: Vec::new(), diagonal: Vec::new() };
+        let mut total = W::zero();
+
+        for line in 0..=x.len() {
             limits::proceed().ok()?;
-            let mut arriving = row.drain(..).peekable();
-            let mut column = arriving.peek().map(|&(j, ..)| j);
-            while let Some(j) = column {
-                right.drain(..).for_each(|(state, weight)| cell.add(state, weight));
-                while let Some((_, state, weight)) = arriving.next_if(|&(at, ..)| at == j) {
-                    cell.add(state, weight);
+            debug_assert!(row.is_sorted_by_key(|arrival| arrival.column));
+            let mut from_above = row.drain(..).peekable();
+            while let Some(first) = departures.right.first().or_else(|| from_above.peek()) {
+                let column = first.column;
+                for arrival in departures.right.drain(..) {
+                    cell.add(arrival.state, arrival.weight);
+                }
+                while let Some(arrival) = from_above.next_if(|arrival| arrival.column == column) {
+                    cell.add(arrival.state, arrival.weight);
                 }
                 while let Some((state, weight)) = cell.pop() {
-                    if (i, j) == (x.len(), y.len()) {
+                    if line == x.len() && column == y.len() {
                         total.add(&weight.times(self.final_weight(state)));
                     }
-                    for t in self.reading_nothing(state) {
-                        if t.output.is_epsilon() {
-                            cell.add(t.next, weight.times(&t.weight));
-                        } else if y.get(j).is_some_and(|&symbol| t.output.matches(symbol)) {
-                            right.push((t.next, weight.times(&t.weight)));
-                        }
-                    }
-                    for t in x.get(i).into_iter().flat_map(|&symbol| self.reading(state, symbol)) {
-                        if t.output.is_epsilon() {
-                            below.push((j, t.next, weight.times(&t.weight)));
-                        } else if y.get(j).is_some_and(|&symbol| t.writes(x[i], symbol)) {
-                            diagonal.push((j + 1, t.next, weight.times(&t.weight)));
-                        }
-                    }
+                    let paths = Arrival { column, state, weight };
+                    self.step_on(&paths, x.get(line), y.get(column), &mut cell, &mut departures);
                 }
-                below.append(&mut diagonal);
-                column =
-                    if right.is_empty() { arriving.peek().map(|&(j, ..)| j) } else { Some(j + 1) };
+                departures.below.append(&mut departures.diagonal);
             }
-            drop(arriving);
-            std::mem::swap(&mut row, &mut below);
+            drop(from_above);
+            std::mem::swap(&mut row, &mut departures.below);
         }
         Some(total)
+    }
+
+    /// Extends some paths by each transition that fits the next symbols of the two strings.
+    #[inline(always)]
+    fn step_on(
+        &self,
+        paths: &Arrival<W>,
+        input: Option<&Symbol>,
+        output: Option<&Symbol>,
+        cell: &mut Cell<W>,
+        departures: &mut Departures<W>,
+    ) {
+        let after = |transition: &Transition<W>, written: usize| Arrival {
+            column: paths.column + written,
+            state: transition.next,
+            weight: paths.weight.times(&transition.weight),
+        };
+        for transition in self.reading_nothing(paths.state) {
+            if transition.output.is_epsilon() {
+                cell.add(transition.next, paths.weight.times(&transition.weight));
+            } else if output.is_some_and(|&output| transition.output.matches(output)) {
+                departures.right.push(after(transition, 1));
+            }
+        }
+        let Some(&input) = input else { return };
+        for transition in self.reading(paths.state, input) {
+            if transition.output.is_epsilon() {
+                departures.below.push(after(transition, 0));
+            } else if output.is_some_and(|&output| transition.writes(input, output)) {
+                departures.diagonal.push(after(transition, 1));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::strings::testing::{paths, random_machine, relation};
+
+    #[test]
+    fn a_pair_weighs_the_sum_of_its_paths() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..100 {
+            let machine = random_machine(&mut random);
+            for ((input, output), weight) in relation(paths(&machine)) {
+                assert_eq!(machine.weigh_pair(&input, &output), Some(weight));
+            }
+        }
     }
 }

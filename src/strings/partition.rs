@@ -1,103 +1,199 @@
-//! The coarsest partition of a deterministic graph's states that its labels respect, in O(m log n):
-//! Valmari and Lehtinen, "Efficient minimization of DFAs with partial transition functions".
+//! The coarsest partition of a deterministic graph's states that its labels respect (Valmari and
+//! Lehtinen, "Efficient minimization of DFAs with partial transition functions").
+//!
+//! Two partitions refine each other: one of the states into *blocks*, and one of the edges into
+//! *cords*, whose edges have one label and lead into one block. Each cord splits the blocks into
+//! the states that have one of its edges and those that do not. Each new block splits the cords
+//! into the edges that lead into it and those that do not. A split makes the smaller part the new
+//! set, so a member is in a new set only logarithmically often. With m edges and n states, that
+//! takes O(m log n).
+
+use std::ops::Range;
 
 use crate::base::Groups;
+
+/// The two ends of an edge.
+#[derive(Clone, Copy)]
+pub struct Edge {
+    /// The state that it leaves.
+    pub from: u32,
+    /// The state that it enters.
+    pub to: u32,
+}
+
+/// Where a member of a partition is.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    /// Its position among all members.
+    position: u32,
+    /// The number of its set.
+    set: u32,
+}
+
+/// The positions of one set's members.
+#[derive(Clone, Copy)]
+struct Set {
+    /// The position of the first member.
+    start: u32,
+    /// The position of the first member that is not marked.
+    unmarked: u32,
+    /// The position after the last member.
+    end: u32,
+}
+
+impl Set {
+    /// Makes a set with no marked member.
+    fn new(start: u32, end: u32) -> Self {
+        Self { start, unmarked: start, end }
+    }
+
+    /// Returns the positions of all members.
+    fn positions(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
 
 /// A partition in which marking some members of sets and then splitting them off takes time in
 /// proportion to those.
 struct Partition {
-    /// Each set's members are together, the marked ones first.
+    /// All members. Those of a set are together, the marked ones first.
     members: Vec<u32>,
-    /// For each member, its position and its set.
-    places: Vec<(u32, u32)>,
-    /// For each set: where it starts, where its unmarked members start, and where it ends.
-    sets: Vec<[u32; 3]>,
+    /// The place of each member.
+    places: Vec<Place>,
+    /// The sets, in the order in which they were made.
+    sets: Vec<Set>,
+    /// The sets that have marked members.
     touched: Vec<u32>,
 }
 
 impl Partition {
-    /// `kinds` numbers the first sets densely.
+    /// Puts the members of each kind into one set. The kinds are numbered without gaps.
     fn new(kinds: &[u32]) -> Self {
         let count = kinds.iter().max().map_or(0, |&last| last as usize + 1);
-        let groups = Groups::collect(
-            count,
-            kinds.iter().zip(0..).map(|(&kind, member)| (kind as usize, member)),
-        );
-        let (members, mut places): (Vec<u32>, _) =
-            (groups.items().to_vec(), vec![(0, 0); kinds.len()]);
-        members
-            .iter()
-            .zip(0..)
-            .for_each(|(&member, at)| places[member as usize] = (at, kinds[member as usize]));
-        let sets = (0..count)
-            .map(|set| groups.range(set))
-            .map(|range| [range.start, range.start, range.end].map(|at| at as u32))
-            .collect();
+        let by_kind = kinds.iter().zip(0_u32..).map(|(&kind, member)| (kind as usize, member));
+        let groups = Groups::collect(count, by_kind);
+        let members = groups.items().to_vec();
+
+        let mut places = vec![Place::default(); kinds.len()];
+        for (&member, position) in members.iter().zip(0..) {
+            places[member as usize] = Place { position, set: kinds[member as usize] };
+        }
+        let ranges = (0..count).map(|set| groups.range(set));
+        let sets = ranges.map(|range| Set::new(range.start as u32, range.end as u32)).collect();
         Self { members, places, sets, touched: Vec::new() }
     }
 
+    /// Returns the members of a set.
     fn set(&self, set: usize) -> &[u32] {
-        &self.members[self.sets[set][0] as usize..self.sets[set][2] as usize]
+        &self.members[self.sets[set].positions()]
     }
 
-    /// The member is not yet marked.
+    /// Marks a member that is not yet marked.
     #[inline]
     fn mark(&mut self, member: u32) {
-        let (at, set) = self.places[member as usize];
-        let [start, unmarked, end] = &mut self.sets[set as usize];
-        if *end - *start == 1 {
+        let place = self.places[member as usize];
+        let set = &mut self.sets[place.set as usize];
+        if set.end - set.start == 1 {
             return;
         }
-        self.touched.extend((start == unmarked).then_some(set));
-        self.members.swap(at as usize, *unmarked as usize);
-        self.places[self.members[at as usize] as usize].0 = at;
-        self.places[member as usize].0 = *unmarked;
-        *unmarked += 1;
+        debug_assert!((set.unmarked..set.end).contains(&place.position), "it is marked already");
+        if set.start == set.unmarked {
+            self.touched.push(place.set);
+        }
+        self.members.swap(place.position as usize, set.unmarked as usize);
+        let displaced = self.members[place.position as usize];
+        self.places[displaced as usize].position = place.position;
+        self.places[member as usize].position = set.unmarked;
+        set.unmarked += 1;
     }
 
-    /// The smaller part of each touched set becomes a new one.
+    /// Parts the marked members of each set from the others. The smaller part becomes a new set.
     fn split(&mut self) {
         while let Some(set) = self.touched.pop() {
-            let [start, middle, end] = self.sets[set as usize];
-            let (marked, unmarked) = ([start, start, middle], [middle, middle, end]);
-            let (kept, new) = if middle - start <= end - middle {
-                (unmarked, marked)
-            } else {
-                (marked, unmarked)
-            };
+            let Set { start, unmarked, end } = self.sets[set as usize];
+            let mut new = Set::new(start, unmarked);
+            let mut kept = Set::new(unmarked, end);
+            if unmarked - start > end - unmarked {
+                std::mem::swap(&mut new, &mut kept);
+            }
             self.sets[set as usize] = kept;
-            if new[0] < new[2] {
-                self.members[new[0] as usize..new[2] as usize]
-                    .iter()
-                    .for_each(|&member| self.places[member as usize].1 = self.sets.len() as u32);
+            if new.start < new.end {
+                for &member in &self.members[new.positions()] {
+                    self.places[member as usize].set = self.sets.len() as u32;
+                }
                 self.sets.push(new);
             }
         }
     }
 }
 
-/// Each state's block. States start out together if they are of one kind. No state has two edges
-/// with one label.
-pub fn refine(state_kinds: &[u32], labels: &[u32], ends: &[(u32, u32)]) -> Vec<u32> {
-    let (mut blocks, mut cords) = (Partition::new(state_kinds), Partition::new(labels));
-    let incoming = Groups::collect(
-        state_kinds.len(),
-        ends.iter().zip(0_u32..).map(|(&(_, to), edge)| (to as usize, edge)),
-    );
-    let (mut block, mut cord) = (1, 0);
+/// Returns each state's block. States start out together if they are of one kind. `labels` has the
+/// label of each edge, and no state has two edges with one label.
+pub fn refine(state_kinds: &[u32], labels: &[u32], edges: &[Edge]) -> Vec<u32> {
+    debug_assert_eq!(labels.len(), edges.len());
+    let mut blocks = Partition::new(state_kinds);
+    let mut cords = Partition::new(labels);
+    let by_target = edges.iter().zip(0_u32..).map(|(edge, number)| (edge.to as usize, number));
+    let incoming = Groups::collect(state_kinds.len(), by_target);
+
+    // Block zero need not split the cords: the edges into it are those that the others leave.
+    let mut block = 1;
+    let mut cord = 0;
     while cord < cords.sets.len() {
-        cords.set(cord).iter().for_each(|&edge| blocks.mark(ends[edge as usize].0));
+        for &edge in cords.set(cord) {
+            blocks.mark(edges[edge as usize].from);
+        }
         blocks.split();
         cord += 1;
+
         while block < blocks.sets.len() {
-            blocks
-                .set(block)
-                .iter()
-                .flat_map(|&state| &incoming[state as usize])
-                .for_each(|&edge| cords.mark(edge));
+            for &state in blocks.set(block) {
+                for &edge in &incoming[state as usize] {
+                    cords.mark(edge);
+                }
+            }
             cords.split();
             block += 1;
         }
     }
-    blocks.places.into_iter().map(|(_, block)| block).collect()
+    blocks.places.into_iter().map(|place| place.set).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::Numbering;
+
+    /// Numbers values in the order in which they first appear.
+    fn numbered<T: Clone + Eq + std::hash::Hash>(values: Vec<T>) -> Vec<u32> {
+        let mut numbers = Numbering::default();
+        values.into_iter().map(|value| numbers.number(value)).collect()
+    }
+
+    #[test]
+    fn the_blocks_are_those_of_refining_round_by_round() {
+        let mut random = fastrand::Rng::with_seed(5);
+        for _ in 0..300 {
+            let count = random.u32(1..10);
+            let kinds = numbered((0..count).map(|_| random.u8(..4) == 0).collect());
+            let mut labels = Vec::new();
+            let mut edges = Vec::new();
+            for from in 0..count {
+                for label in 0..random.u32(..3) {
+                    labels.push(label);
+                    edges.push(Edge { from, to: random.u32(..count) });
+                }
+            }
+
+            let mut expected = kinds.clone();
+            for _ in 0..count {
+                let mut behaviors: Vec<_> = expected.iter().map(|&own| (own, Vec::new())).collect();
+                for (edge, label) in edges.iter().zip(&labels) {
+                    behaviors[edge.from as usize].1.push((label, expected[edge.to as usize]));
+                }
+                expected = numbered(behaviors);
+            }
+            assert_eq!(numbered(refine(&kinds, &labels, &edges)), expected);
+        }
+    }
 }

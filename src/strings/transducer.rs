@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::Side;
+use super::{Side, Transition};
 use crate::base::{Groups, Result, id, limits, post_order};
 use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
@@ -12,66 +12,19 @@ id! {
     StateId
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Transition<W> {
-    pub input: Label,
-    /// [`Label::COPY`] only where the input is a class.
-    pub output: Label,
-    pub next: StateId,
-    pub weight: W,
-}
-
-impl<W> Transition<W> {
-    #[inline]
-    pub fn new(input: Label, output: Label, weight: W, next: StateId) -> Self {
-        Self {
-            input,
-            output: if output == Label::COPY && !input.is_class() { input } else { output },
-            next,
-            weight,
-        }
-    }
-
-    pub fn epsilon(weight: W, next: StateId) -> Self {
-        Self::new(Label::EPSILON, Label::EPSILON, weight, next)
-    }
-
-    /// What the transition can read or write.
-    #[inline]
-    pub fn label(&self, side: Side) -> Label {
-        if side == Side::Input || self.output == Label::COPY { self.input } else { self.output }
-    }
-
-    #[inline]
-    pub fn is_epsilon(&self) -> bool {
-        self.input.is_epsilon() && self.output.is_epsilon()
-    }
-
-    pub fn is_identity(&self) -> bool {
-        self.output == Label::COPY || (self.input == self.output && !self.input.is_class())
-    }
-
-    /// Whether it can write `output` on reading `input`.
-    #[inline]
-    pub fn writes(&self, input: Symbol, output: Symbol) -> bool {
-        if self.output == Label::COPY { input == output } else { self.output.matches(output) }
-    }
-
-    /// The same labels, with another weight and destination.
-    #[inline]
-    pub fn redirected<V>(&self, weight: V, next: StateId) -> Transition<V> {
-        Transition { input: self.input, output: self.output, next, weight }
-    }
-}
-
 /// A weighted transducer. No weight in it is zero, and each state's transitions are sorted by input
-/// label.
+/// label: ε first, then symbols, then classes.
 #[derive(Debug)]
 pub struct Transducer<W> {
+    /// The initial states, each with its weight. A state that is listed twice starts two paths.
     initial: Vec<(StateId, W)>,
+    /// The final weight of each state, which is zero if the state is not final.
     finals: Vec<W>,
+    /// The transitions that leave each state.
     transitions: Groups<Transition<W>>,
+    /// The cache of [`Self::by_output`].
     by_output: OnceLock<Groups<u32>>,
+    /// The cache of [`Self::epsilon_ranks`].
     epsilon_ranks: OnceLock<Option<Vec<u32>>>,
 }
 
@@ -84,17 +37,28 @@ impl<W: PartialEq> PartialEq for Transducer<W> {
 }
 
 impl<W: Weight> Transducer<W> {
-    /// From each state's final weight and transitions, none of weight zero.
+    /// Makes a transducer from each state's final weight and transitions, none of weight zero.
     pub fn new(
         mut initial: Vec<(StateId, W)>,
         finals: Vec<W>,
         mut transitions: Groups<Transition<W>>,
     ) -> Self {
+        debug_assert_eq!(finals.len(), transitions.len(), "each state has one group");
         initial.retain(|(_, weight)| !weight.is_zero());
         for state in 0..finals.len() {
             transitions[state]
                 .sort_by_key(|transition| (transition.input, transition.output, transition.next));
         }
+        Self::of_sorted(initial, finals, transitions)
+    }
+
+    /// Makes a transducer whose transitions are in order already.
+    fn of_sorted(
+        initial: Vec<(StateId, W)>,
+        finals: Vec<W>,
+        transitions: Groups<Transition<W>>,
+    ) -> Self {
+        debug_assert!(transitions.iter().all(|own| own.is_sorted_by_key(|each| each.input)));
         Self {
             initial,
             finals,
@@ -104,95 +68,106 @@ impl<W: Weight> Transducer<W> {
         }
     }
 
-    /// A single path.
+    /// Makes a single path of weight one from pairs of an input and an output label.
     pub fn path(labels: impl IntoIterator<Item = (Label, Label)>) -> Self {
-        let step =
-            |(at, (input, output))| [Transition::new(input, output, W::one(), StateId::at(at + 1))];
-        let mut transitions: Groups<_> = labels.into_iter().enumerate().map(step).collect();
+        let mut transitions = Groups::default();
+        for (at, (input, output)) in labels.into_iter().enumerate() {
+            transitions.push([Transition::new(input, output, W::one(), StateId::at(at + 1))]);
+        }
         let mut finals = vec![W::zero(); transitions.len()];
         transitions.push([]);
         finals.push(W::one());
         Self::new(vec![(StateId(0), W::one())], finals, transitions)
     }
 
+    /// Makes the acceptor of one string.
     pub fn string(symbols: &[Symbol]) -> Self {
         Self::path(symbols.iter().map(|&symbol| (symbol.into(), Label::COPY)))
     }
 
+    /// Returns the number of states.
     pub fn state_count(&self) -> usize {
         self.finals.len()
     }
 
-    /// States plus transitions.
+    /// Returns the number of states plus the number of transitions.
     pub fn size(&self) -> usize {
         self.state_count() + self.all_transitions().len()
     }
 
+    /// Returns all states in order.
     pub fn states(&self) -> impl DoubleEndedIterator<Item = StateId> + Clone + use<W> {
         (0..self.state_count()).map(StateId::at)
     }
 
+    /// Returns the initial states, each with its weight.
     pub fn initial(&self) -> &[(StateId, W)] {
         &self.initial
     }
 
+    /// Returns the weight of ending in a state, which is zero if it is not final.
     #[inline]
     pub fn final_weight(&self, state: StateId) -> &W {
         &self.finals[state.index()]
     }
 
+    /// Whether a path may end in a state.
     #[inline]
     pub fn is_final(&self, state: StateId) -> bool {
         !self.final_weight(state).is_zero()
     }
 
+    /// Returns the final states, each with its weight.
     pub fn finals(&self) -> impl Iterator<Item = (StateId, &W)> + Clone {
         self.states().zip(&self.finals).filter(|(_, weight)| !weight.is_zero())
     }
 
+    /// Returns the transitions that leave a state, sorted by input label.
     #[inline]
     pub fn transitions(&self, state: StateId) -> &[Transition<W>] {
         &self.transitions[state.index()]
     }
 
+    /// Returns the transitions of all states, one state after another.
     pub fn all_transitions(&self) -> &[Transition<W>] {
         self.transitions.items()
     }
 
-    /// Where one of this machine's transitions is among [`Self::all_transitions`].
+    /// Returns where one of this machine's transitions is among [`Self::all_transitions`].
     pub fn position(&self, transition: &Transition<W>) -> usize {
-        (std::ptr::from_ref(transition).addr() - self.all_transitions().as_ptr().addr())
-            / size_of::<Transition<W>>()
+        let all = self.all_transitions();
+        let address = std::ptr::from_ref(transition);
+        debug_assert!(all.as_ptr_range().contains(&address), "it belongs to another machine");
+        (address.addr() - all.as_ptr().addr()) / size_of::<Transition<W>>()
     }
 
-    /// Every transition with its source state, in the order of [`Self::all_transitions`].
+    /// Returns every transition with its source state, in the order of [`Self::all_transitions`].
     pub fn edges(&self) -> impl Iterator<Item = (StateId, &Transition<W>)> + Clone {
         self.transitions.pairs().map(|(state, transition)| (StateId::at(state), transition))
     }
 
+    /// Returns the initial weights, the final weights and the transitions' weights.
     pub fn weights(&self) -> impl Iterator<Item = &W> {
-        let ends = self
-            .initial
-            .iter()
-            .map(|(_, weight)| weight)
-            .chain(self.finals().map(|(_, weight)| weight));
-        ends.chain(self.all_transitions().iter().map(|transition| &transition.weight))
+        let initial = self.initial.iter().map(|(_, weight)| weight);
+        let finals = self.finals().map(|(_, weight)| weight);
+        let transitions = self.all_transitions().iter().map(|transition| &transition.weight);
+        initial.chain(finals).chain(transitions)
     }
 
-    /// The transitions that read nothing.
+    /// Returns the transitions of a state that read nothing.
     #[inline]
     pub fn reading_nothing(&self, state: StateId) -> &[Transition<W>] {
         let all = self.transitions(state);
         &all[..all.iter().take_while(|transition| transition.input.is_epsilon()).count()]
     }
 
-    /// The transitions that can read `symbol`.
+    /// Returns the transitions of a state that can read `symbol`.
     #[inline]
     pub fn reading(&self, state: StateId, symbol: Symbol) -> impl Iterator<Item = &Transition<W>> {
         Label::matching(self.transitions(state), |transition| transition.input, symbol)
     }
 
-    /// The positions of a state's transitions, sorted by output label.
+    /// Returns the positions of a state's transitions, sorted by output label.
     pub(super) fn by_output(&self, state: StateId) -> &[u32] {
         let sorted = |transitions: &[Transition<W>]| {
             let mut order: smallvec::SmallVec<[u32; 8]> = (0..transitions.len() as u32).collect();
@@ -202,28 +177,57 @@ impl<W: Weight> Transducer<W> {
         &self.by_output.get_or_init(|| self.transitions.iter().map(sorted).collect())[state.index()]
     }
 
-    /// The states, each before those that the chosen transitions lead to, unless these form a
-    /// cycle.
+    /// Returns the states, each before those that the chosen transitions lead to, unless these form
+    /// a cycle.
     pub fn topological_order(
         &self,
         chosen: impl Fn(StateId, &Transition<W>) -> bool,
     ) -> Option<Vec<StateId>> {
         let successors = |state| {
-            let (chosen, state) = (&chosen, StateId::at(state));
-            self.transitions(state).iter().filter(move |t| chosen(state, t)).map(|t| t.next.index())
+            let chosen = &chosen;
+            let state = StateId::at(state);
+            let followed = self.transitions(state).iter().filter(move |step| chosen(state, step));
+            followed.map(|transition| transition.next.index())
         };
         let (order, cyclic) =
             post_order(self.state_count(), (0..self.state_count()).rev(), successors);
         (!cyclic).then(|| order.into_iter().rev().map(StateId::at).collect())
     }
 
-    /// A number for each state that every ε:ε transition increases, unless those form a cycle.
+    /// Returns all states, each after those that it leads to, as far as cycles allow.
+    pub(super) fn successors_first(&self) -> Vec<usize> {
+        let successors = |state| {
+            self.transitions(StateId::at(state)).iter().map(|transition| transition.next.index())
+        };
+        let (order, _) = post_order(self.state_count(), 0..self.state_count(), successors);
+        order
+    }
+
+    /// Returns the states that can be reached from `roots` without reading anything.
+    pub(super) fn reached_silently(&self, roots: impl Iterator<Item = StateId>) -> Vec<usize> {
+        let successors = |state| {
+            let silent = self.reading_nothing(StateId::at(state));
+            silent.iter().map(|transition| transition.next.index())
+        };
+        let (reached, _) = post_order(self.state_count(), roots.map(StateId::index), successors);
+        reached
+    }
+
+    /// Returns, for each state, the source of every transition into it.
+    pub(super) fn predecessors(&self) -> Groups<StateId> {
+        let reversed = self.edges().map(|(state, transition)| (transition.next.index(), state));
+        Groups::collect(self.state_count(), reversed)
+    }
+
+    /// Returns a number for each state that every ε:ε transition increases, unless those form a
+    /// cycle.
     pub fn epsilon_ranks(&self) -> Option<&[u32]> {
         let ranks =
             || Some(ranks(&self.topological_order(|_, transition| transition.is_epsilon())?));
         self.epsilon_ranks.get_or_init(ranks).as_deref()
     }
 
+    /// Whether no path comes back to a state.
     pub fn is_acyclic(&self) -> bool {
         self.topological_order(|_, _| true).is_some()
     }
@@ -234,86 +238,104 @@ impl<W: Weight> Transducer<W> {
             && self.is_acyclic()
     }
 
+    /// Whether some transition reads or writes a class.
     pub fn has_classes(&self) -> bool {
-        self.all_transitions().iter().any(|t| t.input.is_class() || t.output.is_class())
+        self.all_transitions()
+            .iter()
+            .any(|transition| transition.input.is_class() || transition.output.is_class())
     }
 
-    /// What each transition can read and write, with repeats.
+    /// Returns what each transition can read and write, with repeats.
     pub fn labels(&self) -> impl Iterator<Item = Label> {
-        self.all_transitions().iter().flat_map(|t| Side::BOTH.map(|side| t.label(side)))
+        self.all_transitions()
+            .iter()
+            .flat_map(|transition| Side::BOTH.map(|side| transition.label(side)))
     }
 
-    /// For each state, whether it is initial or one of the chosen transitions leads to it.
+    /// Tells for each state whether it is initial or one of the chosen transitions leads to it.
     pub fn entered_by(&self, chosen: impl Fn(&Transition<W>) -> bool) -> Vec<bool> {
         let mut entered = vec![false; self.state_count()];
-        let targets = self.all_transitions().iter().filter(|t| chosen(t)).map(|t| t.next);
-        targets
-            .chain(self.initial.iter().map(|&(state, _)| state))
-            .for_each(|state| entered[state.index()] = true);
+        for transition in self.all_transitions() {
+            if chosen(transition) {
+                entered[transition.next.index()] = true;
+            }
+        }
+        for (state, _) in &self.initial {
+            entered[state.index()] = true;
+        }
         entered
     }
 
+    /// Whether every transition writes just what it reads.
     pub fn is_acceptor(&self) -> bool {
         self.all_transitions().iter().all(Transition::is_identity)
     }
 
-    /// For each state, whether it lies on a path from an initial to a final state.
+    /// Tells for each state whether it lies on a path from an initial to a final state.
     pub fn live_states(&self) -> Vec<bool> {
         let count = self.state_count();
-        let sources = Groups::collect(
-            count,
-            self.edges().map(|(state, transition)| (transition.next.index(), state)),
-        );
+        let sources = self.predecessors();
         let finals = self.finals().map(|(state, _)| state);
         let useful = reachable(count, finals, |state| sources[state.index()].iter().copied());
         let initial =
             self.initial.iter().map(|&(state, _)| state).filter(|state| useful[state.index()]);
         reachable(count, initial, |state| {
-            self.transitions(state).iter().map(|t| t.next).filter(|next| useful[next.index()])
+            let successors = self.transitions(state).iter().map(|transition| transition.next);
+            successors.filter(|next| useful[next.index()])
         })
     }
 
-    /// Without dead states.
+    /// Removes the states that are not live.
     pub fn trim(self) -> Self {
         let live = self.live_states();
         self.restrict(&live)
     }
 
-    /// Only the chosen states, in the same order.
+    /// Keeps only the chosen states, in the same order.
     pub(super) fn restrict(self, chosen: &[bool]) -> Self {
+        debug_assert_eq!(chosen.len(), self.state_count());
         if chosen.iter().all(|&kept| kept) {
             return self;
         }
-        let mut count = 0;
-        let mut renumber = |&kept: &bool| {
-            count += u32::from(kept);
-            kept.then(|| StateId(count - 1))
+        let numbers = renumbered(chosen);
+        let renumber = |state: &mut StateId| {
+            let Some(number) = numbers[state.index()] else { return false };
+            *state = number;
+            true
         };
-        let numbers: Vec<Option<StateId>> = chosen.iter().map(&mut renumber).collect();
+
         let Self { mut initial, mut finals, mut transitions, .. } = self;
-        let moved =
-            |state: &mut StateId| numbers[state.index()].map(|number| *state = number).is_some();
-        initial.retain_mut(|(state, _)| moved(state));
-        transitions.retain(chosen, |t| moved(&mut t.next));
+        initial.retain_mut(|(state, _)| renumber(state));
+        transitions.retain(chosen, |transition| renumber(&mut transition.next));
         let mut kept = chosen.iter();
         finals.retain(|_| kept.next() == Some(&true));
-        Self {
-            initial,
-            finals,
-            transitions,
-            by_output: OnceLock::new(),
-            epsilon_ranks: OnceLock::new(),
-        }
+        Self::of_sorted(initial, finals, transitions)
     }
 }
 
-/// Each state's position in an order of all states.
+/// Returns each state's position in an order of all states.
 pub fn ranks(order: &[StateId]) -> Vec<u32> {
     let mut ranks = vec![0; order.len()];
-    order.iter().zip(0..).for_each(|(state, rank)| ranks[state.index()] = rank);
+    for (state, rank) in order.iter().zip(0..) {
+        ranks[state.index()] = rank;
+    }
     ranks
 }
 
+/// Numbers the chosen states from zero.
+fn renumbered(chosen: &[bool]) -> Vec<Option<StateId>> {
+    let mut numbers = vec![None; chosen.len()];
+    let mut count = 0;
+    for (number, &is_chosen) in numbers.iter_mut().zip(chosen) {
+        if is_chosen {
+            *number = Some(StateId(count));
+            count += 1;
+        }
+    }
+    numbers
+}
+
+/// Tells for each of `count` states whether it can be reached from one of `roots`.
 fn reachable<I: Iterator<Item = StateId>>(
     count: usize,
     roots: impl Iterator<Item = StateId>,
@@ -330,102 +352,7 @@ fn reachable<I: Iterator<Item = StateId>>(
     seen
 }
 
-/// Collects states and transitions in any order.
-pub struct Builder<W> {
-    pub initial: Vec<(StateId, W)>,
-    pub finals: Vec<W>,
-    transitions: Vec<(StateId, Transition<W>)>,
-}
-
-impl<W: Weight> Builder<W> {
-    pub fn with_states(count: usize) -> Self {
-        Self { initial: Vec::new(), finals: vec![W::zero(); count], transitions: Vec::new() }
-    }
-
-    pub fn add_state(&mut self) -> StateId {
-        self.finals.push(W::zero());
-        StateId::at(self.finals.len() - 1)
-    }
-
-    pub fn add(&mut self, source: StateId, transition: Transition<W>) {
-        if !transition.weight.is_zero() {
-            self.transitions.push((source, transition));
-        }
-    }
-
-    /// Adds a path that reads and writes in step, as far as both sides go.
-    pub fn add_path(
-        &mut self,
-        mut from: StateId,
-        input: &[Label],
-        output: &[Symbol],
-        mut weight: W,
-        to: StateId,
-    ) {
-        let length = input.len().max(output.len()).max(1);
-        for at in 0..length {
-            let (next, written) = (
-                if at + 1 == length { to } else { self.add_state() },
-                output.get(at).map_or(Label::EPSILON, |&symbol| symbol.into()),
-            );
-            self.add(
-                from,
-                Transition::new(
-                    input.get(at).copied().unwrap_or(Label::EPSILON),
-                    written,
-                    std::mem::replace(&mut weight, W::one()),
-                    next,
-                ),
-            );
-            from = next;
-        }
-    }
-
-    /// One more way to end in `state`, which stays a path of its own.
-    pub fn add_final(&mut self, state: StateId, weight: W) {
-        if self.finals[state.index()].is_zero() {
-            self.finals[state.index()] = weight;
-        } else {
-            let end = self.add_state();
-            self.finals[end.index()] = W::one();
-            self.add(state, Transition::epsilon(weight, end));
-        }
-    }
-
-    /// Copies a machine so that its paths end in `end`, and returns a new state where they start.
-    pub fn embed(&mut self, machine: &Transducer<W>, end: StateId) -> Result<StateId> {
-        self.check_size(machine.size())?;
-        let (start, offset) = (self.add_state(), self.finals.len() as u32);
-        let moved = |state: StateId| StateId(state.0 + offset);
-        self.finals.resize(self.finals.len() + machine.state_count(), W::zero());
-        machine.initial.iter().for_each(|(state, weight)| {
-            self.add(start, Transition::epsilon(weight.clone(), moved(*state)))
-        });
-        machine.edges().for_each(|(state, t)| {
-            self.add(moved(state), t.redirected(t.weight.clone(), moved(t.next)))
-        });
-        machine.finals().for_each(|(state, weight)| {
-            self.add(moved(state), Transition::epsilon(weight.clone(), end))
-        });
-        Ok(start)
-    }
-
-    /// Fails if the machine, with `more` states or transitions, would be too large.
-    pub fn check_size(&self, more: usize) -> Result<()> {
-        check_size(
-            (self.finals.len() + self.transitions.len()).saturating_add(more),
-            &limits::TRANSDUCER_SIZE,
-        )
-    }
-
-    pub fn finish(self) -> Transducer<W> {
-        let pairs =
-            self.transitions.iter().map(|(state, transition)| (state.index(), transition.clone()));
-        let transitions = Groups::collect(self.finals.len(), pairs);
-        Transducer::new(self.initial, self.finals, transitions)
-    }
-}
-
+/// Fails if a machine with so many states and transitions is over the limit.
 pub(super) fn check_size(size: usize, limit: impl Into<limits::Cap>) -> Result<()> {
     limits::within(size, limit, "states and transitions in a string machine")
 }

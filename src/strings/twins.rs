@@ -1,93 +1,158 @@
 //! The reason that a determinization cannot end.
+//!
+//! Two states are *siblings* if one input leads to both and another input loops on both. They are
+//! *twins* if those loops change neither the ratio of the two paths' weights nor the difference
+//! between their outputs. Siblings that are not twins make new remainders for ever (Allauzen and
+//! Mohri, "Efficient algorithms for testing the twins property").
+//!
+//! The test walks pairs of paths with the same input, depth first. A pair of states that comes back
+//! on the current walk with another [`Lag`] is such a pair of siblings. The test gives up after a
+//! fixed number of steps, so passing it proves nothing.
 
 use rustc_hash::FxHashMap;
 
-use super::determinize::{Owed, written};
-use super::{StateId, Transducer, Transition};
+use super::members::{Outputs, Owed};
+use super::{StateId, Transducer, Transition, common_prefix};
 use crate::base::{Failure, Numbering, Result};
 use crate::symbol::Label;
 use crate::weight::{Rounding, Weight};
 
-impl<W: Weight> Transducer<W> {
-    /// Looks for two states that one input leads to, and on which another input loops with a
-    /// different effect (Allauzen and Mohri, "Efficient algorithms for testing the twins
-    /// property"). Gives up on a large machine.
-    pub(super) fn check_twins(&self, delays: bool) -> Result<()> {
-        const MOST_STEPS: usize = 1_000_000;
-        type Pair<W> = ([StateId; 2], [Owed; 2], W);
-        let mut seen: Numbering<Pair<W>> = Numbering::default();
-        let rounding = Rounding::of(self.weights());
-        let starts = self.initial().iter().flat_map(|(p, a)| {
-            self.initial().iter().map(move |(q, b)| ([*p, *q], Default::default(), a.divide(b)))
-        });
-        // A depth-first search. `None` leaves the pair on top of the path.
-        let mut pending: Vec<Option<Pair<W>>> = starts.take(MOST_STEPS).map(Some).collect();
-        let (mut path, mut on_path, mut steps) =
-            (Vec::new(), FxHashMap::<[StateId; 2], Pair<W>>::default(), 0);
-        while let Some(entry) = pending.pop().filter(|_| steps < MOST_STEPS) {
-            let Some((states @ [p, q], mut owed, ratio)) = entry else {
-                path.pop().map(|states| on_path.remove(&states));
-                continue;
-            };
-            let shared = owed[0].iter().zip(&owed[1]).take_while(|(a, b)| a == b).count();
-            owed.iter_mut().for_each(|owed| _ = owed.drain(..shared));
-            let pair =
-                if p == q { (states, Default::default(), W::one()) } else { (states, owed, ratio) };
-            match on_path.get(&states) {
-                Some(earlier) if earlier.1 != pair.1 => {
-                    return Err(Failure::NotDeterminizable(
-                        "two paths loop on the same input while their outputs drift apart (it lacks the twins property)",
-                    ));
-                }
-                Some(earlier) if !rounding.explains(&earlier.2, &pair.2) => {
-                    return Err(Failure::NotDeterminizable(
-                        "two paths loop on the same input with different weights (it lacks the twins property)",
-                    ));
-                }
-                Some(_) => continue,
-                None if (seen.len() as u32)
-                    > seen.number((states, pair.1.clone(), pair.2.coarse())) =>
-                {
-                    continue;
-                }
-                None => pending.push(None),
-            }
-            let idle = [Transition::epsilon(W::one(), p), Transition::epsilon(W::one(), q)];
-            for (a, b) in self
-                .transitions(p)
-                .iter()
-                .chain(&idle[..1])
-                .flat_map(|a| self.transitions(q).iter().chain(&idle[1..]).map(move |b| (a, b)))
-            {
-                steps += 1;
-                let read = match (a.input.is_epsilon(), b.input.is_epsilon()) {
-                    _ if !delays
-                        && (a.output != b.output && !(a.is_identity() && b.is_identity())) =>
-                    {
-                        None
-                    }
-                    (true, true) => Some(Label::EPSILON),
-                    (false, false) => a.input.meet(b.input),
-                    _ => None,
-                };
-                let after = |read, side: usize, t| {
-                    pair.1[side]
-                        .iter()
-                        .copied()
-                        .chain(written(t, read).filter(|_| delays))
-                        .collect()
-                };
-                pending.extend(read.map(|read| {
-                    Some((
-                        [a.next, b.next],
-                        [after(read, 0, a), after(read, 1, b)],
-                        pair.2.times(&a.weight).divide(&b.weight),
-                    ))
-                }));
-            }
-            path.push(states);
-            on_path.insert(states, pair);
+/// The test looks at about so many pairs of transitions at most.
+const MOST_STEPS: usize = 1_000_000;
+
+/// The states that two paths with the same input have reached.
+type States = (StateId, StateId);
+
+/// How two paths with the same input differ.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Lag<W> {
+    /// What the first has written and the second has not.
+    first: Owed,
+    /// What the second has written and the first has not.
+    second: Owed,
+    /// The first's weight over the second's.
+    ratio: W,
+}
+
+/// A piece of work of the depth-first search.
+enum Task<W> {
+    /// Visit a pair of states.
+    Enter(States, Lag<W>),
+    /// Take a pair of states off the current walk.
+    Leave(States),
+}
+
+impl<W: Weight> Lag<W> {
+    /// Makes the lag of two paths that have written the same.
+    fn of_ratio(ratio: W) -> Self {
+        Self { first: Owed::new(), second: Owed::new(), ratio }
+    }
+
+    /// Drops the output that both paths have written.
+    fn reduced(mut self) -> Self {
+        let shared = common_prefix(&self.first, &self.second);
+        self.first.drain(..shared);
+        self.second.drain(..shared);
+        self
+    }
+
+    /// Fails unless a loop has left the lag as it was.
+    fn check_unchanged(&self, later: &Self, rounding: Rounding) -> Result<()> {
+        if self.first != later.first || self.second != later.second {
+            return Err(Failure::NotDeterminizable(
+                "two paths loop on the same input while their outputs drift apart \
+                 (it lacks the twins property)",
+            ));
+        }
+        if !rounding.explains(&self.ratio, &later.ratio) {
+            return Err(Failure::NotDeterminizable(
+                "two paths loop on the same input with different weights \
+                 (it lacks the twins property)",
+            ));
         }
         Ok(())
+    }
+
+    /// Returns the lag after each path has taken a transition, if the two can be taken together.
+    fn after(
+        &self,
+        first: &Transition<W>,
+        second: &Transition<W>,
+        outputs: Outputs,
+    ) -> Option<Self> {
+        let write_alike =
+            first.output == second.output || (first.is_identity() && second.is_identity());
+        if outputs == Outputs::InLabels && !write_alike {
+            return None;
+        }
+        let read = match (first.input.is_epsilon(), second.input.is_epsilon()) {
+            (true, true) => Label::EPSILON,
+            (false, false) => first.input.meet(second.input)?,
+            _ => return None,
+        };
+        Some(Self {
+            first: outputs.owed_after(&self.first, first, read),
+            second: outputs.owed_after(&self.second, second, read),
+            ratio: self.ratio.times(&first.weight).divide(&second.weight),
+        })
+    }
+}
+
+impl<W: Weight> Transducer<W> {
+    /// Fails if it finds siblings that are not twins.
+    pub(super) fn check_twins(&self, outputs: Outputs) -> Result<()> {
+        let rounding = Rounding::of(self.weights());
+        let mut pending = self.initial_pairs();
+        let mut seen = Numbering::default();
+        let mut on_walk: FxHashMap<States, Lag<W>> = FxHashMap::default();
+        let mut steps = 0;
+        while steps < MOST_STEPS
+            && let Some(task) = pending.pop()
+        {
+            let (states, lag) = match task {
+                Task::Enter(states, lag) => (states, lag),
+                Task::Leave(states) => {
+                    on_walk.remove(&states);
+                    continue;
+                }
+            };
+            let (one, other) = states;
+            // Paths that meet are merged by determinization, and start afresh.
+            let lag = if one == other { Lag::of_ratio(W::one()) } else { lag.reduced() };
+            if let Some(earlier) = on_walk.get(&states) {
+                earlier.check_unchanged(&lag, rounding)?;
+                continue;
+            }
+            let known = seen.len() as u32;
+            if seen.number((states, Lag { ratio: lag.ratio.coarse(), ..lag.clone() })) < known {
+                continue;
+            }
+
+            pending.push(Task::Leave(states));
+            // Either path may wait while the other takes a transition that reads nothing.
+            let one_waits = Transition::epsilon(W::one(), one);
+            let other_waits = Transition::epsilon(W::one(), other);
+            for first in self.transitions(one).iter().chain([&one_waits]) {
+                for second in self.transitions(other).iter().chain([&other_waits]) {
+                    steps += 1;
+                    if let Some(lag) = lag.after(first, second, outputs) {
+                        pending.push(Task::Enter((first.next, second.next), lag));
+                    }
+                }
+            }
+            on_walk.insert(states, lag);
+        }
+        Ok(())
+    }
+
+    /// Returns the visits to pairs of initial states, as many as the test can make.
+    fn initial_pairs(&self) -> Vec<Task<W>> {
+        let mut tasks = Vec::new();
+        for (one, weight) in self.initial() {
+            for (other, other_weight) in self.initial().iter().take(MOST_STEPS - tasks.len()) {
+                tasks.push(Task::Enter((*one, *other), Lag::of_ratio(weight.divide(other_weight))));
+            }
+        }
+        tasks
     }
 }

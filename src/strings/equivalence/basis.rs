@@ -54,8 +54,8 @@ fn extend(
     Ok(false)
 }
 
-/// `is_witness` says whether a string on which the rationals differ is one on which the machines
-/// disagree.
+/// Compares two machines whose weights `exact` reads as rationals. `is_witness` says whether a
+/// string on which the rationals differ is one on which the machines disagree.
 pub(super) fn compare<W: Weight>(
     machines: [&Transducer<W>; 2],
     exact: Reading<W>,
@@ -81,10 +81,8 @@ pub(super) fn compare<W: Weight>(
         for (&(side, state), value) in &vector {
             totals[side] = &totals[side] + &(value * &exact(machines[side].final_weight(state))?);
             for transition in machines[side].transitions(state) {
-                moves.push((
-                    transition.input,
-                    ((side, transition.next), value * &exact(&transition.weight)?),
-                ));
+                let weight = value * &exact(&transition.weight)?;
+                moves.push((transition.input, ((side, transition.next), weight)));
             }
         }
         if totals[0] != totals[1] {
@@ -94,7 +92,7 @@ pub(super) fn compare<W: Weight>(
             }
             finding = Finding::Open;
         }
-        for (label, moves) in disjoint(moves.into_iter(), false) {
+        for (label, moves) in disjoint(moves) {
             let mut next = Vector::new();
             for (place, value) in moves {
                 add(&mut next, place, value);

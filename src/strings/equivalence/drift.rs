@@ -29,7 +29,9 @@ struct Sum {
 }
 
 impl Sum {
+    /// The sum over no paths.
     const ZERO: Self = Self { value: Wide::ZERO, magnitude: Wide::ZERO };
+    /// The sum over the empty path alone.
     const ONE: Self = Self { value: Wide::ONE, magnitude: Wide::ONE };
 
     /// Adds some paths, each extended by a weight.
@@ -44,7 +46,7 @@ impl Sum {
 struct Vector(BTreeMap<(usize, StateId), Sum>);
 
 impl Vector {
-    /// The vector of the empty prefix.
+    /// Returns the vector of the empty prefix.
     fn start(machines: [&Transducer<Real>; 2]) -> Self {
         let mut vector = Self::default();
         for (side, machine) in machines.iter().enumerate() {
@@ -60,7 +62,7 @@ impl Vector {
         self.0.entry((side, state)).or_insert(Sum::ZERO).add(paths, weight);
     }
 
-    /// Each machine's weight for the prefix as a whole string.
+    /// Returns each machine's weight for the prefix as a whole string.
     fn totals(&self, machines: [&Transducer<Real>; 2]) -> [Sum; 2] {
         let mut totals = [Sum::ZERO; 2];
         for (&(side, state), &paths) in &self.0 {
@@ -113,7 +115,7 @@ pub(super) fn search(machines: [&Transducer<Real>; 2]) -> Result<Finding> {
                     moves.push((transition.input, (side, paths, transition)));
                 }
             }
-            for (label, moves) in disjoint(moves.into_iter(), false) {
+            for (label, moves) in disjoint(moves) {
                 steps += moves.len();
                 let mut next = Vector::default();
                 for (side, paths, transition) in moves {

@@ -61,12 +61,14 @@ struct Lumps {
 
 /// Whether lumping shows the machines to be equivalent. If not, they still may be.
 pub(super) fn proves_equivalent(machines: [&Transducer<Real>; 2]) -> Result<bool> {
-    let labels: BTreeSet<Label> =
-        machines.iter().flat_map(|m| m.all_transitions()).map(|t| t.input).collect();
+    let labels: BTreeSet<Label> = machines
+        .iter()
+        .flat_map(|machine| machine.all_transitions())
+        .map(|transition| transition.input)
+        .collect();
     let mut atoms: BTreeMap<Label, Vec<usize>> = BTreeMap::new();
-    for (atom, (_, covering)) in
-        disjoint(labels.into_iter().map(|label| (label, label)), false).iter().enumerate()
-    {
+    let parts = disjoint(labels.into_iter().map(|label| (label, label)));
+    for (atom, (_, covering)) in parts.iter().enumerate() {
         for &label in covering {
             atoms.entry(label).or_default().push(atom);
         }
@@ -86,7 +88,7 @@ pub(super) fn proves_equivalent(machines: [&Transducer<Real>; 2]) -> Result<bool
 }
 
 impl Graph {
-    /// `atoms` has the sets of symbols that make up each label.
+    /// Converts a machine. `atoms` has the sets of symbols that make up each label.
     fn of(machine: &Transducer<Real>, atoms: &BTreeMap<Label, Vec<usize>>) -> Result<Self> {
         let mut initial = vec![Wide::ZERO; machine.state_count()];
         for (state, weight) in machine.initial() {
@@ -112,7 +114,7 @@ impl Graph {
         Ok(Self { initial, finals, edges })
     }
 
-    /// The acceptor of the reversed strings.
+    /// Returns the acceptor of the reversed strings.
     fn reversed(mut self) -> Self {
         for edge in &mut self.edges {
             std::mem::swap(&mut edge.from, &mut edge.to);
@@ -126,23 +128,23 @@ impl Graph {
         let mut union = self.clone();
         union.initial.extend(&other.initial);
         union.finals.extend(&other.finals);
-        union.edges.extend(other.edges.iter().map(|e| Edge {
-            from: e.from + offset,
-            to: e.to + offset,
-            ..*e
-        }));
+        for edge in &other.edges {
+            union.edges.push(Edge { from: edge.from + offset, to: edge.to + offset, ..*edge });
+        }
+
         let lumps = union.lumps()?;
         let mut masses = vec![[Wide::ZERO; 2]; lumps.count];
         for (state, &weight) in union.initial.iter().enumerate() {
             let mass = &mut masses[lumps.of_state[state] as usize][usize::from(state >= offset)];
             *mass = *mass + weight * lumps.scales[state];
         }
-        Ok(masses
-            .iter()
-            .all(|&[left, right]| Real::from(left).distance(&right.into()) <= TOLERANCE / 2.0))
+        let agree = |&[left, right]: &[Wide; 2]| {
+            Real::from(left).distance(&right.into()) <= TOLERANCE / 2.0
+        };
+        Ok(masses.iter().all(agree))
     }
 
-    /// The acceptor with one state for each lump.
+    /// Returns the acceptor with one state for each lump.
     fn lumped(&self) -> Result<Self> {
         let lumps = self.lumps()?;
         let mut initial = vec![Wide::ZERO; lumps.count];
@@ -164,7 +166,7 @@ impl Graph {
         Ok(Self { initial, finals, edges })
     }
 
-    /// For each state and set of symbols in order, its scaled total into each lump.
+    /// Returns, for each state and set of symbols in order, its scaled total into each lump.
     fn edges_into(&self, lumps: &Lumps) -> Vec<Edge> {
         let mut edges = self.edges.clone();
         for edge in &mut edges {
@@ -189,9 +191,8 @@ impl Graph {
     fn lumps(&self) -> Result<Lumps> {
         let size = self.finals.len();
         let (lengths, scales) = self.shortest_strings();
-        let endings = clusters(
-            &(0..size).map(|state| self.finals[state] / scales[state]).collect::<Vec<_>>(),
-        );
+        let scaled: Vec<Wide> = (0..size).map(|state| self.finals[state] / scales[state]).collect();
+        let endings = clusters(&scaled);
         let mut kinds = Numbering::default();
         let of_state =
             (0..size).map(|state| kinds.number((lengths[state], endings[state]))).collect();
@@ -217,8 +218,8 @@ impl Graph {
         Ok(Lumps { of_state: (0..size as u32).collect(), count: size, ..lumps })
     }
 
-    /// For each state, the length of its shortest strings and the magnitude of their paths, or one
-    /// if it has none.
+    /// Returns, for each state, the length of its shortest strings and the magnitude of their
+    /// paths, or one if it has none.
     fn shortest_strings(&self) -> (Vec<usize>, Vec<Wide>) {
         let size = self.finals.len();
         let entering =

@@ -88,7 +88,7 @@ impl<W: Weight> Transducer<W> {
     }
 }
 
-/// In `real`, machines need not have a small deterministic form.
+/// Compares two acceptors in `real`, where machines need not have a small deterministic form.
 fn compare_real<W: Weight>(left: &Transducer<W>, right: &Transducer<W>) -> Result<Finding> {
     // The subset construction would take what rounding leaves of cancelling paths for a weight.
     let may_cancel =
@@ -105,9 +105,8 @@ fn compare_real<W: Weight>(left: &Transducer<W>, right: &Transducer<W>) -> Resul
     let left = left.remove_epsilon(&limits::TRANSDUCER_SIZE)?;
     let right = right.remove_epsilon(&limits::TRANSDUCER_SIZE)?;
     if W::SEMIRING.is_exact() {
-        return basis::compare([&left, &right], &|weight| weight.to_number().as_written(), &|_| {
-            Ok(true)
-        });
+        let exact = |weight: &W| weight.to_number().as_written();
+        return basis::compare([&left, &right], &exact, &|_| Ok(true));
     }
     let floating = |weight: &W| Ok(Real::from(weight.to_number().to_wide()));
     compare_floating([&left.map_weights(floating)?, &right.map_weights(floating)?])

@@ -101,8 +101,8 @@ pub(super) fn compare<W: Weight>(
                 });
             }
             Entry::Occupied(bounds) => {
-                if !bounds.into_mut().widen(&visit, STEP_TOLERANCE * rounding.size(&[&visit.ratio]))
-                {
+                let margin = STEP_TOLERANCE * rounding.size(&[&visit.ratio]);
+                if !bounds.into_mut().widen(&visit, margin) {
                     continue;
                 }
                 repeats += 1;
@@ -118,7 +118,7 @@ pub(super) fn compare<W: Weight>(
                 moves.push((transition.input, (side, transition)));
             }
         }
-        for (label, moves) in disjoint(moves.into_iter(), false) {
+        for (label, moves) in disjoint(moves) {
             let mut steps = [None; 2];
             for (side, transition) in moves {
                 steps[side] = Some((transition.next, &transition.weight));
@@ -130,7 +130,7 @@ pub(super) fn compare<W: Weight>(
 }
 
 impl<W: Weight> Visit<W> {
-    /// The visit after each machine has gone to a state with a weight, or has got stuck.
+    /// Returns the visit after each machine has gone to a state with a weight, or has got stuck.
     fn advance(
         &self,
         prefix: usize,
