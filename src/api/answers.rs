@@ -4,23 +4,9 @@ use rayon::prelude::*;
 
 use super::Result;
 use crate::base::limits;
+use crate::strings::Wanted;
 use crate::trees::Tree;
 use crate::weight::Number;
-
-/// Which results are wanted for each line. The default is the best one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Wanted {
-    /// The greatest number of results.
-    pub count: usize,
-    /// Whether each result is given only once, with its best derivation.
-    pub distinct: bool,
-}
-
-impl Default for Wanted {
-    fn default() -> Self {
-        Self { count: 1, distinct: false }
-    }
-}
 
 impl Wanted {
     /// Refuses a count that no list could hold.

@@ -19,7 +19,8 @@ mod rewriter;
 mod svm;
 mod trainer;
 
-pub use answers::{Answer, Hypothesis, Wanted};
+pub use crate::strings::Wanted;
+pub use answers::{Answer, Hypothesis};
 pub use data::{
     Case, Data, DataOptions, LabelOptions, LabelSource, Labelled, Origin, ScriptRunner, Source,
     Spellings,

@@ -63,7 +63,7 @@ impl<W: Weight> Prepared for strings::Rewriter<W> {
         let mut scratch = self.scratch();
         let mut answer = |line: &str| -> Result<Answer> {
             wanted.check()?;
-            let outputs = match self.outputs(line, wanted.count, wanted.distinct, &mut scratch)? {
+            let outputs = match self.outputs(line, wanted, &mut scratch)? {
                 Ok(outputs) => outputs,
                 Err(rejection) => return Ok(Answer::Rejected(reason(&rejection, tokens))),
             };

@@ -143,7 +143,8 @@ impl Failure {
                  characters, pass ⟦tokens chars⟧"
             }
             Self::ReadsCharacters(_) => {
-                "a word is written in single quotes, as 'cat'; or pass ⟦tokens chars⟧"
+                "a word is written in single quotes, as 'cat'; or pass ⟦tokens chars⟧. If words of one \
+                 letter are meant, name the whole word too, as in 'cat' -> 'cat'"
             }
             Self::Asymmetric => "`pds` shows a pair; T ∘ T⁻¹ is a kernel for any T",
             Self::Diverges => {

@@ -25,16 +25,21 @@ const MOST_IN_TURN: usize = 64;
 /// One or more transducers whose composition is the machine.
 type Stages<W> = Vec<Arc<Transducer<W>>>;
 
-/// Takes a machine apart at its compositions, and joins the parts again where that is cheap.
-pub fn stages<W: Weight>(machine: &StringMachine<W>) -> Result<Stages<W>> {
-    let mut stages = Vec::new();
+/// Takes a machine apart at its compositions.
+pub fn parts<W: Weight>(machine: &StringMachine<W>) -> Result<Stages<W>> {
+    let mut parts = Vec::new();
     let mut pending = vec![machine.clone()];
     while let Some(machine) = pending.pop() {
         match machine.factors() {
             Some((left, right)) => pending.extend([right, left]),
-            None => stages.push(machine.build()?),
+            None => parts.push(machine.build()?),
         }
     }
+    Ok(parts)
+}
+
+/// Joins the parts of a machine again, where that is cheap.
+pub fn joined<W: Weight>(mut stages: Stages<W>) -> Result<Stages<W>> {
     let given = size(&stages);
     while stages.len() > MOST_IN_TURN && size(&stages) <= (GROWTH * given).max(JOINED_SIZE) {
         let before = stages.len();

@@ -53,7 +53,7 @@ pub use merge::summed;
 pub use paths::Path;
 pub use regex::{parse_regex, regex};
 pub use rewrite::{Direction, RewriteRule, boundaries, rewrite};
-pub use rewriter::{Rejection, Rewriter};
+pub use rewriter::{Rejection, Rewriter, Wanted};
 pub use transducer::{StateId, Transducer, ranks};
 pub use transition::Transition;
 

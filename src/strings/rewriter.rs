@@ -5,10 +5,10 @@
 //! several, all their paths are composed.
 
 use super::search::{Outcome, Scratch, Search};
-use super::spelt_words::{SpeltWords, check_reads_characters};
+use super::spelt_words::{SpeltWords, long_symbols};
 use super::{Side, StringMachine, Transducer, cascade};
 use crate::base::Result;
-use crate::symbol::{Symbol, Tokens};
+use crate::symbol::{LongSymbols, Symbol, Tokens, composed, decomposed};
 use crate::weight::Weight;
 
 /// A string machine, and how lines are cut into symbols for it.
@@ -21,6 +21,8 @@ pub struct Rewriter<W> {
     stages: Vec<Search<W>>,
     /// Where lines are cut into words, this finds those that the machine expects as characters.
     spelt_words: Option<SpeltWords>,
+    /// Where lines are cut into characters, these are the longer symbols to find among them.
+    long_symbols: LongSymbols,
 }
 
 /// Why a line has no output.
@@ -37,13 +39,19 @@ pub enum Rejection {
     Later,
 }
 
-/// Which outputs of a line are asked for.
-#[derive(Clone, Copy)]
-struct Wanted {
-    /// The most outputs to find.
-    count: usize,
-    /// Whether only the best path of each output counts.
-    distinct: bool,
+/// Which results are wanted for each line. The default is the best one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wanted {
+    /// The greatest number of results.
+    pub count: usize,
+    /// Whether each result is given only once, with its best derivation.
+    pub distinct: bool,
+}
+
+impl Default for Wanted {
+    fn default() -> Self {
+        Self { count: 1, distinct: false }
+    }
 }
 
 /// Outputs with their weights, best first, or the reason that there are none.
@@ -53,17 +61,18 @@ impl<W: Weight> Rewriter<W> {
     /// Prepares a machine. Without `tokens` lines are cut into characters, which is refused if it
     /// reads words.
     pub fn new(machine: &StringMachine<W>, tokens: Option<Tokens>) -> Result<Self> {
-        let stages: Vec<Search<W>> =
-            cascade::stages(machine)?.into_iter().map(Search::new).collect();
-        if tokens != Some(Tokens::Words) {
-            check_reads_characters(&stages, tokens)?;
-        }
-        let spelt_words = (tokens == Some(Tokens::Words)).then(|| SpeltWords::new(&stages));
+        let parts = cascade::parts(machine)?;
+        let has_words = tokens == Some(Tokens::Words);
+        let long_symbols =
+            if has_words { LongSymbols::default() } else { long_symbols(&parts, tokens)? };
+        let stages: Vec<Search<W>> = cascade::joined(parts)?.into_iter().map(Search::new).collect();
+        let spelt_words = has_words.then(|| SpeltWords::new(&stages));
         Ok(Self {
             machine: machine.clone(),
             tokens: tokens.unwrap_or_default(),
             stages,
             spelt_words,
+            long_symbols,
         })
     }
 
@@ -73,24 +82,24 @@ impl<W: Weight> Rewriter<W> {
         Scratch::new(sizes.max().unwrap_or(0))
     }
 
-    /// Finds up to `count` outputs of a line: those of the best paths or, if `distinct`, the best
-    /// different ones.
+    /// Finds the best outputs of a line.
     pub fn outputs<'a>(
         &'a self,
         line: &str,
-        count: usize,
-        distinct: bool,
+        wanted: Wanted,
         scratch: &mut Scratch<'a, W>,
     ) -> Result<Outputs<W>> {
-        let wanted = Wanted { count, distinct };
+        let as_written = |text: &str| self.long_symbols.join(self.tokens.cut_as_written(text));
         if line.is_ascii() {
-            return self.of_symbols(&self.tokens.cut_as_written(line), wanted, scratch);
+            return self.of_symbols(&as_written(line), wanted, scratch);
         }
-        let respelt = self.machine.spelling(Side::Input).cut(line, self.tokens);
+        let respelt =
+            self.long_symbols.join(self.machine.spelling(Side::Input).cut(line, self.tokens));
         let outputs = self.of_symbols(&respelt, wanted, scratch)?;
         if outputs.is_err() {
             // A machine may spell a letter one way in one word, and another way in the next.
-            for input in [self.tokens.cut_as_written(line), self.tokens.cut(line)] {
+            for spelling in [line, &composed(line), &decomposed(line)] {
+                let input = as_written(spelling);
                 if input != respelt
                     && let found @ Ok(_) = self.of_symbols(&input, wanted, scratch)?
                 {

@@ -1,41 +1,79 @@
 //! Checks that a machine and its input agree on whether symbols are characters or words.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::search::Search;
 use super::{StateId, Transducer};
-use crate::base::{Failure, Result};
-use crate::symbol::{Symbol, Tokens, spell};
+use crate::base::{Failure, Numbering, Result};
+use crate::symbol::{LongSymbols, Symbol, Tokens, spell};
 use crate::weight::Weight;
 
-/// Refuses a machine that reads words. If characters were chosen, it need only read some of those
-/// as well.
-pub fn check_reads_characters<W: Weight>(
-    stages: &[Search<W>],
-    chosen: Option<Tokens>,
-) -> Result<()> {
-    // A later stage may read the words that an earlier one writes.
-    let mut written = FxHashSet::default();
-    let mut word = None;
-    let mut reads_characters = false;
-    for stage in stages {
-        let transitions = stage.machine().all_transitions();
-        for symbol in transitions.iter().filter_map(|transition| transition.input.symbol()) {
-            reads_characters |= !symbol.is_word();
-            if symbol.is_word() && word.is_none() && !written.contains(&symbol) {
-                word = Some(symbol);
+/// What a cascade expects of its input, apart from the symbols that it puts there itself.
+#[derive(Default)]
+struct Expected {
+    /// The words that it reads, each once.
+    words: Numbering<Symbol>,
+    /// The number of transitions that read those words.
+    word_transitions: usize,
+    /// The number of transitions that read a character.
+    character_transitions: usize,
+}
+
+impl Expected {
+    fn of<W: Weight>(parts: &[Arc<Transducer<W>>]) -> Self {
+        let mut expected = Self::default();
+        // A later part may read the words that an earlier one writes.
+        let mut written = FxHashSet::default();
+        for part in parts {
+            let mut introduced = FxHashSet::default();
+            for transition in part.all_transitions() {
+                if transition.input != transition.output {
+                    introduced.extend(transition.output.symbol().filter(|symbol| symbol.is_word()));
+                }
             }
+            for transition in part.all_transitions() {
+                let Some(symbol) = transition.input.symbol() else { continue };
+                // A rule copies every symbol that it names, even one that it only writes.
+                let is_own =
+                    || transition.input == transition.output && introduced.contains(&symbol);
+                if !symbol.is_word() {
+                    expected.character_transitions += 1;
+                } else if !written.contains(&symbol) && !is_own() {
+                    expected.words.number(symbol);
+                    expected.word_transitions += 1;
+                }
+            }
+            written.extend(introduced);
         }
-        if stages.len() > 1 {
-            written.extend(transitions.iter().filter_map(|transition| transition.output.symbol()));
-        }
+        expected
     }
-    match word {
-        Some(word) if chosen.is_none() || !reads_characters => {
-            Err(Failure::ReadsWords(word.to_string()))
+}
+
+/// Finds the longer symbols, such as tags, that a cascade expects among the characters of a line. A machine that is
+/// meant for words is refused.
+///
+/// Unless characters were `chosen`, the machine must read characters on a third of its transitions, and must not pass unknown symbols on: it
+/// then rejects a line that was cut wrongly, where a rule would silently fail to match.
+pub fn long_symbols<W: Weight>(
+    parts: &[Arc<Transducer<W>>],
+    chosen: Option<Tokens>,
+) -> Result<LongSymbols> {
+    let expected = Expected::of(parts);
+    let words = expected.words.keys();
+    let Some(first) = words.first() else { return Ok(LongSymbols::default()) };
+    let reads_characters = match chosen {
+        Some(_) => expected.character_transitions > 0,
+        None => {
+            expected.character_transitions >= expected.word_transitions.div_ceil(2)
+                && !parts[0].has_classes()
         }
-        _ => Ok(()),
+    };
+    if !reads_characters {
+        return Err(Failure::ReadsWords(first.to_string()));
     }
+    Ok(LongSymbols::new(words.iter().copied()))
 }
 
 /// Finds the words of a line that a rule such as `"cat" -> "dog"` spells out, and so would silently
@@ -86,6 +124,10 @@ impl SpeltWords {
             return Ok(());
         }
         for word in input.iter().filter(|word| word.is_word() && !self.named.contains(word)) {
+            // Digits and marks are often words of their own, as in `'1 2'` or `'. . .'`.
+            if !word.name().contains(char::is_alphabetic) {
+                continue;
+            }
             let characters = Tokens::Chars.cut_as_written(&word.name());
             for &(at, state) in self.entries.get(&characters[0]).into_iter().flatten() {
                 if spells(stages[at].machine(), state, &characters[1..]) {

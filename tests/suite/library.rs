@@ -18,11 +18,13 @@ use wfst::{
     Limit, Machine, Notice, Predictor, Progress, Rewriter, Settings, Svm, Tree, Value,
 };
 
+type Failure = Box<dyn std::error::Error>;
+
 fn interpreter() -> Interpreter {
     Interpreter::new(Settings::default(), std::io::sink())
 }
 
-fn written(report: fn(&mut Vec<u8>) -> Result<(), Box<dyn std::error::Error>>) -> String {
+fn written(report: fn(&mut Vec<u8>) -> Result<(), Failure>) -> String {
     let mut output = Vec::new();
     report(&mut output).unwrap();
     String::from_utf8(output).unwrap()

@@ -79,6 +79,7 @@ fn rules_that_could_never_match_the_text_are_refused() {
         apply("tokens words; rewrite { 'cat' -> \"cat\"; \"cat\" -> 'dog' }"),
         "the dog at\n"
     );
+    fails("rewrite { 'a cat' -> 'cat' }", "reads words, such as `cat`");
     assert_eq!(apply("rewrite { \"cat\" -> 'NOUN'; 'NOUN' -> \"dog\" }"), "the dog at\n");
 }
 
