@@ -6,37 +6,44 @@
 //! other. Only labels change, and `T ∘ D ∘ T⁻¹` keeps that form, so the planner and the proofs of
 //! definiteness find what they found before.
 
+use rustc_hash::FxHashMap;
+
 use super::factors::Sandwich;
 use super::{Kernel, KernelShape};
 use crate::base::{Failure, Result, deep};
-use crate::strings::{Shape, StringMachine, Transducer, Transition};
+use crate::strings::{Shape, Side, StringMachine, Transducer, Transition};
 use crate::symbol::{Class, Label, Symbol};
 use crate::weight::Weight;
 
-/// What an unknown symbol of each string becomes inside a cascade. The names hold spaces, so no
-/// data has them.
-const STAND_INS: [&str; 2] = ["⟨ ? ⟩", "⟨ ?? ⟩"];
+/// What an unknown symbol of the first string becomes inside a cascade. The name holds spaces, so
+/// no data has it.
+const FIRST_STAND_IN: &str = "⟨ ? ⟩";
+/// What an unknown symbol of the second string becomes. It differs, so the two never match.
+const SECOND_STAND_IN: &str = "⟨ ?? ⟩";
 
 impl<W: Weight> Kernel<W> {
-    /// The same kernel, except that a symbol outside the alphabet matches nothing, not even itself.
+    /// Returns the same kernel, except that a symbol outside the alphabet matches nothing, not even
+    /// itself.
     pub fn over(&self, alphabet: &Class) -> Result<Self> {
         let inner = |kernel: &Self| deep(|| kernel.over(alphabet));
         Self::new(match self.shape() {
             KernelShape::Rational(machine) => {
                 KernelShape::Rational(machine_over(machine, alphabet)?)
             }
-            KernelShape::Sum(terms) => KernelShape::Sum(
-                terms
-                    .iter()
-                    .map(|(c, term)| Ok((c.clone(), inner(term)?)))
-                    .collect::<Result<_>>()?,
-            ),
-            KernelShape::Hadamard(factors) => KernelShape::Hadamard(
-                factors
-                    .iter()
-                    .map(|(factor, power)| Ok((inner(factor)?, *power)))
-                    .collect::<Result<_>>()?,
-            ),
+            KernelShape::Sum(terms) => {
+                let mut restricted = Vec::new();
+                for (coefficient, term) in terms {
+                    restricted.push((coefficient.clone(), inner(term)?));
+                }
+                KernelShape::Sum(restricted)
+            }
+            KernelShape::Hadamard(factors) => {
+                let mut restricted = Vec::new();
+                for (factor, power) in factors {
+                    restricted.push((inner(factor)?, *power));
+                }
+                KernelShape::Hadamard(restricted)
+            }
             KernelShape::BothWays(kernel, rewrite) => {
                 KernelShape::BothWays(inner(kernel)?, rewrite.clone())
             }
@@ -50,9 +57,9 @@ impl<W: Weight> Kernel<W> {
     }
 }
 
-/// The symbols of an acceptor, unless it has a string of another length than one.
+/// Returns the symbols of an acceptor, unless it has a string of another length than one.
 pub fn alphabet_of<W: Weight>(acceptor: &Transducer<W>) -> Result<Option<Class>> {
-    let support = acceptor.support(crate::strings::Side::Input)?;
+    let support = acceptor.support(Side::Input)?;
     let mut alphabet = Class::default();
     let mut symbols = Vec::new();
     for &(start, _) in support.initial() {
@@ -80,13 +87,13 @@ fn machine_over<W: Weight>(
     let is_part =
         |part: &StringMachine<W>| matches!(part.shape(), Shape::Leaf(_) | Shape::Compose(..));
     // A power repeats one part, whose copies should stay one.
-    let mut done = rustc_hash::FxHashMap::<usize, StringMachine<W>>::default();
+    let mut done = FxHashMap::<usize, StringMachine<W>>::default();
     machine.replace(&is_part, &mut |part| {
         if let Some(known) = done.get(&part.identity()) {
             return Ok(known.clone());
         }
         let restricted = match part.factors() {
-            Some((left, right)) => cascade_over(part, [left, right], alphabet)?,
+            Some((left, right)) => cascade_over(part, &left, &right, alphabet)?,
             None => {
                 let reading = reading_over(&*part.build()?, alphabet, None);
                 reading_over(&reading.inverse(), alphabet, None).inverse().into()
@@ -100,18 +107,21 @@ fn machine_over<W: Weight>(
 /// Restricts the two ends of a composition, which is also given as its two factors.
 fn cascade_over<W: Weight>(
     cascade: &StringMachine<W>,
-    [left, right]: [StringMachine<W>; 2],
+    left: &StringMachine<W>,
+    right: &StringMachine<W>,
     alphabet: &Class,
 ) -> Result<StringMachine<W>> {
     let end = |machine: &StringMachine<W>, stand_in: Option<Symbol>| {
         Ok::<_, Failure>(StringMachine::from(reading_over(&*machine.build()?, alphabet, stand_in)))
     };
-    let [first, second] = STAND_INS.map(Symbol::named);
+    let first = Symbol::named(FIRST_STAND_IN);
+    let second = Symbol::named(SECOND_STAND_IN);
     let Some(Sandwich { coefficient, outer, middle }) = Sandwich::of(cascade) else {
-        return Ok(
-            end(&left, Some(first))?.compose(&end(&right.inverse(), Some(second))?.inverse())
-        );
+        let left = end(left, Some(first))?;
+        let right = end(&right.inverse(), Some(second))?.inverse();
+        return Ok(left.compose(&right));
     };
+
     let restricted = match middle {
         // This middle may pair symbols that differ, so it is the one to decide what an unknown
         // symbol is worth.
@@ -144,10 +154,8 @@ fn reading_over<W: Weight>(
     for (state, transition) in transducer.edges() {
         let mut add = |input: Option<Label>, output: Label| {
             if let Some(input) = input {
-                builder.add(
-                    state,
-                    Transition::new(input, output, transition.weight.clone(), transition.next),
-                );
+                let weight = transition.weight.clone();
+                builder.add(state, Transition::new(input, output, weight, transition.next));
             }
         };
         let Some(class) = transition.input.class() else {

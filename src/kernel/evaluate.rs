@@ -13,18 +13,26 @@ use crate::weight::Weight;
 
 /// A kernel made ready for pairs from one list of operands.
 pub struct Evaluator<W> {
+    /// The operands, which rows and columns both number.
     operands: Vec<Operand<W>>,
+    /// How a value is computed.
     method: Method<W>,
 }
 
+/// How one part of a kernel is evaluated.
 enum Method<W> {
-    /// Three-way composition.
+    /// The machine is composed with both operands.
     Compose(StringMachine<W>),
-    /// The vectors of the left and, if it is another, of the right factor, sorted by feature.
+    /// The value is a dot product. These are the vectors of the left and, if it is another, of the
+    /// right factor, sorted by feature.
     Features(Vec<Vectors<W>>),
+    /// The values of some terms are added, each times its coefficient.
     Sum(Vec<(W, Method<W>)>),
+    /// The values of some factors are multiplied, each to its power.
     Hadamard(Vec<(Method<W>, u32)>),
+    /// Four values are added, from an evaluator that has both readings of each operand.
     BothWays(Box<Evaluator<W>>),
+    /// Common fragments of two trees are counted, with this decay.
     SubsetTree(W),
 }
 
@@ -32,18 +40,19 @@ enum Method<W> {
 const FEW_CELLS: usize = 1_000;
 
 impl<W: Weight> Evaluator<W> {
-    /// `cells` is the number of pairs of positions that composing all wanted pairs would visit.
-    /// Features are used where listing them takes fewer steps than that.
+    /// Prepares a kernel. `cells` is the number of pairs of positions that composing all wanted
+    /// pairs would visit. Features are used where listing them takes fewer steps than that.
     pub fn new(kernel: &Kernel<W>, operands: Vec<Operand<W>>, cells: usize) -> Result<Self> {
         Ok(Self { method: Method::new(kernel, &operands, cells)?, operands })
     }
 
-    /// For all pairs of the operands.
+    /// Prepares a kernel for all pairs of the operands.
     pub fn for_all(kernel: &Kernel<W>, operands: Vec<Operand<W>>) -> Result<Self> {
         let size = Operand::positions(&operands);
         Self::new(kernel, operands, size.saturating_mul(size))
     }
 
+    /// Returns the kernel's value for two of the operands.
     pub fn value(&self, row: usize, column: usize) -> Result<W> {
         limits::proceed()?;
         self.method.value(&self.operands, row, column)
@@ -51,6 +60,7 @@ impl<W: Weight> Evaluator<W> {
 }
 
 impl<W: Weight> Method<W> {
+    /// Chooses a method for each part of a kernel.
     fn new(kernel: &Kernel<W>, operands: &[Operand<W>], cells: usize) -> Result<Self> {
         let inner = |kernel| deep(|| Self::new(kernel, operands, cells));
         Ok(match kernel.shape() {
@@ -58,56 +68,51 @@ impl<W: Weight> Method<W> {
                 Self::Compose(machine.clone())
             }
             KernelShape::Rational(machine) => {
-                let term =
-                    |(coefficient, term)| Ok((coefficient, Self::rational(term, operands, cells)?));
-                Self::Sum(terms(machine).into_iter().map(term).collect::<Result<_>>()?)
+                let mut methods = Vec::new();
+                for (coefficient, term) in terms(machine) {
+                    methods.push((coefficient, Self::rational(term, operands, cells)?));
+                }
+                Self::Sum(methods)
             }
-            KernelShape::Sum(terms) => Self::Sum(
-                terms
-                    .iter()
-                    .map(|(c, term)| Ok((c.clone(), inner(term)?)))
-                    .collect::<Result<_>>()?,
-            ),
-            KernelShape::Hadamard(factors) => Self::Hadamard(
-                factors
-                    .iter()
-                    .map(|(factor, power)| Ok((inner(factor)?, *power)))
-                    .collect::<Result<_>>()?,
-            ),
-            KernelShape::BothWays(kernel, rewrite) => Self::BothWays(Box::new(Evaluator::new(
-                kernel,
-                kernel.both_ways(operands, rewrite)?,
-                cells.saturating_mul(4),
-            )?)),
+            KernelShape::Sum(terms) => {
+                let mut methods = Vec::new();
+                for (coefficient, term) in terms {
+                    methods.push((coefficient.clone(), inner(term)?));
+                }
+                Self::Sum(methods)
+            }
+            KernelShape::Hadamard(factors) => {
+                let mut methods = Vec::new();
+                for (factor, power) in factors {
+                    methods.push((inner(factor)?, *power));
+                }
+                Self::Hadamard(methods)
+            }
+            KernelShape::BothWays(kernel, rewrite) => {
+                let doubled = kernel.both_ways(operands, rewrite)?;
+                Self::BothWays(Box::new(Evaluator::new(kernel, doubled, cells.saturating_mul(4))?))
+            }
             KernelShape::SubsetTree(decay) => Self::SubsetTree(decay.clone()),
         })
     }
 
+    /// Chooses between composition and features for one term of a rational kernel.
     fn rational(machine: StringMachine<W>, operands: &[Operand<W>], cells: usize) -> Result<Self> {
         if cells < FEW_CELLS && machine.build_if_small()?.is_some() {
             return Ok(Self::Compose(machine));
         }
-        let size = Operand::positions(operands);
-        let features = |factors: Factors<W>| {
-            let states = factors.right.build_if_small().ok()??.state_count();
-            Readers::new(&factors)
-                .and_then(|readers| {
-                    readers.extract(operands, 2 * cells / size.max(1) + 4 * states, |value| value)
-                })
-                .ok()
-        };
-        let Some((mut sides, _)) = Factors::of(&machine)?.and_then(features) else {
-            return Ok(Self::Compose(machine));
-        };
-        sides.iter_mut().for_each(|vectors| {
-            (0..vectors.len())
-                .for_each(|at| vectors[at].sort_unstable_by_key(|(feature, _)| *feature))
-        });
-        Ok(Self::Features(sides))
+        if let Some(factors) = Factors::of(&machine)?
+            && let Some(sides) = sorted_features(&factors, operands, cells)
+        {
+            return Ok(Self::Features(sides));
+        }
+        Ok(Self::Compose(machine))
     }
 
+    /// Returns this part's value for two of the operands.
     fn value(&self, operands: &[Operand<W>], row: usize, column: usize) -> Result<W> {
-        let (x, y) = (&operands[row], &operands[column]);
+        let x = &operands[row];
+        let y = &operands[column];
         let inner = |method: &Self| deep(|| method.value(operands, row, column));
         match self {
             Self::Compose(machine) => match (x.as_string(), y.as_string()) {
@@ -115,25 +120,60 @@ impl<W: Weight> Method<W> {
                 _ => machine.weigh_automata(&*x.automaton()?, &*y.automaton()?),
             },
             Self::Features(sides) => Ok(dot(&sides[0][row], &sides[sides.len() - 1][column])),
-            Self::Sum(terms) => terms
-                .iter()
-                .try_fold(W::zero(), |sum, (c, term)| Ok(sum.plus(&c.times(&inner(term)?)))),
-            Self::Hadamard(factors) => {
-                factors.iter().try_fold(W::one(), |product, (factor, power)| {
-                    let value = inner(factor)?;
-                    Ok((0..*power).fold(product, |product, _| product.times(&value)))
-                })
+            Self::Sum(terms) => {
+                let mut sum = W::zero();
+                for (coefficient, term) in terms {
+                    sum = sum.plus(&coefficient.times(&inner(term)?));
+                }
+                Ok(sum)
             }
-            Self::BothWays(doubled) => (0..4).try_fold(W::zero(), |sum, way| {
-                Ok(sum.plus(&doubled.value(2 * row + way / 2, 2 * column + way % 2)?))
-            }),
+            Self::Hadamard(factors) => {
+                let mut product = W::one();
+                for (factor, power) in factors {
+                    let value = inner(factor)?;
+                    for _ in 0..*power {
+                        product = product.times(&value);
+                    }
+                }
+                Ok(product)
+            }
+            Self::BothWays(doubled) => {
+                let mut sum = W::zero();
+                for row in [2 * row, 2 * row + 1] {
+                    for column in [2 * column, 2 * column + 1] {
+                        sum = sum.plus(&doubled.value(row, column)?);
+                    }
+                }
+                Ok(sum)
+            }
             Self::SubsetTree(decay) => Ok(Subtrees::pair(decay, x.tree()?, y.tree()?)),
         }
     }
 }
 
+/// Lists each factor's vectors, sorted by feature, unless that fails or takes longer than visiting
+/// `cells` pairs of positions.
+fn sorted_features<W: Weight>(
+    factors: &Factors<W>,
+    operands: &[Operand<W>],
+    cells: usize,
+) -> Option<Vec<Vectors<W>>> {
+    let states = factors.right.build_if_small().ok()??.state_count();
+    let readers = Readers::new(factors).ok()?;
+    let work = 2 * cells / Operand::positions(operands).max(1) + 4 * states;
+    let (mut sides, _) = readers.extract(operands, work, |value| value).ok()?;
+    for vectors in &mut sides {
+        for operand in 0..vectors.len() {
+            vectors[operand].sort_unstable_by_key(|(feature, _)| *feature);
+        }
+    }
+    Some(sides)
+}
+
+/// Returns the dot product of two sparse vectors that are sorted by feature.
 fn dot<W: Weight>(left: &[(u32, W)], right: &[(u32, W)]) -> W {
-    let (mut sum, mut right) = (W::zero(), right.iter().peekable());
+    let mut sum = W::zero();
+    let mut right = right.iter().peekable();
     for (feature, value) in left {
         while let Some((other, factor)) = right.next_if(|(other, _)| other <= feature) {
             if other == feature {
@@ -145,21 +185,23 @@ fn dot<W: Weight>(left: &[(u32, W)], right: &[(u32, W)]) -> W {
 }
 
 impl<W: Weight> Kernel<W> {
-    /// Whether the expression shows that K(x, y) = K(y, x).
+    /// Tells whether the expression shows that K(x, y) = K(y, x).
     pub fn is_symmetric(&self) -> bool {
         self.machines().into_iter().all(is_symmetric)
     }
 
-    /// The values of all pairs.
+    /// Returns the values of all pairs, row by row.
     pub fn matrix(&self, operands: Vec<Operand<W>>) -> Result<Vec<Vec<W>>> {
-        let (size, symmetric) = (operands.len(), self.is_symmetric());
+        let size = operands.len();
+        let is_symmetric = self.is_symmetric();
         let evaluator = Evaluator::for_all(self, operands)?;
         let row = |row: usize| {
-            (0..if symmetric { row + 1 } else { size })
-                .map(|column| evaluator.value(row, column))
-                .collect()
+            let width = if is_symmetric { row + 1 } else { size };
+            (0..width).map(|column| evaluator.value(row, column)).collect()
         };
         let mut rows: Vec<Vec<W>> = (0..size).into_par_iter().map(row).collect::<Result<_>>()?;
+
+        // What a row of a symmetric matrix lacks is in the column below its diagonal.
         for row in 0..size {
             let mirrored: Vec<W> =
                 rows[rows[row].len()..].iter().map(|below| below[row].clone()).collect();

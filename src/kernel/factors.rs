@@ -1,5 +1,5 @@
-//! What the expression of a rational kernel shows: its terms, and whether it has the form T ∘ D ∘
-//! T⁻¹.
+//! What the expression of a rational kernel shows: its terms, and whether it has the form
+//! T ∘ D ∘ T⁻¹.
 
 use rustc_hash::FxHashMap;
 
@@ -11,28 +11,32 @@ use crate::weight::Weight;
 /// A longer sum is one machine, such as a table of pairs, and not a combination of kernels.
 const MOST_TERMS: usize = 256;
 
-/// The machine as a sum of terms with coefficients, none zero.
+/// Returns the machine as a sum of terms with coefficients, none zero.
 pub fn terms<W: Weight>(machine: &StringMachine<W>) -> Vec<(W, StringMachine<W>)> {
     summands(machine, MOST_TERMS).unwrap_or_else(|| vec![(W::one(), machine.clone())])
 }
 
-/// Like [`terms`], unless that takes more than about `most` of them.
+/// Returns what [`terms`] does, unless that takes more than about `most` of them.
 pub fn summands<W: Weight>(
     machine: &StringMachine<W>,
     most: usize,
 ) -> Option<Vec<(W, StringMachine<W>)>> {
-    let (mut found, mut pending) = (Vec::new(), vec![(W::one(), machine.clone(), false)]);
-    while let Some((coefficient, machine, inverted)) = pending.pop() {
+    let mut found = Vec::new();
+    let mut pending = vec![(W::one(), machine.clone(), false)];
+    while let Some((coefficient, machine, is_inverted)) = pending.pop() {
         match machine.shape() {
             _ if coefficient.is_zero() => {}
-            Shape::Sum(terms) => pending.extend(
-                terms.iter().rev().map(|term| (coefficient.clone(), term.clone(), inverted)),
-            ),
-            Shape::Scale(weight, body) => {
-                pending.push((coefficient.times(weight), body.clone(), inverted))
+            Shape::Sum(terms) => {
+                for term in terms.iter().rev() {
+                    pending.push((coefficient.clone(), term.clone(), is_inverted));
+                }
             }
-            Shape::Inverse(body) => pending.push((coefficient, body.clone(), !inverted)),
-            _ => found.push((coefficient, if inverted { machine.inverse() } else { machine })),
+            Shape::Scale(weight, body) => {
+                pending.push((coefficient.times(weight), body.clone(), is_inverted));
+            }
+            Shape::Inverse(body) => pending.push((coefficient, body.clone(), !is_inverted)),
+            _ if is_inverted => found.push((coefficient, machine.inverse())),
+            _ => found.push((coefficient, machine)),
         }
         if found.len() + pending.len() > most {
             return None;
@@ -41,10 +45,13 @@ pub fn summands<W: Weight>(
     Some(found)
 }
 
-/// coefficient · outer ∘ middle ∘ outer⁻¹.
+/// A machine of the form coefficient · outer ∘ middle ∘ outer⁻¹.
 pub struct Sandwich<W> {
+    /// The product of the weights that scale any part of the cascade.
     pub coefficient: W,
+    /// The transducer that maps each string to its features.
     pub outer: StringMachine<W>,
+    /// The machine that compares features, or `None` if each matches only itself.
     pub middle: Option<StringMachine<W>>,
 }
 
@@ -52,24 +59,7 @@ impl<W: Weight> Sandwich<W> {
     /// Takes from both ends of a cascade for as long as they are each other's inverse.
     pub fn of(machine: &StringMachine<W>) -> Option<Self> {
         machine.factors()?;
-        let (mut coefficient, mut cascade, mut pending) =
-            (W::one(), Vec::new(), vec![machine.clone()]);
-        while let Some(machine) = pending.pop() {
-            let inverse = machine.inverse();
-            match (machine.factors(), machine.shape(), inverse.shape()) {
-                (Some((left, right)), ..) => pending.extend([right, left]),
-                (_, Shape::Scale(weight, body), _) | (_, _, Shape::Scale(weight, body)) => {
-                    coefficient = coefficient.times(weight);
-                    pending.push(if matches!(machine.shape(), Shape::Scale(..)) {
-                        body.clone()
-                    } else {
-                        body.inverse()
-                    });
-                }
-                _ => cascade.push(machine),
-            }
-            limits::within(cascade.len() + pending.len(), &limits::CALL_DEPTH, "").ok()?;
-        }
+        let (coefficient, cascade) = flatten(machine)?;
         let depth = (0..cascade.len() / 2)
             .take_while(|&at| are_inverse(&cascade[at], &cascade[cascade.len() - 1 - at]))
             .count();
@@ -84,74 +74,90 @@ impl<W: Weight> Sandwich<W> {
     }
 }
 
-fn are_inverse<W: Weight>(left: &StringMachine<W>, right: &StringMachine<W>) -> bool {
-    let inverse = right.inverse();
-    let is_same = |(left, right): (Option<_>, Option<_>)| left.is_some() && left == right;
-    left.identity() == inverse.identity()
-        || left.inverse().identity() == right.identity()
-        || is_same((left.build_if_small().ok().flatten(), inverse.build_if_small().ok().flatten()))
+/// Lists the machines of a cascade from left to right, with the product of the weights that scale
+/// them. Returns `None` if there are too many.
+fn flatten<W: Weight>(machine: &StringMachine<W>) -> Option<(W, Vec<StringMachine<W>>)> {
+    let mut coefficient = W::one();
+    let mut cascade = Vec::new();
+    let mut pending = vec![machine.clone()];
+    while let Some(machine) = pending.pop() {
+        let inverse = machine.inverse();
+        if let Some((left, right)) = machine.factors() {
+            pending.extend([right, left]);
+        } else if let Shape::Scale(weight, body) = machine.shape() {
+            coefficient = coefficient.times(weight);
+            pending.push(body.clone());
+        } else if let Shape::Scale(weight, body) = inverse.shape() {
+            coefficient = coefficient.times(weight);
+            pending.push(body.inverse());
+        } else {
+            cascade.push(machine);
+        }
+        limits::within(cascade.len() + pending.len(), &limits::CALL_DEPTH, "").ok()?;
+    }
+    Some((coefficient, cascade))
 }
 
-/// Whether the expression shows that K(x, y) = K(y, x).
-pub fn is_symmetric<W: Weight>(machine: &StringMachine<W>) -> bool {
-    fn check<W: Weight>(
-        machine: &StringMachine<W>,
-        known: &mut FxHashMap<usize, (bool, StringMachine<W>)>,
-    ) -> bool {
-        if let Some((answer, _)) = known.get(&machine.identity()) {
-            return *answer;
-        }
-        let answer = deep(|| match (Sandwich::of(machine), machine.shape()) {
-            (Some(Sandwich { middle, .. }), _) => {
-                middle.is_none_or(|middle| check(&middle, known) || are_inverse(&middle, &middle))
-            }
-            (None, Shape::Leaf(_) | Shape::Compose(..)) => are_inverse(machine, machine),
-            (None, shape) => shape.operands().all(|operand| check(operand, known)),
-        });
-        known.insert(machine.identity(), (answer, machine.clone()));
-        answer
+/// Tells whether one machine is the other's inverse by its expression, or else state for state.
+fn are_inverse<W: Weight>(left: &StringMachine<W>, right: &StringMachine<W>) -> bool {
+    let inverse = right.inverse();
+    if left.identity() == inverse.identity() || left.inverse().identity() == right.identity() {
+        return true;
     }
-    check(machine, &mut FxHashMap::default())
+    match (left.build_if_small(), inverse.build_if_small()) {
+        (Ok(Some(left)), Ok(Some(inverse))) => left == inverse,
+        _ => false,
+    }
+}
+
+/// Tells whether the expression shows that K(x, y) = K(y, x).
+pub fn is_symmetric<W: Weight>(machine: &StringMachine<W>) -> bool {
+    has_symmetric_parts(machine, &mut FxHashMap::default())
         || (!machine.has_composition() && are_inverse(machine, machine))
 }
 
-/// K = left ∘ right⁻¹, so that K(x, y) is the dot product of what the two write for x and for y.
+/// Tells whether a machine is built of symmetric parts. `known` has the answers so far by identity,
+/// and keeps each machine so that no other takes that identity.
+fn has_symmetric_parts<W: Weight>(
+    machine: &StringMachine<W>,
+    known: &mut FxHashMap<usize, (bool, StringMachine<W>)>,
+) -> bool {
+    if let Some((answer, _)) = known.get(&machine.identity()) {
+        return *answer;
+    }
+    let answer = deep(|| match (Sandwich::of(machine), machine.shape()) {
+        (Some(Sandwich { middle: None, .. }), _) => true,
+        (Some(Sandwich { middle: Some(middle), .. }), _) => {
+            has_symmetric_parts(&middle, known) || are_inverse(&middle, &middle)
+        }
+        (None, Shape::Leaf(_) | Shape::Compose(..)) => are_inverse(machine, machine),
+        (None, shape) => shape.operands().all(|operand| has_symmetric_parts(operand, known)),
+    });
+    known.insert(machine.identity(), (answer, machine.clone()));
+    answer
+}
+
+/// A kernel K = left ∘ right⁻¹, so that K(x, y) is the dot product of what the two write for x and
+/// for y.
 #[derive(Clone)]
 pub struct Factors<W> {
+    /// The transducer that writes the features of x.
     pub left: StringMachine<W>,
+    /// The transducer that writes the features of y.
     pub right: StringMachine<W>,
 }
 
 impl<W: Weight> Factors<W> {
+    /// Tells whether both factors are one expression, so that one list of features serves both.
     pub fn are_same(&self) -> bool {
         self.left.identity() == self.right.identity()
     }
 
+    /// Factors a kernel, if its expression shows how.
+    ///
     /// Sums, products and closures of factored kernels are factored too, by marking which part
-    /// wrote what (the proof of theorem 2 of Cortes and Mohri). The marks hold a space, so no
-    /// string has them.
+    /// wrote what (the proof of theorem 2 of Cortes and Mohri).
     pub fn of(machine: &StringMachine<W>) -> Result<Option<Self>> {
-        let mark = |name: &str| {
-            StringMachine::from(Transducer::path([(Label::EPSILON, Symbol::named(name).into())]))
-        };
-        let combine =
-            |parts: Vec<Option<Self>>, join: &dyn Fn(Vec<StringMachine<W>>) -> StringMachine<W>| {
-                let parts: Vec<Self> = parts.into_iter().collect::<Option<_>>()?;
-                let right = join(parts.iter().map(|part| part.right.clone()).collect());
-                let same = parts.iter().all(Self::are_same);
-                Some(Self {
-                    left: if same {
-                        right.clone()
-                    } else {
-                        join(parts.into_iter().map(|part| part.left).collect())
-                    },
-                    right,
-                })
-            };
-        let bracketed =
-            |part: StringMachine<W>| StringMachine::concat(vec![mark("⟨ "), part, mark(" ⟩")]);
-        let numbered =
-            |(at, term)| StringMachine::concat(vec![mark(&format!("{} :", at + 1)), term]);
         if machine.factors().is_some() || !machine.has_composition() {
             return Ok(Self::of_composition(machine));
         }
@@ -165,27 +171,66 @@ impl<W: Weight> Factors<W> {
                 Shape::Scale(weight, body) => {
                     body.map(|Self { left, right }| Self { left: left.scale(weight), right })
                 }
-                Shape::Sum(terms) => combine(terms, &|terms| {
-                    StringMachine::sum((0..).zip(terms).map(numbered).collect())
-                }),
-                Shape::Concat(parts) => combine(parts, &|parts| {
+                Shape::Sum(terms) => Self::joined(terms, numbered_sum),
+                Shape::Concat(parts) => Self::joined(parts, |parts| {
                     StringMachine::concat(parts.into_iter().map(bracketed).collect())
                 }),
                 Shape::Star(body) => {
-                    combine(vec![body], &|body| bracketed(StringMachine::concat(body)).star())
+                    Self::joined(vec![body], |body| bracketed(StringMachine::concat(body)).star())
                 }
             })
         })
     }
 
+    /// Joins the left factors of some parts, and their right factors, if every part has them.
+    fn joined(
+        parts: Vec<Option<Self>>,
+        join: fn(Vec<StringMachine<W>>) -> StringMachine<W>,
+    ) -> Option<Self> {
+        let parts: Vec<Self> = parts.into_iter().collect::<Option<_>>()?;
+        let right = join(parts.iter().map(|part| part.right.clone()).collect());
+        let left = if parts.iter().all(Self::are_same) {
+            right.clone()
+        } else {
+            join(parts.into_iter().map(|part| part.left).collect())
+        };
+        Some(Self { left, right })
+    }
+
+    /// Factors a composition. The middle and the coefficient of a sandwich go to the left.
     fn of_composition(machine: &StringMachine<W>) -> Option<Self> {
         let Some(Sandwich { coefficient, outer, middle }) = Sandwich::of(machine) else {
-            return machine.factors().map(|(left, right)| Self { left, right: right.inverse() });
+            let (left, right) = machine.factors()?;
+            return Some(Self { left, right: right.inverse() });
         };
-        let left = middle.map_or_else(|| outer.clone(), |middle| outer.compose(&middle));
-        Some(Self {
-            left: if coefficient == W::one() { left } else { left.scale(coefficient) },
-            right: outer,
-        })
+        let mut left = match middle {
+            Some(middle) => outer.compose(&middle),
+            None => outer.clone(),
+        };
+        if coefficient != W::one() {
+            left = left.scale(coefficient);
+        }
+        Some(Self { left, right: outer })
     }
+}
+
+/// Returns a machine that reads nothing and writes one mark. Its name must hold a space, so that no
+/// string has it.
+fn mark<W: Weight>(name: &str) -> StringMachine<W> {
+    debug_assert!(name.contains(' '));
+    Transducer::path([(Label::EPSILON, Symbol::named(name).into())]).into()
+}
+
+/// Returns a machine that writes what a part does, between brackets.
+fn bracketed<W: Weight>(part: StringMachine<W>) -> StringMachine<W> {
+    StringMachine::concat(vec![mark("⟨ "), part, mark(" ⟩")])
+}
+
+/// Returns the sum of some terms, each of which first writes its number.
+fn numbered_sum<W: Weight>(terms: Vec<StringMachine<W>>) -> StringMachine<W> {
+    let mut numbered = Vec::new();
+    for (at, term) in terms.into_iter().enumerate() {
+        numbered.push(StringMachine::concat(vec![mark(&format!("{} :", at + 1)), term]));
+    }
+    StringMachine::sum(numbered)
 }

@@ -9,13 +9,15 @@ use crate::strings::{StateId, StringMachine, Transducer};
 use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
 
+/// A machine with more states and transitions than this is not tried.
+const LARGEST: usize = 10_000;
+
 /// A transducer of one state and no weights, whose transitions each read and write one symbol.
 pub struct Mirror<W>(Transducer<W>);
 
 impl<W: Weight> Mirror<W> {
     /// Gives `None` if the machine is not of that kind.
     pub fn of(rewrite: &StringMachine<W>) -> Result<Option<Self>> {
-        const LARGEST: usize = 10_000;
         let Some(built) = rewrite.build_if_small()? else { return Ok(None) };
         if built.size() > LARGEST || built.epsilon_ranks().is_none() {
             return Ok(None);

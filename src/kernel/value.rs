@@ -5,65 +5,77 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::Operand;
 use super::mirror::Mirror;
 use crate::base::{Failure, Result, deep, limits};
-use crate::strings::{Side, StringMachine, Transducer};
-use crate::symbol::Symbol;
-use crate::trees::Tree;
+use crate::strings::{Side, StringMachine};
 use crate::weight::Weight;
 
+/// The outermost operator of a kernel's expression.
 #[derive(Clone, Debug)]
 pub enum KernelShape<W> {
+    /// The weight that a transducer gives to a pair of strings.
     Rational(StringMachine<W>),
-    /// Each kernel with its coefficient.
+    /// A sum of kernels, each with its coefficient.
     Sum(Vec<(W, Kernel<W>)>),
     /// The product of the values of distinct kernels, each to a power. With no factor, the constant
     /// one.
     Hadamard(Vec<(Kernel<W>, u32)>),
-    /// Summed over each argument as it is and as a transducer rewrites its reversal.
+    /// A kernel summed over each argument as it is and as a transducer rewrites its reversal.
     BothWays(Kernel<W>, StringMachine<W>),
+    /// The subset tree kernel with a decay λ.
     SubsetTree(W),
 }
 
+/// A function of two operands. Clones share its expression.
 #[derive(Clone, Debug)]
-pub struct Kernel<W>(Arc<(KernelShape<W>, usize)>);
+pub struct Kernel<W>(Arc<Expression<W>>);
 
-/// What a kernel compares.
-#[derive(Clone, Debug)]
-pub enum Operand<W> {
-    String(Arc<[Symbol]>),
-    Automaton(Arc<Transducer<W>>),
-    Tree(Tree),
+/// What the clones of a kernel share.
+#[derive(Debug)]
+struct Expression<W> {
+    /// The outermost operator, with its operands.
+    shape: KernelShape<W>,
+    /// The number of parts that one value visits. A shared part counts each time.
+    parts: usize,
 }
 
 impl<W: Weight> From<StringMachine<W>> for Kernel<W> {
     fn from(machine: StringMachine<W>) -> Self {
-        Self(Arc::new((KernelShape::Rational(machine), 1)))
+        Self(Arc::new(Expression { shape: KernelShape::Rational(machine), parts: 1 }))
     }
 }
 
 impl<W: Weight> Kernel<W> {
+    /// Makes a kernel, unless it has too many parts or too high a degree.
     pub fn new(shape: KernelShape<W>) -> Result<Self> {
-        let parts = 1 + match &shape {
-            KernelShape::Sum(terms) => terms.iter().map(|(_, term)| term.0.1).sum(),
-            KernelShape::Hadamard(factors) => factors.iter().map(|(factor, _)| factor.0.1).sum(),
-            KernelShape::BothWays(kernel, _) => 4 * kernel.0.1,
-            KernelShape::Rational(_) | KernelShape::SubsetTree(_) => 0,
-        };
-        if let KernelShape::Hadamard(factors) = &shape {
-            factors.iter().try_for_each(|(_, power)| {
-                limits::within(*power as usize, &limits::KERNEL_PARTS, "as the degree of a kernel")
-            })?;
+        let mut parts = 1;
+        match &shape {
+            KernelShape::Sum(terms) => {
+                for (_, term) in terms {
+                    parts += term.0.parts;
+                }
+            }
+            KernelShape::Hadamard(factors) => {
+                for (factor, power) in factors {
+                    let degree = *power as usize;
+                    limits::within(degree, &limits::KERNEL_PARTS, "as the degree of a kernel")?;
+                    parts += factor.0.parts;
+                }
+            }
+            KernelShape::BothWays(kernel, _) => parts += 4 * kernel.0.parts,
+            KernelShape::Rational(_) | KernelShape::SubsetTree(_) => {}
         }
         limits::within(parts, &limits::KERNEL_PARTS, "parts in a kernel that is not a machine")?;
-        Ok(Self(Arc::new((shape, parts))))
+        Ok(Self(Arc::new(Expression { shape, parts })))
     }
 
+    /// Returns the outermost operator.
     pub fn shape(&self) -> &KernelShape<W> {
-        &self.0.0
+        &self.0.shape
     }
 
-    /// The same for two values exactly if they share their expression.
+    /// Returns a number that is the same for two kernels exactly if they share their expression.
     pub fn identity(&self) -> usize {
         match self.shape() {
             KernelShape::Rational(machine) => machine.identity(),
@@ -71,13 +83,14 @@ impl<W: Weight> Kernel<W> {
         }
     }
 
+    /// Returns the pointwise product of some kernels. A repeated factor becomes a power, so that it
+    /// is evaluated once.
     pub fn hadamard(kernels: &[Self]) -> Result<Self> {
         let mut factors: Vec<(Self, u32)> = Vec::new();
         for kernel in kernels {
-            let own = if let KernelShape::Hadamard(own) = kernel.shape() {
-                own.clone()
-            } else {
-                vec![(kernel.clone(), 1)]
+            let own = match kernel.shape() {
+                KernelShape::Hadamard(own) => own.clone(),
+                _ => vec![(kernel.clone(), 1)],
             };
             for (factor, power) in own {
                 match factors.iter_mut().find(|(known, _)| known.identity() == factor.identity()) {
@@ -89,7 +102,7 @@ impl<W: Weight> Kernel<W> {
         Self::new(KernelShape::Hadamard(factors))
     }
 
-    /// The string machines in it that compare two operands.
+    /// Lists the string machines in it that compare two operands.
     pub fn machines(&self) -> Vec<&StringMachine<W>> {
         match self.shape() {
             KernelShape::Rational(machine) => vec![machine],
@@ -102,7 +115,7 @@ impl<W: Weight> Kernel<W> {
         }
     }
 
-    /// The transducers that give operands their other reading.
+    /// Lists the transducers that give operands their other reading.
     pub fn rewrites(&self) -> Vec<&StringMachine<W>> {
         match self.shape() {
             KernelShape::Sum(terms) => terms.iter().flat_map(|(_, term)| term.rewrites()).collect(),
@@ -114,6 +127,7 @@ impl<W: Weight> Kernel<W> {
         }
     }
 
+    /// Tells whether any part of it is a tree kernel.
     pub fn compares_trees(&self) -> bool {
         match self.shape() {
             KernelShape::Sum(terms) => terms.iter().any(|(_, term)| term.compares_trees()),
@@ -136,17 +150,23 @@ impl<W: Weight> Kernel<W> {
                     operand: "a weighted automaton".into(),
                 })
             }
-            KernelShape::Sum(terms) => terms.iter().try_for_each(|(_, term)| term.check(operands)),
+            KernelShape::Sum(terms) => {
+                for (_, term) in terms {
+                    term.check(operands)?;
+                }
+                Ok(())
+            }
             KernelShape::BothWays(kernel, _) => kernel.check(operands),
             _ => Ok(()),
         }
     }
 
+    /// Returns the kernel that has one value for all pairs.
     pub fn constant(value: W) -> Result<Self> {
         Self::new(KernelShape::Sum(vec![(value, Self::hadamard(&[])?)]))
     }
 
-    /// (K + offset)^degree.
+    /// Returns (K + offset)^degree.
     pub fn polynomial(&self, degree: u32, offset: W) -> Result<Self> {
         let shifted = Self::new(KernelShape::Sum(vec![
             (W::one(), self.clone()),
@@ -155,104 +175,81 @@ impl<W: Weight> Kernel<W> {
         Self::new(KernelShape::Hadamard(vec![(shifted, degree)]))
     }
 
-    /// Each operand followed by its reversal as a transducer rewrites it.
+    /// Returns each operand followed by its reversal as a transducer rewrites it.
     pub fn both_ways(
         &self,
         operands: &[Operand<W>],
         rewrite: &StringMachine<W>,
     ) -> Result<Vec<Operand<W>>> {
         let mirror = Mirror::of(rewrite)?;
-        let other_way = |operand: &Operand<W>| {
-            if let (Some(mirror), Some(string)) = (&mirror, operand.as_string())
-                && let Some(other) = mirror.other_reading(string)
-            {
-                return Ok([operand.clone(), Operand::String(other.into())]);
-            }
-            let rewritten = rewrite
-                .restrict(Side::Input, &operand.automaton()?.reverse())?
-                .project(Side::Output)?;
-            Ok([
-                operand.clone(),
-                rewritten.as_string().map_or_else(
-                    || Operand::Automaton(Arc::new(rewritten)),
-                    |string| Operand::String(string.into()),
-                ),
-            ])
-        };
-        let doubled: Vec<_> = operands
+        let others: Vec<Operand<W>> = operands
             .par_iter()
-            .map(other_way)
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .flatten()
-            .collect();
+            .map(|operand| other_reading(operand, rewrite, mirror.as_ref()))
+            .collect::<Result<_>>()?;
+
+        let mut doubled = Vec::with_capacity(2 * operands.len());
+        for (operand, other) in operands.iter().zip(others) {
+            doubled.push(operand.clone());
+            doubled.push(other);
+        }
+        // Rewriting may have made an automaton of a string.
         if operands.iter().all(|operand| operand.as_string().is_some()) {
             self.check(&doubled)?;
         }
         Ok(doubled)
     }
 
-    /// With every weight made positive: a bound on the terms that the kernel's values are sums of.
+    /// Returns the kernel with every weight made positive. It bounds the terms that this kernel's
+    /// values are sums of.
     pub fn magnitude(&self) -> Result<Self> {
+        Self::new(deep(|| self.positive_shape())?)
+    }
+
+    /// Returns the outermost operator of [`Self::magnitude`].
+    fn positive_shape(&self) -> Result<KernelShape<W>> {
         let positive =
             |machine: &StringMachine<W>| machine.map_weights(&|weight| Ok(weight.magnitude()));
-        Self::new(deep(|| {
-            Ok::<_, Failure>(match self.shape() {
-                KernelShape::Rational(machine) => KernelShape::Rational(positive(machine)?),
-                KernelShape::Sum(terms) => KernelShape::Sum(
-                    terms
-                        .iter()
-                        .map(|(c, k)| Ok((c.magnitude(), k.magnitude()?)))
-                        .collect::<Result<_>>()?,
-                ),
-                KernelShape::Hadamard(factors) => KernelShape::Hadamard(
-                    factors.iter().map(|(k, n)| Ok((k.magnitude()?, *n))).collect::<Result<_>>()?,
-                ),
-                KernelShape::BothWays(kernel, rewrite) => {
-                    KernelShape::BothWays(kernel.magnitude()?, positive(rewrite)?)
+        Ok(match self.shape() {
+            KernelShape::Rational(machine) => KernelShape::Rational(positive(machine)?),
+            KernelShape::Sum(terms) => {
+                let mut positive_terms = Vec::new();
+                for (coefficient, term) in terms {
+                    positive_terms.push((coefficient.magnitude(), term.magnitude()?));
                 }
-                KernelShape::SubsetTree(decay) => KernelShape::SubsetTree(decay.magnitude()),
-            })
-        })?)
+                KernelShape::Sum(positive_terms)
+            }
+            KernelShape::Hadamard(factors) => {
+                let mut positive_factors = Vec::new();
+                for (factor, power) in factors {
+                    positive_factors.push((factor.magnitude()?, *power));
+                }
+                KernelShape::Hadamard(positive_factors)
+            }
+            KernelShape::BothWays(kernel, rewrite) => {
+                KernelShape::BothWays(kernel.magnitude()?, positive(rewrite)?)
+            }
+            KernelShape::SubsetTree(decay) => KernelShape::SubsetTree(decay.magnitude()),
+        })
     }
 }
 
-impl<W: Weight> Operand<W> {
-    pub fn as_string(&self) -> Option<&[Symbol]> {
-        if let Self::String(symbols) = self { Some(symbols) } else { None }
+/// Returns what a transducer writes for the reversal of an operand. `mirror` is the same
+/// transducer, if it is of that faster kind.
+fn other_reading<W: Weight>(
+    operand: &Operand<W>,
+    rewrite: &StringMachine<W>,
+    mirror: Option<&Mirror<W>>,
+) -> Result<Operand<W>> {
+    if let Some(mirror) = mirror
+        && let Some(string) = operand.as_string()
+        && let Some(other) = mirror.other_reading(string)
+    {
+        return Ok(Operand::String(other.into()));
     }
-
-    /// Symbols, states and transitions, or nodes.
-    pub fn size(&self) -> usize {
-        match self {
-            Self::String(symbols) => symbols.len(),
-            Self::Automaton(automaton) => automaton.size(),
-            Self::Tree(tree) => tree.nodes().len(),
-        }
-    }
-
-    /// The places in some operands at which a comparison can stand.
-    pub fn positions(operands: &[Self]) -> usize {
-        operands.iter().map(|operand| operand.size() + 1).sum()
-    }
-
-    pub fn automaton(&self) -> Result<Arc<Transducer<W>>> {
-        match self {
-            Self::String(symbols) => Ok(Arc::new(Transducer::string(symbols))),
-            Self::Automaton(automaton) => Ok(automaton.clone()),
-            Self::Tree(_) => {
-                Err(Failure::WrongKind { operation: "a string machine", operand: "a tree".into() })
-            }
-        }
-    }
-
-    pub fn tree(&self) -> Result<&Tree> {
-        match self {
-            Self::Tree(tree) => Ok(tree),
-            _ => Err(Failure::WrongKind {
-                operation: "a tree kernel",
-                operand: "a string or an automaton".into(),
-            }),
-        }
-    }
+    let reversed = operand.automaton()?.reverse();
+    let rewritten = rewrite.restrict(Side::Input, &reversed)?.project(Side::Output)?;
+    Ok(match rewritten.as_string() {
+        Some(string) => Operand::String(string.into()),
+        None => Operand::Automaton(Arc::new(rewritten)),
+    })
 }
