@@ -13,89 +13,112 @@ use rustc_hash::FxHashSet;
 use crate::base::limits;
 use crate::weight::{Rational, Wide};
 
-/// Positions and non-zero values.
-type Vector = Vec<(usize, Rational)>;
+/// A sparse vector, as positions with their values.
+pub type Vector = Vec<(usize, Rational)>;
 
-/// A vector c of integers with cᵀAc < 0, if there is one. `None` also if work is to stop.
+/// Up to this size elimination is quick, and it goes first because its witnesses are smaller.
+const SMALL: usize = 24;
+
+/// Returns a vector c of integers with cᵀAc < 0, if there is one. Returns `None` also if work is to
+/// stop.
 pub fn negative_direction(matrix: &[Vec<Rational>]) -> Option<Vector> {
     // A repeated or zero row changes nothing, but would make the matrix singular.
     let mut seen = FxHashSet::default();
-    let kept: Vec<usize> = (0..matrix.len())
-        .filter(|&i| !matrix[i].iter().all(Rational::is_zero) && seen.insert(&matrix[i]))
-        .collect();
+    let mut kept = Vec::new();
+    for (i, row) in matrix.iter().enumerate() {
+        if !row.iter().all(Rational::is_zero) && seen.insert(row) {
+            kept.push(i);
+        }
+    }
     let part: Vec<Vec<Rational>> =
         kept.iter().map(|&i| kept.iter().map(|&j| matrix[i][j].clone()).collect()).collect();
-    // Elimination gives the smaller witnesses, so it takes the cases where it is quick.
-    let vector = if part.len() <= 24 {
-        bareiss(&part)
-    } else {
-        by_floats(&part).unwrap_or_else(|| bareiss(&part))
-    }?;
+
+    let certificate = if part.len() <= SMALL { None } else { by_floats(&part) };
+    let vector = match certificate {
+        Some(Certificate::Definite) => return None,
+        Some(Certificate::Negative(vector)) => vector,
+        None => bareiss(&part)?,
+    };
+
     let common =
         Rational::whole(Rational::common_denominator(vector.iter().map(|(_, value)| value)));
-    let mut whole: Vector = vector
-        .iter()
-        .filter(|(_, value)| !value.is_zero())
-        .map(|(at, value)| (kept[*at], value * &common))
-        .collect();
+    let mut whole = Vector::new();
+    for (at, value) in &vector {
+        if !value.is_zero() {
+            whole.push((kept[*at], value * &common));
+        }
+    }
     whole.sort();
     Some(whole)
 }
 
+/// Returns cᵀAc for a matrix A and a vector c.
 pub fn quadratic_form(matrix: &[Vec<Rational>], vector: &Vector) -> Rational {
-    let weighted = |term: &dyn Fn(usize) -> Rational| {
-        vector.iter().fold(Rational::whole(0), |sum, (at, value)| &sum + &(value * &term(*at)))
-    };
-    weighted(&|i| weighted(&|j| matrix[i][j].clone()))
+    let mut total = Rational::whole(0);
+    for (i, left) in vector {
+        let mut row = Rational::whole(0);
+        for (j, right) in vector {
+            row = &row + &(right * &matrix[*i][*j]);
+        }
+        total = &total + &(left * &row);
+    }
+    total
 }
 
-/// The answer, if floating point can certify it.
-fn by_floats(matrix: &[Vec<Rational>]) -> Option<Option<Vector>> {
+/// An answer that floating point found, and that holds exactly.
+enum Certificate {
+    /// The matrix is positive definite.
+    Definite,
+    /// The form is negative at this vector.
+    Negative(Vector),
+}
+
+/// Returns the answer, if floating point can certify it.
+fn by_floats(matrix: &[Vec<Rational>]) -> Option<Certificate> {
     let size = matrix.len();
-    let diagonal = || (0..size).map(|i| &matrix[i][i]);
-    if diagonal().any(|value| value.is_negative() || value.is_zero()) {
-        return None;
+    // Powers of two bring the diagonal within [1/2, 2] without rounding.
+    let mut scales = Vec::new();
+    for (i, row) in matrix.iter().enumerate() {
+        if row[i].is_negative() || row[i].is_zero() {
+            return None;
+        }
+        scales.push(Wide::shifted(1.0, -(row[i].to_wide().ln() / 4_f64.ln()).round() as i64));
     }
-    // Powers of two that bring the diagonal within [1/2, 2] without rounding.
-    let scales: Vec<Wide> = diagonal()
-        .map(|value| Wide::shifted(1.0, -(value.to_wide().ln() / 4_f64.ln()).round() as i64))
-        .collect();
     let entry = |i: usize, j: usize| (matrix[i][j].to_wide() * scales[i] * scales[j]).to_f64();
-    // If the factorisation of A − cI completes, A is definite for c ≥ (n + 1) u trace(A) / (1 − 2
-    // (n + 1) u), with u the unit roundoff (Rump, "Verification of positive definiteness"). This c
-    // also covers rounding the entries.
+
+    // If the factorisation of A − cI completes, A is definite for
+    // c ≥ (n + 1) u trace(A) / (1 − 2 (n + 1) u), with u the unit roundoff (Rump, "Verification of
+    // positive definiteness"). This c also covers rounding the entries.
     let margin = 4.0 * ((size + 2) as f64).powi(2) * f64::EPSILON;
     if cholesky(size, entry, -margin).is_ok() {
-        return Some(None);
+        return Some(Certificate::Definite);
     }
-    let vector = cholesky(size, entry, 1e-7).err()?;
-    let exact = |(at, value): (usize, &f64)| {
-        Some((
-            at,
-            Rational::of_wide(
-                value.is_finite().then(|| Wide::from((value * 1e9).round()))? * scales[at],
-            )
-            .ok()?,
-        ))
-    };
-    let vector: Vector = vector.iter().enumerate().map(exact).collect::<Option<_>>()?;
-    quadratic_form(matrix, &vector).is_negative().then_some(Some(vector))
+
+    // A direction that fails even with a positive shift is likely to survive rounding.
+    let direction = cholesky(size, entry, 1e-7).err()?;
+    let mut vector = Vector::new();
+    for (at, value) in direction.into_iter().enumerate() {
+        if !value.is_finite() {
+            return None;
+        }
+        let rounded = Wide::from((value * 1e9).round());
+        vector.push((at, Rational::of_wide(rounded * scales[at]).ok()?));
+    }
+    quadratic_form(matrix, &vector).is_negative().then_some(Certificate::Negative(vector))
 }
 
 /// Factors A + shift · I, or gives a direction in which it seems not to be positive.
 fn cholesky(size: usize, entry: impl Fn(usize, usize) -> f64, shift: f64) -> Result<(), Vec<f64>> {
+    let dot = |left: &[f64], right: &[f64]| left.iter().zip(right).map(|(x, y)| x * y).sum::<f64>();
     let mut lower: Vec<Vec<f64>> = Vec::new();
-    let dot = |left: &[f64], right: &[f64]| left.iter().zip(right).map(|(a, b)| a * b).sum::<f64>();
     for i in 0..size {
         let mut row = Vec::with_capacity(i + 1);
-        (0..i).for_each(|j| row.push((entry(i, j) - dot(&row, &lower[j])) / lower[j][j]));
+        for (j, above) in lower.iter().enumerate() {
+            row.push((entry(i, j) - dot(&row, above)) / above[j]);
+        }
         let pivot = entry(i, i) + shift - dot(&row, &row);
         if pivot.is_nan() || pivot <= 0.0 {
-            for j in (0..i).rev() {
-                row[j] /= lower[j][j];
-                (0..j).for_each(|k| row[k] -= lower[j][k] * row[j]);
-            }
-            return Err(row.into_iter().chain([-1.0]).collect());
+            return Err(failing_direction(&lower, row));
         }
         row.push(pivot.sqrt());
         lower.push(row);
@@ -103,6 +126,45 @@ fn cholesky(size: usize, entry: impl Fn(usize, usize) -> f64, shift: f64) -> Res
     Ok(())
 }
 
+/// Solves Lᵀv = row by back substitution. The form at (v, −1) is the pivot that failed.
+fn failing_direction(lower: &[Vec<f64>], mut row: Vec<f64>) -> Vec<f64> {
+    for (j, above) in lower.iter().enumerate().rev() {
+        row[j] /= above[j];
+        let solved = row[j];
+        for (value, factor) in row[..j].iter_mut().zip(above) {
+            *value -= factor * solved;
+        }
+    }
+    row.push(-1.0);
+    row
+}
+
+/// One step of elimination, kept so that a witness can be extended to the whole matrix.
+struct Elimination {
+    /// The original position of the row that was eliminated.
+    position: usize,
+    /// Its entry on the diagonal.
+    pivot: BigInt,
+    /// The original positions of the rows that remained, in order.
+    others: Vec<usize>,
+    /// Its entry for each of those.
+    column: Vec<BigInt>,
+}
+
+impl Elimination {
+    /// Returns the value of the eliminated coordinate that minimises the form, given the others.
+    fn best_value(self, vector: &Vector) -> Rational {
+        let mut sum = Rational::whole(0);
+        for (position, value) in vector {
+            if let Ok(at) = self.others.binary_search(position) {
+                sum = &sum + &(value * &Rational::whole(self.column[at].clone()));
+            }
+        }
+        &sum / &Rational::whole(-self.pivot)
+    }
+}
+
+/// Eliminates positive pivots until a negative direction is evident or no pivot is left.
 fn bareiss(matrix: &[Vec<Rational>]) -> Option<Vector> {
     let common = Rational::common_denominator(matrix.iter().flatten());
     let whole = |value: &Rational| value.numerator() * (&common / value.denominator());
@@ -111,52 +173,88 @@ fn bareiss(matrix: &[Vec<Rational>]) -> Option<Vector> {
     let mut rest: Vec<Vec<BigInt>> =
         matrix.iter().enumerate().map(|(i, row)| row[..=i].iter().map(whole).collect()).collect();
     let mut positions: Vec<usize> = (0..matrix.len()).collect();
-    let (mut eliminated, mut previous) = (Vec::new(), BigInt::one());
+    let mut steps = Vec::new();
+    let mut previous = BigInt::one();
+
     let mut vector = loop {
         if let Some(direction) = evident_direction(&rest) {
-            break direction
-                .into_iter()
-                .map(|(at, value)| (positions[at], value))
-                .collect::<Vector>();
+            break direction;
         }
         limits::proceed().ok()?;
+        // The shortest pivot keeps the integers short.
         let at = (0..rest.len())
             .filter(|&i| rest[i][i].is_positive())
             .min_by_key(|&i| rest[i][i].bits())?;
         let mut column = rest.remove(at);
         let pivot = column.pop()?;
-        column.extend(rest[at..].iter_mut().map(|row| row.remove(at)));
+        for row in &mut rest[at..] {
+            column.push(row.remove(at));
+        }
         rest.par_iter_mut().zip(&column).with_max_len(4).for_each(|(row, factor)| {
-            row.iter_mut().zip(&column).for_each(|(value, other)| {
-                *value = (&*value * &pivot - factor * other) / &previous
-            });
+            for (value, other) in row.iter_mut().zip(&column) {
+                *value = (&*value * &pivot - factor * other) / &previous;
+            }
         });
+        previous = pivot.clone();
         let position = positions.remove(at);
-        eliminated.push((position, pivot.clone(), positions.clone(), column));
-        previous = pivot;
+        steps.push(Elimination { position, pivot, others: positions.clone(), column });
     };
-    // Give each eliminated coordinate the value that minimises the form.
-    for (position, pivot, others, column) in eliminated.into_iter().rev() {
-        let terms = vector.iter().filter_map(|(at, value)| {
-            Some(value * &Rational::whole(column[others.binary_search(at).ok()?].clone()))
-        });
-        let sum = terms.fold(Rational::whole(0), |sum, term| &sum + &term);
-        vector.push((position, &sum / &Rational::whole(-pivot)));
+
+    for (at, _) in &mut vector {
+        *at = positions[*at];
+    }
+    for step in steps.into_iter().rev() {
+        vector.push((step.position, step.best_value(&vector)));
     }
     Some(vector)
 }
 
-/// A negative entry on the diagonal, or a zero there whose row is not zero.
+/// Returns a negative direction if the diagonal has a negative entry, or a zero whose row is not
+/// zero.
 fn evident_direction(lower: &[Vec<BigInt>]) -> Option<Vector> {
-    let (size, one) = (lower.len(), Rational::whole(1));
+    let size = lower.len();
+    let one = Rational::whole(1);
     if let Some(i) = (0..size).find(|&i| lower[i][i].is_negative()) {
         return Some(vec![(i, one)]);
     }
     let entry = |i: usize, j: usize| &lower[i.max(j)][i.min(j)];
-    let (i, j) = (0..size)
-        .filter(|&i| lower[i][i].is_zero())
-        .find_map(|i| Some((i, (0..size).find(|&j| !entry(i, j).is_zero())?)))?;
-    // The form is 2 t a_ij + a_jj at (t, 1).
-    let far_enough: BigInt = entry(j, j) / (entry(i, j).abs() * 2) + 1;
-    Some(vec![(i, Rational::whole(-far_enough * entry(i, j).signum())), (j, one)])
+    for i in (0..size).filter(|&i| lower[i][i].is_zero()) {
+        if let Some(j) = (0..size).find(|&j| !entry(i, j).is_zero()) {
+            // The form is 2 t a_ij + a_jj at (t, 1).
+            let far_enough: BigInt = entry(j, j) / (entry(i, j).abs() * 2) + 1;
+            return Some(vec![(i, Rational::whole(-far_enough * entry(i, j).signum())), (j, one)]);
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Returns BBᵀ for a random matrix B with `size` rows and `rank` columns.
+    fn random_gram(size: usize, rank: usize) -> Vec<Vec<Rational>> {
+        let mut random = fastrand::Rng::with_seed(1);
+        let points: Vec<Vec<i64>> =
+            (0..size).map(|_| (0..rank).map(|_| random.i64(-9..10)).collect()).collect();
+        let dot = |x: &[i64], y: &[i64]| x.iter().zip(y).map(|(x, y)| x * y).sum::<i64>();
+        points.iter().map(|x| points.iter().map(|y| Rational::whole(dot(x, y))).collect()).collect()
+    }
+
+    #[test]
+    fn a_gram_matrix_has_no_negative_direction() {
+        for (size, rank) in [(6, 3), (6, 9), (SMALL + 4, 3), (SMALL + 4, 60)] {
+            assert_eq!(negative_direction(&random_gram(size, rank)), None);
+        }
+    }
+
+    #[test]
+    fn a_singular_matrix_with_a_lowered_diagonal_has_one() {
+        for size in [6, SMALL + 4] {
+            let mut matrix = random_gram(size, 3);
+            matrix[4][4] = &matrix[4][4] - &Rational::whole(1);
+            let vector = negative_direction(&matrix).unwrap();
+            assert!(quadratic_form(&matrix, &vector).is_negative());
+        }
+    }
 }

@@ -1,33 +1,51 @@
 //! Proofs from a kernel's expression, by the theorems of Cortes and Mohri, "Learning with weighted
 //! transducers".
+//!
+//! A proof follows the expression from its leaves up: each operator keeps kernels PDS, given a
+//! condition on its weights. The theorems suppose that every pair of strings has a value, which is
+//! checked last.
 
 use std::collections::BTreeSet;
 use std::fmt;
 
 use rustc_hash::FxHashMap;
 
+use super::sample::find_witness;
 use crate::base::{Result, deep, limits};
 use crate::kernel::factors::{Sandwich, summands};
 use crate::kernel::{Kernel, KernelShape, Operand};
-use crate::strings::{Builder, Shape, Side, StringMachine};
+use crate::strings::{Builder, Shape, Side, StringMachine, Transducer};
 use crate::weight::{ExactReal, Number, Weight};
 
 /// A finite machine with up to this many strings is decided from its whole matrix.
 const MOST_STRINGS: usize = 256;
 
+/// A step of a proof. A proof lists its steps in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Theorem {
+    /// T ∘ T⁻¹ is PDS.
     Factored,
+    /// An acceptor with no negative weight is PDS.
     Diagonal,
+    /// A machine with finitely many strings is PDS if its whole matrix is.
     Finite,
+    /// T ∘ D ∘ T⁻¹ is PDS if D is.
     Sandwich,
+    /// The subset tree kernel is PDS if its decay is not negative.
     SubsetTree,
+    /// The constant one is PDS.
     Constant,
+    /// A non-negative multiple of a PDS kernel is PDS.
     Multiple,
+    /// A sum of PDS kernels is PDS.
     Sum,
+    /// A concatenation of PDS kernels is PDS.
     Product,
+    /// The closure of a PDS kernel is PDS.
     Closure,
+    /// A pointwise product of PDS kernels is PDS.
     Hadamard,
+    /// A PDS kernel summed over both readings of its arguments is PDS.
     BothWays,
 }
 
@@ -35,11 +53,17 @@ impl fmt::Display for Theorem {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(match self {
             Self::Factored => "T ∘ T⁻¹ is PDS for any transducer T (Cortes and Mohri, theorem 1)",
-            Self::Diagonal => "an acceptor with no negative weight is a non-negative diagonal, which is PDS",
-            Self::Finite => "a machine with finitely many strings is PDS if its whole matrix is, checked in rationals",
+            Self::Diagonal => {
+                "an acceptor with no negative weight is a non-negative diagonal, which is PDS"
+            }
+            Self::Finite => {
+                "a machine with finitely many strings is PDS if its whole matrix is, checked in \
+                 rationals"
+            }
             Self::Sandwich => "T ∘ D ∘ T⁻¹ is PDS if D is (theorem 1, with D as the inner product)",
             Self::SubsetTree => {
-                "the subset tree kernel with λ ≥ 0 is a dot product of fragment counts (Collins and Duffy)"
+                "the subset tree kernel with λ ≥ 0 is a dot product of fragment counts (Collins \
+                 and Duffy)"
             }
             Self::Constant => "the constant one is PDS",
             Self::Multiple => "a non-negative multiple of a PDS kernel is PDS",
@@ -47,18 +71,26 @@ impl fmt::Display for Theorem {
             Self::Product => "a product of PDS kernels is PDS (theorem 2)",
             Self::Closure => "the closure of a PDS kernel is PDS where it converges (theorem 2)",
             Self::Hadamard => "a pointwise product of PDS kernels is PDS (Schur's product theorem)",
-            Self::BothWays => "a PDS kernel summed over the same rewritings of both arguments is PDS",
+            Self::BothWays => {
+                "a PDS kernel summed over the same rewritings of both arguments is PDS"
+            }
         })
     }
 }
 
+/// The theorems that a proof uses, or `None` if there is no proof.
 type Proof = Option<BTreeSet<Theorem>>;
 
+/// Applies a theorem to some premises. It stops at the first that has no proof.
 fn by(theorem: Theorem, premises: impl IntoIterator<Item = Proof>) -> Proof {
-    premises.into_iter().try_fold(BTreeSet::from([theorem]), |all, premise| Some(&all | &premise?))
+    let mut theorems = BTreeSet::from([theorem]);
+    for premise in premises {
+        theorems.extend(premise?);
+    }
+    Some(theorems)
 }
 
-/// The theorems that prove the kernel PDS, or what stands in the way.
+/// Returns the theorems that prove the kernel PDS, or what stands in the way.
 pub fn prove<W: Weight>(kernel: &Kernel<W>) -> Result<Vec<Theorem>, String> {
     if !W::SEMIRING.is_real() {
         return Err(format!(
@@ -69,60 +101,72 @@ pub fn prove<W: Weight>(kernel: &Kernel<W>) -> Result<Vec<Theorem>, String> {
     let mut prover = Prover { proofs: FxHashMap::default() };
     let theorems =
         prover.kernel(kernel).ok_or("No theorem applies to the way that this kernel is built.")?;
-    let converges = kernel
-        .machines()
-        .into_iter()
-        .try_for_each(|machine| converges(machine, &mut FxHashMap::default()));
-    converges.map_err(|error| {
-        format!("The kernel could not be shown to have a value for all strings: {error}.")
-    })?;
+    for machine in kernel.machines() {
+        converges(machine, &mut FxHashMap::default()).map_err(|error| {
+            format!("The kernel could not be shown to have a value for all strings: {error}.")
+        })?;
+    }
     Ok(theorems.into_iter().collect())
 }
 
+/// A search for a proof, which tries each shared part once.
 struct Prover<W> {
-    /// The machine is kept so that no other takes its identity.
+    /// The result for each machine, by identity. The machine is kept so that no other takes that
+    /// identity.
     proofs: FxHashMap<usize, (Proof, StringMachine<W>)>,
 }
 
 impl<W: Weight> Prover<W> {
+    /// Proves a kernel from its parts.
     fn kernel(&mut self, kernel: &Kernel<W>) -> Proof {
         deep(|| match kernel.shape() {
             KernelShape::Rational(machine) => self.machine(machine),
-            KernelShape::Sum(terms) => sum(terms
-                .iter()
-                .map(|(coefficient, term)| multiple(coefficient, self.kernel(term)))),
+            KernelShape::Sum(terms) => {
+                let proofs = terms
+                    .iter()
+                    .map(|(coefficient, term)| multiple(coefficient, self.kernel(term)));
+                sum(proofs)
+            }
             KernelShape::Hadamard(factors) if factors.is_empty() => by(Theorem::Constant, []),
             KernelShape::Hadamard(factors) => {
                 by(Theorem::Hadamard, factors.iter().map(|(factor, _)| self.kernel(factor)))
             }
             KernelShape::BothWays(kernel, rewrite) => {
-                by(Theorem::BothWays, [self.kernel(kernel)]).filter(|_| has_finite_output(rewrite))
+                let proof = by(Theorem::BothWays, [self.kernel(kernel)])?;
+                has_finite_output(rewrite).then_some(proof)
             }
-            KernelShape::SubsetTree(decay) => {
-                by(Theorem::SubsetTree, []).filter(|_| !decay.is_negative())
-            }
+            KernelShape::SubsetTree(decay) if decay.is_negative() => None,
+            KernelShape::SubsetTree(_) => by(Theorem::SubsetTree, []),
         })
     }
 
+    /// Proves a machine by the first way that works.
     fn machine(&mut self, machine: &StringMachine<W>) -> Proof {
         if let Some((proof, _)) = self.proofs.get(&machine.identity()) {
             return proof.clone();
         }
-        let plain = !machine.has_composition();
-        let proof =
-            plain.then(|| diagonal(machine)).flatten().or_else(|| deep(|| self.by_parts(machine)));
-        let proof =
-            proof.or_else(|| (!plain).then(|| diagonal(machine))?).or_else(|| finite(machine));
+        // A composition is costly to build, so its parts are tried before its states.
+        let proof = if machine.has_composition() {
+            deep(|| self.by_parts(machine)).or_else(|| diagonal(machine))
+        } else {
+            diagonal(machine).or_else(|| deep(|| self.by_parts(machine)))
+        };
+        let proof = proof.or_else(|| finite(machine));
         self.proofs.insert(machine.identity(), (proof.clone(), machine.clone()));
         proof
     }
 
+    /// Proves a machine by the theorem for its outermost operator.
     fn by_parts(&mut self, machine: &StringMachine<W>) -> Proof {
         match machine.shape() {
             Shape::Leaf(_) => None,
-            Shape::Sum(_) | Shape::Scale(..) => sum(summands(machine, limits::LIST_LENGTH.get())?
-                .iter()
-                .map(|(coefficient, term)| multiple(coefficient, self.machine(term)))),
+            Shape::Sum(_) | Shape::Scale(..) => {
+                let terms = summands(machine, limits::LIST_LENGTH.get())?;
+                let proofs = terms
+                    .iter()
+                    .map(|(coefficient, term)| multiple(coefficient, self.machine(term)));
+                sum(proofs)
+            }
             Shape::Concat(parts) => {
                 by(Theorem::Product, parts.iter().map(|part| self.machine(part)))
             }
@@ -130,70 +174,72 @@ impl<W: Weight> Prover<W> {
             Shape::Inverse(body) => self.machine(body),
             Shape::Compose(..) => {
                 let Sandwich { coefficient, middle, .. } = Sandwich::of(machine)?;
-                multiple(
-                    &coefficient,
-                    middle.map_or_else(
-                        || by(Theorem::Factored, []),
-                        |middle| by(Theorem::Sandwich, [self.machine(&middle)]),
-                    ),
-                )
+                let proof = match middle {
+                    Some(middle) => by(Theorem::Sandwich, [self.machine(&middle)]),
+                    None => by(Theorem::Factored, []),
+                };
+                multiple(&coefficient, proof)
             }
         }
     }
 }
 
+/// Proves a sum from the proofs of its terms. One term needs no theorem.
 fn sum(mut terms: impl ExactSizeIterator<Item = Proof>) -> Proof {
     if terms.len() == 1 { terms.next()? } else { by(Theorem::Sum, terms) }
 }
 
+/// Proves a multiple of a kernel from the kernel's own proof.
 fn multiple<W: Weight>(coefficient: &W, proof: Proof) -> Proof {
     if *coefficient == W::one() {
         proof
+    } else if coefficient.is_negative() {
+        None
     } else {
-        by(Theorem::Multiple, [proof]).filter(|_| !coefficient.is_negative())
+        by(Theorem::Multiple, [proof])
     }
 }
 
+/// Proves an acceptor that has no negative weight.
 fn diagonal<W: Weight>(machine: &StringMachine<W>) -> Proof {
     let built = machine.build_if_small().ok()??;
+    if !built.is_acceptor() || built.weights().any(W::is_negative) {
+        return None;
+    }
     by(Theorem::Diagonal, [])
-        .filter(|_| built.is_acceptor() && !built.weights().any(W::is_negative))
 }
 
-/// Floating weights are taken as the decimals that they print as.
+/// Proves a machine with few strings from its whole matrix. Floating weights are taken as the
+/// decimals that they print as.
 fn finite<W: Weight>(machine: &StringMachine<W>) -> Proof {
     let built = machine.build_if_small().ok()??;
     if !built.is_acyclic() {
         return None;
     }
-    let strings = Side::BOTH
-        .map(|side| built.strings(side, MOST_STRINGS).ok())
-        .into_iter()
-        .collect::<Option<Vec<_>>>()?;
-    let sample: Vec<_> = strings
-        .into_iter()
-        .flatten()
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .map(|string| Operand::String(string.into()))
-        .collect();
-    let exact = machine
-        .map_weights(&|weight| {
-            ExactReal::from_number(&Number::Exact(weight.to_number().as_written()?))
-        })
-        .ok()?;
-    by(Theorem::Finite, []).filter(|_| matches!(Kernel::from(exact).decide(&sample), Ok(None)))
+    let mut strings = BTreeSet::new();
+    for side in Side::BOTH {
+        strings.extend(built.strings(side, MOST_STRINGS).ok()?);
+    }
+    let sample: Vec<_> = strings.into_iter().map(|string| Operand::String(string.into())).collect();
+
+    let as_written =
+        |weight: &W| ExactReal::from_number(&Number::Exact(weight.to_number().as_written()?));
+    let exact = Kernel::from(machine.map_weights(&as_written).ok()?);
+    match find_witness(&exact, &sample) {
+        Ok(None) => by(Theorem::Finite, []),
+        Ok(Some(_)) | Err(_) => None,
+    }
 }
 
-/// Whether each input has finitely many paths, each with finitely many outputs.
+/// Tells whether each input has finitely many paths, each with finitely many outputs.
 fn has_finite_output<W: Weight>(machine: &StringMachine<W>) -> bool {
-    machine.build().is_ok_and(|built| {
-        built.topological_order(|_, t| t.input.is_epsilon()).is_some()
-            && built.all_transitions().iter().all(|t| t.output.multiplicity().is_some())
-    })
+    let Ok(built) = machine.build() else { return false };
+    let mut outputs = built.all_transitions().iter().map(|transition| transition.output);
+    built.topological_order(|_, transition| transition.input.is_epsilon()).is_some()
+        && outputs.all(|output| output.multiplicity().is_some())
 }
 
-/// Succeeds only if every pair of strings has a weight.
+/// Succeeds only if every pair of strings has a weight. `done` holds the machines already checked.
 fn converges<W: Weight>(
     machine: &StringMachine<W>,
     done: &mut FxHashMap<usize, StringMachine<W>>,
@@ -201,27 +247,35 @@ fn converges<W: Weight>(
     if done.insert(machine.identity(), machine.clone()).is_some() {
         return Ok(());
     }
-    match (machine.shape(), Sandwich::of(machine)) {
-        (_, Some(Sandwich { outer, middle, .. })) if has_finite_output(&outer) => {
-            middle.map_or(Ok(()), |middle| converges(&middle, done))
+    if let Some(Sandwich { outer, middle, .. }) = Sandwich::of(machine)
+        && has_finite_output(&outer)
+    {
+        return middle.map_or(Ok(()), |middle| converges(&middle, done));
+    }
+    let is_finite_sum =
+        matches!(machine.shape(), Shape::Sum(_) | Shape::Concat(_) | Shape::Scale(..));
+    if is_finite_sum && machine.has_composition() {
+        for operand in machine.shape().operands() {
+            deep(|| converges(operand, done))?;
         }
-        (shape @ (Shape::Sum(_) | Shape::Concat(_) | Shape::Scale(..)), _)
-            if machine.has_composition() =>
-        {
-            shape.operands().try_for_each(|operand| deep(|| converges(operand, done)))
-        }
-        _ => {
-            // Between two symbols, a path of a trim machine can only repeat cycles of ε:ε
-            // transitions.
-            let built = machine.build()?;
-            let mut silent = Builder::with_states(built.state_count());
-            silent.initial = built.states().map(|state| (state, W::one())).collect();
-            built.states().for_each(|state| silent.add_final(state, W::one()));
-            built
-                .edges()
-                .filter(|(_, t)| t.is_epsilon())
-                .for_each(|(state, t)| silent.add(state, t.clone()));
-            silent.finish().total().map(drop)
+        return Ok(());
+    }
+    silent_cycles_converge(&*machine.build()?)
+}
+
+/// Sums the paths of ε:ε transitions between all states. Between two symbols, a path of a trim
+/// machine can only repeat cycles of those.
+fn silent_cycles_converge<W: Weight>(machine: &Transducer<W>) -> Result<()> {
+    let mut silent = Builder::with_states(machine.state_count());
+    for state in machine.states() {
+        silent.initial.push((state, W::one()));
+        silent.add_final(state, W::one());
+    }
+    for (state, transition) in machine.edges() {
+        if transition.is_epsilon() {
+            silent.add(state, transition.clone());
         }
     }
+    silent.finish().total()?;
+    Ok(())
 }

@@ -3,35 +3,44 @@
 use std::collections::BTreeSet;
 
 use super::Witness;
+use super::sample::find_witness;
 use crate::base::counted;
 use crate::kernel::factors::terms;
 use crate::kernel::{Kernel, Operand};
 use crate::strings::{Side, StringMachine};
-use crate::symbol::{Class, Symbol, literal};
+use crate::symbol::{Class, Label, Symbol, literal};
 use crate::trees::Tree;
 use crate::weight::{Tropical, Weight};
 
+/// Short strings are made of at most this many of the symbols that the kernel names.
 const NAMED_SYMBOLS: usize = 40;
+/// They also hold this many symbols that it does not name.
 const UNSEEN_SYMBOLS: usize = 2;
-/// Strings taken in order of length, and strings taken from the kernel's own shortest paths.
+/// The number of strings that are taken in order of length.
 const SHORT_STRINGS: usize = 100;
+/// The number of shortest paths that strings are taken from, in each term of the kernel.
 const OWN_PATHS: usize = 30;
 
-/// A witness, or a description of what was searched.
+/// The samples that are to be tried.
+struct Search<W> {
+    /// Each sample has its simplest operands first.
+    samples: Vec<Vec<Operand<W>>>,
+    /// What they are, for the user.
+    description: String,
+}
+
+/// Returns a witness, or a description of what was searched.
 pub fn refute<W: Weight>(kernel: &Kernel<W>) -> Result<Witness<String>, String> {
-    let (samples, searched) =
-        if kernel.compares_trees() { small_trees() } else { short_strings(kernel) };
+    let Search { samples, description } =
+        if kernel.compares_trees() { among_trees() } else { among_strings(kernel) };
     let mut failure = None;
     for sample in samples {
-        // Small samples first: their witnesses are easier to read.
-        let sizes = std::iter::successors(Some(4), |size| Some(size * 2))
-            .take_while(|&size| size < sample.len());
-        for size in sizes.chain([sample.len()]) {
-            let show = |at: usize| match &sample[at] {
-                Operand::Tree(tree) => tree.to_string(),
-                other => literal(other.as_string().unwrap_or_default(), false),
-            };
-            match kernel.decide(&sample[..size]) {
+        let show = |at: usize| match &sample[at] {
+            Operand::Tree(tree) => tree.to_string(),
+            other => literal(other.as_string().unwrap_or_default(), false),
+        };
+        for size in growing_sizes(sample.len()) {
+            match find_witness(kernel, &sample[..size]) {
                 Ok(Some(witness)) => return Ok(witness.map(show)),
                 Ok(None) => {}
                 Err(error) => failure = Some(error),
@@ -39,16 +48,45 @@ pub fn refute<W: Weight>(kernel: &Kernel<W>) -> Result<Witness<String>, String> 
         }
     }
     Err(match failure {
-        Some(error) => format!("The search of {searched} could not finish: {error}."),
-        None => format!("There is no witness among {searched}."),
+        Some(error) => format!("The search of {description} could not finish: {error}."),
+        None => format!("There is no witness among {description}."),
     })
 }
 
-fn short_strings<W: Weight>(kernel: &Kernel<W>) -> (Vec<Vec<Operand<W>>>, String) {
-    let mut own: Vec<Vec<Symbol>> = Vec::new();
-    for (_, term) in kernel.machines().into_iter().flat_map(terms) {
-        own.extend(shortest_pairs(&term).into_iter().flatten());
+/// Lists doubling sizes up to that of a whole sample. The witness of a small one is easier to read.
+fn growing_sizes(whole: usize) -> Vec<usize> {
+    let mut sizes = Vec::new();
+    let mut size = 4;
+    while size < whole {
+        sizes.push(size);
+        size *= 2;
     }
+    sizes.push(whole);
+    sizes
+}
+
+/// Plans to search the shortest strings, those of the kernel's own paths, and a mix of both.
+fn among_strings<W: Weight>(kernel: &Kernel<W>) -> Search<W> {
+    let mut own = Vec::new();
+    let mut named = BTreeSet::new();
+    for machine in kernel.machines() {
+        for (_, term) in terms(machine) {
+            own.extend(strings_of_shortest_paths(&term).unwrap_or_default());
+        }
+        add_named_symbols(machine.labels(Side::Input), &mut named);
+        add_named_symbols(machine.labels(Side::Output), &mut named);
+    }
+    let (samples, description) = string_samples(own, named);
+    let operands =
+        |sample: Strings| sample.into_iter().map(|string| Operand::String(string.into())).collect();
+    Search { samples: samples.into_iter().map(operands).collect(), description }
+}
+
+/// A list of strings.
+type Strings = Vec<Vec<Symbol>>;
+
+/// Makes and describes the samples for a kernel that has some strings and names some symbols.
+fn string_samples(mut own: Strings, named: BTreeSet<Symbol>) -> (Vec<Strings>, String) {
     own.sort_by_cached_key(|string| {
         (string.len(), string.iter().map(|symbol| symbol.name()).collect::<Vec<_>>())
     });
@@ -56,74 +94,77 @@ fn short_strings<W: Weight>(kernel: &Kernel<W>) -> (Vec<Vec<Operand<W>>>, String
     own.retain(|string| seen.insert(string.clone()));
     own.truncate(4 * OWN_PATHS);
 
-    let named: BTreeSet<Symbol> = kernel.machines().into_iter().flat_map(named_symbols).collect();
-    let mut named = Vec::from_iter(named);
-    named.sort_by_cached_key(|symbol| symbol.name());
-    let unseen =
-        Class::any().difference(&Class::of_symbols(named.iter().copied())).examples(UNSEEN_SYMBOLS);
-    let alphabet: Vec<Symbol> = named.iter().copied().take(NAMED_SYMBOLS).chain(unseen).collect();
-    let mut short: Vec<Vec<Symbol>> = vec![Vec::new()];
+    let unseen = Class::any().difference(&Class::of_symbols(named.iter().copied()));
+    let mut alphabet = Vec::from_iter(named);
+    alphabet.sort_by_cached_key(|symbol| symbol.name());
+    alphabet.truncate(NAMED_SYMBOLS);
+    alphabet.extend(unseen.examples(UNSEEN_SYMBOLS));
+
+    let mut short: Strings = vec![Vec::new()];
     for at in 0..SHORT_STRINGS - 1 {
-        short.push([&short[at / alphabet.len()][..], &[alphabet[at % alphabet.len()]]].concat());
+        let mut string = short[at / alphabet.len()].clone();
+        string.push(alphabet[at % alphabet.len()]);
+        short.push(string);
     }
-    let searched = format!(
-        "the {SHORT_STRINGS} shortest strings over {} of the kernel and {UNSEEN_SYMBOLS} unseen ones, and {} from its shortest paths",
+
+    let description = format!(
+        "the {SHORT_STRINGS} shortest strings over {} of the kernel and {UNSEEN_SYMBOLS} unseen \
+         ones, and {} from its shortest paths",
         counted(alphabet.len() - UNSEEN_SYMBOLS, "symbol"),
         counted(own.len(), "string"),
     );
-    let both = own.iter().chain(&short[..SHORT_STRINGS / 2]).cloned().collect();
-    (
-        [short, own, both]
-            .map(|sample: Vec<Vec<_>>| {
-                sample.into_iter().map(|string| Operand::String(string.into())).collect()
-            })
-            .into(),
-        searched,
-    )
+    let both = [&own[..], &short[..SHORT_STRINGS / 2]].concat();
+    (vec![short, own, both], description)
 }
 
-/// The two sides of the paths with the fewest transitions.
-fn shortest_pairs<W: Weight>(machine: &StringMachine<W>) -> Vec<[Vec<Symbol>; 2]> {
-    let paths = || {
-        machine
-            .build_if_small()
-            .ok()??
-            .map_weights(|_| Tropical::from_number(&1.0.into()))
-            .ok()?
-            .best_paths(OWN_PATHS)
-            .ok()
-    };
-    paths().into_iter().flatten().map(|path| Side::BOTH.map(|side| path.side(side))).collect()
+/// Returns both sides of the paths with the fewest transitions, unless the machine is too large.
+fn strings_of_shortest_paths<W: Weight>(machine: &StringMachine<W>) -> Option<Strings> {
+    let built = machine.build_if_small().ok()??;
+    let lengths = built.map_weights(|_| Tropical::from_number(&1.0.into())).ok()?;
+    let mut strings = Vec::new();
+    for path in lengths.best_paths(OWN_PATHS).ok()? {
+        strings.push(path.side(Side::Input));
+        strings.push(path.side(Side::Output));
+    }
+    Some(strings)
 }
 
-/// The symbols on transitions, and one from each class.
-fn named_symbols<W: Weight>(machine: &StringMachine<W>) -> BTreeSet<Symbol> {
-    let labels: BTreeSet<_> =
-        Side::BOTH.into_iter().flat_map(|side| machine.labels(side)).collect();
-    let inside_and_outside = |class: &Class| {
-        [class.clone(), Class::any().difference(class)].map(|class| class.examples(1)).concat()
-    };
-    let classes =
-        labels.iter().filter_map(|label| label.class()).filter(|class| **class != Class::any());
-    classes
-        .flat_map(inside_and_outside)
-        .chain(labels.iter().filter_map(|label| label.symbol()))
-        .collect()
-}
-
-fn small_trees<W>() -> (Vec<Vec<Operand<W>>>, String) {
-    let mut trees: Vec<Vec<(Symbol, u32)>> =
-        ['a', 'b'].map(|leaf| vec![(Symbol::of_char(leaf), 0)]).into();
-    for at in 0..6 {
-        for children in (0..=at).map(|other| vec![at, other]).chain([vec![at]]) {
-            let below = children.iter().flat_map(|&child| trees[child].clone());
-            trees.push(
-                std::iter::once((Symbol::of_char('S'), children.len() as u32))
-                    .chain(below)
-                    .collect(),
-            );
+/// Adds the symbols of some labels, and for each class one symbol inside it and one outside.
+fn add_named_symbols(labels: BTreeSet<Label>, symbols: &mut BTreeSet<Symbol>) {
+    for label in labels {
+        symbols.extend(label.symbol());
+        if let Some(class) = label.class()
+            && *class != Class::any()
+        {
+            symbols.extend(class.examples(1));
+            symbols.extend(Class::any().difference(class).examples(1));
         }
     }
-    let searched = format!("{} small trees", trees.len());
-    (vec![trees.into_iter().map(|nodes| Operand::Tree(Tree(nodes))).collect()], searched)
+}
+
+/// Plans to search some small trees.
+fn among_trees<W>() -> Search<W> {
+    let trees = small_trees();
+    let description = format!("{} small trees", trees.len());
+    Search { samples: vec![trees.into_iter().map(Operand::Tree).collect()], description }
+}
+
+/// Returns two leaves, and trees that have one or two of the earliest trees as their children.
+fn small_trees() -> Vec<Tree> {
+    let leaf = |name| Tree(vec![(Symbol::of_char(name), 0)]);
+    let parent = |children: &[&Tree]| {
+        let mut nodes = vec![(Symbol::of_char('S'), children.len() as u32)];
+        for child in children {
+            nodes.extend_from_slice(child.nodes());
+        }
+        Tree(nodes)
+    };
+    let mut trees = vec![leaf('a'), leaf('b')];
+    for first in 0..6 {
+        for second in 0..=first {
+            trees.push(parent(&[&trees[first], &trees[second]]));
+        }
+        trees.push(parent(&[&trees[first]]));
+    }
+    trees
 }
