@@ -14,43 +14,83 @@ use crate::strings::{StateId, Transducer};
 use crate::symbol::Symbol;
 use crate::weight::Weight;
 
-/// Nanoseconds for one step.
+/// The nanoseconds that one step takes.
 pub const FORWARD_COST: f64 = 14.0;
 
-/// States with nodes of the trie, and their weights.
+/// All runs that have reached one state and written the same string.
+struct Pair<W> {
+    /// The state of the reader.
+    state: StateId,
+    /// The string, as a node of the trie.
+    node: u32,
+    /// The total weight of the runs.
+    weight: W,
+}
+
+/// The pairs that are alive at one position of the input.
 struct Frontier<W> {
-    items: Vec<(StateId, u32, W)>,
+    /// The pairs, in the order that they were reached.
+    pairs: Vec<Pair<W>>,
+    /// The place of each pair that may be reached again, by its state and node.
     places: FxHashMap<(StateId, u32), u32>,
 }
 
 impl<W: Weight> Frontier<W> {
+    /// Makes a frontier with no pair.
     fn new() -> Self {
-        Self { items: Vec::new(), places: FxHashMap::default() }
+        Self { pairs: Vec::new(), places: FxHashMap::default() }
     }
 
+    /// Adds weight to a pair, which may be there already.
     #[inline]
-    fn add(&mut self, state: StateId, node: u32, weight: W, may_repeat: bool) {
-        if may_repeat {
-            match self.places.entry((state, node)) {
-                Entry::Occupied(place) => return self.items[*place.get() as usize].2.add(&weight),
-                Entry::Vacant(place) => _ = place.insert(self.items.len() as u32),
+    fn add(&mut self, state: StateId, node: u32, weight: W) {
+        match self.places.entry((state, node)) {
+            Entry::Occupied(place) => self.pairs[*place.get() as usize].weight.add(&weight),
+            Entry::Vacant(place) => {
+                place.insert(self.pairs.len() as u32);
+                self.push(state, node, weight);
             }
         }
-        self.items.push((state, node, weight));
+    }
+
+    /// Adds a pair without looking for it, which saves hashing where runs cannot meet.
+    #[inline]
+    fn push(&mut self, state: StateId, node: u32, weight: W) {
+        self.pairs.push(Pair { state, node, weight });
+    }
+
+    /// Removes every pair, and keeps the memory.
+    fn clear(&mut self) {
+        self.pairs.clear();
+        self.places.clear();
     }
 }
 
+/// The weights that come with a symbol in a lattice.
+struct LatticeWeights<'a, W> {
+    /// The weight of the symbol's transition.
+    own: &'a W,
+    /// The total weight of what can follow it.
+    rest: &'a W,
+}
+
+/// Lists the features of one operand after another, numbering them all in one trie.
 pub struct Forward<W> {
+    /// The features so far, and their prefixes.
     pub trie: Trie,
+    /// The steps that may be taken, over all operands.
     pub budget: Budget,
-    /// Bounds the nodes of the trie and the pairs alive, and so the memory.
+    /// The most nodes of the trie and pairs alive, which bounds the memory.
     pub most_features: usize,
+    /// The features of the current operand, with their values.
     found: Vec<(u32, W)>,
-    /// For each node of the trie, where it is in `found` if it is there.
+    /// For each node of the trie, where it is in `found` if it is there. A stale place is known by
+    /// holding another feature, so this is never cleared.
     places: Vec<u32>,
 }
 
 impl<W: Weight> Forward<W> {
+    /// Starts with an empty trie.
     pub fn new(budget: Budget) -> Self {
         Self {
             trie: Trie::default(),
@@ -61,7 +101,7 @@ impl<W: Weight> Forward<W> {
         }
     }
 
-    /// The features of a string or an acyclic automaton, in the order that they are first
+    /// Gives the features of a string or an acyclic automaton, in the order that they are first
     /// completed.
     pub fn run(
         &mut self,
@@ -77,104 +117,101 @@ impl<W: Weight> Forward<W> {
         Ok(self.found.drain(..))
     }
 
+    /// Finds the features of a string, from left to right.
     fn run_string(&mut self, reader: &Reader<W>, symbols: &[Symbol]) -> Result<()> {
-        let (mut alive, mut next) = (Frontier::new(), Frontier::new());
-        reader
-            .initial
-            .iter()
-            .for_each(|(state, weight)| alive.add(*state, 0, weight.clone(), true));
+        let mut alive = Frontier::new();
+        let mut next = Frontier::new();
+        for (state, weight) in &reader.initial {
+            alive.add(*state, Trie::ROOT, weight.clone());
+        }
         for &symbol in symbols {
             self.advance(reader, &alive, symbol, None, &mut next)?;
             std::mem::swap(&mut alive, &mut next);
-            next.items.clear();
-            next.places.clear();
+            next.clear();
         }
-        alive
-            .items
-            .iter()
-            .for_each(|(state, node, weight)| self.finish(reader, *state, *node, weight));
+        for pair in &alive.pairs {
+            self.finish(reader, pair.state, pair.node, &pair.weight);
+        }
         Ok(())
     }
 
+    /// Finds the features of an acyclic automaton, with a frontier for each of its states.
     fn run_lattice(&mut self, reader: &Reader<W>, lattice: &Transducer<W>) -> Result<()> {
-        let order = lattice
-            .topological_order(|_, _| true)
-            .filter(|_| lattice.is_plain_lattice())
-            .ok_or(Failure::Infinite("strings in this automaton"))?;
-        let mut remaining = vec![W::zero(); lattice.state_count()];
-        for &state in order.iter().rev() {
-            let onward = lattice
-                .transitions(state)
-                .iter()
-                .map(|t| t.weight.times(&remaining[t.next.index()]));
-            remaining[state.index()] =
-                onward.fold(lattice.final_weight(state).clone(), |sum, weight| sum.plus(&weight));
-        }
+        let order = match lattice.topological_order(|_, _| true) {
+            Some(order) if lattice.is_plain_lattice() => order,
+            _ => return Err(Failure::Infinite("strings in this automaton")),
+        };
+        let remaining = remaining_weights(lattice, &order);
+
         let mut frontiers: Vec<Frontier<W>> = lattice.states().map(|_| Frontier::new()).collect();
         for (start, first) in lattice.initial() {
-            reader.initial.iter().for_each(|(state, weight)| {
-                frontiers[start.index()].add(*state, 0, first.times(weight), true)
-            });
+            for (state, weight) in &reader.initial {
+                frontiers[start.index()].add(*state, Trie::ROOT, first.times(weight));
+            }
         }
+
         for at in order {
             let alive = std::mem::replace(&mut frontiers[at.index()], Frontier::new());
-            for t in lattice.transitions(at) {
-                let next = &mut frontiers[t.next.index()];
-                match t.input.symbol() {
-                    Some(symbol) => self.advance(
-                        reader,
-                        &alive,
-                        symbol,
-                        Some((&t.weight, &remaining[t.next.index()])),
-                        next,
-                    )?,
-                    None => alive.items.iter().for_each(|(state, node, weight)| {
-                        next.add(*state, *node, weight.times(&t.weight), true)
-                    }),
+            for transition in lattice.transitions(at) {
+                let next = &mut frontiers[transition.next.index()];
+                if let Some(symbol) = transition.input.symbol() {
+                    let rest = &remaining[transition.next.index()];
+                    let weights = LatticeWeights { own: &transition.weight, rest };
+                    self.advance(reader, &alive, symbol, Some(weights), next)?;
+                } else {
+                    for pair in &alive.pairs {
+                        next.add(pair.state, pair.node, pair.weight.times(&transition.weight));
+                    }
                 }
             }
-            for (state, node, weight) in alive.items.iter().filter(|_| lattice.is_final(at)) {
-                self.finish(reader, *state, *node, &weight.times(lattice.final_weight(at)));
+            if lattice.is_final(at) {
+                for pair in &alive.pairs {
+                    let weight = pair.weight.times(lattice.final_weight(at));
+                    self.finish(reader, pair.state, pair.node, &weight);
+                }
             }
         }
         Ok(())
     }
 
-    /// In a lattice, `arc` has the weight of the symbol and the total weight of what can follow it.
+    /// Takes the pairs that are alive through one symbol, into `next`.
     #[inline]
     fn advance(
         &mut self,
         reader: &Reader<W>,
         alive: &Frontier<W>,
         symbol: Symbol,
-        arc: Option<(&W, &W)>,
+        lattice: Option<LatticeWeights<W>>,
         next: &mut Frontier<W>,
     ) -> Result<()> {
-        for (state, node, weight) in &alive.items {
-            for step in reader.moves(*state, symbol) {
-                let node = self.trie.extend(*node, &step.output, symbol);
-                let weight = weight.times(&step.weight);
-                match (reader.is_sink[step.next.index()], arc) {
-                    (true, None) => self.finish(reader, step.next, node, &weight),
-                    (true, Some((own, rest))) => {
-                        self.finish(reader, step.next, node, &weight.times(own).times(rest))
+        for pair in &alive.pairs {
+            for step in reader.moves(pair.state, symbol) {
+                let state = step.next;
+                let node = self.trie.extend(pair.node, &step.output, symbol);
+                let weight = pair.weight.times(&step.weight);
+                let is_sink = reader.is_sink[state.index()];
+                match lattice {
+                    None if is_sink => self.finish(reader, state, node, &weight),
+                    None if reader.is_junction[state.index()] => next.add(state, node, weight),
+                    None => next.push(state, node, weight),
+                    Some(LatticeWeights { own, rest }) if is_sink => {
+                        self.finish(reader, state, node, &weight.times(own).times(rest));
                     }
-                    (false, None) => {
-                        next.add(step.next, node, weight, reader.is_junction[step.next.index()])
-                    }
-                    (false, Some((own, _))) => next.add(step.next, node, weight.times(own), true),
+                    // Runs can also meet where the lattice's own paths do.
+                    Some(LatticeWeights { own, .. }) => next.add(state, node, weight.times(own)),
                 }
                 self.budget.spend(1)?;
             }
         }
-        limits::within(self.trie.len().max(next.items.len()), self.most_features, "features")
+        limits::within(self.trie.len().max(next.pairs.len()), self.most_features, "features")
     }
 
+    /// Ends the runs of one pair, and adds their weight to the features that they complete.
     #[inline]
     fn finish(&mut self, reader: &Reader<W>, state: StateId, node: u32, weight: &W) {
         for (output, last) in &reader.endings[state.index()] {
-            let (feature, value) =
-                (self.trie.extend(node, output, Symbol::EPSILON), weight.times(last));
+            let feature = self.trie.extend(node, output, Symbol::EPSILON);
+            let value = weight.times(last);
             if self.places.len() <= feature as usize {
                 self.places.resize(2 * self.trie.len(), u32::MAX);
             }
@@ -187,4 +224,18 @@ impl<W: Weight> Forward<W> {
             }
         }
     }
+}
+
+/// Returns, for each state of a lattice, the total weight of the paths from there to the end.
+/// `order` is topological.
+fn remaining_weights<W: Weight>(lattice: &Transducer<W>, order: &[StateId]) -> Vec<W> {
+    let mut remaining = vec![W::zero(); lattice.state_count()];
+    for &state in order.iter().rev() {
+        let mut sum = lattice.final_weight(state).clone();
+        for transition in lattice.transitions(state) {
+            sum = sum.plus(&transition.weight.times(&remaining[transition.next.index()]));
+        }
+        remaining[state.index()] = sum;
+    }
+    remaining
 }

@@ -1,8 +1,15 @@
 //! Explicit features: what a transducer writes for a string, as a sparse vector.
+//!
+//! A [`Reader`] is the transducer without the transitions that read nothing. [`Forward`] runs it on
+//! any operand, and [`Unrolled`] on many strings at once if it can write only a few. Both number
+//! what is written in a [`Trie`].
 
 mod forward;
+mod image;
+mod lanes;
 mod names;
 mod reader;
+mod trie;
 mod unrolled;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -11,18 +18,20 @@ use rayon::prelude::*;
 
 pub use forward::{FORWARD_COST, Forward};
 pub use names::{Mark, Names};
-pub use reader::{Reader, Trie};
+pub use reader::Reader;
+pub use trie::Trie;
 pub use unrolled::Unrolled;
 
-use super::factors::{Factors, Sandwich, terms};
-use super::{Kernel, KernelShape, Operand};
-use crate::base::{Budget, Failure, Groups, Result, limits};
-use crate::strings::StringMachine;
-use crate::symbol::Symbol;
+use super::Operand;
+use super::factors::Factors;
+use crate::base::{Budget, Groups, Result, limits};
 use crate::weight::Weight;
 
 /// What the budget of the forward algorithm counts.
-const STEPS: &str = "steps in listing features";
+pub const STEPS: &str = "steps in listing features";
+
+/// Operands with fewer positions than this are not worth sharing among threads.
+const FEW_POSITIONS: usize = 2_000;
 
 /// For each operand, its features and their values.
 pub type Vectors<V> = Groups<(u32, V)>;
@@ -31,143 +40,98 @@ pub type Vectors<V> = Groups<(u32, V)>;
 pub struct Readers<W>(pub Vec<Reader<W>>);
 
 impl<W: Weight> Readers<W> {
+    /// Builds the factors of a kernel, and makes their readers.
     pub fn new(factors: &Factors<W>) -> Result<Self> {
-        let sides = [&factors.left, &factors.right].into_iter().take(if factors.are_same() {
-            1
-        } else {
-            2
-        });
-        sides.map(|side| Reader::new(&side.build()?.merge_alike())).collect::<Result<_>>().map(Self)
+        let mut readers = vec![Reader::of_machine(&factors.left)?];
+        if !factors.are_same() {
+            readers.push(Reader::of_machine(&factors.right)?);
+        }
+        Ok(Self(readers))
     }
 
-    /// Each reader's vectors, and the trie that numbers their features. `work` limits the steps for
-    /// each symbol. The numbers do not depend on the threads: each batch has a trie of its own, and
-    /// these merge in order. Nor does success, since every limit is on a total over all batches.
+    /// Returns each reader's vectors, and the trie that numbers their features. `work` limits the
+    /// steps for each symbol.
+    ///
+    /// The numbers do not depend on the threads: each batch has a trie of its own, and these merge
+    /// in order. Nor does success, since every limit is on a total over all batches.
     pub fn extract<V: Send + Clone>(
         &self,
         operands: &[Operand<W>],
         work: usize,
         convert: impl Fn(W) -> V + Sync,
     ) -> Result<(Vec<Vectors<V>>, Trie)> {
-        let size = Operand::positions;
-        let batch_count = if size(operands) < 2_000 { 1 } else { rayon::current_num_threads() };
-        let most_steps = work.saturating_mul(size(operands));
-        let steps = AtomicUsize::new(0);
-        let held = AtomicUsize::new(0);
-        let grown =
-            |total: &AtomicUsize, more: usize| total.fetch_add(more, Ordering::Relaxed) + more;
-        let run = |batch: &[Operand<W>]| {
+        let positions = Operand::positions(operands);
+        let batch_count = if positions < FEW_POSITIONS { 1 } else { rayon::current_num_threads() };
+        let batch_size = operands.len().div_ceil(batch_count).max(1);
+        let most_steps = work.saturating_mul(positions);
+        let totals = Totals::default();
+
+        let run = |operands: &[Operand<W>]| {
             let mut forward = Forward::new(Budget::new(STEPS, most_steps));
             let mut sides = vec![Vectors::default(); self.0.len()];
-            for operand in batch {
-                let spent = forward.budget.spent();
+            for operand in operands {
+                let spent_before = forward.budget.spent();
                 for (reader, vectors) in self.0.iter().zip(&mut sides) {
                     let features = forward.run(reader, operand)?;
-                    limits::within(
-                        grown(&held, features.len()),
-                        &limits::FEATURE_VALUES,
-                        "feature values",
-                    )?;
+                    totals.add_values(features.len())?;
                     vectors.push(features.map(|(feature, value)| (feature, convert(value))));
                 }
-                limits::within(grown(&steps, forward.budget.spent() - spent), most_steps, STEPS)?;
+                totals.add_steps(forward.budget.spent() - spent_before, most_steps)?;
             }
-            Ok((forward.trie, sides))
+            Ok(Batch { trie: forward.trie, sides })
         };
-        let batches = operands
-            .par_chunks(operands.len().div_ceil(batch_count).max(1))
-            .map(run)
-            .collect::<Result<Vec<_>>>()?;
-        let mut batches = batches.into_iter();
-        let (mut trie, mut all) = batches
-            .next()
-            .unwrap_or_else(|| (Trie::default(), vec![Vectors::default(); self.0.len()]));
-        for (other, sides) in batches {
-            let numbers = trie.absorb(&other);
-            for (vectors, more) in all.iter_mut().zip(sides) {
-                more.iter().for_each(|vector| {
-                    vectors.push(
-                        vector.iter().map(|(at, value)| (numbers[*at as usize], value.clone())),
-                    )
-                });
-            }
-        }
+        let batches: Vec<Batch<V>> =
+            operands.par_chunks(batch_size).map(run).collect::<Result<_>>()?;
+
+        let Some(Batch { trie, sides }) = batches.into_iter().reduce(Batch::followed_by) else {
+            limits::proceed()?;
+            return Ok((vec![Vectors::default(); self.0.len()], Trie::default()));
+        };
         limits::within(trie.len(), &limits::FEATURE_VALUES, "features")?;
-        Ok((all, trie))
+        Ok((sides, trie))
     }
 }
 
-/// One coordinate of a string's image: K(x, y) sums factor × value in x × value in y over the
-/// features of each term.
-pub struct Feature<W> {
-    pub name: Vec<Symbol>,
-    pub value: W,
-    pub factor: W,
+/// What all batches together have used so far.
+#[derive(Default)]
+struct Totals {
+    /// The number of steps of the forward algorithm.
+    steps: AtomicUsize,
+    /// The number of feature values that are held.
+    values: AtomicUsize,
 }
 
-impl<W: Weight> Kernel<W> {
-    /// Term by term, and by name within each.
-    pub fn features(&self, operand: &Operand<W>) -> Result<Vec<Feature<W>>> {
-        let mut all = Vec::new();
-        let mut add =
-            |coefficient: &W, features: Vec<Feature<W>>| {
-                all.extend(features.into_iter().map(|feature| Feature {
-                    factor: feature.factor.times(coefficient),
-                    ..feature
-                }));
-            };
-        match self.shape() {
-            KernelShape::Rational(machine) => {
-                terms(machine).iter().try_for_each(|(c, term)| {
-                    term_features(term, operand).map(|features| add(c, features))
-                })?;
-            }
-            KernelShape::Sum(terms) => terms.iter().try_for_each(|(c, term)| {
-                term.features(operand).map(|features| add(c, features))
-            })?,
-            KernelShape::BothWays(kernel, rewrite) => {
-                let ways = kernel.both_ways(std::slice::from_ref(operand), rewrite)?;
-                let ways =
-                    ways.iter().map(|way| Ok(way.automaton()?.into())).collect::<Result<_>>()?;
-                return kernel.features(&Operand::Automaton(StringMachine::sum(ways).build()?));
-            }
-            KernelShape::Hadamard(_) | KernelShape::SubsetTree(_) => {
-                return Err(Failure::NoFeatures);
+impl Totals {
+    /// Counts more steps, and fails if they come to more than `most`.
+    fn add_steps(&self, more: usize, most: usize) -> Result<()> {
+        limits::within(self.steps.fetch_add(more, Ordering::Relaxed) + more, most, STEPS)
+    }
+
+    /// Counts more values, and fails if they pass the limit.
+    fn add_values(&self, more: usize) -> Result<()> {
+        let held = self.values.fetch_add(more, Ordering::Relaxed) + more;
+        limits::within(held, &limits::FEATURE_VALUES, "feature values")
+    }
+}
+
+/// The features of some consecutive operands.
+struct Batch<V> {
+    /// The trie that numbers the features.
+    trie: Trie,
+    /// The vectors of each reader.
+    sides: Vec<Vectors<V>>,
+}
+
+impl<V: Clone> Batch<V> {
+    /// Appends the vectors of the next batch, renumbering their features.
+    fn followed_by(mut self, next: Self) -> Self {
+        let numbers = self.trie.absorb(&next.trie);
+        let renumbered = |(feature, value): &(u32, V)| (numbers[*feature as usize], value.clone());
+        for (vectors, more) in self.sides.iter_mut().zip(next.sides) {
+            for vector in more.iter() {
+                vectors.push(vector.iter().map(renumbered));
             }
         }
-        Ok(all)
+        self
     }
-}
-
-fn term_features<W: Weight>(
-    term: &StringMachine<W>,
-    operand: &Operand<W>,
-) -> Result<Vec<Feature<W>>> {
-    let (writer, coefficient, diagonal) = match Sandwich::of(term) {
-        Some(Sandwich { coefficient, outer, middle }) => (outer, coefficient, middle),
-        None => (
-            Factors::of(term)?.filter(Factors::are_same).ok_or(Failure::NoFeatures)?.right,
-            W::one(),
-            None,
-        ),
-    };
-    if !diagonal.as_ref().map_or(Ok(true), StringMachine::is_acceptor)? {
-        return Err(Failure::NoFeatures);
-    }
-    let mut forward = Forward::new(Budget::new(STEPS, &limits::FEATURE_VALUES));
-    let values: Vec<_> = forward.run(&Reader::new(&*writer.build()?)?, operand)?.collect();
-    let mut features = Vec::new();
-    for (feature, value) in values {
-        let mut name = forward.trie.spell(feature);
-        let factor = diagonal
-            .as_ref()
-            .map_or(Ok(W::one()), |diagonal| diagonal.weigh_strings(&name, &name))?
-            .times(&coefficient);
-        Mark::make_plain(&mut name);
-        features.extend((!factor.is_zero()).then_some(Feature { name, value, factor }));
-    }
-    features.sort_by_cached_key(|feature| {
-        feature.name.iter().map(|symbol| symbol.name()).collect::<Vec<_>>()
-    });
-    Ok(features)
 }

@@ -4,6 +4,8 @@
 //! mistaken for data: the library's marks for a pattern with gaps, which are reserved symbols, and
 //! a place, if the transducer's states show that it always begins by counting as `positional` does.
 
+use rustc_hash::FxHashSet;
+
 use super::Reader;
 use crate::symbol::{Label, Symbol, spell};
 use crate::weight::Weight;
@@ -18,7 +20,7 @@ pub enum Mark {
 }
 
 impl Mark {
-    /// Its name holds spaces, so no data has it.
+    /// Returns the mark's symbol. Its name holds spaces, so no data has it.
     pub fn symbol(self) -> Symbol {
         Symbol::named(match self {
             Self::Kept => "⟨ = ⟩",
@@ -82,12 +84,13 @@ impl Names {
     }
 }
 
-/// Whether every path writes `#` for any symbol until it writes `|`, and some path does write `#`.
+/// Tells whether every path writes `#` for any symbol until it writes `|`, and some path does write
+/// `#`.
 fn counts_places<W: Weight>(reader: &Reader<W>) -> bool {
     let step = Symbol::of_char('#');
     let bar = Symbol::of_char('|');
     let mut pending: Vec<_> = reader.initial.iter().map(|(state, _)| *state).collect();
-    let mut seen = rustc_hash::FxHashSet::default();
+    let mut seen = FxHashSet::default();
     let mut has_step = false;
     while let Some(state) = pending.pop() {
         if !seen.insert(state) {

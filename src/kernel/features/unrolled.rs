@@ -5,58 +5,106 @@
 //! hashing. Where pairs lead only to themselves and to later ones, each is taken through several
 //! symbols while it is in registers.
 
-use fearless_simd::{Simd, dispatch, f64x8, prelude::*};
+use std::ops::Range;
+
+use fearless_simd::{Simd, dispatch};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::lanes::{LANES, Lanes, add_product, load, store, zeros};
 use super::{Reader, Trie, Vectors};
-use crate::base::{Groups, Numbering, Result, limits};
+use crate::base::{Groups, Numbering, Result, limits, vector_level};
 use crate::symbol::Symbol;
 use crate::weight::{Real, Weight};
 
-const LANES: usize = 32;
-/// Symbols that a pair is taken through at once.
+/// The number of symbols that a pair is taken through at once.
 const STEPS: usize = 5;
+/// The number of strings that are sorted together, so that those of like length share a vector.
+const BATCH: usize = 8 * LANES;
 
+/// One way into a pair.
 #[derive(Clone, Copy, Default)]
-#[repr(C, align(64))]
-struct Lanes([[f64; 8]; LANES / 8]);
+struct Source {
+    /// The pair that it comes from.
+    pair: u32,
+    /// The table of its weight for each symbol.
+    table: u32,
+}
 
+/// One way to complete a feature at the end of the input.
+struct Ending {
+    /// The feature, as a node of the trie.
+    feature: u32,
+    /// The pair that ends in it.
+    pair: u32,
+    /// The weight of ending.
+    weight: f64,
+}
+
+/// The features of one string.
+struct Found {
+    /// The number of the string.
+    string: usize,
+    /// Its features, with their values.
+    vector: Vec<(u32, f64)>,
+}
+
+/// A reader as a linear map on the pairs of a state and a written prefix.
 pub struct Unrolled {
+    /// The pairs that are alive before the first symbol, with their weights.
     initial: Vec<(u32, f64)>,
-    /// For each pair, the pairs that lead to it, and the table of that step's weight for each
-    /// symbol.
-    sources: Groups<(u32, u32)>,
+    /// The ways into each pair, sorted by where they come from.
+    sources: Groups<Source>,
+    /// The distinct tables, each with a weight for each symbol of the alphabet.
     tables: Vec<Vec<f64>>,
     /// The weight of each table that has only one.
     constants: Vec<Option<f64>>,
-    /// The pairs whose past values are read, and for each pair its place among those.
+    /// The pairs whose past values are read.
     leading: Vec<u32>,
+    /// For each pair, its place in `leading` if it has one.
     places: Vec<Option<u32>>,
+    /// Whether every pair leads only to itself and to later ones.
     is_ordered: bool,
-    /// A feature, a pair that ends in it, and the weight of ending; sorted.
-    endings: Vec<(u32, u32, f64)>,
+    /// The ways to end, sorted by feature.
+    endings: Vec<Ending>,
 }
 
-impl Unrolled {
-    /// `None` if listing the pairs takes more than `work` steps.
-    pub fn new(
+/// The pairs that a reader can reach, as a search finds them.
+#[derive(Default)]
+struct Listing {
+    /// The number of pairs.
+    pair_count: usize,
+    /// The first pairs, with their weights.
+    initial: Vec<(u32, f64)>,
+    /// Each way into a pair, after the number of that pair.
+    steps: Vec<(usize, Source)>,
+    /// The distinct tables, as positions in the alphabet with weights that are yet to be summed.
+    tables: Numbering<Vec<(usize, Real)>>,
+    /// The ways to end.
+    endings: Vec<Ending>,
+}
+
+impl Listing {
+    /// Searches breadth first, and gives up after `work` steps.
+    fn new(
         reader: &Reader<Real>,
         alphabet: &[Symbol],
         trie: &mut Trie,
         mut work: usize,
     ) -> Option<Self> {
+        let mut listing = Self::default();
         let mut pairs = Numbering::default();
-        let initial = reader
-            .initial
-            .iter()
-            .map(|(state, weight)| (pairs.number((*state, 0)), weight.0.to_f64()))
-            .collect();
-        let (mut tables, mut steps, mut endings) = (Numbering::default(), Vec::new(), Vec::new());
-        let mut source = 0;
-        while let Some(&(state, node)) = pairs.keys().get(source as usize) {
+        for (state, weight) in &reader.initial {
+            listing.initial.push((pairs.number((*state, Trie::ROOT)), weight.0.to_f64()));
+        }
+
+        let mut pair: u32 = 0;
+        while let Some(&(state, node)) = pairs.keys().get(pair as usize) {
             // Each pair that waits will try every symbol, so a large alphabet fails early.
-            work.checked_sub((pairs.len() - source as usize).saturating_mul(alphabet.len()))?;
+            let waiting = pairs.len() - pair as usize;
+            if waiting.saturating_mul(alphabet.len()) > work {
+                return None;
+            }
             let mut weights: FxHashMap<u32, Vec<(usize, Real)>> = FxHashMap::default();
             for (code, &symbol) in alphabet.iter().enumerate() {
                 for step in reader.moves(state, symbol) {
@@ -66,138 +114,137 @@ impl Unrolled {
                 }
             }
             work = work.checked_sub(alphabet.len())?;
-            steps.extend(
-                weights
-                    .into_iter()
-                    .map(|(target, table)| (target as usize, (source, tables.number(table)))),
-            );
-            let ending = |(output, weight): &(super::reader::Output, Real)| {
-                (trie.extend(node, output, Symbol::EPSILON), source, weight.0.to_f64())
-            };
-            endings.extend(reader.endings[state.index()].iter().map(ending));
-            source += 1;
+
+            for (target, entries) in weights {
+                let table = listing.tables.number(entries);
+                listing.steps.push((target as usize, Source { pair, table }));
+            }
+            for (output, weight) in &reader.endings[state.index()] {
+                let feature = trie.extend(node, output, Symbol::EPSILON);
+                listing.endings.push(Ending { feature, pair, weight: weight.0.to_f64() });
+            }
+            pair += 1;
         }
-        work.checked_sub(tables.len() * alphabet.len())?;
-        endings.sort_by_key(|&(feature, ..)| feature);
-        let dense = |entries: &Vec<(usize, Real)>| {
-            let mut table = vec![Real::zero(); alphabet.len()];
-            entries.iter().for_each(|(code, weight)| table[*code].add(weight));
-            table.iter().map(|weight| weight.0.to_f64()).collect()
-        };
-        let sources = Groups::collect(pairs.len(), steps.iter().copied());
-        let tables: Vec<Vec<f64>> = tables.keys().iter().map(dense).collect();
-        let constant = |table: &Vec<f64>| {
-            table.first().copied().filter(|first| table.iter().all(|weight| weight == first))
-        };
-        let is_ordered = steps.iter().all(|&(target, (source, _))| target >= source as usize);
-        let onward =
-            steps.iter().filter(|&&(target, (source, _))| !is_ordered || target != source as usize);
+        listing.pair_count = pairs.len();
+        // Filling the tables is work too.
+        (listing.tables.len() * alphabet.len() <= work).then_some(listing)
+    }
+}
+
+/// Sums some weights into a table with an entry for each of `size` symbols.
+fn dense_table(entries: &[(usize, Real)], size: usize) -> Vec<f64> {
+    let mut table = vec![Real::zero(); size];
+    for (code, weight) in entries {
+        table[*code].add(weight);
+    }
+    table.iter().map(|weight| weight.0.to_f64()).collect()
+}
+
+/// Returns the weight of a table that has only one.
+fn constant_of(table: &[f64]) -> Option<f64> {
+    let first = *table.first()?;
+    table.iter().all(|&weight| weight == first).then_some(first)
+}
+
+impl Unrolled {
+    /// Unrolls a reader, unless listing the pairs takes more than `work` steps.
+    pub fn new(
+        reader: &Reader<Real>,
+        alphabet: &[Symbol],
+        trie: &mut Trie,
+        work: usize,
+    ) -> Option<Self> {
+        let Listing { pair_count, initial, steps, tables, mut endings } =
+            Listing::new(reader, alphabet, trie, work)?;
+        endings.sort_by_key(|ending| ending.feature);
+        let tables: Vec<Vec<f64>> =
+            tables.keys().iter().map(|entries| dense_table(entries, alphabet.len())).collect();
+
+        let is_ordered = steps.iter().all(|&(target, source)| target >= source.pair as usize);
         let mut leading = Numbering::default();
-        onward.for_each(|&(_, (source, _))| _ = leading.number(source));
+        for &(target, source) in &steps {
+            // In order, a pair's loop on itself reads its value from registers.
+            if !is_ordered || target != source.pair as usize {
+                leading.number(source.pair);
+            }
+        }
         Some(Self {
             initial,
-            sources,
-            constants: tables.iter().map(constant).collect(),
+            sources: Groups::collect(pair_count, steps.iter().copied()),
+            constants: tables.iter().map(|table| constant_of(table)).collect(),
             tables,
-            places: (0..source).map(|pair| leading.find(&pair)).collect(),
+            places: (0..pair_count as u32).map(|pair| leading.find(&pair)).collect(),
             leading: leading.keys().into(),
             is_ordered,
             endings,
         })
     }
 
-    /// Nanoseconds for each symbol of one string.
+    /// Estimates the nanoseconds for each symbol of one string.
     pub fn symbol_cost(&self) -> f64 {
-        0.5 * ((self.sources.items().len() + self.sources.len()) as f64 / 8.0
-            + self.tables.len() as f64)
+        let operations = self.sources.items().len() + self.sources.len();
+        0.5 * (operations as f64 / 8.0 + self.tables.len() as f64)
     }
 
+    /// Returns a bound on the number of features of one string.
     pub fn feature_count(&self) -> usize {
         self.endings.len()
     }
 
-    /// The strings are given as positions in the alphabet.
+    /// Returns the features of some strings, which are given as positions in the alphabet.
     pub fn extract(&self, strings: &Groups<u32>) -> Result<Vectors<f64>> {
-        let mut vectors = Vectors::with_capacity(
-            (strings.len() * self.endings.len()).min(limits::FEATURE_VALUES.get()),
-        );
-        // Within a batch, strings of like length share a vector.
-        let batch = 8 * LANES;
-        for first in (0..strings.len()).step_by(batch) {
-            let mut order: Vec<usize> = (first..strings.len().min(first + batch)).collect();
-            order.sort_by_key(|&at| strings[at].len());
-            let run = |group: &[usize]| dispatch!(crate::base::vector_level(), simd => self.run(simd, strings, group));
-            let mut found: Vec<_> = order.par_chunks(LANES).flat_map_iter(run).collect();
+        let most_values = strings.len() * self.endings.len();
+        let mut vectors = Vectors::with_capacity(most_values.min(limits::FEATURE_VALUES.get()));
+        let run =
+            |group: &[usize]| dispatch!(vector_level(), simd => self.run(simd, strings, group));
+        for first in (0..strings.len()).step_by(BATCH) {
+            let mut order: Vec<usize> = (first..strings.len().min(first + BATCH)).collect();
+            order.sort_by_key(|&string| strings[string].len());
+            let mut batch: Vec<Found> = order.par_chunks(LANES).flat_map_iter(run).collect();
             limits::proceed()?;
-            found.sort_by_key(|(at, _)| *at);
-            found.into_iter().for_each(|(_, vector)| vectors.push(vector));
+            batch.sort_by_key(|found| found.string);
+            for found in batch {
+                vectors.push(found.vector);
+            }
         }
         Ok(vectors)
     }
 
-    /// The group is sorted by length.
+    /// Reads a group of strings, one to a lane and sorted by length. It returns only some of them
+    /// if work is to stop.
     #[inline(always)]
-    fn run<S: Simd>(
-        &self,
-        simd: S,
-        strings: &Groups<u32>,
-        group: &[usize],
-    ) -> Vec<(usize, Vec<(u32, f64)>)> {
+    fn run<S: Simd>(&self, simd: S, strings: &Groups<u32>, group: &[usize]) -> Vec<Found> {
+        debug_assert!(group.len() <= LANES);
+        debug_assert!(group.is_sorted_by_key(|&string| strings[string].len()));
         let mut current = vec![Lanes::default(); self.sources.len()];
         for &(pair, weight) in &self.initial {
-            current[pair as usize].0.as_flattened_mut().iter_mut().for_each(|lane| *lane += weight);
+            for lane in current[pair as usize].values_mut() {
+                *lane += weight;
+            }
         }
-        let [mut weights, mut history] = [self.tables.len(), self.leading.len()]
-            .map(|count| vec![[Lanes::default(); STEPS]; count]);
-        let mut found: Vec<(usize, Vec<(u32, f64)>)> = Vec::new();
-        let (mut position, mut features) = (0, Vec::with_capacity(self.endings.len()));
+        let mut weights = vec![[Lanes::default(); STEPS]; self.tables.len()];
+        let mut history = vec![[Lanes::default(); STEPS]; self.leading.len()];
+        let mut features = Vec::with_capacity(self.endings.len());
+        let mut found = Vec::new();
+        let most_steps = if self.is_ordered { STEPS } else { 1 };
+
+        let mut position = 0;
         while limits::proceed().is_ok() {
-            let ending = found.len()..group.partition_point(|&at| strings[at].len() <= position);
-            features.clear();
-            for same in self.endings.chunk_by(|a, b| a.0 == b.0).take_while(|_| !ending.is_empty())
-            {
-                let mut sums = [f64x8::splat(simd, 0.0); LANES / 8];
-                for &(_, pair, weight) in same {
-                    add_product(
-                        simd,
-                        &mut sums,
-                        (&current[pair as usize], &Lanes([[weight; 8]; LANES / 8])),
-                    );
+            let ended = group.partition_point(|&string| strings[string].len() <= position);
+            if found.len() < ended {
+                self.sum_endings(simd, &current, &mut features);
+                for (lane, &string) in group[..ended].iter().enumerate().skip(found.len()) {
+                    found.push(Found { string, vector: vector_in_lane(&features, lane) });
                 }
-                features.push((same[0].0, store(&sums)));
             }
-            for lane in ending {
-                let mut vector = Vec::from_iter(
-                    features
-                        .iter()
-                        .map(|(feature, values)| (*feature, values.0.as_flattened()[lane])),
-                );
-                vector.retain(|&(_, value)| value != 0.0);
-                found.push((group[lane], vector));
-            }
+
             let Some(&shortest) = group.get(found.len()) else { break };
-            let steps =
-                (strings[shortest].len() - position).min(if self.is_ordered { STEPS } else { 1 });
-            for step in 0..steps {
-                // What a lane reads after its string has ended does not matter.
-                let code =
-                    |lane| group.get(lane).and_then(|&at: &usize| strings[at].get(position + step));
-                let codes: [usize; LANES] =
-                    std::array::from_fn(|lane| code(lane).map_or(0, |&code| code as usize));
-                for (lanes, table) in weights.iter_mut().zip(&self.tables) {
-                    lanes[step]
-                        .0
-                        .as_flattened_mut()
-                        .iter_mut()
-                        .zip(&codes)
-                        .for_each(|(weight, &code)| *weight = table[code]);
-                }
-            }
+            let steps = (strings[shortest].len() - position).min(most_steps);
+            self.look_up(strings, group, position..position + steps, &mut weights);
             if !self.is_ordered {
-                history
-                    .iter_mut()
-                    .zip(&self.leading)
-                    .for_each(|(before, &pair)| before[0] = current[pair as usize]);
+                for (before, &pair) in history.iter_mut().zip(&self.leading) {
+                    before[0] = current[pair as usize];
+                }
             }
             self.advance(simd, steps, &weights, &mut history, &mut current);
             position += steps;
@@ -205,7 +252,44 @@ impl Unrolled {
         found
     }
 
-    /// `history` gets the value of each leading pair before each step.
+    /// Sets `features` to the value that each feature has in each lane, if its string ends here.
+    #[inline(always)]
+    fn sum_endings<S: Simd>(&self, simd: S, current: &[Lanes], features: &mut Vec<(u32, Lanes)>) {
+        features.clear();
+        for same in self.endings.chunk_by(|one, next| one.feature == next.feature) {
+            let mut sums = zeros(simd);
+            for ending in same {
+                let weight = Lanes::splat(ending.weight);
+                add_product(simd, &mut sums, &current[ending.pair as usize], &weight);
+            }
+            features.push((same[0].feature, store(&sums)));
+        }
+    }
+
+    /// Sets `weights` to what each table gives for each lane's symbols at some positions.
+    #[inline(always)]
+    fn look_up(
+        &self,
+        strings: &Groups<u32>,
+        group: &[usize],
+        positions: Range<usize>,
+        weights: &mut [[Lanes; STEPS]],
+    ) {
+        for (step, position) in positions.enumerate() {
+            // What a lane reads after its string has ended does not matter.
+            let code = |lane| group.get(lane).and_then(|&at: &usize| strings[at].get(position));
+            let codes: [usize; LANES] =
+                std::array::from_fn(|lane| code(lane).map_or(0, |&code| code as usize));
+            for (lanes, table) in weights.iter_mut().zip(&self.tables) {
+                for (weight, &code) in lanes[step].values_mut().iter_mut().zip(&codes) {
+                    *weight = table[code];
+                }
+            }
+        }
+    }
+
+    /// Takes each pair in turn through `steps` symbols. `history` gets the value of each leading
+    /// pair before each step, which the later pairs read.
     #[inline(always)]
     fn advance<S: Simd>(
         &self,
@@ -215,54 +299,49 @@ impl Unrolled {
         history: &mut [[Lanes; STEPS]],
         current: &mut [Lanes],
     ) {
-        let place = |pair: u32| self.places[pair as usize].unwrap_or(0) as usize;
+        let place = |source: Source| self.places[source.pair as usize].unwrap_or(0) as usize;
         for ((target, sources), value) in self.sources.iter().enumerate().zip(current) {
-            let (own, mut sums) = (self.places[target], load(simd, value));
-            match *sources {
-                // Nearly every pair has just the step that wrote its last symbol, and a loop on all
-                // symbols.
-                [(source, table), (looped, decay)]
-                    if looped as usize == target && self.constants[decay as usize].is_some() =>
+            let own_place = self.places[target];
+            let mut sums = load(simd, value);
+
+            // Nearly every pair has just the step that wrote its last symbol, and a loop on all
+            // symbols.
+            if let [source, looped] = *sources
+                && looped.pair as usize == target
+                && let Some(decay) = self.constants[looped.table as usize]
+            {
+                let from = place(source);
+                for (step, weight) in weights[source.table as usize].iter().take(steps).enumerate()
                 {
-                    let (decay, source) =
-                        (self.constants[decay as usize].unwrap_or(0.0), place(source));
-                    for (step, weights) in weights[table as usize].iter().take(steps).enumerate() {
-                        if let Some(own) = own {
-                            history[own as usize][step] = store(&sums);
-                        }
-                        for sum in &mut sums {
-                            *sum *= decay;
-                        }
-                        add_product(simd, &mut sums, (&history[source][step], weights));
+                    if let Some(own) = own_place {
+                        history[own as usize][step] = store(&sums);
                     }
+                    for sum in &mut sums {
+                        *sum *= decay;
+                    }
+                    add_product(simd, &mut sums, &history[from][step], weight);
                 }
-                _ => {
-                    let (looped, others) = match sources {
-                        [others @ .., (last, table)] if *last as usize == target => {
-                            (Some(&weights[*table as usize]), others)
+            } else {
+                let (decays, others) = match sources {
+                    [others @ .., last] if last.pair as usize == target => {
+                        (Some(&weights[last.table as usize]), others)
+                    }
+                    _ => (None, sources),
+                };
+                for step in 0..steps {
+                    if let Some(own) = own_place {
+                        history[own as usize][step] = store(&sums);
+                    }
+                    let before = std::mem::replace(&mut sums, zeros(simd));
+                    if let Some(decays) = decays {
+                        let decays = load(simd, &decays[step]);
+                        for ((sum, value), decay) in sums.iter_mut().zip(before).zip(decays) {
+                            *sum = value * decay;
                         }
-                        _ => (None, sources),
-                    };
-                    for step in 0..steps {
-                        if let Some(own) = own {
-                            history[own as usize][step] = store(&sums);
-                        }
-                        let before =
-                            std::mem::replace(&mut sums, [f64x8::splat(simd, 0.0); LANES / 8]);
-                        if let Some(decays) = looped {
-                            for ((sum, value), decay) in
-                                sums.iter_mut().zip(before).zip(load(simd, &decays[step]))
-                            {
-                                *sum = value * decay;
-                            }
-                        }
-                        for &(source, table) in others {
-                            add_product(
-                                simd,
-                                &mut sums,
-                                (&history[place(source)][step], &weights[table as usize][step]),
-                            );
-                        }
+                    }
+                    for &source in others {
+                        let weight = &weights[source.table as usize][step];
+                        add_product(simd, &mut sums, &history[place(source)][step], weight);
                     }
                 }
             }
@@ -271,28 +350,11 @@ impl Unrolled {
     }
 }
 
+/// Returns the features that are not zero in one lane.
 #[inline(always)]
-fn load<S: Simd>(simd: S, Lanes([a, b, c, d]): &Lanes) -> [f64x8<S>; LANES / 8] {
-    [
-        f64x8::load_array(simd, *a),
-        f64x8::load_array(simd, *b),
-        f64x8::load_array(simd, *c),
-        f64x8::load_array(simd, *d),
-    ]
-}
-
-#[inline(always)]
-fn store<S: Simd>([a, b, c, d]: &[f64x8<S>; LANES / 8]) -> Lanes {
-    Lanes([a.to_array(), b.to_array(), c.to_array(), d.to_array()])
-}
-
-#[inline(always)]
-fn add_product<S: Simd>(
-    simd: S,
-    sums: &mut [f64x8<S>; LANES / 8],
-    (values, weights): (&Lanes, &Lanes),
-) {
-    for ((sum, &values), &weights) in sums.iter_mut().zip(&values.0).zip(&weights.0) {
-        *sum = f64x8::load_array(simd, values).mul_add(f64x8::load_array(simd, weights), *sum);
-    }
+fn vector_in_lane(features: &[(u32, Lanes)], lane: usize) -> Vec<(u32, f64)> {
+    let mut vector: Vec<_> =
+        features.iter().map(|(feature, lanes)| (*feature, lanes.values()[lane])).collect();
+    vector.retain(|&(_, value)| value != 0.0);
+    vector
 }

@@ -4,6 +4,8 @@
 //! Folding is linear in the fixed operands, and a sum then costs time linear in x, however many of
 //! them there were.
 
+mod extractor;
+mod masks;
 mod tables;
 mod written;
 
@@ -19,31 +21,47 @@ use written::Written;
 /// Several weighted sums over the same operands.
 #[derive(Clone)]
 pub struct Sums {
+    /// The fixed operands sᵢ.
     pub operands: Vec<Operand<Real>>,
     /// For each operand, the sums that it is in and its coefficient there.
     pub coefficients: Groups<(u32, f64)>,
+    /// The number of sums.
     pub count: usize,
 }
 
 impl Sums {
+    /// Returns the sums with each operand's coefficients multiplied by a factor of its own.
     pub fn scaled(&self, factor: impl Fn(usize) -> f64) -> Self {
-        let factor = &factor;
-        let scaled = self
-            .coefficients
-            .iter()
-            .enumerate()
-            .map(|(at, own)| own.iter().map(move |&(sum, a)| (sum, a * factor(at))));
-        Self { coefficients: scaled.collect(), operands: self.operands.clone(), count: self.count }
+        let mut scaled = self.clone();
+        for operand in 0..scaled.coefficients.len() {
+            for (_, coefficient) in &mut scaled.coefficients[operand] {
+                *coefficient *= factor(operand);
+            }
+        }
+        scaled
     }
 
     /// Adds `value` times an operand's coefficients to one total for each sum.
     #[inline]
     pub fn add(&self, operand: usize, value: f64, totals: &mut [f64]) {
-        self.coefficients[operand].iter().for_each(|&(sum, a)| totals[sum as usize] += a * value);
+        for &(sum, coefficient) in &self.coefficients[operand] {
+            totals[sum as usize] += coefficient * value;
+        }
+    }
+
+    /// Returns the sums over both readings of each operand, which share its coefficients.
+    fn both_ways(&self, body: &Kernel<Real>, rewrite: &StringMachine<Real>) -> Result<Self> {
+        let mut coefficients = Groups::default();
+        for own in self.coefficients.iter() {
+            coefficients.push(own.iter().copied());
+            coefficients.push(own.iter().copied());
+        }
+        let operands = body.both_ways(&self.operands, rewrite)?;
+        Ok(Self { operands, coefficients, count: self.count })
     }
 }
 
-/// Nanoseconds to add a weight to one of the sums.
+/// The nanoseconds that it takes to add a weight to one of the sums.
 const WEIGHT_COST: f64 = 0.4;
 
 /// What a fold is for.
@@ -56,79 +74,101 @@ pub enum Purpose<'a> {
     Speed(&'a dyn Fn() -> f64),
 }
 
+/// The fold of one term of a kernel.
 enum Part {
+    /// A constant term, with its value in each sum.
     Constant(Vec<f64>),
+    /// A term that compares windows over a small alphabet.
     Tables(Box<Tables>),
+    /// Any other term that has features.
     Written(Box<Written>),
-    BothWays(Folded, Kernel<Real>, StringMachine<Real>),
+    /// A term that is summed over both readings of its operands.
+    BothWays {
+        /// The fold of `body` over both readings of the fixed operands.
+        inner: Folded,
+        /// The kernel that compares the readings.
+        body: Kernel<Real>,
+        /// The transducer that gives the other reading.
+        rewrite: StringMachine<Real>,
+    },
 }
 
+impl Part {
+    /// Folds one term of a rational kernel, whose `term_count` terms share the time evenly.
+    fn rational(
+        term: &StringMachine<Real>,
+        sums: &Sums,
+        purpose: Purpose,
+        term_count: usize,
+    ) -> Result<Self> {
+        let most_time = || match purpose {
+            Purpose::Speed(time) => time() / term_count as f64,
+            Purpose::Inspection => f64::INFINITY,
+        };
+        // Tables are the faster, but they have no names and no automaton.
+        if matches!(purpose, Purpose::Speed(_))
+            && let Some(tables) = Tables::new(term, sums, &most_time)
+        {
+            return Ok(Self::Tables(Box::new(tables)));
+        }
+        let factors = Factors::of(term)?.ok_or(Failure::NoFeatures)?;
+        Ok(Self::Written(Box::new(Written::new(&factors, sums, most_time())?)))
+    }
+
+    /// Returns the acceptor that gives each string this part of one of the sums.
+    fn automaton(&self, sum: usize) -> Result<StringMachine<Real>> {
+        match self {
+            Self::Constant(values) => {
+                let any_string = StringMachine::skip(Side::Input).project(Side::Input)?;
+                Ok(any_string.scale(Real::of(values[sum])))
+            }
+            Self::Tables(_) => Err(Failure::NoFeatures),
+            Self::Written(written) => written.automaton(sum),
+            Self::BothWays { inner, rewrite, .. } => {
+                let forward = inner.automaton(sum)?;
+                let backward = rewrite.compose(&forward).project(Side::Input)?.reverse()?;
+                Ok(StringMachine::sum(vec![forward, backward]))
+            }
+        }
+    }
+}
+
+/// Some sums, with their fixed operands folded away.
 pub struct Folded {
+    /// The folds of the kernel's terms, whose values add up.
     parts: Vec<Part>,
+    /// The number of sums.
     count: usize,
 }
 
 impl Folded {
-    /// The kernel is symmetric.
+    /// Folds some sums of a symmetric kernel.
     pub fn new(kernel: &Kernel<Real>, sums: &Sums, purpose: Purpose) -> Result<Self> {
+        debug_assert_eq!(sums.coefficients.len(), sums.operands.len());
+        let times = |coefficient: &Real| sums.scaled(|_| coefficient.0.to_f64());
         let mut parts = Vec::new();
         match kernel.shape() {
             KernelShape::Rational(machine) => {
                 let terms = terms(machine);
                 for (coefficient, term) in &terms {
-                    let sums = sums.scaled(|_| coefficient.0.to_f64());
-                    let most_time = || {
-                        if let Purpose::Speed(all) = purpose {
-                            all() / terms.len() as f64
-                        } else {
-                            f64::INFINITY
-                        }
-                    };
-                    let tables = matches!(purpose, Purpose::Speed(_))
-                        .then(|| Tables::new(term, &sums, &most_time))
-                        .flatten();
-                    parts.push(match tables {
-                        Some(tables) => Part::Tables(tables.into()),
-                        None => Part::Written(
-                            Written::new(
-                                &Factors::of(term)?.ok_or(Failure::NoFeatures)?,
-                                &sums,
-                                most_time(),
-                            )?
-                            .into(),
-                        ),
-                    });
+                    parts.push(Part::rational(term, &times(coefficient), purpose, terms.len())?);
                 }
             }
             KernelShape::Sum(terms) => {
                 for (coefficient, term) in terms {
-                    parts.extend(
-                        Self::new(term, &sums.scaled(|_| coefficient.0.to_f64()), purpose)?.parts,
-                    );
+                    parts.extend(Self::new(term, &times(coefficient), purpose)?.parts);
                 }
             }
             KernelShape::Hadamard(factors) if factors.is_empty() => {
                 let mut totals = vec![0.0; sums.count];
-                (0..sums.operands.len()).for_each(|operand| sums.add(operand, 1.0, &mut totals));
+                for operand in 0..sums.operands.len() {
+                    sums.add(operand, 1.0, &mut totals);
+                }
                 parts.push(Part::Constant(totals));
             }
             KernelShape::BothWays(body, rewrite) => {
-                let coefficients = sums
-                    .coefficients
-                    .iter()
-                    .flat_map(|own| [own, own])
-                    .map(|own| own.iter().copied())
-                    .collect();
-                let doubled = Sums {
-                    operands: body.both_ways(&sums.operands, rewrite)?,
-                    coefficients,
-                    count: sums.count,
-                };
-                parts.push(Part::BothWays(
-                    Self::new(body, &doubled, purpose)?,
-                    body.clone(),
-                    rewrite.clone(),
-                ));
+                let inner = Self::new(body, &sums.both_ways(body, rewrite)?, purpose)?;
+                parts.push(Part::BothWays { inner, body: body.clone(), rewrite: rewrite.clone() });
             }
             KernelShape::Hadamard(_) | KernelShape::SubsetTree(_) => {
                 return Err(Failure::NoFeatures);
@@ -137,26 +177,25 @@ impl Folded {
         Ok(Self { parts, count: sums.count })
     }
 
-    /// Each sum for each operand in turn. Fails on operands that the fold cannot take, or only
-    /// slowly.
+    /// Returns each sum for each operand in turn. Fails on operands that the fold cannot take, or
+    /// only slowly.
     pub fn sums(&mut self, operands: &[Operand<Real>]) -> Result<Vec<f64>> {
         let mut totals = vec![0.0; operands.len() * self.count];
         for part in &mut self.parts {
             match part {
                 Part::Constant(values) => {
-                    totals.chunks_mut(self.count).for_each(|totals| add_scaled(totals, 1.0, values))
+                    for own in totals.chunks_mut(self.count) {
+                        add_scaled(own, 1.0, values);
+                    }
                 }
                 Part::Tables(tables) => {
-                    tables.add(operands, &mut totals).ok_or(Failure::NoFeatures)?
+                    tables.add(operands, &mut totals).ok_or(Failure::NoFeatures)?;
                 }
                 Part::Written(written) => written.add(operands, &mut totals)?,
-                Part::BothWays(inner, body, rewrite) => {
-                    for (way, values) in inner
-                        .sums(&body.both_ways(operands, rewrite)?)?
-                        .chunks(self.count)
-                        .enumerate()
-                    {
-                        add_scaled(&mut totals[way / 2 * self.count..], 1.0, values);
+                Part::BothWays { inner, body, rewrite } => {
+                    let doubled = inner.sums(&body.both_ways(operands, rewrite)?)?;
+                    for (reading, values) in doubled.chunks(self.count).enumerate() {
+                        add_scaled(&mut totals[reading / 2 * self.count..], 1.0, values);
                     }
                 }
             }
@@ -164,35 +203,31 @@ impl Folded {
         Ok(totals)
     }
 
-    /// The acceptor that gives each string one of the sums. The fold is for inspection.
+    /// Returns the acceptor that gives each string one of the sums. The fold is for inspection.
     pub fn automaton(&self, sum: usize) -> Result<StringMachine<Real>> {
-        let part = |part: &Part| match part {
-            Part::Constant(values) => Ok(StringMachine::skip(Side::Input)
-                .project(Side::Input)?
-                .scale(Real::of(values[sum]))),
-            Part::Tables(_) => Err(Failure::NoFeatures),
-            Part::Written(written) => written.automaton(sum),
-            Part::BothWays(inner, _, rewrite) => {
-                let forward = inner.automaton(sum)?;
-                let backward = rewrite.compose(&forward).project(Side::Input)?.reverse()?;
-                Ok(StringMachine::sum(vec![forward, backward]))
-            }
-        };
-        Ok(StringMachine::sum(self.parts.iter().map(part).collect::<Result<_>>()?))
+        let parts = self.parts.iter().map(|part| part.automaton(sum)).collect::<Result<_>>()?;
+        Ok(StringMachine::sum(parts))
     }
 
-    /// For each term that has features, up to `count` of those that raise one of the sums most.
+    /// Lists, for each term that has features, up to `count` of those that raise one of the sums
+    /// most.
     pub fn heaviest(&self, sum: usize, count: usize) -> Vec<Vec<WeightedFeature>> {
-        let part = |part: &Part| match part {
-            Part::Constant(_) | Part::Tables(_) => Vec::new(),
-            Part::Written(written) => vec![written.heaviest(sum, count)],
-            Part::BothWays(inner, ..) => inner.heaviest(sum, count),
-        };
-        self.parts.iter().flat_map(part).collect()
+        let mut lists = Vec::new();
+        for part in &self.parts {
+            match part {
+                Part::Constant(_) | Part::Tables(_) => {}
+                Part::Written(written) => lists.push(written.heaviest(sum, count)),
+                Part::BothWays { inner, .. } => lists.extend(inner.heaviest(sum, count)),
+            }
+        }
+        lists
     }
 }
 
+/// Adds a multiple of some values to some totals, as far as the shorter of the two goes.
 #[inline(always)]
 fn add_scaled(totals: &mut [f64], factor: f64, values: &[f64]) {
-    totals.iter_mut().zip(values).for_each(|(total, value)| *total += factor * value);
+    for (total, value) in totals.iter_mut().zip(values) {
+        *total += factor * value;
+    }
 }

@@ -1,0 +1,116 @@
+//! The features of a stream of operands, listed in the faster of two ways: by the forward
+//! algorithm, or by the unrolled reader. A trial on a few of the fixed operands decides.
+
+use super::{Sums, WEIGHT_COST};
+use crate::base::{Budget, Groups, Numbering, Result, limits};
+use crate::kernel::Operand;
+use crate::kernel::features::{
+    FORWARD_COST, Forward, Reader, Readers, STEPS, Trie, Unrolled, Vectors,
+};
+use crate::strings::StringMachine;
+use crate::weight::Real;
+
+/// The results of about this many steps of listing features are held at once.
+const STEPS_AT_ONCE: f64 = 2e7;
+/// Unrolling a reader may take this many steps.
+const MOST_UNROLLING: usize = 300_000;
+
+/// Lists what one transducer writes.
+pub struct Extractor {
+    /// The transducer's reader, alone.
+    readers: Readers<Real>,
+    /// The steps that each symbol took in the trial.
+    steps: f64,
+    /// The most steps that are allowed for each symbol.
+    most_steps: usize,
+    /// Whether the unrolled reader is the faster.
+    unrolls: bool,
+}
+
+impl Extractor {
+    /// Chooses a way. Fails if an operand like those of the sums would take more than `most_time`
+    /// nanoseconds.
+    pub fn new(writer: &StringMachine<Real>, sums: &Sums, most_time: f64) -> Result<Self> {
+        let reader = Reader::of_machine(writer)?;
+        let operands = &sums.operands;
+        let sample: Vec<_> = operands.iter().step_by(operands.len() / 4 + 1).cloned().collect();
+        let positions = Operand::positions(&sample).max(1) as f64;
+        let allowed_time = most_time * sample.len() as f64;
+        let feature_cost = (sums.count - 1) as f64 * WEIGHT_COST;
+
+        let unrolled_time = unroll(&reader, operands, &mut Trie::default()).map(|(unrolled, _)| {
+            let features = unrolled.feature_count() * sample.len();
+            unrolled.symbol_cost() * positions + features as f64 * feature_cost
+        });
+
+        // The forward algorithm wins if it gets through the sample in less time than that.
+        let time = allowed_time.min(unrolled_time.unwrap_or(f64::INFINITY));
+        let trial_steps = (time / (FORWARD_COST + feature_cost / 4.0)) as usize;
+        let mut forward =
+            Forward::new(Budget::new(STEPS, trial_steps.min(limits::FEATURE_VALUES.get())));
+        let mut unrolls = false;
+        for operand in &sample {
+            if let Err(error) = forward.run(&reader, operand) {
+                unrolls = unrolled_time.is_some_and(|time| time <= allowed_time);
+                if !unrolls {
+                    return Err(error);
+                }
+                break;
+            }
+        }
+
+        let steps = forward.budget.spent() as f64 / positions + 1.0;
+        let most_steps =
+            if allowed_time.is_finite() { 1_000 + 16 * steps as usize } else { usize::MAX };
+        Ok(Self { readers: Readers(vec![reader]), steps, most_steps, unrolls })
+    }
+
+    /// Returns the transducer's reader.
+    pub fn reader(&self) -> &Reader<Real> {
+        &self.readers.0[0]
+    }
+
+    /// Calls `visit` for a few operands at a time, with the number of the first of them, their
+    /// features, and the trie that numbers those.
+    pub fn extract(
+        &self,
+        operands: &[Operand<Real>],
+        mut visit: impl FnMut(usize, &Vectors<f64>, &Trie) -> Result<()>,
+    ) -> Result<()> {
+        let positions = Operand::positions(operands).max(1) as f64;
+        let together =
+            (STEPS_AT_ONCE / self.steps * operands.len() as f64 / positions) as usize + 1;
+        for (batch, operands) in operands.chunks(together).enumerate() {
+            let (vectors, trie) = self.features(operands)?;
+            visit(batch * together, &vectors, &trie)?;
+        }
+        Ok(())
+    }
+
+    /// Returns the features of some operands, and the trie that numbers them.
+    fn features(&self, operands: &[Operand<Real>]) -> Result<(Vectors<f64>, Trie)> {
+        let mut trie = Trie::default();
+        if self.unrolls
+            && let Some((unrolled, codes)) = unroll(self.reader(), operands, &mut trie)
+        {
+            return Ok((unrolled.extract(&codes)?, trie));
+        }
+        let (mut sides, trie) =
+            self.readers.extract(operands, self.most_steps, |value| value.0.to_f64())?;
+        Ok((sides.swap_remove(0), trie))
+    }
+}
+
+/// Unrolls a reader over the alphabet of some strings, and returns those as positions in it.
+fn unroll(
+    reader: &Reader<Real>,
+    operands: &[Operand<Real>],
+    trie: &mut Trie,
+) -> Option<(Unrolled, Groups<u32>)> {
+    let mut alphabet = Numbering::default();
+    let mut codes = Groups::default();
+    for operand in operands {
+        codes.push(operand.as_string()?.iter().map(|&symbol| alphabet.number(symbol)));
+    }
+    Some((Unrolled::new(reader, alphabet.keys(), trie, MOST_UNROLLING)?, codes))
+}
