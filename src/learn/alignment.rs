@@ -10,185 +10,181 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::moments::{Moments, dot};
 use super::targets::Targets;
 use crate::base::{Failure, Result};
 use crate::kernel::gram::{Data, Gram, Options, TinyEntries};
 use crate::kernel::{Kernel, Operand};
 use crate::weight::Real;
 
+/// The number of rows that one thread takes at a time.
 const TILE_HEIGHT: usize = 96;
+/// The number of columns of those rows that it holds at a time.
 const TILE_WIDTH: usize = 2_048;
 /// The rounding error of an entry, in a matrix whose diagonal has a mean of one.
 const ENTRY_ERROR: f64 = 1e-14;
 
+/// The best weights for some kernels, and how well they do.
 pub struct Alignment {
-    /// They give K(x, x) a mean of one.
+    /// The weight of each kernel. Together they give K(x, x) a mean of one.
     pub weights: Vec<f64>,
     /// Each kernel's part of that mean.
     pub shares: Vec<f64>,
-    /// The alignment of each kernel on its own, and of the sum.
+    /// The alignment of each kernel on its own.
     pub alone: Vec<f64>,
+    /// The alignment of the weighted sum.
     pub combined: f64,
 }
 
-/// Of some rows of the matrices, from the diagonal on, and of their mirror image.
-struct Moments {
-    /// ⟨Kₖ, Kₗ⟩ for l ≤ k.
-    products: Vec<Vec<f64>>,
-    row_sums: Vec<Vec<f64>>,
+/// The matrices that are compared: that of each kernel, and last that of the labels.
+struct Matrices<'a> {
+    /// The number of rows, and of columns.
+    size: usize,
+    /// The Gram matrix of each kernel.
+    grams: Vec<Gram>,
+    /// What each is multiplied by to give its diagonal a mean of one, so that squares stay in
+    /// range.
+    scales: Vec<f64>,
+    /// What is first subtracted from each. Centring removes any constant, but a large one would
+    /// first take the digits of the sums of squares.
+    offsets: Vec<f64>,
+    /// The labels.
+    targets: &'a Targets,
+    /// The mean of the labels, if they are numbers.
+    centre: f64,
 }
 
-fn dot(left: &[f64], right: &[f64]) -> f64 {
-    let ((left, left_rest), (right, right_rest), mut sums) =
-        (left.as_chunks::<8>(), right.as_chunks::<8>(), [0.0; 8]);
-    left.iter()
-        .zip(right)
-        .for_each(|(a, b)| (0..8).for_each(|lane| sums[lane] += a[lane] * b[lane]));
-    sums.iter().sum::<f64>() + left_rest.iter().zip(right_rest).map(|(a, b)| a * b).sum::<f64>()
-}
+impl<'a> Matrices<'a> {
+    /// Prepares the matrices, and computes only their diagonals.
+    fn new(
+        kernels: &[Kernel<Real>],
+        operands: &[Operand<Real>],
+        targets: &'a Targets,
+    ) -> Result<Self> {
+        let size = operands.len();
+        let data = Data::new(operands.to_vec(), None);
+        let options = Options { tiny_entries: TinyEntries::Negligible, ..Options::default() };
+        let grams: Vec<Gram> = kernels
+            .iter()
+            .map(|kernel| Gram::new(kernel, &data, options))
+            .collect::<Result<_>>()?;
 
-impl Moments {
-    fn zero(matrices: usize, size: usize) -> Self {
-        Self {
-            products: (1..=matrices).map(|length| vec![0.0; length]).collect(),
-            row_sums: vec![vec![0.0; size]; matrices],
+        let mut scales = Vec::new();
+        for gram in &grams {
+            let scale = size as f64 / gram.diagonal()?.iter().sum::<f64>();
+            scales.push(if scale.is_normal() { scale } else { 0.0 });
+        }
+        let mut offsets = Vec::new();
+        for gram in &grams {
+            offsets.push(gram.block(0..1, 0..1)?[0]);
+        }
+        let centre = match targets {
+            Targets::Numbers(numbers) => numbers.iter().sum::<f64>() / size as f64,
+            Targets::Classes(..) => 0.0,
+        };
+        Ok(Self { size, grams, scales, offsets, targets, centre })
+    }
+
+    /// Returns one entry of the labels' matrix.
+    fn label(&self, i: usize, j: usize) -> f64 {
+        match self.targets {
+            Targets::Classes(_, classes) => f64::from(classes[i] == classes[j]),
+            Targets::Numbers(numbers) => (numbers[i] - self.centre) * (numbers[j] - self.centre),
         }
     }
 
-    fn add_tiles(&mut self, tiles: &[Vec<f64>], rows: &Range<usize>, columns: &Range<usize>) {
-        let is_mirrored = rows != columns;
-        for ((tile, products), sums) in tiles.iter().zip(&mut self.products).zip(&mut self.row_sums)
-        {
-            products.iter_mut().zip(tiles).for_each(|(product, other)| {
-                *product += f64::from(1 + u8::from(is_mirrored)) * dot(tile, other)
-            });
-            for (row, values) in rows.clone().zip(tile.chunks(columns.len())) {
-                sums[columns.clone()].iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
-                sums[row] += if is_mirrored { values.iter().sum() } else { 0.0 };
+    /// Returns the same block of each matrix.
+    fn tiles(&self, rows: &Range<usize>, columns: &Range<usize>) -> Result<Vec<Vec<f64>>> {
+        let mut tiles = Vec::new();
+        for ((gram, &scale), &offset) in self.grams.iter().zip(&self.scales).zip(&self.offsets) {
+            let mut tile = gram.block(rows.clone(), columns.clone())?;
+            for value in &mut tile {
+                *value = (*value - offset) * scale;
             }
+            tiles.push(tile);
         }
+        let mut labels = Vec::with_capacity(rows.len() * columns.len());
+        for i in rows.clone() {
+            labels.extend(columns.clone().map(|j| self.label(i, j)));
+        }
+        tiles.push(labels);
+        Ok(tiles)
     }
 
-    fn add(&mut self, other: &Self) {
-        let own = self.products.iter_mut().chain(&mut self.row_sums).flatten();
-        own.zip(other.products.iter().chain(&other.row_sums).flatten())
-            .for_each(|(own, other)| *own += other);
+    /// Returns the moments of one strip of rows from the diagonal on, and of its mirror image.
+    fn strip(&self, first_row: usize) -> Result<Moments> {
+        let rows = first_row..self.size.min(first_row + TILE_HEIGHT);
+        let mut moments = Moments::zero(self.grams.len() + 1, self.size);
+        for first_column in (rows.end..self.size).step_by(TILE_WIDTH) {
+            let columns = first_column..self.size.min(first_column + TILE_WIDTH);
+            moments.add_tiles(&self.tiles(&rows, &columns)?, &rows, &columns);
+        }
+        moments.add_tiles(&self.tiles(&rows, &rows)?, &rows, &rows);
+        Ok(moments)
     }
 
-    /// The inner product of two of the matrices once they are centred.
-    fn centred(&self, k: usize, l: usize) -> f64 {
-        let (first, second, size) =
-            (&self.row_sums[k], &self.row_sums[l], self.row_sums[k].len() as f64);
-        let whole = first.iter().sum::<f64>() * second.iter().sum::<f64>();
-        self.products[k.max(l)][k.min(l)] - 2.0 * dot(first, second) / size + whole / (size * size)
+    /// Returns the moments of the whole matrices. Strips are added in order, so that threads do not
+    /// change the rounding.
+    fn moments(&self, advance: &dyn Fn(usize)) -> Result<Moments> {
+        let mut moments = Moments::zero(self.grams.len() + 1, self.size);
+        let first_rows: Vec<usize> = (0..self.size).step_by(TILE_HEIGHT).collect();
+        for first_rows in first_rows.chunks(4 * rayon::current_num_threads()) {
+            let strips = first_rows.par_iter().with_max_len(1).map(|&first| self.strip(first));
+            for strip in strips.collect::<Result<Vec<_>>>()? {
+                moments.add(&strip);
+            }
+            advance(first_rows.len() * TILE_HEIGHT);
+        }
+        Ok(moments)
     }
 }
 
-/// `advance` is told how many more rows are done.
+/// Finds the weights of some kernels. `advance` is told how many more rows are done.
 pub fn align(
     kernels: &[Kernel<Real>],
     operands: &[Operand<Real>],
     targets: &Targets,
     advance: impl Fn(usize),
 ) -> Result<Alignment> {
-    let (count, size, data) = (kernels.len(), operands.len(), Data::new(operands.to_vec(), None));
-    let options = Options { tiny_entries: TinyEntries::Negligible, ..Options::default() };
-    let grams = kernels
-        .iter()
-        .map(|kernel| Gram::new(kernel, &data, options))
-        .collect::<Result<Vec<_>>>()?;
-    // Each matrix is divided by its mean diagonal, so that squares stay in range.
-    let scale = |gram: &Gram| {
-        Ok(Some(size as f64 / gram.diagonal()?.iter().sum::<f64>())
-            .filter(|scale| scale.is_normal())
-            .unwrap_or(0.0))
+    let count = kernels.len();
+    let matrices = Matrices::new(kernels, operands, targets)?;
+    let moments = matrices.moments(&advance)?;
+
+    let mut inverse_norms: Vec<f64> =
+        (0..count).map(|k| moments.inverse_norm(k, ENTRY_ERROR)).collect();
+    inverse_norms.push(moments.inverse_norm(count, 0.0));
+    let cosines = |k: usize| -> Vec<f64> {
+        (0..count).map(|l| moments.centred(k, l) * inverse_norms[k] * inverse_norms[l]).collect()
     };
-    let scales = grams.iter().map(scale).collect::<Result<Vec<f64>>>()?;
-    // Centring removes any constant, but a large one would first take the digits of the sums of
-    // squares.
-    let offsets =
-        grams.iter().map(|gram| Ok(gram.block(0..1, 0..1)?[0])).collect::<Result<Vec<f64>>>()?;
-    let centre = if let Targets::Numbers(numbers) = targets {
-        numbers.iter().sum::<f64>() / size as f64
-    } else {
-        0.0
-    };
-    let label = |i: usize, j: usize| match targets {
-        Targets::Classes(_, classes) => f64::from(classes[i] == classes[j]),
-        Targets::Numbers(numbers) => (numbers[i] - centre) * (numbers[j] - centre),
-    };
-    let strip = |&first: &usize| {
-        let (rows, mut moments) =
-            (first..size.min(first + TILE_HEIGHT), Moments::zero(count + 1, size));
-        for columns in (rows.end..size)
-            .step_by(TILE_WIDTH)
-            .map(|first| first..size.min(first + TILE_WIDTH))
-            .chain([rows.clone()])
-        {
-            let mut tiles = grams
-                .iter()
-                .map(|gram| gram.block(rows.clone(), columns.clone()))
-                .collect::<Result<Vec<_>>>()?;
-            for ((tile, scale), offset) in tiles.iter_mut().zip(&scales).zip(&offsets) {
-                for value in tile {
-                    *value = (*value - offset) * scale;
-                }
-            }
-            tiles.push(
-                rows.clone().flat_map(|i| columns.clone().map(move |j| label(i, j))).collect(),
-            );
-            moments.add_tiles(&tiles, &rows, &columns);
-        }
-        Ok(moments)
-    };
-    let mut moments = Moments::zero(count + 1, size);
-    for firsts in
-        (0..size).step_by(TILE_HEIGHT).collect::<Vec<_>>().chunks(4 * rayon::current_num_threads())
-    {
-        firsts
-            .par_iter()
-            .with_max_len(1)
-            .map(strip)
-            .collect::<Result<Vec<_>>>()?
-            .iter()
-            .for_each(|part| moments.add(part));
-        advance(firsts.len() * TILE_HEIGHT);
-    }
-    // What centring leaves of a constant matrix is rounding error.
-    let inverse_norm = |k: usize| {
-        let square = moments.centred(k, k);
-        let entry_error = if k < count { ENTRY_ERROR } else { 0.0 };
-        let noise = 1e-12 * moments.products[k][k] + (entry_error * size as f64).powi(2);
-        if square > noise { square.sqrt().recip() } else { 0.0 }
-    };
-    let inverse_norms: Vec<f64> = (0..=count).map(inverse_norm).collect();
-    let cosines = |k: usize| {
-        (0..count)
-            .map(|l| moments.centred(k, l) * inverse_norms[k] * inverse_norms[l])
-            .collect::<Vec<_>>()
-    };
-    let (between, alone): (Vec<_>, _) = ((0..count).map(cosines).collect(), cosines(count));
+    let between: Vec<Vec<f64>> = (0..count).map(cosines).collect();
+    let alone = cosines(count);
+
     let solution = least_squares(&between, &alone);
-    let length =
-        between.iter().zip(&solution).map(|(row, v)| v * dot(row, &solution)).sum::<f64>().sqrt();
-    let total = Some(dot(&solution, &inverse_norms[..count]))
-        .filter(|&total| total > 0.0)
-        .ok_or(Failure::NoAlignment)?;
+    let square: f64 = between.iter().zip(&solution).map(|(row, v)| v * dot(row, &solution)).sum();
+    let combined = dot(&solution, &alone) / square.sqrt();
+
+    // The solution weighs matrices of norm one. The shares weigh those with a mean diagonal of one.
+    let total = dot(&solution, &inverse_norms[..count]);
+    if total.is_nan() || total <= 0.0 {
+        return Err(Failure::NoAlignment);
+    }
     let shares: Vec<f64> =
         solution.iter().zip(&inverse_norms).map(|(v, inverse)| v * inverse / total).collect();
-    let weights = shares.iter().zip(&scales).map(|(share, scale)| share * scale).collect();
-    Ok(Alignment { weights, shares, combined: dot(&solution, &alone) / length, alone })
+    let weights = shares.iter().zip(&matrices.scales).map(|(share, scale)| share * scale).collect();
+    Ok(Alignment { weights, shares, alone, combined })
 }
 
 /// Minimizes vᵀMv − 2vᵀa over v ≥ 0 by coordinate descent. M is semi-definite, with ones on its
 /// diagonal but for rows of zeros.
 fn least_squares(matrix: &[Vec<f64>], linear: &[f64]) -> Vec<f64> {
+    let most_sweeps = (1_000_000_000 / linear.len().pow(2)).clamp(100, 1_000_000);
     let mut solution = vec![0.0; linear.len()];
-    for _ in 0..(1_000_000_000 / linear.len().pow(2)).clamp(100, 1_000_000) {
+    for _ in 0..most_sweeps {
         let mut change: f64 = 0.0;
         for (k, row) in matrix.iter().enumerate() {
             let next = (solution[k] + linear[k] - dot(row, &solution)).max(0.0);
-            change = change.max((next - std::mem::replace(&mut solution[k], next)).abs());
+            change = change.max((next - solution[k]).abs());
+            solution[k] = next;
         }
         if change < 1e-14 {
             break;

@@ -17,9 +17,9 @@ use crate::weight::Real;
 /// The symbols of some examples.
 #[derive(Default)]
 struct Alphabets {
-    /// This holds each symbol of an input, with those of the outputs that it occurs with.
+    /// Each symbol of an input, with those of the outputs that it occurs with.
     partners: BTreeMap<Symbol, BTreeSet<Symbol>>,
-    /// These are the symbols of all outputs.
+    /// The symbols of all outputs.
     outputs: BTreeSet<Symbol>,
 }
 
@@ -53,7 +53,8 @@ impl Alphabets {
             .collect()
     }
 
-    /// Returns those that take the place of an output label, beside an input that is no class.
+    /// Returns the labels without classes that take the place of an output label, beside an input
+    /// that is no class.
     fn outputs(&self, input: Label, output: Label) -> Vec<Label> {
         if output == Label::COPY {
             return vec![input];
@@ -89,22 +90,20 @@ pub fn spell_out(
         builder.add_final(state, *weight);
     }
     for (state, transition) in machine.edges() {
+        let relabelled =
+            |input, output| Transition::new(input, output, transition.weight, transition.next);
         for input in alphabets.inputs(transition.input) {
             let outputs = alphabets.outputs(input, transition.output);
             builder.check_size(outputs.len())?;
             for output in outputs {
-                builder
-                    .add(state, Transition::new(input, output, transition.weight, transition.next));
+                builder.add(state, relabelled(input, output));
             }
         }
         // The data say nothing of the outputs of an input that they lack, so what copied it goes on
         // doing so.
         if normalization == Normalization::Conditional && transition.output == Label::COPY {
             for input in unseen_inputs(machine, state, transition.input, &seen) {
-                builder.add(
-                    state,
-                    Transition::new(input, Label::COPY, transition.weight, transition.next),
-                );
+                builder.add(state, relabelled(input, Label::COPY));
             }
         }
     }

@@ -1,12 +1,15 @@
 //! Expectation maximisation over forests (Graehl, Knight and May, "Training tree transducers").
 //!
-//! Each iteration is linear in the examples' forests, which are built once if they fit in memory.
+//! An iteration finds how often each parameter is expected to be used in deriving the examples, and
+//! then sets the weights in proportion to those counts. It is linear in the examples' forests,
+//! which are built once if they fit in memory.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::examples::Derivations;
 use super::groups::{Parameter, normalize};
 use super::{Example, Model, Normalization};
 use crate::base::{Failure, Groups, Result};
@@ -19,25 +22,80 @@ const KEPT_EDGES: usize = 40_000_000;
 /// the rounding.
 const BATCH: usize = 16;
 
+/// A model in training.
 pub struct Trainer<'a> {
+    /// The machine whose weights are learned.
     model: &'a Model,
+    /// What it should derive.
     examples: &'a [Example],
-    forests: Vec<Option<(Trainable, Groups<u32>)>>,
-    kept_edges: AtomicUsize,
+    /// The forest of each example, if it is built and kept.
+    forests: Vec<Option<Prepared>>,
+    /// The number of edges in all forests built so far.
+    built_edges: AtomicUsize,
+    /// The model's parameters, which say what sums to one.
     parameters: Vec<Parameter>,
+    /// The current weight of each parameter.
     pub weights: Vec<Real>,
 }
 
 /// What one pass over the examples found.
 pub struct Expectation {
-    /// The natural logarithm, over the examples that have a derivation.
+    /// The natural logarithm of the likelihood of the examples that have a derivation.
     pub likelihood: f64,
+    /// The numbers of the examples that have none.
     pub underivable: Vec<usize>,
+    /// How often each parameter is expected to be used.
     counts: Vec<Real>,
 }
 
+/// What one batch of examples adds to an [`Expectation`].
+#[derive(Default)]
+struct Batch {
+    /// The expected uses of the parameters that the batch has.
+    counts: FxHashMap<u32, Real>,
+    /// The total weight of each example's derivations.
+    totals: Vec<Real>,
+}
+
+/// The derivations of one example, ready to be weighed again and again.
+struct Prepared {
+    /// The derivations.
+    forest: Trainable,
+    /// For each edge, the parameters whose product is its weight.
+    parameters: Groups<u32>,
+}
+
+impl Prepared {
+    /// Finds the derivations of an example.
+    fn new(model: &Model, example: &Example) -> Result<Self> {
+        let Derivations { forest, parameters } = model.derivations(example)?;
+        Ok(Self { forest: Trainable::new(forest), parameters })
+    }
+
+    /// Adds the example to a batch, as often as it was `seen`.
+    fn expect(&mut self, weights: &[Real], seen: Real, batch: &mut Batch) -> Result<()> {
+        let weight = |edge: usize| {
+            let mut product = Real::one();
+            for &parameter in &self.parameters[edge] {
+                product = product.times(&weights[parameter as usize]);
+            }
+            product
+        };
+        let count = |edge: usize, uses: Real| {
+            let uses = uses.times(&seen);
+            for &parameter in &self.parameters[edge] {
+                batch.counts.entry(parameter).or_insert_with(Real::zero).add(&uses);
+            }
+        };
+        let total = self.forest.expect(weight, count)?;
+        batch.totals.push(total);
+        Ok(())
+    }
+}
+
 impl<'a> Trainer<'a> {
-    /// The weights are normalized first, since only then is the likelihood sure never to fall.
+    /// Starts from the model's own weights. They are normalized first, since only then is the
+    /// likelihood sure never to fall.
     pub fn new(
         model: &'a Model,
         examples: &'a [Example],
@@ -51,72 +109,75 @@ impl<'a> Trainer<'a> {
         let forests = examples.iter().map(|_| None).collect();
         // Taking a state's heaviest group, not their sum, leaves weights that are already
         // conditional as they are.
+        let heavier =
+            |one: &Real, other: &Real| if one.rank(other).is_ge() { *one } else { *other };
         let given = weights.clone();
-        normalize(
-            &parameters,
-            &mut weights,
-            &given,
-            |a, b| if a.rank(b).is_ge() { *a } else { *b },
-        );
-        Ok(Self { model, examples, forests, kept_edges: AtomicUsize::new(0), parameters, weights })
+        normalize(&parameters, &mut weights, &given, heavier);
+        Ok(Self { model, examples, forests, built_edges: AtomicUsize::new(0), parameters, weights })
     }
 
-    /// An error comes with the number of its example.
+    /// Finds the expected counts under the current weights. An error comes with the number of its
+    /// example.
     pub fn expect(&mut self) -> Result<Expectation, (usize, Failure)> {
-        let batch = |(batch, forests): (usize, &mut [Option<_>])| {
-            let (mut counts, mut totals) = (FxHashMap::<u32, Real>::default(), Vec::new());
-            for (at, kept) in (batch * BATCH..).zip(forests) {
-                let is_new = kept.is_none();
-                let built = || {
-                    self.model
-                        .derivations(&self.examples[at])
-                        .map(|(forest, parameters)| (Trainable::new(forest), parameters))
-                };
-                let (mut forest, parameters) =
-                    kept.take().map_or_else(built, Ok).map_err(|error| (at, error))?;
-                let weight = |edge: usize| {
-                    parameters[edge]
-                        .iter()
-                        .fold(Real::one(), |product, &at| product.times(&self.weights[at as usize]))
-                };
-                let count = |edge: usize, uses: Real| {
-                    let uses = uses.times(&self.examples[at].count);
-                    parameters[edge]
-                        .iter()
-                        .for_each(|&at| counts.entry(at).or_insert_with(Real::zero).add(&uses))
-                };
-                totals.push(forest.expect(weight, count).map_err(|error| (at, error))?);
-                if !is_new
-                    || self.kept_edges.fetch_add(forest.edge_count(), Ordering::Relaxed)
-                        + forest.edge_count()
-                        <= KEPT_EDGES
-                {
-                    *kept = Some((forest, parameters));
-                }
-            }
-            Ok((counts, totals))
-        };
-        let batches: Vec<Result<_, (usize, Failure)>> =
-            self.forests.par_chunks_mut(BATCH).enumerate().map(batch).collect();
-        let (mut counts, mut totals) = (vec![Real::zero(); self.weights.len()], Vec::new());
+        let mut forests = std::mem::take(&mut self.forests);
+        let batches: Vec<_> = forests
+            .par_chunks_mut(BATCH)
+            .enumerate()
+            .map(|(batch, forests)| self.expect_batch(batch * BATCH, forests))
+            .collect();
+        self.forests = forests;
+
+        let mut counts = vec![Real::zero(); self.weights.len()];
+        let mut totals = Vec::new();
         for batch in batches {
-            let (more, own) = batch?;
-            more.iter().for_each(|(&at, count)| counts[at as usize].add(count));
-            totals.extend(own);
+            let batch = batch?;
+            for (parameter, count) in batch.counts {
+                counts[parameter as usize].add(&count);
+            }
+            totals.extend(batch.totals);
         }
+        debug_assert_eq!(totals.len(), self.examples.len());
+
         let underivable = (0..totals.len()).filter(|&at| totals[at].is_zero()).collect();
-        Ok(Expectation {
-            likelihood: totals
-                .iter()
-                .zip(self.examples)
-                .filter(|(total, _)| !total.is_zero())
-                .map(|(total, example)| total.score() * example.count.to_number().to_f64())
-                .sum(),
-            underivable,
-            counts,
-        })
+        let derivable = totals.iter().zip(self.examples).filter(|(total, _)| !total.is_zero());
+        let likelihood =
+            derivable.map(|(total, example)| total.score() * example.count.to_number().to_f64());
+        Ok(Expectation { likelihood: likelihood.sum(), underivable, counts })
     }
 
+    /// Finds the counts of the examples from `first` on, one for each of `forests`.
+    fn expect_batch(
+        &self,
+        first: usize,
+        forests: &mut [Option<Prepared>],
+    ) -> Result<Batch, (usize, Failure)> {
+        let mut batch = Batch::default();
+        for (at, kept) in (first..).zip(forests) {
+            self.expect_one(&self.examples[at], kept, &mut batch).map_err(|error| (at, error))?;
+        }
+        Ok(batch)
+    }
+
+    /// Adds one example to a batch. Its forest is built if need be, and kept if there is room.
+    fn expect_one(
+        &self,
+        example: &Example,
+        kept: &mut Option<Prepared>,
+        batch: &mut Batch,
+    ) -> Result<()> {
+        if let Some(prepared) = kept {
+            return prepared.expect(&self.weights, example.count, batch);
+        }
+        let mut prepared = Prepared::new(self.model, example)?;
+        prepared.expect(&self.weights, example.count, batch)?;
+        let edges = prepared.forest.edge_count();
+        if self.built_edges.fetch_add(edges, Ordering::Relaxed) + edges <= KEPT_EDGES {
+            *kept = Some(prepared);
+        }
+        Ok(())
+    }
+
+    /// Sets the weights in proportion to the expected counts.
     pub fn maximize(&mut self, expectation: &Expectation) {
         normalize(&self.parameters, &mut self.weights, &expectation.counts, Real::plus);
     }

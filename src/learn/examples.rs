@@ -15,11 +15,11 @@ use crate::weight::{Real, Weight};
 
 /// Something that a machine should derive.
 pub struct Example {
-    /// This is what the machine reads.
+    /// What the machine reads.
     pub input: Operand<Real>,
-    /// This is what it writes, unless it is an acceptor.
+    /// What it writes, unless it is an acceptor.
     pub output: Option<Operand<Real>>,
-    /// The example was seen this often.
+    /// How often the example was seen.
     pub count: Real,
 }
 
@@ -30,6 +30,14 @@ pub enum Model {
     String(Arc<Transducer<Real>>),
     /// The parameters of a tree machine are the rules of its grammar.
     Tree(TreeMachine<Real>, Arc<Grammar<Real>>),
+}
+
+/// The ways in which a model derives one example.
+pub struct Derivations {
+    /// The derivations, whose weights are yet to be set.
+    pub forest: Forest<Real>,
+    /// For each edge of the forest, the parameters whose product is its weight.
+    pub parameters: Groups<u32>,
 }
 
 impl Model {
@@ -78,27 +86,24 @@ impl Model {
         }
     }
 
-    /// Returns the derivations of an example, and for each edge the parameters whose product is its
-    /// weight.
-    pub(super) fn derivations(&self, example: &Example) -> Result<(Forest<Real>, Groups<u32>)> {
+    /// Returns the derivations of an example.
+    pub(super) fn derivations(&self, example: &Example) -> Result<Derivations> {
         match self {
             Self::Tree(machine, _) => parses(machine, example),
             Self::String(machine) => {
-                let not_string = || Failure::WrongKind {
-                    operation: "a string machine",
-                    operand: "a tree".into(),
-                };
-                let input = example.input.as_string().ok_or_else(not_string)?;
-                let output = example
-                    .output
-                    .as_ref()
-                    .unwrap_or(&example.input)
-                    .as_string()
-                    .ok_or_else(not_string)?;
-                alignments(machine, input, output)
+                let output = example.output.as_ref().unwrap_or(&example.input);
+                alignments(machine, string(&example.input)?, string(output)?)
             }
         }
     }
+}
+
+/// Returns the symbols of a string, and refuses a tree.
+fn string(operand: &Operand<Real>) -> Result<&[Symbol]> {
+    operand.as_string().ok_or_else(|| Failure::WrongKind {
+        operation: "a string machine",
+        operand: "a tree".into(),
+    })
 }
 
 /// Returns the automaton of a tree, or that of all trees whose yield is a string.
@@ -110,7 +115,7 @@ fn automaton(operand: &Operand<Real>) -> Result<TreeMachine<Real>> {
 }
 
 /// Returns a tree machine's derivations of an example, with the rules that each edge uses.
-fn parses(machine: &TreeMachine<Real>, example: &Example) -> Result<(Forest<Real>, Groups<u32>)> {
+fn parses(machine: &TreeMachine<Real>, example: &Example) -> Result<Derivations> {
     let mut restricted = machine.product(Side::Input, &automaton(&example.input)?)?;
     if let Some(output) = &example.output {
         restricted = restricted.product(Side::Output, &automaton(output)?)?;
@@ -124,7 +129,7 @@ fn parses(machine: &TreeMachine<Real>, example: &Example) -> Result<(Forest<Real
         parameters
             .push(origins.filter(|origin| origin.model == own_model).map(|origin| origin.rule.0));
     }
-    Ok((parses.forest, parameters))
+    Ok(Derivations { forest: parses.forest, parameters })
 }
 
 /// A state that a path is in, with how far it has come in an example.
@@ -144,7 +149,7 @@ fn alignments(
     machine: &Transducer<Real>,
     input: &[Symbol],
     output: &[Symbol],
-) -> Result<(Forest<Real>, Groups<u32>)> {
+) -> Result<Derivations> {
     let mut forest = Forest::default();
     let mut parameters = Groups::default();
     let mut add = |head, parameter: usize, tail: Option<u32>| {
@@ -152,14 +157,17 @@ fn alignments(
         parameters.push([parameter as u32]);
         limits::within(parameters.len(), &limits::FOREST_SIZE, "edges in a forest of alignments")
     };
+
     // The first node is the forest's goal, which is no cell.
     let mut cells: Numbering<Option<Cell>> = Numbering::default();
     cells.number(None);
     let first_final = machine.all_transitions().len();
+    let first_initial = first_final + machine.state_count();
     for (at, &(state, _)) in machine.initial().iter().enumerate() {
         let start = cells.number(Some(Cell { read: 0, written: 0, state }));
-        add(0, first_final + machine.state_count() + at, Some(start))?;
+        add(0, first_initial + at, Some(start))?;
     }
+
     let mut node = 1;
     while let Some(&Some(cell)) = cells.keys().get(node) {
         if cell.read == input.len() && cell.written == output.len() && machine.is_final(cell.state)
@@ -178,7 +186,7 @@ fn alignments(
         }
         node += 1;
     }
-    Ok((forest, parameters))
+    Ok(Derivations { forest, parameters })
 }
 
 /// Returns the labels that can come next at a position in a string: ε, and the symbol there.

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Model;
-use crate::strings::Transducer;
+use crate::strings::{StateId, Transducer};
 use crate::trees::{Grammar, Node};
 use crate::weight::{Real, Weight};
 
@@ -16,10 +16,14 @@ pub enum Normalization {
     Conditional,
 }
 
+/// One weight of a model.
+///
 /// The weights of a group sum to one together with those of their state that have no group. These
 /// read nothing, so they apply whatever the input is.
 pub struct Parameter {
+    /// The weight before training.
     pub weight: Real,
+    /// The number of the state that it leaves from.
     pub state: usize,
     /// The number of one of the parameters that compete with it for an input.
     pub group: Option<usize>,
@@ -29,71 +33,109 @@ pub struct Parameter {
 struct Rivals(Vec<usize>);
 
 impl Rivals {
+    /// Puts each of `count` parameters in a set of its own.
+    fn new(count: usize) -> Self {
+        Self((0..count).collect())
+    }
+
+    /// Returns the least parameter of a set, and halves the path to it.
     fn least(&mut self, mut at: usize) -> usize {
         while self.0[at] != at {
+            debug_assert!(self.0[at] < at);
             self.0[at] = self.0[self.0[at]];
             at = self.0[at];
         }
         at
     }
 
-    fn join(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.least(a), self.least(b));
-        self.0[a.max(b)] = a.min(b);
+    /// Merges the sets of two parameters.
+    fn join(&mut self, one: usize, other: usize) {
+        let one = self.least(one);
+        let other = self.least(other);
+        self.0[one.max(other)] = one.min(other);
+    }
+
+    /// Merges the sets of a state's transitions that can read the same symbol.
+    fn join_overlapping(&mut self, machine: &Transducer<Real>, state: StateId) {
+        let mut firsts = FxHashMap::default();
+        for transition in machine.transitions(state) {
+            if !transition.input.is_epsilon() {
+                let position = machine.position(transition);
+                self.join(*firsts.entry(transition.input).or_insert(position), position);
+            }
+        }
+        for (class, &own) in firsts.iter().filter(|(label, _)| label.is_class()) {
+            for (&label, &other) in &firsts {
+                if class.meet(label).is_some() {
+                    self.join(own, other);
+                }
+            }
+        }
     }
 }
 
 impl Model {
+    /// Lists the parameters, in the order that [`Model`] states.
     pub(super) fn parameters(&self, normalization: Normalization) -> Vec<Parameter> {
-        let conditional = normalization == Normalization::Conditional;
         match self {
-            Self::Tree(_, grammar) => of_grammar(grammar, conditional),
-            Self::String(machine) => of_transducer(machine, conditional),
+            Self::Tree(_, grammar) => of_grammar(grammar, normalization),
+            Self::String(machine) => of_transducer(machine, normalization),
         }
     }
 }
 
-fn of_grammar(grammar: &Grammar<Real>, conditional: bool) -> Vec<Parameter> {
-    let mut rivals = Rivals((0..grammar.rules.len()).collect());
-    if conditional {
-        grammar.overlapping_sources(|a, b| rivals.join(a.index(), b.index()));
+/// Lists a parameter for each rule. Rules compete if their sources can match the same tree.
+fn of_grammar(grammar: &Grammar<Real>, normalization: Normalization) -> Vec<Parameter> {
+    let is_conditional = normalization == Normalization::Conditional;
+    let mut rivals = Rivals::new(grammar.rules.len());
+    if is_conditional {
+        grammar.overlapping_sources(|one, other| rivals.join(one.index(), other.index()));
     }
-    let parameters = grammar.rules.iter().enumerate().map(|(at, rule)| Parameter {
-        weight: rule.weight,
-        state: rule.head.index(),
-        group: (conditional && matches!(rule.source[0], Node::Label(..))).then(|| rivals.least(at)),
-    });
-    parameters.collect()
+    let mut parameters = Vec::new();
+    for (at, rule) in grammar.rules.iter().enumerate() {
+        let has_group = is_conditional && matches!(rule.source[0], Node::Label(..));
+        let group = has_group.then(|| rivals.least(at));
+        parameters.push(Parameter { weight: rule.weight, state: rule.head.index(), group });
+    }
+    parameters
 }
 
-fn of_transducer(machine: &Transducer<Real>, conditional: bool) -> Vec<Parameter> {
-    let count = machine.all_transitions().len();
-    let mut rivals = Rivals((0..count).collect());
-    for state in machine.states().filter(|_| conditional) {
-        let mut firsts = FxHashMap::default();
-        for t in machine.transitions(state).iter().filter(|t| !t.input.is_epsilon()) {
-            rivals.join(*firsts.entry(t.input).or_insert(machine.position(t)), machine.position(t));
-        }
-        for (class, &own) in firsts.iter().filter(|(label, _)| label.is_class()) {
-            let overlapping = firsts.iter().filter(|(label, _)| class.meet(**label).is_some());
-            overlapping.for_each(|(_, &other)| rivals.join(own, other));
+/// Lists a parameter for each transition, each state's final weight, and each initial weight.
+fn of_transducer(machine: &Transducer<Real>, normalization: Normalization) -> Vec<Parameter> {
+    let is_conditional = normalization == Normalization::Conditional;
+    let mut rivals = Rivals::new(machine.all_transitions().len());
+    if is_conditional {
+        for state in machine.states() {
+            rivals.join_overlapping(machine, state);
         }
     }
-    let transitions = machine.edges().enumerate().map(|(at, (state, t))| Parameter {
-        weight: t.weight,
-        state: state.index(),
-        group: (conditional && !t.input.is_epsilon()).then(|| rivals.least(at)),
-    });
-    // A final weight reads the end of the input.
-    let finals = machine.states().map(|state| Parameter {
-        weight: *machine.final_weight(state),
-        state: state.index(),
-        group: conditional.then_some(count + state.index()),
-    });
-    let initial = machine.initial().iter();
-    let initial =
-        initial.map(|&(_, weight)| Parameter { weight, state: machine.state_count(), group: None });
-    transitions.chain(finals).chain(initial).collect()
+
+    let mut parameters = Vec::new();
+    for (at, (state, transition)) in machine.edges().enumerate() {
+        let has_group = is_conditional && !transition.input.is_epsilon();
+        let group = has_group.then(|| rivals.least(at));
+        parameters.push(Parameter { weight: transition.weight, state: state.index(), group });
+    }
+    // A final weight reads the end of the input, so it is a group of its own.
+    for state in machine.states() {
+        let group = is_conditional.then_some(parameters.len());
+        let weight = *machine.final_weight(state);
+        parameters.push(Parameter { weight, state: state.index(), group });
+    }
+    // The initial weights leave from one more state, before all others.
+    for &(_, weight) in machine.initial() {
+        parameters.push(Parameter { weight, state: machine.state_count(), group: None });
+    }
+    parameters
+}
+
+/// The sums over the parameters of one group.
+#[derive(Clone, Copy)]
+struct GroupSums {
+    /// The sum of their counts.
+    count: Real,
+    /// The sum of their weights so far.
+    weight: Real,
 }
 
 /// Sets the weights in proportion to `counts`; a state or a group that was never used keeps its own
@@ -105,30 +147,77 @@ pub fn normalize(
     counts: &[Real],
     combine: fn(&Real, &Real) -> Real,
 ) {
-    let states = parameters.iter().map(|parameter| parameter.state + 1).max().unwrap_or(0);
-    let (mut idle, mut reading) = (vec![Real::zero(); states], vec![Real::zero(); states]);
-    // For each group, its count and its weight so far.
-    let mut groups = vec![(Real::zero(), Real::zero()); parameters.len()];
+    debug_assert!(weights.len() == parameters.len() && counts.len() == parameters.len());
+    let state_count = parameters.iter().map(|parameter| parameter.state + 1).max().unwrap_or(0);
+
+    let mut idle = vec![Real::zero(); state_count];
+    let mut groups =
+        vec![GroupSums { count: Real::zero(), weight: Real::zero() }; parameters.len()];
     for ((parameter, count), weight) in parameters.iter().zip(counts).zip(&*weights) {
         match parameter.group {
             Some(group) => {
-                groups[group] = (groups[group].0.plus(count), groups[group].1.plus(weight))
+                debug_assert_eq!(parameters[group].state, parameter.state);
+                let sums = &mut groups[group];
+                sums.count = sums.count.plus(count);
+                sums.weight = sums.weight.plus(weight);
             }
             None => idle[parameter.state].add(count),
         }
     }
-    for (parameter, (count, _)) in parameters.iter().zip(&groups) {
-        reading[parameter.state] = combine(&reading[parameter.state], count);
+
+    // A group has the number of one of its own parameters, and so that parameter's state.
+    let mut reading = vec![Real::zero(); state_count];
+    for (parameter, sums) in parameters.iter().zip(&groups) {
+        reading[parameter.state] = combine(&reading[parameter.state], &sums.count);
     }
+
     for ((parameter, count), weight) in parameters.iter().zip(counts).zip(weights) {
-        let (reading, total) =
-            (reading[parameter.state], reading[parameter.state].plus(&idle[parameter.state]));
-        *weight = match parameter.group.map(|group| groups[group]) {
-            _ if total.is_zero() => continue,
-            None => count.divide(&total),
-            Some((own, _)) if !own.is_zero() => count.divide(&own).times(&reading.divide(&total)),
-            Some((_, old)) if !old.is_zero() => weight.divide(&old).times(&reading.divide(&total)),
-            Some(_) => continue,
+        let reading = reading[parameter.state];
+        let total = reading.plus(&idle[parameter.state]);
+        if total.is_zero() {
+            continue;
+        }
+        let Some(group) = parameter.group else {
+            *weight = count.divide(&total);
+            continue;
         };
+        let sums = groups[group];
+        if !sums.count.is_zero() {
+            *weight = count.divide(&sums.count).times(&reading.divide(&total));
+        } else if !sums.weight.is_zero() {
+            *weight = weight.divide(&sums.weight).times(&reading.divide(&total));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rivals_agree_with_relabelling_whole_sets() {
+        let mut random = fastrand::Rng::with_seed(0);
+        let mut rivals = Rivals::new(30);
+        let mut least: Vec<usize> = (0..30).collect();
+        for _ in 0..20 {
+            let one = random.usize(..30);
+            let other = random.usize(..30);
+            rivals.join(one, other);
+            let lower = least[one].min(least[other]);
+            let higher = least[one].max(least[other]);
+            least = least.iter().map(|&own| if own == higher { lower } else { own }).collect();
+        }
+        assert_eq!((0..30).map(|at| rivals.least(at)).collect::<Vec<_>>(), least);
+    }
+
+    #[test]
+    fn each_group_sums_to_one_with_what_reads_nothing() {
+        let groups = [None, Some(1), Some(1), Some(3), Some(3)];
+        let parameters = groups.map(|group| Parameter { weight: Real::one(), state: 0, group });
+        let mut weights = [Real::one(); 5];
+        // The last group was never used, so it stays even.
+        let counts = [4.0, 1.0, 3.0, 0.0, 0.0].map(Real::of);
+        normalize(&parameters, &mut weights, &counts, Real::plus);
+        assert_eq!(weights.map(|weight| weight.0.to_f64()), [0.5, 0.125, 0.375, 0.25, 0.25]);
     }
 }

@@ -7,36 +7,45 @@ id! {
     ClassId
 }
 
+/// The label of each example.
 #[derive(Clone, Debug)]
 pub enum Targets {
-    /// The number of classes, and each example's.
+    /// The number of classes, and each example's class.
     Classes(usize, Vec<ClassId>),
+    /// Each example's number, for regression.
     Numbers(Vec<f64>),
 }
 
-/// The pairs of classes that have a decision, in order. A positive value speaks for the second.
+/// Gives the pairs of classes that have a decision, in order. A positive value speaks for the
+/// second.
 pub fn class_pairs(count: usize) -> impl Iterator<Item = (ClassId, ClassId)> + Clone {
     (0..count).flat_map(move |first| {
         (first + 1..count).map(move |second| (ClassId::at(first), ClassId::at(second)))
     })
 }
 
-/// The place of two different classes among [`class_pairs`].
+/// Returns the place of two different classes among [`class_pairs`].
 pub fn pair_index(count: usize, one: ClassId, other: ClassId) -> usize {
-    let (first, second) = (one.min(other).index(), one.max(other).index());
-    first * (2 * count - first - 1) / 2 + second - first - 1
+    let first = one.min(other).index();
+    let second = one.max(other).index();
+    debug_assert!(first < second && second < count);
+    let earlier_pairs = first * (2 * count - first - 1) / 2;
+    earlier_pairs + second - first - 1
 }
 
-/// The class that wins most of its decisions; the first, among equals.
+/// Returns the class that wins most of its decisions; the first, among equals.
 pub fn vote(count: usize, decisions: &[f64]) -> ClassId {
     let mut votes = vec![0; count];
-    class_pairs(count).zip(decisions).for_each(|((first, second), &value)| {
-        votes[if value > 0.0 { second } else { first }.index()] += 1
-    });
+    for ((first, second), &value) in class_pairs(count).zip(decisions) {
+        let winner = if value > 0.0 { second } else { first };
+        votes[winner.index()] += 1;
+    }
+    // `max_by_key` takes the last among equals.
     ClassId::at((0..count).rev().max_by_key(|&class| votes[class]).unwrap_or(0))
 }
 
 impl Targets {
+    /// Counts the examples.
     pub fn len(&self) -> usize {
         match self {
             Self::Classes(_, classes) => classes.len(),
@@ -44,9 +53,12 @@ impl Targets {
         }
     }
 
-    /// Zero for numbers.
+    /// Returns the number of classes, which is zero for regression.
     pub fn class_count(&self) -> usize {
-        if let Self::Classes(count, _) = self { *count } else { 0 }
+        match self {
+            Self::Classes(count, _) => *count,
+            Self::Numbers(_) => 0,
+        }
     }
 
     /// Deals the examples into `count` parts at random, each class as evenly as can be.
@@ -57,5 +69,26 @@ impl Targets {
             order.sort_by_key(|&at| classes[at as usize]);
         }
         Groups::collect(count, order.iter().enumerate().map(|(dealt, &at)| (dealt % count, at)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pair_is_found_at_its_place_in_either_order() {
+        for count in 2..7 {
+            for (place, (first, second)) in class_pairs(count).enumerate() {
+                assert_eq!(pair_index(count, first, second), place);
+                assert_eq!(pair_index(count, second, first), place);
+            }
+        }
+    }
+
+    #[test]
+    fn a_tied_vote_goes_to_the_first_class() {
+        assert_eq!(vote(3, &[1.0, -1.0, 1.0]), ClassId(0));
+        assert_eq!(vote(3, &[1.0, 1.0, 1.0]), ClassId(2));
     }
 }

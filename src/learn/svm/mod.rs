@@ -3,22 +3,25 @@
 mod fit;
 mod predict;
 mod rows;
+mod solve;
 
 pub use fit::{ClassWeights, Parameters, cross_validate, fit};
 pub use predict::Predictor;
 pub use rows::Rows;
 
-use super::targets::{ClassId, class_pairs};
+use super::targets::class_pairs;
 use crate::base::{Groups, Numbering, Result};
 use crate::kernel::fold::{Folded, Purpose, Sums};
 use crate::kernel::gram::Gram;
 use crate::kernel::{Kernel, Operand};
 use crate::weight::Real;
 
-/// f(x) = bias + Σ coefficient · K(x, support vector).
+/// A function f(x) = bias + Σ coefficient · K(x, support vector).
 #[derive(Clone, Debug)]
 pub struct Decision {
+    /// The constant term.
     pub bias: f64,
+    /// The number of each support vector, with its coefficient.
     pub terms: Vec<(u32, f64)>,
 }
 
@@ -33,56 +36,63 @@ pub struct Columns {
 
 /// All that prediction needs.
 pub struct Svm {
+    /// The kernel K.
     pub kernel: Kernel<Real>,
+    /// Whether K(x, y) is divided by √(K(x, x) K(y, y)).
     pub normalize: bool,
     /// Whether the training data was folded to upper case, as other data must then be.
     pub folds_case: bool,
     /// The columns that training was told to read its records and their labels from.
     pub columns: Columns,
-    /// Empty for regression.
+    /// The names of the classes. Regression has none.
     pub classes: Vec<String>,
+    /// The support vectors.
     pub support: Vec<Operand<Real>>,
-    /// One for each pair of classes, or one for regression.
+    /// The decisions: one for each pair of classes, or one for regression.
     pub decisions: Vec<Decision>,
+}
+
+/// The part that one decision has in one sum.
+struct Share {
+    /// The number of the decision.
+    decision: usize,
+    /// The number of the sum.
+    sum: u32,
+    /// What the decision is multiplied by there.
+    factor: f64,
 }
 
 impl Svm {
     /// Drops the operands that no decision uses.
     pub fn trimmed(mut self) -> Self {
         let mut used = Numbering::default();
-        self.decisions
-            .iter_mut()
-            .flat_map(|decision| &mut decision.terms)
-            .for_each(|(at, _)| *at = used.number(*at));
-        Self {
-            support: used.keys().iter().map(|&at| self.support[at as usize].clone()).collect(),
-            ..self
+        for decision in &mut self.decisions {
+            for (vector, _) in &mut decision.terms {
+                *vector = used.number(*vector);
+            }
         }
+        let support = used.keys().iter().map(|&at| self.support[at as usize].clone()).collect();
+        Self { support, ..self }
     }
 
-    /// `targets` gives the sums that a decision goes into, and its sign there.
-    fn sums<T: Iterator<Item = (u32, f64)> + Clone>(
-        &self,
-        count: usize,
-        targets: impl Fn(usize) -> T + Clone,
-    ) -> Sums {
-        let terms = self.decisions.iter().enumerate().flat_map(move |(at, decision)| {
-            targets(at).flat_map(move |(sum, sign)| {
-                decision.terms.iter().map(move |&(vector, a)| (vector as usize, (sum, sign * a)))
-            })
+    /// Returns `count` sums of decisions, without their biases.
+    fn sums(&self, count: usize, shares: &[Share]) -> Sums {
+        let terms = shares.iter().flat_map(|&Share { decision, sum, factor }| {
+            let terms = self.decisions[decision].terms.iter();
+            terms.map(move |&(vector, coefficient)| (vector as usize, (sum, factor * coefficient)))
         });
-        Sums {
-            operands: self.support.clone(),
-            coefficients: Groups::collect(self.support.len(), terms),
-            count,
-        }
+        let coefficients = Groups::collect(self.support.len(), terms);
+        Sums { operands: self.support.clone(), coefficients, count }
     }
 
+    /// Returns one sum for each decision.
     fn decision_sums(&self) -> Sums {
-        self.sums(self.decisions.len(), |at| std::iter::once((at as u32, 1.0)))
+        let whole = |decision: usize| Share { decision, sum: decision as u32, factor: 1.0 };
+        let shares: Vec<Share> = (0..self.decisions.len()).map(whole).collect();
+        self.sums(shares.len(), &shares)
     }
 
-    /// 1/√K(x, x) for each operand if the kernel is normalized, and otherwise one.
+    /// Returns 1/√K(x, x) for each operand if the kernel is normalized, and otherwise one.
     fn scales(&self, operands: &[Operand<Real>]) -> Result<Vec<f64>> {
         if self.normalize {
             Gram::scales(&self.kernel, operands)
@@ -91,28 +101,28 @@ impl Svm {
         }
     }
 
+    /// Folds some sums, with the support vectors normalized if the kernel is.
     fn fold(&self, sums: &Sums, purpose: Purpose) -> Result<Folded> {
         let scales = self.scales(&self.support)?;
         Folded::new(&self.kernel, &sums.scaled(|at| scales[at]), purpose)
     }
 
-    /// One decision, without its bias, as the only sum of a fold.
+    /// Folds one decision, without its bias and times `sign`, as the only sum.
     pub fn fold_decision(&self, decision: usize, sign: f64) -> Result<Folded> {
-        self.fold(
-            &self.sums(1, |at| (at == decision).then_some((0, sign)).into_iter()),
-            Purpose::Inspection,
-        )
+        let sums = self.sums(1, &[Share { decision, sum: 0, factor: sign }]);
+        self.fold(&sums, Purpose::Inspection)
     }
 
-    /// One sum for each class: the mean of its decisions, each turned in its favour. Regression has
-    /// the two sums −f and f.
+    /// Folds one sum for each class: the mean of its decisions, each turned in its favour.
+    /// Regression has the two sums −f and f.
     pub fn fold_classes(&self) -> Result<Folded> {
         let count = self.classes.len().max(2);
-        let (pairs, share): (Vec<(ClassId, ClassId)>, _) =
-            (class_pairs(count).collect(), 1.0 / (count - 1) as f64);
-        self.fold(
-            &self.sums(count, |at| [(pairs[at].0.0, -share), (pairs[at].1.0, share)].into_iter()),
-            Purpose::Inspection,
-        )
+        let factor = 1.0 / (count - 1) as f64;
+        let mut shares = Vec::new();
+        for (decision, (first, second)) in class_pairs(count).enumerate() {
+            shares.push(Share { decision, sum: first.0, factor: -factor });
+            shares.push(Share { decision, sum: second.0, factor });
+        }
+        self.fold(&self.sums(count, &shares), Purpose::Inspection)
     }
 }

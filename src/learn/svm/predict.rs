@@ -78,7 +78,7 @@ impl Predictor {
         Self { svm, sums, folded }
     }
 
-    /// Whether records are scored without the support vectors.
+    /// Tells whether records are scored without the support vectors.
     pub fn is_folded(&self) -> bool {
         self.folded.is_some()
     }
@@ -105,7 +105,8 @@ impl Predictor {
         Ok((scores.values, scores.nulls))
     }
 
-    /// The support vectors can do whatever the fold cannot, and they meet any real fault again.
+    /// Scores whole records. The support vectors can do whatever the fold cannot, and they meet any
+    /// real fault again.
     fn of_wholes(&mut self, operands: Vec<Operand<Real>>) -> Result<Scores> {
         if operands.is_empty() {
             return Ok(Scores::default());
@@ -118,11 +119,8 @@ impl Predictor {
             return Ok(scores);
         }
         limits::proceed()?;
-        self.by_support(
-            operands,
-            &self.sums,
-            Options { normalize: self.svm.normalize, ..Options::default() },
-        )
+        let options = Options { normalize: self.svm.normalize, ..Options::default() };
+        self.by_support(operands, &self.sums, options)
     }
 
     /// Scores one long string. Its pieces are summed before it is normalized as a whole.
@@ -163,11 +161,9 @@ impl Predictor {
             return Ok(Scores { values: vec![0.0; height * sums.count], nulls: Vec::new() });
         }
         let options = Options { tiny_entries: TinyEntries::Negligible, ..options };
-        let gram = Gram::new(
-            &self.svm.kernel,
-            &Data::new(operands, Some(self.svm.support.clone())),
-            options,
-        )?;
+        let data = Data::new(operands, Some(self.svm.support.clone()));
+        let gram = Gram::new(&self.svm.kernel, &data, options)?;
+
         let encode = |_, strip: &[f64], totals: &mut Vec<f64>| {
             *totals = vec![0.0; strip.len() / width * sums.count];
             for (row, totals) in strip.chunks(width).zip(totals.chunks_mut(sums.count)) {
