@@ -6,20 +6,26 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Data, Options};
+use super::data::Data;
+use super::options::Options;
 use crate::base::Groups;
 use crate::kernel::Operand;
 use crate::symbol::Symbol;
 use crate::weight::Real;
 
+/// All that a strategy may know of a job, apart from its term of the kernel.
 pub struct Corpus<'a> {
+    /// The operands.
     pub data: &'a Data<Real>,
+    /// Whether the whole kernel is known to have K(x, y) = K(y, x).
     pub symmetric: bool,
+    /// What the caller asked for.
     pub options: Options,
     /// Whether every operand is a string. The others have no codes.
     pub all_strings: bool,
+    /// The symbols of the strings, in the order of their first occurrence.
     pub alphabet: Vec<Symbol>,
-    /// Each string as positions in the alphabet.
+    /// The strings as *codes*, which are positions in the alphabet.
     pub codes: Arc<Groups<u32>>,
     /// The chance that two symbols of the data are equal.
     pub collision: f64,
@@ -35,10 +41,10 @@ struct Codes {
 }
 
 impl Codes {
-    /// This is the code of a symbol that has not been seen.
+    /// The code of a symbol that has not been seen.
     const NONE: u32 = u32::MAX;
 
-    /// Gives the place of a symbol's code.
+    /// Returns the place of a symbol's code.
     #[inline]
     fn place(&mut self, symbol: Symbol) -> &mut u32 {
         let Some(character) = symbol.as_char() else {
@@ -52,15 +58,18 @@ impl Codes {
 }
 
 impl<'a> Corpus<'a> {
+    /// Numbers the symbols of the data, in one pass.
     pub fn new(data: &'a Data<Real>, symmetric: bool, options: Options) -> Self {
         let strings = data.operands.iter().map(|operand| operand.as_string().unwrap_or_default());
-        let mut numbers = Codes::default();
+        let symbol_count: usize = strings.clone().map(<[Symbol]>::len).sum();
+
+        let mut known = Codes::default();
         let mut alphabet = Vec::new();
         let mut counts: Vec<usize> = Vec::new();
-        let mut codes = Groups::with_capacity(strings.clone().map(<[Symbol]>::len).sum());
+        let mut codes = Groups::with_capacity(symbol_count);
         for string in strings {
             codes.push(string.iter().map(|&symbol| {
-                let code = numbers.place(symbol);
+                let code = known.place(symbol);
                 if *code == Codes::NONE {
                     *code = alphabet.len() as u32;
                     alphabet.push(symbol);
@@ -70,21 +79,24 @@ impl<'a> Corpus<'a> {
                 *code
             }));
         }
-        let collision =
-            counts.iter().map(|&count| (count as f64 / codes.items().len() as f64).powi(2)).sum();
+
+        let frequencies = counts.iter().map(|&count| count as f64 / symbol_count as f64);
+        let collision = frequencies.map(|frequency| frequency.powi(2)).sum();
         let all_strings = data.operands.iter().all(|operand| matches!(operand, Operand::String(_)));
         Self { data, symmetric, options, all_strings, alphabet, codes: Arc::new(codes), collision }
     }
 
+    /// Returns the operands that are rows.
     pub fn rows(&self) -> Range<usize> {
-        self.data.rows.clone()
+        self.data.rows()
     }
 
+    /// Returns the number of columns, which are the first operands.
     pub fn column_count(&self) -> usize {
         self.data.column_count
     }
 
-    /// The share of the matrix that has to be computed.
+    /// Returns the share of the matrix that has to be computed.
     pub fn share(&self) -> f64 {
         if self.symmetric && self.data.is_square() {
             0.5 + 0.5 / self.column_count().max(1) as f64
@@ -93,50 +105,75 @@ impl<'a> Corpus<'a> {
         }
     }
 
-    /// Nanoseconds to add one line of a panel that would take `cached` in a strip. A single row
-    /// reads it from memory.
+    /// Returns the nanoseconds to add one line of a panel, where that takes `cached` in a strip. A
+    /// single row reads the line from memory.
     pub fn line_cost(&self, cached: f64) -> f64 {
         if self.options.single_rows { cached.max(15.0) } else { cached }
     }
 
+    /// Returns the number of entries that have to be computed.
     pub fn pairs(&self) -> f64 {
         self.share() * self.rows().len() as f64 * self.column_count() as f64
     }
 
-    /// Symbols in all operands.
+    /// Returns the number of symbols in all operands.
     pub fn size(&self) -> f64 {
         self.data.operands.iter().map(Operand::size).sum::<usize>() as f64
     }
 
-    /// The mean number of windows of a length, in a row and in a column.
-    pub fn windows(&self, length: usize) -> [f64; 2] {
-        [self.rows(), 0..self.column_count()].map(|range| {
-            let count = range.len().max(1) as f64;
-            self.data.operands[range]
-                .iter()
-                .map(|operand| (operand.size() + 1).saturating_sub(length))
-                .sum::<usize>() as f64
-                / count
-        })
+    /// Returns the length of the longest string.
+    pub fn longest(&self) -> usize {
+        self.codes.iter().map(<[u32]>::len).max().unwrap_or(0)
     }
 
-    /// Pairs of positions, counted in vectors with one column to a lane and the padding that they
-    /// need.
+    /// Returns the mean number of windows of a length in a row.
+    pub fn row_windows(&self, length: usize) -> f64 {
+        mean_windows(&self.data.operands[self.rows()], length)
+    }
+
+    /// Returns the mean number of windows of a length in a column.
+    pub fn column_windows(&self, length: usize) -> f64 {
+        mean_windows(&self.data.operands[..self.column_count()], length)
+    }
+
+    /// Returns the number of pairs of positions, counted in vectors that have one column to a lane.
+    /// A vector is as wide as its longest column.
     pub fn vector_cells(&self, lanes: usize) -> f64 {
-        let groups = by_length(&self.codes, 0..self.column_count());
-        let widths: Vec<usize> = groups
-            .rchunks(lanes)
-            .map(|group| self.codes[group[group.len() - 1]].len() + 1)
-            .collect();
+        let columns = by_length(&self.codes, 0..self.column_count());
+        let groups = columns.rchunks(lanes);
         // In a triangle, the last group of each strip is half empty.
-        let share = (self.share() + 0.5 / widths.len().max(1) as f64).min(1.0);
-        share * self.windows(0)[0] * self.rows().len() as f64 * widths.iter().sum::<usize>() as f64
+        let share = (self.share() + 0.5 / groups.len().max(1) as f64).min(1.0);
+        let width: usize = groups.map(|group| self.codes[group[group.len() - 1]].len() + 1).sum();
+        share * self.row_windows(0) * self.rows().len() as f64 * width as f64
     }
 }
 
-/// The strings of a range, shortest first, so that those that share a vector are of like length.
+/// Returns the mean number of windows of a length in some operands.
+fn mean_windows(operands: &[Operand<Real>], length: usize) -> f64 {
+    let windows = operands.iter().map(|operand| (operand.size() + 1).saturating_sub(length));
+    windows.sum::<usize>() as f64 / operands.len().max(1) as f64
+}
+
+/// Returns the strings of a range, shortest first, so that those that share a vector are of like
+/// length.
 pub fn by_length(codes: &Groups<u32>, range: Range<usize>) -> Vec<usize> {
     let mut order: Vec<usize> = range.collect();
     order.sort_by_key(|&at| codes[at].len());
     order
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn codes_and_figures_follow_their_definitions() {
+        let data = Data::of_texts(&["baab", "", "ca", "aa"]);
+        let corpus = Corpus::new(&data, true, Options::default());
+        assert_eq!(corpus.codes.items(), [0, 1, 1, 0, 2, 1, 1, 1]);
+        assert_eq!(corpus.collision, (4.0 + 25.0 + 1.0) / 64.0);
+        assert_eq!(corpus.pairs(), 10.0);
+        assert_eq!(corpus.row_windows(2), 5.0 / 4.0);
+        assert_eq!(by_length(&corpus.codes, 0..4), [1, 2, 3, 0]);
+    }
 }

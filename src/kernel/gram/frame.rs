@@ -2,74 +2,96 @@
 //!
 //! Nearly every sequence kernel skips any prefix of both strings, compares something, and skips the
 //! rest. Finding that in the states, however it was written, is what lets the strategies treat the
-//! core alone.
+//! core alone. Skipping is a loop (Σ:ε)* or (ε:Σ)* of weight one that every path goes through
+//! first, or last. One function peels such a loop from the input's start, and reversing or
+//! inverting the machine brings the other three there.
 
-use crate::base::Result;
+use crate::base::{Failure, Result};
 use crate::strings::{
     Builder, Shape, Side, StateId, StringMachine, Transducer, Transition, summed,
 };
 use crate::symbol::{Label, Symbol};
 use crate::weight::{Real, Weight};
 
-/// Comparing every state's transitions with its neighbour's is only worth it in machines this
-/// small.
+/// The size of the largest machine in which it is worth comparing every state's transitions with
+/// its neighbour's.
 const LARGEST_CORE: usize = 400_000;
 
+/// The ends at which a kernel skips any part of both strings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Skips {
+    /// Whether the core may start at any pair of positions.
+    pub prefixes: bool,
+    /// Whether the core may end at any pair of positions.
+    pub suffixes: bool,
+}
+
+impl Skips {
+    /// The core may lie anywhere in the two strings.
+    pub const BOTH: Self = Self { prefixes: true, suffixes: true };
+    /// The core starts where the strings do, and may end anywhere.
+    pub const SUFFIXES: Self = Self { prefixes: false, suffixes: true };
+}
+
+/// A kernel as a core, and the skipping around it.
 pub struct Frame {
-    /// Whether the core may start, and whether it may end, at any pair of positions.
-    pub skips: [bool; 2],
+    /// The skipping.
+    pub skips: Skips,
+    /// What is left of the kernel without it.
     pub core: Transducer<Real>,
 }
 
 impl Frame {
-    /// Equal to the kernel on strings over the alphabet. `None` if the core is too large to build.
+    /// Returns a frame that equals the kernel on strings over the alphabet, or `None` if the core
+    /// is too large to build.
     pub fn of(kernel: &StringMachine<Real>, alphabet: &[Symbol]) -> Option<Self> {
         let whole = exposed(kernel, alphabet).ok()?.build_if_small().ok()??;
-        let mut core = (whole.size() <= LARGEST_CORE).then(|| relinked(&whole).merge_alike())?;
-        let skips = [End::Start, End::Finish].map(|end| {
-            let both = |[first, second]: [Side; 2]| {
-                peeled(&peeled(&core, end, first, alphabet)?, end, second, alphabet)
-            };
-            both([Side::Input, Side::Output])
-                .or_else(|| both([Side::Output, Side::Input]))
-                .map(|rest| core = rest)
-                .is_some()
-        });
-        Some(Self { skips, core: core.merge_alike() })
+        if whole.size() > LARGEST_CORE {
+            return None;
+        }
+        let mut core = relinked(&whole).merge_alike();
+        let prefixes = peel_both_sides(&mut core, End::Start, alphabet);
+        let suffixes = peel_both_sides(&mut core, End::Finish, alphabet);
+        Some(Self { skips: Skips { prefixes, suffixes }, core: core.merge_alike() })
     }
 
-    /// The sum of frames that skip alike, each with a coefficient.
+    /// Returns the sum of frames that skip alike, each with a coefficient.
     pub fn sum(terms: &[(Real, &Self)]) -> Option<Self> {
+        let skips = terms.first()?.1.skips;
         let mut builder = Builder::with_states(1);
         builder.add_final(StateId(0), Real::one());
         for (coefficient, frame) in terms {
+            debug_assert_eq!(frame.skips, skips);
             // With coefficients at the end, the terms' beginnings stay alike and can merge.
             let end = builder.add_state();
             builder.add(end, Transition::epsilon(*coefficient, StateId(0)));
             let start = builder.embed(&frame.core, end).ok()?;
             builder.initial.push((start, Real::one()));
         }
-        Some(Self {
-            skips: terms.first()?.1.skips,
-            core: builder.finish().contract(0).merge_alike(),
-        })
+        Some(Self { skips, core: builder.finish().contract(0).merge_alike() })
     }
 }
 
+/// An end of a machine's paths.
 #[derive(Clone, Copy, PartialEq)]
 enum End {
+    /// The end at the initial states.
     Start,
+    /// The end at the final states.
     Finish,
 }
 
-/// The same kernel, with what the factors of each composition skip moved out of it. Left inside,
-/// one side's skipping would be interleaved with the other side's first steps.
+/// Returns the same kernel, with what the factors of each composition skip moved out of it. Left
+/// inside, one side's skipping would be interleaved with the other side's first steps.
 fn exposed(kernel: &StringMachine<Real>, alphabet: &[Symbol]) -> Result<StringMachine<Real>> {
     let Some((left, right)) = kernel.factors() else {
         let is_outermost = |machine: &StringMachine<Real>| machine.factors().is_some();
         return kernel.replace(&is_outermost, &mut |composition| exposed(composition, alphabet));
     };
-    let (mut before, mut after, mut cores) = (Vec::new(), Vec::new(), Vec::new());
+
+    let mut before = Vec::new();
+    let mut after = Vec::new();
+    let mut cores = Vec::new();
     for (factor, side) in [(left, Side::Input), (right, Side::Output)] {
         let Some(built) = factor.build_if_small()? else { return Ok(kernel.clone()) };
         let mut core = built.merge_alike();
@@ -81,20 +103,32 @@ fn exposed(kernel: &StringMachine<Real>, alphabet: &[Symbol]) -> Result<StringMa
         }
         cores.push(StringMachine::from(core));
     }
-    let Some(core) = cores[0].compose(&cores[1]).build_if_small()? else { return Err(too_large()) };
-    Ok(StringMachine::concat(
-        before.into_iter().chain([Shape::Leaf(core).into()]).chain(after).collect(),
-    ))
+
+    let Some(core) = cores[0].compose(&cores[1]).build_if_small()? else {
+        let what = "states and transitions in the core of a kernel";
+        return Err(Failure::TooLarge { what, cap: LARGEST_CORE.into() });
+    };
+    let mut parts = before;
+    parts.push(Shape::Leaf(core).into());
+    parts.append(&mut after);
+    Ok(StringMachine::concat(parts))
 }
 
-fn too_large() -> crate::base::Failure {
-    crate::base::Failure::TooLarge {
-        what: "states and transitions in the core of a kernel",
-        cap: LARGEST_CORE.into(),
+/// Removes the skipping of both strings from one end, in either order. Returns whether it was
+/// there.
+fn peel_both_sides(core: &mut Transducer<Real>, end: End, alphabet: &[Symbol]) -> bool {
+    for (first, second) in [(Side::Input, Side::Output), (Side::Output, Side::Input)] {
+        if let Some(half) = peeled(core, end, first, alphabet)
+            && let Some(rest) = peeled(&half, end, second, alphabet)
+        {
+            *core = rest;
+            return true;
+        }
     }
+    false
 }
 
-/// The machine without the (Σ:ε)* or (ε:Σ)* at one end, if all its paths have that.
+/// Returns the machine without the (Σ:ε)* or (ε:Σ)* at one end, if all its paths have that.
 fn peeled(
     machine: &Transducer<Real>,
     end: End,
@@ -102,17 +136,28 @@ fn peeled(
     alphabet: &[Symbol],
 ) -> Option<Transducer<Real>> {
     if end == End::Finish {
-        return Some(
-            peeled(&machine.reverse().contract(0), End::Start, side, alphabet)?
-                .reverse()
-                .contract(0),
-        );
+        let rest = peeled(&machine.reverse().contract(0), End::Start, side, alphabet)?;
+        return Some(rest.reverse().contract(0));
     }
     if side == Side::Output {
         return Some(peeled(&machine.inverse(), end, Side::Input, alphabet)?.inverse());
     }
-    // Follow ε:ε transitions from the start to the looping states. Nothing else may lead to any
-    // state on the way.
+
+    let is_opening = opening_states(machine, alphabet)?;
+    machine.epsilon_ranks()?;
+    let mut builder = machine.skeleton();
+    for (state, transition) in machine.edges() {
+        let is_skip = is_opening[state.index()] && transition.next == state;
+        if !is_skip {
+            builder.add(state, transition.clone());
+        }
+    }
+    Some(builder.finish().contract(0))
+}
+
+/// Follows ε:ε transitions from the start to the states that skip the input, and marks all states
+/// on the way. Returns `None` if a path gets past without such a state, or can come back to them.
+fn opening_states(machine: &Transducer<Real>, alphabet: &[Symbol]) -> Option<Vec<bool>> {
     let mut unexplained = machine.ways_in();
     let mut pending: Vec<StateId> = machine.initial().iter().map(|&(state, _)| state).collect();
     let mut visited = vec![false; machine.state_count()];
@@ -121,66 +166,64 @@ fn peeled(
         if std::mem::replace(&mut visited[state.index()], true) {
             continue;
         }
-        let (transitions, is_loop) =
-            (machine.transitions(state), |t: &&Transition<Real>| t.next == state);
+        let transitions = machine.transitions(state);
         if transitions.iter().all(Transition::is_epsilon) && !machine.is_final(state) {
-            pending.extend(transitions.iter().map(|t| t.next));
-            continue;
+            pending.extend(transitions.iter().map(|transition| transition.next));
+        } else {
+            unexplained[state.index()] -= skipping_loops(machine, state, alphabet)?;
         }
-        let loops: Vec<_> = transitions.iter().filter(is_loop).collect();
-        let skips = |&symbol: &Symbol| {
-            machine
-                .reading(state, symbol)
-                .filter(is_loop)
-                .fold(Real::zero(), |sum, t| sum.plus(&t.weight))
-                == Real::one()
-        };
-        let skips_all = matches!(loops[..], [t] if t.input == Label::ANY && t.weight == Real::one())
-            || alphabet.iter().all(skips);
-        if loops.is_empty()
-            || !skips_all
-            || loops.iter().any(|t| t.input.is_epsilon() || !t.output.is_epsilon())
-        {
-            return None;
-        }
-        unexplained[state.index()] -= loops.len() as u32;
     }
-    if machine.states().any(|state| visited[state.index()] && unexplained[state.index()] > 0)
-        || machine.epsilon_ranks().is_none()
-    {
-        return None;
-    }
-    let mut builder = machine.skeleton();
-    machine
-        .edges()
-        .filter(|(state, t)| !(visited[state.index()] && t.next == *state))
-        .for_each(|(state, t)| builder.add(state, t.clone()));
-    Some(builder.finish().contract(0))
+    let is_reentered = visited.iter().zip(&unexplained).any(|(&seen, &ways)| seen && ways > 0);
+    (!is_reentered).then_some(visited)
 }
 
+/// Returns the number of a state's loops, if together they are Σ:ε with a weight of one.
+fn skipping_loops(machine: &Transducer<Real>, state: StateId, alphabet: &[Symbol]) -> Option<u32> {
+    let is_loop = |transition: &&Transition<Real>| transition.next == state;
+    let loops: Vec<_> = machine.transitions(state).iter().filter(is_loop).collect();
+    let only_read = loops.iter().all(|each| !each.input.is_epsilon() && each.output.is_epsilon());
+    if loops.is_empty() || !only_read {
+        return None;
+    }
+
+    let is_skipped = |&symbol: &Symbol| {
+        let reading = machine.reading(state, symbol).filter(is_loop);
+        reading.fold(Real::zero(), |sum, transition| sum.plus(&transition.weight)) == Real::one()
+    };
+    let skips_any =
+        matches!(loops[..], [only] if only.input == Label::ANY && only.weight == Real::one());
+    (skips_any || alphabet.iter().all(is_skipped)).then_some(loops.len() as u32)
+}
+
+/// Returns the same machine with its loops on x and on y in a row.
+///
 /// Composition writes "loop on x, then loop on y" as two states that both have the onward
-/// transitions. Here the first gets one ε:ε transition to the second instead.
+/// transitions. Here the first gets one ε:ε transition to the second, its *twin*, instead.
 fn relinked(machine: &Transducer<Real>) -> Transducer<Real> {
     let mut builder = Builder::with_states(machine.state_count());
     builder.initial = machine.initial().to_vec();
     for state in machine.states() {
-        let (loops, onward): (Vec<_>, Vec<_>) =
-            machine.transitions(state).iter().cloned().partition(|t| t.next == state);
+        let transitions = machine.transitions(state).iter().cloned();
+        let (loops, onward): (Vec<_>, Vec<_>) = transitions.partition(|each| each.next == state);
         let onward = summed(&onward, |next| next);
+
         let is_twin = |twin: &StateId| {
             machine.final_weight(*twin) == machine.final_weight(state)
                 && summed(machine.transitions(*twin), |next| next) == onward
         };
         let one_sided =
-            onward.iter().filter(|t| t.input.is_epsilon() != t.output.is_epsilon()).map(|t| t.next);
-        match one_sided.take(4).find(is_twin) {
-            Some(twin) => builder.add(state, Transition::epsilon(Real::one(), twin)),
-            None => {
-                builder.add_final(state, *machine.final_weight(state));
-                onward.into_iter().for_each(|transition| builder.add(state, transition));
+            onward.iter().filter(|each| each.input.is_epsilon() != each.output.is_epsilon());
+        if let Some(twin) = one_sided.map(|transition| transition.next).take(4).find(is_twin) {
+            builder.add(state, Transition::epsilon(Real::one(), twin));
+        } else {
+            builder.add_final(state, *machine.final_weight(state));
+            for transition in onward {
+                builder.add(state, transition);
             }
         }
-        loops.into_iter().for_each(|transition| builder.add(state, transition));
+        for transition in loops {
+            builder.add(state, transition);
+        }
     }
     builder.finish().trim()
 }

@@ -1,323 +1,194 @@
-//! Chooses a strategy for each term of a kernel, from its structure and from estimates of cost on
-//! the data.
+//! What a strategy offers to the planner: a cost, a description, and a way to build its engine.
 //!
 //! Costs are nanoseconds on one thread of a recent processor. Only their ratios matter for the
 //! choice.
 
-use super::aligned::Aligned;
-use super::combine::{BothWays, Hadamard, Pairs, SharedSubtrees, Sum};
-use super::corpus::Corpus;
-use super::explicit::from_features;
-use super::frame::Frame;
-use super::program::Program;
-use super::slide::Slide;
-use super::smoothed::{self, Smoothed};
-use super::steps::Steps;
-use super::strategy::COMPOSITION_COST;
-use super::windows::{Agreement, Role, Window};
-use super::{Data, Engine, Explanation, Strategy, spectra};
-use crate::base::{Result, counted, deep};
-use crate::kernel::factors::{Factors, terms};
-use crate::kernel::subtrees::Subtrees;
-use crate::kernel::{Evaluator, Kernel, KernelShape};
-use crate::strings::StringMachine;
-use crate::weight::{Real, Weight};
+use std::fmt;
 
+use super::corpus::Corpus;
+use super::engine::Engine;
+use super::options::Strategy;
+use crate::base::Result;
+
+/// The interface of a strategy. Given a term of a kernel in some `Form`, it returns its plan for
+/// the data, or `None` if it does not fit. Slow preparation belongs in the plan's [`Build`].
+pub type Offer<Form> = fn(&Form, &Corpus) -> Option<Plan>;
+
+/// The preparation of an engine, which is put off until its plan is chosen.
 pub type Build = Box<dyn FnOnce(&Corpus) -> Result<Box<dyn Engine>>>;
 
+/// An estimate of the time that a matrix takes, in nanoseconds.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cost {
+    /// The time to build the engine.
+    pub setup: f64,
+    /// The time for all pairs of a row and a column.
+    pub pairing: f64,
+}
+
+impl Cost {
+    /// Returns the cost of a strategy that has next to nothing to prepare.
+    pub fn of_pairing(pairing: f64) -> Self {
+        Self { setup: 0.0, pairing }
+    }
+}
+
+/// One way to compute a kernel, or a term of it, on the data.
 pub struct Plan {
+    /// What will run, and what it should cost.
     pub explanation: Explanation,
     /// Whether all sums are of whole numbers, so that K(x, y) and K(y, x) come out with the same
     /// bits.
     pub is_order_free: bool,
     /// Whether some term goes by the strategy that the options ask for.
     pub is_forced: bool,
+    /// The preparation of its engine.
     pub build: Build,
 }
 
 impl Plan {
-    pub fn new(
-        strategy: Strategy,
-        how: String,
-        [setup, pairing]: [f64; 2],
-        corpus: &Corpus,
-        build: Build,
-    ) -> Self {
-        let explanation =
-            Explanation { lines: vec![format!("{}: {how}", strategy.name())], setup, pairing };
+    /// Returns a strategy's plan for one term. `how` describes it to the user.
+    pub fn new(strategy: Strategy, how: &str, cost: Cost, corpus: &Corpus, build: Build) -> Self {
         Self {
-            explanation,
+            explanation: Explanation::new(format!("{}: {how}", strategy.name()), cost),
             is_order_free: false,
             is_forced: corpus.options.strategy == Some(strategy),
             build,
         }
     }
 
-    fn ready(
-        strategy: Strategy,
-        how: String,
-        cost: [f64; 2],
-        corpus: &Corpus,
-        engine: impl Engine + 'static,
-    ) -> Self {
-        Self::new(strategy, how, cost, corpus, Box::new(|_| Ok(Box::new(engine))))
-    }
-
-    /// Runs several plans, whose engines `join` combines. `title` heads them if it is not empty.
-    fn of_parts(
-        title: &str,
+    /// Returns the plan that runs several others, whose engines `join` combines.
+    pub fn of_parts(
         parts: Vec<Self>,
         join: impl FnOnce(Vec<Box<dyn Engine>>) -> Box<dyn Engine> + 'static,
     ) -> Self {
-        let mut explanation = Explanation {
-            lines: Vec::from_iter((!title.is_empty()).then(|| title.to_owned())),
-            ..Explanation::default()
+        let mut explanation = Explanation::default();
+        for part in &parts {
+            explanation.append(&part.explanation);
+        }
+        Self {
+            explanation,
+            is_order_free: parts.iter().all(|part| part.is_order_free),
+            is_forced: parts.iter().any(|part| part.is_forced),
+            build: Box::new(|corpus| {
+                let engines = parts.into_iter().map(|part| (part.build)(corpus));
+                Ok(join(engines.collect::<Result<_>>()?))
+            }),
+        }
+    }
+
+    /// Returns the same plan, with its description indented under a title.
+    pub fn titled(mut self, title: &str) -> Self {
+        for line in &mut self.explanation.lines {
+            line.insert_str(0, "  ");
+        }
+        self.explanation.lines.insert(0, title.to_owned());
+        self
+    }
+
+    /// Returns the best of some plans, and the first of those that tie.
+    pub fn cheapest(plans: impl IntoIterator<Item = Self>) -> Option<Self> {
+        plans.into_iter().reduce(Self::or_better)
+    }
+
+    /// Returns this plan, unless the other is better. One that was asked for wins at any cost.
+    pub fn or_better(self, other: Self) -> Self {
+        let is_better = if self.is_forced == other.is_forced {
+            other.explanation.cost() < self.explanation.cost()
+        } else {
+            other.is_forced
         };
-        for part in parts.iter().map(|part| &part.explanation) {
-            explanation.lines.extend(
-                part.lines
-                    .iter()
-                    .map(|line| format!("{}{line}", if title.is_empty() { "" } else { "  " })),
-            );
-            (explanation.setup, explanation.pairing) =
-                (explanation.setup + part.setup, explanation.pairing + part.pairing);
-        }
-        let (is_order_free, is_forced) =
-            (parts.iter().all(|part| part.is_order_free), parts.iter().any(|part| part.is_forced));
-        let build: Build = Box::new(|corpus| {
-            Ok(join(parts.into_iter().map(|part| (part.build)(corpus)).collect::<Result<_>>()?))
-        });
-        Self { explanation, is_order_free, is_forced, build }
-    }
-
-    fn sum(terms: Vec<(Real, Self)>) -> Self {
-        let (coefficients, parts): (Vec<f64>, Vec<_>) =
-            terms.into_iter().map(|(coefficient, plan)| (coefficient.0.to_f64(), plan)).unzip();
-        let is_whole = coefficients.iter().all(|coefficient| coefficient.fract() == 0.0);
-        let plan = Self::of_parts("", parts, |engines| {
-            Box::new(Sum(coefficients.into_iter().zip(engines).collect()))
-        });
-        Self { is_order_free: plan.is_order_free && is_whole, ..plan }
-    }
-
-    fn is_better_than(&self, other: &Self) -> bool {
-        (!self.is_forced, self.explanation.cost()) < (!other.is_forced, other.explanation.cost())
+        if is_better { other } else { self }
     }
 }
 
-fn cheapest(plans: impl IntoIterator<Item = Plan>) -> Option<Plan> {
-    plans.into_iter().reduce(|best, other| if other.is_better_than(&best) { other } else { best })
+/// Returns the [`Build`] of an engine that is ready already.
+pub fn ready(engine: impl Engine + 'static) -> Build {
+    Box::new(|_| Ok(Box::new(engine)))
 }
 
-pub fn plan(kernel: &Kernel<Real>, corpus: &Corpus) -> Result<Plan> {
-    let inner = |kernel| deep(|| plan(kernel, corpus));
-    Ok(match kernel.shape() {
-        KernelShape::Rational(machine) => rational(machine, corpus)?,
-        KernelShape::Sum(terms) => {
-            Plan::sum(terms.iter().map(|(c, term)| Ok((*c, inner(term)?))).collect::<Result<_>>()?)
-        }
-        KernelShape::Hadamard(factors) => {
-            let powers: Vec<u32> = factors.iter().map(|(_, power)| *power).collect();
-            let parts = factors.iter().map(|(factor, _)| inner(factor)).collect::<Result<_>>()?;
-            let title = if powers.is_empty() {
-                "a constant"
-            } else {
-                "the pointwise product of powers of:"
-            };
-            Plan::of_parts(title, parts, |engines| {
-                Box::new(Hadamard(engines.into_iter().zip(powers).collect()))
-            })
-        }
-        KernelShape::BothWays(kernel, rewrite) => both_ways(kernel, rewrite, corpus)?,
-        KernelShape::SubsetTree(_) if corpus.options.strategy == Some(Strategy::Pairs) => {
-            pairs(kernel.clone(), None, corpus)
-        }
-        KernelShape::SubsetTree(decay) => {
-            let trees = corpus
-                .data
-                .operands
-                .iter()
-                .map(|operand| operand.tree().cloned())
-                .collect::<Result<Vec<_>>>()?;
-            let subtrees = Subtrees::new(&trees, corpus.column_count());
-            let lines =
-                vec!["subtrees: each distinct subtree against those with its production".into()];
-            let explanation = Explanation {
-                lines,
-                setup: 60.0 * corpus.size(),
-                pairing: 3.0 * corpus.share() * subtrees.matches() as f64 + corpus.pairs(),
-            };
-            let engine = SharedSubtrees { decay: *decay, subtrees, trees };
-            Plan {
-                explanation,
-                is_order_free: false,
-                is_forced: false,
-                build: Box::new(|_| Ok(Box::new(engine))),
-            }
-        }
-    })
+/// A plan as users see it.
+#[derive(Clone, Debug, Default)]
+pub struct Explanation {
+    /// A line for each term, and the titles of their groups.
+    lines: Vec<String>,
+    /// The cost of all terms together.
+    pub(super) estimate: Cost,
 }
 
-fn both_ways(
-    kernel: &Kernel<Real>,
-    rewrite: &StringMachine<Real>,
-    corpus: &Corpus,
-) -> Result<Plan> {
-    let (rows, symmetric, options) = (corpus.rows(), corpus.symmetric, corpus.options);
-    let operands = kernel.both_ways(&corpus.data.operands, rewrite)?;
-    let doubled = Data {
-        operands,
-        column_count: 2 * corpus.column_count(),
-        rows: 2 * rows.start..2 * rows.end,
-    };
-    let inner = plan(kernel, &Corpus::new(&doubled, symmetric, options))?;
-    let mut outer =
-        Plan::of_parts("on each string and its other reading:", vec![inner], |mut engines| {
-            engines.remove(0)
-        });
-    let (build, kernel) = (outer.build, kernel.clone());
-    outer.build = Box::new(move |_| {
-        let engine = build(&Corpus::new(&doubled, symmetric, options))?;
-        Ok(Box::new(BothWays { doubled: engine, kernel, operands: doubled.operands }))
-    });
-    Ok(outer)
-}
-
-/// Terms that skip alike are also tried as one machine, in which they share their work.
-fn rational(machine: &StringMachine<Real>, corpus: &Corpus) -> Result<Plan> {
-    let mut groups: std::collections::BTreeMap<Option<[bool; 2]>, Vec<_>> = Default::default();
-    for (coefficient, term) in terms(machine) {
-        let frame = corpus.all_strings.then(|| Frame::of(&term, &corpus.alphabet)).flatten();
-        groups.entry(frame.as_ref().map(|frame| frame.skips)).or_default().push((
-            coefficient,
-            term,
-            frame,
-        ));
+impl Explanation {
+    /// Returns the explanation of a single term.
+    pub(super) fn new(line: String, estimate: Cost) -> Self {
+        Self { lines: vec![line], estimate }
     }
-    let mut parts = Vec::new();
-    for group in groups.into_values() {
-        let frames: Vec<_> = group
-            .iter()
-            .filter_map(|(coefficient, _, frame)| Some((*coefficient, frame.as_ref()?)))
-            .collect();
-        let merged =
-            (frames.len() > 1).then(|| from_frame(&Frame::sum(&frames)?, corpus)).flatten();
-        let mut apart = Vec::new();
-        for (coefficient, term, frame) in &group {
-            let direct = [
-                Some(pairs(term.clone().into(), frame.as_ref(), corpus)),
-                frame.as_ref().and_then(|frame| from_frame(frame, corpus)),
-            ];
-            let rivals = || direct.iter().flatten().chain(&merged);
-            let to_beat =
-                rivals().map(|plan| plan.explanation.cost()).fold(f64::INFINITY, f64::min);
-            // Nothing beats a forced plan, so features are not even sampled.
-            let factors =
-                if rivals().any(|plan| plan.is_forced) { None } else { Factors::of(term)? };
-            let explicit = factors.map(|factors| from_features(&factors, to_beat, corpus));
-            apart.extend(
-                cheapest(direct.into_iter().flatten().chain(explicit.into_iter().flatten()))
-                    .map(|plan| (*coefficient, plan)),
-            );
-        }
-        parts.extend(
-            cheapest(merged.into_iter().chain([Plan::sum(apart)])).map(|plan| (Real::one(), plan)),
-        );
+
+    /// Returns the estimated nanoseconds in all.
+    pub fn cost(&self) -> f64 {
+        self.estimate.setup + self.estimate.pairing
     }
-    Ok(Plan::sum(parts))
+
+    /// Adds the lines and the cost of another part.
+    fn append(&mut self, part: &Self) {
+        self.lines.extend_from_slice(&part.lines);
+        self.estimate.setup += part.estimate.setup;
+        self.estimate.pairing += part.estimate.pairing;
+    }
 }
 
-fn pairs(kernel: Kernel<Real>, frame: Option<&Frame>, corpus: &Corpus) -> Plan {
-    let states = frame.map_or(1_000, |frame| frame.core.state_count() + 4) as f64;
-    let pairing = COMPOSITION_COST * states * corpus.share() * corpus.data.cells() as f64;
-    let build: Build = Box::new(move |corpus| {
-        Ok(Box::new(Pairs::new(Evaluator::new(&kernel, corpus.data.operands.clone(), 0)?)))
-    });
-    Plan::new(
-        Strategy::Pairs,
-        "three-way composition, one pair at a time".into(),
-        [0.0, pairing],
-        corpus,
-        build,
-    )
-}
-
-fn from_frame(frame: &Frame, corpus: &Corpus) -> Option<Plan> {
-    let steps = Steps::new(&frame.core, &corpus.alphabet)?;
-    let program = Program::new(&steps, frame.skips, corpus).map(|program| {
-        let how = format!(
-            "a dynamic program of {}, with vector lanes across strings",
-            counted(program.chains.concat().len(), "node")
-        );
-        Plan::ready(Strategy::Program, how, program.cost(corpus), corpus, program)
-    });
-    let special = || match frame.skips {
-        [true, true] => {
-            let core = Agreement::new(&steps)?;
-            let parts = Window::all_of(&core)?
-                .into_iter()
-                .map(|window| Some((Real::one(), from_window(window, &core.roles, corpus)?)));
-            Some(Plan::sum(parts.collect::<Option<_>>()?))
+impl fmt::Display for Explanation {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        for line in &self.lines {
+            writeln!(formatter, "{line}")?;
         }
-        [false, true] => {
-            let aligned = Aligned::new(Agreement::new(&steps)?, corpus)?;
-            let how = "an automaton over the positions at which two strings agree".into();
-            Some(Plan::new(
-                Strategy::Aligned,
-                how,
-                aligned.cost(corpus),
-                corpus,
-                Box::new(|_| Ok(aligned.engine())),
-            ))
-        }
-        _ => None,
-    };
-    cheapest(special().into_iter().chain(program))
-}
-
-fn from_window(window: Window, roles: &[Role], corpus: &Corpus) -> Option<Plan> {
-    let what = format!(
-        "windows of {} under {}",
-        counted(window.length, "symbol"),
-        counted(window.masks.len(), "mask")
-    );
-    let slide = Slide::new(&window, roles, corpus).map(|slide| {
-        Plan::ready(
-            Strategy::Slide,
-            format!("{what}, slid along the diagonals"),
-            slide.cost(corpus),
-            corpus,
-            slide,
+        write!(
+            formatter,
+            "estimated cost on one thread: {} ({} to prepare, {} for the pairs), without writing",
+            duration(self.cost()),
+            duration(self.estimate.setup),
+            duration(self.estimate.pairing)
         )
-    });
-    let counting = |strategy,
-                    how: &str,
-                    cost: Option<[f64; 2]>,
-                    engine: fn(&Window, &[Role], &Corpus) -> Box<dyn Engine>| {
-        let (window, roles) = (window.clone(), roles.to_vec());
-        Some(Plan::new(
-            strategy,
-            format!("{what}, {how}"),
-            cost?,
-            corpus,
-            Box::new(move |corpus| Ok(engine(&window, &roles, corpus))),
-        ))
-    };
-    let spectra = counting(
-        Strategy::Spectra,
-        "as sparse and dense products of counts",
-        spectra::cost(&window, corpus),
-        spectra::engine,
-    );
-    let smooth = |window: &Window, roles: &[Role], corpus: &Corpus| {
-        Box::new(Smoothed::new(window, roles, corpus)) as Box<dyn Engine>
-    };
-    let smoothed = counting(
-        Strategy::Smoothed,
-        "as counts against smoothed counts",
-        smoothed::cost(&window, roles, corpus),
-        smooth,
-    );
-    let best = cheapest([spectra, smoothed, slide].into_iter().flatten())?;
-    Some(Plan { is_order_free: window.is_whole(), ..best })
+    }
+}
+
+/// Writes a time in the largest unit that it fills, with a decimal if it has only one digit.
+fn duration(nanoseconds: f64) -> String {
+    let units = [(3.6e12, "h"), (6e10, "min"), (1e9, "s"), (1e6, "ms"), (1e3, "µs")];
+    let filled = units.into_iter().find(|&(size, _)| nanoseconds >= size);
+    let (size, unit) = filled.unwrap_or((1.0, "ns"));
+    let decimals = usize::from(nanoseconds < 10.0 * size);
+    format!("{:.decimals$} {unit}", nanoseconds / size)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::Failure;
+    use crate::kernel::gram::{Data, Options};
+
+    /// Returns the first line of the choice among three plans, of which the last two tie.
+    fn choice(strategy: Option<Strategy>) -> String {
+        let data = Data::of_texts(&["ab"]);
+        let corpus = Corpus::new(&data, true, Options { strategy, ..Options::default() });
+        let offers = [(Strategy::Pairs, 9.0), (Strategy::Slide, 2.0), (Strategy::Spectra, 2.0)];
+        let plans = offers.map(|(strategy, time)| {
+            let build: Build = Box::new(|_| Err(Failure::Interrupted));
+            Plan::new(strategy, "so", Cost::of_pairing(time), &corpus, build)
+        });
+        Plan::cheapest(plans).unwrap().explanation.lines.remove(0)
+    }
+
+    #[test]
+    fn a_forced_plan_wins_and_else_the_first_of_the_cheapest() {
+        assert_eq!(choice(None), "slide: so");
+        assert_eq!(choice(Some(Strategy::Aligned)), "slide: so");
+        assert_eq!(choice(Some(Strategy::Pairs)), "pairs: so");
+    }
+
+    #[test]
+    fn durations_take_the_largest_unit() {
+        assert_eq!(
+            [0.0, 1_500.0, 2.4e7, 9e10].map(duration),
+            ["0.0 ns", "1.5 µs", "24 ms", "1.5 min"]
+        );
+    }
 }

@@ -1,158 +1,253 @@
 //! Dot products of sparse feature vectors.
 //!
 //! Rare features go through inverted lists, which cost one step for each pair that shares one.
-//! Frequent ones go to the dense product, in the narrowest type for which a bound shows that every
-//! sum is exact.
+//! Frequent ones go to the dense product of [`Panels`], in the narrowest type for which a bound
+//! shows that every sum is exact.
+
+use std::cmp::Reverse;
 
 use super::corpus::Corpus;
+use super::engine::{Block, Engine};
 use super::panel::{Lane, Line, Panels, Part};
-use super::{Block, Engine};
 use crate::base::{Groups, Result};
 use crate::kernel::features::Vectors;
 
-/// Nanoseconds for one entry of an inverted list, and for one line of a panel.
+/// The nanoseconds for one entry of an inverted list.
 const LIST_COST: f64 = 0.8;
+/// The nanoseconds to add one line of a panel.
 const LINE_COST: f64 = 1.6;
+/// The nanoseconds to fill one line of a panel.
+const FILL_COST: f64 = 40.0;
+/// The nanoseconds that the dense product takes for a pair, however few its features.
+const DENSE_PAIR_COST: f64 = 0.3;
+/// The most memory for the panels.
 const MOST_PANEL_BYTES: usize = 600 << 20;
-const SPARSE: u32 = u32::MAX;
+/// The line of a feature that has none.
+const NO_LINE: u32 = u32::MAX;
 
+/// The engine of the strategies that list features.
 pub struct Product {
+    /// The products over the frequent features, if there are any.
     dense: Option<Box<dyn Part>>,
+    /// The products over the other features, if there are any.
     sparse: Option<Box<dyn Part>>,
+    /// The product of each operand with itself.
     diagonal: Vec<f64>,
 }
 
 impl Product {
-    /// Nanoseconds for a pair, from the features in a row and those that it shares with a column.
-    pub fn pair_cost(features: f64, shared: f64, small_counts: bool) -> f64 {
-        let width = if small_counts { u16::WIDTH } else { f64::WIDTH } as f64;
-        let line_cost = if 3.0 * shared > features { LINE_COST / 3.0 } else { LINE_COST };
-        (shared * LIST_COST).min(0.3 + features * line_cost / width)
+    /// Returns the number of columns that a panel is likely to have.
+    pub fn likely_width(has_small_counts: bool) -> usize {
+        if has_small_counts { u16::WIDTH } else { f64::WIDTH }
     }
 
-    /// `sides` has the vectors of all operands as rows and, if these differ, as columns.
+    /// Estimates the nanoseconds for a pair, from the features in a row, those that it shares with
+    /// a column, and the width of a panel.
+    pub fn pair_cost(features: f64, shared: f64, width: usize) -> f64 {
+        // Nearly full rows are taken several at a time.
+        let line_cost = if 3.0 * shared > features { LINE_COST / 3.0 } else { LINE_COST };
+        (shared * LIST_COST).min(DENSE_PAIR_COST + features * line_cost / width as f64)
+    }
+
+    /// Prepares the products. `sides` has the vectors of all operands as rows and, if these differ,
+    /// as columns.
     pub fn new(sides: Vec<Vectors<f64>>, feature_count: usize, corpus: &Corpus) -> Self {
-        let (left, right) = (&sides[0], &sides[sides.len() - 1]);
-        let (rows, column_count) = (corpus.rows(), corpus.column_count());
-        let norms: Vec<Norms> = sides.iter().map(Norms::of).collect();
-        let (left_norms, right_norms) = (&norms[0], &norms[norms.len() - 1]);
-        // No partial sum exceeds the product of the norms, by the inequality of Cauchy and Schwarz.
-        let bound = if left_norms.whole && right_norms.whole {
-            left_norms.largest.max(1.0) * right_norms.largest.max(1.0)
-        } else {
-            f64::INFINITY
-        };
-        let width = match bound.sqrt() {
-            ..65_535.0 if left_norms.positive && right_norms.positive => u16::WIDTH,
-            ..16_777_215.0 => f32::WIDTH,
-            _ => f64::WIDTH,
-        };
+        debug_assert!(matches!(sides.len(), 1 | 2));
+        let left = &sides[0];
+        let right = &sides[sides.len() - 1];
+        let mut norms: Vec<Norms> = sides.iter().map(Norms::of).collect();
+        let precision = Precision::enough_for(&norms[0], &norms[norms.len() - 1]);
 
-        let mut frequencies = vec![0_u32; feature_count];
-        (0..column_count)
-            .flat_map(|column| &right[column])
-            .for_each(|&(feature, _)| frequencies[feature as usize] += 1);
-        // A line for each panel must beat the list by enough to pay for filling those lines.
-        let panels = column_count.div_ceil(width) as f64;
-        let gain = |frequency: u32| {
-            let uses =
-                corpus.share() * f64::from(frequency) * rows.len() as f64 / column_count as f64;
-            uses * (f64::from(frequency) * LIST_COST - panels * corpus.line_cost(LINE_COST))
-                - panels * 40.0
-        };
-        let mut frequent: Vec<u32> = (0..feature_count as u32)
-            .filter(|&feature| {
-                frequencies[feature as usize] > 3 && gain(frequencies[feature as usize]) > 0.0
-            })
-            .collect();
-        frequent.sort_by_key(|&feature| std::cmp::Reverse(frequencies[feature as usize]));
-        frequent.truncate(MOST_PANEL_BYTES / size_of::<Line>() / (panels as usize).max(1));
-        if frequent.iter().map(|&feature| gain(frequencies[feature as usize])).sum::<f64>()
-            < 0.3 * corpus.pairs()
-        {
-            frequent.clear();
-        }
-        frequent.sort_unstable();
-        let mut lines = vec![SPARSE; feature_count];
-        frequent.iter().zip(0..).for_each(|(&feature, line)| {
-            (lines[feature as usize], frequencies[feature as usize]) = (line, 0)
-        });
-
-        let in_lines = |side: usize, at: usize| {
-            let entries =
-                sides[side][at].iter().map(|&(feature, value)| (lines[feature as usize], value));
-            entries.filter(|&(line, _)| line != SPARSE)
-        };
-        let (row, column) = (|at| in_lines(0, at), |at| in_lines(sides.len() - 1, at));
-        let dense = (!frequent.is_empty()).then(|| -> Box<dyn Part> {
-            match width {
-                u16::WIDTH => Box::new(Panels::<u16>::new(
-                    frequent.len(),
-                    rows.clone(),
-                    row,
-                    column_count,
-                    column,
-                )),
-                f32::WIDTH => Box::new(Panels::<f32>::new(
-                    frequent.len(),
-                    rows.clone(),
-                    row,
-                    column_count,
-                    column,
-                )),
-                _ => Box::new(Panels::<f64>::new(
-                    frequent.len(),
-                    rows.clone(),
-                    row,
-                    column_count,
-                    column,
-                )),
+        let mut list_lengths = vec![0_u32; feature_count];
+        for column in 0..corpus.column_count() {
+            for &(feature, _) in &right[column] {
+                list_lengths[feature as usize] += 1;
             }
-        });
+        }
+        let frequent = frequent_features(&list_lengths, precision.width(), corpus);
+        let mut lines = vec![NO_LINE; feature_count];
+        for (line, &feature) in frequent.iter().enumerate() {
+            lines[feature as usize] = line as u32;
+            list_lengths[feature as usize] = 0;
+        }
+        let split = Split { left, right, lines, line_count: frequent.len(), list_lengths, corpus };
 
-        let diagonal = if sides.len() == 1 {
-            left_norms.squares.clone()
-        } else {
-            dot_products(left, right, feature_count)
+        let dense = (!frequent.is_empty()).then(|| match precision {
+            Precision::Short => split.panels::<u16>(),
+            Precision::Single => split.panels::<f32>(),
+            Precision::Double => split.panels::<f64>(),
+        });
+        let diagonal = match sides.len() {
+            1 => norms.swap_remove(0).squares,
+            _ => dot_products(left, right, feature_count),
         };
-        let sparse =
-            frequencies.iter().any(|&frequency| frequency > 0).then(|| -> Box<dyn Part> {
-                match width {
-                    f64::WIDTH => Box::new(Lists::<f64>::new(left, right, &frequencies, corpus)),
-                    _ => Box::new(Lists::<f32>::new(left, right, &frequencies, corpus)),
-                }
-            });
+        let sparse = split.list_lengths.iter().any(|&length| length > 0).then(|| match precision {
+            Precision::Short | Precision::Single => split.lists::<f32>(),
+            Precision::Double => split.lists::<f64>(),
+        });
         Self { dense, sparse, diagonal }
+    }
+}
+
+impl Engine for Product {
+    fn add(&self, scale: f64, block: &mut Block) -> Result<()> {
+        for part in self.dense.iter().chain(&self.sparse) {
+            part.add(scale, block);
+        }
+        Ok(())
+    }
+
+    fn diagonal(&self, _: usize) -> Result<Vec<f64>> {
+        Ok(self.diagonal.clone())
+    }
+}
+
+/// What bounds the dot products of some vectors.
+struct Norms {
+    /// The squared norm of each vector.
+    squares: Vec<f64>,
+    /// The largest of those.
+    largest: f64,
+    /// Whether all values are whole numbers.
+    are_whole: bool,
+    /// Whether all values are whole numbers, and none is negative.
+    are_counts: bool,
+}
+
+impl Norms {
+    /// Measures some vectors.
+    fn of(vectors: &Vectors<f64>) -> Self {
+        let square = |vector: &[(u32, f64)]| vector.iter().map(|(_, value)| value * value).sum();
+        let squares: Vec<f64> = vectors.iter().map(square).collect();
+        let largest = squares.iter().copied().fold(0.0, f64::max);
+        let are_whole = vectors.items().iter().all(|&(_, value)| f64::from(value as i32) == value);
+        let are_counts = are_whole && vectors.items().iter().all(|&(_, value)| value >= 0.0);
+        Self { squares, largest, are_whole, are_counts }
+    }
+}
+
+/// The type in which the dense product sums.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Precision {
+    /// `u16`, for counts whose sums are below 2¹⁶.
+    Short,
+    /// `f32`, for whole numbers whose sums are below 2²⁴.
+    Single,
+    /// `f64`, for all else.
+    Double,
+}
+
+impl Precision {
+    /// Returns the narrowest type that loses nothing of the products of two sets of vectors.
+    fn enough_for(left: &Norms, right: &Norms) -> Self {
+        if !left.are_whole || !right.are_whole {
+            return Self::Double;
+        }
+        // No partial sum exceeds the product of the norms, by the inequality of Cauchy and Schwarz.
+        match (left.largest.max(1.0) * right.largest.max(1.0)).sqrt() {
+            ..65_535.0 if left.are_counts && right.are_counts => Self::Short,
+            ..16_777_215.0 => Self::Single,
+            _ => Self::Double,
+        }
+    }
+
+    /// Returns the number of columns in a panel.
+    fn width(self) -> usize {
+        match self {
+            Self::Short => u16::WIDTH,
+            Self::Single => f32::WIDTH,
+            Self::Double => f64::WIDTH,
+        }
+    }
+}
+
+/// Returns, in order, the features that are better off in panels of some width than in lists.
+/// `frequencies` has the number of columns with each feature.
+fn frequent_features(frequencies: &[u32], width: usize, corpus: &Corpus) -> Vec<u32> {
+    let panels = corpus.column_count().div_ceil(width);
+    // A line for each panel must beat the list by enough to pay for filling those lines.
+    let gain = |feature: u32| {
+        let frequency = f64::from(frequencies[feature as usize]);
+        let rows = corpus.rows().len() as f64;
+        let uses = corpus.share() * frequency * rows / corpus.column_count() as f64;
+        let saved = frequency * LIST_COST - panels as f64 * corpus.line_cost(LINE_COST);
+        uses * saved - panels as f64 * FILL_COST
+    };
+
+    let mut frequent: Vec<u32> = (0..frequencies.len() as u32)
+        .filter(|&feature| frequencies[feature as usize] > 3 && gain(feature) > 0.0)
+        .collect();
+    frequent.sort_by_key(|&feature| Reverse(frequencies[feature as usize]));
+    frequent.truncate(MOST_PANEL_BYTES / size_of::<Line>() / panels.max(1));
+    if frequent.iter().copied().map(gain).sum::<f64>() < DENSE_PAIR_COST * corpus.pairs() {
+        return Vec::new();
+    }
+    frequent.sort_unstable();
+    frequent
+}
+
+/// Vectors whose features are divided between panels and lists.
+struct Split<'a> {
+    /// The vectors of all operands as rows.
+    left: &'a Vectors<f64>,
+    /// The vectors of all operands as columns.
+    right: &'a Vectors<f64>,
+    /// The line of each feature in a panel, or [`NO_LINE`].
+    lines: Vec<u32>,
+    /// The number of features that have a line.
+    line_count: usize,
+    /// The length of each feature's list, or zero if it gets none.
+    list_lengths: Vec<u32>,
+    /// The job, which says what the rows and the columns are.
+    corpus: &'a Corpus<'a>,
+}
+
+impl Split<'_> {
+    /// Returns the products over the features that have a line.
+    fn panels<T: Lane>(&self) -> Box<dyn Part> {
+        let row = |operand: usize| self.in_lines(&self.left[operand]);
+        let column = |operand: usize| self.in_lines(&self.right[operand]);
+        let column_count = self.corpus.column_count();
+        Box::new(Panels::<T>::new(self.line_count, self.corpus.rows(), row, column_count, column))
+    }
+
+    /// Returns the line and the value of each of a vector's features that has a line.
+    fn in_lines(&self, vector: &[(u32, f64)]) -> impl Iterator<Item = (u32, f64)> {
+        let entries = vector.iter().map(|&(feature, value)| (self.lines[feature as usize], value));
+        entries.filter(|&(line, _)| line != NO_LINE)
+    }
+
+    /// Returns the products over the features that have a list.
+    fn lists<T: Lane>(&self) -> Box<dyn Part> {
+        let listed = |&(feature, value): &(u32, f64)| {
+            (self.list_lengths[feature as usize] > 0).then(|| (feature, T::of(value)))
+        };
+        let column_count = self.corpus.column_count();
+        let entries = (0..column_count).flat_map(|column| {
+            let features = self.right[column].iter().filter_map(listed);
+            features.map(move |(feature, value)| (feature as usize, (column as u32, value)))
+        });
+        let lengths = self.list_lengths.iter().map(|&length| length as usize);
+        let lists = Groups::with_sizes(lengths, entries);
+
+        let mut rows = Vectors::with_capacity(self.left.items().len());
+        for row in self.corpus.rows() {
+            rows.push(self.left[row].iter().filter_map(listed));
+        }
+        Box::new(Lists { first_row: self.corpus.rows().start, rows, lists, column_count })
     }
 }
 
 /// Inverted lists, with values stored as `T` and multiplied in `f64`.
 struct Lists<T> {
+    /// The operand that is the first row.
     first_row: usize,
     /// For each row, its features that have a list.
     rows: Vectors<T>,
-    /// Columns and their values, sorted.
+    /// For each feature, the columns that have it and their values, sorted by column.
     lists: Vectors<T>,
+    /// The number of columns.
     column_count: usize,
-}
-
-impl<T: Lane> Lists<T> {
-    /// `lengths` has that of each feature's list, or zero if it gets none.
-    fn new(left: &Vectors<f64>, right: &Vectors<f64>, lengths: &[u32], corpus: &Corpus) -> Self {
-        let listed = |&(feature, value): &(u32, f64)| {
-            (lengths[feature as usize] > 0).then(|| (feature, T::of(value)))
-        };
-        let entries = (0..corpus.column_count()).flat_map(|at| {
-            right[at]
-                .iter()
-                .filter_map(listed)
-                .map(move |(feature, value)| (feature as usize, (at as u32, value)))
-        });
-        let lists = Groups::with_sizes(lengths.iter().map(|&length| length as usize), entries);
-        let mut rows = Vectors::with_capacity(left.items().len());
-        corpus.rows().for_each(|at| rows.push(left[at].iter().filter_map(listed)));
-        Self { first_row: corpus.rows().start, rows, lists, column_count: corpus.column_count() }
-    }
 }
 
 impl<T: Lane> Part for Lists<T> {
@@ -161,16 +256,17 @@ impl<T: Lane> Part for Lists<T> {
         for row in block.rows.clone() {
             let values = block.row(row);
             for &(feature, value) in &self.rows[row - self.first_row] {
-                let (mut list, factor) = (&self.lists[feature as usize], scale * value.into());
+                let factor = scale * value.into();
+                let mut list = &self.lists[feature as usize];
                 if columns.end < self.column_count {
-                    list = &list
-                        [..list.partition_point(|&(column, _)| (column as usize) < columns.end)];
+                    let end = list.partition_point(|&(column, _)| (column as usize) < columns.end);
+                    list = &list[..end];
                 }
+                // Most blocks run to the last column, so going backwards needs no search. The first
+                // column before the block wraps around to beyond it.
                 for &(column, value) in list.iter().rev() {
-                    let Some(sum) = values.get_mut((column as usize).wrapping_sub(columns.start))
-                    else {
-                        break;
-                    };
+                    let place = (column as usize).wrapping_sub(columns.start);
+                    let Some(sum) = values.get_mut(place) else { break };
                     *sum += factor * value.into();
                 }
             }
@@ -178,43 +274,36 @@ impl<T: Lane> Part for Lists<T> {
     }
 }
 
-struct Norms {
-    squares: Vec<f64>,
-    largest: f64,
-    whole: bool,
-    positive: bool,
-}
-
-impl Norms {
-    fn of(vectors: &Vectors<f64>) -> Self {
-        let squares: Vec<f64> = vectors
-            .iter()
-            .map(|vector| vector.iter().map(|(_, value)| value * value).sum())
-            .collect();
-        let whole = vectors.items().iter().all(|&(_, value)| f64::from(value as i32) == value);
-        let positive = whole && vectors.items().iter().all(|&(_, value)| value >= 0.0);
-        Self { largest: squares.iter().copied().fold(0.0, f64::max), squares, whole, positive }
-    }
-}
-
+/// Returns the dot product of each operand's two vectors.
 fn dot_products(left: &Vectors<f64>, right: &Vectors<f64>, feature_count: usize) -> Vec<f64> {
     let mut dense = vec![0.0; feature_count];
-    let dot = |(left, right): (&[(u32, f64)], &[_])| {
-        right.iter().for_each(|&(feature, value)| dense[feature as usize] = value);
-        let sum = left.iter().map(|&(feature, value)| value * dense[feature as usize]).sum();
-        right.iter().for_each(|&(feature, _)| dense[feature as usize] = 0.0);
-        sum
-    };
-    left.iter().zip(right.iter()).map(dot).collect()
+    let mut products = Vec::with_capacity(left.len());
+    for (left, right) in left.iter().zip(right.iter()) {
+        for &(feature, value) in right {
+            dense[feature as usize] = value;
+        }
+        products.push(left.iter().map(|&(feature, value)| value * dense[feature as usize]).sum());
+        for &(feature, _) in right {
+            dense[feature as usize] = 0.0;
+        }
+    }
+    products
 }
 
-impl Engine for Product {
-    fn add(&self, scale: f64, block: &mut Block) -> Result<()> {
-        self.dense.iter().chain(&self.sparse).for_each(|part| part.add(scale, block));
-        Ok(())
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    fn diagonal(&self, _: usize) -> Result<Vec<f64>> {
-        Ok(self.diagonal.clone())
+    #[test]
+    fn the_precision_holds_the_largest_product() {
+        let precision = |value: f64| {
+            let norms = Norms::of(&[[(0, value)]].into_iter().collect());
+            Precision::enough_for(&norms, &norms)
+        };
+        assert_eq!(precision(255.0), Precision::Short);
+        assert_eq!(precision(256.0), Precision::Single);
+        assert_eq!(precision(-1.0), Precision::Single);
+        assert_eq!(precision(4096.0), Precision::Double);
+        assert_eq!(precision(0.5), Precision::Double);
     }
 }

@@ -1,131 +1,252 @@
 //! A core's transitions as tables of weights over the data's alphabet.
 //!
-//! Symbols that the core cannot tell apart share a class, so an open alphabet of any size costs one
-//! entry.
+//! Symbols that the core cannot tell apart share a *class*, so an open alphabet of any size costs
+//! one entry. Here and in the strategies, x is the string on the input side and y the other.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::base::Numbering;
-use crate::strings::Transducer;
+use smallvec::SmallVec;
+
+use super::frame::{Frame, Skips};
+use crate::base::{Groups, Numbering};
+use crate::strings::{Transducer, Transition};
 use crate::symbol::{Label, Symbol};
 use crate::weight::Real;
 
-/// Entries in all tables together.
+/// The most entries in all tables together.
 const MOST_ENTRIES: usize = 20_000_000;
 
 /// A way from one state to another, with its weight for each class.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
-    /// Reads nothing.
+    /// It reads nothing.
     Stay(f64),
-    /// Reads a symbol of x.
+    /// It reads a symbol of x.
     Left(Vec<f64>),
-    /// Reads a symbol of y.
+    /// It reads a symbol of y.
     Right(Vec<f64>),
-    /// Reads the same symbol from both.
+    /// It reads the same symbol from both.
     Equal(Vec<f64>),
-    /// Reads any symbol from each: a square table, by the class in x and then that in y.
+    /// It reads any symbol from each. The table is square, by the class in x and then that in y.
     Pair(Vec<f64>),
 }
 
-#[derive(Clone)]
+impl Step {
+    /// Returns this step with every weight multiplied by a factor.
+    pub fn scaled(&self, factor: f64) -> Self {
+        let times = |table: &[f64]| table.iter().map(|weight| weight * factor).collect();
+        match self {
+            Self::Stay(weight) => Self::Stay(weight * factor),
+            Self::Left(table) => Self::Left(times(table)),
+            Self::Right(table) => Self::Right(times(table)),
+            Self::Equal(table) => Self::Equal(times(table)),
+            Self::Pair(table) => Self::Pair(times(table)),
+        }
+    }
+}
+
+/// A step out of some state.
+pub struct Edge {
+    /// The state that it leads to.
+    pub to: usize,
+    /// What it reads and weighs.
+    pub step: Step,
+}
+
+/// A frame whose core is tabulated.
 pub struct Steps {
-    /// For each symbol of the alphabet.
+    /// The skipping around the core.
+    pub skips: Skips,
+    /// The class of each symbol of the alphabet.
     pub classes: Vec<u32>,
     /// The number of symbols in each class.
     pub class_sizes: Vec<usize>,
+    /// The initial weight of each state.
     pub initial: Vec<f64>,
+    /// The final weight of each state.
     pub finals: Vec<f64>,
-    /// Sorted by the two states, with at most one step of each kind between them.
-    pub steps: Vec<(usize, usize, Step)>,
+    /// The edges out of each state, sorted by their ends. Two states have at most one of each kind.
+    pub edges: Groups<Edge>,
 }
 
-/// The one value of a table, if it has only one.
+impl Steps {
+    /// Tabulates a frame, unless the tables would be too large or `f64` cannot hold some weight.
+    pub fn new(frame: &Frame, alphabet: &[Symbol]) -> Option<Self> {
+        let core = &frame.core;
+        let classes = Classes::new(core, alphabet);
+        let edges = tabulate(core, &classes)?;
+
+        let mut initial = vec![0.0; core.state_count()];
+        for (state, weight) in core.initial() {
+            initial[state.index()] += weight.0.narrow()?;
+        }
+        let finals = core.states().map(|state| core.final_weight(state).0.narrow());
+        Some(Self {
+            skips: frame.skips,
+            classes: classes.of_symbols,
+            class_sizes: classes.sizes,
+            initial,
+            finals: finals.collect::<Option<_>>()?,
+            edges,
+        })
+    }
+
+    /// Returns the number of the core's states.
+    pub fn state_count(&self) -> usize {
+        self.initial.len()
+    }
+
+    /// Returns the number of classes.
+    pub fn class_count(&self) -> usize {
+        self.class_sizes.len()
+    }
+}
+
+/// Returns the one value of a table, if it has no other. That of an empty table is zero.
 pub fn uniform(table: &[f64]) -> Option<f64> {
     let first = table.first().copied().unwrap_or(0.0);
     table.iter().all(|&weight| weight == first).then_some(first)
 }
 
-impl Steps {
-    pub fn new(core: &Transducer<Real>, alphabet: &[Symbol]) -> Option<Self> {
+/// An alphabet, divided by which of a core's labels match each symbol.
+#[derive(Default)]
+struct Classes {
+    /// The class of each symbol of the alphabet.
+    of_symbols: Vec<u32>,
+    /// The number of symbols in each class.
+    sizes: Vec<usize>,
+    /// The first symbol of each class.
+    examples: Vec<Symbol>,
+    /// The class of each example. A symbol that a label names is alone in its class, so it is here.
+    of_examples: BTreeMap<Symbol, usize>,
+}
+
+impl Classes {
+    /// Numbers the classes in the order of their first symbols.
+    fn new(core: &Transducer<Real>, alphabet: &[Symbol]) -> Self {
         let labels: BTreeSet<Label> = core.labels().collect();
         let sets: Vec<Label> = labels.range(Label::ANY..).copied().collect();
-        let (mut kinds, mut examples, mut class_sizes) =
-            (Numbering::default(), Vec::new(), Vec::new());
-        let mut classify = |&symbol: &Symbol| {
-            let memberships: smallvec::SmallVec<[bool; 8]> =
+        let mut signatures = Numbering::default();
+        let mut classes = Self::default();
+        for &symbol in alphabet {
+            let own_label = labels.get(&symbol.into()).copied();
+            let memberships: SmallVec<[bool; 8]> =
                 sets.iter().map(|set| set.matches(symbol)).collect();
-            let class = kinds.number((labels.get(&symbol.into()).copied(), memberships));
-            examples.resize(kinds.len(), symbol);
-            class_sizes.resize(kinds.len(), 0);
-            class_sizes[class as usize] += 1;
-            class
-        };
-        let classes = alphabet.iter().map(&mut classify).collect();
-        let count = examples.len();
-        let named: BTreeMap<Symbol, usize> = examples.iter().copied().zip(0..).collect();
-        let members = |label: Label| -> Vec<usize> {
-            label.symbol().map_or_else(
-                || (0..count).filter(|&at| label.matches(examples[at])).collect(),
-                |symbol| named.get(&symbol).copied().into_iter().collect(),
-            )
-        };
-        let (mut tables, mut entries) = (BTreeMap::<_, Vec<f64>>::new(), 0);
-        for (state, t) in core.edges() {
-            let (kind, size, places) = match (t.input.is_epsilon(), t.output.is_epsilon()) {
-                (true, true) => (0, 1, vec![0]),
-                (false, true) => (1, count, members(t.input)),
-                (true, false) => (2, count, members(t.output)),
-                _ if t.is_identity() => (3, count, members(t.input)),
-                _ => (
-                    4,
-                    count * count,
-                    members(t.input)
-                        .iter()
-                        .flat_map(|x| members(t.output).into_iter().map(move |y| x * count + y))
-                        .collect(),
-                ),
-            };
-            let (key, weight) = ((state.index(), t.next.index(), kind), t.weight.0.narrow()?);
-            entries += if tables.contains_key(&key) { 0 } else { size };
-            if entries > MOST_ENTRIES {
-                return None;
+            let class = signatures.number((own_label, memberships)) as usize;
+            if class == classes.sizes.len() {
+                classes.sizes.push(0);
+                classes.examples.push(symbol);
+                classes.of_examples.insert(symbol, class);
             }
-            let table = tables.entry(key).or_insert_with(|| vec![0.0; size]);
-            places.into_iter().for_each(|at| table[at] += weight);
+            classes.sizes[class] += 1;
+            classes.of_symbols.push(class as u32);
         }
-        let step = |((from, to, kind), table): ((usize, usize, usize), Vec<f64>)| {
-            let kinds = [
-                |table: Vec<f64>| Step::Stay(table[0]),
-                Step::Left,
-                Step::Right,
-                Step::Equal,
-                Step::Pair,
-            ];
-            table.iter().any(|&weight| weight != 0.0).then(|| (from, to, kinds[kind](table)))
+        classes
+    }
+
+    /// Returns the classes that a label matches.
+    fn matching(&self, label: Label) -> Vec<usize> {
+        match label.symbol() {
+            Some(symbol) => self.of_examples.get(&symbol).copied().into_iter().collect(),
+            None => (0..self.sizes.len()).filter(|&at| label.matches(self.examples[at])).collect(),
+        }
+    }
+}
+
+/// A variant of [`Step`], without its weights.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    /// The kind of [`Step::Stay`].
+    Stay,
+    /// The kind of [`Step::Left`].
+    Left,
+    /// The kind of [`Step::Right`].
+    Right,
+    /// The kind of [`Step::Equal`].
+    Equal,
+    /// The kind of [`Step::Pair`].
+    Pair,
+}
+
+impl Kind {
+    /// Returns the kind of step that a transition is part of.
+    fn of(transition: &Transition<Real>) -> Self {
+        match (transition.input.is_epsilon(), transition.output.is_epsilon()) {
+            (true, true) => Self::Stay,
+            (false, true) => Self::Left,
+            (true, false) => Self::Right,
+            (false, false) if transition.is_identity() => Self::Equal,
+            (false, false) => Self::Pair,
+        }
+    }
+
+    /// Returns the number of entries in a table of this kind.
+    fn size(self, class_count: usize) -> usize {
+        match self {
+            Self::Stay => 1,
+            Self::Left | Self::Right | Self::Equal => class_count,
+            Self::Pair => class_count * class_count,
+        }
+    }
+
+    /// Adds a weight to the entries of a table that a transition's labels match.
+    fn add(self, table: &mut [f64], transition: &Transition<Real>, weight: f64, classes: &Classes) {
+        let mut add_to_row = |start: usize, matched: &[usize]| {
+            for class in matched {
+                table[start + class] += weight;
+            }
         };
-        let mut initial = vec![0.0; core.state_count()];
-        for (state, weight) in core.initial() {
-            initial[state.index()] += weight.0.narrow()?;
+        match self {
+            Self::Stay => add_to_row(0, &[0]),
+            Self::Left | Self::Equal => add_to_row(0, &classes.matching(transition.input)),
+            Self::Right => add_to_row(0, &classes.matching(transition.output)),
+            Self::Pair => {
+                let in_y = classes.matching(transition.output);
+                for in_x in classes.matching(transition.input) {
+                    add_to_row(in_x * classes.sizes.len(), &in_y);
+                }
+            }
         }
-        let finals = core
-            .states()
-            .map(|state| core.final_weight(state).0.narrow())
-            .collect::<Option<_>>()?;
-        Some(Self {
-            classes,
-            class_sizes,
-            initial,
-            finals,
-            steps: tables.into_iter().filter_map(step).collect(),
-        })
     }
 
-    pub fn state_count(&self) -> usize {
-        self.initial.len()
+    /// Returns the step of this kind with some weights.
+    fn with(self, table: Vec<f64>) -> Step {
+        match self {
+            Self::Stay => Step::Stay(table[0]),
+            Self::Left => Step::Left(table),
+            Self::Right => Step::Right(table),
+            Self::Equal => Step::Equal(table),
+            Self::Pair => Step::Pair(table),
+        }
     }
+}
 
-    pub fn class_count(&self) -> usize {
-        self.class_sizes.len()
+/// Sums each state's transitions into tables, and drops those that are zero on the alphabet.
+fn tabulate(core: &Transducer<Real>, classes: &Classes) -> Option<Groups<Edge>> {
+    let mut edges = Groups::default();
+    let mut entries = 0;
+    for state in core.states() {
+        let mut tables: BTreeMap<(usize, Kind), Vec<f64>> = BTreeMap::new();
+        for transition in core.transitions(state) {
+            let kind = Kind::of(transition);
+            let table = match tables.entry((transition.next.index(), kind)) {
+                Entry::Occupied(table) => table.into_mut(),
+                Entry::Vacant(place) => {
+                    let size = kind.size(classes.sizes.len());
+                    entries += size;
+                    if entries > MOST_ENTRIES {
+                        return None;
+                    }
+                    place.insert(vec![0.0; size])
+                }
+            };
+            kind.add(table, transition, transition.weight.0.narrow()?, classes);
+        }
+        tables.retain(|_, table| table.iter().any(|&weight| weight != 0.0));
+        edges.push(
+            tables.into_iter().map(|((to, kind), table)| Edge { to, step: kind.with(table) }),
+        );
     }
+    Some(edges)
 }

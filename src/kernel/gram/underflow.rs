@@ -8,26 +8,21 @@ use std::sync::OnceLock;
 
 use petgraph::graph::DiGraph;
 
-use super::Data;
+use super::data::Data;
+use super::range::narrowed;
 use crate::base::{Failure, Result, deep};
 use crate::kernel::factors::terms;
 use crate::kernel::mirror::Mirror;
 use crate::kernel::{Evaluator, Kernel, KernelShape, Operand};
 use crate::strings::{Shape, StateId, StringMachine, Transducer};
-use crate::weight::{Real, Wide};
+use crate::weight::Real;
 
 /// An entry below this may have lost digits, since a coefficient of up to 10⁵⁰ is applied after
 /// rounding to `f64`.
 const TINY: f64 = 1e-240;
-
-/// Gives a value as `f64`, unless that would lose it or some of its digits.
-pub fn narrowed(value: Wide) -> Result<f64> {
-    value.narrow().ok_or(if value.abs() < Wide::ONE {
-        Failure::Underflow
-    } else {
-        Failure::Overflow
-    })
-}
+/// To compute entries again, features are listed if that takes no more steps than twice this for
+/// each symbol.
+const STEPS_PER_SYMBOL: usize = 50;
 
 /// A bound on −ln of the weight of a path, or of any part of it.
 #[derive(Clone, Copy, Default)]
@@ -40,20 +35,21 @@ pub struct Loss {
     degree: f64,
 }
 
-/// The loss of one weight. Zero loses nothing, as it is on no path.
+/// Returns the loss of one weight. Zero loses nothing, as it is on no path.
 fn loss_of(weight: &Real) -> f64 {
     if weight.0.is_zero() { 0.0 } else { (-weight.0.abs().ln()).max(0.0) }
 }
 
-/// A product in which nothing times infinity is nothing.
+/// Returns a product in which nothing times infinity is nothing.
 fn times(rate: f64, count: f64) -> f64 {
     if rate == 0.0 || count == 0.0 { 0.0 } else { rate * count }
 }
 
 impl Loss {
+    /// The bound that rules out nothing.
     const UNKNOWN: Self = Self { fixed: f64::INFINITY, per_symbol: 0.0, degree: 1.0 };
 
-    /// Gives the bound for all terms of a kernel.
+    /// Returns the bound for all terms of a kernel.
     pub fn of_kernel(kernel: &Kernel<Real>) -> Result<Self> {
         let inner = |kernel| deep(|| Self::of_kernel(kernel));
         let mut loss = Self::default();
@@ -92,7 +88,7 @@ impl Loss {
         self.degree = self.degree.max(term.degree);
     }
 
-    /// A machine that has no weight below one is not even built.
+    /// Returns the bound for a machine. One that has no weight below one is not even built.
     fn of_machine(machine: &StringMachine<Real>) -> Result<Self> {
         let has_small_weight = machine.fold(&mut |_, shape: Shape<Real, bool>| {
             Ok(match &shape {
@@ -111,6 +107,8 @@ impl Loss {
         })
     }
 
+    /// Returns the bound for a machine whose states are known.
+    ///
     /// The worst path between the cycles is the fixed part. Within them, a path that repeats no
     /// ε-cycle takes each ε-transition at most once for each symbol.
     fn of_transducer(transducer: &Transducer<Real>) -> Self {
@@ -121,6 +119,7 @@ impl Loss {
         graph.extend_with_edges(
             transducer.edges().map(|(state, transition)| (state.0, transition.next.0)),
         );
+
         // For each state whose component is done, the worst loss from there on. Successors come
         // first.
         let mut onward: Vec<Option<f64>> = vec![None; transducer.state_count()];
@@ -143,6 +142,7 @@ impl Loss {
                 onward[node.index()] = Some(worst);
             }
         }
+
         let starts = transducer.initial().iter();
         let paths =
             starts.map(|(state, weight)| loss_of(weight) + onward[state.index()].unwrap_or(0.0));
@@ -153,7 +153,7 @@ impl Loss {
         }
     }
 
-    /// Gives one operand's share of the bound for any pair that it is in.
+    /// Returns one operand's share of the bound for any pair that it is in.
     pub fn share(&self, operand: &Operand<Real>) -> f64 {
         let own = match operand {
             Operand::Automaton(lattice) => {
@@ -168,13 +168,13 @@ impl Loss {
         self.fixed / 2.0 + own
     }
 
-    /// Whether the value of two operands with these shares may be tiny without being zero.
+    /// Returns whether the value of two operands with these shares may be tiny without being zero.
     pub fn may_underflow(left: f64, right: f64) -> bool {
         left + right > -TINY.ln()
     }
 }
 
-/// Computes again the entries that may have underflowed.
+/// What it takes to compute again the entries that may have underflowed.
 pub struct Recheck {
     /// The kernel of the matrix.
     kernel: Kernel<Real>,
@@ -187,8 +187,8 @@ pub struct Recheck {
 }
 
 impl Recheck {
-    /// Gives `None` if no entry can underflow. `scales` has the factor of each operand, if values
-    /// are normalized.
+    /// Prepares the check, or returns `None` if no entry can underflow. `scales` has the factor of
+    /// each operand, if values are normalized.
     pub fn new(
         kernel: &Kernel<Real>,
         data: &Data<Real>,
@@ -201,7 +201,10 @@ impl Recheck {
             *share += loss_of(&Real::of(scale));
         }
         let worst = shares.iter().copied().fold(0.0, f64::max);
-        Ok(Loss::may_underflow(worst, worst).then(|| Self {
+        if !Loss::may_underflow(worst, worst) {
+            return Ok(None);
+        }
+        Ok(Some(Self {
             kernel: kernel.clone(),
             operands: data.operands.clone(),
             shares,
@@ -209,7 +212,7 @@ impl Recheck {
         }))
     }
 
-    /// Gives an entry times its normalizing factors, if the value that a strategy found for it
+    /// Returns an entry times its normalizing `scale`, if the value that a strategy found for it
     /// cannot be trusted. It must not be called from a task of the thread pool, which could wait
     /// for itself.
     #[inline]
@@ -218,11 +221,8 @@ impl Recheck {
         row: usize,
         column: usize,
         found: f64,
-        scales: [f64; 2],
+        scale: f64,
     ) -> Result<Option<f64>> {
-        /// Features are listed if that takes no more steps than twice this for each symbol.
-        const STEPS_PER_SYMBOL: usize = 50;
-        let scale = scales[0] * scales[1];
         let is_tiny = found.abs() < TINY || (found * scale).abs() < TINY;
         if !is_tiny || scale == 0.0 || !Loss::may_underflow(self.shares[row], self.shares[column]) {
             return Ok(None);

@@ -1,0 +1,16 @@
+//! The ways to compute one term of a kernel.
+//!
+//! Each has a function `offer`, which takes the term in the form that the strategy works from. It
+//! says whether the strategy fits and what it would cost, as the
+//! [`Offer`](crate::kernel::gram::plan::Offer) type describes. Only [`pairs`] and [`subtrees`]
+//! always fit, so they return a plan outright. No strategy knows of another, or of the planner.
+
+pub mod aligned;
+pub mod features;
+pub mod pairs;
+pub mod program;
+pub mod slide;
+pub mod smoothed;
+pub mod spectra;
+pub mod subtrees;
+pub mod unrolled;
