@@ -47,7 +47,8 @@ fn planned_matrix(kernel: &Kernel<Real>, data: &Data<Real>) -> Result<Option<Vec
         .and_then(|gram| gram.stream(0..height, encode, keep));
     match outcome {
         Ok(()) => Ok(Some(values)),
-        Err(Failure::Overflow | Failure::Underflow | Failure::TooLarge { .. }) => {
+        Err(Failure::Overflow | Failure::Underflow) => {
+            // A strategy that was told to stop leaves its values unfinished.
             limits::proceed()?;
             Ok(None)
         }
