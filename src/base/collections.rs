@@ -232,6 +232,33 @@ pub fn post_order<I: Iterator<Item = usize>>(
     roots: impl IntoIterator<Item = usize>,
     successors: impl Fn(usize) -> I,
 ) -> (Vec<usize>, bool) {
+    search(node_count, roots, successors, AtCycle::GoOn)
+}
+
+/// Does as [`post_order`] does, but gives up at the first cycle.
+pub fn acyclic_post_order<I: Iterator<Item = usize>>(
+    node_count: usize,
+    roots: impl IntoIterator<Item = usize>,
+    successors: impl Fn(usize) -> I,
+) -> Option<Vec<usize>> {
+    let (order, cyclic) = search(node_count, roots, successors, AtCycle::Stop);
+    (!cyclic).then_some(order)
+}
+
+/// What a search does when it finds a cycle.
+#[derive(Clone, Copy, PartialEq)]
+enum AtCycle {
+    GoOn,
+    Stop,
+}
+
+/// Searches depth first, with a stack of its own.
+fn search<I: Iterator<Item = usize>>(
+    node_count: usize,
+    roots: impl IntoIterator<Item = usize>,
+    successors: impl Fn(usize) -> I,
+    at_cycle: AtCycle,
+) -> (Vec<usize>, bool) {
     #[derive(Clone, Copy, PartialEq)]
     enum Visit {
         New,
@@ -252,6 +279,9 @@ pub fn post_order<I: Iterator<Item = usize>>(
                 Some(next) if visits[next] == Visit::New => {
                     visits[next] = Visit::Open;
                     stack.push((next, successors(next)));
+                }
+                Some(next) if visits[next] == Visit::Open && at_cycle == AtCycle::Stop => {
+                    return (order, true);
                 }
                 Some(next) => cyclic |= visits[next] == Visit::Open,
                 None => {
@@ -308,5 +338,7 @@ mod tests {
             |edges: [&'static [usize]; 4]| post_order(4, [0], |node| edges[node].iter().copied());
         assert_eq!(order([&[1, 2], &[2], &[], &[0]]), (vec![2, 1, 0], false));
         assert_eq!(order([&[1], &[2], &[1], &[]]), (vec![2, 1, 0], true));
+        assert_eq!(acyclic_post_order(2, [0], |node| node + 1..2), Some(vec![1, 0]));
+        assert_eq!(acyclic_post_order(2, [0], |_| 1..2), None);
     }
 }

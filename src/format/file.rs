@@ -149,7 +149,7 @@ impl Pieces {
             normalize(bytes)
         };
         let text = read().map_err(|error| error.after(self.lines_read).in_file(&self.path))?;
-        self.lines_read += text.lines().count();
+        self.lines_read += text.bytes().filter(|&byte| byte == b'\n').count();
         Ok((!text.is_empty()).then_some(text))
     }
 }

@@ -110,6 +110,7 @@ impl SideNumbers {
     }
 
     /// Returns the number of one of the side's labels.
+    #[inline]
     pub fn number(&self, label: Label) -> u32 {
         label.symbol().map_or(0, |symbol| self.numbers[&symbol])
     }
@@ -117,12 +118,17 @@ impl SideNumbers {
 
 /// Returns the symbols on one side of a machine, in the order of their names.
 pub fn symbols_on<W: Weight>(machine: &Transducer<W>, side: Side) -> Vec<Symbol> {
-    let distinct: FxHashSet<Symbol> = machine
-        .all_transitions()
-        .iter()
-        .filter_map(|transition| transition.label(side).symbol())
-        .collect();
-    let mut symbols = Vec::from_iter(distinct);
+    let mut distinct = FxHashSet::default();
+    let mut last = Label::EPSILON;
+    for transition in machine.all_transitions() {
+        // Large machines have long runs of ε, or of one label.
+        let label = transition.label(side);
+        if label != last && !label.is_epsilon() {
+            distinct.insert(label);
+            last = label;
+        }
+    }
+    let mut symbols: Vec<Symbol> = distinct.into_iter().filter_map(Label::symbol).collect();
     symbols.sort_by_cached_key(|symbol| symbol.name());
     symbols
 }

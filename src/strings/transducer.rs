@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::{Side, Transition};
-use crate::base::{Groups, Result, id, limits, post_order};
+use crate::base::{Groups, Result, acyclic_post_order, id, limits, post_order};
 use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
 
@@ -189,9 +189,9 @@ impl<W: Weight> Transducer<W> {
             let followed = self.transitions(state).iter().filter(move |step| chosen(state, step));
             followed.map(|transition| transition.next.index())
         };
-        let (order, cyclic) =
-            post_order(self.state_count(), (0..self.state_count()).rev(), successors);
-        (!cyclic).then(|| order.into_iter().rev().map(StateId::at).collect())
+        let order =
+            acyclic_post_order(self.state_count(), (0..self.state_count()).rev(), successors)?;
+        Some(order.into_iter().rev().map(StateId::at).collect())
     }
 
     /// Returns all states, each after those that it leads to, as far as cycles allow.

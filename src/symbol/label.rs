@@ -94,6 +94,7 @@ impl Label {
     }
 
     /// Returns a symbol that it matches.
+    #[inline]
     pub fn example(self) -> Option<Symbol> {
         self.symbol().or_else(|| self.class()?.examples(1).pop())
     }

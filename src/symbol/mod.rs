@@ -149,7 +149,11 @@ impl Tokens {
 pub fn spell(symbols: &[Symbol], spaced: bool) -> String {
     let separator = if spaced || symbols.iter().any(|symbol| symbol.is_word()) { " " } else { "" };
     if separator.is_empty() {
-        return symbols.iter().filter_map(|symbol| symbol.as_char()).collect();
+        let mut text = String::with_capacity(symbols.len());
+        for character in symbols.iter().filter_map(|symbol| symbol.as_char()) {
+            text.push(character);
+        }
+        return text;
     }
     symbols.iter().map(|symbol| symbol.name()).collect::<Vec<_>>().join(separator)
 }

@@ -5,7 +5,7 @@
 //! machine.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::{SemiringKind, Weight};
 
@@ -93,12 +93,17 @@ impl<W: Weight> Keys<W> {
         } else {
             None
         };
-        Self { rounding, tolerance, given: FxHashMap::default() }
+        let given = FxHashMap::from_iter([(W::one().coarse(), smallvec![W::one()])]);
+        Self { rounding, tolerance, given }
     }
 
     /// The key of a weight that was computed from some operands. It is never used as a weight.
     pub fn key(&mut self, weight: &W, operands: &[&W]) -> W {
         let Some(tolerance) = self.tolerance else { return weight.coarse() };
+        // One is the most common weight by far, and is a key from the start.
+        if *weight == W::one() {
+            return W::one();
+        }
         let allowed = tolerance * self.rounding.size(operands).max(self.rounding.size(&[weight]));
         let given = self.given.entry(weight.coarse()).or_default();
         for key in given.iter().rev().take(Self::MOST_TRIED) {

@@ -132,7 +132,7 @@ impl Data {
         with_weight!(kernel.semiring(), |W| {
             let kernel = kernel.kernel::<W>("comparing data")?;
             let data = gram::Data::new(self.operands(&kernel)?, Some(Vec::new()));
-            Ok(Gram::new(&kernel, &data, Options::default())?.is_null())
+            Ok(Gram::new(&kernel, &data, Options::default())?.is_null()?)
         })
     }
 }

@@ -7,6 +7,7 @@ use crate::kernel::Operand;
 use crate::kernel::features::{
     FORWARD_COST, Forward, Reader, Readers, STEPS, Trie, Unrolled, Vectors,
 };
+use crate::kernel::gram::listing::{Listing, Race};
 use crate::strings::StringMachine;
 use crate::weight::Real;
 
@@ -23,8 +24,8 @@ pub struct Extractor {
     steps: f64,
     /// The most steps that are allowed for each symbol.
     most_steps: usize,
-    /// Whether the unrolled reader is the faster.
-    unrolls: bool,
+    /// The faster of the two ways.
+    listing: Listing,
 }
 
 impl Extractor {
@@ -43,26 +44,19 @@ impl Extractor {
             unrolled.symbol_cost() * positions + features as f64 * feature_cost
         });
 
-        // The forward algorithm wins if it gets through the sample in less time than that.
-        let time = allowed_time.min(unrolled_time.unwrap_or(f64::INFINITY));
-        let trial_steps = (time / (FORWARD_COST + feature_cost / 4.0)) as usize;
-        let mut forward =
-            Forward::new(Budget::new(STEPS, trial_steps.min(limits::FEATURE_VALUES.get())));
-        let mut unrolls = false;
-        for operand in &sample {
-            if let Err(error) = forward.run(&reader, operand) {
-                unrolls = unrolled_time.is_some_and(|time| time <= allowed_time);
-                if !unrolls {
-                    return Err(error);
-                }
-                break;
-            }
-        }
+        let race = Race {
+            unrolling: unrolled_time,
+            to_beat: allowed_time,
+            step_cost: FORWARD_COST + feature_cost / 4.0,
+            most_steps: limits::FEATURE_VALUES.get(),
+        };
+        let mut forward = Forward::new(Budget::new(STEPS, 0));
+        let listing = race.choose(&mut forward, &reader, &sample, |_, _| {})?;
 
         let steps = forward.budget.spent() as f64 / positions + 1.0;
         let most_steps =
             if allowed_time.is_finite() { 1_000 + 16 * steps as usize } else { usize::MAX };
-        Ok(Self { readers: Readers(vec![reader]), steps, most_steps, unrolls })
+        Ok(Self { readers: Readers(vec![reader]), steps, most_steps, listing })
     }
 
     /// Returns the transducer's reader.
@@ -90,7 +84,7 @@ impl Extractor {
     /// Returns the features of some operands, and the trie that numbers them.
     fn features(&self, operands: &[Operand<Real>]) -> Result<(Vectors<f64>, Trie)> {
         let mut trie = Trie::default();
-        if self.unrolls
+        if self.listing == Listing::Unrolled
             && let Some((unrolled, codes)) = unroll(self.reader(), operands, &mut trie)
         {
             return Ok((unrolled.extract(&codes)?, trie));

@@ -220,9 +220,9 @@ impl Gram {
     }
 
     /// Returns whether K(x, x) is known to be zero for every row.
-    pub fn is_null(&self) -> bool {
-        let diagonal = self.engine.diagonal(self.rows.end);
-        diagonal.is_ok_and(|diagonal| diagonal[self.rows.clone()].iter().all(|&value| value == 0.0))
+    pub fn is_null(&self) -> Result<bool> {
+        let diagonal = self.engine.diagonal(self.rows.end)?;
+        Ok(diagonal[self.rows.clone()].iter().all(|&value| value == 0.0))
     }
 
     /// Computes part of the matrix, row by row, on this thread. If that is one of the pool, tiny
