@@ -6,118 +6,110 @@
 //! along a branch, so a change after V rounds shows there is none.
 
 use std::cell::LazyCell;
-use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
-use super::schedule::{Schedule, System, Term};
+use super::ranked::Ranked;
+use super::schedule::Schedule;
+use super::system::System;
 use super::{EdgeId, Forest};
-use crate::base::{Failure, Groups, Result, limits, post_order};
+use crate::base::{Failure, Result, limits, post_order};
 use crate::weight::{Rounding, Weight};
 
-/// For each node, the weight and the last edge of its best derivation. The edges form no cycle.
+/// The best derivation of each node.
 pub(super) struct Best<W> {
+    /// The weight of each node's best derivation, or zero if it has none.
     pub weights: Vec<W>,
+    /// The last edge of each node's best derivation. These edges form no cycle.
     pub edges: Vec<Option<EdgeId>>,
 }
 
 impl<W: Weight> Best<W> {
+    /// Returns a table in which no node has a derivation yet.
     fn new(size: usize) -> Self {
         Self { weights: vec![W::zero(); size], edges: vec![None; size] }
     }
 
+    /// Keeps a derivation if it beats the node's best so far, and returns whether it did.
     #[inline]
     fn offer(&mut self, node: usize, weight: W, edge: EdgeId) -> bool {
-        let better = weight.rank(&self.weights[node]).is_gt();
-        if better {
-            (self.weights[node], self.edges[node]) = (weight, Some(edge));
+        let is_better = weight.rank(&self.weights[node]).is_gt();
+        if is_better {
+            self.weights[node] = weight;
+            self.edges[node] = Some(edge);
         }
-        better
-    }
-}
-
-/// Orders a heap with the best weight on top and, among equals, the least item.
-#[derive(PartialEq, Eq)]
-pub(super) struct Ranked<W, T>(pub W, pub T);
-
-impl<W: Weight, T: Ord> Ord for Ranked<W, T> {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.0.rank(&other.0).then_with(|| other.1.cmp(&self.1))
-    }
-}
-
-impl<W: Weight, T: Ord> PartialOrd for Ranked<W, T> {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
+        is_better
     }
 }
 
 impl<W: Weight> Forest<W> {
-    /// For each node that the goal's derivations use, the weight of its best derivation.
+    /// Returns the weight of the best derivation of each node that the goal's derivations use.
     pub fn best_weights(&self) -> Result<Vec<W>> {
-        Ok(self.best_edges(&self.schedule())?.weights)
+        Ok(self.best_edges(&self.shape.schedule())?.weights)
     }
 
+    /// Returns the best derivation of each node of the schedule.
     pub(super) fn best_edges(&self, schedule: &Schedule) -> Result<Best<W>> {
-        let mut best = Best::new(self.node_count);
+        let mut best = Best::new(self.node_count());
         let rounding = LazyCell::new(|| Rounding::of(&self.weights));
         for component in schedule.components.iter() {
             limits::proceed()?;
-            if let Some(system) = self.system(schedule, component, &best.weights) {
-                let inner =
-                    if is_superior(&system) { knuth(&system) } else { relax(&system, *rounding)? };
-                for (node, (weight, edge)) in
-                    component.iter().zip(inner.weights.into_iter().zip(inner.edges))
-                {
-                    (best.weights[node.index()], best.edges[node.index()]) = (weight, edge);
+            let Some(system) = self.system(schedule, component, &best.weights) else {
+                let node = component[0].index();
+                for &edge in &schedule.incoming[node] {
+                    best.offer(node, self.evaluate(edge, &best.weights), edge);
                 }
-            } else {
-                for &edge in &schedule.incoming[component[0].index()] {
-                    best.offer(component[0].index(), self.evaluate(edge, &best.weights), edge);
-                }
+                continue;
+            };
+
+            let solved =
+                if is_superior(&system) { knuth(&system) } else { relax(&system, *rounding)? };
+            for ((node, weight), edge) in component.iter().zip(solved.weights).zip(solved.edges) {
+                best.weights[node.index()] = weight;
+                best.edges[node.index()] = edge;
             }
         }
         Ok(best)
     }
 }
 
-/// Whether no term is ever better than one of its unknowns.
+/// Returns whether no term is ever better than one of its unknowns.
 fn is_superior<W: Weight>(system: &System<W>) -> bool {
-    let linear = system.terms.iter().all(|term| term.unknowns.len() <= 1);
+    // In a linear system a constant is never multiplied by another, so it may have any weight.
+    let is_linear = system.is_linear();
     system.terms.iter().all(|term| {
-        (linear && term.unknowns.is_empty()) || term.coefficient.rank(&W::one()).is_le()
+        (is_linear && term.unknowns.is_empty()) || term.coefficient.rank(&W::one()).is_le()
     })
 }
 
-/// For each unknown, the terms that mention it, once for each mention.
-fn users<W>(system: &System<W>) -> Groups<usize> {
-    let terms = system.terms.iter().enumerate();
-    Groups::collect(
-        system.size,
-        terms.flat_map(|(at, term)| term.unknowns.iter().map(move |&u| (u as usize, at))),
-    )
-}
-
-fn constant_terms<W>(system: &System<W>) -> Vec<usize> {
-    (0..system.terms.len()).filter(|&at| system.terms[at].unknowns.is_empty()).collect()
-}
-
+/// Solves a superior system, in which the best of the unknowns still open can improve no further
+/// (Knuth, "A generalization of Dijkstra's algorithm").
 fn knuth<W: Weight>(system: &System<W>) -> Best<W> {
-    let (users, mut best) = (users(system), Best::new(system.size));
+    let users = system.users();
+    let mut best = Best::new(system.size);
+    let mut is_settled = vec![false; system.size];
+    // A term is ready once none of its unknowns is missing from those settled.
     let mut missing: Vec<usize> = system.terms.iter().map(|term| term.unknowns.len()).collect();
-    let (mut ready, mut settled, mut queue) =
-        (constant_terms(system), vec![false; system.size], BinaryHeap::new());
+    let mut ready = system.constant_terms();
+    let mut queue = BinaryHeap::new();
     loop {
-        for term in ready.drain(..).map(|at| &system.terms[at]) {
-            if !settled[term.head] && best.offer(term.head, term.evaluate(&best.weights), term.edge)
+        for at in ready.drain(..) {
+            let term = &system.terms[at];
+            if !is_settled[term.head]
+                && best.offer(term.head, term.evaluate(&best.weights), term.edge)
             {
-                queue.push(Ranked(best.weights[term.head].clone(), term.head));
+                queue.push(Ranked { weight: best.weights[term.head].clone(), item: term.head });
             }
         }
-        let Some(Ranked(_, node)) = queue.pop() else { return best };
-        if !std::mem::replace(&mut settled[node], true) {
-            for &user in &users[node] {
-                missing[user] -= 1;
-                ready.extend((missing[user] == 0).then_some(user));
+
+        let Some(Ranked { item: node, .. }) = queue.pop() else { return best };
+        if is_settled[node] {
+            continue;
+        }
+        is_settled[node] = true;
+        for &user in &users[node] {
+            missing[user] -= 1;
+            if missing[user] == 0 {
+                ready.push(user);
             }
         }
     }
@@ -126,43 +118,37 @@ fn knuth<W: Weight>(system: &System<W>) -> Best<W> {
 /// Solves a system in which a term may improve on its unknowns, or fails if it can do so without
 /// end.
 fn relax<W: Weight>(system: &System<W>, rounding: Rounding) -> Result<Best<W>> {
-    let mut ignored_gain = false;
-    let best = relax_in_rounds(system, rounding, &mut ignored_gain)?;
+    let relaxed = relax_in_rounds(system, rounding)?;
+
     // Beside a large cost from outside, what a cycle really gains can look like rounding. The
     // cycles of a linear system do not depend on its constants, so they are judged once more
     // without them.
-    if ignored_gain && system.terms.iter().all(|term| term.unknowns.len() <= 1) {
-        let mut terms = Vec::new();
-        for term in &system.terms {
+    if relaxed.has_ignored_gain && system.is_linear() {
+        let cycles_alone = system.with_coefficients(|term| {
             let is_constant = term.unknowns.is_empty() && !term.coefficient.is_zero();
-            let coefficient = if is_constant { W::one() } else { term.coefficient.clone() };
-            terms.push(Term {
-                edge: term.edge,
-                head: term.head,
-                coefficient,
-                unknowns: term.unknowns.clone(),
-            });
-        }
-        relax_in_rounds(&System { size: system.size, terms }, rounding, &mut ignored_gain)?;
+            Ok(if is_constant { W::one() } else { term.coefficient.clone() })
+        })?;
+        relax_in_rounds(&cycles_alone, rounding)?;
     }
-    Ok(best)
+    Ok(relaxed.best)
 }
 
-/// Sets `ignored_gain` if it passes over a term that is better, or may be, by no more than
-/// rounding.
-fn relax_in_rounds<W: Weight>(
-    system: &System<W>,
-    rounding: Rounding,
-    ignored_gain: &mut bool,
-) -> Result<Best<W>> {
-    let (users, mut best) = (users(system), Best::new(system.size));
-    let (mut pending, mut chosen) = (constant_terms(system), vec![None; system.size]);
-    let is_cyclic = |chosen: &[Option<usize>]| {
-        let unknowns = |node: usize| {
-            chosen[node].into_iter().flat_map(|at| &system.terms[at].unknowns).map(|&u| u as usize)
-        };
-        post_order(system.size, 0..system.size, unknowns).1
-    };
+/// The outcome of relaxation.
+struct Relaxed<W> {
+    /// The best derivation of each unknown.
+    best: Best<W>,
+    /// Whether a term was passed over that is better, or may be, by no more than rounding.
+    has_ignored_gain: bool,
+}
+
+/// Evaluates, in each round, the terms whose unknowns changed in the round before, as the
+/// Bellman–Ford algorithm does.
+fn relax_in_rounds<W: Weight>(system: &System<W>, rounding: Rounding) -> Result<Relaxed<W>> {
+    let users = system.users();
+    let mut best = Best::new(system.size);
+    let mut chosen = vec![None; system.size];
+    let mut pending = system.constant_terms();
+    let mut has_ignored_gain = false;
     let mut changes = 0;
     for _ in 0..=system.size {
         limits::proceed()?;
@@ -171,7 +157,7 @@ fn relax_in_rounds<W: Weight>(
             let weight = term.evaluate(&best.weights);
             // Rounding alone must not make a cycle of weight one look like a gain.
             if rounding.explains(&weight, &best.weights[term.head]) {
-                *ignored_gain |= !W::SEMIRING.is_exact() && !weight.is_zero();
+                has_ignored_gain |= !W::SEMIRING.is_exact() && !weight.is_zero();
                 continue;
             }
             if !best.offer(term.head, weight, term.edge) {
@@ -179,18 +165,32 @@ fn relax_in_rounds<W: Weight>(
             }
             chosen[term.head] = Some(at);
             pending.extend(&users[term.head]);
-            changes += 1;
+
             // Looking for the cycle now and then stops before the weights, which may square each
             // round, grow huge.
-            if changes % system.size.div_ceil(8) == 0 && is_cyclic(&chosen) {
-                return Err(Failure::Unbounded);
+            changes += 1;
+            if changes % system.size.div_ceil(8) == 0 {
+                refuse_cycle(system, &chosen)?;
             }
         }
+
         pending.sort_unstable();
         pending.dedup();
         if pending.is_empty() {
-            return if is_cyclic(&chosen) { Err(Failure::Unbounded) } else { Ok(best) };
+            refuse_cycle(system, &chosen)?;
+            return Ok(Relaxed { best, has_ignored_gain });
         }
     }
     Err(Failure::Unbounded)
+}
+
+/// Fails if the terms chosen for the unknowns form a cycle. Each was chosen for a gain, so every
+/// turn round that cycle would gain again.
+fn refuse_cycle<W>(system: &System<W>, chosen: &[Option<usize>]) -> Result<()> {
+    let needed_by = |node: usize| {
+        let unknowns = chosen[node].into_iter().flat_map(|at| &system.terms[at].unknowns);
+        unknowns.map(|&unknown| unknown as usize)
+    };
+    let (_, is_cyclic) = post_order(system.size, 0..system.size, needed_by);
+    if is_cyclic { Err(Failure::Unbounded) } else { Ok(()) }
 }

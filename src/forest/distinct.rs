@@ -9,39 +9,51 @@
 use std::collections::BinaryHeap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-use super::best::Ranked;
+use super::ranked::{Choice, Ranked};
 use super::schedule::Schedule;
 use super::select::{Selected, size_budget};
-use super::{EdgeId, Forest, NodeId};
+use super::{EdgeId, Forest, GOAL, NodeId};
 use crate::base::{Budget, Result, limits};
 use crate::weight::{Rounding, Weight};
 
+/// For each tail of an edge, a place in [`Search::entries`].
+type TailEntries = SmallVec<[u32; 2]>;
+
+/// The best derivation of one result of one node.
 struct Entry<W> {
+    /// The weight of the derivation.
     weight: W,
+    /// The number of what it produces.
     result: u32,
+    /// Its last edge.
     edge: EdgeId,
-    tails: SmallVec<[u32; 2]>,
+    /// The derivations of that edge's tails.
+    tails: TailEntries,
 }
 
-/// An edge, and a place in the list of each of its tails.
-type Candidate = (EdgeId, SmallVec<[u32; 2]>);
-
+/// The state of a search for distinct results.
 struct Search<'a, W> {
+    /// The forest searched.
     forest: &'a Forest<W>,
+    /// Its order of evaluation.
     schedule: &'a Schedule,
     /// For each node, the weight of its best derivation.
     best: &'a [W],
+    /// The entries of all nodes.
     entries: Vec<Entry<W>>,
-    /// For each node, its entries, best first.
+    /// For each node, the places of its entries, best first.
     lists: Vec<Vec<u32>>,
     /// For each node, the weight of the first candidate that came when its list was full.
     left_out: Vec<Option<W>>,
+    /// The limit on candidates, over all repetitions of the search.
     budget: Budget,
 }
 
 impl<W: Weight> Forest<W> {
+    /// Returns the best derivation of each of up to `count` results, best first.
+    ///
     /// `result` numbers what an edge makes of its tails' results. It must be the same exactly for
     /// equal results.
     pub fn best_distinct(
@@ -50,7 +62,7 @@ impl<W: Weight> Forest<W> {
         result: &mut dyn FnMut(EdgeId, &[u32]) -> u32,
     ) -> Result<Vec<Selected<W>>> {
         self.check_signs()?;
-        let schedule = self.schedule();
+        let schedule = self.shape.schedule();
         let best = self.best_edges(&schedule)?.weights;
         let mut search = Search {
             forest: self,
@@ -61,128 +73,154 @@ impl<W: Weight> Forest<W> {
             left_out: Vec::new(),
             budget: Budget::new("candidates for distinct results", limits::LIST_LENGTH.times(3)),
         };
+
         let mut width = count;
         loop {
-            search.entries.clear();
-            (search.lists, search.left_out) =
-                (vec![Vec::new(); self.node_count], vec![None; self.node_count]);
-            schedule
-                .components
-                .iter()
-                .try_for_each(|component| search.fill(component, width, result))?;
+            search.restart();
+            for component in schedule.components.iter() {
+                search.fill(component, width, result)?;
+            }
             if count <= 1 || search.has_best(count) {
                 break;
             }
             width = width.saturating_mul(2);
         }
+
         let mut budget = size_budget();
-        let spell = |&whole: &u32| {
-            let (mut edges, mut pending) = (Vec::new(), vec![whole]);
-            while let Some(entry) = pending.pop().map(|at| &search.entries[at as usize]) {
-                budget.spend(1)?;
-                edges.push(entry.edge);
-                pending.extend(entry.tails.iter().rev());
-            }
-            Ok((search.entries[whole as usize].weight.clone(), edges))
-        };
-        search.lists[Self::GOAL.index()].iter().take(count).map(spell).collect()
+        let wholes = search.lists[GOAL.index()].iter().take(count);
+        wholes.map(|&whole| search.spell(whole, &mut budget)).collect()
     }
 }
 
 impl<W: Weight> Search<'_, W> {
-    /// A candidate's entries, or the first tail whose list is too short.
-    fn tails(&self, (edge, ranks): &Candidate) -> Result<SmallVec<[u32; 2]>, NodeId> {
-        let entry = |(tail, &rank): (&NodeId, &u32)| {
-            self.lists[tail.index()].get(rank as usize).copied().ok_or(*tail)
-        };
-        self.forest.tails(*edge).iter().zip(ranks).map(entry).collect()
+    /// Empties the list of every node.
+    fn restart(&mut self) {
+        self.entries.clear();
+        self.lists = vec![Vec::new(); self.forest.node_count()];
+        self.left_out = vec![None; self.forest.node_count()];
     }
 
+    /// Returns the entries that a candidate takes, or the first tail whose list is too short.
+    fn tail_entries(&self, candidate: &Choice) -> Result<TailEntries, NodeId> {
+        let mut entries = TailEntries::new();
+        for (&tail, &rank) in self.forest.tails(candidate.edge).iter().zip(&candidate.ranks) {
+            entries.push(*self.lists[tail.index()].get(rank as usize).ok_or(tail)?);
+        }
+        Ok(entries)
+    }
+
+    /// Returns the weight of an edge times those of some entries for its tails.
     fn weight(&self, edge: EdgeId, tails: &[u32]) -> W {
-        let weights = tails.iter().map(|&at| &self.entries[at as usize].weight);
-        weights.fold(self.forest.weight(edge).clone(), |product, weight| product.times(weight))
+        let mut product = self.forest.weight(edge).clone();
+        for &at in tails {
+            product = product.times(&self.entries[at as usize].weight);
+        }
+        product
     }
 
-    /// Gives each node of a component up to `width` entries.
+    /// Gives each node of a component up to `width` entries, by taking candidates best first.
     fn fill(
         &mut self,
         component: &[NodeId],
         width: usize,
         result: &mut dyn FnMut(EdgeId, &[u32]) -> u32,
     ) -> Result<()> {
-        let (forest, is_cycle) = (self.forest, self.forest.is_cycle(self.schedule, component));
+        let shape = &self.forest.shape;
+        let is_cycle = shape.is_cycle(self.schedule, component);
         let edges = component.iter().flat_map(|node| &self.schedule.incoming[node.index()]);
-        let mut new: Vec<Candidate> =
-            edges.map(|&edge| (edge, smallvec![0; forest.tails(edge).len()])).collect();
-        let (mut queue, mut seen, mut open) =
-            (BinaryHeap::new(), FxHashSet::default(), component.len());
-        // In a cycle, the candidates that need a node's next entry.
-        let mut waiting: FxHashMap<NodeId, Vec<Candidate>> = FxHashMap::default();
-        while open > 0 {
-            for candidate in new.drain(..) {
-                match self.tails(&candidate) {
+        let mut fresh: Vec<Choice> = edges.map(|&edge| Choice::first(shape, edge)).collect();
+        // In a cycle, these candidates need a node's next entry.
+        let mut waiting: FxHashMap<NodeId, Vec<Choice>> = FxHashMap::default();
+        let mut queue = BinaryHeap::new();
+        let mut seen = FxHashSet::default();
+        let mut open_nodes = component.len();
+
+        while open_nodes > 0 {
+            for candidate in fresh.drain(..) {
+                match self.tail_entries(&candidate) {
                     Ok(tails) => {
-                        // Relative to its node's best, nothing is better than its parts, so one
-                        // order suits all nodes.
-                        let (weight, best) = (
-                            self.weight(candidate.0, &tails),
-                            &self.best[forest.head(candidate.0).index()],
-                        );
-                        queue.push(Ranked(
-                            if is_cycle { weight.divide(best) } else { weight },
-                            candidate,
-                        ));
+                        let mut weight = self.weight(candidate.edge, &tails);
+                        if is_cycle {
+                            // Relative to its node's best, nothing is better than its parts, so one
+                            // order suits all nodes.
+                            weight = weight.divide(&self.best[shape.head(candidate.edge).index()]);
+                        }
+                        queue.push(Ranked { weight, item: candidate });
                     }
                     Err(tail) if is_cycle => waiting.entry(tail).or_default().push(candidate),
                     Err(_) => {}
                 }
             }
-            let Some(Ranked(_, candidate)) = queue.pop() else { break };
-            let (tails, (edge, ranks)) = (self.tails(&candidate).unwrap_or_default(), candidate);
-            let (head, weight) = (forest.head(edge), self.weight(edge, &tails));
+
+            let Some(Ranked { item: candidate, .. }) = queue.pop() else { break };
+            let edge = candidate.edge;
+            let head = shape.head(edge);
+            let tails = self.tail_entries(&candidate).unwrap_or_default();
+            debug_assert_eq!(tails.len(), candidate.ranks.len(), "lists only grow");
+            let weight = self.weight(edge, &tails);
             if self.lists[head.index()].len() == width {
-                open -= usize::from(self.left_out[head.index()].is_none());
-                self.left_out[head.index()].get_or_insert(weight);
+                if self.left_out[head.index()].is_none() {
+                    self.left_out[head.index()] = Some(weight);
+                    open_nodes -= 1;
+                }
                 continue;
             }
+
             self.budget.spend(1)?;
-            for at in ranks.iter().rposition(|&rank| rank > 0).unwrap_or(0)..ranks.len() {
-                let mut next = ranks.clone();
-                next[at] += 1;
-                new.push((edge, next));
+            for tail in candidate.tails_to_advance() {
+                fresh.push(candidate.advanced(tail));
             }
-            let result = result(
-                edge,
-                &tails
-                    .iter()
-                    .map(|&at| self.entries[at as usize].result)
-                    .collect::<SmallVec<[_; 2]>>(),
-            );
+            let parts: SmallVec<[u32; 2]> =
+                tails.iter().map(|&at| self.entries[at as usize].result).collect();
+            let result = result(edge, &parts);
             if seen.insert((head, result)) {
                 self.lists[head.index()].push(self.entries.len() as u32);
                 self.entries.push(Entry { weight, result, edge, tails });
-                new.extend(waiting.remove(&head).into_iter().flatten());
+                if let Some(woken) = waiting.remove(&head) {
+                    fresh.extend(woken);
+                }
             }
         }
         Ok(())
     }
 
-    /// Whether no derivation that was left out can beat the goal's first `count` entries.
+    /// Returns whether no derivation that was left out can beat the goal's first `count` entries.
     fn has_best(&self, count: usize) -> bool {
-        let goal = Forest::<W>::GOAL.index();
-        let Some(&last) = self.lists[goal].get(count - 1) else {
+        let Some(&last) = self.lists[GOAL.index()].get(count - 1) else {
             return self.left_out.iter().all(Option::is_none);
         };
-        let limit = self.entries[last as usize].weight.divide(&self.best[goal]);
+        let first_weight = &self.best[GOAL.index()];
+        let last_weight = &self.entries[last as usize].weight;
+        let limit = last_weight.divide(first_weight);
         let shares =
             self.forest.shares(self.schedule, self.best, |_, share| share.rank(&limit).is_gt());
         let rounding = Rounding::of(&self.forest.weights);
-        self.left_out.iter().zip(self.best).zip(&shares).all(|((left_out, best), share)| {
-            let reach =
-                left_out.as_ref().map_or_else(W::zero, |weight| weight.divide(best).times(share));
-            reach.rank(&limit).is_le()
-                || rounding
-                    .explains(&reach.times(&self.best[goal]), &self.entries[last as usize].weight)
-        })
+
+        for ((left_out, best), share) in self.left_out.iter().zip(self.best).zip(&shares) {
+            // This is the best whole derivation around what was left out, over the best of all.
+            let reach = match left_out {
+                Some(weight) => weight.divide(best).times(share),
+                None => W::zero(),
+            };
+            if reach.rank(&limit).is_gt()
+                && !rounding.explains(&reach.times(first_weight), last_weight)
+            {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Writes out the derivation of an entry.
+    fn spell(&self, whole: u32, budget: &mut Budget) -> Result<Selected<W>> {
+        let mut edges = Vec::new();
+        let mut pending = vec![whole];
+        while let Some(at) = pending.pop() {
+            budget.spend(1)?;
+            let entry = &self.entries[at as usize];
+            edges.push(entry.edge);
+            pending.extend(entry.tails.iter().rev());
+        }
+        Ok((self.entries[whole as usize].weight.clone(), edges))
     }
 }

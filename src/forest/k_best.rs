@@ -8,130 +8,160 @@
 use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
 
-use super::best::{Best, Ranked};
-use super::{EdgeId, Forest, NodeId};
+use super::best::Best;
+use super::ranked::{Choice, Ranked};
+use super::{EdgeId, Forest, GOAL, NodeId};
 use crate::base::{Groups, Result, deep, limits};
 use crate::weight::Weight;
 
-/// The derivation of a node with a given rank, zero being the best.
+/// The derivation of a node with a given rank.
 #[derive(Clone, Copy, Debug)]
-pub struct DerivationId {
+pub(super) struct DerivationId {
+    /// The node derived.
     node: NodeId,
+    /// The number of the node's derivations that come before this one.
     rank: u32,
 }
 
-/// An edge, with the rank of the derivation used for each tail.
-type Choice<W> = Ranked<W, (EdgeId, SmallVec<[u32; 2]>)>;
-
+/// How far the derivations of one node have been enumerated.
 struct Frontier<W> {
-    found: Vec<Choice<W>>,
-    candidates: BinaryHeap<Choice<W>>,
-    exhausted: bool,
+    /// The derivations so far, by rank.
+    found: Vec<Ranked<W, Choice>>,
+    /// The derivations that may come next. The successors of the last one found are not yet here.
+    candidates: BinaryHeap<Ranked<W, Choice>>,
+    /// Whether the node has no further derivation.
+    is_exhausted: bool,
 }
 
-pub struct KBest<'a, W> {
+/// A lazy enumeration of the derivations of a forest.
+pub(super) struct KBest<'a, W> {
+    /// The forest searched.
     forest: &'a Forest<W>,
+    /// The edges into each node.
     incoming: Groups<EdgeId>,
+    /// The derivation of rank zero of each node.
     best: Best<W>,
-    /// Only the nodes whose second derivation was asked for.
+    /// A frontier for each node whose second derivation was asked for.
     frontiers: FxHashMap<NodeId, Frontier<W>>,
 }
 
 impl<'a, W: Weight> KBest<'a, W> {
+    /// Finds the best derivation of every node.
     pub fn new(forest: &'a Forest<W>) -> Result<Self> {
         forest.check_signs()?;
-        let schedule = forest.schedule();
+        let schedule = forest.shape.schedule();
         let best = forest.best_edges(&schedule)?;
         Ok(Self { forest, incoming: schedule.incoming, best, frontiers: FxHashMap::default() })
     }
 
-    /// Up to `count` derivations of the goal, best first.
+    /// Returns up to `count` derivations of the goal, best first.
     pub fn take(&mut self, count: usize) -> Vec<DerivationId> {
-        let ids = (0..count as u32).map(|rank| DerivationId { node: Forest::<W>::GOAL, rank });
-        // A stop cuts the list short, and then fails whoever reads it.
-        ids.take_while(|&id| self.reach(id) && (id.rank == 0 || limits::proceed().is_ok()))
-            .collect()
+        let mut derivations = Vec::new();
+        for rank in 0..count as u32 {
+            let id = DerivationId { node: GOAL, rank };
+            // A stop cuts the list short, and then fails whoever reads it.
+            if !self.reach(id) || (rank > 0 && limits::proceed().is_err()) {
+                break;
+            }
+            derivations.push(id);
+        }
+        derivations
     }
 
+    /// Returns the weight of a derivation that has been reached.
     pub fn weight(&self, id: DerivationId) -> &W {
         if id.rank == 0 {
             &self.best.weights[id.node.index()]
         } else {
-            &self.frontiers[&id.node].found[id.rank as usize].0
+            &self.frontiers[&id.node].found[id.rank as usize].weight
         }
     }
 
-    /// The last edge of a derivation, and the derivations of its tails.
+    /// Returns the last edge of a derivation, and the derivations of its tails.
     pub fn parts(
         &self,
         id: DerivationId,
     ) -> (EdgeId, impl DoubleEndedIterator<Item = DerivationId>) {
-        let (edge, ranks) = match (id.rank, self.best.edges[id.node.index()]) {
-            (0, Some(edge)) => (edge, &[][..]),
+        let (edge, ranks) = match self.best.edges[id.node.index()] {
+            // The best derivation stores no ranks, as they are all zero.
+            Some(edge) if id.rank == 0 => (edge, &[][..]),
             _ => {
-                let (edge, ranks) = &self.frontiers[&id.node].found[id.rank as usize].1;
-                (*edge, &ranks[..])
+                let choice = &self.frontiers[&id.node].found[id.rank as usize].item;
+                (choice.edge, &choice.ranks[..])
             }
         };
-        let tails = self.forest.tails(edge).iter().enumerate();
-        (
-            edge,
-            tails.map(move |(at, &node)| DerivationId {
-                node,
-                rank: ranks.get(at).copied().unwrap_or(0),
-            }),
-        )
+        let tails = self.forest.tails(edge).iter().enumerate().map(move |(at, &node)| {
+            DerivationId { node, rank: ranks.get(at).copied().unwrap_or(0) }
+        });
+        (edge, tails)
     }
 
-    /// Whether the derivation exists. That of the rank before it has been reached.
+    /// Finds a derivation, and returns whether it exists. That of the rank before it has been
+    /// reached.
     fn reach(&mut self, DerivationId { node, rank }: DerivationId) -> bool {
         let Some(best_edge) = self.best.edges[node.index()] else { return false };
         if rank == 0 {
             return true;
         }
         let frontier = self.frontier(node, best_edge);
-        if (rank as usize) < frontier.found.len() || frontier.exhausted {
-            return (rank as usize) < frontier.found.len();
+        if (rank as usize) < frontier.found.len() {
+            return true;
         }
-        let (edge, ranks) = frontier.found[rank as usize - 1].1.clone();
-        // Advancing only from the last advanced tail onward reaches each combination of ranks
-        // exactly once.
-        for at in ranks.iter().rposition(|&rank| rank > 0).unwrap_or(0)..ranks.len() {
-            if deep(|| {
-                self.reach(DerivationId { node: self.forest.tails(edge)[at], rank: ranks[at] + 1 })
-            }) {
-                let mut next = ranks.clone();
-                next[at] += 1;
-                let tails = self.forest.tails(edge).iter().zip(&next);
-                let weight =
-                    tails.fold(self.forest.weight(edge).clone(), |product, (&node, &rank)| {
-                        product.times(self.weight(DerivationId { node, rank }))
-                    });
-                self.frontier(node, best_edge).candidates.push(Ranked(weight, (edge, next)));
+        if frontier.is_exhausted {
+            return false;
+        }
+        debug_assert_eq!(rank as usize, frontier.found.len(), "ranks are reached in order");
+
+        let last = frontier.found[rank as usize - 1].item.clone();
+        let tails = self.forest.tails(last.edge);
+        for at in last.tails_to_advance() {
+            let next_part = DerivationId { node: tails[at], rank: last.ranks[at] + 1 };
+            if deep(|| self.reach(next_part)) {
+                let successor = self.weighed(last.advanced(at));
+                self.frontier(node, best_edge).candidates.push(successor);
             }
         }
+
         let frontier = self.frontier(node, best_edge);
-        frontier.exhausted = frontier.candidates.is_empty();
-        frontier.found.extend(frontier.candidates.pop());
-        !frontier.exhausted
+        match frontier.candidates.pop() {
+            Some(next) => frontier.found.push(next),
+            None => frontier.is_exhausted = true,
+        }
+        !frontier.is_exhausted
     }
 
+    /// Gives its weight to a derivation whose parts have been reached.
+    fn weighed(&self, choice: Choice) -> Ranked<W, Choice> {
+        let mut weight = self.forest.weight(choice.edge).clone();
+        for (&node, &rank) in self.forest.tails(choice.edge).iter().zip(&choice.ranks) {
+            weight = weight.times(self.weight(DerivationId { node, rank }));
+        }
+        Ranked { weight, item: choice }
+    }
+
+    /// Returns a node's frontier, which starts with the best derivation through each of its edges.
     fn frontier(&mut self, node: NodeId, best_edge: EdgeId) -> &mut Frontier<W> {
         self.frontiers.entry(node).or_insert_with(|| {
-            let first = |edge| {
-                Ranked(
-                    self.forest.evaluate(edge, &self.best.weights),
-                    (edge, smallvec![0; self.forest.tails(edge).len()]),
-                )
+            let best_through = |edge| Ranked {
+                weight: self.forest.evaluate(edge, &self.best.weights),
+                item: Choice::first(&self.forest.shape, edge),
             };
-            let others = self.incoming[node.index()]
-                .iter()
-                .filter(|&&edge| edge != best_edge)
-                .map(|&edge| first(edge));
-            let candidates = others.filter(|choice| !choice.0.is_zero()).collect();
-            Frontier { found: vec![first(best_edge)], candidates, exhausted: false }
+            let mut candidates = Vec::new();
+            for &edge in &self.incoming[node.index()] {
+                if edge == best_edge {
+                    continue;
+                }
+                let candidate = best_through(edge);
+                if !candidate.weight.is_zero() {
+                    candidates.push(candidate);
+                }
+            }
+            Frontier {
+                found: vec![best_through(best_edge)],
+                candidates: candidates.into(),
+                is_exhausted: false,
+            }
         })
     }
 }

@@ -10,29 +10,42 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::schedule::System;
+use super::system::System;
 use crate::base::{Budget, Failure, Result, limits};
 use crate::weight::Weight;
 
+/// Sparse equations x = Ax + b.
 pub(super) struct Equations<W> {
+    /// The coefficients of each row of A, by unknown.
     rows: Vec<FxHashMap<u32, W>>,
     /// For each unknown, the rows not yet eliminated that mention it.
     users: Vec<FxHashSet<u32>>,
+    /// The vector b, which solving turns into x.
     constants: Vec<W>,
 }
 
-pub(super) fn solve_system<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
+/// Returns the least solution of a linear system.
+pub(super) fn solve<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
+    debug_assert!(system.is_linear());
     let mut equations = Equations::new(vec![W::zero(); system.size]);
     for term in &system.terms {
-        match term.unknowns.first() {
-            Some(&unknown) => _ = equations.add(term.head as u32, unknown, &term.coefficient),
-            None => equations.constants[term.head].add(&term.coefficient),
+        if let Some(&unknown) = term.unknowns.first() {
+            equations.add(term.head as u32, unknown, &term.coefficient);
+        } else {
+            equations.constants[term.head].add(&term.coefficient);
         }
     }
     equations.solve()
 }
 
+/// Returns whether even the cheapest pivot touches over a hundredth of the remaining matrix, which
+/// is then solved faster as an array.
+fn is_dense(least_fill: usize, remaining: usize) -> bool {
+    least_fill > 64 && least_fill * 100 > remaining.pow(2)
+}
+
 impl<W: Weight> Equations<W> {
+    /// Returns the equations x = b.
     pub fn new(constants: Vec<W>) -> Self {
         let size = constants.len();
         Self {
@@ -42,32 +55,36 @@ impl<W: Weight> Equations<W> {
         }
     }
 
-    /// Adds to one coefficient, and tells whether it is a new one.
+    /// Adds to one coefficient, and returns whether it is a new one.
     pub fn add(&mut self, row: u32, unknown: u32, weight: &W) -> bool {
-        let mut new = false;
-        let entry = self.rows[row as usize].entry(unknown).or_insert_with(|| {
-            new = self.users[unknown as usize].insert(row);
+        let mut is_new = false;
+        let coefficient = self.rows[row as usize].entry(unknown).or_insert_with(|| {
+            is_new = self.users[unknown as usize].insert(row);
             W::zero()
         });
-        entry.add(weight);
-        new
+        coefficient.add(weight);
+        is_new
     }
 
+    /// Returns the most coefficients that eliminating an unknown could create.
     fn fill(&self, unknown: usize) -> usize {
         self.rows[unknown].len() * self.users[unknown].len()
     }
 
+    /// Returns the least solution.
     pub fn solve(mut self) -> Result<Vec<W>> {
         let size = self.constants.len();
         let mut budget = Budget::new("coefficients in solving a cycle", &limits::ELIMINATION_SIZE);
         let mut queue: BinaryHeap<_> =
             (0..size).map(|unknown| Reverse((self.fill(unknown), unknown))).collect();
+
         let mut eliminated = Vec::new();
         while let Some(&Reverse((fill, pivot))) = queue.peek() {
-            if fill > 64 && fill * 100 > queue.len().pow(2) {
+            if is_dense(fill, queue.len()) {
                 break;
             }
             queue.pop();
+            // An entry of the queue is brought up to date only when it comes to the top.
             if fill < self.fill(pivot) {
                 queue.push(Reverse((self.fill(pivot), pivot)));
             } else {
@@ -75,16 +92,20 @@ impl<W: Weight> Equations<W> {
                 eliminated.push(pivot);
             }
         }
+
         budget.spend(queue.len().pow(2))?;
-        self.solve_dense(
-            &queue.into_iter().map(|Reverse((_, unknown))| unknown).collect::<Vec<_>>(),
-        )?;
+        let remaining: Vec<usize> =
+            queue.into_iter().map(|Reverse((_, unknown))| unknown).collect();
+        debug_assert_eq!(eliminated.len() + remaining.len(), size);
+        self.solve_dense(&remaining)?;
+
+        // An eliminated row mentions only unknowns that went after it.
         for &pivot in eliminated.iter().rev() {
-            let known = self.rows[pivot]
-                .iter()
-                .map(|(&unknown, a)| a.times(&self.constants[unknown as usize]));
-            self.constants[pivot] =
-                known.fold(self.constants[pivot].clone(), |sum, term| sum.plus(&term));
+            let mut sum = self.constants[pivot].clone();
+            for (&unknown, coefficient) in &self.rows[pivot] {
+                sum = sum.plus(&coefficient.times(&self.constants[unknown as usize]));
+            }
+            self.constants[pivot] = sum;
         }
         Ok(self.constants)
     }
@@ -92,23 +113,30 @@ impl<W: Weight> Equations<W> {
     /// Substitutes an unknown's equation into all others, and returns the number of new
     /// coefficients.
     fn eliminate(&mut self, pivot: usize) -> Result<usize> {
+        let key = pivot as u32;
         let mut row = std::mem::take(&mut self.rows[pivot]);
-        if let Some(own) = row.remove(&(pivot as u32)) {
+
+        // The least solution of x = ax + r is x = a*r.
+        if let Some(own) = row.remove(&key) {
             let star = own.star().ok_or(Failure::Diverges)?;
-            row.values_mut()
-                .chain([&mut self.constants[pivot]])
-                .for_each(|weight| *weight = weight.times(&star));
+            for weight in row.values_mut() {
+                *weight = weight.times(&star);
+            }
+            self.constants[pivot] = self.constants[pivot].times(&star);
         }
-        row.keys().for_each(|&unknown| _ = self.users[unknown as usize].remove(&(pivot as u32)));
+        for &unknown in row.keys() {
+            self.users[unknown as usize].remove(&key);
+        }
+
         let mut created = 0;
         for user in std::mem::take(&mut self.users[pivot]) {
-            let Some(factor) = self.rows[user as usize].remove(&(pivot as u32)) else { continue };
+            let Some(factor) = self.rows[user as usize].remove(&key) else { continue };
             let constant = factor.times(&self.constants[pivot]);
             self.constants[user as usize].add(&constant);
-            created += row
-                .iter()
-                .filter(|&(&unknown, weight)| self.add(user, unknown, &factor.times(weight)))
-                .count();
+            for (&unknown, weight) in &row {
+                let is_new = self.add(user, unknown, &factor.times(weight));
+                created += usize::from(is_new);
+            }
         }
         self.rows[pivot] = row;
         Ok(created)
@@ -116,36 +144,46 @@ impl<W: Weight> Equations<W> {
 
     /// Replaces the constants of the remaining unknowns by their solution.
     fn solve_dense(&mut self, unknowns: &[usize]) -> Result<()> {
-        let dense_row = |&row: &usize| {
-            let coefficients = unknowns
-                .iter()
-                .map(|&at| self.rows[row].get(&(at as u32)).cloned().unwrap_or_else(W::zero));
-            coefficients.chain([self.constants[row].clone()]).collect()
-        };
-        let mut matrix: Vec<Vec<W>> = unknowns.iter().map(dense_row).collect();
+        let mut matrix: Vec<Vec<W>> =
+            unknowns.iter().map(|&row| self.dense_row(row, unknowns)).collect();
+
         for pivot in 0..unknowns.len() {
             limits::proceed()?;
             let (done, below) = matrix.split_at_mut(pivot + 1);
             let star = done[pivot][pivot].star().ok_or(Failure::Diverges)?;
             let source = &mut done[pivot][pivot + 1..];
-            source.iter_mut().for_each(|weight| *weight = weight.times(&star));
-            for row in below.iter_mut().filter(|row| !row[pivot].is_zero()) {
+            for weight in source.iter_mut() {
+                *weight = weight.times(&star);
+            }
+            for row in below {
+                if row[pivot].is_zero() {
+                    continue;
+                }
                 let factor = row[pivot].clone();
-                row[pivot + 1..]
-                    .iter_mut()
-                    .zip(&*source)
-                    .for_each(|(target, weight)| target.add(&factor.times(weight)));
+                for (target, weight) in row[pivot + 1..].iter_mut().zip(&*source) {
+                    target.add(&factor.times(weight));
+                }
             }
         }
+
+        // The matrix is now triangular, so it is solved from its last row up.
         for (pivot, row) in matrix.iter().enumerate().rev() {
-            let known = unknowns
-                .iter()
-                .zip(row)
-                .skip(pivot + 1)
-                .map(|(&at, weight)| weight.times(&self.constants[at]));
-            self.constants[unknowns[pivot]] =
-                known.fold(row[unknowns.len()].clone(), |sum, term| sum.plus(&term));
+            let mut sum = row[unknowns.len()].clone();
+            for (&unknown, weight) in unknowns.iter().zip(row).skip(pivot + 1) {
+                sum = sum.plus(&weight.times(&self.constants[unknown]));
+            }
+            self.constants[unknowns[pivot]] = sum;
         }
         Ok(())
+    }
+
+    /// Returns a row's coefficient for each of the unknowns, followed by its constant.
+    fn dense_row(&self, row: usize, unknowns: &[usize]) -> Vec<W> {
+        let mut dense = Vec::with_capacity(unknowns.len() + 1);
+        for &unknown in unknowns {
+            dense.push(self.rows[row].get(&(unknown as u32)).cloned().unwrap_or_else(W::zero));
+        }
+        dense.push(self.constants[row].clone());
+        dense
     }
 }

@@ -1,6 +1,15 @@
 //! Weighted hypergraphs, on which sums, best and k-best derivations are computed for strings and
 //! trees alike. The paths of a string machine are the derivations of a forest whose edges have at
 //! most one tail.
+//!
+//! A *derivation* of a node is an edge into it together with a derivation of each of that edge's
+//! tails. Its weight is the product of the weights of its edges. A forest may have cycles, and then
+//! has infinitely many derivations.
+//!
+//! Every algorithm walks the components of a `schedule` bottom-up. A node on no cycle takes its
+//! value straight from its edges. A cyclic component becomes a `system` of equations, which `best`,
+//! `linear` or `newton` solves. In statements of cost, V is the number of nodes, and E the number
+//! of edges and tails.
 
 mod best;
 mod distinct;
@@ -9,10 +18,13 @@ mod k_best;
 mod linear;
 mod newton;
 mod outside;
+mod ranked;
 mod schedule;
 mod select;
+mod system;
+#[cfg(test)]
+mod tests;
 
-use k_best::KBest;
 pub use outside::Trainable;
 pub use select::Selected;
 
@@ -28,87 +40,143 @@ id! {
     EdgeId
 }
 
-/// Each edge derives its head from its tails. The derivations of the forest are those of
-/// [`Forest::GOAL`].
+/// The node whose derivations are those of the forest.
+const GOAL: NodeId = NodeId(0);
+
+/// A hypergraph in which each edge derives its head from its tails. The derivations of the forest
+/// are those of [`Forest::GOAL`].
 #[derive(Clone, Debug)]
 pub struct Forest<W> {
-    node_count: usize,
-    heads: Vec<NodeId>,
+    /// The nodes and edges.
+    shape: Shape,
+    /// The weight of each edge.
     weights: Vec<W>,
+}
+
+/// A forest without its weights. What needs only this is compiled once for all semirings.
+#[derive(Clone, Debug)]
+struct Shape {
+    /// One more than the highest node mentioned.
+    node_count: usize,
+    /// The head of each edge.
+    heads: Vec<NodeId>,
+    /// The tails of each edge, in order.
     tails: Groups<NodeId>,
+}
+
+impl Shape {
+    /// Returns the edges in the order of addition.
+    fn edges(&self) -> impl Iterator<Item = EdgeId> + Clone + use<> {
+        (0..self.heads.len()).map(EdgeId::at)
+    }
+
+    /// Returns the node that an edge derives.
+    #[inline]
+    fn head(&self, edge: EdgeId) -> NodeId {
+        self.heads[edge.index()]
+    }
+
+    /// Returns the nodes that an edge needs.
+    #[inline]
+    fn tails(&self, edge: EdgeId) -> &[NodeId] {
+        &self.tails[edge.index()]
+    }
 }
 
 impl<W: Weight> Default for Forest<W> {
     fn default() -> Self {
-        Self { node_count: 1, heads: Vec::new(), weights: Vec::new(), tails: Groups::default() }
+        let shape = Shape { node_count: 1, heads: Vec::new(), tails: Groups::default() };
+        Self { shape, weights: Vec::new() }
     }
 }
 
 impl<W: Weight> Forest<W> {
-    pub const GOAL: NodeId = NodeId(0);
+    /// The node whose derivations are those of the forest.
+    pub const GOAL: NodeId = GOAL;
 
-    /// Nodes come into being by being mentioned. The weight is not zero.
+    /// Adds an edge, whose weight is not zero. Nodes come into being by being mentioned.
     pub fn add_edge(&mut self, head: NodeId, weight: W, tails: impl IntoIterator<Item = NodeId>) {
-        self.heads.push(head);
+        let shape = &mut self.shape;
+        shape.heads.push(head);
+        shape.tails.push(tails);
         self.weights.push(weight);
-        self.tails.push(tails);
-        let last = self.tails[self.heads.len() - 1].iter().fold(head, |last, &tail| last.max(tail));
-        self.node_count = self.node_count.max(last.index() + 1);
+
+        let tails = &shape.tails[shape.heads.len() - 1];
+        let highest = tails.iter().copied().fold(head, NodeId::max);
+        shape.node_count = shape.node_count.max(highest.index() + 1);
     }
 
+    /// Returns the number of nodes.
+    fn node_count(&self) -> usize {
+        self.shape.node_count
+    }
+
+    /// Returns the number of edges.
     pub fn edge_count(&self) -> usize {
-        self.heads.len()
+        self.shape.heads.len()
     }
 
+    /// Returns the edges in the order of addition.
     pub fn edges(&self) -> impl Iterator<Item = EdgeId> + Clone + use<W> {
-        (0..self.edge_count()).map(EdgeId::at)
+        self.shape.edges()
     }
 
+    /// Returns the node that an edge derives.
     #[inline]
     pub fn head(&self, edge: EdgeId) -> NodeId {
-        self.heads[edge.index()]
+        self.shape.head(edge)
     }
 
+    /// Returns the edge's own weight.
     #[inline]
     pub fn weight(&self, edge: EdgeId) -> &W {
         &self.weights[edge.index()]
     }
 
+    /// Returns the nodes that an edge needs.
     #[inline]
     pub fn tails(&self, edge: EdgeId) -> &[NodeId] {
-        &self.tails[edge.index()]
+        self.shape.tails(edge)
     }
 
+    /// Returns, for each node, the edges into it that are part of some derivation of the goal.
+    pub fn useful_edges(&self) -> Groups<EdgeId> {
+        self.shape.useful_edges()
+    }
+
+    /// Returns a forest of the same shape, given a new weight for each edge.
     fn with_weights<V>(&self, weights: Vec<V>) -> Forest<V> {
-        Forest {
-            node_count: self.node_count,
-            heads: self.heads.clone(),
-            weights,
-            tails: self.tails.clone(),
-        }
+        debug_assert_eq!(weights.len(), self.edge_count());
+        Forest { shape: self.shape.clone(), weights }
     }
 
-    /// The edge's weight times the values of its tails.
+    /// Returns the edge's weight times the values of its tails.
     #[inline]
     fn evaluate(&self, edge: EdgeId, values: &[W]) -> W {
-        self.tails(edge)
-            .iter()
-            .fold(self.weight(edge).clone(), |product, tail| product.times(&values[tail.index()]))
+        let mut product = self.weight(edge).clone();
+        for tail in self.tails(edge) {
+            product = product.times(&values[tail.index()]);
+        }
+        product
     }
 
-    /// Other weights for the edges that leave every derivation's weight as it is, and that are each
-    /// the weight of a derivation or the ratio of two. Edges of no derivation get zero. A root of
-    /// every derivation's weight is rational exactly if that of each of these weights is.
+    /// Returns other weights for the edges that leave every derivation's weight as it is, and that
+    /// are each the weight of a derivation or the ratio of two. Edges of no derivation get zero.
+    ///
+    /// A root of every derivation's weight is rational exactly if that of each of these weights is.
     pub fn rebalanced_weights(&self) -> Vec<W> {
-        let mut potentials = vec![W::zero(); self.node_count];
-        for edge in self.first_derivations().1 {
+        // A node's potential is the weight of any one of its derivations. Potentials cancel inside
+        // a derivation, except for the goal's, which is therefore one.
+        let mut potentials = vec![W::zero(); self.node_count()];
+        for edge in self.shape.derivable().first_edges {
             potentials[self.head(edge).index()] = self.evaluate(edge, &potentials);
         }
-        potentials[Self::GOAL.index()] = W::one();
+        potentials[GOAL.index()] = W::one();
+
         let mut weights = vec![W::zero(); self.edge_count()];
         for &edge in self.useful_edges().items() {
-            weights[edge.index()] =
-                self.evaluate(edge, &potentials).divide(&potentials[self.head(edge).index()]);
+            let potential = &potentials[self.head(edge).index()];
+            weights[edge.index()] = self.evaluate(edge, &potentials).divide(potential);
         }
         weights
     }

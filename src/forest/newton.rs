@@ -6,72 +6,87 @@
 //! floating one and then verified.
 
 use super::linear::Equations;
-use super::schedule::{System, Term};
+use super::system::System;
 use crate::base::{Failure, Result};
 use crate::weight::{Number, Rational, Real, Weight, Wide};
 
+/// The number of steps after which a system that has not settled is taken to diverge.
 const MAX_STEPS: usize = 200;
-/// ln 10⁻⁷. A critical system's Jacobian becomes singular to rounding once steps are this small,
-/// relatively.
+/// The logarithm of a relative step of 10⁻⁷. A critical system's Jacobian becomes singular to
+/// rounding once steps are this small.
 const CRITICAL_STEP: f64 = -16.0;
 
+/// Returns the least solution of a system.
 pub(super) fn solve<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
     if W::SEMIRING.is_exact() { solve_exactly(system) } else { iterate(system) }
 }
 
+/// Takes Newton steps until the floating values stop changing.
 fn iterate<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
     let mut values = vec![W::zero(); system.size];
+    // The residual is f(values) − values.
     let mut residual = apply(system, &values);
-    let mut almost_done = false;
+    let mut is_almost_done = false;
     let mut last_step = Vec::new();
     for _ in 0..MAX_STEPS {
         let step = match linearized(system, &values, residual, &W::one()).solve() {
             // A critical system's steps halve, so as much is missing as the last one added. A
             // critical system above this one would take the square root of that error.
-            Err(Failure::Diverges) if almost_done => {
-                return Ok(values
-                    .iter()
-                    .zip(&last_step)
-                    .map(|(value, change)| value.plus(change))
-                    .collect());
-            }
+            Err(Failure::Diverges) if is_almost_done => return Ok(stepped(&values, &last_step)),
             other => other?,
         };
-        residual = vec![W::zero(); system.size];
-        for term in &system.terms {
-            // The parts of the term at values + step with no, one, and more factors from the step.
-            let (mut none, mut one, mut more) = (term.coefficient.clone(), W::zero(), W::zero());
-            for &unknown in &term.unknowns {
-                let (value, change) = (&values[unknown as usize], &step[unknown as usize]);
-                more = more.times(&value.plus(change)).plus(&one.times(change));
-                one = one.times(value).plus(&none.times(change));
-                none = none.times(value);
-            }
-            residual[term.head].add(&more);
-        }
-        let next: Vec<W> =
-            values.iter().zip(&step).map(|(value, change)| value.plus(change)).collect();
+        residual = residual_after(system, &values, &step);
+
+        let next = stepped(&values, &step);
         if next == values {
             return Ok(values);
         }
-        almost_done = step
+        is_almost_done = step
             .iter()
             .zip(&next)
             .all(|(change, value)| change.score() <= value.score() + CRITICAL_STEP);
         values = next;
         last_step = step;
     }
-    if almost_done { Ok(values) } else { Err(Failure::Diverges) }
+    if is_almost_done { Ok(values) } else { Err(Failure::Diverges) }
 }
 
-/// f(values).
+/// Returns values + step.
+fn stepped<W: Weight>(values: &[W], step: &[W]) -> Vec<W> {
+    debug_assert_eq!(values.len(), step.len());
+    values.iter().zip(step).map(|(value, change)| value.plus(change)).collect()
+}
+
+/// Returns the residual after a Newton step, without subtracting. The step accounts for the
+/// constant and linear parts of f(values + step), so what remains is the part of higher degree.
+fn residual_after<W: Weight>(system: &System<W>, values: &[W], step: &[W]) -> Vec<W> {
+    let mut residual = vec![W::zero(); system.size];
+    for term in &system.terms {
+        let mut constant = term.coefficient.clone();
+        let mut linear = W::zero();
+        let mut higher = W::zero();
+        for &unknown in &term.unknowns {
+            let value = &values[unknown as usize];
+            let change = &step[unknown as usize];
+            higher = higher.times(&value.plus(change)).plus(&linear.times(change));
+            linear = linear.times(value).plus(&constant.times(change));
+            constant = constant.times(value);
+        }
+        residual[term.head].add(&higher);
+    }
+    residual
+}
+
+/// Returns f(values).
 fn apply<W: Weight>(system: &System<W>, values: &[W]) -> Vec<W> {
     let mut result = vec![W::zero(); system.size];
-    system.terms.iter().for_each(|term| result[term.head].add(&term.evaluate(values)));
+    for term in &system.terms {
+        result[term.head].add(&term.evaluate(values));
+    }
     result
 }
 
-/// The equations x = scale · f′(values) x + constants.
+/// Returns the equations x = scale · f′(values) x + constants.
 fn linearized<W: Weight>(
     system: &System<W>,
     values: &[W],
@@ -80,12 +95,13 @@ fn linearized<W: Weight>(
 ) -> Equations<W> {
     let mut equations = Equations::new(constants);
     for term in &system.terms {
-        let mut after = vec![term.coefficient.times(scale)];
+        // The derivative by one factor is the product of those before it and those after it.
+        let mut suffixes = vec![term.coefficient.times(scale)];
         for &unknown in term.unknowns.iter().rev() {
-            after.push(after[after.len() - 1].times(&values[unknown as usize]));
+            suffixes.push(suffixes[suffixes.len() - 1].times(&values[unknown as usize]));
         }
         let mut before = W::one();
-        for (&unknown, after) in term.unknowns.iter().zip(after.iter().rev().skip(1)) {
+        for (&unknown, after) in term.unknowns.iter().zip(suffixes.iter().rev().skip(1)) {
             equations.add(term.head as u32, unknown, &before.times(after));
             before = before.times(&values[unknown as usize]);
         }
@@ -93,24 +109,20 @@ fn linearized<W: Weight>(
     equations
 }
 
+/// Tries the simplest fractions near the floating solution, and fails if none is the solution.
 fn solve_exactly<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
-    let floating = |term: &Term<W>| {
-        let coefficient = Real::from_number(&term.coefficient.to_number())?;
-        Ok(Term { edge: term.edge, head: term.head, coefficient, unknowns: term.unknowns.clone() })
-    };
-    let estimate = iterate(&System {
-        size: system.size,
-        terms: system.terms.iter().map(floating).collect::<Result<_>>()?,
-    })?;
-    // Of the fixed points, only the least has a Jacobian of spectral radius at most one.
+    let floating =
+        system.with_coefficients(|term| Real::from_number(&term.coefficient.to_number()))?;
+    let estimate = iterate(&floating)?;
+
     let just_below_one = &Rational::whole(1) - &Rational::of_wide(Wide::shifted(1.0, -200))?;
     let just_below_one = W::from_number(&Number::Exact(just_below_one))?;
     for tolerance in [1e-6, 1e-10, 1e-14] {
-        let simplify = |value: &Real| {
-            let tolerance = Rational::of_wide(value.0.abs() * tolerance.into())?;
-            W::from_number(&Number::Exact(Rational::of_wide(value.0)?.simplest_within(&tolerance)))
-        };
-        let guess = estimate.iter().map(simplify).collect::<Result<Vec<W>>>()?;
+        let mut guess = Vec::new();
+        for value in &estimate {
+            guess.push(W::from_number(&simplest_near(value.0, tolerance)?)?);
+        }
+        // Of the fixed points, only the least has a Jacobian of spectral radius at most one.
         if apply(system, &guess) == guess
             && linearized(system, &guess, guess.clone(), &just_below_one).solve().is_ok()
         {
@@ -118,4 +130,10 @@ fn solve_exactly<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
         }
     }
     Err(Failure::IrrationalSum)
+}
+
+/// Returns the simplest fraction within a relative tolerance of a value.
+fn simplest_near(value: Wide, tolerance: f64) -> Result<Number> {
+    let distance = Rational::of_wide(value.abs() * tolerance.into())?;
+    Ok(Number::Exact(Rational::of_wide(value)?.simplest_within(&distance)))
 }

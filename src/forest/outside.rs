@@ -1,75 +1,104 @@
 //! How often each edge is used, on average over derivations: the inside-outside algorithm, with
 //! cycles solved.
+//!
+//! The goal is used once. Going top-down, a node divides its expected uses among its edges in
+//! proportion to their inside weights, and each edge passes its uses on to its tails. In a cycle
+//! that is a linear system, even where the inside weights needed a polynomial one. A node's
+//! expected uses equal its outside times its inside weight over the total.
 
-use super::Forest;
 use super::linear::Equations;
 use super::schedule::Schedule;
+use super::{EdgeId, Forest, GOAL, NodeId};
 use crate::base::Result;
 use crate::weight::{Real, Weight};
 
 /// A forest whose weights are to change, with its order of evaluation worked out once.
 pub struct Trainable {
+    /// The forest, with the weights last given.
     forest: Forest<Real>,
+    /// Its order of evaluation.
     schedule: Schedule,
 }
 
 impl Trainable {
+    /// Prepares a forest for training.
     pub fn new(forest: Forest<Real>) -> Self {
-        Self { schedule: forest.schedule(), forest }
+        Self { schedule: forest.shape.schedule(), forest }
     }
 
+    /// Returns the number of edges.
     pub fn edge_count(&self) -> usize {
         self.forest.edge_count()
     }
 
-    /// The total under new weights for the edges. If it is not zero, `count` is given each edge's
-    /// expected uses.
+    /// Returns the total under new weights for the edges. If it is not zero, `count` is given each
+    /// edge's expected uses.
     pub fn expect(
         &mut self,
         weight: impl Fn(usize) -> Real,
         mut count: impl FnMut(usize, Real),
     ) -> Result<Real> {
-        let Self { forest, schedule } = self;
-        forest.weights.iter_mut().enumerate().for_each(|(edge, own)| *own = weight(edge));
-        let inside = forest.inside(schedule)?;
-        let total = inside[Forest::<Real>::GOAL.index()];
+        for (edge, own) in self.forest.weights.iter_mut().enumerate() {
+            *own = weight(edge);
+        }
+        let inside = self.forest.inside(&self.schedule)?;
+        let total = inside[GOAL.index()];
         if total.is_zero() {
             return Ok(total);
         }
-        // A node's expected uses, which is its outside times its inside weight over the total.
-        let mut uses = vec![Real::zero(); forest.node_count];
-        uses[Forest::<Real>::GOAL.index()] = Real::one();
-        let share = |edge| {
-            Some(forest.evaluate(edge, &inside))
-                .filter(|own| !own.is_zero())
-                .map(|own| own.divide(&inside[forest.head(edge).index()]))
-        };
-        for component in schedule.components.iter().rev() {
-            let mut solved = None;
-            if let Some(system) = forest.system(schedule, component, &inside) {
-                let mut equations =
-                    Equations::new(component.iter().map(|node| uses[node.index()]).collect());
-                for (term, share) in
-                    system.terms.iter().filter_map(|term| Some((term, share(term.edge)?)))
-                {
-                    term.unknowns
-                        .iter()
-                        .for_each(|&unknown| _ = equations.add(unknown, term.head as u32, &share));
-                }
-                solved = Some(equations.solve()?);
-            }
+
+        let mut uses = vec![Real::zero(); self.forest.node_count()];
+        uses[GOAL.index()] = Real::one();
+        for component in self.schedule.components.iter().rev() {
+            let solved = self.uses_in_cycle(component, &inside, &uses)?;
             for (at, node) in component.iter().enumerate() {
-                let own = solved.as_ref().map_or(uses[node.index()], |solved| solved[at]);
-                for (edge, share) in schedule.incoming[node.index()]
-                    .iter()
-                    .filter_map(|&edge| Some((edge, share(edge)?)))
-                {
-                    let expected = own.times(&share);
+                let own_uses = match &solved {
+                    Some(solved) => solved[at],
+                    None => uses[node.index()],
+                };
+                for &edge in &self.schedule.incoming[node.index()] {
+                    let Some(share) = self.share(edge, &inside) else { continue };
+                    let expected = own_uses.times(&share);
                     count(edge.index(), expected);
-                    forest.tails(edge).iter().for_each(|tail| uses[tail.index()].add(&expected));
+                    for tail in self.forest.tails(edge) {
+                        uses[tail.index()].add(&expected);
+                    }
                 }
             }
         }
         Ok(total)
+    }
+
+    /// Returns the part of its head's inside weight that comes through an edge, unless it is zero.
+    #[inline]
+    fn share(&self, edge: EdgeId, inside: &[Real]) -> Option<Real> {
+        let own = self.forest.evaluate(edge, inside);
+        if own.is_zero() {
+            return None;
+        }
+        Some(own.divide(&inside[self.forest.head(edge).index()]))
+    }
+
+    /// Returns the expected uses of a component's nodes if it is a cycle, given their `uses` from
+    /// above it.
+    #[inline]
+    fn uses_in_cycle(
+        &self,
+        component: &[NodeId],
+        inside: &[Real],
+        uses: &[Real],
+    ) -> Result<Option<Vec<Real>>> {
+        let Some(system) = self.forest.system(&self.schedule, component, inside) else {
+            return Ok(None);
+        };
+        let from_above = component.iter().map(|node| uses[node.index()]).collect();
+        let mut equations = Equations::new(from_above);
+        for term in &system.terms {
+            let Some(share) = self.share(term.edge, inside) else { continue };
+            for &unknown in &term.unknowns {
+                equations.add(unknown, term.head as u32, &share);
+            }
+        }
+        equations.solve().map(Some)
     }
 }

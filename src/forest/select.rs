@@ -1,131 +1,171 @@
-//! Choosing derivations: the best, the best that differ, or random ones.
+//! Choosing derivations: the best, random ones, or all that come near the best.
 
 use std::collections::BinaryHeap;
 
-use super::best::Ranked;
+use super::k_best::KBest;
+use super::ranked::Ranked;
 use super::schedule::Schedule;
-use super::{EdgeId, Forest, KBest};
+use super::{EdgeId, Forest, GOAL, NodeId};
 use crate::base::{Budget, Failure, Result, limits};
 use crate::weight::{Real, Rounding, Weight, Wide};
 
 /// A derivation's weight, and its edges in pre-order.
 pub type Selected<W> = (W, Vec<EdgeId>);
 
+/// Returns the limit on the edges of all the derivations that one query writes out.
 pub(super) fn size_budget() -> Budget {
     Budget::new("steps in the derivations asked for", &limits::STRING_LENGTH)
 }
 
 impl<W: Weight> Forest<W> {
-    /// Up to `count` derivations, best first.
+    /// Returns up to `count` derivations, best first.
     pub fn best(&self, count: usize) -> Result<Vec<Selected<W>>> {
-        let (mut search, mut budget, mut pending) = (KBest::new(self)?, size_budget(), Vec::new());
-        let wholes = search.take(count);
-        let spell = |whole| {
+        let mut search = KBest::new(self)?;
+        let mut budget = size_budget();
+        let mut pending = Vec::new();
+        let mut derivations = Vec::new();
+        for whole in search.take(count) {
             let mut edges = Vec::new();
             pending.push(whole);
-            while let Some((edge, tails)) = pending.pop().map(|id| search.parts(id)) {
+            while let Some(part) = pending.pop() {
                 budget.spend(1)?;
+                let (edge, tails) = search.parts(part);
                 edges.push(edge);
                 pending.extend(tails.rev());
             }
-            search.weight(whole).check_range()?;
-            Ok((search.weight(whole).clone(), edges))
-        };
-        wholes.into_iter().map(spell).collect()
+            let weight = search.weight(whole);
+            weight.check_range()?;
+            derivations.push((weight.clone(), edges));
+        }
+        Ok(derivations)
     }
 
+    /// Fails if a derivation has a negative edge, since its best parts then need not make the best
+    /// whole.
     pub(super) fn check_signs(&self) -> Result<()> {
-        let is_used =
-            || self.useful_edges().items().iter().any(|&edge| self.weight(edge).is_negative());
-        if self.weights.iter().any(W::is_negative) && is_used() {
-            Err(Failure::NegativeRank)
-        } else {
-            Ok(())
+        // The first test is the cheap one, and nearly always decides.
+        if self.weights.iter().any(W::is_negative)
+            && self.useful_edges().items().iter().any(|&edge| self.weight(edge).is_negative())
+        {
+            return Err(Failure::NegativeRank);
         }
+        Ok(())
     }
 
     /// Draws each derivation with a chance in proportion to its weight, costs being taken as −ln p.
     pub fn sample(&self, count: usize, seed: u64) -> Result<Vec<Selected<W>>> {
         self.check_signs()?;
-        let chances: Forest<Real> = self.with_weights(
-            self.weights.iter().map(|weight| Wide::exp(weight.score()).into()).collect(),
-        );
-        let schedule = chances.schedule();
-        let sums = chances.inside(&schedule)?;
-        // For each node, the chance of each of its edges or an earlier one.
-        let cumulative = |(edges, sum): (&[EdgeId], &Real)| {
-            let shares = edges
-                .iter()
-                .filter(|_| !sum.is_zero())
-                .map(|&edge| chances.evaluate(edge, &sums).divide(sum).0.to_f64());
-            let running = |so_far: &mut f64, share| {
-                *so_far += share;
-                Some(*so_far)
-            };
-            shares.scan(0.0, running).collect::<Vec<f64>>()
+        let chances = self.weights.iter().map(|weight| Wide::exp(weight.score()).into()).collect();
+        let Some(mut sampler) = Sampler::new(&self.with_weights(chances), seed)? else {
+            return Ok(Vec::new());
         };
-        let cumulative: Vec<Vec<f64>> =
-            schedule.incoming.iter().zip(&sums).map(cumulative).collect();
-        let (mut random, mut budget) = (fastrand::Rng::with_seed(seed), size_budget());
-        let draw = |_| {
-            let (mut weight, mut edges, mut pending) = (W::one(), Vec::new(), vec![Self::GOAL]);
+
+        let mut budget = size_budget();
+        let mut derivations = Vec::new();
+        for _ in 0..count {
+            let mut weight = W::one();
+            let mut edges = Vec::new();
+            let mut pending = vec![GOAL];
             while let Some(node) = pending.pop() {
-                let chances = &cumulative[node.index()];
-                let point = random.f64() * chances[chances.len() - 1];
-                let edge = schedule.incoming[node.index()]
-                    [chances.partition_point(|&chance| chance <= point).min(chances.len() - 1)];
+                let edge = sampler.draw(node);
                 budget.spend(1)?;
                 weight = weight.times(self.weight(edge));
                 edges.push(edge);
                 pending.extend(self.tails(edge).iter().rev());
             }
             weight.check_range()?;
-            Ok((weight, edges))
-        };
-        (0..if sums[Self::GOAL.index()].is_zero() { 0 } else { count }).map(draw).collect()
+            derivations.push((weight, edges));
+        }
+        Ok(derivations)
     }
 
-    /// For each edge, whether some derivation through it weighs at least `threshold` times the
-    /// best.
+    /// Returns, for each edge, whether some derivation through it weighs at least `threshold` times
+    /// the best.
     pub fn within(&self, threshold: &W) -> Result<Vec<bool>> {
         self.check_signs()?;
-        let schedule = self.schedule();
+        let schedule = self.shape.schedule();
         let best = self.best_edges(&schedule)?.weights;
         let rounding = Rounding::of(&self.weights);
-        best[Self::GOAL.index()].check_range()?;
+        best[GOAL.index()].check_range()?;
+
         let mut kept = vec![false; self.edge_count()];
         self.shares(&schedule, &best, |edge, share| {
-            kept[edge.index()] =
-                share.rank(threshold).is_ge() || rounding.explains(share, threshold);
-            kept[edge.index()]
+            let is_near = share.rank(threshold).is_ge() || rounding.explains(share, threshold);
+            kept[edge.index()] = is_near;
+            is_near
         });
         Ok(kept)
     }
 
-    /// For each node, the best derivation through it over the best of all. `follow` is given the
-    /// same for each edge, and says whether to go below it.
+    /// Returns, for each node, the best derivation through it over the best of all. `follow` is
+    /// given the same for each edge, and says whether to go below it.
     pub(super) fn shares(
         &self,
         schedule: &Schedule,
         best: &[W],
         mut follow: impl FnMut(EdgeId, &W) -> bool,
     ) -> Vec<W> {
-        // Dijkstra's algorithm from the goal, on how much each edge falls short of the best into
-        // its head.
-        let mut shares = vec![W::zero(); self.node_count];
-        let mut queue = BinaryHeap::from([Ranked(W::one(), Self::GOAL)]);
-        while let Some(Ranked(share, node)) = queue.pop() {
+        // This is Dijkstra's algorithm from the goal, on how much each edge falls short of the best
+        // into its head.
+        let mut shares = vec![W::zero(); self.node_count()];
+        let mut queue = BinaryHeap::from([Ranked { weight: W::one(), item: GOAL }]);
+        while let Some(Ranked { weight: node_share, item: node }) = queue.pop() {
             if !shares[node.index()].is_zero() || best[node.index()].is_zero() {
                 continue;
             }
             for &edge in &schedule.incoming[node.index()] {
-                let share = share.times(&self.evaluate(edge, best).divide(&best[node.index()]));
+                let shortfall = self.evaluate(edge, best).divide(&best[node.index()]);
+                let share = node_share.times(&shortfall);
                 if !share.is_zero() && follow(edge, &share) {
-                    queue.extend(self.tails(edge).iter().map(|&tail| Ranked(share.clone(), tail)));
+                    let tails = self.tails(edge).iter();
+                    queue.extend(tails.map(|&tail| Ranked { weight: share.clone(), item: tail }));
                 }
             }
-            shares[node.index()] = share;
+            shares[node.index()] = node_share;
         }
         shares
+    }
+}
+
+/// Draws edges top-down, each in proportion to the sum of the derivations that end in it.
+struct Sampler {
+    /// The schedule of the forest, for the edges into each node.
+    schedule: Schedule,
+    /// For each edge into each node, the chance of drawing it or an earlier one.
+    cumulative: Vec<Vec<f64>>,
+    /// The source of randomness.
+    random: fastrand::Rng,
+}
+
+impl Sampler {
+    /// Returns a sampler, unless there is no derivation to draw.
+    fn new(forest: &Forest<Real>, seed: u64) -> Result<Option<Self>> {
+        let schedule = forest.shape.schedule();
+        let sums = forest.inside(&schedule)?;
+        if sums[GOAL.index()].is_zero() {
+            return Ok(None);
+        }
+
+        let mut cumulative = vec![Vec::new(); forest.node_count()];
+        for (node, sum) in sums.iter().enumerate() {
+            if sum.is_zero() {
+                continue;
+            }
+            let mut so_far = 0.0;
+            for &edge in &schedule.incoming[node] {
+                so_far += forest.evaluate(edge, &sums).divide(sum).0.to_f64();
+                cumulative[node].push(so_far);
+            }
+        }
+        Ok(Some(Self { schedule, cumulative, random: fastrand::Rng::with_seed(seed) }))
+    }
+
+    /// Draws an edge into a node that has a derivation.
+    fn draw(&mut self, node: NodeId) -> EdgeId {
+        let chances = &self.cumulative[node.index()];
+        let last = chances.len() - 1;
+        let point = self.random.f64() * chances[last];
+        let drawn = chances.partition_point(|&chance| chance <= point).min(last);
+        self.schedule.incoming[node.index()][drawn]
     }
 }
