@@ -2,10 +2,14 @@
 
 use super::lexer::Token;
 
+/// The hint for other spellings of composition.
 const COMPOSITION: &str = "composition is `∘`, or `>>` in ASCII";
+/// The hint for a `+` that was meant as a postfix.
 pub const PLUS: &str = "`+` is the sum; one or more is `X⁺`, or `X{1,}` in ASCII";
+/// The hint for other spellings of a rewrite rule.
 const RULE: &str = "a rule is written rewrite { \"a\" -> \"b\" when \"c\" _ \"d\" }";
 
+/// Returns the hint for a character that starts no token.
 pub fn of_character(character: char) -> &'static str {
     match character {
         '“' | '”' | '‘' | '’' | '`' => {
@@ -23,11 +27,12 @@ pub fn of_character(character: char) -> &'static str {
     }
 }
 
-/// For a name that is not defined. `follows_dot` is true for the `x` of `.x.`.
+/// Returns the hint for a name that is not defined. `follows_dot` is true for the `x` of foma's
+/// `.x.`.
 pub fn of_name(name: &str, follows_dot: bool) -> Option<&'static str> {
     Some(match (&*name.to_lowercase(), follows_dot) {
-        ("o", _) | ("compose", _) if name != "O" || !follows_dot => COMPOSITION,
-        ("o", _) => "lenient composition is lenient(T, C)",
+        ("o", true) if name == "O" => "lenient composition is lenient(T, C)",
+        ("o" | "compose", _) => COMPOSITION,
         ("x", true) | ("cross", _) => "the cross product is `:`, as in (A*):(B*)",
         ("i", true) | ("invert" | "inverse", _) => "the inverse is `X⁻¹`, or `X^-1` in ASCII",
         ("u", true) => "the input side is domain(X)",
@@ -55,18 +60,22 @@ pub fn of_name(name: &str, follows_dot: bool) -> Option<&'static str> {
     })
 }
 
-/// For what stands from an error to the end of its line.
+/// Returns the hint for what stands from an error to the end of its line.
 pub fn of_rest_of_line(rest: &str) -> Option<&'static str> {
     rest.contains(".#.")
         .then_some("`#` starts a comment; the ends of a rule's input are BOS and EOS")
 }
 
-/// `last` holds the two tokens before one that cannot stand where it does, and that one. `expects`
-/// tells which terminals of the grammar could.
-pub fn of_tokens(last: [Option<Token>; 3], expects: impl Fn(&str) -> bool) -> Option<&'static str> {
+/// Returns the hint for a token that cannot stand where it does. `last` holds the two tokens before
+/// it and then that token, and `expected` the terminals of the grammar that could stand there.
+pub fn of_tokens(last: [Option<Token>; 3], expected: &[&str]) -> Option<&'static str> {
     use Token::*;
-    let (begins_operand, wants_operand, wants_operator) =
-        (last[2].is_some_and(Token::is_atom), expects("regex"), expects("·") || expects("or"));
+
+    let expects = |terminal: &str| expected.contains(&terminal);
+    let [.., culprit] = last;
+    let begins_operand = culprit.is_some_and(Token::is_atom);
+    let wants_operand = expects("regex");
+    let wants_operator = expects("·") || expects("or");
     Some(match last {
         [Some(Star), Some(Star), _] if begins_operand => "a power is written `^`",
         [_, Some(Star), _] if begins_operand && wants_operator => {
@@ -89,7 +98,8 @@ pub fn of_tokens(last: [Option<Token>; 3], expects: impl Fn(&str) -> bool) -> Op
             "a list is written [a, b], and `print a, b` has no brackets"
         }
         [_, _, Some(Comma)] if expects("}") => {
-            "a block's items end with `;` or a new line; `rewrite parallel` applies its rules together"
+            "a block's items end with `;` or a new line; `rewrite parallel` applies its rules \
+             together"
         }
         [_, _, Some(Site)] if wants_operator => RULE,
         [_, _, Some(Assign)] if wants_operator => {
@@ -108,7 +118,8 @@ pub fn of_tokens(last: [Option<Token>; 3], expects: impl Fn(&str) -> bool) -> Op
             "a number needs digits on both sides of its point, as in 0.5"
         }
         [_, _, Some(Times)] if wants_operand => {
-            "`.` is concatenation; any one symbol is `Σ`, and a number needs a digit before its point"
+            "`.` is concatenation; any one symbol is `Σ`, and a number needs a digit before its \
+             point"
         }
         [_, Some(Name("define" | "regex" | "export" | "var" | "def" | "func")), _]
             if begins_operand =>

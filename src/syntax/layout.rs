@@ -1,268 +1,230 @@
-//! Between the lexer and the parser: decides which new lines end a statement, matches brackets, and
-//! recognises the words that are keywords only in their place.
+//! Between the lexer and the parser: cuts the tokens into statements, and matches brackets.
+//!
+//! One pass keeps a stack of the open brackets. Each new line is dropped or becomes a `;`, and some
+//! names become keywords, as [`Surroundings`] decides. A line that can only start a statement
+//! closes whatever is open, so that one missing bracket does not swallow the rest of the script.
 
-use logos::Logos;
-use rustc_hash::FxHashMap;
-
-use super::ast::BlockKind;
-use super::lexer::Token;
+use super::comments::{self, HelpTexts};
+use super::keywords::{Context, Surroundings, opens_block};
+use super::lexer::{Lexeme, Token};
 use super::{Diagnostic, FileId, Span};
 use crate::base::Failure;
 use crate::base::limits::Cap;
 
-pub type Spanned<'a> = (usize, Token<'a>, usize);
-/// By the position of the `let` that each stands above.
-pub type HelpTexts = FxHashMap<usize, String>;
-
-/// What the innermost open bracket began.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Context {
-    Script,
-    Brackets,
-    Transducer,
-    TreeBlock,
-    Rewrite,
-}
-
-struct Open {
-    context: Context,
-    closer: &'static str,
-    span: Span,
-    /// Whether names are labels here, so that no word is reserved.
-    literal: bool,
-}
-
+/// A script cut into statements.
 pub struct Layout<'a> {
-    /// The tokens of each statement that has some, and whether its brackets match.
-    pub statements: Vec<(Vec<Spanned<'a>>, bool)>,
+    /// The statements that are not empty.
+    pub statements: Vec<Unparsed<'a>>,
+    /// The help texts of its definitions.
     pub help_texts: HelpTexts,
+    /// The faults of its characters and brackets.
     pub errors: Vec<Diagnostic>,
 }
 
-/// Whether a line that starts with this token goes on with the statement before it.
-pub fn continues(token: Token) -> bool {
-    token.is_infix() || matches!(token, Token::Then | Token::Else)
+/// A statement that is ready for the parser.
+pub struct Unparsed<'a> {
+    /// Its tokens, of which there is at least one.
+    pub lexemes: Vec<Lexeme<'a>>,
+    /// Whether its brackets match.
+    pub is_balanced: bool,
 }
 
-/// The block that a brace after these tokens opens.
-pub fn opens_block(before: &[Spanned]) -> Option<Context> {
-    let mut tokens = before.iter().rev().map(|&(_, token, _)| token);
-    match before.last()?.1 {
-        Token::Transducer => Some(Context::Transducer),
-        Token::TreeBlock(_) => Some(Context::TreeBlock),
-        _ => (tokens.find(|token| !matches!(token, Token::Name(_))) == Some(Token::Rewrite))
-            .then_some(Context::Rewrite),
+/// Cuts a text into statements. It stops where more than `nesting` brackets are open.
+pub fn lay_out(file: FileId, text: &str, nesting: Cap) -> Layout<'_> {
+    let comments::Stripped { lexemes, help_texts, errors } = comments::strip(file, text);
+    let mut layout = Layout { statements: Vec::new(), help_texts, errors };
+    let mut draft = Draft::default();
+    for (at, lexeme) in lexemes.iter().enumerate() {
+        let span = lexeme.span(file);
+        let spelling = &text[lexeme.start..lexeme.end];
+        let following = &lexemes[at + 1..];
+        let Some(token) = draft.interpret(lexeme.token, spelling, following) else { continue };
+
+        if token.is_opening_bracket() && draft.open.len() >= nesting.size {
+            let failure = Failure::TooLarge { what: "brackets open at once", cap: nesting };
+            layout.errors.push(Diagnostic::from(failure).at(span));
+            break;
+        }
+        draft.push(token, spelling, span);
+
+        let is_last = following.is_empty();
+        if is_last && let Some(bracket) = draft.open.last() {
+            draft.report(bracket.unclosed().unfinished(true));
+        }
+        if is_last || (token == Token::End && draft.open.is_empty()) {
+            std::mem::take(&mut draft).finish(&mut layout);
+        }
+    }
+    layout
+}
+
+/// A bracket that has not been closed yet.
+struct OpenBracket {
+    /// What it began.
+    context: Context,
+    /// The bracket that closes it.
+    closer: &'static str,
+    /// Where it stands.
+    span: Span,
+    /// Whether names are labels inside it, so that no word is reserved.
+    has_labels: bool,
+}
+
+impl OpenBracket {
+    /// Returns the error for never closing it.
+    fn unclosed(&self) -> Diagnostic {
+        let message = format!("this bracket is unclosed: it needs a `{}`", self.closer);
+        Diagnostic::new(message).at(self.span)
     }
 }
 
-pub fn lay_out(file: FileId, text: &str, nesting: Cap) -> Layout<'_> {
-    let (raw, help_texts, mut errors) = without_comments(file, text);
-    let mut open = vec![Open {
-        context: Context::Script,
-        closer: "",
-        span: Span { file, start: 0, end: 0 },
-        literal: false,
-    }];
-    let (mut statements, mut tokens) = (Vec::new(), Vec::<Spanned>::new());
-    // Only the first fault of a statement's brackets is reported, and none if a stray quote may
-    // have caused it.
-    let (mut mismatch, mut has_stray_quote) = (None, false);
-    let unclosed = |last: &Open| {
-        Diagnostic::new(format!("this bracket is unclosed: it needs a `{}`", last.closer))
-            .at(last.span)
-    };
-    for (at, &(start, token, end)) in raw.iter().enumerate() {
-        let (span, spelling) = (Span { file, start, end }, &text[start..end]);
-        let ahead = |distance: usize| raw.get(at + distance).map(|&(_, token, _)| token);
-        let (previous, depth) = (tokens.last().map(|&(_, token, _)| token), open.len() - 1);
-        let Open { context, literal, .. } = open[depth];
-        let begins_item = matches!(previous, None | Some(Token::End | Token::OpenBrace));
-        let names_something = matches!(ahead(1), Some(Token::Name(_) | Token::Number(_)))
-            || ahead(1).is_some_and(Token::is_reserved_word);
-        has_stray_quote |= token == Token::Broken && spelling.contains(['"', '\'']);
-        // In a tree block these words can be labels.
-        let starts_statement = || match [1, 2, 3].map(ahead) {
-            [Some(Token::Let), Some(Token::Name(_)), _] => true,
-            [Some(Token::Print | Token::Assert | Token::Import), next, _] => {
-                !literal || next.is_some_and(Token::is_atom)
-            }
-            _ => false,
-        };
-        let token = match token {
-            Token::NewLine if starts_statement() => {
-                mismatch = mismatch.or(open.drain(1..).next_back().as_ref().map(unclosed));
-                Token::End
-            }
-            Token::NewLine => {
-                let unfinished = previous.is_some_and(|token| {
-                    token.is_infix()
-                        || matches!(token, Token::Assign | Token::Comma | Token::Then | Token::Else)
-                });
-                let is_label = |next: Token| {
-                    context == Context::TreeBlock
-                        && next.is_reserved_word()
-                        && matches!(ahead(2), Some(Token::Arrow | Token::OpenParen))
-                };
-                let continued = ahead(1).is_some_and(|next| continues(next) && !is_label(next));
-                if context == Context::Brackets
-                    || unfinished
-                    || continued
-                    || (context == Context::Rewrite && ahead(1) == Some(Token::Name("when")))
-                {
-                    continue;
-                }
-                Token::End
-            }
-            _ if literal && token.is_reserved_word() => Token::Name(spelling),
-            Token::Name("semiring")
-                if context == Context::Script && begins_item && names_something =>
-            {
-                Token::Semiring
-            }
-            Token::Name("tokens")
-                if context == Context::Script && begins_item && names_something =>
-            {
-                Token::Tokens
-            }
-            Token::Name("start")
-                if depth > 0 && context != Context::Brackets && begins_item && names_something =>
-            {
-                Token::Start
-            }
-            Token::Name("final")
-                if depth > 0 && context != Context::Brackets && begins_item && names_something =>
-            {
-                Token::Final
-            }
-            Token::Name("when") if context == Context::Rewrite => Token::When,
-            Token::Name("_") if context == Context::Rewrite => Token::Site,
-            Token::Name("rewrite")
-                if names_something
-                    && (2..5).any(|distance| ahead(distance) == Some(Token::OpenBrace))
-                    && !ahead(1).is_some_and(Token::is_reserved_word) =>
-            {
-                Token::Rewrite
-            }
-            // A name or a string alone is a whole rule.
-            Token::Name("rewrite")
-                if ahead(1) == Some(Token::OpenBrace)
-                    && ahead(3) == Some(Token::CloseBrace)
-                    && !matches!(ahead(2), Some(Token::Number(_))) =>
-            {
-                Token::Rewrite
-            }
-            // Braces that hold only a count or two are a repetition.
-            Token::Name(name)
-                if ahead(1) == Some(Token::OpenBrace)
-                    && !matches!(ahead(3), Some(Token::CloseBrace | Token::Comma) if ahead(2).is_some_and(Token::is_atom)) =>
-            {
-                match name {
-                    "transducer" => Token::Transducer,
-                    "rewrite" => Token::Rewrite,
-                    _ => BlockKind::named(name).map_or(token, Token::TreeBlock),
-                }
-            }
-            _ => token,
+/// The statement being read.
+#[derive(Default)]
+struct Draft<'a> {
+    /// Its tokens so far.
+    lexemes: Vec<Lexeme<'a>>,
+    /// Its open brackets, outermost first.
+    open: Vec<OpenBracket>,
+    /// The first fault of its brackets.
+    mismatch: Option<Diagnostic>,
+    /// Whether it has a quote that is never closed.
+    has_stray_quote: bool,
+}
+
+impl<'a> Draft<'a> {
+    /// Returns whether names are labels at the end of the statement so far.
+    fn has_labels(&self) -> bool {
+        self.open.last().is_some_and(|bracket| bracket.has_labels)
+    }
+
+    /// Returns what the next token is for the parser, or nothing if it is to be dropped. A new line
+    /// before another statement also abandons the open brackets.
+    fn interpret(
+        &mut self,
+        token: Token<'a>,
+        spelling: &'a str,
+        following: &[Lexeme<'a>],
+    ) -> Option<Token<'a>> {
+        let surroundings = Surroundings {
+            previous: self.lexemes.last().map(|lexeme| lexeme.token),
+            following,
+            context: self.open.last().map_or(Context::Script, |bracket| bracket.context),
+            has_labels: self.has_labels(),
         };
         match token {
-            Token::OpenParen | Token::OpenBracket | Token::OpenBrace => {
-                let context = opens_block(&tokens)
-                    .filter(|_| token == Token::OpenBrace)
-                    .unwrap_or(Context::Brackets);
-                let (closer, literal) = match token {
-                    Token::OpenParen => (")", literal),
-                    Token::OpenBracket => ("]", literal),
-                    _ => ("}", context == Context::TreeBlock),
-                };
-                open.push(Open { context, closer, span, literal });
-                if depth >= nesting.size {
-                    errors.push(
-                        Diagnostic::from(Failure::TooLarge {
-                            what: "brackets open at once",
-                            cap: nesting,
-                        })
-                        .at(span),
-                    );
-                    return Layout { statements, help_texts, errors };
+            Token::NewLine if surroundings.is_before_statement() => {
+                if let Some(bracket) = self.open.last() {
+                    self.report(bracket.unclosed());
+                }
+                self.open.clear();
+                Some(Token::End)
+            }
+            Token::NewLine if surroundings.joins_lines() => None,
+            Token::NewLine => Some(Token::End),
+            Token::Name(name) => Some(surroundings.keyword(name).unwrap_or(token)),
+            _ if surroundings.has_labels && token.is_reserved_word() => Some(Token::Name(spelling)),
+            _ => Some(token),
+        }
+    }
+
+    /// Adds a token, and keeps track of the brackets.
+    fn push(&mut self, token: Token<'a>, spelling: &str, span: Span) {
+        debug_assert!(!matches!(token, Token::NewLine | Token::Comment(_)));
+        match token {
+            _ if token.is_opening_bracket() => self.open_bracket(token, span),
+            _ if token.is_closing_bracket() => self.close_bracket(spelling, span),
+            // A tree rule's weight is an expression, which runs from `@` to the end of the rule.
+            Token::At | Token::End => {
+                if let Some(bracket) = self.open.last_mut()
+                    && bracket.context == Context::TreeBlock
+                {
+                    bracket.has_labels = token == Token::End;
                 }
             }
-            Token::CloseParen | Token::CloseBracket | Token::CloseBrace => {
-                match open.pop_if(|_| depth > 0) {
-                    None => {
-                        _ = mismatch.get_or_insert_with(|| {
-                            Diagnostic::new(format!("this `{spelling}` closes nothing")).at(span)
-                        })
-                    }
-                    Some(last) if last.closer != spelling => {
-                        let diagnostic = Diagnostic::new(format!(
-                            "expected `{}`, but found `{spelling}`",
-                            last.closer
-                        ));
-                        mismatch.get_or_insert(
-                            diagnostic.at(span).with_label(last.span, "this is still unclosed"),
-                        );
-                    }
-                    Some(_) => {}
-                }
-            }
-            Token::At | Token::End if open.len() > 1 && context == Context::TreeBlock => {
-                open[depth].literal = token == Token::End
-            }
+            Token::Broken => self.has_stray_quote |= spelling.contains(['"', '\'']),
             _ => {}
         }
-        tokens.push((start, token, end));
-        let is_last = at + 1 == raw.len();
-        if is_last && open.len() > 1 {
-            mismatch = mismatch.or(open.last().map(|last| unclosed(last).unfinished(true)));
+        self.lexemes.push(Lexeme { start: span.start, token, end: span.end });
+    }
+
+    /// Notes an opening bracket.
+    fn open_bracket(&mut self, token: Token, span: Span) {
+        let bracket = if token == Token::OpenBrace {
+            let context = opens_block(&self.lexemes).unwrap_or(Context::Brackets);
+            OpenBracket { context, closer: "}", span, has_labels: context == Context::TreeBlock }
+        } else {
+            let closer = if token == Token::OpenParen { ")" } else { "]" };
+            OpenBracket { context: Context::Brackets, closer, span, has_labels: self.has_labels() }
+        };
+        self.open.push(bracket);
+    }
+
+    /// Closes the innermost bracket, even if this one is of another kind.
+    fn close_bracket(&mut self, spelling: &str, span: Span) {
+        let fault = match self.open.pop() {
+            Some(bracket) if bracket.closer == spelling => return,
+            Some(bracket) => {
+                Diagnostic::new(format!("expected `{}`, but found `{spelling}`", bracket.closer))
+                    .at(span)
+                    .with_label(bracket.span, "this is still unclosed")
+            }
+            None => Diagnostic::new(format!("this `{spelling}` closes nothing")).at(span),
+        };
+        self.report(fault);
+    }
+
+    /// Keeps a fault of the brackets if it is the first, as the others tend to follow from that.
+    fn report(&mut self, fault: Diagnostic) {
+        self.mismatch.get_or_insert(fault);
+    }
+
+    /// Adds the statement and its fault to the layout.
+    fn finish(self, layout: &mut Layout<'a>) {
+        let is_empty = matches!(self.lexemes[..], [Lexeme { token: Token::End, .. }]);
+        if !is_empty {
+            let is_balanced = self.mismatch.is_none();
+            layout.statements.push(Unparsed { lexemes: self.lexemes, is_balanced });
         }
-        if is_last || (token == Token::End && open.len() == 1) {
-            statements.extend(
-                Some((std::mem::take(&mut tokens), mismatch.is_none()))
-                    .filter(|(tokens, _)| tokens[0].1 != Token::End || tokens.len() > 1),
-            );
-            errors.extend(mismatch.take().filter(|_| !has_stray_quote));
-            has_stray_quote = false;
+        // A stray quote has been reported already, and may have hidden a bracket.
+        if !self.has_stray_quote {
+            layout.errors.extend(self.mismatch);
         }
     }
-    Layout { statements, help_texts, errors }
 }
 
-/// Runs of new lines become one, and those at the end are dropped.
-fn without_comments(file: FileId, text: &str) -> (Vec<Spanned<'_>>, HelpTexts, Vec<Diagnostic>) {
-    let (mut tokens, mut help_texts, mut help) =
-        (Vec::<Spanned>::new(), HelpTexts::default(), Vec::new());
-    let (mut after_new_line, mut errors) = (true, Vec::new());
-    for (token, range) in Token::lexer(text).spanned() {
-        let span = Span { file, start: range.start, end: range.end };
-        let token = token.unwrap_or_else(|()| {
-            let follows_another = tokens
-                .last()
-                .is_some_and(|&(_, last, end)| last == Token::Broken && end == span.start);
-            errors
-                .extend((!follows_another).then(|| super::messages::unknown_character(text, span)));
-            Token::Broken
-        });
-        match token {
-            Token::Comment(comment) => help.extend(
-                comment
-                    .strip_prefix("##")
-                    .filter(|_| after_new_line)
-                    .map(|line| line.strip_prefix(' ').unwrap_or(line)),
-            ),
-            Token::NewLine if after_new_line => help.clear(),
-            Token::NewLine => {}
-            _ if token == Token::Let && !help.is_empty() => {
-                _ = help_texts.insert(range.start, std::mem::take(&mut help).join("\n"))
-            }
-            _ => help.clear(),
-        }
-        after_new_line = token == Token::NewLine;
-        let is_repeat =
-            after_new_line && tokens.last().is_none_or(|&(_, last, _)| last == Token::NewLine);
-        if !is_repeat && !matches!(token, Token::Comment(_)) {
-            tokens.push((range.start, token, range.end));
-        }
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::limits::NESTING;
+
+    /// Lays out a text under the usual limit.
+    fn laid_out(text: &str) -> Layout<'_> {
+        lay_out(FileId(0), text, (&NESTING).into())
     }
-    tokens.pop_if(|(_, last, _)| *last == Token::NewLine);
-    (tokens, help_texts, errors)
+
+    #[test]
+    fn an_operator_at_either_side_of_a_new_line_joins_the_lines() {
+        assert_eq!(laid_out("a +\nb").statements.len(), 1);
+        assert_eq!(laid_out("a\n\n# why\n+ b").statements.len(), 1);
+        assert_eq!(laid_out("a\nb").statements.len(), 2);
+    }
+
+    #[test]
+    fn a_definition_ends_an_unclosed_statement() {
+        let layout = laid_out("let a = f([1\nlet b = 2");
+        let balanced: Vec<bool> = layout.statements.iter().map(|own| own.is_balanced).collect();
+        assert_eq!(balanced, [false, true]);
+        assert_eq!(layout.errors.len(), 1);
+    }
+
+    #[test]
+    fn a_linked_state_may_be_named_print() {
+        assert!(laid_out("stag {\nprint[1] -> a : a\n}").errors.is_empty());
+    }
+
+    #[test]
+    fn a_blank_line_parts_a_help_text_from_its_definition() {
+        assert_eq!(laid_out("## One.\n## Two.\nlet a = 1").help_texts[&16], "One.\nTwo.");
+        assert!(laid_out("## One.\n\nlet a = 1").help_texts.is_empty());
+    }
 }

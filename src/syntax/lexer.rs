@@ -2,26 +2,55 @@
 
 use logos::Logos;
 
+use super::{FileId, Span};
+
+/// A token with its place in the text.
+#[derive(Clone, Copy)]
+pub struct Lexeme<'a> {
+    /// The byte at which it starts.
+    pub start: usize,
+    /// The token.
+    pub token: Token<'a>,
+    /// The byte after its last.
+    pub end: usize,
+}
+
+impl Lexeme<'_> {
+    /// Returns its place, given the file that it is from.
+    pub fn span(&self, file: FileId) -> Span {
+        Span { file, start: self.start, end: self.end }
+    }
+}
+
+/// A token. One with a fixed spelling is described by that spelling.
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]
 #[logos(skip r"[ \t\r\u{A0}\u{FEFF}]+")]
 pub enum Token<'a> {
-    // Not XID_Continue, which would take in the middle dot.
+    /// A name. Its pattern is not XID_Continue, which would take in the middle dot.
     #[regex(r"[\p{L}_][\p{L}\p{M}\p{Nd}_₀-₉]*")]
     Name(&'a str),
+    /// A decimal number without a sign.
     #[regex(r"[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")]
     Number(&'a str),
+    /// A string of characters, with its double quotes.
     #[regex(r#""([^"\\\n]|\\[^\n])*""#)]
     Chars(&'a str),
+    /// A string of words, with its single quotes.
     #[regex(r"'([^'\\\n]|\\[^\n])*'")]
     Words(&'a str),
+    /// A regular expression, with its prefix and quotes.
     #[regex(r#"re"([^"\\\n]|\\[^\n])*""#)]
     Regex(&'a str),
+    /// A tree in brackets, with its prefix and quotes. It may run over several lines.
     #[regex(r#"tree"([^"\\]|\\[^\n])*""#)]
     Tree(&'a str),
+    /// A comment or a line of a help text, with its `#`.
     #[regex(r"#[^\n]*", allow_greedy = true)]
     Comment(&'a str),
+    /// The end of a line, which the parser never sees.
     #[token("\n")]
     NewLine,
+    /// The end of a statement or of a block's item.
     #[token(";")]
     End,
 
@@ -54,18 +83,27 @@ pub enum Token<'a> {
     #[token("false")]
     False,
 
-    /// What could not be read, and has been reported.
+    /// Text that could not be read, and has been reported.
     Broken,
 
-    // Names that `layout` makes keywords where they cannot be anything else.
+    // The lexer gives the next nine as names, and `keywords` recognises them in their place.
+    /// The `semiring` that starts a declaration.
     Semiring,
+    /// The `tokens` that starts a declaration.
     Tokens,
+    /// The `start` that marks a state.
     Start,
+    /// The `final` that marks a state.
     Final,
+    /// The `transducer` before a block.
     Transducer,
+    /// The word before a block of tree rules.
     TreeBlock(super::ast::BlockKind),
+    /// The `rewrite` before a block.
     Rewrite,
+    /// The `when` before a rewrite rule's contexts.
     When,
+    /// The `_` between a rewrite rule's contexts.
     Site,
 
     #[token("(")]
@@ -153,27 +191,34 @@ pub enum Token<'a> {
 }
 
 impl Token<'_> {
+    /// Returns whether the token stands between two operands.
     pub fn is_infix(self) -> bool {
         use Token::*;
-        matches!(
+        let is_arithmetic = matches!(self, Plus | Minus | Times | Divide | Power | Range);
+        let joins_machines = matches!(
             self,
-            Cross
-                | Power
-                | Times
-                | Divide
-                | At
-                | Compose
-                | Intersect
-                | Without
-                | OutputProduct
-                | InputProduct
-        ) || matches!(self, Plus | Minus | Range | And | Or | Arrow | OptionalArrow | When)
-            || matches!(
-                self,
-                Equal | NotEqual | Approximately | Less | LessOrEqual | Greater | GreaterOrEqual
-            )
+            Cross | At | Compose | Intersect | Without | OutputProduct | InputProduct
+        );
+        let is_comparison = matches!(
+            self,
+            Equal | NotEqual | Approximately | Less | LessOrEqual | Greater | GreaterOrEqual
+        );
+        let is_logical = matches!(self, And | Or);
+        let is_part_of_rule = matches!(self, Arrow | OptionalArrow | When);
+        is_arithmetic || joins_machines || is_comparison || is_logical || is_part_of_rule
     }
 
+    /// Returns whether the token is `(`, `[` or `{`.
+    pub fn is_opening_bracket(self) -> bool {
+        matches!(self, Self::OpenParen | Self::OpenBracket | Self::OpenBrace)
+    }
+
+    /// Returns whether the token is `)`, `]` or `}`.
+    pub fn is_closing_bracket(self) -> bool {
+        matches!(self, Self::CloseParen | Self::CloseBracket | Self::CloseBrace)
+    }
+
+    /// Returns whether the token is a word that can be a name only among a tree's labels.
     pub fn is_reserved_word(self) -> bool {
         use Token::*;
         matches!(
@@ -194,7 +239,7 @@ impl Token<'_> {
         )
     }
 
-    /// Whether an operand can start with it, other than by a bracket.
+    /// Returns whether the token is an operand all by itself.
     pub fn is_atom(self) -> bool {
         use Token::*;
         matches!(

@@ -3,46 +3,53 @@
 use super::{Diagnostic, Span};
 use crate::symbol::{Symbol, Tokens, composed};
 
-/// What stands between the quotes of a token, with no escapes resolved.
+/// Returns what stands between the quotes of a token, with no escapes resolved.
 pub fn inside(token: &str) -> &str {
-    &token[token.find(['"', '\'']).map_or(0, |at| at + 1)..token.len() - 1]
+    let start = token.find(['"', '\'']).map_or(0, |quote| quote + 1);
+    &token[start..token.len() - 1]
 }
 
-/// The text of a token, in normal form C but for what its escapes spell out.
+/// Returns the text of a token, in normal form C but for what its escapes spell out.
 pub fn unescape(token: &str, span: Span) -> Result<String, Diagnostic> {
-    let (mut text, mut rest) = (String::new(), inside(token));
-    while let Some((before, after)) = rest.split_once('\\') {
-        let mut characters = after.chars();
-        let character = match characters.next() {
-            Some('n') => Some('\n'),
-            Some('t') => Some('\t'),
-            Some('r') => Some('\r'),
-            Some('0') => Some('\0'),
-            Some('u') => characters
-                .as_str()
-                .strip_prefix('{')
-                .and_then(|braced| braced.split_once('}'))
-                .and_then(|(digits, after)| {
-                    characters = after.chars();
-                    char::from_u32(u32::from_str_radix(digits, 16).ok()?)
-                }),
-            other => other.filter(|character| matches!(character, '\\' | '"' | '\'')),
-        };
-        let bad = || {
-            let message = format!(
-                "`\\{}` does not start a valid escape",
-                after.chars().next().unwrap_or(' ')
-            );
-            Diagnostic::new(message).at(span).with_hint(
-                r#"the escapes are \\ \" \' \n \t \r \0 and \u{e9}; patterns go in re"…""#,
-            )
-        };
-        text.extend([&*composed(before), character.ok_or_else(bad)?.encode_utf8(&mut [0; 4])]);
-        rest = characters.as_str();
+    let mut text = String::new();
+    let mut rest = inside(token);
+    while let Some((plain, escape)) = rest.split_once('\\') {
+        let (character, after) = read_escape(escape).ok_or_else(|| bad_escape(escape, span))?;
+        text.push_str(&composed(plain));
+        text.push(character);
+        rest = after;
     }
     Ok(text + &composed(rest))
 }
 
+/// Returns the symbols of a string, cut into characters or words.
 pub fn symbols(token: &str, tokens: Tokens, span: Span) -> Result<Vec<Symbol>, Diagnostic> {
     Ok(tokens.cut_as_written(&unescape(token, span)?))
+}
+
+/// Reads what follows a backslash, and returns the character meant and the text after it.
+fn read_escape(text: &str) -> Option<(char, &str)> {
+    let mut characters = text.chars();
+    let character = match characters.next()? {
+        'n' => '\n',
+        't' => '\t',
+        'r' => '\r',
+        '0' => '\0',
+        itself @ ('\\' | '"' | '\'') => itself,
+        'u' => {
+            let (digits, after) = characters.as_str().strip_prefix('{')?.split_once('}')?;
+            let code = u32::from_str_radix(digits, 16).ok()?;
+            return Some((char::from_u32(code)?, after));
+        }
+        _ => return None,
+    };
+    Some((character, characters.as_str()))
+}
+
+/// Returns the error for a backslash before this text.
+fn bad_escape(text: &str, span: Span) -> Diagnostic {
+    let first = text.chars().next().unwrap_or(' ');
+    Diagnostic::new(format!("`\\{first}` does not start a valid escape"))
+        .at(span)
+        .with_hint(r#"the escapes are \\ \" \' \n \t \r \0 and \u{e9}; patterns go in re"…""#)
 }

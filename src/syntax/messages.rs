@@ -2,10 +2,16 @@
 
 use lalrpop_util::ParseError;
 
-use super::layout::Spanned;
-use super::lexer::Token;
+use super::lexer::{Lexeme, Token};
 use super::{Diagnostic, FileId, Span, habits};
 
+/// An error as the generated parser gives it.
+pub type SyntaxError<'a> = ParseError<usize, Token<'a>, Diagnostic>;
+
+/// The most characters of an unexpected token that a message quotes.
+const MOST_QUOTED: usize = 40;
+
+/// Returns the error for text at which no token starts.
 pub fn unknown_character(text: &str, span: Span) -> Diagnostic {
     let character = text[span.start..].chars().next().unwrap_or(' ');
     let span = Span { end: span.start + character.len_utf8(), ..span };
@@ -14,10 +20,10 @@ pub fn unknown_character(text: &str, span: Span) -> Diagnostic {
             .at(span)
             .with_hint(habits::of_character(character));
     }
-    let (diagnostic, is_tree) = (
-        Diagnostic::new("this quote is never closed").at(span),
-        character == '"' && text[..span.start].ends_with("tree"),
-    );
+
+    let diagnostic = Diagnostic::new("this quote is never closed").at(span);
+    // Only a tree may run over several lines.
+    let is_tree = character == '"' && text[..span.start].ends_with("tree");
     if is_tree {
         diagnostic.unfinished(true)
     } else {
@@ -25,12 +31,8 @@ pub fn unknown_character(text: &str, span: Span) -> Diagnostic {
     }
 }
 
-pub fn explain(
-    error: ParseError<usize, Token, Diagnostic>,
-    file: FileId,
-    text: &str,
-    tokens: &[Spanned],
-) -> Diagnostic {
+/// Words the parser's error about a statement as "expected this, but found that".
+pub fn explain(error: SyntaxError, file: FileId, text: &str, lexemes: &[Lexeme]) -> Diagnostic {
     let (position, expected) = match error {
         ParseError::User { error } => return error,
         ParseError::UnrecognizedToken { token: (start, ..), expected } => (start, expected),
@@ -38,38 +40,54 @@ pub fn explain(
         ParseError::InvalidToken { location: start }
         | ParseError::ExtraToken { token: (start, ..) } => (start, Vec::new()),
     };
-    let at = tokens.partition_point(|&(start, ..)| start < position);
-    let token = |back: usize| {
-        at.checked_sub(back).and_then(|at| tokens.get(at)).map(|&(_, token, _)| token)
+    let expected: Vec<&str> = expected.iter().map(|name| name.trim_matches('"')).collect();
+
+    let culprit = lexemes.partition_point(|lexeme| lexeme.start < position);
+    let token_back = |distance: usize| Some(lexemes.get(culprit.checked_sub(distance)?)?.token);
+    let span = match lexemes.get(culprit).or(lexemes.last()) {
+        Some(lexeme) => lexeme.span(file),
+        None => Span { file, start: 0, end: 0 },
     };
-    let (start, _, end) = tokens.get(at).or(tokens.last()).copied().unwrap_or((0, Token::End, 0));
-    let found = match token(0) {
-        None => "the end of the script".into(),
-        Some(Token::End) if &text[start..end] == "\n" => "the end of the line".into(),
-        Some(_) => format!("`{}`", text[start..end].chars().take(40).collect::<String>()),
-    };
-    let expects = |name: &str| expected.iter().any(|other| other.trim_matches('"') == name);
-    let wanted = match expected.len() {
-        _ if expects("regex") => "an expression".into(),
-        1..=5 => expected
-            .iter()
-            .map(|name| describe(name.trim_matches('"')))
-            .collect::<Vec<_>>()
-            .join(" or "),
-        _ if expects("then") => "an operator or `then`".into(),
-        _ if expects("else") => "an operator or `else`".into(),
-        _ => "an operator".into(),
-    };
-    let hint = habits::of_tokens([token(2), token(1), token(0)], expects);
-    let diagnostic = Diagnostic::new(format!("expected {wanted}, but found {found}")).at(Span {
-        file,
-        start,
-        end,
-    });
-    hint.into_iter().fold(diagnostic.unfinished(token(0).is_none()), Diagnostic::with_hint)
+
+    let wanted = describe_expected(&expected);
+    let found = describe_found(token_back(0), &text[span.start..span.end]);
+    let diagnostic = Diagnostic::new(format!("expected {wanted}, but found {found}"))
+        .at(span)
+        .unfinished(token_back(0).is_none());
+    match habits::of_tokens([token_back(2), token_back(1), token_back(0)], &expected) {
+        Some(hint) => diagnostic.with_hint(hint),
+        None => diagnostic,
+    }
 }
 
-fn describe(terminal: &str) -> String {
+/// Names the token that the parser could not take.
+fn describe_found(token: Option<Token>, spelling: &str) -> String {
+    match token {
+        None => "the end of the script".into(),
+        Some(Token::End) if spelling == "\n" => "the end of the line".into(),
+        Some(_) => format!("`{}`", spelling.chars().take(MOST_QUOTED).collect::<String>()),
+    }
+}
+
+/// Lists the terminals that the parser could have taken, or sums them up if they are many.
+fn describe_expected(terminals: &[&str]) -> String {
+    // A regular expression can stand exactly where any expression can.
+    if terminals.contains(&"regex") {
+        "an expression".into()
+    } else if (1..=5).contains(&terminals.len()) {
+        let names: Vec<String> = terminals.iter().copied().map(describe_terminal).collect();
+        names.join(" or ")
+    } else if terminals.contains(&"then") {
+        "an operator or `then`".into()
+    } else if terminals.contains(&"else") {
+        "an operator or `else`".into()
+    } else {
+        "an operator".into()
+    }
+}
+
+/// Names a terminal of the grammar.
+fn describe_terminal(terminal: &str) -> String {
     match terminal {
         "name" | "number" => format!("a {terminal}"),
         "chars" => "a \"string\"".into(),

@@ -1,45 +1,35 @@
 //! Parses a script statement by statement, so that one error hides no other.
+//!
+//! Within a block, the item that holds an error is cut out and the statement is parsed again.
+
+use std::ops::Range;
 
 use lalrpop_util::ParseError;
 
 use super::ast::{Name, Script, Statement};
-use super::layout::{self, Layout, Spanned};
-use super::lexer::Token;
-use super::{Diagnostic, FileId, Span, grammar, habits, messages};
+use super::layout::{self, Layout};
+use super::lexer::{Lexeme, Token};
+use super::messages::SyntaxError;
+use super::{Diagnostic, FileId, grammar, habits, keywords, messages};
 use crate::base::limits::Cap;
 
-/// So many are looked for. Each costs one more parse of its block, or a search for a near name.
+/// The most errors that are looked for in a script. Each costs one more parse of its block, or a
+/// search for a near name.
 pub const MOST_ERRORS: usize = 100;
 
-/// What can be parsed, and the errors in order. A block is kept without its faulty items.
+/// Returns what can be parsed, and the errors in order. A block is kept without its faulty items.
 pub fn parse(file: FileId, text: &str, nesting: Cap) -> (Script, Vec<Diagnostic>) {
     let Layout { statements, help_texts, mut errors } = layout::lay_out(file, text, nesting);
-    let (mut script, parser) = (Script::new(file, help_texts), grammar::StatementsParser::new());
-    for (mut tokens, is_balanced) in statements {
-        let parsed = loop {
-            let error = match is_balanced
-                .then(|| parser.parse(&mut script, tokens.iter().copied().map(Ok)))
-            {
-                Some(Ok(statements)) => break statements,
-                Some(Err(error)) if errors.len() < MOST_ERRORS => error,
-                _ => break broken(file, &tokens),
-            };
-            let position = match &error {
-                ParseError::UnrecognizedToken { token: (start, ..), .. } => *start,
-                ParseError::User { error } => error.span.map_or(text.len(), |span| span.start),
-                _ => text.len(),
-            };
-            if !matches!(error, ParseError::UnrecognizedToken { token: (_, Token::Broken, _), .. })
-            {
-                errors.push(messages::explain(error, file, text, &tokens));
-            }
-            match item_around(&tokens, tokens.partition_point(|&(start, ..)| start < position)) {
-                Some(item) => _ = tokens.drain(item),
-                None => break broken(file, &tokens),
-            }
+    let mut script = Script::new(file, help_texts);
+    for statement in statements {
+        let parsed = if statement.is_balanced {
+            parse_statement(&mut script, text, statement.lexemes, &mut errors)
+        } else {
+            broken(file, &statement.lexemes)
         };
         script.statements.extend(parsed);
     }
+
     for error in errors.iter_mut().take(MOST_ERRORS) {
         let rest = error.span.and_then(|span| text[span.start..].lines().next());
         if let Some(hint) = rest.and_then(habits::of_rest_of_line) {
@@ -50,45 +40,89 @@ pub fn parse(file: FileId, text: &str, nesting: Cap) -> (Script, Vec<Diagnostic>
     (script, errors)
 }
 
-/// A faulty `let` still defines its name, so that the uses of it are no errors.
-fn broken(file: FileId, tokens: &[Spanned]) -> Vec<Statement> {
-    match *tokens {
-        [
-            (_, Token::Let | Token::Name("define" | "export" | "func"), _),
-            (start, Token::Name(name), end),
-            ..,
-        ]
-        | [(start, Token::Name(name), end), (_, Token::Assign, _), ..] => {
-            vec![Statement::Broken(Name { text: name.into(), span: Span { file, start, end } })]
+/// Parses a statement whose brackets match, cutting out faulty items until it succeeds.
+fn parse_statement(
+    script: &mut Script,
+    text: &str,
+    mut lexemes: Vec<Lexeme>,
+    errors: &mut Vec<Diagnostic>,
+) -> Vec<Statement> {
+    let parser = grammar::StatementsParser::new();
+    loop {
+        let tokens = lexemes.iter().map(|lexeme| Ok((lexeme.start, lexeme.token, lexeme.end)));
+        let error = match parser.parse(script, tokens) {
+            Ok(statements) => return statements,
+            Err(_) if errors.len() >= MOST_ERRORS => break,
+            Err(error) => error,
+        };
+
+        let position = position_of(&error).unwrap_or(text.len());
+        let is_reported =
+            matches!(error, ParseError::UnrecognizedToken { token: (_, Token::Broken, _), .. });
+        if !is_reported {
+            errors.push(messages::explain(error, script.file, text, &lexemes));
         }
-        _ => Vec::new(),
+
+        let culprit = lexemes.partition_point(|lexeme| lexeme.start < position);
+        let Some(item) = item_around(&lexemes, culprit) else { break };
+        debug_assert!(!item.is_empty(), "each round shortens the statement");
+        lexemes.drain(item);
+    }
+    broken(script.file, &lexemes)
+}
+
+/// Returns the byte at which an error lies, if it lies at a token.
+fn position_of(error: &SyntaxError) -> Option<usize> {
+    match error {
+        ParseError::UnrecognizedToken { token: (start, ..), .. } => Some(*start),
+        ParseError::User { error } => error.span.map(|span| span.start),
+        _ => None,
     }
 }
 
-/// The tokens of the innermost block's item that holds a token, or ends at it.
-fn item_around(tokens: &[Spanned], at: usize) -> Option<std::ops::Range<usize>> {
-    // For each open bracket, where its present item starts if it is a block's.
-    let (mut open, mut found) = (Vec::<Option<usize>>::new(), None);
-    for (index, &(_, token, _)) in tokens.iter().enumerate() {
-        if index == at {
-            found = open
-                .iter()
-                .enumerate()
-                .rev()
-                .find_map(|(depth, start)| Some((depth + 1, (*start)?)));
+/// Returns what stands in for a statement that does not parse. A faulty definition, even one in
+/// another language's spelling, still defines its name, so that the uses of it are no errors.
+fn broken(file: FileId, lexemes: &[Lexeme]) -> Vec<Statement> {
+    let [first, second, ..] = lexemes else { return Vec::new() };
+    let (name, span) = match (first.token, second.token) {
+        (Token::Let | Token::Name("define" | "export" | "func"), Token::Name(name)) => {
+            (name, second.span(file))
         }
-        match (token, found) {
-            (Token::End | Token::CloseBrace, Some((depth, start))) if depth == open.len() => {
-                return Some(start..index).filter(|item| !item.is_empty());
+        (Token::Name(name), Token::Assign) => (name, first.span(file)),
+        _ => return Vec::new(),
+    };
+    vec![Statement::Broken(Name { text: name.into(), span })]
+}
+
+/// Returns the tokens of the innermost block's item that holds the token `culprit`, or ends at it.
+fn item_around(lexemes: &[Lexeme], culprit: usize) -> Option<Range<usize>> {
+    // For each open bracket, this has where its present item starts, if it is a block's.
+    let mut open: Vec<Option<usize>> = Vec::new();
+    // This is the depth of the block that holds the culprit, once that is reached.
+    let mut block = None;
+    let mut item_start = 0;
+    for (at, lexeme) in lexemes.iter().enumerate() {
+        if at == culprit {
+            let innermost = open.iter().rposition(Option::is_some)?;
+            block = Some(innermost + 1);
+            item_start = open[innermost]?;
+        }
+        match lexeme.token {
+            Token::End | Token::CloseBrace if block == Some(open.len()) => {
+                return (item_start < at).then_some(item_start..at);
             }
-            (Token::End, _) => {
-                open.last_mut().into_iter().for_each(|start| *start = Some(index + 1))
+            Token::End => {
+                if let Some(start) = open.last_mut() {
+                    *start = Some(at + 1);
+                }
             }
-            (Token::OpenBrace, _) => {
-                open.push(layout::opens_block(&tokens[..index]).map(|_| index + 1))
+            Token::OpenBrace if keywords::opens_block(&lexemes[..at]).is_some() => {
+                open.push(Some(at + 1));
             }
-            (Token::OpenParen | Token::OpenBracket, _) => open.push(None),
-            (Token::CloseParen | Token::CloseBracket | Token::CloseBrace, _) => _ = open.pop(),
+            token if token.is_opening_bracket() => open.push(None),
+            token if token.is_closing_bracket() => {
+                open.pop();
+            }
             _ => {}
         }
     }
