@@ -1,4 +1,7 @@
 //! Lowers a `transducer` block.
+//!
+//! A transition's label may be any machine. A copy of it is put between the two states, and the
+//! ε-moves that join it in are then contracted.
 
 use crate::base::Numbering;
 use crate::strings::{Builder, StateId, StringMachine, Transducer, Transition};
@@ -6,63 +9,116 @@ use crate::syntax::Diagnostic;
 use crate::syntax::ast::{Edge, Item, ItemKind, Name};
 use crate::weight::Weight;
 
-/// `weights` has one for each item, and `labels` one for each transition.
+/// Lowers a block, given a weight for each item and a label for each transition.
 pub fn transducer<W: Weight>(
     items: &[Item<Edge>],
     weights: Vec<W>,
     labels: &[StringMachine<W>],
 ) -> Result<Transducer<W>, Diagnostic> {
-    let mut states: Numbering<&str> = Numbering::default();
-    // For each state: where it first stands, whether something leads into it, and whether something
-    // leads on.
-    let mut uses: Vec<(&Name, [bool; 2])> = Vec::new();
-    for item in items {
-        let mentions = match &item.kind {
-            ItemKind::Start(state) => vec![(state, 0)],
-            ItemKind::Final(state) => vec![(state, 1)],
-            ItemKind::Rule(edge) => vec![(&edge.from, 1), (&edge.to, 0)],
-        };
-        for (name, role) in mentions {
-            let state = states.number(&name.text) as usize;
-            uses.resize(states.len(), (name, [false; 2]));
-            uses[state].1[role] = true;
-        }
-    }
-    for (role, word) in ["start", "final"].into_iter().enumerate() {
-        if !items.iter().any(|item| {
-            matches!((&item.kind, role), (ItemKind::Start(_), 0) | (ItemKind::Final(_), 1))
-        }) {
-            return Err(Diagnostic::new(format!("this transducer has no {word} state"))
-                .with_hint(format!("add a line such as `{word} 0`")));
-        }
-    }
-    // A dead end is legal, but one that is a letter away from another state's name is a slip.
-    for (name, _) in
-        uses.iter().filter(|(name, roles)| roles.contains(&false) && name.text.chars().count() > 3)
-    {
-        let is_slip_for = |other: &&str| {
-            strsim::osa_distance(other, &name.text) == 1
-                && other.trim_end_matches(char::is_numeric)
-                    != name.text.trim_end_matches(char::is_numeric)
-        };
-        if let Some(near) = states.keys().iter().copied().find(is_slip_for) {
-            return Err(Diagnostic::new(format!("no path can use the state `{}`", name.text))
-                .at(name.span)
-                .with_hint(format!("did you mean `{near}`?")));
-        }
-    }
-    let (mut builder, mut labels) = (Builder::with_states(states.len()), labels.iter());
-    let state = |name: &Name| StateId(states.find(&*name.text).unwrap_or_default());
+    debug_assert_eq!(weights.len(), items.len());
+    check_ends(items)?;
+    let states = States::of(items);
+    states.check_spelling()?;
+
+    let mut builder = Builder::with_states(states.names.len());
+    let mut labels = labels.iter();
     for (item, weight) in items.iter().zip(weights) {
         match &item.kind {
-            ItemKind::Start(name) => builder.initial.push((state(name), weight)),
-            ItemKind::Final(name) => builder.add_final(state(name), weight),
+            ItemKind::Start(name) => builder.initial.push((states.id(name), weight)),
+            ItemKind::Final(name) => builder.add_final(states.id(name), weight),
             ItemKind::Rule(edge) => {
                 let Some(label) = labels.next() else { break };
-                let entry = builder.embed(&*label.build()?, state(&edge.to))?;
-                builder.add(state(&edge.from), Transition::epsilon(weight, entry));
+                let entry = builder.embed(&*label.build()?, states.id(&edge.to))?;
+                builder.add(states.id(&edge.from), Transition::epsilon(weight, entry));
             }
         }
     }
-    Ok(builder.finish().contract(states.len()))
+    Ok(builder.finish().contract(states.names.len()))
+}
+
+/// Fails unless a block has a start state and a final one.
+fn check_ends(items: &[Item<Edge>]) -> Result<(), Diagnostic> {
+    let missing = if !items.iter().any(|item| matches!(item.kind, ItemKind::Start(_))) {
+        "start"
+    } else if !items.iter().any(|item| matches!(item.kind, ItemKind::Final(_))) {
+        "final"
+    } else {
+        return Ok(());
+    };
+    Err(Diagnostic::new(format!("this transducer has no {missing} state"))
+        .with_hint(format!("add a line such as `{missing} 0`")))
+}
+
+/// The states of a block, numbered in the order in which they appear.
+#[derive(Default)]
+struct States<'a> {
+    /// The number of each name.
+    names: Numbering<&'a str>,
+    /// How the block uses each state.
+    uses: Vec<Uses<'a>>,
+}
+
+/// How a block uses one state.
+struct Uses<'a> {
+    /// Its first mention.
+    name: &'a Name,
+    /// Whether it is a start, or a transition enters it.
+    has_way_in: bool,
+    /// Whether it is final, or a transition leaves it.
+    has_way_out: bool,
+}
+
+impl<'a> States<'a> {
+    /// Collects the states that a block mentions.
+    fn of(items: &'a [Item<Edge>]) -> Self {
+        let mut states = Self::default();
+        for item in items {
+            match &item.kind {
+                ItemKind::Start(name) => states.mention(name).has_way_in = true,
+                ItemKind::Final(name) => states.mention(name).has_way_out = true,
+                ItemKind::Rule(edge) => {
+                    states.mention(&edge.from).has_way_out = true;
+                    states.mention(&edge.to).has_way_in = true;
+                }
+            }
+        }
+        states
+    }
+
+    /// Returns the uses of a state, which is added if it is new.
+    fn mention(&mut self, name: &'a Name) -> &mut Uses<'a> {
+        let state = self.names.number(&name.text) as usize;
+        if state == self.uses.len() {
+            self.uses.push(Uses { name, has_way_in: false, has_way_out: false });
+        }
+        &mut self.uses[state]
+    }
+
+    /// Returns the number of a state of the block.
+    fn id(&self, name: &Name) -> StateId {
+        StateId(self.names.find(name.text.as_str()).unwrap_or_default())
+    }
+
+    /// Fails on a dead end whose name is a letter away from another state's. Dead ends are legal,
+    /// but that one is a slip.
+    fn check_spelling(&self) -> Result<(), Diagnostic> {
+        for Uses { name, has_way_in, has_way_out } in &self.uses {
+            // Short names are all near each other.
+            if (*has_way_in && *has_way_out) || name.text.chars().count() <= 3 {
+                continue;
+            }
+            if let Some(near) = self.names.keys().iter().find(|other| is_slip(&name.text, other)) {
+                return Err(Diagnostic::new(format!("no path can use the state `{}`", name.text))
+                    .at(name.span)
+                    .with_hint(format!("did you mean `{near}`?")));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Returns whether two names are one edit apart, other than by a number at their ends.
+fn is_slip(name: &str, other: &str) -> bool {
+    strsim::osa_distance(other, name) == 1
+        && other.trim_end_matches(char::is_numeric) != name.trim_end_matches(char::is_numeric)
 }
