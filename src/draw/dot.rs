@@ -1,25 +1,31 @@
 //! Graphviz's language.
 
-/// A quoted label that shows these lines as they are. Graphviz would read `\N` and `&amp;` in it as
-/// codes.
+use super::visible;
+
+/// Returns a quoted label that shows these lines as they are.
 pub fn label(lines: &[impl AsRef<str>]) -> String {
-    let escape = |line: &str| {
-        super::visible(line).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
-    };
-    format!(
-        "\"{}\"",
-        lines.iter().map(|line| escape(line.as_ref())).collect::<Vec<_>>().join("\\n")
-    )
+    let lines: Vec<String> = lines.iter().map(|line| escape(line.as_ref())).collect();
+    format!("\"{}\"", lines.join("\\n"))
 }
 
-pub fn graph(statements: impl IntoIterator<Item = String>) -> String {
-    let fonts = ["graph", "node", "edge"].map(|kind| format!("{kind} [fontname=Helvetica]"));
-    format!(
-        "digraph {{\n{}}}\n",
-        fonts
-            .into_iter()
-            .chain(statements)
-            .map(|statement| format!("  {statement};\n"))
-            .collect::<String>()
-    )
+/// Escapes a line of a label. Graphviz would read `\N` and `&amp;` in it as codes.
+fn escape(line: &str) -> String {
+    visible(line).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
+}
+
+/// Returns the statement that gives a graph or a cluster its caption.
+pub fn caption(text: &str) -> String {
+    format!("label={}", label(&[text]))
+}
+
+/// Returns a whole file with these statements.
+pub fn graph(statements: &[String]) -> String {
+    let mut text = String::from("digraph {\n");
+    for kind in ["graph", "node", "edge"] {
+        text += &format!("  {kind} [fontname=Helvetica];\n");
+    }
+    for statement in statements {
+        text += &format!("  {statement};\n");
+    }
+    text + "}\n"
 }

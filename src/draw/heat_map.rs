@@ -1,219 +1,369 @@
 //! A matrix as a heat map, its rows and columns in the order of their labels. A large one is
 //! averaged as its rows come, so the picture takes constant memory.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::svg::{Anchor, Canvas, LINE_HEIGHT, text_width};
+use super::svg::{Anchor, Canvas, LINE_HEIGHT, Point, text_width};
 use crate::base::{Failure, Result};
 use crate::weight::Number;
 
+/// The most cells along each axis.
 const MOST_CELLS: usize = 200;
+/// The greatest length of the longer axis.
 const SIDE: usize = 600;
+/// The greatest side of one cell.
+const LARGEST_CELL: usize = 56;
+/// The number of shades from white to the darkest.
 const SHADES: i32 = 48;
 /// Up to this many rows and columns, each cell shows its number.
 const MOST_NUMBERED: usize = 12;
-
 /// Fewer classes than this have lines between them.
 const MOST_DIVIDED: usize = 30;
+/// The most characters of a label that are shown.
+const LONGEST_LABEL: usize = 30;
 
+/// How the rows, or the columns, of the matrix fall into cells.
 struct Axis {
     /// For each row or column, its cell.
     cells: Vec<usize>,
     /// For each cell, how many it holds.
     sizes: Vec<usize>,
-    /// Each label, and the range of cells that it covers.
-    groups: Vec<(String, f64, f64)>,
+    /// The stretch of each label, in order.
+    bands: Vec<Band>,
+}
+
+/// The stretch of an axis that has one label.
+struct Band {
+    /// The label.
+    label: String,
+    /// Where it starts, counted in cells.
+    start: f64,
+    /// Where it ends, counted in cells.
+    end: f64,
 }
 
 impl Axis {
-    /// Labels that are all different are names, and keep their order.
+    /// Divides an axis, given the label of each row or column.
     fn new(labels: &[String]) -> Self {
-        let (count, mut order): (_, Vec<usize>) =
-            (labels.len().min(MOST_CELLS), (0..labels.len()).collect());
-        if labels.iter().collect::<std::collections::BTreeSet<_>>().len() < labels.len() {
-            let value = |at: usize| labels[at].parse::<f64>().unwrap_or(f64::INFINITY);
-            order.sort_by(|&a, &b| {
-                value(a).total_cmp(&value(b)).then_with(|| labels[a].cmp(&labels[b]))
-            });
+        let order = display_order(labels);
+        let count = labels.len().min(MOST_CELLS);
+        let mut cells = vec![0; labels.len()];
+        let mut sizes = vec![0; count];
+        for (place, &at) in order.iter().enumerate() {
+            let cell = place * count / labels.len();
+            cells[at] = cell;
+            sizes[cell] += 1;
         }
-        let (mut cells, mut sizes, mut end) = (vec![0; labels.len()], vec![0; count], 0.0);
-        order.iter().enumerate().for_each(|(place, &at)| cells[at] = place * count / labels.len());
-        cells.iter().for_each(|&cell| sizes[cell] += 1);
-        let group = |same: &[usize]| {
-            let start = end;
-            end += (same.len() * count) as f64 / labels.len() as f64;
-            (labels[same[0]].chars().take(30).collect(), start, end)
-        };
-        Self {
-            groups: order.chunk_by(|&a, &b| labels[a] == labels[b]).map(group).collect(),
-            cells,
-            sizes,
+        debug_assert!(!sizes.contains(&0), "every cell has a mean");
+
+        let mut bands = Vec::new();
+        let mut start = 0.0;
+        for same in order.chunk_by(|&one, &other| labels[one] == labels[other]) {
+            let label = labels[same[0]].chars().take(LONGEST_LABEL).collect();
+            let end = start + (same.len() * count) as f64 / labels.len() as f64;
+            bands.push(Band { label, start, end });
+            start = end;
+        }
+        Self { cells, sizes, bands }
+    }
+
+    /// Writes the labels, and the lines between them, for cells of some side. The lines reach
+    /// `depth` into the map.
+    fn paint(&self, canvas: &mut Canvas, edge: Edge, side: f64, depth: f64) {
+        let has_lines = self.bands.len() < self.cells.len().min(MOST_DIVIDED);
+        let mut taken = f64::NEG_INFINITY;
+        for Band { label, start, end } in &self.bands {
+            let middle = (start + end) / 2.0 * side;
+            let (length, offset, anchor) = match edge {
+                Edge::Left => (LINE_HEIGHT, -8.0, Anchor::End),
+                Edge::Top => (text_width(label) + 4.0, -14.0, Anchor::Middle),
+            };
+            // A label is left out where it would run into the one before.
+            if middle - length / 2.0 >= taken {
+                canvas.text(edge.point(middle, offset), anchor, label);
+                taken = middle + length / 2.0;
+            }
+            if has_lines {
+                canvas.line(edge.point(end * side, -4.0), edge.point(end * side, depth), "#888");
+            }
         }
     }
 }
 
+/// Returns the places of the labels in the order shown: numbers by value, and then the rest. Labels
+/// that are all different are names, and keep their order.
+fn display_order(labels: &[String]) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..labels.len()).collect();
+    let distinct: BTreeSet<_> = labels.iter().collect();
+    if distinct.len() < labels.len() {
+        let value = |at: usize| labels[at].parse::<f64>().unwrap_or(f64::INFINITY);
+        order.sort_by(|&one, &other| {
+            value(one).total_cmp(&value(other)).then_with(|| labels[one].cmp(&labels[other]))
+        });
+    }
+    order
+}
+
+/// An edge of the map, along which labels stand.
+#[derive(Clone, Copy)]
+enum Edge {
+    /// The edge with the labels of the rows.
+    Left,
+    /// The edge with the labels of the columns.
+    Top,
+}
+
+impl Edge {
+    /// Returns the point at some distance along this edge, and some way into the map.
+    fn point(self, along: f64, inwards: f64) -> Point {
+        match self {
+            Self::Left => [inwards, along],
+            Self::Top => [along, inwards],
+        }
+    }
+}
+
+/// Which value gets which shade.
+struct Scale {
+    /// The value that is white.
+    origin: f64,
+    /// The distance from the origin at which the shade is darkest.
+    range: f64,
+    /// The least share: −1 if there are negative values, and otherwise 0.
+    least_share: f64,
+    /// Whether some values lie beyond the darkest shade.
+    is_clipped: bool,
+}
+
+impl Scale {
+    /// Returns where a value lies on the scale, from the least share up to one.
+    fn share(&self, value: f64) -> f64 {
+        ((value - self.origin) / self.range.max(f64::MIN_POSITIVE)).clamp(self.least_share, 1.0)
+    }
+
+    /// Draws the scale as a bar, to the right of `x`.
+    fn paint(&self, canvas: &mut Canvas, x: f64, height: f64) {
+        let part = height / f64::from(SHADES);
+        for step in 0..SHADES {
+            let share = 1.0 - (1.0 - self.least_share) * f64::from(step) / f64::from(SHADES - 1);
+            let style = format!(r#" fill="{}""#, shade(share));
+            canvas.rectangle([x + 20.0, f64::from(step) * part], [14.0, part + 0.5], &style);
+        }
+
+        let sign = if self.is_clipped { "≥ " } else { "" };
+        let greatest = format!("{sign}{}", number_text(self.origin + self.range));
+        let least = number_text(self.origin + self.least_share * self.range);
+        canvas.text([x + 40.0, 6.0], Anchor::Start, &greatest);
+        canvas.text([x + 40.0, height - 6.0], Anchor::Start, &least);
+    }
+}
+
+/// Returns the colour of a share: from white to blue up to one, and to red for negative ones.
+fn shade(share: f64) -> String {
+    /// The colour of a share of zero.
+    const WHITE: [f64; 3] = [255.0; 3];
+    /// The colours of the shares ½ and 1.
+    const BLUES: [[f64; 3]; 2] = [[100.0, 170.0, 215.0], [8.0, 40.0, 100.0]];
+    /// The colours of the shares −½ and −1.
+    const REDS: [[f64; 3]; 2] = [[244.0, 140.0, 100.0], [130.0, 10.0, 30.0]];
+
+    let [light, dark] = if share < 0.0 { REDS } else { BLUES };
+    if share.abs() < 0.5 {
+        blend(WHITE, light, 2.0 * share.abs())
+    } else {
+        blend(light, dark, 2.0 * share.abs() - 1.0)
+    }
+}
+
+/// Returns the colour that lies a part of the way between two, as `#rrggbb`.
+fn blend(from: [f64; 3], to: [f64; 3], along: f64) -> String {
+    let mut text = String::from("#");
+    for (from, to) in from.into_iter().zip(to) {
+        text += &format!("{:02x}", (from + (to - from) * along) as u8);
+    }
+    text
+}
+
+/// Returns a number short enough for a cell.
+fn number_text(value: f64) -> String {
+    let rounded = Number::from(value).rounded(3);
+    if rounded.len() <= 7 { rounded } else { format!("{value:.1e}") }
+}
+
+/// A heat map that takes its matrix a row at a time.
 pub struct HeatMap {
+    /// The vertical axis.
     rows: Axis,
+    /// The horizontal axis.
     columns: Axis,
+    /// The sum of the values in each cell, row by row.
     sums: Vec<f64>,
+    /// Whether the rows and the columns are the same things, so that there is a diagonal.
     is_square: bool,
 }
 
-/// From white to blue for shares up to one, and to red for negative ones.
-fn shade(share: f64) -> String {
-    let [middle, end] = if share < 0.0 {
-        [[244.0, 140.0, 100.0], [130.0, 10.0, 30.0]]
-    } else {
-        [[100.0, 170.0, 215.0], [8.0, 40.0, 100.0]]
-    };
-    let (from, to, along) = if share.abs() < 0.5 {
-        ([255.0; 3], middle, 2.0 * share.abs())
-    } else {
-        (middle, end, 2.0 * share.abs() - 1.0)
-    };
-    (0..3).fold("#".into(), |text, at| {
-        format!("{text}{:02x}", (from[at] + (to[at] - from[at]) * along) as u8)
-    })
-}
-
 impl HeatMap {
-    /// A label for each row and, unless they are the same, for each column. There is at least one
-    /// of each.
-    pub fn new(rows: &[String], columns: Option<&[String]>) -> Self {
-        let (is_square, rows, columns) =
-            (columns.is_none(), Axis::new(rows), Axis::new(columns.unwrap_or(rows)));
-        Self { sums: vec![0.0; rows.sizes.len() * columns.sizes.len()], rows, columns, is_square }
+    /// Starts a map, given a label for each row and, unless they are the same, for each column.
+    /// There is at least one of each.
+    pub fn new(row_labels: &[String], column_labels: Option<&[String]>) -> Self {
+        let rows = Axis::new(row_labels);
+        let columns = Axis::new(column_labels.unwrap_or(row_labels));
+        let sums = vec![0.0; rows.sizes.len() * columns.sizes.len()];
+        Self { rows, columns, sums, is_square: column_labels.is_none() }
     }
 
+    /// Adds the values of one row of the matrix.
     pub fn add_row(&mut self, row: usize, values: &[f64]) {
-        let sums = &mut self.sums[self.rows.cells[row] * self.columns.sizes.len()..];
-        values.iter().zip(&self.columns.cells).for_each(|(value, &cell)| sums[cell] += value);
+        let first = self.rows.cells[row] * self.width();
+        let sums = &mut self.sums[first..];
+        for (value, &cell) in values.iter().zip(&self.columns.cells) {
+            sums[cell] += value;
+        }
     }
 
+    /// Returns the picture as SVG.
     pub fn finish(self) -> Result<String> {
-        let (height, width) = (self.rows.sizes.len(), self.columns.sizes.len());
-        let mean = |at: usize| {
-            self.sums[at] / (self.rows.sizes[at / width] * self.columns.sizes[at % width]) as f64
-        };
         if self.sums.iter().any(|sum| !sum.is_finite()) {
-            return Err(Failure::WrongKind {
-                operation: "a heat map",
-                operand: "infinite values".into(),
-            });
+            let operand = "infinite values".into();
+            return Err(Failure::WrongKind { operation: "a heat map", operand });
         }
-        // A diagonal would take the whole scale, and leave the rest pale.
-        let is_numbered = height.max(width) <= MOST_NUMBERED;
-        let bounds = |has_diagonal: bool| {
-            let scaled =
-                (0..height * width).filter(|at| has_diagonal || at / width != at % width).map(mean);
-            scaled.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| {
-                (low.min(value), high.max(value))
-            })
-        };
-        let (whole, rest) = (bounds(true), bounds(is_numbered || !self.is_square));
-        let (low, high) = if rest.0 == whole.0 && rest.0 < rest.1 { rest } else { whole };
-        let (origin, range) = if low < 0.0 || is_numbered || low == high {
-            (0.0, high.max(-low))
-        } else {
-            (low, high - low)
-        };
-        let share = |value: f64| {
-            ((value - origin) / range.max(f64::MIN_POSITIVE))
-                .clamp(if low < 0.0 { -1.0 } else { 0.0 }, 1.0)
-        };
-        let (side, mut canvas) = ((SIDE / height.max(width)).min(56) as f64, Canvas::new());
-        let (right, bottom) = (width as f64 * side, height as f64 * side);
-        let mut runs: BTreeMap<i32, Vec<_>> = BTreeMap::new();
-        for row in 0..height {
-            let levels: Vec<(usize, i32)> = (0..width)
-                .map(|column| {
-                    (column, (share(mean(row * width + column)) * f64::from(SHADES)).round() as i32)
-                })
-                .collect();
-            for run in levels.chunk_by(|a, b| a.1 == b.1) {
-                runs.entry(run[0].1)
-                    .or_default()
-                    .push(([run[0].0 as f64 * side, row as f64 * side], run.len()));
-            }
-        }
-        runs.iter().for_each(|(&level, runs)| {
-            canvas.runs(runs, side, &shade(f64::from(level) / f64::from(SHADES)))
-        });
+        let scale = self.scale();
+        let side = (SIDE / self.height().max(self.width())).min(LARGEST_CELL) as f64;
+        let right = self.width() as f64 * side;
+        let bottom = self.height() as f64 * side;
+
+        let mut canvas = Canvas::default();
+        self.paint_cells(&mut canvas, &scale, side);
         canvas.rectangle([0.0; 2], [right, bottom], r##" fill="none" stroke="#888""##);
-        let number = |value: f64| {
-            Some(Number::from(value).rounded(3))
-                .filter(|text| text.len() <= 7)
-                .unwrap_or_else(|| format!("{value:.1e}"))
-        };
-        for at in (0..height * width).filter(|_| is_numbered) {
-            let (point, is_dark) = (
-                [at % width, at / width].map(|cell| (cell as f64 + 0.5) * side),
-                share(mean(at)).abs() > 0.6,
-            );
-            canvas.text(
-                point,
-                Anchor::Middle,
-                &number(mean(at)),
-                if is_dark { r##" font-size="12" fill="#fff""## } else { r#" font-size="12""# },
-            );
+        if self.is_numbered() {
+            self.paint_numbers(&mut canvas, &scale, side);
         }
-        for (axis, is_rows) in [(&self.rows, true), (&self.columns, false)] {
-            let point =
-                |along: f64, across: f64| if is_rows { [across, along] } else { [along, across] };
-            // A label is left out where it would run into the one before.
-            let mut taken = f64::NEG_INFINITY;
-            for (label, start, end) in &axis.groups {
-                let (middle, half) = (
-                    (start + end) / 2.0 * side,
-                    if is_rows { LINE_HEIGHT } else { text_width(label) + 4.0 } / 2.0,
-                );
-                if middle - half >= taken {
-                    canvas.text(
-                        point(middle, if is_rows { -8.0 } else { -14.0 }),
-                        if is_rows { Anchor::End } else { Anchor::Middle },
-                        label,
-                        "",
-                    );
-                    taken = middle + half;
-                }
-                if axis.groups.len() < axis.cells.len().min(MOST_DIVIDED) {
-                    canvas.line(
-                        point(end * side, -4.0),
-                        point(end * side, if is_rows { right } else { bottom }),
-                        "#888",
-                    );
-                }
-            }
-        }
-        let (least, bar) = (if low < 0.0 { -1.0 } else { 0.0 }, bottom.max(100.0));
-        for step in 0..SHADES {
-            let (part, colour) = (
-                bar / f64::from(SHADES),
-                shade(1.0 - (1.0 - least) * f64::from(step) / f64::from(SHADES - 1)),
-            );
-            canvas.rectangle(
-                [right + 20.0, f64::from(step) * part],
-                [14.0, part + 0.5],
-                &format!(r#" fill="{colour}""#),
-            );
-        }
-        let is_clipped = whole.1 > origin + range && whole.1 > high;
-        canvas.text(
-            [right + 40.0, 6.0],
-            Anchor::Start,
-            &format!("{}{}", if is_clipped { "≥ " } else { "" }, number(origin + range)),
-            "",
-        );
-        canvas.text([right + 40.0, bar - 6.0], Anchor::Start, &number(origin + least * range), "");
-        let (rows, columns) = (self.rows.cells.len(), self.columns.cells.len());
-        if rows > height || columns > width {
-            canvas.text(
-                [right / 2.0, bottom + 20.0],
-                Anchor::Middle,
-                &format!("{rows} × {columns}; each cell is the mean of a block"),
-                "",
-            );
+        self.rows.paint(&mut canvas, Edge::Left, side, right);
+        self.columns.paint(&mut canvas, Edge::Top, side, bottom);
+        scale.paint(&mut canvas, right, bottom.max(100.0));
+
+        let rows = self.rows.cells.len();
+        let columns = self.columns.cells.len();
+        if rows > self.height() || columns > self.width() {
+            let caption = format!("{rows} × {columns}; each cell is the mean of a block");
+            canvas.text([right / 2.0, bottom + 20.0], Anchor::Middle, &caption);
         }
         Ok(canvas.finish())
+    }
+
+    /// Returns the number of rows of cells.
+    fn height(&self) -> usize {
+        self.rows.sizes.len()
+    }
+
+    /// Returns the number of columns of cells.
+    fn width(&self) -> usize {
+        self.columns.sizes.len()
+    }
+
+    /// Returns whether the cells are few enough to show their numbers.
+    fn is_numbered(&self) -> bool {
+        self.height().max(self.width()) <= MOST_NUMBERED
+    }
+
+    /// Returns the mean of the values in a cell.
+    fn mean(&self, row: usize, column: usize) -> f64 {
+        let count = self.rows.sizes[row] * self.columns.sizes[column];
+        self.sums[row * self.width() + column] / count as f64
+    }
+
+    /// Returns the least and the greatest mean among the cells that `counts` accepts, by their row
+    /// and column.
+    fn bounds(&self, counts: impl Fn(usize, usize) -> bool) -> (f64, f64) {
+        let mut low = f64::INFINITY;
+        let mut high = f64::NEG_INFINITY;
+        for row in 0..self.height() {
+            for column in 0..self.width() {
+                if counts(row, column) {
+                    low = low.min(self.mean(row, column));
+                    high = high.max(self.mean(row, column));
+                }
+            }
+        }
+        (low, high)
+    }
+
+    /// Chooses the scale.
+    fn scale(&self) -> Scale {
+        let (low, greatest) = self.bounds(|_, _| true);
+        let mut high = greatest;
+        // A diagonal would take the whole scale, and leave the rest pale.
+        if self.is_square && !self.is_numbered() {
+            let (rest_low, rest_high) = self.bounds(|row, column| row != column);
+            if rest_low == low && rest_low < rest_high {
+                high = rest_high;
+            }
+        }
+
+        let starts_at_zero = low < 0.0 || self.is_numbered() || low == high;
+        let origin = if starts_at_zero { 0.0 } else { low };
+        let range = if starts_at_zero { high.max(-low) } else { high - low };
+        Scale {
+            origin,
+            range,
+            least_share: if low < 0.0 { -1.0 } else { 0.0 },
+            is_clipped: greatest > origin + range && greatest > high,
+        }
+    }
+
+    /// Fills the cells. All those of one shade make one element, which keeps the file small.
+    fn paint_cells(&self, canvas: &mut Canvas, scale: &Scale, side: f64) {
+        let level_of = |value: f64| (scale.share(value) * f64::from(SHADES)).round() as i32;
+        let mut runs: BTreeMap<i32, Vec<_>> = BTreeMap::new();
+        for row in 0..self.height() {
+            let levels: Vec<i32> =
+                (0..self.width()).map(|column| level_of(self.mean(row, column))).collect();
+            let mut column = 0;
+            for run in levels.chunk_by(i32::eq) {
+                let corner = [column as f64 * side, row as f64 * side];
+                runs.entry(run[0]).or_default().push((corner, run.len()));
+                column += run.len();
+            }
+        }
+        for (level, runs) in runs {
+            canvas.runs(&runs, side, &shade(f64::from(level) / f64::from(SHADES)));
+        }
+    }
+
+    /// Writes each cell's number in it, in white where it is dark.
+    fn paint_numbers(&self, canvas: &mut Canvas, scale: &Scale, side: f64) {
+        for row in 0..self.height() {
+            for column in 0..self.width() {
+                let value = self.mean(row, column);
+                let centre = [(column as f64 + 0.5) * side, (row as f64 + 0.5) * side];
+                let style = if scale.share(value).abs() > 0.6 {
+                    r##" font-size="12" fill="#fff""##
+                } else {
+                    r#" font-size="12""#
+                };
+                canvas.styled_text(centre, Anchor::Middle, &number_text(value), style);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn classes_are_sorted_by_value_and_names_keep_their_order() {
+        assert_eq!(display_order(&["10", "a", "9", "10"].map(String::from)), [2, 0, 3, 1]);
+        assert_eq!(display_order(&["10", "a", "9"].map(String::from)), [0, 1, 2]);
+    }
+
+    #[test]
+    fn a_cell_of_a_large_matrix_is_the_mean_of_its_block() {
+        let labels: Vec<String> = (0..2 * MOST_CELLS).map(|at| at.to_string()).collect();
+        let mut map = HeatMap::new(&labels, Some(&labels[..1]));
+        for row in 0..labels.len() {
+            map.add_row(row, &[row as f64]);
+        }
+        assert_eq!(map.mean(3, 0), 6.5);
     }
 }

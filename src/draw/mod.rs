@@ -1,15 +1,23 @@
 //! Pictures, as SVG that needs no other program, or as DOT for Graphviz.
+//!
+//! `automaton`, `derivation`, `grammar` and `heat_map` each draw one kind of thing. `layers` lays
+//! out graphs and `sketch` trees, while `svg` and `dot` write the two formats. Lengths are in
+//! pixels, and y grows downwards.
 
+mod arrow_text;
 mod automaton;
 mod derivation;
 mod dot;
+mod grammar;
 mod heat_map;
 mod layers;
 mod sketch;
+mod state_diagram;
 mod svg;
 
 pub use automaton::automaton;
-pub use derivation::{derivation, grammar, path, tree};
+pub use derivation::{derivation, path, tree};
+pub use grammar::grammar;
 pub use heat_map::HeatMap;
 
 use crate::base::{Failure, Result, limits};
@@ -29,42 +37,44 @@ pub enum PictureFormat {
 impl PictureFormat {
     /// Looks up a format by its extension.
     pub fn named(extension: &str) -> Option<Self> {
-        [("svg", Self::Svg), ("dot", Self::Dot), ("gv", Self::Dot)]
-            .into_iter()
-            .find(|(name, _)| *name == extension)
-            .map(|(_, format)| format)
+        match extension {
+            "svg" => Some(Self::Svg),
+            "dot" | "gv" => Some(Self::Dot),
+            _ => None,
+        }
     }
 }
 
-/// `size` describes what has so many parts.
+/// Fails if a picture would have too many parts to read. `size` describes what has so many.
 fn check_size(parts: usize, size: impl FnOnce() -> String) -> Result<()> {
     if parts <= limits::PICTURE_SIZE.get() { Ok(()) } else { Err(Failure::Unreadable(size())) }
 }
 
-/// With what would be invisible, or is not allowed in XML, made visible.
+/// Returns a text with escapes for what would be invisible, or is not allowed in XML.
 fn visible(text: &str) -> String {
-    let shown = |c: char| {
-        if c.is_control() || matches!(c, '\u{FFFE}' | '\u{FFFF}') {
-            c.escape_default().to_string()
+    let mut shown = String::new();
+    for character in text.chars() {
+        if character.is_control() || matches!(character, '\u{FFFE}' | '\u{FFFF}') {
+            shown.extend(character.escape_default());
         } else {
-            c.into()
+            shown.push(character);
         }
-    };
-    text.chars().map(shown).collect()
+    }
+    shown
 }
 
+/// Returns a symbol's name, in quotes if it could be taken for one of the signs that pictures use.
 fn symbol_text(symbol: Symbol) -> String {
-    match symbol.to_string() {
-        text if text == " " => "␣".into(),
-        text if symbol != Symbol::EPSILON && ["ε", "Σ", "␣"].contains(&&*text) => {
-            format!("\"{text}\"")
-        }
-        text => text,
+    let text = symbol.to_string();
+    match text.as_str() {
+        " " => "␣".into(),
+        "ε" | "Σ" | "␣" if symbol != Symbol::EPSILON => format!("\"{text}\""),
+        _ => text,
     }
 }
 
-/// A fraction is written as a decimal where that is short and exact, and otherwise in brackets, as
-/// a slash comes before it.
+/// Returns a weight to four digits. A fraction is written as a decimal only where that is exact,
+/// and otherwise in brackets, as a slash comes before it.
 fn weight_text<W: Weight>(weight: &W) -> String {
     let number = weight.to_number();
     let decimal = Number::Float(number.to_wide()).rounded(4);
