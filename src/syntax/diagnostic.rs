@@ -36,6 +36,7 @@ pub struct Diagnostic(Box<Details>);
 /// The fields of a [`Diagnostic`], which are boxed to keep results small.
 #[derive(Clone, Debug)]
 pub struct Details {
+    /// What went wrong.
     pub(crate) error: Error,
     /// The expression that failed.
     pub(crate) span: Option<Span>,

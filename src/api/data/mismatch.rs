@@ -150,6 +150,7 @@ pub struct Training {
 }
 
 impl Training {
+    /// Looks at the support vectors of a model.
     pub fn new(svm: &Svm, tokens: Tokens, case: Option<Case>) -> Self {
         let alphabet = Alphabet::new(
             svm.support.iter().filter_map(|vector| vector.as_string()).flatten().copied(),

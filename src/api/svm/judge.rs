@@ -35,6 +35,7 @@ struct Comparison {
 }
 
 impl Comparison {
+    /// Starts with no record judged.
     fn new(classes: &Classes) -> Self {
         Self {
             tally: Tally::new(classes.names().len()),
