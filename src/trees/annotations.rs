@@ -3,17 +3,17 @@
 use super::Tree;
 use crate::symbol::Symbol;
 
-/// This is the label above a trace or another empty element.
+/// The label above a trace or another empty element.
 const EMPTY_ELEMENT: &str = "-NONE-";
 
 /// A choice among the kinds of annotation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Annotations {
-    /// These are the `-NONE-` nodes, with the constituents that hold nothing else.
+    /// Whether `-NONE-` nodes are chosen, with the constituents that hold nothing else.
     pub traces: bool,
-    /// These are the numbers in `NP-1`, `NP=2` and `*T*-1`.
+    /// Whether the numbers in `NP-1`, `NP=2` and `*T*-1` are chosen.
     pub indices: bool,
-    /// These are the other suffixes of a label, as in `NP-SBJ`.
+    /// Whether the other suffixes of a label are chosen, as in `NP-SBJ`.
     pub function_tags: bool,
 }
 
@@ -45,7 +45,8 @@ impl Annotations {
         for label in labels {
             let name = label.name();
             found.traces |= name == EMPTY_ELEMENT;
-            for suffix in split(&name).1 {
+            let (_, suffixes) = split(&name);
+            for suffix in suffixes {
                 found.indices |= is_index(suffix);
                 found.function_tags |= !is_index(suffix);
             }
@@ -86,6 +87,7 @@ impl Tree {
                 sizes.push(1);
                 continue;
             }
+
             let mut below = 0;
             let mut children = 0;
             for size in sizes.drain(sizes.len() - arity as usize..) {
@@ -98,7 +100,9 @@ impl Tree {
                 sizes.push(0);
                 continue;
             }
+
             if label == empty_element {
+                // A trace is a word, so only its index may go.
                 for (trace, _) in &mut reversed[first_below..] {
                     *trace = Annotations { function_tags: true, ..kept }.label(*trace);
                 }

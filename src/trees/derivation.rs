@@ -4,300 +4,256 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::grammar::{children, subterm_ends};
+use super::algebra::Facing;
 use super::parses::Parses;
+use super::term::{children, subterm_ends};
 use super::{Grammar, Node, Rule, RuleId, Tree};
-use crate::base::{Budget, Numbering, Result, limits};
-use crate::forest::{EdgeId, Selected};
+use crate::base::{Budget, Result, limits};
+use crate::forest::EdgeId;
 use crate::strings::Side;
 use crate::symbol::Symbol;
 use crate::weight::Weight;
 
-/// Which derivations are wanted.
-#[derive(Clone, Copy, Debug)]
-pub enum Query {
-    Best(usize),
-    /// The best of those whose trees on one side differ or, if `leaves`, whose yields do.
-    Distinct {
-        count: usize,
-        side: Side,
-        leaves: bool,
-    },
-    Sample {
-        count: usize,
-        seed: u64,
-    },
-}
-
-impl Query {
-    pub fn count(self) -> usize {
-        let (Self::Best(count) | Self::Distinct { count, .. } | Self::Sample { count, .. }) = self;
-        count
-    }
-}
-
+/// A tree of rules, which derives a source and a target.
 #[derive(Clone, Debug)]
 pub struct TreeDerivation<W> {
+    /// The product of the weights of its start, its rules and its paths through lattices.
     pub weight: W,
+    /// The grammar that the rules belong to.
     grammar: Arc<Grammar<W>>,
-    /// The start's first.
+    /// The uses of rules in pre-order, so the start's is first.
     uses: Vec<Use>,
     /// The sides of the grammar that are this derivation's source and target.
-    pub(super) sides: [Side; 2],
-    /// What the rules' origins refer to.
+    pub(super) facing: Facing,
+    /// The grammars that the rules' origins refer to.
     pub(super) models: Arc<[Arc<Grammar<W>>]>,
 }
 
-/// A rule and, for each of its links, the position of the use that derives it.
+/// One application of a rule.
 #[derive(Clone, Debug)]
 struct Use {
+    /// The rule.
     rule: RuleId,
+    /// For each of its links, the position of the use that derives it.
     links: SmallVec<[u32; 4]>,
 }
 
-impl<W: Weight> Parses<W> {
-    pub fn select(&self, query: Query) -> Result<Vec<TreeDerivation<W>>> {
-        let selected = match query {
-            Query::Best(count) => self.forest.best(count)?,
-            Query::Sample { count, seed } => self.forest.sample(count, seed)?,
-            Query::Distinct { count, side, leaves } => {
-                let mut results = Results {
-                    parses: self,
-                    side,
-                    leaves,
-                    terms: Numbering::default(),
-                    lists: Numbering::default(),
-                };
-                self.forest.best_distinct(count, &mut |edge, tails| results.of(edge, tails))?
-            }
-        };
-        let models: Arc<[_]> = Arc::new([]);
-        let derivation = |(weight, edges): Selected<W>| TreeDerivation {
-            weight,
-            grammar: self.grammar.clone(),
-            uses: self.uses(&edges),
-            sides: Side::BOTH,
-            models: models.clone(),
-        };
-        Ok(selected.into_iter().map(derivation).collect())
-    }
+/// A node in the term of one use.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    /// The position of the use in the derivation.
+    user: usize,
+    /// The position of the node in the term.
+    at: usize,
+}
 
-    fn uses(&self, edges: &[EdgeId]) -> Vec<Use> {
-        // Going backwards, the uses found and not yet linked are a stack with the first link on
-        // top.
-        let rules = edges.iter().filter_map(|edge| self.rules[edge.index()]);
-        let mut uses: Vec<Use> = rules
-            .map(|rule| Use { rule, links: smallvec![0; self.grammar.rule(rule).links.len()] })
-            .collect();
-        let mut unlinked = SmallVec::<[u32; 16]>::new();
-        for (at, own) in uses.iter_mut().enumerate().rev() {
-            self.grammar
-                .rule(own.rule)
-                .links_in_source_order()
-                .for_each(|link| own.links[link as usize] = unlinked.pop().unwrap_or_default());
-            unlinked.push(at as u32);
-        }
-        uses
+/// Some subterms in a row, which a walk has still to read.
+struct Stretch {
+    /// The root of the first.
+    first: Place,
+    /// The number of subterms.
+    count: usize,
+}
+
+impl Stretch {
+    /// Returns the one subterm at a position in the term of a use.
+    #[inline]
+    fn one(user: usize, at: usize) -> Self {
+        Self { first: Place { user, at }, count: 1 }
     }
 }
 
 impl<W: Weight> TreeDerivation<W> {
-    fn rule(&self, at: usize) -> &Rule<W> {
-        self.grammar.rule(self.uses[at].rule)
+    /// Returns the derivation that some edges of a forest make, which are in pre-order.
+    pub(super) fn of_edges(
+        parses: &Parses<W>,
+        weight: W,
+        edges: &[EdgeId],
+        models: Arc<[Arc<Grammar<W>>]>,
+    ) -> Self {
+        let grammar = parses.grammar.clone();
+        let mut uses = Vec::new();
+        for rule in edges.iter().filter_map(|edge| parses.rules[edge.index()]) {
+            uses.push(Use { rule, links: smallvec![0; grammar.rule(rule).links.len()] });
+        }
+
+        // Going backwards, the uses found and not yet linked are a stack with the first link on
+        // top.
+        let mut unlinked = SmallVec::<[u32; 16]>::new();
+        for (at, own) in uses.iter_mut().enumerate().rev() {
+            debug_assert!(own.links.len() <= unlinked.len(), "every link is derived");
+            for link in grammar.rule(own.rule).links_in_source_order() {
+                own.links[link as usize] = unlinked.pop().unwrap_or_default();
+            }
+            unlinked.push(at as u32);
+        }
+        Self { weight, grammar, uses, facing: Facing::FORWARD, models }
     }
 
+    /// Returns the rule of the use at a position.
+    fn rule(&self, user: usize) -> &Rule<W> {
+        self.grammar.rule(self.uses[user].rule)
+    }
+
+    /// Returns the tree on one side.
     pub fn tree(&self, side: Side) -> Tree {
         self.relabelled_tree(side, &mut |_, label| label)
     }
 
-    /// Both trees, with the source's leaves that are `stand_in` replaced by `words` in order. A
-    /// rule that also writes the stand-in writes the words that it read, in order, and the last
-    /// again if they run out.
+    /// Returns both trees, with the source's leaves that are `stand_in` replaced by `words` in
+    /// order. A rule that also writes the stand-in writes the words that it read, in order, and the
+    /// last again if they run out.
     pub fn restored_trees(&self, stand_in: Symbol, words: &[Symbol]) -> [Tree; 2] {
-        let (mut words, mut read) =
-            (words.iter().copied(), vec![SmallVec::<[Symbol; 2]>::new(); self.uses.len()]);
-        let source = self.relabelled_tree(Side::Input, &mut |at, label| {
-            let word =
-                if label == stand_in { words.next().unwrap_or(label) } else { return label };
-            read[at].push(word);
+        let mut words = words.iter().copied();
+        let mut read = vec![SmallVec::<[Symbol; 2]>::new(); self.uses.len()];
+        let source = self.relabelled_tree(Side::Input, &mut |user, label| {
+            if label != stand_in {
+                return label;
+            }
+            let word = words.next().unwrap_or(label);
+            read[user].push(word);
             word
         });
-        let target = self.relabelled_tree(Side::Output, &mut |at, label| match read[at][..] {
+        let target = self.relabelled_tree(Side::Output, &mut |user, label| match read[user][..] {
             [last] if label == stand_in => last,
-            [_, _, ..] if label == stand_in => read[at].remove(0),
+            [_, _, ..] if label == stand_in => read[user].remove(0),
             _ => label,
         });
         [source, target]
     }
 
-    /// `leaf` is given the position of the use that makes each leaf, and its label.
+    /// Returns the tree on one side with new leaves. `leaf` is given the position of the use that
+    /// makes each leaf, and its label.
     fn relabelled_tree(&self, side: Side, leaf: &mut dyn FnMut(usize, Symbol) -> Symbol) -> Tree {
         let mut nodes = Vec::with_capacity(2 * self.uses.len());
         self.walk(side, self.uses.len(), |user, label, arity| {
-            nodes.push((if arity == 0 { leaf(user, label) } else { label }, arity))
+            let label = if arity == 0 { leaf(user, label) } else { label };
+            nodes.push((label, arity));
         });
         Tree(nodes)
     }
 
-    /// One side in pre-order: the step that makes each node, its label, and its number of children.
+    /// Returns one side in pre-order: the step that makes each node, its label, and its number of
+    /// children.
     pub fn nodes(&self, side: Side) -> Vec<(usize, Symbol, u32)> {
         let mut nodes = Vec::new();
         self.walk(side, self.uses.len(), |user, label, arity| nodes.push((user, label, arity)));
         nodes
     }
 
-    /// Both sides before the first rule and after each, leftmost first, with `⟨q⟩` for a state
-    /// still to be rewritten. Rules that change neither side are left out.
+    /// Returns both sides before the first rule and after each, leftmost first, with `⟨q⟩` for a
+    /// state still to be rewritten. Rules that change neither side are left out.
     pub fn steps(&self) -> Result<Vec<[Tree; 2]>> {
-        let (mut steps, mut budget) =
-            (Vec::new(), Budget::new("nodes in the steps of a derivation", &limits::STRING_LENGTH));
+        let mut budget = Budget::new("nodes in the steps of a derivation", &limits::STRING_LENGTH);
+        let mut partial_tree = |side, applied| -> Result<Tree> {
+            let mut nodes = Vec::new();
+            self.walk(side, applied, |_, label, arity| nodes.push((label, arity)));
+            budget.spend(nodes.len())?;
+            Ok(Tree(nodes))
+        };
+
+        let mut steps = Vec::new();
         for applied in 0..=self.uses.len() {
-            let mut sides = Side::BOTH.map(|_| Tree(Vec::new()));
-            for (Tree(nodes), side) in sides.iter_mut().zip(Side::BOTH) {
-                self.walk(side, applied, |_, label, arity| nodes.push((label, arity)));
-                budget.spend(nodes.len())?;
-            }
-            steps.push(sides);
+            let source = partial_tree(Side::Input, applied)?;
+            let target = partial_tree(Side::Output, applied)?;
+            steps.push([source, target]);
         }
         steps.dedup();
         Ok(steps)
     }
 
-    /// The name that the first model which takes part in a use gives its state.
-    fn state(&self, at: usize) -> Symbol {
-        let rule = self.rule(at);
-        let own = rule.origins.iter().find_map(|origin| {
-            self.models.get(origin.model as usize).map(|model| (&**model, model.rule(origin.rule)))
-        });
-        let (grammar, rule) = own.unwrap_or((&self.grammar, rule));
-        Symbol::named(&format!("⟨{}⟩", grammar.names[rule.head.index()]))
+    /// Returns the label for the state of a use, as the first model that takes part names it.
+    fn state(&self, user: usize) -> Symbol {
+        let rule = self.rule(user);
+        let mut name = &self.grammar.names[rule.head.index()];
+        for origin in &rule.origins {
+            if let Some(model) = self.models.get(origin.model as usize) {
+                name = &model.names[model.rule(origin.rule).head.index()];
+                break;
+            }
+        }
+        Symbol::named(&format!("⟨{name}⟩"))
     }
 
-    /// Visits the nodes of one side in pre-order, each with the use that makes it. Only so many
-    /// uses are applied.
+    /// Visits the nodes of one side in pre-order, with the use that makes each, its label and its
+    /// number of children. Only the first `applied` uses are applied, and the others show as
+    /// states.
     fn walk(&self, side: Side, applied: usize, mut visit: impl FnMut(usize, Symbol, u32)) {
         if applied == 0 {
             return visit(0, self.state(0), 0);
         }
-        let term = |at: usize| self.rule(at).term(self.sides[side.index()]);
-        // For each use, the use and the position of the link that calls it, whose children are its
-        // arguments.
-        let mut callers = vec![(0, 0); self.uses.len()];
-        // Each entry is a use, a position in its term, and how many subterms are to be read from
-        // there.
+        let side = self.facing.side(side);
+        // For each use, the link that calls it, whose children are its arguments.
+        let mut callers = vec![Place::default(); self.uses.len()];
         let mut pending = Vec::with_capacity(16);
-        pending.push((0, 0, 1));
-        while let Some((user, at, count)) = pending.pop() {
-            let node = match term(user)[at] {
-                Node::Link(link, arity)
-                    if self.uses[user].links[link as usize] as usize >= applied =>
-                {
-                    Node::Label(self.state(self.uses[user].links[link as usize] as usize), arity)
+        pending.push(Stretch::one(0, 0));
+        while let Some(Stretch { first: Place { user, at }, count }) = pending.pop() {
+            let term = self.rule(user).term(side);
+            let callee_of = |link: u32| self.uses[user].links[link as usize] as usize;
+            let node = match term[at] {
+                Node::Link(link, arity) if callee_of(link) >= applied => {
+                    Node::Label(self.state(callee_of(link)), arity)
                 }
                 node => node,
             };
-            let rest = match node {
-                Node::Link(_, 1..) => (subterm_ends(term(user))[at] as usize, count - 1),
-                _ => (at + 1, count - 1 + node.arity()),
+
+            // A label's children come next, but a call's arguments wait for their parameters.
+            let rest = if let Node::Link(_, 1..) = node {
+                let at = subterm_ends(term)[at] as usize;
+                Stretch { first: Place { user, at }, count: count - 1 }
+            } else {
+                Stretch { first: Place { user, at: at + 1 }, count: count - 1 + node.arity() }
             };
-            pending.extend((rest.1 > 0).then_some((user, rest.0, rest.1)));
+            if rest.count > 0 {
+                pending.push(rest);
+            }
+
             match node {
                 Node::Label(label, arity) => visit(user, label, arity),
                 Node::Link(link, _) => {
-                    let callee = self.uses[user].links[link as usize] as usize;
-                    callers[callee] = (user, at);
-                    pending.push((callee, 0, 1));
+                    let callee = callee_of(link);
+                    callers[callee] = Place { user, at };
+                    pending.push(Stretch::one(callee, 0));
                 }
                 Node::Parameter(index) => {
-                    let (caller, call) = callers[user];
-                    pending.extend(
-                        children(term(caller), &subterm_ends(term(caller)), call)
-                            .nth(index as usize)
-                            .map(|at| (caller, at, 1)),
-                    );
+                    let call = callers[user];
+                    let term = self.rule(call.user).term(side);
+                    let ends = subterm_ends(term);
+                    if let Some(argument) = children(term, &ends, call.at).nth(index as usize) {
+                        pending.push(Stretch::one(call.user, argument));
+                    }
                 }
             }
         }
     }
 
-    /// For each model that the machine was built from, the rules of it that the derivation uses.
+    /// Returns each model that the machine was built from, with its rules that the derivation uses.
     pub fn rules(&self) -> Vec<(&Grammar<W>, Vec<&Rule<W>>)> {
         let mut all: Vec<_> = self.models.iter().map(|model| (&**model, Vec::new())).collect();
-        for origin in (0..self.uses.len()).flat_map(|at| &self.rule(at).origins) {
-            let (model, rules) = &mut all[origin.model as usize];
-            rules.push(model.rule(origin.rule));
+        for user in 0..self.uses.len() {
+            for origin in &self.rule(user).origins {
+                let (model, rules) = &mut all[origin.model as usize];
+                rules.push(model.rule(origin.rule));
+            }
         }
         all
     }
 
-    /// Each model's factor of the weight, and last that of everything else: lattices and
+    /// Returns each model's factor of the weight, and last that of everything else: lattices and
     /// coefficients.
     pub fn shares(&self) -> Vec<W> {
-        let product = |weights: &mut dyn Iterator<Item = &W>| {
-            weights.fold(W::one(), |product, weight| product.times(weight))
-        };
-        let mut shares: Vec<W> = self
-            .rules()
-            .iter()
-            .map(|(_, rules)| product(&mut rules.iter().map(|rule| &rule.weight)))
-            .collect();
-        let rest = self.weight.divide(&product(&mut shares.iter()));
+        let mut shares = Vec::new();
+        let mut all_models = W::one();
+        for (_, rules) in self.rules() {
+            let mut share = W::one();
+            for rule in rules {
+                share = share.times(&rule.weight);
+            }
+            all_models = all_models.times(&share);
+            shares.push(share);
+        }
+        let rest = self.weight.divide(&all_models);
         shares.push(if rest.nearly(&W::one()) { W::one() } else { rest });
         shares
-    }
-}
-
-/// Numbers what the derivations of a forest's nodes produce: for each, a list of terms, one unless
-/// the node is glue.
-struct Results<'a, W> {
-    parses: &'a Parses<W>,
-    side: Side,
-    leaves: bool,
-    terms: Numbering<Vec<Node>>,
-    lists: Numbering<SmallVec<[u32; 4]>>,
-}
-
-impl<W: Weight> Results<'_, W> {
-    fn of(&mut self, edge: EdgeId, tails: &[u32]) -> u32 {
-        let mut list: SmallVec<[u32; 4]> = tails
-            .iter()
-            .flat_map(|&tail| self.lists.keys()[tail as usize].iter().copied())
-            .collect();
-        if let Some(rule) = self.parses.rules[edge.index()].map(|id| self.parses.grammar.rule(id)) {
-            let mut links = list.clone();
-            rule.links_in_source_order()
-                .zip(&list)
-                .for_each(|(link, &term)| links[link as usize] = term);
-            let term = self.substitute(rule.term(self.side), &links);
-            list = smallvec![self.terms.number(term)];
-        }
-        self.lists.number(list)
-    }
-
-    fn substitute(&self, term: &[Node], links: &[u32]) -> Vec<Node> {
-        let mut done: Vec<Vec<Node>> = Vec::new();
-        for &node in term.iter().rev() {
-            let mut arguments = done.split_off(done.len() - node.arity());
-            arguments.reverse();
-            done.push(match node {
-                Node::Link(link, _) => {
-                    let filled =
-                        self.terms.keys()[links[link as usize] as usize].iter().map(|node| {
-                            match node {
-                                Node::Parameter(index) => &arguments[*index as usize][..],
-                                _ => std::slice::from_ref(node),
-                            }
-                        });
-                    filled.flatten().copied().collect()
-                }
-                Node::Label(label, arity)
-                    if self.leaves && (arity > 0 || label == Symbol::EPSILON) =>
-                {
-                    arguments.concat()
-                }
-                _ => std::iter::once(node).chain(arguments.into_iter().flatten()).collect(),
-            });
-        }
-        done.swap_remove(0)
     }
 }

@@ -5,9 +5,8 @@
 //! becomes a rule, so derivations stay apart. That can be exponential in the length of rules. The
 //! ways through a lattice's ε-cycles are infinitely many, so those become silent links instead.
 
-use smallvec::SmallVec;
-
 use super::parses::Parses;
+use super::rule::rule_budget;
 use super::{Grammar, Node, NonterminalId, Rule};
 use crate::base::{Budget, Groups, Numbering, Result, deep, limits};
 use crate::forest::{EdgeId, Forest, NodeId};
@@ -16,84 +15,102 @@ use crate::weight::Weight;
 impl<W: Weight> Parses<W> {
     /// Returns the same derivations as a grammar.
     pub fn to_grammar(&self) -> Result<Grammar<W>> {
-        let mut expansion = Expansion {
-            parses: self,
-            incoming: self.forest.useful_edges(),
-            budget: Budget::new("rules in a tree machine", &limits::GRAMMAR_SIZE),
-        };
-        let mut nonterminals = Numbering::default();
+        let incoming = self.forest.useful_edges();
+        let mut search = GlueSearch { parses: self, incoming: &incoming, budget: rule_budget() };
+        let mut expansion =
+            Expansion { nonterminals: Numbering::default(), starts: Vec::new(), rules: Vec::new() };
+        let mut top = Choice::under(&[Forest::<W>::GOAL]);
+        search.choices(&mut top, W::one(), &mut |choice, weight| {
+            expansion.add_start(choice, weight)
+        })?;
+
         let mut names = Vec::new();
-        let mut starts = Vec::new();
-        let mut rules = Vec::new();
-        expansion.choices(
-            &mut Choice::under(&[Forest::<W>::GOAL]),
-            W::one(),
-            &mut |choice, weight| {
-                if choice.silent.is_empty() {
-                    starts.push((number(&mut nonterminals, choice.constituents[0]), weight));
-                    return;
-                }
-                // A start has no links, so the goal itself becomes a nonterminal, with a chain rule
-                // that has them.
-                if nonterminals.find(&Forest::<W>::GOAL).is_none() {
-                    starts.push((number(&mut nonterminals, Forest::<W>::GOAL), W::one()));
-                }
-                let goal = number(&mut nonterminals, Forest::<W>::GOAL);
-                let nodes = choice.constituents.iter().chain(&choice.silent);
-                let links = nodes.map(|&node| number(&mut nonterminals, node)).collect();
-                rules.push(Rule::of_automaton(goal, weight, links, [Node::Link(0, 0)].into()));
-            },
-        )?;
-        while let Some(&node) = nonterminals.keys().get(names.len()) {
+        while let Some(&node) = expansion.nonterminals.keys().get(names.len()) {
             let head = NonterminalId::at(names.len());
             let mut name = "gap";
-            for at in expansion.incoming.range(node.index()) {
-                let edge = expansion.incoming.items()[at];
+            for &edge in &incoming[node.index()] {
                 let tails = self.forest.tails(edge);
-                let Some(id) = self.rules[edge.index()] else {
-                    if self.endless_glue.contains(&node.index()) {
-                        let links =
-                            tails.iter().map(|&tail| number(&mut nonterminals, tail)).collect();
-                        rules.push(Rule::silent(head, self.forest.weight(edge).clone(), links));
-                    }
-                    continue;
-                };
-                let rule = self.grammar.rule(id);
-                name = &self.grammar.names[rule.head.index()];
-                expansion.choices(
-                    &mut Choice::under(tails),
-                    rule.weight.clone(),
-                    &mut |choice, weight| {
-                        let mut links: SmallVec<_> = rule.links.clone();
-                        for (link, &node) in rule.links_in_source_order().zip(&choice.constituents)
-                        {
-                            links[link as usize] = number(&mut nonterminals, node);
-                        }
-                        links.extend(
-                            choice.silent.iter().map(|&node| number(&mut nonterminals, node)),
-                        );
-                        rules.push(Rule { head, weight, links, ..rule.clone() });
-                    },
-                )?;
+                if let Some(id) = self.rules[edge.index()] {
+                    let rule = self.grammar.rule(id);
+                    name = &self.grammar.names[rule.head.index()];
+                    let mut add = |choice: &Choice, weight| {
+                        expansion.add_rule(head, rule, choice, weight);
+                    };
+                    search.choices(&mut Choice::under(tails), rule.weight.clone(), &mut add)?;
+                } else if self.endless_glue.contains(&node.index()) {
+                    expansion.add_silent(head, self.forest.weight(edge).clone(), tails);
+                }
             }
             names.push(format!("{name}_{}", head.0));
         }
-        Ok(self.grammar.with_rules(names, starts, rules))
+        Ok(self.grammar.with_rules(names, expansion.starts, expansion.rules))
     }
 }
 
-/// Returns the nonterminal that stands for a node.
-fn number(nonterminals: &mut Numbering<NodeId>, node: NodeId) -> NonterminalId {
-    NonterminalId(nonterminals.number(node))
+/// A grammar in the making.
+struct Expansion<W> {
+    /// The node of each nonterminal so far. These are also the agenda.
+    nonterminals: Numbering<NodeId>,
+    /// The starts so far.
+    starts: Vec<(NonterminalId, W)>,
+    /// The rules so far.
+    rules: Vec<Rule<W>>,
+}
+
+impl<W: Weight> Expansion<W> {
+    /// Returns the nonterminal that stands for a node.
+    fn nonterminal(&mut self, node: NodeId) -> NonterminalId {
+        NonterminalId(self.nonterminals.number(node))
+    }
+
+    /// Adds the start for one way through the glue under the goal.
+    fn add_start(&mut self, choice: &Choice, weight: W) {
+        debug_assert_eq!(choice.constituents.len(), 1, "a derivation has one start");
+        if choice.silent.is_empty() {
+            let start = self.nonterminal(choice.constituents[0]);
+            self.starts.push((start, weight));
+            return;
+        }
+
+        // A start has no links, so the goal itself becomes a nonterminal, with a chain rule that
+        // has them.
+        let is_new = self.nonterminals.find(&Forest::<W>::GOAL).is_none();
+        let goal = self.nonterminal(Forest::<W>::GOAL);
+        if is_new {
+            self.starts.push((goal, W::one()));
+        }
+        let nodes = choice.constituents.iter().chain(&choice.silent);
+        let links = nodes.map(|&node| self.nonterminal(node)).collect();
+        self.rules.push(Rule::of_automaton(goal, weight, links, [Node::Link(0, 0)].into()));
+    }
+
+    /// Adds a copy of a rule for one way through the glue under it.
+    fn add_rule(&mut self, head: NonterminalId, rule: &Rule<W>, choice: &Choice, weight: W) {
+        debug_assert_eq!(choice.constituents.len(), rule.links.len());
+        let mut links = rule.links.clone();
+        for (link, &node) in rule.links_in_source_order().zip(&choice.constituents) {
+            links[link as usize] = self.nonterminal(node);
+        }
+        for &node in &choice.silent {
+            links.push(self.nonterminal(node));
+        }
+        self.rules.push(Rule { head, weight, links, ..rule.clone() });
+    }
+
+    /// Adds the silent rule for an edge of endless glue.
+    fn add_silent(&mut self, head: NonterminalId, weight: W, tails: &[NodeId]) {
+        let links = tails.iter().map(|&tail| self.nonterminal(tail)).collect();
+        self.rules.push(Rule::silent(head, weight, links));
+    }
 }
 
 /// One way through some glue, in the making.
 struct Choice {
-    /// These nodes are still to be looked through, the next one last.
+    /// The nodes that are still to be looked through, the next one last.
     pending: Vec<NodeId>,
-    /// These nodes, which rules derive, have been found so far.
+    /// The nodes found so far that rules derive.
     constituents: Vec<NodeId>,
-    /// So have these nodes of endless glue.
+    /// The nodes of endless glue found so far.
     silent: Vec<NodeId>,
 }
 
@@ -108,17 +125,17 @@ impl Choice {
     }
 }
 
-/// What the search through glue needs.
-struct Expansion<'a, W> {
-    /// This is the forest.
+/// A search for the ways through glue.
+struct GlueSearch<'a, W> {
+    /// The forest.
     parses: &'a Parses<W>,
-    /// This holds, for each node, its edges that some derivation uses.
-    incoming: Groups<EdgeId>,
-    /// This counts the rules made.
+    /// For each node, its edges that some derivation uses.
+    incoming: &'a Groups<EdgeId>,
+    /// The count of the ways found, each of which becomes a rule.
     budget: Budget,
 }
 
-impl<W: Weight> Expansion<'_, W> {
+impl<W: Weight> GlueSearch<'_, W> {
     /// Reports each way to complete a choice, with its weight, and leaves the choice as it was.
     fn choices(
         &mut self,
@@ -132,19 +149,19 @@ impl<W: Weight> Expansion<'_, W> {
         };
         let depth = choice.pending.len();
         limits::within(depth, &limits::NESTING, "parts in one rule")?;
+
         let parses = self.parses;
-        let first_edge = self.incoming[node.index()].first();
+        let edges = &self.incoming[node.index()];
         if parses.endless_glue.contains(&node.index()) {
             choice.silent.push(node);
             deep(|| self.choices(choice, weight, report))?;
             choice.silent.pop();
-        } else if first_edge.is_some_and(|edge| parses.rules[edge.index()].is_some()) {
+        } else if edges.first().is_some_and(|edge| parses.rules[edge.index()].is_some()) {
             choice.constituents.push(node);
             deep(|| self.choices(choice, weight, report))?;
             choice.constituents.pop();
         } else {
-            for at in self.incoming.range(node.index()) {
-                let edge = self.incoming.items()[at];
+            for &edge in edges {
                 choice.pending.extend(parses.forest.tails(edge).iter().rev());
                 deep(|| self.choices(choice, weight.times(parses.forest.weight(edge)), report))?;
                 choice.pending.truncate(depth);

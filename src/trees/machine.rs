@@ -11,33 +11,44 @@ use crate::base::{Failure, Result, deep};
 use crate::strings::{Side, StringMachine};
 use crate::weight::{Number, Weight};
 
+/// The outermost operation of a tree machine, with its operands.
 #[derive(Clone, Debug)]
 pub enum TreeShape<W> {
+    /// A grammar, as it was written or read.
     Leaf(Arc<Grammar<W>>),
     /// All trees, each weighted as its yield is by an acceptor.
     Yields(StringMachine<W>),
     /// A machine, with one side weighted by an automaton.
     Product(TreeMachine<W>, Side, TreeMachine<W>),
+    /// The derivations of all the terms.
     Sum(Vec<TreeMachine<W>>),
+    /// A machine, with the weight of every derivation multiplied by a factor.
     Scale(W, TreeMachine<W>),
+    /// A machine, with its input and output exchanged.
     Inverse(TreeMachine<W>),
     /// The automaton of one side's trees.
     Project(Side, TreeMachine<W>),
-    /// Of two transducers.
+    /// One transducer followed by another.
     Compose(TreeMachine<W>, TreeMachine<W>),
 }
 
+/// A tree automaton or transducer. Clones share their expression and what is worked out from it.
 #[derive(Clone, Debug)]
-pub struct TreeMachine<W>(Arc<Node<W>>);
+pub struct TreeMachine<W>(Arc<Expression<W>>);
 
+/// What the clones of a machine share.
 #[derive(Debug)]
-struct Node<W> {
+struct Expression<W> {
+    /// The way that the machine was built.
     shape: TreeShape<W>,
-    automaton: bool,
+    /// Whether its input and output are always the same tree.
+    is_automaton: bool,
+    /// Its normal form, once a query has needed it.
     form: OnceLock<Form<W>>,
 }
 
-impl<W> Drop for Node<W> {
+impl<W> Drop for Expression<W> {
+    /// Drops the operands on a stack that grows, since an expression may be of any depth.
     fn drop(&mut self) {
         let shape = std::mem::replace(&mut self.shape, TreeShape::Sum(Vec::new()));
         deep(|| drop(shape));
@@ -46,7 +57,7 @@ impl<W> Drop for Node<W> {
 
 impl<W: Weight> From<TreeShape<W>> for TreeMachine<W> {
     fn from(shape: TreeShape<W>) -> Self {
-        let automaton = match &shape {
+        let is_automaton = match &shape {
             TreeShape::Leaf(grammar) => grammar.is_automaton(),
             TreeShape::Yields(_) | TreeShape::Project(..) => true,
             TreeShape::Compose(..) => false,
@@ -55,7 +66,7 @@ impl<W: Weight> From<TreeShape<W>> for TreeMachine<W> {
             | TreeShape::Scale(_, machine)
             | TreeShape::Inverse(machine) => machine.is_automaton(),
         };
-        Self(Arc::new(Node { shape, automaton, form: OnceLock::new() }))
+        Self(Arc::new(Expression { shape, is_automaton, form: OnceLock::new() }))
     }
 }
 
@@ -66,27 +77,33 @@ impl<W: Weight> From<Grammar<W>> for TreeMachine<W> {
 }
 
 impl<W: Weight> TreeMachine<W> {
+    /// Returns the outermost operation.
     pub fn shape(&self) -> &TreeShape<W> {
         &self.0.shape
     }
 
-    /// The same for two values exactly if they share their expression.
+    /// Returns a number that is the same for two machines exactly if they share their expression.
     pub fn identity(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }
 
+    /// Tells whether the machine weighs single trees, and not pairs.
     pub fn is_automaton(&self) -> bool {
-        self.0.automaton
+        self.0.is_automaton
     }
 
+    /// Returns the automaton that gives one tree weight one.
     pub fn of_tree(tree: &Tree) -> Self {
         Grammar::of_tree(tree).into()
     }
 
+    /// Returns the automaton that weighs each tree as an acceptor weighs its yield.
     pub fn yields(acceptor: &StringMachine<W>) -> Result<Self> {
-        Ok(TreeShape::Yields(acceptor.require_acceptor("the argument of `yields`")?.clone()).into())
+        let acceptor = acceptor.require_acceptor("the argument of `yields`")?;
+        Ok(TreeShape::Yields(acceptor.clone()).into())
     }
 
+    /// Weighs one side of the machine by an automaton.
     pub fn product(&self, side: Side, automaton: &Self) -> Result<Self> {
         if !automaton.is_automaton() {
             return Err(Failure::NotAcceptor("the tree machine that weighs the other"));
@@ -94,6 +111,7 @@ impl<W: Weight> TreeMachine<W> {
         Ok(TreeShape::Product(self.clone(), side, automaton.clone()).into())
     }
 
+    /// Returns the automaton of one side's trees.
     pub fn project(&self, side: Side) -> Self {
         if self.is_automaton() {
             self.clone()
@@ -102,17 +120,17 @@ impl<W: Weight> TreeMachine<W> {
         }
     }
 
-    /// Fails at once if the result does not exist.
+    /// Returns this machine followed by another. Fails at once if the result does not exist.
     pub fn compose(&self, second: &Self) -> Result<Self> {
-        match (self.is_automaton(), second.is_automaton()) {
-            (_, true) => self.product(Side::Output, second),
-            (true, _) => second.product(Side::Input, self),
-            _ => {
-                let composition = Self::from(TreeShape::Compose(self.clone(), second.clone()));
-                composition.form()?;
-                Ok(composition)
-            }
+        if second.is_automaton() {
+            return self.product(Side::Output, second);
         }
+        if self.is_automaton() {
+            return second.product(Side::Input, self);
+        }
+        let composition = Self::from(TreeShape::Compose(self.clone(), second.clone()));
+        composition.form()?;
+        Ok(composition)
     }
 
     /// Raises the weight of every derivation to a power.
@@ -120,39 +138,46 @@ impl<W: Weight> TreeMachine<W> {
         self.power_with(exponent, &mut FxHashMap::default())
     }
 
-    /// `done` holds the powers of the subexpressions so far, which may be shared.
+    /// Returns a power. `done` holds those of the subexpressions so far, which may be shared.
     fn power_with(&self, exponent: &Number, done: &mut FxHashMap<usize, Self>) -> Result<Self> {
         if let Some(known) = done.get(&self.identity()) {
             return Ok(known.clone());
         }
-        let mut raise = |machine: &Self| deep(|| machine.power_with(exponent, done));
-        let mut by_parts = || {
-            Ok::<Self, Failure>(Self::from(match self.shape() {
-                TreeShape::Leaf(grammar) => return Ok(grammar.power(exponent)?.into()),
-                TreeShape::Yields(acceptor) => TreeShape::Yields(acceptor.power(exponent)?),
-                TreeShape::Product(machine, side, automaton) => {
-                    TreeShape::Product(raise(machine)?, *side, raise(automaton)?)
-                }
-                TreeShape::Sum(terms) => {
-                    TreeShape::Sum(terms.iter().map(&mut raise).collect::<Result<_>>()?)
-                }
-                TreeShape::Scale(weight, body) => {
-                    TreeShape::Scale(weight.power(exponent)?, raise(body)?)
-                }
-                TreeShape::Inverse(body) => TreeShape::Inverse(raise(body)?),
-                TreeShape::Project(side, body) => TreeShape::Project(*side, raise(body)?),
-                TreeShape::Compose(first, second) => {
-                    TreeShape::Compose(raise(first)?, raise(second)?)
-                }
-            }))
+        let power = match self.power_by_parts(exponent, done) {
+            Ok(power) => power,
+            // The whole may have a power although some part has none.
+            Err(error) => match self.build() {
+                Ok(grammar) => grammar.power(exponent)?.into(),
+                Err(_) => return Err(error),
+            },
         };
-        let power = by_parts()
-            .or_else(|error| self.build().map_err(|_| error)?.power(exponent).map(Self::from))?;
         done.insert(self.identity(), power.clone());
         Ok(power)
     }
 
-    /// What queries work on. Computed once.
+    /// Returns the same operation on the powers of the operands.
+    fn power_by_parts(&self, exponent: &Number, done: &mut FxHashMap<usize, Self>) -> Result<Self> {
+        let mut raise = |machine: &Self| deep(|| machine.power_with(exponent, done));
+        let shape = match self.shape() {
+            TreeShape::Leaf(grammar) => return Ok(grammar.power(exponent)?.into()),
+            TreeShape::Yields(acceptor) => TreeShape::Yields(acceptor.power(exponent)?),
+            TreeShape::Product(machine, side, automaton) => {
+                TreeShape::Product(raise(machine)?, *side, raise(automaton)?)
+            }
+            TreeShape::Sum(terms) => {
+                TreeShape::Sum(terms.iter().map(raise).collect::<Result<_>>()?)
+            }
+            TreeShape::Scale(weight, body) => {
+                TreeShape::Scale(weight.power(exponent)?, raise(body)?)
+            }
+            TreeShape::Inverse(body) => TreeShape::Inverse(raise(body)?),
+            TreeShape::Project(side, body) => TreeShape::Project(*side, raise(body)?),
+            TreeShape::Compose(first, second) => TreeShape::Compose(raise(first)?, raise(second)?),
+        };
+        Ok(shape.into())
+    }
+
+    /// Returns the normal form that queries work on, which is computed once.
     pub fn form(&self) -> Result<&Form<W>> {
         if let Some(form) = self.0.form.get() {
             return Ok(form);
@@ -161,7 +186,7 @@ impl<W: Weight> TreeMachine<W> {
         Ok(self.0.form.get_or_init(|| form))
     }
 
-    /// One grammar with the same derivations.
+    /// Returns one grammar with the same derivations.
     pub fn build(&self) -> Result<Arc<Grammar<W>>> {
         if let TreeShape::Leaf(grammar) = self.shape() {
             Ok(grammar.clone())

@@ -9,70 +9,84 @@ use crate::strings::Side;
 use crate::symbol::Symbol;
 use crate::weight::Weight;
 
-#[derive(Debug)]
+/// A rule with the root of its term. These sort by root.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RootedRule {
+    /// The first node of the term.
+    pub root: Node,
+    /// The rule.
+    pub rule: RuleId,
+}
+
+/// The rules of a grammar by the root and the first leaf of their terms on one side.
+#[derive(Debug, Default)]
 pub struct RootIndex {
-    /// For each nonterminal, the distinct first nodes of its own rules' terms, sorted.
+    /// For each nonterminal, the distinct roots of its own rules, sorted.
     own: Groups<Node>,
-    /// For each nonterminal, those whose trees it passes on as they are.
-    passed_on: Groups<usize>,
-    /// For each nonterminal, its rules whose terms have no leaf label, sorted by their first node.
-    pub without_leaves: Groups<(Node, RuleId)>,
+    /// For each nonterminal, the links at the roots of its rules, whose roots it shares.
+    passed_on: Groups<NonterminalId>,
+    /// For each nonterminal, its rules whose terms have no leaf label, sorted.
+    without_leaves: Groups<RootedRule>,
     /// The other rules, by their first leaf.
-    pub by_leaf: FxHashMap<Symbol, Vec<(Node, RuleId)>>,
+    by_leaf: FxHashMap<Symbol, Vec<RootedRule>>,
 }
 
 impl RootIndex {
-    pub fn new<W: Weight>(grammar: &Grammar<W>, side: Side) -> Self {
-        let (own, passed_on, without_leaves, by_leaf) = Default::default();
-        let mut index = Self { own, passed_on, without_leaves, by_leaf };
+    /// Indexes one side of a grammar.
+    fn new<W: Weight>(grammar: &Grammar<W>, side: Side) -> Self {
+        let mut index = Self::default();
         for head in (0..grammar.nonterminal_count()).map(NonterminalId::at) {
-            let mut rules: Vec<(Node, RuleId)> = grammar
-                .rules_of(head)
-                .iter()
-                .map(|&id| (grammar.rule(id).term(side)[0], id))
-                .collect();
+            let rooted = |&rule| RootedRule { root: grammar.rule(rule).term(side)[0], rule };
+            let mut rules: Vec<RootedRule> = grammar.rules_of(head).iter().map(rooted).collect();
             rules.sort_unstable();
-            index.own.push(rules.chunk_by(|a, b| a.0 == b.0).map(|same| same[0].0));
-            let passed = |&(root, id): &(Node, RuleId)| {
-                if let Node::Link(at, _) = root {
-                    Some(grammar.rule(id).links[at as usize].index())
-                } else {
-                    None
+
+            let by_root = rules.chunk_by(|left, right| left.root == right.root);
+            index.own.push(by_root.map(|same| same[0].root));
+            let root_link =
+                |each: &RootedRule| Some(grammar.rule(each.rule).link(each.root.link()?));
+            index.passed_on.push(rules.iter().filter_map(root_link));
+
+            let mut without_leaves = Vec::new();
+            for each in rules {
+                match grammar.rule(each.rule).term(side).iter().find_map(|node| node.leaf()) {
+                    Some(leaf) => index.by_leaf.entry(leaf).or_default().push(each),
+                    None => without_leaves.push(each),
                 }
-            };
-            index.passed_on.push(rules.iter().filter_map(passed));
-            rules.retain(|&(root, id)| {
-                let leaf = grammar.rule(id).term(side).iter().find_map(|node| {
-                    if let Node::Label(leaf, 0) = node { Some(*leaf) } else { None }
-                });
-                leaf.inspect(|&leaf| index.by_leaf.entry(leaf).or_default().push((root, id)))
-                    .is_none()
-            });
-            index.without_leaves.push(rules);
+            }
+            index.without_leaves.push(without_leaves);
         }
         index
     }
 
-    /// The labels and parameters that can be the root of what a nonterminal derives.
+    /// Returns the rules of a nonterminal whose terms have no leaf label, sorted by root.
+    #[inline]
+    pub fn without_leaves(&self, head: NonterminalId) -> &[RootedRule] {
+        &self.without_leaves[head.index()]
+    }
+
+    /// Returns the rules of all nonterminals whose first leaf has a label.
+    #[inline]
+    pub fn with_first_leaf(&self, leaf: Symbol) -> &[RootedRule] {
+        self.by_leaf.get(&leaf).map_or(&[], |rules| rules)
+    }
+
+    /// Returns the labels and parameters that can be the root of what a nonterminal derives.
     pub fn roots(&self, nonterminal: NonterminalId) -> impl Iterator<Item = Node> {
-        let heads = match &self.passed_on[nonterminal.index()] {
-            [] => vec![nonterminal.index()],
-            _ => {
-                post_order(self.own.len(), [nonterminal.index()], |head| {
-                    self.passed_on[head].iter().copied()
-                })
-                .0
-            }
+        let heads = if self.passed_on[nonterminal.index()].is_empty() {
+            vec![nonterminal.index()]
+        } else {
+            let successors = |head: usize| self.passed_on[head].iter().map(|link| link.index());
+            let (reached, _) = post_order(self.own.len(), [nonterminal.index()], successors);
+            reached
         };
-        heads
-            .into_iter()
-            .flat_map(|head| self.own[head].iter().copied())
-            .filter(|node| !matches!(node, Node::Link(..)))
+        let roots = heads.into_iter().flat_map(|head| self.own[head].iter().copied());
+        roots.filter(|node| !matches!(node, Node::Link(..)))
     }
 }
 
 impl<W: Weight> Grammar<W> {
+    /// Returns the index of one side, which is computed once.
     pub(super) fn root_index(&self, side: Side) -> &RootIndex {
-        self.root_indexes[side.index()].get_or_init(|| RootIndex::new(self, side))
+        self.caches.sides[side.index()].roots.get_or_init(|| RootIndex::new(self, side))
     }
 }

@@ -13,8 +13,9 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::rule::{check_rule_count, rule_budget};
 use super::{Grammar, Node, NonterminalId, Rule, Term};
-use crate::base::{Budget, Numbering, Result, limits};
+use crate::base::{Budget, Numbering, Result};
 use crate::weight::Weight;
 
 /// The silent nonterminals that are still to be derived, with the next one last.
@@ -23,44 +24,43 @@ type Stack = SmallVec<[NonterminalId; 2]>;
 /// A new state, on the way from a head to some of its rules.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Stage {
-    /// This is the position in [`Unfolding::routes`] of the route that the state is on.
+    /// The position in [`Unfolding::routes`] of the route that the state is on.
     route: usize,
-    /// These must be derived before the rules apply.
+    /// The silent nonterminals that must be derived before the rules apply.
     pending: Stack,
 }
 
 /// The chain rules in front of the rules that have one head and the same silent links.
 struct Route {
-    /// The chain rules start here.
+    /// The nonterminal at which the chain rules start.
     head: NonterminalId,
-    /// This is the source of each chain rule.
+    /// The source of each chain rule.
     source: Term,
-    /// This is the target of each chain rule.
+    /// The target of each chain rule.
     target: Term,
 }
 
 /// A grammar without silent links, in the making.
 struct Unfolding<'a, W> {
-    /// This is the grammar with silent links, which must be trim.
+    /// The grammar with silent links, which must be trim.
     grammar: &'a Grammar<W>,
-    /// This gives each head and stack its position in `routes`.
+    /// The position in `routes` of each head and stack.
     route_numbers: Numbering<(NonterminalId, Stack)>,
-    /// These are the routes so far.
+    /// The routes so far.
     routes: Vec<Route>,
-    /// The new states are numbered after the grammar's own.
+    /// The new states, which are numbered after the grammar's own.
     stages: Numbering<Stage>,
-    /// These are the rules so far.
+    /// The rules so far.
     rules: Vec<Rule<W>>,
-    /// This stops the work on a model from outside whose stacks grow without end.
+    /// The limit that stops the work on a model from outside whose stacks grow without end.
     budget: Budget,
 }
 
 impl<W: Weight> Grammar<W> {
     /// Returns a trim grammar that has no silent links, and one derivation for each of this one's.
     pub fn without_silent_links(&self) -> Result<Self> {
-        let grammar =
-            self.with_rules(self.names.clone(), self.starts.clone(), self.rules.clone()).trim();
-        if grammar.rules.iter().all(|rule| rule.silent_links().is_empty()) {
+        let grammar = self.copy().trim();
+        if !grammar.has_silent_links() {
             return Ok(grammar);
         }
         let mut unfolding = Unfolding {
@@ -69,14 +69,16 @@ impl<W: Weight> Grammar<W> {
             routes: Vec::new(),
             stages: Numbering::default(),
             rules: Vec::new(),
-            budget: Budget::new("rules in a tree machine", &limits::GRAMMAR_SIZE),
+            budget: rule_budget(),
         };
+
         let is_derived_aloud = grammar.reached_by_written_links();
         for rule in &grammar.rules {
             if is_derived_aloud[rule.head.index()] {
                 unfolding.add_written_rule(rule)?;
             }
         }
+
         let mut names = grammar.names.clone();
         while let Some(stage) =
             unfolding.stages.keys().get(names.len() - grammar.names.len()).cloned()
@@ -151,7 +153,7 @@ impl<W: Weight> Unfolding<'_, W> {
             pending.extend(rule.links.iter().rev().copied());
             weight = weight.times(&rule.weight);
             steps += 1;
-            limits::within(steps, &limits::GRAMMAR_SIZE, "rules in a tree machine")?;
+            check_rule_count(steps)?;
         }
         Ok(weight)
     }

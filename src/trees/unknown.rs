@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::rule::Links;
 use super::{Grammar, Node, Rule, Term};
 use crate::symbol::Symbol;
 use crate::weight::Weight;
@@ -13,24 +14,14 @@ pub const OTHER_WORD: &str = "<any other word>";
 
 /// Returns the word of a term that has exactly one.
 fn only_word(term: &[Node]) -> Option<Symbol> {
-    let mut found = None;
-    for node in term {
-        if let Node::Label(word, 0) = *node
-            && word != Symbol::EPSILON
-            && found.replace(word).is_some()
-        {
-            return None;
-        }
-    }
-    found
+    let mut words = term.iter().filter_map(|node| node.word());
+    let first = words.next();
+    if words.next().is_none() { first } else { None }
 }
 
 /// Returns a term of one word with another word in its place.
 fn with_word(term: &[Node], word: Symbol) -> Term {
-    let replace = |node: &Node| match *node {
-        Node::Label(old, 0) if old != Symbol::EPSILON => Node::Label(word, 0),
-        other => other,
-    };
+    let replace = |&node: &Node| if node.word().is_some() { Node::Label(word, 0) } else { node };
     term.iter().map(replace).collect()
 }
 
@@ -56,6 +47,7 @@ impl<W: Weight> Grammar<W> {
     pub fn copying_other_words(&self) -> Self {
         let other = Symbol::named(OTHER_WORD);
         let mut rules = self.rules.clone();
+        // The position in `rules` of the new rule for each head and shape.
         let mut places = FxHashMap::default();
         for rule in &self.rules {
             if !rule.links.is_empty()
@@ -69,13 +61,7 @@ impl<W: Weight> Grammar<W> {
             let place =
                 *places.entry((rule.head, source.clone(), target.clone())).or_insert(rules.len());
             if place == rules.len() {
-                rules.push(Rule::new(
-                    rule.head,
-                    rule.weight.clone(),
-                    Default::default(),
-                    source,
-                    target,
-                ));
+                rules.push(Rule::new(rule.head, rule.weight.clone(), Links::new(), source, target));
             } else if rule.weight.rank(&rules[place].weight).is_lt() {
                 rules[place].weight = rule.weight.clone();
             }

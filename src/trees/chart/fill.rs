@@ -1,244 +1,217 @@
 //! Viterbi scores of every category over every span, with vector lanes across the ends of spans.
 //!
-//! Starts are taken from the right. For each, corners are joined to the rests that follow them, end
-//! by end; then the trie of rests is walked, each node one max-plus product of a vector and a
-//! matrix, skipping what cannot match. O(|G| n³ / 16) time and O(|N| n²) space, with N the
-//! nonterminals and the pairs of a corner and a head.
+//! # Recurrences
+//! Write `best[A](s, e)` for the best score with which A derives the span from s down to e. A split
+//! `A → C ρ` has a corner C and a rest ρ, which is a node of the trie. Then
+//!
+//! ```text
+//! best[A](s, e)    = max over C and m < s of  best[C](s, m) + rest[C, A](m, e)
+//! rest[C, A](m, e) = max over splits A → C ρ of  score(split) + prefix[ρ](m, e)
+//! prefix[ρ B](m, e) = max over k of  prefix[ρ](m, k) + best[B](k, e)
+//! ```
+//!
+//! Each line does the same for every end e, so e is the index of the vector lanes. The middle line
+//! merges all the rules with one corner and head before any corner is known, so the first line
+//! costs only one row for each such *pair*.
+//!
+//! # Order
+//! Starts are taken from the right end of the sentence, which is position zero. For each start s:
+//! 1. Corners are joined to the rests that follow them, from the shortest span to the longest. Once
+//!    unary rules have been applied to a span its scores are final, and each adds to longer spans
+//!    by the first line. That needs `rest` only at earlier starts.
+//! 2. The trie is walked from s, each node one max-plus product of a row and a matrix, by the other
+//!    two lines. A subtree is skipped if its category starts nowhere that its parent ends.
+//!
+//! # Cost
+//! O(|G| n³ / 16) time and O(|N| n²) space, with N the nonterminals and the pairs.
 
 use fearless_simd::{Simd, dispatch, f32x16, prelude::*};
 
-use super::sentence::Word;
-use super::tables::{Category, IMPOSSIBLE, Tables};
+use super::rows::{
+    BLOCK, LANES, Matrices, NOTHING, Scores, Shape, VECTORS_PER_BLOCK, lane, lane_mut, relax,
+    vectors_up_to,
+};
+use super::score::IMPOSSIBLE;
+use super::sentence::{Word, words_from};
+use super::tables::{Category, Tables};
+use crate::base::{limits, vector_level};
 
-const LANES: usize = 16;
-/// Vectors in one word of a bit set of positions.
-const VECTORS_PER_WORD: usize = 4;
 /// A larger chart is so sparse that general deduction does better.
 const MOST_VECTORS: usize = 12 << 20;
+
+/// The place, and the first pair, of a word that is not in the sentence.
 const ABSENT: u32 = u32::MAX;
 
-/// Scores for sixteen ends.
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-struct Scores([f32; LANES]);
-
-const NOTHING: Scores = Scores([IMPOSSIBLE; LANES]);
-
-#[inline(always)]
-fn lane(row: &[Scores], end: usize) -> f32 {
-    row[end / LANES].0[end % LANES]
-}
-
-/// target = max(target, score + source).
-#[inline(always)]
-fn relax<S: Simd>(simd: S, target: &mut [Scores], score: f32, source: &[Scores]) {
-    for (target, source) in target.iter_mut().zip(source) {
-        target.0 = f32x16::load_array(simd, target.0)
-            .max(f32x16::load_array(simd, source.0) + score)
-            .to_array();
-    }
-}
-
-/// The vectors needed for the ends up to a start.
-#[inline(always)]
-fn vectors_up_to(start: usize) -> usize {
-    start / LANES + 1
-}
-
+/// The best scores over all spans of one sentence.
 pub struct Chart<'a> {
+    /// The grammar.
     pub tables: &'a Tables,
-    positions: usize,
-    /// Vectors in a row of `scores`.
-    width: usize,
-    /// Words in a bit set of positions.
-    set_size: usize,
-    /// The nonterminals, then the words that occur.
+    /// The nonterminals, then the words that occur. So a nonterminal's place is its own number.
     present: Vec<Category>,
     /// For each category, its place in `present`.
     places: Vec<u32>,
-    /// For each category present, a row for each start.
-    scores: Vec<Scores>,
-    /// For each category present, the starts at which it has a score.
-    starts: Vec<u64>,
+    /// The scores of each category that is present.
+    best: Matrices,
     /// For each category, the number of its first pair with a head.
     first_pairs: Vec<u32>,
+    /// The number of pairs whose corner is present.
     pair_count: usize,
-    /// For each start and each pair of a corner and a head, the best score of a rule and its rest.
+    /// For each start, a row for each pair: the best score of a rule and its rest.
     rests: Vec<Vec<Scores>>,
 }
 
+/// The scores over one span, while unary rules are applied to them.
+struct Cell {
+    /// The score of each category that is present.
+    scores: Vec<f32>,
+    /// The places whose score has improved since their unary rules were last applied.
+    queue: Vec<usize>,
+    /// For each place, whether it is in `queue`.
+    is_queued: Vec<bool>,
+}
+
 impl<'a> Chart<'a> {
-    /// `None` if the chart would be too large, or a cycle of unary rules improves scores without
-    /// bound.
+    /// Fills the chart for some words, which are sorted by start. Returns `None` if the chart would
+    /// be too large, a cycle of unary rules improves scores without bound, or the job is to stop.
     pub fn fill(tables: &'a Tables, words: &[Word], positions: usize) -> Option<Self> {
-        let (mut present, mut places) = (Vec::new(), vec![ABSENT; tables.category_count()]);
-        let (mut first_pairs, mut pair_count) = (vec![ABSENT; tables.category_count()], 0);
-        for category in
-            (0..tables.nonterminal_count as Category).chain(words.iter().map(|word| word.category))
-        {
-            if places[category as usize] == ABSENT {
-                (places[category as usize], first_pairs[category as usize]) =
-                    (present.len() as u32, pair_count as u32);
-                present.push(category);
-                pair_count += tables.heads[category as usize].len();
-            }
-        }
-        let set_size = positions.div_ceil(LANES * VECTORS_PER_WORD).max(1);
-        let width =
-            if set_size == 1 { positions.div_ceil(LANES) } else { set_size * VECTORS_PER_WORD };
-        if (present.len() + pair_count / 2).saturating_mul(positions * width) > MOST_VECTORS {
-            return None;
-        }
-        let (scores, starts) =
-            (vec![NOTHING; present.len() * positions * width], vec![0; present.len() * set_size]);
-        let mut chart = Self {
-            tables,
-            positions,
-            width,
-            set_size,
-            present,
-            places,
-            scores,
-            starts,
-            first_pairs,
-            pair_count,
-            rests: Vec::new(),
-        };
+        debug_assert!(words.is_sorted_by_key(|word| word.start));
+        let mut chart = Self::blank(tables, words, positions)?;
         for start in 0..positions {
-            crate::base::limits::proceed().ok()?;
-            let own = &words[words.partition_point(|word| word.start < start)
-                ..words.partition_point(|word| word.start <= start)];
-            dispatch!(crate::base::vector_level(), simd => chart.fill_start(simd, start, own))?;
+            limits::proceed().ok()?;
+            let own = &words[words_from(words, start)];
+            dispatch!(vector_level(), simd => chart.fill_start(simd, start, own))?;
         }
         Some(chart)
     }
 
+    /// Makes room for the nonterminals and for the words that occur, unless that is too much.
+    fn blank(tables: &'a Tables, words: &[Word], positions: usize) -> Option<Self> {
+        let mut present = Vec::new();
+        let mut places = vec![ABSENT; tables.category_count()];
+        let mut first_pairs = vec![ABSENT; tables.category_count()];
+        let mut pair_count = 0;
+        let nonterminals = 0..tables.nonterminal_count as Category;
+        for category in nonterminals.chain(words.iter().map(|word| word.category)) {
+            if places[category as usize] == ABSENT {
+                places[category as usize] = present.len() as u32;
+                first_pairs[category as usize] = pair_count as u32;
+                present.push(category);
+                pair_count += tables.heads[category as usize].len();
+            }
+        }
+
+        // The rows of a pair stop at their start, so they fill half a matrix.
+        let matrix_count = present.len() + pair_count / 2;
+        let shape = Shape::new(positions);
+        if matrix_count.saturating_mul(positions * shape.width) > MOST_VECTORS {
+            return None;
+        }
+        let best = Matrices::new(present.len(), shape);
+        Some(Self { tables, present, places, best, first_pairs, pair_count, rests: Vec::new() })
+    }
+
+    /// Returns the best score of a category over a span.
     pub fn score(&self, category: Category, start: usize, end: usize) -> f32 {
         match self.places[category as usize] {
             ABSENT => IMPOSSIBLE,
-            place => {
-                lane(&self.scores[(place as usize * self.positions + start) * self.width..], end)
-            }
+            place => self.best.get(place as usize, start, end),
         }
     }
 
-    /// The best score of a rule and its rest, among the rules of a pair.
+    /// Returns the best score of a rule and its rest over a span, among the rules of a pair. The
+    /// corner must be present, and `slot` is the head's position among the corner's heads.
     pub fn rest_score(&self, corner: Category, slot: usize, start: usize, end: usize) -> f32 {
-        lane(
-            &self.rests[start]
-                [(self.first_pairs[corner as usize] as usize + slot) * vectors_up_to(start)..],
-            end,
-        )
+        debug_assert_ne!(self.first_pairs[corner as usize], ABSENT);
+        let pair = self.first_pairs[corner as usize] as usize + slot;
+        lane(&self.rests[start][pair * vectors_up_to(start)..], end)
     }
 
+    /// Fills in everything that begins at one start, given the words that do.
     #[inline(always)]
     fn fill_start<S: Simd>(&mut self, simd: S, start: usize, words: &[Word]) -> Option<()> {
+        debug_assert_eq!(self.rests.len(), start, "starts are filled in order");
         self.join_corners(simd, start, words)?;
-        if start + 1 < self.positions {
+
+        // No corner ends where the sentence begins, so no rest is needed there.
+        if start + 1 < self.best.shape.positions {
             let rests = match vectors_up_to(start) {
                 1 => self.walk_rests::<S, 1>(simd, start),
                 2 => self.walk_rests::<S, 2>(simd, start),
                 3 => self.walk_rests::<S, 3>(simd, start),
-                _ => self.walk_rests::<S, VECTORS_PER_WORD>(simd, start),
+                _ => self.walk_rests::<S, VECTORS_PER_BLOCK>(simd, start),
             };
             self.rests.push(rests);
         }
         Some(())
     }
 
+    /// Finds the score of every category over every span with one start.
     #[inline(always)]
     fn join_corners<S: Simd>(&mut self, simd: S, start: usize, words: &[Word]) -> Option<()> {
-        let (tables, vectors) = (self.tables, vectors_up_to(start));
+        let tables = self.tables;
+        let vectors = vectors_up_to(start);
+
+        // For each place, the best scores so far, before unary rules.
         let mut rows = vec![NOTHING; self.present.len() * vectors];
         for word in words {
-            let score = &mut rows
-                [self.places[word.category as usize] as usize * vectors + word.end / LANES]
-                .0[word.end % LANES];
+            let place = self.places[word.category as usize] as usize;
+            let score = lane_mut(&mut rows[place * vectors..], word.end);
             *score = score.max(word.score);
         }
-        let (mut cell, mut queued, mut queue) =
-            (vec![IMPOSSIBLE; self.present.len()], vec![false; self.present.len()], Vec::new());
+
+        let mut cell = Cell::new(self.present.len());
         for end in (0..start).rev() {
-            for (place, (score, row)) in cell.iter_mut().zip(rows.chunks_exact(vectors)).enumerate()
-            {
-                *score = lane(row, end);
-                queued[place] = *score > IMPOSSIBLE;
-                queue.extend(queued[place].then_some(place));
-            }
-            self.close_unary(&mut cell, &mut queue, &mut queued)?;
-            let (rests, length) = (&self.rests[end], vectors_up_to(end));
-            for (place, &score) in cell.iter().enumerate().filter(|(_, score)| **score > IMPOSSIBLE)
-            {
-                let corner = self.present[place] as usize;
-                self.scores[(place * self.positions + start) * self.width + end / LANES].0
-                    [end % LANES] = score;
-                self.starts[place * self.set_size + start / 64] |= 1 << (start % 64);
-                let own = rests[self.first_pairs[corner] as usize * length..].chunks_exact(length);
-                for (head, rest) in tables.heads[corner].iter().zip(own) {
-                    relax(simd, &mut rows[head.index() * vectors..][..length], score, rest);
+            cell.load(&rows, vectors, end);
+            cell.close_unary(tables, &self.present)?;
+
+            let rests = &self.rests[end];
+            let length = vectors_up_to(end);
+            for (place, &score) in cell.scores.iter().enumerate() {
+                if score > IMPOSSIBLE {
+                    self.best.set(place, start, end, score);
+                    let corner = self.present[place] as usize;
+                    let own = &rests[self.first_pairs[corner] as usize * length..];
+                    for (head, rest) in tables.heads[corner].iter().zip(own.chunks_exact(length)) {
+                        relax(simd, &mut rows[head.index() * vectors..][..length], score, rest);
+                    }
                 }
             }
         }
-        for (place, &score) in
-            tables.empty.iter().enumerate().filter(|(_, score)| **score > IMPOSSIBLE)
-        {
-            self.scores[(place * self.positions + start) * self.width + start / LANES].0
-                [start % LANES] = score;
-            self.starts[place * self.set_size + start / 64] |= 1 << (start % 64);
+
+        for (place, &score) in tables.empty.iter().enumerate() {
+            if score > IMPOSSIBLE {
+                self.best.set(place, start, start, score);
+            }
         }
         Some(())
     }
 
-    /// Applies unary rules in rounds until nothing improves, which takes fewer rounds than there
-    /// are categories.
-    fn close_unary(
-        &self,
-        cell: &mut [f32],
-        queue: &mut Vec<usize>,
-        queued: &mut [bool],
-    ) -> Option<()> {
-        for _ in 0..=cell.len() {
-            let round = queue.len();
-            for at in 0..round {
-                let place = queue[at];
-                queued[place] = false;
-                for &(head, score) in &self.tables.unary[self.present[place] as usize] {
-                    if cell[place] + score > cell[head.index()] {
-                        cell[head.index()] = cell[place] + score;
-                        if !std::mem::replace(&mut queued[head.index()], true) {
-                            queue.push(head.index());
-                        }
-                    }
-                }
-            }
-            queue.drain(..round);
-            if queue.is_empty() {
-                return Some(());
-            }
-        }
-        None
-    }
-
-    /// Rows are taken in blocks of `V` vectors, each with one word of the set of ends that have a
-    /// score.
+    /// Returns a row for each pair, with the best scores of its rests from one start.
+    ///
+    /// Rows are taken in blocks of `V` vectors. That is a constant so that a block stays in
+    /// registers, and it is less than a whole block only if the row is that short.
     #[inline(always)]
     fn walk_rests<S: Simd, const V: usize>(&self, simd: S, start: usize) -> Vec<Scores> {
-        let (tables, length) = (self.tables, vectors_up_to(start));
-        let blocks = if V < VECTORS_PER_WORD { 1 } else { length.div_ceil(V) };
+        let tables = self.tables;
+        let length = if V < VECTORS_PER_BLOCK { V } else { vectors_up_to(start) };
+        let blocks = if V < VECTORS_PER_BLOCK { 1 } else { length.div_ceil(V) };
+        debug_assert_eq!(length, vectors_up_to(start));
         let mut rests = vec![NOTHING; self.pair_count * length];
-        // One row, and one set of ends, for each depth of the trie.
-        let (mut rows, mut ends) = (vec![NOTHING; 2 * blocks * V], vec![0_u64; 2 * blocks]);
-        rows[start / LANES].0[start % LANES] = 0.0;
-        ends[start / 64] = 1 << (start % 64);
+
+        // For each depth on the way to the current node, that prefix's row and the set of ends at
+        // which it has a score. The root ends where it starts.
+        let mut rows = vec![NOTHING; 2 * blocks * V];
+        let mut ends = vec![0_u64; 2 * blocks];
+        *lane_mut(&mut rows, start) = 0.0;
+        ends[start / BLOCK] = 1 << (start % BLOCK);
+
         let mut node = 1;
         while let Some(prefix) = tables.prefixes.get(node) {
-            let (place, depth) = (self.places[prefix.category as usize], prefix.depth as usize);
+            let place = self.places[prefix.category as usize];
+            let depth = prefix.depth as usize;
             let above = (depth - 1) * blocks;
-            let starts = if place == ABSENT {
-                &[]
-            } else {
-                &self.starts[place as usize * self.set_size..][..blocks]
-            };
+            let starts =
+                if place == ABSENT { &[] } else { self.best.starts(place as usize, blocks) };
             if starts.iter().zip(&ends[above..]).all(|(starts, ends)| starts & ends == 0) {
                 node = prefix.skip as usize;
                 continue;
@@ -247,17 +220,20 @@ impl<'a> Chart<'a> {
                 ends.resize((depth + 1) * blocks, 0);
                 rows.resize((depth + 1) * blocks * V, NOTHING);
             }
-            let (before, row) = rows[above * V..].split_at_mut(blocks * V);
-            let matrix = &self.scores[place as usize * self.positions * self.width..];
+
+            // This node's row is its parent's row times its category's matrix.
+            let (parent_row, row) = rows[above * V..].split_at_mut(blocks * V);
+            let matrix = self.best.rows(place as usize);
             for block in 0..blocks {
                 let mut best = [f32x16::splat(simd, IMPOSSIBLE); V];
-                for word in block..blocks {
-                    let mut middles = starts[word] & ends[above + word];
+                // A middle is never below its end, so the lower blocks have none.
+                for middle_block in block..blocks {
+                    let mut middles = starts[middle_block] & ends[above + middle_block];
                     while middles != 0 {
-                        let middle = word * 64 + middles.trailing_zeros() as usize;
+                        let middle = middle_block * BLOCK + middles.trailing_zeros() as usize;
                         middles &= middles - 1;
-                        let (score, next) =
-                            (lane(before, middle), &matrix[middle * self.width + block * V..][..V]);
+                        let score = lane(parent_row, middle);
+                        let next = &matrix[middle * self.best.shape.width + block * V..][..V];
                         for at in 0..V {
                             best[at] = best[at].max(f32x16::load_array(simd, next[at].0) + score);
                         }
@@ -270,20 +246,69 @@ impl<'a> Chart<'a> {
                 }
                 ends[above + blocks + block] = reached;
             }
-            let length = if V < VECTORS_PER_WORD { V } else { length };
+
             for completion in &tables.completions[node] {
-                let first = self.first_pairs[completion.corner as usize];
-                if first != ABSENT {
-                    relax(
-                        simd,
-                        &mut rests[(first + completion.slot) as usize * length..][..length],
-                        completion.score,
-                        &row[..length],
-                    );
+                let first_pair = self.first_pairs[completion.corner as usize];
+                if first_pair != ABSENT {
+                    let pair = (first_pair + completion.slot) as usize;
+                    let target = &mut rests[pair * length..][..length];
+                    relax(simd, target, completion.score, &row[..length]);
                 }
             }
             node += 1;
         }
         rests
+    }
+}
+
+impl Cell {
+    /// Returns a cell for a number of places.
+    #[inline(always)]
+    fn new(places: usize) -> Self {
+        Self { scores: vec![IMPOSSIBLE; places], queue: Vec::new(), is_queued: vec![false; places] }
+    }
+
+    /// Takes each place's score for one end from its row of `vectors` vectors.
+    #[inline(always)]
+    fn load(&mut self, rows: &[Scores], vectors: usize, end: usize) {
+        debug_assert!(self.queue.is_empty());
+        let entries = self.scores.iter_mut().zip(&mut self.is_queued);
+        for (place, ((score, is_queued), row)) in
+            entries.zip(rows.chunks_exact(vectors)).enumerate()
+        {
+            *score = lane(row, end);
+            *is_queued = *score > IMPOSSIBLE;
+            if *is_queued {
+                self.queue.push(place);
+            }
+        }
+    }
+
+    /// Applies unary rules in rounds until nothing improves, as the Bellman–Ford algorithm does.
+    /// Returns `None` after more rounds than there are places, since a cycle then gains for ever.
+    fn close_unary(&mut self, tables: &Tables, present: &[Category]) -> Option<()> {
+        let scores = &mut self.scores[..];
+        let is_queued = &mut self.is_queued[..];
+        for _ in 0..=scores.len() {
+            let round = self.queue.len();
+            for at in 0..round {
+                let place = self.queue[at];
+                is_queued[place] = false;
+                for &(head, score) in &tables.unary[present[place] as usize] {
+                    if scores[place] + score > scores[head.index()] {
+                        scores[head.index()] = scores[place] + score;
+                        if !is_queued[head.index()] {
+                            is_queued[head.index()] = true;
+                            self.queue.push(head.index());
+                        }
+                    }
+                }
+            }
+            self.queue.drain(..round);
+            if self.queue.is_empty() {
+                return Some(());
+            }
+        }
+        None
     }
 }

@@ -1,14 +1,41 @@
 //! The fast way to the best parses of a grammar without parameters, over an acyclic lattice.
 //!
-//! A dense chart of single-precision scores is filled with vector instructions. It decides nothing:
-//! it only tells which edges lie within a margin of the best derivation, rounding error included.
-//! Those edges are made into a small forest with the true weights, on which the general k-best
-//! search runs, so results are exact in any semiring.
+//! # Idea
+//! A complete forest has O(|G| n³) edges, and nearly none of them matters to the best few parses.
+//! So a dense chart of single-precision scores is filled first, with vector instructions, as in the
+//! Viterbi form of the CKY algorithm. A *score* is the logarithm of a weight, so scores add along a
+//! derivation and the highest is best.
+//!
+//! The chart decides nothing: it only tells which edges lie within a margin of the best derivation,
+//! rounding error included. Those edges are made into a small forest with the true weights, on
+//! which the general k-best search runs, so results are exact in any semiring. If that forest holds
+//! too few derivations, the margin is widened and another is taken from the same chart.
+//!
+//! # Steps
+//! 1. [`tables`] splits each rule into a first symbol and a rest, once for each grammar. The rests
+//!    share a [`trie`], so rules of any length need no binarisation.
+//! 2. [`sentence`] turns the lattice into words between numbered positions.
+//! 3. [`fill`] finds the best score of every nonterminal over every span, bottom-up.
+//! 4. [`extract`] goes top-down and keeps the edges near the best derivation.
+//!
+//! # Preconditions
+//! The grammar has no parameters, the lattice has no cycle, no weight is negative or beyond single
+//! precision, no cycle of rules improves a score without bound, and the chart fits in memory. Where
+//! one of these fails the functions here return `None`, and general deduction does the work.
+//!
+//! # Cost
+//! For n positions and a grammar of size |G|, filling takes O(|G| n³) additions, sixteen to a
+//! vector. Extraction visits only the items that it keeps, and usually costs far less.
 
+mod edges;
 mod extract;
 mod fill;
+mod prefix_scores;
+mod rows;
+mod score;
 mod sentence;
 mod tables;
+mod trie;
 
 use std::sync::Arc;
 
@@ -19,60 +46,77 @@ use super::{Grammar, Query, TreeDerivation};
 use crate::base::Result;
 use crate::strings::Transducer;
 use crate::weight::Weight;
-use extract::Search;
+use edges::Search;
 use fill::Chart;
 use sentence::Sentence;
 
-/// Runs a search of the chart, unless the chart does not apply and general deduction must do.
+/// The margin below the best score in which several derivations are first looked for.
+const FIRST_MARGIN: f64 = 2.0;
+
+/// The most that the margin is multiplied by between two attempts.
+const MARGIN_GROWTH: f64 = 1.5;
+
+/// Fills the chart and runs a search of it, unless the chart does not apply.
 fn with_search<W: Weight, T>(
     grammar: &Arc<Grammar<W>>,
     lattice: &Transducer<W>,
     run: impl FnOnce(&mut Search<W>) -> T,
 ) -> Option<T> {
-    let tables = grammar.tables.get_or_init(|| Tables::new(grammar)).as_ref()?;
+    let tables = grammar.caches.tables.get_or_init(|| Tables::new(grammar)).as_ref()?;
     let sentence = Sentence::new(tables, lattice)?;
-    Some(run(&mut Search::new(
-        grammar,
-        &Chart::fill(tables, &sentence.words, sentence.positions)?,
-        &sentence,
-    )))
+    let chart = Chart::fill(tables, &sentence.words, sentence.positions)?;
+    Some(run(&mut Search::new(grammar, &chart, &sentence)))
 }
 
-/// A forest with at least the derivations whose score is within `depth` of the best.
+/// Returns a forest with at least the derivations whose score is within `margin` of the best,
+/// unless the chart does not apply.
 pub fn near_best<W: Weight>(
     grammar: &Arc<Grammar<W>>,
     lattice: &Transducer<W>,
-    depth: f64,
+    margin: f64,
 ) -> Option<Result<Parses<W>>> {
-    with_search(grammar, lattice, |search| Ok(search.forest(depth.max(0.0), usize::MAX)?.0))
+    with_search(grammar, lattice, |search| Ok(search.extract(margin.max(0.0), usize::MAX)?.parses))
 }
 
+/// Returns the derivations that a query asks for, unless the chart does not apply.
 pub fn select<W: Weight>(
     grammar: &Arc<Grammar<W>>,
     lattice: &Transducer<W>,
     query: Query,
 ) -> Option<Result<Vec<TreeDerivation<W>>>> {
-    let (count, derivations_needed) = match query {
-        Query::Best(count) | Query::Distinct { count: count @ 1, .. } => (count, count),
-        Query::Distinct { count, .. } => (count, usize::MAX),
+    let derivations_needed = match query {
+        Query::Best(count) | Query::Distinct { count: count @ 1, .. } => count,
+        // Any number of derivations may share one result.
+        Query::Distinct { .. } => usize::MAX,
         Query::Sample { .. } => return None,
     };
-    // How far below the best score to look. It grows until the last derivation wanted lies within
-    // it.
-    let mut depth = if count == 1 { 0.0 } else { 2.0 };
-    with_search(grammar, lattice, |search| {
-        loop {
-            let (parses, complete) = search.forest(depth, derivations_needed)?;
-            let derivations = parses.select(query)?;
-            let spread = derivations
-                .first()
-                .zip(derivations.last())
-                .map(|(first, last)| first.weight.score() - last.weight.score());
-            match spread {
-                Some(_) if !complete && derivations.len() < count => depth *= 1.5,
-                Some(spread) if !complete && spread > depth => depth = spread.min(1.5 * depth),
-                _ => return Ok(derivations),
-            }
+    with_search(grammar, lattice, |search| select_by_widening(search, query, derivations_needed))
+}
+
+/// Answers a query on ever larger forests, until the last derivation wanted lies within the margin.
+/// Only then is it certain that no better one was left out.
+fn select_by_widening<W: Weight>(
+    search: &mut Search<W>,
+    query: Query,
+    derivations_needed: usize,
+) -> Result<Vec<TreeDerivation<W>>> {
+    let mut margin = if query.count() == 1 { 0.0 } else { FIRST_MARGIN };
+    loop {
+        let extracted = search.extract(margin, derivations_needed)?;
+        let derivations = extracted.parses.select(query)?;
+        if extracted.is_complete || derivations.is_empty() {
+            return Ok(derivations);
         }
-    })
+
+        let best = &derivations[0];
+        let worst = &derivations[derivations.len() - 1];
+        let spread = best.weight.score() - worst.weight.score();
+        if derivations.len() < query.count() {
+            margin *= MARGIN_GROWTH;
+        } else if spread > margin {
+            margin = spread.min(MARGIN_GROWTH * margin);
+        } else {
+            return Ok(derivations);
+        }
+    }
 }

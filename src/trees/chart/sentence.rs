@@ -1,94 +1,130 @@
 //! An acyclic lattice without ε-transitions, with its states as positions.
 //!
 //! Positions count down to zero at the end of the sentence, so that what starts at position p ends
-//! below p, in the first p lanes of a vector.
+//! below p, in the first p lanes of a vector. A span thus has `start >= end`.
 
-use super::tables::{Category, Tables, score};
+use std::ops::Range;
+
+use super::score::Precision;
+use super::tables::{Category, Tables};
 use crate::base::limits;
-use crate::strings::{StateId, Transducer, ranks};
+use crate::strings::{Transducer, Transition, ranks};
 use crate::weight::Weight;
 
 /// A word of the grammar between two positions.
 #[derive(Clone, Copy, Debug)]
 pub struct Word {
+    /// The word's number among the grammar's categories.
     pub category: Category,
+    /// The position before the word.
     pub start: usize,
+    /// The position after the word, which is the lower one.
     pub end: usize,
+    /// The score of its transition and of the ε-path before that.
     pub score: f32,
 }
 
+/// Returns where the words with one start lie in a list that is sorted by start.
+pub fn words_from(words: &[Word], start: usize) -> Range<usize> {
+    let first = words.partition_point(|word| word.start < start);
+    first..words.partition_point(|word| word.start <= start)
+}
+
+/// A lattice as the chart reads it.
 pub struct Sentence<W> {
+    /// The number of positions.
     pub positions: usize,
-    /// Sorted by start.
+    /// The words that the grammar knows, sorted by start.
     pub words: Vec<Word>,
+    /// The true weight of each of `words`.
     pub word_weights: Vec<W>,
+    /// The positions at which the sentence can begin, with their weights.
     pub initial: Vec<(usize, W)>,
+    /// The positions at which it can end, with a weight for each ε-path to a final state.
     pub finals: Vec<(usize, W)>,
-    pub largest_gain: f32,
-    pub whole: bool,
+    /// The precision of the scores of all these weights.
+    pub precision: Precision,
 }
 
 impl<W: Weight> Sentence<W> {
-    /// An ε-path before a word, or before the end, is folded into a copy of it.
+    /// Reads a lattice. An ε-path before a word, or before the end, is folded into a copy of it.
+    /// Returns `None` if the lattice has a cycle, too many ε-paths, or a weight without a score.
     pub fn new(tables: &Tables, lattice: &Transducer<W>) -> Option<Self> {
         let mut order = lattice.topological_order(|_, _| true)?;
         order.reverse();
-        let position = ranks(&order);
-        let position = |state: StateId| position[state.index()] as usize;
-        let (mut words, mut word_weights, mut finals, mut steps) =
-            (Vec::new(), Vec::new(), Vec::new(), 0);
+        let position_of = ranks(&order);
+        let mut sentence = Self {
+            positions: order.len(),
+            words: Vec::new(),
+            word_weights: Vec::new(),
+            initial: Vec::new(),
+            finals: Vec::new(),
+            precision: Precision::EXACT,
+        };
+
+        let mut steps = 0;
         for (start, &state) in order.iter().enumerate() {
+            // Each entry is where an ε-path from the start leads, and that path's weight.
             let mut pending = vec![(state, W::one())];
             while let Some((state, before)) = pending.pop() {
-                finals.extend(
-                    lattice
-                        .is_final(state)
-                        .then(|| (start, before.times(lattice.final_weight(state)))),
-                );
+                if lattice.is_final(state) {
+                    let weight = before.times(lattice.final_weight(state));
+                    sentence.precision.admit(&weight)?;
+                    sentence.finals.push((start, weight));
+                }
                 for transition in lattice.transitions(state) {
                     let weight = before.times(&transition.weight);
-                    let named = transition.input.symbol().and_then(|word| tables.words.find(&word));
-                    let all = if transition.input.is_class() { tables.words.keys() } else { &[] };
-                    let in_class = (0..)
-                        .zip(all)
-                        .filter(|(_, word)| transition.input.matches(**word))
-                        .map(|(at, _)| at);
-                    for word in named.into_iter().chain(in_class) {
-                        let category = tables.nonterminal_count as Category + word;
-                        words.push(Word {
-                            category,
-                            start,
-                            end: position(transition.next),
-                            score: score(&weight)?.0,
-                        });
-                        word_weights.push(weight.clone());
+                    if transition.input.is_epsilon() {
+                        pending.push((transition.next, weight));
+                    } else {
+                        let end = position_of[transition.next.index()] as usize;
+                        sentence.add_words(tables, transition, start, end, &weight)?;
                     }
-                    pending
-                        .extend(transition.input.is_epsilon().then_some((transition.next, weight)));
                     steps += 1;
                 }
-                if steps + words.len() > limits::LIST_LENGTH.get() {
+                if steps + sentence.words.len() > limits::LIST_LENGTH.get() {
                     return None;
                 }
             }
         }
-        let initial: Vec<_> = lattice
-            .initial()
-            .iter()
-            .map(|(state, weight)| (position(*state), weight.clone()))
-            .collect();
-        let ends = initial.iter().chain(&finals).map(|(_, weight)| weight);
-        let scores = word_weights.iter().chain(ends).map(score).collect::<Option<Vec<_>>>()?;
-        let largest_gain = scores.iter().fold(0.0, |largest, &(score, _)| score.max(largest));
-        let whole = scores.iter().all(|&(_, exact)| exact);
-        Some(Self {
-            positions: order.len(),
-            words,
-            word_weights,
-            initial,
-            finals,
-            largest_gain,
-            whole,
-        })
+
+        for (state, weight) in lattice.initial() {
+            sentence.precision.admit(weight)?;
+            sentence.initial.push((position_of[state.index()] as usize, weight.clone()));
+        }
+        Some(sentence)
+    }
+
+    /// Adds each word of the grammar that a transition reads. Returns `None` if there is one and
+    /// the weight has no score.
+    fn add_words(
+        &mut self,
+        tables: &Tables,
+        transition: &Transition<W>,
+        start: usize,
+        end: usize,
+        weight: &W,
+    ) -> Option<()> {
+        debug_assert!(end < start, "positions count down along every transition");
+        let mut add = |word: u32| {
+            let category = tables.nonterminal_count as Category + word;
+            let score = self.precision.admit(weight)?;
+            self.words.push(Word { category, start, end, score });
+            self.word_weights.push(weight.clone());
+            Some(())
+        };
+
+        if transition.input.is_class() {
+            for (word, &symbol) in (0..).zip(tables.words.keys()) {
+                if transition.input.matches(symbol) {
+                    add(word)?;
+                }
+            }
+        } else if let Some(symbol) = transition.input.symbol()
+            && let Some(word) = tables.words.find(&symbol)
+        {
+            add(word)?;
+        }
+        Some(())
     }
 }

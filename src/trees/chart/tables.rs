@@ -1,243 +1,257 @@
 //! What the chart needs of a grammar, computed once.
 //!
-//! The yield of a rule is split into its *corner*, the first symbol that derives something, and its
-//! *rest*. The rests of all rules share a trie, which never meets left recursion, since they begin
-//! further right than the rule does.
+//! Only the *yield* of a rule matters to parsing: the words and nonterminals at the leaves of its
+//! source. It is split into its *corner*, the first symbol that derives something, and its *rest*.
+//! So `S → NP VP "."` has the corner `NP` and the rest `VP "."`. If `NP` can derive nothing, the
+//! rule has a second split, with the corner `VP`.
+//!
+//! The rests of all rules share a trie, which never meets left recursion, since they begin further
+//! right than the rule does. A split whose rest can derive nothing also acts as a *unary* rule,
+//! which derives the head over the same span as the corner.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::score::{IMPOSSIBLE, Precision};
+use super::trie::{Prefix, ROOT, TrieBuilder};
 use crate::base::{Groups, Numbering};
 use crate::forest::{Forest, NodeId};
 use crate::symbol::Symbol;
-use crate::trees::{Grammar, Node, NonterminalId, Rule, RuleId};
+use crate::trees::{Grammar, Node, NonterminalId, RuleId};
 use crate::weight::{Tropical, Weight};
 
 /// A nonterminal or, numbered after those, a word.
 pub type Category = u32;
 
-pub const IMPOSSIBLE: f32 = f32::NEG_INFINITY;
-
-/// Scores beyond this could overflow single precision when summed.
-const LARGEST_SCORE: f64 = 1e25;
-
-/// A node of the trie of rests. Nodes are in pre-order, and the root is node zero.
-#[derive(Clone, Copy, Debug)]
-pub struct Prefix {
-    pub category: Category,
-    pub parent: u32,
-    pub depth: u32,
-    /// The next node that is not below this one.
-    pub skip: u32,
-    /// The best score of deriving nothing.
-    pub empty: f32,
-}
-
 /// A rule, with a choice of its corner: all that comes before derives nothing.
 #[derive(Clone, Copy, Debug)]
 pub struct Split {
+    /// The rule that is split.
     pub rule: RuleId,
+    /// The number of links before the corner.
     pub skipped: u32,
+    /// The node of the trie for what follows the corner.
     pub rest: u32,
+    /// The score of the rule and of the skipped links.
     pub score: f32,
 }
 
-/// The rules with the same corner and head, among those that have a rest.
+/// A split that has a rest, as the trie's node for that rest sees it.
 #[derive(Clone, Copy, Debug)]
 pub struct Completion {
+    /// The corner of the split.
     pub corner: Category,
     /// The position of the head in [`Tables::heads`] of the corner.
     pub slot: u32,
+    /// The score of the split.
     pub score: f32,
 }
 
+/// The rules of a grammar, arranged by corner and by rest.
 #[derive(Debug)]
 pub struct Tables {
+    /// The number of nonterminals, which is also the category of the first word.
     pub nonterminal_count: usize,
+    /// The words of the rules' sources.
     pub words: Numbering<Symbol>,
     /// For each nonterminal, the best score of deriving nothing.
     pub empty: Vec<f32>,
+    /// The trie of rests.
     pub prefixes: Vec<Prefix>,
-    /// For each prefix but the root, the rules whose whole rest it is.
+    /// For each prefix but the root, the splits whose whole rest it is.
     pub completions: Groups<Completion>,
-    /// For each corner, the heads of its rules that have a rest.
+    /// For each corner, the sorted heads of its splits that have a rest.
     pub heads: Groups<NonterminalId>,
     /// For each corner, the heads that it derives on its own, with the best score.
     pub unary: Groups<(NonterminalId, f32)>,
+    /// The splits of each corner and head.
     pub splits: FxHashMap<(Category, NonterminalId), SmallVec<[Split; 1]>>,
     /// For each head, the nonterminals among the corners of its rules.
     pub corners: Groups<Category>,
-    pub largest_gain: f32,
-    /// Whether all scores are small whole numbers, whose sums are exact.
-    pub whole: bool,
+    /// The precision of the scores of rules and starts.
+    pub precision: Precision,
 }
 
-/// The score of a weight, unless the chart cannot work with it, and whether that is exact.
-pub fn score<W: Weight>(weight: &W) -> Option<(f32, bool)> {
-    let is_small_cost = || {
-        W::SEMIRING.kind().has_costs()
-            && weight.to_number().to_integer().is_some_and(|cost| cost.abs() < 1000)
-    };
-    let score = weight.score();
-    (!weight.is_negative() && score.abs() < LARGEST_SCORE)
-        .then(|| (score as f32, score.fract() == 0.0 && (*weight == W::one() || is_small_cost())))
+/// The rules of a grammar, without their trees and their semiring.
+#[derive(Default)]
+struct FlatRules {
+    /// The head of each rule.
+    heads: Vec<NonterminalId>,
+    /// The yield of each rule, with its silent links last.
+    yields: Groups<Category>,
+    /// The score of each rule.
+    scores: Vec<f32>,
+}
+
+/// A split, with the two categories that it is filed under.
+#[derive(Clone, Copy)]
+struct FiledSplit {
+    /// The corner of the split.
+    corner: Category,
+    /// The head of its rule.
+    head: NonterminalId,
+    /// The split itself.
+    split: Split,
 }
 
 impl Tables {
+    /// Returns the tables of a grammar, unless the chart cannot work with it.
     pub fn new<W: Weight>(grammar: &Grammar<W>) -> Option<Self> {
         if grammar.has_parameters() {
             return None;
         }
         let nonterminal_count = grammar.nonterminal_count();
         let mut words = Numbering::default();
-        let mut yield_of = |rule: &Rule<W>| -> SmallVec<[Category; 8]> {
+        let mut precision = Precision::EXACT;
+        let mut rules = FlatRules::default();
+        for rule in &grammar.rules {
             let written = rule.source.iter().filter_map(|&node| match node {
-                Node::Label(word, 0) if word != Symbol::EPSILON => {
-                    Some(nonterminal_count as u32 + words.number(word))
-                }
-                Node::Link(link, _) => Some(rule.links[link as usize].0),
-                _ => None,
+                Node::Link(link, _) => Some(rule.link(link).0),
+                _ => Some(nonterminal_count as Category + words.number(node.word()?)),
             });
-            written.chain(rule.silent_links().map(|link| rule.links[link as usize].0)).collect()
-        };
-        let yields: Groups<Category> = grammar.rules.iter().map(&mut yield_of).collect();
-        let weights = grammar
-            .rules
-            .iter()
-            .map(|rule| &rule.weight)
-            .chain(grammar.starts.iter().map(|(_, weight)| weight));
-        let (scores, exact): (Vec<f32>, Vec<bool>) = weights.map(score).collect::<Option<_>>()?;
-        let empty = empty_scores(grammar, &yields, &scores)?;
+            rules.yields.push(written.chain(rule.silent_nonterminals().map(|silent| silent.0)));
+            rules.heads.push(rule.head);
+            rules.scores.push(precision.admit(&rule.weight)?);
+        }
+        for (_, weight) in &grammar.starts {
+            precision.admit(weight)?;
+        }
+        Self::of_flat_rules(&rules, nonterminal_count, words, precision)
+    }
+
+    /// Does the part of [`Self::new`] that is the same for every semiring.
+    fn of_flat_rules(
+        rules: &FlatRules,
+        nonterminal_count: usize,
+        words: Numbering<Symbol>,
+        mut precision: Precision,
+    ) -> Option<Self> {
+        let empty = rules.empty_scores(nonterminal_count)?;
+        for &score in &empty {
+            precision.largest_gain = score.max(precision.largest_gain);
+        }
         let empty_of =
             |category: Category| empty.get(category as usize).copied().unwrap_or(IMPOSSIBLE);
 
-        let mut trie = Numbering::default();
-        trie.number((u32::MAX, 0));
-        let mut all = Vec::new();
-        for ((id, rule), symbols) in grammar.numbered_rules().zip(yields.iter()) {
-            let mut score = scores[id.index()];
+        let mut trie = TrieBuilder::new();
+        let mut splits = rules.splits(&mut trie, empty_of);
+        let trie = trie.finish(empty_of);
+        for filed in &mut splits {
+            filed.split.rest = trie.places[filed.split.rest as usize];
+        }
+
+        let mut tables = Self {
+            nonterminal_count,
+            words,
+            empty,
+            prefixes: trie.prefixes,
+            completions: Groups::default(),
+            heads: Groups::default(),
+            unary: Groups::default(),
+            splits: FxHashMap::default(),
+            corners: Groups::default(),
+            precision,
+        };
+        tables.file_splits(&splits);
+        Some(tables)
+    }
+
+    /// Fills the tables that look splits up by corner, by head and by rest.
+    fn file_splits(&mut self, all: &[FiledSplit]) {
+        let pairs = all.iter().map(|filed| (filed.corner as usize, *filed));
+        let mut by_corner = Groups::collect(self.category_count(), pairs);
+        let mut completions = Vec::new();
+        let mut corners = Vec::new();
+        for corner in 0..self.category_count() as Category {
+            let own = &mut by_corner[corner as usize];
+            own.sort_by_key(|filed| filed.head);
+            let mut heads = SmallVec::<[_; 4]>::new();
+            let mut unary = SmallVec::<[_; 4]>::new();
+            for same_head in own.chunk_by(|left, right| left.head == right.head) {
+                let head = same_head[0].head;
+                let slot = heads.len() as u32;
+                let splits: SmallVec<[Split; 1]> =
+                    same_head.iter().map(|filed| filed.split).collect();
+
+                let mut unary_score = IMPOSSIBLE;
+                for &Split { rest, score, .. } in &splits {
+                    unary_score = unary_score.max(score + self.prefixes[rest as usize].empty);
+                    if rest != ROOT {
+                        completions.push((rest as usize, Completion { corner, slot, score }));
+                    }
+                }
+                if unary_score > IMPOSSIBLE {
+                    unary.push((head, unary_score));
+                }
+                if splits.iter().any(|split| split.rest != ROOT) {
+                    heads.push(head);
+                }
+                if !self.is_word(corner) {
+                    corners.push((head.index(), corner));
+                }
+                self.splits.insert((corner, head), splits);
+            }
+            self.heads.push(heads);
+            self.unary.push(unary);
+        }
+        self.completions = Groups::collect(self.prefixes.len(), completions.iter().copied());
+        self.corners = Groups::collect(self.nonterminal_count, corners.iter().copied());
+    }
+
+    /// Returns the number of nonterminals and words.
+    pub fn category_count(&self) -> usize {
+        self.nonterminal_count + self.words.len()
+    }
+
+    /// Tells whether a category is a word, and not a nonterminal.
+    pub fn is_word(&self, category: Category) -> bool {
+        category as usize >= self.nonterminal_count
+    }
+}
+
+impl FlatRules {
+    /// Returns every split of every rule, and adds their rests to a trie.
+    fn splits(
+        &self,
+        trie: &mut TrieBuilder,
+        empty_of: impl Fn(Category) -> f32,
+    ) -> Vec<FiledSplit> {
+        let mut splits = Vec::new();
+        for (rule, symbols) in self.yields.iter().enumerate() {
+            let mut score = self.scores[rule];
             for (at, &corner) in symbols.iter().enumerate() {
-                let rest = symbols[at + 1..]
-                    .iter()
-                    .fold(0, |parent, &category| trie.number((parent, category)));
-                all.push((corner, rule.head, Split { rule: id, skipped: at as u32, rest, score }));
+                let rest = trie.insert(&symbols[at + 1..]);
+                let split = Split { rule: RuleId::at(rule), skipped: at as u32, rest, score };
+                splits.push(FiledSplit { corner, head: self.heads[rule], split });
                 score += empty_of(corner);
                 if score == IMPOSSIBLE {
                     break;
                 }
             }
         }
-        let (prefixes, numbers) = in_pre_order(trie.keys(), empty_of);
+        splits
+    }
 
-        let category_count = nonterminal_count + words.len();
-        let mut by_corner = Groups::collect(
-            category_count,
-            all.iter().map(|&(corner, head, split)| (corner as usize, (head, split))),
-        );
-        let (mut heads, mut unary, mut completions, mut corners) =
-            (Groups::default(), Groups::default(), Vec::new(), Vec::new());
-        let mut splits = FxHashMap::default();
-        for corner in 0..category_count as Category {
-            let own = &mut by_corner[corner as usize];
-            own.iter_mut().for_each(|(_, split)| split.rest = numbers[split.rest as usize]);
-            own.sort_by_key(|(head, _)| *head);
-            let (mut own_heads, mut own_unary) =
-                (SmallVec::<[_; 4]>::new(), SmallVec::<[_; 4]>::new());
-            for same_head in own.chunk_by(|a, b| a.0 == b.0) {
-                let (head, slot) = (same_head[0].0, own_heads.len() as u32);
-                let list: SmallVec<[Split; 1]> =
-                    same_head.iter().map(|&(_, split)| split).collect();
-                let alone = list
-                    .iter()
-                    .map(|split| split.score + prefixes[split.rest as usize].empty)
-                    .fold(IMPOSSIBLE, f32::max);
-                own_unary.extend((alone > IMPOSSIBLE).then_some((head, alone)));
-                let with_rest = list.iter().filter(|split| split.rest != 0);
-                own_heads.extend(with_rest.clone().next().map(|_| head));
-                completions.extend(with_rest.map(|split| {
-                    (split.rest as usize, Completion { corner, slot, score: split.score })
-                }));
-                corners.extend(
-                    ((corner as usize) < nonterminal_count).then_some((head.index(), corner)),
-                );
-                splits.insert((corner, head), list);
+    /// Returns each nonterminal's best score of deriving nothing, unless that has no bound.
+    fn empty_scores(&self, nonterminal_count: usize) -> Option<Vec<f32>> {
+        if !self.yields.iter().any(<[Category]>::is_empty) {
+            return Some(vec![IMPOSSIBLE; nonterminal_count]);
+        }
+
+        // The rules without words make a forest, whose goal leads to every nonterminal.
+        let node_of = |category: Category| NodeId(category + 1);
+        let mut forest = Forest::default();
+        for nonterminal in 0..nonterminal_count as Category {
+            forest.add_edge(Forest::<Tropical>::GOAL, Tropical::one(), [node_of(nonterminal)]);
+        }
+        for (rule, symbols) in self.yields.iter().enumerate() {
+            if symbols.iter().all(|&category| (category as usize) < nonterminal_count) {
+                let cost = Tropical::from_number(&f64::from(-self.scores[rule]).into()).ok()?;
+                let tails = symbols.iter().copied().map(node_of);
+                forest.add_edge(node_of(self.heads[rule].0), cost, tails);
             }
-            heads.push(own_heads);
-            unary.push(own_unary);
         }
-        Some(Self {
-            nonterminal_count,
-            completions: Groups::collect(prefixes.len(), completions.iter().copied()),
-            corners: Groups::collect(nonterminal_count, corners.iter().copied()),
-            largest_gain: scores
-                .iter()
-                .chain(&empty)
-                .fold(0.0, |largest, &score| score.max(largest)),
-            whole: exact.iter().all(|&exact| exact),
-            words,
-            empty,
-            prefixes,
-            heads,
-            unary,
-            splits,
-        })
+        let costs = forest.best_weights().ok()?;
+        Some(costs[1..].iter().map(|cost| cost.score() as f32).collect())
     }
-
-    pub fn category_count(&self) -> usize {
-        self.nonterminal_count + self.words.len()
-    }
-}
-
-/// `None` if deriving nothing can be made better without bound.
-fn empty_scores<W: Weight>(
-    grammar: &Grammar<W>,
-    yields: &Groups<Category>,
-    scores: &[f32],
-) -> Option<Vec<f32>> {
-    let count = grammar.nonterminal_count();
-    if !yields.iter().any(<[Category]>::is_empty) {
-        return Some(vec![IMPOSSIBLE; count]);
-    }
-    let mut forest = Forest::default();
-    (1..=count).for_each(|node| {
-        forest.add_edge(Forest::<Tropical>::GOAL, Tropical::one(), [NodeId::at(node)])
-    });
-    for ((rule, symbols), &score) in grammar.rules.iter().zip(yields.iter()).zip(scores) {
-        if symbols.iter().all(|&category| (category as usize) < count) {
-            let cost = Tropical::from_number(&f64::from(-score).into()).ok()?;
-            forest.add_edge(
-                NodeId(rule.head.0 + 1),
-                cost,
-                symbols.iter().map(|&category| NodeId(category + 1)),
-            );
-        }
-    }
-    Some(forest.best_weights().ok()?[1..].iter().map(|cost| cost.score() as f32).collect())
-}
-
-/// The trie given by each node's parent and category, and each node's new number.
-fn in_pre_order(
-    nodes: &[(u32, Category)],
-    empty_of: impl Fn(Category) -> f32,
-) -> (Vec<Prefix>, Vec<u32>) {
-    let mut sizes = vec![1; nodes.len()];
-    (1..nodes.len()).rev().for_each(|node| sizes[nodes[node].0 as usize] += sizes[node]);
-    let root = Prefix { category: 0, parent: 0, depth: 0, skip: nodes.len() as u32, empty: 0.0 };
-    let (mut prefixes, mut numbers, mut next_child) =
-        (vec![root; nodes.len()], vec![0; nodes.len()], vec![1; nodes.len()]);
-    for (node, &(parent, category)) in nodes.iter().enumerate().skip(1) {
-        let number = next_child[parent as usize];
-        next_child[parent as usize] += sizes[node];
-        (numbers[node], next_child[node]) = (number, number + 1);
-        let (parent, above) =
-            (numbers[parent as usize], prefixes[numbers[parent as usize] as usize]);
-        prefixes[number as usize] = Prefix {
-            category,
-            parent,
-            depth: above.depth + 1,
-            skip: number + sizes[node],
-            empty: above.empty + empty_of(category),
-        };
-    }
-    (prefixes, numbers)
 }

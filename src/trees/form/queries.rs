@@ -1,0 +1,128 @@
+//! The queries on a normal form, which parse the acceptors that were left for last.
+
+use std::sync::Arc;
+
+use super::Form;
+use crate::base::{Failure, Result};
+use crate::strings::Transducer;
+use crate::trees::algebra::Facing;
+use crate::trees::parses::Parses;
+use crate::trees::{Grammar, Query, TreeDerivation, chart};
+use crate::weight::Weight;
+
+/// A grammar whose source is still to be parsed against at most one lattice.
+struct LastStep<W> {
+    /// The grammar.
+    grammar: Arc<Grammar<W>>,
+    /// The acceptor for the yield of its source.
+    lattice: Option<Arc<Transducer<W>>>,
+    /// The sides of the grammar that are the machine's input and output.
+    facing: Facing,
+}
+
+impl<W: Weight> Form<W> {
+    /// Leaves at most one acceptor, on the source, since parsers read only that side.
+    fn last_step(&self) -> Result<LastStep<W>> {
+        let grammar = self.grammar()?.clone();
+        let lattice = match &self.source_yield {
+            Some(acceptor) => Some(acceptor.build()?),
+            None => None,
+        };
+        let Some(target_yield) = &self.target_yield else {
+            return Ok(LastStep { grammar, lattice, facing: self.facing });
+        };
+
+        let inverse = match lattice {
+            Some(lattice) => Parses::deduce(&grammar, &lattice)?.to_grammar()?.inverse(),
+            None => grammar.inverse(),
+        };
+        Ok(LastStep {
+            grammar: Arc::new(inverse),
+            lattice: Some(target_yield.build()?),
+            facing: self.facing.after_inversion(),
+        })
+    }
+
+    /// Returns the forest of all derivations, whose grammar may be turned round.
+    pub fn parses(&self) -> Result<Parses<W>> {
+        self.last_step()?.parses()
+    }
+
+    /// Returns one grammar with the same derivations.
+    pub fn build(&self) -> Result<Arc<Grammar<W>>> {
+        let step = self.last_step()?;
+        if step.lattice.is_none() {
+            return step.turned(step.grammar.clone());
+        }
+        step.turned(Arc::new(step.parses()?.to_grammar()?))
+    }
+
+    /// Returns only the rules of derivations that weigh at least `threshold` times the best.
+    pub fn prune(&self, threshold: &W) -> Result<Grammar<W>> {
+        let step = self.last_step()?;
+        let parses = if let Some(lattice) = &step.lattice
+            && let Some(near) = chart::near_best(&step.grammar, lattice, -threshold.score())
+        {
+            near?
+        } else {
+            step.parses()?
+        };
+        let pruned = step.turned(Arc::new(parses.prune(threshold)?.to_grammar()?))?;
+        Ok(pruned.copy())
+    }
+
+    /// Returns the sum of the weights of all derivations.
+    pub fn total(&self) -> Result<W> {
+        if W::SEMIRING.is_selective() {
+            // The sum is the best weight, which the chart finds without a whole forest.
+            let best = self.select(Query::Best(1))?.pop();
+            return Ok(best.map_or_else(W::zero, |best| best.weight));
+        }
+        self.parses()?.forest.total()
+    }
+
+    /// Returns the derivations that a query asks for.
+    pub fn select(&self, mut query: Query) -> Result<Vec<TreeDerivation<W>>> {
+        let step = self.last_step()?;
+        if let Query::Distinct { side, .. } = &mut query {
+            *side = step.facing.side(*side);
+        }
+        let mut derivations = if let Some(lattice) = &step.lattice
+            && let Some(by_chart) = chart::select(&step.grammar, lattice, query)
+        {
+            by_chart?
+        } else {
+            step.parses()?.select(query)?
+        };
+
+        let models = Arc::<[_]>::from(&self.models[..]);
+        for derivation in &mut derivations {
+            derivation.facing = step.facing;
+            derivation.models = models.clone();
+        }
+        Ok(derivations)
+    }
+}
+
+impl<W: Weight> LastStep<W> {
+    /// Returns the complete forest.
+    fn parses(&self) -> Result<Parses<W>> {
+        match &self.lattice {
+            Some(lattice) => Parses::deduce(&self.grammar, lattice),
+            None => Parses::all(&self.grammar),
+        }
+    }
+
+    /// Turns a grammar made from this step's, so that the machine's input is its source and the
+    /// output its target.
+    fn turned(&self, grammar: Arc<Grammar<W>>) -> Result<Arc<Grammar<W>>> {
+        if self.facing == Facing::FORWARD || grammar.is_automaton() {
+            return Ok(grammar);
+        }
+        let turned = grammar.with_sides(self.facing);
+        if self.facing.is_one_sided() && turned.has_parameters() {
+            return Err(Failure::NotRegular);
+        }
+        Ok(Arc::new(turned))
+    }
+}

@@ -1,0 +1,136 @@
+//! Picking derivations from a forest of parses.
+
+use std::sync::Arc;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::parses::Parses;
+use super::{Node, TreeDerivation};
+use crate::base::{Numbering, Result};
+use crate::forest::EdgeId;
+use crate::strings::Side;
+use crate::symbol::Symbol;
+use crate::weight::Weight;
+
+/// A choice of derivations.
+#[derive(Clone, Copy, Debug)]
+pub enum Query {
+    /// So many of the best, best first.
+    Best(usize),
+    /// The best of those whose results differ.
+    Distinct {
+        /// The number wanted.
+        count: usize,
+        /// The side whose trees are compared.
+        side: Side,
+        /// Whether only the yields of those trees are compared.
+        leaves: bool,
+    },
+    /// Random ones, each as likely as its share of the total weight.
+    Sample {
+        /// The number wanted.
+        count: usize,
+        /// The seed of the random numbers.
+        seed: u64,
+    },
+}
+
+impl Query {
+    /// Returns the number of derivations wanted.
+    pub fn count(self) -> usize {
+        match self {
+            Self::Best(count) | Self::Distinct { count, .. } | Self::Sample { count, .. } => count,
+        }
+    }
+}
+
+impl<W: Weight> Parses<W> {
+    /// Returns the derivations that a query asks for. They know of no models yet.
+    pub fn select(&self, query: Query) -> Result<Vec<TreeDerivation<W>>> {
+        let selected = match query {
+            Query::Best(count) => self.forest.best(count)?,
+            Query::Sample { count, seed } => self.forest.sample(count, seed)?,
+            Query::Distinct { count, side, leaves } => {
+                let mut results = Results { only_leaves: leaves, ..Results::default() };
+                let mut result_of =
+                    |edge: EdgeId, tails: &[u32]| self.result(&mut results, side, edge, tails);
+                self.forest.best_distinct(count, &mut result_of)?
+            }
+        };
+        let models: Arc<[_]> = Arc::new([]);
+        let mut derivations = Vec::with_capacity(selected.len());
+        for (weight, edges) in selected {
+            derivations.push(TreeDerivation::of_edges(self, weight, &edges, models.clone()));
+        }
+        Ok(derivations)
+    }
+
+    /// Returns the number of what an edge produces on one side, given those of its tails.
+    fn result(&self, results: &mut Results, side: Side, edge: EdgeId, tails: &[u32]) -> u32 {
+        let mut list = TermList::new();
+        for &tail in tails {
+            list.extend_from_slice(&results.lists.keys()[tail as usize]);
+        }
+        if let Some(id) = self.rules[edge.index()] {
+            let rule = self.grammar.rule(id);
+            let mut by_link = list.clone();
+            for (link, &term) in rule.links_in_source_order().zip(&list) {
+                by_link[link as usize] = term;
+            }
+            let term = results.substitute(rule.term(side), &by_link);
+            list = smallvec![results.terms.number(term)];
+        }
+        results.lists.number(list)
+    }
+}
+
+/// Some terms, by their numbers in [`Results::terms`].
+type TermList = SmallVec<[u32; 4]>;
+
+/// Numbers for what derivations produce, so that equal results are told by equal numbers. A rule
+/// produces one term, and glue the list of those below it.
+#[derive(Default)]
+struct Results {
+    /// Whether terms are cut down to their words and parameters.
+    only_leaves: bool,
+    /// The terms so far, which have no links.
+    terms: Numbering<Vec<Node>>,
+    /// The lists so far.
+    lists: Numbering<TermList>,
+}
+
+impl Results {
+    /// Returns a rule's term with each link replaced by the term that `by_link` gives for it.
+    fn substitute(&self, term: &[Node], by_link: &[u32]) -> Vec<Node> {
+        // Going backwards meets children before their parent.
+        let mut done: Vec<Vec<Node>> = Vec::new();
+        for &node in term.iter().rev() {
+            let mut children = done.split_off(done.len() - node.arity());
+            children.reverse();
+            done.push(match node {
+                Node::Link(link, _) => {
+                    with_arguments(&self.terms.keys()[by_link[link as usize] as usize], &children)
+                }
+                Node::Label(label, arity)
+                    if self.only_leaves && (arity > 0 || label == Symbol::EPSILON) =>
+                {
+                    children.concat()
+                }
+                _ => std::iter::once(node).chain(children.into_iter().flatten()).collect(),
+            });
+        }
+        done.swap_remove(0)
+    }
+}
+
+/// Returns a term with each parameter replaced by its argument.
+fn with_arguments(term: &[Node], arguments: &[Vec<Node>]) -> Vec<Node> {
+    let mut filled = Vec::with_capacity(term.len());
+    for &node in term {
+        match node {
+            Node::Parameter(index) => filled.extend_from_slice(&arguments[index as usize]),
+            _ => filled.push(node),
+        }
+    }
+    filled
+}
