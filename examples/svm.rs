@@ -5,7 +5,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use wfst::{Data, DataOptions, Interpreter, LabelOptions, Labelled, Settings, Svm, SvmOptions};
+use wfst::{DataOptions, Interpreter, LabelOptions, Labelled, Settings, Svm, SvmOptions};
 
 type Failure = Box<dyn std::error::Error>;
 
@@ -24,7 +24,7 @@ pub fn report(output: &mut impl Write) -> Result<(), Failure> {
     let examples = Labelled::read(&sources, &kernel, &reading, &LabelOptions::default())?;
     let svm = Svm::train(&kernel, &examples, &SvmOptions::default())?;
 
-    let test = Data::read(&folder.join("motif.test.fasta"), &kernel, &reading)?;
+    let test = svm.read(&folder.join("motif.test.fasta"), &reading)?;
     let predictions = svm.predictor().predict(&test)?;
     let mut right = 0;
     for (record, label) in test.labels().into_iter().enumerate() {

@@ -3,14 +3,17 @@
 use rayon::prelude::*;
 
 use super::Result;
-use crate::base::limits;
+use crate::base::{Error, limits};
 use crate::strings::Wanted;
 use crate::trees::Tree;
 use crate::weight::Number;
 
 impl Wanted {
-    /// Refuses a count that no list could hold.
+    /// Refuses a count of zero, or one that no list could hold.
     pub(super) fn check(self) -> Result<()> {
+        if self.count == 0 {
+            return Err(Error::setting("at least one result must be wanted"));
+        }
         Ok(limits::within(self.count, &limits::LIST_LENGTH, "results for a line")?)
     }
 }

@@ -149,6 +149,9 @@ impl<W: Weight> Prepared<W> {
             );
             return Err(Error::argument(message));
         };
+        if options.beam == Some(0) {
+            return Err(Error::setting("⟦beam⟧ must be at least one"));
+        }
         let mut form = machine.form()?.clone();
         // A model may say itself how to copy unknown words, as a Hiero grammar with a pass-through
         // weight does.

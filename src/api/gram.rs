@@ -112,8 +112,11 @@ impl<'a> Gram<'a> {
 
     fn typed<W: Weight>(&self) -> Result<(Kernel<W>, gram::Data<W>)> {
         let kernel = self.plain_kernel.kernel::<W>("`gram`")?;
-        let rows = self.rows.operands(&kernel)?;
-        let columns = self.columns.map(|columns| columns.operands(&kernel)).transpose()?;
+        let rows = self.rows.operands(&kernel, self.kernel.tokens())?;
+        let columns = self
+            .columns
+            .map(|columns| columns.operands(&kernel, self.kernel.tokens()))
+            .transpose()?;
         Ok((self.kernel.kernel("`gram`")?, gram::Data::new(rows, columns)))
     }
 
@@ -125,6 +128,18 @@ impl<'a> Gram<'a> {
         })
     }
 
+    /// Fails unless a range is one of rows of the matrix.
+    fn check_rows(&self, rows: &Range<usize>) -> Result<()> {
+        let message = if rows.start > rows.end {
+            format!("the rows {rows:?} run backwards")
+        } else if rows.end > self.height() {
+            format!("there is no row {}: the matrix has {}", rows.end, self.height())
+        } else {
+            return Ok(());
+        };
+        Err(Error::argument(message))
+    }
+
     /// Computes some rows in strips. `encode` may run on any thread, and `consume` takes the strips
     /// in order.
     fn compute(
@@ -133,13 +148,7 @@ impl<'a> Gram<'a> {
         encode: &(dyn Fn(usize, &[f64], &mut String) + Sync),
         consume: &mut (dyn FnMut(&[f64], &str) -> Result<()> + Send),
     ) -> Result<()> {
-        if rows.end > self.height() {
-            return Err(Error::argument(format!(
-                "there is no row {}: the matrix has {}",
-                rows.end,
-                self.height()
-            )));
-        }
+        self.check_rows(&rows)?;
         if self.height() == 0 || self.width() == 0 {
             return Ok(());
         }
@@ -205,7 +214,7 @@ impl<'a> Gram<'a> {
     /// Draws the matrix of some data against itself as SVG, with the records in the order of their
     /// labels.
     pub fn heat_map(&self) -> Result<String> {
-        if self.columns.is_some() {
+        if self.columns.is_some() || self.rows.is_empty() {
             return Err(Error::argument("a heat map shows some data against itself"));
         }
         let mut map = HeatMap::new(&self.rows.class_names()?, None);
@@ -232,13 +241,7 @@ impl<'a> Gram<'a> {
         output: &mut Output,
     ) -> Result<()> {
         let rows = block.clone().unwrap_or(0..self.height());
-        if rows.end > self.height() {
-            return Err(Error::argument(format!(
-                "there is no row {}: the matrix has {}",
-                rows.end,
-                self.height()
-            )));
-        }
+        self.check_rows(&rows)?;
         if let MatrixFormat::Separated(separator) = format
             && self.kernel.semiring().is_exact()
             && !self.options.normalize

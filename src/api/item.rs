@@ -1,5 +1,6 @@
 //! What machines read, write and compare: strings, trees and lattices.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -24,6 +25,8 @@ pub struct Text {
     pub(crate) symbols: Arc<[Symbol]>,
     /// Whether it prints with spaces even if all its words are single characters, as a yield does.
     pub(crate) spaced: bool,
+    /// Whether nobody has said how it is cut. It then holds characters until it meets a machine.
+    pub(crate) is_uncut: bool,
 }
 
 impl Text {
@@ -45,17 +48,17 @@ impl Text {
         } else {
             tokens.cut_as_written(&composed(text)).into()
         };
-        Self { symbols, spaced: tokens == Tokens::Words }
+        Self { symbols, spaced: tokens == Tokens::Words, is_uncut: false }
     }
 
     /// Makes a string that prints with spaces only if one of its symbols is a word.
     pub(crate) fn of_symbols(symbols: impl Into<Arc<[Symbol]>>) -> Self {
-        Self { symbols: symbols.into(), spaced: false }
+        Self { symbols: symbols.into(), spaced: false, is_uncut: false }
     }
 
     /// Makes a string that prints with spaces.
     pub(crate) fn of_words(symbols: impl Into<Arc<[Symbol]>>) -> Self {
-        Self { symbols: symbols.into(), spaced: true }
+        Self { symbols: symbols.into(), spaced: true, is_uncut: false }
     }
 
     /// Returns the number of its symbols.
@@ -98,8 +101,8 @@ impl fmt::Debug for Text {
     }
 }
 
-/// Something that a machine weighs, or that a kernel compares. A `&str` converts to a string of
-/// characters.
+/// Something that a machine weighs, or that a kernel compares. A `&str` converts to a string that
+/// is cut as the machine's [`tokens`](Machine::tokens) say.
 #[derive(Clone, Debug)]
 pub enum Item {
     /// A string.
@@ -126,6 +129,16 @@ impl Item {
         match self {
             Self::Text(text) => Some(&text.symbols),
             Self::Tree(_) | Self::Lattice(_) => None,
+        }
+    }
+
+    /// Returns it with any plain text cut as a machine cuts its data.
+    pub(crate) fn cut(&self, tokens: Tokens) -> Cow<'_, Self> {
+        match self {
+            Self::Text(text) if text.is_uncut && tokens == Tokens::Words => {
+                Cow::Owned(Text::words(&text.to_string()).into())
+            }
+            other => Cow::Borrowed(other),
         }
     }
 
@@ -162,7 +175,19 @@ impl fmt::Display for Item {
 
 impl From<&str> for Item {
     fn from(text: &str) -> Self {
-        Self::Text(Text::chars(text))
+        Self::Text(Text { is_uncut: true, ..Text::chars(text) })
+    }
+}
+
+impl From<&String> for Item {
+    fn from(text: &String) -> Self {
+        text.as_str().into()
+    }
+}
+
+impl From<String> for Item {
+    fn from(text: String) -> Self {
+        text.as_str().into()
     }
 }
 

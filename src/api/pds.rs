@@ -4,9 +4,9 @@ use std::fmt;
 
 use super::{Data, Item, Result};
 use crate::base::counted;
-use crate::kernel::{Kernel, pds};
+use crate::kernel::pds;
 use crate::machine::Machine;
-use crate::weight::{Number, Weight, with_weight};
+use crate::weight::{Number, with_weight};
 
 /// Whether a kernel is PDS on all strings. It prints as one word, with the reasons on the lines
 /// below.
@@ -131,13 +131,10 @@ impl Machine {
     ///
     /// Returns the reason if it is not.
     pub fn refute_on(&self, data: &Data) -> Result<Option<Witness>> {
-        fn refute<W: Weight>(
-            kernel: &Kernel<W>,
-            data: &Data,
-        ) -> Result<Option<pds::Witness<usize>>> {
-            Ok(kernel.refute_on(&data.operands(kernel)?)?)
-        }
-        let witness = with_weight!(self.semiring(), |W| refute(&self.kernel::<W>("`pds`")?, data)?);
+        let witness = with_weight!(self.semiring(), |W| {
+            let kernel = self.kernel::<W>("`pds`")?;
+            kernel.refute_on(&data.operands(&kernel, self.tokens())?)?
+        });
         let name = |at: usize| match &data.items()[at] {
             Item::Text(text) => text.quoted(),
             Item::Tree(_) | Item::Lattice(_) => data.origins()[at].to_string(),

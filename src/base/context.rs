@@ -62,8 +62,9 @@ pub trait Client: Send + Sync {
     /// client's users write it.
     fn spell_setting(&self, name: &str, value: Option<&str>) -> String {
         match value {
-            Some(value) => format!("`{name} = {value}`"),
-            None => format!("`{name}`"),
+            Some(value) if name == "limit" => format!("the limit `{value}`"),
+            Some(value) => format!("`{} = {value}`", name.replace('-', "_")),
+            None => format!("`{}`", name.replace('-', "_")),
         }
     }
 }
@@ -226,7 +227,12 @@ impl Context {
     /// Fails if the job has been stopped. Printing a huge value ends early then, so its text must
     /// not be used.
     pub fn check(&self) -> Result<(), Error> {
-        self.run(|| Ok(proceed()?))
+        match self.job.stop.load(Relaxed) {
+            0 => Ok(()),
+            stop if stop == Stop::Cancelled as u8 => Err(Failure::Interrupted.into()),
+            // This error names a limit of the job, so one of the job's threads must make it.
+            _ => self.run(|| Ok(proceed()?)),
+        }
     }
 }
 

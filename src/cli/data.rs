@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use wfst::{
-    Case, Columns, Data, DataFormat, DataOptions, Error, Interpreter, Item, LabelOptions,
-    LabelSource, Labelled, Machine, Semiring, SemiringKind, Settings, Source, Spellings, listed,
+    Case, Columns, Data, DataFormat, DataOptions, Interpreter, Item, LabelOptions, LabelSource,
+    Labelled, Machine, Semiring, SemiringKind, Source, Spellings, listed,
 };
 
 use crate::Result;
@@ -67,19 +67,7 @@ impl Reading {
 
 /// Runs a script that defines a lattice, in an interpreter of its own.
 fn run_lattice(path: &Path, semiring: Semiring) -> wfst::Result<Item> {
-    let settings =
-        Settings { semiring: Some(semiring.kind()), exact: semiring.is_exact(), tokens: None };
-    let mut interpreter = Interpreter::new(settings, std::io::stderr());
-    let mut run = || match interpreter.run_file(path)? {
-        Some(last) => last.to_item(),
-        None => interpreter.get(None)?.to_item(),
-    };
-    run().map_err(|error| {
-        Error::new(
-            error.kind(),
-            interpreter.report(&error, false).trim_start_matches("Error: ").trim_end(),
-        )
-    })
+    Interpreter::lattice(path, semiring, std::io::stderr())
 }
 
 /// Takes each argument as a file, or as `LABEL=FILE` if there is no file of that name.

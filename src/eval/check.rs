@@ -50,9 +50,10 @@ impl Interpreter {
         self.forget_imports();
         self.findings = Some(Vec::new());
         let unread = read(self).err();
-        self.roll_back(before);
         let mut errors = self.findings.take().unwrap_or_default();
         errors.extend(unread);
+        errors.extend(self.roll_back(before).err());
+        let mut errors: Vec<_> = errors.into_iter().map(|error| self.located(error)).collect();
         // A file is imported once for each mode, and so may have been checked twice.
         let mut seen = FxHashSet::default();
         errors.retain(|error| {
@@ -95,10 +96,10 @@ impl Inspection<'_> {
             }
             Statement::Let { name, body, .. } => {
                 self.expression(interpreter, *body, &[]);
-                interpreter.globals.define(&name.text, Global::ABSENT, None);
+                interpreter.globals.define(&name.text, Global::Absent, None);
             }
             Statement::Broken(name) => {
-                interpreter.globals.define(&name.text, Global::ABSENT, None);
+                interpreter.globals.define(&name.text, Global::Absent, None);
             }
             Statement::Print(roots) => {
                 for &root in roots {

@@ -31,6 +31,7 @@ impl Interpreter {
     pub(super) fn global(&mut self, id: GlobalId) -> Result<Value> {
         match self.globals[id].clone() {
             Global::Value(value) => Ok(value),
+            Global::Absent => Err(Diagnostic::new("this definition has been rolled back")),
             Global::Constant(module, body) => {
                 if let Some(value) = self.constants.get(&(id, self.mode)) {
                     return Ok(value.clone());

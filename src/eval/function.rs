@@ -157,7 +157,7 @@ impl Interpreter {
     pub fn call(&mut self, function: &Function, arguments: Vec<Value>) -> Result<Value> {
         function.check_arity(arguments.len())?;
         let arguments = arguments.into_iter().map(|value| Argument { value, span: None }).collect();
-        self.invoke(function, arguments, "".as_ref(), None)
+        self.invoke(function, arguments, "".as_ref(), None).map_err(|error| self.located(error))
     }
 
     /// Calls a function with as many arguments as it takes. `site` is the place of the call, if it

@@ -19,11 +19,8 @@ pub enum Global {
     Value(Value),
     /// An expression of the library, which has a value for each mode.
     Constant(Arc<Module>, ExpressionId),
-}
-
-impl Global {
-    /// Stands in for a value that has been freed, or that is not known because nothing runs.
-    pub const ABSENT: Self = Self::Value(Value::Bool(false));
+    /// A value that has been freed, or that is not known because nothing runs.
+    Absent,
 }
 
 /// One change of what a name stands for.
@@ -125,7 +122,7 @@ impl Globals {
     pub fn roll_back(&mut self, mark: Mark) {
         self.restore_names(mark);
         for definition in self.definitions.iter_mut().skip(mark.definitions) {
-            *definition = Global::ABSENT;
+            *definition = Global::Absent;
         }
     }
 
@@ -135,7 +132,7 @@ impl Globals {
             if let Some(hidden) = change.hidden
                 && !self.held.contains(&hidden)
             {
-                self.definitions[hidden.index()] = Global::ABSENT;
+                self.definitions[hidden.index()] = Global::Absent;
                 self.help_texts.remove(&hidden);
             }
         }

@@ -2,8 +2,8 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Weak};
 
 use rustc_hash::FxHashMap;
 
@@ -11,6 +11,7 @@ use super::function::{Built, CallKey};
 use super::globals::{Global, Globals, Mark};
 use super::mode::{Mode, Settings};
 use super::{Result, Value};
+use crate::api::Item;
 use crate::base::{Error, file_name};
 use crate::compile::{GlobalId, Scope};
 use crate::draw::PictureFormat;
@@ -28,7 +29,8 @@ pub struct Checkpoint {
     mark: Mark,
     mode: Mode,
     last_defined: Option<String>,
-    _claim: Arc<()>,
+    /// The interpreter sees from this whether the checkpoint still exists.
+    token: Arc<()>,
 }
 
 /// The text of a script, which is kept for the messages about it.
@@ -65,8 +67,8 @@ pub struct Interpreter {
     pub(super) last_defined: Option<String>,
     /// The names from [`Self::set`] that nothing has mentioned.
     pub(super) unused: FxHashMap<GlobalId, String>,
-    /// Each [`Checkpoint`] holds a clone of this.
-    checkpoints: Arc<()>,
+    /// The tokens of the checkpoints that it can go back to, oldest first.
+    checkpoints: Vec<Weak<()>>,
     /// The number of calls in progress.
     pub(super) depth: usize,
     /// The machines that the recursive calls in progress have built.
@@ -101,7 +103,7 @@ impl Interpreter {
             sections: Vec::new(),
             last_defined: None,
             unused: FxHashMap::default(),
-            checkpoints: Arc::default(),
+            checkpoints: Vec::new(),
             depth: 0,
             built: FxHashMap::default(),
             running: Vec::new(),
@@ -153,11 +155,32 @@ impl Interpreter {
     /// Runs statements, and returns the machine that a last bare expression gives, or else the last
     /// `let`.
     pub fn machine(&mut self, code: &str) -> Result<Machine> {
+        self.last_defined = None;
         let value = match self.run(code)? {
             Some(value) => value,
             None => self.get(None)?,
         };
         self.to_machine(&value)
+    }
+
+    /// Runs a script that defines a lattice, in an interpreter of its own. This is what a
+    /// [`ScriptRunner`](crate::ScriptRunner) needs to call.
+    pub fn lattice(
+        path: &Path,
+        semiring: Semiring,
+        output: impl Write + 'static,
+    ) -> Result<Item, Error> {
+        let settings =
+            Settings { semiring: Some(semiring.kind()), exact: semiring.is_exact(), tokens: None };
+        let mut interpreter = Self::new(settings, output);
+        let mut run = || match interpreter.run_file(path)? {
+            Some(last) => last.to_item(),
+            None => interpreter.get(None)?.to_item(),
+        };
+        run().map_err(|error| {
+            let report = interpreter.report(&error, false);
+            Error::new(error.kind(), report.trim_start_matches("Error: ").trim_end())
+        })
     }
 
     /// Returns a value as a machine. A string or a tree stands for its acceptor in the present
@@ -246,20 +269,33 @@ impl Interpreter {
     /// Remembers the present definitions, semiring and tokens.
     pub fn checkpoint(&mut self) -> Checkpoint {
         self.free_hidden();
+        let token = Arc::new(());
+        self.checkpoints.push(Arc::downgrade(&token));
         Checkpoint {
             mark: self.globals.mark(),
             mode: self.mode,
             last_defined: self.last_defined.clone(),
-            _claim: self.checkpoints.clone(),
+            token,
         }
     }
 
-    /// Goes back to one of its checkpoints, and frees the values that have been defined since.
-    pub fn roll_back(&mut self, checkpoint: Checkpoint) {
+    /// Goes back to one of its checkpoints, and frees the values that have been defined since. The
+    /// later checkpoints can then no longer be used.
+    pub fn roll_back(&mut self, checkpoint: Checkpoint) -> Result<()> {
+        let token = Arc::downgrade(&checkpoint.token);
+        let Some(position) = self.checkpoints.iter().position(|own| own.ptr_eq(&token)) else {
+            return Err(Error::argument(
+                "this checkpoint is another interpreter's, or has been rolled past",
+            )
+            .into());
+        };
+        self.checkpoints.truncate(position);
         self.globals.roll_back(checkpoint.mark);
+        self.unused.retain(|id, name| self.globals.scope.get(name) == Some(id));
         self.mode = checkpoint.mode;
         self.last_defined = checkpoint.last_defined;
         self.forget_imports();
+        Ok(())
     }
 
     /// Makes the next `import` of any file read it anew.
@@ -269,7 +305,8 @@ impl Interpreter {
 
     /// Frees the values that have lost their names, unless a checkpoint could bring them back.
     pub(super) fn free_hidden(&mut self) {
-        if Arc::strong_count(&self.checkpoints) == 1 {
+        self.checkpoints.retain(|token| token.strong_count() > 0);
+        if self.checkpoints.is_empty() {
             self.globals.free_hidden();
         }
     }

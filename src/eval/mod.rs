@@ -25,4 +25,4 @@ pub use list::List;
 pub use mode::Settings;
 pub use value::Value;
 
-type Result<T> = std::result::Result<T, crate::syntax::Diagnostic>;
+type Result<T, E = crate::syntax::Diagnostic> = std::result::Result<T, E>;

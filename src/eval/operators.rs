@@ -98,7 +98,7 @@ pub fn join(parts: &[&Text]) -> Result<Value> {
         "symbols in a string",
     )?;
     let symbols = parts.iter().flat_map(|part| part.symbols.iter().copied()).collect();
-    Ok(Value::Text(Text { symbols, spaced: parts.iter().any(|part| part.spaced) }))
+    Ok(Value::Text(Text { symbols, spaced: parts.iter().any(|part| part.spaced), is_uncut: false }))
 }
 
 /// Evaluates `first..last`.

@@ -63,6 +63,17 @@ impl Interpreter {
         }
     }
 
+    /// Gives an error the name of its script and its line, which mean something without this
+    /// interpreter.
+    pub(super) fn located(&self, mut error: Diagnostic) -> Diagnostic {
+        if let Some(span) = error.span {
+            let source = self.source(span);
+            let line = source.lines_before + source.text[..span.start].matches('\n').count() + 1;
+            error.place = Some((source.name.clone(), line));
+        }
+        error
+    }
+
     fn source(&self, span: Span) -> &Source {
         &self.sources[span.file.index()]
     }

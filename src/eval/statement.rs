@@ -39,10 +39,10 @@ impl Interpreter {
             self.check_module(&module, errors);
             return Ok(None);
         }
-        first(errors)?;
+        first(errors).map_err(|error| self.located(error))?;
         let mut last = None;
         for statement in &module.script.statements {
-            last = self.statement(&module, statement)?;
+            last = self.statement(&module, statement).map_err(|error| self.located(error))?;
             self.free_hidden();
         }
         // No later error can point into a script that has left no function behind.

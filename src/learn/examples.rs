@@ -44,8 +44,7 @@ impl Model {
     /// Expands a tree machine into one grammar, all of whose weights are those of rules.
     pub fn of_tree_machine(machine: &TreeMachine<Real>) -> Result<Self> {
         let grammar = machine.build()?;
-        let is_plain = matches!(grammar.starts[..], [(_, weight)] if weight == Real::one());
-        let grammar = if is_plain {
+        let grammar = if grammar.has_plain_start() {
             grammar.map_weights(|weight| Ok(*weight))?
         } else {
             grammar.with_one_start()

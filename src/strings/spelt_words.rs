@@ -51,11 +51,12 @@ impl Expected {
     }
 }
 
-/// Finds the longer symbols, such as tags, that a cascade expects among the characters of a line. A machine that is
-/// meant for words is refused.
+/// Finds the longer symbols, such as tags, that a cascade expects among the characters of a line. A
+/// machine that is meant for words is refused.
 ///
-/// Unless characters were `chosen`, the machine must read characters on a third of its transitions, and must not pass unknown symbols on: it
-/// then rejects a line that was cut wrongly, where a rule would silently fail to match.
+/// Unless characters were `chosen`, the machine must read characters on a third of its transitions,
+/// and must not pass unknown symbols on: it then rejects a line that was cut wrongly, where a rule
+/// would silently fail to match.
 pub fn long_symbols<W: Weight>(
     parts: &[Arc<Transducer<W>>],
     chosen: Option<Tokens>,

@@ -40,6 +40,8 @@ pub struct Details {
     pub(crate) error: Error,
     /// The expression that failed.
     pub(crate) span: Option<Span>,
+    /// The name of that expression's script, and its line there.
+    pub(crate) place: Option<(String, usize)>,
     /// Other places that matter, such as the calls that led there.
     pub(crate) labels: Vec<(Span, String)>,
     /// A remark on how the error arose.
@@ -69,6 +71,11 @@ impl Diagnostic {
         self.span.is_some()
     }
 
+    /// Returns the name of its script and its line there, if it has a place.
+    pub fn place(&self) -> Option<(&str, usize)> {
+        self.place.as_ref().map(|(script, line)| (script.as_str(), *line))
+    }
+
     /// Returns the byte of its script at which its place starts.
     pub fn offset(&self) -> Option<usize> {
         self.span.map(|span| span.start)
@@ -96,7 +103,10 @@ impl Diagnostic {
 
     /// Lays it out with its note and its hint, but without lines of scripts.
     pub fn report(&self) -> String {
-        self.report_at("")
+        match &self.place {
+            Some((script, line)) => self.report_at(&format!("{script}:{line}: ")),
+            None => self.report_at(""),
+        }
     }
 
     /// Does as [`Self::report`] does, with a place before the message.
@@ -159,6 +169,7 @@ impl From<Error> for Diagnostic {
         Self(Box::new(Details {
             error,
             span: None,
+            place: None,
             labels: Vec::new(),
             note: None,
             is_unfinished: false,
@@ -174,6 +185,13 @@ impl From<Failure> for Diagnostic {
 
 impl From<Diagnostic> for Error {
     fn from(diagnostic: Diagnostic) -> Self {
-        diagnostic.0.error
+        let Details { error, place, .. } = *diagnostic.0;
+        match place {
+            // An error about a file that the script reads keeps its place in that file.
+            Some((script, line)) if error.path().is_none() => {
+                error.at(line).in_file(script.as_ref())
+            }
+            _ => error,
+        }
     }
 }

@@ -62,6 +62,11 @@ impl<W: Weight> Grammar<W> {
         Self::new(self.names, self.starts, self.rules)
     }
 
+    /// Tells whether it has just one start, and that has the weight one.
+    pub fn has_plain_start(&self) -> bool {
+        matches!(&self.starts[..], [(_, weight)] if *weight == W::one())
+    }
+
     /// Returns the grammar with one new start of weight one, whose rules lead to the old starts.
     pub fn with_one_start(&self) -> Self {
         let start = NonterminalId::at(self.names.len());

@@ -133,7 +133,7 @@ impl Number {
         let (mantissa, exponent) = text.split_at(text.find('e').unwrap_or(text.len()));
         if mantissa.contains('.')
             && let Ok(mantissa) = mantissa.parse::<f64>()
-            && let Ok(short) = format!("{mantissa:.*e}", digits.saturating_sub(1)).parse::<f64>()
+            && let Ok(short) = format!("{mantissa:.*e}", digits.clamp(1, 17) - 1).parse::<f64>()
         {
             return format!("{}{exponent}", Self::from(short));
         }
@@ -285,6 +285,7 @@ fn in_range(value: Wide) -> Result<Number> {
     Ok(Number::Float(value))
 }
 
+/// There is no NaN among numbers, so it becomes an infinity.
 impl From<f64> for Number {
     fn from(value: f64) -> Self {
         Self::Float(value.into())

@@ -14,9 +14,12 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use wfst::{
-    Client, Context, Data, Decoder, Diagnostic, Error, ErrorKind, Gram, GramOptions, Interpreter,
-    Limit, Machine, Notice, Predictor, Progress, Rewriter, Settings, Svm, Tree, Value,
+    Client, Context, Data, DataOptions, Decoder, Diagnostic, Error, ErrorKind, Gram, GramOptions,
+    Interpreter, LabelOptions, Labelled, Limit, Machine, Notice, Predictor, Progress, Rewriter,
+    Settings, Svm, SvmOptions, Tree, Value, Wanted,
 };
+
+use crate::support::Folder;
 
 type Failure = Box<dyn std::error::Error>;
 
@@ -174,7 +177,7 @@ fn a_value_is_freed_once_nothing_can_reach_it() {
     wfst.set("t", Value::Tree(tree.clone()));
     let before = wfst.checkpoint();
     wfst.run("let t = 1").unwrap();
-    wfst.roll_back(before);
+    wfst.roll_back(before).unwrap();
     assert_eq!(wfst.run("t").unwrap().unwrap().to_string(), "(a b)");
     wfst.run("let t = 1").unwrap();
     assert_eq!(Arc::strong_count(&tree), 1);
@@ -187,4 +190,66 @@ fn a_text_is_checked_without_a_file() {
     assert_eq!(errors.iter().map(Diagnostic::offset).collect::<Vec<_>>(), [Some(8), Some(16)]);
     assert!(wfst.report(&errors[0], false).contains("unsaved.wfst:1:9"));
     assert!(wfst.defined_names().is_empty());
+}
+
+#[test]
+fn plain_text_is_cut_as_the_kernel_says() {
+    let data = Data::new(["the cat", "a cat"]);
+    for (code, wanted) in [("tokens words; spectrum(1)", 1.0), ("spectrum(1)", 6.0)] {
+        let kernel = interpreter().machine(code).unwrap();
+        let entries = Gram::new(&kernel, &data, None, GramOptions::default()).unwrap().entries();
+        assert_eq!(entries.unwrap()[1].to_f64(), wanted);
+        assert_eq!(kernel.weigh_pair(&"the cat".into(), &"a cat".into()).unwrap().to_f64(), wanted);
+    }
+}
+
+#[test]
+fn records_to_predict_have_the_case_of_the_training_data_or_are_refused() {
+    let kernel = interpreter().machine("spectrum(2)").unwrap();
+    let examples =
+        Labelled::new(Data::new(["aaab", "bbba"]), &["x", "y"], &LabelOptions::default());
+    let svm = Svm::train(&kernel, &examples.unwrap(), &SvmOptions::default()).unwrap();
+    let folder = Folder::new();
+    let path = folder.write("a.fa", ">a\naaab\n>b\nbbba\n").path("a.fa");
+    let options = DataOptions::default();
+    let predictions = svm.predictor().predict(&svm.read(&path, &options).unwrap()).unwrap();
+    assert_eq!([0, 1, 2].map(|record| predictions.class(record)), [Some("x"), Some("y"), None]);
+    assert!(svm.predictor().predict(&Data::read(&path, &kernel, &options).unwrap()).is_err());
+}
+
+#[test]
+fn what_has_been_rolled_back_cannot_be_used() {
+    let mut wfst = interpreter();
+    let first = wfst.checkpoint();
+    let Some(Value::Function(function)) = wfst.run("let a = 5; let f() = a; f").unwrap() else {
+        panic!()
+    };
+    let second = wfst.checkpoint();
+    assert!(interpreter().roll_back(wfst.checkpoint()).is_err());
+    wfst.roll_back(first).unwrap();
+    assert!(wfst.roll_back(second).is_err());
+    assert!(wfst.call(&function, Vec::new()).unwrap_err().to_string().contains("rolled back"));
+}
+
+#[test]
+fn an_error_keeps_its_line_without_its_interpreter() {
+    let diagnostic = interpreter().run("let a = 1\nprint b").unwrap_err();
+    assert_eq!(Error::from(diagnostic).to_string(), "<code>:2: unknown name `b`");
+}
+
+#[test]
+fn senseless_requests_are_refused() {
+    let kernel = interpreter().machine("spectrum(2)").unwrap();
+    let data = Data::new(["ab", "ba"]);
+    let gram = Gram::new(&kernel, &data, None, GramOptions::default()).unwrap();
+    assert!(gram.stream(data.len()..1, |_| Ok(())).is_err());
+    assert!(
+        Gram::new(&kernel, &Data::default(), None, GramOptions::default())
+            .unwrap()
+            .heat_map()
+            .is_err()
+    );
+    assert!(
+        Rewriter::new(&kernel).unwrap().apply("ab", Wanted { count: 0, distinct: false }).is_err()
+    );
 }

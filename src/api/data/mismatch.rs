@@ -130,9 +130,9 @@ impl Data {
     /// right, and count only then.
     fn is_null_under(&self, kernel: &Machine) -> Result<bool> {
         with_weight!(kernel.semiring(), |W| {
-            let kernel = kernel.kernel::<W>("comparing data")?;
-            let data = gram::Data::new(self.operands(&kernel)?, Some(Vec::new()));
-            Ok(Gram::new(&kernel, &data, Options::default())?.is_null()?)
+            let typed = kernel.kernel::<W>("comparing data")?;
+            let data = gram::Data::new(self.operands(&typed, kernel.tokens())?, Some(Vec::new()));
+            Ok(Gram::new(&typed, &data, Options::default())?.is_null()?)
         })
     }
 }
@@ -168,13 +168,13 @@ impl Training {
     }
 
     /// Refuses sequences whose letter case is not that of the training data.
-    pub fn check(&mut self, data: &Data, holds_sequences: bool) -> Result<()> {
+    pub fn check(&mut self, data: &Data) -> Result<()> {
         if self.alphabet.symbols.is_empty() || self.tokens == Tokens::Words {
             return Ok(());
         }
         // A model of lower-case prose may well be asked about a sentence with a capital.
         if self.case.is_none()
-            && (self.alphabet.has_upper_case || holds_sequences)
+            && (self.alphabet.has_upper_case || data.holds_sequences)
             && let Some((symbol, origin)) = self.alphabet.miscased(data)
         {
             let hint = if self.alphabet.has_upper_case {

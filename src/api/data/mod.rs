@@ -88,6 +88,8 @@ pub struct Data {
     files: Vec<PathBuf>,
     /// Whether its text was folded to upper case.
     is_folded: bool,
+    /// Whether its file holds biological sequences.
+    holds_sequences: bool,
     /// What the user said about letter case.
     case: Option<Case>,
     /// What the user said about the spellings of labels.
@@ -95,12 +97,22 @@ pub struct Data {
 }
 
 impl Data {
-    /// Takes some items as they are.
+    /// Takes some items as they are. Plain text is cut into symbols as each kernel's tokens say.
     pub fn new(items: impl IntoIterator<Item: Into<Item>>) -> Self {
         let items: Vec<Item> = items.into_iter().map(Into::into).collect();
         let origin =
             |position| Origin { place: Place::Position(position), name: None, stated_label: None };
         Self { origins: (1..=items.len()).map(origin).collect(), items, ..Self::default() }
+    }
+
+    /// Says how to take labels of its records that may or may not be one class.
+    pub fn with_label_spellings(self, spellings: Spellings) -> Self {
+        Self { spellings: Some(spellings), ..self }
+    }
+
+    /// Returns what the user has said about letter case.
+    pub(super) fn case(&self) -> Option<Case> {
+        self.case
     }
 
     /// Returns the number of records.
@@ -167,10 +179,11 @@ impl Data {
         for item in &mut folded.items {
             if let Item::Text(text) = item {
                 let has_words = text.spaced || text.symbols.iter().any(|symbol| symbol.is_word());
-                *text = Text::cut(
-                    &text.to_string().to_uppercase(),
-                    if has_words { Tokens::Words } else { Tokens::Chars },
-                );
+                let tokens = if has_words { Tokens::Words } else { Tokens::Chars };
+                *text = Text {
+                    is_uncut: text.is_uncut,
+                    ..Text::cut(&text.to_string().to_uppercase(), tokens)
+                };
             }
         }
         Cow::Owned(folded)
@@ -184,7 +197,11 @@ impl Data {
     }
 
     /// Returns the records as operands, if a kernel can take them.
-    pub(super) fn operands<W: Weight>(&self, kernel: &Kernel<W>) -> Result<Vec<Operand<W>>> {
+    pub(super) fn operands<W: Weight>(
+        &self,
+        kernel: &Kernel<W>,
+        tokens: Tokens,
+    ) -> Result<Vec<Operand<W>>> {
         let mut operands = Vec::with_capacity(self.len());
         for item in &self.items {
             operands.push(match item {
@@ -193,7 +210,7 @@ impl Data {
                 Item::Lattice(lattice) if lattice.semiring().kind() == W::SEMIRING.kind() => {
                     Item::Lattice(lattice.convert(W::SEMIRING)?).operand()?
                 }
-                other => other.operand()?,
+                other => other.cut(tokens).operand()?,
             });
         }
         kernel.check(&operands)?;

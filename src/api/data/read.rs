@@ -158,6 +158,7 @@ impl Reading<'_> {
         let mut data = Data {
             files: vec![batch.path.to_path_buf()],
             is_folded: folds,
+            holds_sequences: batch.holds_sequences,
             case,
             spellings,
             ..Data::default()
@@ -184,6 +185,7 @@ impl Reading<'_> {
                 Content::Text(text) => {
                     let text = if folds { text.to_uppercase() } else { text };
                     Text {
+                        is_uncut: false,
                         symbols: spelling.cut(&text, tokens).into(),
                         spaced: tokens == Tokens::Words,
                     }

@@ -93,7 +93,10 @@ impl Machine {
             }
             Ok(features)
         }
-        with_weight!(self.semiring(), |W| list(&self.kernel::<W>("`features`")?, item))
+        with_weight!(self.semiring(), |W| list(
+            &self.kernel::<W>("`features`")?,
+            &item.cut(self.tokens())
+        ))
     }
 
     /// Tells whether this is a kernel whose expression shows that K(x, y) is K(y, x).

@@ -40,7 +40,7 @@ impl Machine {
     }
 
     fn respelt(&self, item: &Item, side: Side) -> Item {
-        match item {
+        match &*item.cut(self.tokens()) {
             Item::Text(text) => self.respell(text, side).into(),
             other => other.clone(),
         }

@@ -65,7 +65,7 @@ impl Candidate {
 
     /// Refuses a kernel that cannot match the data, or that is not symmetric.
     pub(super) fn check(&self, data: &Data) -> Result<Checked> {
-        let operands = data.operands(&self.kernel)?;
+        let operands = data.operands(&self.kernel, self.machine.tokens())?;
         data.check_for(&self.machine)?;
         match self.kernel.pds() {
             Verdict::Refuted(Witness::Asymmetric(..)) => Err(Failure::Asymmetric.into()),

@@ -1,11 +1,11 @@
 //! Predicting with a support vector machine, for a list of records or for files as they arrive.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::judge::Judge;
 use super::{Evaluation, Svm};
 use crate::api::data::{Classes, Reading, Training, classes_of};
-use crate::api::{Data, DataOptions, LabelSource, Origin, Result, Source};
+use crate::api::{Case, Data, DataOptions, LabelSource, Origin, Result, Source};
 use crate::base::Error;
 use crate::format::file;
 use crate::kernel::Operand;
@@ -49,19 +49,41 @@ impl Predictions {
     ///
     /// With classes a, b and c they are for (a, b), (a, c) and (b, c), and positive for the later
     /// of each pair.
+    ///
+    /// # Panics
+    /// There must be such a record.
     pub fn decisions(&self, record: usize) -> &[f64] {
         let width = self.svm.model.decisions.len();
         &self.values[record * width..][..width]
     }
 
-    /// Returns the class that wins most of a record's decisions. Regression has none.
+    /// Returns the class that wins most of a record's decisions. Regression has none, and nor
+    /// has a record past the last.
     pub fn class(&self, record: usize) -> Option<&str> {
+        if record >= self.len() {
+            return None;
+        }
         let classes = self.svm.classes();
         classes.get(vote(classes.len(), self.decisions(record)).index()).map(String::as_str)
     }
 }
 
 impl Svm {
+    /// Reads records to predict, with the columns and the letter case of its training data.
+    pub fn read(&self, path: &Path, options: &DataOptions) -> Result<Data> {
+        let kernel = self.kernel();
+        let preferred_columns = self.model.columns.clone();
+        let reading = Reading { kernel: &kernel, options, preferred_columns, batch_bytes: None };
+        let training = Training::new(&self.model, self.tokens, options.case);
+        let mut data = Data::default();
+        reading.batches(path, &mut |whole| {
+            let folds = training.folds(whole.holds_sequences);
+            data = reading.cut(whole, folds);
+            Ok(())
+        })?;
+        Ok(data)
+    }
+
     /// Prepares it for predicting. Its support vectors are folded into weights of features, where
     /// that is faster.
     pub fn predictor(&self) -> Predictor {
@@ -96,12 +118,13 @@ impl Predictor {
     /// Predicts some records. They are folded to upper case if the training data was.
     pub fn predict(&mut self, data: &Data) -> Result<Predictions> {
         let model = &self.svm.model;
-        let operands = if model.folds_case {
-            data.folded().operands(&model.kernel)
-        } else {
-            data.operands(&model.kernel)
-        };
-        let predictions = self.decide(operands?)?;
+        let data =
+            if model.folds_case && data.case() != Some(Case::Keep) { &data.folded() } else { data };
+        // A list was spelt by its maker, and is taken as it is.
+        if !data.files().is_empty() {
+            Training::new(model, self.svm.tokens, data.case()).check(data)?;
+        }
+        let predictions = self.decide(data.operands(&model.kernel, self.svm.tokens)?)?;
         let first = predictions.nulls.first().map(|&at| &data.origins()[at]);
         note_nulls(predictions.nulls.len(), first);
         Ok(predictions)
@@ -146,12 +169,12 @@ impl Predictor {
         for (source, class) in sources.iter().zip(file_classes) {
             let mut scores = judge.open(source, class);
             reading.batches(&source.path, &mut |batch| {
-                let holds_sequences = batch.holds_sequences;
-                let data = reading.cut(batch, training.folds(holds_sequences));
-                training.check(&data, holds_sequences)?;
+                let folds = training.folds(batch.holds_sequences);
+                let data = reading.cut(batch, folds);
+                training.check(&data)?;
                 self.files.extend_from_slice(data.files());
                 self.files.dedup();
-                let mut operands = data.operands(&model.kernel)?.into_iter();
+                let mut operands = data.operands(&model.kernel, self.svm.tokens)?.into_iter();
                 for origins in data.origins().chunks(together) {
                     let predictions = self.decide(operands.by_ref().take(together).collect())?;
                     null_count += predictions.nulls.len();

@@ -153,7 +153,12 @@ impl<'a> Problem<'a> {
             decisions: fitted.decisions,
         }
         .trimmed();
-        if model.support.is_empty() {
+        if model.support.is_empty() && !model.classes.is_empty() {
+            context::warn(
+                "the model predicts a constant, as the solver has stopped at once; \
+                           lower ⟦tolerance⟧",
+            );
+        } else if model.support.is_empty() {
             context::warn(
                 "the model predicts a constant, as all labels lie within the error that costs \
                  nothing; lower ⟦epsilon⟧",

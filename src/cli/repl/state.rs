@@ -67,7 +67,7 @@ impl<'a> Repl<'a> {
         if error.kind() == ErrorKind::ClosedPipe {
             return Err(error);
         }
-        self.interpreter.roll_back(before);
+        self.interpreter.roll_back(before)?;
         self.script.truncate(script_length);
         // Whatever an interrupted algorithm reports, the cause is the stop.
         let error = self.context.check().err().map_or(error, Diagnostic::from);
@@ -115,7 +115,7 @@ impl<'a> Repl<'a> {
     pub fn value(&mut self, code: &str) -> Result<Value> {
         let before = self.interpreter.checkpoint();
         let value = self.evaluate(code)?;
-        self.interpreter.roll_back(before);
+        self.interpreter.roll_back(before)?;
         value.ok_or_else(|| failure("this command needs an expression"))
     }
 }

@@ -17,7 +17,7 @@ pub fn write<W: Weight>(grammar: &Grammar<W>, dialect: Dialect) -> Result<String
     if grammar.rules.is_empty() {
         return Err(refusal("it has no derivation", "save it as .wfm"));
     }
-    if !matches!(&grammar.starts[..], [(_, weight)] if *weight == W::one()) {
+    if !grammar.has_plain_start() {
         grammar = grammar.with_one_start();
     }
     check_labels(&grammar)?;

@@ -60,14 +60,20 @@ impl Gram {
 fn on_threads(count: usize, work: &(dyn Fn() + Sync)) {
     let membership = Membership::current();
     std::thread::scope(|scope| {
+        let mut others = Vec::new();
         for _ in 1..count {
-            // If the system refuses a thread, the others do its share.
-            let _ = std::thread::Builder::new().spawn_scoped(scope, || {
+            let thread = std::thread::Builder::new().spawn_scoped(scope, || {
                 membership.join();
                 work();
             });
+            // If the system refuses a thread, the others do its share.
+            others.extend(thread.ok());
         }
         work();
+        for thread in others {
+            // Joining by hand keeps the panic's own message.
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        }
     });
 }
 
