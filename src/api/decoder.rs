@@ -10,7 +10,7 @@ use crate::base::{Error, Failure};
 use crate::machine::{Machine, Typed};
 use crate::strings::{Side, StringMachine};
 use crate::symbol::{Label, Spelling, Symbol, Tokens, spell};
-use crate::trees::{BRACKETS, Form, Grammar, OTHER_WORD, Query, Tree, TreeDerivation};
+use crate::trees::{BRACKETS, Compared, Form, Grammar, OTHER_WORD, Query, Tree, TreeDerivation};
 use crate::weight::{Weight, with_weight};
 
 /// What a decoder finds for a sentence.
@@ -259,7 +259,10 @@ impl<W: Weight> Prepared<W> {
             Query::Distinct {
                 count: wanted.count,
                 side: self.shown_side(),
-                leaves: self.options.goal == Goal::Translate,
+                compared: match self.options.goal {
+                    Goal::Parse => Compared::Trees,
+                    Goal::Translate => Compared::Yields,
+                },
             }
         } else {
             Query::Best(wanted.count)
@@ -280,9 +283,10 @@ impl<W: Weight> Prepared<W> {
         width: usize,
     ) -> Result<Vec<TreeDerivation<W>>> {
         let mut candidates = Vec::new();
-        for mut candidate in sentence
-            .derivations(rest, Query::Distinct { count: width, side: Side::Output, leaves: true })?
-        {
+        for mut candidate in sentence.derivations(
+            rest,
+            Query::Distinct { count: width, side: Side::Output, compared: Compared::Yields },
+        )? {
             // As in the exact search, the model sees a copied word, but the word that an unknown
             // one is read as.
             let target = if self.copies_unknown {

@@ -142,6 +142,9 @@ pub struct Trainer {
 
 impl Trainer {
     /// Prepares a string or tree machine. Training is in the floating real semiring.
+    ///
+    /// A machine does not hold the ties of a Tiburon file, so pass each file that it comes from to
+    /// [`Self::check_untied`].
     pub fn new(machine: &Machine, options: TrainOptions) -> Result<Self> {
         let real = machine.convert(Real::SEMIRING)?;
         let (model, is_acceptor) = match real.typed::<Real>()? {

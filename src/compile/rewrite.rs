@@ -1,7 +1,7 @@
 //! Lowers a `rewrite` block.
 
 use crate::strings::{
-    Direction, RewriteRule, Side, StringMachine, Transducer, boundaries, rewrite,
+    Direction, Matches, RewriteRule, Side, StringMachine, Transducer, boundaries, rewrite,
 };
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::{Name, Rewriting};
@@ -15,8 +15,8 @@ const MODIFIERS: [&str; 5] = ["ltr", "rtl", "simultaneous", "longest", "parallel
 struct Manner {
     /// The direction, if one is given.
     direction: Option<Direction>,
-    /// Whether only the longest match at each place counts.
-    is_longest: bool,
+    /// Which of the matches at one place count.
+    matches: Matches,
     /// Whether the rules apply all at once, and not one after the other.
     is_parallel: bool,
 }
@@ -30,7 +30,7 @@ impl Manner {
                 "ltr" => manner.with_direction(Direction::LeftToRight),
                 "rtl" => manner.with_direction(Direction::RightToLeft),
                 "simultaneous" => manner.with_direction(Direction::Simultaneous),
-                "longest" => Ok(Self { is_longest: true, ..manner }),
+                "longest" => Ok(Self { matches: Matches::Longest, ..manner }),
                 "parallel" => Ok(Self { is_parallel: true, ..manner }),
                 _ => Err(Diagnostic::new(format!("unknown way to rewrite: `{text}`"))
                     .with_hint(format!("the ways are {}", MODIFIERS.join(", ")))
@@ -106,7 +106,7 @@ pub fn rewrite_block<W: Weight>(
 ) -> Result<StringMachine<W>, Diagnostic> {
     let manner = Manner::of(modifiers)?;
     let pass = |rules: &[RewriteRule<W>]| {
-        rewrite(rules, manner.direction.unwrap_or_default(), manner.is_longest)
+        rewrite(rules, manner.direction.unwrap_or_default(), manner.matches)
             .map(StringMachine::from)
     };
     if rules.len() <= 1 {

@@ -55,7 +55,12 @@ impl Mode {
 
     /// Returns the options with which a file is read in this mode.
     pub fn load_options(self) -> LoadOptions {
-        LoadOptions::new(self.semiring, self.chosen, self.tokens)
+        let options = if self.chosen {
+            LoadOptions::new(self.semiring)
+        } else {
+            LoadOptions::assuming(self.semiring)
+        };
+        options.with_tokens(self.tokens.unwrap_or_default())
     }
 }
 

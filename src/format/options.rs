@@ -68,10 +68,21 @@ pub struct LoadOptions {
 }
 
 impl LoadOptions {
-    /// Makes the options for a semiring. Weights that may be costs or probabilities are refused
-    /// unless it was `chosen`.
-    pub fn new(semiring: Semiring, chosen: bool, tokens: Option<Tokens>) -> Self {
-        Self { semiring, chosen, tokens: tokens.unwrap_or_default(), ..Self::default() }
+    /// Makes the options for a semiring, which also says whether the weights of a text format are
+    /// costs or probabilities. The default options refuse weights that could be either.
+    pub fn new(semiring: Semiring) -> Self {
+        Self { semiring, chosen: true, ..Self::default() }
+    }
+
+    /// Makes the options for a semiring that is only a default, and so says nothing about a file's
+    /// weights.
+    pub(crate) fn assuming(semiring: Semiring) -> Self {
+        Self { semiring, ..Self::default() }
+    }
+
+    /// Says how the strings of a list are cut into symbols.
+    pub fn with_tokens(self, tokens: Tokens) -> Self {
+        Self { tokens, ..self }
     }
 
     /// Applies one word of `load`'s second argument.

@@ -80,7 +80,7 @@ impl<'a> Matrices<'a> {
         }
         let centre = match targets {
             Targets::Numbers(numbers) => numbers.iter().sum::<f64>() / size as f64,
-            Targets::Classes(..) => 0.0,
+            Targets::Classes { .. } => 0.0,
         };
         Ok(Self { size, grams, scales, offsets, targets, centre })
     }
@@ -88,7 +88,7 @@ impl<'a> Matrices<'a> {
     /// Returns one entry of the labels' matrix.
     fn label(&self, i: usize, j: usize) -> f64 {
         match self.targets {
-            Targets::Classes(_, classes) => f64::from(classes[i] == classes[j]),
+            Targets::Classes { classes, .. } => f64::from(classes[i] == classes[j]),
             Targets::Numbers(numbers) => (numbers[i] - self.centre) * (numbers[j] - self.centre),
         }
     }

@@ -10,8 +10,13 @@ id! {
 /// The label of each example.
 #[derive(Clone, Debug)]
 pub enum Targets {
-    /// The number of classes, and each example's class.
-    Classes(usize, Vec<ClassId>),
+    /// Classes, for a classifier.
+    Classes {
+        /// The number of classes.
+        count: usize,
+        /// The class of each example.
+        classes: Vec<ClassId>,
+    },
     /// Each example's number, for regression.
     Numbers(Vec<f64>),
 }
@@ -48,7 +53,7 @@ impl Targets {
     /// Counts the examples.
     pub fn len(&self) -> usize {
         match self {
-            Self::Classes(_, classes) => classes.len(),
+            Self::Classes { classes, .. } => classes.len(),
             Self::Numbers(numbers) => numbers.len(),
         }
     }
@@ -56,7 +61,7 @@ impl Targets {
     /// Returns the number of classes, which is zero for regression.
     pub fn class_count(&self) -> usize {
         match self {
-            Self::Classes(count, _) => *count,
+            Self::Classes { count, .. } => *count,
             Self::Numbers(_) => 0,
         }
     }
@@ -65,7 +70,7 @@ impl Targets {
     pub fn folds(&self, count: usize, seed: u64) -> Groups<u32> {
         let mut order: Vec<u32> = (0..self.len() as u32).collect();
         fastrand::Rng::with_seed(seed).shuffle(&mut order);
-        if let Self::Classes(_, classes) = self {
+        if let Self::Classes { classes, .. } = self {
             order.sort_by_key(|&at| classes[at as usize]);
         }
         Groups::collect(count, order.iter().enumerate().map(|(dealt, &at)| (dealt % count, at)))

@@ -52,7 +52,7 @@ pub use machine::{Shape, StringMachine};
 pub use merge::summed;
 pub use paths::Path;
 pub use regex::{parse_regex, regex};
-pub use rewrite::{Direction, RewriteRule, boundaries, rewrite};
+pub use rewrite::{Direction, Matches, RewriteRule, boundaries, rewrite};
 pub use rewriter::{Rejection, Rewriter, Wanted};
 pub use transducer::{StateId, Transducer, ranks};
 pub use transition::Transition;

@@ -36,7 +36,7 @@ pub use display::Style;
 pub use form::Form;
 pub use grammar::Grammar;
 pub use machine::{TreeMachine, TreeShape};
-pub use query::Query;
+pub use query::{Compared, Query};
 pub use rule::{NonterminalId, Rule, RuleId};
 pub use term::{Node, Term};
 pub use tree::{BRACKETS, Tree};

@@ -12,6 +12,16 @@ use crate::strings::Side;
 use crate::symbol::Symbol;
 use crate::weight::Weight;
 
+/// What tells two results apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Compared {
+    /// Their whole trees do.
+    #[default]
+    Trees,
+    /// Only their yields do.
+    Yields,
+}
+
 /// A choice of derivations.
 #[derive(Clone, Copy, Debug)]
 pub enum Query {
@@ -23,8 +33,8 @@ pub enum Query {
         count: usize,
         /// The side whose trees are compared.
         side: Side,
-        /// Whether only the yields of those trees are compared.
-        leaves: bool,
+        /// What must differ in them.
+        compared: Compared,
     },
     /// Random ones, each as likely as its share of the total weight.
     Sample {
@@ -50,8 +60,8 @@ impl<W: Weight> Parses<W> {
         let selected = match query {
             Query::Best(count) => self.forest.best(count)?,
             Query::Sample { count, seed } => self.forest.sample(count, seed)?,
-            Query::Distinct { count, side, leaves } => {
-                let mut results = Results { only_leaves: leaves, ..Results::default() };
+            Query::Distinct { count, side, compared } => {
+                let mut results = Results { compared, ..Results::default() };
                 let mut result_of =
                     |edge: EdgeId, tails: &[u32]| self.result(&mut results, side, edge, tails);
                 self.forest.best_distinct(count, &mut result_of)?
@@ -91,8 +101,8 @@ type TermList = SmallVec<[u32; 4]>;
 /// produces one term, and glue the list of those below it.
 #[derive(Default)]
 struct Results {
-    /// Whether terms are cut down to their words and parameters.
-    only_leaves: bool,
+    /// Where yields are compared, terms are cut down to their words and parameters.
+    compared: Compared,
     /// The terms so far, which have no links.
     terms: Numbering<Vec<Node>>,
     /// The lists so far.
@@ -112,7 +122,8 @@ impl Results {
                     with_arguments(&self.terms.keys()[by_link[link as usize] as usize], &children)
                 }
                 Node::Label(label, arity)
-                    if self.only_leaves && (arity > 0 || label == Symbol::EPSILON) =>
+                    if self.compared == Compared::Yields
+                        && (arity > 0 || label == Symbol::EPSILON) =>
                 {
                     children.concat()
                 }

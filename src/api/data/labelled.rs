@@ -112,7 +112,7 @@ impl Labelled {
         let of_records =
             labels.iter().map(|label| classes.require(label)).collect::<Result<_>>()?;
         Ok(Self {
-            targets: Targets::Classes(classes.names().len(), of_records),
+            targets: Targets::Classes { count: classes.names().len(), classes: of_records },
             data,
             classes,
             columns,
@@ -129,7 +129,7 @@ impl Labelled {
     pub fn classes(&self) -> Vec<(&str, usize)> {
         let mut classes: Vec<(&str, usize)> =
             self.classes.names().iter().map(|name| (name.as_str(), 0)).collect();
-        if let Targets::Classes(_, of_records) = &self.targets {
+        if let Targets::Classes { classes: of_records, .. } = &self.targets {
             for class in of_records {
                 classes[class.index()].1 += 1;
             }

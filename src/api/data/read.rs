@@ -229,8 +229,10 @@ impl Reading<'_> {
                     .ok_or_else(|| Error::setting("a script needs ⟦scripts⟧ to run it"))?;
                 run(path, semiring)?
             } else {
-                let options =
-                    LoadOptions::new(semiring, self.options.lattice_semiring.is_some(), None);
+                let options = match self.options.lattice_semiring {
+                    Some(_) => LoadOptions::new(semiring),
+                    None => LoadOptions::assuming(semiring),
+                };
                 Machine::load(path, &options.with_semiring_setting("lattice-semiring"))?.into()
             };
             let item = match item {

@@ -6,7 +6,7 @@ use crate::kernel::Operand;
 use crate::kernel::gram::Data;
 use crate::machine::{Machine, Typed};
 use crate::strings::Side;
-use crate::trees::{Query, TreeMachine};
+use crate::trees::{Compared, Query, TreeMachine};
 use crate::weight::{Number, Real, Weight, with_weight};
 
 /// Returns a weight that was summed or multiplied, unless it has left the range of numbers.
@@ -53,12 +53,12 @@ impl Machine {
 
     /// Lists the best derivation of each of the `count` best outputs.
     pub fn best_outputs(&self, count: usize) -> Result<Vec<Derivation>> {
-        self.select(Query::Distinct { count, side: Side::Output, leaves: false })
+        self.select(Query::Distinct { count, side: Side::Output, compared: Compared::Trees })
     }
 
     /// Does as [`Self::best_outputs`] does, but counts output trees with the same yield as one.
     pub fn best_yields(&self, count: usize) -> Result<Vec<Derivation>> {
-        self.select(Query::Distinct { count, side: Side::Output, leaves: true })
+        self.select(Query::Distinct { count, side: Side::Output, compared: Compared::Yields })
     }
 
     /// Lists all paths of a string machine that has finitely many, best first.
@@ -124,7 +124,7 @@ fn select<W: Weight>(machine: &Typed<W>, query: Query) -> Result<Vec<Derivation>
         let form = machine.form()?;
         let query = match query {
             Query::Distinct { count, side, .. } if form.has_strings(side) => {
-                Query::Distinct { count, side, leaves: true }
+                Query::Distinct { count, side, compared: Compared::Yields }
             }
             other => other,
         };

@@ -64,7 +64,7 @@ pub fn fit(
 ) -> Result<Fit> {
     let solutions = match targets {
         Targets::Numbers(numbers) => vec![regress(rows, numbers, members, parameters)?],
-        Targets::Classes(count, classes) => {
+        Targets::Classes { count, classes } => {
             let labelled = members.iter().map(|&at| (classes[at as usize].index(), at));
             separate(rows, &Groups::collect(*count, labelled), parameters)?
         }
@@ -160,7 +160,7 @@ fn judge(
     let mut tally = Tally::new(targets.class_count());
     for (&at, values) in held_out.iter().zip(values.chunks(decisions.len())) {
         match targets {
-            Targets::Classes(_, classes) => tally.add_class(Some(classes[at as usize]), values),
+            Targets::Classes { classes, .. } => tally.add_class(Some(classes[at as usize]), values),
             Targets::Numbers(numbers) => tally.add_number(numbers[at as usize], values[0]),
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::promises::{Conditions, Place, Places, Promises};
-use super::{Direction, Rule, boundaries};
+use super::{Direction, Matches, Rule, boundaries};
 use crate::base::{Numbering, Result};
 use crate::strings::subset::{Cover, split_labels};
 use crate::strings::{Builder, StateId, Transducer, Transition};
@@ -61,8 +61,8 @@ pub struct Compiler<'a, W> {
     conditions: &'a Conditions<W>,
     /// The direction, which the rules have already been turned for.
     direction: Direction,
-    /// Whether a match must be the longest of those that start where it does.
-    longest: bool,
+    /// Which of the matches at one place may be rewritten.
+    matches: Matches,
     /// The whole alphabet, in parts.
     atoms: Vec<Atom>,
     /// The states of the result, which are also the list of work.
@@ -77,7 +77,7 @@ impl<'a, W: Weight> Compiler<'a, W> {
         rules: &'a [Rule<W>],
         conditions: &'a Conditions<W>,
         direction: Direction,
-        longest: bool,
+        matches: Matches,
     ) -> Self {
         let changes = rules.iter().flat_map(|rule| rule.change.labels());
         let mut labels = changes.chain(conditions.lefts.labels()).chain(conditions.rights.labels());
@@ -85,7 +85,7 @@ impl<'a, W: Weight> Compiler<'a, W> {
             rules,
             conditions,
             direction,
-            longest,
+            matches,
             atoms: atoms(&mut labels),
             states: Numbering::default(),
             builder: Builder::with_states(0),
@@ -134,7 +134,7 @@ impl<'a, W: Weight> Compiler<'a, W> {
     fn start_replacements(&mut self, source: StateId, state: &State, applicable: &BTreeSet<u32>) {
         debug_assert!(state.promises.rivals.is_empty(), "rivals run only beside a replacement");
         let mut rivals = Places::new();
-        if self.longest {
+        if self.matches == Matches::Longest {
             rivals
                 .extend(applicable.iter().filter_map(|&rule| self.conditions.patterns.start(rule)));
         }

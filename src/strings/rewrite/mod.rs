@@ -117,15 +117,24 @@ impl Outline {
     }
 }
 
-/// Compiles rules that all apply in one pass. If `longest`, a match is the longest of those that
-/// start where it does.
+/// Which of the matches that start at one place may be rewritten.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Matches {
+    /// Any of them may.
+    #[default]
+    Any,
+    /// Only the longest may.
+    Longest,
+}
+
+/// Compiles rules that all apply in one pass.
 pub fn rewrite<W: Weight>(
     rules: &[RewriteRule<W>],
     direction: Direction,
-    longest: bool,
+    matches: Matches,
 ) -> Result<Transducer<W>> {
     let (rules, conditions) = prepare(rules, direction)?;
-    let machine = Compiler::new(&rules, &conditions, direction, longest).compile()?;
+    let machine = Compiler::new(&rules, &conditions, direction, matches).compile()?;
     let machine = machine.contract(0).reduce();
     Ok(if direction == Direction::RightToLeft { machine.reverse() } else { machine })
 }
