@@ -34,6 +34,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::members::{self, COPIED, Member, NOT_FUNCTIONAL, Outputs, Owed, Subset};
 use super::subset::disjoint;
+use super::subset_table::SubsetTable;
 use super::{Builder, StateId, Transducer, Transition, ranks};
 use crate::base::limits::Cap;
 use crate::base::{Budget, Failure, Result};
@@ -89,9 +90,7 @@ struct Determinizer<'a, W> {
     /// The state of each subset that has one member and owes nothing, which most have.
     alone: Vec<Option<StateId>>,
     /// The state of each other subset.
-    others: FxHashMap<Box<[Member<W>]>, StateId>,
-    /// The stand-ins for the weights of the members of `others`.
-    keys: Keys<W>,
+    others: SubsetTable<W>,
     /// For a symbol and a state, the state that only writes that symbol and goes there.
     chains: FxHashMap<(Symbol, StateId), StateId>,
     /// The final state in which the chains of last outputs end, once there is one.
@@ -117,8 +116,7 @@ impl<W: Weight> Transducer<W> {
             splits_classes: reads_classes && (delays || is_acceptor),
             builder: Builder::with_states(0),
             alone: vec![None; self.state_count()],
-            others: FxHashMap::default(),
-            keys: Keys::new(Rounding::of(self.weights()), || self.is_acyclic()),
+            others: SubsetTable::new(Keys::new(Rounding::of(self.weights()), || self.is_acyclic())),
             chains: FxHashMap::default(),
             end: None,
             pending: VecDeque::new(),
@@ -253,7 +251,7 @@ impl<'a, W: Weight> Determinizer<'a, W> {
         let unweighted = |members: &[Member<W>]| {
             members.iter().map(|member| (member.state, member.owed.clone())).collect::<Vec<_>>()
         };
-        let kinds: FxHashSet<_> = self.others.keys().map(|members| unweighted(members)).collect();
+        let kinds: FxHashSet<_> = self.others.subsets().map(unweighted).collect();
         if self.others.len() > MOST_WEIGHTINGS * kinds.len() && !self.machine.is_acyclic() {
             return Err(Failure::NotDeterminizable(
                 "the same few states keep coming back with new weights, as when longer inputs \
@@ -362,14 +360,7 @@ impl<'a, W: Weight> Determinizer<'a, W> {
         let fresh = StateId::at(self.builder.finals.len());
         let next = match &members[..] {
             [only] => *self.alone[only.state.index()].get_or_insert(fresh),
-            all => {
-                let keyed = |member: &Member<W>| Member {
-                    weight: self.keys.key(&member.weight, &[&weight]),
-                    ..member.clone()
-                };
-                let key = all.iter().map(keyed).collect();
-                *self.others.entry(key).or_insert(fresh)
-            }
+            all => self.others.state(all, &weight, fresh),
         };
         if next == fresh {
             let memory = |member: &Member<W>| 2 + member.owed.len() / 8 + member.weight.bits() / 16;

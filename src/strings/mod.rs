@@ -40,6 +40,7 @@ mod search;
 mod spelt_words;
 mod string_set;
 mod subset;
+mod subset_table;
 #[cfg(test)]
 mod testing;
 mod transducer;

@@ -4,6 +4,8 @@
 //! path for it, Viterbi's search hands one string to the next. From the first stage that has
 //! several, all their paths are composed.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::search::{Outcome, Scratch, Search};
 use super::spelt_words::{SpeltWords, long_symbols};
 use super::{Side, StringMachine, Transducer, cascade};
@@ -55,7 +57,7 @@ impl Default for Wanted {
 }
 
 /// Outputs with their weights, best first, or the reason that there are none.
-pub type Outputs<W> = Result<Vec<(W, Vec<Symbol>)>, Rejection>;
+pub type Outputs<W> = Result<SmallVec<[(W, Vec<Symbol>); 1]>, Rejection>;
 
 impl<W: Weight> Rewriter<W> {
     /// Prepares a machine. Without `tokens` lines are cut into characters, which is refused if it
@@ -155,7 +157,7 @@ impl<W: Weight> Rewriter<W> {
             }
         }
         so_far.check_range()?;
-        Ok(Ok(vec![(so_far, string.unwrap_or_default())]))
+        Ok(Ok(smallvec![(so_far, string.unwrap_or_default())]))
     }
 }
 

@@ -5,7 +5,7 @@
 //! machine.
 
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{SemiringKind, Weight};
 
@@ -93,18 +93,25 @@ impl<W: Weight> Keys<W> {
         } else {
             None
         };
-        let given = FxHashMap::from_iter([(W::one().coarse(), smallvec![W::one()])]);
-        Self { rounding, tolerance, given }
+        Self { rounding, tolerance, given: FxHashMap::default() }
+    }
+
+    /// Returns how far a weight that was computed from some operands may be from its key.
+    fn allowed(&self, tolerance: f64, weight: &W, operands: &[&W]) -> f64 {
+        tolerance * self.rounding.size(operands).max(self.rounding.size(&[weight]))
+    }
+
+    /// Tells whether a known weight could be the key of one that was computed from some operands.
+    pub fn could_stand_for(&self, known: &W, weight: &W, operands: &[&W]) -> bool {
+        let is_near =
+            |tolerance| known.distance(weight) <= self.allowed(tolerance, weight, operands);
+        known == weight || (known.coarse() == weight.coarse() && self.tolerance.is_none_or(is_near))
     }
 
     /// The key of a weight that was computed from some operands. It is never used as a weight.
     pub fn key(&mut self, weight: &W, operands: &[&W]) -> W {
         let Some(tolerance) = self.tolerance else { return weight.coarse() };
-        // One is the most common weight by far, and is a key from the start.
-        if *weight == W::one() {
-            return W::one();
-        }
-        let allowed = tolerance * self.rounding.size(operands).max(self.rounding.size(&[weight]));
+        let allowed = self.allowed(tolerance, weight, operands);
         let given = self.given.entry(weight.coarse()).or_default();
         for key in given.iter().rev().take(Self::MOST_TRIED) {
             if key.distance(weight) <= allowed {
