@@ -14,7 +14,7 @@ use crate::spec::{Session, Spec};
 use crate::terminal::notify;
 
 /// For each thread, so many lines are rewritten before their answers are printed.
-const LINES_AT_ONCE: usize = 1_024;
+const LINES_AT_ONCE: usize = 4_096;
 /// For each thread, so many sentences are decoded before their answers are printed.
 const SENTENCES_AT_ONCE: usize = 32;
 
@@ -140,7 +140,7 @@ impl Lines {
 
 /// Adds a result as one line, even if it holds line breaks.
 fn push_line(text: &mut String, result: &str) {
-    if result.contains('\n') {
+    if result.bytes().any(|byte| byte == b'\n') {
         text.push_str(&result.replace('\n', "\\n"));
     } else {
         text.push_str(result);

@@ -4,8 +4,6 @@
 //! path for it, Viterbi's search hands one string to the next. From the first stage that has
 //! several, all their paths are composed.
 
-use smallvec::{SmallVec, smallvec};
-
 use super::search::{Outcome, Scratch, Search};
 use super::spelt_words::{SpeltWords, long_symbols};
 use super::{Side, StringMachine, Transducer, cascade};
@@ -57,7 +55,7 @@ impl Default for Wanted {
 }
 
 /// Outputs with their weights, best first, or the reason that there are none.
-pub type Outputs<W> = Result<SmallVec<[(W, Vec<Symbol>); 1]>, Rejection>;
+pub type Outputs<W> = Result<Vec<(W, Vec<Symbol>)>, Rejection>;
 
 impl<W: Weight> Rewriter<W> {
     /// Prepares a machine. Without `tokens` lines are cut into characters, which is refused if it
@@ -157,7 +155,7 @@ impl<W: Weight> Rewriter<W> {
             }
         }
         so_far.check_range()?;
-        Ok(Ok(smallvec![(so_far, string.unwrap_or_default())]))
+        Ok(Ok(vec![(so_far, string.unwrap_or_default())]))
     }
 }
 

@@ -147,6 +147,11 @@ impl Tokens {
 /// Returns a string as text, with spaces between its symbols if `spaced` or if one of them is a
 /// word.
 pub fn spell(symbols: &[Symbol], spaced: bool) -> String {
+    // Most strings are ASCII, whose bytes are collected many at a time.
+    if !spaced && symbols.iter().all(|symbol| (1..=128).contains(&symbol.0)) {
+        let bytes = symbols.iter().map(|symbol| (symbol.0 - 1) as u8).collect();
+        return String::from_utf8(bytes).unwrap_or_default();
+    }
     let separator = if spaced || symbols.iter().any(|symbol| symbol.is_word()) { " " } else { "" };
     if separator.is_empty() {
         let mut text = String::with_capacity(symbols.len());

@@ -249,8 +249,7 @@ impl<W: Weight> Search<W> {
         let machine = &*self.machine;
         let before = scratch.items[at].weight.clone();
         let mut has_any = false;
-        // They may be a chain of symbols and classes, which only `for_each` makes two plain loops.
-        transitions.for_each(|transition| {
+        for transition in transitions {
             has_any = true;
             if self.lookahead[transition.next.index()].admits(next) {
                 let first = machine.transitions(transition.next).first();
@@ -258,7 +257,7 @@ impl<W: Weight> Search<W> {
                 let weight = before.times(&transition.weight);
                 scratch.offer(transition.next, weight, Some((at as u32, transition)), has_silent);
             }
-        });
+        }
         has_any
     }
 

@@ -149,11 +149,16 @@ impl<'a, W: Weight> Scratch<'a, W> {
         while let Some((before, transition)) = self.items[at].from {
             let read =
                 if transition.input.is_epsilon() { None } else { input.split_off_last().copied() };
-            if transition.output == Label::COPY {
-                output.extend(read);
-            } else {
-                output.extend(transition.output.example());
-                is_only &= !transition.output.is_class();
+            let written = match transition.output {
+                Label::COPY => read,
+                class if class.is_class() => {
+                    is_only = false;
+                    class.example()
+                }
+                plain => plain.symbol(),
+            };
+            if let Some(symbol) = written {
+                output.push(symbol);
             }
             is_only &= !self.items[at].is_shared;
             at = before as usize;
