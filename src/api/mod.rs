@@ -17,6 +17,7 @@ mod pds;
 mod pictures;
 mod rewriter;
 mod svm;
+mod trace;
 mod trainer;
 
 pub use crate::strings::Wanted;
@@ -40,6 +41,7 @@ pub use svm::{
     Alignment, Candidate, ClassWeights, CrossValidation, Evaluation, Fold, HeavyFeature,
     KernelWeight, Measure, Predictions, Predictor, Scores, Search, Svm, SvmOptions, Trial, align,
 };
+pub use trace::Trace;
 pub use trainer::{Example, ExampleOptions, Examples, TrainOptions, Trainer};
 
 /// The result of anything that the library does.

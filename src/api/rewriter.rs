@@ -1,7 +1,9 @@
 //! A string machine applied to lines of text.
 
 use super::answers::in_parallel;
-use super::{Answer, Hypothesis, Result, Wanted};
+use super::trace::stuck_place;
+use super::{Answer, Hypothesis, Result, Trace, Wanted};
+use crate::base::context::with_settings_spelt;
 use crate::machine::Machine;
 use crate::strings::{self, Rejection};
 use crate::symbol::{Tokens, spell};
@@ -9,8 +11,6 @@ use crate::weight::{Weight, with_weight};
 
 /// A line takes about a microsecond, so a task needs many to be worth handing to a thread.
 const LINES_PER_TASK: usize = 128;
-/// A reason shows so many of the symbols before the one that no path reads.
-const SHOWN_BEFORE: usize = 30;
 
 /// A string machine that is prepared once, and then finds the best outputs of any number of lines.
 ///
@@ -31,6 +31,9 @@ pub struct Rewriter {
 trait Prepared: Send + Sync {
     /// Answers some lines in turn, up to the first error.
     fn answer(&self, lines: &[&str], wanted: Wanted, tokens: Tokens) -> Vec<Result<Answer>>;
+
+    /// Follows a line through the cascade.
+    fn trace(&self, line: &str) -> Result<strings::Trace>;
 }
 
 impl Rewriter {
@@ -48,6 +51,11 @@ impl Rewriter {
     /// Finds the best outputs of one line.
     pub fn apply(&self, line: &str, wanted: Wanted) -> Result<Answer> {
         self.prepared.answer(&[line], wanted, self.tokens).swap_remove(0)
+    }
+
+    /// Follows one line through each rule or machine, to its best output.
+    pub fn trace(&self, line: &str) -> Result<Trace> {
+        Ok(Trace::new(self.prepared.trace(line)?, self.tokens))
     }
 
     /// Answers many lines in parallel, in their order. The list ends at the first error.
@@ -84,20 +92,19 @@ impl<W: Weight> Prepared for strings::Rewriter<W> {
         }
         answers
     }
+
+    fn trace(&self, line: &str) -> Result<strings::Trace> {
+        Ok(Self::trace(self, line)?)
+    }
 }
 
 fn reason(rejection: &Rejection, tokens: Tokens) -> String {
     match rejection {
-        Rejection::Stuck { read, next: Some(symbol) } => {
-            let before =
-                spell(&read[read.len().saturating_sub(SHOWN_BEFORE)..], tokens == Tokens::Words);
-            format!("stuck at symbol {}, `{symbol}`, after `{before}`", read.len() + 1)
-        }
-        Rejection::Stuck { next: None, .. } => "the line ends where the machine cannot".into(),
-        Rejection::Later => {
+        Rejection::Stuck { read, next } => stuck_place(read, *next, tokens),
+        Rejection::Later => with_settings_spelt(
             "the first machine of the cascade reads the line, but a later one rejects all its \
-             outputs"
-                .into()
-        }
+             outputs; ⟦trace⟧ shows which"
+                .into(),
+        ),
     }
 }

@@ -193,6 +193,13 @@ impl<K: Clone + Eq + Hash> Numbering<K> {
             .get()
     }
 
+    /// Numbers a key that is known to be new, and that will never be looked up.
+    #[inline]
+    pub fn append(&mut self, key: K) -> u32 {
+        self.keys.push(key);
+        self.keys.len() as u32 - 1
+    }
+
     /// Doubles the table. This reads the keys in order, where the table's own growth would jump
     /// among them.
     #[cold]

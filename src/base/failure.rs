@@ -1,6 +1,8 @@
 //! What can go wrong in an algorithm. The layers above make an [`Error`](super::Error) of it, and
 //! add the place.
 
+use std::borrow::Cow;
+
 use super::ErrorKind;
 use super::limits::Cap;
 
@@ -54,7 +56,7 @@ pub enum Failure {
     #[error("one side of a grammar with parameters or adjunction is in general no tree automaton")]
     NotRegular,
     #[error("this machine cannot be determinized: {0}")]
-    NotDeterminizable(&'static str),
+    NotDeterminizable(Cow<'static, str>),
     #[error("there are infinitely many {0}")]
     Infinite(&'static str),
     #[error("this kernel is not built from T ∘ T⁻¹, so it has no features to list")]

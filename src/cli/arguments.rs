@@ -75,7 +75,7 @@ pub enum Command {
     /// Prove or refute that a kernel is positive definite symmetric
     Pds(pds::Arguments),
     /// Print the best output of a string machine for each line
-    Apply(lines::Lines),
+    Apply(lines::Rewriting),
     /// Print the best tree for each sentence
     Parse(lines::Decoding),
     /// Print the best translation of each sentence

@@ -35,6 +35,15 @@ pub struct Lines {
 }
 
 #[derive(clap::Args)]
+pub struct Rewriting {
+    #[command(flatten)]
+    lines: Lines,
+    /// Show on standard error what each rule or machine of a cascade makes of each line
+    #[arg(long)]
+    trace: bool,
+}
+
+#[derive(clap::Args)]
 pub struct Decoding {
     #[command(flatten)]
     lines: Lines,
@@ -51,10 +60,18 @@ pub struct Decoding {
 }
 
 /// Answers each line with a string machine.
-pub fn apply(arguments: &Lines, session: &mut Session) -> Result<()> {
-    let machine = session.machine(&arguments.spec)?;
+pub fn apply(arguments: &Rewriting, session: &mut Session) -> Result<()> {
+    let machine = session.machine(&arguments.lines.spec)?;
     let rewriter = Rewriter::new(&machine)?;
-    arguments.answer(session, machine.semiring(), LINES_AT_ONCE, &|lines, wanted| {
+    arguments.lines.answer(session, machine.semiring(), LINES_AT_ONCE, &|lines, wanted| {
+        if arguments.trace {
+            for line in lines {
+                match rewriter.trace(line) {
+                    Ok(trace) => notify(format!("{trace}\n")),
+                    Err(error) => notify(format!("no trace: {error}\n")),
+                }
+            }
+        }
         rewriter.apply_all(lines, wanted)
     })
 }

@@ -6,13 +6,15 @@
 
 use std::borrow::Cow;
 
+use smallvec::SmallVec;
+
 use super::LoadOptions;
 use super::fields::unquoted;
 use super::labels::bracketed;
 use super::weights::Scale;
 use crate::base::Error;
-use crate::strings::{Builder, StateId, Transducer};
-use crate::symbol::{Label, Symbol, Tokens, is_space, split_words};
+use crate::strings::{Entries, Transducer};
+use crate::symbol::{Symbol, Tokens, is_space, split_words};
 use crate::weight::Weight;
 
 /// Which characters of a string map are special.
@@ -29,13 +31,13 @@ struct Row<'a> {
     /// This is its place in the file, from one.
     line: usize,
     /// There is at least one field, and no blank ones after the second.
-    fields: Vec<Cow<'a, str>>,
+    fields: SmallVec<[Cow<'a, str>; 3]>,
 }
 
 impl<'a> Row<'a> {
     /// Cuts a line at its tabs.
     fn new(line: usize, text: &'a str) -> Self {
-        let mut fields: Vec<Cow<str>> = text.split('\t').map(Cow::from).collect();
+        let mut fields: SmallVec<[Cow<str>; 3]> = text.split('\t').map(Cow::from).collect();
         while fields.len() > 2 && fields.last().is_some_and(|field| is_blank(field)) {
             fields.pop();
         }
@@ -78,23 +80,18 @@ pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W
         Some(Markup::Pynini) => cut_as_pynini(field, options.tokens),
         _ => Ok(options.tokens.cut(field)),
     };
-    let start = StateId(0);
-    let end = StateId(1);
-    let mut builder = Builder::with_states(2);
-    builder.initial.push((start, W::one()));
-    builder.add_final(end, W::one());
-    for Row { line, fields } in &rows {
-        let place = |fault: Error| fault.at(*line);
-        let input: Vec<Label> =
-            cut(&fields[0]).map_err(place)?.into_iter().map(Label::from).collect();
+    let mut entries = Entries::default();
+    for Row { line, fields } in rows {
+        let place = |fault: Error| fault.at(line);
+        let input = cut(&fields[0]).map_err(place)?;
         let output = cut(fields.get(1).unwrap_or(&fields[0])).map_err(place)?;
         let weight = match fields.get(2) {
             Some(text) => scale.weight(text.trim()).map_err(place)?,
             None => W::one(),
         };
-        builder.add_path(start, &input, &output, weight, end);
+        entries.add(&input, &output, weight);
     }
-    Ok(builder.finish().trim().share_beginnings())
+    Ok(entries.finish()?)
 }
 
 /// Returns the entries of a table as a spreadsheet saves it.

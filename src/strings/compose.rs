@@ -26,6 +26,9 @@
 //!
 //! For each pair of states, the d transitions of the side that has fewer are looked up among the D
 //! of the other. That takes O(d log D) plus the matches. A class is tried against every label.
+//!
+//! Most of the time goes to finding pairs in a hash table. But inside a word of a lexicon, a pair
+//! can only be reached by one silent move from one other pair, so it needs no place there.
 
 use super::relabel::ways_to_fill;
 use super::transducer::check_size;
@@ -69,6 +72,9 @@ struct Composer<'a, W> {
     left: &'a Transducer<W>,
     /// The machine that writes the output.
     right: &'a Transducer<W>,
+    /// The left states whose pairs, if a silent move of the left machine reaches them, are reached
+    /// in no other way.
+    links: &'a [bool],
     /// The states of the result, which are also the list of work.
     pairs: Numbering<Pair>,
     /// The transitions found so far for the pair that is being expanded.
@@ -88,6 +94,7 @@ impl<W: Weight> Transducer<W> {
         let mut composer = Composer {
             left: self,
             right,
+            links: self.silent_links(),
             pairs: Numbering::default(),
             outgoing: Vec::new(),
             open_sums: Vec::new(),
@@ -153,7 +160,11 @@ impl<W: Weight> Composer<'_, W> {
 
         if turn == Turn::Either {
             for transition in left_silent.iter().map(left) {
-                let next = self.state(transition.next, right_state, Turn::Either);
+                let next = if self.links[transition.next.index()] {
+                    StateId(self.pairs.append(Pair::new(transition.next, right_state, turn)))
+                } else {
+                    self.state(transition.next, right_state, turn)
+                };
                 self.outgoing.push(transition.leading_to(next));
             }
         }

@@ -32,9 +32,10 @@ use std::collections::btree_map::{BTreeMap, Entry};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::members::{self, COPIED, Member, NOT_FUNCTIONAL, Outputs, Owed, Subset};
+use super::members::{self, COPIED, Member, Outputs, Owed, Subset};
 use super::subset::disjoint;
 use super::subset_table::SubsetTable;
+use super::witness::Fork;
 use super::{Builder, StateId, Transducer, Transition, ranks};
 use crate::base::limits::Cap;
 use crate::base::{Budget, Failure, Result};
@@ -99,6 +100,8 @@ struct Determinizer<'a, W> {
     pending: VecDeque<(StateId, Subset<W>)>,
     /// The work that is still allowed.
     budget: Budget,
+    /// Where the machine has turned out to have two outputs, once it has.
+    fork: Option<Fork>,
 }
 
 impl<W: Weight> Transducer<W> {
@@ -121,8 +124,13 @@ impl<W: Weight> Transducer<W> {
             end: None,
             pending: VecDeque::new(),
             budget: Budget::new("states in the subsets of a deterministic machine", limit),
+            fork: None,
         };
-        determinizer.run(silent_ranks.as_deref())?;
+        let outcome = determinizer.run(silent_ranks.as_deref());
+        if let Some(fork) = determinizer.fork {
+            return Err(self.fails_at(&fork, &determinizer.builder.finish()));
+        }
+        outcome?;
 
         let result = determinizer.builder.finish();
         // Signed weights may cancel, and leave dead ends.
@@ -133,28 +141,35 @@ impl<W: Weight> Transducer<W> {
     /// are any. Fails if the machine is plainly not functional, as it writes a class freely or
     /// loops without reading.
     fn silent_ranks(&self) -> Result<Option<Vec<u32>>> {
-        let transitions = self.all_transitions();
-        if transitions
-            .iter()
-            .any(|transition| transition.output.is_class() && transition.output != Label::COPY)
-        {
-            return Err(NOT_FUNCTIONAL);
+        let writes_freely = |step: &Transition<W>| step.output.is_class() && step.output != Label::COPY;
+        if let Some((state, transition)) = self.edges().find(|(_, step)| writes_freely(step)) {
+            return Err(self.fails_through(state, transition));
         }
-        if !transitions.iter().any(|transition| transition.input.is_epsilon()) {
+        if !self.all_transitions().iter().any(|transition| transition.input.is_epsilon()) {
             return Ok(None);
         }
-        let order = self.topological_order(|_, transition| transition.input.is_epsilon());
-        Ok(Some(ranks(&order.ok_or(NOT_FUNCTIONAL)?)))
+        match self.topological_order(|_, transition| transition.input.is_epsilon()) {
+            Some(order) => Ok(Some(ranks(&order))),
+            None => Err(self.fails_by_silent_loop()),
+        }
     }
 }
 
 impl<'a, W: Weight> Determinizer<'a, W> {
+    /// Notes where two outputs have shown, and returns a failure that ends the construction.
+    fn fail_at(&mut self, fork: Fork) -> Failure {
+        self.fork = Some(fork);
+        Failure::NotDeterminizable("some input has several outputs".into())
+    }
+
     /// Builds every subset that the initial one leads to.
     fn run(&mut self, silent_ranks: Option<&[u32]>) -> Result<()> {
         let mut start = Subset::new();
         for (state, weight) in self.machine.initial() {
             start.push(Member { state: *state, owed: Owed::new(), weight: weight.clone() });
         }
+        // Nothing is owed yet, so no two members can disagree.
+        let _ = members::merge(&mut start);
         if let Some(step) = self.settle(start)? {
             self.builder.initial.push((step.next, step.weight));
         }
@@ -173,7 +188,7 @@ impl<'a, W: Weight> Determinizer<'a, W> {
                 self.check_drift()?;
             }
             if let Some(ranks) = silent_ranks {
-                subset = self.close(subset, ranks)?;
+                subset = self.close(source, subset, ranks)?;
             }
             self.add_ending(source, &subset)?;
             self.expand(source, &subset, &mut moves)?;
@@ -219,7 +234,7 @@ impl<'a, W: Weight> Determinizer<'a, W> {
 
     /// Adds the states that transitions which read nothing lead to. They are taken in the order of
     /// `ranks`, so each has its whole weight before it is passed on.
-    fn close(&mut self, subset: Subset<W>, ranks: &[u32]) -> Result<Subset<W>> {
+    fn close(&mut self, source: StateId, subset: Subset<W>, ranks: &[u32]) -> Result<Subset<W>> {
         let mut pending: BTreeMap<_, _> =
             subset.into_iter().map(|member| (ranks[member.state.index()], member)).collect();
         let mut closed = Subset::new();
@@ -228,7 +243,8 @@ impl<'a, W: Weight> Determinizer<'a, W> {
                 let next = member.after(transition, Label::EPSILON, Outputs::Delayed);
                 match pending.entry(ranks[next.state.index()]) {
                     Entry::Occupied(known) if known.get().owed != next.owed => {
-                        return Err(NOT_FUNCTIONAL);
+                        let meeting = Some(next.state);
+                        return Err(self.fail_at(Fork { source, input: Label::EPSILON, meeting }));
                     }
                     Entry::Occupied(known) => known.into_mut().weight.add(&next.weight),
                     Entry::Vacant(place) => {
@@ -255,7 +271,7 @@ impl<'a, W: Weight> Determinizer<'a, W> {
         if self.others.len() > MOST_WEIGHTINGS * kinds.len() && !self.machine.is_acyclic() {
             return Err(Failure::NotDeterminizable(
                 "the same few states keep coming back with new weights, as when longer inputs \
-                 have ever more paths",
+                 have ever more paths".into(),
             ));
         }
         Ok(())
@@ -270,7 +286,7 @@ impl<'a, W: Weight> Determinizer<'a, W> {
                 continue;
             }
             if *owed.get_or_insert(&member.owed) != &member.owed {
-                return Err(NOT_FUNCTIONAL);
+                return Err(self.fail_at(Fork { source, input: Label::EPSILON, meeting: None }));
             }
             weight = weight.plus(&member.weight.times(self.machine.final_weight(member.state)));
         }
@@ -295,13 +311,13 @@ impl<'a, W: Weight> Determinizer<'a, W> {
     ) -> Result<()> {
         let after =
             |each: &Move<W>| subset[each.member].after(each.transition, input, self.outputs);
-        let members: Subset<W> = moves.iter().map(after).collect();
+        let mut members: Subset<W> = moves.iter().map(after).collect();
         if let Some(class) = input.class()
             && holds_back_a_copy(&members)
         {
             // The symbol would have to be remembered, which takes a state for each.
             let size = class.size().ok_or(Failure::NotDeterminizable(
-                "it would have to hold back a symbol of Σ; name the alphabet",
+                "it would have to hold back a symbol of Σ; name the alphabet".into(),
             ))?;
             self.budget.spend(size)?;
             for symbol in class.members() {
@@ -310,6 +326,9 @@ impl<'a, W: Weight> Determinizer<'a, W> {
             return Ok(());
         }
 
+        if let Err(meeting) = members::merge(&mut members) {
+            return Err(self.fail_at(Fork { source, input, meeting: Some(meeting) }));
+        }
         let Some(Step { written, weight, next }) = self.settle(members)? else { return Ok(()) };
         if self.outputs == Outputs::Delayed {
             return self.write(source, input, &written, weight, next);
@@ -348,10 +367,9 @@ impl<'a, W: Weight> Determinizer<'a, W> {
         self.builder.check_size(0)
     }
 
-    /// Takes out the output and the weight that all members share, and finds the state of what
-    /// remains. Returns nothing if no member is left.
+    /// Takes out the output and the weight that some merged members share, and finds the state of
+    /// what remains. Returns nothing if no member is left.
     fn settle(&mut self, mut members: Subset<W>) -> Result<Option<Step<W>>> {
-        members::merge(&mut members)?;
         if members.is_empty() {
             return Ok(None);
         }

@@ -77,6 +77,10 @@ pub(super) struct Node<W> {
     /// apart from `built`, so that the method of a query, and with it its ties and its rounding,
     /// does not depend on earlier queries.
     pub(super) small: OnceLock<Option<Arc<Transducer<W>>>>,
+    /// The first name that a script gave it.
+    pub(super) name: OnceLock<Box<str>>,
+    /// How it was written, if it is one rule of a block.
+    pub(super) rule: OnceLock<Box<str>>,
     /// How each side spells its text.
     spellings: [OnceLock<Box<Spelling>>; 2],
 }
@@ -104,6 +108,8 @@ impl<W: Weight> From<Shape<W, Self>> for StringMachine<W> {
             is_sandwiched_acceptor: OnceLock::new(),
             built: OnceLock::new(),
             small: OnceLock::new(),
+            name: OnceLock::new(),
+            rule: OnceLock::new(),
             spellings: Default::default(),
         }))
     }

@@ -3,12 +3,8 @@
 use smallvec::SmallVec;
 
 use super::{StateId, Transition, common_prefix};
-use crate::base::{Failure, Result};
 use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
-
-/// The failure of a transducer that is no function of its input.
-pub const NOT_FUNCTIONAL: Failure = Failure::NotDeterminizable("some input has several outputs");
 
 /// Output not yet written, in which [`COPIED`] may stand for a symbol.
 pub type Owed = SmallVec<[Symbol; 4]>;
@@ -66,13 +62,14 @@ impl<W: Weight> Member<W> {
 /// The members that one input leads to. Most subsets have only one.
 pub type Subset<W> = SmallVec<[Member<W>; 1]>;
 
-/// Sorts the members by state, sums those of one state, and drops those that cancel.
-pub fn merge<W: Weight>(members: &mut Subset<W>) -> Result<()> {
+/// Sorts the members by state, sums those of one state, and drops those that cancel. Fails with
+/// a state that owes two outputs.
+pub fn merge<W: Weight>(members: &mut Subset<W>) -> Result<(), StateId> {
     members.sort_by_key(|member| member.state);
     for pair in members.windows(2) {
         // The state is live, so both outputs can be completed by one and the same input.
         if pair[0].state == pair[1].state && pair[0].owed != pair[1].owed {
-            return Err(NOT_FUNCTIONAL);
+            return Err(pair[0].state);
         }
     }
     members.dedup_by(|later, kept| {

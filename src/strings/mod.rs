@@ -43,22 +43,24 @@ mod subset;
 mod subset_table;
 #[cfg(test)]
 mod testing;
+mod trace;
 mod transducer;
 mod transition;
 mod twins;
 mod utf8;
+mod witness;
 
 pub use builder::Builder;
+pub use lexicon::Entries;
 pub use machine::{Shape, StringMachine};
 pub use merge::summed;
 pub use paths::Path;
 pub use regex::{parse_regex, regex};
 pub use rewrite::{Direction, Matches, RewriteRule, boundaries, rewrite};
 pub use rewriter::{Rejection, Rewriter, Wanted};
+pub use trace::{Course, Stage, Trace};
 pub use transducer::{StateId, Transducer, ranks};
 pub use transition::Transition;
-
-use crate::symbol::Symbol;
 
 /// One of the two tapes of a transducer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -86,6 +88,6 @@ impl Side {
 
 /// Returns the length of the longest prefix that two strings share.
 #[inline]
-fn common_prefix(left: &[Symbol], right: &[Symbol]) -> usize {
+fn common_prefix<T: PartialEq>(left: &[T], right: &[T]) -> usize {
     left.iter().zip(right).take_while(|(left, right)| left == right).count()
 }

@@ -6,7 +6,7 @@
 
 use super::search::{Outcome, Scratch, Search};
 use super::spelt_words::{SpeltWords, long_symbols};
-use super::{Side, StringMachine, Transducer, cascade};
+use super::{Side, StringMachine, Trace, Transducer, cascade};
 use crate::base::Result;
 use crate::symbol::{LongSymbols, Symbol, Tokens, composed, decomposed};
 use crate::weight::Weight;
@@ -89,25 +89,46 @@ impl<W: Weight> Rewriter<W> {
         wanted: Wanted,
         scratch: &mut Scratch<'a, W>,
     ) -> Result<Outputs<W>> {
+        Ok(self.read(line, wanted, scratch)?.1)
+    }
+
+    /// Cuts a line into symbols, and finds their best outputs.
+    fn read<'a>(
+        &'a self,
+        line: &str,
+        wanted: Wanted,
+        scratch: &mut Scratch<'a, W>,
+    ) -> Result<(Vec<Symbol>, Outputs<W>)> {
         let as_written = |text: &str| self.long_symbols.join(self.tokens.cut_as_written(text));
-        if line.is_ascii() {
-            return self.of_symbols(&as_written(line), wanted, scratch);
+        let input = if line.is_ascii() {
+            as_written(line)
+        } else {
+            self.long_symbols.join(self.machine.spelling(Side::Input).cut(line, self.tokens))
+        };
+        let outputs = self.of_symbols(&input, wanted, scratch)?;
+        if outputs.is_ok() || line.is_ascii() {
+            return Ok((input, outputs));
         }
-        let respelt =
-            self.long_symbols.join(self.machine.spelling(Side::Input).cut(line, self.tokens));
-        let outputs = self.of_symbols(&respelt, wanted, scratch)?;
-        if outputs.is_err() {
-            // A machine may spell a letter one way in one word, and another way in the next.
-            for spelling in [line, &composed(line), &decomposed(line)] {
-                let input = as_written(spelling);
-                if input != respelt
-                    && let found @ Ok(_) = self.of_symbols(&input, wanted, scratch)?
-                {
-                    return Ok(found);
-                }
+        // A machine may spell a letter one way in one word, and another way in the next.
+        let mut tried = Vec::new();
+        for spelling in [line, &composed(line), &decomposed(line)] {
+            let other = as_written(spelling);
+            if other == input || tried.contains(&other) {
+                continue;
             }
+            if let found @ Ok(_) = self.of_symbols(&other, wanted, scratch)? {
+                return Ok((other, found));
+            }
+            tried.push(other);
         }
-        Ok(outputs)
+        Ok((input, outputs))
+    }
+
+    /// Follows a line through each machine of the cascade, to the output that it is given.
+    pub fn trace(&self, line: &str) -> Result<Trace> {
+        let (input, outputs) = self.read(line, Wanted::default(), &mut self.scratch())?;
+        let output = outputs.ok().and_then(|mut outputs| outputs.pop()).map(|(_, output)| output);
+        StringMachine::string(&input).compose(&self.machine).trace(output)
     }
 
     /// Finds the outputs of a line that is cut into symbols, and refuses one whose words the

@@ -24,6 +24,8 @@ pub struct Transducer<W> {
     transitions: Groups<Transition<W>>,
     /// The cache of [`Self::by_output`].
     by_output: OnceLock<Groups<u32>>,
+    /// The cache of [`Self::silent_links`].
+    silent_links: OnceLock<Vec<bool>>,
     /// The cache of [`Self::epsilon_ranks`].
     epsilon_ranks: OnceLock<Option<Vec<u32>>>,
 }
@@ -64,6 +66,7 @@ impl<W: Weight> Transducer<W> {
             finals,
             transitions,
             by_output: OnceLock::new(),
+            silent_links: OnceLock::new(),
             epsilon_ranks: OnceLock::new(),
         }
     }
@@ -175,6 +178,22 @@ impl<W: Weight> Transducer<W> {
             order
         };
         &self.by_output.get_or_init(|| self.transitions.iter().map(sorted).collect())[state.index()]
+    }
+
+    /// Tells for each state whether it has only one way in, and a way out that writes nothing.
+    pub(super) fn silent_links(&self) -> &[bool] {
+        self.silent_links.get_or_init(|| {
+            let mut entries = vec![0_u8; self.state_count()];
+            let initial = self.initial.iter().map(|&(state, _)| state);
+            for state in initial.chain(self.all_transitions().iter().map(|step| step.next)) {
+                entries[state.index()] = entries[state.index()].saturating_add(1);
+            }
+            let is_link = |state: StateId| {
+                entries[state.index()] == 1
+                    && self.transitions(state).iter().any(|step| step.output.is_epsilon())
+            };
+            self.states().map(is_link).collect()
+        })
     }
 
     /// Returns the states, each before those that the chosen transitions lead to, unless these form

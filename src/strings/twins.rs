@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use super::members::{Outputs, Owed};
 use super::{StateId, Transducer, Transition, common_prefix};
 use crate::base::{Failure, Numbering, Result};
-use crate::symbol::Label;
+use crate::symbol::{Label, Symbol, excerpt};
 use crate::weight::{Rounding, Weight};
 
 /// The test looks at about so many pairs of transitions at most.
@@ -34,10 +34,28 @@ struct Lag<W> {
     ratio: W,
 }
 
+/// The transitions that two paths take together.
+struct Stride<W> {
+    /// What both read.
+    read: Label,
+    /// The first path's transition.
+    first: Transition<W>,
+    /// The second path's transition.
+    second: Transition<W>,
+}
+
+/// A pair of states on the current walk.
+struct Visit<W> {
+    /// How the paths differed there.
+    lag: Lag<W>,
+    /// The number of strides that led there.
+    depth: usize,
+}
+
 /// A piece of work of the depth-first search.
 enum Task<W> {
-    /// Visit a pair of states.
-    Enter(States, Lag<W>),
+    /// Visit a pair of states, which a stride leads to unless they are initial.
+    Enter(States, Lag<W>, Option<Stride<W>>),
     /// Take a pair of states off the current walk.
     Leave(States),
 }
@@ -56,30 +74,21 @@ impl<W: Weight> Lag<W> {
         self
     }
 
-    /// Fails unless a loop has left the lag as it was.
-    fn check_unchanged(&self, later: &Self, rounding: Rounding) -> Result<()> {
-        if self.first != later.first || self.second != later.second {
-            return Err(Failure::NotDeterminizable(
-                "two paths loop on the same input while their outputs drift apart \
-                 (it lacks the twins property)",
-            ));
-        }
-        if !rounding.explains(&self.ratio, &later.ratio) {
-            return Err(Failure::NotDeterminizable(
-                "two paths loop on the same input with different weights \
-                 (it lacks the twins property)",
-            ));
-        }
-        Ok(())
+    /// Tells whether a loop has left the lag as it was.
+    fn is_unchanged(&self, later: &Self, rounding: Rounding) -> bool {
+        self.first == later.first
+            && self.second == later.second
+            && rounding.explains(&self.ratio, &later.ratio)
     }
 
-    /// Returns the lag after each path has taken a transition, if the two can be taken together.
+    /// Returns what is read and the lag after each path has taken a transition, if the two can be
+    /// taken together.
     fn after(
         &self,
         first: &Transition<W>,
         second: &Transition<W>,
         outputs: Outputs,
-    ) -> Option<Self> {
+    ) -> Option<(Label, Self)> {
         let write_alike =
             first.output == second.output || (first.is_identity() && second.is_identity());
         if outputs == Outputs::InLabels && !write_alike {
@@ -90,11 +99,12 @@ impl<W: Weight> Lag<W> {
             (false, false) => first.input.meet(second.input)?,
             _ => return None,
         };
-        Some(Self {
+        let lag = Self {
             first: outputs.owed_after(&self.first, first, read),
             second: outputs.owed_after(&self.second, second, read),
             ratio: self.ratio.times(&first.weight).divide(&second.weight),
-        })
+        };
+        Some((read, lag))
     }
 }
 
@@ -104,15 +114,17 @@ impl<W: Weight> Transducer<W> {
         let rounding = Rounding::of(self.weights());
         let mut pending = self.initial_pairs();
         let mut seen = Numbering::default();
-        let mut on_walk: FxHashMap<States, Lag<W>> = FxHashMap::default();
+        let mut on_walk: FxHashMap<States, Visit<W>> = FxHashMap::default();
+        let mut walk: Vec<Stride<W>> = Vec::new();
         let mut steps = 0;
         while steps < MOST_STEPS
             && let Some(task) = pending.pop()
         {
-            let (states, lag) = match task {
-                Task::Enter(states, lag) => (states, lag),
+            let (states, lag, stride) = match task {
+                Task::Enter(states, lag, stride) => (states, lag, stride),
                 Task::Leave(states) => {
                     on_walk.remove(&states);
+                    walk.pop();
                     continue;
                 }
             };
@@ -120,14 +132,19 @@ impl<W: Weight> Transducer<W> {
             // Paths that meet are merged by determinization, and start afresh.
             let lag = if one == other { Lag::of_ratio(W::one()) } else { lag.reduced() };
             if let Some(earlier) = on_walk.get(&states) {
-                earlier.check_unchanged(&lag, rounding)?;
-                continue;
+                if earlier.lag.is_unchanged(&lag, rounding) {
+                    continue;
+                }
+                walk.extend(stride);
+                let (lead, cycle) = walk.split_at(earlier.depth);
+                return Err(not_twins(lead, cycle));
             }
             let known = seen.len() as u32;
             if seen.number((states, Lag { ratio: lag.ratio.coarse(), ..lag.clone() })) < known {
                 continue;
             }
 
+            walk.extend(stride);
             pending.push(Task::Leave(states));
             // Either path may wait while the other takes a transition that reads nothing.
             let one_waits = Transition::epsilon(W::one(), one);
@@ -135,12 +152,13 @@ impl<W: Weight> Transducer<W> {
             for first in self.transitions(one).iter().chain([&one_waits]) {
                 for second in self.transitions(other).iter().chain([&other_waits]) {
                     steps += 1;
-                    if let Some(lag) = lag.after(first, second, outputs) {
-                        pending.push(Task::Enter((first.next, second.next), lag));
+                    if let Some((read, lag)) = lag.after(first, second, outputs) {
+                        let stride = Stride { read, first: first.clone(), second: second.clone() };
+                        pending.push(Task::Enter((first.next, second.next), lag, Some(stride)));
                     }
                 }
             }
-            on_walk.insert(states, lag);
+            on_walk.insert(states, Visit { lag, depth: walk.len() });
         }
         Ok(())
     }
@@ -150,9 +168,40 @@ impl<W: Weight> Transducer<W> {
         let mut tasks = Vec::new();
         for (one, weight) in self.initial() {
             for (other, other_weight) in self.initial().iter().take(MOST_STEPS - tasks.len()) {
-                tasks.push(Task::Enter((*one, *other), Lag::of_ratio(weight.divide(other_weight))));
+                let lag = Lag::of_ratio(weight.divide(other_weight));
+                tasks.push(Task::Enter((*one, *other), lag, None));
             }
         }
         tasks
     }
+}
+
+/// Makes the failure that shows two loops, and the input that leads to both.
+fn not_twins<W: Weight>(lead: &[Stride<W>], cycle: &[Stride<W>]) -> Failure {
+    let input = |strides: &[Stride<W>]| -> Vec<Symbol> {
+        strides.iter().filter_map(|stride| stride.read.example()).collect()
+    };
+    let describe = |pick: fn(&Stride<W>) -> &Transition<W>| {
+        let mut output = Vec::new();
+        let mut weight = W::one();
+        for stride in cycle {
+            let transition = pick(stride);
+            let copies = transition.output == Label::COPY;
+            output.extend(if copies { stride.read } else { transition.output }.example());
+            weight = weight.times(&transition.weight);
+        }
+        format!("{} @ {}", excerpt(&output), weight.to_number())
+    };
+    let place = match &input(lead)[..] {
+        [] => "from the start".into(),
+        lead => format!("after {}", excerpt(lead)),
+    };
+    let message = format!(
+        "{place}, two paths loop on {}, one with {} and the other with {}, so they drift apart \
+         (it lacks the twins property)",
+        excerpt(&input(cycle)),
+        describe(|stride| &stride.first),
+        describe(|stride| &stride.second),
+    );
+    Failure::NotDeterminizable(message.into())
 }

@@ -180,19 +180,38 @@ pub fn literal(symbols: &[Symbol], spaced: bool) -> String {
     )
 }
 
+/// Returns a string in normal form C.
+pub fn normalized(string: &[Symbol]) -> Cow<'_, [Symbol]> {
+    let is_normal = if string.iter().any(|symbol| symbol.is_word()) {
+        string.iter().all(|symbol| symbol.is_ascii())
+    } else {
+        text::is_composed(string.iter().filter_map(|symbol| symbol.as_char()))
+    };
+    if is_normal {
+        return string.into();
+    }
+    let mut normal = Vec::with_capacity(string.len());
+    for run in string.chunk_by(|first, second| !first.is_word() && !second.is_word()) {
+        if run[0].is_word() {
+            normal.push(Symbol::named(&composed(&run[0].name())));
+        } else {
+            normal.append(&mut Tokens::Chars.cut(&spell(run, false)));
+        }
+    }
+    normal.into()
+}
+
 /// Tells whether two strings are the same, or two spellings of the same text.
 pub fn are_equivalent(first: &[Symbol], second: &[Symbol]) -> bool {
-    let normal = |string: &[Symbol]| -> Vec<Symbol> {
-        let runs = string.chunk_by(|first, second| !first.is_word() && !second.is_word());
-        runs.flat_map(|run| {
-            if run[0].is_word() {
-                vec![Symbol::named(&composed(&run[0].name()))]
-            } else {
-                Tokens::Chars.cut(&spell(run, false))
-            }
-        })
-        .collect()
-    };
-    let is_ascii = |string: &[Symbol]| string.iter().all(|symbol| symbol.is_ascii());
-    first == second || (!(is_ascii(first) && is_ascii(second)) && normal(first) == normal(second))
+    first == second || normalized(first) == normalized(second)
+}
+
+/// Returns a string in quotes for a message, without its middle if it is long.
+pub fn excerpt(symbols: &[Symbol]) -> String {
+    const SHOWN: usize = 80;
+    if symbols.len() <= 2 * SHOWN {
+        return literal(symbols, false);
+    }
+    let end = &symbols[symbols.len() - SHOWN..];
+    format!("{} … {}", literal(&symbols[..SHOWN], false), literal(end, false))
 }

@@ -72,7 +72,7 @@ impl Spelling {
     /// Cuts a line of data into symbols. What the machine does not name is in normal form C.
     pub fn cut(&self, text: &str, tokens: Tokens) -> Vec<Symbol> {
         if text.is_ascii() || (!self.is_unusual && composed(text) == text) {
-            return tokens.cut(text);
+            return tokens.cut_as_written(text);
         }
         let mut symbols = Vec::new();
         match tokens {

@@ -16,13 +16,21 @@ pub fn split_words(text: &str) -> impl Iterator<Item = &str> + Clone {
     text.split(is_space).filter(|word| !word.is_empty())
 }
 
+/// Tells whether a character is in normal form C whatever stands around it, as the Latin, Cyrillic
+/// and Chinese letters are. It is much faster than Unicode's tables, and may say no in doubt.
+#[inline]
+fn is_plainly_composed(character: char) -> bool {
+    matches!(character, ..'\u{300}' | '\u{400}'..='\u{482}' | '\u{4E00}'..='\u{9FFF}')
+}
+
+/// Tells whether a quick look shows some characters to be in normal form C.
+pub fn is_composed(characters: impl Iterator<Item = char> + Clone) -> bool {
+    characters.clone().all(is_plainly_composed) || is_nfc_quick(characters) == IsNormalized::Yes
+}
+
 /// The text in Unicode normal form C.
 pub fn composed(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes {
-        text.into()
-    } else {
-        text.nfc().collect()
-    }
+    if text.is_ascii() || is_composed(text.chars()) { text.into() } else { text.nfc().collect() }
 }
 
 /// Returns the text in Unicode normal form D.
@@ -64,4 +72,17 @@ pub fn with_marks_joined(script: &str) -> Cow<'_, str> {
         }
     }
     joined.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_plainly_composed_characters_are_those_that_normalizing_never_touches() {
+        for character in ('\0'..=char::MAX).filter(|&character| is_plainly_composed(character)) {
+            assert_eq!(canonical_combining_class(character), 0);
+            assert_eq!(is_nfc_quick(std::iter::once(character)), IsNormalized::Yes);
+        }
+    }
 }
