@@ -51,7 +51,7 @@ pub use learn::Normalization;
 pub use machine::Machine;
 pub use strings::Side;
 pub use symbol::Tokens;
-pub use syntax::Diagnostic;
+pub use syntax::{Diagnostic, Fallback, Parameter, Signature};
 pub use trees::{Annotations, Tree};
 pub use weight::{Number, Semiring, SemiringKind, push_float};
 

@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Result;
+use crate::base::limits;
 use crate::kernel::Operand;
 use crate::machine::Machine;
 use crate::symbol::{Symbol, Tokens, are_equivalent, composed, literal, spell};
@@ -40,6 +41,18 @@ impl Text {
         Self::cut(text, Tokens::Words)
     }
 
+    /// Makes a string that holds characters until it meets a machine that reads words. It also
+    /// equals the one word that it spells.
+    pub fn plain(text: &str) -> Self {
+        Self { is_uncut: true, ..Self::chars(text) }
+    }
+
+    /// Makes a string of some words, each of which is one symbol.
+    pub fn of_names(names: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let symbols = names.into_iter().map(|name| Symbol::named(&composed(name.as_ref())));
+        Self::of_words(symbols.filter(|&symbol| symbol != Symbol::EPSILON).collect::<Vec<_>>())
+    }
+
     /// Cuts a text into symbols, in normal form C.
     pub fn cut(text: &str, tokens: Tokens) -> Self {
         // Collecting bytes allocates once, which matters for a chromosome.
@@ -71,6 +84,16 @@ impl Text {
         self.symbols.is_empty()
     }
 
+    /// Tells whether it is a string of words, which prints with spaces.
+    pub fn has_words(&self) -> bool {
+        self.spaced || self.symbols.iter().any(|symbol| symbol.is_word())
+    }
+
+    /// Tells whether it is plain text, and another string is the one word that it spells.
+    fn spells(&self, other: &Self) -> bool {
+        matches!(*other.symbols, [word] if self.is_uncut && word.is_word() && *word.name() == self.to_string())
+    }
+
     /// Lists the names of its symbols.
     pub fn symbols(&self) -> impl ExactSizeIterator<Item = String> {
         self.symbols.iter().map(Symbol::to_string)
@@ -85,7 +108,7 @@ impl Text {
 /// Two strings are equal if their symbols are, or if they are two Unicode spellings of one text.
 impl PartialEq for Text {
     fn eq(&self, other: &Self) -> bool {
-        are_equivalent(&self.symbols, &other.symbols)
+        are_equivalent(&self.symbols, &other.symbols) || self.spells(other) || other.spells(self)
     }
 }
 
@@ -175,7 +198,7 @@ impl fmt::Display for Item {
 
 impl From<&str> for Item {
     fn from(text: &str) -> Self {
-        Self::Text(Text { is_uncut: true, ..Text::chars(text) })
+        Self::Text(Text::plain(text))
     }
 }
 
@@ -213,6 +236,38 @@ impl Tree {
     /// Reads a tree in bracket form, such as `(S (NP I) sleep)`.
     pub fn parse(text: &str) -> Result<Self> {
         crate::format::brackets::read_one(text)
+    }
+
+    /// Makes a tree of a label above some others. The empty label is ε.
+    pub fn node<'a>(label: &str, children: impl IntoIterator<Item = &'a Self>) -> Result<Self> {
+        let mut nodes = vec![(Symbol::named(&composed(label)), 0)];
+        for child in children {
+            limits::within(nodes.len() + child.0.len(), &limits::STRING_LENGTH, "nodes in a tree")?;
+            nodes[0].1 += 1;
+            nodes.extend_from_slice(child.nodes());
+        }
+        Ok(Self(nodes))
+    }
+
+    /// Returns the label of its root. That of ε is empty.
+    pub fn label(&self) -> String {
+        self.nodes()[0].0.name().into_owned()
+    }
+
+    /// Lists the trees below its root.
+    pub fn children(&self) -> Vec<Self> {
+        let mut children = Vec::new();
+        let mut start = 1;
+        let mut missing = 1;
+        for (at, &(_, arity)) in self.nodes().iter().enumerate().skip(1) {
+            missing = missing - 1 + arity;
+            if missing == 0 {
+                children.push(Self(self.nodes()[start..=at].into()));
+                start = at + 1;
+                missing = 1;
+            }
+        }
+        children
     }
 
     /// Returns its leaves as a string of words, without those labelled ε.

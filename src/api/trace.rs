@@ -37,8 +37,16 @@ impl Machine {
     /// Follows the best path of a composition such as `x ∘ T ∘ U` through each machine, and through
     /// each rule of a `rewrite` block. Without a path, it goes as far as it can.
     pub fn trace(&self) -> Result<Trace> {
-        let way = with_weight!(self.semiring(), |W| self.string_machine::<W>("`trace`")?.trace(None)?);
+        let way =
+            with_weight!(self.semiring(), |W| self.string_machine::<W>("`trace`")?.trace(None)?);
         Ok(Trace::new(way, self.tokens()))
+    }
+
+    /// Tells whether it is a composition of string machines.
+    pub(crate) fn is_cascade(&self) -> bool {
+        with_weight!(self.semiring(), |W| {
+            matches!(self.own::<W>(), Typed::String(machine) if machine.factors().is_some())
+        })
     }
 
     /// Gives a string machine the name that a trace shows, unless it has one.

@@ -169,6 +169,12 @@ impl Trainer {
         crate::format::grammars::check_untied(path)
     }
 
+    /// Returns how the text of an example is cut: into words for a tree machine, and else in the
+    /// machine's own way.
+    pub fn tokens(&self) -> Tokens {
+        if matches!(self.model, Model::Tree(..)) { Tokens::Words } else { self.original.tokens() }
+    }
+
     /// Reads a file of examples for the machine. Trees lose the annotations that it has none of.
     pub fn read(&self, path: &Path, options: &ExampleOptions) -> Result<Examples> {
         let corpus_options = corpus::Options {
@@ -179,12 +185,7 @@ impl Trainer {
             layout: options.layout,
         };
         let entries = file::parse(path, |text| corpus::read(text, &corpus_options))?;
-        let own_tokens = if matches!(self.model, Model::Tree(..)) {
-            Tokens::Words
-        } else {
-            self.original.tokens()
-        };
-        let tokens = options.tokens.unwrap_or(own_tokens);
+        let tokens = options.tokens.unwrap_or(self.tokens());
         let operand = |item: corpus::Item, annotations: Annotations| match item {
             corpus::Item::Text(text) => Operand::String(tokens.cut(&text).into()),
             corpus::Item::Words(words) => Operand::String(words.into()),

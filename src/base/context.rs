@@ -5,7 +5,7 @@
 //! those knows its job. Work that is started outside [`Context::run`] belongs to a default job,
 //! which has rayon's global threads, is never stopped and is heard by nobody.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -94,6 +94,8 @@ static DEFAULT: Job = Job::new(None);
 thread_local! {
     /// The job that this thread was started for.
     static CURRENT: OnceCell<Arc<Job>> = const { OnceCell::new() };
+    /// The signature of the language's function that this thread is running, if any.
+    static FUNCTION: Cell<&'static str> = const { Cell::new("") };
 }
 
 impl Job {
@@ -283,6 +285,28 @@ pub fn warn(text: impl fmt::Display) {
     Job::with_current(|job| job.client().notice(notice));
 }
 
+/// Runs a function of the language. Meanwhile, a setting that is among the parameters of its
+/// signature is spelt as a named argument.
+#[inline]
+pub fn in_function<T>(signature: &'static str, run: impl FnOnce() -> T) -> T {
+    let outer = FUNCTION.replace(signature);
+    let result = run();
+    FUNCTION.set(outer);
+    result
+}
+
+/// Spells a setting as an argument of the function that is running, if that has one for it.
+fn as_argument(setting: &str, value: Option<&str>) -> Option<String> {
+    let name = if setting == "cost" { "C".into() } else { setting.replace('-', "_") };
+    let mut parameters = FUNCTION.get().split(['(', ',', ')', '?']).skip(1).map(str::trim);
+    let parameter = parameters.find(|own| own.split(' ').next() == Some(&name))?;
+    Some(match value {
+        Some(value) => format!("`{name} = \"{value}\"`"),
+        None if parameter.ends_with("= false") => format!("`{name} = true`"),
+        None => format!("`{name}`"),
+    })
+}
+
 /// Replaces each `⟦name value⟧` or `⟦name⟧` in a text by the client's spelling of that setting.
 pub fn with_settings_spelt(text: String) -> String {
     let mut spelt = String::new();
@@ -293,7 +317,8 @@ pub fn with_settings_spelt(text: String) -> String {
         let (name, value) =
             setting.split_once(' ').map_or((setting, None), |(name, value)| (name, Some(value)));
         spelt += before;
-        spelt += &Job::with_current(|job| job.client().spell_setting(name, value));
+        spelt += &as_argument(name, value)
+            .unwrap_or_else(|| Job::with_current(|job| job.client().spell_setting(name, value)));
         rest = after;
     }
     if spelt.is_empty() { text } else { spelt + rest }

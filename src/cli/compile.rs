@@ -1,13 +1,12 @@
 //! `wfst compile`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use wfst::{Dialect, MachineFormat, SaveOptions, SymbolTable, Tables};
+use wfst::{Dialect, SaveOptions, Tables};
 
+use crate::Result;
 use crate::arguments::one_of;
 use crate::spec::{Session, Spec};
-use crate::{Result, usage};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -34,65 +33,15 @@ pub struct Arguments {
     numbers: bool,
 }
 
-impl Arguments {
-    /// Fails if a flag would have no effect on the output, which is a symbol table if it has no
-    /// format.
-    fn check_flags(&self, format: Option<MachineFormat>) -> Result<()> {
-        let is_numbered = self.numbers
-            || self.symbols.is_some()
-            || self.isymbols.is_some()
-            || self.osymbols.is_some();
-        if is_numbered && !matches!(format, Some(MachineFormat::OpenFst | MachineFormat::Att)) {
-            return Err(usage(
-                "--symbols, --isymbols, --osymbols and --numbers apply only to a .fst or .att file",
-            ));
-        }
-        let is_for_openfst = is_numbered || matches!(format, None | Some(MachineFormat::OpenFst));
-        if is_for_openfst && matches!(self.dialect, Some(Dialect::Foma | Dialect::Hfst)) {
-            return Err(usage(
-                "only OpenFst has numbered labels and symbol tables, so --dialect can only be \
-                 openfst here",
-            ));
-        }
-        Ok(())
-    }
-
-    /// Reads the symbol tables that the flags name.
-    fn tables(&self, session: &mut Session) -> Result<Tables> {
-        let mut read = |path: &Option<PathBuf>| -> Result<Option<Arc<SymbolTable>>> {
-            let Some(path) = path else { return Ok(None) };
-            session.inputs.push(path.clone());
-            Ok(Some(Arc::new(SymbolTable::load(path)?)))
-        };
-        match read(&self.symbols)? {
-            Some(table) => Ok(Tables { input: Some(table.clone()), output: Some(table) }),
-            None => Ok(Tables { input: read(&self.isymbols)?, output: read(&self.osymbols)? }),
-        }
-    }
-}
-
 /// Writes the machine, or its symbol table.
 pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
-    let path = &arguments.output;
-    let is_symbol_table =
-        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("syms"));
-    let format = match MachineFormat::for_output(path) {
-        _ if is_symbol_table => None,
-        // A device has no extension to say that AT&T text is meant.
-        Ok(_) if arguments.dialect.is_some() && MachineFormat::of(path).is_none() => {
-            Some(MachineFormat::Att)
-        }
-        named => Some(named?),
-    };
-    arguments.check_flags(format)?;
-    let tables = arguments.tables(session)?;
-    let options =
-        SaveOptions { dialect: arguments.dialect, tables, bare_numbers: arguments.numbers };
-    let machine = session.machine(&arguments.spec)?;
-    session.check_output(path)?;
-    let bytes = match format {
-        Some(format) => machine.to_bytes(format, &options),
-        None => machine.symbol_table(),
-    };
-    Ok(wfst::files::write(path, &bytes.map_err(|error| error.in_file(path))?)?)
+    let Arguments { spec, output, dialect, symbols, isymbols, osymbols, numbers } = arguments;
+    session.inputs.extend([symbols, isymbols, osymbols].into_iter().flatten().cloned());
+    let tables = Tables::load(symbols.as_deref(), isymbols.as_deref(), osymbols.as_deref())?;
+    let options = SaveOptions { dialect: *dialect, tables, bare_numbers: *numbers };
+    // A wrong flag must show before the machine is built.
+    options.format_for(output)?;
+    let machine = session.machine(spec)?;
+    session.check_output(output)?;
+    Ok(machine.save(output, &options)?)
 }

@@ -30,14 +30,18 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
 fn list() -> Result<()> {
     for (file, text) in FILES {
-        if let Some(name) = file.strip_suffix(".wfst") {
+        // Of a job in several files, only the main one is listed.
+        if let Some(name) = file.strip_suffix(".wfst")
+            && (!name.contains('/') || name.ends_with("/main"))
+        {
             let title = text.lines().next().unwrap_or_default().trim_start_matches("# ");
             print(format!("{name:26} {title}"))?;
         }
     }
     Ok(print(
         "\nPrint one with `wfst examples 1`, run it with `wfst examples 1 | wfst run -`, or copy \
-         all with `wfst examples --into FOLDER`.",
+         all with `wfst examples --into FOLDER`. Those without a number read files, so run them \
+         from such a copy.",
     )?)
 }
 

@@ -87,9 +87,11 @@ pub fn run(spec: &Spec, session: &mut Session) -> Result<()> {
         _ => session.value(spec)?,
     };
     match &value {
-        Value::Machine(_) | Value::Text(_) | Value::Tree(_) => {
-            table.add_machine(&session.as_machine(&value)?)
+        Value::Svm(svm) => {
+            table.add_svm(svm);
+            table.add_machine(&svm.kernel());
         }
+        _ if value.stands_for_machine() => table.add_machine(&session.as_machine(&value)?),
         Value::Function(function) => table.add("function", function.signature()),
         other => table.add("value", other.quoted()),
     }

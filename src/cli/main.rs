@@ -21,6 +21,7 @@ mod svm;
 mod terminal;
 mod train;
 
+use std::io::{BufWriter, IsTerminal};
 use std::process::ExitCode;
 
 use arguments::{Arguments, Command, Common};
@@ -77,6 +78,10 @@ fn run(command: Option<Command>, common: &Common, context: &Context) -> ExitCode
     let settings = Settings { semiring, exact: common.exact, tokens: common.tokens };
     // Where a script only defines the machine, what it prints is not the command's result.
     let interpreter = match command {
+        // A loop that prints to a file or a pipe must not pay a system call for each line.
+        Some(Command::Run { .. } | Command::Eval { .. }) if !std::io::stdout().is_terminal() => {
+            Interpreter::new(settings, BufWriter::new(std::io::stdout()))
+        }
         None | Some(Command::Run { .. } | Command::Eval { .. }) => {
             Interpreter::new(settings, std::io::stdout())
         }

@@ -4,8 +4,8 @@
 use std::path::{Path, PathBuf};
 
 use wfst::{
-    Candidate, Context, Error, ErrorKind, Interpreter, Limit, Machine, MachineFormat, Output,
-    Semiring, Value,
+    Candidate, Context, Error, ErrorKind, Fallback, Interpreter, Limit, Machine, MachineFormat,
+    Output, Parameter, Semiring, Value,
 };
 
 use crate::arguments::Common;
@@ -113,9 +113,7 @@ impl<'a> Session<'a> {
     /// Returns a value as a machine that cuts its data as the flags say.
     pub fn as_machine(&self, value: &Value) -> Result<Machine> {
         let machine = match value {
-            Value::Machine(_) | Value::Text(_) | Value::Tree(_) => {
-                self.interpreter.to_machine(value)?
-            }
+            _ if value.stands_for_machine() => self.interpreter.to_machine(value)?,
             other => {
                 let hint = match other {
                     Value::Function(function) => {
@@ -225,10 +223,12 @@ impl Grid {
             && !setting.is_empty()
         {
             let mut arguments = Vec::new();
-            for parameter in function.parameters() {
-                arguments.push(session.interpreter.get(Some(parameter))?);
+            for Parameter { name, fallback, .. } in &function.interface().parameters {
+                if *fallback == Fallback::Required || setting.iter().any(|(own, _)| own == name) {
+                    arguments.push((Some(name.as_str()), session.interpreter.get(Some(name))?));
+                }
             }
-            value = session.interpreter.call(function, arguments)?;
+            value = session.interpreter.call_named(function, arguments)?;
         }
         let Some(name) = session.interpreter.unused_name() else { return Ok(value) };
         let hint = format!(

@@ -5,7 +5,7 @@ mod rewrite;
 mod transducer;
 mod tree_block;
 
-pub use resolve::{Binding, GlobalId, Module, Scope};
+pub use resolve::{Binding, GlobalId, Module, Resolution, Scope};
 pub use rewrite::{rewrite_block, rewrite_rule};
-pub use transducer::transducer;
-pub use tree_block::tree_block;
+pub use transducer::{check_state_names, transducer};
+pub use tree_block::{Substitute, Terms, tree_block};

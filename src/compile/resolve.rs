@@ -1,12 +1,19 @@
 //! Binds each name to its definition before the statement that holds it runs.
+//!
+//! The locals are a stack, and the interpreter pushes their values in the order in which their
+//! names are pushed here. A function's body sees the locals around its `let`, then the function
+//! itself, and then its parameters.
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::{deep, id};
-use crate::syntax::ast::{Binary, Expression, ExpressionId, Item, Name, Script};
+use crate::syntax::ast::{
+    Binary, Clause, Expression, ExpressionId, FunctionLiteral, Name, Script, Statement,
+};
+use crate::syntax::rules::{Item, Rule};
 use crate::syntax::{Diagnostic, MOST_ERRORS, Span, habits};
 
 id! {
@@ -19,7 +26,7 @@ id! {
 pub enum Binding {
     /// A definition that was in force where the name stands.
     Global(GlobalId),
-    /// A parameter or the variable of a comprehension, counted from the outermost.
+    /// A parameter, or a name of a block or of a loop, counted from the outermost.
     Local(usize),
 }
 
@@ -32,8 +39,8 @@ pub struct Module {
     pub script: Script,
     /// The folder that its paths are relative to.
     pub folder: PathBuf,
-    /// For each expression that is a name, its binding. Functions share the module while its later
-    /// statements are still being resolved.
+    /// For each name its binding, and for each function that calls itself the binding by which it
+    /// does. Functions share the module while its later statements are still being resolved.
     bindings: Vec<OnceLock<Binding>>,
 }
 
@@ -48,58 +55,197 @@ impl Module {
         self.bindings[name.index()].get().copied().unwrap_or(Binding::Local(0))
     }
 
-    /// Resolves the names in an expression, and returns the globals that it uses, and its errors in
-    /// order.
-    pub fn resolve(
-        &self,
-        root: ExpressionId,
-        scope: &Scope,
-        parameters: &[Name],
-    ) -> (Vec<GlobalId>, Vec<Diagnostic>) {
+    /// Tells whether a function that has been resolved names itself.
+    pub fn is_recursive(&self, function: ExpressionId) -> bool {
+        self.bindings[function.index()].get().is_some()
+    }
+
+    /// Resolves the names in one of the script's own statements.
+    pub fn resolve(&self, statement: &Statement, scope: &Scope) -> Resolution {
         let mut resolver = Resolver {
             module: self,
             scope,
             locals: Vec::new(),
-            used: Vec::new(),
-            errors: Vec::new(),
+            open_functions: 0,
+            found: Resolution::default(),
             after_dot: None,
             after_plus: None,
         };
-        for Name { text, span } in parameters {
-            if resolver.locals.contains(&text.as_str()) {
-                let error = Diagnostic::new(format!("two parameters are named `{text}`"));
-                resolver.errors.push(error.at(*span));
-            }
-            resolver.locals.push(text);
-        }
-        resolver.visit(root);
-        debug_assert_eq!(resolver.locals.len(), parameters.len());
-        (resolver.used, resolver.errors)
+        resolver.statement(statement);
+        resolver.found
     }
 }
 
-/// A walk over one expression.
+/// What resolving a statement has found.
+#[derive(Default)]
+pub struct Resolution {
+    /// The globals that it names, once for each use.
+    pub used: Vec<GlobalId>,
+    /// Those of them that a function names, which may be called long after.
+    pub captured: Vec<GlobalId>,
+    /// All the expressions in it.
+    pub expressions: Vec<ExpressionId>,
+    /// For each name in it that stands for a local function, that function.
+    pub local_functions: FxHashMap<ExpressionId, ExpressionId>,
+    /// The errors for its unknown names, in order.
+    pub unknown: Vec<Diagnostic>,
+    /// Its other errors.
+    pub faults: Vec<Diagnostic>,
+}
+
+/// A local name.
+struct Local<'a> {
+    name: &'a str,
+    meaning: Meaning,
+}
+
+/// What is known of a local name before it has a value.
+#[derive(Clone, Copy)]
+enum Meaning {
+    /// It may have any value.
+    Unknown,
+    /// It is a function that has been defined.
+    Function(ExpressionId),
+    /// It is the function whose body this is.
+    Itself(ExpressionId),
+}
+
+/// A walk over one statement.
 struct Resolver<'a> {
-    /// The module that holds the expression.
+    /// The module that holds the statement.
     module: &'a Module,
     /// The globals in force.
     scope: &'a Scope,
     /// The locals in force, outermost first.
-    locals: Vec<&'a str>,
-    /// The globals met so far, once for each use.
-    used: Vec<GlobalId>,
-    /// The errors so far.
-    errors: Vec<Diagnostic>,
+    locals: Vec<Local<'a>>,
+    /// The number of functions that the walk is inside.
+    open_functions: usize,
+    /// What it has found so far.
+    found: Resolution,
     /// The position after the last `.`, where a name may be one of foma's operators.
     after_dot: Option<usize>,
     /// Where the operand starts that follows a `+` written as a postfix.
     after_plus: Option<usize>,
 }
 
-impl Resolver<'_> {
+impl<'a> Resolver<'a> {
+    fn fault(&mut self, message: impl Into<String>, span: Span) {
+        self.found.faults.push(Diagnostic::new(message).at(span));
+    }
+
+    /// Brings some names into force. Only `_`, which stands for a value that is not needed, may be
+    /// among them twice.
+    fn declare(&mut self, names: &[&'a Name]) {
+        let mut seen = FxHashSet::default();
+        for Name { text, span } in names {
+            if !seen.insert(text) && text != "_" {
+                self.fault(format!("two elements are named `{text}`"), *span);
+            }
+            self.locals.push(Local { name: text, meaning: Meaning::Unknown });
+        }
+    }
+
+    /// Visits a statement, whose definitions then stay in force.
+    fn statement(&mut self, statement: &'a Statement) {
+        let script = &self.module.script;
+        match statement {
+            Statement::Let { pattern, value, .. } => {
+                self.visit(*value);
+                self.declare(&script.names(*pattern));
+                if let (Expression::Function(_), Some(local)) =
+                    (&script[*value], self.locals.last_mut())
+                {
+                    local.meaning = Meaning::Function(*value);
+                }
+            }
+            Statement::For { clauses, body } => {
+                self.in_loops(clauses, |own| deep(|| own.block(script.body(*body))));
+            }
+            Statement::Print(values) => self.visit_all(values.iter().copied()),
+            Statement::Assert(value) | Statement::Expression(value) => self.visit(*value),
+            Statement::Import { .. }
+            | Statement::Semiring(_)
+            | Statement::Tokens(_)
+            | Statement::Broken(_) => {}
+        }
+    }
+
+    /// Visits the statements of a block or of a loop.
+    fn block(&mut self, statements: &'a [Statement]) {
+        let outer = self.locals.len();
+        for statement in statements {
+            let misplaced = match statement {
+                Statement::Import { path, .. } => Some(("import", path)),
+                Statement::Semiring(words) => Some(("semiring", &words[0])),
+                Statement::Tokens(word) => Some(("tokens", word)),
+                _ => None,
+            };
+            if let Some((keyword, Name { span, .. })) = misplaced {
+                self.fault(format!("`{keyword}` cannot stand inside a block or a loop"), *span);
+            }
+            self.statement(statement);
+        }
+        self.locals.truncate(outer);
+    }
+
+    /// Visits some loops, and then what is inside them.
+    fn in_loops(&mut self, clauses: &'a [Clause], inside: impl FnOnce(&mut Self)) {
+        let outer = self.locals.len();
+        for clause in clauses {
+            match clause {
+                Clause::For { pattern, list } => {
+                    self.visit(*list);
+                    self.declare(&self.module.script.names(*pattern));
+                }
+                Clause::If(condition) => self.visit(*condition),
+            }
+        }
+        inside(self);
+        self.locals.truncate(outer);
+    }
+
+    /// Visits the defaults and the body of a function.
+    fn function(&mut self, id: ExpressionId, function: &'a FunctionLiteral) {
+        let outer = self.locals.len();
+        self.open_functions += 1;
+        self.locals.push(Local { name: &function.signature.name, meaning: Meaning::Itself(id) });
+        let mut has_default = false;
+        for parameter in &function.parameters {
+            let Name { text, span } = &parameter.name;
+            if self.locals[outer + 1..].iter().any(|local| local.name == text) {
+                self.fault(format!("two parameters are named `{text}`"), *span);
+            }
+            if has_default && parameter.default.is_none() {
+                self.fault(format!("`{text}` needs a default, as one before it has"), *span);
+            }
+            has_default |= parameter.default.is_some();
+            self.visit_all(parameter.default);
+            self.locals.push(Local { name: text, meaning: Meaning::Unknown });
+        }
+        self.visit(function.body);
+        self.open_functions -= 1;
+        self.locals.truncate(outer);
+    }
+
+    /// Visits the lines of a block of rules.
+    fn items<R: Rule>(&mut self, items: &'a [Item<R>]) {
+        for item in items {
+            self.in_loops(&item.clauses, |own| {
+                own.visit_all(item.operands().into_iter().chain(item.weight));
+            });
+        }
+    }
+
+    fn visit_all(&mut self, ids: impl IntoIterator<Item = ExpressionId>) {
+        for id in ids {
+            self.visit(id);
+        }
+    }
+
     /// Resolves the names in an expression of any depth.
     fn visit(&mut self, id: ExpressionId) {
-        if self.errors.len() < MOST_ERRORS {
+        if self.found.unknown.len() + self.found.faults.len() < MOST_ERRORS {
+            self.found.expressions.push(id);
             deep(|| self.visit_parts(id));
         }
     }
@@ -108,16 +254,49 @@ impl Resolver<'_> {
     fn visit_parts(&mut self, id: ExpressionId) {
         let script = &self.module.script;
         match &script[id] {
+            Expression::Number(_)
+            | Expression::Bool(_)
+            | Expression::String(_)
+            | Expression::Regex(_)
+            | Expression::Tree(_) => {}
             Expression::Name(name) => self.bind(id, name),
-            Expression::Comprehension { element, variable, source, condition } => {
-                self.visit(*source);
-                self.locals.push(variable);
-                self.visit(*element);
-                if let Some(condition) = condition {
-                    self.visit(*condition);
-                }
-                self.locals.pop();
+            Expression::List(elements) => self.visit_all(elements.iter().copied()),
+            Expression::Comprehension { element, clauses } => {
+                self.in_loops(clauses, |own| own.visit(*element));
             }
+            Expression::Block(statements) => {
+                if !matches!(statements.last(), Some(Statement::Expression(_))) {
+                    self.fault("this block must end with its value", script.span(id));
+                }
+                self.block(statements);
+            }
+            Expression::Function(function) => self.function(id, function),
+            Expression::Call(callee, arguments) => {
+                self.visit(*callee);
+                self.visit_all(arguments.iter().map(|argument| argument.value));
+            }
+            Expression::Slice { list: whole, first, last }
+            | Expression::Repeat { body: whole, min: first, max: last } => {
+                self.visit_all([*whole, *first]);
+                // The one count of `X{n}` is both the least and the greatest.
+                if *last != Some(*first) {
+                    self.visit_all(*last);
+                }
+            }
+            Expression::If { condition, then, otherwise } => {
+                self.visit_all([*condition, *then, *otherwise]);
+            }
+            Expression::Transducer(items) => self.items(items),
+            Expression::TreeBlock(_, items) => self.items(items),
+            Expression::Rewrite(_, items) => {
+                for rule in items.iter().filter_map(|item| item.kind.rule()) {
+                    self.refuse_zeros(
+                        [rule.change.pattern].into_iter().chain(rule.change.replacement),
+                    );
+                }
+                self.items(items);
+            }
+            Expression::Unary(_, operand) => self.visit(*operand),
             Expression::Binary(Binary::Times, operator, left, right) => {
                 self.visit(*left);
                 self.after_dot = Some(operator.end);
@@ -131,55 +310,50 @@ impl Resolver<'_> {
                 self.after_plus = looks_postfix.then_some(right_start);
                 self.visit(*right);
             }
-            other => {
-                self.check_string_operands(other);
-                for operand in other.operands() {
-                    self.visit(operand);
+            Expression::Binary(operator, _, left, right) => {
+                if *operator == Binary::Cross {
+                    self.refuse_zeros([*left, *right]);
                 }
+                self.visit_all([*left, *right]);
             }
         }
     }
 
     /// Binds a name to the innermost local that has it, or else to a global.
     fn bind(&mut self, id: ExpressionId, name: &str) {
-        let binding = if let Some(local) = self.locals.iter().rposition(|&local| local == name) {
-            Binding::Local(local)
+        let bindings = &self.module.bindings;
+        let binding = if let Some(at) = self.locals.iter().rposition(|local| local.name == name) {
+            let meaning = self.locals[at].meaning;
+            if let Meaning::Itself(function) = meaning {
+                bindings[function.index()].get_or_init(|| Binding::Local(at));
+            }
+            if let Meaning::Itself(function) | Meaning::Function(function) = meaning {
+                self.found.local_functions.insert(id, function);
+            }
+            Binding::Local(at)
         } else if let Some(&global) = self.scope.get(name) {
-            self.used.push(global);
+            self.found.used.push(global);
+            if self.open_functions > 0 {
+                self.found.captured.push(global);
+            }
             Binding::Global(global)
         } else {
-            self.errors.push(self.unknown(name, self.module.script.span(id)));
+            self.found.unknown.push(self.unknown(name, self.module.script.span(id)));
             return;
         };
-        self.module.bindings[id.index()].get_or_init(|| binding);
+        bindings[id.index()].get_or_init(|| binding);
     }
 
-    /// Reports each `0` that is a side of a cross product or of a rewrite rule.
-    fn check_string_operands(&mut self, expression: &Expression) {
-        match expression {
-            Expression::Binary(Binary::Cross, _, left, right) => {
-                self.refuse_zero(*left);
-                self.refuse_zero(*right);
-            }
-            Expression::Rewrite(_, items) => {
-                for rule in items.iter().filter_map(Item::rule) {
-                    for side in rule.sides() {
-                        self.refuse_zero(side);
-                    }
-                }
-            }
-            _ => {}
-        }
-    }
-
-    /// Reports an expression that is `0`. In foma that is ε, but here, as the machine with no path,
-    /// it would silently match nothing.
-    fn refuse_zero(&mut self, id: ExpressionId) {
+    /// Reports each `0` among the sides of a cross product or of a rewrite rule. In foma that is ε,
+    /// but here, as the machine with no path, it would silently match nothing.
+    fn refuse_zeros(&mut self, sides: impl IntoIterator<Item = ExpressionId>) {
         let script = &self.module.script;
-        if matches!(&script[id], Expression::Number(text) if text == "0") {
-            let error = Diagnostic::new("the number 0 is not the empty string")
-                .with_hint("write `ε` or `eps` for that, and \"0\" for the digit");
-            self.errors.push(error.at(script.span(id)));
+        for id in sides {
+            if matches!(&script[id], Expression::Number(numeral) if numeral.text == "0") {
+                let error = Diagnostic::new("the number 0 is not the empty string")
+                    .with_hint("write `ε` or `eps` for that, and \"0\" for the digit");
+                self.found.faults.push(error.at(script.span(id)));
+            }
         }
     }
 
@@ -193,10 +367,21 @@ impl Resolver<'_> {
             return diagnostic.with_hint(habits::PLUS);
         }
 
-        let hint = format!(
-            "define it first with `let`; for the symbols themselves, write \"{name}\" or '{name}'"
-        );
-        let known = self.scope.keys().map(String::as_str).chain(self.locals.iter().copied());
+        let hint = match name.rsplit_once("::") {
+            Some((_, own)) if own.starts_with('_') => {
+                return diagnostic.with_hint("a name that starts with `_` is hidden in its file");
+            }
+            Some((prefix, _)) => format!("a file gets this prefix by import \"…\" as {prefix}"),
+            None => format!(
+                "define it first with `let`; for the symbols themselves, write \"{name}\" or '{name}'"
+            ),
+        };
+        let globals = || self.scope.keys().map(String::as_str);
+        let has_prefix = |other: &&str| other.rsplit_once("::").is_some_and(|(_, own)| own == name);
+        if let Some(prefixed) = globals().filter(has_prefix).min() {
+            return diagnostic.with_hint(format!("did you mean `{prefixed}`?"));
+        }
+        let known = globals().chain(self.locals.iter().map(|local| local.name));
         diagnostic.with_hint(hint).suggesting(name, known)
     }
 }

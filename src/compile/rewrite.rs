@@ -4,7 +4,8 @@ use crate::strings::{
     Direction, Matches, RewriteRule, Side, StringMachine, Transducer, boundaries, rewrite,
 };
 use crate::syntax::Diagnostic;
-use crate::syntax::ast::{Name, Rewriting};
+use crate::syntax::ast::Name;
+use crate::syntax::rules::{Contexts, Rewriting};
 use crate::weight::Weight;
 
 /// The words that may stand between `rewrite` and its brace.
@@ -50,32 +51,31 @@ impl Manner {
     }
 }
 
-/// Lowers one rule. `operands` are the values of its expressions, in order.
+/// Lowers one rule. It takes the values of its expressions, in order, from `operands`.
 pub fn rewrite_rule<W: Weight>(
     rule: &Rewriting,
     weight: W,
-    operands: Vec<StringMachine<W>>,
+    operands: &mut impl Iterator<Item = StringMachine<W>>,
 ) -> Result<RewriteRule<W>, Diagnostic> {
-    debug_assert_eq!(operands.len(), rule.parts.iter().flatten().count());
-    let mut operands = operands.into_iter();
-    let [pattern, replacement, left, right] =
-        rule.parts.map(|part| part.and_then(|_| operands.next()));
-    let or_epsilon = |part: Option<_>| part.unwrap_or_else(|| StringMachine::string(&[]));
-
-    let mut change = or_epsilon(pattern);
-    if let Some(replacement) = replacement {
-        change = as_pattern(change)?.cross(&replacement)?;
+    let mut take = |is_written: bool| {
+        let written = if is_written { operands.next() } else { None };
+        written.unwrap_or_else(|| StringMachine::string(&[]))
+    };
+    let mut change = take(true);
+    if rule.change.replacement.is_some() {
+        change = as_pattern(change)?.cross(&take(true))?;
     }
     if mentions_boundary(&change) {
         return Err(Diagnostic::new("BOS and EOS can only stand in a context")
             .with_hint("to insert at an end, write ε -> \"x\" when _ EOS"));
     }
 
-    let left = or_epsilon(left).require_acceptor("a context")?.clone();
-    let right = or_epsilon(right).require_acceptor("a context")?.clone();
+    let Contexts { left, right } = rule.contexts;
+    let left = take(left.is_some()).require_acceptor("a context")?.clone();
+    let right = take(right.is_some()).require_acceptor("a context")?.clone();
     Ok(RewriteRule {
         change: change.scale(weight),
-        optional: rule.optional,
+        optional: rule.change.optional,
         contexts: [left, right],
     })
 }
@@ -100,29 +100,32 @@ fn mentions_boundary<W: Weight>(machine: &StringMachine<W>) -> bool {
 }
 
 /// Returns the machine that applies the rules one after the other or, if `parallel`, all at once.
+/// `texts` say how the rules are written, for a trace.
 pub fn rewrite_block<W: Weight>(
     modifiers: &[Name],
     rules: &[RewriteRule<W>],
+    texts: &[String],
 ) -> Result<StringMachine<W>, Diagnostic> {
     let manner = Manner::of(modifiers)?;
     let pass = |rules: &[RewriteRule<W>]| {
         rewrite(rules, manner.direction.unwrap_or_default(), manner.matches)
             .map(StringMachine::from)
     };
-    if rules.len() <= 1 {
-        return Ok(pass(rules)?);
-    }
-
-    if manner.is_parallel {
+    if rules.is_empty() || (manner.is_parallel && rules.len() > 1) {
         for rule in rules {
             refuse_insertion(rule)?;
         }
         return Ok(pass(rules)?);
     }
 
-    let mut cascade = pass(&rules[..1])?;
-    for rule in &rules[1..] {
-        cascade = cascade.compose(&pass(std::slice::from_ref(rule))?);
+    let single = |at: usize| -> Result<StringMachine<W>, Diagnostic> {
+        let machine = pass(&rules[at..=at])?;
+        machine.set_rule(at + 1, &texts[at]);
+        Ok(machine)
+    };
+    let mut cascade = single(0)?;
+    for at in 1..rules.len() {
+        cascade = cascade.compose(&single(at)?);
     }
     Ok(cascade)
 }

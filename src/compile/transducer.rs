@@ -6,24 +6,24 @@
 use crate::base::Numbering;
 use crate::strings::{Builder, StateId, StringMachine, Transducer, Transition};
 use crate::syntax::Diagnostic;
-use crate::syntax::ast::{Edge, Item, ItemKind, Name};
+use crate::syntax::ast::Name;
+use crate::syntax::rules::{Edge, ItemKind};
 use crate::weight::Weight;
 
 /// Lowers a block, given a weight for each item and a label for each transition.
 pub fn transducer<W: Weight>(
-    items: &[Item<Edge>],
+    items: &[ItemKind<Edge>],
     weights: Vec<W>,
     labels: &[StringMachine<W>],
 ) -> Result<Transducer<W>, Diagnostic> {
     debug_assert_eq!(weights.len(), items.len());
     check_ends(items)?;
     let states = States::of(items);
-    states.check_spelling()?;
 
     let mut builder = Builder::with_states(states.names.len());
     let mut labels = labels.iter();
     for (item, weight) in items.iter().zip(weights) {
-        match &item.kind {
+        match item {
             ItemKind::Start(name) => builder.initial.push((states.id(name), weight)),
             ItemKind::Final(name) => builder.add_final(states.id(name), weight),
             ItemKind::Rule(edge) => {
@@ -36,11 +36,16 @@ pub fn transducer<W: Weight>(
     Ok(builder.finish().contract(states.names.len()))
 }
 
+/// Fails if the name of a state that the author has typed looks like a slip.
+pub fn check_state_names(items: &[ItemKind<Edge>]) -> Result<(), Diagnostic> {
+    States::of(items).check_spelling()
+}
+
 /// Fails unless a block has a start state and a final one.
-fn check_ends(items: &[Item<Edge>]) -> Result<(), Diagnostic> {
-    let missing = if !items.iter().any(|item| matches!(item.kind, ItemKind::Start(_))) {
+fn check_ends(items: &[ItemKind<Edge>]) -> Result<(), Diagnostic> {
+    let missing = if !items.iter().any(|item| matches!(item, ItemKind::Start(_))) {
         "start"
-    } else if !items.iter().any(|item| matches!(item.kind, ItemKind::Final(_))) {
+    } else if !items.iter().any(|item| matches!(item, ItemKind::Final(_))) {
         "final"
     } else {
         return Ok(());
@@ -70,10 +75,10 @@ struct Uses<'a> {
 
 impl<'a> States<'a> {
     /// Collects the states that a block mentions.
-    fn of(items: &'a [Item<Edge>]) -> Self {
+    fn of(items: &'a [ItemKind<Edge>]) -> Self {
         let mut states = Self::default();
         for item in items {
-            match &item.kind {
+            match item {
                 ItemKind::Start(name) => states.mention(name).has_way_in = true,
                 ItemKind::Final(name) => states.mention(name).has_way_out = true,
                 ItemKind::Rule(edge) => {

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::mode::Mode;
 use super::{List, Result, Value};
-use crate::api::{Data, Item};
-use crate::base::Error;
+use crate::api::{Data, Item, Text};
+use crate::base::{Error, listed};
+use crate::format::{Output, file};
 use crate::machine::Machine;
-use crate::syntax::{Diagnostic, Span};
+use crate::syntax::{Diagnostic, Signature, Span};
 use crate::weight::{Number, Semiring};
 
 /// A value that is given to an operation.
@@ -33,27 +34,68 @@ impl Argument {
     }
 }
 
+/// What an interpreter knows of files.
+pub struct Files {
+    /// Every file read so far.
+    pub read: Vec<PathBuf>,
+    /// Whether a lattice may be a script. Such a script may not read others, which could lead back
+    /// to it.
+    pub runs_lattices: bool,
+}
+
 /// One use of an operator or a built-in function.
 pub struct Call<'a> {
     /// The semiring and the tokens in force.
     pub mode: Mode,
-    /// The arguments, in order.
-    pub arguments: Vec<Argument>,
+    /// The arguments, in the order of the parameters. One that may be left out may be missing.
+    pub arguments: Vec<Option<Argument>>,
+    /// The parameters of a function.
+    pub signature: Option<&'a Signature>,
     /// What paths are relative to.
     pub folder: &'a Path,
-    /// Every file that the interpreter has read.
-    pub files_read: &'a mut Vec<PathBuf>,
+    /// The files that the interpreter has read.
+    pub files: &'a mut Files,
 }
 
 impl Call<'_> {
-    /// Returns the number of arguments.
-    pub fn len(&self) -> usize {
-        self.arguments.len()
+    /// Tells whether an argument is given.
+    pub fn has(&self, at: usize) -> bool {
+        matches!(self.arguments.get(at), Some(Some(_)))
+    }
+
+    fn argument(&self, at: usize) -> &Argument {
+        self.arguments[at].as_ref().expect("only `optional` reads an argument that may be missing")
     }
 
     /// Returns an argument as it is.
     pub fn value(&self, at: usize) -> &Value {
-        &self.arguments[at].value
+        &self.argument(at).value
+    }
+
+    /// Returns the position of one of the function's parameters.
+    pub fn at(&self, name: &str) -> usize {
+        let position = self.signature.and_then(|signature| signature.position(name));
+        position.expect("a function names only its own parameters")
+    }
+
+    /// Reads the argument with a name, if it is given.
+    pub fn named<T>(
+        &self,
+        name: &str,
+        read: impl FnOnce(&Self, usize) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.optional(self.at(name), read)
+    }
+
+    /// Reads the argument with a name, if it is given, as one of some words in any letter case.
+    pub fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
+        let Some(word) = self.named(name, Call::text)? else { return Ok(None) };
+        if let Some((_, choice)) = choices.iter().find(|(own, _)| own.eq_ignore_ascii_case(&word)) {
+            return Ok(Some(*choice));
+        }
+        let words: Vec<String> = choices.iter().map(|(own, _)| format!("\"{own}\"")).collect();
+        let message = format!("`{name}` is one of {}, not \"{word}\"", listed(&words));
+        Err(self.blame(self.at(name), Error::argument(message)))
     }
 
     /// Reads an argument, and places any error at it.
@@ -62,12 +104,12 @@ impl Call<'_> {
         at: usize,
         read: impl FnOnce(&'s Value) -> Result<T>,
     ) -> Result<T> {
-        self.arguments[at].read(read)
+        self.argument(at).read(read)
     }
 
     /// Places an error at an argument.
     pub fn blame(&self, at: usize, error: impl Into<Diagnostic>) -> Diagnostic {
-        self.arguments[at].blame(error)
+        self.argument(at).blame(error)
     }
 
     /// Reads an argument that may have been left out.
@@ -76,21 +118,23 @@ impl Call<'_> {
         at: usize,
         read: impl FnOnce(&Self, usize) -> Result<T>,
     ) -> Result<Option<T>> {
-        if at < self.len() { read(self, at).map(Some) } else { Ok(None) }
+        if self.has(at) { read(self, at).map(Some) } else { Ok(None) }
     }
 
     /// Lists the machines among the arguments, and in lists that are arguments.
     pub fn machines(&self) -> impl Iterator<Item = &Machine> {
-        self.arguments.iter().flat_map(|argument| argument.value.members()).filter_map(|value| {
-            match value {
-                Value::Machine(machine) => Some(machine),
-                _ => None,
-            }
+        let values = self.arguments.iter().flatten().flat_map(|argument| argument.value.held());
+        values.filter_map(|value| match value {
+            Value::Machine(machine) => Some(machine),
+            _ => None,
         })
     }
 
     /// Returns the semiring of the first machine, or else the one in force.
     pub fn semiring(&self) -> Semiring {
+        if let Some(Some(Argument { value: Value::Svm(svm), .. })) = self.arguments.first() {
+            return svm.kernel().semiring();
+        }
         self.machines().next().map_or(self.mode.semiring, Machine::semiring)
     }
 
@@ -125,7 +169,7 @@ impl Call<'_> {
     /// Reads an argument as a list of strings, trees or lattices.
     pub fn data(&self, at: usize) -> Result<Data> {
         let list = self.list(at)?;
-        let items = list.iter().map(Value::to_item).collect::<Result<Vec<_>>>();
+        let items = list.values().map(|value| value.to_item()).collect::<Result<Vec<_>>>();
         items.map(Data::new).map_err(|error| self.blame(at, error))
     }
 
@@ -136,15 +180,17 @@ impl Call<'_> {
 
     /// Reads an argument as a whole number.
     pub fn integer(&self, at: usize) -> Result<i64> {
-        let number = self.number(at)?;
-        number.to_integer().ok_or_else(|| {
-            self.blame(
-                at,
-                Error::argument(format!(
-                    "expected a whole number of at most 18 digits, but found {number}"
-                )),
-            )
-        })
+        self.read(at, Value::to_integer)
+    }
+
+    /// Reads an argument as a floating number.
+    pub fn float(&self, at: usize) -> Result<f64> {
+        Ok(self.number(at)?.to_f64())
+    }
+
+    /// Reads an argument as `true` or `false`.
+    pub fn condition(&self, at: usize) -> Result<bool> {
+        self.read(at, Value::to_condition)
     }
 
     /// Reads an argument as a whole number that is not negative.
@@ -158,12 +204,14 @@ impl Call<'_> {
         })
     }
 
+    /// Reads an argument as a string of symbols.
+    pub fn string(&self, at: usize) -> Result<&Text> {
+        self.read(at, |value| value.as_text().ok_or_else(|| value.is_not("a string")))
+    }
+
     /// Reads an argument as a text.
     pub fn text(&self, at: usize) -> Result<String> {
-        self.read(at, |value| match value {
-            Value::Text(text) => Ok(text.to_string()),
-            other => Err(other.is_not("a string")),
-        })
+        Ok(self.string(at)?.to_string())
     }
 
     /// Reads an argument as the path of a file that is about to be read.
@@ -174,9 +222,17 @@ impl Call<'_> {
 
     /// Returns the path of a file that is about to be read.
     pub fn input_file(&mut self, name: &str) -> PathBuf {
-        let path = self.folder.join(name);
-        self.files_read.push(path.clone());
+        let is_input = file::is_standard_input(name.as_ref());
+        let path = if is_input { name.into() } else { self.folder.join(name) };
+        self.files.read.push(path.clone());
         path
+    }
+
+    /// Reads an argument as the path of a file to write, which must be none that has been read.
+    pub fn output_file(&self, at: usize) -> Result<PathBuf> {
+        let path = self.folder.join(self.text(at)?);
+        Output::check_apart(&path, &self.files.read).map_err(|error| self.blame(at, error))?;
+        Ok(path)
     }
 
     /// Reads an argument as a list.
@@ -185,15 +241,5 @@ impl Call<'_> {
             Value::List(list) => Ok(list.clone()),
             other => Err(other.is_not("a list")),
         })
-    }
-
-    /// Reads an argument as a list's elements, or as a string's symbols.
-    pub fn elements(&self, at: usize) -> Result<List> {
-        match self.value(at) {
-            Value::Text(text) => {
-                Ok(text.symbols.iter().map(|&symbol| Value::string([symbol])).collect())
-            }
-            _ => self.list(at),
-        }
     }
 }

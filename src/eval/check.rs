@@ -3,15 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::function::Definition;
+use super::expression::Frame;
+use super::function::Function;
 use super::globals::Global;
 use super::{Interpreter, Result, Value};
-use crate::compile::{self, Binding, Module};
+use crate::compile::{self, Binding, Module, Terms};
 use crate::format::file;
 use crate::strings::{StringMachine, parse_regex};
-use crate::syntax::ast::{Expression, ExpressionId, Item, Name, Statement};
+use crate::syntax::ast::{Argument, Expression, ExpressionId, Statement};
+use crate::syntax::rules::{Item, ItemKind};
 use crate::syntax::{Diagnostic, MOST_ERRORS};
 use crate::trees::Tree;
 use crate::weight::{Boolean, Weight};
@@ -25,6 +27,8 @@ struct Inspection<'a> {
     broken: Vec<usize>,
     /// Whether every import could be read. A file that could not might have defined any name.
     knows_names: bool,
+    /// The local functions that the names in the present statement stand for.
+    local_functions: FxHashMap<ExpressionId, ExpressionId>,
 }
 
 impl Interpreter {
@@ -67,7 +71,13 @@ impl Interpreter {
     /// Adds the errors of a module to the findings, given those of its syntax.
     pub(super) fn check_module(&mut self, module: &Arc<Module>, errors: Vec<Diagnostic>) {
         let broken = errors.iter().filter_map(Diagnostic::offset).collect();
-        let mut inspection = Inspection { module, errors, broken, knows_names: true };
+        let mut inspection = Inspection {
+            module,
+            errors,
+            broken,
+            knows_names: true,
+            local_functions: FxHashMap::default(),
+        };
         for statement in &module.script.statements {
             if inspection.errors.len() > inspection.broken.len() + MOST_ERRORS {
                 break;
@@ -81,56 +91,40 @@ impl Interpreter {
 
 impl Inspection<'_> {
     fn statement(&mut self, interpreter: &mut Interpreter, statement: &Statement) {
-        match statement {
-            Statement::Let { name, parameters: Some(parameters), body, .. } => {
-                let definition = Definition {
-                    name: name.clone(),
-                    parameters: parameters.clone(),
-                    module: self.module.clone(),
-                    body: *body,
-                    is_recursive: false,
-                    owner: interpreter.number,
-                };
-                interpreter.globals.define(&name.text, Global::Value(definition.into()), None);
-                self.expression(interpreter, *body, parameters);
+        if let Statement::Import { .. } | Statement::Semiring(_) | Statement::Tokens(_) = statement
+        {
+            if let Err(error) = interpreter.statement(self.module, statement) {
+                self.knows_names &= !matches!(statement, Statement::Import { .. });
+                self.errors.push(error);
             }
-            Statement::Let { name, body, .. } => {
-                self.expression(interpreter, *body, &[]);
-                interpreter.globals.define(&name.text, Global::Absent, None);
-            }
-            Statement::Broken(name) => {
-                interpreter.globals.define(&name.text, Global::Absent, None);
-            }
-            Statement::Print(roots) => {
-                for &root in roots {
-                    self.expression(interpreter, root, &[]);
-                }
-            }
-            Statement::Assert(root) | Statement::Expression(root) => {
-                self.expression(interpreter, *root, &[])
-            }
-            Statement::Import(_) | Statement::Semiring(_) | Statement::Tokens(_) => {
-                if let Err(error) = interpreter.statement(self.module, statement) {
-                    self.knows_names &= !matches!(statement, Statement::Import(_));
-                    self.errors.push(error);
-                }
-            }
+            return;
         }
-    }
-
-    /// Checks an expression and all those inside it.
-    fn expression(&mut self, interpreter: &Interpreter, root: ExpressionId, parameters: &[Name]) {
         let script = &self.module.script;
-        let (_, unresolved) = self.module.resolve(root, &interpreter.globals.scope, parameters);
+        let mut found = self.module.resolve(statement, &interpreter.globals.scope);
+        self.errors.append(&mut found.faults);
         if self.knows_names {
-            self.errors.extend(unresolved);
+            self.errors.append(&mut found.unknown);
         }
-        let mut pending = vec![root];
-        while let Some(id) = pending.pop() {
+        self.local_functions = found.local_functions;
+        for id in found.expressions {
             for error in self.faults(interpreter, id) {
                 self.errors.push(error.at(script.span(id)));
             }
-            pending.extend(script[id].operands());
+        }
+
+        if let Statement::Broken(name) = statement {
+            interpreter.globals.define(&name.text, Global::Absent, None);
+        }
+        let Statement::Let { pattern, value, .. } = statement else { return };
+        // Making a function runs nothing, and its calls can then be checked.
+        let mut global = Global::Absent;
+        if let Expression::Function(_) = script[*value] {
+            let frame = Frame { module: self.module, locals: Vec::new() };
+            let function = Function::written(&frame, *value, interpreter.number);
+            global = Global::Value(Value::Function(function));
+        }
+        for name in script.names(*pattern) {
+            interpreter.globals.define(&name.text, global.clone(), None);
         }
     }
 
@@ -144,40 +138,51 @@ impl Inspection<'_> {
         let fault = match &script[id] {
             Expression::Regex(pattern) => parse_regex(pattern).err().map(Diagnostic::from),
             Expression::Tree(text) => Tree::parse(text).err().map(Diagnostic::from),
-            Expression::Call(callee, arguments) => {
-                self.arity_fault(interpreter, *callee, arguments.len())
-            }
+            Expression::Call(callee, arguments) => self.call_fault(interpreter, *callee, arguments),
             Expression::Rewrite(modifiers, _) => {
-                compile::rewrite_block::<Boolean>(modifiers, &[]).err()
+                compile::rewrite_block::<Boolean>(modifiers, &[], &[]).err()
             }
-            Expression::Transducer(items) if is_whole() => {
-                let labels =
-                    vec![StringMachine::string(&[]); items.iter().filter_map(Item::rule).count()];
-                compile::transducer(items, ones(items.len()), &labels).err()
-            }
+            Expression::Transducer(items) if is_whole() => without_loops(items).and_then(|lines| {
+                let labels = vec![StringMachine::string(&[]); lines.len()];
+                let lowered = compile::transducer(&lines, ones(lines.len()), &labels);
+                lowered.and_then(|_| compile::check_state_names(&lines)).err()
+            }),
             Expression::TreeBlock(kind, items) if is_whole() => {
-                return compile::tree_block(script, *kind, items, ones(items.len()))
-                    .err()
-                    .unwrap_or_default();
+                let Some(lines) = without_loops(items) else { return Vec::new() };
+                let terms = Terms::new(script, *kind);
+                let lowered = compile::tree_block(&terms, *kind, &lines, ones(lines.len()));
+                return lowered.err().unwrap_or_default();
             }
             _ => None,
         };
         fault.into_iter().collect()
     }
 
-    /// Returns the error of a call whose callee is known to take another number of arguments.
-    fn arity_fault(
+    /// Returns the error of a call whose callee is known to take other arguments.
+    fn call_fault(
         &self,
         interpreter: &Interpreter,
         callee: ExpressionId,
-        given: usize,
+        arguments: &[Argument],
     ) -> Option<Diagnostic> {
-        if matches!(self.module.script[callee], Expression::Name(_))
+        let script = &self.module.script;
+        let signature = if let Some(&local) = self.local_functions.get(&callee)
+            && let Expression::Function(function) = &script[local]
+        {
+            &function.signature
+        } else if matches!(script[callee], Expression::Name(_))
             && let Binding::Global(id) = self.module.binding(callee)
             && let Global::Value(Value::Function(function)) = &interpreter.globals[id]
         {
-            return function.check_arity(given).err();
-        }
-        None
+            function.interface()
+        } else {
+            return None;
+        };
+        signature.arrange(arguments.iter().map(Argument::parts)).err()
     }
+}
+
+/// Returns the lines of a block, unless it has loops, whose states are not known before they run.
+fn without_loops<R: Clone>(items: &[Item<R>]) -> Option<Vec<ItemKind<R>>> {
+    items.iter().map(|item| item.clauses.is_empty().then(|| item.kind.clone())).collect()
 }

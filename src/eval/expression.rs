@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::call::{Argument, Call};
+use super::function::Function;
 use super::globals::Global;
 use super::{Interpreter, Result, Value, machines, operators};
-use crate::base::{deep, limits};
+use crate::base::deep;
 use crate::compile::{Binding, GlobalId, Module};
 use crate::machine::Machine;
-use crate::syntax::ast::{Binary, Expression, ExpressionId, Script, Unary};
+use crate::syntax::ast::{self, Binary, Expression, ExpressionId, Numeral, Script, Unary};
 use crate::syntax::{Diagnostic, Span};
 use crate::trees::Tree;
 use crate::weight::Number;
@@ -17,13 +18,29 @@ use crate::weight::Number;
 pub struct Frame<'a> {
     /// The script that holds it.
     pub module: &'a Arc<Module>,
-    /// The values of the parameters and of the variables of comprehensions, outermost first.
+    /// The values of the local names, outermost first.
     pub locals: Vec<Value>,
 }
 
 impl Interpreter {
     /// Evaluates an expression, and places there any error that has no place yet.
+    #[inline]
     pub(super) fn evaluate(&mut self, frame: &mut Frame, id: ExpressionId) -> Result<Value> {
+        // Half of all expressions are names, which need no look at the stack.
+        if let Expression::Name(_) = frame.module.script[id] {
+            match frame.module.binding(id) {
+                Binding::Local(index) => return Ok(frame.locals[index].clone()),
+                Binding::Global(global) => {
+                    if let Global::Value(value) = &self.globals[global] {
+                        return Ok(value.clone());
+                    }
+                }
+            }
+        }
+        self.evaluate_compound(frame, id)
+    }
+
+    fn evaluate_compound(&mut self, frame: &mut Frame, id: ExpressionId) -> Result<Value> {
         deep(|| self.dispatch(frame, id)).map_err(|error| error.at(frame.module.script.span(id)))
     }
 
@@ -32,50 +49,48 @@ impl Interpreter {
         match self.globals[id].clone() {
             Global::Value(value) => Ok(value),
             Global::Absent => Err(Diagnostic::new("this definition has been rolled back")),
-            Global::Constant(module, body) => {
+            Global::Constant { name, module, body } => {
                 if let Some(value) = self.constants.get(&(id, self.mode)) {
                     return Ok(value.clone());
                 }
                 let value =
                     self.evaluate(&mut Frame { module: &module, locals: Vec::new() }, body)?;
+                if let Value::Machine(machine) = &value {
+                    machine.set_name(&name);
+                }
                 self.constants.insert((id, self.mode), value.clone());
                 Ok(value)
             }
         }
     }
 
-    /// Evaluates some expressions, and keeps their places.
-    pub(super) fn arguments(
+    /// Evaluates an expression, and keeps its place.
+    #[inline]
+    pub(super) fn argument(&mut self, frame: &mut Frame, id: ExpressionId) -> Result<Argument> {
+        Ok(Argument { value: self.evaluate(frame, id)?, span: Some(frame.module.script.span(id)) })
+    }
+
+    /// Evaluates the operands of an operator.
+    fn operands(
         &mut self,
         frame: &mut Frame,
-        ids: &[ExpressionId],
-    ) -> Result<Vec<Argument>> {
-        let mut arguments = Vec::with_capacity(ids.len());
-        for &id in ids {
-            arguments.push(Argument {
-                value: self.evaluate(frame, id)?,
-                span: Some(frame.module.script.span(id)),
-            });
+        ids: impl IntoIterator<Item = ExpressionId>,
+    ) -> Result<Call<'_>> {
+        let mut arguments = Vec::new();
+        for id in ids {
+            arguments.push(Some(self.argument(frame, id)?));
         }
-        Ok(arguments)
+        Ok(self.operation(arguments))
     }
 
-    /// Evaluates the operands of an operation.
-    pub(super) fn operands<'a, 'm: 'a>(
-        &'a mut self,
-        frame: &mut Frame<'m>,
-        ids: &[ExpressionId],
-    ) -> Result<Call<'a>> {
-        let arguments = self.arguments(frame, ids)?;
-        Ok(Call {
-            mode: self.mode,
-            arguments,
-            folder: &frame.module.folder,
-            files_read: &mut self.files_read,
-        })
+    /// Makes the use of an operator on some values.
+    pub(super) fn operation(&mut self, arguments: Vec<Option<Argument>>) -> Call<'_> {
+        let files = &mut self.files;
+        Call { mode: self.mode, arguments, signature: None, folder: "".as_ref(), files }
     }
 
-    fn condition(&mut self, frame: &mut Frame, id: ExpressionId) -> Result<bool> {
+    /// Evaluates an expression that must be true or false.
+    pub(super) fn condition(&mut self, frame: &mut Frame, id: ExpressionId) -> Result<bool> {
         self.evaluate(frame, id)?
             .to_condition()
             .map_err(|error| error.at(frame.module.script.span(id)))
@@ -84,12 +99,7 @@ impl Interpreter {
     fn dispatch(&mut self, frame: &mut Frame, id: ExpressionId) -> Result<Value> {
         let module = frame.module;
         match &module.script[id] {
-            Expression::Number(text) => {
-                let number = Number::parse(text, self.mode.semiring.is_exact())?;
-                number
-                    .map(Value::Number)
-                    .ok_or_else(|| Diagnostic::new("this number's exponent is too large"))
-            }
+            Expression::Number(numeral) => self.number(numeral),
             Expression::Bool(condition) => Ok(Value::Bool(*condition)),
             Expression::String(symbols) => Ok(Value::string(symbols.clone())),
             Expression::Regex(pattern) => {
@@ -100,17 +110,31 @@ impl Interpreter {
                 Binding::Local(index) => Ok(frame.locals[index].clone()),
                 Binding::Global(global) => self.global(global),
             },
-            Expression::List(elements) => Ok(Value::list(
-                self.arguments(frame, elements)?.into_iter().map(|element| element.value),
-            )),
-            Expression::Comprehension { element, source, condition, .. } => {
-                self.comprehension(frame, *element, *source, *condition)
+            Expression::List(elements) => {
+                let mut values = Vec::with_capacity(elements.len());
+                for &element in elements {
+                    values.push(self.evaluate(frame, element)?);
+                }
+                Ok(Value::List(values.into()))
+            }
+            Expression::Comprehension { element, clauses } => {
+                self.comprehension(frame, *element, clauses)
+            }
+            Expression::Slice { list, first, last } => {
+                operators::slice(&self.operands(frame, [*list, *first].into_iter().chain(*last))?)
+            }
+            Expression::Block(statements) => {
+                let last = self.block(frame, statements)?;
+                Ok(last.expect("resolving refuses a block that does not end with a value"))
+            }
+            Expression::Function(_) => {
+                Ok(Value::Function(Function::written(frame, id, self.number)))
             }
             Expression::Call(callee, arguments) => {
                 self.application(frame, *callee, arguments, module.script.span(id))
             }
             Expression::Unary(operator, operand) => {
-                operators::unary(*operator, &self.operands(frame, &[*operand])?)
+                operators::unary(*operator, &self.operands(frame, [*operand])?)
             }
             Expression::Binary(Binary::And, _, left, right) => {
                 Ok(Value::Bool(self.condition(frame, *left)? && self.condition(frame, *right)?))
@@ -123,14 +147,15 @@ impl Interpreter {
             Expression::Binary(Binary::Power, _, base, exponent)
                 if is_minus_one(&module.script, *exponent) =>
             {
-                operators::unary(Unary::Inverse, &self.operands(frame, &[*base])?)
+                operators::unary(Unary::Inverse, &self.operands(frame, [*base])?)
             }
             Expression::Binary(operator, span, left, right) => {
-                let mut call = self.operands(frame, &[*left, *right])?;
-                operators::binary(*operator, &mut call).map_err(|error| error.at(*span))
+                let left = self.argument(frame, *left)?;
+                let right = self.argument(frame, *right)?;
+                self.binary(*operator, left, right).map_err(|error| error.at(*span))
             }
-            Expression::Repeat { .. } => {
-                machines::repeat(&self.operands(frame, &module.script[id].operands())?)
+            Expression::Repeat { body, min, max } => {
+                machines::repeat(&self.operands(frame, [*body, *min].into_iter().chain(*max))?)
             }
             Expression::If { condition, then, otherwise } => {
                 let branch = if self.condition(frame, *condition)? { then } else { otherwise };
@@ -142,29 +167,25 @@ impl Interpreter {
         }
     }
 
-    /// Evaluates `[element for x in source if condition]`.
-    fn comprehension(
-        &mut self,
-        frame: &mut Frame,
-        element: ExpressionId,
-        source: ExpressionId,
-        condition: Option<ExpressionId>,
-    ) -> Result<Value> {
-        let values = self.operands(frame, &[source])?.elements(0)?;
-        let mut elements = Vec::new();
-        for value in values.iter() {
-            limits::proceed()?;
-            frame.locals.push(value.clone());
-            let is_wanted = match condition {
-                Some(condition) => self.condition(frame, condition)?,
-                None => true,
-            };
-            if is_wanted {
-                elements.push(self.evaluate(frame, element)?);
-            }
-            frame.locals.pop();
+    /// Returns the value of a numeral in the present mode.
+    fn number(&self, numeral: &Numeral) -> Result<Value> {
+        let number = if self.mode.semiring.is_exact() {
+            Number::parse(&numeral.text, true)?
+        } else {
+            numeral.floating.clone()
+        };
+        number
+            .map(Value::Number)
+            .ok_or_else(|| Diagnostic::new("this number's exponent is too large"))
+    }
+
+    /// Applies an operator to two values.
+    #[inline]
+    fn binary(&mut self, operator: Binary, left: Argument, right: Argument) -> Result<Value> {
+        match operators::plain(operator, &left.value, &right.value, self.mode) {
+            Some(result) => result,
+            None => operators::binary(operator, &mut self.operation(vec![Some(left), Some(right)])),
         }
-        Ok(Value::list(elements))
     }
 
     /// Evaluates `callee(arguments)`, where the callee is a function or a machine.
@@ -172,28 +193,43 @@ impl Interpreter {
         &mut self,
         frame: &mut Frame,
         callee: ExpressionId,
-        arguments: &[ExpressionId],
+        arguments: &[ast::Argument],
         site: Span,
     ) -> Result<Value> {
         let module = frame.module;
-        match self.evaluate(frame, callee)? {
-            Value::Function(function) => {
-                function.check_arity(arguments.len())?;
-                let arguments = self.arguments(frame, arguments)?;
-                self.invoke(&function, arguments, &module.folder, Some(site))
+        let callee = self.argument(frame, callee)?;
+        let Value::Function(function) = &callee.value else {
+            let mut values = vec![Some(callee)];
+            for ast::Argument { name, value } in arguments {
+                if let Some(name) = name {
+                    return Err(
+                        Diagnostic::new("only a function takes named arguments").at(name.span)
+                    );
+                }
+                values.push(Some(self.argument(frame, *value)?));
             }
-            value => {
-                let mut call = self.operands(frame, arguments)?;
-                call.arguments
-                    .insert(0, Argument { value, span: Some(module.script.span(callee)) });
-                machines::apply(&call)
+            return machines::apply(&self.operation(values));
+        };
+
+        let signature = function.interface();
+        let mut values = Vec::with_capacity(signature.parameters.len());
+        let is_plain = arguments.len() == signature.parameters.len()
+            && arguments.iter().all(|argument| argument.name.is_none());
+        if is_plain {
+            for argument in arguments {
+                values.push(Some(self.argument(frame, argument.value)?));
+            }
+        } else {
+            for id in signature.arrange(arguments.iter().map(ast::Argument::parts))? {
+                values.push(id.map(|id| self.argument(frame, id)).transpose()?);
             }
         }
+        self.invoke(function, values, &module.folder, Some(site))
     }
 }
 
 /// Tells whether an expression is written `-1`.
 fn is_minus_one(script: &Script, id: ExpressionId) -> bool {
     let Expression::Unary(Unary::Negate, operand) = script[id] else { return false };
-    matches!(&script[operand], Expression::Number(text) if text == "1")
+    matches!(&script[operand], Expression::Number(numeral) if numeral.text == "1")
 }

@@ -1,144 +1,102 @@
 //! Functions, and calls of them.
 
+use std::path::Path;
 use std::sync::Arc;
 
-use super::builtins::Builtin;
+use super::builtins::{Builtin, default_value};
 use super::call::{Argument, Call};
 use super::expression::Frame;
-use super::mode::Mode;
+use super::memory::CallKey;
 use super::{Interpreter, Result, Value};
-use crate::base::{Error, ErrorKind, Failure, counted, limits};
+use crate::base::{Error, ErrorKind, Failure, context, deep, limits};
 use crate::compile::Module;
-use crate::symbol::Symbol;
-use crate::syntax::ast::{ExpressionId, Name};
-use crate::syntax::{Diagnostic, Span};
-use crate::weight::Number;
+use crate::syntax::ast::{Expression, ExpressionId, FunctionLiteral};
+use crate::syntax::{Diagnostic, Fallback, Signature, Span};
 
 /// So many calls are shown under an error.
 const TRACE_LENGTH: usize = 3;
 
 /// A function value. Only the interpreter that defined it can call it.
 #[derive(Clone)]
-pub struct Function(pub(super) Callee);
+pub struct Function(Arc<Definition>);
+
+/// A function's parameters and its code.
+struct Definition {
+    signature: Arc<Signature>,
+    body: Body,
+}
 
 /// What runs when a function is called.
-#[derive(Clone)]
-pub enum Callee {
-    /// The body of a `let`.
-    Defined(Arc<Definition>),
+enum Body {
     /// Rust code.
     Builtin(&'static Builtin),
+    /// The body of a `let`.
+    Written(Closure),
 }
 
-/// A function that a script has defined.
-pub struct Definition {
-    /// The name that its `let` gave it.
-    pub name: Name,
-    /// Its parameters, in order.
-    pub parameters: Vec<Name>,
-    /// The script that holds its body.
-    pub module: Arc<Module>,
-    /// Its body.
-    pub body: ExpressionId,
-    /// Whether the body names the function.
-    pub is_recursive: bool,
-    /// The number of the interpreter whose globals the body names.
-    pub owner: usize,
+/// A function of a script, with what it saw where it was defined.
+struct Closure {
+    /// The script that holds it.
+    module: Arc<Module>,
+    /// Its place in the syntax tree.
+    literal: ExpressionId,
+    /// The values of the locals around its `let`.
+    captured: Vec<Value>,
+    /// The number of the interpreter whose globals it names.
+    owner: usize,
 }
 
-impl From<Definition> for Value {
-    fn from(definition: Definition) -> Self {
-        Self::Function(Function(Callee::Defined(Arc::new(definition))))
+impl Closure {
+    fn code(&self) -> &FunctionLiteral {
+        match &self.module.script[self.literal] {
+            Expression::Function(code) => code,
+            _ => unreachable!("a closure is made of a function"),
+        }
+    }
+}
+
+/// Functions can hold each other more deeply than the stack could follow.
+impl Drop for Closure {
+    fn drop(&mut self) {
+        deep(|| self.captured.clear());
     }
 }
 
 impl Function {
+    /// Makes the value of a built-in function.
+    pub(super) fn builtin(builtin: &'static Builtin) -> Self {
+        let signature = Arc::new(Signature::parse(builtin.signature));
+        Self(Arc::new(Definition { signature, body: Body::Builtin(builtin) }))
+    }
+
+    /// Makes the value of a function that a script defines.
+    pub(super) fn written(frame: &Frame, literal: ExpressionId, owner: usize) -> Self {
+        let captured = frame.locals.clone();
+        let closure = Closure { module: frame.module.clone(), literal, captured, owner };
+        let signature = closure.code().signature.clone();
+        Self(Arc::new(Definition { signature, body: Body::Written(closure) }))
+    }
+
     /// Returns its name and its parameters, as in `spectrum(k)`.
     pub fn signature(&self) -> String {
-        match &self.0 {
-            Callee::Builtin(builtin) => builtin.signature.into(),
-            Callee::Defined(definition) => {
-                format!("{}({})", definition.name.text, self.parameters().join(", "))
-            }
-        }
+        self.0.signature.to_string()
+    }
+
+    /// Returns its name and its parameters, taken apart.
+    pub fn interface(&self) -> &Signature {
+        &self.0.signature
     }
 
     /// Lists the names of the parameters that must be given.
     pub fn parameters(&self) -> Vec<&str> {
-        match &self.0 {
-            Callee::Builtin(builtin) => {
-                builtin.parameters().filter(|name| !name.ends_with('?')).collect()
-            }
-            Callee::Defined(definition) => {
-                definition.parameters.iter().map(|name| &*name.text).collect()
-            }
-        }
+        let required = &self.interface().parameters[..self.interface().required()];
+        required.iter().map(|parameter| parameter.name.as_str()).collect()
     }
 
-    /// Fails unless it takes so many arguments.
-    pub(super) fn check_arity(&self, given: usize) -> Result<()> {
-        let counts = match &self.0 {
-            Callee::Builtin(builtin) => builtin.arity(),
-            Callee::Defined(definition) => {
-                definition.parameters.len()..=definition.parameters.len()
-            }
-        };
-        if counts.contains(&given) {
-            return Ok(());
-        }
-        let mut taken = counted(*counts.end(), "argument");
-        if counts.start() < counts.end() {
-            taken = format!("{} to {taken}", counts.start());
-        }
-        Err(Diagnostic::new(format!("`{}` takes {taken}, but got {given}", self.signature())))
+    /// Returns a number that two live values share exactly if they are the same function.
+    pub(super) fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
     }
-}
-
-/// What two arguments share if they are plainly the same.
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Identity {
-    EmptySum,
-    Number(Number),
-    Bool(bool),
-    Text(Arc<[Symbol]>),
-    Address(usize),
-}
-
-impl Identity {
-    fn of(value: &Value) -> Self {
-        match value {
-            Value::Number(number) => Self::Number(number.clone()),
-            Value::EmptySum(_) => Self::EmptySum,
-            Value::Bool(condition) => Self::Bool(*condition),
-            Value::Text(text) => Self::Text(text.symbols.clone()),
-            Value::Machine(machine) => Self::Address(machine.identity()),
-            Value::Tree(tree) => Self::Address(Arc::as_ptr(tree).addr()),
-            Value::List(list) => Self::Address(list.as_ptr().addr()),
-            Value::Derivation(derivation) => Self::Address(derivation.identity()),
-            Value::Function(Function(Callee::Defined(definition))) => {
-                Self::Address(Arc::as_ptr(definition).addr())
-            }
-            Value::Function(Function(Callee::Builtin(builtin))) => {
-                Self::Address(std::ptr::from_ref(*builtin).addr())
-            }
-        }
-    }
-}
-
-/// What two calls of a recursive function share if they must give the same value.
-#[derive(PartialEq, Eq, Hash)]
-pub struct CallKey {
-    /// The address of the definition.
-    function: usize,
-    mode: Mode,
-    arguments: Vec<Identity>,
-}
-
-/// The machine that a recursive call has built.
-pub struct Built {
-    machine: Value,
-    /// The arguments are kept so that no other value gets an address that the key holds.
-    _arguments: Vec<Value>,
 }
 
 impl Interpreter {
@@ -155,70 +113,91 @@ impl Interpreter {
     /// # Ok::<(), wfst::Diagnostic>(())
     /// ```
     pub fn call(&mut self, function: &Function, arguments: Vec<Value>) -> Result<Value> {
-        function.check_arity(arguments.len())?;
-        let arguments = arguments.into_iter().map(|value| Argument { value, span: None }).collect();
-        self.invoke(function, arguments, "".as_ref(), None).map_err(|error| self.located(error))
+        self.call_named(function, arguments.into_iter().map(|value| (None, value)).collect())
     }
 
-    /// Calls a function with as many arguments as it takes. `site` is the place of the call, if it
-    /// is in a script.
+    /// Does as [`Self::call`] does, with arguments that may have the names of their parameters.
+    pub fn call_named(
+        &mut self,
+        function: &Function,
+        arguments: Vec<(Option<&str>, Value)>,
+    ) -> Result<Value> {
+        let given =
+            arguments.into_iter().map(|(name, value)| (name, Argument { value, span: None }));
+        let arguments = function.interface().arrange(given)?;
+        let result = self.invoke(function, arguments, "".as_ref(), None);
+        self.flushed(result).map_err(|error| self.located(error))
+    }
+
+    /// Calls a function with the arguments in the places of its parameters. `site` is the place of
+    /// the call, if it is in a script.
     pub(super) fn invoke(
         &mut self,
         function: &Function,
-        arguments: Vec<Argument>,
-        folder: &std::path::Path,
+        mut arguments: Vec<Option<Argument>>,
+        folder: &Path,
         site: Option<Span>,
     ) -> Result<Value> {
-        let definition = match &function.0 {
-            Callee::Builtin(builtin) => {
-                return (builtin.run)(&mut Call {
-                    mode: self.mode,
-                    arguments,
-                    folder,
-                    files_read: &mut self.files_read,
-                });
+        let signature = function.interface();
+        let closure = match &function.0.body {
+            Body::Written(closure) => closure,
+            Body::Builtin(builtin) => {
+                for (argument, parameter) in arguments.iter_mut().zip(&signature.parameters) {
+                    if let (None, Fallback::Written(text)) = (&argument, &parameter.fallback) {
+                        let value = default_value(text, self.mode)?;
+                        *argument = Some(Argument { value, span: None });
+                    }
+                }
+                let signature = Some(signature);
+                let files = &mut self.files;
+                let mut call = Call { mode: self.mode, arguments, signature, folder, files };
+                return context::in_function(builtin.signature, || (builtin.run)(&mut call));
             }
-            Callee::Defined(definition) => definition,
         };
-        if definition.owner != self.number {
-            return Err(Error::argument(format!(
-                "`{}` belongs to another interpreter",
-                definition.name.text
-            ))
-            .into());
+        if closure.owner != self.number {
+            let message = format!("`{}` belongs to another interpreter", signature.name);
+            return Err(Error::argument(message).into());
         }
         self.depth += 1;
-        let result = self.call_defined(
-            definition,
-            arguments.into_iter().map(|argument| argument.value).collect(),
-        );
+        let result = self.run_body(function, closure, arguments);
         self.depth -= 1;
-        if self.depth == 0 && !self.built.is_empty() {
-            self.built = Default::default();
+        if self.depth == 0 {
+            self.memory.clear();
         }
-        result.map_err(|error| self.traced(error, &definition.name.text, site))
+        result.map_err(|error| self.traced(error, &signature.name, site))
     }
 
-    /// Runs a body. A recursive function that is called again with the same arguments gives the
-    /// very same machine, so that what it defines is a graph and not an exponentially larger tree.
-    fn call_defined(&mut self, definition: &Arc<Definition>, locals: Vec<Value>) -> Result<Value> {
+    /// Runs the body of a script's function.
+    fn run_body(
+        &mut self,
+        function: &Function,
+        closure: &Closure,
+        arguments: Vec<Option<Argument>>,
+    ) -> Result<Value> {
         self.check_depth()?;
-        let mut frame = Frame { module: &definition.module, locals };
-        if !definition.is_recursive {
-            return self.evaluate(&mut frame, definition.body);
+        let code = closure.code();
+        let mut locals = Vec::with_capacity(closure.captured.len() + arguments.len() + 4);
+        locals.extend_from_slice(&closure.captured);
+        locals.push(Value::Function(function.clone()));
+        let mut frame = Frame { module: &closure.module, locals };
+        for (argument, parameter) in arguments.into_iter().zip(&code.parameters) {
+            let value = match (argument, parameter.default) {
+                (Some(argument), _) => argument.value,
+                (None, Some(default)) => self.evaluate(&mut frame, default)?,
+                (None, None) => unreachable!("the call has been checked against the signature"),
+            };
+            frame.locals.push(value);
         }
-        let key = CallKey {
-            function: Arc::as_ptr(definition).addr(),
-            mode: self.mode,
-            arguments: frame.locals.iter().map(Identity::of).collect(),
-        };
-        if let Some(built) = self.built.get(&key) {
-            return Ok(built.machine.clone());
+        if !closure.module.is_recursive(closure.literal) {
+            return self.evaluate(&mut frame, code.body);
         }
-        let value = self.evaluate(&mut frame, definition.body)?;
-        if matches!(value, Value::Machine(_)) {
-            self.built.insert(key, Built { machine: value.clone(), _arguments: frame.locals });
+
+        let key = CallKey::new(self.mode, &frame.locals[closure.captured.len()..]);
+        if let Some(machine) = self.memory.recall(&key) {
+            return Ok(machine);
         }
+        let value = self.evaluate(&mut frame, code.body)?;
+        self.memory.keep(key, &value, frame.locals);
         Ok(value)
     }
 

@@ -18,7 +18,14 @@ pub enum Global {
     /// A value that its `let` has computed.
     Value(Value),
     /// An expression of the library, which has a value for each mode.
-    Constant(Arc<Module>, ExpressionId),
+    Constant {
+        /// Its name.
+        name: Arc<str>,
+        /// The file of the library that holds it.
+        module: Arc<Module>,
+        /// The expression.
+        body: ExpressionId,
+    },
     /// A value that has been freed, or that is not known because nothing runs.
     Absent,
 }

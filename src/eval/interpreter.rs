@@ -7,8 +7,9 @@ use std::sync::{Arc, Weak};
 
 use rustc_hash::FxHashMap;
 
-use super::function::{Built, CallKey};
+use super::call::Files;
 use super::globals::{Global, Globals, Mark};
+use super::memory::Memory;
 use super::mode::{Mode, Settings};
 use super::{Result, Value};
 use crate::api::Item;
@@ -72,7 +73,7 @@ pub struct Interpreter {
     /// The number of calls in progress.
     pub(super) depth: usize,
     /// The machines that the recursive calls in progress have built.
-    pub(super) built: FxHashMap<CallKey, Built>,
+    pub(super) memory: Memory,
     /// The files that are running, outermost first.
     pub(super) running: Vec<PathBuf>,
     /// What each file defined when it was imported in some mode.
@@ -81,17 +82,17 @@ pub struct Interpreter {
     pub(super) imported_mode: Mode,
     /// The errors so far, while scripts are checked and not run.
     pub(super) findings: Option<Vec<Diagnostic>>,
-    /// Every file read so far.
-    pub(super) files_read: Vec<PathBuf>,
+    /// The files that it has read.
+    pub(super) files: Files,
     /// Where `print` writes.
-    pub(super) output: Box<dyn Write>,
+    pub(super) output: Box<dyn Write + Send>,
 }
 
 impl Interpreter {
     /// Makes an interpreter with the standard library, whose `print` statements write to `output`.
-    pub fn new(settings: Settings, output: impl Write + 'static) -> Self {
-        let semiring = Semiring::new(settings.semiring.unwrap_or_default(), settings.exact);
-        let mode = Mode { semiring, chosen: settings.semiring.is_some(), tokens: settings.tokens };
+    /// That is flushed after each of a script's own statements.
+    pub fn new(settings: Settings, output: impl Write + Send + 'static) -> Self {
+        let mode = Mode::from(settings);
         let mut interpreter = Self {
             number: INTERPRETERS.fetch_add(1, Ordering::Relaxed),
             settings,
@@ -105,16 +106,25 @@ impl Interpreter {
             unused: FxHashMap::default(),
             checkpoints: Vec::new(),
             depth: 0,
-            built: FxHashMap::default(),
+            memory: Memory::default(),
             running: Vec::new(),
             imported: FxHashMap::default(),
             imported_mode: mode,
             findings: None,
-            files_read: Vec::new(),
+            files: Files { read: Vec::new(), runs_lattices: true },
             output: Box::new(output),
         };
         interpreter.load_library();
         interpreter
+    }
+
+    /// Starts on another script with other settings. The definitions stay, but the files that have
+    /// been read are forgotten.
+    pub fn restart(&mut self, settings: Settings) {
+        self.settings = settings;
+        self.mode = settings.into();
+        self.files.read.clear();
+        self.forget_imports();
     }
 
     /// Runs statements, and returns the value of the last one if it is a bare expression.
@@ -145,7 +155,7 @@ impl Interpreter {
     /// Runs a text as if it were in a file.
     pub(super) fn run_as_file(&mut self, text: String, path: &Path) -> Result<Option<Value>> {
         let source = Source { name: file_name(path), text, lines_before: 0, is_library: false };
-        self.files_read.push(path.into());
+        self.files.read.push(path.into());
         self.running.push(path.canonicalize().unwrap_or_else(|_| path.into()));
         let result = self.run_source(source, path.parent().unwrap_or(Path::new("")).into());
         self.running.pop();
@@ -168,11 +178,12 @@ impl Interpreter {
     pub fn lattice(
         path: &Path,
         semiring: Semiring,
-        output: impl Write + 'static,
+        output: impl Write + Send + 'static,
     ) -> Result<Item, Error> {
         let settings =
             Settings { semiring: Some(semiring.kind()), exact: semiring.is_exact(), tokens: None };
         let mut interpreter = Self::new(settings, output);
+        interpreter.files.runs_lattices = false;
         let mut run = || match interpreter.run_file(path)? {
             Some(last) => last.to_item(),
             None => interpreter.get(None)?.to_item(),
@@ -188,6 +199,7 @@ impl Interpreter {
     pub fn to_machine(&self, value: &Value) -> Result<Machine> {
         match value {
             Value::Machine(machine) => Ok(machine.clone()),
+            Value::Svm(svm) => Ok(svm.kernel()),
             other => Ok(self.mode.mark(other.to_machine(self.mode.semiring)?)),
         }
     }
@@ -241,7 +253,7 @@ impl Interpreter {
 
     /// Lists the files that its scripts are in, or have read.
     pub fn files_read(&self) -> &[PathBuf] {
-        &self.files_read
+        &self.files.read
     }
 
     /// Returns the semiring in force, if the settings or a script chose it.
@@ -329,11 +341,22 @@ impl Interpreter {
     }
 
     /// Writes a line where `print` does.
-    pub(super) fn print(&mut self, line: &str) -> Result<()> {
-        writeln!(self.output, "{line}").map_err(|cause| {
-            let error = Error::from(cause);
-            let message = format!("cannot write the output: {}", error.message());
-            error.with_message(message).into()
-        })
+    pub(super) fn print(&mut self, mut line: String) -> Result<()> {
+        line.push('\n');
+        self.output.write_all(line.as_bytes()).map_err(unwritable)
     }
+
+    /// Sends on what has been printed, and then returns the outcome of some work.
+    pub(super) fn flushed<T>(&mut self, outcome: Result<T>) -> Result<T> {
+        let flushed = self.output.flush();
+        let value = outcome?;
+        flushed.map(|()| value).map_err(unwritable)
+    }
+}
+
+/// Makes the error for an output that fails.
+fn unwritable(cause: std::io::Error) -> Diagnostic {
+    let error = Error::from(cause);
+    let message = format!("cannot write the output: {}", error.message());
+    error.with_message(message).into()
 }

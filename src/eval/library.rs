@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use super::function::Callee;
 use super::globals::Global;
 use super::interpreter::Source;
 use super::{Function, Interpreter, Value, builtins};
@@ -18,11 +17,16 @@ struct LibraryFile {
 }
 
 /// The files of the standard library, each of which uses only those before it.
-const FILES: [LibraryFile; 3] = [
+const FILES: [LibraryFile; 4] = [
     LibraryFile {
         title: "Constants",
         name: "stdlib/core.wfst",
         text: include_str!("../../stdlib/core.wfst"),
+    },
+    LibraryFile {
+        title: "More on lists",
+        name: "stdlib/lists.wfst",
+        text: include_str!("../../stdlib/lists.wfst"),
     },
     LibraryFile {
         title: "Text and rules",
@@ -63,8 +67,9 @@ impl Interpreter {
                 for line in builtin.example.lines() {
                     help.extend(["\n", EXAMPLE_MARK, line]);
                 }
-                let function = Value::Function(Function(Callee::Builtin(builtin)));
-                self.globals.define(builtin.name(), Global::Value(function), Some(help));
+                let function = Function::builtin(builtin);
+                let name = function.interface().name.clone();
+                self.globals.define(&name, Global::Value(Value::Function(function)), Some(help));
             }
         }
         for (at, file) in FILES.iter().enumerate() {

@@ -1,56 +1,154 @@
 //! Lists of values.
+//!
+//! A range, or the lines of a file, would take several times their own size as values. So such a
+//! list makes an element only when a loop or an index asks for it, and holds them all only once
+//! something needs them side by side.
 
-use std::ops::Deref;
-use std::sync::Arc;
+use std::ops::{Deref, Range};
+use std::sync::{Arc, OnceLock};
 
 use super::Value;
 
-/// The elements of a list, which it derefs to. Cloning one copies no element.
+/// The elements of a list, which it derefs to. Cloning one, or taking a part, copies no element.
 #[derive(Clone)]
-pub struct List(Arc<[Value]>);
+pub struct List {
+    whole: Arc<Whole>,
+    /// Where this part starts in the whole. The limit on lists keeps it within 32 bits.
+    start: u32,
+    length: u32,
+}
+
+/// The elements that the parts of a list share.
+struct Whole {
+    /// All of them, unless they have not been needed yet.
+    held: OnceLock<Vec<Value>>,
+    /// What makes them, unless they were held from the start.
+    maker: Option<Box<Maker>>,
+}
+
+/// What makes the elements of a list.
+struct Maker {
+    length: usize,
+    make: Box<dyn Fn(usize) -> Value + Send + Sync>,
+}
+
+impl List {
+    /// Makes a list whose elements are made when they are needed.
+    pub(super) fn on_demand(
+        length: usize,
+        make: impl Fn(usize) -> Value + Send + Sync + 'static,
+    ) -> Self {
+        let maker = Some(Box::new(Maker { length, make: Box::new(make) }));
+        let whole = Arc::new(Whole { held: OnceLock::new(), maker });
+        Self { whole, start: 0, length: length as u32 }
+    }
+
+    /// Returns the number of its elements.
+    pub fn len(&self) -> usize {
+        self.length as usize
+    }
+
+    /// Tells whether it has no element.
+    pub fn is_empty(&self) -> bool {
+        self.length == 0
+    }
+
+    /// Returns the element at an index below its length.
+    #[inline]
+    pub(super) fn element(&self, at: usize) -> Value {
+        debug_assert!(at < self.len());
+        match (self.whole.held.get(), &self.whole.maker) {
+            (None, Some(maker)) => (maker.make)(self.start as usize + at),
+            _ => self[at].clone(),
+        }
+    }
+
+    /// Lists its elements, without holding more than it has to.
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator {
+        (0..self.len()).map(|at| self.element(at))
+    }
+
+    /// Returns its elements, unless they are still to be made. No machine is made on demand.
+    pub(super) fn held(&self) -> &[Value] {
+        if self.whole.held.get().is_some() { self } else { &[] }
+    }
+
+    /// Returns a part that lies within it.
+    pub(super) fn part(&self, range: Range<usize>) -> Self {
+        debug_assert!(range.end <= self.len());
+        let start = self.start + range.start as u32;
+        Self { whole: self.whole.clone(), start, length: range.len() as u32 }
+    }
+
+    /// Returns what two lists share exactly if they are the same part of the same whole.
+    pub(super) fn identity(&self) -> [usize; 3] {
+        [Arc::as_ptr(&self.whole).addr(), self.start as usize, self.len()]
+    }
+
+    /// Moves out the lists inside this one, unless it has another owner.
+    fn take_inner_lists(&mut self, taken: &mut Vec<Self>) {
+        let Some(held) = Arc::get_mut(&mut self.whole).and_then(|whole| whole.held.take()) else {
+            return;
+        };
+        for element in held {
+            if let Value::List(list) = element {
+                taken.push(list);
+            }
+        }
+    }
+}
 
 impl Deref for List {
     type Target = [Value];
 
     fn deref(&self) -> &[Value] {
-        &self.0
+        let Whole { held, maker } = &*self.whole;
+        let make_all = || maker.iter().flat_map(|own| (0..own.length).map(&own.make)).collect();
+        &held.get_or_init(make_all)[self.start as usize..][..self.len()]
     }
 }
 
 impl<T> From<T> for List
 where
-    Arc<[Value]>: From<T>,
+    Vec<Value>: From<T>,
 {
     fn from(elements: T) -> Self {
-        Self(elements.into())
+        let elements = Vec::from(elements);
+        let length = elements.len() as u32;
+        Self { whole: Arc::new(Whole { held: elements.into(), maker: None }), start: 0, length }
     }
 }
 
 impl FromIterator<Value> for List {
     fn from_iter<I: IntoIterator<Item = Value>>(elements: I) -> Self {
-        Self(elements.into_iter().collect())
-    }
-}
-
-impl List {
-    /// Moves out the lists inside this one, unless it has another owner.
-    fn take_inner_lists(&mut self, taken: &mut Vec<Value>) {
-        let Some(elements) = Arc::get_mut(&mut self.0) else { return };
-        for element in elements {
-            if matches!(element, Value::List(_)) {
-                taken.push(std::mem::replace(element, Value::Bool(false)));
-            }
-        }
+        Vec::from_iter(elements).into()
     }
 }
 
 /// Lists can be nested more deeply than the stack could follow.
 impl Drop for List {
     fn drop(&mut self) {
+        if Arc::strong_count(&self.whole) > 1 {
+            return;
+        }
         let mut pending = Vec::new();
         self.take_inner_lists(&mut pending);
-        while let Some(Value::List(mut list)) = pending.pop() {
+        while let Some(mut list) = pending.pop() {
             list.take_inner_lists(&mut pending);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_part_has_the_same_elements_before_and_after_they_are_held() {
+        let part = List::on_demand(9, |at| Value::Number((at as f64).into())).part(2..8).part(1..4);
+        assert_eq!(Value::list(part.values()).to_string(), "[3, 4, 5]");
+        assert!(part.whole.held.get().is_none());
+        assert_eq!(Value::list(part.to_vec()).to_string(), "[3, 4, 5]");
+        assert_eq!(part.element(2).to_string(), "5");
     }
 }

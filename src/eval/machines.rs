@@ -71,19 +71,22 @@ fn respell(call: &mut Call, string: usize, machine: usize, side: Side) {
     if let Value::Text(text) = call.value(string)
         && let Value::Machine(machine) = call.value(machine)
     {
-        call.arguments[string].value = machine.respell(text, side).into();
+        let value = machine.respell(text, side).into();
+        if let Some(argument) = &mut call.arguments[string] {
+            argument.value = value;
+        }
     }
 }
 
 /// Applies the first argument to the others.
 pub fn apply(call: &Call) -> Result<Value> {
     let callee = call.value(0);
-    if !matches!(callee, Value::Machine(_) | Value::Text(_) | Value::Tree(_) | Value::EmptySum(_)) {
+    if !callee.stands_for_machine() && !callee.is_empty_sum() {
         let error = callee.is_not("a function or a machine before the bracket");
         return Err(call.blame(0, error.with_hint("a product is written with `·`")));
     }
     let machine = call.machine(0)?;
-    let weight = match call.len() - 1 {
+    let weight = match call.arguments.len() - 1 {
         1 => machine.weigh(&call.item(1)?)?,
         2 => machine.weigh_pair(&call.item(1)?, &call.item(2)?)?,
         given => {

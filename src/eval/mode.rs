@@ -1,6 +1,7 @@
 //! The semiring and the tokens in force at some point of a script.
 
 use super::Result;
+use crate::api::Text;
 use crate::format::LoadOptions;
 use crate::machine::Machine;
 use crate::symbol::Tokens;
@@ -30,7 +31,23 @@ pub struct Mode {
     pub tokens: Option<Tokens>,
 }
 
+impl From<Settings> for Mode {
+    fn from(settings: Settings) -> Self {
+        let semiring = Semiring::new(settings.semiring.unwrap_or_default(), settings.exact);
+        Self { semiring, chosen: settings.semiring.is_some(), tokens: settings.tokens }
+    }
+}
+
 impl Mode {
+    /// Cuts a text from a file as the tokens in force say. If none are, the machine that it meets
+    /// will say.
+    pub fn cut(self, text: &str) -> Text {
+        match self.tokens {
+            Some(tokens) => Text::cut(text, tokens),
+            None => Text::plain(text),
+        }
+    }
+
     /// Returns the lines that lead here from another mode.
     pub fn statements_from(self, earlier: Self) -> String {
         let mut lines = String::new();

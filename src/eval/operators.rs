@@ -5,11 +5,11 @@ use std::borrow::Cow;
 
 use super::call::Call;
 use super::mode::Mode;
-use super::{Result, Value, machines};
-use crate::api::{Derivation, Text};
-use crate::base::{self, Error, counted, deep, limits};
+use super::{List, Result, Value, machines, order};
+use crate::api::Text;
+use crate::base::{self, Error, counted, limits};
 use crate::syntax::Diagnostic;
-use crate::syntax::ast::{Binary, Comparison, Unary};
+use crate::syntax::ast::{Binary, Unary};
 use crate::weight::Number;
 
 /// An operation on two numbers.
@@ -54,36 +54,47 @@ fn arithmetic(operator: Binary) -> Option<Arithmetic> {
     }
 }
 
-/// Applies an operator to two values.
-pub fn binary(operator: Binary, call: &mut Call) -> Result<Value> {
-    let left = call.value(0);
-    let right = call.value(1);
-    if let Some(apply) = arithmetic(operator)
-        && let Some(first) = left.as_number()
-        && let Some(second) = right.as_number()
-    {
-        // What would have no path if the empty sum were a machine stays an empty sum.
-        let is_empty = match operator {
-            Binary::Plus | Binary::Minus => left.is_empty_sum() && right.is_empty_sum(),
-            Binary::Times => left.is_empty_sum() || right.is_empty_sum(),
-            _ => left.is_empty_sum(),
-        };
-        let result = apply(&in_mode(first, call.mode), &in_mode(second, call.mode))?;
-        return Ok(if is_empty && result.is_zero() {
-            Value::EmptySum(result)
-        } else {
-            Value::Number(result)
-        });
-    }
+/// Applies an operator to two values if it is arithmetic on numbers, a comparison, or the joining
+/// of two strings. These are most of what a loop does, and need no [`Call`].
+#[inline]
+pub fn plain(operator: Binary, left: &Value, right: &Value, mode: Mode) -> Option<Result<Value>> {
     match (operator, left, right) {
         (Binary::Compare(comparison), ..) => {
-            compare(comparison, left, right, call.mode).map(Value::Bool)
+            return Some(order::compare(comparison, left, right, mode).map(Value::Bool));
         }
-        (Binary::Times, Value::Text(left), Value::Text(right)) => join(&[left, right]),
+        (Binary::Times, Value::Text(left), Value::Text(right)) => {
+            return Some(join(&[left, right]));
+        }
+        _ => {}
+    }
+    let apply = arithmetic(operator)?;
+    let result = apply(&in_mode(left.as_number()?, mode), &in_mode(right.as_number()?, mode));
+    // What would have no path if the empty sum were a machine stays an empty sum.
+    let is_empty = match operator {
+        Binary::Plus | Binary::Minus => left.is_empty_sum() && right.is_empty_sum(),
+        Binary::Times => left.is_empty_sum() || right.is_empty_sum(),
+        _ => left.is_empty_sum(),
+    };
+    Some(match result {
+        Ok(zero) if is_empty && zero.is_zero() => Ok(Value::EmptySum(zero)),
+        Ok(number) => Ok(Value::Number(number)),
+        Err(failure) => Err(failure.into()),
+    })
+}
+
+/// Applies an operator to two values, where [`plain`] does not.
+pub fn binary(operator: Binary, call: &mut Call) -> Result<Value> {
+    let right = call.value(1);
+    match (operator, call.value(0), right) {
         (Binary::Power, _, Value::Function(_) | Value::List(_)) => Err(call.blame(
             1,
             right.is_not("a number").with_hint("`^` takes one atom: write x^(f(y)) or x^(xs[i])"),
         )),
+        (Binary::Plus | Binary::Times, Value::List(_), Value::List(_)) => {
+            Err(Error::argument("this operator does not apply to lists")
+                .with_hint("concat([xs, ys]) joins two lists")
+                .into())
+        }
         (Binary::Index, ..) => index(call),
         (Binary::Range, ..) => range(call),
         _ => machines::binary(operator, call),
@@ -97,7 +108,11 @@ pub fn join(parts: &[&Text]) -> Result<Value> {
         &limits::STRING_LENGTH,
         "symbols in a string",
     )?;
-    let symbols = parts.iter().flat_map(|part| part.symbols.iter().copied()).collect();
+    let symbols = match parts {
+        // The length of a chain is known, so its symbols are collected in place.
+        [left, right] => left.symbols.iter().chain(&*right.symbols).copied().collect(),
+        _ => parts.iter().flat_map(|part| part.symbols.iter().copied()).collect(),
+    };
     Ok(Value::Text(Text { symbols, spaced: parts.iter().any(|part| part.spaced), is_uncut: false }))
 }
 
@@ -107,93 +122,66 @@ fn range(call: &Call) -> Result<Value> {
     let last = call.integer(1)?;
     let length = last.saturating_sub(first).saturating_add(1).try_into().unwrap_or(0);
     limits::within(length, &limits::LIST_LENGTH, "elements in a list")?;
-    Ok(Value::list((first..=last).map(|value| Number::whole(value, call.mode.semiring.is_exact()))))
+    let is_exact = call.mode.semiring.is_exact();
+    let number = move |at: usize| Number::whole(first + at as i64, is_exact).into();
+    Ok(Value::List(List::on_demand(length, number)))
 }
 
-/// Evaluates `xs[at]`.
+/// Returns the length of the list or the string that is the first argument.
+fn length(call: &Call) -> Result<usize> {
+    match call.value(0) {
+        Value::Text(text) => Ok(text.len()),
+        _ => Ok(call.list(0)?.len()),
+    }
+}
+
+/// Returns an index as a position in the first argument, if it is below `end`.
+fn position(call: &Call, index: i64, end: usize) -> Result<usize> {
+    if let Ok(position) = usize::try_from(index)
+        && position < end
+    {
+        return Ok(position);
+    }
+    let noun = if matches!(call.value(0), Value::Text(_)) { "symbol" } else { "element" };
+    let size = counted(length(call)?, noun);
+    let error = Error::argument(format!("there is nothing at index {index} among {size}"));
+    Err(error.with_hint("indices count from 0, and the last is len(xs) - 1").into())
+}
+
+/// Evaluates `xs[at]`, or `xs[indices]` for a list of them.
 fn index(call: &Call) -> Result<Value> {
-    let at = call.integer(1)?;
-    let place = usize::try_from(at).unwrap_or(usize::MAX);
-    let missing = |size: String| {
-        Error::argument(format!("there is nothing at index {at} among {size}"))
-            .with_hint("indices count from 0")
-            .into()
+    let length = length(call)?;
+    let Value::List(indices) = call.value(1) else {
+        let at = position(call, call.integer(1)?, length)?;
+        return Ok(match call.value(0) {
+            Value::Text(text) => Value::string([text.symbols[at]]),
+            _ => call.list(0)?.element(at),
+        });
     };
+    let mut positions = Vec::with_capacity(indices.len());
+    for index in indices.values() {
+        let index = index.to_integer().map_err(|error| call.blame(1, error))?;
+        positions.push(position(call, index, length)?);
+    }
     if let Value::Text(text) = call.value(0) {
-        let symbol = text.symbols.get(place);
-        return symbol
-            .map(|&symbol| Value::string([symbol]))
-            .ok_or_else(|| missing(counted(text.len(), "symbol")));
+        let symbols = positions.into_iter().map(|at| text.symbols[at]).collect();
+        return Ok(Text { symbols, ..*text }.into());
     }
     let list = call.list(0)?;
-    list.get(place).cloned().ok_or_else(|| missing(counted(list.len(), "element")))
+    Ok(Value::list(positions.into_iter().map(|at| list.element(at))))
 }
 
-/// Compares two values.
-pub fn compare(comparison: Comparison, left: &Value, right: &Value, mode: Mode) -> Result<bool> {
-    let order_of =
-        |left: &Number, right: &Number| in_mode(left, mode).compare(&in_mode(right, mode));
-    let order = || match (left.as_number(), right.as_number()) {
-        (Some(left), Some(right)) => Ok(order_of(left, right)),
-        _ => Err(Error::argument(format!(
-            "only numbers have an order, not {} and {}",
-            left.kind(),
-            right.kind()
-        ))),
-    };
-    Ok(match comparison {
-        Comparison::Equal => same(left, right, &|left, right| order_of(left, right).is_eq())?,
-        Comparison::NotEqual => !compare(Comparison::Equal, left, right, mode)?,
-        Comparison::Approximately => same(left, right, &Number::approximately)?,
-        Comparison::Less => order()?.is_lt(),
-        Comparison::LessOrEqual => order()?.is_le(),
-        Comparison::Greater => order()?.is_gt(),
-        Comparison::GreaterOrEqual => order()?.is_ge(),
+/// Evaluates `xs[first..last]`. The arguments are the whole, the first index and perhaps the last.
+pub fn slice(call: &Call) -> Result<Value> {
+    let length = length(call)?;
+    let first = call.integer(1)?;
+    let last = call.optional(2, Call::integer)?.unwrap_or(length as i64 - 1);
+    // An empty part may lie at either end. But −1 for the last element is a slip.
+    let start = position(call, first, length + 1)?;
+    let end = if last == first - 1 { start } else { position(call, last, length)? + 1 };
+    let range = start..end.max(start);
+    Ok(match call.value(0) {
+        Value::Text(text) => Text { symbols: text.symbols[range].into(), ..*text }.into(),
+        _ => Value::List(call.list(0)?.part(range)),
     })
-}
-
-/// What it takes for two numbers to count as the same.
-type Equality<'a> = &'a dyn Fn(&Number, &Number) -> bool;
-
-fn same(left: &Value, right: &Value, equal: Equality) -> Result<bool> {
-    match (left, right) {
-        (Value::EmptySum(zero), other) | (other, Value::EmptySum(zero)) => {
-            same(&zero.clone().into(), other, equal)
-        }
-        (Value::Number(left), Value::Number(right)) => Ok(equal(left, right)),
-        (Value::Bool(left), Value::Bool(right)) => Ok(left == right),
-        // The weights of the boolean semiring are also the numbers 1 and 0.
-        (Value::Bool(weight), Value::Number(number))
-        | (Value::Number(number), Value::Bool(weight)) => {
-            Ok(equal(&Number::whole((*weight).into(), true), number))
-        }
-        (Value::Text(left), Value::Text(right)) => Ok(left == right),
-        (Value::Tree(left), Value::Tree(right)) => Ok(left == right),
-        (Value::List(left), Value::List(right)) => same_elements(left, right, equal),
-        (Value::Derivation(left), Value::Derivation(right)) => {
-            same_elements(&parts(left), &parts(right), equal)
-        }
-        _ => {
-            Err(Error::argument(format!("cannot compare {} with {}", left.kind(), right.kind()))
-                .into())
-        }
-    }
-}
-
-fn same_elements(left: &[Value], right: &[Value], equal: Equality) -> Result<bool> {
-    limits::proceed()?;
-    if left.len() != right.len() {
-        return Ok(false);
-    }
-    for (left, right) in left.iter().zip(right) {
-        if !deep(|| same(left, right, equal))? {
-            return Ok(false);
-        }
-    }
-    Ok(true)
-}
-
-/// Lists what two derivations must share to be the same.
-fn parts(derivation: &Derivation) -> [Value; 3] {
-    [derivation.weight().into(), derivation.input().into(), derivation.output().into()]
 }

@@ -35,7 +35,7 @@ impl Interpreter {
         let line_start = text[..span.start].rfind('\n').map_or(0, |at| at + 1);
         let line_end = text[span.start..].find('\n').map_or(text.len(), |at| span.start + at);
         if line_end - line_start > LONGEST_LINE {
-            let line = source.lines_before + text[..line_start].matches('\n').count() + 1;
+            let line = self.line_of(span);
             let column = text[line_start..span.start].chars().count() + 1;
             return error.report_at(&format!("{}:{line}:{column}: ", source.name));
         }
@@ -67,11 +67,20 @@ impl Interpreter {
     /// interpreter.
     pub(super) fn located(&self, mut error: Diagnostic) -> Diagnostic {
         if let Some(span) = error.span {
-            let source = self.source(span);
-            let line = source.lines_before + source.text[..span.start].matches('\n').count() + 1;
-            error.place = Some((source.name.clone(), line));
+            error.place = Some((self.source(span).name.clone(), self.line_of(span)));
         }
         error
+    }
+
+    /// Returns the line at which a span starts, from one.
+    fn line_of(&self, span: Span) -> usize {
+        let source = self.source(span);
+        source.lines_before + source.text[..span.start].matches('\n').count() + 1
+    }
+
+    /// Returns the code at a place.
+    pub(super) fn text_at(&self, span: Span) -> &str {
+        span.of(&self.source(span).text)
     }
 
     fn source(&self, span: Span) -> &Source {

@@ -1,18 +1,17 @@
-//! Runs statements.
+//! Runs a script's own statements, whose definitions are global.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::expression::Frame;
-use super::function::Definition;
 use super::globals::Global;
 use super::interpreter::Source;
 use super::mode::parse_semiring;
-use super::{Interpreter, Result, Value, operators};
+use super::{Interpreter, Result, Value};
 use crate::base::{Error, limits};
-use crate::compile::{GlobalId, Module};
+use crate::compile::{Module, Resolution};
 use crate::symbol::{Tokens, with_marks_joined};
-use crate::syntax::ast::{Binary, Expression, ExpressionId, Name, Statement};
+use crate::syntax::ast::{Expression, Name, Pattern, Statement};
 use crate::syntax::{self, Diagnostic, FileId};
 
 /// Fails with the first of some errors, if there is one.
@@ -42,7 +41,8 @@ impl Interpreter {
         first(errors).map_err(|error| self.located(error))?;
         let mut last = None;
         for statement in &module.script.statements {
-            last = self.statement(&module, statement).map_err(|error| self.located(error))?;
+            let outcome = self.statement(&module, statement);
+            last = self.flushed(outcome).map_err(|error| self.located(error))?;
             self.free_hidden();
         }
         // No later error can point into a script that has left no function behind.
@@ -52,19 +52,6 @@ impl Interpreter {
         Ok(last)
     }
 
-    /// Binds the names in an expression, and returns the globals that it uses.
-    fn resolve(
-        &mut self,
-        module: &Module,
-        expression: ExpressionId,
-        parameters: &[Name],
-    ) -> Result<Vec<GlobalId>> {
-        let (used, errors) = module.resolve(expression, &self.globals.scope, parameters);
-        first(errors)?;
-        self.unused.retain(|id, _| !used.contains(id));
-        Ok(used)
-    }
-
     /// Runs one statement, and returns its value if it is a bare expression.
     pub(super) fn statement(
         &mut self,
@@ -72,35 +59,8 @@ impl Interpreter {
         statement: &Statement,
     ) -> Result<Option<Value>> {
         match statement {
-            Statement::Let { name, parameters, body, help } => {
-                let global = match parameters {
-                    Some(parameters) => {
-                        Global::Value(self.function(module, name, parameters, *body)?.into())
-                    }
-                    None if self.sources[module.script.file.index()].is_library => {
-                        let used = self.resolve(module, *body, &[])?;
-                        self.globals.hold(used);
-                        Global::Constant(module.clone(), *body)
-                    }
-                    None => Global::Value(self.top_level(module, *body)?),
-                };
-                self.globals.define(&name.text, global, help.clone());
-                self.last_defined = Some(name.text.clone());
-            }
-            Statement::Print(expressions) => {
-                let mut texts = Vec::new();
-                for &expression in expressions {
-                    texts.push(self.top_level(module, expression)?.to_string());
-                }
-                limits::proceed()?;
-                self.print(&texts.join(" "))?;
-            }
-            Statement::Assert(condition) => {
-                self.assert(module, *condition)
-                    .map_err(|error| error.at(module.script.span(*condition)))?;
-            }
-            Statement::Import(path) => {
-                self.import(&module.folder.join(&path.text))
+            Statement::Import { path, prefix } => {
+                self.import(&module.folder.join(&path.text), prefix.as_ref())
                     .map_err(|error| error.at(path.span))?;
             }
             Statement::Semiring(words) => {
@@ -119,69 +79,52 @@ impl Interpreter {
                 };
                 self.mode.tokens = Some(tokens);
             }
-            Statement::Broken(_) => {}
-            Statement::Expression(expression) => {
-                return self.top_level(module, *expression).map(Some);
-            }
+            other => return self.define_or_execute(module, other),
         }
         Ok(None)
     }
 
-    /// Makes the function that the next definition will hold. Its own name is in scope in its body.
-    fn function(
+    /// Runs a statement that could also stand in a block, and makes globals of what it defines.
+    fn define_or_execute(
         &mut self,
         module: &Arc<Module>,
-        name: &Name,
-        parameters: &[Name],
-        body: ExpressionId,
-    ) -> Result<Definition> {
-        let own = self.globals.next_id();
-        let before = self.globals.mark();
-        self.globals.bind(&name.text, own);
-        let used = self.resolve(module, body, parameters);
-        self.globals.restore_names(before);
-        let used = used?;
-        let is_recursive = used.contains(&own);
-        self.globals.hold(used);
-        let parameters = parameters.to_vec();
-        Ok(Definition {
-            name: name.clone(),
-            parameters,
-            module: module.clone(),
-            body,
-            is_recursive,
-            owner: self.number,
-        })
-    }
+        statement: &Statement,
+    ) -> Result<Option<Value>> {
+        let script = &module.script;
+        let Resolution { used, captured, mut unknown, mut faults, .. } =
+            module.resolve(statement, &self.globals.scope);
+        faults.append(&mut unknown);
+        faults.sort_by_key(Diagnostic::offset);
+        first(faults)?;
+        self.unused.retain(|id, _| !used.contains(id));
+        self.globals.hold(captured);
 
-    /// Evaluates an expression that is in no function.
-    fn top_level(&mut self, module: &Arc<Module>, expression: ExpressionId) -> Result<Value> {
-        self.resolve(module, expression, &[])?;
-        self.evaluate(&mut Frame { module, locals: Vec::new() }, expression)
-    }
-
-    /// Fails unless a condition holds. If it is a comparison, the message shows both sides.
-    fn assert(&mut self, module: &Arc<Module>, condition: ExpressionId) -> Result<()> {
-        let Expression::Binary(Binary::Compare(comparison), span, left, right) =
-            module.script[condition]
-        else {
-            let holds = self.top_level(module, condition)?.to_condition()?;
-            return if holds { Ok(()) } else { Err(Diagnostic::new("assertion failed")) };
+        let mut frame = Frame { module, locals: Vec::new() };
+        let Statement::Let { pattern, value, help } = statement else {
+            return self.execute(&mut frame, statement);
         };
-        let left = self.top_level(module, left)?;
-        let right = self.top_level(module, right)?;
-        if operators::compare(comparison, &left, &right, self.mode)
-            .map_err(|error| error.at(span))?
+        let mut globals = Vec::new();
+        if self.sources[script.file.index()].is_library
+            && let Pattern::Name(name) = &script[*pattern]
+            && !matches!(script[*value], Expression::Function(_))
         {
-            return Ok(());
+            self.globals.hold(used);
+            let name = name.text.as_str().into();
+            globals.push(Global::Constant { name, module: module.clone(), body: *value });
+        } else {
+            self.execute(&mut frame, statement)?;
+            globals.extend(frame.locals.into_iter().map(Global::Value));
         }
-        let sides =
-            format!("the left side is {}, and the right side is {}", left.quoted(), right.quoted());
-        Err(Diagnostic::new(format!("assertion failed: {sides}")))
+        for (name, global) in script.names(*pattern).into_iter().zip(globals) {
+            self.globals.define(&name.text, global, help.clone());
+            self.last_defined = Some(name.text.clone());
+        }
+        Ok(None)
     }
 
-    /// Brings the definitions of a file into scope. The file runs once for each mode.
-    fn import(&mut self, path: &Path) -> Result<()> {
+    /// Brings the definitions of a file into scope, under a prefix if there is one. The file runs
+    /// once for each mode.
+    fn import(&mut self, path: &Path, prefix: Option<&Name>) -> Result<()> {
         let canonical = path.canonicalize().map_err(|error| Error::from(error).in_file(path))?;
         if self.running.contains(&canonical) {
             return Err(Diagnostic::new(format!(
@@ -195,7 +138,11 @@ impl Interpreter {
             self.imported.insert(key.clone(), defined);
         }
         for (name, &id) in &self.imported[&key] {
-            self.globals.bind(name, id);
+            match prefix {
+                None => self.globals.bind(name, id),
+                Some(_) if name.starts_with('_') => {}
+                Some(prefix) => self.globals.bind(&format!("{}::{name}", prefix.text), id),
+            }
         }
         Ok(())
     }

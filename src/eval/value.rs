@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Function, List, Result};
-use crate::api::{Derivation, Item, Text, heat_map};
+use crate::api::{Derivation, Item, Svm, Text, heat_map};
 use crate::base::{Error, Failure, deep, limits};
 use crate::draw::PictureFormat;
 use crate::machine::Machine;
@@ -36,6 +36,8 @@ pub enum Value {
     Machine(Machine),
     /// A path or a derivation.
     Derivation(Derivation),
+    /// A trained support vector machine. Where a machine is wanted, it stands for its kernel.
+    Svm(Svm),
 }
 
 impl Value {
@@ -79,6 +81,59 @@ impl Value {
         }
     }
 
+    /// Does as [`Self::members`] does, but makes no element.
+    pub(super) fn held(&self) -> &[Self] {
+        match self {
+            Self::List(list) => list.held(),
+            other => std::slice::from_ref(other),
+        }
+    }
+
+    /// Returns it as a string, if it is one.
+    pub fn as_text(&self) -> Option<&Text> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    /// Tells whether it is a machine, or stands for one where a machine is wanted.
+    pub fn stands_for_machine(&self) -> bool {
+        matches!(self, Self::Machine(_) | Self::Text(_) | Self::Tree(_) | Self::Svm(_))
+    }
+
+    /// Returns a list as it is, or the list of a string's symbols.
+    pub(super) fn elements(&self) -> Result<List> {
+        match self {
+            Self::List(list) => Ok(list.clone()),
+            Self::Text(text) => {
+                let symbols = text.symbols.clone();
+                Ok(List::on_demand(symbols.len(), move |at| Self::string([symbols[at]])))
+            }
+            _ => Err(self.is_not("a list")),
+        }
+    }
+
+    /// Returns it as a whole number.
+    pub(super) fn to_integer(&self) -> Result<i64> {
+        let number = self.as_number().ok_or_else(|| self.is_not("a number"))?;
+        number.to_integer().ok_or_else(|| {
+            let wanted = "a whole number of at most 18 digits";
+            Error::argument(format!("expected {wanted}, but found {number}")).into()
+        })
+    }
+
+    /// Returns the start of how it prints inside a list, for a message.
+    pub(super) fn excerpt(&self) -> String {
+        const SHOWN: usize = 60;
+        let mut text = match self {
+            Self::Machine(machine) => machine.kind().into(),
+            Self::List(list) if list.len() > SHOWN => Self::List(list.part(0..SHOWN)).quoted(),
+            other => other.quoted(),
+        };
+        if let Some((end, _)) = text.char_indices().nth(SHOWN) {
+            text.replace_range(end.., "…");
+        }
+        text
+    }
+
     /// Tells whether it is the sum of no terms.
     pub(super) fn is_empty_sum(&self) -> bool {
         matches!(self, Self::EmptySum(_))
@@ -95,6 +150,7 @@ impl Value {
             Self::Function(_) => "a function",
             Self::Machine(machine) => machine.kind(),
             Self::Derivation(_) => "a derivation",
+            Self::Svm(_) => "a support vector machine",
         }
     }
 
@@ -136,6 +192,7 @@ impl Value {
                 Err(Failure::MixedSemirings(semiring.to_string(), machine.semiring().to_string())
                     .into())
             }
+            Self::Svm(svm) => Self::Machine(svm.kernel()).to_machine(semiring),
             Self::Text(text) => Ok(Machine::string(text, semiring)),
             Self::Tree(tree) => Ok(Machine::tree(tree, semiring)),
             Self::Number(number) | Self::EmptySum(number) if number.is_zero() => {
@@ -191,6 +248,7 @@ impl Value {
             Self::Tree(tree) => tree.draw(format),
             Self::Derivation(derivation) => derivation.draw(format),
             Self::Machine(machine) => machine.draw(format),
+            Self::Svm(svm) => svm.kernel().draw(format),
             Self::Text(text) => Machine::string(text, semiring).draw(format),
             _ => return Err(self.is_not("a machine, a tree, a derivation or a matrix to draw")),
         };
@@ -235,6 +293,12 @@ impl From<Derivation> for Value {
     }
 }
 
+impl From<Tree> for Value {
+    fn from(tree: Tree) -> Self {
+        Self::Tree(Arc::new(tree))
+    }
+}
+
 impl From<Item> for Value {
     fn from(item: Item) -> Self {
         match item {
@@ -256,13 +320,14 @@ impl fmt::Display for Value {
             Self::Function(function) => write!(f, "<function {}>", function.signature()),
             Self::Machine(machine) => machine.fmt(f),
             Self::Derivation(derivation) => derivation.fmt(f),
+            Self::Svm(svm) => svm.fmt(f),
         }
     }
 }
 
-fn write_list(elements: &[Value], f: &mut fmt::Formatter) -> fmt::Result {
+fn write_list(elements: &List, f: &mut fmt::Formatter) -> fmt::Result {
     f.write_str("[")?;
-    for (at, element) in elements.iter().enumerate() {
+    for (at, element) in elements.values().enumerate() {
         // Shared lists can take any time to spell out. After a stop, the text is not used.
         if limits::proceed().is_err() {
             break;
@@ -270,7 +335,7 @@ fn write_list(elements: &[Value], f: &mut fmt::Formatter) -> fmt::Result {
         if at > 0 {
             f.write_str(", ")?;
         }
-        match element {
+        match &element {
             Value::Text(text) => f.write_str(&text.quoted())?,
             _ => deep(|| write!(f, "{element}"))?,
         }

@@ -1,11 +1,12 @@
 //! Reading files, whole or as they arrive.
 
 use std::io::{self, BufRead, BufReader, Read};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::time::Duration;
 
-use crate::base::Error;
+use crate::base::{Error, limits};
 
 /// Tells whether a path is `-`.
 pub fn is_standard_input(path: &Path) -> bool {
@@ -77,17 +78,17 @@ pub fn normalize(bytes: Vec<u8>) -> Result<String, Error> {
             .at(1 + before.iter().filter(|&&byte| byte == b'\n').count())
             .with_hint("save the file as UTF-8")
     };
-    if bytes.contains(&0) {
+    if memchr::memchr(0, &bytes).is_some() {
         return Err(Error::format("this is a binary file, not text")
             .with_hint("if it is text in UTF-16 without a byte order mark, save it as UTF-8"));
     }
     let mut text = String::from_utf8(bytes)
         .map_err(|error| not_text(&error.as_bytes()[..error.utf8_error().valid_up_to()]))?;
-    if text.contains('\r') {
+    if memchr::memchr(b'\r', text.as_bytes()).is_some() {
         text = text.replace("\r\n", "\n").replace('\r', "\n");
     }
     // Files that were joined each bring their byte order mark.
-    if text.contains('\u{FEFF}') {
+    if memchr::memmem::find(text.as_bytes(), "\u{FEFF}".as_bytes()).is_some() {
         text = text.split_inclusive('\n').map(|line| line.trim_start_matches('\u{FEFF}')).collect();
     }
     Ok(text)
@@ -141,7 +142,10 @@ impl Pieces {
     /// Waits for some more lines, or for the end of the file.
     pub fn next_piece(&mut self) -> Result<Option<String>, Error> {
         let mut read = || {
-            let mut bytes = self.source.fill_buf()?.to_vec();
+            let arrived = self.source.fill_buf()?;
+            // The room is for the rest of the last line, which would otherwise double the size.
+            let mut bytes = Vec::with_capacity(arrived.len() + 1_024);
+            bytes.extend_from_slice(arrived);
             self.source.consume(bytes.len());
             if bytes.last().is_some_and(|&last| last != b'\n') {
                 self.source.read_until(b'\n', &mut bytes)?;
@@ -149,8 +153,53 @@ impl Pieces {
             normalize(bytes)
         };
         let text = read().map_err(|error| error.after(self.lines_read).in_file(&self.path))?;
-        self.lines_read += text.bytes().filter(|&byte| byte == b'\n').count();
+        self.lines_read += memchr::memchr_iter(b'\n', text.as_bytes()).count();
         Ok((!text.is_empty()).then_some(text))
+    }
+}
+
+/// The lines of a file, which take little more memory than its text.
+pub struct Lines {
+    /// The text, in the pieces in which it was read.
+    pieces: Vec<String>,
+    /// Where each line is.
+    places: Vec<Place>,
+}
+
+/// Where a line is among the pieces of a text.
+struct Place {
+    piece: usize,
+    bytes: Range<usize>,
+}
+
+impl Lines {
+    /// Reads a whole file.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let mut source = Pieces::open(path)?;
+        let mut lines = Self { pieces: Vec::new(), places: Vec::new() };
+        while let Some(text) = source.next_piece()? {
+            limits::proceed()?;
+            let piece = lines.pieces.len();
+            let mut start = 0;
+            let unended = (!text.ends_with('\n')).then_some(text.len());
+            for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain(unended) {
+                lines.places.push(Place { piece, bytes: start..end });
+                start = end + 1;
+            }
+            lines.pieces.push(text);
+        }
+        Ok(lines)
+    }
+
+    /// Returns the number of lines.
+    pub fn len(&self) -> usize {
+        self.places.len()
+    }
+
+    /// Returns a line, without its end.
+    pub fn line(&self, at: usize) -> &str {
+        let Place { piece, bytes } = &self.places[at];
+        &self.pieces[*piece][bytes.clone()]
     }
 }
 

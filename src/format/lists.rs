@@ -13,7 +13,7 @@ pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W
         return Err(Error::format(
             "a .txt file is a list of strings, but this one could as well be AT&T text",
         )
-        .with_hint("write load(path, \"att\") or load(path, \"txt\")"));
+        .with_hint("write load(path, format = \"att\") or load(path, format = \"txt\")"));
     }
     let mut strings = Groups::with_capacity(text.len());
     for line in text.lines() {

@@ -187,7 +187,7 @@ fn decode(
         }
         None => {
             Err(Error::format("its extension names no format of a machine").with_hint(format!(
-                "use one of {}, or name the format, as in load(path, \"att\")",
+                "use one of {}, or name the format, as in load(path, format = \"att\")",
                 MachineFormat::names(|_| true)
             )))
         }

@@ -24,6 +24,21 @@ pub struct Tables {
 }
 
 impl Tables {
+    /// Reads the table of each side. One for both sides takes the place of the others.
+    pub fn load(
+        both: Option<&Path>,
+        input: Option<&Path>,
+        output: Option<&Path>,
+    ) -> Result<Self, Error> {
+        let read = |path: Option<&Path>| {
+            Ok::<_, Error>(path.map(SymbolTable::load).transpose()?.map(Arc::new))
+        };
+        Ok(match read(both)? {
+            Some(table) => Self { input: Some(table.clone()), output: Some(table) },
+            None => Self { input: read(input)?, output: read(output)? },
+        })
+    }
+
     /// Returns the table of one side.
     pub fn of(&self, side: Side) -> Option<&Arc<SymbolTable>> {
         match side {
@@ -61,13 +76,21 @@ pub struct LoadOptions {
     pub markup: Option<Markup>,
     /// These tables name the labels, in place of any in the file.
     pub tables: Tables,
-    /// These are the options as the user wrote them, which a hint repeats.
-    words: Vec<String>,
+    /// These are the arguments of `load` so far, each with its name, which a hint repeats.
+    arguments: Vec<(String, String)>,
     /// Hints name this setting for choosing the semiring, if it is not `semiring`.
     pub(super) semiring_setting: Option<&'static str>,
 }
 
 impl LoadOptions {
+    /// Each argument of `load` that is one of a few words, with those words.
+    pub(crate) const CHOICES: [(&str, &[&str]); 4] = [
+        ("tool", &["openfst", "foma", "hfst", "lttoolbox", "k2"]),
+        ("weights", &["costs", "probabilities"]),
+        ("labels", &["names", "numbers", "bytes", "unicode"]),
+        ("markup", &["plain", "pynini"]),
+    ];
+
     /// Makes the options for a semiring, which also says whether the weights of a text format are
     /// costs or probabilities. The default options refuse weights that could be either.
     pub fn new(semiring: Semiring) -> Self {
@@ -85,7 +108,7 @@ impl LoadOptions {
         Self { tokens, ..self }
     }
 
-    /// Applies one word of `load`'s second argument.
+    /// Applies a word that is the value of one of `load`'s arguments, such as `hfst` or `costs`.
     pub fn set(&mut self, word: &str) -> Result<(), Error> {
         match word {
             "names" => self.numerals = Some(Numerals::Names),
@@ -107,7 +130,12 @@ impl LoadOptions {
                 None => return Err(unknown_option(word)),
             },
         }
-        self.words.push(word.into());
+        let argument = match Self::CHOICES.iter().find(|(_, words)| words.contains(&word)) {
+            Some((name, _)) => ((*name).into(), quote(word, '"')),
+            None if word == "acceptor" => (word.into(), "true".into()),
+            None => ("format".into(), quote(word, '"')),
+        };
+        self.arguments.push(argument);
         Ok(())
     }
 
@@ -120,7 +148,7 @@ impl LoadOptions {
             "symbols" => self.tables = Tables { input: table.clone(), output: table },
             _ => return Err(unknown_option(key)),
         }
-        self.words.push(format!("{key}={file}"));
+        self.arguments.push((key.into(), quote(file, '"')));
         Ok(())
     }
 
@@ -130,26 +158,24 @@ impl LoadOptions {
         Self { semiring_setting: Some(name), ..self }
     }
 
-    /// Turns each `load(path, "…")` of a hint into a call that can be pasted into a script.
+    /// Turns each `load(path, …)` of a hint into a call that can be pasted into a script.
     pub(super) fn complete_hint(&self, error: Error, path: &Path) -> Error {
-        let mut call = format!("load({}, \"", quote(&path.to_string_lossy(), '"'));
-        for word in &self.words {
-            call.push_str(word);
-            call.push(' ');
+        let Some(hint) = error.hint() else { return error };
+        let mut call = format!("load({}, ", quote(&path.to_string_lossy(), '"'));
+        for (name, value) in &self.arguments {
+            if !hint.contains(&format!("load(path, {name} =")) {
+                call.extend([name, " = ", value, ", "]);
+            }
         }
-        match error.hint().map(|hint| hint.replace("load(path, \"", &call)) {
-            Some(hint) => error.with_hint(hint),
-            None => error,
-        }
+        let hint = hint.replace("load(path, ", &call);
+        error.with_hint(hint)
     }
 }
 
 /// Makes the error for a word that is no option.
 fn unknown_option(word: &str) -> Error {
     Error::format(format!("unknown option `{word}`")).with_hint(format!(
-        "the options are openfst, foma, hfst, lttoolbox, k2, acceptor; costs, probabilities; \
-         names, numbers, bytes, unicode; symbols=FILE, isymbols=FILE, osymbols=FILE; plain, \
-         pynini; and the formats {}",
+        "the formats are {}; `wfst info load` lists the other arguments",
         MachineFormat::names(|_| true)
     ))
 }
@@ -163,4 +189,34 @@ pub struct SaveOptions {
     pub tables: Tables,
     /// This tells whether each symbol is a numeral that is to be its own label, with no table.
     pub bare_numbers: bool,
+}
+
+impl SaveOptions {
+    /// Returns the format in which a machine is written to a path, or none for its symbol table.
+    /// It fails if an option would have no effect there.
+    pub fn format_for(&self, path: &Path) -> Result<Option<MachineFormat>, Error> {
+        let is_symbol_table = path.extension().is_some_and(|own| own.eq_ignore_ascii_case("syms"));
+        let format = match MachineFormat::for_output(path) {
+            _ if is_symbol_table => None,
+            // A device has no extension to say that AT&T text is meant.
+            Ok(_) if self.dialect.is_some() && MachineFormat::of(path).is_none() => {
+                Some(MachineFormat::Att)
+            }
+            named => Some(named?),
+        };
+        let is_numbered = self.bare_numbers || !self.tables.is_empty();
+        if is_numbered && !matches!(format, Some(MachineFormat::OpenFst | MachineFormat::Att)) {
+            return Err(Error::setting(
+                "⟦symbols⟧, ⟦isymbols⟧, ⟦osymbols⟧ and ⟦numbers⟧ apply only to a .fst or .att file",
+            ));
+        }
+        let is_for_openfst = is_numbered || matches!(format, None | Some(MachineFormat::OpenFst));
+        if is_for_openfst && matches!(self.dialect, Some(Dialect::Foma | Dialect::Hfst)) {
+            return Err(Error::setting(
+                "only OpenFst has numbered labels and symbol tables, so ⟦dialect⟧ can only be \
+                 openfst here",
+            ));
+        }
+        Ok(format)
+    }
 }

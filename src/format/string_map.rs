@@ -136,7 +136,7 @@ fn check_first_row(rows: &[Row]) -> Result<(), Error> {
         .at(first.line)
         .with_hint(
             "put a header, input and output with a tab between, below a title; or write \
-                 load(path, \"plain\")",
+                 load(path, markup = \"plain\")",
         ));
     }
     for separator in [';', ','] {
@@ -174,7 +174,7 @@ fn check_markup(rows: &[Row]) -> Result<(), Error> {
                 "to Pynini {meaning}, but in a plain table each character is itself"
             ))
             .at(row.line)
-            .with_hint("write load(path, \"pynini\") or load(path, \"plain\")"));
+            .with_hint("write load(path, markup = \"pynini\") or load(path, markup = \"plain\")"));
         }
     }
     Ok(())

@@ -68,9 +68,9 @@ impl Scale {
             "a weight of 0 is usual for a cost, but in the semiring {} it would remove this line",
             options.semiring
         );
-        Err(Error::format(message)
-            .at(line)
-            .with_hint("write load(path, \"costs\") or load(path, \"probabilities\")"))
+        Err(Error::format(message).at(line).with_hint(
+            "write load(path, weights = \"costs\") or load(path, weights = \"probabilities\")",
+        ))
     }
 
     /// Reads a number of this scale as a weight.

@@ -141,7 +141,8 @@ impl<W: Weight> Transducer<W> {
     /// are any. Fails if the machine is plainly not functional, as it writes a class freely or
     /// loops without reading.
     fn silent_ranks(&self) -> Result<Option<Vec<u32>>> {
-        let writes_freely = |step: &Transition<W>| step.output.is_class() && step.output != Label::COPY;
+        let writes_freely =
+            |step: &Transition<W>| step.output.is_class() && step.output != Label::COPY;
         if let Some((state, transition)) = self.edges().find(|(_, step)| writes_freely(step)) {
             return Err(self.fails_through(state, transition));
         }
@@ -271,7 +272,8 @@ impl<'a, W: Weight> Determinizer<'a, W> {
         if self.others.len() > MOST_WEIGHTINGS * kinds.len() && !self.machine.is_acyclic() {
             return Err(Failure::NotDeterminizable(
                 "the same few states keep coming back with new weights, as when longer inputs \
-                 have ever more paths".into(),
+                 have ever more paths"
+                    .into(),
             ));
         }
         Ok(())

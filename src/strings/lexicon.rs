@@ -185,7 +185,10 @@ impl<W: Weight> Entries<W> {
             }
             trie.accept();
             shared = ahead;
-            check_size(trie.finals.len() + trie.transitions.items().len(), &limits::TRANSDUCER_SIZE)?;
+            check_size(
+                trie.finals.len() + trie.transitions.items().len(),
+                &limits::TRANSDUCER_SIZE,
+            )?;
         }
         drop(self);
         Ok(trie.finish())
@@ -213,7 +216,9 @@ mod tests {
             let mut expected = Vec::new();
             for _ in 0..random.usize(..12) {
                 let mut string = || -> Vec<Symbol> {
-                    (0..random.usize(..4)).map(|_| Symbol::of_char(random.char('a'..='b'))).collect()
+                    (0..random.usize(..4))
+                        .map(|_| Symbol::of_char(random.char('a'..='b')))
+                        .collect()
                 };
                 let pair = (string(), string());
                 let weight = ExactReal::one().repeated(random.usize(1..3));

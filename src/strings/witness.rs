@@ -110,7 +110,8 @@ impl Plain {
     /// Returns a state on a cycle of transitions that read nothing.
     fn state_on_silent_loop(&self) -> StateId {
         let silent = self.edges().filter(|(_, transition)| transition.input.is_epsilon());
-        let graph = DiGraph::<(), ()>::from_edges(silent.map(|(state, step)| (state.0, step.next.0)));
+        let graph =
+            DiGraph::<(), ()>::from_edges(silent.map(|(state, step)| (state.0, step.next.0)));
         for component in petgraph::algo::kosaraju_scc(&graph) {
             if component.len() > 1 || graph.contains_edge(component[0], component[0]) {
                 return StateId::at(component[0].index());

@@ -1,17 +1,23 @@
-//! The syntax tree. Expressions and terms live in arenas, so no depth overflows the stack when they
-//! are dropped.
+//! The syntax tree. Expressions, patterns and terms live in arenas, so no depth overflows the
+//! stack when they are dropped.
 
 use std::ops::Index;
 use std::sync::Arc;
 
 use super::comments::HelpTexts;
-use super::{FileId, Span};
+use super::rules::{BlockKind, Edge, Item, Rewriting, Term, TreeRule};
+use super::{Fallback, FileId, Signature, Span};
 use crate::base::id;
 use crate::symbol::Symbol;
+use crate::weight::Number;
 
 id! {
     /// An expression of a script.
     ExpressionId
+}
+id! {
+    /// A pattern of a script.
+    PatternId
 }
 id! {
     /// A node of a term in a tree block.
@@ -26,6 +32,8 @@ pub struct Script {
     pub statements: Vec<Statement>,
     /// The arena of expressions, each with its place. Operands come before what holds them.
     pub expressions: Vec<(Expression, Span)>,
+    /// The arena of patterns.
+    patterns: Vec<Pattern>,
     /// The arena of the nodes of tree rules.
     pub terms: Vec<Term>,
     /// The help texts that the parser has not yet given to their definitions.
@@ -39,6 +47,7 @@ impl Script {
             file,
             statements: Vec::new(),
             expressions: Vec::new(),
+            patterns: Vec::new(),
             terms: Vec::new(),
             help_texts,
         }
@@ -61,6 +70,68 @@ impl Script {
         TermId::at(self.terms.len() - 1)
     }
 
+    /// Adds a pattern.
+    pub fn add_pattern(&mut self, pattern: Pattern) -> PatternId {
+        self.patterns.push(pattern);
+        PatternId::at(self.patterns.len() - 1)
+    }
+
+    /// Returns the statement `let name(parameters) = body`, in which the name is given a function.
+    pub fn define_function(
+        &mut self,
+        name: Name,
+        parameters: Vec<Parameter>,
+        body: ExpressionId,
+        help: Option<String>,
+        source: &str,
+    ) -> Statement {
+        let mut signature = Signature::new(&name.text);
+        for Parameter { name, default } in &parameters {
+            let written = |id| Fallback::Written(self.span(id).of(source).into());
+            signature.add(&name.text, default.map_or(Fallback::Required, written));
+        }
+        let function = FunctionLiteral { signature: Arc::new(signature), parameters, body };
+        let value = self.add(name.span.start, Expression::Function(function), name.span.end);
+        Statement::Let { pattern: self.add_pattern(Pattern::Name(name)), value, help }
+    }
+
+    /// Returns a block of one statement, unless that is a block itself.
+    pub fn as_block(&mut self, start: usize, statement: Statement, end: usize) -> ExpressionId {
+        match statement {
+            Statement::Expression(id) if matches!(self[id], Expression::Block(_)) => id,
+            other => self.add(start, Expression::Block(vec![other]), end),
+        }
+    }
+
+    /// Returns the statements of a loop's body.
+    pub fn body(&self, id: ExpressionId) -> &[Statement] {
+        if let Expression::Block(statements) = &self[id] { statements } else { &[] }
+    }
+
+    /// Lists the names that a pattern binds, from left to right.
+    pub fn names(&self, pattern: PatternId) -> Vec<&Name> {
+        let mut names = Vec::new();
+        let mut pending = vec![pattern];
+        while let Some(id) = pending.pop() {
+            match &self[id] {
+                Pattern::Name(name) => names.push(name),
+                Pattern::List(parts, _) => pending.extend(parts.iter().rev()),
+            }
+        }
+        names
+    }
+
+    /// Lists the names that some loops bind, outermost first.
+    pub fn loop_names(&self, clauses: &[Clause]) -> Vec<&Name> {
+        let mut names = Vec::new();
+        for clause in clauses {
+            if let Clause::For { pattern, .. } = clause {
+                names.append(&mut self.names(*pattern));
+            }
+        }
+        names
+    }
+
     /// Returns the place of an expression.
     pub fn span(&self, id: ExpressionId) -> Span {
         self.expressions[id.index()].1
@@ -75,11 +146,11 @@ impl Index<ExpressionId> for Script {
     }
 }
 
-impl Index<TermId> for Script {
-    type Output = Term;
+impl Index<PatternId> for Script {
+    type Output = Pattern;
 
-    fn index(&self, id: TermId) -> &Term {
-        &self.terms[id.index()]
+    fn index(&self, id: PatternId) -> &Pattern {
+        &self.patterns[id.index()]
     }
 }
 
@@ -94,23 +165,33 @@ pub struct Name {
 
 /// A statement of a script.
 pub enum Statement {
-    /// A definition: `let name = body`, or `let name(parameters) = body`.
+    /// A definition, `let pattern = value`.
     Let {
-        /// The name defined.
-        name: Name,
-        /// The parameters, if it defines a function.
-        parameters: Option<Vec<Name>>,
-        /// The value, or the function's result.
-        body: ExpressionId,
+        /// The name defined, or a list of them.
+        pattern: PatternId,
+        /// The value, which may be a function.
+        value: ExpressionId,
         /// The `##` comment above it.
         help: Option<String>,
+    },
+    /// A loop, `for x in xs do body`.
+    For {
+        /// What the names run over.
+        clauses: Vec<Clause>,
+        /// The block that runs on each turn. It need not end with a value.
+        body: ExpressionId,
     },
     /// `print`, with the values to show.
     Print(Vec<ExpressionId>),
     /// `assert`, with its condition.
     Assert(ExpressionId),
-    /// `import`, with its path.
-    Import(Name),
+    /// `import path`, or `import path as prefix`.
+    Import {
+        /// The file.
+        path: Name,
+        /// What its names are to start with.
+        prefix: Option<Name>,
+    },
     /// `semiring`, with the words after it.
     Semiring(Vec<Name>),
     /// `tokens`, with the word after it.
@@ -121,10 +202,79 @@ pub enum Statement {
     Broken(Name),
 }
 
+/// What a value is bound to.
+pub enum Pattern {
+    /// A name takes the whole value.
+    Name(Name),
+    /// A list in brackets takes each of its elements.
+    List(Vec<PatternId>, Span),
+}
+
+/// One part of some nested loops.
+pub enum Clause {
+    /// A loop, `for pattern in list`.
+    For {
+        /// What takes each element.
+        pattern: PatternId,
+        /// The list or the string.
+        list: ExpressionId,
+    },
+    /// A test, `if condition`, that leaves out some turns.
+    If(ExpressionId),
+}
+
+/// A function as a script defines it.
+pub struct FunctionLiteral {
+    /// How it is called.
+    pub signature: Arc<Signature>,
+    /// Its parameters, in order.
+    pub parameters: Vec<Parameter>,
+    /// Its result.
+    pub body: ExpressionId,
+}
+
+/// A parameter of a function that a script defines.
+pub struct Parameter {
+    /// Its name.
+    pub name: Name,
+    /// Its value in a call that leaves it out. That may use the parameters before it.
+    pub default: Option<ExpressionId>,
+}
+
+/// An argument of a call.
+pub struct Argument {
+    /// The parameter that it is for, unless its position says that.
+    pub name: Option<Name>,
+    /// Its value.
+    pub value: ExpressionId,
+}
+
+impl Argument {
+    /// Returns its name and its value.
+    pub fn parts(&self) -> (Option<&str>, ExpressionId) {
+        (self.name.as_ref().map(|name| name.text.as_str()), self.value)
+    }
+}
+
+/// A number in a script. Its value depends on whether arithmetic is exact.
+pub struct Numeral {
+    /// How it is written.
+    pub text: String,
+    /// Its floating value, unless its exponent is too large.
+    pub floating: Option<Number>,
+}
+
+impl Numeral {
+    /// Reads a numeral.
+    pub fn new(text: &str) -> Self {
+        Self { text: text.into(), floating: Number::parse(text, false).unwrap_or_default() }
+    }
+}
+
 /// An expression, whose operands are in the script's arena.
 pub enum Expression {
-    /// A number as it is written, since its value depends on whether arithmetic is exact.
-    Number(String),
+    /// A number.
+    Number(Numeral),
     /// `true` or `false`.
     Bool(bool),
     /// A string, cut into its characters or words.
@@ -137,19 +287,28 @@ pub enum Expression {
     Name(String),
     /// A list, `[a, b]`.
     List(Vec<ExpressionId>),
-    /// A list written `[element for variable in source if condition]`.
+    /// A list written `[element for x in xs if condition]`.
     Comprehension {
         /// The expression that gives each element.
         element: ExpressionId,
-        /// The name that is bound in the element and the condition.
-        variable: String,
-        /// The list whose values the variable takes.
-        source: ExpressionId,
-        /// The test that a value must pass.
-        condition: Option<ExpressionId>,
+        /// The loops.
+        clauses: Vec<Clause>,
     },
+    /// A part of a list or a string, `list[first..last]`.
+    Slice {
+        /// The whole.
+        list: ExpressionId,
+        /// The first index.
+        first: ExpressionId,
+        /// The last index, unless the part runs to the end.
+        last: Option<ExpressionId>,
+    },
+    /// Statements in braces, the last of which gives the value.
+    Block(Vec<Statement>),
+    /// The function that a `let` with parameters defines.
+    Function(FunctionLiteral),
     /// A function and its arguments.
-    Call(ExpressionId, Vec<ExpressionId>),
+    Call(ExpressionId, Vec<Argument>),
     /// A prefix or postfix operator and its operand.
     Unary(Unary, ExpressionId),
     /// An infix operator, its place, and its left and right operand.
@@ -179,52 +338,6 @@ pub enum Expression {
     TreeBlock(BlockKind, Vec<Item<TreeRule>>),
     /// A `rewrite` block, with the modifiers before its brace.
     Rewrite(Vec<Name>, Vec<Item<Rewriting>>),
-}
-
-impl Expression {
-    /// Returns the expressions directly inside this one.
-    pub fn operands(&self) -> Vec<ExpressionId> {
-        match self {
-            Self::Number(_)
-            | Self::Bool(_)
-            | Self::String(_)
-            | Self::Regex(_)
-            | Self::Tree(_)
-            | Self::Name(_) => Vec::new(),
-            Self::List(elements) => elements.clone(),
-            Self::Comprehension { element, source, condition, .. } => {
-                [*element, *source].into_iter().chain(*condition).collect()
-            }
-            Self::Call(callee, arguments) => {
-                std::iter::once(*callee).chain(arguments.iter().copied()).collect()
-            }
-            Self::Unary(_, operand) => vec![*operand],
-            Self::Binary(_, _, left, right) => vec![*left, *right],
-            Self::Repeat { body, min, max } => [*body, *min].into_iter().chain(*max).collect(),
-            Self::If { condition, then, otherwise } => vec![*condition, *then, *otherwise],
-            Self::Transducer(items) => {
-                let mut operands = Vec::new();
-                for item in items {
-                    if let Some(edge) = item.rule() {
-                        operands.push(edge.label);
-                    }
-                    operands.extend(item.weight);
-                }
-                operands
-            }
-            Self::Rewrite(_, items) => {
-                let mut operands = Vec::new();
-                for item in items {
-                    if let Some(rule) = item.rule() {
-                        operands.extend(rule.parts.into_iter().flatten());
-                    }
-                    operands.extend(item.weight);
-                }
-                operands
-            }
-            Self::TreeBlock(_, items) => items.iter().filter_map(|item| item.weight).collect(),
-        }
-    }
 }
 
 /// An operator with one operand.
@@ -300,157 +413,4 @@ pub enum Comparison {
     Greater,
     /// The test `a >= b`.
     GreaterOrEqual,
-}
-
-/// A line of a block whose rules are of type `R`.
-pub struct Item<R> {
-    /// What the line says.
-    pub kind: ItemKind<R>,
-    /// The expression after its `@`.
-    pub weight: Option<ExpressionId>,
-}
-
-/// What a line of a block says.
-pub enum ItemKind<R> {
-    /// A state is marked with `start`.
-    Start(Name),
-    /// A state is marked with `final`.
-    Final(Name),
-    /// The line is a rule or a transition.
-    Rule(R),
-}
-
-impl<R> Item<R> {
-    /// Returns the item's rule, unless it marks a state.
-    pub fn rule(&self) -> Option<&R> {
-        if let ItemKind::Rule(rule) = &self.kind { Some(rule) } else { None }
-    }
-}
-
-/// A rule of a `rewrite` block, `pattern -> replacement when left _ right`.
-pub struct Rewriting {
-    /// The pattern, the replacement, and the left and right context, in the order in which they are
-    /// evaluated. Without a replacement the first is a transducer.
-    pub parts: [Option<ExpressionId>; 4],
-    /// Whether its arrow is `->?`, so that a match may also stay as it is.
-    pub optional: bool,
-    /// The place of the whole rule.
-    pub span: Span,
-}
-
-/// The part of a rewrite rule before `when`, as the parser meets it.
-pub struct Change {
-    /// What is replaced or, without a replacement, a transducer that does the replacing.
-    pub pattern: ExpressionId,
-    /// What stands after the arrow.
-    pub replacement: Option<ExpressionId>,
-    /// Whether the arrow is `->?`.
-    pub optional: bool,
-}
-
-/// The part of a rewrite rule after `when`, as the parser meets it.
-#[derive(Default)]
-pub struct Contexts {
-    /// What must stand before a match.
-    pub left: Option<ExpressionId>,
-    /// What must stand after a match.
-    pub right: Option<ExpressionId>,
-}
-
-impl Rewriting {
-    /// Puts together the line of a block that holds a rule.
-    pub fn item(
-        change: Change,
-        contexts: Contexts,
-        weight: Option<ExpressionId>,
-        span: Span,
-    ) -> Item<Self> {
-        let parts = [Some(change.pattern), change.replacement, contexts.left, contexts.right];
-        Item { kind: ItemKind::Rule(Self { parts, optional: change.optional, span }), weight }
-    }
-
-    /// Returns the pattern and the replacement, without the contexts.
-    pub fn sides(&self) -> impl Iterator<Item = ExpressionId> {
-        let [pattern, replacement, ..] = self.parts;
-        pattern.into_iter().chain(replacement)
-    }
-}
-
-/// A transition of a `transducer` block, `from -> to label`.
-pub struct Edge {
-    /// The state that it leaves.
-    pub from: Name,
-    /// The state that it enters.
-    pub to: Name,
-    /// The machine that it runs on the way.
-    pub label: ExpressionId,
-}
-
-/// The notation of a block of tree rules.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BlockKind {
-    /// A weighted tree automaton, written bottom-up.
-    Wta,
-    /// A regular tree grammar, which is an automaton written top-down.
-    Grammar,
-    /// A weighted top-down tree transducer.
-    Wtt,
-    /// A synchronous tree-adjoining grammar.
-    Stag,
-    /// A synchronous context-free tree grammar.
-    Scftg,
-}
-
-impl BlockKind {
-    /// Returns the word that opens such a block.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Wta => "wta",
-            Self::Grammar => "grammar",
-            Self::Wtt => "wtt",
-            Self::Stag => "stag",
-            Self::Scftg => "scftg",
-        }
-    }
-
-    /// Returns the kind of block that a word opens, if any.
-    pub fn named(name: &str) -> Option<Self> {
-        [Self::Wta, Self::Grammar, Self::Wtt, Self::Stag, Self::Scftg]
-            .into_iter()
-            .find(|kind| kind.name() == name)
-    }
-}
-
-/// A rule of a tree block: `left -> right`, or `left -> right : second`.
-pub struct TreeRule {
-    /// The term before the arrow.
-    pub left: TermId,
-    /// The term after the arrow.
-    pub right: TermId,
-    /// The target side of a synchronous rule.
-    pub second: Option<TermId>,
-}
-
-/// A node of a tree rule, `head[link](children)`.
-pub struct Term {
-    /// Its label, state or variable.
-    pub head: Head,
-    /// The number in square brackets.
-    pub link: Option<String>,
-    /// The terms below it.
-    pub children: Vec<TermId>,
-    /// The place of the head alone.
-    pub span: Span,
-}
-
-/// What stands at a node of a tree rule.
-pub enum Head {
-    /// A word without quotes, which its position makes a label, a state or a variable.
-    Bare(String),
-    /// A word in quotes, which is always a label.
-    Quoted(String),
-    /// The foot node `*` of an adjoining tree.
-    Foot,
-    /// The unwritten node above children that are joined by `·`.
-    Sequence,
 }

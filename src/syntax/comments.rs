@@ -1,4 +1,5 @@
-//! The first pass over the tokens, which drops comments and blank lines, and keeps the help texts.
+//! The first pass over the tokens, which drops comments and blank lines, keeps the help texts, and
+//! joins names to their prefixes.
 
 use logos::Logos;
 use rustc_hash::FxHashMap;
@@ -59,7 +60,15 @@ pub fn strip(file: FileId, text: &str) -> Stripped<'_> {
             Token::NewLine => last.is_some_and(|last| last.token != Token::NewLine),
             _ => true,
         };
-        if is_kept {
+        if let Token::Name(_) = token
+            && let [.., prefix, Lexeme { token: Token::Scope, .. }] = stripped.lexemes[..]
+            && matches!(prefix.token, Token::Name(_) | Token::PrefixedName(_))
+            && prefix.end + "::".len() == range.start
+        {
+            stripped.lexemes.truncate(stripped.lexemes.len() - 2);
+            let token = Token::PrefixedName(&text[prefix.start..range.end]);
+            stripped.lexemes.push(Lexeme { start: prefix.start, token, end: range.end });
+        } else if is_kept {
             stripped.lexemes.push(Lexeme { start: range.start, token, end: range.end });
         }
     }

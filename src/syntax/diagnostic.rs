@@ -26,6 +26,11 @@ impl Span {
     pub fn to(self, last: Self) -> Self {
         Self { end: last.end, ..self }
     }
+
+    /// Returns its part of its script's text.
+    pub fn of(self, source: &str) -> &str {
+        &source[self.start..self.end]
+    }
 }
 
 /// An [`Error`] with the places in scripts that it concerns.

@@ -22,7 +22,7 @@ pub fn of_character(character: char) -> &'static str {
             "write `not` for conditions, and Σ* \\ A for a complement; comments start with `#`"
         }
         '$' => "the strings that contain A are Σ* · A · Σ*, and the end of a rule's input is EOS",
-        '%' => "comments start with `#`, and symbols go in quotes",
+        '%' => "the remainder is mod(a, b); comments start with `#`, and symbols go in quotes",
         _ => "if it is meant as a symbol, put it in quotes",
     }
 }
@@ -54,6 +54,9 @@ pub fn of_name(name: &str, follows_dot: bool) -> Option<&'static str> {
             "load(path) reads string maps, word lists and OpenFst files"
         }
         ("arcsort", _) => "nothing needs sorting here; leave it out",
+        ("str", _) => "a value as a string is text(x)",
+        ("int" | "float", _) => "a string as a number is number(s)",
+        ("sorted", _) => "a list in order is sort(xs)",
         ("sigma", _) => "any one symbol is `Σ`, or `any` in ASCII",
         ("epsilon", _) => "the empty string is `ε`, or `eps` in ASCII",
         _ => return None,
@@ -85,10 +88,14 @@ pub fn of_tokens(last: [Option<Token>; 3], expected: &[&str]) -> Option<&'static
             "`+` and `|` are the sum; one or more is `X⁺`, and a rule's context follows `when`"
         }
         [_, Some(Plus), _] if wants_operand => PLUS,
+        [_, _, Some(Scope)] => "a prefix is joined to its name without spaces, as in f::name",
+        [_, Some(Cross), Some(CloseBracket)] | [_, Some(OpenBracket), Some(Cross | Range)] => {
+            "a part of a list is written xs[0..2], with both ends, or xs[1..]"
+        }
         [_, _, Some(Cross)] if wants_operator => {
             "`:` binds tightest, so put each side in parentheses: (A*):(B*)"
         }
-        [_, _, Some(Assign)] if expects(")") => "arguments have no names, and equality is `==`",
+        [_, _, Some(Assign)] if expects(")") => "equality is `==`",
         [_, Some(Intersect), Some(Intersect)] => "conditions are joined by `and` and `or`",
         [_, Some(OpenBrace), Some(Comma)] => "a repetition needs its least count, as in X{0,3}",
         [_, _, Some(Comma)] if expects("]") => {
@@ -113,7 +120,6 @@ pub fn of_tokens(last: [Option<Token>; 3], expected: &[&str]) -> Option<&'static
             "comments start with `#`, and a regular expression is written re\"[a-z]+\""
         }
         [_, _, Some(Optional)] if wants_operand => "any one symbol is `Σ`, or `any` in ASCII",
-        [_, _, Some(OpenBrace)] if wants_operand => "a string is written in quotes, as in \"abc\"",
         [Some(Number(_)), Some(Times), _] => {
             "a number needs digits on both sides of its point, as in 0.5"
         }

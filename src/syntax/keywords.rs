@@ -3,8 +3,8 @@
 //! Words such as `start` and `rewrite` are keywords only where they can be nothing else, so that
 //! scripts may use them as names. Likewise a new line ends a statement only where it must.
 
-use super::ast::BlockKind;
 use super::lexer::{Lexeme, Token};
+use super::rules::BlockKind;
 
 /// What the innermost open bracket began.
 #[derive(Clone, Copy, PartialEq)]
@@ -13,12 +13,26 @@ pub enum Context {
     Script,
     /// Brackets in an expression, where new lines mean nothing.
     Brackets,
+    /// A block of statements.
+    Block,
     /// A `transducer` block.
     Transducer,
     /// A block of tree rules.
     TreeBlock,
     /// A `rewrite` block.
     Rewrite,
+}
+
+impl Context {
+    /// Returns whether it holds statements.
+    pub fn has_statements(self) -> bool {
+        matches!(self, Self::Script | Self::Block)
+    }
+
+    /// Returns whether it holds rules or transitions.
+    pub fn has_rules(self) -> bool {
+        matches!(self, Self::Transducer | Self::TreeBlock | Self::Rewrite)
+    }
 }
 
 /// The surroundings of a token.
@@ -47,22 +61,22 @@ pub fn begins_statement(
     is_operand: impl Fn(Option<Token>) -> bool,
 ) -> bool {
     match first {
-        Some(Token::Let) => matches!(second, Some(Token::Name(_))),
+        Some(Token::Let) => matches!(second, Some(Token::Name(_) | Token::OpenBracket)),
         Some(Token::Print | Token::Assert | Token::Import) => is_operand(second),
         _ => false,
     }
 }
 
-/// Returns the kind of block that a brace after these tokens opens, if it opens one.
-pub fn opens_block(before: &[Lexeme]) -> Option<Context> {
-    match before.last()?.token {
-        Token::Transducer => Some(Context::Transducer),
-        Token::TreeBlock(_) => Some(Context::TreeBlock),
-        _ => {
-            // Modifiers may stand between `rewrite` and its brace.
-            let keyword = before.iter().rfind(|lexeme| !matches!(lexeme.token, Token::Name(_)))?;
-            (keyword.token == Token::Rewrite).then_some(Context::Rewrite)
-        }
+/// Returns what a brace after these tokens begins. After an operand it is a repetition.
+pub fn brace_after(before: &[Lexeme]) -> Context {
+    // Modifiers may stand between `rewrite` and its brace.
+    let keyword = before.iter().rfind(|lexeme| !matches!(lexeme.token, Token::Name(_)));
+    match before.last().map(|lexeme| lexeme.token) {
+        Some(Token::Transducer) => Context::Transducer,
+        Some(Token::TreeBlock(_)) => Context::TreeBlock,
+        _ if keyword.is_some_and(|lexeme| lexeme.token == Token::Rewrite) => Context::Rewrite,
+        Some(token) if token.ends_operand() => Context::Brackets,
+        _ => Context::Block,
     }
 }
 
@@ -74,16 +88,17 @@ impl<'text> Surroundings<'_, 'text> {
 
     /// Returns whether what follows can only be a new statement, whatever brackets are open.
     pub fn is_before_statement(&self) -> bool {
-        begins_statement(self.ahead(1), self.ahead(2), |next| {
-            !self.has_labels || next.is_some_and(Token::is_atom)
-        })
+        let is_operand = |next: Option<Token>| !self.has_labels || next.is_some_and(Token::is_atom);
+        self.previous != Some(Token::Do)
+            && begins_statement(self.ahead(1), self.ahead(2), is_operand)
     }
 
     /// Returns whether a new line here leaves its statement or item open.
     pub fn joins_lines(&self) -> bool {
-        let is_unfinished = self
-            .previous
-            .is_some_and(|token| continues(token) || matches!(token, Token::Assign | Token::Comma));
+        let is_unfinished = self.previous.is_some_and(|token| {
+            continues(token)
+                || matches!(token, Token::Assign | Token::Comma | Token::In | Token::Do)
+        });
         if is_unfinished || self.context == Context::Brackets {
             return true;
         }
@@ -96,15 +111,30 @@ impl<'text> Surroundings<'_, 'text> {
         let is_label = self.context == Context::TreeBlock
             && next.is_reserved_word()
             && matches!(self.ahead(2), Some(Token::Arrow | Token::OpenParen));
-        continues(next) && !is_label
+        let is_clause = self.context.has_rules() && matches!(next, Token::For | Token::If);
+        (continues(next) || is_clause) && !is_label
+    }
+
+    /// Returns whether a reserved word is a tree's label here. After a whole rule, `for` is not.
+    pub fn is_label(&self, word: Token) -> bool {
+        let starts_loop =
+            word == Token::For && self.context == Context::TreeBlock && self.is_after_operand();
+        self.has_labels && word.is_reserved_word() && !starts_loop
+    }
+
+    /// Returns whether an operand has just ended, so that no name can follow in an expression.
+    fn is_after_operand(&self) -> bool {
+        self.previous.is_some_and(Token::ends_operand)
     }
 
     /// Returns the keyword that a name is in this place, if it is one.
     pub fn keyword(&self, name: &str) -> Option<Token<'text>> {
         let declares = self.is_item_start() && self.is_before_word();
-        let is_in_script = self.context == Context::Script;
-        let is_in_block = !is_in_script && self.context != Context::Brackets;
+        let is_in_script = self.context.has_statements();
+        let is_in_block = self.context.has_rules();
         match name {
+            "do" if is_in_script && self.is_after_operand() => Some(Token::Do),
+            "as" if is_in_script && self.is_after_operand() => Some(Token::As),
             "semiring" if is_in_script && declares => Some(Token::Semiring),
             "tokens" if is_in_script && declares => Some(Token::Tokens),
             "start" if is_in_block && declares => Some(Token::Start),

@@ -2,10 +2,11 @@
 //!
 //! One pass keeps a stack of the open brackets. Each new line is dropped or becomes a `;`, and some
 //! names become keywords, as [`Surroundings`] decides. A line that can only start a statement
-//! closes whatever is open, so that one missing bracket does not swallow the rest of the script.
+//! closes whatever is open, up to a block of statements, so that one missing bracket does not
+//! swallow the rest of the script.
 
 use super::comments::{self, HelpTexts};
-use super::keywords::{Context, Surroundings, opens_block};
+use super::keywords::{Context, Surroundings, brace_after};
 use super::lexer::{Lexeme, Token};
 use super::{Diagnostic, FileId, Span};
 use crate::base::Failure;
@@ -19,6 +20,8 @@ pub struct Layout<'a> {
     pub help_texts: HelpTexts,
     /// The faults of its characters and brackets.
     pub errors: Vec<Diagnostic>,
+    /// Whether it ends where a statement would be part of the last one.
+    pub ends_in_body: bool,
 }
 
 /// A statement that is ready for the parser.
@@ -32,7 +35,7 @@ pub struct Unparsed<'a> {
 /// Cuts a text into statements. It stops where more than `nesting` brackets are open.
 pub fn lay_out(file: FileId, text: &str, nesting: Cap) -> Layout<'_> {
     let comments::Stripped { lexemes, help_texts, errors } = comments::strip(file, text);
-    let mut layout = Layout { statements: Vec::new(), help_texts, errors };
+    let mut layout = Layout { statements: Vec::new(), help_texts, errors, ends_in_body: false };
     let mut draft = Draft::default();
     for (at, lexeme) in lexemes.iter().enumerate() {
         let span = lexeme.span(file);
@@ -48,6 +51,10 @@ pub fn lay_out(file: FileId, text: &str, nesting: Cap) -> Layout<'_> {
         draft.push(token, spelling, span);
 
         let is_last = following.is_empty();
+        if is_last {
+            let is_in_block = draft.open.iter().any(|open| open.context == Context::Block);
+            layout.ends_in_body = is_in_block || token == Token::Do;
+        }
         if is_last && let Some(bracket) = draft.open.last() {
             draft.report(bracket.unclosed().unfinished(true));
         }
@@ -113,16 +120,15 @@ impl<'a> Draft<'a> {
         };
         match token {
             Token::NewLine if surroundings.is_before_statement() => {
-                if let Some(bracket) = self.open.last() {
+                while let Some(bracket) = self.open.pop_if(|last| last.context != Context::Block) {
                     self.report(bracket.unclosed());
                 }
-                self.open.clear();
                 Some(Token::End)
             }
             Token::NewLine if surroundings.joins_lines() => None,
             Token::NewLine => Some(Token::End),
             Token::Name(name) => Some(surroundings.keyword(name).unwrap_or(token)),
-            _ if surroundings.has_labels && token.is_reserved_word() => Some(Token::Name(spelling)),
+            _ if surroundings.is_label(token) => Some(Token::Name(spelling)),
             _ => Some(token),
         }
     }
@@ -133,8 +139,8 @@ impl<'a> Draft<'a> {
         match token {
             _ if token.is_opening_bracket() => self.open_bracket(token, span),
             _ if token.is_closing_bracket() => self.close_bracket(spelling, span),
-            // A tree rule's weight is an expression, which runs from `@` to the end of the rule.
-            Token::At | Token::End => {
+            // From its `@` or its `for` to its end, a tree rule holds expressions.
+            Token::At | Token::For | Token::End => {
                 if let Some(bracket) = self.open.last_mut()
                     && bracket.context == Context::TreeBlock
                 {
@@ -150,7 +156,7 @@ impl<'a> Draft<'a> {
     /// Notes an opening bracket.
     fn open_bracket(&mut self, token: Token, span: Span) {
         let bracket = if token == Token::OpenBrace {
-            let context = opens_block(&self.lexemes).unwrap_or(Context::Brackets);
+            let context = brace_after(&self.lexemes);
             OpenBracket { context, closer: "}", span, has_labels: context == Context::TreeBlock }
         } else {
             let closer = if token == Token::OpenParen { ")" } else { "]" };

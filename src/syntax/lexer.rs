@@ -29,6 +29,8 @@ pub enum Token<'a> {
     /// A name. Its pattern is not XID_Continue, which would take in the middle dot.
     #[regex(r"[\p{L}_][\p{L}\p{M}\p{Nd}_₀-₉]*")]
     Name(&'a str),
+    /// A name of an imported file after its prefix, as in `f::name`. `comments` joins its parts.
+    PrefixedName(&'a str),
     /// A decimal number without a sign.
     #[regex(r"[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")]
     Number(&'a str),
@@ -86,7 +88,11 @@ pub enum Token<'a> {
     /// Text that could not be read, and has been reported.
     Broken,
 
-    // The lexer gives the next nine as names, and `keywords` recognises them in their place.
+    // The lexer gives the next eleven as names, and `keywords` recognises them in their place.
+    /// The `do` before the body of a loop.
+    Do,
+    /// The `as` before the prefix of an import.
+    As,
     /// The `semiring` that starts a declaration.
     Semiring,
     /// The `tokens` that starts a declaration.
@@ -98,7 +104,7 @@ pub enum Token<'a> {
     /// The `transducer` before a block.
     Transducer,
     /// The word before a block of tree rules.
-    TreeBlock(super::ast::BlockKind),
+    TreeBlock(super::rules::BlockKind),
     /// The `rewrite` before a block.
     Rewrite,
     /// The `when` before a rewrite rule's contexts.
@@ -136,6 +142,8 @@ pub enum Token<'a> {
     Optional,
     #[token("⁻¹")]
     Inverse,
+    #[token("::")]
+    Scope,
     #[token(":")]
     Cross,
     #[token("^")]
@@ -239,12 +247,27 @@ impl Token<'_> {
         )
     }
 
+    /// Returns whether an operand can end with the token, so that no other can follow.
+    pub fn ends_operand(self) -> bool {
+        let is_postfix =
+            matches!(self, Self::Star | Self::PlusClosure | Self::Optional | Self::Inverse);
+        self.is_atom() || self.is_closing_bracket() || is_postfix
+    }
+
     /// Returns whether the token is an operand all by itself.
     pub fn is_atom(self) -> bool {
         use Token::*;
         matches!(
             self,
-            Name(_) | Number(_) | Chars(_) | Words(_) | Regex(_) | Tree(_) | True | False
+            Name(_)
+                | PrefixedName(_)
+                | Number(_)
+                | Chars(_)
+                | Words(_)
+                | Regex(_)
+                | Tree(_)
+                | True
+                | False
         )
     }
 }

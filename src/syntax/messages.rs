@@ -54,6 +54,10 @@ pub fn explain(error: SyntaxError, file: FileId, text: &str, lexemes: &[Lexeme])
     let diagnostic = Diagnostic::new(format!("expected {wanted}, but found {found}"))
         .at(span)
         .unfinished(token_back(0).is_none());
+    let count = |token| lexemes.iter().filter(|lexeme| lexeme.token == token).count();
+    if lexemes[0].token == Token::For && count(Token::Do) == 0 {
+        return diagnostic.with_hint("a loop is written `for x in xs do print x`, or `… do { … }`");
+    }
     match habits::of_tokens([token_back(2), token_back(1), token_back(0)], &expected) {
         Some(hint) => diagnostic.with_hint(hint),
         None => diagnostic,
@@ -77,6 +81,8 @@ fn describe_expected(terminals: &[&str]) -> String {
     } else if (1..=5).contains(&terminals.len()) {
         let names: Vec<String> = terminals.iter().copied().map(describe_terminal).collect();
         names.join(" or ")
+    } else if terminals.contains(&"do") {
+        "an operator or `do`".into()
     } else if terminals.contains(&"then") {
         "an operator or `then`".into()
     } else if terminals.contains(&"else") {

@@ -11,7 +11,7 @@ use crate::symbol::quote;
 
 /// The words that a prompt should colour and complete: the reserved words, and those such as
 /// `start` that are keywords only in their place and can otherwise be names.
-pub const KEYWORDS: [&str; 26] = [
+pub const KEYWORDS: [&str; 28] = [
     "let",
     "print",
     "assert",
@@ -26,6 +26,8 @@ pub const KEYWORDS: [&str; 26] = [
     "not",
     "true",
     "false",
+    "do",
+    "as",
     "semiring",
     "tokens",
     "start",
@@ -124,7 +126,7 @@ pub fn continues_statement(line: &str) -> bool {
     matches!(Token::lexer(line).next(), Some(Ok(token)) if keywords::continues(token))
 }
 
-/// Returns whether a line is plainly the start of a statement, whatever is open before it.
+/// Returns whether a line is plainly the start of a statement, whatever bracket is open before it.
 ///
 /// It is if it starts with `let` and a name, or with `print`, `assert` or `import` and then a name,
 /// a literal or a list. `print(x)` does not count, since it could be a tree in a block of rules.
@@ -143,6 +145,19 @@ pub fn begins_statement(line: &str) -> bool {
     keywords::begins_statement(first, second, |next| {
         next.is_some_and(|next| next.is_atom() || next == Token::OpenBracket)
     })
+}
+
+/// Returns whether a statement on the next line would be part of the last one, which has an open
+/// block or ends with `do`.
+///
+/// ```
+/// use wfst::editing::ends_in_body;
+///
+/// assert!(ends_in_body("let f(x) = {"));
+/// assert!(!ends_in_body("let f(x) = ("));
+/// ```
+pub fn ends_in_body(text: &str) -> bool {
+    layout::lay_out(FileId(0), text, (&NESTING).into()).ends_in_body
 }
 
 /// Returns whether a line closes a bracket that it did not open. Brackets of all three kinds count

@@ -1,6 +1,6 @@
 //! Parses a script statement by statement, so that one error hides no other.
 //!
-//! Within a block, the item that holds an error is cut out and the statement is parsed again.
+//! Within a block of rules, the item that holds an error is cut out and the statement is parsed again.
 
 use std::ops::Range;
 
@@ -19,7 +19,7 @@ pub const MOST_ERRORS: usize = 100;
 
 /// Returns what can be parsed, and the errors in order. A block is kept without its faulty items.
 pub fn parse(file: FileId, text: &str, nesting: Cap) -> (Script, Vec<Diagnostic>) {
-    let Layout { statements, help_texts, mut errors } = layout::lay_out(file, text, nesting);
+    let Layout { statements, help_texts, mut errors, .. } = layout::lay_out(file, text, nesting);
     let mut script = Script::new(file, help_texts);
     for statement in statements {
         let parsed = if statement.is_balanced {
@@ -50,7 +50,7 @@ fn parse_statement(
     let parser = grammar::StatementsParser::new();
     loop {
         let tokens = lexemes.iter().map(|lexeme| Ok((lexeme.start, lexeme.token, lexeme.end)));
-        let error = match parser.parse(script, tokens) {
+        let error = match parser.parse(script, text, tokens) {
             Ok(statements) => return statements,
             Err(_) if errors.len() >= MOST_ERRORS => break,
             Err(error) => error,
@@ -84,14 +84,21 @@ fn position_of(error: &SyntaxError) -> Option<usize> {
 /// another language's spelling, still defines its name, so that the uses of it are no errors.
 fn broken(file: FileId, lexemes: &[Lexeme]) -> Vec<Statement> {
     let [first, second, ..] = lexemes else { return Vec::new() };
-    let (name, span) = match (first.token, second.token) {
-        (Token::Let | Token::Name("define" | "export" | "func"), Token::Name(name)) => {
-            (name, second.span(file))
+    let defined = match (first.token, second.token) {
+        (Token::Let, Token::OpenBracket) => {
+            lexemes.split(|lexeme| lexeme.token == Token::Assign).next().unwrap_or_default()
         }
-        (Token::Name(name), Token::Assign) => (name, first.span(file)),
-        _ => return Vec::new(),
+        (Token::Let | Token::Name("define" | "export" | "func"), _) => &lexemes[1..2],
+        (_, Token::Assign) => &lexemes[..1],
+        _ => &[],
     };
-    vec![Statement::Broken(Name { text: name.into(), span })]
+    let mut statements = Vec::new();
+    for lexeme in defined {
+        if let Token::Name(name) = lexeme.token {
+            statements.push(Statement::Broken(Name { text: name.into(), span: lexeme.span(file) }));
+        }
+    }
+    statements
 }
 
 /// Returns the tokens of the innermost block's item that holds the token `culprit`, or ends at it.
@@ -112,11 +119,11 @@ fn item_around(lexemes: &[Lexeme], culprit: usize) -> Option<Range<usize>> {
                 return (item_start < at).then_some(item_start..at);
             }
             Token::End => {
-                if let Some(start) = open.last_mut() {
-                    *start = Some(at + 1);
+                if let Some(Some(start)) = open.last_mut() {
+                    *start = at + 1;
                 }
             }
-            Token::OpenBrace if keywords::opens_block(&lexemes[..at]).is_some() => {
+            Token::OpenBrace if keywords::brace_after(&lexemes[..at]).has_rules() => {
                 open.push(Some(at + 1));
             }
             token if token.is_opening_bracket() => open.push(None),

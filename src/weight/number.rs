@@ -232,6 +232,24 @@ impl Number {
         self.combine("/", other, |a, b| a / b, |a, b| a / b, |a, b| a / b)
     }
 
+    /// Returns what is left after taking away a whole multiple of a divisor. It has the sign of the
+    /// divisor.
+    pub(crate) fn remainder(&self, divisor: &Self) -> Result<Self> {
+        if divisor.is_zero() {
+            return Err(Failure::DivisionByZero);
+        }
+        if let (Self::Float(left), Self::Float(right)) = (self, divisor)
+            && let (Some(left), Some(right)) = (left.narrow(), right.narrow())
+            && left.is_finite()
+        {
+            // Unlike a rounded quotient, this is exact.
+            let rest = left % right;
+            let has_other_sign = rest != 0.0 && (rest < 0.0) != (right < 0.0);
+            return Ok((if has_other_sign { rest + right } else { rest + 0.0 }).into());
+        }
+        self.minus(&divisor.times(&self.divide(divisor)?.floor())?)
+    }
+
     /// Raises it to a power. An exact result must be rational.
     pub(crate) fn power(&self, exponent: &Self) -> Result<Self> {
         if let (Self::Exact(base), Self::Exact(exponent)) = (self, exponent) {

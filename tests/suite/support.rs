@@ -1,10 +1,9 @@
 //! Running scripts and the program, and plain semirings to check them against.
 
-use std::cell::RefCell;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::rc::Rc;
+use std::sync::{Arc, Mutex};
 
 use num_rational::BigRational;
 use num_traits::{One, ToPrimitive, Zero};
@@ -21,11 +20,11 @@ pub fn root() -> &'static Path {
 }
 
 #[derive(Clone, Default)]
-struct Printed(Rc<RefCell<Vec<u8>>>);
+struct Printed(Arc<Mutex<Vec<u8>>>);
 
 impl Write for Printed {
     fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        self.0.borrow_mut().write(bytes)
+        self.0.lock().unwrap().write(bytes)
     }
 
     fn flush(&mut self) -> std::io::Result<()> {
@@ -55,7 +54,8 @@ impl Script {
     pub fn attempt(&mut self, code: &str) -> Result<String, String> {
         let value =
             self.interpreter.run(code).map_err(|error| self.interpreter.report(&error, false))?;
-        let printed = String::from_utf8(self.printed.0.take()).unwrap();
+        let printed =
+            String::from_utf8(std::mem::take(&mut *self.printed.0.lock().unwrap())).unwrap();
         if code.contains("let ") || code.contains("semiring ") {
             self.so_far += &format!("{code}\n");
         }

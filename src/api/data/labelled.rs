@@ -166,7 +166,7 @@ fn have_own_classes(files: &[Data]) -> bool {
 }
 
 /// Returns the label of each record of one file.
-fn own_labels(file: &Data) -> Result<Vec<String>> {
+pub(super) fn own_labels(file: &Data) -> Result<Vec<String>> {
     let mut labels = Vec::new();
     for (label, origin) in file.labels().into_iter().zip(&file.origins) {
         let Some(label) = label else {

@@ -16,7 +16,7 @@ const FOLD_OR_KEEP: &str =
     "pass ⟦case upper⟧ to fold the data, or ⟦case keep⟧ if such letters should match nothing";
 
 /// The symbols that a kernel names, or that a model was trained on.
-struct Alphabet {
+pub struct Alphabet {
     symbols: FxHashSet<Symbol>,
     has_lower_case: bool,
     has_upper_case: bool,
@@ -33,6 +33,11 @@ impl Alphabet {
             has_upper_case: has(char::is_uppercase),
             symbols,
         }
+    }
+
+    /// Collects the symbols of a model's support vectors.
+    pub fn of_model(svm: &Svm) -> Self {
+        Self::new(svm.support.iter().filter_map(|vector| vector.as_string()).flatten().copied())
     }
 
     /// If all its letters have one case, finds a symbol of the data that it has only in the other.
@@ -139,8 +144,8 @@ impl Data {
 
 /// What a model shows of its training data, which is part of the same job as the data that it now
 /// predicts.
-pub struct Training {
-    alphabet: Alphabet,
+pub struct Training<'a> {
+    alphabet: &'a Alphabet,
     was_folded: bool,
     tokens: Tokens,
     /// What the user chose, if anything.
@@ -149,12 +154,9 @@ pub struct Training {
     has_compared: bool,
 }
 
-impl Training {
-    /// Looks at the support vectors of a model.
-    pub fn new(svm: &Svm, tokens: Tokens, case: Option<Case>) -> Self {
-        let alphabet = Alphabet::new(
-            svm.support.iter().filter_map(|vector| vector.as_string()).flatten().copied(),
-        );
+impl<'a> Training<'a> {
+    /// Takes a model and the alphabet of its support vectors.
+    pub fn new(svm: &Svm, alphabet: &'a Alphabet, tokens: Tokens, case: Option<Case>) -> Self {
         Self { alphabet, was_folded: svm.folds_case, tokens, case, has_compared: false }
     }
 

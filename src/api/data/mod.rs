@@ -16,9 +16,9 @@ pub use classes::Spellings;
 pub(super) use classes::{Classes, number};
 pub use labelled::{LabelOptions, Labelled};
 pub(super) use libsvm::libsvm_labels;
-pub(super) use mismatch::Training;
-pub(super) use read::Reading;
+pub(super) use mismatch::{Alphabet, Training};
 pub use read::{Case, DataOptions, ScriptRunner};
+pub(super) use read::{Reading, check_one_input};
 pub(super) use source::classes_of;
 pub use source::{LabelSource, Source};
 
@@ -150,6 +150,17 @@ impl Data {
             .collect()
     }
 
+    /// Lists the label of each record, with one spelling for each class. All must have one.
+    pub fn classes(&self) -> Result<Vec<String>> {
+        labelled::own_labels(self)?;
+        self.class_names()
+    }
+
+    /// Tells whether some record is a string of words.
+    pub(super) fn has_words(&self) -> bool {
+        self.items.iter().any(|item| matches!(item, Item::Text(text) if text.has_words()))
+    }
+
     /// Lists the class of each record, or its number if no record has a label.
     pub(super) fn class_names(&self) -> Result<Vec<String>> {
         let labels = self.labels();
@@ -178,8 +189,7 @@ impl Data {
         let mut folded = Self { is_folded: true, ..self.clone() };
         for item in &mut folded.items {
             if let Item::Text(text) = item {
-                let has_words = text.spaced || text.symbols.iter().any(|symbol| symbol.is_word());
-                let tokens = if has_words { Tokens::Words } else { Tokens::Chars };
+                let tokens = if text.has_words() { Tokens::Words } else { Tokens::Chars };
                 *text = Text {
                     is_uncut: text.is_uncut,
                     ..Text::cut(&text.to_string().to_uppercase(), tokens)

@@ -54,9 +54,7 @@ impl Data {
     /// Reads all the data files of a job. All are folded to upper case or none is, or else case
     /// would tell them apart.
     pub fn read_all(paths: &[&Path], kernel: &Machine, options: &DataOptions) -> Result<Vec<Self>> {
-        if paths.iter().filter(|path| file::is_standard_input(path)).count() > 1 {
-            return Err(Error::setting("standard input can be only one of the files"));
-        }
+        check_one_input(paths.iter().copied())?;
         let reading =
             Reading { kernel, options, preferred_columns: Columns::default(), batch_bytes: None };
         let mut files = Vec::new();
@@ -72,6 +70,14 @@ impl Data {
         };
         Ok(files.into_iter().map(|file| reading.cut(file, folds)).collect())
     }
+}
+
+/// Refuses standard input as more than one of the files of a job.
+pub fn check_one_input<'a>(paths: impl Iterator<Item = &'a Path>) -> Result<()> {
+    if paths.filter(|path| file::is_standard_input(path)).count() > 1 {
+        return Err(Error::setting("standard input can be only one of the files"));
+    }
+    Ok(())
 }
 
 /// What data is read for, and how.

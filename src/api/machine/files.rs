@@ -78,13 +78,14 @@ impl Machine {
         format::encode(self, format, options)
     }
 
-    /// Writes it to a file, whose extension names the format. An earlier file is replaced only by a
-    /// complete one.
+    /// Writes it to a file, whose extension names the format, or its symbol table to a `.syms`
+    /// file. An earlier file is replaced only by a complete one.
     pub fn save(&self, path: &Path, options: &SaveOptions) -> Result<()> {
-        let bytes = self
-            .to_bytes(MachineFormat::for_output(path)?, options)
-            .map_err(|error| error.in_file(path))?;
-        format::write(path, &bytes)
+        let bytes = match options.format_for(path)? {
+            Some(format) => self.to_bytes(format, options),
+            None => self.symbol_table(),
+        };
+        format::write(path, &bytes.map_err(|error| error.in_file(path))?)
     }
 
     /// Returns the text of an OpenFst symbol table with every symbol that a string machine names.

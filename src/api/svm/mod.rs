@@ -8,8 +8,9 @@ mod predict;
 mod search;
 mod train;
 
+use std::fmt;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub use align::{Alignment, KernelWeight, align};
 pub use candidate::Candidate;
@@ -19,8 +20,9 @@ pub use predict::{Predictions, Predictor};
 pub use search::{CrossValidation, Search, Trial};
 pub use train::{ClassWeights, SvmOptions};
 
+use super::data::Alphabet;
 use super::{Model, Result};
-use crate::base::Error;
+use crate::base::{Error, counted};
 use crate::format::{self, MachineFormat, model};
 use crate::learn::svm;
 pub use crate::learn::{Measure, Scores};
@@ -36,12 +38,54 @@ pub struct Svm {
     model: Arc<svm::Svm>,
     /// How its data is cut into symbols.
     tokens: Tokens,
+    /// What a script gave as its labels, and so gets back.
+    pub(crate) label_kind: LabelKind,
+    /// What has been worked out about it so far.
+    known: Arc<Known>,
+}
+
+/// What the labels of a model were, before they became the names of its classes.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum LabelKind {
+    #[default]
+    Strings,
+    Numbers,
+    Conditions,
+}
+
+/// What is worked out about a model only once.
+#[derive(Default)]
+struct Known {
+    /// The symbols of its support vectors.
+    alphabet: OnceLock<Alphabet>,
+    /// What [`Svm::predict`] has prepared, unless a call is using it.
+    predictor: Mutex<Option<svm::Predictor>>,
+}
+
+impl fmt::Display for Svm {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let vectors = counted(self.support_count(), "support vector");
+        match self.classes().len() {
+            0 => write!(f, "<SVM for regression: {vectors}>"),
+            classes => write!(f, "<SVM for {classes} classes: {vectors}>"),
+        }
+    }
 }
 
 impl Svm {
     /// Wraps a trained model.
     pub(super) fn new(model: svm::Svm, tokens: Tokens) -> Self {
-        Self { model: Arc::new(model), tokens }
+        Self {
+            model: Arc::new(model),
+            tokens,
+            label_kind: LabelKind::default(),
+            known: Arc::default(),
+        }
+    }
+
+    /// Returns a number that two live values share exactly if they are the same model.
+    pub(crate) fn identity(&self) -> usize {
+        Arc::as_ptr(&self.model).addr()
     }
 
     /// Reads a model from a file, which must hold an SVM.

@@ -1,13 +1,13 @@
 //! Predicting with a support vector machine, for a list of records or for files as they arrive.
 
 use std::path::{Path, PathBuf};
+use std::sync::PoisonError;
 
 use super::judge::Judge;
 use super::{Evaluation, Svm};
-use crate::api::data::{Classes, Reading, Training, classes_of};
+use crate::api::data::{Alphabet, Classes, Reading, Training, check_one_input, classes_of};
 use crate::api::{Case, Data, DataOptions, LabelSource, Origin, Result, Source};
 use crate::base::Error;
-use crate::format::file;
 use crate::kernel::Operand;
 use crate::learn::{svm, vote};
 use crate::weight::Real;
@@ -69,12 +69,32 @@ impl Predictions {
 }
 
 impl Svm {
+    /// Returns what it shows of its training data.
+    fn training(&self, case: Option<Case>) -> Training<'_> {
+        let alphabet = self.known.alphabet.get_or_init(|| Alphabet::of_model(&self.model));
+        Training::new(&self.model, alphabet, self.tokens, case)
+    }
+
+    /// Predicts some records. The first call prepares the model, and later ones reuse that.
+    pub fn predict(&self, data: &Data) -> Result<Predictions> {
+        // No lock is held while predicting, since a thread that waits there may take on other work.
+        let slot = || self.known.predictor.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = slot().take();
+        let mut predictor = match idle {
+            Some(prepared) => Predictor { svm: self.clone(), prepared, files: Vec::new() },
+            None => self.predictor(),
+        };
+        let predictions = predictor.predict(data)?;
+        *slot() = Some(predictor.prepared);
+        Ok(predictions)
+    }
+
     /// Reads records to predict, with the columns and the letter case of its training data.
     pub fn read(&self, path: &Path, options: &DataOptions) -> Result<Data> {
         let kernel = self.kernel();
         let preferred_columns = self.model.columns.clone();
         let reading = Reading { kernel: &kernel, options, preferred_columns, batch_bytes: None };
-        let training = Training::new(&self.model, self.tokens, options.case);
+        let training = self.training(options.case);
         let mut data = Data::default();
         reading.batches(path, &mut |whole| {
             let folds = training.folds(whole.holds_sequences);
@@ -122,7 +142,7 @@ impl Predictor {
             if model.folds_case && data.case() != Some(Case::Keep) { &data.folded() } else { data };
         // A list was spelt by its maker, and is taken as it is.
         if !data.files().is_empty() {
-            Training::new(model, self.svm.tokens, data.case()).check(data)?;
+            self.svm.training(data.case()).check(data)?;
         }
         let predictions = self.decide(data.operands(&model.kernel, self.svm.tokens)?)?;
         let first = predictions.nulls.first().map(|&at| &data.origins()[at]);
@@ -151,18 +171,17 @@ impl Predictor {
             return Err(Error::setting(
                 "⟦labels files⟧ needs files whose names differ, or each given as LABEL=FILE",
             ));
-        } else if sources.iter().filter(|source| file::is_standard_input(&source.path)).count() > 1
-        {
-            return Err(Error::setting("standard input can be only one of the files"));
         }
-        let model = self.svm.model.clone();
+        check_one_input(sources.iter().map(|source| source.path.as_path()))?;
+        let svm = self.svm.clone();
+        let model = &svm.model;
         let kernel = self.svm.kernel();
         let preferred_columns = model.columns.clone();
         let reading =
             Reading { kernel: &kernel, options, preferred_columns, batch_bytes: Some(BATCH_BYTES) };
         let classes = Classes::new(&model.classes, options.spellings);
         let mut judge = Judge::new(&classes, labels);
-        let mut training = Training::new(&model, self.svm.tokens, options.case);
+        let mut training = svm.training(options.case);
         let together = MOST_VALUES.div_ceil(model.decisions.len());
         let mut null_count = 0;
         let mut first_null = None;

@@ -7,6 +7,7 @@ use crate::base::{Error, ErrorKind};
 use crate::kernel::Operand;
 use crate::learn::svm::{self, Parameters, Rows};
 use crate::machine::Machine;
+use crate::symbol::Tokens;
 use crate::weight::Real;
 
 /// What an error in each class costs, as a factor of C.
@@ -164,7 +165,9 @@ impl<'a> Problem<'a> {
                  nothing; lower ⟦epsilon⟧",
             );
         }
-        Ok(Svm::new(model, self.candidate.machine().tokens()))
+        // A list of words shows how new data is to be cut, where the kernel does not say.
+        let shown = if examples.data().has_words() { Tokens::Words } else { Tokens::Chars };
+        Ok(Svm::new(model, self.candidate.machine().tokens.unwrap_or(shown)))
     }
 }
 

@@ -39,7 +39,7 @@ pub fn is_command(line: &str) -> bool {
 /// Returns the part of an input that is code.
 pub fn code_of(input: &str) -> &str {
     match split(input) {
-        Some((":time" | ":explain", code)) => code,
+        Some((":time" | ":explain" | ":trace", code)) => code,
         Some((":draw", rest)) => picture_file(rest).map_or(rest, |(code, _)| code),
         Some(_) => "",
         None => input,
@@ -101,6 +101,10 @@ impl Repl<'_> {
                 let start = Instant::now();
                 self.run(rest)?;
                 Ok(print(format!("{:.1?}", start.elapsed()))?)
+            }
+            ":trace" => {
+                let value = self.value(rest)?;
+                Ok(print(self.interpreter.to_machine(&value)?.trace()?)?)
             }
             ":explain" => Ok(print(display::explanation(&self.value(rest)?)?)?),
             _ => Err(failure(format!("there is no command `{command}`"))

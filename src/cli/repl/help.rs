@@ -29,7 +29,7 @@ pub struct Operator {
 
 /// The commands, in the order of the help.
 #[rustfmt::skip]
-pub const COMMANDS: [Command; 8] = [
+pub const COMMANDS: [Command; 9] = [
     Command { name: ":help", arguments: "[NAME]",
         meaning: "a function's formula and example; `:help operators` lists those" },
     Command { name: ":names", arguments: "",
@@ -44,6 +44,8 @@ pub const COMMANDS: [Command; 8] = [
         meaning: "run it, and say how long it took" },
     Command { name: ":explain", arguments: "X",
         meaning: "how a machine is built and computed, or a derivation's rules" },
+    Command { name: ":trace", arguments: "x ∘ T",
+        meaning: "what each rule or machine of a cascade makes of a string" },
     Command { name: ":quit", arguments: "",
         meaning: "leave, as Ctrl-D does" },
 ];
@@ -100,9 +102,10 @@ fn section(keyword: &str) -> &'static str {
         "semiring" => "Semirings",
         "rewrite" | "when" => "Rewrite rules",
         "start" | "final" => "`transducer`",
-        "let" | "print" | "assert" | "import" | "tokens" => "Statements",
+        "let" | "print" | "assert" | "import" | "as" | "tokens" => "Statements",
+        "for" | "in" | "do" => "Loops",
         "transducer" | "wta" | "grammar" | "wtt" | "stag" | "scftg" => &format!("`{keyword}`"),
-        "for" | "in" | "true" | "false" => "Values",
+        "true" | "false" => "Values",
         _ => "Operators",
     };
     let mut sections = [LANGUAGE, STRINGS].into_iter().flat_map(|page| page.split("\n##"));

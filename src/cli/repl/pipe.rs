@@ -60,7 +60,8 @@ impl Pending {
         }
         let is_in_tree =
             || self.text.rsplit_once("tree\"").is_some_and(|(_, rest)| !rest.contains('"'));
-        if (is_command(line) || editing::begins_statement(line)) && !is_in_tree() {
+        let starts_anew = editing::begins_statement(line) && !editing::ends_in_body(self.code());
+        if (is_command(line) || starts_anew) && !is_in_tree() {
             return true;
         }
         let starts_name = |first: char| first.is_ascii_alphabetic() || first == '?';

@@ -2,7 +2,8 @@
 
 use super::terms::bare_leaf;
 use super::{Block, Links, Lowered, Result};
-use crate::syntax::ast::{BlockKind, TermId};
+use crate::syntax::ast::TermId;
+use crate::syntax::rules::BlockKind;
 use crate::trees::{Node, NonterminalId};
 
 impl Block<'_> {
@@ -10,7 +11,7 @@ impl Block<'_> {
     pub(super) fn automaton_rule(&self, head: NonterminalId, root: TermId) -> Result<Lowered> {
         // In a wta, a word that is the whole left side is a label unless it names another state.
         let is_lone_label = self.kind == BlockKind::Wta
-            && bare_leaf(&self.script[root])
+            && bare_leaf(&self.terms[root])
                 .is_some_and(|name| self.states.find(name).is_none_or(|state| state == head.0));
 
         let mut links = Links::new();

@@ -11,15 +11,17 @@
 //! | `stag`, `scftg` | `np[1]` on both sides | `synchronous` |
 
 mod automaton;
+mod instances;
 mod synchronous;
 mod terms;
 mod transducer;
 
+pub use instances::{Substitute, Terms};
 use smallvec::SmallVec;
 
 use crate::base::{Numbering, counted};
 use crate::strings::Side;
-use crate::syntax::ast::{BlockKind, Item, ItemKind, Script, TreeRule};
+use crate::syntax::rules::{BlockKind, ItemKind, TreeRule};
 use crate::syntax::{Diagnostic, MOST_ERRORS, Span};
 use crate::trees::{Grammar, Node, NonterminalId, Rule};
 use crate::weight::Weight;
@@ -32,18 +34,18 @@ type Links = SmallVec<[NonterminalId; 4]>;
 
 /// Lowers a block, given a weight for each item. Fails with the first error of each item.
 pub fn tree_block<W: Weight>(
-    script: &Script,
+    terms: &Terms,
     kind: BlockKind,
-    items: &[Item<TreeRule>],
+    items: &[ItemKind<TreeRule>],
     weights: Vec<W>,
 ) -> Result<Grammar<W>, Vec<Diagnostic>> {
     debug_assert_eq!(weights.len(), items.len());
-    let mut block = Block::new(script, kind, items)?;
+    let mut block = Block::new(terms, kind, items)?;
     let mut starts = Vec::new();
     let mut rules = Vec::new();
     let mut errors = Vec::new();
     for (item, weight) in items.iter().zip(weights) {
-        match block.item(&item.kind) {
+        match block.item(item) {
             Ok(Lowered::Start(state)) => starts.push((state, weight)),
             Ok(Lowered::AutomatonRule { head, links, nodes }) => {
                 rules.push(Rule::of_automaton(head, weight, links, nodes.into()));
@@ -105,8 +107,8 @@ struct Rank {
 
 /// What is known of a block while its items are lowered.
 struct Block<'a> {
-    /// The script that holds its terms.
-    script: &'a Script,
+    /// The terms of its rules.
+    terms: &'a Terms<'a>,
     /// Its notation.
     kind: BlockKind,
     /// The states that have rules.
@@ -119,13 +121,13 @@ impl<'a> Block<'a> {
     /// Collects the heads of the rules. Without all of them, states would seem to lack rules, so a
     /// rule of the wrong shape is the end.
     fn new(
-        script: &'a Script,
+        terms: &'a Terms<'a>,
         kind: BlockKind,
-        items: &[Item<TreeRule>],
+        items: &[ItemKind<TreeRule>],
     ) -> Result<Self, Vec<Diagnostic>> {
-        let mut block = Self { script, kind, states: Numbering::default(), ranks: Vec::new() };
+        let mut block = Self { terms, kind, states: Numbering::default(), ranks: Vec::new() };
         let mut errors = Vec::new();
-        for rule in items.iter().filter_map(Item::rule) {
+        for rule in items.iter().filter_map(ItemKind::rule) {
             match block.head(rule) {
                 Ok(head) => {
                     block.states.number(head);
@@ -155,7 +157,7 @@ impl<'a> Block<'a> {
 
     /// Returns the name of the state that a rule expands, and checks the rule's outline.
     fn head(&self, rule: &TreeRule) -> Result<&'a str> {
-        let term = &self.script[if self.kind == BlockKind::Wta { rule.right } else { rule.left }];
+        let term = &self.terms[if self.kind == BlockKind::Wta { rule.right } else { rule.left }];
         let is_synchronous = matches!(self.kind, BlockKind::Stag | BlockKind::Scftg);
         let children = if self.kind == BlockKind::Wtt { 1 } else { 0 };
         if let Some(name) = terms::bare(term)
@@ -235,7 +237,7 @@ impl<'a> Block<'a> {
     /// Lowers one rule.
     fn rule(&mut self, rule: &TreeRule) -> Result<Lowered> {
         let name = self.head(rule)?;
-        let left = &self.script[rule.left];
+        let left = &self.terms[rule.left];
         let head = self.state(name, left.span)?;
         match (self.kind, rule.second) {
             (BlockKind::Wta, _) => self.automaton_rule(head, rule.left),

@@ -8,7 +8,8 @@ use super::terms::{bare, copies, deletes, not_linear, variable};
 use super::{Block, Links, Lowered, Rank, Result};
 use crate::base::Numbering;
 use crate::strings::Side;
-use crate::syntax::ast::{BlockKind, Head, Term, TermId};
+use crate::syntax::ast::TermId;
+use crate::syntax::rules::{BlockKind, Head, Term};
 use crate::syntax::{Diagnostic, Span};
 use crate::trees::{Node, NonterminalId};
 

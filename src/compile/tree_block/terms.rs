@@ -2,7 +2,8 @@
 
 use super::{Block, Result};
 use crate::symbol::Symbol;
-use crate::syntax::ast::{BlockKind, Head, Term, TermId};
+use crate::syntax::ast::TermId;
+use crate::syntax::rules::{BlockKind, Head, Term};
 use crate::syntax::{Diagnostic, Span};
 use crate::trees::Node;
 
@@ -59,7 +60,7 @@ impl<'a> Block<'a> {
         let mut nodes = Vec::new();
         let mut pending = vec![root];
         while let Some(id) = pending.pop() {
-            let term = &self.script[id];
+            let term = &self.terms[id];
             let found = if is_epsilon(term) { None } else { special(term)? };
             let node = match found {
                 Some(node) => node,

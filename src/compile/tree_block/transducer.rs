@@ -3,7 +3,8 @@
 use super::terms::{bare, copies, deletes, not_linear, variable};
 use super::{Block, Links, Lowered, Result};
 use crate::base::Numbering;
-use crate::syntax::ast::{Term, TermId};
+use crate::syntax::ast::TermId;
+use crate::syntax::rules::Term;
 use crate::syntax::{Diagnostic, Span};
 use crate::trees::{Node, NonterminalId};
 
@@ -41,7 +42,7 @@ impl Variables {
         }
         let Some(name) = bare(term) else { return Ok(None) };
         let [child] = term.children[..] else { return Ok(None) };
-        let child = &block.script[child];
+        let child = &block.terms[child];
         let Some(number) = variable(child) else { return Ok(None) };
 
         let Some(link) = self.links.find(&number) else {

@@ -1,16 +1,17 @@
 //! Finding derivations, and taking them apart.
 
 use super::Builtin;
-use crate::api::Derivation;
+use crate::api::{Derivation, Rewriter, Text, Wanted};
 use crate::base::{Error, ErrorKind};
 use crate::eval::call::Call;
 use crate::eval::{Result, Value};
+use crate::symbol::Tokens;
 
 /// The functions of this part of the library.
 pub const BUILTINS: &[Builtin] = &[
     Builtin {
         signature: "best(X, k?)",
-        help: "The best path or derivation, an error if there is none; with k, a list of up to k, \
+        help: "The best path or derivation, or an error that says where a string got stuck; with k, a list of up to k, \
                best first. In `real` the best has the largest product. Where a path may hold any \
                symbol, it holds an example.",
         example: r#"print best(("a":"x" @ 0.25) + ("a":"y" @ 0.75)) #=> "a" : "y" @ 0.75"#,
@@ -44,6 +45,25 @@ print best_yields(G, 2) #=> [(A x) @ 0.5]"#,
         run: |call| {
             Ok(Value::list(call.machine(0)?.sample(call.count(1)?, call.integer(2)? as u64)?))
         },
+    },
+    Builtin {
+        signature: "trace(X)",
+        help: "As text to print: what each machine of a composition such as `x ∘ T`, and each rule \
+               of a `rewrite` block, writes on the best path. Without a path, it shows how far \
+               the string gets.",
+        example: r#"print trace("ab" ∘ rewrite { "a" -> "b"; "bb" -> "c" })
+#=> "ab"  the input
+#=> "bb"  rule 1: "a" -> "b"
+#=> "c"   rule 2: "bb" -> "c""#,
+        run: |call| Ok(Value::text(&call.machine(0)?.trace()?.to_string())),
+    },
+    Builtin {
+        signature: "apply(T, xs, otherwise?)",
+        help: "What `wfst apply` does: the best output of a string, or of each of a list of them. \
+               A string without an output is an error, unless `otherwise` is given to stand for \
+               it. T is prepared once for each call, and a list is rewritten in parallel.",
+        example: r#"print apply("a":"b", ["a", "c"], otherwise = "?") #=> ["b", "?"]"#,
+        run: apply,
     },
     Builtin {
         signature: "weight(d)",
@@ -112,14 +132,52 @@ fn best(call: &mut Call) -> Result<Value> {
     if let Some(count) = call.optional(1, Call::count)? {
         return Ok(Value::list(machine.best(count)?));
     }
-    let best = machine.best(1)?.pop().ok_or_else(|| {
-        Error::new(
-            ErrorKind::NoValue,
-            "this machine has no path or derivation, so there is no best one",
-        )
-        .with_hint("best(X, 1) gives an empty list instead")
-    })?;
-    Ok(best.into())
+    if let Some(best) = machine.best(1)?.pop() {
+        return Ok(best.into());
+    }
+    let mut message = "this machine has no path or derivation, so there is no best one".to_owned();
+    if machine.is_cascade()
+        && let Some(obstacle) = machine.trace().ok().and_then(|trace| trace.obstacle())
+    {
+        message = format!("there is no best path, since {obstacle}");
+    }
+    let error = Error::new(ErrorKind::NoValue, message);
+    Err(error.with_hint("best(X, 1) gives an empty list instead").into())
+}
+
+fn apply(call: &mut Call) -> Result<Value> {
+    /// So many strings are held as text at once.
+    const BATCH: usize = 1 << 14;
+    let is_list = matches!(call.value(1), Value::List(_));
+    let inputs = if is_list { call.list(1)? } else { [call.value(1).clone()].into() };
+    let mut machine = call.mode.mark(call.machine(0)?);
+    if inputs.values().take(BATCH).any(|input| input.as_text().is_some_and(Text::has_words)) {
+        machine = machine.with_tokens(Tokens::Words);
+    }
+    let rewriter = Rewriter::new(&machine)?;
+    let mut outputs = Vec::with_capacity(inputs.len());
+    while outputs.len() < inputs.len() {
+        let mut texts = Vec::new();
+        for input in inputs.part(outputs.len()..inputs.len()).values().take(BATCH) {
+            let text = input.as_text().ok_or_else(|| call.blame(1, input.is_not("a string")))?;
+            texts.push(text.to_string());
+        }
+        let lines: Vec<&str> = texts.iter().map(String::as_str).collect();
+        for (line, answer) in lines.iter().zip(rewriter.apply_all(&lines, Wanted::default())) {
+            outputs.push(match answer?.best() {
+                Some(output) => Text::cut(output, machine.tokens()).into(),
+                None if call.has(2) => call.value(2).clone(),
+                None => {
+                    let obstacle = rewriter.trace(line)?.obstacle().unwrap_or_default();
+                    let message =
+                        format!("{} has no output, since {obstacle}", Value::text(line).excerpt());
+                    let error = Error::new(ErrorKind::NoValue, message);
+                    return Err(error.with_hint("give it one with ⟦otherwise⟧").into());
+                }
+            });
+        }
+    }
+    Ok(if is_list { Value::List(outputs.into()) } else { outputs.swap_remove(0) })
 }
 
 fn weight(call: &mut Call) -> Result<Value> {

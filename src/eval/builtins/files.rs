@@ -1,47 +1,51 @@
-//! Machines from files, and from other semirings.
+//! Machines from files and into them, and from other semirings.
 
 use std::path::Path;
 
 use super::Builtin;
-use crate::api::TreebankOptions;
+use crate::api::{Model, TreebankOptions};
 use crate::base::Error;
 use crate::eval::call::Call;
 use crate::eval::mode::parse_semiring;
 use crate::eval::{Result, Value};
-use crate::format::{self, GrammarFormat, LoadOptions, MachineFormat, SymbolTable, file, hiero};
+use crate::format::{
+    Dialect, GrammarFormat, LoadOptions, MachineFormat, SaveOptions, SymbolTable, Tables, hiero,
+};
 use crate::machine::Machine;
 use crate::trees::Annotations;
 
 /// The functions of this part of the library.
 pub const BUILTINS: &[Builtin] = &[
     Builtin {
-        signature: "load(path, option?)",
-        help: "The machine in a file, relative to the script. A binary file keeps its own \
-               semiring; a text format takes the current one. The options, with spaces between, \
-               are a format's name, for a file that lacks its extension; the tool that wrote \
-               AT&T text, such as \"hfst\"; \"costs\" or \"probabilities\"; \"bytes\", \
-               \"unicode\" or \"symbols=FILE\", for numbered labels; and \"pynini\" or \
-               \"plain\", for a string map. For Hiero grammars the option is the path of the \
-               feature weights, and the first argument may be a list of files.",
+        signature: "load(path, format?, tool?, weights?, labels?, markup?, acceptor = false, \
+                    symbols?, isymbols?, osymbols?)",
+        help: "The machine or the SVM in a file, relative to the script. A binary file keeps its \
+               own semiring; a text format takes the current one. The other arguments settle what \
+               the file does not show. `format` is an extension, such as \"att\". `tool` is what \
+               wrote AT&T text: \"openfst\", \"foma\", \"hfst\", \"lttoolbox\" or \"k2\". \
+               `weights` is \"costs\" or \"probabilities\". `labels` says what numerals are: \
+               \"names\", \"numbers\", \"bytes\" or \"unicode\". `markup` is \"plain\" or \
+               \"pynini\", for a string map. The last three are paths of symbol tables. For \
+               Hiero rules, `path` may be a list, and `weights` is the path of the feature weights.",
         example: r#"print load("examples/data/words.txt")("the") #=> 1"#,
         run: load,
     },
     Builtin {
-        signature: "treebank(path, rare?, keep?)",
-        help: "The tree automaton of a file of bracketed trees, by relative frequency. A word \
-               that occurs at most `rare` times, 1 if not given, is counted once more as \
-               `<unk>`; `wfst parse --unknown '<unk>'` then parses unseen words. Traces, indices \
-               and function tags are dropped, unless the last argument is a string that names \
-               those to keep: \"traces indices tags\".",
-        example: r#"print output(best(yields('dogs bark') ∩ treebank("examples/data/trees.ptb"))) #=> (S (NP dogs) (VP bark))"#,
-        run: treebank,
+        signature: "save(X, path, dialect?, symbols?, isymbols?, osymbols?, numbers = false)",
+        help: "What `wfst compile` does: writes a machine in the format that the extension names, \
+               or an SVM as a `.wfm` file, and gives the path. An earlier file is replaced only by \
+               a complete one, and never if the script has read it.",
+        example: r#"print load(save("a":"b", "ab.wfm"))("a", "b") #=> 1"#,
+        run: save,
     },
     Builtin {
-        signature: "scores(path)",
-        help: "The entries `[a, b, score]` of a substitution matrix in the layout of NCBI's \
-               BLOSUM and PAM files.",
-        example: r#"print scores("examples/data/transitions.mat")[2] #=> ["A", "G", 1]"#,
-        run: scores,
+        signature: "treebank(path, rare = 1, keep?)",
+        help: "The tree automaton of a file of bracketed trees, by relative frequency. A word \
+               that occurs at most `rare` times is counted once more as `<unk>`; `wfst parse \
+               --unknown '<unk>'` then parses unseen words. Traces, indices and function tags are \
+               dropped, unless `keep` names them: \"traces indices tags\".",
+        example: r#"print output(best(yields('dogs bark') ∩ treebank("examples/data/trees.ptb"))) #=> (S (NP dogs) (VP bark))"#,
+        run: treebank,
     },
     Builtin {
         signature: "convert(X, semiring)",
@@ -59,25 +63,81 @@ fn load(call: &mut Call) -> Result<Value> {
         return load_hiero(call);
     }
     let path = call.path(0)?;
-    let mut options = call.mode.load_options();
-    for word in call.optional(1, Call::text)?.unwrap_or_default().split_whitespace() {
-        set_option(call, &mut options, word)?;
+    let options = load_options(call)?;
+    if Model::is_file(&path) && path.is_file() {
+        match Model::load(&path) {
+            Ok(Model::Svm(svm)) => return Ok(Value::Svm(svm)),
+            Ok(Model::Machine(machine)) => return Ok(loaded(call, machine)),
+            // The file may be of another format, and else the same error comes again.
+            Err(_) => {}
+        }
     }
-    // A model keeps its own tokens.
-    let machine = Machine::load(&path, &options)?;
-    Ok(if machine.tokens.is_some() { machine.into() } else { call.wrap(machine) })
+    Ok(loaded(call, Machine::load(&path, &options)?))
 }
 
-/// Applies one word of the second argument of `load`. A symbol table's path is relative to the
-/// script.
-fn set_option(call: &mut Call, options: &mut LoadOptions, word: &str) -> Result<()> {
-    let outcome = match word.split_once('=') {
-        Some((key @ ("symbols" | "isymbols" | "osymbols"), name)) => {
-            options.set_table(key, name, SymbolTable::load(&call.input_file(name))?)
+/// Makes the value of a machine from a file. A model keeps its own tokens.
+fn loaded(call: &Call, machine: Machine) -> Value {
+    if machine.tokens.is_some() { machine.into() } else { call.wrap(machine) }
+}
+
+/// The arguments that are paths of symbol tables.
+const TABLES: [&str; 3] = ["symbols", "isymbols", "osymbols"];
+
+/// Reads the arguments of `load` after the path.
+fn load_options(call: &mut Call) -> Result<LoadOptions> {
+    let mut options = call.mode.load_options();
+    let mut tables = Vec::new();
+    // The format may be followed by the values of the other arguments, with spaces between.
+    for word in call.optional(1, Call::text)?.unwrap_or_default().split_whitespace() {
+        match word.split_once('=') {
+            Some((key, name)) if TABLES.contains(&key) => {
+                tables.push((key.to_owned(), name.to_owned()))
+            }
+            _ => options.set(word).map_err(|error| call.blame(1, error))?,
         }
-        _ => options.set(word),
+    }
+    for (name, words) in LoadOptions::CHOICES {
+        let choices: Vec<(&str, &str)> = words.iter().map(|&word| (word, word)).collect();
+        if let Some(word) = call.choice(name, &choices)? {
+            options.set(word)?;
+        }
+    }
+    if call.condition(call.at("acceptor"))? {
+        options.set("acceptor")?;
+    }
+    for key in TABLES {
+        tables.extend(call.named(key, Call::text)?.map(|name| (key.to_owned(), name)));
+    }
+    for (key, name) in tables {
+        options.set_table(&key, &name, SymbolTable::load(&call.input_file(&name))?)?;
+    }
+    Ok(options)
+}
+
+/// Writes a machine or an SVM to a file.
+fn save(call: &mut Call) -> Result<Value> {
+    let mut tables = Vec::new();
+    for key in TABLES {
+        tables.push(call.named(key, Call::text)?.map(|name| call.input_file(&name)));
+    }
+    let dialects =
+        [("openfst", Dialect::Openfst), ("foma", Dialect::Foma), ("hfst", Dialect::Hfst)];
+    let options = SaveOptions {
+        dialect: call.choice("dialect", &dialects)?,
+        tables: Tables::load(tables[0].as_deref(), tables[1].as_deref(), tables[2].as_deref())?,
+        bare_numbers: call.condition(call.at("numbers"))?,
     };
-    outcome.map_err(|error| call.blame(1, error))
+    let path = call.output_file(1)?;
+    match call.value(0) {
+        Value::Svm(svm) => svm.save(&path)?,
+        Value::Machine(machine) => machine.save(&path, &options)?,
+        list @ Value::List(_) => {
+            let error = list.is_not("a machine or an SVM");
+            return Err(call.blame(0, error.with_hint("`for x in xs do print x` writes a list")));
+        }
+        _ => call.mode.mark(call.machine(0)?).save(&path, &options)?,
+    }
+    Ok(call.value(1).clone())
 }
 
 /// Tells whether the arguments of `load` are Hiero rules, and perhaps their weights. The extension
@@ -87,13 +147,16 @@ fn names_hiero(call: &Call) -> Result<bool> {
         return Ok(true);
     }
     let second = call.optional(1, Call::text)?;
-    if second.as_ref().is_some_and(|words| words.split_whitespace().any(is_format_name)) {
-        return Ok(false);
+    let has_weights = call.has(call.at("weights"));
+    if let Some(words) = &second
+        && words.split_whitespace().any(is_format_name)
+    {
+        return Ok(has_weights && words.trim_start_matches('.') == "scfg");
     }
     let path = call.folder.join(call.text(0)?);
     let has_extension =
         MachineFormat::of(&path) == Some(MachineFormat::Grammar(GrammarFormat::Hiero));
-    Ok((has_extension && second.is_some()) || hiero::starts_with_rule(&path))
+    Ok((has_extension && (has_weights || second.is_some())) || hiero::starts_with_rule(&path))
 }
 
 /// Tells whether a word is the extension of a machine's format, and nothing more.
@@ -102,9 +165,11 @@ fn is_format_name(word: &str) -> bool {
     !name.contains(['.', '/']) && MachineFormat::of(Path::new(&format!("machine.{name}"))).is_some()
 }
 
-/// Loads one file of Hiero rules or a list of them, with the weights in the second argument.
+/// Loads one file of Hiero rules or a list of them, with their weights. Those may also be the
+/// second argument.
 fn load_hiero(call: &mut Call) -> Result<Value> {
-    let weights = call.optional(1, Call::text)?.map(|name| call.input_file(&name));
+    let name = call.named("weights", Call::text)?.or(call.optional(1, Call::text)?);
+    let weights = name.map(|name| call.input_file(&name));
     let mut paths = Vec::new();
     for name in call.value(0).clone().members() {
         let Value::Text(name) = name else { return Err(call.blame(0, name.is_not("a string"))) };
@@ -118,13 +183,13 @@ fn treebank(call: &mut Call) -> Result<Value> {
     let path = call.path(0)?;
     let mut options =
         TreebankOptions { semiring: call.mode.semiring, ..TreebankOptions::default() };
-    // The annotations to keep come last, and are told from `rare` by being a string.
-    let mut last = call.len() - 1;
-    if last == 2 || (last == 1 && matches!(call.value(last), Value::Text(_))) {
-        options.keep = annotations(&call.text(last)?).map_err(|error| call.blame(last, error))?;
-        last -= 1;
+    // The annotations to keep may take the place of `rare`, from which being a string tells them.
+    let skips_rare = matches!(call.value(1), Value::Text(_)) && !call.has(2);
+    let keep = if skips_rare { 1 } else { 2 };
+    if call.has(keep) {
+        options.keep = annotations(&call.text(keep)?).map_err(|error| call.blame(keep, error))?;
     }
-    if last == 1 {
+    if !skips_rare {
         options.rare = call.count(1)?;
     }
     Ok(call.wrap(Machine::treebank(&path, &options)?))
@@ -145,18 +210,6 @@ fn annotations(words: &str) -> crate::api::Result<Annotations> {
         }
     }
     Ok(kept)
-}
-
-/// Reads a substitution matrix as a list of entries.
-fn scores(call: &mut Call) -> Result<Value> {
-    let path = call.path(0)?;
-    let mut entries = Vec::new();
-    for (row, column, score) in
-        file::parse(&path, |text| format::scores::read(text, call.mode.semiring.is_exact()))?
-    {
-        entries.push(Value::list([Value::string([row]), Value::string([column]), score.into()]));
-    }
-    Ok(Value::list(entries))
 }
 
 /// Converts the first argument to the semiring that the second names.

@@ -1,21 +1,27 @@
 //! The built-in functions. Each states its own signature and help text.
 
 mod algorithms;
-mod basics;
+mod data;
 mod derivations;
 mod files;
 mod kernels;
+mod learning;
+mod lists;
+mod numbers;
 mod pictures;
 mod queries;
-
-use std::ops::RangeInclusive;
+mod text;
+mod trees;
 
 use super::call::Call;
+use super::mode::Mode;
 use super::{Result, Value};
+use crate::weight::Number;
 
 /// A function that is written in Rust.
 pub struct Builtin {
     /// Its name and parameters, such as `best(X, k?)`, where `?` marks one that may be left out.
+    /// A default, as in `rare = 1`, is a number or a condition.
     pub signature: &'static str,
     /// What it does.
     pub help: &'static str,
@@ -25,31 +31,26 @@ pub struct Builtin {
     pub run: fn(&mut Call) -> Result<Value>,
 }
 
-impl Builtin {
-    /// Returns its name.
-    pub fn name(&self) -> &'static str {
-        self.signature.split('(').next().unwrap_or_default()
-    }
-
-    /// Lists its parameters, each with its `?`.
-    pub fn parameters(&self) -> impl Iterator<Item = &'static str> {
-        self.signature[self.name().len()..].trim_matches(['(', ')']).split(", ")
-    }
-
-    /// Returns how many arguments it can take.
-    pub fn arity(&self) -> RangeInclusive<usize> {
-        let most = self.parameters().count();
-        most - self.signature.matches('?').count()..=most
+/// Returns the value of a default in a signature.
+pub fn default_value(text: &str, mode: Mode) -> Result<Value> {
+    match text.parse() {
+        Ok(condition) => Ok(Value::Bool(condition)),
+        Err(_) => Ok(Number::from_text(text, mode.semiring)?.into()),
     }
 }
 
 /// Each part of the library, with its title.
-pub const ALL: [(&str, &[Builtin]); 7] = [
-    ("Numbers and lists", basics::BUILTINS),
+pub const ALL: [(&str, &[Builtin]); 12] = [
+    ("Numbers", numbers::BUILTINS),
+    ("Lists", lists::BUILTINS),
+    ("Text", text::BUILTINS),
+    ("Trees", trees::BUILTINS),
     ("Questions about machines", queries::BUILTINS),
     ("Paths and derivations", derivations::BUILTINS),
     ("Algorithms on string machines", algorithms::BUILTINS),
-    ("Files and semirings", files::BUILTINS),
+    ("Data files", data::BUILTINS),
+    ("Files of machines, and semirings", files::BUILTINS),
     ("Pictures", pictures::BUILTINS),
     ("Functions of kernels", kernels::BUILTINS),
+    ("Learning", learning::BUILTINS),
 ];

@@ -4,7 +4,7 @@ use super::Builtin;
 use crate::draw::PictureFormat;
 use crate::eval::call::Call;
 use crate::eval::{Result, Value};
-use crate::format::{self, Output};
+use crate::format;
 
 /// The functions of this part of the library.
 pub const BUILTINS: &[Builtin] = &[Builtin {
@@ -27,8 +27,7 @@ fn draw(call: &mut Call) -> Result<Value> {
     if let Some(format) = PictureFormat::named(&name) {
         return Ok(Value::text(&picture(format)?));
     }
-    let path = call.folder.join(&name);
-    Output::check_apart(&path, call.files_read)?;
+    let path = call.output_file(1)?;
     let format = PictureFormat::for_output(&path).map_err(|error| call.blame(1, error))?;
     format::write(&path, picture(format)?.as_bytes())?;
     Ok(call.value(1).clone())

@@ -24,19 +24,6 @@ pub const BUILTINS: &[Builtin] = &[
         run: |call| Ok(call.wrap(call.machine(0)?.prune(&call.weight(1)?)?)),
     },
     Builtin {
-        signature: "yield(t)",
-        help: "The leaves of a tree as a string of words, without those labelled ε.",
-        example: r#"print yield(tree"(S (NP I) (VP sleep))") #=> I sleep"#,
-        run: leaves,
-    },
-    Builtin {
-        signature: "yields(s)",
-        help: "The tree automaton of all trees whose yield is the string s, or is in the weighted \
-               string automaton s.",
-        example: r#"print total(yields('I sleep') ∩ tree"(S (NP I) sleep)") #=> 1"#,
-        run: |call| Ok(call.wrap(call.machine(0)?.yields()?)),
-    },
-    Builtin {
         signature: "domain(X)",
         help: "The acceptor of a machine's inputs, each weighted by the sum over its outputs.",
         example: r#"print domain("a":"b" + "a":"c")("a") #=> 2"#,
@@ -57,7 +44,7 @@ pub const BUILTINS: &[Builtin] = &[
     },
     Builtin {
         signature: "reverse(X)",
-        help: "A string backwards, or the machine that reads and writes its strings backwards.",
+        help: "A string or a list backwards, or the machine that reads and writes its strings backwards.",
         example: r#"print reverse("abc") #=> cba"#,
         run: reverse,
     },
@@ -75,23 +62,12 @@ pub const BUILTINS: &[Builtin] = &[
     },
 ];
 
-fn leaves(call: &mut Call) -> Result<Value> {
-    call.read(0, |value| match value {
-        Value::Tree(tree) => Ok(tree.words().into()),
-        Value::Text(text) => Ok(Text::of_words(text.symbols.clone()).into()),
-        Value::Derivation(_) => {
-            Err(value.is_not("a tree").with_hint("write yield(output(d)) or yield(input(d))"))
-        }
-        _ => Err(value.is_not("a tree")),
-    })
-}
-
 fn reverse(call: &mut Call) -> Result<Value> {
     Ok(match call.value(0) {
         Value::Text(text) => {
             Text { symbols: text.symbols.iter().rev().copied().collect(), ..*text }.into()
         }
-        Value::List(list) => Value::list(list.iter().rev().cloned()),
+        Value::List(list) => Value::list(list.values().rev()),
         _ => call.wrap(call.machine(0)?.reverse()?),
     })
 }

@@ -106,7 +106,7 @@ impl Conventions {
             ))
             .at(first.number)
             .with_hint(
-                "write load(path, \"openfst\"), load(path, \"hfst\") or load(path, \"foma\")",
+                "write load(path, tool = \"openfst\"), load(path, tool = \"hfst\") or load(path, tool = \"foma\")",
             )),
             _ => Ok(first_state),
         }
@@ -242,7 +242,7 @@ fn check_greek_epsilon(lines: &[Line]) -> Result<(), Error> {
             "`ε` is the empty string to lttoolbox, but a Greek letter to other tools",
         )
         .at(line.number)
-        .with_hint("write load(path, \"lttoolbox\") or load(path, \"hfst\")")),
+        .with_hint("write load(path, tool = \"lttoolbox\") or load(path, tool = \"hfst\")")),
         None => Ok(()),
     }
 }
@@ -313,12 +313,12 @@ impl<'a> Column<'a> {
                 "`0` is ε to OpenFst but a digit to foma and HFST, and this file could be either",
             )
             .at(line)
-            .with_hint("write load(path, \"openfst\") or load(path, \"foma\")")),
+            .with_hint("write load(path, tool = \"openfst\") or load(path, tool = \"foma\")")),
             Some(_) if !self.are_digits => Err(Error::format(
                 "`0` is ε if this side was printed without its symbol table, and a digit otherwise",
             )
             .at(line)
-            .with_hint("write load(path, \"numbers\") or load(path, \"names\")")),
+            .with_hint("write load(path, labels = \"numbers\") or load(path, labels = \"names\")")),
             _ => Ok(Numerals::Names),
         }
     }
@@ -342,7 +342,7 @@ impl<'a> Column<'a> {
                 "`{label}` is both a name and a number in the symbol table"
             ))
             .at(line)
-            .with_hint("write load(path, \"numbers\") or load(path, \"names\")")),
+            .with_hint("write load(path, labels = \"numbers\") or load(path, labels = \"names\")")),
             _ => Ok(Numerals::Names),
         }
     }

@@ -94,7 +94,7 @@ fn fields(line: &str, tool: Option<Tool>) -> Result<Fields<'_>, Error> {
             "`{}` is part of a symbol to foma, but a weight to OpenFst and HFST",
             words[4]
         ))
-        .with_hint("write load(path, \"foma\"), load(path, \"hfst\") or load(path, \"openfst\")")),
+        .with_hint("write load(path, tool = \"foma\"), load(path, tool = \"hfst\") or load(path, tool = \"openfst\")")),
     }
 }
 

@@ -226,7 +226,7 @@ pub fn read_table(bytes: &[u8]) -> Result<SymbolTable, Error> {
 pub fn read(bytes: &[u8], options: &LoadOptions) -> Result<Machine, Error> {
     let Some(rest) = bytes.strip_prefix(MAGIC) else {
         return Err(Error::format("this is not an OpenFst file: it lacks the magic number")
-            .with_hint("if it is AT&T text, write load(path, \"att\")"));
+            .with_hint("if it is AT&T text, write load(path, format = \"att\")"));
     };
     let mut reader = Reader { rest, length: bytes.len() };
     let layout = match reader.text()? {

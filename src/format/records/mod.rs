@@ -9,6 +9,7 @@
 
 mod fasta;
 mod fastq;
+pub mod grid;
 mod header;
 mod lines;
 mod parser;
@@ -23,6 +24,7 @@ use crate::base::Error;
 pub use crate::learn::svm::Columns;
 use crate::trees::Tree;
 use parser::Parser;
+pub use row::Separator;
 
 /// A header is looked for below at most so many lines of titles.
 const MOST_TITLES: usize = 50;

@@ -81,6 +81,11 @@ pub fn split(text: &str, separator: Option<Separator>) -> Row {
     row
 }
 
+/// The number of fields without the empty ones at the end.
+pub fn filled_length(fields: &[String]) -> usize {
+    fields.iter().rposition(|field| !field.trim().is_empty()).map_or(0, |last| last + 1)
+}
+
 /// The position of the first quote that is not doubled.
 pub fn closing_quote(text: &str) -> Option<usize> {
     let mut from = 0;

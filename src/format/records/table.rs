@@ -1,7 +1,7 @@
 //! CSV and TSV with a header, below any titles and with any separator.
 
 use super::header::{Header, Positions, Wanted};
-use super::row::{self, Separator};
+use super::row::{self, Separator, filled_length};
 use super::{Content, Found, MOST_TITLES, Record};
 use crate::base::Error;
 use crate::symbol::is_space;
@@ -332,9 +332,4 @@ impl Rows {
         Error::format(format!("this row has {count} fields, but the header has {}", self.width()))
             .with_hint(hint)
     }
-}
-
-/// The number of fields without the empty ones at the end.
-fn filled_length(fields: &[String]) -> usize {
-    fields.iter().rposition(|field| !field.trim().is_empty()).map_or(0, |last| last + 1)
 }
