@@ -169,7 +169,7 @@ fn prepare<W: Weight>(
             let sum = StringMachine::sum(group.iter().map(|rule| rule.change.clone()).collect());
             Arc::new(direction.build(&sum)?.share_beginnings())
         };
-        conditions.patterns.push(change.support(Side::Input)?);
+        conditions.patterns.push(smallest_set(&change)?);
         prepared.push(Rule { change, is_optional: group[0].optional });
     }
     Ok((prepared, conditions))
@@ -189,5 +189,11 @@ fn context_set<W: Weight>(context: &Transducer<W>) -> Result<Transducer<W>> {
             builder.add(state, transition.relabeled(label, Label::COPY));
         }
     }
-    builder.finish().support(Side::Input)
+    smallest_set(&builder.finish())
+}
+
+/// Returns the minimal acceptor of the strings that a machine reads. The result has a state for
+/// each set of this one's states that can occur, so a needless state here costs many there.
+fn smallest_set<W: Weight>(machine: &Transducer<W>) -> Result<Transducer<W>> {
+    machine.support(Side::Input)?.minimize()
 }
