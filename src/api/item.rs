@@ -64,6 +64,15 @@ impl Text {
         Self { symbols, spaced: tokens == Tokens::Words, is_uncut: false }
     }
 
+    /// Returns it cut as a machine cuts its data, if it is plain text.
+    pub(crate) fn cut_for(&self, tokens: Tokens) -> Cow<'_, Self> {
+        if self.is_uncut && tokens == Tokens::Words {
+            Cow::Owned(Self::words(&self.to_string()))
+        } else {
+            Cow::Borrowed(self)
+        }
+    }
+
     /// Makes a string that prints with spaces only if one of its symbols is a word.
     pub(crate) fn of_symbols(symbols: impl Into<Arc<[Symbol]>>) -> Self {
         Self { symbols: symbols.into(), spaced: false, is_uncut: false }
@@ -159,7 +168,7 @@ impl Item {
     pub(crate) fn cut(&self, tokens: Tokens) -> Cow<'_, Self> {
         match self {
             Self::Text(text) if text.is_uncut && tokens == Tokens::Words => {
-                Cow::Owned(Text::words(&text.to_string()).into())
+                Cow::Owned(text.cut_for(tokens).into_owned().into())
             }
             other => Cow::Borrowed(other),
         }

@@ -70,6 +70,7 @@ impl Module {
             found: Resolution::default(),
             after_dot: None,
             after_plus: None,
+            in_braces: None,
         };
         resolver.statement(statement);
         resolver.found
@@ -126,6 +127,8 @@ struct Resolver<'a> {
     after_dot: Option<usize>,
     /// Where the operand starts that follows a `+` written as a postfix.
     after_plus: Option<usize>,
+    /// Where the expression starts that stands alone in braces, as a string does in foma.
+    in_braces: Option<usize>,
 }
 
 impl<'a> Resolver<'a> {
@@ -268,6 +271,11 @@ impl<'a> Resolver<'a> {
                 if !matches!(statements.last(), Some(Statement::Expression(_))) {
                     self.fault("this block must end with its value", script.span(id));
                 }
+                if let [Statement::Expression(only)] = &statements[..]
+                    && matches!(script[*only], Expression::Name(_))
+                {
+                    self.in_braces = Some(script.span(*only).start);
+                }
                 self.block(statements);
             }
             Expression::Function(function) => self.function(id, function),
@@ -365,6 +373,9 @@ impl<'a> Resolver<'a> {
         }
         if self.after_plus == Some(span.start) {
             return diagnostic.with_hint(habits::PLUS);
+        }
+        if self.in_braces == Some(span.start) {
+            return diagnostic.with_hint(format!("a string goes in quotes, as in \"{name}\""));
         }
 
         let hint = match name.rsplit_once("::") {

@@ -94,7 +94,7 @@ fn habits_get_our_spelling() {
         ("true && false", "`and`"),
         ("A{,3}", "X{0,3}"),
         ("A.star", "`X*`"),
-        ("spectrum(n = 2)", "no names"),
+        ("spectrum(k = 2)", "has no parameter `k`"),
         ("let C = A+\nC", "`X⁺`"),
         ("A // why", "comments start with `#`"),
     ];

@@ -104,7 +104,7 @@ fn errors_give_the_place_the_cause_and_a_hint() {
         ("let p = 1/3; semiring exact real; 'a' @ p", &["was rounded"]),
         ("('a':'b') ∩ 'a'", &["must be an acceptor"]),
         ("('a':'b')('a')", &["takes two arguments"]),
-        ("best('a' ∘ 'b')", &["no best one"]),
+        ("best('a' ∘ 'b')", &["no best path"]),
         ("best('a' @ -1)", &["negative weights"]),
         ("'a'^-2", &["zero or more"]),
         ("re\"(a\"", &["unclosed group"]),

@@ -89,7 +89,11 @@ fn lttoolbox_text() {
     loaded("", "a.att", "0\t1\tab\t<n>\n1\n", "lttoolbox").expect(r#"M("ab", '<n>')"#, 1);
 
     let either = "0\t1\tε\te\t0.000000\n1\t0.000000\n";
-    refused("a.att", either, r#"load("a.att", "lttoolbox") or load("a.att", "hfst")"#);
+    refused(
+        "a.att",
+        either,
+        r#"load("a.att", tool = "lttoolbox") or load("a.att", tool = "hfst")"#,
+    );
     loaded("", "a.att", either, "lttoolbox").expect(r#"M("", "e")"#, 1);
     loaded("", "a.att", either, "hfst").expect(r#"M("ε", "e")"#, 1);
     loaded("", "a.att", "0\t1\tε\te\n1\n", "").expect(r#"M("ε", "e")"#, 1);
@@ -151,7 +155,7 @@ fn labels_stay_as_written() {
     refused("a.att", "0\t1\ta\tb 0.5\n1\n", "part of a symbol to foma");
     refused("a.att", "0 1 a b\n1 2 c\n2\n", "a.att:2: this transition has one label");
     refused("a.att", "0 1 @U.case.nom@ @U.case.nom@\n1\n", "flag diacritic");
-    refused("G.fst.txt", "0 1 a b\n1\n", r#"load("G.fst.txt", "att")"#);
+    refused("G.fst.txt", "0 1 a b\n1\n", r#"load("G.fst.txt", format = "att")"#);
 }
 
 #[test]
@@ -303,7 +307,7 @@ fn symbol_tables_in_both_directions() {
     folder.fails(
         &["info", r#"load("digits.att", "symbols=digits.syms")"#],
         1,
-        "\"symbols=digits.syms numbers\"",
+        r#"symbols = "digits.syms", labels = "numbers""#,
     );
     folder.write("twice.syms", "a 1\nb 1\n");
     folder.fails(&["compile", "'a'", "--symbols", "twice.syms", "-o", "a.fst"], 1, "twice.syms:2:");
@@ -393,7 +397,11 @@ fn string_maps_for_pynini() {
     script.expect(r#"print M("c#", '[pl]' · " Az[\\q"), total(M)"#, "1 1");
     loaded("", "m.tsv", text, "plain").expect(r##"print M("#a", "b"), total(M)"##, "1 2");
     for line in ["C#\tx", "a\t[pl]", "a\t\\["] {
-        refused("m.tsv", line, r#"load("m.tsv", "pynini") or load("m.tsv", "plain")"#);
+        refused(
+            "m.tsv",
+            line,
+            r#"load("m.tsv", markup = "pynini") or load("m.tsv", markup = "plain")"#,
+        );
     }
     loaded("", "m.tsv", "input\toutput\nC#\tx\n", "").expect(r#"M("C#", "x")"#, 1);
 }

@@ -64,16 +64,22 @@ fn shell(folder: &Folder, commands: &str) -> Outcome {
 fn examples() {
     let examples = files("examples", "wfst");
     let folder = with_examples();
-    assert!(examples.len() >= 13);
-    for path in examples {
-        let name = path.file_stem().unwrap().to_str().unwrap();
+    assert!(examples.len() >= 14);
+    for path in examples.into_iter().chain([root().join("examples/normalizer/main.wfst")]) {
+        let file = path.strip_prefix(root().join("examples")).unwrap().to_str().unwrap();
+        let name = file.trim_end_matches(".wfst");
         let code = std::fs::read_to_string(&path).unwrap();
-        let outcome = shell(&folder, &format!("wfst examples {} | wfst run -", &name[..2]));
-        assert_eq!(outcome.output.trim_end(), promised(&code), "{name}: {}", outcome.errors);
-        assert!(
-            folder.run(&["examples"]).contains(name)
-                && folder.run(&["examples", &name[3..]]) == code
-        );
+        // A lesson of the course needs no other file.
+        let is_lesson = name.starts_with(|first: char| first.is_ascii_digit());
+        let outcome = if is_lesson {
+            shell(&folder, &format!("wfst examples {} | wfst run -", &name[..2]))
+        } else {
+            shell(&folder, &format!("wfst run examples/{file}"))
+        };
+        assert_eq!(outcome.status, 0, "{name}: {}", outcome.errors);
+        assert_eq!(outcome.output.trim_end(), promised(&code), "{name}");
+        assert!(folder.run(&["examples"]).contains(name));
+        assert_eq!(folder.run(&["examples", if is_lesson { &name[3..] } else { name }]), code);
         for command in code.lines().filter_map(|line| line.strip_prefix("#   $ ")) {
             let outcome = shell(&folder, command);
             assert!(

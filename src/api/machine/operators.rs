@@ -195,8 +195,9 @@ impl Machine {
     }
 
     /// Spells a string as one side of this machine does, where Unicode has several spellings for
-    /// it.
+    /// it. Plain text is cut as the machine says.
     pub fn respell(&self, text: &Text, side: Side) -> Text {
+        let text = &*text.cut_for(self.tokens());
         if text.symbols.iter().all(|symbol| symbol.is_ascii()) {
             return text.clone();
         }

@@ -40,7 +40,7 @@ impl Machine {
     }
 
     fn respelt(&self, item: &Item, side: Side) -> Item {
-        match &*item.cut(self.tokens()) {
+        match item {
             Item::Text(text) => self.respell(text, side).into(),
             other => other.clone(),
         }

@@ -97,8 +97,7 @@ fn data_options(call: &Call) -> Result<DataOptions> {
         ("table", DataFormat::Table),
         ("lines", DataFormat::Lines),
     ];
-    let run: ScriptRunner =
-        |path, semiring| Interpreter::lattice(path, semiring, std::io::stderr());
+    let run: ScriptRunner = |path, semiring| Interpreter::lattice(path, semiring, std::io::sink());
     Ok(DataOptions {
         format: call.choice("format", &formats)?,
         columns: Columns { records: call.named("column", Call::text)?, labels: None },

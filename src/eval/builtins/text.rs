@@ -8,6 +8,7 @@ use crate::api::Text;
 use crate::base::{Error, limits};
 use crate::eval::call::Call;
 use crate::eval::{Result, Value};
+use crate::machine::Machine;
 use crate::symbol::{Symbol, Tokens, is_space};
 use crate::syntax::Diagnostic;
 use crate::weight::Number;
@@ -44,6 +45,12 @@ pub const BUILTINS: &[Builtin] = &[
         help: "The `text` of each element, with a separator between them.",
         example: r#"print join(["x", 1], "-") #=> x-1"#,
         run: join,
+    },
+    Builtin {
+        signature: "regex(pattern)",
+        help: "What `re\"…\"` gives, for a pattern that is computed.",
+        example: r#"print regex(join(["ab", "c+"], "|"))("cc") #=> 1"#,
+        run: |call| Ok(call.wrap(Machine::regex(&call.text(0)?, call.mode.semiring)?)),
     },
     Builtin {
         signature: "error(message)",
