@@ -51,6 +51,7 @@ pub use learn::Normalization;
 pub use machine::Machine;
 pub use strings::Side;
 pub use symbol::Tokens;
+pub use syntax::ast::{Binary, Comparison, Unary};
 pub use syntax::{Diagnostic, Fallback, Parameter, Signature};
 pub use trees::{Annotations, Tree};
 pub use weight::{Number, Semiring, SemiringKind, push_float};
@@ -66,4 +67,7 @@ pub mod editing {
 pub mod files {
     pub use crate::format::file::{Batches, Pieces, extension};
     pub use crate::format::{holds_machine, write};
+
+    /// The name and the text of each example script, and of the data that they read.
+    pub static EXAMPLES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
 }

@@ -11,6 +11,8 @@ mod derivation;
 mod gram;
 mod item;
 mod machine;
+#[cfg(feature = "memory")]
+mod memory;
 mod merge;
 mod model;
 mod pds;
@@ -32,6 +34,8 @@ pub use gram::{Gram, GramOptions, Polynomial};
 pub use item::{Item, Text};
 pub(crate) use machine::case_mapping;
 pub use machine::{Description, Feature, MachineKind, TreebankOptions};
+#[cfg(feature = "memory")]
+pub use memory::MemoryWatch;
 pub use merge::merge_blocks;
 pub use model::Model;
 pub use pds::{Verdict, Witness};

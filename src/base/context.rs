@@ -5,18 +5,22 @@
 //! those knows its job. Work that is started outside [`Context::run`] belongs to a default job,
 //! which has rayon's global threads, is never stopped and is heard by nobody.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicUsize};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use super::limits::{self, Limit};
 use super::{Error, ErrorKind, Failure};
 
 /// The stack of a job's threads is as large as a main thread's usually is.
 const STACK_BYTES: usize = 8 << 20;
+/// A thread that watches some work looks up this often.
+const WATCH_PAUSE: Duration = Duration::from_millis(25);
 
 /// Something that a job tells its user, and that is neither a result nor an error.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -94,6 +98,8 @@ static DEFAULT: Job = Job::new(None);
 thread_local! {
     /// The job that this thread was started for.
     static CURRENT: OnceCell<Arc<Job>> = const { OnceCell::new() };
+    /// The job that a thread of the client works for at the moment.
+    static VISITED: RefCell<Option<Arc<Job>>> = const { RefCell::new(None) };
     /// The signature of the language's function that this thread is running, if any.
     static FUNCTION: Cell<&'static str> = const { Cell::new("") };
 }
@@ -106,7 +112,16 @@ impl Job {
     /// Calls a function with the job of this thread.
     #[inline]
     pub fn with_current<T>(read: impl FnOnce(&Self) -> T) -> T {
-        CURRENT.with(|current| read(current.get().map_or(&DEFAULT, Arc::as_ref)))
+        CURRENT.with(|current| match current.get() {
+            Some(job) => read(job),
+            None => Self::with_visited(read),
+        })
+    }
+
+    /// Calls a function with the job of a thread that was started for none.
+    #[inline(never)]
+    fn with_visited<T>(read: impl FnOnce(&Self) -> T) -> T {
+        VISITED.with_borrow(|visited| read(visited.as_deref().unwrap_or(&DEFAULT)))
     }
 
     fn client(&self) -> &dyn Client {
@@ -193,11 +208,42 @@ impl Context {
         &self,
         work: impl FnOnce() -> Result<T, E> + Send,
     ) -> Result<T, E> {
-        catch_unwind(AssertUnwindSafe(|| self.threads.install(work))).unwrap_or_else(|panic| {
-            let text = panic.downcast_ref::<String>().map(String::as_str);
-            let cause = text.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");
-            Err(Error::new(ErrorKind::Internal, format!("internal error: {cause}")).into())
+        caught(|| self.threads.install(work))
+    }
+
+    /// Does as [`Self::run`] does, and meanwhile calls `watch` on this thread 40 times a second.
+    /// That is where a client looks for Ctrl-C, and cancels.
+    pub fn run_watched<T: Send, E: From<Error> + Send>(
+        &self,
+        work: impl FnOnce() -> Result<T, E> + Send,
+        mut watch: impl FnMut(),
+    ) -> Result<T, E> {
+        let (sender, receiver) = mpsc::sync_channel(1);
+        self.threads.in_place_scope(|scope| {
+            scope.spawn(move |_| _ = sender.send(caught(work)));
+            loop {
+                match receiver.recv_timeout(WATCH_PAUSE) {
+                    Ok(result) => return result,
+                    Err(RecvTimeoutError::Timeout) => watch(),
+                    Err(RecvTimeoutError::Disconnected) => unreachable!("the work always answers"),
+                }
+            }
         })
+    }
+
+    /// Does as [`Self::run`] does, but on this thread, which saves the microseconds of waking
+    /// another. It is for short work on one thread, such as [`Rewriter::apply`](crate::Rewriter::apply):
+    /// parallel work would go to rayon's global threads, outside the job.
+    pub fn run_here<T, E: From<Error>>(&self, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        let outer = VISITED.replace(Some(self.job.clone()));
+        let result = caught(work);
+        VISITED.set(outer);
+        result
+    }
+
+    /// Returns its value of a limit.
+    pub fn limit(&self, limit: &Limit) -> usize {
+        self.job.limits[limit.index()].load(Relaxed)
     }
 
     /// Returns the number of its threads.
@@ -236,6 +282,15 @@ impl Context {
             _ => self.run(|| Ok(proceed()?)),
         }
     }
+}
+
+/// Does some work, and turns a panic into an error.
+fn caught<T, E: From<Error>>(work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let cause = text.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+        Err(Error::new(ErrorKind::Internal, format!("internal error: {cause}")).into())
+    })
 }
 
 /// The right to work for a job, which a thread that starts other threads hands to them.

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use wfst::{Candidate, KernelWeight, MachineFormat, SaveOptions};
 
-use crate::Result;
-use crate::data::Labels;
-use crate::spec::{Grid, Session};
-use crate::terminal::{print_aside, rounded};
+use crate::cli::Result;
+use crate::cli::data::Labels;
+use crate::cli::spec::{Grid, Session};
+use crate::cli::terminal::{print_aside, rounded};
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use wfst::{Limit, SemiringKind, Tokens};
 
-use crate::{align, compile, draw, examples, gram, lines, pds, spec, svm, train};
+use crate::cli::{align, compile, draw, examples, gram, lines, pds, spec, svm, train};
 
 /// A language for weighted transducers: rational kernels, and best derivations of strings and
 /// trees.

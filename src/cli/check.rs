@@ -1,16 +1,16 @@
 //! `wfst check`.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use wfst::counted;
 use wfst::editing::MOST_ERRORS;
 
-use crate::spec::Session;
-use crate::terminal::{notify, report};
+use crate::cli::Status;
+use crate::cli::spec::Session;
+use crate::cli::terminal::{notify, report};
 
 /// The status is that of failure if there is an error.
-pub fn run(files: &[PathBuf], session: &mut Session) -> ExitCode {
+pub fn run(files: &[PathBuf], session: &mut Session) -> Status {
     let errors: Vec<_> =
         files.iter().flat_map(|path| session.interpreter.check_file(path)).collect();
     for error in errors.iter().take(MOST_ERRORS) {
@@ -22,5 +22,5 @@ pub fn run(files: &[PathBuf], session: &mut Session) -> ExitCode {
                 + if errors.len() > MOST_ERRORS { " or more" } else { "" },
         );
     }
-    if errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if errors.is_empty() { Status::Success } else { Status::Failure }
 }

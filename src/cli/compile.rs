@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use wfst::{Dialect, SaveOptions, Tables};
 
-use crate::Result;
-use crate::arguments::one_of;
-use crate::spec::{Session, Spec};
+use crate::cli::Result;
+use crate::cli::arguments::one_of;
+use crate::cli::spec::{Session, Spec};
 
 #[derive(clap::Args)]
 pub struct Arguments {

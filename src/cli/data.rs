@@ -7,10 +7,10 @@ use wfst::{
     Labelled, Machine, Semiring, SemiringKind, Source, Spellings, listed,
 };
 
-use crate::Result;
-use crate::arguments::{one_of, semiring_kinds};
-use crate::spec::Session;
-use crate::terminal::notify;
+use crate::cli::Result;
+use crate::cli::arguments::{one_of, semiring_kinds};
+use crate::cli::spec::Session;
+use crate::cli::terminal::notify;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading data")]

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use wfst::{Gram, GramOptions, PictureFormat};
 
-use crate::data::Reading;
-use crate::spec::{Session, Spec, is_dash};
-use crate::{Result, usage};
+use crate::cli::data::Reading;
+use crate::cli::spec::{Session, Spec, is_dash};
+use crate::cli::{Result, usage};
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -2,13 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use wfst::files::EXAMPLES;
 use wfst::{Error, ErrorKind};
 
-use crate::terminal::print;
-use crate::{Result, failure};
-
-/// The name and the text of each file under `examples/`.
-const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
+use crate::cli::terminal::print;
+use crate::cli::{Result, failure};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -29,7 +27,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 }
 
 fn list() -> Result<()> {
-    for (file, text) in FILES {
+    for (file, text) in EXAMPLES {
         // Of a job in several files, only the main one is listed.
         if let Some(name) = file.strip_suffix(".wfst")
             && (!name.contains('/') || name.ends_with("/main"))
@@ -48,7 +46,7 @@ fn list() -> Result<()> {
 /// Returns the text of the example with this file name, number or title.
 fn find(wanted: &str) -> Result<&'static str> {
     let mut titles = Vec::new();
-    for &(file, text) in FILES {
+    for &(file, text) in EXAMPLES {
         let stem = file.trim_end_matches(".wfst");
         let (number, title) = stem.split_once('-').unwrap_or((stem, stem));
         let names = [file, stem, number, number.trim_start_matches('0'), title];
@@ -64,14 +62,14 @@ fn find(wanted: &str) -> Result<&'static str> {
 
 /// Writes all the files into a folder. One that the user has changed is never replaced.
 fn copy(folder: &Path) -> Result<()> {
-    for (name, text) in FILES {
+    for (name, text) in EXAMPLES {
         let path = folder.join(name);
         if path.exists() && !std::fs::read(&path).is_ok_and(|held| held == text.as_bytes()) {
             let error = Error::new(ErrorKind::Io, "this exists, and differs from the example");
             return Err(error.with_hint("choose another folder").in_file(&path).into());
         }
     }
-    for (name, text) in FILES {
+    for (name, text) in EXAMPLES {
         let path = folder.join(name);
         std::fs::create_dir_all(path.parent().unwrap_or(folder))
             .map_err(|error| Error::from(error).in_file(&path))?;

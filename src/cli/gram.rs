@@ -8,11 +8,11 @@ use wfst::{
     Strategy,
 };
 
-use crate::arguments::one_of;
-use crate::data::Reading;
-use crate::spec::{Session, Spec, is_dash};
-use crate::terminal::print;
-use crate::{Result, usage};
+use crate::cli::arguments::one_of;
+use crate::cli::data::Reading;
+use crate::cli::spec::{Session, Spec, is_dash};
+use crate::cli::terminal::print;
+use crate::cli::{Result, usage};
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -2,9 +2,9 @@
 
 use wfst::{Entry, Machine, MachineKind, Model, Svm, Value, counted, listed};
 
-use crate::Result;
-use crate::spec::{Session, Spec};
-use crate::terminal::print;
+use crate::cli::Result;
+use crate::cli::spec::{Session, Spec};
+use crate::cli::terminal::print;
 
 /// So many of a machine's symbols are shown.
 const SHOWN_SYMBOLS: usize = 30;

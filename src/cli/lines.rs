@@ -9,9 +9,9 @@ use wfst::{
     Answer, DecodeOptions, Decoder, Error, ErrorKind, Goal, Rewriter, Semiring, Unknown, Wanted,
 };
 
-use crate::Result;
-use crate::spec::{Session, Spec};
-use crate::terminal::notify;
+use crate::cli::Result;
+use crate::cli::spec::{Session, Spec};
+use crate::cli::terminal::notify;
 
 /// For each thread, so many lines are rewritten before their answers are printed.
 const LINES_AT_ONCE: usize = 4_096;

@@ -1,14 +1,13 @@
 //! `wfst pds`.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use wfst::Verdict;
 
-use crate::Result;
-use crate::data::Reading;
-use crate::spec::{Session, Spec};
-use crate::terminal::print_aside;
+use crate::cli::data::Reading;
+use crate::cli::spec::{Session, Spec};
+use crate::cli::terminal::print_aside;
+use crate::cli::{Result, Status};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -21,10 +20,10 @@ pub struct Arguments {
 }
 
 /// The status is that of failure if the kernel is refuted.
-pub fn run(arguments: &Arguments, session: &mut Session) -> Result<ExitCode> {
+pub fn run(arguments: &Arguments, session: &mut Session) -> Result<Status> {
     let kernel = session.machine(&arguments.spec)?;
     let files = arguments.reading.read(arguments.data.as_deref().as_slice(), &kernel, session)?;
     let verdict = kernel.pds(files.first())?;
     print_aside(&verdict)?;
-    Ok(if matches!(verdict, Verdict::Refuted(_)) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    Ok(if matches!(verdict, Verdict::Refuted(_)) { Status::Failure } else { Status::Success })
 }

@@ -8,9 +8,9 @@ use wfst::{
     Output, Parameter, Semiring, Value,
 };
 
-use crate::arguments::Common;
-use crate::terminal::standard_output;
-use crate::{Result, usage};
+use crate::cli::arguments::Common;
+use crate::cli::terminal::standard_output;
+use crate::cli::{Result, usage};
 
 #[derive(clap::Args)]
 pub struct Spec {

@@ -7,9 +7,9 @@ use wfst::{
     Side, TrainOptions, Trainer,
 };
 
-use crate::spec::{Session, Spec};
-use crate::terminal::print_aside;
-use crate::{Result, usage};
+use crate::cli::spec::{Session, Spec};
+use crate::cli::terminal::print_aside;
+use crate::cli::{Result, usage};
 
 #[derive(clap::Args)]
 pub struct Arguments {

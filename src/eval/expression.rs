@@ -152,7 +152,7 @@ impl Interpreter {
             Expression::Binary(operator, span, left, right) => {
                 let left = self.argument(frame, *left)?;
                 let right = self.argument(frame, *right)?;
-                self.binary(*operator, left, right).map_err(|error| error.at(*span))
+                self.infix(*operator, left, right).map_err(|error| error.at(*span))
             }
             Expression::Repeat { body, min, max } => {
                 machines::repeat(&self.operands(frame, [*body, *min].into_iter().chain(*max))?)
@@ -181,7 +181,12 @@ impl Interpreter {
 
     /// Applies an operator to two values.
     #[inline]
-    fn binary(&mut self, operator: Binary, left: Argument, right: Argument) -> Result<Value> {
+    pub(super) fn infix(
+        &mut self,
+        operator: Binary,
+        left: Argument,
+        right: Argument,
+    ) -> Result<Value> {
         match operators::plain(operator, &left.value, &right.value, self.mode) {
             Some(result) => result,
             None => operators::binary(operator, &mut self.operation(vec![Some(left), Some(right)])),

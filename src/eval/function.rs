@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::builtins::{Builtin, default_value};
 use super::call::{Argument, Call};
 use super::expression::Frame;
+use super::library::Library;
 use super::memory::CallKey;
 use super::{Interpreter, Result, Value};
 use crate::base::{Error, ErrorKind, Failure, context, deep, limits};
@@ -16,7 +17,7 @@ use crate::syntax::{Diagnostic, Fallback, Signature, Span};
 /// So many calls are shown under an error.
 const TRACE_LENGTH: usize = 3;
 
-/// A function value. Only the interpreter that defined it can call it.
+/// A function value. Only the interpreter that defined it can call it, unless it is the library's.
 #[derive(Clone)]
 pub struct Function(Arc<Definition>);
 
@@ -154,7 +155,7 @@ impl Interpreter {
                 return context::in_function(builtin.signature, || (builtin.run)(&mut call));
             }
         };
-        if closure.owner != self.number {
+        if closure.owner != self.number && closure.owner != Library::OWNER {
             let message = format!("`{}` belongs to another interpreter", signature.name);
             return Err(Error::argument(message).into());
         }

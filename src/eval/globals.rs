@@ -31,6 +31,7 @@ pub enum Global {
 }
 
 /// One change of what a name stands for.
+#[derive(Clone)]
 struct Change {
     name: String,
     /// What the name stood for before.
@@ -45,10 +46,10 @@ pub struct Mark {
 }
 
 /// Every definition, and the names that are in force.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Globals {
     definitions: Vec<Global>,
-    help_texts: FxHashMap<GlobalId, String>,
+    help_texts: FxHashMap<GlobalId, Arc<str>>,
     /// The names that are in force.
     pub scope: Scope,
     /// The changes of the scope that may still be undone, oldest first.
@@ -77,7 +78,7 @@ impl Globals {
         self.definitions.push(global);
         self.bind(name, id);
         if let Some(help) = help {
-            self.help_texts.insert(id, help);
+            self.help_texts.insert(id, help.into());
         }
         id
     }
@@ -88,9 +89,15 @@ impl Globals {
         self.changes.push(Change { name: name.into(), hidden });
     }
 
+    /// Makes a name stand for nothing.
+    pub fn unbind(&mut self, name: &str) {
+        let hidden = self.scope.remove(name);
+        self.changes.push(Change { name: name.into(), hidden });
+    }
+
     /// Returns the `##` text of a definition.
     pub fn help(&self, id: GlobalId) -> &str {
-        self.help_texts.get(&id).map_or("", String::as_str)
+        self.help_texts.get(&id).map_or("", Arc::as_ref)
     }
 
     /// Keeps some definitions even after they have lost their names.
@@ -105,7 +112,8 @@ impl Globals {
 
     /// Lists the names that have been defined since a moment.
     pub fn names_since(&self, mark: Mark) -> Vec<&str> {
-        self.in_order(self.changes.iter().skip(mark.changes).map(|change| &*change.name).collect())
+        let changed = self.changes.iter().skip(mark.changes).map(|change| &*change.name);
+        self.in_order(changed.filter(|name| self.scope.contains_key(*name)).collect())
     }
 
     /// Puts some names in the order of their definitions, each once.

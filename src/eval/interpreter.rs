@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::call::Files;
 use super::globals::{Global, Globals, Mark};
+use super::library::Library;
 use super::memory::Memory;
 use super::mode::{Mode, Settings};
 use super::{Result, Value};
@@ -21,8 +22,8 @@ use crate::machine::Machine;
 use crate::syntax::Diagnostic;
 use crate::weight::Semiring;
 
-/// Counts the interpreters that have been made.
-static INTERPRETERS: AtomicUsize = AtomicUsize::new(0);
+/// The number of the next interpreter.
+static INTERPRETERS: AtomicUsize = AtomicUsize::new(Library::OWNER + 1);
 
 /// The definitions and the mode at some moment. While one exists, the interpreter keeps all that it
 /// needs to go back.
@@ -55,15 +56,13 @@ pub struct Interpreter {
     /// The semiring and the tokens in force.
     pub(super) mode: Mode,
     /// The scripts that an error may point into.
-    pub(super) sources: Vec<Source>,
+    pub(super) sources: Vec<Arc<Source>>,
     /// The definitions.
     pub(super) globals: Globals,
     /// The values of the library's constants.
     pub(super) constants: FxHashMap<(GlobalId, Mode), Value>,
-    /// The names that every script starts with.
-    pub(super) library: Scope,
-    /// The first definition of each part of the library, and its title.
-    pub(super) sections: Vec<(GlobalId, &'static str)>,
+    /// What every script starts with.
+    pub(super) library: Arc<Library>,
     /// The name of the last `let` that the script itself ran.
     pub(super) last_defined: Option<String>,
     /// The names from [`Self::set`] that nothing has mentioned.
@@ -92,16 +91,26 @@ impl Interpreter {
     /// Makes an interpreter with the standard library, whose `print` statements write to `output`.
     /// That is flushed after each of a script's own statements.
     pub fn new(settings: Settings, output: impl Write + Send + 'static) -> Self {
+        let number = INTERPRETERS.fetch_add(1, Ordering::Relaxed);
+        Self::starting_with(Library::shared(), number, settings, Box::new(output))
+    }
+
+    /// Makes an interpreter that knows the definitions of a library.
+    pub(super) fn starting_with(
+        library: Arc<Library>,
+        number: usize,
+        settings: Settings,
+        output: Box<dyn Write + Send>,
+    ) -> Self {
         let mode = Mode::from(settings);
-        let mut interpreter = Self {
-            number: INTERPRETERS.fetch_add(1, Ordering::Relaxed),
+        Self {
+            number,
             settings,
             mode,
-            sources: Vec::new(),
-            globals: Globals::default(),
+            sources: library.sources.clone(),
+            globals: library.globals.clone(),
             constants: FxHashMap::default(),
-            library: Scope::default(),
-            sections: Vec::new(),
+            library,
             last_defined: None,
             unused: FxHashMap::default(),
             checkpoints: Vec::new(),
@@ -112,10 +121,8 @@ impl Interpreter {
             imported_mode: mode,
             findings: None,
             files: Files { read: Vec::new(), runs_lattices: true },
-            output: Box::new(output),
-        };
-        interpreter.load_library();
-        interpreter
+            output,
+        }
     }
 
     /// Starts on another script with other settings. The definitions stay, but the files that have
@@ -230,6 +237,16 @@ impl Interpreter {
         self.free_hidden();
     }
 
+    /// Takes a name away, or gives it back to the library.
+    pub fn unset(&mut self, name: &str) {
+        match self.library.names().get(name) {
+            Some(&id) => self.globals.bind(name, id),
+            None => self.globals.unbind(name),
+        }
+        self.unused.retain(|_, own| own != name);
+        self.free_hidden();
+    }
+
     /// Returns a name from [`Self::set`] that nothing has mentioned since.
     pub fn unused_name(&self) -> Option<&str> {
         self.unused.values().map(String::as_str).min()
@@ -242,7 +259,7 @@ impl Interpreter {
 
     /// Lists the names that scripts have defined, oldest first.
     pub fn defined_names(&self) -> Vec<&str> {
-        let is_own = |name: &&str| self.library.get(*name) != self.globals.scope.get(*name);
+        let is_own = |name: &&str| self.library.names().get(*name) != self.globals.scope.get(*name);
         self.globals.in_order(self.names().filter(is_own).collect())
     }
 
@@ -327,7 +344,7 @@ impl Interpreter {
     /// `tokens` end with it.
     pub(super) fn run_apart(&mut self, path: &Path) -> Result<Scope> {
         let before = self.checkpoint();
-        let outer = std::mem::replace(&mut self.globals.scope, self.library.clone());
+        let outer = std::mem::replace(&mut self.globals.scope, self.library.names().clone());
         let result = crate::base::deep(|| self.run_file(path));
         let mut defined = self.globals.scope.clone();
         self.globals.restore_names(before.mark);
@@ -335,7 +352,7 @@ impl Interpreter {
         self.imported_mode = std::mem::replace(&mut self.mode, before.mode);
         self.last_defined = before.last_defined;
         result?;
-        defined.retain(|name, id| self.library.get(name) != Some(id));
+        defined.retain(|name, id| self.library.names().get(name) != Some(id));
         self.globals.hold(defined.values().copied());
         Ok(defined)
     }

@@ -1,11 +1,12 @@
 //! What every script starts with: the built-in functions and the standard library.
 
 use std::path::PathBuf;
+use std::sync::{Arc, LazyLock};
 
-use super::globals::Global;
+use super::globals::{Global, Globals};
 use super::interpreter::Source;
-use super::{Function, Interpreter, Value, builtins};
-use crate::compile::GlobalId;
+use super::{Function, Interpreter, Settings, Value, builtins};
+use crate::compile::{GlobalId, Scope};
 use crate::weight::Number;
 
 /// A file of the standard library.
@@ -57,11 +58,50 @@ pub struct Entry {
     pub section: &'static str,
 }
 
+/// The built-in functions and the standard library. They are read once for the process, so a new
+/// interpreter costs microseconds.
+#[derive(Default)]
+pub struct Library {
+    /// The files of the standard library.
+    pub(super) sources: Vec<Arc<Source>>,
+    /// The definitions.
+    pub(super) globals: Globals,
+    /// The first definition of each part, and its title.
+    sections: Vec<(GlobalId, &'static str)>,
+}
+
+impl Library {
+    /// The number of the interpreter that defines the library. Every other starts as a copy of it,
+    /// and so can call its functions.
+    pub const OWNER: usize = 0;
+
+    /// Returns the one library.
+    pub fn shared() -> Arc<Self> {
+        static SHARED: LazyLock<Arc<Library>> = LazyLock::new(|| {
+            let output = Box::new(std::io::sink());
+            let empty = Interpreter::starting_with(
+                Arc::default(),
+                Library::OWNER,
+                Settings::default(),
+                output,
+            );
+            Arc::new(empty.into_library())
+        });
+        SHARED.clone()
+    }
+
+    /// Returns the names that every script starts with.
+    pub fn names(&self) -> &Scope {
+        &self.globals.scope
+    }
+}
+
 impl Interpreter {
     /// Defines all that a script starts with.
-    pub(super) fn load_library(&mut self) {
+    fn into_library(mut self) -> Library {
+        let mut sections = Vec::new();
         for (title, builtins) in builtins::ALL {
-            self.sections.push((self.globals.next_id(), title));
+            sections.push((self.globals.next_id(), title));
             for builtin in builtins {
                 let mut help = builtin.help.to_owned();
                 for line in builtin.example.lines() {
@@ -73,7 +113,7 @@ impl Interpreter {
             }
         }
         for (at, file) in FILES.iter().enumerate() {
-            self.sections.push((self.globals.next_id(), file.title));
+            sections.push((self.globals.next_id(), file.title));
             // No expression gives this constant.
             if at == 0 {
                 let help = "Infinity: the zero of `tropical` and `log`.\n> print min(3, inf) #=> 3";
@@ -92,16 +132,15 @@ impl Interpreter {
             self.run_source(source, PathBuf::new())
                 .expect("the library only defines names, and tests run it");
         }
-        self.sections.push((self.globals.next_id(), ""));
+        sections.push((self.globals.next_id(), ""));
         self.globals.scope.retain(|name, _| !name.starts_with('_'));
-        self.library = self.globals.scope.clone();
-        self.globals.hold(self.library.values().copied());
-        self.last_defined = None;
+        self.globals.hold(self.globals.scope.clone().into_values());
+        Library { sources: self.sources, globals: self.globals, sections }
     }
 
     /// Lists the built-in functions and the standard library, in order of definition.
     pub fn library(&self) -> Vec<Entry> {
-        let mut names: Vec<_> = self.library.iter().map(|(name, id)| (*id, name)).collect();
+        let mut names: Vec<_> = self.library.names().iter().map(|(name, id)| (*id, name)).collect();
         names.sort();
         names.into_iter().map(|(id, name)| self.entry_of(name, id)).collect()
     }
@@ -126,8 +165,12 @@ impl Interpreter {
             Global::Value(Value::Function(function)) => function.signature(),
             _ => name.into(),
         };
-        let section =
-            self.sections.iter().rfind(|(first, _)| *first <= id).map_or("", |(_, title)| title);
+        let section = self
+            .library
+            .sections
+            .iter()
+            .rfind(|(first, _)| *first <= id)
+            .map_or("", |(_, title)| title);
         Entry { signature, help: help.join("\n"), example: example.join("\n"), section }
     }
 }

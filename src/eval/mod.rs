@@ -15,6 +15,7 @@ mod list;
 mod machines;
 mod memory;
 mod mode;
+mod operate;
 mod operators;
 mod order;
 mod report;

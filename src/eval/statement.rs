@@ -32,7 +32,7 @@ impl Interpreter {
         let file = FileId::at(self.sources.len());
         let nesting = if source.is_library { usize::MAX.into() } else { (&limits::NESTING).into() };
         let (script, errors) = syntax::parse(file, &source.text, nesting);
-        self.sources.push(source);
+        self.sources.push(Arc::new(source));
         let module = Arc::new(Module::new(script, folder));
         if self.findings.is_some() {
             self.check_module(&module, errors);

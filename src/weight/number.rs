@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt;
 
+use num_rational::BigRational;
 use num_traits::{One, ToPrimitive};
 
 use super::decimal::Decimal;
@@ -100,6 +101,23 @@ impl Number {
             Self::Exact(value) if value.denominator().is_one() => value.numerator().to_i64(),
             Self::Exact(_) => None,
         }
+    }
+
+    /// Makes an exact number, unless it has more bits than the limit allows.
+    pub fn from_fraction(fraction: &BigRational) -> Result<Self, Error> {
+        check_bits(fraction.numer().bits().max(fraction.denom().bits()))?;
+        Ok(Self::Exact(Rational::new(fraction.numer().clone(), fraction.denom().clone())))
+    }
+
+    /// Returns its value, if it is exact.
+    pub fn to_fraction(&self) -> Option<BigRational> {
+        let Self::Exact(value) = self else { return None };
+        Some(BigRational::new_raw(value.numerator().clone(), value.denominator().clone()))
+    }
+
+    /// Returns it as an `f64`, unless it is too large or too small for one.
+    pub fn to_f64_in_range(&self) -> Option<f64> {
+        self.to_wide().narrow()
     }
 
     /// Returns the fraction that it prints as, so a floating 0.1 gives 1/10.

@@ -21,7 +21,7 @@ fn each_module_uses_only_those_before_it_and_none_prints() {
     let listed: Vec<&str> =
         overview.filter_map(|line| line.strip_prefix("| `")?.split('`').next()).collect();
     assert_eq!(listed, [&modules[..], &["cli"]].concat());
-    assert_eq!(root().join("src").read_dir().unwrap().count(), listed.len() + 1);
+    assert_eq!(root().join("src").read_dir().unwrap().count(), listed.len() + 2);
 
     for (at, module) in modules.iter().enumerate() {
         for path in sources(&root().join("src").join(module)) {

@@ -26,6 +26,7 @@ use super::{Item, Result, Text};
 use crate::base::{Error, context, counted, file_name};
 use crate::kernel::{Kernel, Operand};
 use crate::symbol::Tokens;
+use crate::trees::Tree;
 use crate::weight::Weight;
 
 /// Where a record is.
@@ -213,12 +214,17 @@ impl Data {
         tokens: Tokens,
     ) -> Result<Vec<Operand<W>>> {
         let mut operands = Vec::with_capacity(self.len());
-        for item in &self.items {
+        for (item, origin) in self.items.iter().zip(&self.origins) {
             operands.push(match item {
                 // An SVM computes in floating point, even with a kernel and lattices that are
                 // exact.
                 Item::Lattice(lattice) if lattice.semiring().kind() == W::SEMIRING.kind() => {
                     Item::Lattice(lattice.convert(W::SEMIRING)?).operand()?
+                }
+                // As in a file, plain text for a tree kernel is a tree in brackets.
+                Item::Text(text) if text.is_uncut && kernel.compares_trees() => {
+                    let placed = |error: Error| origin.error(error.message());
+                    Operand::Tree(Tree::parse(&text.to_string()).map_err(placed)?)
                 }
                 other => other.cut(tokens).operand()?,
             });

@@ -9,8 +9,8 @@ use wfst::{MachineFormat, Output, PictureFormat, editing, files};
 use super::display;
 use super::help::{COMMANDS, help};
 use super::state::{Repl, Saved};
-use crate::terminal::print;
-use crate::{Result, failure};
+use crate::cli::terminal::print;
+use crate::cli::{Result, failure};
 
 /// What `:save` does about a file that it has not written.
 #[derive(Clone, Copy, PartialEq)]

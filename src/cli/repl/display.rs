@@ -3,8 +3,8 @@
 use unicode_width::UnicodeWidthStr;
 use wfst::{Derivation, Item, Machine, MachineKind, Tree, Value, counted};
 
-use crate::Result;
-use crate::info::Table;
+use crate::cli::Result;
+use crate::cli::info::Table;
 
 const MOST_ROWS: usize = 40;
 const MOST_COLUMNS: usize = 12;

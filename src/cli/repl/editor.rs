@@ -10,7 +10,7 @@ use wfst::SemiringKind;
 use wfst::editing::{self, Role};
 
 use super::help::{COMMANDS, OPERATORS};
-use crate::terminal::wants_color;
+use crate::cli::terminal::wants_color;
 
 /// The names that complete to a symbol after a backslash, besides those of the operators.
 const SYMBOLS: [(&str, &str); 16] = [

@@ -2,7 +2,7 @@
 
 use wfst::{Interpreter, editing};
 
-use crate::{Result, failure, info};
+use crate::cli::{Result, failure, info};
 
 const LANGUAGE: &str = include_str!("../../../docs/language.md");
 const STRINGS: &str = include_str!("../../../docs/strings.md");

@@ -9,7 +9,6 @@ mod state;
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use editor::Assistant;
 use rustyline::error::ReadlineError;
@@ -18,22 +17,22 @@ use rustyline::{CompletionType, Config, Editor};
 use state::{Outcome, Repl};
 use wfst::{Context, Diagnostic};
 
-use crate::spec::Session;
-use crate::terminal::{notify, print};
-use crate::{Result, failure};
+use crate::cli::spec::Session;
+use crate::cli::terminal::{notify, print};
+use crate::cli::{Result, Status, failure};
 
 /// The history keeps so many inputs.
 const HISTORY_LENGTH: usize = 10_000;
 
 /// Runs the loop. The status is that of failure if piped input had an error.
-pub fn run(session: &mut Session) -> Result<ExitCode> {
+pub fn run(session: &mut Session) -> Result<Status> {
     let repl = Repl::new(&mut session.interpreter, session.context);
     if !std::io::stdin().is_terminal() {
         return pipe::read(repl);
     }
     catch_interrupts(session.context.clone())?;
     converse(repl)?;
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Success)
 }
 
 /// Tells whether more lines could complete an input.

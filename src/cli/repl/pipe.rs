@@ -1,7 +1,6 @@
 //! Cuts piped input into statements, each of which runs as soon as it is known to be whole.
 
 use std::path::Path;
-use std::process::ExitCode;
 
 use wfst::editing;
 use wfst::files::Batches;
@@ -9,7 +8,7 @@ use wfst::files::Batches;
 use super::commands::is_command;
 use super::is_unfinished;
 use super::state::{Outcome, Repl};
-use crate::Result;
+use crate::cli::{Result, Status};
 
 /// Longer input is parsed again only after a closing bracket, or when it has doubled.
 const SHORT: usize = 4_096;
@@ -92,14 +91,14 @@ impl Pending {
 }
 
 /// Runs standard input. The status is that of failure if there was an error.
-pub fn read(mut repl: Repl) -> Result<ExitCode> {
+pub fn read(mut repl: Repl) -> Result<Status> {
     let mut batches = Batches::open(Path::new("-"), Some(usize::MAX))?;
     let mut pending = Pending::default();
-    let mut status = ExitCode::SUCCESS;
+    let mut status = Status::Success;
     let mut goes_on_after = |pending: &mut Pending| -> Result<bool> {
         let outcome = pending.run(&mut repl)?;
         if outcome == Outcome::Failed {
-            status = ExitCode::FAILURE;
+            status = Status::Failure;
         }
         Ok(outcome != Outcome::Quit)
     };

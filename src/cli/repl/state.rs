@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use wfst::{Context, Diagnostic, ErrorKind, Interpreter, Value, editing};
 
 use super::{commands, display};
-use crate::terminal::{notify, print, report};
-use crate::{Result, failure};
+use crate::cli::terminal::{notify, print, report};
+use crate::cli::{Result, failure};
 
 /// What has come of an input.
 #[derive(Clone, Copy, PartialEq)]

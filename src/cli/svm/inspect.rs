@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use wfst::{MachineFormat, SaveOptions};
 
-use crate::spec::Session;
-use crate::terminal::{print, print_aside, rounded};
-use crate::{Result, usage};
+use crate::cli::spec::Session;
+use crate::cli::terminal::{print, print_aside, rounded};
+use crate::cli::{Result, usage};
 
 #[derive(clap::Args)]
 pub struct Features {

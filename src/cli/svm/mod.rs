@@ -8,9 +8,9 @@ use std::path::Path;
 
 use wfst::{Scores, Svm};
 
-use crate::Result;
-use crate::spec::Session;
-use crate::terminal::rounded;
+use crate::cli::Result;
+use crate::cli::spec::Session;
+use crate::cli::terminal::rounded;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

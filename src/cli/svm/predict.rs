@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use wfst::{Evaluation, LabelSource, Origin, Predictions, counted};
 
 use super::summary;
-use crate::Result;
-use crate::arguments::one_of;
-use crate::data::{Reading, sources};
-use crate::spec::Session;
-use crate::terminal::notify;
+use crate::cli::Result;
+use crate::cli::arguments::one_of;
+use crate::cli::data::{Reading, sources};
+use crate::cli::spec::Session;
+use crate::cli::terminal::notify;
 
 #[derive(clap::Args)]
 pub struct Arguments {

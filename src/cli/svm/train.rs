@@ -8,11 +8,11 @@ use wfst::{
 };
 
 use super::summary;
-use crate::arguments::one_of;
-use crate::data::Labels;
-use crate::spec::{Grid, Session, Spec};
-use crate::terminal::{notify, print, print_aside, rounded};
-use crate::{Result, usage};
+use crate::cli::arguments::one_of;
+use crate::cli::data::Labels;
+use crate::cli::spec::{Grid, Session, Spec};
+use crate::cli::terminal::{notify, print, print_aside, rounded};
+use crate::cli::{Result, usage};
 
 #[derive(clap::Args)]
 struct Training {

@@ -1,10 +1,9 @@
-//! The `wfst` program. It parses flags, calls the library's public API and prints; being a crate of
-//! its own, it can do nothing else.
+//! The command line, which both the program and the Python package hold. It parses flags, calls the
+//! library's public API and prints; being outside the library's crate, it can do nothing else.
 
 mod align;
 mod allocator;
 mod arguments;
-mod cgroup;
 mod check;
 mod compile;
 mod data;
@@ -21,8 +20,8 @@ mod svm;
 mod terminal;
 mod train;
 
+use std::ffi::OsString;
 use std::io::{BufWriter, IsTerminal};
-use std::process::ExitCode;
 
 use arguments::{Arguments, Command, Common};
 use clap::{CommandFactory, Parser};
@@ -32,8 +31,14 @@ use wfst::{Context, Diagnostic, Error, ErrorKind, Goal, Interpreter, SemiringKin
 
 type Result<T> = std::result::Result<T, Diagnostic>;
 
-/// The exit status of a wrong command line, which is also clap's.
-const USAGE: u8 = 2;
+/// How a command has ended, as its exit status.
+#[derive(Clone, Copy)]
+pub enum Status {
+    Success = 0,
+    Failure = 1,
+    /// The command line is wrong. This is also clap's status.
+    Usage = 2,
+}
 
 /// Makes the error for a wrong command line.
 fn usage(message: impl Into<String>) -> Diagnostic {
@@ -45,9 +50,10 @@ fn failure(message: impl Into<String>) -> Diagnostic {
     Error::new(ErrorKind::Argument, message).into()
 }
 
-fn main() -> ExitCode {
+/// Runs a command line, whose first word names the program. The process must end afterwards.
+pub fn main(words: impl IntoIterator<Item = OsString>) -> Status {
     allocator::configure();
-    let Arguments { command, common } = Arguments::parse();
+    let Arguments { command, common } = Arguments::parse_from(words);
     let status = start(&common).and_then(|context| {
         let status = context.run(|| Ok::<_, Error>(run(command, &common, &context)));
         // Joining the threads would only delay the exit.
@@ -56,7 +62,7 @@ fn main() -> ExitCode {
     });
     status.unwrap_or_else(|error| {
         notify(Diagnostic::from(error.clone()).report().trim_end());
-        if error.kind() == ErrorKind::Setting { USAGE.into() } else { ExitCode::FAILURE }
+        if error.kind() == ErrorKind::Setting { Status::Usage } else { Status::Failure }
     })
 }
 
@@ -71,7 +77,7 @@ fn start(common: &Common) -> wfst::Result<Context> {
     builder.build()
 }
 
-fn run(command: Option<Command>, common: &Common, context: &Context) -> ExitCode {
+fn run(command: Option<Command>, common: &Common, context: &Context) -> Status {
     memory::watch(context.clone());
     let decodes = matches!(command, Some(Command::Parse(_) | Command::Translate(_)));
     let semiring = common.semiring.or(decodes.then_some(SemiringKind::Viterbi));
@@ -90,13 +96,13 @@ fn run(command: Option<Command>, common: &Common, context: &Context) -> ExitCode
     let mut session = Session::new(interpreter, common, context);
     let status = match dispatch(command, &mut session) {
         Ok(status) => status,
-        Err(error) if error.kind() == ErrorKind::ClosedPipe => ExitCode::SUCCESS,
+        Err(error) if error.kind() == ErrorKind::ClosedPipe => Status::Success,
         Err(error) => {
             notify(report(&session.interpreter, &error));
             if error.kind() == ErrorKind::Setting && !error.is_in_script() {
-                USAGE.into()
+                Status::Usage
             } else {
-                ExitCode::FAILURE
+                Status::Failure
             }
         }
     };
@@ -105,7 +111,7 @@ fn run(command: Option<Command>, common: &Common, context: &Context) -> ExitCode
     status
 }
 
-fn dispatch(command: Option<Command>, session: &mut Session) -> Result<ExitCode> {
+fn dispatch(command: Option<Command>, session: &mut Session) -> Result<Status> {
     let Some(command) = command else { return repl::run(session) };
     match command {
         Command::Pds(arguments) => return pds::run(&arguments, session),
@@ -136,5 +142,5 @@ fn dispatch(command: Option<Command>, session: &mut Session) -> Result<ExitCode>
             session.output(None)?.write(&script)?;
         }
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Success)
 }
