@@ -254,7 +254,7 @@ fn atoms(labels: &mut dyn Iterator<Item = Label>) -> Vec<Atom> {
     for (label, _) in split_labels(distinct, Cover::Alphabet) {
         let example = match label.class() {
             Some(class) => class.difference(&ends).examples(1).pop(),
-            None => label.symbol(),
+            None => label.symbol().filter(|symbol| !boundaries().contains(symbol)),
         };
         if let Some(example) = example {
             atoms.push(Atom { label, example });
