@@ -8,6 +8,7 @@ mod answers;
 mod data;
 mod decoder;
 mod derivation;
+mod feature_map;
 mod gram;
 mod item;
 mod machine;
@@ -30,6 +31,7 @@ pub use data::{
 };
 pub use decoder::{DecodeOptions, Decoder, Goal, Unknown};
 pub use derivation::{Derivation, Step};
+pub use feature_map::{FeatureMap, SparseRows};
 pub use gram::{Gram, GramOptions, Polynomial};
 pub use item::{Item, Text};
 pub(crate) use machine::case_mapping;
@@ -43,8 +45,9 @@ pub use pictures::heat_map;
 pub use rewriter::Rewriter;
 pub(crate) use svm::LabelKind;
 pub use svm::{
-    Alignment, Candidate, ClassWeights, CrossValidation, Evaluation, Fold, HeavyFeature,
-    KernelWeight, Measure, Predictions, Predictor, Scores, Search, Svm, SvmOptions, Trial, align,
+    Alignment, Candidate, ClassWeights, CrossValidation, DecisionFunction, Evaluation, Fold,
+    HeavyFeature, KernelWeight, Measure, Predictions, Predictor, Scores, Search, Svm, SvmOptions,
+    Trial, align,
 };
 pub use trace::Trace;
 pub use trainer::{Example, ExampleOptions, Examples, TrainOptions, Trainer};

@@ -61,6 +61,8 @@ pub enum Failure {
     Infinite(&'static str),
     #[error("this kernel is not built from T ∘ T⁻¹, so it has no features to list")]
     NoFeatures,
+    #[error("a term of this kernel has a negative factor, so it is no dot product of features")]
+    NegativeFeature,
     #[error("a kernel value is beyond the range of 64-bit floating point")]
     Overflow,
     #[error(

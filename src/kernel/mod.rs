@@ -11,6 +11,7 @@ pub mod gram;
 mod mirror;
 mod operand;
 pub mod pds;
+pub mod space;
 mod subtrees;
 mod value;
 

@@ -50,14 +50,6 @@ pub fn vote(count: usize, decisions: &[f64]) -> ClassId {
 }
 
 impl Targets {
-    /// Counts the examples.
-    pub fn len(&self) -> usize {
-        match self {
-            Self::Classes { classes, .. } => classes.len(),
-            Self::Numbers(numbers) => numbers.len(),
-        }
-    }
-
     /// Returns the number of classes, which is zero for regression.
     pub fn class_count(&self) -> usize {
         match self {
@@ -66,9 +58,8 @@ impl Targets {
         }
     }
 
-    /// Deals the examples into `count` parts at random, each class as evenly as can be.
-    pub fn folds(&self, count: usize, seed: u64) -> Groups<u32> {
-        let mut order: Vec<u32> = (0..self.len() as u32).collect();
+    /// Deals some examples into `count` parts at random, each class as evenly as can be.
+    pub fn folds(&self, mut order: Vec<u32>, count: usize, seed: u64) -> Groups<u32> {
         fastrand::Rng::with_seed(seed).shuffle(&mut order);
         if let Self::Classes { classes, .. } = self {
             order.sort_by_key(|&at| classes[at as usize]);

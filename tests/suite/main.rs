@@ -5,6 +5,7 @@ mod architecture;
 mod blocks;
 mod check;
 mod cli;
+mod features;
 mod files;
 mod forms;
 mod gram;

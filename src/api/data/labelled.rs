@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::classes::{Classes, number};
 use super::{Data, DataOptions, LabelSource, Source, classes_of};
@@ -35,6 +36,8 @@ pub struct Labelled {
     pub(crate) classes: Classes,
     /// What is to be learned of each record.
     pub(crate) targets: Targets,
+    /// The factor of C for each record.
+    pub(crate) weights: Arc<[f64]>,
     /// The columns that the user named, which a model looks for again in new data.
     pub(crate) columns: Columns,
 }
@@ -92,11 +95,13 @@ impl Labelled {
             )));
         }
         let columns = Columns::default();
+        let weights = vec![1.0; labels.len()].into();
         if options.regression {
             return Ok(Self {
                 targets: numbers(labels, &data)?,
                 data,
                 classes: Classes::default(),
+                weights,
                 columns,
             });
         }
@@ -115,8 +120,47 @@ impl Labelled {
             targets: Targets::Classes { count: classes.names().len(), classes: of_records },
             data,
             classes,
+            weights,
             columns,
         })
+    }
+
+    /// Gives each record a weight, which multiplies the cost C of an error on it. A weight of zero
+    /// leaves the record out, of training and of the scores of cross-validation.
+    pub fn with_weights(self, weights: &[f64]) -> Result<Self> {
+        if weights.len() != self.data.len() {
+            return Err(Error::argument(format!(
+                "there are {} records and {} weights",
+                self.data.len(),
+                weights.len()
+            )));
+        }
+        for (weight, origin) in weights.iter().zip(&self.data.origins) {
+            if !(0.0..f64::INFINITY).contains(weight) {
+                let message = format!("a weight must be a number of at least zero, not {weight}");
+                return Err(origin.error(message));
+            }
+        }
+        let weighted = Self { weights: weights.into(), ..self };
+        let members = weighted.members();
+        let Some(&first) = members.first() else {
+            return Err(Error::argument("every weight is zero, so there is nothing to learn from"));
+        };
+        if let Targets::Classes { classes, .. } = &weighted.targets
+            && members.iter().all(|&at| classes[at as usize] == classes[first as usize])
+        {
+            let only = &weighted.classes.names()[classes[first as usize].index()];
+            return Err(Error::argument(format!(
+                "only records with the label `{only}` have a weight above zero, but a classifier \
+                 needs two classes"
+            )));
+        }
+        Ok(weighted)
+    }
+
+    /// Lists the records that are not left out.
+    pub(crate) fn members(&self) -> Vec<u32> {
+        (0..self.weights.len() as u32).filter(|&at| self.weights[at as usize] > 0.0).collect()
     }
 
     /// Returns the records.

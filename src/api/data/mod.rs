@@ -182,6 +182,16 @@ impl Data {
         self.is_folded
     }
 
+    /// Returns the data as something learnt from other data takes it: in upper case if that was
+    /// folded, unless the user has said otherwise.
+    pub(super) fn cased(&self, was_folded: bool) -> Cow<'_, Self> {
+        if was_folded && self.case != Some(Case::Keep) {
+            self.folded()
+        } else {
+            Cow::Borrowed(self)
+        }
+    }
+
     /// Returns the same data with its text in upper case.
     pub(super) fn folded(&self) -> Cow<'_, Self> {
         if self.is_folded {

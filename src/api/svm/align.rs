@@ -37,6 +37,9 @@ pub struct Alignment {
 /// No matrix is held. The kernels are taken as they are, not normalized.
 pub fn align(candidates: &[Candidate], examples: &Labelled) -> Result<Alignment> {
     Candidate::first(candidates)?;
+    if examples.weights.iter().any(|&weight| weight != 1.0) {
+        return Err(Error::argument("alignment takes no weights of records"));
+    }
     let mut operands = Vec::new();
     for candidate in candidates {
         let checked = candidate.check(examples.data())?;

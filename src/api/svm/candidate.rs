@@ -14,7 +14,7 @@ pub struct Candidate {
     /// The kernel, in floating point.
     machine: Machine,
     /// The kernel, in floating point.
-    pub(super) kernel: Kernel<Real>,
+    pub(in crate::api) kernel: Kernel<Real>,
 }
 
 /// What a kernel makes of some data.
@@ -63,9 +63,14 @@ impl Candidate {
         Ok(first)
     }
 
+    /// Returns some records as the kernel takes them.
+    pub(in crate::api) fn operands(&self, data: &Data) -> Result<Vec<Operand<Real>>> {
+        data.operands(&self.kernel, self.machine.tokens())
+    }
+
     /// Refuses a kernel that cannot match the data, or that is not symmetric.
     pub(super) fn check(&self, data: &Data) -> Result<Checked> {
-        let operands = data.operands(&self.kernel, self.machine.tokens())?;
+        let operands = self.operands(data)?;
         data.check_for(&self.machine)?;
         match self.kernel.pds() {
             Verdict::Refuted(Witness::Asymmetric(..)) => Err(Failure::Asymmetric.into()),

@@ -21,12 +21,14 @@ pub use search::{CrossValidation, Search, Trial};
 pub use train::{ClassWeights, SvmOptions};
 
 use super::data::Alphabet;
-use super::{Model, Result};
+use super::{Item, Model, Result, Text};
 use crate::base::{Error, counted};
 use crate::format::{self, MachineFormat, model};
+use crate::kernel::Operand;
 use crate::learn::svm;
 pub use crate::learn::{Measure, Scores};
 use crate::machine::Machine;
+use crate::strings::{Shape, StringMachine};
 use crate::symbol::Tokens;
 
 /// A trained support vector machine: a classifier or a regressor, with its kernel. Cloning one
@@ -40,8 +42,21 @@ pub struct Svm {
     tokens: Tokens,
     /// What a script gave as its labels, and so gets back.
     pub(crate) label_kind: LabelKind,
+    /// The place of each support vector in the training data, unless the model was loaded.
+    support_indices: Option<Arc<[usize]>>,
     /// What has been worked out about it so far.
     known: Arc<Known>,
+}
+
+/// One decision of a support vector machine: the bias, plus the sum of each coefficient times the
+/// kernel's value for its support vector. That value is normalized if the model is.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct DecisionFunction<'a> {
+    /// The constant term.
+    pub bias: f64,
+    /// Places among [`Svm::support_vectors`], each with its dual coefficient, which is not zero.
+    pub coefficients: &'a [(u32, f64)],
 }
 
 /// What the labels of a model were, before they became the names of its classes.
@@ -79,6 +94,7 @@ impl Svm {
             model: Arc::new(model),
             tokens,
             label_kind: LabelKind::default(),
+            support_indices: None,
             known: Arc::default(),
         }
     }
@@ -132,5 +148,34 @@ impl Svm {
     /// Returns the number of its support vectors.
     pub fn support_count(&self) -> usize {
         self.model.support.len()
+    }
+
+    /// Lists its support vectors.
+    pub fn support_vectors(&self) -> Vec<Item> {
+        let item = |operand: &Operand<_>| match operand {
+            Operand::String(symbols) if self.tokens == Tokens::Words => {
+                Text::of_words(symbols.clone()).into()
+            }
+            Operand::String(symbols) => Text::of_symbols(symbols.clone()).into(),
+            Operand::Automaton(lattice) => {
+                let lattice = StringMachine::from(Shape::Leaf(lattice.clone()));
+                Machine::new(lattice.into(), Some(self.tokens)).into()
+            }
+            Operand::Tree(tree) => tree.clone().into(),
+        };
+        self.model.support.iter().map(item).collect()
+    }
+
+    /// Lists the place of each support vector in the training data, counting from zero. A model
+    /// that was loaded does not know them.
+    pub fn support_indices(&self) -> Option<&[usize]> {
+        self.support_indices.as_deref()
+    }
+
+    /// Lists its decisions. With classes a, b and c they are for (a, b), (a, c) and (b, c), and
+    /// positive for the later of each pair. A regressor has one.
+    pub fn decision_functions(&self) -> Vec<DecisionFunction<'_>> {
+        let decisions = self.model.decisions.iter();
+        decisions.map(|own| DecisionFunction { bias: own.bias, coefficients: &own.terms }).collect()
     }
 }

@@ -138,8 +138,7 @@ impl Predictor {
     /// Predicts some records. They are folded to upper case if the training data was.
     pub fn predict(&mut self, data: &Data) -> Result<Predictions> {
         let model = &self.svm.model;
-        let data =
-            if model.folds_case && data.case() != Some(Case::Keep) { &data.folded() } else { data };
+        let data = &*data.cased(model.folds_case);
         // A list was spelt by its maker, and is taken as it is.
         if !data.files().is_empty() {
             self.svm.training(data.case()).check(data)?;

@@ -75,7 +75,7 @@ impl CrossValidation {
         let all_parameters =
             self.costs.iter().map(|&cost| self.training.parameters(cost, examples));
         let all_parameters = all_parameters.collect::<Result<Vec<_>>>()?;
-        let folds = examples.targets.folds(self.folds, self.seed);
+        let folds = examples.targets.folds(examples.members(), self.folds, self.seed);
         let mut best: Option<Trial> = None;
         let mut svm = None;
         for candidate in candidates {
@@ -118,7 +118,7 @@ impl CrossValidation {
 
     /// Checks the settings against the examples, and returns the measure to choose by.
     pub fn checked_measure(&self, examples: &Labelled) -> Result<Measure> {
-        let records = examples.targets.len();
+        let records = examples.members().len();
         if self.folds < 2 || self.costs.is_empty() {
             return Err(Error::setting(
                 "cross-validation needs at least two folds, and a value of C",

@@ -81,7 +81,13 @@ impl SvmOptions {
                 svm::ClassWeights::Given(weights)
             }
         };
-        Ok(Parameters { cost, class_weights, epsilon: self.epsilon, tolerance: self.tolerance })
+        Ok(Parameters {
+            cost,
+            class_weights,
+            weights: examples.weights.clone(),
+            epsilon: self.epsilon,
+            tolerance: self.tolerance,
+        })
     }
 }
 
@@ -139,12 +145,11 @@ impl<'a> Problem<'a> {
     /// Trains on all the examples.
     pub fn solve(&self, parameters: &Parameters) -> Result<Svm> {
         let examples = self.examples;
-        let everyone: Vec<u32> = (0..examples.targets.len() as u32).collect();
-        let fitted = svm::fit(&self.rows, &examples.targets, &everyone, parameters)?;
+        let fitted = svm::fit(&self.rows, &examples.targets, &examples.members(), parameters)?;
         if !fitted.has_converged {
             return Err(unconverged(parameters.cost));
         }
-        let model = svm::Svm {
+        let (model, indices) = svm::Svm {
             kernel: self.candidate.kernel.clone(),
             normalize: self.normalize,
             folds_case: examples.data().is_folded(),
@@ -167,7 +172,8 @@ impl<'a> Problem<'a> {
         }
         // A list of words shows how new data is to be cut, where the kernel does not say.
         let shown = if examples.data().has_words() { Tokens::Words } else { Tokens::Chars };
-        Ok(Svm::new(model, self.candidate.machine().tokens.unwrap_or(shown)))
+        let svm = Svm::new(model, self.candidate.machine().tokens.unwrap_or(shown));
+        Ok(Svm { support_indices: Some(indices.into()), ..svm })
     }
 }
 

@@ -18,11 +18,11 @@ pub const BUILTINS: &[Builtin] = &[
     Builtin {
         signature: "svm(K, xs, labels, C = 1, normalize = true, regression = false, \
                     epsilon = 0.1, class_weight?, positive?, tolerance = 0.001, cache = 2000, \
-                    label_spellings?)",
+                    label_spellings?, weights?)",
         help: "What `wfst svm train` does: a support vector machine for a list of records and a \
                list of their labels, which are strings, numbers or conditions. The other \
                arguments are that command's flags. `class_weight` is \"balanced\" or a list of \
-               `[label, factor]`.",
+               `[label, factor]`. `weights` has a factor of C for each record, and 0 leaves it out.",
         example: r#"print svm(spectrum(1), ["aa", "bb"], ["A", "B"]) #=> <SVM for 2 classes: 2 support vectors>"#,
         run: svm,
     },
@@ -44,7 +44,7 @@ pub const BUILTINS: &[Builtin] = &[
     Builtin {
         signature: "cross_validate(K, xs, labels, C = 1, folds = 5, seed = 0, by?, \
                     normalize = true, regression = false, epsilon = 0.1, class_weight?, \
-                    positive?, tolerance = 0.001, cache = 2000, label_spellings?)",
+                    positive?, tolerance = 0.001, cache = 2000, label_spellings?, weights?)",
         help: "What `wfst svm cv` does for one kernel: the score of predicting each fold from the \
                others. `by` is \"accuracy\" or \"auc\", or for regression \"rmse\" or \
                \"correlation\"; the first is the default. If C is a list, so is the result, and \
@@ -142,7 +142,22 @@ fn problem(call: &Call) -> Result<(Labelled, SvmOptions)> {
         ..SvmOptions::default()
     };
     let positive = call.named("positive", |call, at| call.read(at, label))?;
-    Ok((labelled(call, positive)?, options))
+    let mut examples = labelled(call, positive)?;
+    if let Some(weights) = call.named("weights", Call::list)? {
+        let blame = |error| call.blame(call.at("weights"), error);
+        let weights = numbers(&weights.values().collect::<Vec<_>>()).map_err(blame)?;
+        examples = examples.with_weights(&weights).map_err(|error| blame(error.into()))?;
+    }
+    Ok((examples, options))
+}
+
+/// Reads each of some values as a number.
+fn numbers(values: &[Value]) -> Result<Vec<f64>> {
+    let mut numbers = Vec::with_capacity(values.len());
+    for value in values {
+        numbers.push(value.as_number().ok_or_else(|| value.is_not("a number"))?.to_f64());
+    }
+    Ok(numbers)
 }
 
 fn class_weights(value: &Value) -> Result<ClassWeights> {
@@ -218,12 +233,7 @@ fn decision(_: &Svm, predictions: &Predictions, record: usize) -> Value {
 fn cross_validate(call: &mut Call) -> Result<Value> {
     let (examples, training) = problem(call)?;
     let given = call.value(call.at("C"));
-    let mut costs = Vec::new();
-    for cost in given.members() {
-        let number =
-            cost.as_number().ok_or_else(|| call.blame(call.at("C"), cost.is_not("a number")));
-        costs.push(number?.to_f64());
-    }
+    let costs = call.read(call.at("C"), |costs| numbers(costs.members()))?;
     let measures = [
         ("accuracy", Measure::Accuracy),
         ("auc", Measure::Auc),

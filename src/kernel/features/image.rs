@@ -55,7 +55,7 @@ impl<W: Weight> Kernel<W> {
 }
 
 /// Returns a term as T ∘ D ∘ T⁻¹ with a diagonal D. No other form gives each feature one factor.
-fn diagonal_sandwich<W: Weight>(term: &StringMachine<W>) -> Result<Sandwich<W>> {
+pub fn diagonal_sandwich<W: Weight>(term: &StringMachine<W>) -> Result<Sandwich<W>> {
     let Some(sandwich) = Sandwich::of(term) else {
         let factors = Factors::of(term)?.filter(Factors::are_same).ok_or(Failure::NoFeatures)?;
         return Ok(Sandwich { coefficient: W::one(), outer: factors.right, middle: None });

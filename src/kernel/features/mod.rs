@@ -17,8 +17,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 pub use forward::{FORWARD_COST, Forward};
+pub(super) use image::diagonal_sandwich;
 pub use names::{Mark, Names};
-pub use reader::Reader;
+pub use reader::{Move, Reader};
 pub use trie::Trie;
 pub use unrolled::Unrolled;
 

@@ -27,6 +27,13 @@ pub struct Move<W> {
     pub next: StateId,
 }
 
+impl<W: Weight> Move<W> {
+    /// Tells whether it reads any symbol and writes nothing, for free.
+    pub fn is_skip(&self) -> bool {
+        self.input == Label::ANY && self.output.is_empty() && self.weight == W::one()
+    }
+}
+
 /// A transducer whose every move reads one symbol. It has the states of the one it was made from.
 pub struct Reader<W> {
     /// The initial states, with their weights.
@@ -143,10 +150,7 @@ impl<W: Weight> Exits<W> {
     /// Tells whether the only move reads any symbol, writes nothing, and goes to `state` for free.
     fn only_skip_to(&self, state: StateId) -> bool {
         let [only] = &self.moves[..] else { return false };
-        only.input == Label::ANY
-            && only.output.is_empty()
-            && only.weight == W::one()
-            && only.next == state
+        only.is_skip() && only.next == state
     }
 }
 

@@ -1,7 +1,7 @@
 //! The features of a stream of operands, listed in the faster of two ways: by the forward
 //! algorithm, or by the unrolled reader. A trial on a few of the fixed operands decides.
 
-use super::{Sums, WEIGHT_COST};
+use super::WEIGHT_COST;
 use crate::base::{Budget, Groups, Numbering, Result, limits};
 use crate::kernel::Operand;
 use crate::kernel::features::{
@@ -29,15 +29,19 @@ pub struct Extractor {
 }
 
 impl Extractor {
-    /// Chooses a way. Fails if an operand like those of the sums would take more than `most_time`
-    /// nanoseconds.
-    pub fn new(writer: &StringMachine<Real>, sums: &Sums, most_time: f64) -> Result<Self> {
+    /// Chooses a way. Fails if an operand like these would take more than `most_time` nanoseconds,
+    /// when each of its features goes into `sum_count` sums.
+    pub fn new(
+        writer: &StringMachine<Real>,
+        operands: &[Operand<Real>],
+        sum_count: usize,
+        most_time: f64,
+    ) -> Result<Self> {
         let reader = Reader::of_machine(writer)?;
-        let operands = &sums.operands;
         let sample: Vec<_> = operands.iter().step_by(operands.len() / 4 + 1).cloned().collect();
         let positions = Operand::positions(&sample).max(1) as f64;
         let allowed_time = most_time * sample.len() as f64;
-        let feature_cost = (sums.count - 1) as f64 * WEIGHT_COST;
+        let feature_cost = (sum_count - 1) as f64 * WEIGHT_COST;
 
         let unrolled_time = unroll(&reader, operands, &mut Trie::default()).map(|(unrolled, _)| {
             let features = unrolled.feature_count() * sample.len();
@@ -62,6 +66,16 @@ impl Extractor {
     /// Returns the transducer's reader.
     pub fn reader(&self) -> &Reader<Real> {
         &self.readers.0[0]
+    }
+
+    /// Returns the steps that each symbol takes, or as many as would take the same time.
+    pub fn steps(&self) -> f64 {
+        self.steps
+    }
+
+    /// Estimates the nanoseconds for each symbol.
+    pub fn symbol_cost(&self) -> f64 {
+        self.steps * FORWARD_COST
     }
 
     /// Calls `visit` for a few operands at a time, with the number of the first of them, their

@@ -14,6 +14,7 @@ use super::{Kernel, KernelShape, Operand};
 use crate::base::{Failure, Groups, Result};
 use crate::strings::{Side, StringMachine};
 use crate::weight::Real;
+pub(super) use extractor::Extractor;
 use tables::Tables;
 pub use written::WeightedFeature;
 use written::Written;

@@ -38,11 +38,11 @@ impl Written {
     /// Folds a term, unless one operand would take more than `most_time` nanoseconds.
     pub fn new(factors: &Factors<Real>, sums: &Sums, most_time: f64) -> Result<Self> {
         let count = sums.count;
-        let right = Extractor::new(&factors.right, sums, most_time)?;
+        let right = Extractor::new(&factors.right, &sums.operands, count, most_time)?;
         let left = if factors.are_same() {
             &right
         } else {
-            &Extractor::new(&factors.left, sums, most_time)?
+            &Extractor::new(&factors.left, &sums.operands, count, most_time)?
         };
 
         let mut trie = Trie::default();

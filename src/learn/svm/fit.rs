@@ -4,10 +4,12 @@
 //! A classifier has one problem for each pair of classes, over the examples of those two.
 //! Regression has one, with two variables for each example: for errors above and below.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
-use super::solve::{Problem, Side, Solution};
-use super::{Decision, Rows};
+use super::problem::{Problem, Solution, Variable};
+use super::{Decision, Rows, smo};
 use crate::base::{Groups, Result};
 use crate::learn::targets::{ClassId, Targets, class_pairs};
 use crate::learn::{Scores, Tally};
@@ -28,6 +30,8 @@ pub struct Parameters {
     pub cost: f64,
     /// The factor of that cost for each class.
     pub class_weights: ClassWeights,
+    /// The factor of that cost for each example.
+    pub weights: Arc<[f64]>,
     /// The error that costs nothing in regression.
     pub epsilon: f64,
     /// How far the conditions for an optimum may be violated.
@@ -55,7 +59,7 @@ fn each<T: Send>(
     }
 }
 
-/// Trains on some of the examples, of which there is at least one.
+/// Trains on some of the examples, of which there is at least one. None has a weight of zero.
 pub fn fit(
     rows: &Rows,
     targets: &Targets,
@@ -82,39 +86,46 @@ fn regress(
     members: &[u32],
     parameters: &Parameters,
 ) -> Result<Solution> {
-    let side = Side { examples: members, cost: parameters.cost };
-    let problem = Problem {
-        positive: side,
-        negative: side,
-        linear: &|example, y| parameters.epsilon - f64::from(y) * numbers[example as usize],
-        tolerance: parameters.tolerance,
-    };
-    problem.solve(rows)
+    let mut variables = Vec::with_capacity(2 * members.len());
+    for sign in [1.0, -1.0] {
+        for &example in members {
+            variables.push(Variable {
+                example,
+                target: numbers[example as usize] - sign * parameters.epsilon,
+                bound: sign * parameters.cost * parameters.weights[example as usize],
+            });
+        }
+    }
+    solve(rows, &Problem { variables, tolerance: parameters.tolerance })
 }
 
 /// Solves C-SVC for each pair of classes, given the examples of each class.
 fn separate(rows: &Rows, classes: &Groups<u32>, parameters: &Parameters) -> Result<Vec<Solution>> {
-    let side = |class: ClassId| {
+    let side = |class: ClassId, sign: f64| {
         let examples = &classes[class.index()];
-        let weight = match &parameters.class_weights {
+        let class_weight = match &parameters.class_weights {
             ClassWeights::Given(weights) => weights[class.index()],
             ClassWeights::Balanced => {
                 classes.items().len() as f64 / (classes.len() * examples.len()) as f64
             }
         };
-        Side { examples, cost: parameters.cost * weight }
+        examples.iter().map(move |&example| Variable {
+            example,
+            target: sign,
+            bound: sign * parameters.cost * class_weight * parameters.weights[example as usize],
+        })
     };
     let pairs: Vec<_> = class_pairs(classes.len()).collect();
     each(rows, pairs.len(), |pair| {
         let (first, second) = pairs[pair];
-        let problem = Problem {
-            positive: side(second),
-            negative: side(first),
-            linear: &|_, _| -1.0,
-            tolerance: parameters.tolerance,
-        };
-        problem.solve(rows)
+        let variables = side(second, 1.0).chain(side(first, -1.0)).collect();
+        solve(rows, &Problem { variables, tolerance: parameters.tolerance })
     })
+}
+
+/// Solves any problem.
+fn solve(rows: &Rows, problem: &Problem) -> Result<Solution> {
+    problem.constant_solution().map_or_else(|| smo::solve(problem, rows), Ok)
 }
 
 /// Returns the scores of predicting each fold by a model trained on the others, and whether all

@@ -2,8 +2,9 @@
 
 mod fit;
 mod predict;
+mod problem;
 mod rows;
-mod solve;
+mod smo;
 
 pub use fit::{ClassWeights, Parameters, cross_validate, fit};
 pub use predict::Predictor;
@@ -63,8 +64,8 @@ struct Share {
 }
 
 impl Svm {
-    /// Drops the operands that no decision uses.
-    pub fn trimmed(mut self) -> Self {
+    /// Drops the operands that no decision uses, and gives the places that the others had.
+    pub fn trimmed(mut self) -> (Self, Vec<usize>) {
         let mut used = Numbering::default();
         for decision in &mut self.decisions {
             for (vector, _) in &mut decision.terms {
@@ -72,7 +73,7 @@ impl Svm {
             }
         }
         let support = used.keys().iter().map(|&at| self.support[at as usize].clone()).collect();
-        Self { support, ..self }
+        (Self { support, ..self }, used.keys().iter().map(|&at| at as usize).collect())
     }
 
     /// Returns `count` sums of decisions, without their biases.
