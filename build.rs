@@ -7,12 +7,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=examples");
     let root = PathBuf::from(std::env::var("CARGO_MANIFEST_DIR")?).join("examples");
     let mut entries = Vec::new();
-    for folder in ["", "data", "cluster", "normalizer"] {
+    for folder in ["", "data", "cluster", "normalizer", "notebooks"] {
         for entry in root.join(folder).read_dir()? {
             let path = entry?.path();
             let extension =
                 path.extension().and_then(|extension| extension.to_str()).unwrap_or_default();
-            if ["wfst", "fasta", "txt", "ptb", "csv", "tsv", "mat", "py", "yaml", "md"]
+            if ["wfst", "fasta", "txt", "ptb", "csv", "tsv", "mat", "py", "ipynb", "yaml", "md"]
                 .contains(&extension)
                 || path.ends_with("Snakefile")
             {

@@ -36,7 +36,7 @@ pub enum Unknown {
 }
 
 /// How to decode. The default is an exact translation of sentences that are cut into words.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct DecodeOptions {
     /// What to find.
     pub goal: Goal,

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Result;
-use crate::base::limits;
+use crate::base::{Error, limits};
 use crate::kernel::Operand;
 use crate::machine::Machine;
 use crate::symbol::{Symbol, Tokens, are_equivalent, composed, literal, spell};
@@ -256,6 +256,19 @@ impl Tree {
             nodes.extend_from_slice(child.nodes());
         }
         Ok(Self(nodes))
+    }
+
+    /// Makes a tree of the nodes that [`Self::labels`] lists.
+    pub fn of_labels(labels: impl IntoIterator<Item = (String, usize)>) -> Result<Self> {
+        let broken = || Error::argument("these nodes are not those of one tree");
+        let mut nodes = Vec::new();
+        let mut missing: u64 = 1;
+        for (label, children) in labels {
+            let children = u32::try_from(children).map_err(|_| broken())?;
+            missing = missing.checked_sub(1).ok_or_else(broken)? + u64::from(children);
+            nodes.push((Symbol::named(&label), children));
+        }
+        if missing == 0 { Ok(Self(nodes)) } else { Err(broken()) }
     }
 
     /// Returns the label of its root. That of ε is empty.

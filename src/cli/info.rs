@@ -1,6 +1,6 @@
 //! `wfst info`.
 
-use wfst::{Entry, Machine, MachineKind, Model, Svm, Value, counted, listed};
+use wfst::{Machine, MachineKind, Model, Svm, Value, counted, listed};
 
 use crate::cli::Result;
 use crate::cli::spec::{Session, Spec};
@@ -104,15 +104,4 @@ pub fn run(spec: &Spec, session: &mut Session) -> Result<()> {
         table.add("example", entry.example);
     }
     Ok(print(table.finish())?)
-}
-
-/// Lays out a name's help text and example.
-pub fn help(entry: &Entry) -> String {
-    let mut lines = vec![entry.signature.clone()];
-    lines.extend(entry.help.lines().map(|line| format!("  {line}")));
-    if !entry.example.is_empty() {
-        lines.push("  Example:".into());
-        lines.extend(entry.example.lines().map(|line| format!("    {line}")));
-    }
-    lines.join("\n")
 }

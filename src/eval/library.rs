@@ -1,5 +1,6 @@
 //! What every script starts with: the built-in functions and the standard library.
 
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
@@ -44,7 +45,7 @@ const FILES: [LibraryFile; 4] = [
 /// What starts a line of a help text that belongs to its example.
 const EXAMPLE_MARK: &str = "> ";
 
-/// A defined name, with its help text.
+/// A defined name, with its help text. It prints as `:help` shows it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Entry {
@@ -56,6 +57,22 @@ pub struct Entry {
     pub example: String,
     /// The title of its part of the library; empty for a script's own name.
     pub section: &'static str,
+}
+
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.signature)?;
+        for line in self.help.lines() {
+            write!(f, "\n  {line}")?;
+        }
+        if !self.example.is_empty() {
+            f.write_str("\n  Example:")?;
+        }
+        for line in self.example.lines() {
+            write!(f, "\n    {line}")?;
+        }
+        Ok(())
+    }
 }
 
 /// The built-in functions and the standard library. They are read once for the process, so a new

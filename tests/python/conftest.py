@@ -1,7 +1,8 @@
-"""Tests against other programs. They use the wfst that `cargo build --release` made, or the one that WFST names."""
+"""Tests of the installed package and of its command `wfst`, each in a scratch folder that has the examples."""
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,13 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.fixture(autouse=True)
 def scratch(tmp_path, monkeypatch):
-    program = Path(os.environ.get("WFST", ROOT / "target/release/wfst")).resolve(strict=True)
+    program = Path(sys.executable).with_name("wfst")
+    assert program.exists(), "install the package first"
     monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def root():
+    return ROOT

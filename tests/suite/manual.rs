@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use crate::support::{Folder, Outcome, finish, root};
+use wfst::{Fallback, Interpreter, Settings, Value};
+
+use crate::support::{Folder, Outcome, finish, list, root};
 
 fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
     let all = root().join(folder).read_dir().unwrap().map(|entry| entry.unwrap().path());
@@ -160,7 +162,7 @@ fn the_library_reference_is_current() {
     let mut page = String::from(
         "# Library reference\n\nEvery name that a script starts with. This page is generated from the help texts, which `wfst info NAME` and the REPL's\n`:help NAME` also print. `?` marks an argument that may be left out. The examples' files come from `wfst examples --into examples`.\n",
     );
-    for section in wfst::Interpreter::new(wfst::Settings::default(), std::io::sink())
+    for section in Interpreter::new(Settings::default(), std::io::sink())
         .library()
         .chunk_by(|a, b| a.section == b.section)
     {
@@ -178,6 +180,51 @@ fn the_library_reference_is_current() {
         }
     }
     assert_current("docs/library.md", &page);
+}
+
+/// Returns the Python type of a constant of the library.
+fn python_type(value: &Value) -> &'static str {
+    match value {
+        Value::Machine(_) => "Machine",
+        Value::Text(text) if text.has_words() => "tuple[str, ...]",
+        Value::Text(_) => "str",
+        Value::Number(_) => "float",
+        _ => "Any",
+    }
+}
+
+#[test]
+fn the_python_stub_is_current() {
+    let mut stub = String::from(
+        "# The library's names, for type checkers and editors. `WFST_BLESS=1 cargo test is_current` \
+         writes this file.\nfrom typing import Any\n\nfrom ._native import Machine\n\
+         from ._types import Value\n",
+    );
+    let package = std::fs::read_to_string(root().join("python/wfst/__init__.py")).unwrap();
+    let mut interpreter = Interpreter::new(Settings::default(), std::io::sink());
+    for entry in interpreter.library() {
+        let name = entry.signature.split('(').next().unwrap();
+        // The package has its own form of a few functions.
+        if package.contains(&format!(" as {name}\n")) {
+            continue;
+        }
+        let help = entry.help.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\n    ");
+        let value = interpreter.get(Some(name)).unwrap();
+        // Python reserves this word.
+        let name = if name == "yield" { "yield_" } else { name };
+        let Value::Function(function) = &value else {
+            stub += &format!("\n{name}: {}\n\"\"\"{help}\"\"\"\n", python_type(&value));
+            continue;
+        };
+        let parameters =
+            list(function.interface().parameters.iter().map(|own| match own.fallback {
+                Fallback::Required => format!("{}: Value", own.name),
+                _ => format!("{}: Value | None = ...", own.name),
+            }));
+        let parameters = &parameters[1..parameters.len() - 1];
+        stub += &format!("\ndef {name}({parameters}) -> Any:\n    \"\"\"{help}\"\"\"\n");
+    }
+    assert_current("python/wfst/_library.pyi", &stub);
 }
 
 #[test]

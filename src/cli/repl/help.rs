@@ -2,7 +2,7 @@
 
 use wfst::{Interpreter, editing};
 
-use crate::cli::{Result, failure, info};
+use crate::cli::{Result, failure};
 
 const LANGUAGE: &str = include_str!("../../../docs/language.md");
 const STRINGS: &str = include_str!("../../../docs/strings.md");
@@ -121,7 +121,7 @@ pub fn help(interpreter: &Interpreter, name: &str) -> Result<String> {
     if let Some(entry) = &entry
         && (!entry.help.is_empty() || entry.signature != name)
     {
-        return Ok(info::help(entry));
+        return Ok(entry.to_string());
     }
     let lines = match name {
         "" => overview(),
