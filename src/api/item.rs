@@ -8,7 +8,7 @@ use super::Result;
 use crate::base::{Error, limits};
 use crate::kernel::Operand;
 use crate::machine::Machine;
-use crate::symbol::{Symbol, Tokens, are_equivalent, composed, literal, spell};
+use crate::symbol::{Symbol, Tokens, are_equivalent, composed, has_word, literal, spell};
 use crate::trees::Tree;
 use crate::weight::Weight;
 
@@ -95,7 +95,7 @@ impl Text {
 
     /// Tells whether it is a string of words, which prints with spaces.
     pub fn has_words(&self) -> bool {
-        self.spaced || self.symbols.iter().any(|symbol| symbol.is_word())
+        self.spaced || has_word(&self.symbols)
     }
 
     /// Tells whether it is plain text, and another string is the one word that it spells.

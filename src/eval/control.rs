@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::expression::Frame;
-use super::{Interpreter, Result, Value, order};
+use super::{Interpreter, List, Result, Value, order};
 use crate::base::{counted, deep, limits};
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::{Binary, Clause, Expression, ExpressionId, Pattern, PatternId, Statement};
@@ -104,7 +104,6 @@ impl Interpreter {
 
     /// Runs some nested loops. On each turn their names are the last of the locals.
     pub(super) fn each(&mut self, frame: &mut Frame, clauses: &[Clause], turn: Turn) -> Result<()> {
-        let module = frame.module;
         match clauses {
             [] => turn(self, frame),
             [Clause::If(condition), inner @ ..] => {
@@ -115,18 +114,39 @@ impl Interpreter {
                 }
             }
             [Clause::For { pattern, list }, inner @ ..] => deep(|| {
-                let elements = self.evaluate(frame, *list)?.elements();
-                let elements = elements.map_err(|error| error.at(module.script.span(*list)))?;
-                let outer = frame.locals.len();
-                for element in elements.values() {
-                    limits::proceed()?;
-                    frame.bind(*pattern, element)?;
-                    self.each(frame, inner, turn)?;
-                    frame.locals.truncate(outer);
-                }
-                Ok(())
+                let elements = self.elements(frame, *list)?;
+                self.go_through(frame, *pattern, &elements, inner, turn)
             }),
         }
+    }
+
+    /// Evaluates what a loop goes through.
+    fn elements(&mut self, frame: &mut Frame, list: ExpressionId) -> Result<List> {
+        let elements = self.evaluate(frame, list)?.elements();
+        elements.map_err(|error| error.at(frame.module.script.span(list)))
+    }
+
+    /// Runs one loop, with some more clauses inside it.
+    fn go_through(
+        &mut self,
+        frame: &mut Frame,
+        pattern: PatternId,
+        elements: &List,
+        inner: &[Clause],
+        turn: Turn,
+    ) -> Result<()> {
+        let outer = frame.locals.len();
+        for element in elements.values() {
+            limits::proceed()?;
+            frame.bind(pattern, element)?;
+            if inner.is_empty() {
+                turn(self, frame)?
+            } else {
+                self.each(frame, inner, turn)?
+            }
+            frame.locals.truncate(outer);
+        }
+        Ok(())
     }
 
     /// Evaluates `[element for x in xs if condition]`.
@@ -136,12 +156,20 @@ impl Interpreter {
         element: ExpressionId,
         clauses: &[Clause],
     ) -> Result<Value> {
+        let [Clause::For { pattern, list }, inner @ ..] = clauses else {
+            unreachable!("the grammar starts the clauses with a loop")
+        };
+        let outermost = self.elements(frame, *list)?;
         let longest = limits::Cap::from(&limits::LIST_LENGTH);
-        let mut elements = Vec::new();
-        self.each(frame, clauses, &mut |own, frame| {
+        // Growing a long list costs as much as filling it, and most get one element for each turn.
+        let mut elements = Vec::with_capacity(outermost.len());
+        self.go_through(frame, *pattern, &outermost, inner, &mut |own, frame| {
             elements.push(own.evaluate(frame, element)?);
             Ok(limits::within(elements.len(), longest, "elements in a list")?)
         })?;
+        if elements.len() < outermost.len() / 2 {
+            elements.shrink_to_fit();
+        }
         Ok(Value::List(elements.into()))
     }
 

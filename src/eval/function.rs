@@ -19,20 +19,21 @@ const TRACE_LENGTH: usize = 3;
 
 /// A function value. Only the interpreter that defined it can call it, unless it is the library's.
 #[derive(Clone)]
-pub struct Function(Arc<Definition>);
-
-/// A function's parameters and its code.
-struct Definition {
-    signature: Arc<Signature>,
-    body: Body,
-}
+pub struct Function(Body);
 
 /// What runs when a function is called.
+#[derive(Clone)]
 enum Body {
-    /// Rust code.
-    Builtin(&'static Builtin),
+    /// Rust code. It lives as long as the process, so a loop that names it counts no references.
+    Builtin(&'static Native),
     /// The body of a `let`.
-    Written(Closure),
+    Written(Arc<Closure>),
+}
+
+/// A built-in function, with its signature taken apart.
+struct Native {
+    builtin: &'static Builtin,
+    signature: Signature,
 }
 
 /// A function of a script, with what it saw where it was defined.
@@ -64,28 +65,30 @@ impl Drop for Closure {
 }
 
 impl Function {
-    /// Makes the value of a built-in function.
+    /// Makes the value of a built-in function, which the library does once for the process.
     pub(super) fn builtin(builtin: &'static Builtin) -> Self {
-        let signature = Arc::new(Signature::parse(builtin.signature));
-        Self(Arc::new(Definition { signature, body: Body::Builtin(builtin) }))
+        let signature = Signature::parse(builtin.signature);
+        Self(Body::Builtin(Box::leak(Box::new(Native { builtin, signature }))))
     }
 
     /// Makes the value of a function that a script defines.
     pub(super) fn written(frame: &Frame, literal: ExpressionId, owner: usize) -> Self {
         let captured = frame.locals.clone();
         let closure = Closure { module: frame.module.clone(), literal, captured, owner };
-        let signature = closure.code().signature.clone();
-        Self(Arc::new(Definition { signature, body: Body::Written(closure) }))
+        Self(Body::Written(Arc::new(closure)))
     }
 
     /// Returns its name and its parameters, as in `spectrum(k)`.
     pub fn signature(&self) -> String {
-        self.0.signature.to_string()
+        self.interface().to_string()
     }
 
     /// Returns its name and its parameters, taken apart.
     pub fn interface(&self) -> &Signature {
-        &self.0.signature
+        match &self.0 {
+            Body::Builtin(native) => &native.signature,
+            Body::Written(closure) => &closure.code().signature,
+        }
     }
 
     /// Lists the names of the parameters that must be given.
@@ -96,7 +99,10 @@ impl Function {
 
     /// Returns a number that two live values share exactly if they are the same function.
     pub(super) fn identity(&self) -> usize {
-        Arc::as_ptr(&self.0).addr()
+        match &self.0 {
+            Body::Builtin(native) => std::ptr::from_ref(*native).addr(),
+            Body::Written(closure) => Arc::as_ptr(closure).addr(),
+        }
     }
 }
 
@@ -140,9 +146,9 @@ impl Interpreter {
         site: Option<Span>,
     ) -> Result<Value> {
         let signature = function.interface();
-        let closure = match &function.0.body {
+        let closure = match &function.0 {
             Body::Written(closure) => closure,
-            Body::Builtin(builtin) => {
+            Body::Builtin(Native { builtin, .. }) => {
                 for (argument, parameter) in arguments.iter_mut().zip(&signature.parameters) {
                     if let (None, Fallback::Written(text)) = (&argument, &parameter.fallback) {
                         let value = default_value(text, self.mode)?;

@@ -8,6 +8,7 @@ use std::ops::{Deref, Range};
 use std::sync::{Arc, OnceLock};
 
 use super::Value;
+use crate::base::deep;
 
 /// The elements of a list, which it derefs to. Cloning one, or taking a part, copies no element.
 #[derive(Clone)]
@@ -19,17 +20,28 @@ pub struct List {
 }
 
 /// The elements that the parts of a list share.
-struct Whole {
-    /// All of them, unless they have not been needed yet.
-    held: OnceLock<Vec<Value>>,
-    /// What makes them, unless they were held from the start.
-    maker: Option<Box<Maker>>,
+enum Whole {
+    /// They have been there from the start.
+    Held(Vec<Value>),
+    /// They are made when they are needed.
+    Made(Box<Maker>),
 }
 
 /// What makes the elements of a list.
-struct Maker {
+struct Maker<F: ?Sized = dyn Fn(usize) -> Value + Send + Sync> {
     length: usize,
-    make: Box<dyn Fn(usize) -> Value + Send + Sync>,
+    /// All of them, once they have been needed side by side.
+    held: OnceLock<Vec<Value>>,
+    make: F,
+}
+
+/// Lists can be nested more deeply than the stack could follow.
+impl Drop for Whole {
+    fn drop(&mut self) {
+        if let Self::Held(elements) = self {
+            deep(|| elements.clear());
+        }
+    }
 }
 
 impl List {
@@ -38,8 +50,7 @@ impl List {
         length: usize,
         make: impl Fn(usize) -> Value + Send + Sync + 'static,
     ) -> Self {
-        let maker = Some(Box::new(Maker { length, make: Box::new(make) }));
-        let whole = Arc::new(Whole { held: OnceLock::new(), maker });
+        let whole = Arc::new(Whole::Made(Box::new(Maker { length, held: OnceLock::new(), make })));
         Self { whole, start: 0, length: length as u32 }
     }
 
@@ -57,9 +68,12 @@ impl List {
     #[inline]
     pub(super) fn element(&self, at: usize) -> Value {
         debug_assert!(at < self.len());
-        match (self.whole.held.get(), &self.whole.maker) {
-            (None, Some(maker)) => (maker.make)(self.start as usize + at),
-            _ => self[at].clone(),
+        let at = self.start as usize + at;
+        match &*self.whole {
+            Whole::Held(elements) => elements[at].clone(),
+            Whole::Made(maker) => {
+                maker.held.get().map_or_else(|| (maker.make)(at), |all| all[at].clone())
+            }
         }
     }
 
@@ -68,9 +82,9 @@ impl List {
         (0..self.len()).map(|at| self.element(at))
     }
 
-    /// Returns its elements, unless they are still to be made. No machine is made on demand.
+    /// Returns its elements, unless they are made on demand. No machine is made on demand.
     pub(super) fn held(&self) -> &[Value] {
-        if self.whole.held.get().is_some() { self } else { &[] }
+        if matches!(*self.whole, Whole::Held(_)) { self } else { &[] }
     }
 
     /// Returns a part that lies within it.
@@ -84,27 +98,19 @@ impl List {
     pub(super) fn identity(&self) -> [usize; 3] {
         [Arc::as_ptr(&self.whole).addr(), self.start as usize, self.len()]
     }
-
-    /// Moves out the lists inside this one, unless it has another owner.
-    fn take_inner_lists(&mut self, taken: &mut Vec<Self>) {
-        let Some(held) = Arc::get_mut(&mut self.whole).and_then(|whole| whole.held.take()) else {
-            return;
-        };
-        for element in held {
-            if let Value::List(list) = element {
-                taken.push(list);
-            }
-        }
-    }
 }
 
 impl Deref for List {
     type Target = [Value];
 
     fn deref(&self) -> &[Value] {
-        let Whole { held, maker } = &*self.whole;
-        let make_all = || maker.iter().flat_map(|own| (0..own.length).map(&own.make)).collect();
-        &held.get_or_init(make_all)[self.start as usize..][..self.len()]
+        let all = match &*self.whole {
+            Whole::Held(elements) => elements,
+            Whole::Made(maker) => {
+                maker.held.get_or_init(|| (0..maker.length).map(&maker.make).collect())
+            }
+        };
+        &all[self.start as usize..][..self.len()]
     }
 }
 
@@ -115,27 +121,13 @@ where
     fn from(elements: T) -> Self {
         let elements = Vec::from(elements);
         let length = elements.len() as u32;
-        Self { whole: Arc::new(Whole { held: elements.into(), maker: None }), start: 0, length }
+        Self { whole: Arc::new(Whole::Held(elements)), start: 0, length }
     }
 }
 
 impl FromIterator<Value> for List {
     fn from_iter<I: IntoIterator<Item = Value>>(elements: I) -> Self {
         Vec::from_iter(elements).into()
-    }
-}
-
-/// Lists can be nested more deeply than the stack could follow.
-impl Drop for List {
-    fn drop(&mut self) {
-        if Arc::strong_count(&self.whole) > 1 {
-            return;
-        }
-        let mut pending = Vec::new();
-        self.take_inner_lists(&mut pending);
-        while let Some(mut list) = pending.pop() {
-            list.take_inner_lists(&mut pending);
-        }
     }
 }
 
@@ -147,7 +139,7 @@ mod tests {
     fn a_part_has_the_same_elements_before_and_after_they_are_held() {
         let part = List::on_demand(9, |at| Value::Number((at as f64).into())).part(2..8).part(1..4);
         assert_eq!(Value::list(part.values()).to_string(), "[3, 4, 5]");
-        assert!(part.whole.held.get().is_none());
+        assert!(matches!(&*part.whole, Whole::Made(maker) if maker.held.get().is_none()));
         assert_eq!(Value::list(part.to_vec()).to_string(), "[3, 4, 5]");
         assert_eq!(part.element(2).to_string(), "5");
     }

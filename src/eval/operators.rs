@@ -54,8 +54,8 @@ fn arithmetic(operator: Binary) -> Option<Arithmetic> {
     }
 }
 
-/// Applies an operator to two values if it is arithmetic on numbers, a comparison, or the joining
-/// of two strings. These are most of what a loop does, and need no [`Call`].
+/// Applies an operator to two values if it is arithmetic on numbers, a comparison, an element of a
+/// list, or the joining of two strings. These are most of what a loop does, and need no [`Call`].
 #[inline]
 pub fn plain(operator: Binary, left: &Value, right: &Value, mode: Mode) -> Option<Result<Value>> {
     match (operator, left, right) {
@@ -64,6 +64,10 @@ pub fn plain(operator: Binary, left: &Value, right: &Value, mode: Mode) -> Optio
         }
         (Binary::Times, Value::Text(left), Value::Text(right)) => {
             return Some(join(&[left, right]));
+        }
+        (Binary::Index, Value::List(list), Value::Number(index)) => {
+            let at = usize::try_from(index.to_integer()?).ok()?;
+            return (at < list.len()).then(|| Ok(list.element(at)));
         }
         _ => {}
     }

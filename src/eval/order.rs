@@ -9,7 +9,7 @@ use super::operators::in_mode;
 use super::{Result, Value};
 use crate::api::{Derivation, Text};
 use crate::base::{Error, deep, limits};
-use crate::symbol::{Symbol, Tokens, normalized, spell};
+use crate::symbol::{Symbol, Tokens, has_word, normalized, spell};
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::Comparison;
 use crate::weight::Number;
@@ -91,7 +91,7 @@ fn parts(derivation: &Derivation) -> [Value; 3] {
 
 /// Returns the characters of a string in normal form C, with spaces between any words.
 fn characters(text: &Text) -> Cow<'_, [Symbol]> {
-    if text.symbols.iter().any(|symbol| symbol.is_word()) {
+    if has_word(&text.symbols) {
         Tokens::Chars.cut(&spell(&text.symbols, true)).into()
     } else {
         normalized(&text.symbols)

@@ -166,10 +166,10 @@ pub struct Lines {
     places: Vec<Place>,
 }
 
-/// Where a line is among the pieces of a text.
+/// Where a line is among the pieces of a text. There may be millions, so it is kept small.
 struct Place {
-    piece: usize,
-    bytes: Range<usize>,
+    piece: u32,
+    bytes: Range<u32>,
 }
 
 impl Lines {
@@ -178,12 +178,12 @@ impl Lines {
         let mut source = Pieces::open(path)?;
         let mut lines = Self { pieces: Vec::new(), places: Vec::new() };
         while let Some(text) = source.next_piece()? {
-            limits::proceed()?;
-            let piece = lines.pieces.len();
+            limits::within(text.len(), u32::MAX as usize, "bytes in a line")?;
+            let piece = lines.pieces.len() as u32;
             let mut start = 0;
             let unended = (!text.ends_with('\n')).then_some(text.len());
             for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain(unended) {
-                lines.places.push(Place { piece, bytes: start..end });
+                lines.places.push(Place { piece, bytes: start as u32..end as u32 });
                 start = end + 1;
             }
             lines.pieces.push(text);
@@ -199,7 +199,7 @@ impl Lines {
     /// Returns a line, without its end.
     pub fn line(&self, at: usize) -> &str {
         let Place { piece, bytes } = &self.places[at];
-        &self.pieces[*piece][bytes.clone()]
+        &self.pieces[*piece as usize][bytes.start as usize..bytes.end as usize]
     }
 }
 

@@ -80,7 +80,7 @@ pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W
         Some(Markup::Pynini) => cut_as_pynini(field, options.tokens),
         _ => Ok(options.tokens.cut(field)),
     };
-    let mut entries = Entries::default();
+    let mut entries = Entries::with_capacity(text.len());
     for Row { line, fields } in rows {
         let place = |fault: Error| fault.at(line);
         let input = cut(&fields[0]).map_err(place)?;

@@ -49,14 +49,15 @@ fn widened(hash: u32) -> u64 {
 }
 
 impl<W: Weight> Trie<W> {
-    /// Makes a trie with only its root.
-    fn new() -> Self {
+    /// Makes a trie with only its root, and room for so many transitions. Room that is never used
+    /// takes no memory, while an array that grows is there twice for a moment.
+    fn with_capacity(transitions: usize) -> Self {
         let mut trie = Self {
             open: Vec::new(),
             onward: Vec::new(),
             known: HashTable::new(),
-            finals: Vec::new(),
-            transitions: Groups::default(),
+            finals: Vec::with_capacity(transitions),
+            transitions: Groups::with_capacity(transitions),
         };
         trie.extend(Label::EPSILON, Label::EPSILON, W::one());
         trie
@@ -113,7 +114,7 @@ impl<W: Weight> Transducer<W> {
     pub fn of_strings(mut strings: Vec<&[Symbol]>) -> Self {
         // A stable sort makes use of the runs in a list that is nearly sorted already.
         strings.sort();
-        let mut trie = Trie::new();
+        let mut trie = Trie::with_capacity(strings.len());
         let mut last: &[Symbol] = &[];
         for string in strings {
             let shared = common_prefix(last, string);
@@ -143,13 +144,12 @@ pub struct Entries<W> {
     weights: Vec<W>,
 }
 
-impl<W> Default for Entries<W> {
-    fn default() -> Self {
-        Self { letters: Groups::default(), weights: Vec::new() }
-    }
-}
-
 impl<W: Weight> Entries<W> {
+    /// Makes room for entries whose longer sides have so many symbols in all.
+    pub fn with_capacity(symbols: usize) -> Self {
+        Self { letters: Groups::with_capacity(symbols), weights: Vec::new() }
+    }
+
     /// Adds an entry, unless its weight is zero.
     pub fn add(&mut self, input: &[Symbol], output: &[Symbol], weight: W) {
         if weight.is_zero() {
@@ -173,7 +173,7 @@ impl<W: Weight> Entries<W> {
             let next = &self.letters[next];
             common_prefix(&own[..own.len() - 1], &next[..next.len() - 1])
         };
-        let mut trie = Trie::new();
+        let mut trie = Trie::with_capacity(self.letters.items().len() / 2);
         let mut shared = 0;
         for (rank, &entry) in order.iter().enumerate() {
             trie.close(1 + shared);
@@ -212,7 +212,7 @@ mod tests {
     fn each_entry_is_one_path_with_its_weight() {
         let mut random = fastrand::Rng::with_seed(3);
         for _ in 0..300 {
-            let mut entries = Entries::default();
+            let mut entries = Entries::with_capacity(0);
             let mut expected = Vec::new();
             for _ in 0..random.usize(..12) {
                 let mut string = || -> Vec<Symbol> {

@@ -180,9 +180,27 @@ pub fn literal(symbols: &[Symbol], spaced: bool) -> String {
     )
 }
 
+/// Tells whether a string has a symbol with at least some number. It looks at all of them, which
+/// vector instructions do faster than a loop could stop early.
+#[inline]
+fn reaches(string: &[Symbol], number: u32) -> bool {
+    string.iter().fold(false, |found, symbol| found | (symbol.0 >= number))
+}
+
+/// Tells whether some symbol of a string is a word.
+#[inline]
+pub fn has_word(string: &[Symbol]) -> bool {
+    reaches(string, FIRST_WORD)
+}
+
 /// Returns a string in normal form C.
+#[inline]
 pub fn normalized(string: &[Symbol]) -> Cow<'_, [Symbol]> {
-    let is_normal = if string.iter().any(|symbol| symbol.is_word()) {
+    if reaches(string, 0x80) { normalized_beyond_ascii(string) } else { string.into() }
+}
+
+fn normalized_beyond_ascii(string: &[Symbol]) -> Cow<'_, [Symbol]> {
+    let is_normal = if has_word(string) {
         string.iter().all(|symbol| symbol.is_ascii())
     } else {
         text::is_composed(string.iter().filter_map(|symbol| symbol.as_char()))

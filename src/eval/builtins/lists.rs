@@ -76,7 +76,8 @@ pub const BUILTINS: &[Builtin] = &[
 fn len(call: &mut Call) -> Result<Value> {
     match call.value(0) {
         Value::Text(text) => Ok(call.whole(text.len())),
-        _ => Ok(call.whole(call.list(0)?.len())),
+        Value::List(list) => Ok(call.whole(list.len())),
+        other => Err(call.blame(0, other.is_not("a list"))),
     }
 }
 

@@ -2,12 +2,15 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::ops::Range;
+
+use smallvec::SmallVec;
 
 use super::Builtin;
 use crate::api::Text;
 use crate::base::{Error, limits};
 use crate::eval::call::Call;
-use crate::eval::{Result, Value};
+use crate::eval::{List, Result, Value};
 use crate::machine::Machine;
 use crate::symbol::{Symbol, Tokens, is_space};
 use crate::syntax::Diagnostic;
@@ -115,8 +118,13 @@ fn cut_like<'a>(part: &'a Text, whole: &Text) -> Cow<'a, [Symbol]> {
 fn find(whole: &[Symbol], part: &[Symbol]) -> Option<usize> {
     const SHORT: usize = 16;
     let Some(first) = part.first() else { return Some(0) };
+    if part.len() == 1 {
+        return whole.iter().position(|symbol| symbol == first);
+    }
     if part.len() <= SHORT {
-        let is_part = |window: &[Symbol]| window[0] == *first && window.iter().eq(part);
+        // Testing two symbols without a branch between them makes that branch predictable.
+        let is_part =
+            |window: &[Symbol]| (window[0] == *first) & (window[1] == part[1]) && window == part;
         return whole.windows(part.len()).position(is_part);
     }
     // For each beginning of the part, this has the longest shorter one that also ends it.
@@ -147,29 +155,38 @@ pub fn holds(whole: &Text, part: &Text) -> bool {
 
 fn split(call: &mut Call) -> Result<Value> {
     let whole = call.string(0)?;
-    let part = |symbols: &[Symbol]| Value::Text(Text { symbols: symbols.into(), ..*whole });
     let separator = if call.has(1) { Some(call.string(1)?) } else { None };
     if separator.is_some_and(Text::is_empty) {
         let error = Error::argument("the separator is empty");
         return Err(call.blame(1, error.with_hint("[a for a in s] lists the symbols of s")));
     }
     let separator = separator.map(|separator| cut_like(separator, whole)).unwrap_or_default();
-    let mut parts = Vec::with_capacity(4);
-    if separator.is_empty() && whole.has_words() {
-        parts.extend(whole.symbols.chunks(1).map(part));
-    } else if separator.is_empty() {
-        let words = whole.symbols.split(|symbol| symbol.as_char().is_some_and(is_space));
-        parts.extend(words.filter(|word| !word.is_empty()).map(part));
-    } else {
-        let mut rest = &*whole.symbols;
-        while let Some(at) = find(rest, &separator) {
-            parts.push(part(&rest[..at]));
-            rest = &rest[at + separator.len()..];
+    let symbols = &*whole.symbols;
+    let mut parts: SmallVec<[Range<usize>; 8]> = SmallVec::new();
+    let mut start = 0;
+    if !separator.is_empty() {
+        while let Some(length) = find(&symbols[start..], &separator) {
+            parts.push(start..start + length);
+            start += length + separator.len();
         }
-        parts.push(part(rest));
+        parts.push(start..symbols.len());
+    } else if whole.has_words() {
+        parts.extend((0..symbols.len()).map(|at| at..at + 1));
+    } else {
+        for word in symbols.split(|symbol| symbol.as_char().is_some_and(is_space)) {
+            if !word.is_empty() {
+                parts.push(start..start + word.len());
+            }
+            start += word.len() + 1;
+        }
     }
     limits::within(parts.len(), &limits::LIST_LENGTH, "elements in a list")?;
-    Ok(Value::List(parts.into()))
+
+    // Most scripts want only some of the parts, or each only for a moment.
+    let whole = whole.clone();
+    Ok(Value::List(List::on_demand(parts.len(), move |at| {
+        Text { symbols: whole.symbols[parts[at].clone()].into(), ..whole }.into()
+    })))
 }
 
 fn join(call: &mut Call) -> Result<Value> {
