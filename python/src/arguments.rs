@@ -3,7 +3,10 @@
 use num_rational::BigRational;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple, PyType};
+use pyo3::types::{
+    PyBool, PyBytes, PyDict, PyFloat, PyFrozenSet, PyInt, PyList, PyMapping, PySet, PyString,
+    PyTuple, PyType,
+};
 use wfst::{Data, Item, Limit, Number, Semiring, Text, Value};
 
 use crate::derivation::Derivation;
@@ -69,7 +72,7 @@ fn single_value(object: &Bound<PyAny>) -> PyResult<Option<Value>> {
     } else if let Ok(derivation) = object.cast::<Derivation>() {
         derivation.get().0.clone().into()
     } else if let Ok(svm) = object.cast::<Svm>() {
-        Value::Svm(svm.get().0.clone())
+        svm.get().0.clone().into()
     } else if let Ok(function) = object.cast::<Function>() {
         Value::Function(function.get().inner.clone())
     } else if let Some(number) = number(object)? {
@@ -127,11 +130,11 @@ fn elements<'py>(object: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyAny>>>
     if object.is_instance_of::<PyBytes>() {
         return Err(wrong_argument("bytes are no text; decode them first"));
     }
-    if object.is_none() {
-        return Err(wrong_argument("a value is missing: it is None"));
-    }
     let Ok(iterator) = object.try_iter() else {
         let kind = object.get_type().name()?;
+        if object.is_none() || kind == "NAType" {
+            return Err(wrong_argument(format!("a value is missing: it is {object}")));
+        }
         return Err(wrong_argument(format!(
             "wfst has no value for an object of the type `{kind}`"
         )));
@@ -165,6 +168,16 @@ pub fn items(records: &Bound<PyAny>) -> PyResult<Vec<Item>> {
     if records.is_instance_of::<PyString>() {
         return Err(wrong_argument("expected a list of records, but found one string"));
     }
+    if records.cast::<PyMapping>().is_ok() {
+        return Err(wrong_argument(
+            "expected a list of records, but found a mapping; pass its values()",
+        ));
+    }
+    if records.is_instance_of::<PySet>() || records.is_instance_of::<PyFrozenSet>() {
+        return Err(wrong_argument(
+            "expected a list of records, but found a set, which has no order",
+        ));
+    }
     let records = if records.hasattr("__array__")? { rows(records)? } else { records.clone() };
     let mut items = Vec::new();
     for (at, record) in elements(&records)?.iter().enumerate() {
@@ -173,17 +186,17 @@ pub fn items(records: &Bound<PyAny>) -> PyResult<Vec<Item>> {
     Ok(items)
 }
 
-/// Returns the records of an array. One column holds a record in each row, and otherwise a row's
-/// entries are its symbols.
+/// Returns the records of an array. One column holds a record in each row, and a matrix of single
+/// characters a symbol in each entry.
 fn rows<'py>(records: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
     let array = as_array(records)?;
+    let has_characters = array.getattr("dtype")?.eq("U1")?;
     match array.getattr("shape")?.extract::<Vec<usize>>()?[..] {
-        [_, 1] => array.call_method0("ravel")?.call_method0("tolist"),
-        [_, width] if records.hasattr("columns")? => Err(wrong_argument(format!(
-            "expected one column of records, but the table has {width}"
+        [_] | [_, 1] => array.call_method0("ravel")?.call_method0("tolist"),
+        [_, _] if has_characters => array.call_method0("tolist"),
+        ref shape => Err(wrong_argument(format!(
+            "expected one column of records, but this has the shape {shape:?}"
         ))),
-        [_] | [_, _] => array.call_method0("tolist"),
-        _ => Err(wrong_argument("expected an array of records, with one or two dimensions")),
     }
 }
 

@@ -7,6 +7,7 @@
 use std::ffi::CString;
 use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use pyo3::prelude::*;
 use wfst::{Client, Context, MemoryWatch, Notice};
@@ -16,6 +17,8 @@ use crate::settings::{self, Resources};
 
 /// The threads of so many finished jobs are kept.
 const MOST_IDLE: usize = 8;
+/// Work may keep the calling thread from looking for Ctrl-C for so long.
+const BRIEF: Duration = Duration::from_millis(25);
 
 /// The jobs that no call is using, with the latest last.
 static IDLE: Mutex<Vec<Job>> = Mutex::new(Vec::new());
@@ -164,16 +167,14 @@ pub fn run<T: Send, E: Into<Failure>>(
     Ok(result?)
 }
 
-/// Does as [`run`] does, for work that uses one thread and is expected to take microseconds. It
-/// stays on this thread, so nothing but its limits can stop it.
-pub fn run_briefly<T: Send>(
-    py: Python,
-    work: impl FnOnce() -> wfst::Result<T> + Send,
-) -> PyResult<T> {
+/// Does as [`run`] does, for work that uses one thread and is expected to take microseconds. It is
+/// tried on this thread first, and starts again on another if it proves long.
+pub fn run_briefly<T: Send>(py: Python, work: impl Fn() -> wfst::Result<T> + Sync) -> PyResult<T> {
     let job = Job::take(py)?;
-    let result = py.detach(|| job.context.run_here(work));
+    let (result, is_cut_short) =
+        py.detach(|| (job.context.run_here(BRIEF, &work), job.context.check().is_err()));
     job.finish(py)?;
-    result.map_err(raised)
+    if is_cut_short { run(py, &work) } else { result.map_err(raised) }
 }
 
 /// Forgets the idle jobs, whose threads a child process does not have.

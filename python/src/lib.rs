@@ -4,13 +4,13 @@
 #[path = "../../src/cli/mod.rs"]
 mod cli;
 
+mod answers;
 mod arguments;
 mod derivation;
 mod errors;
 mod function;
 mod job;
 mod kernels;
-mod lines;
 mod machine;
 mod results;
 mod script;
@@ -36,7 +36,7 @@ mod _native {
     #[pymodule_export]
     use super::kernels::{FeatureMap, Verdict, as_kernel, gram, pds, records};
     #[pymodule_export]
-    use super::machine::{Machine, from_bytes};
+    use super::machine::Machine;
     #[pymodule_export]
     use super::script::{Script, eval, run};
     #[pymodule_export]

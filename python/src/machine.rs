@@ -7,11 +7,10 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use wfst::{Binary, DecodeOptions, Goal, MachineFormat, Model, SaveOptions, Unary, Unknown, Value};
 
+use crate::answers::{Prepared, Request};
 use crate::errors::wrong_argument;
-use crate::lines::{Prepared, Request};
 use crate::results::{self, Object};
 use crate::script::Session;
-use crate::svm::Svm;
 use crate::{arguments, job, settings};
 
 /// A string machine, a tree machine or a kernel. It never changes.
@@ -275,7 +274,16 @@ impl Machine {
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> Object<'py> {
-        pickled(py, || self.inner.to_bytes(MachineFormat::Model, &SaveOptions::default()))
+        let model =
+            job::run(py, || self.inner.to_bytes(MachineFormat::Model, &SaveOptions::default()))?;
+        (py.get_type::<Self>().getattr("_of_model")?, (PyBytes::new(py, &model),))
+            .into_bound_py_any(py)
+    }
+
+    /// Reads a pickle, which has the bytes of a `.wfm` file.
+    #[staticmethod]
+    fn _of_model(py: Python, model: &[u8]) -> PyResult<Self> {
+        Ok(job::run(py, || Model::from_bytes(model))?.machine().into())
     }
 
     fn __deepcopy__(this: Py<Self>, _memo: &Bound<PyAny>) -> Py<Self> {
@@ -292,23 +300,5 @@ impl Machine {
             return Ok(None);
         }
         results::picture(py, |format| self.inner.draw(format))
-    }
-}
-
-/// Returns what `pickle` needs for a model: the function that reads it, and its bytes.
-pub fn pickled<'py>(
-    py: Python<'py>,
-    encode: impl FnOnce() -> wfst::Result<Vec<u8>> + Send,
-) -> Object<'py> {
-    let bytes = PyBytes::new(py, &job::run(py, encode)?);
-    (py.import("wfst._native")?.getattr("from_bytes")?, (bytes,)).into_bound_py_any(py)
-}
-
-/// Reads the bytes of a `.wfm` file.
-#[pyfunction]
-pub fn from_bytes<'py>(py: Python<'py>, model: &[u8]) -> Object<'py> {
-    match job::run(py, || Model::from_bytes(model))? {
-        Model::Machine(machine) => Machine::from(machine).into_bound_py_any(py),
-        Model::Svm(svm) => Svm(svm).into_bound_py_any(py),
     }
 }

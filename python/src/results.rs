@@ -50,7 +50,7 @@ impl<'py> Conversion<'_, 'py> {
             Value::Tree(tree) => Tree(tree.clone()).into_bound_py_any(py),
             Value::Machine(machine) => Machine::from(machine.clone()).into_bound_py_any(py),
             Value::Derivation(derivation) => Derivation(derivation.clone()).into_bound_py_any(py),
-            Value::Svm(svm) => Svm(svm.clone()).into_bound_py_any(py),
+            Value::Svm(svm) => Svm(wfst::Svm::clone(svm)).into_bound_py_any(py),
             Value::Function(function) => Function::of_script(py, function, self.session),
             Value::List(list) => {
                 self.elements += list.len();

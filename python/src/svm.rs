@@ -3,11 +3,18 @@
 use std::path::PathBuf;
 
 use numpy::{PyArray1, PyArray2, PyArrayMethods};
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use wfst::{LabelKind, Model};
 
-use crate::machine::{Machine, pickled};
+use crate::errors::wrong_argument;
+use crate::machine::Machine;
 use crate::results::{self, Object};
 use crate::{arguments, job};
+
+/// A pickle names the kind of the labels by its place here.
+const LABEL_KINDS: [LabelKind; 3] = [LabelKind::Strings, LabelKind::Numbers, LabelKind::Conditions];
 
 /// A trained support vector machine, such as `wfst.svm` gives and `wfst.load` reads.
 #[pyclass(frozen, module = "wfst")]
@@ -88,7 +95,19 @@ impl Svm {
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> Object<'py> {
-        pickled(py, || self.0.to_bytes())
+        let model = PyBytes::new(py, &job::run(py, || self.0.to_bytes())?);
+        let labels = LABEL_KINDS.iter().position(|&kind| kind == self.0.label_kind);
+        (py.get_type::<Self>().getattr("_of_model")?, (model, labels)).into_bound_py_any(py)
+    }
+
+    /// Reads a pickle, which has the kind of the labels beside the bytes of the model.
+    #[staticmethod]
+    fn _of_model(py: Python, model: &[u8], labels: usize) -> PyResult<Self> {
+        let Model::Svm(mut svm) = job::run(py, || Model::from_bytes(model))? else {
+            return Err(wrong_argument("this model holds no SVM"));
+        };
+        svm.label_kind = LABEL_KINDS.get(labels).copied().unwrap_or_default();
+        Ok(Self(svm))
     }
 
     fn __repr__(&self) -> String {

@@ -1,5 +1,6 @@
 """The library's functions and constants, as attributes of the package."""
 
+import builtins
 import sys
 from functools import cache, lru_cache
 from importlib import import_module
@@ -18,6 +19,9 @@ def attribute(name: str) -> object:
     """Finds a name that the package does not have yet."""
     if name == "sklearn":
         return import_module("wfst.sklearn")
+    if name == "__all__":
+        # A star must not replace Python's own `sum`, `len` and so on.
+        return [own for own in dir(sys.modules["wfst"]) if not own.startswith("_") and not hasattr(builtins, own)]
     if name.startswith("_"):
         raise AttributeError(name)
     value = _value(name, _settings.current())

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from . import _native
-from ._errors import ArgumentError, Error
+from ._errors import ArgumentError, Error, ScriptError
 
-_NAME = r"[^\W\d]\w*"
+# This passes over strings and comments, and its group is a name.
+_NAME = r""" "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*' | \#.* | ([^\W\d]\w*) """
 
 
 class Cells:
@@ -27,9 +28,7 @@ class Cells:
         try:
             if line.strip():
                 raise ArgumentError("`%%wfst` takes no arguments; start the code on the next line")
-            for name in set(re.findall(_NAME, cell)):
-                self.bring_in(name)
-            value, names = self.script._run(cell)
+            value, names = self.run_with_names(cell)
             for name in filter(str.isidentifier, names):
                 self.exported[name] = self.namespace[name] = self.script[name]
         except Error as error:
@@ -39,6 +38,21 @@ class Cells:
             raise
         return value
 
+    def run_with_names(self, cell: str) -> tuple[object, list[str]]:
+        # A name may be a local one of the cell, so an object that cannot be taken is an error only if it is missed.
+        refusals = {}
+        for name in set(re.findall(_NAME, cell, re.VERBOSE)) - {""}:
+            try:
+                self.bring_in(name)
+            except ArgumentError as error:
+                refusals[f"unknown name `{name}`"] = f"Python's `{name}` cannot be used: {error}"
+        try:
+            return self.script._run(cell)
+        except ScriptError as error:
+            if error.message in refusals:
+                raise ArgumentError(refusals[error.message]) from None
+            raise
+
     def bring_in(self, name: str) -> None:
         """Gives the script what a name stands for in Python now."""
         value = self.namespace.get(name)
@@ -47,14 +61,11 @@ class Cells:
         if name in self.exported or name in self.imported:
             self.script._unset(name)
             self.exported.pop(name, None)
-        # The word may be a local name or part of a string, so an object that cannot be taken is no error, and an
-        # iterator is not used up.
-        if value is None or isinstance(value, Iterator):
+        if value is None:
             return
-        try:
-            self.script._set(name, value)
-        except ArgumentError:
-            return
+        if isinstance(value, Iterator):
+            raise ArgumentError("it is an iterator, which would be used up; make a list of it")
+        self.script._set(name, value)
         self.imported.add(name)
 
 

@@ -26,7 +26,8 @@ pub struct Text {
     pub(crate) symbols: Arc<[Symbol]>,
     /// Whether it prints with spaces even if all its words are single characters, as a yield does.
     pub(crate) spaced: bool,
-    /// Whether nobody has said how it is cut. It then holds characters until it meets a machine.
+    /// Whether it is plain text, whose cutting no script has spelt out. If it holds characters, it
+    /// is cut anew where it meets a machine of words.
     pub(crate) is_uncut: bool,
 }
 
@@ -42,7 +43,7 @@ impl Text {
     }
 
     /// Makes a string that holds characters until it meets a machine that reads words. It also
-    /// equals the one word that it spells.
+    /// equals the words that it spells.
     pub fn plain(text: &str) -> Self {
         Self { is_uncut: true, ..Self::chars(text) }
     }
@@ -66,7 +67,7 @@ impl Text {
 
     /// Returns it cut as a machine cuts its data, if it is plain text.
     pub(crate) fn cut_for(&self, tokens: Tokens) -> Cow<'_, Self> {
-        if self.is_uncut && tokens == Tokens::Words {
+        if self.is_uncut && !self.spaced && tokens == Tokens::Words {
             Cow::Owned(Self::words(&self.to_string()))
         } else {
             Cow::Borrowed(self)
@@ -98,9 +99,12 @@ impl Text {
         self.spaced || has_word(&self.symbols)
     }
 
-    /// Tells whether it is plain text, and another string is the one word that it spells.
+    /// Tells whether it is plain text, and another string is the same text, cut in the other way.
     fn spells(&self, other: &Self) -> bool {
-        matches!(*other.symbols, [word] if self.is_uncut && word.is_word() && *word.name() == self.to_string())
+        let text = |own: &Self| spell(&own.symbols, has_word(&own.symbols));
+        self.is_uncut
+            && has_word(&self.symbols) != has_word(&other.symbols)
+            && text(self) == text(other)
     }
 
     /// Lists the names of its symbols.

@@ -43,7 +43,7 @@ pub use model::Model;
 pub use pds::{Verdict, Witness};
 pub use pictures::heat_map;
 pub use rewriter::Rewriter;
-pub(crate) use svm::LabelKind;
+pub use svm::LabelKind;
 pub use svm::{
     Alignment, Candidate, ClassWeights, CrossValidation, DecisionFunction, Evaluation, Fold,
     HeavyFeature, KernelWeight, Measure, Predictions, Predictor, Scores, Search, Svm, SvmOptions,

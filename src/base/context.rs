@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicUsize};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::limits::{self, Limit};
 use super::{Error, ErrorKind, Failure};
@@ -93,13 +93,20 @@ pub(super) struct Job {
     client: Option<Box<dyn Client>>,
 }
 
+/// Some work that a client's own thread does for a job.
+struct Visit {
+    job: Arc<Job>,
+    /// The job is cancelled if the work still goes on then.
+    deadline: Instant,
+}
+
 static DEFAULT: Job = Job::new(None);
 
 thread_local! {
     /// The job that this thread was started for.
     static CURRENT: OnceCell<Arc<Job>> = const { OnceCell::new() };
     /// The job that a thread of the client works for at the moment.
-    static VISITED: RefCell<Option<Arc<Job>>> = const { RefCell::new(None) };
+    static VISITED: RefCell<Option<Visit>> = const { RefCell::new(None) };
     /// The signature of the language's function that this thread is running, if any.
     static FUNCTION: Cell<&'static str> = const { Cell::new("") };
 }
@@ -121,7 +128,13 @@ impl Job {
     /// Calls a function with the job of a thread that was started for none.
     #[inline(never)]
     fn with_visited<T>(read: impl FnOnce(&Self) -> T) -> T {
-        VISITED.with_borrow(|visited| read(visited.as_deref().unwrap_or(&DEFAULT)))
+        VISITED.with_borrow(|visited| {
+            let Some(Visit { job, deadline }) = visited else { return read(&DEFAULT) };
+            if Instant::now() > *deadline {
+                job.stop.store(Stop::Cancelled as u8, Relaxed);
+            }
+            read(job)
+        })
     }
 
     fn client(&self) -> &dyn Client {
@@ -232,10 +245,17 @@ impl Context {
     }
 
     /// Does as [`Self::run`] does, but on this thread, which saves the microseconds of waking
-    /// another. It is for short work on one thread, such as [`Rewriter::apply`](crate::Rewriter::apply):
-    /// parallel work would go to rayon's global threads, outside the job.
-    pub fn run_here<T, E: From<Error>>(&self, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
-        let outer = VISITED.replace(Some(self.job.clone()));
+    /// another. Nobody watches it, so the job is cancelled if the work outlasts `patience`.
+    ///
+    /// It is for work on one thread, such as [`Rewriter::apply`](crate::Rewriter::apply): parallel
+    /// work would go to rayon's global threads, outside the job.
+    pub fn run_here<T, E: From<Error>>(
+        &self,
+        patience: Duration,
+        work: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
+        let deadline = Instant::now() + patience;
+        let outer = VISITED.replace(Some(Visit { job: self.job.clone(), deadline }));
         let result = caught(work);
         VISITED.set(outer);
         result

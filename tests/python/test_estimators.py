@@ -89,6 +89,15 @@ def test_searches_and_pipelines_use_several_processes():
     assert cross_val_score(precomputed, texts, labels).mean() > 0.85
 
 
+def test_settings_cannot_change_a_model_with_the_number_of_processes():
+    texts, labels = reads(2)
+    with wfst.settings(tokens="words"):
+        for jobs in [1, 2]:
+            with pytest.raises(wfst.ArgumentError, match="tokens words"):
+                cross_val_score(SVC("spectrum(1)"), texts, labels, n_jobs=jobs)
+        assert SVC(wfst.spectrum(1)).fit(texts, labels).model_.kernel.tokens == "words"
+
+
 def test_words_trees_and_lattices_are_records():
     words = [("to", "be"), ("be", "it"), ("a", "cat"), ("the", "cat")]
     trees = ["(S (N a) b)", "(S (N a) c)", "(T (V x) y)", "(T (V x) z)"]

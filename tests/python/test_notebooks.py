@@ -35,7 +35,7 @@ def test_cells_share_their_names_with_python(shell):
 
     shell.run_cell("ys.append(5); n = object()")
     assert cell("sum(ys)").result == 5.5
-    assert "unknown name `n`" in str(cell("n").error_in_exec)
+    assert "Python's `n` cannot be used" in str(cell("n").error_in_exec)
 
     assert not cell("let z = 1\nassert false").success
     assert "z" not in shell.user_ns and not cell("z").success

@@ -55,7 +55,7 @@ def test_objects_without_an_end_are_refused():
     with wfst.settings(limits={"list": 100}), pytest.raises(wfst.LimitError):
         wfst.len(iter(int, 1))
     with pytest.raises(wfst.FormatError):
-        wfst._native.from_bytes(pickle.dumps(wfst.DNA))
+        wfst.Machine._of_model(pickle.dumps(wfst.DNA))
 
 
 def test_settings_end_with_their_block():
@@ -81,6 +81,14 @@ def test_a_long_call_lets_python_run_and_stops_on_ctrl_c():
     with pytest.raises(KeyboardInterrupt):
         wfst.eval(ENDLESS)
     assert wfst.eval("1 + 1") == 2
+
+
+def test_a_slow_line_after_a_quick_one_stops_on_ctrl_c():
+    rule = wfst.eval('semiring tropical; "q" + "z" · (edits(re"[a-d]") ∘ re"[a-d]{0,3000}")')
+    assert rule.apply("q") == "q" and rule.apply("z" + "abc" * 100) == "z" + "abc" * 100
+    threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        rule.apply("z" + "abc" * 3300)
 
 
 def test_the_limit_on_memory_is_an_exception():

@@ -65,6 +65,10 @@ def test_records_in_any_dress_give_one_matrix():
     [
         ("abab", "one string"),
         ([b"ab"], "decode"),
+        ({"id": "ab"}, "mapping"),
+        ({"ab", "ba"}, "no order"),
+        (np.array([["ab", "label"]]), "one column"),
+        (pd.Series(["ab", pd.NA], dtype="string"), "a value is missing"),
         (pd.Series(["ab", None]), "index 1: a value is missing"),
         (["ab", 3], "index 1: expected a string"),
         (pd.DataFrame({"a": ["x"], "b": ["y"]}), "one column"),
@@ -128,6 +132,8 @@ def test_objects_survive_pickling():
     assert pickle.loads(pickle.dumps(odd)) == odd
     machine = wfst.eval("semiring exact tropical; tokens words; 'to be' @ 1/3")
     assert pickle.loads(pickle.dumps(machine))("to be") == Fraction(1, 3)
+    model = pickle.loads(pickle.dumps(wfst.svm(wfst.spectrum(1), ["aa", "bb"], [1, 2])))
+    assert wfst.predict(model, ["a"]) == [1]
     assert copy.deepcopy(machine) is machine
     assert pickle.loads(pickle.dumps(wfst.yield_))(odd) == ("c d",)
 
@@ -153,6 +159,7 @@ def test_every_name_of_the_library_is_there_with_its_help(root):
             assert value.__doc__ and re.match(r"\((\w+)", parameters)[1] in inspect.signature(value).parameters
     assert "edits(A, substitution=1" in pydoc.render_doc(wfst.edits, renderer=pydoc.plaintext)
     assert wfst.gappy(λ=0.5, n=2)("cat", "car") == 0.0625
+    assert {"spectrum", "Machine"} <= set(wfst.__all__) and not {"sum", "eval"} & set(wfst.__all__)
     with pytest.raises(AttributeError):
         _ = wfst.spectra
 

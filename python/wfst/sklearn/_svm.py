@@ -33,7 +33,6 @@ class FeatureWeight(NamedTuple):
 class _SupportVectorMachine(RecordEstimator):
     """What classifiers and regressors share."""
 
-    kernel: Kernel
     C: float
     normalize: bool
     tol: float
@@ -41,7 +40,7 @@ class _SupportVectorMachine(RecordEstimator):
 
     def _train(self, X: Records, labels: list[Any], sample_weight: ArrayLike | None, **options: Any) -> None:
         self.model_: wfst.Svm = wfst.svm(
-            _native.as_kernel(self.kernel),
+            self._machine(),
             _native.records(X),
             labels,
             C=self.C,
@@ -140,7 +139,9 @@ class SVC(ClassifierMixin, _SupportVectorMachine):
         names = [_name(label) for label in classes.tolist()]
         class_weight: object = self.class_weight
         if isinstance(class_weight, Mapping):
-            class_weight = {_name(label): factor for label, factor in class_weight.items()}
+            # A key may equal a label of another type, as 1 does True.
+            known = dict(zip(classes.tolist(), names, strict=True))
+            class_weight = {known.get(label, _name(label)): factor for label, factor in class_weight.items()}
         self._train(
             X,
             [names[place] for place in places],

@@ -30,7 +30,7 @@ class Gram(TransformerMixin, RecordEstimator):
 
     def fit(self, X: Records, y: object = None) -> Self:
         """Keeps the records that the columns stand for."""
-        self.kernel_ = _native.as_kernel(self.kernel)
+        self.kernel_ = self._machine()
         self.records_ = _native.records(X)
         return self
 
@@ -61,7 +61,7 @@ class Features(TransformerMixin, RecordEstimator):
 
     def fit(self, X: Records, y: object = None) -> Self:
         """Fixes the columns."""
-        self.map_ = _native.FeatureMap(self.kernel, X)
+        self.map_ = _native.FeatureMap(self._machine(), X)
         return self
 
     def transform(self, X: Records) -> csr_matrix:
@@ -71,7 +71,7 @@ class Features(TransformerMixin, RecordEstimator):
 
     def fit_transform(self, X: Records, y: object = None) -> csr_matrix:
         """Fits, and returns the rows from the same pass over the records."""
-        self.map_, parts = _native.FeatureMap.fit_transform(self.kernel, X)
+        self.map_, parts = _native.FeatureMap.fit_transform(self._machine(), X)
         return self._matrix(*parts)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[Any]:

@@ -40,8 +40,8 @@ pub struct Svm {
     model: Arc<svm::Svm>,
     /// How its data is cut into symbols.
     tokens: Tokens,
-    /// What a script gave as its labels, and so gets back.
-    pub(crate) label_kind: LabelKind,
+    /// What a script gave as its labels, and so gets back. A file does not hold this.
+    pub label_kind: LabelKind,
     /// The place of each support vector in the training data, unless the model was loaded.
     support_indices: Option<Arc<[usize]>>,
     /// What has been worked out about it so far.
@@ -62,9 +62,12 @@ pub struct DecisionFunction<'a> {
 /// What the labels of a model were, before they became the names of its classes.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum LabelKind {
+    /// They were strings.
     #[default]
     Strings,
+    /// They were numbers.
     Numbers,
+    /// They were `true` and `false`.
     Conditions,
 }
 

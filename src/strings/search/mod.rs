@@ -34,7 +34,7 @@ use std::sync::Arc;
 use self::lookahead::Lookahead;
 pub use self::scratch::Scratch;
 use super::{Transducer, Transition};
-use crate::base::Groups;
+use crate::base::{Groups, limits};
 use crate::symbol::Symbol;
 use crate::weight::{Rounding, Weight};
 
@@ -48,6 +48,8 @@ const ASCII: usize = 128;
 /// More relaxations than this for each item mean a cycle that improves the weight, or nearly as
 /// slow a search.
 const MOST_RELAXATIONS: usize = 64;
+/// A position with more items than this takes long enough to look whether the job is to stop.
+const MANY_ITEMS: usize = 64;
 
 /// A transducer with the indexes that make searching it fast.
 pub struct Search<W> {
@@ -170,7 +172,9 @@ impl<W: Weight> Search<W> {
         }
         let mut ahead = self.ahead(input);
         for position in 0..=input.len() {
-            if !self.relax(scratch, &ahead) {
+            // After a stop, the general algorithms fail at once.
+            let is_stopped = || scratch.current().len() > MANY_ITEMS && limits::proceed().is_err();
+            if is_stopped() || !self.relax(scratch, &ahead) {
                 return Outcome::Undecided;
             }
             let Some(&symbol) = input.get(position) else { break };

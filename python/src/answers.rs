@@ -1,9 +1,7 @@
 //! `apply`, `parse` and `translate`, which answer one line or a list of them.
 
 use std::borrow::Cow;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::{Duration, Instant};
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -19,10 +17,8 @@ use crate::job::{self, lock};
 use crate::results::{self, Object};
 use crate::tree::Tree;
 
-/// A line of at most so many bytes may be answered on the calling thread.
-const SHORT_LINE: usize = 1_000;
-/// That is done only while each line takes less than this, since Ctrl-C cannot stop it.
-const BRIEF: Duration = Duration::from_millis(10);
+/// A line of at most so many bytes is first tried on the calling thread.
+const SHORT_LINE: usize = 10_000;
 
 /// What a call asks for.
 pub struct Request<'a, 'py> {
@@ -148,8 +144,6 @@ pub struct Prepared {
     for_text: OnceLock<Rewriter>,
     /// The rewriter for a tuple of words.
     for_words: OnceLock<Rewriter>,
-    /// Whether the last single line was rewritten quickly.
-    was_brief: AtomicBool,
     /// The decoder of the last call, with its options.
     decoder: Mutex<Option<(DecodeOptions, Arc<Decoder>)>>,
 }
@@ -171,18 +165,12 @@ impl Prepared {
         };
 
         let wanted = request.wanted();
-        let start = Instant::now();
         let answers = match &request.lines[..] {
-            [line]
-                if line.len() <= SHORT_LINE
-                    && wanted.count == 1
-                    && self.was_brief.load(Ordering::Relaxed) =>
-            {
+            [line] if request.is_single && line.len() <= SHORT_LINE => {
                 job::run_briefly(request.py, || Ok(vec![rewriter.apply(line, wanted)?]))
             }
             _ => request.answer_all(|lines, wanted| Ok(rewriter.apply_all(lines, wanted))),
         };
-        self.was_brief.store(start.elapsed() < BRIEF, Ordering::Relaxed);
         request.reply(&answers?, machine.semiring(), |hypothesis| request.text(hypothesis))
     }
 
