@@ -162,6 +162,7 @@ impl<'a> Resolver<'a> {
                 }
             }
             Statement::For { clauses, body } => {
+                self.refuse_running_total(script.body(*body));
                 self.in_loops(clauses, |own| deep(|| own.block(script.body(*body))));
             }
             Statement::Print(values) => self.visit_all(values.iter().copied()),
@@ -170,6 +171,21 @@ impl<'a> Resolver<'a> {
             | Statement::Semiring(_)
             | Statement::Tokens(_)
             | Statement::Broken(_) => {}
+        }
+    }
+
+    /// Reports a loop that ends as in `let n = n + x`, which is meant to change the outer `n`.
+    fn refuse_running_total(&mut self, body: &[Statement]) {
+        let script = &self.module.script;
+        if let Some(Statement::Let { pattern, value, .. }) = body.last()
+            && let [name] = script.names(*pattern)[..]
+            && let Expression::Binary(_, _, left, _) = script[*value]
+            && matches!(&script[left], Expression::Name(own) if **own == *name.text)
+        {
+            let error =
+                Diagnostic::new(format!("this new `{}` is gone when the turn ends", name.text));
+            let hint = "a loop changes no name outside it; to add up, write sum([… for x in xs])";
+            self.found.faults.push(error.with_hint(hint).at(name.span));
         }
     }
 

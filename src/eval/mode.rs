@@ -43,6 +43,7 @@ impl Mode {
     /// will say.
     pub fn cut(self, text: &str) -> Text {
         match self.tokens {
+            Some(Tokens::Words) => Text { is_uncut: true, ..Text::words(text) },
             Some(tokens) => Text::cut(text, tokens),
             None => Text::plain(text),
         }

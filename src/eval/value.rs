@@ -37,8 +37,11 @@ pub enum Value {
     /// A path or a derivation.
     Derivation(Derivation),
     /// A trained support vector machine. Where a machine is wanted, it stands for its kernel.
-    Svm(Svm),
+    Svm(Arc<Svm>),
 }
+
+// A long list takes as much time to fill as it takes memory.
+const _: () = assert!(size_of::<Value>() <= 32);
 
 impl Value {
     /// Makes a string of some symbols.
@@ -290,6 +293,12 @@ impl From<Machine> for Value {
 impl From<Derivation> for Value {
     fn from(derivation: Derivation) -> Self {
         Self::Derivation(derivation)
+    }
+}
+
+impl From<Svm> for Value {
+    fn from(svm: Svm) -> Self {
+        Self::Svm(Arc::new(svm))
     }
 }
 

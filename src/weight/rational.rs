@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::{Add, Div, Mul, Neg, Sub};
+use std::sync::Arc;
 
 use num_bigint::{BigInt, BigUint};
 use num_integer::Integer;
@@ -16,20 +17,27 @@ use crate::base::{Failure, Result, limits};
 
 /// A fraction in lowest terms. Sums and products cancel before they multiply (Knuth, TAOCP 4.5.1),
 /// because reducing afterwards is what exact kernels would spend nearly all their time on.
+///
+/// It is shared, so that a copy is cheap and every value of the language is small.
 #[derive(Clone, Debug)]
-pub struct Rational(BigRational);
+pub struct Rational(Arc<BigRational>);
 
 impl Rational {
+    /// Wraps a fraction that is in lowest terms.
+    fn of(fraction: BigRational) -> Self {
+        Self(Arc::new(fraction))
+    }
+
     /// Makes a fraction, whose denominator is not zero.
     pub fn new(numerator: BigInt, denominator: BigInt) -> Self {
         debug_assert!(!denominator.is_zero());
         let common = gcd(&numerator, &denominator) * denominator.signum();
-        Self(BigRational::new_raw(numerator / &common, denominator / common))
+        Self::of(BigRational::new_raw(numerator / &common, denominator / common))
     }
 
     /// Makes a whole number.
     pub fn whole(value: impl Into<BigInt>) -> Self {
-        Self(BigRational::from_integer(value.into()))
+        Self::of(BigRational::from_integer(value.into()))
     }
 
     /// Returns the very value of a numeral.
@@ -73,12 +81,12 @@ impl Rational {
 
     /// Returns it without its sign.
     pub fn abs(&self) -> Self {
-        Self(self.0.abs())
+        Self::of(self.0.abs())
     }
 
     /// Returns the greatest whole number that is not above it.
     pub fn floor(&self) -> Self {
-        Self(self.0.floor())
+        Self::of(self.0.floor())
     }
 
     /// Returns the bits of its numerator and denominator together.
@@ -103,7 +111,7 @@ impl Rational {
             return if self.is_zero() {
                 Err(Failure::DivisionByZero)
             } else {
-                Self(self.0.recip()).power(&-exponent)
+                Self::of(self.0.recip()).power(&-exponent)
             };
         }
         if self.is_negative() && !exponent.0.is_integer() {
@@ -125,7 +133,7 @@ impl Rational {
             check_bits((root.bits() - 1) * u64::from(times))?;
             Ok(root.pow(times))
         };
-        Ok(Self(BigRational::new_raw(raise(self.numerator())?, raise(self.denominator())?)))
+        Ok(Self::of(BigRational::new_raw(raise(self.numerator())?, raise(self.denominator())?)))
     }
 
     /// Returns the first convergent of its continued fraction that lies within `tolerance` of it.
@@ -216,7 +224,7 @@ impl Add for &Rational {
         let b_alone = b / &common;
         let numerator = a * (d / &common) + c * &b_alone;
         let cancelled = gcd(&numerator, &common);
-        Rational(BigRational::new_raw(numerator / &cancelled, b_alone * (d / cancelled)))
+        Rational::of(BigRational::new_raw(numerator / &cancelled, b_alone * (d / cancelled)))
     }
 }
 
@@ -237,7 +245,7 @@ impl Mul for &Rational {
         }
         let first = gcd(a, d);
         let second = gcd(c, b);
-        Rational(BigRational::new_raw((a / &first) * (c / &second), (b / second) * (d / first)))
+        Rational::of(BigRational::new_raw((a / &first) * (c / &second), (b / second) * (d / first)))
     }
 }
 
@@ -245,7 +253,7 @@ impl Neg for &Rational {
     type Output = Rational;
 
     fn neg(self) -> Rational {
-        Rational(-&self.0)
+        Rational::of(-&*self.0)
     }
 }
 
@@ -261,7 +269,7 @@ impl Div for &Rational {
     type Output = Rational;
 
     fn div(self, other: Self) -> Rational {
-        self.mul(&Rational(other.0.recip()))
+        self.mul(&Rational::of(other.0.recip()))
     }
 }
 
@@ -310,9 +318,9 @@ mod tests {
         for _ in 0..300 {
             let left = Rational::new(whole() - whole(), whole());
             let right = Rational::new(whole(), -whole());
-            assert_eq!(&left + &right, Rational(&left.0 + &right.0));
-            assert_eq!(&left * &right, Rational(&left.0 * &right.0));
-            assert_eq!(&left / &right, Rational(&left.0 / &right.0));
+            assert_eq!(&left + &right, Rational::of(&*left.0 + &*right.0));
+            assert_eq!(&left * &right, Rational::of(&*left.0 * &*right.0));
+            assert_eq!(&left / &right, Rational::of(&*left.0 / &*right.0));
             assert_eq!(left.cmp(&right), left.0.cmp(&right.0));
         }
     }

@@ -51,6 +51,8 @@ fn loops_nest_from_left_to_right() {
     script.expect("for a in 1..2 for b in 1..a do\n  print a, b", "1 1\n2 1\n2 2");
     script.expect("for a in 1..2 do {\n  let b = a · a\n  print b\n}", "1\n4");
     script.expect("let do = [1]; let as = 2; for x in do do print x + as", 3);
+    script.expect_error("let n = 0; for a in 1..3 do { let n = n + a }", "changes no name");
+    script.expect("concat([[1], concat([[a] for a in []])])", "[1]");
     script.expect_error("for a in 1..3 do assert a < 3", "the left side is 3");
 }
 

@@ -37,6 +37,27 @@ fn a_table_is_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn a_table_loses_no_row_and_no_space() {
+    let folder = Folder::new();
+    let read = ["eval", r#"table("t.tsv")"#];
+    for (text, wanted) in [
+        ("Rome\nAustin, TX\nReno, NV\n", r#"[["Rome"], ["Austin, TX"], ["Reno, NV"]]"#),
+        ("&\t and \n%\t percent\n", r#"[["&", " and "], ["%", " percent"]]"#),
+    ] {
+        assert_eq!(folder.write("t.tsv", text).run(&read).trim_end(), wanted);
+    }
+    folder.write("t.tsv", "you know\t\t\na\tb\t1\nx\ty\t2\n").fails(&read, 1, "could be a title");
+    folder.write("t.tsv", "# of items\tname\n1\ta\n2\tb\n").fails(&read, 1, "could be a comment");
+    folder.write("t.tsv", "old\tnew\nuh\num\ner\na\tb\n").fails(&read, 1, "1 field");
+    folder.write("t.tsv", format!("a\tb\t\n{}1\t2\t3\n", "1\t2\t\n".repeat(300)));
+    assert_eq!(eval(&folder, r#"table("t.tsv")[301]"#), r#"["1", "2", "3"]"#);
+
+    folder.write("t.csv", "old word, new\ncolour, color\n");
+    let kept = r#"tokens words; [b for [a, b] in table("t.csv") if a != "old word"]"#;
+    assert_eq!(eval(&folder, kept), "['color']");
+}
+
+#[test]
 fn save_never_replaces_what_the_script_has_read() {
     let folder = Folder::new();
     folder.run(&["compile", r#""a":"b""#, "-o", "m.wfm"]);

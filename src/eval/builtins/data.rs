@@ -74,8 +74,9 @@ fn table(call: &mut Call) -> Result<Value> {
         (";", Separator::Semicolon),
         ("|", Separator::Bar),
     ];
+    let is_tsv = matches!(&*file::extension(&path), "tsv" | "tab");
     let layout = grid::Layout {
-        separator: call.choice("separator", &separators)?,
+        separator: call.choice("separator", &separators)?.or(is_tsv.then_some(Separator::Tab)),
         skip: call.named("skip", Call::count)?,
     };
     let grid = file::parse(&path, |text| grid::read(text, layout))?;

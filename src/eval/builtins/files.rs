@@ -66,7 +66,7 @@ fn load(call: &mut Call) -> Result<Value> {
     let options = load_options(call)?;
     if Model::is_file(&path) && path.is_file() {
         match Model::load(&path) {
-            Ok(Model::Svm(svm)) => return Ok(Value::Svm(svm)),
+            Ok(Model::Svm(svm)) => return Ok(svm.into()),
             Ok(Model::Machine(machine)) => return Ok(loaded(call, machine)),
             // The file may be of another format, and else the same error comes again.
             Err(_) => {}

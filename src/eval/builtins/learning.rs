@@ -184,13 +184,13 @@ fn svm(call: &mut Call) -> Result<Value> {
     } else if labels.iter().all(|label| matches!(label, Value::Bool(_))) {
         svm.label_kind = LabelKind::Conditions;
     }
-    Ok(Value::Svm(svm))
+    Ok(svm.into())
 }
 
 /// Reads the first argument as an SVM.
 fn model<'a>(call: &'a Call) -> Result<&'a Svm> {
     call.read(0, |value| match value {
-        Value::Svm(svm) => Ok(svm),
+        Value::Svm(svm) => Ok(svm.as_ref()),
         other => Err(other.is_not("a support vector machine, such as svm(K, xs, labels) gives")),
     })
 }

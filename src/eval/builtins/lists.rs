@@ -8,6 +8,7 @@ use hashbrown::hash_table::Entry;
 use rustc_hash::FxHasher;
 
 use super::{Builtin, text};
+use crate::api::Text;
 use crate::base::{Error, limits};
 use crate::eval::call::Call;
 use crate::eval::operators::{Arithmetic, in_mode, join};
@@ -119,10 +120,12 @@ fn concat(call: &mut Call) -> Result<Value> {
     if let Some(texts) = list.iter().map(Value::as_text).collect::<Option<Vec<_>>>() {
         return join(&texts);
     }
-    if list.iter().all(|value| matches!(value, Value::List(_))) {
-        let length = list.iter().map(|inner| inner.members().len()).sum();
+    // The concatenation of no lists is ε, which must then do as the empty list.
+    let parts = || list.iter().filter(|part| !part.as_text().is_some_and(Text::is_empty));
+    if parts().all(|part| matches!(part, Value::List(_))) {
+        let length = parts().map(|inner| inner.members().len()).sum();
         limits::within(length, &limits::LIST_LENGTH, "elements in a list")?;
-        return Ok(Value::list(list.iter().flat_map(Value::members).cloned()));
+        return Ok(Value::list(parts().flat_map(Value::members).cloned()));
     }
     if are_numbers(&list) {
         return fold(call, &list, 1, Number::times);

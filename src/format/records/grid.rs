@@ -146,45 +146,87 @@ fn count_titles(first_rows: &[Row], width: usize) -> Result<usize, Error> {
     let Some(header) = first_rows.iter().position(is_full) else { return Ok(0) };
     let Some(last) = first_rows[..header].last() else { return Ok(0) };
     let is_set_off = first_rows[header].line > last.line + 1;
-    let is_plainly_title = last.fields.len() == 1 || (width > 2 && last.fields[0].contains(' '));
-    if is_set_off || is_plainly_title {
+    if is_set_off || last.fields.len() == 1 {
         return Ok(header);
     }
-    let hint = format!("for a title, pass `skip = {}`; to keep it, `skip = 0`", last.line);
-    let error = Error::format("this could be a title, or a row whose other fields are empty");
-    Err(error.at(last.line).with_hint(hint))
+    Err(doubt(last.line, "a title, or a row whose other fields are empty"))
+}
+
+/// Makes the error for a line above the table that could be part of it.
+fn doubt(line: usize, readings: &str) -> Error {
+    let hint = format!("to leave it out, pass `skip = {line}`; to keep it, `skip = 0`");
+    Error::format(format!("this could be {readings}")).at(line).with_hint(hint)
+}
+
+/// Where the rows of a table are, and how they are cut.
+struct Shape {
+    separator: Option<Separator>,
+    /// The line of the first row.
+    first_line: usize,
+    /// The number of titles and comments above it.
+    titles: usize,
+    /// Whether every row has spaces around a separator, as people type them.
+    is_spaced: bool,
+}
+
+impl Shape {
+    /// Works it out from the first rows.
+    fn of(text: &str, mut layout: Layout) -> Result<Self, Error> {
+        let mut skipped = layout.skip.unwrap_or(0);
+        // Excel names the separator in a first line of its own.
+        let names =
+            |own: &Separator| text.lines().next() == Some(&format!("sep={}", own.character()));
+        if let Some(named) = Separator::ALL.into_iter().find(names) {
+            layout.separator = Some(named);
+            skipped = skipped.max(1);
+        }
+        let lines = (1..).zip(text.lines()).skip(skipped);
+        let is_comment =
+            |(_, line): &(usize, &str)| layout.skip.is_none() && line.starts_with("# ");
+        let comments: Vec<(usize, &str)> = lines.clone().take_while(is_comment).collect();
+        let sample =
+            lines.skip(comments.len()).filter(|(_, line)| !line.trim().is_empty()).take(SAMPLE);
+
+        let fit = best_fit(sample.clone(), layout.separator)?;
+        let has_tab = sample.clone().any(|(_, line)| line.contains('\t'));
+        let separator = fit
+            .as_ref()
+            .map(|fit| fit.separator)
+            .or(layout.separator)
+            .or(has_tab.then_some(Separator::Tab));
+        let width = fit.map_or(1, |fit| fit.width);
+        if let Some(&(line, comment)) = comments.last()
+            && width > 1
+            && row::split(comment, separator).fields.len() == width
+        {
+            return Err(doubt(line, "a comment, or the first row"));
+        }
+
+        let first_rows: Vec<Row> = rows(sample, separator).collect();
+        let titles = if layout.skip.is_some() { 0 } else { count_titles(&first_rows, width)? };
+        let has_spaces = |row: &Row| row.fields.iter().any(|field| field.trim() != field);
+        Ok(Self {
+            separator,
+            first_line: first_rows.get(titles).map_or(usize::MAX, |row| row.line),
+            titles: comments.len() + titles,
+            is_spaced: separator != Some(Separator::Tab)
+                && first_rows[titles..].iter().all(has_spaces),
+        })
+    }
 }
 
 /// Reads a table.
-pub fn read(text: &str, mut layout: Layout) -> Result<Grid, Error> {
-    let mut skipped = layout.skip.unwrap_or(0);
-    // Excel names the separator in a first line of its own.
-    let names = |own: &Separator| text.lines().next() == Some(&format!("sep={}", own.character()));
-    if let Some(named) = Separator::ALL.into_iter().find(names) {
-        layout.separator.get_or_insert(named);
-        skipped = skipped.max(1);
+pub fn read(text: &str, layout: Layout) -> Result<Grid, Error> {
+    let Shape { separator, first_line, titles, is_spaced } = Shape::of(text, layout)?;
+    let all = || rows((1..).zip(text.lines()).skip(first_line - 1), separator);
+    let mut width = all().next().map_or(1, |first| first.fields.len());
+    // A spreadsheet may pad every row with empty columns. A second one stays, for rules that delete.
+    if all().next().is_some_and(|first| first.filled() < width) {
+        width = width.min(all().map(|row| row.filled()).fold(2, usize::max));
     }
-    let lines = (1..).zip(text.lines()).skip(skipped);
-    let is_comment = |(_, line): &(usize, &str)| layout.skip.is_none() && line.starts_with("# ");
-    let mut titles = lines.clone().take_while(is_comment).count();
-    let lines = lines.skip(titles);
 
-    let sample = lines.clone().filter(|(_, line)| !line.trim().is_empty()).take(SAMPLE);
-    let fit = best_fit(sample.clone(), layout.separator)?;
-    let separator = fit.as_ref().map(|fit| fit.separator).or(layout.separator);
-    let first_rows: Vec<Row> = rows(sample, separator).collect();
-    let usual_width = fit.map_or(1, |fit| fit.width);
-    let header = if layout.skip.is_some() { 0 } else { count_titles(&first_rows, usual_width)? };
-    titles += header;
-
-    // Spreadsheets may pad every row with empty columns, and people type spaces around commas.
-    let first_row = first_rows.get(header);
-    let widest = first_rows[header..].iter().map(Row::filled).max().unwrap_or(1);
-    let width = first_row.map_or(1, |row| row.fields.len().min(widest.max(2)));
-    let is_spaced = first_row.is_some_and(|row| row.fields.iter().any(|own| own.trim() != own));
-    let first_line = first_row.map_or(1, |row| row.line);
     let mut grid = Grid { text: String::new(), offsets: vec![0], width, titles, first_line };
-    for row in rows(lines, separator).skip(header) {
+    for row in all() {
         limits::proceed()?;
         if row.is_open {
             return Err(Error::format("a quote in this row is never closed").at(row.line));
