@@ -2,6 +2,7 @@
 //! symmetric.
 
 mod alphabet;
+mod codes;
 mod evaluate;
 mod example;
 mod factors;

@@ -2,8 +2,9 @@
 //! algorithm, or by the unrolled reader. A trial on a few of the fixed operands decides.
 
 use super::WEIGHT_COST;
-use crate::base::{Budget, Groups, Numbering, Result, limits};
+use crate::base::{Budget, Result, limits};
 use crate::kernel::Operand;
+use crate::kernel::codes::Codes;
 use crate::kernel::features::{
     FORWARD_COST, Forward, Reader, Readers, STEPS, Trie, Unrolled, Vectors,
 };
@@ -43,7 +44,9 @@ impl Extractor {
         let allowed_time = most_time * sample.len() as f64;
         let feature_cost = (sum_count - 1) as f64 * WEIGHT_COST;
 
-        let unrolled_time = unroll(&reader, operands, &mut Trie::default()).map(|(unrolled, _)| {
+        let alphabet = Codes::default().extended(operands);
+        let unrolled = alphabet.and_then(|codes| unroll(&reader, &codes, &mut Trie::default()));
+        let unrolled_time = unrolled.map(|unrolled| {
             let features = unrolled.feature_count() * sample.len();
             unrolled.symbol_cost() * positions + features as f64 * feature_cost
         });
@@ -99,9 +102,10 @@ impl Extractor {
     fn features(&self, operands: &[Operand<Real>]) -> Result<(Vectors<f64>, Trie)> {
         let mut trie = Trie::default();
         if self.listing == Listing::Unrolled
-            && let Some((unrolled, codes)) = unroll(self.reader(), operands, &mut trie)
+            && let Some(codes) = Codes::default().extended(operands)
+            && let Some(unrolled) = unroll(self.reader(), &codes, &mut trie)
         {
-            return Ok((unrolled.extract(&codes)?, trie));
+            return Ok((unrolled.extract(&codes.encode(operands))?, trie));
         }
         let (mut sides, trie) =
             self.readers.extract(operands, self.most_steps, |value| value.0.to_f64())?;
@@ -109,16 +113,7 @@ impl Extractor {
     }
 }
 
-/// Unrolls a reader over the alphabet of some strings, and returns those as positions in it.
-fn unroll(
-    reader: &Reader<Real>,
-    operands: &[Operand<Real>],
-    trie: &mut Trie,
-) -> Option<(Unrolled, Groups<u32>)> {
-    let mut alphabet = Numbering::default();
-    let mut codes = Groups::default();
-    for operand in operands {
-        codes.push(operand.as_string()?.iter().map(|&symbol| alphabet.number(symbol)));
-    }
-    Some((Unrolled::new(reader, alphabet.keys(), trie, MOST_UNROLLING)?, codes))
+/// Unrolls a reader over an alphabet, unless that takes too long.
+fn unroll(reader: &Reader<Real>, alphabet: &Codes, trie: &mut Trie) -> Option<Unrolled> {
+    Unrolled::new(reader, alphabet.symbols(), trie, MOST_UNROLLING)
 }

@@ -4,23 +4,30 @@
 //! occur, which does not depend on the threads. Operands are taken a batch at a time, so a caller
 //! need never hold the vectors of them all.
 
+mod accumulator;
+mod keys;
 mod stencils;
 mod summand;
 
+use std::sync::{Mutex, PoisonError};
+
 use rayon::prelude::*;
 
+use super::codes::Codes;
 use super::features::{Names, Trie, diagonal_sandwich};
 use super::fold::Extractor;
 use super::{Kernel, Operand};
-use crate::base::{Failure, Numbering, Result, limits};
+use crate::base::{Failure, Result, limits};
 use crate::strings::StringMachine;
 use crate::symbol::Symbol;
 use crate::weight::Real;
+use accumulator::Accumulator;
+use keys::Keys;
 use stencils::{NO_KEY, Stencils};
 pub use summand::Summand;
 
 /// A batch has about this many values before those of one feature are summed.
-const VALUES_AT_ONCE: f64 = 2e5;
+const VALUES_AT_ONCE: f64 = 5e4;
 
 /// The features of one operand with their values, sorted by number.
 pub type Vector = Vec<(u32, f64)>;
@@ -36,11 +43,13 @@ pub struct Space {
     /// The square root of the term's coefficient, which multiplies every value.
     scale: f64,
     /// The key of each feature.
-    keys: Numbering<u64>,
+    keys: Keys,
     /// The acceptor D of T ∘ D ∘ T⁻¹, if there is one.
     diagonal: Option<StringMachine<Real>>,
     /// The square root of the weight that it gives to each feature.
     factors: Vec<f64>,
+    /// The accumulators that no thread is using. They are too large to make for each batch.
+    idle: Mutex<Vec<Accumulator>>,
 }
 
 /// A transducer that writes features.
@@ -63,7 +72,7 @@ impl Writer {
     ) -> Result<Self> {
         let extractor = Extractor::new(machine, readings, 1, most_time)?;
         let mut stencils = None;
-        if let Some(alphabet) = alphabet_of(readings) {
+        if let Some(alphabet) = Codes::default().extended(readings) {
             stencils = Stencils::new(extractor.reader(), alphabet)
                 .filter(|stencils| stencils.symbol_cost() < extractor.symbol_cost());
         }
@@ -147,7 +156,8 @@ impl Space {
             summand,
             writer,
             scale,
-            keys: Numbering::default(),
+            keys: Keys::default(),
+            idle: Mutex::default(),
             diagonal,
             factors: Vec::new(),
         })
@@ -155,7 +165,7 @@ impl Space {
 
     /// Counts the features so far.
     pub fn len(&self) -> usize {
-        self.keys.len()
+        self.keys.all().len()
     }
 
     /// Returns how many of some operands make a batch.
@@ -164,12 +174,12 @@ impl Space {
             None => 0.0,
             Some(Writer { stencils: Some(stencils), .. }) => stencils.len() as f64,
             // The extractor prepares itself anew for each batch, so its batches are larger.
-            Some(Writer { extractor, .. }) => extractor.steps() / 100.0,
+            Some(Writer { extractor, .. }) => extractor.steps() / 400.0,
         };
         let readings = self.summand.reading_count();
         let values = per_symbol * (readings * Operand::positions(operands)) as f64;
         let size = VALUES_AT_ONCE * operands.len() as f64 / values.max(1.0);
-        (size as usize).max(rayon::current_num_threads())
+        (size as usize).max(1) * rayon::current_num_threads()
     }
 
     /// Returns the vectors of some of the operands that it was prepared for, and numbers their new
@@ -180,12 +190,14 @@ impl Space {
             Some(writer) => writer.list_all(&readings)?,
             None => vec![vec![(0, 1.0)]; readings.len()],
         };
-        for (key, _) in found.iter_mut().flatten() {
-            *key = self.keys.number(*key).into();
+        for reading in &mut found {
+            for (key, _) in reading {
+                *key = self.keys.number(*key).into();
+            }
         }
-        limits::within(self.keys.len(), &limits::FEATURE_VALUES, "features")?;
+        limits::within(self.len(), &limits::FEATURE_VALUES, "features")?;
         if let (Some(diagonal), Some(writer)) = (&self.diagonal, &self.writer) {
-            for &key in &self.keys.keys()[self.factors.len()..] {
+            for &key in &self.keys.all()[self.factors.len()..] {
                 let feature = writer.spell(key);
                 self.factors.push(root(diagonal.weigh_strings(&feature, &feature)?.0.to_f64())?);
             }
@@ -200,7 +212,7 @@ impl Space {
             Some(writer) => writer.list_known(&readings)?,
             None => vec![vec![(0, 1.0)]; readings.len()],
         };
-        self.vectors(&found, |key| self.keys.find(&key))
+        self.vectors(&found, |key| self.keys.find(key))
     }
 
     /// Sums what the readings of each operand wrote, feature by feature.
@@ -210,53 +222,53 @@ impl Space {
         number_of: impl Fn(u64) -> Option<u32> + Sync,
     ) -> Result<Vec<Vector>> {
         limits::proceed()?;
-        let sum = |readings: &[Vec<(u64, f64)>]| {
-            let count = readings.iter().map(Vec::len).sum();
-            // A feature's number and its place among the values make one word, which sorts quickly.
-            let mut order: Vec<u64> = Vec::with_capacity(count);
-            let mut values = Vec::with_capacity(count);
-            for &(key, value) in readings.iter().flatten() {
-                if let Some(number) = number_of(key) {
-                    order.push(u64::from(number) << 32 | values.len() as u64);
-                    values.push(value);
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let reading_count = self.summand.reading_count();
+        let share = (found.len() / reading_count).div_ceil(rayon::current_num_threads()).max(1);
+        let sum = |share: &[Vec<(u64, f64)>]| {
+            let mut accumulator = idle().pop().unwrap_or_default();
+            accumulator.reserve(self.len());
+            let mut vectors = Vec::new();
+            for readings in share.chunks(reading_count) {
+                let mut count = 0;
+                for reading in readings {
+                    count += reading.len();
+                    for &(key, value) in reading {
+                        if let Some(number) = number_of(key) {
+                            accumulator.add(number, value);
+                        }
+                    }
                 }
+                vectors.push(self.drained(&mut accumulator, count)?);
             }
-            order.sort_unstable();
-
-            let mut vector = Vec::with_capacity(count);
-            for same in order.chunk_by(|one, next| one >> 32 == next >> 32) {
-                let number = (same[0] >> 32) as u32;
-                let total: f64 = same.iter().map(|&word| values[word as u32 as usize]).sum();
-                let value = total * self.scale * self.factors.get(number as usize).unwrap_or(&1.0);
-                if !value.is_finite() {
-                    return Err(Failure::Overflow);
-                }
-                if value != 0.0 {
-                    vector.push((number, value));
-                }
-            }
-            Ok(vector)
+            idle().push(accumulator);
+            Ok(vectors)
         };
-        found.par_chunks(self.summand.reading_count()).map(sum).collect()
+        let shares: Vec<Vec<Vector>> =
+            found.par_chunks(share * reading_count).map(sum).collect::<Result<_>>()?;
+        Ok(shares.into_iter().flatten().collect())
+    }
+
+    /// Returns the vector of an accumulator that has been given at most `count` values.
+    fn drained(&self, accumulator: &mut Accumulator, count: usize) -> Result<Vector> {
+        let mut vector = Vec::with_capacity(count.min(self.len()));
+        let mut are_finite = true;
+        accumulator.drain(|number, sum| {
+            let value = sum * self.scale * self.factors.get(number as usize).unwrap_or(&1.0);
+            are_finite &= value.is_finite();
+            if value != 0.0 {
+                vector.push((number, value));
+            }
+        });
+        if are_finite { Ok(vector) } else { Err(Failure::Overflow) }
     }
 
     /// Lists the names of the features, as people see them.
     pub fn names(&self) -> Vec<String> {
         let Some(writer) = &self.writer else { return vec!["constant".to_owned(); self.len()] };
         let names = Names::new(writer.extractor.reader());
-        self.keys.keys().par_iter().map(|&key| names.legible(&writer.spell(key))).collect()
+        self.keys.all().par_iter().map(|&key| names.legible(&writer.spell(key))).collect()
     }
-}
-
-/// Numbers the symbols of some operands, if all are strings.
-pub fn alphabet_of(operands: &[Operand<Real>]) -> Option<Numbering<Symbol>> {
-    let mut alphabet = Numbering::default();
-    for operand in operands {
-        for &symbol in operand.as_string()? {
-            alphabet.number(symbol);
-        }
-    }
-    Some(alphabet)
 }
 
 /// Returns the share that each of two vectors has in a factor of their dot product.

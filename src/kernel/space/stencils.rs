@@ -7,7 +7,7 @@
 
 use rayon::prelude::*;
 
-use crate::base::Numbering;
+use crate::kernel::codes::Codes;
 use crate::kernel::features::{Move, Reader, Trie};
 use crate::strings::StateId;
 use crate::symbol::{Label, Symbol};
@@ -76,30 +76,30 @@ struct Tables {
 /// The paths of a transducer, with the digits of the symbols that they write.
 pub struct Stencils {
     stencils: Vec<Stencil>,
-    /// The symbols that have digits. A digit is one more than the number here, so that strings of
+    /// The symbols that have digits. A digit is one more than the code here, so that strings of
     /// different lengths have different keys.
-    symbols: Numbering<Symbol>,
+    codes: Codes,
 }
 
 impl Stencils {
     /// Lists the paths of a reader, if it has that form and all that it can write for strings over
     /// an alphabet fits a key.
-    pub fn new(reader: &Reader<Real>, mut symbols: Numbering<Symbol>) -> Option<Self> {
+    pub fn new(reader: &Reader<Real>, mut codes: Codes) -> Option<Self> {
         let stencils = paths(reader)?;
         for written in stencils.iter().flat_map(|stencil| &stencil.written) {
             if let Written::Fixed(symbol) = *written {
-                symbols.number(symbol);
+                codes.code(symbol);
             }
         }
-        let found = Self { stencils, symbols };
+        let found = Self { stencils, codes };
         let longest = found.stencils.iter().map(|stencil| stencil.written.len()).max()?;
         found.base().checked_pow(longest as u32)?;
-        (found.table_count() * found.symbols.len() <= MOST_ENTRIES).then_some(found)
+        (found.table_count() * found.codes.len() <= MOST_ENTRIES).then_some(found)
     }
 
     /// Returns the number of different digits, with the zero that no symbol has.
     fn base(&self) -> u64 {
-        self.symbols.len() as u64 + 1
+        self.codes.len() as u64 + 1
     }
 
     /// Counts the offsets of all stencils.
@@ -119,14 +119,14 @@ impl Stencils {
 
     /// Returns the digit of a symbol, or [`NO_KEY`].
     fn digit(&self, symbol: Symbol) -> u64 {
-        self.symbols.find(&symbol).map_or(NO_KEY, |number| u64::from(number) + 1)
+        self.codes.find(symbol).map_or(NO_KEY, |number| u64::from(number) + 1)
     }
 
     /// Returns the string of a key.
     pub fn spell(&self, mut key: u64) -> Vec<Symbol> {
         let mut string = Vec::new();
         while key > 0 {
-            string.push(self.symbols.keys()[(key % self.base()) as usize - 1]);
+            string.push(self.codes.symbols()[(key % self.base()) as usize - 1]);
             key /= self.base();
         }
         string.reverse();
@@ -146,13 +146,13 @@ impl Stencils {
 
     /// Lists the features of each string as keys with values. A key may come several times.
     pub fn list(&self, strings: &[&[Symbol]]) -> Vec<Vec<(u64, f64)>> {
-        let mut alphabet = Numbering::default();
+        let mut alphabet = Codes::default();
         let mut code = |string: &&[Symbol]| -> Vec<u32> {
-            string.iter().map(|&symbol| alphabet.number(symbol)).collect()
+            string.iter().map(|&symbol| alphabet.code(symbol)).collect()
         };
         let coded: Vec<Vec<u32>> = strings.iter().map(&mut code).collect();
         let tables: Vec<Tables> =
-            self.stencils.iter().map(|stencil| self.tables(stencil, alphabet.keys())).collect();
+            self.stencils.iter().map(|stencil| self.tables(stencil, alphabet.symbols())).collect();
         coded.par_iter().map_init(Vec::new, |keys, codes| features(&tables, codes, keys)).collect()
     }
 
@@ -189,7 +189,8 @@ fn features(stencils: &[Tables], codes: &[u32], keys: &mut Vec<u64>) -> Vec<(u64
                 *key = key.saturating_add(table[code as usize]);
             }
         }
-        found.extend(keys.iter().filter(|&&key| key != NO_KEY).map(|&key| (key, stencil.weight)));
+        keys.retain(|&key| key != NO_KEY);
+        found.extend(keys.iter().map(|&key| (key, stencil.weight)));
     }
     found
 }
