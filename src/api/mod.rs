@@ -46,8 +46,8 @@ pub use rewriter::Rewriter;
 pub(crate) use svm::LabelKind;
 pub use svm::{
     Alignment, Candidate, ClassWeights, CrossValidation, DecisionFunction, Evaluation, Fold,
-    HeavyFeature, KernelWeight, Measure, Predictions, Predictor, Scores, Search, Svm, SvmOptions,
-    Trial, align,
+    HeavyFeature, KernelWeight, Measure, Predictions, Predictor, Scores, Search, Solver, Svm,
+    SvmOptions, Trial, align,
 };
 pub use trace::Trace;
 pub use trainer::{Example, ExampleOptions, Examples, TrainOptions, Trainer};

@@ -12,6 +12,7 @@ pub mod gram;
 mod mirror;
 mod operand;
 pub mod pds;
+pub mod smoothing;
 pub mod space;
 mod subtrees;
 mod value;

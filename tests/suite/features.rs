@@ -1,9 +1,9 @@
-//! Features as the columns of a matrix, and weights of records.
+//! Features as the columns of a matrix, training on them, and weights of records.
 
 use fastrand::Rng;
 use wfst::{
-    Data, FeatureMap, Interpreter, Item, LabelOptions, Labelled, Machine, Settings, SparseRows,
-    Svm, SvmOptions,
+    Data, FeatureMap, Interpreter, Item, LabelOptions, Labelled, Machine, Settings, Solver,
+    SparseRows, Svm, SvmOptions,
 };
 
 use crate::kernels::{catalogue, sample};
@@ -122,4 +122,84 @@ fn weights_are_checked() {
     ] {
         script.expect_error(&format!("svm(spectrum(1), xs, ys, weights = {weights})"), part);
     }
+}
+
+/// Lists all decision values of some records.
+fn decisions(predictions: wfst::Result<wfst::Predictions>) -> Vec<f64> {
+    let predictions = predictions.unwrap();
+    (0..predictions.len()).flat_map(|record| predictions.decisions(record).to_vec()).collect()
+}
+
+#[track_caller]
+fn assert_close(found: &[f64], wanted: &[f64], tolerance: f64, code: &str) {
+    assert_eq!(found.len(), wanted.len());
+    for (found, wanted) in found.iter().zip(wanted) {
+        assert!((found - wanted).abs() <= tolerance, "{code}: {found} is not {wanted}");
+    }
+}
+
+#[test]
+fn features_train_the_model_that_the_matrix_does() {
+    let random = &mut Rng::with_seed(2);
+    let kernels = [
+        "spectrum(2)",
+        "gappy(2, 0.5) + 2 · weighted_degree(2) + constant(1)",
+        "count(Σ{2}) ∘ (\"GA\" @ 9 + Σ{2}) ∘ count(Σ{2})⁻¹",
+        "reverse_complement(spectrum(2))",
+        "mismatch(DNA, 4, 1)",
+        "gapped_kmer(4, 2) + spectrum(2)",
+        "gkm(4, 2, 1)",
+    ];
+    for (at, code) in kernels.into_iter().enumerate() {
+        let (labels, mut strings) = planted(random, 66, 2 + at % 2);
+        // The one unknown base is rare enough to be kept out of the tables.
+        strings[1] = "GACNGTA".into();
+        strings[2] = String::new();
+        strings[3] = strings[4].clone();
+        let options = LabelOptions { regression: at % 3 == 2, ..LabelOptions::default() };
+        let weights: Vec<f64> = strings.iter().map(|_| 0.5 + random.f64()).collect();
+        let examples = Labelled::new(Data::new(&strings), &labels, &options).unwrap();
+        let examples = examples.with_weights(&weights).unwrap();
+        let test = Data::new(strings[1..12].iter().map(|string| string.replacen('A', "N", 1)));
+
+        let [features, matrix] = [Solver::Features, Solver::Matrix].map(|solver| {
+            let options = SvmOptions {
+                solver: Some(solver),
+                tolerance: 1e-5,
+                cache_megabytes: if solver == Solver::Features && at == 3 { 0.008 } else { 100.0 },
+                ..SvmOptions::default()
+            };
+            Svm::train(&machine(code), &examples, &options).unwrap()
+        });
+        for function in features.decision_functions() {
+            let sum: f64 = function.coefficients.iter().map(|(_, coefficient)| coefficient).sum();
+            assert!(sum.abs() < 1e-9, "{code}: {sum}");
+        }
+        let found = decisions(features.predict(&test));
+        assert_close(&found, &decisions(matrix.predict(&test)), 1e-3, code);
+        assert_close(&found, &decisions(features.unfolded_predictor().predict(&test)), 1e-9, code);
+    }
+}
+
+#[test]
+fn many_stencils_fold_as_the_support_vectors_decide() {
+    let random = &mut Rng::with_seed(3);
+    let (labels, mut strings) = planted(random, 60, 2);
+    strings[0] += "NACGN";
+    let mut script = Script::new(&format!("let xs = {strings:?}; let ys = {labels:?}"));
+    for code in [
+        "reverse_complement(gapped_kmer(4, 2))",
+        "2 · kernel(count((Σ:\"A\") · Σ @ 3 + Σ · (re\"[^C]\":ε) · Σ + Σ))",
+    ] {
+        script.run(&format!("let model = svm({code}, xs, ys, normalize = false)"));
+        script.run("let [A, bias] = fold(model)");
+        for x in ["", "GATC", "ANNGATZCA", &strings[0]] {
+            script.expect(&format!("abs(A({x:?}) + bias - decision(model, {x:?})) < 1e-9"), true);
+        }
+    }
+    // The weight of a window of `gkm` is what that window adds on one strand.
+    script.run("let model = svm(gkm(4, 3, 1), xs, ys, normalize = false)");
+    script.run("let [class, window, weight] = heaviest(model, 1)[0]");
+    script.expect("window", "GATC");
+    script.expect_near(r#"(decision(model, window) - decision(model, "")) / weight"#, 2.0);
 }

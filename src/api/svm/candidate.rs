@@ -72,7 +72,7 @@ impl Candidate {
     pub(super) fn check(&self, data: &Data) -> Result<Checked> {
         let operands = self.operands(data)?;
         data.check_for(&self.machine)?;
-        match self.kernel.pds() {
+        match self.kernel.brief_pds() {
             Verdict::Refuted(Witness::Asymmetric(..)) => Err(Failure::Asymmetric.into()),
             verdict => Ok(Checked { operands, is_refuted: matches!(verdict, Verdict::Refuted(_)) }),
         }

@@ -26,6 +26,7 @@ use crate::base::{Error, counted};
 use crate::format::{self, MachineFormat, model};
 use crate::kernel::Operand;
 use crate::learn::svm;
+pub use crate::learn::svm::Solver;
 pub use crate::learn::{Measure, Scores};
 use crate::machine::Machine;
 use crate::strings::{Shape, StringMachine};

@@ -4,7 +4,6 @@ use super::train::{Problem, nothing_to_learn, unconverged};
 use super::{Candidate, Measure, Scores, Svm, SvmOptions};
 use crate::api::{Labelled, Result};
 use crate::base::{Error, context, counted};
-use crate::learn::svm::cross_validate;
 
 /// How to compare kernels and values of C.
 #[derive(Clone, Debug)]
@@ -79,19 +78,18 @@ impl CrossValidation {
         let mut best: Option<Trial> = None;
         let mut svm = None;
         for candidate in candidates {
-            let Some(problem) = Problem::new(candidate, examples, &self.training)? else {
+            let fits = self.folds * self.costs.len();
+            let Some(mut problem) = Problem::new(candidate, examples, &self.training, fits)? else {
                 context::warn(nothing_to_learn(candidate));
                 continue;
             };
             let mut winner = None;
             for parameters in &all_parameters {
-                let (scores, has_converged) =
-                    cross_validate(&problem.rows, &examples.targets, &folds, parameters)?;
-                if !has_converged {
+                let Some(scores) = problem.cross_validate(&folds, parameters)? else {
                     obstacle = unconverged(parameters.cost);
                     context::warn(format!("{} is left out: {obstacle}", candidate.name()));
                     continue;
-                }
+                };
                 if measure == Measure::Auc && scores.get(measure).is_none() {
                     return Err(Error::argument(
                         "no fold holds two classes, so there is no AUC to choose by",

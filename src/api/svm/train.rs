@@ -3,9 +3,10 @@
 use super::{Candidate, Svm};
 use crate::api::{Data, Labelled, Result};
 use crate::base::context::{self, Meter};
-use crate::base::{Error, ErrorKind};
+use crate::base::{Error, ErrorKind, Failure, Groups};
 use crate::kernel::Operand;
-use crate::learn::svm::{self, Parameters, Rows};
+use crate::learn::Scores;
+use crate::learn::svm::{self, Matrix, Parameters, Solver, Task};
 use crate::machine::Machine;
 use crate::symbol::Tokens;
 use crate::weight::Real;
@@ -33,9 +34,11 @@ pub struct SvmOptions {
     pub epsilon: f64,
     /// The solver stops when no condition of optimality is violated by more than this.
     pub tolerance: f64,
-    /// The megabytes of the Gram matrix that are held. Rows beyond that are computed when they are
-    /// needed.
+    /// The megabytes of the Gram matrix, or of feature vectors, that are held. What lies beyond that
+    /// is computed when it is needed.
     pub cache_megabytes: f64,
+    /// What to train on. By default it is whichever should be faster.
+    pub solver: Option<Solver>,
 }
 
 impl Default for SvmOptions {
@@ -48,6 +51,7 @@ impl Default for SvmOptions {
             epsilon: 0.1,
             tolerance: 0.001,
             cache_megabytes: 2_000.0,
+            solver: None,
         }
     }
 }
@@ -96,7 +100,7 @@ impl Svm {
     pub fn train(kernel: &Machine, examples: &Labelled, options: &SvmOptions) -> Result<Self> {
         let candidate = Candidate::new("the kernel", kernel)?;
         let parameters = options.parameters(options.cost, examples)?;
-        let problem = Problem::new(&candidate, examples, options)?
+        let mut problem = Problem::new(&candidate, examples, options, 1)?
             .ok_or_else(|| nothing_to_learn(&candidate))?;
         problem.solve(&parameters)
     }
@@ -106,19 +110,19 @@ impl Svm {
 pub(super) struct Problem<'a> {
     candidate: &'a Candidate,
     examples: &'a Labelled,
-    normalize: bool,
+    task: Task,
     operands: Vec<Operand<Real>>,
-    /// The rows of the Gram matrix.
-    pub rows: Rows,
+    matrix: Matrix,
 }
 
 impl<'a> Problem<'a> {
-    /// Computes the matrix, as far as it fits. There is no problem to solve if K(x, x) is zero for
-    /// every record.
+    /// Prepares the matrix for training so many models. There is no problem to solve if K(x, x) is
+    /// zero for every record.
     pub fn new(
         candidate: &'a Candidate,
         examples: &'a Labelled,
         options: &SvmOptions,
+        fits: usize,
     ) -> Result<Option<Self>> {
         let checked = candidate.check(examples.data())?;
         if checked.is_refuted {
@@ -128,30 +132,61 @@ impl<'a> Problem<'a> {
             ));
         }
         let operands = checked.operands;
-        let meter = Meter::start(operands.len());
-        let bytes = (options.cache_megabytes * 1e6) as usize;
-        let rows = Rows::new(&candidate.kernel, &operands, options.normalize, bytes, |rows| {
-            meter.advance(rows)
-        })?;
-        drop(meter);
-        if rows.null_operands.len() == operands.len() {
+        let task = Task {
+            normalize: options.normalize,
+            bytes: (options.cache_megabytes * 1e6) as usize,
+            solver: options.solver,
+            class_count: examples.targets.class_count(),
+            fits,
+        };
+        let matrix = prepare(candidate, &operands, task)?;
+        let nulls = matrix.null_operands();
+        if nulls.len() == operands.len() {
             return Ok(None);
         }
-        let first = rows.null_operands.first().map(|&at| &examples.data().origins()[at]);
-        Data::note_nulls(rows.null_operands.len(), "which the kernel cannot tell apart", first);
-        Ok(Some(Self { candidate, examples, normalize: options.normalize, operands, rows }))
+        let first = nulls.first().map(|&at| &examples.data().origins()[at]);
+        Data::note_nulls(nulls.len(), "which the kernel cannot tell apart", first);
+        Ok(Some(Self { candidate, examples, task, operands, matrix }))
+    }
+
+    /// Changes to the rows of the matrix, if features were chosen only as the faster way. Returns
+    /// whether it has.
+    fn give_up_features(&mut self) -> Result<bool> {
+        if self.task.solver.is_some() || matches!(self.matrix, Matrix::Rows(_)) {
+            return Ok(false);
+        }
+        self.task.solver = Some(Solver::Matrix);
+        self.matrix = prepare(self.candidate, &self.operands, self.task)?;
+        Ok(true)
+    }
+
+    /// Scores the prediction of each fold from the others, unless the solver does not converge.
+    pub fn cross_validate(
+        &mut self,
+        folds: &Groups<u32>,
+        parameters: &Parameters,
+    ) -> Result<Option<Scores>> {
+        let (scores, has_converged) =
+            svm::cross_validate(&self.matrix, &self.examples.targets, folds, parameters)?;
+        if !has_converged && self.give_up_features()? {
+            return self.cross_validate(folds, parameters);
+        }
+        Ok(has_converged.then_some(scores))
     }
 
     /// Trains on all the examples.
-    pub fn solve(&self, parameters: &Parameters) -> Result<Svm> {
+    pub fn solve(&mut self, parameters: &Parameters) -> Result<Svm> {
         let examples = self.examples;
-        let fitted = svm::fit(&self.rows, &examples.targets, &examples.members(), parameters)?;
+        let fitted = svm::fit(&self.matrix, &examples.targets, &examples.members(), parameters)?;
+        if !fitted.has_converged && self.give_up_features()? {
+            return self.solve(parameters);
+        }
         if !fitted.has_converged {
             return Err(unconverged(parameters.cost));
         }
         let (model, indices) = svm::Svm {
             kernel: self.candidate.kernel.clone(),
-            normalize: self.normalize,
+            normalize: self.task.normalize,
             folds_case: examples.data().is_folded(),
             columns: examples.columns.clone(),
             classes: examples.classes.names().to_vec(),
@@ -175,6 +210,20 @@ impl<'a> Problem<'a> {
         let svm = Svm::new(model, self.candidate.machine().tokens.unwrap_or(shown));
         Ok(Svm { support_indices: Some(indices.into()), ..svm })
     }
+}
+
+/// Prepares a kernel's matrix, and reports the progress.
+fn prepare(candidate: &Candidate, operands: &[Operand<Real>], task: Task) -> Result<Matrix> {
+    let meter = Meter::start(operands.len());
+    let matrix = Matrix::new(&candidate.kernel, operands, task, &|rows| meter.advance(rows));
+    matrix.map_err(|failure| match failure {
+        Failure::NoFeatures | Failure::NegativeFeature | Failure::Infinite(_)
+            if task.solver == Some(Solver::Features) =>
+        {
+            Error::from(failure).with_hint("leave out ⟦solver⟧")
+        }
+        other => other.into(),
+    })
 }
 
 /// Makes the error for a kernel that finds nothing in any record.

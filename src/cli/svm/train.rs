@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use wfst::{
-    Candidate, ClassWeights, CrossValidation, Labelled, MachineFormat, Measure, Output, Svm,
-    SvmOptions, Trial, counted,
+    Candidate, ClassWeights, CrossValidation, Labelled, MachineFormat, Measure, Output, Solver,
+    Svm, SvmOptions, Trial, counted,
 };
 
 use super::summary;
@@ -35,9 +35,12 @@ struct Training {
     /// The solver stops when no condition of optimality is violated by more than this
     #[arg(long, default_value_t = 0.001)]
     tolerance: f64,
-    /// Megabytes of the Gram matrix to hold. Rows beyond that are computed when needed
+    /// Megabytes of the Gram matrix or of feature vectors to hold. The rest is computed when needed
     #[arg(long, value_name = "MB", default_value_t = 2000.0)]
     cache: f64,
+    /// What to train on [default: whichever should be faster]
+    #[arg(long, value_name = "ON", value_parser = one_of([Solver::Matrix, Solver::Features]))]
+    solver: Option<Solver>,
     #[command(flatten)]
     data: Labels,
 }
@@ -94,6 +97,7 @@ impl Training {
             epsilon: self.epsilon,
             tolerance: self.tolerance,
             cache_megabytes: self.cache,
+            solver: self.solver,
             ..SvmOptions::default()
         })
     }

@@ -4,8 +4,8 @@ use super::Builtin;
 use super::data::SPELLINGS;
 use crate::api::{
     Candidate, ClassWeights, CrossValidation, Data, Example, ExampleOptions, Examples, Item,
-    LabelKind, LabelOptions, Labelled, Measure, Predictions, Svm, SvmOptions, Text, TrainOptions,
-    Trainer, align,
+    LabelKind, LabelOptions, Labelled, Measure, Predictions, Solver, Svm, SvmOptions, Text,
+    TrainOptions, Trainer, align,
 };
 use crate::base::Error;
 use crate::eval::call::Call;
@@ -18,7 +18,7 @@ pub const BUILTINS: &[Builtin] = &[
     Builtin {
         signature: "svm(K, xs, labels, C = 1, normalize = true, regression = false, \
                     epsilon = 0.1, class_weight?, positive?, tolerance = 0.001, cache = 2000, \
-                    label_spellings?, weights?)",
+                    label_spellings?, weights?, solver?)",
         help: "What `wfst svm train` does: a support vector machine for a list of records and a \
                list of their labels, which are strings, numbers or conditions. The other \
                arguments are that command's flags. `class_weight` is \"balanced\" or a list of \
@@ -44,7 +44,7 @@ pub const BUILTINS: &[Builtin] = &[
     Builtin {
         signature: "cross_validate(K, xs, labels, C = 1, folds = 5, seed = 0, by?, \
                     normalize = true, regression = false, epsilon = 0.1, class_weight?, \
-                    positive?, tolerance = 0.001, cache = 2000, label_spellings?, weights?)",
+                    positive?, tolerance = 0.001, cache = 2000, label_spellings?, weights?, solver?)",
         help: "What `wfst svm cv` does for one kernel: the score of predicting each fold from the \
                others. `by` is \"accuracy\" or \"auc\", or for regression \"rmse\" or \
                \"correlation\"; the first is the default. If C is a list, so is the result, and \
@@ -139,6 +139,8 @@ fn problem(call: &Call) -> Result<(Labelled, SvmOptions)> {
         epsilon: call.float(call.at("epsilon"))?,
         tolerance: call.float(call.at("tolerance"))?,
         cache_megabytes: call.float(call.at("cache"))?,
+        solver: call
+            .choice("solver", &[("matrix", Solver::Matrix), ("features", Solver::Features)])?,
         ..SvmOptions::default()
     };
     let positive = call.named("positive", |call, at| call.read(at, label))?;

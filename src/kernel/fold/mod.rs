@@ -6,6 +6,7 @@
 
 mod extractor;
 mod masks;
+mod stenciled;
 mod tables;
 mod written;
 
@@ -15,6 +16,7 @@ use crate::base::{Failure, Groups, Result};
 use crate::strings::{Side, StringMachine};
 use crate::weight::Real;
 pub(super) use extractor::Extractor;
+use stenciled::Stenciled;
 use tables::Tables;
 pub use written::WeightedFeature;
 use written::Written;
@@ -50,6 +52,13 @@ impl Sums {
         }
     }
 
+    /// Lists, for each sum, the operands that are in it with their coefficients.
+    fn terms(&self) -> Groups<(u32, f64)> {
+        let pairs = self.coefficients.pairs();
+        let terms = pairs.map(|(operand, &(sum, factor))| (sum as usize, (operand as u32, factor)));
+        Groups::collect(self.count, terms)
+    }
+
     /// Returns the sums over both readings of each operand, which share its coefficients.
     fn both_ways(&self, body: &Kernel<Real>, rewrite: &StringMachine<Real>) -> Result<Self> {
         let mut coefficients = Groups::default();
@@ -81,6 +90,8 @@ enum Part {
     Constant(Vec<f64>),
     /// A term that compares windows over a small alphabet.
     Tables(Box<Tables>),
+    /// A term with many stencils over a small alphabet, which is only inspected.
+    Stenciled(Box<Stenciled>),
     /// Any other term that has features.
     Written(Box<Written>),
     /// A term that is summed over both readings of its operands.
@@ -106,14 +117,25 @@ impl Part {
             Purpose::Speed(time) => time() / term_count as f64,
             Purpose::Inspection => f64::INFINITY,
         };
-        // Tables are the faster, but they have no names and no automaton.
+        // Tables are the faster, but they do not know what the kernel writes.
         if matches!(purpose, Purpose::Speed(_))
             && let Some(tables) = Tables::new(term, sums, &most_time)
         {
             return Ok(Self::Tables(Box::new(tables)));
         }
+        let is_inspected = matches!(purpose, Purpose::Inspection);
+        if is_inspected && let Some(stenciled) = Stenciled::new(term, sums)? {
+            return Ok(Self::Stenciled(Box::new(stenciled)));
+        }
         let factors = Factors::of(term)?.ok_or(Failure::NoFeatures)?;
-        Ok(Self::Written(Box::new(Written::new(&factors, sums, most_time())?)))
+        match Written::new(&factors, sums, most_time()) {
+            Ok(written) => Ok(Self::Written(Box::new(written))),
+            // A window may be near to infinitely many others, and still have a weight of its own.
+            Err(failure @ Failure::Infinite(_)) if is_inspected => {
+                Ok(Self::Tables(Box::new(Tables::smoothed(term, sums).ok_or(failure)?)))
+            }
+            Err(failure) => Err(failure),
+        }
     }
 
     /// Returns the acceptor that gives each string this part of one of the sums.
@@ -123,7 +145,8 @@ impl Part {
                 let any_string = StringMachine::skip(Side::Input).project(Side::Input)?;
                 Ok(any_string.scale(Real::of(values[sum])))
             }
-            Self::Tables(_) => Err(Failure::NoFeatures),
+            Self::Tables(_) => Err(Failure::Infinite("features in one string")),
+            Self::Stenciled(stenciled) => stenciled.automaton(sum),
             Self::Written(written) => written.automaton(sum),
             Self::BothWays { inner, rewrite, .. } => {
                 let forward = inner.automaton(sum)?;
@@ -192,6 +215,7 @@ impl Folded {
                 Part::Tables(tables) => {
                     tables.add(operands, &mut totals).ok_or(Failure::NoFeatures)?;
                 }
+                Part::Stenciled(_) => return Err(Failure::NoFeatures),
                 Part::Written(written) => written.add(operands, &mut totals)?,
                 Part::BothWays { inner, body, rewrite } => {
                     let doubled = inner.sums(&body.both_ways(operands, rewrite)?)?;
@@ -216,7 +240,9 @@ impl Folded {
         let mut lists = Vec::new();
         for part in &self.parts {
             match part {
-                Part::Constant(_) | Part::Tables(_) => {}
+                Part::Constant(_) => {}
+                Part::Tables(tables) => lists.push(tables.heaviest(sum, count)),
+                Part::Stenciled(stenciled) => lists.push(stenciled.heaviest(sum, count)),
                 Part::Written(written) => lists.push(written.heaviest(sum, count)),
                 Part::BothWays { inner, .. } => lists.extend(inner.heaviest(sum, count)),
             }

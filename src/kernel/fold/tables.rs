@@ -2,21 +2,24 @@
 //! by the symbols that it keeps.
 //!
 //! Each window of a fixed operand adds that operand's coefficients to one entry of each table. A
-//! sum for a new string is then the total of the entries that its own windows select.
+//! sum for a new string is then the total of the entries that its own windows select. Where the masks
+//! are many, one smoothed table of all windows is made sooner, and takes their place.
 
 use rayon::prelude::*;
 
 use super::masks::{AT_ONCE, MOST_WEIGHTS, Mask, Masks, keys_of};
+use super::written::{WeightedFeature, heaviest};
 use super::{Sums, WEIGHT_COST, add_scaled};
-use crate::base::Numbering;
 use crate::kernel::Operand;
+use crate::kernel::codes::Codes;
 use crate::kernel::gram::{Role, Window};
+use crate::kernel::smoothing::{SmoothedSums, Windowed};
 use crate::strings::StringMachine;
-use crate::symbol::Symbol;
+use crate::symbol::spell;
 use crate::weight::Real;
 
-/// The size of the largest alphabet that gets tables.
-const MOST_SYMBOLS: usize = 256;
+/// The nanoseconds to add one window to the table of one mask.
+const FILLING_COST: f64 = 1.5;
 
 /// One term of a kernel, folded into tables.
 pub struct Tables {
@@ -26,16 +29,16 @@ pub struct Tables {
     sums: Sums,
     /// How symbols become digits.
     coding: Coding,
-    /// The tables for each length of window.
+    /// The tables for each length of window that is taken mask by mask.
     lengths: Vec<Masks>,
+    /// The tables for each other length.
+    smoothed: Vec<SmoothedSums>,
 }
 
 /// The digits that stand for the symbols of an alphabet.
 struct Coding {
-    /// The symbols seen so far.
-    alphabet: Numbering<Symbol>,
-    /// For each symbol, what the kernel does with it.
-    roles: Vec<Role>,
+    /// The term, over the symbols seen so far.
+    term: Windowed,
     /// For each symbol that a window may hold, its digit.
     digits: Vec<u32>,
     /// The last digit, if there are symbols that match nothing. They all share it.
@@ -63,31 +66,14 @@ struct Start {
     operand: u32,
 }
 
-/// Returns an alphabet with the symbols of some operands added, unless there are too many or an
-/// operand is no string.
-fn extended(
-    mut alphabet: Numbering<Symbol>,
-    operands: &[Operand<Real>],
-) -> Option<Numbering<Symbol>> {
-    for operand in operands {
-        for &symbol in operand.as_string()? {
-            alphabet.number(symbol);
-        }
-        if alphabet.len() > MOST_SYMBOLS {
-            return None;
-        }
-    }
-    Some(alphabet)
-}
-
 impl Coding {
     /// Gives each symbol that is compared a digit of its own.
-    fn new(alphabet: Numbering<Symbol>, roles: Vec<Role>) -> Self {
-        debug_assert_eq!(alphabet.len(), roles.len());
+    fn new(term: Windowed) -> Self {
+        let roles = &term.roles;
         let compared = roles.iter().filter(|&&role| role == Role::Compared).count() as u32;
         let mut digits = Vec::new();
         let mut next = 0;
-        for role in &roles {
+        for role in roles {
             match role {
                 Role::Unread => digits.push(0),
                 Role::Unmatched => digits.push(compared),
@@ -99,7 +85,7 @@ impl Coding {
         }
         let unmatched = roles.contains(&Role::Unmatched).then_some(compared);
         let base = digits.iter().max().map_or(1, |last| last + 1);
-        Self { alphabet, roles, digits, unmatched, base }
+        Self { term, digits, unmatched, base }
     }
 
     /// Returns the number of weights in the table of a mask, whose bits are the positions it keeps.
@@ -115,8 +101,8 @@ impl Coding {
         for (string, operand) in operands.iter().zip(0..) {
             let symbols = string.as_string().unwrap_or_default();
             codes.clear();
-            codes.extend(symbols.iter().filter_map(|symbol| self.alphabet.find(symbol)));
-            let validity = Window::valid_starts(length, &codes, &self.roles);
+            codes.extend(symbols.iter().filter_map(|&symbol| self.term.codes.find(symbol)));
+            let validity = Window::valid_starts(length, &codes, &self.term.roles);
             for (position, is_valid) in (digits.len() as u32..).zip(validity) {
                 if is_valid {
                     starts.push(Start { position, operand });
@@ -166,48 +152,82 @@ impl Tables {
         sums: &Sums,
         most_time: &dyn Fn() -> f64,
     ) -> Option<Self> {
-        let alphabet = extended(Numbering::default(), &sums.operands)?;
-        Self::over(alphabet, term, sums, most_time)
+        Self::over(Codes::default(), term, sums, most_time)
     }
 
-    /// Folds a term over an alphabet that holds the symbols of the fixed operands.
+    /// Folds a term into one table for each length of window, whatever that costs.
+    pub fn smoothed(term: &StringMachine<Real>, sums: &Sums) -> Option<Self> {
+        let coding = Coding::new(Windowed::new(term, Codes::default(), &sums.operands)?);
+        let mut smoothed = Vec::new();
+        for window in &coding.term.windows {
+            let terms = sums.terms();
+            smoothed.push(SmoothedSums::new(
+                &coding.term,
+                window,
+                &sums.operands,
+                &terms,
+                MOST_WEIGHTS,
+                f64::INFINITY,
+            )?);
+        }
+        Some(Self { term: term.clone(), sums: sums.clone(), coding, lengths: Vec::new(), smoothed })
+    }
+
+    /// Folds a term over an alphabet and the symbols of the fixed operands.
     fn over(
-        alphabet: Numbering<Symbol>,
+        alphabet: Codes,
         term: &StringMachine<Real>,
         sums: &Sums,
         most_time: &dyn Fn() -> f64,
     ) -> Option<Self> {
-        let (windows, roles) = Window::of_kernel(term, alphabet.keys())?;
-        let coding = Coding::new(alphabet, roles);
+        let coding = Coding::new(Windowed::new(term, alphabet, &sums.operands)?);
+        let terms = sums.terms();
+        let positions = Operand::positions(&sums.operands);
 
-        let mut mask_count = 0;
-        let mut weight_count: usize = 0;
-        for window in &windows {
-            mask_count += window.masks.len();
-            for &(mask, _) in &window.masks {
-                weight_count = weight_count.saturating_add(coding.table_size(mask, sums));
+        let mut smoothed = Vec::new();
+        let mut masked = Vec::new();
+        let mut room = MOST_WEIGHTS;
+        for window in &coding.term.windows {
+            let sizes = window.masks.iter().map(|&(mask, _)| coding.table_size(mask, sums));
+            let size = sizes.fold(0, usize::saturating_add);
+            // Smoothing is worth the time of filling the masks, and any time if those do not fit.
+            let filling = ((window.masks.len() - 1) * positions) as f64 * FILLING_COST;
+            let worth = if size <= room { filling } else { f64::INFINITY };
+            match SmoothedSums::new(&coding.term, window, &sums.operands, &terms, room, worth) {
+                Some(own) => {
+                    room -= own.size();
+                    smoothed.push(own);
+                }
+                None => {
+                    room = room.checked_sub(size)?;
+                    masked.push(window);
+                }
             }
         }
-        let look_ups = mask_count * Operand::positions(&sums.operands) / sums.operands.len();
+
+        let table_count =
+            smoothed.len() + masked.iter().map(|window| window.masks.len()).sum::<usize>();
+        let look_ups = table_count * positions / sums.operands.len();
         let time = look_ups as f64 * sums.count as f64 * WEIGHT_COST;
         // With one sum, the tables are always fast enough not to ask.
-        let is_fast = sums.count == 1 || time <= most_time();
-        if !is_fast || weight_count > MOST_WEIGHTS {
+        if sums.count > 1 && time > most_time() {
             return None;
         }
-
-        let lengths = windows.iter().map(|window| coding.fold(window, sums)).collect();
-        Some(Self { term: term.clone(), sums: sums.clone(), coding, lengths })
+        let lengths = masked.into_iter().map(|window| coding.fold(window, sums)).collect();
+        Some(Self { term: term.clone(), sums: sums.clone(), coding, lengths, smoothed })
     }
 
     /// Adds each sum for each operand in turn to `totals`. Returns `None` if an operand is no
     /// string, or its new symbols make the tables too large.
     pub fn add(&mut self, operands: &[Operand<Real>], totals: &mut [f64]) -> Option<()> {
         debug_assert_eq!(totals.len(), operands.len() * self.sums.count);
-        let alphabet = extended(self.coding.alphabet.clone(), operands)?;
+        let alphabet = self.coding.term.codes.clone().extended(operands)?;
         // What the kernel does with a new symbol is not yet known.
-        if alphabet.len() > self.coding.alphabet.len() {
+        if alphabet.len() > self.coding.term.codes.len() {
             *self = Self::over(alphabet, &self.term, &self.sums, &|| f64::INFINITY)?;
+        }
+        for smoothed in &self.smoothed {
+            smoothed.add(&self.coding.term, operands, totals).ok()?;
         }
         let positions = Operand::positions(operands);
         for masks in &mut self.lengths {
@@ -222,6 +242,17 @@ impl Tables {
             }
         });
         Some(())
+    }
+
+    /// Gives up to `count` of the windows of common symbols that raise a sum, for each length that
+    /// is smoothed.
+    pub fn heaviest(&self, sum: usize, count: usize) -> Vec<WeightedFeature> {
+        let mut features = Vec::new();
+        for smoothed in &self.smoothed {
+            let name = |cell| spell(&smoothed.window_at(&self.coding.term, cell), false);
+            features.extend(heaviest(smoothed.values(sum), count, &name));
+        }
+        features
     }
 
     /// Adds the weights of some operands' windows of one length to their totals.

@@ -101,26 +101,34 @@ impl Written {
         Ok(writer.compose(&features)?.project(Side::Input)?.contract(0).into())
     }
 
-    /// Gives up to `count` features that raise a sum, the heaviest first and equals in the order of
-    /// their names.
+    /// Gives up to `count` features that raise a sum, the heaviest first.
     pub fn heaviest(&self, sum: usize, count: usize) -> Vec<WeightedFeature> {
-        let mut raising: Vec<(f64, u32)> =
-            self.weights_in(sum).zip(0..).filter(|&(weight, _)| weight > 0.0).collect();
-        raising.sort_by(|(one, _), (other, _)| other.total_cmp(one));
-        let Some(&(lightest, _)) = raising.iter().take(count).next_back() else {
-            return Vec::new();
-        };
-
-        // All that tie with the last one are spelt, since their names decide among them.
         let names = Names::new(self.extractor.reader());
-        let mut features = Vec::new();
-        for &(weight, node) in raising.iter().take_while(|&&(weight, _)| weight >= lightest) {
-            features.push(WeightedFeature { name: names.legible(&self.trie.spell(node)), weight });
-        }
-        features.sort_by(|one, other| {
-            other.weight.total_cmp(&one.weight).then_with(|| one.name.cmp(&other.name))
-        });
-        features.truncate(count);
-        features
+        heaviest(self.weights_in(sum), count, &|node| names.legible(&self.trie.spell(node as u32)))
     }
+}
+
+/// Gives up to `count` of the features that have a weight above zero, the heaviest first and equals
+/// in the order of their names. `name` spells the feature at some place among the weights.
+pub fn heaviest(
+    weights: impl Iterator<Item = f64>,
+    count: usize,
+    name: &dyn Fn(usize) -> String,
+) -> Vec<WeightedFeature> {
+    let mut raising: Vec<(f64, usize)> =
+        weights.zip(0..).filter(|&(weight, _)| weight > 0.0).collect();
+    let Some(last) = count.min(raising.len()).checked_sub(1) else { return Vec::new() };
+    let (_, &mut (lightest, _), _) =
+        raising.select_nth_unstable_by(last, |(one, _), (other, _)| other.total_cmp(one));
+
+    // All that tie with the last one are spelt, since their names decide among them.
+    let mut features = Vec::new();
+    for &(weight, place) in raising.iter().filter(|&&(weight, _)| weight >= lightest) {
+        features.push(WeightedFeature { name: name(place), weight });
+    }
+    features.sort_by(|one, other| {
+        other.weight.total_cmp(&one.weight).then_with(|| one.name.cmp(&other.name))
+    });
+    features.truncate(count);
+    features
 }

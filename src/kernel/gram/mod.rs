@@ -47,4 +47,4 @@ pub use data::Data;
 pub use long::Piece;
 pub use matrix::Gram;
 pub use options::{Options, Strategy, TinyEntries};
-pub(super) use windows::Window;
+pub(super) use windows::{Window, binomial};

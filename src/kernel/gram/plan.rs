@@ -127,6 +127,11 @@ impl Explanation {
         self.estimate.setup + self.estimate.pairing
     }
 
+    /// Returns the same estimate for `growth` times as many rows and columns.
+    pub fn cost_of_larger(&self, growth: f64) -> f64 {
+        growth * (self.estimate.setup + growth * self.estimate.pairing)
+    }
+
     /// Adds the lines and the cost of another part.
     fn append(&mut self, part: &Self) {
         self.lines.extend_from_slice(&part.lines);

@@ -205,7 +205,7 @@ fn next_layer(layer: &Layer, length: usize, core: &Agreement) -> Option<Layer> {
 }
 
 /// Returns the number of ways to choose k of n things.
-fn binomial(n: usize, k: usize) -> f64 {
+pub fn binomial(n: usize, k: usize) -> f64 {
     if k > n {
         return 0.0;
     }

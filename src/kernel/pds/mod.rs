@@ -11,6 +11,9 @@ use crate::weight::{Number, Rational, Weight};
 
 pub use proof::Theorem;
 
+/// The steps that one sample of a brief search may take.
+const BRIEF_WORK: usize = 5_000_000;
+
 /// Why a matrix is not symmetric and positive semi-definite.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Witness<T> {
@@ -47,11 +50,22 @@ pub enum Verdict<T> {
 impl<W: Weight> Kernel<W> {
     /// Returns the verdict for all strings. A witness's strings are given as text.
     pub fn pds(&self) -> Verdict<String> {
+        self.verdict(usize::MAX)
+    }
+
+    /// Returns the verdict after a search that is small beside any training, unless the expression
+    /// leaves even its symmetry in doubt.
+    pub fn brief_pds(&self) -> Verdict<String> {
+        self.verdict(if self.is_symmetric() { BRIEF_WORK } else { usize::MAX })
+    }
+
+    /// Returns the verdict, from samples whose matrices take at most about `most_work` steps each.
+    fn verdict(&self, most_work: usize) -> Verdict<String> {
         let obstacle = match proof::prove(self) {
             Ok(theorems) => return Verdict::Proved(theorems),
             Err(obstacle) => obstacle,
         };
-        match search::refute(self) {
+        match search::refute(self, most_work) {
             Ok(witness) => Verdict::Refuted(witness),
             Err(searched) => Verdict::Unknown(format!("{obstacle}\n{searched}")),
         }

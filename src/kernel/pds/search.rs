@@ -29,10 +29,15 @@ struct Search<W> {
     description: String,
 }
 
-/// Returns a witness, or a description of what was searched.
-pub fn refute<W: Weight>(kernel: &Kernel<W>) -> Result<Witness<String>, String> {
+/// Returns a witness, or a description of what was searched. A sample is left out if composing the
+/// kernel with its pairs would take more than `most_work` steps.
+pub fn refute<W: Weight>(kernel: &Kernel<W>, most_work: usize) -> Result<Witness<String>, String> {
     let Search { samples, description } =
         if kernel.compares_trees() { among_trees() } else { among_strings(kernel) };
+    let mut kernel_size = 0;
+    for machine in kernel.machines() {
+        kernel_size += machine.build_if_small().ok().flatten().map_or(0, |built| built.size());
+    }
     let mut failure = None;
     for sample in samples {
         let show = |at: usize| match &sample[at] {
@@ -40,6 +45,9 @@ pub fn refute<W: Weight>(kernel: &Kernel<W>) -> Result<Witness<String>, String> 
             other => literal(other.as_string().unwrap_or_default(), false),
         };
         for size in growing_sizes(sample.len()) {
+            if Operand::positions(&sample[..size]).pow(2).saturating_mul(kernel_size) > most_work {
+                break;
+            }
             match find_witness(kernel, &sample[..size]) {
                 Ok(Some(witness)) => return Ok(witness.map(show)),
                 Ok(None) => {}

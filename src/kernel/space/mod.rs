@@ -6,7 +6,7 @@
 
 mod accumulator;
 mod keys;
-mod stencils;
+pub(super) mod stencils;
 mod summand;
 
 use std::sync::{Mutex, PoisonError};
@@ -91,7 +91,7 @@ impl Writer {
             && let Some(strings) =
                 readings.iter().map(Operand::as_string).collect::<Option<Vec<_>>>()
         {
-            let values = Operand::positions(readings).saturating_mul(stencils.len());
+            let values = Operand::positions(readings).saturating_mul(stencils.all().len());
             limits::within(values, &limits::FEATURE_VALUES, "feature values")?;
             return Ok(stencils.list(&strings));
         }
@@ -168,18 +168,28 @@ impl Space {
         self.keys.all().len()
     }
 
+    /// Estimates the nanoseconds to list what is written for one symbol of an operand.
+    pub fn symbol_cost(&self) -> f64 {
+        let for_reading = match &self.writer {
+            None => 0.0,
+            Some(Writer { stencils: Some(stencils), .. }) => stencils.symbol_cost(),
+            Some(Writer { extractor, .. }) => extractor.symbol_cost(),
+        };
+        for_reading * self.summand.reading_count() as f64
+    }
+
     /// Returns how many of some operands make a batch.
     pub fn batch_size(&self, operands: &[Operand<Real>]) -> usize {
         let per_symbol = match &self.writer {
             None => 0.0,
-            Some(Writer { stencils: Some(stencils), .. }) => stencils.len() as f64,
+            Some(Writer { stencils: Some(stencils), .. }) => stencils.all().len() as f64,
             // The extractor prepares itself anew for each batch, so its batches are larger.
             Some(Writer { extractor, .. }) => extractor.steps() / 400.0,
         };
         let readings = self.summand.reading_count();
         let values = per_symbol * (readings * Operand::positions(operands)) as f64;
         let size = VALUES_AT_ONCE * operands.len() as f64 / values.max(1.0);
-        (size as usize).max(1) * rayon::current_num_threads()
+        (size as usize).clamp(1, operands.len().max(1)) * rayon::current_num_threads()
     }
 
     /// Returns the vectors of some of the operands that it was prepared for, and numbers their new

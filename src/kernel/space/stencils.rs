@@ -28,18 +28,18 @@ pub const NO_KEY: u64 = u64::MAX;
 
 /// One path through the part of a transducer that does not skip.
 #[derive(Clone)]
-struct Stencil {
+pub struct Stencil {
     /// What it reads at each offset.
-    inputs: Vec<Label>,
+    pub inputs: Vec<Label>,
     /// What it writes.
-    written: Vec<Written>,
+    pub written: Vec<Written>,
     /// The product of its weights.
-    weight: f64,
+    pub weight: f64,
 }
 
 /// One symbol that a stencil writes.
 #[derive(Clone, Copy)]
-enum Written {
+pub enum Written {
     /// It is always this symbol.
     Fixed(Symbol),
     /// It is what was read at this offset.
@@ -64,13 +64,13 @@ impl Stencil {
 }
 
 /// A stencil over the alphabet of some strings.
-struct Tables {
+pub struct Tables {
     /// The part of the key that the fixed symbols make.
-    fixed: u64,
+    pub fixed: u64,
     /// For each offset, what each symbol there adds to the key.
-    offsets: Vec<Vec<u64>>,
+    pub offsets: Vec<Vec<u64>>,
     /// The value of each feature that it finds.
-    weight: f64,
+    pub weight: f64,
 }
 
 /// The paths of a transducer, with the digits of the symbols that they write.
@@ -98,7 +98,7 @@ impl Stencils {
     }
 
     /// Returns the number of different digits, with the zero that no symbol has.
-    fn base(&self) -> u64 {
+    pub fn base(&self) -> u64 {
         self.codes.len() as u64 + 1
     }
 
@@ -112,21 +112,26 @@ impl Stencils {
         (self.table_count() + self.stencils.len()) as f64 * TABLE_COST
     }
 
-    /// Returns the most features that start at one place.
-    pub fn len(&self) -> usize {
-        self.stencils.len()
+    /// Lists the stencils.
+    pub fn all(&self) -> &[Stencil] {
+        &self.stencils
+    }
+
+    /// Returns the symbol of a digit, unless that is zero.
+    pub fn symbol(&self, digit: u64) -> Option<Symbol> {
+        Some(self.codes.symbols()[digit.checked_sub(1)? as usize])
     }
 
     /// Returns the digit of a symbol, or [`NO_KEY`].
-    fn digit(&self, symbol: Symbol) -> u64 {
+    pub fn digit(&self, symbol: Symbol) -> u64 {
         self.codes.find(symbol).map_or(NO_KEY, |number| u64::from(number) + 1)
     }
 
     /// Returns the string of a key.
     pub fn spell(&self, mut key: u64) -> Vec<Symbol> {
         let mut string = Vec::new();
-        while key > 0 {
-            string.push(self.codes.symbols()[(key % self.base()) as usize - 1]);
+        while let Some(symbol) = self.symbol(key % self.base()) {
+            string.push(symbol);
             key /= self.base();
         }
         string.reverse();
@@ -151,9 +156,13 @@ impl Stencils {
             string.iter().map(|&symbol| alphabet.code(symbol)).collect()
         };
         let coded: Vec<Vec<u32>> = strings.iter().map(&mut code).collect();
-        let tables: Vec<Tables> =
-            self.stencils.iter().map(|stencil| self.tables(stencil, alphabet.symbols())).collect();
+        let tables = self.over(alphabet.symbols());
         coded.par_iter().map_init(Vec::new, |keys, codes| features(&tables, codes, keys)).collect()
+    }
+
+    /// Returns the tables of each stencil over an alphabet.
+    pub fn over(&self, alphabet: &[Symbol]) -> Vec<Tables> {
+        self.stencils.iter().map(|stencil| self.tables(stencil, alphabet)).collect()
     }
 
     /// Works out what each symbol of an alphabet adds to a stencil's key, at each offset.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::problem::{Problem, Solution, Variable};
-use super::{Decision, Rows, smo};
+use super::{Decision, Matrix};
 use crate::base::{Groups, Result};
 use crate::learn::targets::{ClassId, Targets, class_pairs};
 use crate::learn::{Scores, Tally};
@@ -48,11 +48,11 @@ pub struct Fit {
 
 /// Runs jobs side by side, unless they would compete for the cache of rows.
 fn each<T: Send>(
-    rows: &Rows,
+    matrix: &Matrix,
     count: usize,
     job: impl Fn(usize) -> Result<T> + Sync + Send,
 ) -> Result<Vec<T>> {
-    if rows.is_whole() {
+    if matrix.can_be_shared() {
         (0..count).into_par_iter().with_max_len(1).map(job).collect()
     } else {
         (0..count).map(job).collect()
@@ -61,16 +61,16 @@ fn each<T: Send>(
 
 /// Trains on some of the examples, of which there is at least one. None has a weight of zero.
 pub fn fit(
-    rows: &Rows,
+    matrix: &Matrix,
     targets: &Targets,
     members: &[u32],
     parameters: &Parameters,
 ) -> Result<Fit> {
     let solutions = match targets {
-        Targets::Numbers(numbers) => vec![regress(rows, numbers, members, parameters)?],
+        Targets::Numbers(numbers) => vec![regress(matrix, numbers, members, parameters)?],
         Targets::Classes { count, classes } => {
             let labelled = members.iter().map(|&at| (classes[at as usize].index(), at));
-            separate(rows, &Groups::collect(*count, labelled), parameters)?
+            separate(matrix, &Groups::collect(*count, labelled), parameters)?
         }
     };
     Ok(Fit {
@@ -81,7 +81,7 @@ pub fn fit(
 
 /// Solves ε-SVR for some of the examples.
 fn regress(
-    rows: &Rows,
+    matrix: &Matrix,
     numbers: &[f64],
     members: &[u32],
     parameters: &Parameters,
@@ -96,11 +96,15 @@ fn regress(
             });
         }
     }
-    solve(rows, &Problem { variables, tolerance: parameters.tolerance })
+    matrix.solve(&Problem { variables, tolerance: parameters.tolerance })
 }
 
 /// Solves C-SVC for each pair of classes, given the examples of each class.
-fn separate(rows: &Rows, classes: &Groups<u32>, parameters: &Parameters) -> Result<Vec<Solution>> {
+fn separate(
+    matrix: &Matrix,
+    classes: &Groups<u32>,
+    parameters: &Parameters,
+) -> Result<Vec<Solution>> {
     let side = |class: ClassId, sign: f64| {
         let examples = &classes[class.index()];
         let class_weight = match &parameters.class_weights {
@@ -116,32 +120,27 @@ fn separate(rows: &Rows, classes: &Groups<u32>, parameters: &Parameters) -> Resu
         })
     };
     let pairs: Vec<_> = class_pairs(classes.len()).collect();
-    each(rows, pairs.len(), |pair| {
+    each(matrix, pairs.len(), |pair| {
         let (first, second) = pairs[pair];
         let variables = side(second, 1.0).chain(side(first, -1.0)).collect();
-        solve(rows, &Problem { variables, tolerance: parameters.tolerance })
+        matrix.solve(&Problem { variables, tolerance: parameters.tolerance })
     })
-}
-
-/// Solves any problem.
-fn solve(rows: &Rows, problem: &Problem) -> Result<Solution> {
-    problem.constant_solution().map_or_else(|| smo::solve(problem, rows), Ok)
 }
 
 /// Returns the scores of predicting each fold by a model trained on the others, and whether all
 /// those converged. No fold is empty.
 pub fn cross_validate(
-    rows: &Rows,
+    matrix: &Matrix,
     targets: &Targets,
     folds: &Groups<u32>,
     parameters: &Parameters,
 ) -> Result<(Scores, bool)> {
-    let results = each(rows, folds.len(), |fold| {
+    let results = each(matrix, folds.len(), |fold| {
         let mut others: Vec<u32> =
             folds.pairs().filter(|&(other, _)| other != fold).map(|(_, &at)| at).collect();
         others.sort_unstable();
-        let Fit { decisions, has_converged } = fit(rows, targets, &others, parameters)?;
-        Ok((judge(rows, targets, &decisions, &folds[fold])?, has_converged))
+        let Fit { decisions, has_converged } = fit(matrix, targets, &others, parameters)?;
+        Ok((judge(matrix, targets, &decisions, &folds[fold])?, has_converged))
     })?;
     let have_converged = results.iter().all(|&(_, has_converged)| has_converged);
     let tallies = results.into_iter().map(|(tally, _)| tally).collect();
@@ -150,21 +149,16 @@ pub fn cross_validate(
 
 /// Tallies what some decisions make of examples that they were not trained on.
 fn judge(
-    rows: &Rows,
+    matrix: &Matrix,
     targets: &Targets,
     decisions: &[Decision],
     held_out: &[u32],
 ) -> Result<Tally> {
-    // The rows of the support vectors are read, since the solver has just had those.
-    let biases: Vec<f64> = decisions.iter().map(|decision| decision.bias).collect();
-    let mut values = biases.repeat(held_out.len());
+    let mut values = vec![0.0; decisions.len() * held_out.len()];
     for (at, decision) in decisions.iter().enumerate() {
-        for &(vector, coefficient) in &decision.terms {
-            let row = rows.row(vector as usize)?;
-            let own = values.iter_mut().skip(at).step_by(decisions.len());
-            for (value, &example) in own.zip(held_out) {
-                *value += coefficient * f64::from(row[example as usize]);
-            }
+        let own = values.iter_mut().skip(at).step_by(decisions.len());
+        for (value, sum) in own.zip(matrix.product(&decision.terms, held_out)?) {
+            *value = decision.bias + sum;
         }
     }
 

@@ -1,19 +1,26 @@
 //! Support vector machines over any kernel: C-SVC, one class against another, and ε-SVR.
 
+mod coordinates;
 mod fit;
+mod gradient;
+mod implicit;
+mod listed;
+mod matrix;
 mod predict;
 mod problem;
 mod rows;
 mod smo;
 
 pub use fit::{ClassWeights, Parameters, cross_validate, fit};
+pub use matrix::{Matrix, Solver, Task};
 pub use predict::Predictor;
-pub use rows::Rows;
+use rows::Rows;
 
 use super::targets::class_pairs;
 use crate::base::{Groups, Numbering, Result};
 use crate::kernel::fold::{Folded, Purpose, Sums};
 use crate::kernel::gram::Gram;
+use crate::kernel::smoothing::own_values;
 use crate::kernel::{Kernel, Operand};
 use crate::weight::Real;
 
@@ -51,6 +58,28 @@ pub struct Svm {
     pub support: Vec<Operand<Real>>,
     /// The decisions: one for each pair of classes, or one for regression.
     pub decisions: Vec<Decision>,
+}
+
+/// Returns 1/√K(x, x) for each operand, or zero where K(x, x) is zero.
+fn scales(kernel: &Kernel<Real>, operands: &[Operand<Real>]) -> Result<Vec<f64>> {
+    /// This many operands are prepared at once, which bounds the memory.
+    const AT_ONCE: usize = 16_384;
+    let mut scales = Vec::with_capacity(operands.len());
+    for operands in operands.chunks(AT_ONCE) {
+        let Some(values) = own_values(kernel, operands)? else {
+            scales.extend(Gram::scales(kernel, operands)?);
+            continue;
+        };
+        // The planner knows whether any other value is zero, or an error.
+        let is_plain = |at: usize| (1e-100..1e100).contains(&values[at]);
+        let doubtful =
+            (0..operands.len()).filter(|&at| !is_plain(at)).map(|at| operands[at].clone());
+        let mut settled = Gram::scales(kernel, &doubtful.collect::<Vec<_>>())?.into_iter();
+        for (at, value) in values.iter().enumerate() {
+            scales.extend(if is_plain(at) { Some(value.sqrt().recip()) } else { settled.next() });
+        }
+    }
+    Ok(scales)
 }
 
 /// The part that one decision has in one sum.
@@ -95,11 +124,7 @@ impl Svm {
 
     /// Returns 1/√K(x, x) for each operand if the kernel is normalized, and otherwise one.
     fn scales(&self, operands: &[Operand<Real>]) -> Result<Vec<f64>> {
-        if self.normalize {
-            Gram::scales(&self.kernel, operands)
-        } else {
-            Ok(vec![1.0; operands.len()])
-        }
+        if self.normalize { scales(&self.kernel, operands) } else { Ok(vec![1.0; operands.len()]) }
     }
 
     /// Folds some sums, with the support vectors normalized if the kernel is.

@@ -33,6 +33,12 @@ impl Variable {
     pub fn greatest(&self) -> f64 {
         self.bound.max(0.0)
     }
+
+    /// Tells whether a value is at neither end of its range.
+    #[inline]
+    pub fn is_free(&self, value: f64) -> bool {
+        self.least() < value && value < self.greatest()
+    }
 }
 
 /// A dual problem.
@@ -63,6 +69,15 @@ pub struct Extremes {
 impl Extremes {
     /// The extremes of no variable at all.
     pub const NONE: Self = Self { rising: f64::NEG_INFINITY, falling: f64::INFINITY };
+
+    /// Finds the extremes of some variables.
+    pub fn of(variables: &[Variable], coefficients: &[f64], residuals: &[f64]) -> Self {
+        let mut extremes = Self::NONE;
+        for (at, variable) in variables.iter().enumerate() {
+            extremes.include(variable, coefficients[at], residuals[at]);
+        }
+        extremes
+    }
 
     /// Takes one more variable into account.
     #[inline]
@@ -106,11 +121,30 @@ impl Problem {
 
     /// Finds the extremes of all variables.
     pub fn extremes(&self, coefficients: &[f64], residuals: &[f64]) -> Extremes {
-        let mut extremes = Extremes::NONE;
-        for (at, variable) in self.variables.iter().enumerate() {
-            extremes.include(variable, coefficients[at], residuals[at]);
-        }
-        extremes
+        Extremes::of(&self.variables, coefficients, residuals)
+    }
+
+    /// Lists the variables that the extremes do not exclude.
+    pub fn active(&self, coefficients: &[f64], residuals: &[f64]) -> Vec<u32> {
+        let extremes = self.extremes(coefficients, residuals);
+        let is_active =
+            |&at: &usize| !extremes.excludes(&self.variables[at], coefficients[at], residuals[at]);
+        (0..self.variables.len()).filter(is_active).map(|at| at as u32).collect()
+    }
+
+    /// Lists the example of each variable.
+    pub fn examples(&self) -> Vec<u32> {
+        self.variables.iter().map(|variable| variable.example).collect()
+    }
+
+    /// Returns the number of steps on pairs of variables after which LIBSVM gives up.
+    pub fn most_steps(&self) -> usize {
+        (100 * self.variables.len()).max(10_000_000)
+    }
+
+    /// Estimates the nanoseconds that those steps take, after which the other solvers give up too.
+    pub fn most_time(&self) -> f64 {
+        self.most_steps() as f64 * (100.0 + self.variables.len() as f64)
     }
 
     /// Makes the solution that has some coefficients, given their residuals.
@@ -119,7 +153,7 @@ impl Problem {
         let mut free_sum = 0.0;
         let mut free_count = 0;
         for (at, variable) in self.variables.iter().enumerate() {
-            if variable.least() < coefficients[at] && coefficients[at] < variable.greatest() {
+            if variable.is_free(coefficients[at]) {
                 free_sum += residuals[at];
                 free_count += 1;
             }

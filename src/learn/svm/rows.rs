@@ -21,8 +21,6 @@ pub struct Rows {
     store: Store,
     /// The value K(x, x) of each operand.
     pub diagonal: Vec<f64>,
-    /// The operands whose K(x, x) is zero.
-    pub null_operands: Vec<usize>,
 }
 
 /// Where rows come from.
@@ -88,7 +86,7 @@ impl Rows {
         operands: &[Operand<Real>],
         normalize: bool,
         bytes: usize,
-        advance: impl Fn(usize) + Send + Sync,
+        advance: &(dyn Fn(usize) + Sync),
     ) -> Result<Self> {
         let count = operands.len();
         // Each step of the solver needs two rows.
@@ -104,22 +102,16 @@ impl Rows {
         let gram = Gram::new(kernel, &data, options)?;
 
         if fits {
-            let rows = all_rows(&gram, count, &advance)?;
+            let rows = all_rows(&gram, count, advance)?;
             let diagonal = (0..count).map(|at| rows[at][at].into()).collect();
-            return Ok(Self::with_store(Store::Whole(rows), diagonal));
+            return Ok(Self { store: Store::Whole(rows), diagonal });
         }
         let diagonal = gram.diagonal()?;
         for &own in &diagonal {
             check_own_value(own)?;
         }
         let cache = Mutex::new(Cache::new(count, capacity));
-        Ok(Self::with_store(Store::Cached(Box::new(gram), cache), diagonal))
-    }
-
-    /// Makes a matrix from its rows and its diagonal.
-    fn with_store(store: Store, diagonal: Vec<f64>) -> Self {
-        let null_operands = (0..diagonal.len()).filter(|&at| diagonal[at] == 0.0).collect();
-        Self { store, diagonal, null_operands }
+        Ok(Self { store: Store::Cached(Box::new(gram), cache), diagonal })
     }
 
     /// Tells whether every row is at hand, so that several solvers can run without taking each

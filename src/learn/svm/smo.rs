@@ -23,9 +23,8 @@ pub fn solve(problem: &Problem, rows: &Rows) -> Result<Solution> {
     let count = problem.variables.len();
     let mut solver = Solver::new(problem, rows);
     let round = count.min(STEPS_PER_ROUND);
-    let most_steps = (100 * count).max(10_000_000);
     let mut has_come_near = false;
-    for step in 1..=most_steps {
+    for step in 1..=problem.most_steps() {
         limits::proceed()?;
         if step % round == 0 {
             // What was set aside early on may well be wrong, so it gets a second look in good time.
