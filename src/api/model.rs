@@ -17,7 +17,7 @@ pub enum Model {
 }
 
 impl Model {
-    /// The version of the format that is written. Every earlier one can be read.
+    /// The latest version of the format. Every earlier one can be read.
     pub const VERSION: u32 = model::VERSION;
 
     /// Tells whether a file's extension or its first bytes show it to be a model.
@@ -37,6 +37,11 @@ impl Model {
             Contents::Machine(machine) => Self::Machine(machine),
             Contents::Svm(svm, tokens) => Self::Svm(Svm::new(svm, tokens)),
         })
+    }
+
+    /// Returns the version of the format that its file has, which is the first that can hold it.
+    pub fn version(&self) -> Result<u32> {
+        model::version_of(&self.machine())
     }
 
     /// Returns the machine, or the kernel of the SVM.

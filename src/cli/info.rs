@@ -78,7 +78,7 @@ pub fn run(spec: &Spec, session: &mut Session) -> Result<()> {
     let value = match spec.path() {
         Some(path) if Model::is_file(path) => {
             let model = Model::load(path)?;
-            table.add("format", format!("wfst model, version {}", Model::VERSION));
+            table.add("format", format!("wfst model, version {}", model.version()?));
             if let Model::Svm(svm) = &model {
                 table.add_svm(svm);
             }

@@ -47,7 +47,10 @@ impl<W: Weight> Kernel<W> {
             KernelShape::BothWays(kernel, rewrite) => {
                 KernelShape::BothWays(inner(kernel)?, rewrite.clone())
             }
-            KernelShape::SubsetTree(_) => {
+            KernelShape::Mapped(kernel, function) => {
+                KernelShape::Mapped(inner(kernel)?, function.clone())
+            }
+            KernelShape::Trees(_) => {
                 return Err(Failure::WrongKind {
                     operation: "an alphabet",
                     operand: "a tree kernel".into(),

@@ -5,8 +5,7 @@ use rayon::prelude::*;
 
 use super::factors::{Factors, is_symmetric, terms};
 use super::features::{Readers, Vectors};
-use super::subtrees::Subtrees;
-use super::{Kernel, KernelShape, Operand};
+use super::{Function, Kernel, KernelShape, Operand, TreeKernel};
 use crate::base::{Result, deep, limits};
 use crate::strings::StringMachine;
 use crate::weight::Weight;
@@ -32,8 +31,11 @@ enum Method<W> {
     Hadamard(Vec<(Method<W>, u32)>),
     /// Four values are added, from an evaluator that has both readings of each operand.
     BothWays(Box<Evaluator<W>>),
-    /// Common fragments of two trees are counted, with this decay.
-    SubsetTree(W),
+    /// A function is applied to a part's values. It comes with each operand's K(x, x), if it needs
+    /// those.
+    Mapped(Box<Method<W>>, Function<W>, Vec<W>),
+    /// Common fragments of two trees are counted.
+    Trees(TreeKernel<W>),
 }
 
 /// Below this many pairs of positions, nothing is worth preparing.
@@ -92,7 +94,17 @@ impl<W: Weight> Method<W> {
                 let doubled = kernel.both_ways(operands, rewrite)?;
                 Self::BothWays(Box::new(Evaluator::new(kernel, doubled, cells.saturating_mul(4))?))
             }
-            KernelShape::SubsetTree(decay) => Self::SubsetTree(decay.clone()),
+            KernelShape::Mapped(kernel, function) => {
+                let body = inner(kernel)?;
+                let mut own_values = vec![W::zero(); operands.len()];
+                if function.needs_own_values() {
+                    for (at, own) in own_values.iter_mut().enumerate() {
+                        *own = body.value(operands, at, at)?;
+                    }
+                }
+                Self::Mapped(Box::new(body), function.clone(), own_values)
+            }
+            KernelShape::Trees(trees) => Self::Trees(trees.clone()),
         })
     }
 
@@ -146,7 +158,10 @@ impl<W: Weight> Method<W> {
                 }
                 Ok(sum)
             }
-            Self::SubsetTree(decay) => Ok(Subtrees::pair(decay, x.tree()?, y.tree()?)),
+            Self::Mapped(body, function, own_values) => {
+                function.apply(&inner(body)?, &own_values[row], &own_values[column])
+            }
+            Self::Trees(trees) => Ok(trees.pair(x.tree()?, y.tree()?)),
         }
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::Operand;
 use super::mirror::Mirror;
+use super::{Function, Operand, TreeKernel};
 use crate::base::{Failure, Result, deep, limits};
 use crate::strings::{Side, StringMachine};
 use crate::weight::Weight;
@@ -23,8 +23,10 @@ pub enum KernelShape<W> {
     Hadamard(Vec<(Kernel<W>, u32)>),
     /// A kernel summed over each argument as it is and as a transducer rewrites its reversal.
     BothWays(Kernel<W>, StringMachine<W>),
-    /// The subset tree kernel with a decay λ.
-    SubsetTree(W),
+    /// A function of a kernel's values.
+    Mapped(Kernel<W>, Function<W>),
+    /// A kernel on trees.
+    Trees(TreeKernel<W>),
 }
 
 /// A function of two operands. Clones share its expression.
@@ -64,7 +66,11 @@ impl<W: Weight> Kernel<W> {
                 }
             }
             KernelShape::BothWays(kernel, _) => parts += 4 * kernel.0.parts,
-            KernelShape::Rational(_) | KernelShape::SubsetTree(_) => {}
+            KernelShape::Mapped(kernel, function) => {
+                function.check()?;
+                parts += kernel.0.parts;
+            }
+            KernelShape::Rational(_) | KernelShape::Trees(_) => {}
         }
         limits::within(parts, &limits::KERNEL_PARTS, "parts in a kernel that is not a machine")?;
         Ok(Self(Arc::new(Expression { shape, parts })))
@@ -110,8 +116,8 @@ impl<W: Weight> Kernel<W> {
             KernelShape::Hadamard(factors) => {
                 factors.iter().flat_map(|(factor, _)| factor.machines()).collect()
             }
-            KernelShape::BothWays(kernel, _) => kernel.machines(),
-            KernelShape::SubsetTree(_) => Vec::new(),
+            KernelShape::BothWays(kernel, _) | KernelShape::Mapped(kernel, _) => kernel.machines(),
+            KernelShape::Trees(_) => Vec::new(),
         }
     }
 
@@ -123,7 +129,8 @@ impl<W: Weight> Kernel<W> {
                 factors.iter().flat_map(|(factor, _)| factor.rewrites()).collect()
             }
             KernelShape::BothWays(kernel, rewrite) => [vec![rewrite], kernel.rewrites()].concat(),
-            KernelShape::Rational(_) | KernelShape::SubsetTree(_) => Vec::new(),
+            KernelShape::Mapped(kernel, _) => kernel.rewrites(),
+            KernelShape::Rational(_) | KernelShape::Trees(_) => Vec::new(),
         }
     }
 
@@ -134,22 +141,26 @@ impl<W: Weight> Kernel<W> {
             KernelShape::Hadamard(factors) => {
                 factors.iter().any(|(factor, _)| factor.compares_trees())
             }
-            shape => matches!(shape, KernelShape::SubsetTree(_)),
+            KernelShape::Mapped(kernel, _) => kernel.compares_trees(),
+            shape => matches!(shape, KernelShape::Trees(_)),
         }
     }
 
-    /// Refuses automata where the kernel has a pointwise product. The strategies would multiply two
-    /// sums over an automaton's strings, which is not the sum of the products.
+    /// Refuses automata where the kernel has a pointwise product, or a function of values. The
+    /// strategies would apply it to sums over an automaton's strings, and not to each string.
     pub fn check(&self, operands: &[Operand<W>]) -> Result<()> {
-        match self.shape() {
-            KernelShape::Hadamard(_)
-                if operands.iter().any(|operand| matches!(operand, Operand::Automaton(_))) =>
-            {
-                Err(Failure::WrongKind {
-                    operation: "a pointwise product of kernels",
+        let refuse_automata = |operation| {
+            if operands.iter().any(|operand| matches!(operand, Operand::Automaton(_))) {
+                return Err(Failure::WrongKind {
+                    operation,
                     operand: "a weighted automaton".into(),
-                })
+                });
             }
+            Ok(())
+        };
+        match self.shape() {
+            KernelShape::Hadamard(_) => refuse_automata("a pointwise product of kernels"),
+            KernelShape::Mapped(_, function) => refuse_automata(function.description()),
             KernelShape::Sum(terms) => {
                 for (_, term) in terms {
                     term.check(operands)?;
@@ -228,7 +239,15 @@ impl<W: Weight> Kernel<W> {
             KernelShape::BothWays(kernel, rewrite) => {
                 KernelShape::BothWays(kernel.magnitude()?, positive(rewrite)?)
             }
-            KernelShape::SubsetTree(decay) => KernelShape::SubsetTree(decay.magnitude()),
+            KernelShape::Mapped(kernel, Function::Exponential) => {
+                KernelShape::Mapped(kernel.magnitude()?, Function::Exponential)
+            }
+            // The other functions make values of about one, and 1 + K² is above both that and |K|.
+            KernelShape::Mapped(..) => KernelShape::Sum(vec![
+                (W::one(), Self::hadamard(&[])?),
+                (W::one(), Self::new(KernelShape::Hadamard(vec![(self.clone(), 2)]))?),
+            ]),
+            KernelShape::Trees(trees) => KernelShape::Trees(trees.magnitude()),
         })
     }
 }

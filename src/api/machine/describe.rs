@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::api::Result;
 use crate::base::{Error, counted};
-use crate::kernel::{Kernel, KernelShape};
+use crate::kernel::{Function, Kernel, KernelShape};
 use crate::machine::{Machine, Typed};
 use crate::strings::{Shape, Side, StringMachine};
 use crate::symbol::Symbol;
@@ -211,7 +211,18 @@ fn structure<W: Weight>(machine: &Typed<W>, depth: usize) -> String {
             KernelShape::BothWays(body, rewrite) => {
                 format!("both_ways({}, {})", kernel(body), string(rewrite))
             }
-            KernelShape::SubsetTree(decay) => format!("subset_tree({})", decay.to_number()),
+            KernelShape::Mapped(body, Function::Normalized) => {
+                format!("normalize({})", kernel(body))
+            }
+            KernelShape::Mapped(body, Function::Exponential) => format!("exp({})", kernel(body)),
+            KernelShape::Mapped(body, Function::Gaussian(width)) => {
+                format!("gaussian({}, {})", kernel(body), width.to_number())
+            }
+            KernelShape::Trees(trees) => {
+                let numbers: Vec<String> =
+                    trees.parameters().iter().map(|own| own.to_number().to_string()).collect();
+                format!("{}({})", trees.name(), numbers.join(", "))
+            }
         },
     }
 }

@@ -1,9 +1,9 @@
 //! Kernels that are no machines, and the features of a kernel.
 
 use crate::api::{Item, Result, Text};
-use crate::base::Failure;
+use crate::base::{Error, Failure};
 use crate::kernel::gram::Gram;
-use crate::kernel::{Kernel, KernelShape, alphabet_of};
+use crate::kernel::{Function, Kernel, KernelShape, TreeKernel, alphabet_of};
 use crate::machine::{Machine, Typed};
 use crate::weight::{Number, Semiring, Weight, with_weight};
 
@@ -37,12 +37,50 @@ impl Machine {
     /// Makes the tree kernel of Collins and Duffy, in which each production of a fragment weighs
     /// `decay`.
     pub fn subset_tree(decay: &Number, semiring: Semiring) -> Result<Self> {
-        with_weight!(semiring, |W| {
-            Ok(Self::new(
-                Typed::Kernel(Kernel::new(KernelShape::SubsetTree(W::from_number(decay)?))?),
-                None,
-            ))
-        })
+        with_weight!(semiring, |W| Self::on_trees(TreeKernel::SubsetTree(W::from_number(decay)?)))
+    }
+
+    /// Makes the tree kernel that counts identical subtrees, in which each production weighs `decay`.
+    pub fn subtree(decay: &Number, semiring: Semiring) -> Result<Self> {
+        with_weight!(semiring, |W| Self::on_trees(TreeKernel::Subtree(W::from_number(decay)?)))
+    }
+
+    /// Makes the partial tree kernel of Moschitti. Each node of a fragment weighs `node`, each child
+    /// that is skipped weighs `gap`, and a node without children weighs the square of that.
+    pub fn partial_tree(gap: &Number, node: &Number, semiring: Semiring) -> Result<Self> {
+        with_weight!(semiring, |W| Self::on_trees(TreeKernel::PartialTree {
+            gap: W::from_number(gap)?,
+            node: W::from_number(node)?,
+        }))
+    }
+
+    /// Wraps a tree kernel.
+    fn on_trees<W: Weight>(kernel: TreeKernel<W>) -> Result<Self> {
+        Ok(Self::new(Typed::Kernel(Kernel::new(KernelShape::Trees(kernel))?), None))
+    }
+
+    /// Returns the kernel K(x, y) / √(K(x, x) K(y, y)), which is zero where either of those is.
+    pub fn normalize(&self) -> Result<Self> {
+        with_weight!(self.semiring(), |W| self.mapped(Function::<W>::Normalized))
+    }
+
+    /// Returns the kernel whose values are e to the power of this one's.
+    pub fn exp(&self) -> Result<Self> {
+        with_weight!(self.semiring(), |W| self.mapped(Function::<W>::Exponential))
+    }
+
+    /// Returns the kernel exp(−(K(x, x) − 2 K(x, y) + K(y, y)) / σ²), where σ is `width`.
+    pub fn gaussian(&self, width: &Number) -> Result<Self> {
+        if width.is_zero() || width.is_negative() || !width.is_finite() {
+            return Err(Error::argument(format!("σ must be a number above zero, not {width}")));
+        }
+        with_weight!(self.semiring(), |W| self.mapped(Function::Gaussian(W::from_number(width)?)))
+    }
+
+    /// Applies a function to this kernel's values.
+    fn mapped<W: Weight>(&self, function: Function<W>) -> Result<Self> {
+        let kernel = self.kernel::<W>(function.description())?;
+        Ok(self.result(Kernel::new(KernelShape::Mapped(kernel, function))?))
     }
 
     /// Returns the kernel whose value is the product of the values of this one and another.

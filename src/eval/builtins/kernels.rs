@@ -55,6 +55,20 @@ print len(plan) > 0 #=> true",
         run: |call| Ok(call.wrap(call.machine(0)?.hadamard(&call.machine(1)?)?)),
     },
     Builtin {
+        signature: "normalize(K)",
+        help: "The kernel K(x, y) / √(K(x, x) K(y, y)), which is 0 where either of those is. Like \
+               `hadamard`, it is no machine.",
+        example: r#"print normalize(spectrum(1))("aab", "abb") #=> 0.8"#,
+        run: |call| Ok(call.wrap(call.machine(0)?.normalize()?)),
+    },
+    Builtin {
+        signature: "gaussian(K, σ)",
+        help: "The kernel exp(−(K(x, x) − 2 K(x, y) + K(y, y)) / σ²). It is LIBSVM's and \
+               scikit-learn's RBF kernel with γ = 1/σ², on the features of K.",
+        example: r#"print gaussian(spectrum(1), 2)("aab", "ab") ≈ exp(-1/4) #=> true"#,
+        run: |call| Ok(call.wrap(call.machine(0)?.gaussian(call.number(1)?)?)),
+    },
+    Builtin {
         signature: "constant(c)",
         help: "The kernel whose value is c for any two strings or trees.",
         example: r#"print (spectrum(1) + constant(10))("a", "a") #=> 11"#,
@@ -93,6 +107,28 @@ print len(plan) > 0 #=> true",
                node, unlike those of the subtree kernel.",
         example: r#"print subset_tree(1)(tree"(S (N a) (V b))", tree"(S (N a) (V c))") #=> 3"#,
         run: |call| Ok(call.wrap(Machine::subset_tree(&call.weight(0)?, call.semiring())?)),
+    },
+    Builtin {
+        signature: "subtree(λ)",
+        help: "The subtree kernel: the sum, over pairs of inner nodes with identical subtrees, of λ \
+               to the number of inner nodes in that subtree.",
+        example: r#"print subtree(1)(tree"(S (N a) (V b))", tree"(S (N a) (V c))") #=> 1"#,
+        run: |call| Ok(call.wrap(Machine::subtree(&call.weight(0)?, call.semiring())?)),
+    },
+    Builtin {
+        signature: "partial_tree(λ, μ)",
+        help: "The partial tree kernel of Moschitti: Σ Δ(m, n) over pairs of nodes, leaves \
+               included, where Δ is 0 if their labels differ and otherwise μ (λ² + S). S sums over \
+               the pairs of equally long subsequences of their children: Π Δ, times λ for each \
+               child that is skipped between two others, as in KeLP.",
+        example: r#"print partial_tree(1, 1)(tree"(S a b c)", tree"(S a c)") #=> 6"#,
+        run: |call| {
+            Ok(call.wrap(Machine::partial_tree(
+                &call.weight(0)?,
+                &call.weight(1)?,
+                call.semiring(),
+            )?))
+        },
     },
 ];
 

@@ -30,9 +30,13 @@ pub const BUILTINS: &[Builtin] = &[
     },
     Builtin {
         signature: "exp(x)",
-        help: "e to the power x. Under `exact` only exp(0) has a value.",
+        help: "e to the power x or, for a kernel, the kernel with e to the power of each value. Under \
+               `exact` only exp(0) has a value.",
         example: "print exp(1) ≈ 2.718281828459 #=> true",
-        run: |call| Ok(call.number(0)?.exp(call.mode.semiring.is_exact())?.into()),
+        run: |call| match call.value(0) {
+            Value::Machine(kernel) => Ok(call.wrap(kernel.exp()?)),
+            _ => Ok(call.number(0)?.exp(call.mode.semiring.is_exact())?.into()),
+        },
     },
     Builtin {
         signature: "log(x)",

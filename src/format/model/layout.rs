@@ -1,7 +1,7 @@
-//! The payload of a model, version 1, in postcard's wire format.
+//! The payload of a model, versions 1 and 2, in postcard's wire format.
 //!
 //! Postcard writes fields in their order and variants by their position, but no names. So anything
-//! here may be renamed, and nothing may be moved.
+//! here may be renamed, and nothing may be moved. Version 2 only adds kinds of node.
 
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +28,11 @@ pub struct Model {
 }
 
 impl Model {
+    /// Returns the first version of the format that can hold it.
+    pub fn version(&self) -> u32 {
+        self.nodes.iter().map(Node::version).max().unwrap_or(1)
+    }
+
     /// Returns its semiring, if that is known.
     pub fn semiring(&self) -> Option<Semiring> {
         Some(Semiring::new(SemiringKind::named(&self.semiring)?, self.exact))
@@ -124,6 +129,31 @@ pub enum Node {
     TreeCompose(NodeIndex, NodeIndex),
     /// A support vector machine. As a machine, it stands for its kernel.
     Svm(Svm),
+    /// A kernel divided by the roots of its values for each argument alone. It is new in version 2,
+    /// as are all that follow.
+    Normalized(NodeIndex),
+    /// The exponential of a kernel's values.
+    Exponential(NodeIndex),
+    /// The Gaussian of a kernel's distance, with its σ.
+    Gaussian { kernel: NodeIndex, width: WeightIndex },
+    /// The subtree kernel with this decay.
+    Subtree(WeightIndex),
+    /// The partial tree kernel, with its λ and its μ.
+    PartialTree { gap: WeightIndex, node: WeightIndex },
+}
+
+impl Node {
+    /// Returns the first version of the format that has this kind of node.
+    fn version(&self) -> u32 {
+        match self {
+            Self::Normalized(_)
+            | Self::Exponential(_)
+            | Self::Gaussian { .. }
+            | Self::Subtree(_)
+            | Self::PartialTree { .. } => 2,
+            _ => 1,
+        }
+    }
 }
 
 /// A support vector machine.

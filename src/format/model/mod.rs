@@ -10,15 +10,15 @@ mod store;
 
 use crate::base::{Error, ErrorKind, Result};
 use crate::learn::svm::Svm;
-use crate::machine::Machine;
+use crate::machine::{Machine, Typed};
 use crate::symbol::Tokens;
 use crate::weight::{Number, Semiring, with_weight};
 use layout::Model;
 
 /// A model starts with these bytes.
 pub const MAGIC: &[u8; 8] = b"\x89WFM\r\n\x1a\n";
-/// The version of the format that is written.
-pub const VERSION: u32 = 1;
+/// The latest version of the format. A model is written in the first version that can hold it.
+pub const VERSION: u32 = 2;
 
 const AGAIN: &str = "make it again from its script";
 
@@ -30,6 +30,14 @@ pub fn encode(machine: &Machine) -> Result<Vec<u8>, Error> {
 /// Returns the bytes of a support vector machine's model.
 pub fn encode_svm(svm: &Svm, tokens: Option<Tokens>) -> Result<Vec<u8>, Error> {
     seal(&store::describe_svm(svm, tokens)?)
+}
+
+/// Returns the version of the format that a machine's model has.
+pub fn version_of(machine: &Machine) -> Result<u32, Error> {
+    // Only kernels that are no machines have the later nodes, and a machine may be large.
+    let is_kernel =
+        with_weight!(machine.semiring(), |W| matches!(machine.typed::<W>()?, Typed::Kernel(_)));
+    Ok(if is_kernel { describe(machine)?.version() } else { 1 })
 }
 
 /// What a model holds.
@@ -78,7 +86,7 @@ fn seal(model: &Model) -> Result<Vec<u8>, Error> {
     let checksum = crc32fast::hash(&payload);
     Ok([
         &MAGIC[..],
-        &VERSION.to_le_bytes(),
+        &model.version().to_le_bytes(),
         &length.to_le_bytes(),
         &checksum.to_le_bytes(),
         &payload,
@@ -106,7 +114,7 @@ fn open(bytes: &[u8]) -> Result<Model, Error> {
     if (payload.len() as u64) < length {
         return Err(truncated());
     }
-    if version == 0 || payload.len() as u64 != length {
+    if payload.len() as u64 != length {
         return Err(damaged("its header is wrong"));
     }
     if crc32fast::hash(payload) != u32::from_le_bytes(*checksum) {
@@ -115,6 +123,9 @@ fn open(bytes: &[u8]) -> Result<Model, Error> {
     let Ok((model, [])) = postcard::take_from_bytes::<Model>(payload) else {
         return Err(damaged("its contents cannot be decoded"));
     };
+    if version != model.version() {
+        return Err(damaged("its header is wrong"));
+    }
     Ok(model)
 }
 

@@ -5,7 +5,7 @@ use num_traits::Signed;
 
 use super::layout::{self, Model, Node, NodeIndex, TermNode, WeightIndex};
 use crate::base::{self, Error, Groups};
-use crate::kernel::{Kernel, KernelShape, Operand};
+use crate::kernel::{Function, Kernel, KernelShape, Operand, TreeKernel};
 use crate::learn::svm::{Columns, Decision, Svm};
 use crate::machine::Typed;
 use crate::strings::{Side, StateId, StringMachine, Transducer, Transition};
@@ -214,6 +214,7 @@ impl<W: Weight> Tables<W> {
         let side = |on_output| if on_output { Side::Output } else { Side::Input };
         let tree = |shape: TreeShape<W>| Typed::Tree(shape.into());
         let kernel = |shape| Kernel::new(shape).map(Typed::Kernel);
+        let on_trees = |trees| kernel(KernelShape::Trees(trees));
         Ok(match *node {
             Node::Transducer(ref stored) => self.transducer(stored)?.into(),
             Node::Sum(ref terms) => StringMachine::sum(strings(terms)?).into(),
@@ -253,7 +254,22 @@ impl<W: Weight> Tables<W> {
             Node::BothWays { kernel: body, rewrite } => {
                 kernel(KernelShape::BothWays(self.kernel(body)?, self.string(rewrite)?))?
             }
-            Node::SubsetTree(decay) => kernel(KernelShape::SubsetTree(self.weight(decay)?))?,
+            Node::Normalized(body) => {
+                kernel(KernelShape::Mapped(self.kernel(body)?, Function::Normalized))?
+            }
+            Node::Exponential(body) => {
+                kernel(KernelShape::Mapped(self.kernel(body)?, Function::Exponential))?
+            }
+            Node::Gaussian { kernel: body, width } => kernel(KernelShape::Mapped(
+                self.kernel(body)?,
+                Function::Gaussian(self.weight(width)?),
+            ))?,
+            Node::SubsetTree(decay) => on_trees(TreeKernel::SubsetTree(self.weight(decay)?))?,
+            Node::Subtree(decay) => on_trees(TreeKernel::Subtree(self.weight(decay)?))?,
+            Node::PartialTree { gap, node } => on_trees(TreeKernel::PartialTree {
+                gap: self.weight(gap)?,
+                node: self.weight(node)?,
+            })?,
             Node::Svm(ref stored) => pick(&self.nodes, stored.kernel, "kernel")?.clone(),
         })
     }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::layout::{self, Model, Node, NodeIndex, TermNode, WeightIndex};
 use crate::base::{Numbering, Result, deep};
-use crate::kernel::{Kernel, KernelShape, Operand};
+use crate::kernel::{Function, Kernel, KernelShape, Operand, TreeKernel};
 use crate::learn::svm::Svm;
 use crate::machine::Typed;
 use crate::strings::{Shape, Side, StringMachine, Transducer};
@@ -283,7 +283,23 @@ impl<W: Weight> Store<W> {
                 kernel: deep(|| self.kernel(kernel))?,
                 rewrite: self.string(rewrite)?,
             },
-            KernelShape::SubsetTree(decay) => Node::SubsetTree(self.weight(decay)),
+            KernelShape::Mapped(kernel, function) => {
+                let kernel = deep(|| self.kernel(kernel))?;
+                match function {
+                    Function::Normalized => Node::Normalized(kernel),
+                    Function::Exponential => Node::Exponential(kernel),
+                    Function::Gaussian(width) => {
+                        Node::Gaussian { kernel, width: self.weight(width) }
+                    }
+                }
+            }
+            KernelShape::Trees(TreeKernel::SubsetTree(decay)) => {
+                Node::SubsetTree(self.weight(decay))
+            }
+            KernelShape::Trees(TreeKernel::Subtree(decay)) => Node::Subtree(self.weight(decay)),
+            KernelShape::Trees(TreeKernel::PartialTree { gap, node }) => {
+                Node::PartialTree { gap: self.weight(gap), node: self.weight(node) }
+            }
         };
         Ok(self.push(node))
     }

@@ -26,6 +26,7 @@ mod engine;
 mod frame;
 pub(super) mod listing;
 mod long;
+mod mapped;
 mod matrix;
 mod options;
 mod panel;

@@ -17,6 +17,7 @@ use super::combine::{BothWays, Hadamard, Sum};
 use super::corpus::Corpus;
 use super::data::Data;
 use super::frame::{Frame, Skips};
+use super::mapped;
 use super::options::Strategy;
 use super::plan::{Build, Offer, Plan};
 use super::steps::Steps;
@@ -60,10 +61,13 @@ fn plan(kernel: &Kernel<Real>, corpus: &Corpus) -> Result<Plan> {
         }
         KernelShape::Hadamard(factors) => plan_product(factors, corpus),
         KernelShape::BothWays(kernel, rewrite) => plan_both_ways(kernel, rewrite, corpus),
-        KernelShape::SubsetTree(_) if corpus.options.strategy == Some(Strategy::Pairs) => {
+        KernelShape::Mapped(body, function) => {
+            Ok(mapped::plan(kernel, body, function, deep(|| plan(body, corpus))?))
+        }
+        KernelShape::Trees(_) if corpus.options.strategy == Some(Strategy::Pairs) => {
             Ok(pairs::offer(kernel.clone(), None, corpus))
         }
-        KernelShape::SubsetTree(decay) => subtrees::offer(*decay, corpus),
+        KernelShape::Trees(trees) => subtrees::offer(trees, corpus),
     }
 }
 

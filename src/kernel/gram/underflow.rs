@@ -13,7 +13,7 @@ use super::range::narrowed;
 use crate::base::{Failure, Result, deep};
 use crate::kernel::factors::terms;
 use crate::kernel::mirror::Mirror;
-use crate::kernel::{Evaluator, Kernel, KernelShape, Operand};
+use crate::kernel::{Evaluator, Function, Kernel, KernelShape, Operand};
 use crate::strings::{Shape, StateId, StringMachine, Transducer};
 use crate::weight::Real;
 
@@ -75,8 +75,11 @@ impl Loss {
             KernelShape::BothWays(kernel, rewrite) => {
                 loss = if Mirror::of(rewrite)?.is_some() { inner(kernel)? } else { Self::UNKNOWN };
             }
-            // Trees that share any fragment share one of a single production.
-            KernelShape::SubsetTree(decay) => loss.fixed = loss_of(decay),
+            KernelShape::Mapped(kernel, Function::Normalized) => loss = inner(kernel)?,
+            // Beside its diagonal of ones, what a Gaussian loses is taken to be zero.
+            KernelShape::Mapped(_, Function::Gaussian(_)) => {}
+            KernelShape::Mapped(_, Function::Exponential) => loss = Self::UNKNOWN,
+            KernelShape::Trees(trees) => loss.fixed = loss_of(&trees.smallest_fragment()),
         }
         Ok(loss)
     }

@@ -1,5 +1,6 @@
 //! Whether a kernel is positive definite symmetric: on a sample, and on all strings.
 
+mod like_terms;
 mod matrix;
 mod proof;
 mod sample;

@@ -10,10 +10,11 @@ use std::fmt;
 
 use rustc_hash::FxHashMap;
 
+use super::like_terms::{collected, terms_of};
 use super::sample::find_witness;
-use crate::base::{Result, deep, limits};
-use crate::kernel::factors::{Sandwich, summands};
-use crate::kernel::{Kernel, KernelShape, Operand};
+use crate::base::{Result, deep};
+use crate::kernel::factors::Sandwich;
+use crate::kernel::{Function, Kernel, KernelShape, Operand, TreeKernel};
 use crate::strings::{Builder, Shape, Side, StringMachine, Transducer};
 use crate::weight::{ExactReal, Number, Weight};
 
@@ -33,6 +34,8 @@ pub enum Theorem {
     Sandwich,
     /// The subset tree kernel is PDS if its decay is not negative.
     SubsetTree,
+    /// The other tree kernels are PDS if their parameters are not negative.
+    Fragments,
     /// The constant one is PDS.
     Constant,
     /// A non-negative multiple of a PDS kernel is PDS.
@@ -47,6 +50,12 @@ pub enum Theorem {
     Hadamard,
     /// A PDS kernel summed over both readings of its arguments is PDS.
     BothWays,
+    /// A normalized PDS kernel is PDS.
+    Normalized,
+    /// The exponential of a PDS kernel is PDS.
+    Exponential,
+    /// The Gaussian of a PDS kernel's distance is PDS.
+    Gaussian,
 }
 
 impl fmt::Display for Theorem {
@@ -65,6 +74,14 @@ impl fmt::Display for Theorem {
                 "the subset tree kernel with λ ≥ 0 is a dot product of fragment counts (Collins \
                  and Duffy)"
             }
+            Self::Fragments => {
+                "a tree kernel with no negative parameter is a dot product of weighted fragment counts"
+            }
+            Self::Normalized => "a normalized PDS kernel is PDS: each vector is only rescaled",
+            Self::Exponential => {
+                "exp(K) is PDS if K is, as a limit of sums of its pointwise powers"
+            }
+            Self::Gaussian => "gaussian(K, σ) is PDS if K is, since it is exp(2K/σ²) normalized",
             Self::Constant => "the constant one is PDS",
             Self::Multiple => "a non-negative multiple of a PDS kernel is PDS",
             Self::Sum => "a sum of PDS kernels is PDS (theorem 2)",
@@ -121,12 +138,7 @@ impl<W: Weight> Prover<W> {
     fn kernel(&mut self, kernel: &Kernel<W>) -> Proof {
         deep(|| match kernel.shape() {
             KernelShape::Rational(machine) => self.machine(machine),
-            KernelShape::Sum(terms) => {
-                let proofs = terms
-                    .iter()
-                    .map(|(coefficient, term)| multiple(coefficient, self.kernel(term)));
-                sum(proofs)
-            }
+            KernelShape::Sum(_) => self.combination(kernel),
             KernelShape::Hadamard(factors) if factors.is_empty() => by(Theorem::Constant, []),
             KernelShape::Hadamard(factors) => {
                 by(Theorem::Hadamard, factors.iter().map(|(factor, _)| self.kernel(factor)))
@@ -135,9 +147,27 @@ impl<W: Weight> Prover<W> {
                 let proof = by(Theorem::BothWays, [self.kernel(kernel)])?;
                 has_finite_output(rewrite).then_some(proof)
             }
-            KernelShape::SubsetTree(decay) if decay.is_negative() => None,
-            KernelShape::SubsetTree(_) => by(Theorem::SubsetTree, []),
+            KernelShape::Mapped(kernel, function) => {
+                let theorem = match function {
+                    Function::Normalized => Theorem::Normalized,
+                    Function::Exponential => Theorem::Exponential,
+                    Function::Gaussian(_) => Theorem::Gaussian,
+                };
+                by(theorem, [self.kernel(kernel)])
+            }
+            KernelShape::Trees(trees) if trees.parameters().into_iter().any(W::is_negative) => None,
+            KernelShape::Trees(TreeKernel::SubsetTree(_)) => by(Theorem::SubsetTree, []),
+            KernelShape::Trees(_) => by(Theorem::Fragments, []),
         })
+    }
+
+    /// Proves a sum or a multiple from its terms. If they do not suffice as they are written, like
+    /// terms are collected.
+    fn combination(&mut self, kernel: &Kernel<W>) -> Proof {
+        let mut by_terms = |terms: Vec<(W, Kernel<W>)>| {
+            sum(terms.iter().map(|(coefficient, term)| multiple(coefficient, self.kernel(term))))
+        };
+        by_terms(terms_of(kernel)?).or_else(|| by_terms(collected(kernel)?))
     }
 
     /// Proves a machine by the first way that works.
@@ -160,13 +190,7 @@ impl<W: Weight> Prover<W> {
     fn by_parts(&mut self, machine: &StringMachine<W>) -> Proof {
         match machine.shape() {
             Shape::Leaf(_) => None,
-            Shape::Sum(_) | Shape::Scale(..) => {
-                let terms = summands(machine, limits::LIST_LENGTH.get())?;
-                let proofs = terms
-                    .iter()
-                    .map(|(coefficient, term)| multiple(coefficient, self.machine(term)));
-                sum(proofs)
-            }
+            Shape::Sum(_) | Shape::Scale(..) => self.combination(&machine.clone().into()),
             Shape::Concat(parts) => {
                 by(Theorem::Product, parts.iter().map(|part| self.machine(part)))
             }

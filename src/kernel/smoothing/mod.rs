@@ -120,6 +120,11 @@ impl Smoother {
         Ok(Some(smoothers))
     }
 
+    /// Counts the cells of its table.
+    pub fn size(&self) -> usize {
+        self.grid.layout.size()
+    }
+
     /// Returns, for each of some operands, its sum over some others with their factors. The sums
     /// have single precision. `table` is room to work in.
     pub fn product(

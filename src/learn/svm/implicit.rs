@@ -35,6 +35,52 @@ pub struct Demand {
     pub to_beat: f64,
 }
 
+/// A way to multiply by each term of a kernel.
+struct Plan {
+    smoothers: Vec<Smoother>,
+    /// The features of the other terms.
+    spaces: Vec<Space>,
+    /// The nanoseconds for one pass over their vectors.
+    pass_cost: f64,
+    /// The number of examples of a problem for each cell of the smoothers' tables. Above one, the
+    /// matrix is singular, and gradients converge slowly.
+    crowding: f64,
+    /// The estimated nanoseconds for all problems.
+    cost: f64,
+}
+
+impl Plan {
+    /// Plans to list the features of the terms that have no smoother.
+    fn new(
+        smoothers: Vec<Smoother>,
+        others: Vec<Summand>,
+        operands: &[Operand<Real>],
+        demand: Demand,
+    ) -> Result<Self> {
+        let count = operands.len() as f64;
+        let space = |summand| Space::new(summand, operands, demand.to_beat / count);
+        let mut spaces = others.into_iter().map(space).collect::<Result<Vec<_>>>()?;
+        let (making, entries) = listed::estimate(&mut spaces, operands)?;
+        let pass_cost = listed::pass_cost(making, entries, demand.bytes);
+        let crowding =
+            count * demand.share / smoothers.iter().map(Smoother::size).sum::<usize>() as f64;
+        let solving = if smoothers.is_empty() {
+            LIKELY_PASSES * demand.share * pass_cost
+        } else {
+            LIKELY_PRODUCTS
+                * (1.0 + crowding)
+                * product_cost(&smoothers, pass_cost, 2.0 * demand.share)
+        };
+        Ok(Self {
+            smoothers,
+            spaces,
+            pass_cost,
+            crowding,
+            cost: making + demand.problems * solving,
+        })
+    }
+}
+
 /// A symmetric Gram matrix that can be multiplied by.
 pub struct Implicit {
     /// The terms that list their features.
@@ -58,31 +104,23 @@ impl Implicit {
         demand: Demand,
         advance: &dyn Fn(usize),
     ) -> Result<Self> {
-        let too_slow =
-            || Failure::TooLarge { what: "steps in training on features", cap: 0.into() };
+        let summands = Summand::all_of(kernel)?;
         let mut smoothers = Vec::new();
-        let mut spaces = Vec::new();
-        for summand in Summand::all_of(kernel)? {
-            match Smoother::all_of(&summand, operands)? {
+        let mut others = Vec::new();
+        for summand in &summands {
+            match Smoother::all_of(summand, operands)? {
                 Some(own) => smoothers.extend(own),
-                None => spaces.push(Space::new(
-                    summand,
-                    operands,
-                    demand.to_beat / operands.len() as f64,
-                )?),
+                None => others.push(summand.clone()),
             }
         }
-
-        let (making, entries) = listed::estimate(&mut spaces, operands)?;
-        let pass_cost = listed::pass_cost(making, entries, demand.bytes);
-        let solving = if smoothers.is_empty() {
-            LIKELY_PASSES * demand.share * pass_cost
-        } else {
-            LIKELY_PRODUCTS * product_cost(&smoothers, pass_cost, 2.0 * demand.share)
-        };
-        if making + demand.problems * solving > demand.to_beat {
-            return Err(too_slow());
+        let mut plan = Plan::new(smoothers, others, operands, demand)?;
+        if !plan.smoothers.is_empty() && plan.crowding > 1.0 {
+            let rival =
+                Plan::new(Vec::new(), summands, operands, Demand { to_beat: plan.cost, ..demand });
+            plan = rival.ok().filter(|rival| rival.cost < plan.cost).unwrap_or(plan);
         }
+        let Plan { smoothers, spaces, pass_cost, cost, .. } = plan;
+        limits::within(cost as usize, demand.to_beat as usize, "steps in training on features")?;
 
         let listed = Listed::new(spaces, operands, demand.bytes, pass_cost, advance)?;
         let own_values = if smoothers.is_empty() {

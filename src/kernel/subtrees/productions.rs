@@ -1,7 +1,8 @@
 //! The subset tree kernel of Collins and Duffy, "Convolution kernels for natural language".
 //!
 //! K(x, y) sums Δ(m, n) over the inner nodes m of x and n of y. Δ is zero unless the two have the
-//! same production, and otherwise it is λ times the product of 1 + Δ over their children.
+//! same production, and otherwise it is λ times the product of 1 + Δ over their children. The
+//! subtree kernel takes Δ in place of 1 + Δ, and so counts only identical subtrees.
 //!
 //! Identical subtrees are shared across all trees and grouped by production. One row of the Gram
 //! matrix computes Δ between each distinct subtree of its tree and the group of that production, so
@@ -17,6 +18,15 @@ use crate::base::{Groups, Numbering};
 use crate::symbol::Symbol;
 use crate::trees::Tree;
 use crate::weight::Weight;
+
+/// Where a fragment may end.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fragments {
+    /// It may be cut off below any node.
+    Cut,
+    /// It goes down to the leaves.
+    Whole,
+}
 
 /// A distinct subtree.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -140,11 +150,6 @@ impl Subtrees {
         Self { productions: interner.productions, contents }
     }
 
-    /// Returns the kernel's value for two trees.
-    pub fn pair<W: Weight>(decay: &W, x: &Tree, y: &Tree) -> W {
-        Self::new([y, x], 1).row(decay, 1, 0..1).swap_remove(0)
-    }
-
     /// Counts the pairs of subtrees with equal productions, over all trees and columns.
     pub fn matches(&self) -> usize {
         let subtrees = self.contents.items().iter();
@@ -163,7 +168,13 @@ impl Subtrees {
     }
 
     /// Returns the kernel's values for one tree and some columns.
-    pub fn row<W: Weight>(&self, decay: &W, tree: usize, columns: Range<usize>) -> Vec<W> {
+    pub fn row<W: Weight>(
+        &self,
+        fragments: Fragments,
+        decay: &W,
+        tree: usize,
+        columns: Range<usize>,
+    ) -> Vec<W> {
         let mut kept: FxHashMap<Subtree, Kept<W>> = FxHashMap::default();
         for &(subtree, _) in &self.contents[tree] {
             for &child in self.children(subtree) {
@@ -173,7 +184,7 @@ impl Subtrees {
 
         let mut values = vec![W::zero(); columns.len()];
         for &(subtree, count) in &self.contents[tree] {
-            let deltas = self.deltas(decay, subtree, &mut kept);
+            let deltas = self.deltas(fragments, decay, subtree, &mut kept);
             let occurrences = &self.group(subtree).occurrences;
             let first =
                 occurrences.partition_point(|other| (other.column as usize) < columns.start);
@@ -201,12 +212,21 @@ impl Subtrees {
     #[inline]
     fn deltas<W: Weight>(
         &self,
+        fragments: Fragments,
         decay: &W,
         subtree: Subtree,
         kept: &mut FxHashMap<Subtree, Kept<W>>,
     ) -> Vec<W> {
         let group = self.group(subtree);
         let mut deltas = vec![decay.clone(); group.in_columns];
+        if fragments == Fragments::Whole {
+            for (place, delta) in (0..).zip(&mut deltas) {
+                if place != subtree.place {
+                    *delta = W::zero();
+                }
+            }
+        }
+        let cut_off = if fragments == Fragments::Cut { W::one() } else { W::zero() };
         for (position, &child) in self.children(subtree).iter().enumerate() {
             if child == LEAF {
                 continue;
@@ -216,7 +236,7 @@ impl Subtrees {
             let others = group.children[position..].iter().step_by(group.arity);
             for (delta, other) in deltas.iter_mut().zip(others) {
                 if other.production == child.production {
-                    *delta = delta.times(&W::one().plus(&below.deltas[other.place as usize]));
+                    *delta = delta.times(&cut_off.plus(&below.deltas[other.place as usize]));
                 }
             }
             below.users -= 1;
@@ -238,7 +258,7 @@ mod tests {
         let node = |label, arity| (Symbol::of_char(label), arity);
         let small = Tree(vec![node('A', 1), node('a', 0)]);
         let large = Tree([&[node('S', 2)], small.nodes(), small.nodes()].concat());
-        let row = Subtrees::new([&small, &large], 2).row(&Real::of(0.5), 1, 0..2);
+        let row = Subtrees::new([&small, &large], 2).row(Fragments::Cut, &Real::of(0.5), 1, 0..2);
         // Each pair of A's gives λ, and the pair of S's gives λ (1 + λ)².
         assert_eq!(row[0].0.to_f64(), 2.0 * 0.5);
         assert_eq!(row[1].0.to_f64(), 4.0 * 0.5 + 0.5 * 1.5 * 1.5);
