@@ -12,8 +12,11 @@ fn main() -> Result<(), Box<dyn Error>> {
             let path = entry?.path();
             let extension =
                 path.extension().and_then(|extension| extension.to_str()).unwrap_or_default();
-            if ["wfst", "fasta", "txt", "ptb", "csv", "tsv", "mat", "py", "ipynb", "yaml", "md"]
-                .contains(&extension)
+            if [
+                "wfst", "fasta", "vcf", "txt", "ptb", "csv", "tsv", "mat", "py", "ipynb", "yaml",
+                "md",
+            ]
+            .contains(&extension)
                 || path.ends_with("Snakefile")
             {
                 let name = path.strip_prefix(&root)?.to_string_lossy().replace('\\', "/");

@@ -14,7 +14,7 @@ def mod(a: Value, b: Value) -> Any:
     """The remainder of a divided by b, which has the sign of b."""
 
 def exp(x: Value) -> Any:
-    """e to the power x. Under `exact` only exp(0) has a value."""
+    """e to the power x or, for a kernel, the kernel with e to the power of each value. Under `exact` only exp(0) has a value."""
 
 def log(x: Value) -> Any:
     """The natural logarithm. Under `exact` only log(1) has a value."""
@@ -169,7 +169,7 @@ def lines(path: Value) -> Any:
 def table(path: Value, separator: Value | None = ..., skip: Value | None = ...) -> Any:
     """The rows of a CSV or TSV file, header included, each a list of strings that are cut as `tokens` says. Blank rows and titles above the header are left out. Where the file does not show them, `separator` is a tab, a comma, a semicolon or a bar, and `skip` is the number of lines above the first row."""
 
-def sequences(path: Value, format: Value | None = ..., column: Value | None = ..., case: Value | None = ..., trees: Value | None = ..., lattice_semiring: Value | None = ...) -> Any:
+def sequences(path: Value, format: Value | None = ..., column: Value | None = ..., case: Value | None = ..., trees: Value | None = ..., lattice_semiring: Value | None = ..., genome: Value | None = ...) -> Any:
     """The records of any data file that `wfst gram` reads: strings, trees or lattices. The other arguments are that command's flags. The records are trees if all can be read as such, unless `trees` says."""
 
 def labels(path: Value, format: Value | None = ..., column: Value | None = ..., label_column: Value | None = ..., label_spellings: Value | None = ...) -> Any:
@@ -205,6 +205,12 @@ def explain(K: Value, xs: Value | None = ...) -> Any:
 def hadamard(K1: Value, K2: Value) -> Any:
     """The kernel K1(x, y) × K2(x, y). It can be evaluated, added and scaled, but is no machine. `K1 · K2` is the convolution."""
 
+def normalize(K: Value) -> Any:
+    """The kernel K(x, y) / √(K(x, x) K(y, y)), which is 0 where either of those is. Like `hadamard`, it is no machine."""
+
+def gaussian(K: Value, σ: Value) -> Any:
+    """The kernel exp(−(K(x, x) − 2 K(x, y) + K(y, y)) / σ²). It is LIBSVM's and scikit-learn's RBF kernel with γ = 1/σ², on the features of K."""
+
 def constant(c: Value) -> Any:
     """The kernel whose value is c for any two strings or trees."""
 
@@ -217,7 +223,13 @@ def over(A: Value, K: Value) -> Any:
 def subset_tree(λ: Value) -> Any:
     """The tree kernel of Collins and Duffy: Σ Δ(m, n) over pairs of inner nodes, where Δ is 0 if their productions differ and otherwise λ Π(1 + Δ) over their inner children. Leaves are not counted on their own, and fragments may stop at any node, unlike those of the subtree kernel."""
 
-def svm(K: Value, xs: Value, labels: Value, C: Value | None = ..., normalize: Value | None = ..., regression: Value | None = ..., epsilon: Value | None = ..., class_weight: Value | None = ..., positive: Value | None = ..., tolerance: Value | None = ..., cache: Value | None = ..., label_spellings: Value | None = ..., weights: Value | None = ...) -> Any:
+def subtree(λ: Value) -> Any:
+    """The subtree kernel: the sum, over pairs of inner nodes with identical subtrees, of λ to the number of inner nodes in that subtree."""
+
+def partial_tree(λ: Value, μ: Value) -> Any:
+    """The partial tree kernel of Moschitti: Σ Δ(m, n) over pairs of nodes, leaves included, where Δ is 0 if their labels differ and otherwise μ (λ² + S). S sums over the pairs of equally long subsequences of their children: Π Δ, times λ for each child that is skipped between two others, as in KeLP."""
+
+def svm(K: Value, xs: Value, labels: Value, C: Value | None = ..., normalize: Value | None = ..., regression: Value | None = ..., epsilon: Value | None = ..., class_weight: Value | None = ..., positive: Value | None = ..., tolerance: Value | None = ..., cache: Value | None = ..., label_spellings: Value | None = ..., weights: Value | None = ..., solver: Value | None = ..., probabilities: Value | None = ...) -> Any:
     """What `wfst svm train` does: a support vector machine for a list of records and a list of their labels, which are strings, numbers or conditions. The other arguments are that command's flags. `class_weight` is \"balanced\" or a list of `[label, factor]`. `weights` has a factor of C for each record, and 0 leaves it out."""
 
 def predict(model: Value, xs: Value) -> Any:
@@ -226,8 +238,14 @@ def predict(model: Value, xs: Value) -> Any:
 def decision(model: Value, xs: Value) -> Any:
     """The decision value of a record or of each of a list, which is positive for the later of two classes. With more classes it is a list, with a value for each pair."""
 
-def cross_validate(K: Value, xs: Value, labels: Value, C: Value | None = ..., folds: Value | None = ..., seed: Value | None = ..., by: Value | None = ..., normalize: Value | None = ..., regression: Value | None = ..., epsilon: Value | None = ..., class_weight: Value | None = ..., positive: Value | None = ..., tolerance: Value | None = ..., cache: Value | None = ..., label_spellings: Value | None = ..., weights: Value | None = ...) -> Any:
-    """What `wfst svm cv` does for one kernel: the score of predicting each fold from the others. `by` is \"accuracy\" or \"auc\", or for regression \"rmse\" or \"correlation\"; the first is the default. If C is a list, so is the result, and the Gram matrix is computed once."""
+def probabilities(model: Value, xs: Value) -> Any:
+    """The probability of each class, in sorted order or with the positive one last, for a record or for each of a list. The model must be trained with `probabilities = true`."""
+
+def held_out(K: Value, xs: Value, labels: Value, C: Value | None = ..., folds: Value | None = ..., seed: Value | None = ..., normalize: Value | None = ..., regression: Value | None = ..., epsilon: Value | None = ..., class_weight: Value | None = ..., positive: Value | None = ..., tolerance: Value | None = ..., cache: Value | None = ..., label_spellings: Value | None = ..., weights: Value | None = ..., solver: Value | None = ...) -> Any:
+    """What `wfst svm cv --held-out` writes: the `decision` for each record by the model that was trained on the other folds."""
+
+def cross_validate(K: Value, xs: Value, labels: Value, C: Value | None = ..., folds: Value | None = ..., seed: Value | None = ..., by: Value | None = ..., normalize: Value | None = ..., regression: Value | None = ..., epsilon: Value | None = ..., class_weight: Value | None = ..., positive: Value | None = ..., tolerance: Value | None = ..., cache: Value | None = ..., label_spellings: Value | None = ..., weights: Value | None = ..., solver: Value | None = ...) -> Any:
+    """What `wfst svm cv` does for one kernel: the score of predicting each fold from the others. `by` is \"accuracy\", \"auc\" or \"auprc\", or for regression \"rmse\" or \"correlation\"; the first is the default. If C is a list, so is the result, and the Gram matrix is computed once."""
 
 def heaviest(model: Value, n: Value | None = ...) -> Any:
     """What `wfst svm features` does: a list of `[class, feature, weight]` with the n features that weigh most for each class."""
@@ -240,6 +258,15 @@ def align(kernels: Value, xs: Value, labels: Value, regression: Value | None = .
 
 def train(M: Value, examples: Value, iterations: Value | None = ..., conditional: Value | None = ..., skip_underivable: Value | None = ..., counts: Value | None = ...) -> Any:
     """What `wfst train` does: the machine with its weights fitted by expectation maximisation. The examples are a list of strings or trees, a list of `[input, output]` for a transducer, or the path of a file. `counts` says how often each of a list was seen."""
+
+def effects(model: Value, x: Value, picture: Value | None = ...) -> Any:
+    """What `wfst svm effects` does for one string: a list of `[position, old, new, change]`, with the change in the decision value for every single substitution. Positions count from 1. `picture` is the path of an SVG file to draw them in."""
+
+def variant_effects(model: Value, path: Value, genome: Value, window: Value | None = ...) -> Any:
+    """What `wfst svm effects` does for a VCF file: a list of `[sequence, position, REF, ALT, change]`. `genome` is the path of a FASTA file."""
+
+def scan(model: Value, x: Value, window: Value, step: Value | None = ...) -> Any:
+    """What `wfst svm scan` does for one string: a list of `[start, end, decision]` for each whole window. As in BED, the start counts from 0."""
 
 inf: float
 """Infinity: the zero of `tropical` and `log`."""
@@ -410,3 +437,8 @@ def substitution(S: Value, k: Value) -> Any:
     y, of the product of S(a, b) over their positions. S weighs pairs of symbols, as `similarity` does.
     It is PDS if S is, which `pds` decides. Leslie and Kuang's substitution kernel instead counts neighbours above a
     threshold of probability; here there is no threshold."""
+
+def gkm(l: Value | None = ..., k: Value | None = ..., d: Value | None = ...) -> Any:
+    """The default kernel of LS-GKM (`gkmtrain -t 2 -l l -k k -d d`), on both strands: the dot product of the counts of
+    l-mers as Ghandi et al. estimate them from gapped k-mers, over the pairs of windows with at most d mismatches.
+    An unknown base is a mismatch with everything. LS-GKM reads it as A instead."""

@@ -45,9 +45,9 @@ pub use pictures::heat_map;
 pub use rewriter::Rewriter;
 pub(crate) use svm::LabelKind;
 pub use svm::{
-    Alignment, Candidate, ClassWeights, CrossValidation, DecisionFunction, Evaluation, Fold,
-    HeavyFeature, KernelWeight, Measure, Predictions, Predictor, Scores, Search, Solver, Svm,
-    SvmOptions, Trial, align,
+    Alignment, Candidate, ClassWeights, CrossValidation, DecisionFunction, Effect, Evaluation,
+    Fold, HeavyFeature, HeldOut, KernelWeight, Measure, Predictions, Predictor, Scanned, Scores,
+    Search, Solver, Svm, SvmOptions, Trial, Windows, align,
 };
 pub use trace::Trace;
 pub use trainer::{Example, ExampleOptions, Examples, TrainOptions, Trainer};

@@ -41,7 +41,10 @@ impl Model {
 
     /// Returns the version of the format that its file has, which is the first that can hold it.
     pub fn version(&self) -> Result<u32> {
-        model::version_of(&self.machine())
+        match self {
+            Self::Machine(machine) => model::version_of(machine),
+            Self::Svm(svm) => svm.version(),
+        }
     }
 
     /// Returns the machine, or the kernel of the SVM.

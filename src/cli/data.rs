@@ -31,6 +31,9 @@ pub struct Reading {
     /// `sequence` column]
     #[arg(long, value_parser = one_of([Case::Upper, Case::Keep]))]
     case: Option<Case>,
+    /// A FASTA file, in which DATA names regions as BED does
+    #[arg(long, value_name = "FASTA")]
+    genome: Option<PathBuf>,
     /// The semiring of the weights in lattice files, which are then converted to the kernel's
     #[arg(long, value_name = "NAME", value_parser = semiring_kinds())]
     lattice_semiring: Option<SemiringKind>,
@@ -44,6 +47,7 @@ impl Reading {
             format: self.format,
             columns: Columns { records: self.column.clone(), labels: self.label_column.clone() },
             case: self.case,
+            genome: self.genome.clone(),
             spellings: self.label_spellings,
             lattice_semiring: self
                 .lattice_semiring

@@ -1,6 +1,6 @@
 //! Pictures, as SVG that needs no other program, or as DOT for Graphviz.
 //!
-//! `automaton`, `derivation`, `grammar` and `heat_map` each draw one kind of thing. `layers` lays
+//! `automaton`, `derivation`, `grammar`, `heat_map` and `track` each draw one kind of thing. `layers` lays
 //! out graphs and `sketch` trees, while `svg` and `dot` write the two formats. Lengths are in
 //! pixels, and y grows downwards.
 
@@ -14,11 +14,13 @@ mod layers;
 mod sketch;
 mod state_diagram;
 mod svg;
+mod track;
 
 pub use automaton::automaton;
 pub use derivation::{derivation, path, tree};
 pub use grammar::grammar;
 pub use heat_map::HeatMap;
+pub use track::{Track, TrackCell};
 
 use crate::base::{Failure, Result, limits};
 use crate::symbol::Symbol;

@@ -8,6 +8,7 @@ pub mod corpus;
 mod fields;
 pub mod file;
 mod foreign;
+pub mod genome;
 pub mod grammars;
 pub mod hiero;
 mod labels;

@@ -13,10 +13,13 @@ pub enum Measure {
     Rmse,
     /// Pearson's correlation between the labels and the predictions of a regression.
     Correlation,
+    /// The area under the precision-recall curve of the positive class, as scikit-learn's average
+    /// precision. With more than two classes it is the mean over their pairs.
+    Auprc,
 }
 
 impl Measure {
-    /// Every measure, in the order that they are shown and break ties.
+    /// The measures that are shown unasked, in that order, in which they also break ties.
     const ALL: [Self; 4] = [Self::Accuracy, Self::Auc, Self::Rmse, Self::Correlation];
 
     /// Lists the measures of a model with so many classes. Regression has no class.
@@ -30,6 +33,7 @@ impl fmt::Display for Measure {
         f.write_str(match self {
             Self::Accuracy => "accuracy",
             Self::Auc => "AUC",
+            Self::Auprc => "AUPRC",
             Self::Rmse => "RMSE",
             Self::Correlation => "correlation",
         })
@@ -44,6 +48,8 @@ pub struct Scores {
     pub(super) accuracy: Option<f64>,
     /// The value of [`Measure::Auc`].
     pub(super) auc: Option<f64>,
+    /// The value of [`Measure::Auprc`].
+    pub(super) auprc: Option<f64>,
     /// The value of [`Measure::Rmse`].
     pub(super) rmse: Option<f64>,
     /// The value of [`Measure::Correlation`].
@@ -56,12 +62,13 @@ impl Scores {
         match measure {
             Measure::Accuracy => self.accuracy,
             Measure::Auc => self.auc,
+            Measure::Auprc => self.auprc,
             Measure::Rmse => self.rmse,
             Measure::Correlation => self.correlation,
         }
     }
 
-    /// Lists the measures that have a value.
+    /// Lists the usual measures that have a value. [`Measure::Auprc`] has to be asked for.
     pub fn defined(&self) -> impl Iterator<Item = (Measure, f64)> {
         Measure::ALL.into_iter().filter_map(|measure| Some((measure, self.get(measure)?)))
     }

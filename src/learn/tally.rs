@@ -97,6 +97,7 @@ impl Tally {
     pub fn pooled(folds: Vec<Self>) -> Scores {
         let mut numbers = Regressed::default();
         let mut areas = Vec::new();
+        let mut precisions = Vec::new();
         let mut right = 0;
         let mut all = 0;
         for fold in folds {
@@ -105,14 +106,21 @@ impl Tally {
                 Self::Classes(classified) => {
                     right += classified.right;
                     all += classified.all;
-                    areas.extend(classified.scores().auc);
+                    let scores = classified.scores();
+                    areas.extend(scores.auc);
+                    precisions.extend(scores.auprc);
                 }
             }
         }
         if all == 0 {
             return numbers.scores();
         }
-        Scores { accuracy: share(right, all), auc: mean(areas), ..Scores::default() }
+        Scores {
+            accuracy: share(right, all),
+            auc: mean(areas),
+            auprc: mean(precisions),
+            ..Scores::default()
+        }
     }
 }
 
@@ -145,23 +153,43 @@ impl Classified {
 
     /// Returns the accuracy and the AUC. With more than two classes, the AUC is the mean over their
     /// pairs (Hand and Till).
-    fn scores(self) -> Scores {
-        let areas = self.decisions.into_iter().filter_map(DecisionValues::area_under_curve);
-        Scores { accuracy: share(self.right, self.all), auc: mean(areas), ..Scores::default() }
+    fn scores(mut self) -> Scores {
+        for values in &mut self.decisions {
+            values.negative.sort_by(f64::total_cmp);
+            values.positive.sort_by(f64::total_cmp);
+        }
+        Scores {
+            accuracy: share(self.right, self.all),
+            auc: mean(self.decisions.iter().filter_map(DecisionValues::area_under_curve)),
+            auprc: mean(self.decisions.iter().filter_map(DecisionValues::average_precision)),
+            ..Scores::default()
+        }
     }
 }
 
 impl DecisionValues {
     /// Returns the chance that a value of the second class exceeds one of the first, ties counting
-    /// half.
-    fn area_under_curve(mut self) -> Option<f64> {
-        self.negative.sort_by(f64::total_cmp);
+    /// half. The values are sorted.
+    fn area_under_curve(&self) -> Option<f64> {
         let mut halves = 0;
         for value in &self.positive {
             halves += self.negative.partition_point(|other| other < value);
             halves += self.negative.partition_point(|other| other <= value);
         }
         share(halves, 2 * self.negative.len() * self.positive.len())
+    }
+
+    /// Returns the mean, over the values of the second class, of that class's share among all values
+    /// that are at least as high. The values are sorted.
+    fn average_precision(&self) -> Option<f64> {
+        if self.negative.is_empty() {
+            return None;
+        }
+        mean(self.positive.iter().filter_map(|value| {
+            let at_least =
+                |values: &[f64]| values.len() - values.partition_point(|other| other < value);
+            share(at_least(&self.positive), at_least(&self.positive) + at_least(&self.negative))
+        }))
     }
 }
 
@@ -225,6 +253,7 @@ mod tests {
         tally.add_class(None, &[9.0]);
         let scores = tally.scores();
         assert_eq!(scores.auc, Some(3.5 / 4.0));
+        assert_eq!(scores.auprc, Some((1.0 + 2.0 / 3.0) / 2.0));
         assert_eq!(scores.accuracy, Some(3.0 / 5.0));
     }
 

@@ -77,11 +77,13 @@ impl Symbol {
     }
 
     /// Returns a number that differs between symbols. That of a word may be anywhere below 2³¹.
+    #[inline]
     pub fn number(self) -> u32 {
         self.0
     }
 
     /// Returns the symbol whose [`Self::number`] this is.
+    #[inline]
     pub fn numbered(number: u32) -> Self {
         Self(number)
     }

@@ -23,19 +23,30 @@ fn released_models_open_with_their_values() {
         ),
         ("synchronous", "print output(best(M)), total(M)", "(N one end) true"),
         ("cascade", "best(M, 2)", "[c @ 3, (C c) @ 0.75]"),
+        ("functions", "print M(\"aab\", \"abb\") ≈ 1.8 + 2 · exp(-1/2), pds(M)", "true proved"),
+        ("fragments", "M(tree\"(S (N a) b)\", tree\"(S (N a))\")", "22.5"),
         ("log", "M(\"aa\")", "1"),
     ];
     for (name, code, wanted) in cases {
-        let path = root().join(format!("tests/models/{name}.v1.wfm"));
+        let version = if ["functions", "fragments"].contains(&name) { 2 } else { 1 };
+        let path = root().join(format!("tests/models/{name}.v{version}.wfm"));
         Script::new(&format!("let M = load({:?})", path.to_str().unwrap())).expect(code, wanted);
         let folder = Folder::new();
         let source = root().join(format!("tests/models/{name}.wfst"));
         folder.run(&["compile", source.to_str().unwrap(), "-o", "new.wfm"]);
+        assert_eq!(folder.read("new.wfm")[8], version, "{name}");
         assert_eq!(
             folder.run(&["eval", &format!("let M = load(\"new.wfm\"); {code}")]).trim_end(),
             wanted
         );
     }
+}
+
+#[test]
+fn a_released_model_gives_its_probabilities() {
+    let path = root().join("tests/models/calibrated-svm.v2.wfm");
+    let mut script = Script::new(&format!("let model = load({:?})", path.to_str().unwrap()));
+    script.expect("[round(p, 2) for p in probabilities(model, \"b\")]", "[0.1, 0.9]");
 }
 
 #[test]
@@ -88,8 +99,8 @@ fn damage_is_reported() {
         folder.write("bad.wfm", changed);
         script.expect_error(&load, if at >= 20 { "checksum" } else { "model" });
     }
-    folder.write("bad.wfm", [&bytes[..8], &[2, 0, 0, 0], &bytes[12..]].concat());
-    script.expect_error(&load, "version 2, which is newer");
+    folder.write("bad.wfm", [&bytes[..8], &[3, 0, 0, 0], &bytes[12..]].concat());
+    script.expect_error(&load, "version 3, which is newer");
     folder.write("bad.wfm", "let K = spectrum(2)");
     script.expect_error(&load, "not a wfst model");
 }

@@ -155,7 +155,7 @@ fn the_command_shows_its_reasons() {
         "{}",
         asymmetric.output
     );
-    let unknown = folder.run(&["pds", "2 · spectrum(1) - spectrum(1)"]);
+    let unknown = folder.run(&["pds", "spectrum(1) - kernel(count(\"a\"))"]);
     assert!(
         unknown.starts_with("unknown") && unknown.contains("100 shortest strings"),
         "{unknown}"

@@ -11,6 +11,7 @@ use crate::base::Error;
 use crate::format::records::Columns;
 use crate::learn::Targets;
 use crate::machine::Machine;
+use crate::weight::Number;
 
 /// One classifier is trained for each pair of classes, so their number is limited.
 const MOST_CLASSES: usize = 2_000;
@@ -166,6 +167,19 @@ impl Labelled {
     /// Returns the records.
     pub fn data(&self) -> &Data {
         &self.data
+    }
+
+    /// Returns a record's class, or its number.
+    ///
+    /// # Panics
+    /// There must be such a record.
+    pub fn label(&self, record: usize) -> String {
+        match &self.targets {
+            Targets::Classes { classes, .. } => {
+                self.classes.names()[classes[record].index()].clone()
+            }
+            Targets::Numbers(numbers) => Number::from(numbers[record]).to_string(),
+        }
     }
 
     /// Lists each class with the number of its records. Of two, the last is the positive one.

@@ -40,6 +40,28 @@ impl Alphabet {
         Self::new(svm.support.iter().filter_map(|vector| vector.as_string()).flatten().copied())
     }
 
+    /// Lists its symbols, in no order.
+    pub fn symbols(&self) -> impl Iterator<Item = Symbol> {
+        self.symbols.iter().copied()
+    }
+
+    /// Lists the symbols that may take the place of another, by name. In DNA and RNA, those are not
+    /// the codes for unknown and ambiguous bases.
+    pub fn substitutes(&self) -> Vec<Symbol> {
+        let is_among = |symbol: Symbol, letters: &str| {
+            symbol.as_char().is_some_and(|letter| letters.contains(letter.to_ascii_uppercase()))
+        };
+        let has = |letter| self.symbols().any(|symbol| is_among(symbol, letter));
+        let are_bases = has("A")
+            && has("C")
+            && has("G")
+            && self.symbols().all(|symbol| is_among(symbol, "ACGTURYKMSWBDHVN-"));
+        let mut symbols: Vec<Symbol> =
+            self.symbols().filter(|&symbol| !are_bases || is_among(symbol, "ACGTU")).collect();
+        symbols.sort_by_cached_key(|symbol| symbol.name());
+        symbols
+    }
+
     /// If all its letters have one case, finds a symbol of the data that it has only in the other.
     fn miscased<'a>(&self, data: &'a Data) -> Option<(Symbol, &'a Origin)> {
         let flip = match (self.has_upper_case, self.has_lower_case) {

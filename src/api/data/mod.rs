@@ -5,6 +5,7 @@ mod labelled;
 mod libsvm;
 mod mismatch;
 mod read;
+mod regions;
 mod source;
 
 use std::borrow::Cow;
@@ -19,6 +20,7 @@ pub(super) use libsvm::libsvm_labels;
 pub(super) use mismatch::{Alphabet, Training};
 pub use read::{Case, DataOptions, ScriptRunner};
 pub(super) use read::{Reading, check_one_input};
+pub(super) use regions::{Allele, Locus};
 pub(super) use source::classes_of;
 pub use source::{LabelSource, Source};
 
@@ -47,6 +49,8 @@ pub struct Origin {
     name: Option<String>,
     /// Its label, from a column or from `label=` in its header.
     stated_label: Option<String>,
+    /// Where it is, if it is a region of a genome.
+    locus: Option<Box<Locus>>,
 }
 
 impl Origin {
@@ -58,6 +62,11 @@ impl Origin {
     /// Returns the label, if the record states one as such.
     pub(super) fn stated_label(&self) -> Option<&str> {
         self.stated_label.as_deref()
+    }
+
+    /// Returns where the record is, if it is a region of a genome.
+    pub(super) fn locus(&self) -> Option<&Locus> {
+        self.locus.as_deref()
     }
 
     /// Makes an error about the record.
@@ -101,8 +110,12 @@ impl Data {
     /// Takes some items as they are. Plain text is cut into symbols as each kernel's tokens say.
     pub fn new(items: impl IntoIterator<Item: Into<Item>>) -> Self {
         let items: Vec<Item> = items.into_iter().map(Into::into).collect();
-        let origin =
-            |position| Origin { place: Place::Position(position), name: None, stated_label: None };
+        let origin = |position| Origin {
+            place: Place::Position(position),
+            name: None,
+            stated_label: None,
+            locus: None,
+        };
         Self { origins: (1..=items.len()).map(origin).collect(), items, ..Self::default() }
     }
 

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Data, Origin, Place, Spellings};
+use super::{Data, Locus, Origin, Place, Spellings};
 use crate::api::{Item, Result, Text};
 use crate::base::{Error, context};
 use crate::format::records::{Columns, Content, DataFormat, ReadOptions, Record, Records};
@@ -40,6 +40,8 @@ pub struct DataOptions {
     /// The semiring of the weights in lattices that are text files. They are then converted to the
     /// kernel's.
     pub lattice_semiring: Option<SemiringKind>,
+    /// A FASTA file. With it, a file is BED unless its extension or `format` names another format.
+    pub genome: Option<PathBuf>,
     /// How to run a lattice that is a script. Without this, such a lattice is refused.
     pub scripts: Option<ScriptRunner>,
 }
@@ -97,22 +99,32 @@ pub struct Batch {
     /// The file or the folder.
     path: Arc<Path>,
     /// The records that are text or trees.
-    records: Vec<Record>,
+    pub(super) records: Vec<Record>,
+    /// Where each of those is, if they are regions of a genome.
+    pub(super) loci: Vec<Locus>,
     /// The records that are lattices, each with its origin.
     lattices: Vec<(Item, Origin)>,
     /// Whether it holds biological sequences, whose letter case has no meaning.
     pub holds_sequences: bool,
 }
 
+impl Batch {
+    /// Starts a batch of biological sequences.
+    pub(super) fn of_sequences(path: &Path) -> Self {
+        Self {
+            path: path.into(),
+            records: Vec::new(),
+            loci: Vec::new(),
+            lattices: Vec::new(),
+            holds_sequences: true,
+        }
+    }
+}
+
 impl Reading<'_> {
     /// Hands on the records of a file as they arrive.
     pub fn batches(&self, path: &Path, consume: &mut dyn FnMut(Batch) -> Result<()>) -> Result<()> {
-        let empty = || Batch {
-            path: path.into(),
-            records: Vec::new(),
-            lattices: Vec::new(),
-            holds_sequences: false,
-        };
+        let empty = || Batch { holds_sequences: false, ..Batch::of_sequences(path) };
         if path.is_dir() || holds_machine(path) {
             let files = if path.is_dir() {
                 files_in(path).map_err(|error| error.in_file(path))?
@@ -122,6 +134,9 @@ impl Reading<'_> {
             let lattices =
                 files.iter().map(|file| self.lattice(file, None)).collect::<Result<_>>()?;
             return consume(Batch { lattices, ..empty() });
+        }
+        if let Some(genome) = self.genome_for(path) {
+            return self.regions(path, genome, consume);
         }
         let options = ReadOptions {
             format: self.options.format,
@@ -174,11 +189,14 @@ impl Reading<'_> {
             let named = self.kernel.named_symbols().into_iter().map(Label::from);
             Spelling::new(named.chain([Label::ANY]))
         });
+        data.files.extend(self.options.genome.clone());
+        let mut loci = batch.loci.into_iter();
         for Record { line, name, label, content } in batch.records {
             data.origins.push(Origin {
                 place: Place::Line(batch.path.clone(), line),
                 name,
                 stated_label: label,
+                locus: loci.next().map(Box::new),
             });
             data.items.push(match content {
                 Content::Tree(tree) => tree.into(),
@@ -250,7 +268,10 @@ impl Reading<'_> {
             Ok(item)
         };
         let item = read().map_err(|error: Error| error.in_file(path))?;
-        Ok((item, Origin { place: Place::File(path.into()), name: None, stated_label }))
+        Ok((
+            item,
+            Origin { place: Place::File(path.into()), name: None, stated_label, locus: None },
+        ))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod align;
 mod candidate;
+mod effects;
 mod inspect;
 mod judge;
 mod predict;
@@ -14,10 +15,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 pub use align::{Alignment, KernelWeight, align};
 pub use candidate::Candidate;
+pub use effects::{Effect, Scanned, Windows};
 pub use inspect::{Fold, HeavyFeature};
 pub use judge::Evaluation;
 pub use predict::{Predictions, Predictor};
-pub use search::{CrossValidation, Search, Trial};
+pub use search::{CrossValidation, HeldOut, Search, Trial};
 pub use train::{ClassWeights, SvmOptions};
 
 use super::data::Alphabet;
@@ -139,6 +141,16 @@ impl Svm {
     /// Tells whether it divides K(x, y) by √(K(x, x) K(y, y)).
     pub fn is_normalized(&self) -> bool {
         self.model.normalize
+    }
+
+    /// Tells whether it was trained to give probabilities.
+    pub fn has_probabilities(&self) -> bool {
+        !self.model.sigmoids.is_empty()
+    }
+
+    /// Returns the version of the format that its model has.
+    pub(super) fn version(&self) -> Result<u32> {
+        model::version_of_svm(&self.model)
     }
 
     /// Lists its classes. Of two, the last is the positive one. A regressor has none.

@@ -10,6 +10,7 @@ use crate::api::{Case, Data, DataOptions, LabelSource, Origin, Result, Source};
 use crate::base::Error;
 use crate::kernel::Operand;
 use crate::learn::{svm, vote};
+use crate::machine::Machine;
 use crate::weight::Real;
 
 /// So many decision values are held at once while files are streamed.
@@ -66,17 +67,40 @@ impl Predictions {
         let classes = self.svm.classes();
         classes.get(vote(classes.len(), self.decisions(record)).index()).map(String::as_str)
     }
+
+    /// Returns a record's probability of each of the model's classes, if the model was trained to
+    /// give those.
+    ///
+    /// # Panics
+    /// There must be such a record.
+    pub fn probabilities(&self, record: usize) -> Result<Vec<f64>> {
+        if !self.svm.has_probabilities() {
+            return Err(Error::argument("this model gives no probabilities")
+                .with_hint("train it with ⟦probabilities⟧"));
+        }
+        let model = &self.svm.model;
+        Ok(svm::probabilities(model.classes.len(), &model.sigmoids, self.decisions(record)))
+    }
 }
 
 impl Svm {
+    /// Returns the symbols of its support vectors.
+    pub(super) fn alphabet(&self) -> &Alphabet {
+        self.known.alphabet.get_or_init(|| Alphabet::of_model(&self.model))
+    }
+
     /// Returns what it shows of its training data.
-    fn training(&self, case: Option<Case>) -> Training<'_> {
-        let alphabet = self.known.alphabet.get_or_init(|| Alphabet::of_model(&self.model));
-        Training::new(&self.model, alphabet, self.tokens, case)
+    pub(super) fn training(&self, case: Option<Case>) -> Training<'_> {
+        Training::new(&self.model, self.alphabet(), self.tokens, case)
     }
 
     /// Predicts some records. The first call prepares the model, and later ones reuse that.
     pub fn predict(&self, data: &Data) -> Result<Predictions> {
+        self.with_predictor(|predictor| predictor.predict(data))
+    }
+
+    /// Runs a job with the predictor that the model keeps between calls.
+    pub fn with_predictor<T>(&self, job: impl FnOnce(&mut Predictor) -> Result<T>) -> Result<T> {
         // No lock is held while predicting, since a thread that waits there may take on other work.
         let slot = || self.known.predictor.lock().unwrap_or_else(PoisonError::into_inner);
         let idle = slot().take();
@@ -84,16 +108,37 @@ impl Svm {
             Some(prepared) => Predictor { svm: self.clone(), prepared, files: Vec::new() },
             None => self.predictor(),
         };
-        let predictions = predictor.predict(data)?;
+        let result = job(&mut predictor)?;
         *slot() = Some(predictor.prepared);
-        Ok(predictions)
+        Ok(result)
+    }
+
+    /// Returns how files are read for it, a batch at a time. `kernel` is its own.
+    pub(super) fn reading<'a>(&self, kernel: &'a Machine, options: &'a DataOptions) -> Reading<'a> {
+        let preferred_columns = self.model.columns.clone();
+        Reading { kernel, options, preferred_columns, batch_bytes: Some(BATCH_BYTES) }
+    }
+
+    /// Hands on the records of a file as they arrive, as [`Self::read`] would take them.
+    pub(super) fn each_batch(
+        &self,
+        path: &Path,
+        options: &DataOptions,
+        consume: &mut dyn FnMut(Data) -> Result<()>,
+    ) -> Result<()> {
+        let kernel = self.kernel();
+        let reading = self.reading(&kernel, options);
+        let training = self.training(options.case);
+        reading.batches(path, &mut |batch| {
+            let folds = training.folds(batch.holds_sequences);
+            consume(reading.cut(batch, folds))
+        })
     }
 
     /// Reads records to predict, with the columns and the letter case of its training data.
     pub fn read(&self, path: &Path, options: &DataOptions) -> Result<Data> {
         let kernel = self.kernel();
-        let preferred_columns = self.model.columns.clone();
-        let reading = Reading { kernel: &kernel, options, preferred_columns, batch_bytes: None };
+        let reading = Reading { batch_bytes: None, ..self.reading(&kernel, options) };
         let training = self.training(options.case);
         let mut data = Data::default();
         reading.batches(path, &mut |whole| {
@@ -135,15 +180,30 @@ impl Predictor {
         &self.files
     }
 
-    /// Predicts some records. They are folded to upper case if the training data was.
-    pub fn predict(&mut self, data: &Data) -> Result<Predictions> {
+    /// Returns the model.
+    pub(super) fn svm(&self) -> &Svm {
+        &self.svm
+    }
+
+    /// Returns what computes the decision values.
+    pub(super) fn prepared(&mut self) -> &mut svm::Predictor {
+        &mut self.prepared
+    }
+
+    /// Returns some records as the model takes them.
+    pub(super) fn operands(&self, data: &Data) -> Result<Vec<Operand<Real>>> {
         let model = &self.svm.model;
         let data = &*data.cased(model.folds_case);
         // A list was spelt by its maker, and is taken as it is.
         if !data.files().is_empty() {
             self.svm.training(data.case()).check(data)?;
         }
-        let predictions = self.decide(data.operands(&model.kernel, self.svm.tokens)?)?;
+        data.operands(&model.kernel, self.svm.tokens)
+    }
+
+    /// Predicts some records. They are folded to upper case if the training data was.
+    pub fn predict(&mut self, data: &Data) -> Result<Predictions> {
+        let predictions = self.decide(self.operands(data)?)?;
         let first = predictions.nulls.first().map(|&at| &data.origins()[at]);
         note_nulls(predictions.nulls.len(), first);
         Ok(predictions)
@@ -175,9 +235,7 @@ impl Predictor {
         let svm = self.svm.clone();
         let model = &svm.model;
         let kernel = self.svm.kernel();
-        let preferred_columns = model.columns.clone();
-        let reading =
-            Reading { kernel: &kernel, options, preferred_columns, batch_bytes: Some(BATCH_BYTES) };
+        let reading = svm.reading(&kernel, options);
         let classes = Classes::new(&model.classes, options.spellings);
         let mut judge = Judge::new(&classes, labels);
         let mut training = svm.training(options.case);

@@ -3,7 +3,9 @@
 use super::train::{Problem, nothing_to_learn, unconverged};
 use super::{Candidate, Measure, Scores, Svm, SvmOptions};
 use crate::api::{Labelled, Result};
-use crate::base::{Error, context, counted};
+use crate::base::{Error, Groups, context, counted};
+use crate::learn::svm::{Keep, Validation};
+use crate::learn::vote;
 
 /// How to compare kernels and values of C.
 #[derive(Clone, Debug)]
@@ -19,6 +21,8 @@ pub struct CrossValidation {
     pub measure: Option<Measure>,
     /// Whether the best choice is then trained on all the data.
     pub trains_best: bool,
+    /// Whether each record's held-out prediction under the best choice is kept.
+    pub keeps_predictions: bool,
     /// The other settings of training.
     pub training: SvmOptions,
 }
@@ -32,6 +36,7 @@ impl Default for CrossValidation {
             seed: 0,
             measure: None,
             trains_best: false,
+            keeps_predictions: false,
             training,
         }
     }
@@ -56,6 +61,35 @@ pub struct Search {
     pub best: Trial,
     /// That choice trained on all the data, if that was asked for.
     pub svm: Option<Svm>,
+    /// What that choice made of each record while it was held out, if that was asked for.
+    pub held_out: Option<HeldOut>,
+}
+
+/// The prediction for each record by the model that was trained on the other folds.
+#[derive(Clone, Debug)]
+pub struct HeldOut {
+    classes: Vec<String>,
+    /// The decision values of each record.
+    values: Groups<f64>,
+}
+
+impl HeldOut {
+    /// Returns a record's decision values, as [`Predictions`](super::Predictions) does. A record that
+    /// was left out has none.
+    ///
+    /// # Panics
+    /// There must be such a record.
+    pub fn decisions(&self, record: usize) -> &[f64] {
+        &self.values[record]
+    }
+
+    /// Returns the class that wins most of a record's decisions, if it has any. Regression has none.
+    pub fn class(&self, record: usize) -> Option<&str> {
+        if record >= self.values.len() || self.values[record].is_empty() {
+            return None;
+        }
+        self.classes.get(vote(self.classes.len(), &self.values[record]).index()).map(String::as_str)
+    }
 }
 
 impl CrossValidation {
@@ -77,6 +111,8 @@ impl CrossValidation {
         let folds = examples.targets.folds(examples.members(), self.folds, self.seed);
         let mut best: Option<Trial> = None;
         let mut svm = None;
+        let mut held_out = None;
+        let keep = if self.keeps_predictions { Keep::Values } else { Keep::Scores };
         for candidate in candidates {
             let fits = self.folds * self.costs.len();
             let Some(mut problem) = Problem::new(candidate, examples, &self.training, fits)? else {
@@ -85,15 +121,18 @@ impl CrossValidation {
             };
             let mut winner = None;
             for parameters in &all_parameters {
-                let Some(scores) = problem.cross_validate(&folds, parameters)? else {
+                let Some(Validation { scores, values, .. }) =
+                    problem.cross_validate(&folds, parameters, keep)?
+                else {
                     obstacle = unconverged(parameters.cost);
                     context::warn(format!("{} is left out: {obstacle}", candidate.name()));
                     continue;
                 };
-                if measure == Measure::Auc && scores.get(measure).is_none() {
-                    return Err(Error::argument(
-                        "no fold holds two classes, so there is no AUC to choose by",
-                    )
+                if matches!(measure, Measure::Auc | Measure::Auprc) && scores.get(measure).is_none()
+                {
+                    return Err(Error::argument(format!(
+                        "no fold holds two classes, so there is no {measure} to choose by"
+                    ))
                     .with_hint("lower ⟦folds⟧"));
                 }
                 let trial =
@@ -102,6 +141,8 @@ impl CrossValidation {
                 if best.as_ref().is_none_or(|best| scores.beats(&best.scores, measure)) {
                     best = Some(trial);
                     winner = Some(parameters);
+                    let classes = examples.classes.names().to_vec();
+                    held_out = self.keeps_predictions.then_some(HeldOut { classes, values });
                 }
             }
             // The best so far is trained now, while its matrix is at hand.
@@ -111,7 +152,7 @@ impl CrossValidation {
                 svm = Some(problem.solve(parameters)?);
             }
         }
-        best.map(|best| Search { best, svm }).ok_or(obstacle)
+        best.map(|best| Search { best, svm, held_out }).ok_or(obstacle)
     }
 
     /// Checks the settings against the examples, and returns the measure to choose by.
@@ -130,6 +171,7 @@ impl CrossValidation {
         match self.measure {
             None => Ok(first),
             Some(measure) if measure == first || measure == second => Ok(measure),
+            Some(Measure::Auprc) if second == Measure::Auc => Ok(Measure::Auprc),
             Some(_) => {
                 Err(Error::setting(format!("⟦by⟧ must be {first} or {second} for these labels")))
             }

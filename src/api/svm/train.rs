@@ -5,11 +5,13 @@ use crate::api::{Data, Labelled, Result};
 use crate::base::context::{self, Meter};
 use crate::base::{Error, ErrorKind, Failure, Groups};
 use crate::kernel::Operand;
-use crate::learn::Scores;
-use crate::learn::svm::{self, Matrix, Parameters, Solver, Task};
+use crate::learn::svm::{self, Keep, Matrix, Parameters, Solver, Task, Validation};
 use crate::machine::Machine;
 use crate::symbol::Tokens;
 use crate::weight::Real;
+
+/// Probabilities are fitted to the held-out predictions of so many folds.
+const CALIBRATION_FOLDS: usize = 5;
 
 /// What an error in each class costs, as a factor of C.
 #[derive(Clone, Debug)]
@@ -39,6 +41,8 @@ pub struct SvmOptions {
     pub cache_megabytes: f64,
     /// What to train on. By default it is whichever should be faster.
     pub solver: Option<Solver>,
+    /// Whether a classifier also learns to give probabilities, which takes a cross-validation.
+    pub probabilities: bool,
 }
 
 impl Default for SvmOptions {
@@ -52,6 +56,7 @@ impl Default for SvmOptions {
             tolerance: 0.001,
             cache_megabytes: 2_000.0,
             solver: None,
+            probabilities: false,
         }
     }
 }
@@ -73,6 +78,11 @@ impl SvmOptions {
                 "⟦epsilon⟧ must be a number of at least zero, not {}",
                 self.epsilon
             )));
+        }
+        if self.probabilities && examples.targets.class_count() == 0 {
+            return Err(Error::setting(
+                "⟦probabilities⟧ are for classes, and not for ⟦regression⟧",
+            ));
         }
         let class_weights = match &self.class_weights {
             ClassWeights::Balanced => svm::ClassWeights::Balanced,
@@ -111,6 +121,7 @@ pub(super) struct Problem<'a> {
     candidate: &'a Candidate,
     examples: &'a Labelled,
     task: Task,
+    has_probabilities: bool,
     operands: Vec<Operand<Real>>,
     matrix: Matrix,
 }
@@ -137,7 +148,7 @@ impl<'a> Problem<'a> {
             bytes: (options.cache_megabytes * 1e6) as usize,
             solver: options.solver,
             class_count: examples.targets.class_count(),
-            fits,
+            fits: fits + if options.probabilities { CALIBRATION_FOLDS } else { 0 },
         };
         let matrix = prepare(candidate, &operands, task)?;
         let nulls = matrix.null_operands();
@@ -146,7 +157,14 @@ impl<'a> Problem<'a> {
         }
         let first = nulls.first().map(|&at| &examples.data().origins()[at]);
         Data::note_nulls(nulls.len(), "which the kernel cannot tell apart", first);
-        Ok(Some(Self { candidate, examples, task, operands, matrix }))
+        Ok(Some(Self {
+            candidate,
+            examples,
+            task,
+            has_probabilities: options.probabilities,
+            operands,
+            matrix,
+        }))
     }
 
     /// Changes to the rows of the matrix, if features were chosen only as the faster way. Returns
@@ -160,18 +178,19 @@ impl<'a> Problem<'a> {
         Ok(true)
     }
 
-    /// Scores the prediction of each fold from the others, unless the solver does not converge.
+    /// Predicts each fold from the others, unless the solver does not converge.
     pub fn cross_validate(
         &mut self,
         folds: &Groups<u32>,
         parameters: &Parameters,
-    ) -> Result<Option<Scores>> {
-        let (scores, has_converged) =
-            svm::cross_validate(&self.matrix, &self.examples.targets, folds, parameters)?;
-        if !has_converged && self.give_up_features()? {
-            return self.cross_validate(folds, parameters);
+        keep: Keep,
+    ) -> Result<Option<Validation>> {
+        let validation =
+            svm::cross_validate(&self.matrix, &self.examples.targets, folds, parameters, keep)?;
+        if !validation.has_converged && self.give_up_features()? {
+            return self.cross_validate(folds, parameters, keep);
         }
-        Ok(has_converged.then_some(scores))
+        Ok(validation.has_converged.then_some(validation))
     }
 
     /// Trains on all the examples.
@@ -184,6 +203,18 @@ impl<'a> Problem<'a> {
         if !fitted.has_converged {
             return Err(unconverged(parameters.cost));
         }
+        let mut sigmoids = Vec::new();
+        if self.has_probabilities {
+            let members = examples.members();
+            let count = CALIBRATION_FOLDS.min(members.len());
+            let held_out = self.cross_validate(
+                &examples.targets.folds(members, count, 0),
+                parameters,
+                Keep::Values,
+            )?;
+            let held_out = held_out.ok_or_else(|| unconverged(parameters.cost))?;
+            sigmoids = svm::fit_sigmoids(&examples.targets, &held_out.values);
+        }
         let (model, indices) = svm::Svm {
             kernel: self.candidate.kernel.clone(),
             normalize: self.task.normalize,
@@ -192,6 +223,7 @@ impl<'a> Problem<'a> {
             classes: examples.classes.names().to_vec(),
             support: self.operands.clone(),
             decisions: fitted.decisions,
+            sigmoids,
         }
         .trimmed();
         if model.support.is_empty() && !model.classes.is_empty() {

@@ -1,12 +1,13 @@
 //! `wfst svm`.
 
+mod effects;
 mod inspect;
 mod predict;
 mod train;
 
 use std::path::Path;
 
-use wfst::{Scores, Svm};
+use wfst::{Measure, Scores, Svm};
 
 use crate::cli::Result;
 use crate::cli::spec::Session;
@@ -24,6 +25,10 @@ pub enum Command {
     Features(inspect::Features),
     /// Save a model's decision as one weighted automaton
     Fold(inspect::Fold),
+    /// Print what each single substitution, or each variant of a VCF file, does to the decision
+    Effects(effects::Effects),
+    /// Print the decision value of each window along some sequences, as BED
+    Scan(effects::Scan),
 }
 
 /// Runs one of the commands.
@@ -33,6 +38,8 @@ pub fn run(command: &Command, session: &mut Session) -> Result<()> {
         Command::Predict(arguments) => predict::run(arguments, session),
         Command::Cv(arguments) => train::cross_validate(arguments, session),
         Command::Features(arguments) => inspect::features(arguments, session),
+        Command::Effects(arguments) => effects::effects(arguments, session),
+        Command::Scan(arguments) => effects::scan(arguments, session),
         Command::Fold(arguments) => inspect::fold(arguments, session),
     }
 }
@@ -46,9 +53,13 @@ fn open(path: &Path, session: &mut Session) -> Result<Svm> {
     })
 }
 
-/// Shows each measure that is defined, with its name.
-fn summary(scores: &Scores) -> String {
-    let measures: Vec<String> =
-        scores.defined().map(|(measure, value)| format!("{measure} {}", rounded(value))).collect();
+/// Shows each usual measure that is defined, and any other that is asked for, with its name.
+fn summary(scores: &Scores, extra: Option<Measure>) -> String {
+    let extra = extra.and_then(|measure| Some((measure, scores.get(measure)?)));
+    let measures: Vec<String> = scores
+        .defined()
+        .chain(extra)
+        .map(|(measure, value)| format!("{measure} {}", rounded(value)))
+        .collect();
     measures.join(", ")
 }

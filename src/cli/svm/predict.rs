@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use wfst::{Evaluation, LabelSource, Origin, Predictions, counted};
+use wfst::{Evaluation, LabelSource, Measure, Origin, Predictions, counted, listed};
 
 use super::summary;
 use crate::cli::Result;
@@ -22,6 +22,12 @@ pub struct Arguments {
     /// later of the two
     #[arg(long, alias = "decision-values")]
     decision: bool,
+    /// Print the probability of each class at the end of each line, if the model was trained for that
+    #[arg(long)]
+    probabilities: bool,
+    /// Also score by the area under the precision-recall curve
+    #[arg(long)]
+    auprc: bool,
     /// Start each line with the first word of the record's header, or else its place in the file
     #[arg(long)]
     names: bool,
@@ -41,7 +47,7 @@ pub struct Arguments {
 
 impl Arguments {
     /// Lays out one line for each record.
-    fn lines(&self, origins: &[Origin], predictions: &Predictions) -> String {
+    fn lines(&self, origins: &[Origin], predictions: &Predictions) -> wfst::Result<String> {
         let mut text = String::new();
         for (record, origin) in origins.iter().enumerate() {
             if self.names {
@@ -58,9 +64,15 @@ impl Arguments {
                     text.push('\t');
                 }
             }
+            if self.probabilities {
+                for value in predictions.probabilities(record)? {
+                    wfst::push_float(&mut text, value);
+                    text.push('\t');
+                }
+            }
             text.replace_range(text.len() - 1.., "\n");
         }
-        text
+        Ok(text)
     }
 }
 
@@ -71,11 +83,14 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
     session.inputs.extend(sources.iter().map(|source| source.path.clone()));
     let mut output = session.output(arguments.output.as_deref())?;
     let mut predictor = if arguments.no_fold { svm.unfolded_predictor() } else { svm.predictor() };
+    if arguments.probabilities && svm.has_probabilities() {
+        notify(format!("The probabilities are for {}", listed(svm.classes())));
+    }
     let evaluation = predictor.stream(
         &sources,
         &arguments.reading.options(session),
         arguments.labels,
-        |origins, predictions| output.write(arguments.lines(origins, predictions).as_bytes()),
+        |origins, predictions| output.write(arguments.lines(origins, predictions)?.as_bytes()),
     )?;
     // A list of lattices names its files only as it is read.
     if let Some(path) = &arguments.output {
@@ -86,7 +101,11 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
     if let Some(Evaluation { records, scored, uses_files, scores, .. }) = evaluation {
         let part = if scored == records { String::new() } else { format!("{scored} of ") };
         let by = if uses_files { ", by the classes of their files" } else { "" };
-        notify(format!("On {part}{}: {}{by}", counted(records, "record"), summary(&scores)));
+        notify(format!(
+            "On {part}{}: {}{by}",
+            counted(records, "record"),
+            summary(&scores, arguments.auprc.then_some(Measure::Auprc))
+        ));
     }
     Ok(())
 }

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use wfst::{
-    Candidate, ClassWeights, CrossValidation, Labelled, MachineFormat, Measure, Output, Solver,
-    Svm, SvmOptions, Trial, counted,
+    Candidate, ClassWeights, CrossValidation, HeldOut, Labelled, MachineFormat, Measure, Output,
+    Solver, Svm, SvmOptions, Trial, counted,
 };
 
 use super::summary;
@@ -41,6 +41,9 @@ struct Training {
     /// What to train on [default: whichever should be faster]
     #[arg(long, value_name = "ON", value_parser = one_of([Solver::Matrix, Solver::Features]))]
     solver: Option<Solver>,
+    /// Also learn to give the probability of each class, which takes a cross-validation
+    #[arg(long, conflicts_with = "regression")]
+    probabilities: bool,
     #[command(flatten)]
     data: Labels,
 }
@@ -83,8 +86,11 @@ pub struct Validation {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// The measure to choose by [default: accuracy, or rmse]
-    #[arg(long, value_name = "MEASURE", value_parser = one_of([Measure::Accuracy, Measure::Auc, Measure::Rmse, Measure::Correlation]))]
+    #[arg(long, value_name = "MEASURE", value_parser = one_of([Measure::Accuracy, Measure::Auc, Measure::Auprc, Measure::Rmse, Measure::Correlation]))]
     by: Option<Measure>,
+    /// Write each record's name, label, held-out prediction and decision values under the best choice
+    #[arg(long, value_name = "OUT")]
+    held_out: Option<PathBuf>,
     #[command(flatten)]
     training: Training,
 }
@@ -98,6 +104,7 @@ impl Training {
             tolerance: self.tolerance,
             cache_megabytes: self.cache,
             solver: self.solver,
+            probabilities: self.probabilities,
             ..SvmOptions::default()
         })
     }
@@ -140,6 +147,24 @@ pub fn train(arguments: &Arguments, session: &mut Session) -> Result<()> {
     save(&Svm::train(kernel.machine(), &examples, &options)?, &examples, output)
 }
 
+/// Lays out one line for each record that has been held out.
+fn held_out_lines(held_out: &HeldOut, examples: &Labelled) -> String {
+    let mut text = String::new();
+    for (record, origin) in examples.data().origins().iter().enumerate() {
+        text += &origin.name().map_or_else(|| origin.to_string(), String::from);
+        text.extend(["\t", &examples.label(record)]);
+        if let Some(class) = held_out.class(record) {
+            text.extend(["\t", class]);
+        }
+        for &value in held_out.decisions(record) {
+            text.push('\t');
+            wfst::push_float(&mut text, value);
+        }
+        text.push('\n');
+    }
+    text
+}
+
 /// Prints the scores of each kernel and each C.
 pub fn cross_validate(arguments: &Validation, session: &mut Session) -> Result<()> {
     let path = arguments.output.as_deref();
@@ -150,6 +175,7 @@ pub fn cross_validate(arguments: &Validation, session: &mut Session) -> Result<(
         seed: arguments.seed,
         measure: arguments.by,
         trains_best: path.is_some(),
+        keeps_predictions: arguments.held_out.is_some(),
         training: arguments.training.options()?,
     };
     let candidates = arguments.grid.candidates(session)?;
@@ -157,16 +183,33 @@ pub fn cross_validate(arguments: &Validation, session: &mut Session) -> Result<(
         arguments.training.data.read(Candidate::first(&candidates)?.machine(), session)?;
     validation.checked_measure(&examples)?;
     let output = path.map(|path| session.output(Some(path))).transpose()?;
-    let show = |line: String| if path.is_some() { print_aside(line) } else { print(line) };
-    let [first, second] = examples.measures();
-    show(format!("kernel\tC\t{first}\t{second}"))?;
+    if path.is_some() && path == arguments.held_out.as_deref() {
+        return Err(usage("--held-out and -o must be two files"));
+    }
+    let table = arguments.held_out.as_deref().map(|path| session.output(Some(path))).transpose()?;
+    let has_files = output.is_some() || table.is_some();
+    let show = |line: String| if has_files { print_aside(line) } else { print(line) };
+    let extra = arguments.by.filter(|&measure| measure == Measure::Auprc);
+    let measures: Vec<Measure> = examples.measures().into_iter().chain(extra).collect();
+    let titles: Vec<String> = measures.iter().map(Measure::to_string).collect();
+    show(format!("kernel\tC\t{}", titles.join("\t")))?;
     let search =
         validation.run(&candidates, &examples, |Trial { kernel, cost, scores, .. }| {
-            let score = |measure| scores.get(measure).map(rounded).unwrap_or_default();
-            show(format!("{kernel}\t{cost}\t{}\t{}", score(first), score(second)))
+            let score = |&measure| scores.get(measure).map(rounded).unwrap_or_default();
+            let values: Vec<String> = measures.iter().map(score).collect();
+            show(format!("{kernel}\t{cost}\t{}", values.join("\t")))
         })?;
     let best = &search.best;
-    notify(format!("Best: {} with C = {}: {}", best.kernel, best.cost, summary(&best.scores)));
+    notify(format!(
+        "Best: {} with C = {}: {}",
+        best.kernel,
+        best.cost,
+        summary(&best.scores, extra)
+    ));
+    if let Some((held_out, mut table)) = search.held_out.zip(table) {
+        table.write(held_out_lines(&held_out, &examples).as_bytes())?;
+        table.finish()?;
+    }
     match search.svm.zip(output) {
         Some((svm, output)) => save(&svm, &examples, output),
         None => Ok(()),

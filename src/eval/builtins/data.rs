@@ -33,7 +33,7 @@ pub const BUILTINS: &[Builtin] = &[
         run: table,
     },
     Builtin {
-        signature: "sequences(path, format?, column?, case?, trees?, lattice_semiring?)",
+        signature: "sequences(path, format?, column?, case?, trees?, lattice_semiring?, genome?)",
         help: "The records of any data file that `wfst gram` reads: strings, trees or lattices. \
                The other arguments are that command's flags. The records are trees if all can be \
                read as such, unless `trees` says.",
@@ -120,6 +120,9 @@ fn read_trees(path: &Path, options: &DataOptions) -> Result<Data> {
 fn sequences(call: &mut Call) -> Result<Value> {
     let path = call.path(0)?;
     let mut options = data_options(call)?;
+    if call.has(call.at("genome")) {
+        options.genome = Some(call.path(call.at("genome"))?);
+    }
     options.case = call.choice("case", &[("upper", Case::Upper), ("keep", Case::Keep)])?;
     let semirings = SemiringKind::ALL.map(|kind| (kind.name(), kind));
     options.lattice_semiring =

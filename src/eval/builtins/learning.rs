@@ -18,7 +18,7 @@ pub const BUILTINS: &[Builtin] = &[
     Builtin {
         signature: "svm(K, xs, labels, C = 1, normalize = true, regression = false, \
                     epsilon = 0.1, class_weight?, positive?, tolerance = 0.001, cache = 2000, \
-                    label_spellings?, weights?, solver?)",
+                    label_spellings?, weights?, solver?, probabilities = false)",
         help: "What `wfst svm train` does: a support vector machine for a list of records and a \
                list of their labels, which are strings, numbers or conditions. The other \
                arguments are that command's flags. `class_weight` is \"balanced\" or a list of \
@@ -42,11 +42,28 @@ pub const BUILTINS: &[Builtin] = &[
         run: |call| for_each_record(call, decision),
     },
     Builtin {
+        signature: "probabilities(model, xs)",
+        help: "The probability of each class, in sorted order or with the positive one last, for a \
+               record or for each of a list. The model must be trained with `probabilities = true`.",
+        example: r#"let model = svm(spectrum(1), [x for x in "ab" for i in 1..8], [y for y in 1..2 for i in 1..8], probabilities = true)
+print round(probabilities(model, "b")[1], 2) #=> 0.9"#,
+        run: |call| for_each_record(call, probabilities),
+    },
+    Builtin {
+        signature: "held_out(K, xs, labels, C = 1, folds = 5, seed = 0, normalize = true, \
+                    regression = false, epsilon = 0.1, class_weight?, positive?, \
+                    tolerance = 0.001, cache = 2000, label_spellings?, weights?, solver?)",
+        help: "What `wfst svm cv --held-out` writes: the `decision` for each record by the model that \
+               was trained on the other folds.",
+        example: r#"print held_out(spectrum(1), ["a", "aa", "b", "bb"], [1, 1, 2, 2], folds = 2) #=> [-1, -1, 1, 1]"#,
+        run: held_out,
+    },
+    Builtin {
         signature: "cross_validate(K, xs, labels, C = 1, folds = 5, seed = 0, by?, \
                     normalize = true, regression = false, epsilon = 0.1, class_weight?, \
                     positive?, tolerance = 0.001, cache = 2000, label_spellings?, weights?, solver?)",
         help: "What `wfst svm cv` does for one kernel: the score of predicting each fold from the \
-               others. `by` is \"accuracy\" or \"auc\", or for regression \"rmse\" or \
+               others. `by` is \"accuracy\", \"auc\" or \"auprc\", or for regression \"rmse\" or \
                \"correlation\"; the first is the default. If C is a list, so is the result, and \
                the Gram matrix is computed once.",
         example: r#"print cross_validate(spectrum(1), ["a", "aa", "b", "bb"], [1, 1, 2, 2], folds = 2) #=> 1"#,
@@ -98,7 +115,7 @@ fn record(value: &Value) -> Result<Item> {
 }
 
 /// Reads an argument as a list of records, or as one.
-fn records(call: &Call, at: usize) -> Result<Data> {
+pub(super) fn records(call: &Call, at: usize) -> Result<Data> {
     let items = match call.value(at) {
         Value::List(list) => list.values().map(|value| record(&value)).collect(),
         other => record(other).map(|item| vec![item]),
@@ -178,7 +195,11 @@ fn class_weights(value: &Value) -> Result<ClassWeights> {
 
 fn svm(call: &mut Call) -> Result<Value> {
     let (examples, options) = problem(call)?;
-    let options = SvmOptions { cost: call.float(call.at("C"))?, ..options };
+    let options = SvmOptions {
+        cost: call.float(call.at("C"))?,
+        probabilities: call.condition(call.at("probabilities"))?,
+        ..options
+    };
     let mut svm = Svm::train(&call.machine(0)?, &examples, &options)?;
     let labels = call.list(2)?;
     if labels.iter().all(|label| label.as_number().is_some()) {
@@ -190,7 +211,7 @@ fn svm(call: &mut Call) -> Result<Value> {
 }
 
 /// Reads the first argument as an SVM.
-fn model<'a>(call: &'a Call) -> Result<&'a Svm> {
+pub(super) fn model<'a>(call: &'a Call) -> Result<&'a Svm> {
     call.read(0, |value| match value {
         Value::Svm(svm) => Ok(svm),
         other => Err(other.is_not("a support vector machine, such as svm(K, xs, labels) gives")),
@@ -207,26 +228,35 @@ fn class(svm: &Svm, name: &str) -> Value {
 }
 
 /// Predicts the second argument, and gives a value for it or for each of its elements.
-fn for_each_record(call: &Call, value: fn(&Svm, &Predictions, usize) -> Value) -> Result<Value> {
+fn for_each_record(
+    call: &Call,
+    value: fn(&Svm, &Predictions, usize) -> Result<Value>,
+) -> Result<Value> {
     let svm = model(call)?;
     let predictions = svm.predict(&records(call, 1)?)?;
-    Ok(match call.value(1) {
-        Value::List(_) => {
-            Value::list((0..predictions.len()).map(|at| value(svm, &predictions, at)))
-        }
-        _ => value(svm, &predictions, 0),
-    })
+    let Value::List(_) = call.value(1) else { return value(svm, &predictions, 0) };
+    let values = (0..predictions.len()).map(|at| value(svm, &predictions, at));
+    Ok(Value::list(values.collect::<Result<Vec<_>>>()?))
 }
 
-fn prediction(svm: &Svm, predictions: &Predictions, record: usize) -> Value {
+fn prediction(svm: &Svm, predictions: &Predictions, record: usize) -> Result<Value> {
     match predictions.class(record) {
-        Some(name) => class(svm, name),
+        Some(name) => Ok(class(svm, name)),
         None => decision(svm, predictions, record),
     }
 }
 
-fn decision(_: &Svm, predictions: &Predictions, record: usize) -> Value {
-    match predictions.decisions(record) {
+fn decision(_: &Svm, predictions: &Predictions, record: usize) -> Result<Value> {
+    Ok(decision_values(predictions.decisions(record)))
+}
+
+fn probabilities(_: &Svm, predictions: &Predictions, record: usize) -> Result<Value> {
+    Ok(Value::list(predictions.probabilities(record)?.into_iter().map(Number::from)))
+}
+
+/// Returns the one number of a model with one decision, and else a list.
+pub(super) fn decision_values(values: &[f64]) -> Value {
+    match values {
         [only] => Number::from(*only).into(),
         all => Value::list(all.iter().copied().map(Number::from)),
     }
@@ -239,6 +269,7 @@ fn cross_validate(call: &mut Call) -> Result<Value> {
     let measures = [
         ("accuracy", Measure::Accuracy),
         ("auc", Measure::Auc),
+        ("auprc", Measure::Auprc),
         ("rmse", Measure::Rmse),
         ("correlation", Measure::Correlation),
     ];
@@ -247,8 +278,8 @@ fn cross_validate(call: &mut Call) -> Result<Value> {
         folds: call.count(call.at("folds"))?,
         seed: call.integer(call.at("seed"))? as u64,
         measure: call.choice("by", &measures)?,
-        trains_best: false,
         training,
+        ..CrossValidation::default()
     };
     let measure = validation.checked_measure(&examples)?;
     let mut scores = Vec::new();
@@ -265,6 +296,24 @@ fn cross_validate(call: &mut Call) -> Result<Value> {
     } else {
         scores.swap_remove(0).into()
     })
+}
+
+fn held_out(call: &mut Call) -> Result<Value> {
+    let (examples, training) = problem(call)?;
+    let validation = CrossValidation {
+        costs: vec![call.float(call.at("C"))?],
+        folds: call.count(call.at("folds"))?,
+        seed: call.integer(call.at("seed"))? as u64,
+        keeps_predictions: true,
+        training,
+        ..CrossValidation::default()
+    };
+    let kernel = Candidate::new("the kernel", &call.machine(0)?)?;
+    let held_out = validation.run(&[kernel], &examples, |_| Ok(()))?.held_out;
+    let records = 0..examples.data().len();
+    Ok(Value::list(
+        records.filter_map(|at| Some(decision_values(held_out.as_ref()?.decisions(at)))),
+    ))
 }
 
 fn heaviest(call: &mut Call) -> Result<Value> {

@@ -3,6 +3,7 @@
 mod algorithms;
 mod data;
 mod derivations;
+mod effects;
 mod files;
 mod kernels;
 mod learning;
@@ -40,7 +41,7 @@ pub fn default_value(text: &str, mode: Mode) -> Result<Value> {
 }
 
 /// Each part of the library, with its title.
-pub const ALL: [(&str, &[Builtin]); 12] = [
+pub const ALL: [(&str, &[Builtin]); 13] = [
     ("Numbers", numbers::BUILTINS),
     ("Lists", lists::BUILTINS),
     ("Text", text::BUILTINS),
@@ -53,4 +54,5 @@ pub const ALL: [(&str, &[Builtin]); 12] = [
     ("Pictures", pictures::BUILTINS),
     ("Functions of kernels", kernels::BUILTINS),
     ("Learning", learning::BUILTINS),
+    ("Effects along a sequence", effects::BUILTINS),
 ];

@@ -140,6 +140,8 @@ pub enum Node {
     Subtree(WeightIndex),
     /// The partial tree kernel, with its λ and its μ.
     PartialTree { gap: WeightIndex, node: WeightIndex },
+    /// A classifier that gives probabilities, with a sigmoid for each of its decisions.
+    CalibratedSvm(Svm, Vec<Sigmoid>),
 }
 
 impl Node {
@@ -150,7 +152,8 @@ impl Node {
             | Self::Exponential(_)
             | Self::Gaussian { .. }
             | Self::Subtree(_)
-            | Self::PartialTree { .. } => 2,
+            | Self::PartialTree { .. }
+            | Self::CalibratedSvm(..) => 2,
             _ => 1,
         }
     }
@@ -184,6 +187,15 @@ pub struct Decision {
     pub bias: f64,
     /// Positions among the support vectors, each with its coefficient.
     pub terms: Vec<(u32, f64)>,
+}
+
+/// The probability 1 / (1 + exp(−(slope · value + offset))) of a decision's later class.
+#[derive(Serialize, Deserialize)]
+pub struct Sigmoid {
+    /// The factor of the decision value.
+    pub slope: f64,
+    /// The constant term.
+    pub offset: f64,
 }
 
 /// A support vector.

@@ -40,6 +40,11 @@ pub fn version_of(machine: &Machine) -> Result<u32, Error> {
     Ok(if is_kernel { describe(machine)?.version() } else { 1 })
 }
 
+/// Returns the version of the format that a support vector machine's model has.
+pub fn version_of_svm(svm: &Svm) -> Result<u32, Error> {
+    Ok(store::describe_svm(svm, None)?.version())
+}
+
 /// What a model holds.
 pub enum Contents {
     /// A machine or a kernel.

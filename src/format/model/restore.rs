@@ -6,7 +6,7 @@ use num_traits::Signed;
 use super::layout::{self, Model, Node, NodeIndex, TermNode, WeightIndex};
 use crate::base::{self, Error, Groups};
 use crate::kernel::{Function, Kernel, KernelShape, Operand, TreeKernel};
-use crate::learn::svm::{Columns, Decision, Svm};
+use crate::learn::svm::{Columns, Decision, Sigmoid, Svm};
 use crate::machine::Typed;
 use crate::strings::{Side, StateId, StringMachine, Transducer, Transition};
 use crate::symbol::{Class, Label, Symbol};
@@ -40,7 +40,14 @@ pub fn machine<W: Weight>(model: &Model, convert: Conversion) -> Result<Typed<W>
 
 /// Restores the support vector machine of a model, if it has one.
 pub fn svm(model: &Model) -> Result<Option<Svm>> {
-    let Some(Node::Svm(stored)) = model.nodes.last() else { return Ok(None) };
+    let (stored, sigmoids) = match model.nodes.last() {
+        Some(Node::Svm(stored)) => (stored, &[][..]),
+        Some(Node::CalibratedSvm(stored, sigmoids)) if has_sound_sigmoids(stored, sigmoids) => {
+            (stored, &sigmoids[..])
+        }
+        Some(Node::CalibratedSvm(..)) => return Err(invalid("sigmoid")),
+        _ => return Ok(None),
+    };
     let tables = Tables::<Real>::new(model, &Ok)?;
     if model.semiring() != Some(Real::SEMIRING) || !has_sound_decisions(stored) {
         return Err(invalid("support vector machine"));
@@ -60,7 +67,18 @@ pub fn svm(model: &Model) -> Result<Option<Svm>> {
         classes: stored.classes.clone(),
         support: each(&stored.support, |operand| tables.operand(operand))?,
         decisions,
+        sigmoids: sigmoids
+            .iter()
+            .map(|own| Sigmoid { slope: own.slope, offset: own.offset })
+            .collect(),
     }))
+}
+
+/// Tells whether an SVM is a classifier with a finite sigmoid for each decision.
+fn has_sound_sigmoids(svm: &layout::Svm, sigmoids: &[layout::Sigmoid]) -> bool {
+    !svm.classes.is_empty()
+        && sigmoids.len() == svm.decisions.len()
+        && sigmoids.iter().all(|sigmoid| sigmoid.slope.is_finite() && sigmoid.offset.is_finite())
 }
 
 /// Tells whether an SVM has as many decisions as its classes need, all finite and over its own
@@ -270,7 +288,9 @@ impl<W: Weight> Tables<W> {
                 gap: self.weight(gap)?,
                 node: self.weight(node)?,
             })?,
-            Node::Svm(ref stored) => pick(&self.nodes, stored.kernel, "kernel")?.clone(),
+            Node::Svm(ref stored) | Node::CalibratedSvm(ref stored, _) => {
+                pick(&self.nodes, stored.kernel, "kernel")?.clone()
+            }
         })
     }
 

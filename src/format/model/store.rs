@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::layout::{self, Model, Node, NodeIndex, TermNode, WeightIndex};
 use crate::base::{Numbering, Result, deep};
 use crate::kernel::{Function, Kernel, KernelShape, Operand, TreeKernel};
-use crate::learn::svm::Svm;
+use crate::learn::svm::{Sigmoid, Svm};
 use crate::machine::Typed;
 use crate::strings::{Shape, Side, StringMachine, Transducer};
 use crate::symbol::{Class, Label, Symbol, Tokens};
@@ -51,8 +51,17 @@ pub fn describe_svm(svm: &Svm, tokens: Option<Tokens>) -> Result<Model> {
         support: svm.support.iter().map(|operand| store.operand(operand)).collect(),
         decisions,
     };
-    store.push(Node::Svm(stored));
+    store.push(svm_node(svm, stored));
     Ok(store.finish(tokens))
+}
+
+/// Returns the kind of node that a support vector machine needs.
+fn svm_node(svm: &Svm, stored: layout::Svm) -> Node {
+    if svm.sigmoids.is_empty() {
+        return Node::Svm(stored);
+    }
+    let sigmoid = |own: &Sigmoid| layout::Sigmoid { slope: own.slope, offset: own.offset };
+    Node::CalibratedSvm(stored, svm.sigmoids.iter().map(sigmoid).collect())
 }
 
 fn stored_weight<W: Weight>(weight: &W) -> layout::Weight {

@@ -16,8 +16,8 @@ pub fn not_sequences(format: &str) -> Error {
         "this looks like {format}, which holds places in a genome and not their sequences"
     ))
     .with_hint(
-        "extract the sequences first, as `bedtools getfasta` does; ⟦format lines⟧ \
-                    takes each line as text",
+        "name the genome of BED or VCF with ⟦genome⟧, or extract the sequences first, as \
+         `bedtools getfasta` does; ⟦format lines⟧ takes each line as text",
     )
 }
 

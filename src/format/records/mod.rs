@@ -42,6 +42,18 @@ pub enum DataFormat {
     Lines,
 }
 
+impl DataFormat {
+    /// Returns the format that an extension in lower case names.
+    pub(crate) fn of_extension(extension: &str) -> Option<Self> {
+        match extension {
+            "fasta" | "fa" | "fna" | "faa" | "fas" | "ffn" => Some(Self::Fasta),
+            "fastq" | "fq" => Some(Self::Fastq),
+            "csv" | "tsv" | "tab" => Some(Self::Table),
+            _ => None,
+        }
+    }
+}
+
 /// How to read a file of records.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {

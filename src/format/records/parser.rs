@@ -53,12 +53,9 @@ impl Parser {
         let names_column = options.columns.records.is_some() || options.columns.labels.is_some();
         let format = match extension {
             _ if options.format.is_some() => options.format,
-            "fasta" | "fa" | "fna" | "faa" | "fas" | "ffn" => Some(DataFormat::Fasta),
-            "fastq" | "fq" => Some(DataFormat::Fastq),
-            "csv" | "tsv" | "tab" => Some(DataFormat::Table),
             "bed" | "narrowpeak" | "broadpeak" => return Err(not_sequences("BED")),
             "vcf" | "gff" | "gff3" | "gtf" => return Err(not_sequences(&extension.to_uppercase())),
-            _ => names_column.then_some(DataFormat::Table),
+            _ => DataFormat::of_extension(extension).or(names_column.then_some(DataFormat::Table)),
         };
         let state = format.map_or(State::Opening(Vec::new()), |format| {
             State::new(format, Known::ByName, &options)

@@ -74,7 +74,7 @@ impl Kernel<Real> {
 
     /// Returns the length of the longest windows, if the kernel is a sum over pairs of windows and
     /// of constants.
-    fn longest_window(&self, alphabet: &[Symbol]) -> Result<Option<usize>> {
+    pub fn longest_window(&self, alphabet: &[Symbol]) -> Result<Option<usize>> {
         let mut longest = 0;
         match self.shape() {
             KernelShape::Rational(machine) => {

@@ -6,7 +6,7 @@
 //! hundreds of them, over a small alphabet.
 
 mod grid;
-mod own;
+mod single;
 mod transform;
 
 use std::sync::OnceLock;
@@ -20,7 +20,7 @@ use crate::strings::StringMachine;
 use crate::symbol::Symbol;
 use crate::weight::Real;
 use grid::{Grid, Placed};
-pub use own::own_values;
+pub use single::{own_values, pair_values};
 pub use transform::Table;
 use transform::Transform;
 

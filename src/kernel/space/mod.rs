@@ -27,7 +27,13 @@ use stencils::{NO_KEY, Stencils};
 pub use summand::Summand;
 
 /// A batch has about this many values before those of one feature are summed.
-const VALUES_AT_ONCE: f64 = 5e4;
+const VALUES_AT_ONCE: f64 = 1e5;
+/// A batch has at least this many operands for the threads to share.
+const FEW_OPERANDS: usize = 8;
+
+/// Stencils are taken unless the other ways promise to be this many times faster, since those slow
+/// down as they outgrow the cache.
+const STENCIL_MARGIN: f64 = 4.0;
 
 /// The features of one operand with their values, sorted by number.
 pub type Vector = Vec<(u32, f64)>;
@@ -73,8 +79,9 @@ impl Writer {
         let extractor = Extractor::new(machine, readings, 1, most_time)?;
         let mut stencils = None;
         if let Some(alphabet) = Codes::default().extended(readings) {
-            stencils = Stencils::new(extractor.reader(), alphabet)
-                .filter(|stencils| stencils.symbol_cost() < extractor.symbol_cost());
+            stencils = Stencils::new(extractor.reader(), alphabet).filter(|stencils| {
+                stencils.symbol_cost() < STENCIL_MARGIN * extractor.symbol_cost()
+            });
         }
         Ok(Self { extractor, stencils, trie: Trie::default() })
     }
@@ -178,18 +185,19 @@ impl Space {
         for_reading * self.summand.reading_count() as f64
     }
 
-    /// Returns how many of some operands make a batch.
+    /// Returns how many of some operands make a batch. The threads have no say in that, since
+    /// the order of a batch's features may depend on its alphabet.
     pub fn batch_size(&self, operands: &[Operand<Real>]) -> usize {
         let per_symbol = match &self.writer {
             None => 0.0,
             Some(Writer { stencils: Some(stencils), .. }) => stencils.all().len() as f64,
             // The extractor prepares itself anew for each batch, so its batches are larger.
-            Some(Writer { extractor, .. }) => extractor.steps() / 400.0,
+            Some(Writer { extractor, .. }) => extractor.steps() / 200.0,
         };
         let readings = self.summand.reading_count();
         let values = per_symbol * (readings * Operand::positions(operands)) as f64;
         let size = VALUES_AT_ONCE * operands.len() as f64 / values.max(1.0);
-        (size as usize).clamp(1, operands.len().max(1)) * rayon::current_num_threads()
+        (size as usize).min(operands.len()).max(FEW_OPERANDS)
     }
 
     /// Returns the vectors of some of the operands that it was prepared for, and numbers their new

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::problem::{Problem, Solution, Variable};
-use super::{Decision, Matrix};
+use super::{Decision, Matrix, Sigmoid};
 use crate::base::{Groups, Result};
 use crate::learn::targets::{ClassId, Targets, class_pairs};
 use crate::learn::{Scores, Tally};
@@ -127,47 +127,89 @@ fn separate(
     })
 }
 
-/// Returns the scores of predicting each fold by a model trained on the others, and whether all
-/// those converged. No fold is empty.
+/// What is kept of the predictions for held-out examples.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Keep {
+    /// Only their scores are kept.
+    Scores,
+    /// Their decision values are kept too.
+    Values,
+}
+
+/// The result of predicting each fold by a model trained on the others.
+pub struct Validation {
+    /// The scores of all predictions.
+    pub scores: Scores,
+    /// The decision values of each example, if they are kept. One that is in no fold has none.
+    pub values: Groups<f64>,
+    /// Whether the solver always ended before it ran out of steps.
+    pub has_converged: bool,
+}
+
+/// Predicts each fold by a model trained on the others. No fold is empty.
 pub fn cross_validate(
     matrix: &Matrix,
     targets: &Targets,
     folds: &Groups<u32>,
     parameters: &Parameters,
-) -> Result<(Scores, bool)> {
+    keep: Keep,
+) -> Result<Validation> {
     let results = each(matrix, folds.len(), |fold| {
         let mut others: Vec<u32> =
             folds.pairs().filter(|&(other, _)| other != fold).map(|(_, &at)| at).collect();
         others.sort_unstable();
         let Fit { decisions, has_converged } = fit(matrix, targets, &others, parameters)?;
-        Ok((judge(matrix, targets, &decisions, &folds[fold])?, has_converged))
+        let values = decide(matrix, &decisions, &folds[fold])?;
+        let tally = judge(targets, &folds[fold], &values);
+        Ok((tally, if keep == Keep::Values { values } else { Vec::new() }, has_converged))
     })?;
-    let have_converged = results.iter().all(|&(_, has_converged)| has_converged);
-    let tallies = results.into_iter().map(|(tally, _)| tally).collect();
-    Ok((Tally::pooled(tallies), have_converged))
+    let kept = results.iter().zip(folds.iter()).flat_map(|((_, values, _), examples)| {
+        let width = values.len() / examples.len();
+        values.iter().enumerate().map(move |(at, &value)| (examples[at / width] as usize, value))
+    });
+    Ok(Validation {
+        values: Groups::collect(parameters.weights.len(), kept),
+        has_converged: results.iter().all(|&(_, _, has_converged)| has_converged),
+        scores: Tally::pooled(results.into_iter().map(|(tally, ..)| tally).collect()),
+    })
 }
 
-/// Tallies what some decisions make of examples that they were not trained on.
-fn judge(
-    matrix: &Matrix,
-    targets: &Targets,
-    decisions: &[Decision],
-    held_out: &[u32],
-) -> Result<Tally> {
-    let mut values = vec![0.0; decisions.len() * held_out.len()];
+/// Returns the values of some decisions for each of some examples in turn.
+fn decide(matrix: &Matrix, decisions: &[Decision], examples: &[u32]) -> Result<Vec<f64>> {
+    let mut values = vec![0.0; decisions.len() * examples.len()];
     for (at, decision) in decisions.iter().enumerate() {
         let own = values.iter_mut().skip(at).step_by(decisions.len());
-        for (value, sum) in own.zip(matrix.product(&decision.terms, held_out)?) {
+        for (value, sum) in own.zip(matrix.product(&decision.terms, examples)?) {
             *value = decision.bias + sum;
         }
     }
+    Ok(values)
+}
 
+/// Tallies the decision values of some examples.
+fn judge(targets: &Targets, examples: &[u32], values: &[f64]) -> Tally {
     let mut tally = Tally::new(targets.class_count());
-    for (&at, values) in held_out.iter().zip(values.chunks(decisions.len())) {
+    for (&at, values) in examples.iter().zip(values.chunks(values.len() / examples.len())) {
         match targets {
             Targets::Classes { classes, .. } => tally.add_class(Some(classes[at as usize]), values),
             Targets::Numbers(numbers) => tally.add_number(numbers[at as usize], values[0]),
         }
     }
-    Ok(tally)
+    tally
+}
+
+/// Fits a sigmoid for each pair of classes, to the held-out decision values of its examples.
+pub fn fit_sigmoids(targets: &Targets, values: &Groups<f64>) -> Vec<Sigmoid> {
+    let Targets::Classes { count, classes } = targets else { return Vec::new() };
+    let members = Groups::collect(*count, classes.iter().map(|class| class.index()).zip(0..));
+    let fit = |(pair, (first, second)): (usize, (ClassId, ClassId))| {
+        let of = |class: ClassId| -> Vec<f64> {
+            members[class.index()]
+                .iter()
+                .filter_map(|&at: &usize| values[at].get(pair).copied())
+                .collect()
+        };
+        Sigmoid::fit(&of(first), &of(second))
+    };
+    class_pairs(*count).enumerate().map(fit).collect()
 }

@@ -120,9 +120,14 @@ impl Implicit {
             plan = rival.ok().filter(|rival| rival.cost < plan.cost).unwrap_or(plan);
         }
         let Plan { smoothers, spaces, pass_cost, cost, .. } = plan;
-        limits::within(cost as usize, demand.to_beat as usize, "steps in training on features")?;
+        let afford = |cost: f64| {
+            limits::within(cost as usize, demand.to_beat as usize, "steps in training on features")
+        };
+        afford(cost)?;
 
         let listed = Listed::new(spaces, operands, demand.bytes, pass_cost, advance)?;
+        // Each problem also has a weight for every feature, which matters if the classes are many.
+        afford(demand.problems * listed.width() as f64)?;
         let own_values = if smoothers.is_empty() {
             check_nulls(kernel, operands, &listed.squares)?;
             listed.squares.clone()

@@ -9,12 +9,16 @@ mod matrix;
 mod predict;
 mod problem;
 mod rows;
+mod sigmoid;
 mod smo;
+mod substitutions;
 
-pub use fit::{ClassWeights, Parameters, cross_validate, fit};
+pub use fit::{ClassWeights, Keep, Parameters, Validation, cross_validate, fit, fit_sigmoids};
 pub use matrix::{Matrix, Solver, Task};
 pub use predict::Predictor;
 use rows::Rows;
+pub use sigmoid::{Sigmoid, probabilities};
+pub use substitutions::Substitution;
 
 use super::targets::class_pairs;
 use crate::base::{Groups, Numbering, Result};
@@ -58,6 +62,8 @@ pub struct Svm {
     pub support: Vec<Operand<Real>>,
     /// The decisions: one for each pair of classes, or one for regression.
     pub decisions: Vec<Decision>,
+    /// What turns each decision into a probability, if the model has those.
+    pub sigmoids: Vec<Sigmoid>,
 }
 
 /// Returns 1/√K(x, x) for each operand, or zero where K(x, x) is zero.

@@ -78,6 +78,11 @@ impl Predictor {
         Self { svm, sums, folded }
     }
 
+    /// Returns the model.
+    pub(super) fn svm(&self) -> &Svm {
+        &self.svm
+    }
+
     /// Tells whether records are scored without the support vectors.
     pub fn is_folded(&self) -> bool {
         self.folded.is_some()
@@ -126,26 +131,32 @@ impl Predictor {
     /// Scores one long string. Its pieces are summed before it is normalized as a whole.
     fn of_pieces(&mut self, operand: Operand<Real>, pieces: &[Piece]) -> Result<Scores> {
         let string = operand.as_string().unwrap_or_default();
-        let support_scales = self.svm.scales(&self.svm.support)?;
-        let sums = self.sums.scaled(|at| support_scales[at]);
-        let mut totals = vec![0.0; sums.count];
+        let width = self.sums.count;
+        let mut totals = vec![0.0; width];
         for pieces in pieces.chunks(PIECES_AT_ONCE) {
             limits::proceed()?;
             let parts: Vec<_> = pieces
                 .iter()
                 .map(|piece| Operand::String(string[piece.range.clone()].into()))
                 .collect();
-            let values = match self.folded.as_mut().map(|folded| folded.sums(&parts)) {
-                Some(Ok(values)) => values,
-                Some(Err(_)) | None => self.by_support(parts, &sums, Options::default())?.values,
-            };
-            for (piece, values) in pieces.iter().zip(values.chunks(sums.count)) {
+            let values = self.unnormalized(parts)?;
+            for (piece, values) in pieces.iter().zip(values.chunks(width)) {
                 for (total, value) in totals.iter_mut().zip(values) {
                     *total += piece.sign * value;
                 }
             }
         }
-        Scores::scaled(totals, &self.svm.scales(std::slice::from_ref(&operand))?, sums.count)
+        Scores::scaled(totals, &self.svm.scales(std::slice::from_ref(&operand))?, width)
+    }
+
+    /// Gives the sums of each operand in turn, before they are divided by the root of its K(x, x).
+    pub(super) fn unnormalized(&mut self, operands: Vec<Operand<Real>>) -> Result<Vec<f64>> {
+        if let Some(Ok(values)) = self.folded.as_mut().map(|folded| folded.sums(&operands)) {
+            return Ok(values);
+        }
+        let support_scales = self.svm.scales(&self.svm.support)?;
+        let sums = self.sums.scaled(|at| support_scales[at]);
+        Ok(self.by_support(operands, &sums, Options::default())?.values)
     }
 
     /// Computes the sums from the matrix of the operands against the support vectors.
