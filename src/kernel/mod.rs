@@ -2,15 +2,18 @@
 //! symmetric.
 
 mod alphabet;
+mod codes;
 mod evaluate;
 mod example;
 mod factors;
 mod features;
 pub mod fold;
+mod function;
 pub mod gram;
 mod mirror;
 mod operand;
 pub mod pds;
+pub mod smoothing;
 pub mod space;
 mod subtrees;
 mod value;
@@ -18,5 +21,7 @@ mod value;
 pub use alphabet::alphabet_of;
 pub use evaluate::Evaluator;
 pub use features::Mark;
+pub use function::Function;
 pub use operand::Operand;
+pub use subtrees::TreeKernel;
 pub use value::{Kernel, KernelShape};

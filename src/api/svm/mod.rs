@@ -2,6 +2,7 @@
 
 mod align;
 mod candidate;
+mod effects;
 mod inspect;
 mod judge;
 mod predict;
@@ -14,10 +15,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 pub use align::{Alignment, KernelWeight, align};
 pub use candidate::Candidate;
+pub use effects::{Effect, Scanned, Windows};
 pub use inspect::{Fold, HeavyFeature};
 pub use judge::Evaluation;
 pub use predict::{Predictions, Predictor};
-pub use search::{CrossValidation, Search, Trial};
+pub use search::{CrossValidation, HeldOut, Search, Trial};
 pub use train::{ClassWeights, SvmOptions};
 
 use super::data::Alphabet;
@@ -26,6 +28,7 @@ use crate::base::{Error, counted};
 use crate::format::{self, MachineFormat, model};
 use crate::kernel::Operand;
 use crate::learn::svm;
+pub use crate::learn::svm::Solver;
 pub use crate::learn::{Measure, Scores};
 use crate::machine::Machine;
 use crate::strings::{Shape, StringMachine};
@@ -141,6 +144,16 @@ impl Svm {
     /// Tells whether it divides K(x, y) by √(K(x, x) K(y, y)).
     pub fn is_normalized(&self) -> bool {
         self.model.normalize
+    }
+
+    /// Tells whether it was trained to give probabilities.
+    pub fn has_probabilities(&self) -> bool {
+        !self.model.sigmoids.is_empty()
+    }
+
+    /// Returns the version of the format that its model has.
+    pub(super) fn version(&self) -> Result<u32> {
+        model::version_of_svm(&self.model)
     }
 
     /// Lists its classes. Of two, the last is the positive one. A regressor has none.

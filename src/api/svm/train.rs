@@ -3,12 +3,15 @@
 use super::{Candidate, Svm};
 use crate::api::{Data, Labelled, Result};
 use crate::base::context::{self, Meter};
-use crate::base::{Error, ErrorKind};
+use crate::base::{Error, ErrorKind, Failure, Groups};
 use crate::kernel::Operand;
-use crate::learn::svm::{self, Parameters, Rows};
+use crate::learn::svm::{self, Keep, Matrix, Parameters, Solver, Task, Validation};
 use crate::machine::Machine;
 use crate::symbol::Tokens;
 use crate::weight::Real;
+
+/// Probabilities are fitted to the held-out predictions of so many folds.
+const CALIBRATION_FOLDS: usize = 5;
 
 /// What an error in each class costs, as a factor of C.
 #[derive(Clone, Debug)]
@@ -33,9 +36,13 @@ pub struct SvmOptions {
     pub epsilon: f64,
     /// The solver stops when no condition of optimality is violated by more than this.
     pub tolerance: f64,
-    /// The megabytes of the Gram matrix that are held. Rows beyond that are computed when they are
-    /// needed.
+    /// The megabytes of the Gram matrix, or of feature vectors, that are held. What lies beyond that
+    /// is computed when it is needed.
     pub cache_megabytes: f64,
+    /// What to train on. By default it is whichever should be faster.
+    pub solver: Option<Solver>,
+    /// Whether a classifier also learns to give probabilities, which takes a cross-validation.
+    pub probabilities: bool,
 }
 
 impl Default for SvmOptions {
@@ -48,6 +55,8 @@ impl Default for SvmOptions {
             epsilon: 0.1,
             tolerance: 0.001,
             cache_megabytes: 2_000.0,
+            solver: None,
+            probabilities: false,
         }
     }
 }
@@ -69,6 +78,11 @@ impl SvmOptions {
                 "⟦epsilon⟧ must be a number of at least zero, not {}",
                 self.epsilon
             )));
+        }
+        if self.probabilities && examples.targets.class_count() == 0 {
+            return Err(Error::setting(
+                "⟦probabilities⟧ are for classes, and not for ⟦regression⟧",
+            ));
         }
         let class_weights = match &self.class_weights {
             ClassWeights::Balanced => svm::ClassWeights::Balanced,
@@ -96,7 +110,7 @@ impl Svm {
     pub fn train(kernel: &Machine, examples: &Labelled, options: &SvmOptions) -> Result<Self> {
         let candidate = Candidate::new("the kernel", kernel)?;
         let parameters = options.parameters(options.cost, examples)?;
-        let problem = Problem::new(&candidate, examples, options)?
+        let mut problem = Problem::new(&candidate, examples, options, 1)?
             .ok_or_else(|| nothing_to_learn(&candidate))?;
         problem.solve(&parameters)
     }
@@ -106,19 +120,20 @@ impl Svm {
 pub(super) struct Problem<'a> {
     candidate: &'a Candidate,
     examples: &'a Labelled,
-    normalize: bool,
+    task: Task,
+    has_probabilities: bool,
     operands: Vec<Operand<Real>>,
-    /// The rows of the Gram matrix.
-    pub rows: Rows,
+    matrix: Matrix,
 }
 
 impl<'a> Problem<'a> {
-    /// Computes the matrix, as far as it fits. There is no problem to solve if K(x, x) is zero for
-    /// every record.
+    /// Prepares the matrix for training so many models. There is no problem to solve if K(x, x) is
+    /// zero for every record.
     pub fn new(
         candidate: &'a Candidate,
         examples: &'a Labelled,
         options: &SvmOptions,
+        fits: usize,
     ) -> Result<Option<Self>> {
         let checked = candidate.check(examples.data())?;
         if checked.is_refuted {
@@ -128,35 +143,87 @@ impl<'a> Problem<'a> {
             ));
         }
         let operands = checked.operands;
-        let meter = Meter::start(operands.len());
-        let bytes = (options.cache_megabytes * 1e6) as usize;
-        let rows = Rows::new(&candidate.kernel, &operands, options.normalize, bytes, |rows| {
-            meter.advance(rows)
-        })?;
-        drop(meter);
-        if rows.null_operands.len() == operands.len() {
+        let task = Task {
+            normalize: options.normalize,
+            bytes: (options.cache_megabytes * 1e6) as usize,
+            solver: options.solver,
+            class_count: examples.targets.class_count(),
+            fits: fits + if options.probabilities { CALIBRATION_FOLDS } else { 0 },
+        };
+        let matrix = prepare(candidate, &operands, task)?;
+        let nulls = matrix.null_operands();
+        if nulls.len() == operands.len() {
             return Ok(None);
         }
-        let first = rows.null_operands.first().map(|&at| &examples.data().origins()[at]);
-        Data::note_nulls(rows.null_operands.len(), "which the kernel cannot tell apart", first);
-        Ok(Some(Self { candidate, examples, normalize: options.normalize, operands, rows }))
+        let first = nulls.first().map(|&at| &examples.data().origins()[at]);
+        Data::note_nulls(nulls.len(), "which the kernel cannot tell apart", first);
+        Ok(Some(Self {
+            candidate,
+            examples,
+            task,
+            has_probabilities: options.probabilities,
+            operands,
+            matrix,
+        }))
+    }
+
+    /// Changes to the rows of the matrix, if features were chosen only as the faster way. Returns
+    /// whether it has.
+    fn give_up_features(&mut self) -> Result<bool> {
+        if self.task.solver.is_some() || matches!(self.matrix, Matrix::Rows(_)) {
+            return Ok(false);
+        }
+        self.task.solver = Some(Solver::Matrix);
+        self.matrix = prepare(self.candidate, &self.operands, self.task)?;
+        Ok(true)
+    }
+
+    /// Predicts each fold from the others, unless the solver does not converge.
+    pub fn cross_validate(
+        &mut self,
+        folds: &Groups<u32>,
+        parameters: &Parameters,
+        keep: Keep,
+    ) -> Result<Option<Validation>> {
+        let validation =
+            svm::cross_validate(&self.matrix, &self.examples.targets, folds, parameters, keep)?;
+        if !validation.has_converged && self.give_up_features()? {
+            return self.cross_validate(folds, parameters, keep);
+        }
+        Ok(validation.has_converged.then_some(validation))
     }
 
     /// Trains on all the examples.
-    pub fn solve(&self, parameters: &Parameters) -> Result<Svm> {
+    pub fn solve(&mut self, parameters: &Parameters) -> Result<Svm> {
         let examples = self.examples;
-        let fitted = svm::fit(&self.rows, &examples.targets, &examples.members(), parameters)?;
+        let fitted = svm::fit(&self.matrix, &examples.targets, &examples.members(), parameters)?;
+        if !fitted.has_converged && self.give_up_features()? {
+            return self.solve(parameters);
+        }
         if !fitted.has_converged {
             return Err(unconverged(parameters.cost));
         }
+        let mut sigmoids = Vec::new();
+        if self.has_probabilities {
+            let members = examples.members();
+            let count = CALIBRATION_FOLDS.min(members.len());
+            let held_out = self.cross_validate(
+                &examples.targets.folds(members, count, 0),
+                parameters,
+                Keep::Values,
+            )?;
+            let held_out = held_out.ok_or_else(|| unconverged(parameters.cost))?;
+            sigmoids = svm::fit_sigmoids(&examples.targets, &held_out.values);
+        }
         let (model, indices) = svm::Svm {
             kernel: self.candidate.kernel.clone(),
-            normalize: self.normalize,
+            normalize: self.task.normalize,
             folds_case: examples.data().is_folded(),
             columns: examples.columns.clone(),
             classes: examples.classes.names().to_vec(),
             support: self.operands.clone(),
             decisions: fitted.decisions,
+            sigmoids,
         }
         .trimmed();
         if model.support.is_empty() && !model.classes.is_empty() {
@@ -175,6 +242,20 @@ impl<'a> Problem<'a> {
         let svm = Svm::new(model, self.candidate.machine().tokens.unwrap_or(shown));
         Ok(Svm { support_indices: Some(indices.into()), ..svm })
     }
+}
+
+/// Prepares a kernel's matrix, and reports the progress.
+fn prepare(candidate: &Candidate, operands: &[Operand<Real>], task: Task) -> Result<Matrix> {
+    let meter = Meter::start(operands.len());
+    let matrix = Matrix::new(&candidate.kernel, operands, task, &|rows| meter.advance(rows));
+    matrix.map_err(|failure| match failure {
+        Failure::NoFeatures | Failure::NegativeFeature | Failure::Infinite(_)
+            if task.solver == Some(Solver::Features) =>
+        {
+            Error::from(failure).with_hint("leave out ⟦solver⟧")
+        }
+        other => other.into(),
+    })
 }
 
 /// Makes the error for a kernel that finds nothing in any record.

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::layout::{self, Model, Node, NodeIndex, TermNode, WeightIndex};
 use crate::base::{Numbering, Result, deep};
-use crate::kernel::{Kernel, KernelShape, Operand};
-use crate::learn::svm::Svm;
+use crate::kernel::{Function, Kernel, KernelShape, Operand, TreeKernel};
+use crate::learn::svm::{Sigmoid, Svm};
 use crate::machine::Typed;
 use crate::strings::{Shape, Side, StringMachine, Transducer};
 use crate::symbol::{Class, Label, Symbol, Tokens};
@@ -51,8 +51,17 @@ pub fn describe_svm(svm: &Svm, tokens: Option<Tokens>) -> Result<Model> {
         support: svm.support.iter().map(|operand| store.operand(operand)).collect(),
         decisions,
     };
-    store.push(Node::Svm(stored));
+    store.push(svm_node(svm, stored));
     Ok(store.finish(tokens))
+}
+
+/// Returns the kind of node that a support vector machine needs.
+fn svm_node(svm: &Svm, stored: layout::Svm) -> Node {
+    if svm.sigmoids.is_empty() {
+        return Node::Svm(stored);
+    }
+    let sigmoid = |own: &Sigmoid| layout::Sigmoid { slope: own.slope, offset: own.offset };
+    Node::CalibratedSvm(stored, svm.sigmoids.iter().map(sigmoid).collect())
 }
 
 fn stored_weight<W: Weight>(weight: &W) -> layout::Weight {
@@ -283,7 +292,23 @@ impl<W: Weight> Store<W> {
                 kernel: deep(|| self.kernel(kernel))?,
                 rewrite: self.string(rewrite)?,
             },
-            KernelShape::SubsetTree(decay) => Node::SubsetTree(self.weight(decay)),
+            KernelShape::Mapped(kernel, function) => {
+                let kernel = deep(|| self.kernel(kernel))?;
+                match function {
+                    Function::Normalized => Node::Normalized(kernel),
+                    Function::Exponential => Node::Exponential(kernel),
+                    Function::Gaussian(width) => {
+                        Node::Gaussian { kernel, width: self.weight(width) }
+                    }
+                }
+            }
+            KernelShape::Trees(TreeKernel::SubsetTree(decay)) => {
+                Node::SubsetTree(self.weight(decay))
+            }
+            KernelShape::Trees(TreeKernel::Subtree(decay)) => Node::Subtree(self.weight(decay)),
+            KernelShape::Trees(TreeKernel::PartialTree { gap, node }) => {
+                Node::PartialTree { gap: self.weight(gap), node: self.weight(node) }
+            }
         };
         Ok(self.push(node))
     }

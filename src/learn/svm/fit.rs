@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::problem::{Problem, Solution, Variable};
-use super::{Decision, Rows, smo};
+use super::{Decision, Matrix, Sigmoid};
 use crate::base::{Groups, Result};
 use crate::learn::targets::{ClassId, Targets, class_pairs};
 use crate::learn::{Scores, Tally};
@@ -48,11 +48,11 @@ pub struct Fit {
 
 /// Runs jobs side by side, unless they would compete for the cache of rows.
 fn each<T: Send>(
-    rows: &Rows,
+    matrix: &Matrix,
     count: usize,
     job: impl Fn(usize) -> Result<T> + Sync + Send,
 ) -> Result<Vec<T>> {
-    if rows.is_whole() {
+    if matrix.can_be_shared() {
         (0..count).into_par_iter().with_max_len(1).map(job).collect()
     } else {
         (0..count).map(job).collect()
@@ -61,16 +61,16 @@ fn each<T: Send>(
 
 /// Trains on some of the examples, of which there is at least one. None has a weight of zero.
 pub fn fit(
-    rows: &Rows,
+    matrix: &Matrix,
     targets: &Targets,
     members: &[u32],
     parameters: &Parameters,
 ) -> Result<Fit> {
     let solutions = match targets {
-        Targets::Numbers(numbers) => vec![regress(rows, numbers, members, parameters)?],
+        Targets::Numbers(numbers) => vec![regress(matrix, numbers, members, parameters)?],
         Targets::Classes { count, classes } => {
             let labelled = members.iter().map(|&at| (classes[at as usize].index(), at));
-            separate(rows, &Groups::collect(*count, labelled), parameters)?
+            separate(matrix, &Groups::collect(*count, labelled), parameters)?
         }
     };
     Ok(Fit {
@@ -81,7 +81,7 @@ pub fn fit(
 
 /// Solves ε-SVR for some of the examples.
 fn regress(
-    rows: &Rows,
+    matrix: &Matrix,
     numbers: &[f64],
     members: &[u32],
     parameters: &Parameters,
@@ -96,11 +96,15 @@ fn regress(
             });
         }
     }
-    solve(rows, &Problem { variables, tolerance: parameters.tolerance })
+    matrix.solve(&Problem { variables, tolerance: parameters.tolerance })
 }
 
 /// Solves C-SVC for each pair of classes, given the examples of each class.
-fn separate(rows: &Rows, classes: &Groups<u32>, parameters: &Parameters) -> Result<Vec<Solution>> {
+fn separate(
+    matrix: &Matrix,
+    classes: &Groups<u32>,
+    parameters: &Parameters,
+) -> Result<Vec<Solution>> {
     let side = |class: ClassId, sign: f64| {
         let examples = &classes[class.index()];
         let class_weight = match &parameters.class_weights {
@@ -116,64 +120,96 @@ fn separate(rows: &Rows, classes: &Groups<u32>, parameters: &Parameters) -> Resu
         })
     };
     let pairs: Vec<_> = class_pairs(classes.len()).collect();
-    each(rows, pairs.len(), |pair| {
+    each(matrix, pairs.len(), |pair| {
         let (first, second) = pairs[pair];
         let variables = side(second, 1.0).chain(side(first, -1.0)).collect();
-        solve(rows, &Problem { variables, tolerance: parameters.tolerance })
+        matrix.solve(&Problem { variables, tolerance: parameters.tolerance })
     })
 }
 
-/// Solves any problem.
-fn solve(rows: &Rows, problem: &Problem) -> Result<Solution> {
-    problem.constant_solution().map_or_else(|| smo::solve(problem, rows), Ok)
+/// What is kept of the predictions for held-out examples.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Keep {
+    /// Only their scores are kept.
+    Scores,
+    /// Their decision values are kept too.
+    Values,
 }
 
-/// Returns the scores of predicting each fold by a model trained on the others, and whether all
-/// those converged. No fold is empty.
+/// The result of predicting each fold by a model trained on the others.
+pub struct Validation {
+    /// The scores of all predictions.
+    pub scores: Scores,
+    /// The decision values of each example, if they are kept. One that is in no fold has none.
+    pub values: Groups<f64>,
+    /// Whether the solver always ended before it ran out of steps.
+    pub has_converged: bool,
+}
+
+/// Predicts each fold by a model trained on the others. No fold is empty.
 pub fn cross_validate(
-    rows: &Rows,
+    matrix: &Matrix,
     targets: &Targets,
     folds: &Groups<u32>,
     parameters: &Parameters,
-) -> Result<(Scores, bool)> {
-    let results = each(rows, folds.len(), |fold| {
+    keep: Keep,
+) -> Result<Validation> {
+    let results = each(matrix, folds.len(), |fold| {
         let mut others: Vec<u32> =
             folds.pairs().filter(|&(other, _)| other != fold).map(|(_, &at)| at).collect();
         others.sort_unstable();
-        let Fit { decisions, has_converged } = fit(rows, targets, &others, parameters)?;
-        Ok((judge(rows, targets, &decisions, &folds[fold])?, has_converged))
+        let Fit { decisions, has_converged } = fit(matrix, targets, &others, parameters)?;
+        let values = decide(matrix, &decisions, &folds[fold])?;
+        let tally = judge(targets, &folds[fold], &values);
+        Ok((tally, if keep == Keep::Values { values } else { Vec::new() }, has_converged))
     })?;
-    let have_converged = results.iter().all(|&(_, has_converged)| has_converged);
-    let tallies = results.into_iter().map(|(tally, _)| tally).collect();
-    Ok((Tally::pooled(tallies), have_converged))
+    let kept = results.iter().zip(folds.iter()).flat_map(|((_, values, _), examples)| {
+        let width = values.len() / examples.len();
+        values.iter().enumerate().map(move |(at, &value)| (examples[at / width] as usize, value))
+    });
+    Ok(Validation {
+        values: Groups::collect(parameters.weights.len(), kept),
+        has_converged: results.iter().all(|&(_, _, has_converged)| has_converged),
+        scores: Tally::pooled(results.into_iter().map(|(tally, ..)| tally).collect()),
+    })
 }
 
-/// Tallies what some decisions make of examples that they were not trained on.
-fn judge(
-    rows: &Rows,
-    targets: &Targets,
-    decisions: &[Decision],
-    held_out: &[u32],
-) -> Result<Tally> {
-    // The rows of the support vectors are read, since the solver has just had those.
-    let biases: Vec<f64> = decisions.iter().map(|decision| decision.bias).collect();
-    let mut values = biases.repeat(held_out.len());
+/// Returns the values of some decisions for each of some examples in turn.
+fn decide(matrix: &Matrix, decisions: &[Decision], examples: &[u32]) -> Result<Vec<f64>> {
+    let mut values = vec![0.0; decisions.len() * examples.len()];
     for (at, decision) in decisions.iter().enumerate() {
-        for &(vector, coefficient) in &decision.terms {
-            let row = rows.row(vector as usize)?;
-            let own = values.iter_mut().skip(at).step_by(decisions.len());
-            for (value, &example) in own.zip(held_out) {
-                *value += coefficient * f64::from(row[example as usize]);
-            }
+        let own = values.iter_mut().skip(at).step_by(decisions.len());
+        for (value, sum) in own.zip(matrix.product(&decision.terms, examples)?) {
+            *value = decision.bias + sum;
         }
     }
+    Ok(values)
+}
 
+/// Tallies the decision values of some examples.
+fn judge(targets: &Targets, examples: &[u32], values: &[f64]) -> Tally {
     let mut tally = Tally::new(targets.class_count());
-    for (&at, values) in held_out.iter().zip(values.chunks(decisions.len())) {
+    for (&at, values) in examples.iter().zip(values.chunks(values.len() / examples.len())) {
         match targets {
             Targets::Classes { classes, .. } => tally.add_class(Some(classes[at as usize]), values),
             Targets::Numbers(numbers) => tally.add_number(numbers[at as usize], values[0]),
         }
     }
-    Ok(tally)
+    tally
+}
+
+/// Fits a sigmoid for each pair of classes, to the held-out decision values of its examples.
+pub fn fit_sigmoids(targets: &Targets, values: &Groups<f64>) -> Vec<Sigmoid> {
+    let Targets::Classes { count, classes } = targets else { return Vec::new() };
+    let members = Groups::collect(*count, classes.iter().map(|class| class.index()).zip(0..));
+    let fit = |(pair, (first, second)): (usize, (ClassId, ClassId))| {
+        let of = |class: ClassId| -> Vec<f64> {
+            members[class.index()]
+                .iter()
+                .filter_map(|&at: &usize| values[at].get(pair).copied())
+                .collect()
+        };
+        Sigmoid::fit(&of(first), &of(second))
+    };
+    class_pairs(*count).enumerate().map(fit).collect()
 }
