@@ -1,5 +1,5 @@
-//! Kernel values in any semiring and any arithmetic. [`super::gram`] is the fast way for floating
-//! `real`.
+//! Kernel values in any semiring and any arithmetic. [`super::gram`] has the fast ways for floating
+//! weights, and gives some of them to an evaluator as shortcuts.
 
 use rayon::prelude::*;
 
@@ -9,7 +9,29 @@ use super::subtrees::Subtrees;
 use super::{Kernel, KernelShape, Operand};
 use crate::base::{Result, deep, limits};
 use crate::strings::StringMachine;
-use crate::weight::Weight;
+use crate::weight::{Number, Weight, Wide};
+
+/// A machine's values on a list of operands, which is faster for many pairs at once.
+pub trait Weigher: Send + Sync {
+    /// Returns the value of each row with each column, row by row. An entry's bits must not depend
+    /// on the others that are asked for.
+    fn weigh(&self, rows: &[usize], columns: &[usize]) -> Result<Vec<Wide>>;
+}
+
+/// A faster way to compute one machine of a kernel than composing it with each pair.
+pub struct Shortcut {
+    /// The source of the numbers that the machine's weights are written as.
+    pub weigher: Box<dyn Weigher>,
+    /// Its description for the user.
+    pub lines: Vec<String>,
+    /// The estimated nanoseconds for one pair of positions.
+    pub cell_cost: f64,
+    /// Whether the user asked for it, so that it is taken at any cost.
+    pub is_forced: bool,
+}
+
+/// A function that may know a shortcut for a machine on some operands.
+pub type FindShortcut<'a, W> = &'a dyn Fn(&StringMachine<W>, &[Operand<W>]) -> Option<Shortcut>;
 
 /// A kernel made ready for pairs from one list of operands.
 pub struct Evaluator<W> {
@@ -23,6 +45,8 @@ pub struct Evaluator<W> {
 enum Method<W> {
     /// The machine is composed with both operands.
     Compose(StringMachine<W>),
+    /// The values are computed a block at a time.
+    Shortcut(Shortcut),
     /// The value is a dot product. These are the vectors of the left and, if it is another, of the
     /// right factor, sorted by feature.
     Features(Vec<Vectors<W>>),
@@ -38,12 +62,28 @@ enum Method<W> {
 
 /// Below this many pairs of positions, nothing is worth preparing.
 const FEW_CELLS: usize = 1_000;
+/// The nanoseconds for the steps in listing features that one pair of positions allows.
+const LISTING_COST: f64 = 40.0;
+/// The pairs of positions that listing features is allowed for each position, whatever else there is.
+const CELLS_FOR_POSITION: usize = 50;
+/// The nanoseconds for each feature of a pair in their dot product.
+const DOT_COST: f64 = 3.0;
 
 impl<W: Weight> Evaluator<W> {
     /// Prepares a kernel. `cells` is the number of pairs of positions that composing all wanted
     /// pairs would visit. Features are used where listing them takes fewer steps than that.
     pub fn new(kernel: &Kernel<W>, operands: Vec<Operand<W>>, cells: usize) -> Result<Self> {
-        Ok(Self { method: Method::new(kernel, &operands, cells)?, operands })
+        Self::with_shortcuts(kernel, operands, cells, &|_, _| None)
+    }
+
+    /// Does the same, and takes the shortcuts that are found wherever features are no faster.
+    pub fn with_shortcuts(
+        kernel: &Kernel<W>,
+        operands: Vec<Operand<W>>,
+        cells: usize,
+        find: FindShortcut<W>,
+    ) -> Result<Self> {
+        Ok(Self { method: Method::new(kernel, &operands, cells, find)?, operands })
     }
 
     /// Prepares a kernel for all pairs of the operands.
@@ -54,26 +94,49 @@ impl<W: Weight> Evaluator<W> {
 
     /// Returns the kernel's value for two of the operands.
     pub fn value(&self, row: usize, column: usize) -> Result<W> {
-        limits::proceed()?;
-        self.method.value(&self.operands, row, column)
+        Ok(self.block(&[row], &[column])?.swap_remove(0))
+    }
+
+    /// Returns the kernel's value for each of some operands with each of some others, row by row.
+    pub fn block(&self, rows: &[usize], columns: &[usize]) -> Result<Vec<W>> {
+        self.method.block(&self.operands, rows, columns)
+    }
+
+    /// Lists, for each part that is computed on its own, its shortcut if it takes one.
+    pub fn shortcuts(&self) -> Vec<Option<&Shortcut>> {
+        let mut found = Vec::new();
+        let mut pending = vec![&self.method];
+        while let Some(method) = pending.pop() {
+            match method {
+                Method::Shortcut(shortcut) => found.push(Some(shortcut)),
+                Method::Sum(terms) => pending.extend(terms.iter().rev().map(|(_, term)| term)),
+                Method::Hadamard(factors) => {
+                    pending.extend(factors.iter().rev().map(|(factor, _)| factor))
+                }
+                Method::BothWays(doubled) => pending.push(&doubled.method),
+                Method::Compose(_) | Method::Features(_) | Method::SubsetTree(_) => {
+                    found.push(None)
+                }
+            }
+        }
+        found
     }
 }
 
 impl<W: Weight> Method<W> {
     /// Chooses a method for each part of a kernel.
-    fn new(kernel: &Kernel<W>, operands: &[Operand<W>], cells: usize) -> Result<Self> {
-        let inner = |kernel| deep(|| Self::new(kernel, operands, cells));
+    fn new(
+        kernel: &Kernel<W>,
+        operands: &[Operand<W>],
+        cells: usize,
+        find: FindShortcut<W>,
+    ) -> Result<Self> {
+        let inner = |kernel| deep(|| Self::new(kernel, operands, cells, find));
         Ok(match kernel.shape() {
-            KernelShape::Rational(machine) if !machine.has_composition() => {
-                Self::Compose(machine.clone())
-            }
-            KernelShape::Rational(machine) => {
-                let mut methods = Vec::new();
-                for (coefficient, term) in terms(machine) {
-                    methods.push((coefficient, Self::rational(term, operands, cells)?));
-                }
-                Self::Sum(methods)
-            }
+            KernelShape::Rational(machine) => match find(machine, operands) {
+                Some(shortcut) => Self::shortcut_or_features(shortcut, machine, operands, cells)?,
+                None => Self::by_terms(machine, operands, cells)?,
+            },
             KernelShape::Sum(terms) => {
                 let mut methods = Vec::new();
                 for (coefficient, term) in terms {
@@ -90,10 +153,55 @@ impl<W: Weight> Method<W> {
             }
             KernelShape::BothWays(kernel, rewrite) => {
                 let doubled = kernel.both_ways(operands, rewrite)?;
-                Self::BothWays(Box::new(Evaluator::new(kernel, doubled, cells.saturating_mul(4))?))
+                let cells = cells.saturating_mul(4);
+                Self::BothWays(Box::new(Evaluator::with_shortcuts(kernel, doubled, cells, find)?))
             }
             KernelShape::SubsetTree(decay) => Self::SubsetTree(decay.clone()),
         })
+    }
+
+    /// Takes a shortcut, unless every term of the machine has so few features that they are faster.
+    fn shortcut_or_features(
+        shortcut: Shortcut,
+        machine: &StringMachine<W>,
+        operands: &[Operand<W>],
+        cells: usize,
+    ) -> Result<Self> {
+        if shortcut.is_forced {
+            return Ok(Self::Shortcut(shortcut));
+        }
+        let positions = Operand::positions(operands);
+        let affordable = (cells as f64 * shortcut.cell_cost / LISTING_COST) as usize;
+        let allowed = affordable.max(CELLS_FOR_POSITION * positions).min(cells);
+        let listed = Self::by_terms(machine, operands, allowed)?;
+
+        let count = operands.len().max(1) as f64;
+        let pair_cost = shortcut.cell_cost * (positions as f64 / count).powi(2);
+        Ok(match listed.feature_count() {
+            Some(features) if DOT_COST * 2.0 * features as f64 / count < pair_cost => listed,
+            _ => Self::Shortcut(shortcut),
+        })
+    }
+
+    /// Returns the number of features of all operands, if this is a sum of dot products.
+    fn feature_count(&self) -> Option<usize> {
+        match self {
+            Self::Features(sides) => Some(sides[0].items().len()),
+            Self::Sum(terms) => terms.iter().map(|(_, term)| term.feature_count()).sum(),
+            _ => None,
+        }
+    }
+
+    /// Chooses a method for each term of a rational kernel.
+    fn by_terms(machine: &StringMachine<W>, operands: &[Operand<W>], cells: usize) -> Result<Self> {
+        if !machine.has_composition() {
+            return Ok(Self::Compose(machine.clone()));
+        }
+        let mut methods = Vec::new();
+        for (coefficient, term) in terms(machine) {
+            methods.push((coefficient, Self::rational(term, operands, cells)?));
+        }
+        Ok(Self::Sum(methods))
     }
 
     /// Chooses between composition and features for one term of a rational kernel.
@@ -109,46 +217,84 @@ impl<W: Weight> Method<W> {
         Ok(Self::Compose(machine))
     }
 
-    /// Returns this part's value for two of the operands.
-    fn value(&self, operands: &[Operand<W>], row: usize, column: usize) -> Result<W> {
-        let x = &operands[row];
-        let y = &operands[column];
-        let inner = |method: &Self| deep(|| method.value(operands, row, column));
+    /// Returns this part's values for some rows and columns, row by row.
+    fn block(&self, operands: &[Operand<W>], rows: &[usize], columns: &[usize]) -> Result<Vec<W>> {
+        let inner = |method: &Self| deep(|| method.block(operands, rows, columns));
+        let size = rows.len() * columns.len();
         match self {
-            Self::Compose(machine) => match (x.as_string(), y.as_string()) {
-                (Some(x), Some(y)) => machine.weigh_strings(x, y),
-                _ => machine.weigh_automata(&*x.automaton()?, &*y.automaton()?),
-            },
-            Self::Features(sides) => Ok(dot(&sides[0][row], &sides[sides.len() - 1][column])),
-            Self::Sum(terms) => {
-                let mut sum = W::zero();
-                for (coefficient, term) in terms {
-                    sum = sum.plus(&coefficient.times(&inner(term)?));
+            Self::Compose(machine) => each_pair(rows, columns, &|row, column| {
+                let x = &operands[row];
+                let y = &operands[column];
+                match (x.as_string(), y.as_string()) {
+                    (Some(x), Some(y)) => machine.weigh_strings(x, y),
+                    _ => machine.weigh_automata(&*x.automaton()?, &*y.automaton()?),
                 }
-                Ok(sum)
+            }),
+            Self::Shortcut(shortcut) => {
+                let mut values = Vec::with_capacity(size);
+                for number in shortcut.weigher.weigh(rows, columns)? {
+                    values.push(W::from_number(&Number::Float(number))?);
+                }
+                Ok(values)
+            }
+            Self::Features(sides) => each_pair(rows, columns, &|row, column| {
+                Ok(dot(&sides[0][row], &sides[sides.len() - 1][column]))
+            }),
+            Self::Sum(terms) => {
+                let mut sums = vec![W::zero(); size];
+                for (coefficient, term) in terms {
+                    for (sum, value) in sums.iter_mut().zip(inner(term)?) {
+                        sum.add(&coefficient.times(&value));
+                    }
+                }
+                Ok(sums)
             }
             Self::Hadamard(factors) => {
-                let mut product = W::one();
+                let mut products = vec![W::one(); size];
                 for (factor, power) in factors {
-                    let value = inner(factor)?;
-                    for _ in 0..*power {
-                        product = product.times(&value);
+                    for (product, value) in products.iter_mut().zip(inner(factor)?) {
+                        for _ in 0..*power {
+                            *product = product.times(&value);
+                        }
                     }
                 }
-                Ok(product)
+                Ok(products)
             }
             Self::BothWays(doubled) => {
-                let mut sum = W::zero();
-                for row in [2 * row, 2 * row + 1] {
-                    for column in [2 * column, 2 * column + 1] {
-                        sum = sum.plus(&doubled.value(row, column)?);
-                    }
+                let values = doubled.block(&both_readings(rows), &both_readings(columns))?;
+                let mut sums = vec![W::zero(); size];
+                for (at, value) in values.iter().enumerate() {
+                    let row = at / (4 * columns.len());
+                    sums[row * columns.len() + at / 2 % columns.len()].add(value);
                 }
-                Ok(sum)
+                Ok(sums)
             }
-            Self::SubsetTree(decay) => Ok(Subtrees::pair(decay, x.tree()?, y.tree()?)),
+            Self::SubsetTree(decay) => each_pair(rows, columns, &|row, column| {
+                Ok(Subtrees::pair(decay, operands[row].tree()?, operands[column].tree()?))
+            }),
         }
     }
+}
+
+/// Returns a value for each row with each column, row by row.
+fn each_pair<W>(
+    rows: &[usize],
+    columns: &[usize],
+    value: &dyn Fn(usize, usize) -> Result<W>,
+) -> Result<Vec<W>> {
+    let mut values = Vec::with_capacity(rows.len() * columns.len());
+    for &row in rows {
+        for &column in columns {
+            limits::proceed()?;
+            values.push(value(row, column)?);
+        }
+    }
+    Ok(values)
+}
+
+/// Returns the places of some operands, each followed by that of its other reading.
+fn both_readings(operands: &[usize]) -> Vec<usize> {
+    operands.iter().flat_map(|operand| [2 * operand, 2 * operand + 1]).collect()
 }
 
 /// Lists each factor's vectors, sorted by feature, unless that fails or takes longer than visiting
@@ -192,12 +338,17 @@ impl<W: Weight> Kernel<W> {
 
     /// Returns the values of all pairs, row by row.
     pub fn matrix(&self, operands: Vec<Operand<W>>) -> Result<Vec<Vec<W>>> {
-        let size = operands.len();
+        self.matrix_by(&Evaluator::for_all(self, operands)?)
+    }
+
+    /// Returns the values of all pairs of the operands that this kernel has been prepared for.
+    pub fn matrix_by(&self, evaluator: &Evaluator<W>) -> Result<Vec<Vec<W>>> {
+        let size = evaluator.operands.len();
         let is_symmetric = self.is_symmetric();
-        let evaluator = Evaluator::for_all(self, operands)?;
+        let all: Vec<usize> = (0..size).collect();
         let row = |row: usize| {
             let width = if is_symmetric { row + 1 } else { size };
-            (0..width).map(|column| evaluator.value(row, column)).collect()
+            evaluator.block(&[row], &all[..width])
         };
         let mut rows: Vec<Vec<W>> = (0..size).into_par_iter().map(row).collect::<Result<_>>()?;
 

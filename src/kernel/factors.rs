@@ -3,6 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::symmetry::has_form_of_inverse;
 use crate::base::{Result, deep, limits};
 use crate::strings::{Shape, StringMachine, Transducer};
 use crate::symbol::{Label, Symbol};
@@ -113,6 +114,7 @@ fn are_inverse<W: Weight>(left: &StringMachine<W>, right: &StringMachine<W>) -> 
 /// Tells whether the expression shows that K(x, y) = K(y, x).
 pub fn is_symmetric<W: Weight>(machine: &StringMachine<W>) -> bool {
     has_symmetric_parts(machine, &mut FxHashMap::default())
+        || has_form_of_inverse(machine)
         || (!machine.has_composition() && are_inverse(machine, machine))
 }
 

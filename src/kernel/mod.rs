@@ -13,6 +13,7 @@ mod operand;
 pub mod pds;
 pub mod space;
 mod subtrees;
+mod symmetry;
 mod value;
 
 pub use alphabet::alphabet_of;

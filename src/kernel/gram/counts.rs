@@ -4,7 +4,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::agreement::Role;
 use super::corpus::Corpus;
-use super::windows::{Window, offsets};
+use super::windows::{Window, WindowWeights, offsets};
 use crate::base::Groups;
 use crate::kernel::features::Vectors;
 
@@ -14,6 +14,8 @@ pub struct Starts {
     pub positions: Vec<u32>,
     /// For each string, the number of windows up to its end.
     ends: Vec<usize>,
+    /// The weight of each window in a row and, if it differs, in a column. Without any, all are one.
+    weights: Vec<Vec<f64>>,
 }
 
 impl Starts {
@@ -36,11 +38,53 @@ impl Starts {
             }
             ends.push(positions.len());
         }
-        Self { positions, ends }
+        Self { positions, ends, weights: Vec::new() }
     }
 
-    /// Returns how often each string has each pattern, given those of these windows.
-    pub fn count(&self, patterns: &Patterns) -> Vectors<f64> {
+    /// Lets each window count by its weight, if there are weights.
+    pub fn weighted(mut self, weights: Option<&WindowWeights>, codes: &Groups<u32>) -> Self {
+        for side in weights.map_or(&[][..], |weights| &weights.sides) {
+            let mut own = Vec::with_capacity(self.positions.len());
+            for (at, &end) in self.ends.iter().enumerate() {
+                let first = codes.range(at).start;
+                let starts = &self.positions[own.len()..end];
+                own.extend(starts.iter().map(|&start| side[at][start as usize - first]));
+            }
+            self.weights.push(own);
+        }
+        self
+    }
+
+    /// Returns how much each string has of each pattern, given those of these windows: as a row
+    /// and, if that differs, as a column.
+    pub fn sides(&self, patterns: &Patterns) -> Vec<Vectors<f64>> {
+        if self.weights.is_empty() {
+            return vec![self.count(patterns)];
+        }
+        self.weights.iter().map(|weights| self.sum(patterns, weights)).collect()
+    }
+
+    /// Returns for each string the sum of the weights of its windows with each pattern.
+    fn sum(&self, patterns: &Patterns, weights: &[f64]) -> Vectors<f64> {
+        let mut vectors = Vectors::with_capacity(self.positions.len());
+        let mut sums = vec![0.0; patterns.bound + 1];
+        let mut start = 0;
+        for &end in &self.ends {
+            let numbers = &patterns.numbers[start..end];
+            for (&pattern, weight) in numbers.iter().zip(&weights[start..end]) {
+                sums[pattern as usize] += weight;
+            }
+            sums[patterns.bound] = 0.0;
+            // Taking a sum lists it only once, and clears it for the next string.
+            let taken = numbers.iter().map(|&at| (at, std::mem::take(&mut sums[at as usize])));
+            vectors.push(taken.filter(|&(_, sum)| sum != 0.0));
+            start = end;
+        }
+        vectors
+    }
+
+    /// Returns how often each string has each pattern.
+    fn count(&self, patterns: &Patterns) -> Vectors<f64> {
         debug_assert_eq!(patterns.numbers.len(), self.positions.len());
         let mut vectors = Vectors::with_capacity(self.positions.len());
         let mut counts = vec![0_u32; patterns.bound + 1];

@@ -6,6 +6,7 @@ use crate::kernel::Operand;
 use crate::weight::Weight;
 
 /// The operands of a matrix, in one list, so that a single number names any of them.
+#[derive(Clone)]
 pub struct Data<W> {
     /// The columns, and then the rows unless they are the columns.
     pub(super) operands: Vec<Operand<W>>,

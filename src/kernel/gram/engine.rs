@@ -5,6 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use crate::base::Result;
+use crate::kernel::evaluate::Weigher;
 
 /// A rectangle of the matrix, to be added to.
 pub struct Block<'a> {
@@ -37,6 +38,27 @@ pub trait Engine: Send + Sync {
 
     /// Returns K(x, x) for each of the `count` operands, rows and columns alike.
     fn diagonal(&self, count: usize) -> Result<Vec<f64>>;
+}
+
+/// The engine that rounds a weigher's values to `f64`.
+pub struct Rounded(pub Box<dyn Weigher>);
+
+impl Engine for Rounded {
+    fn add(&self, scale: f64, block: &mut Block) -> Result<()> {
+        let rows: Vec<usize> = block.rows.clone().collect();
+        let columns: Vec<usize> = block.columns.clone().collect();
+        let values = self.0.weigh(&rows, &columns)?;
+        for (&row, values) in rows.iter().zip(values.chunks(columns.len().max(1))) {
+            for (sum, value) in block.row(row).iter_mut().zip(values) {
+                *sum += scale * value.to_f64();
+            }
+        }
+        Ok(())
+    }
+
+    fn diagonal(&self, count: usize) -> Result<Vec<f64>> {
+        own_entries(self, count)
+    }
 }
 
 /// Returns a rectangle of an engine's values, row by row.

@@ -29,44 +29,57 @@ pub struct Skips {
 impl Skips {
     /// The core may lie anywhere in the two strings.
     pub const BOTH: Self = Self { prefixes: true, suffixes: true };
+    /// The core reads both strings whole.
+    pub const NONE: Self = Self { prefixes: false, suffixes: false };
     /// The core starts where the strings do, and may end anywhere.
     pub const SUFFIXES: Self = Self { prefixes: false, suffixes: true };
 }
 
 /// A kernel as a core, and the skipping around it.
-pub struct Frame {
+pub struct Frame<W = Real> {
     /// The skipping.
     pub skips: Skips,
     /// What is left of the kernel without it.
-    pub core: Transducer<Real>,
+    pub core: Transducer<W>,
 }
 
-impl Frame {
+impl<W: Weight> Frame<W> {
     /// Returns a frame that equals the kernel on strings over the alphabet, or `None` if the core
     /// is too large to build.
-    pub fn of(kernel: &StringMachine<Real>, alphabet: &[Symbol]) -> Option<Self> {
+    pub fn of(kernel: &StringMachine<W>, alphabet: &[Symbol]) -> Option<Self> {
         let whole = exposed(kernel, alphabet).ok()?.build_if_small().ok()??;
-        if whole.size() > LARGEST_CORE {
-            return None;
-        }
-        let mut core = relinked(&whole).merge_alike();
+        let mut core = Self::around(Skips::NONE, &whole)?.core;
         let prefixes = peel_both_sides(&mut core, End::Start, alphabet);
         let suffixes = peel_both_sides(&mut core, End::Finish, alphabet);
         Some(Self { skips: Skips { prefixes, suffixes }, core: core.merge_alike() })
     }
 
+    /// Returns the frame of a core that is known, with its states in the form that the strategies
+    /// look for. Returns `None` if it is too large, or its sums over ε-cycles diverge.
+    pub fn around(skips: Skips, core: &Transducer<W>) -> Option<Self> {
+        if core.size() > LARGEST_CORE {
+            return None;
+        }
+        // No strategy can put the states of an ε-cycle in order.
+        let core = match core.epsilon_ranks() {
+            Some(_) => relinked(core),
+            None => relinked(&core.remove_epsilon(LARGEST_CORE).ok()?),
+        };
+        Some(Self { skips, core: core.merge_alike() })
+    }
+
     /// Returns the sum of frames that skip alike, each with a coefficient.
-    pub fn sum(terms: &[(Real, &Self)]) -> Option<Self> {
+    pub fn sum(terms: &[(W, &Self)]) -> Option<Self> {
         let skips = terms.first()?.1.skips;
         let mut builder = Builder::with_states(1);
-        builder.add_final(StateId(0), Real::one());
+        builder.add_final(StateId(0), W::one());
         for (coefficient, frame) in terms {
             debug_assert_eq!(frame.skips, skips);
             // With coefficients at the end, the terms' beginnings stay alike and can merge.
             let end = builder.add_state();
-            builder.add(end, Transition::epsilon(*coefficient, StateId(0)));
+            builder.add(end, Transition::epsilon(coefficient.clone(), StateId(0)));
             let start = builder.embed(&frame.core, end).ok()?;
-            builder.initial.push((start, Real::one()));
+            builder.initial.push((start, W::one()));
         }
         Some(Self { skips, core: builder.finish().contract(0).merge_alike() })
     }
@@ -74,7 +87,7 @@ impl Frame {
 
 /// An end of a machine's paths.
 #[derive(Clone, Copy, PartialEq)]
-enum End {
+pub enum End {
     /// The end at the initial states.
     Start,
     /// The end at the final states.
@@ -83,9 +96,9 @@ enum End {
 
 /// Returns the same kernel, with what the factors of each composition skip moved out of it. Left
 /// inside, one side's skipping would be interleaved with the other side's first steps.
-fn exposed(kernel: &StringMachine<Real>, alphabet: &[Symbol]) -> Result<StringMachine<Real>> {
+fn exposed<W: Weight>(kernel: &StringMachine<W>, alphabet: &[Symbol]) -> Result<StringMachine<W>> {
     let Some((left, right)) = kernel.factors() else {
-        let is_outermost = |machine: &StringMachine<Real>| machine.factors().is_some();
+        let is_outermost = |machine: &StringMachine<W>| machine.factors().is_some();
         return kernel.replace(&is_outermost, &mut |composition| exposed(composition, alphabet));
     };
 
@@ -116,7 +129,7 @@ fn exposed(kernel: &StringMachine<Real>, alphabet: &[Symbol]) -> Result<StringMa
 
 /// Removes the skipping of both strings from one end, in either order. Returns whether it was
 /// there.
-fn peel_both_sides(core: &mut Transducer<Real>, end: End, alphabet: &[Symbol]) -> bool {
+fn peel_both_sides<W: Weight>(core: &mut Transducer<W>, end: End, alphabet: &[Symbol]) -> bool {
     for (first, second) in [(Side::Input, Side::Output), (Side::Output, Side::Input)] {
         if let Some(half) = peeled(core, end, first, alphabet)
             && let Some(rest) = peeled(&half, end, second, alphabet)
@@ -129,12 +142,12 @@ fn peel_both_sides(core: &mut Transducer<Real>, end: End, alphabet: &[Symbol]) -
 }
 
 /// Returns the machine without the (Σ:ε)* or (ε:Σ)* at one end, if all its paths have that.
-fn peeled(
-    machine: &Transducer<Real>,
+fn peeled<W: Weight>(
+    machine: &Transducer<W>,
     end: End,
     side: Side,
     alphabet: &[Symbol],
-) -> Option<Transducer<Real>> {
+) -> Option<Transducer<W>> {
     if end == End::Finish {
         let rest = peeled(&machine.reverse().contract(0), End::Start, side, alphabet)?;
         return Some(rest.reverse().contract(0));
@@ -157,7 +170,7 @@ fn peeled(
 
 /// Follows ε:ε transitions from the start to the states that skip the input, and marks all states
 /// on the way. Returns `None` if a path gets past without such a state, or can come back to them.
-fn opening_states(machine: &Transducer<Real>, alphabet: &[Symbol]) -> Option<Vec<bool>> {
+fn opening_states<W: Weight>(machine: &Transducer<W>, alphabet: &[Symbol]) -> Option<Vec<bool>> {
     let mut unexplained = machine.ways_in();
     let mut pending: Vec<StateId> = machine.initial().iter().map(|&(state, _)| state).collect();
     let mut visited = vec![false; machine.state_count()];
@@ -178,8 +191,12 @@ fn opening_states(machine: &Transducer<Real>, alphabet: &[Symbol]) -> Option<Vec
 }
 
 /// Returns the number of a state's loops, if together they are Σ:ε with a weight of one.
-fn skipping_loops(machine: &Transducer<Real>, state: StateId, alphabet: &[Symbol]) -> Option<u32> {
-    let is_loop = |transition: &&Transition<Real>| transition.next == state;
+fn skipping_loops<W: Weight>(
+    machine: &Transducer<W>,
+    state: StateId,
+    alphabet: &[Symbol],
+) -> Option<u32> {
+    let is_loop = |transition: &&Transition<W>| transition.next == state;
     let loops: Vec<_> = machine.transitions(state).iter().filter(is_loop).collect();
     let only_read = loops.iter().all(|each| !each.input.is_epsilon() && each.output.is_epsilon());
     if loops.is_empty() || !only_read {
@@ -188,10 +205,10 @@ fn skipping_loops(machine: &Transducer<Real>, state: StateId, alphabet: &[Symbol
 
     let is_skipped = |&symbol: &Symbol| {
         let reading = machine.reading(state, symbol).filter(is_loop);
-        reading.fold(Real::zero(), |sum, transition| sum.plus(&transition.weight)) == Real::one()
+        reading.fold(W::zero(), |sum, transition| sum.plus(&transition.weight)) == W::one()
     };
     let skips_any =
-        matches!(loops[..], [only] if only.input == Label::ANY && only.weight == Real::one());
+        matches!(loops[..], [only] if only.input == Label::ANY && only.weight == W::one());
     (skips_any || alphabet.iter().all(is_skipped)).then_some(loops.len() as u32)
 }
 
@@ -199,7 +216,7 @@ fn skipping_loops(machine: &Transducer<Real>, state: StateId, alphabet: &[Symbol
 ///
 /// Composition writes "loop on x, then loop on y" as two states that both have the onward
 /// transitions. Here the first gets one ε:ε transition to the second, its *twin*, instead.
-fn relinked(machine: &Transducer<Real>) -> Transducer<Real> {
+fn relinked<W: Weight>(machine: &Transducer<W>) -> Transducer<W> {
     let mut builder = Builder::with_states(machine.state_count());
     builder.initial = machine.initial().to_vec();
     for state in machine.states() {
@@ -214,9 +231,9 @@ fn relinked(machine: &Transducer<Real>) -> Transducer<Real> {
         let one_sided =
             onward.iter().filter(|each| each.input.is_epsilon() != each.output.is_epsilon());
         if let Some(twin) = one_sided.map(|transition| transition.next).take(4).find(is_twin) {
-            builder.add(state, Transition::epsilon(Real::one(), twin));
+            builder.add(state, Transition::epsilon(W::one(), twin));
         } else {
-            builder.add_final(state, *machine.final_weight(state));
+            builder.add_final(state, machine.final_weight(state).clone());
             for transition in onward {
                 builder.add(state, transition);
             }

@@ -12,7 +12,8 @@ use super::options::{Options, TinyEntries};
 use super::plan::Explanation;
 use super::planner::plan_matrix;
 use super::range::{SAFE, extreme_value, floating, out_of_range};
-use super::strategies::pairs::{self, Pairs};
+use super::shortcuts;
+use super::strategies::pairs::Pairs;
 use super::underflow::{Loss, Recheck};
 use crate::base::{Failure, Result, limits};
 use crate::kernel::{Kernel, Operand};
@@ -58,12 +59,12 @@ impl Gram {
             let corpus = Corpus::new(data, kernel.is_symmetric(), options);
             return Ok(plan_matrix(kernel, &corpus)?.explanation);
         }
-        options.allow_pairs()?;
-        let line = format!(
-            "pairs: one pair at a time, in {}, through features where they are few",
-            W::SEMIRING
-        );
-        Ok(Explanation::new(line, pairs::unplanned_cost(data.cells())))
+        if W::SEMIRING.is_exact() {
+            options.allow_pairs()?;
+            return Ok(shortcuts::explanation(&[], W::SEMIRING, data.cells()));
+        }
+        let evaluator = shortcuts::evaluator(kernel, data, options, data.cells())?;
+        Ok(shortcuts::explanation(&evaluator.shortcuts(), W::SEMIRING, data.cells()))
     }
 
     /// Returns what [`Self::explain`] says of random operands, after a description of them.
@@ -73,7 +74,7 @@ impl Gram {
         Ok(format!("for {description}\n{explanation}"))
     }
 
-    /// Prepares a matrix: by the planner if `f64` can hold its terms, and else pair by pair in the
+    /// Prepares a matrix: by the planner if `f64` can hold its terms, and else in the
     /// kernel's own arithmetic.
     pub fn new<W: Weight>(kernel: &Kernel<W>, data: &Data<W>, options: Options) -> Result<Self> {
         let has_costs = !W::zero().to_number().is_finite();
@@ -86,10 +87,11 @@ impl Gram {
             return Ok(gram);
         }
 
-        options.allow_pairs()?;
-        let pairs = Pairs::for_matrix(kernel, data, options)?;
+        let evaluator = shortcuts::evaluator(kernel, data, options, data.cells())?;
+        let explanation = shortcuts::explanation(&evaluator.shortcuts(), W::SEMIRING, data.cells());
+        let pairs = Pairs::for_matrix(evaluator, data, options)?;
         let null_operands = pairs.null_operands();
-        let pairing = pairs::unplanned_cost(data.cells()).pairing;
+        let pairing = explanation.estimate.pairing;
         Ok(Self {
             mirrored: data.is_square() && kernel.is_symmetric(),
             has_costs,
@@ -273,15 +275,12 @@ impl Gram {
     /// Normalizes and checks what the engine found for one operand against some columns.
     fn finish_row(&self, row: usize, columns: Range<usize>, values: &mut [f64]) -> Result<()> {
         // The check needs the values as the engine left them, and gives them normalized.
-        let mut corrections = Vec::new();
-        if let Some(recheck) = &self.recheck {
-            for (at, column) in columns.clone().enumerate() {
-                let scale = self.scales.as_ref().map_or(1.0, |scales| scales[row] * scales[column]);
-                if let Some(value) = recheck.corrected(row, column, values[at], scale)? {
-                    corrections.push((at, value));
-                }
+        let corrections = match &self.recheck {
+            Some(recheck) => {
+                recheck.corrections(row, columns.clone(), values, self.scales.as_deref())?
             }
-        }
+            None => Vec::new(),
+        };
         if let Some(scales) = &self.scales {
             let row_scale = scales[row];
             for (value, scale) in values.iter_mut().zip(&scales[columns.clone()]) {

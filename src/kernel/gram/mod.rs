@@ -5,18 +5,24 @@
 //! term's values to any block of the matrix. The driver has blocks computed on all threads, and
 //! hands them on in order.
 //!
+//! In the other floating semirings, and where values are beyond `f64`, the kernel's own arithmetic
+//! combines its parts, and each machine is swept by a strategy that works in any algebra.
+//!
 //! Each layer uses only those above it in this table.
 //!
 //! | layer | files |
 //! | --- | --- |
-//! | what all share | `data`, `options`, `corpus`, `engine`, `plan`, `range`, `underflow` |
-//! | the forms of a term | `frame`, `steps`, `agreement`, `windows`, `listing` |
-//! | the strategies' tools | `panel`, `product`, `counts`, `survey`, `combine`, `text`, `long` |
+//! | what all share | `data`, `options`, `corpus`, `algebra`, `engine`, `plan` |
+//! | the forms of a term | `frame`, `steps`, `spans`, `agreement`, `lead`, `windows`, `margins`, `listing` |
+//! | the strategies' tools | `panel`, `product`, `counts`, `survey`, `combine`, `bytes` |
 //! | the strategies | `strategies` |
-//! | the choice among them | `planner` |
-//! | whole matrices | `matrix`, `strips`, `driver`, `values` |
+//! | the choice among them | `planner`, `shortcuts` |
+//! | what `f64` can hold | `range`, `underflow` |
+//! | whole matrices | `matrix`, `strips`, `driver`, `values`, `text`, `long` |
 
 mod agreement;
+mod algebra;
+mod bytes;
 mod combine;
 mod corpus;
 mod counts;
@@ -24,8 +30,10 @@ mod data;
 mod driver;
 mod engine;
 mod frame;
+mod lead;
 pub(super) mod listing;
 mod long;
+mod margins;
 mod matrix;
 mod options;
 mod panel;
@@ -33,6 +41,8 @@ mod plan;
 mod planner;
 mod product;
 mod range;
+mod shortcuts;
+mod spans;
 mod steps;
 mod strategies;
 mod strips;

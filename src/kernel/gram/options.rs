@@ -54,13 +54,19 @@ pub enum Strategy {
     Unrolled,
     /// The product's dynamic program, on several strings at once.
     Program,
+    /// An automaton over the equal positions, along each diagonal of a band.
+    Band,
+    /// The dynamic program along antidiagonals, in any floating semiring.
+    Wavefront,
+    /// An edit distance, by the differences between the cells of its table.
+    Deltas,
     /// One pair at a time.
     Pairs,
 }
 
 impl Strategy {
     /// Every strategy.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 11] = [
         Self::Spectra,
         Self::Smoothed,
         Self::Slide,
@@ -68,6 +74,9 @@ impl Strategy {
         Self::Features,
         Self::Unrolled,
         Self::Program,
+        Self::Band,
+        Self::Wavefront,
+        Self::Deltas,
         Self::Pairs,
     ];
 

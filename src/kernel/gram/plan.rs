@@ -6,9 +6,10 @@
 use std::fmt;
 
 use super::corpus::Corpus;
-use super::engine::Engine;
+use super::engine::{Engine, Rounded};
 use super::options::Strategy;
 use crate::base::Result;
+use crate::kernel::evaluate::Weigher;
 
 /// The interface of a strategy. Given a term of a kernel in some `Form`, it returns its plan for
 /// the data, or `None` if it does not fit. Slow preparation belongs in the plan's [`Build`].
@@ -102,6 +103,25 @@ impl Plan {
     }
 }
 
+/// One way to compute a core in its own algebra, with no bound on the range of its values.
+pub struct Sweep {
+    /// The strategy.
+    pub strategy: Strategy,
+    /// Its description for the user.
+    pub how: String,
+    /// What it should cost.
+    pub cost: Cost,
+    /// The source of the values.
+    pub weigher: Box<dyn Weigher>,
+}
+
+impl Sweep {
+    /// Returns the plan that adds its values to others in `f64`.
+    pub fn into_plan(self, corpus: &Corpus) -> Plan {
+        Plan::new(self.strategy, &self.how, self.cost, corpus, ready(Rounded(self.weigher)))
+    }
+}
+
 /// Returns the [`Build`] of an engine that is ready already.
 pub fn ready(engine: impl Engine + 'static) -> Build {
     Box::new(|_| Ok(Box::new(engine)))
@@ -120,6 +140,11 @@ impl Explanation {
     /// Returns the explanation of a single term.
     pub(super) fn new(line: String, estimate: Cost) -> Self {
         Self { lines: vec![line], estimate }
+    }
+
+    /// Returns the explanation of several terms.
+    pub(super) fn of_lines(lines: Vec<String>, estimate: Cost) -> Self {
+        Self { lines, estimate }
     }
 
     /// Returns the estimated nanoseconds in all.

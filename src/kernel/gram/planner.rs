@@ -6,22 +6,25 @@
 //! | form | what the term must be | strategies |
 //! | --- | --- | --- |
 //! | [`Steps`] | a machine small enough to build, on strings | [`FOR_STEPS`] |
-//! | [`WindowTerm`] | the same, and a comparison of windows anywhere | [`FOR_WINDOWS`] |
+//! | [`WindowTerm`] | the same, and a comparison of windows anywhere, perhaps between margins | [`FOR_WINDOWS`] |
 //! | [`Survey`] | a composition, whose factors write features | [`FOR_FEATURES`] |
 //! | the kernel itself | anything | [`pairs`] |
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::agreement::Agreement;
 use super::combine::{BothWays, Hadamard, Sum};
 use super::corpus::Corpus;
 use super::data::Data;
 use super::frame::{Frame, Skips};
+use super::margins::{Places, Weighted};
 use super::options::Strategy;
 use super::plan::{Build, Offer, Plan};
 use super::steps::Steps;
 use super::strategies::{
-    aligned, features, pairs, program, slide, smoothed, spectra, subtrees, unrolled,
+    aligned, band, features, pairs, program, slide, smoothed, spectra, subtrees, unrolled,
+    wavefront,
 };
 use super::survey::Survey;
 use super::windows::{Window, WindowTerm};
@@ -34,7 +37,7 @@ use crate::weight::{Real, Weight};
 /// The strategies for the windows of one length. Here and below, the earlier one wins a tie.
 const FOR_WINDOWS: &[Offer<WindowTerm>] = &[spectra::offer, smoothed::offer, slide::offer];
 /// The strategies that work from the states of a core.
-const FOR_STEPS: &[Offer<Steps>] = &[aligned::offer, program::offer];
+const FOR_STEPS: &[Offer<Steps>] = &[aligned::offer, band::offer, program::offer, wavefront::offer];
 /// The strategies that list each operand's features.
 const FOR_FEATURES: &[Offer<Survey>] = &[unrolled::offer, features::offer];
 
@@ -179,6 +182,14 @@ fn plan_term(term: &Term, merged: Option<&Plan>, corpus: &Corpus) -> Result<Plan
         best = best.or_better(plan);
     }
 
+    let skips_both = term.frame.as_ref().is_some_and(|frame| frame.skips == Skips::BOTH);
+    if corpus.all_strings
+        && !skips_both
+        && let Some(plan) = plan_weighted(&term.machine, corpus)
+    {
+        best = best.or_better(plan);
+    }
+
     // Features come last, since surveying them takes time. Nothing beats a forced plan.
     if best.is_forced || merged.is_some_and(|merged| merged.is_forced) {
         return Ok(best);
@@ -198,21 +209,33 @@ fn plan_term(term: &Term, merged: Option<&Plan>, corpus: &Corpus) -> Result<Plan
 /// Plans a term from the states of its core.
 fn plan_frame(frame: &Frame, corpus: &Corpus) -> Option<Plan> {
     let steps = Steps::new(frame, &corpus.alphabet)?;
-    let by_windows = plan_windows(&steps, corpus);
+    let by_windows = plan_windows(&steps, None, corpus);
     Plan::cheapest(by_windows.into_iter().chain(offers(FOR_STEPS, &steps, corpus)))
 }
 
+/// Plans a term that compares windows, and weighs each by what lies around it.
+fn plan_weighted(machine: &StringMachine<Real>, corpus: &Corpus) -> Option<Plan> {
+    let weighted = Weighted::of(machine)?;
+    plan_windows(&Steps::new(&weighted.frame, &corpus.alphabet)?, Some(&weighted), corpus)
+}
+
 /// Plans a core that compares windows anywhere, with a strategy for each length of window.
-fn plan_windows(steps: &Steps, corpus: &Corpus) -> Option<Plan> {
+fn plan_windows(steps: &Steps, margins: Option<&Weighted>, corpus: &Corpus) -> Option<Plan> {
     if steps.skips != Skips::BOTH {
         return None;
     }
     let core = Agreement::new(steps)?;
+    let windows = Window::all_of(&core)?;
+    let places: Option<Places> = match margins {
+        Some(margins) => Some(margins.weigh(corpus)?),
+        None => None,
+    };
     let mut parts = Vec::new();
-    for window in Window::all_of(&core)? {
-        let term = WindowTerm { window, roles: core.roles.as_slice().into() };
+    for window in windows {
+        let weights = places.as_ref().map(|places| Arc::new(places.of_windows(window.length)));
+        let term = WindowTerm { window, roles: core.roles.as_slice().into(), weights };
         let mut best = Plan::cheapest(offers(FOR_WINDOWS, &term, corpus))?;
-        best.is_order_free = term.window.is_whole();
+        best.is_order_free = term.is_whole();
         parts.push((Real::one(), best));
     }
     Some(sum_of(parts))

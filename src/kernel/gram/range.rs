@@ -6,9 +6,11 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::data::Data;
+use super::options::Options;
+use super::shortcuts;
 use crate::base::{Failure, Result, limits};
 use crate::kernel::factors::terms;
-use crate::kernel::{Evaluator, Kernel, KernelShape};
+use crate::kernel::{Kernel, KernelShape};
 use crate::weight::{Real, Weight, Wide};
 
 /// The magnitudes whose products and square roots are safe in `f64`.
@@ -80,8 +82,9 @@ pub fn extreme_value(
 
     let count = doubtful.len();
     let cells = doubtful.iter().map(|operand| (operand.size() + 1).pow(2)).sum();
-    let evaluator = Evaluator::new(kernel, doubtful, cells)?;
+    let evaluator =
+        shortcuts::evaluator(kernel, &Data::new(doubtful, None), Options::default(), cells)?;
     let own_value = |at| Ok(evaluator.value(at, at)?.0);
-    let values: Vec<Wide> = (0..count).into_par_iter().map(own_value).collect::<Result<_>>()?;
-    Ok(values.into_iter().find(|value| !value.is_zero()))
+    let settles = |value: &Result<Wide>| !matches!(value, Ok(value) if value.is_zero());
+    (0..count).into_par_iter().map(own_value).find_first(settles).transpose()
 }

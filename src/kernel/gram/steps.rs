@@ -8,11 +8,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use smallvec::SmallVec;
 
+use super::algebra::{Algebra, encode};
 use super::frame::{Frame, Skips};
 use crate::base::{Groups, Numbering};
-use crate::strings::{Transducer, Transition};
+use crate::strings::Transition;
 use crate::symbol::{Label, Symbol};
-use crate::weight::Real;
+use crate::weight::Weight;
 
 /// The most entries in all tables together.
 const MOST_ENTRIES: usize = 20_000_000;
@@ -33,6 +34,15 @@ pub enum Step {
 }
 
 impl Step {
+    /// Returns its one weight if it is *blind*, which means that the symbols do not matter.
+    pub fn constant(&self) -> Option<f64> {
+        match self {
+            Self::Stay(weight) => Some(*weight),
+            Self::Left(table) | Self::Right(table) | Self::Pair(table) => uniform(table),
+            Self::Equal(_) => None,
+        }
+    }
+
     /// Returns this step with every weight multiplied by a factor.
     pub fn scaled(&self, factor: f64) -> Self {
         let times = |table: &[f64]| table.iter().map(|weight| weight * factor).collect();
@@ -47,6 +57,7 @@ impl Step {
 }
 
 /// A step out of some state.
+#[derive(Clone)]
 pub struct Edge {
     /// The state that it leads to.
     pub to: usize,
@@ -56,6 +67,8 @@ pub struct Edge {
 
 /// A frame whose core is tabulated.
 pub struct Steps {
+    /// The operations on its weights. A table has this algebra's zero where there is no transition.
+    pub algebra: Algebra,
     /// The skipping around the core.
     pub skips: Skips,
     /// The class of each symbol of the alphabet.
@@ -72,17 +85,29 @@ pub struct Steps {
 
 impl Steps {
     /// Tabulates a frame, unless the tables would be too large or `f64` cannot hold some weight.
-    pub fn new(frame: &Frame, alphabet: &[Symbol]) -> Option<Self> {
+    pub fn new<W: Weight>(frame: &Frame<W>, alphabet: &[Symbol]) -> Option<Self> {
         let core = &frame.core;
-        let classes = Classes::new(core, alphabet);
-        let edges = tabulate(core, &classes)?;
+        let algebra = Algebra::of(W::SEMIRING.kind());
+        let value = |weight: &W| encode(W::SEMIRING.kind(), weight.to_number().to_wide());
 
-        let mut initial = vec![0.0; core.state_count()];
-        for (state, weight) in core.initial() {
-            initial[state.index()] += weight.0.narrow()?;
+        let mut transitions = Groups::default();
+        let mut own = Vec::new();
+        for state in core.states() {
+            for transition in core.transitions(state) {
+                own.push(transition.redirected(value(&transition.weight)?, transition.next));
+            }
+            transitions.push(own.drain(..));
         }
-        let finals = core.states().map(|state| core.final_weight(state).0.narrow());
+        let classes = Classes::new(&core.labels().collect(), alphabet);
+        let edges = tabulate(&transitions, algebra, &classes)?;
+
+        let mut initial = vec![algebra.zero(); core.state_count()];
+        for (state, weight) in core.initial() {
+            initial[state.index()] = algebra.plus(initial[state.index()], value(weight)?);
+        }
+        let finals = core.states().map(|state| value(core.final_weight(state)));
         Some(Self {
+            algebra,
             skips: frame.skips,
             classes: classes.of_symbols,
             class_sizes: classes.sizes,
@@ -124,8 +149,7 @@ struct Classes {
 
 impl Classes {
     /// Numbers the classes in the order of their first symbols.
-    fn new(core: &Transducer<Real>, alphabet: &[Symbol]) -> Self {
-        let labels: BTreeSet<Label> = core.labels().collect();
+    fn new(labels: &BTreeSet<Label>, alphabet: &[Symbol]) -> Self {
         let sets: Vec<Label> = labels.range(Label::ANY..).copied().collect();
         let mut signatures = Numbering::default();
         let mut classes = Self::default();
@@ -171,7 +195,7 @@ enum Kind {
 
 impl Kind {
     /// Returns the kind of step that a transition is part of.
-    fn of(transition: &Transition<Real>) -> Self {
+    fn of(transition: &Transition<f64>) -> Self {
         match (transition.input.is_epsilon(), transition.output.is_epsilon()) {
             (true, true) => Self::Stay,
             (false, true) => Self::Left,
@@ -190,11 +214,17 @@ impl Kind {
         }
     }
 
-    /// Adds a weight to the entries of a table that a transition's labels match.
-    fn add(self, table: &mut [f64], transition: &Transition<Real>, weight: f64, classes: &Classes) {
+    /// Adds a transition's weight to the entries of a table that its labels match.
+    fn add(
+        self,
+        table: &mut [f64],
+        transition: &Transition<f64>,
+        algebra: Algebra,
+        classes: &Classes,
+    ) {
         let mut add_to_row = |start: usize, matched: &[usize]| {
             for class in matched {
-                table[start + class] += weight;
+                table[start + class] = algebra.plus(table[start + class], transition.weight);
             }
         };
         match self {
@@ -223,12 +253,16 @@ impl Kind {
 }
 
 /// Sums each state's transitions into tables, and drops those that are zero on the alphabet.
-fn tabulate(core: &Transducer<Real>, classes: &Classes) -> Option<Groups<Edge>> {
+fn tabulate(
+    core: &Groups<Transition<f64>>,
+    algebra: Algebra,
+    classes: &Classes,
+) -> Option<Groups<Edge>> {
     let mut edges = Groups::default();
     let mut entries = 0;
-    for state in core.states() {
+    for transitions in core.iter() {
         let mut tables: BTreeMap<(usize, Kind), Vec<f64>> = BTreeMap::new();
-        for transition in core.transitions(state) {
+        for transition in transitions {
             let kind = Kind::of(transition);
             let table = match tables.entry((transition.next.index(), kind)) {
                 Entry::Occupied(table) => table.into_mut(),
@@ -238,12 +272,12 @@ fn tabulate(core: &Transducer<Real>, classes: &Classes) -> Option<Groups<Edge>> 
                     if entries > MOST_ENTRIES {
                         return None;
                     }
-                    place.insert(vec![0.0; size])
+                    place.insert(vec![algebra.zero(); size])
                 }
             };
-            kind.add(table, transition, transition.weight.0.narrow()?, classes);
+            kind.add(table, transition, algebra, classes);
         }
-        tables.retain(|_, table| table.iter().any(|&weight| weight != 0.0));
+        tables.retain(|_, table| table.iter().any(|&weight| weight != algebra.zero()));
         edges.push(
             tables.into_iter().map(|((to, kind), table)| Edge { to, step: kind.with(table) }),
         );

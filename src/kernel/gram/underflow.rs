@@ -4,12 +4,15 @@
 //! lose on operands of some length clears most kernels at once, and most pairs of the others. For
 //! the pairs that remain, a tiny entry is computed again with the wide exponent.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use petgraph::graph::DiGraph;
 
 use super::data::Data;
+use super::options::Options;
 use super::range::narrowed;
+use super::shortcuts;
 use crate::base::{Failure, Result, deep};
 use crate::kernel::factors::terms;
 use crate::kernel::mirror::Mirror;
@@ -178,8 +181,8 @@ impl Loss {
 pub struct Recheck {
     /// The kernel of the matrix.
     kernel: Kernel<Real>,
-    /// All its operands.
-    operands: Vec<Operand<Real>>,
+    /// Its operands.
+    data: Data<Real>,
     /// Each operand's share of the bound, normalizing included.
     shares: Vec<f64>,
     /// The wide arithmetic, which is prepared when an entry first needs it.
@@ -206,32 +209,46 @@ impl Recheck {
         }
         Ok(Some(Self {
             kernel: kernel.clone(),
-            operands: data.operands.clone(),
+            data: data.clone(),
             shares,
             evaluator: OnceLock::new(),
         }))
     }
 
-    /// Returns an entry times its normalizing `scale`, if the value that a strategy found for it
-    /// cannot be trusted. It must not be called from a task of the thread pool, which could wait
+    /// Returns the place and the normalized value of each entry of a row that cannot be trusted as
+    /// a strategy `found` it. It must not be called from a task of the thread pool, which could wait
     /// for itself.
-    #[inline]
-    pub fn corrected(
+    pub fn corrections(
         &self,
         row: usize,
-        column: usize,
-        found: f64,
-        scale: f64,
-    ) -> Result<Option<f64>> {
-        let is_tiny = found.abs() < TINY || (found * scale).abs() < TINY;
-        if !is_tiny || scale == 0.0 || !Loss::may_underflow(self.shares[row], self.shares[column]) {
-            return Ok(None);
+        columns: Range<usize>,
+        found: &[f64],
+        scales: Option<&[f64]>,
+    ) -> Result<Vec<(usize, f64)>> {
+        let scale = |column: usize| scales.map_or(1.0, |scales| scales[row] * scales[column]);
+        let mut doubtful = Vec::new();
+        for (column, value) in columns.clone().zip(found) {
+            let is_tiny = value.abs() < TINY || (value * scale(column)).abs() < TINY;
+            if is_tiny
+                && scale(column) != 0.0
+                && Loss::may_underflow(self.shares[row], self.shares[column])
+            {
+                doubtful.push(column);
+            }
         }
+        if doubtful.is_empty() {
+            return Ok(Vec::new());
+        }
+
         let evaluator = self.evaluator.get_or_init(|| {
-            let cells = STEPS_PER_SYMBOL * Operand::positions(&self.operands);
-            Evaluator::new(&self.kernel, self.operands.clone(), cells)
+            let cells = STEPS_PER_SYMBOL * Operand::positions(&self.data.operands);
+            shortcuts::evaluator(&self.kernel, &self.data, Options::default(), cells)
         });
-        let value = evaluator.as_ref().map_err(Failure::clone)?.value(row, column)?;
-        narrowed(value.0 * scale.into()).map(Some)
+        let values = evaluator.as_ref().map_err(Failure::clone)?.block(&[row], &doubtful)?;
+        let mut corrections = Vec::new();
+        for (column, value) in doubtful.into_iter().zip(values) {
+            corrections.push((column - columns.start, narrowed(value.0 * scale(column).into())?));
+        }
+        Ok(corrections)
     }
 }

@@ -6,8 +6,10 @@ use super::data::Data;
 use super::matrix::Gram;
 use super::options::Options;
 use super::range::floating;
+use super::shortcuts::{self, is_worth_analysing};
 use crate::base::{Failure, Result, limits};
 use crate::kernel::{Evaluator, Kernel};
+use crate::strings::StringMachine;
 use crate::weight::{Real, Weight};
 
 /// The number of pairs of positions from which planning repays its time.
@@ -16,19 +18,29 @@ const WORTH_PLANNING: usize = 50_000;
 impl<W: Weight> Kernel<W> {
     /// Returns the matrix, row by row, as weights. The strategies compute it where `f64` holds it.
     pub fn values(&self, data: &Data<W>) -> Result<Vec<W>> {
-        if data.cells() >= WORTH_PLANNING
-            && self.machines().iter().all(|machine| machine.has_composition())
-            && let Some((kernel, data)) = floating(self, data)
-            && let Some(values) = planned_matrix(kernel, data)?
+        let cells = data.cells();
+        let is_large = cells >= WORTH_PLANNING;
+        let is_worth_planning = |machine: &&StringMachine<W>| {
+            machine.has_composition() || is_worth_analysing(machine, cells)
+        };
+        if is_large
+            && let Some((kernel, real_data)) = floating(self, data)
+            && self.machines().iter().all(is_worth_planning)
+            && let Some(values) = planned_matrix(kernel, real_data)?
         {
             return values.into_iter().map(|value| W::from_number(&value.into())).collect();
         }
 
+        let evaluator = if is_large {
+            shortcuts::evaluator(self, data, Options::default(), cells)?
+        } else {
+            Evaluator::new(self, data.operands.clone(), cells)?
+        };
         if data.is_square() {
-            return Ok(self.matrix(data.operands.clone())?.concat());
+            return Ok(self.matrix_by(&evaluator)?.concat());
         }
-        let evaluator = Evaluator::new(self, data.operands.clone(), data.cells())?;
-        let row = |row| (0..data.column_count).map(|column| evaluator.value(row, column)).collect();
+        let columns: Vec<usize> = (0..data.column_count).collect();
+        let row = |row| evaluator.block(&[row], &columns);
         let rows: Vec<Vec<W>> = data.rows().into_par_iter().map(row).collect::<Result<_>>()?;
         Ok(rows.concat())
     }

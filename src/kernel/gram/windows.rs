@@ -15,7 +15,7 @@ use std::sync::Arc;
 use super::agreement::{Agreement, MOST_WORK, ROUNDING, Role};
 use super::frame::{Frame, Skips};
 use super::steps::Steps;
-use crate::base::counted;
+use crate::base::{Groups, counted};
 use crate::strings::StringMachine;
 use crate::symbol::Symbol;
 use crate::weight::Real;
@@ -43,14 +43,41 @@ pub struct WindowTerm {
     pub window: Window,
     /// What the kernel does with each symbol of the alphabet.
     pub roles: Arc<[Role]>,
+    /// The weight of each window of the data, unless all are one.
+    pub weights: Option<Arc<WindowWeights>>,
+}
+
+/// The factor with which each window of the data counts.
+pub struct WindowWeights {
+    /// The weights of each operand's windows by their starts, as a row and, if these differ, as a
+    /// column.
+    pub sides: Vec<Groups<f64>>,
+}
+
+impl WindowWeights {
+    /// Returns the weights of an operand's windows as a row.
+    pub fn in_row(&self, operand: usize) -> &[f64] {
+        &self.sides[0][operand]
+    }
+
+    /// Returns the weights of an operand's windows as a column.
+    pub fn in_column(&self, operand: usize) -> &[f64] {
+        &self.sides[self.sides.len() - 1][operand]
+    }
 }
 
 impl WindowTerm {
+    /// Returns whether every pair of windows is known to add a whole number.
+    pub fn is_whole(&self) -> bool {
+        self.weights.is_none() && self.window.is_whole()
+    }
+
     /// Describes a plan that computes this term by some method.
     pub fn describe(&self, method: &str) -> String {
         let symbols = counted(self.window.length, "symbol");
         let masks = counted(self.window.masks.len(), "mask");
-        format!("windows of {symbols} under {masks}, {method}")
+        let weighted = if self.weights.is_some() { "weighted " } else { "" };
+        format!("{weighted}windows of {symbols} under {masks}, {method}")
     }
 }
 
@@ -205,7 +232,7 @@ fn next_layer(layer: &Layer, length: usize, core: &Agreement) -> Option<Layer> {
 }
 
 /// Returns the number of ways to choose k of n things.
-fn binomial(n: usize, k: usize) -> f64 {
+pub fn binomial(n: usize, k: usize) -> f64 {
     if k > n {
         return 0.0;
     }

@@ -5,7 +5,7 @@
 //! own arithmetic, and only the result is rounded to `f64`.
 //!
 //! **Fits** any kernel and any operands, in any semiring. It also serves for a whole matrix whose
-//! terms `f64` cannot hold, and then does the normalizing too.
+//! terms `f64` cannot hold, and then does the normalizing too. There the evaluator may have shortcuts.
 //!
 //! **Costs** O(states × |x| |y|) for a pair, with a large constant.
 
@@ -69,15 +69,15 @@ enum Checked {
 
 impl<W: Weight> Pairs<W> {
     /// Returns the engine for a whole matrix, which normalizes and checks as the options say.
-    pub fn for_matrix(kernel: &Kernel<W>, data: &Data<W>, options: Options) -> Result<Self> {
-        let evaluator = Evaluator::new(kernel, data.operands.clone(), data.cells())?;
+    pub fn for_matrix(evaluator: Evaluator<W>, data: &Data<W>, options: Options) -> Result<Self> {
         let checked = match options.tiny_entries {
             TinyEntries::Refused => Checked::All,
             TinyEntries::Negligible => Checked::Diagonal,
         };
         let mut pairs = Self { evaluator, scales: None, checked };
         if options.normalize {
-            pairs.scales = Some(scales(data.operands.len(), &|at| pairs.value(at, at))?);
+            pairs.scales =
+                Some(scales(data.operands.len(), &|at| number(&pairs.evaluator.value(at, at)?))?);
         }
         Ok(pairs)
     }
@@ -88,15 +88,14 @@ impl<W: Weight> Pairs<W> {
         (0..scales.len()).filter(|&at| scales[at].is_zero()).collect()
     }
 
-    /// Returns the kernel's value for two operands.
-    fn value(&self, row: usize, column: usize) -> Result<Wide> {
-        Ok(self.evaluator.value(row, column)?.to_number().checked()?.to_wide())
-    }
-
-    /// Returns an entry of the matrix.
-    fn entry(&self, row: usize, column: usize) -> Result<f64> {
-        let scale = self.scales.as_ref().map_or(Wide::ONE, |scales| scales[row] * scales[column]);
-        let value = if scale.is_zero() { Wide::ZERO } else { self.value(row, column)? * scale };
+    /// Returns an entry of the matrix, given the kernel's value.
+    #[inline]
+    fn entry(&self, row: usize, column: usize, value: &W) -> Result<f64> {
+        let value = match self.scales.as_ref().map(|scales| scales[row] * scales[column]) {
+            Some(scale) if scale.is_zero() => Wide::ZERO,
+            Some(scale) => number(value)? * scale,
+            None => number(value)?,
+        };
         let is_checked = match self.checked {
             Checked::None => false,
             Checked::Diagonal => row == column,
@@ -104,6 +103,12 @@ impl<W: Weight> Pairs<W> {
         };
         if is_checked { narrowed(value) } else { Ok(value.to_f64()) }
     }
+}
+
+/// Returns the number that a weight is written as.
+#[inline]
+fn number<W: Weight>(weight: &W) -> Result<Wide> {
+    Ok(weight.to_number().checked()?.to_wide())
 }
 
 /// Returns 1/√K(x, x) for each of `count` operands, or zero where K(x, x) is zero or infinite.
@@ -120,10 +125,12 @@ fn scales(count: usize, own_value: &(dyn Fn(usize) -> Result<Wide> + Sync)) -> R
 
 impl<W: Weight> Engine for Pairs<W> {
     fn add(&self, scale: f64, block: &mut Block) -> Result<()> {
-        let columns = block.columns.clone();
-        for row in block.rows.clone() {
-            for (sum, column) in block.row(row).iter_mut().zip(columns.clone()) {
-                *sum += scale * self.entry(row, column)?;
+        let rows: Vec<usize> = block.rows.clone().collect();
+        let columns: Vec<usize> = block.columns.clone().collect();
+        let values = self.evaluator.block(&rows, &columns)?;
+        for (&row, values) in rows.iter().zip(values.chunks(columns.len().max(1))) {
+            for ((sum, &column), value) in block.row(row).iter_mut().zip(&columns).zip(values) {
+                *sum += scale * self.entry(row, column, value)?;
             }
         }
         Ok(())

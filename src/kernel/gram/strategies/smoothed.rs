@@ -25,7 +25,7 @@ use crate::kernel::gram::engine::{Block, Engine};
 use crate::kernel::gram::options::Strategy;
 use crate::kernel::gram::panel::{Lane, Line, Panels, Part, values, values_mut};
 use crate::kernel::gram::plan::{Build, Cost, Plan};
-use crate::kernel::gram::windows::{Window, WindowTerm};
+use crate::kernel::gram::windows::WindowTerm;
 
 /// The most memory for the smoothed counts and the masks' patterns.
 const MOST_BYTES: f64 = 6e8;
@@ -44,11 +44,11 @@ pub fn offer(term: &WindowTerm, corpus: &Corpus) -> Option<Plan> {
 
 /// Estimates the cost as if every possible window occurred, as far as the data has room for them.
 fn cost(term: &WindowTerm, corpus: &Corpus) -> Option<Cost> {
-    let WindowTerm { window, roles } = term;
+    let WindowTerm { window, roles, .. } = term;
     let masks = window.masks.len() as f64;
     let symbols = roles.iter().filter(|&&role| role != Role::Unread).count() as f64;
     let distinct = symbols.powi(window.length as i32).min(corpus.size());
-    let width = if window.is_whole() { f32::WIDTH } else { f64::WIDTH };
+    let width = if term.is_whole() { f32::WIDTH } else { f64::WIDTH };
     let panels = corpus.column_count().div_ceil(width) as f64;
     // A line costs more as a panel outgrows each level of the cache.
     let line_cost = match distinct {
@@ -77,8 +77,8 @@ struct Smoothed {
 
 /// The distinct windows of the data.
 struct Counts {
-    /// How often each operand has each of them.
-    vectors: Vectors<f64>,
+    /// How much each operand has of each of them, as a row and, if that differs, as a column.
+    sides: Vec<Vectors<f64>>,
     /// The bound on their numbers.
     distinct: usize,
     /// What each mask makes of them.
@@ -97,7 +97,7 @@ impl Smoothed {
     /// Counts the windows, and smooths the columns in the narrowest type that is exact.
     fn new(term: &WindowTerm, corpus: &Corpus) -> Self {
         let counts = Counts::new(term, corpus);
-        let dense: Box<dyn Part> = match counts.narrow_panels(&term.window, corpus) {
+        let dense: Box<dyn Part> = match counts.narrow_panels(term, corpus) {
             Some(panels) => Box::new(panels),
             None => Box::new(counts.panels::<f64>(corpus)),
         };
@@ -108,8 +108,9 @@ impl Smoothed {
 impl Counts {
     /// Numbers the distinct windows, and applies each mask to one example of each.
     fn new(term: &WindowTerm, corpus: &Corpus) -> Self {
-        let WindowTerm { window, roles } = term;
-        let starts = Starts::new(window.length, roles, &corpus.codes);
+        let WindowTerm { window, roles, weights } = term;
+        let starts = Starts::new(window.length, roles, &corpus.codes)
+            .weighted(weights.as_deref(), &corpus.codes);
         let full_mask = u128::MAX.checked_shr(u128::BITS - window.length as u32).unwrap_or(0);
         let windows = Patterns::of_symbols(&starts.positions, full_mask, corpus);
 
@@ -123,16 +124,16 @@ impl Counts {
             patterns: Patterns::of_matches(&examples, mask, roles, corpus),
         };
         let masks = window.masks.par_iter().map(apply).collect();
-        Self { vectors: starts.count(&windows), distinct: windows.bound, masks }
+        Self { sides: starts.sides(&windows), distinct: windows.bound, masks }
     }
 
     /// Returns the panels in single precision, if both the smoothed counts and a row's sums of them
     /// are whole numbers below 2²⁴, which it holds exactly.
-    fn narrow_panels(&self, window: &Window, corpus: &Corpus) -> Option<Panels<f32>> {
+    fn narrow_panels(&self, term: &WindowTerm, corpus: &Corpus) -> Option<Panels<f32>> {
         let most_windows = (corpus.longest() + 1) as f64;
         let sums_exactly = |term: f64| term * most_windows < f64::from(1 << f32::MANTISSA_DIGITS);
         let pair_bound: f64 = self.masks.iter().map(|mask| mask.coefficient.abs()).sum();
-        if !window.is_whole() || !sums_exactly(pair_bound) {
+        if !term.is_whole() || !sums_exactly(pair_bound) {
             return None;
         }
         let panels = self.panels::<f32>(corpus);
@@ -143,9 +144,10 @@ impl Counts {
 
     /// Returns the rows' counts against the columns' smoothed counts.
     fn panels<T: Lane>(&self, corpus: &Corpus) -> Panels<T> {
-        let vector = |operand: usize| self.vectors[operand].iter().copied();
+        let row = |operand: usize| self.sides[0][operand].iter().copied();
+        let column = |operand: usize| self.sides[self.sides.len() - 1][operand].iter().copied();
         let mut panels =
-            Panels::new(self.distinct, corpus.rows(), vector, corpus.column_count(), vector);
+            Panels::new(self.distinct, corpus.rows(), row, corpus.column_count(), column);
         panels.lines.par_chunks_mut(self.distinct.max(1)).for_each(|lines| {
             dispatch!(vector_level(), simd => smooth_panel::<_, T>(simd, lines, &self.masks));
         });
@@ -197,23 +199,27 @@ impl Engine for Smoothed {
         Ok(())
     }
 
-    /// Rows have no smoothed counts, so this sums the squares of each mask's counts.
+    /// Rows have no smoothed counts, so this multiplies each mask's counts.
     fn diagonal(&self, count: usize) -> Result<Vec<f64>> {
         let mut diagonal = vec![0.0; count];
+        let rows = &self.counts.sides[0];
+        let columns = &self.counts.sides[self.counts.sides.len() - 1];
         for Mask { coefficient, patterns } in &self.counts.masks {
             let pattern_of = |window: u32| patterns.numbers[window as usize] as usize;
             let mut by_pattern = vec![0.0_f64; patterns.bound + 1];
-            for (sum, counts) in diagonal.iter_mut().zip(self.counts.vectors.iter()) {
-                for &(window, count) in counts {
+            for (operand, sum) in diagonal.iter_mut().enumerate() {
+                for &(window, count) in &columns[operand] {
                     by_pattern[pattern_of(window)] += count;
                 }
                 by_pattern[patterns.bound] = 0.0;
-                // Taking a count squares it only once, and clears it for the next operand.
-                let mut squares = 0.0;
-                for &(window, _) in counts {
-                    squares += std::mem::take(&mut by_pattern[pattern_of(window)]).powi(2);
+                let mut product = 0.0;
+                for &(window, count) in &rows[operand] {
+                    product += count * by_pattern[pattern_of(window)];
                 }
-                *sum += coefficient * squares;
+                *sum += coefficient * product;
+                for &(window, _) in &columns[operand] {
+                    by_pattern[pattern_of(window)] = 0.0;
+                }
             }
         }
         Ok(diagonal)

@@ -20,11 +20,11 @@ use crate::kernel::gram::engine::Engine;
 use crate::kernel::gram::options::Strategy;
 use crate::kernel::gram::plan::{Build, Cost, Plan};
 use crate::kernel::gram::product::Product;
-use crate::kernel::gram::windows::{Window, WindowTerm};
+use crate::kernel::gram::windows::WindowTerm;
 
 /// Offers to count each mask's patterns, if the counts fit in memory.
 pub fn offer(term: &WindowTerm, corpus: &Corpus) -> Option<Plan> {
-    let cost = cost(&term.window, corpus)?;
+    let cost = cost(term, corpus)?;
     let how = term.describe("as sparse and dense products of counts");
     let term = term.clone();
     let build: Build = Box::new(move |corpus| Ok(Box::new(engine(&term, corpus))));
@@ -32,7 +32,8 @@ pub fn offer(term: &WindowTerm, corpus: &Corpus) -> Option<Plan> {
 }
 
 /// Estimates the cost as if each window were drawn evenly from the patterns that are likely.
-fn cost(window: &Window, corpus: &Corpus) -> Option<Cost> {
+fn cost(term: &WindowTerm, corpus: &Corpus) -> Option<Cost> {
+    let window = &term.window;
     let row_windows = corpus.row_windows(window.length);
     let column_windows = corpus.column_windows(window.length);
     let mut cost = Cost::default();
@@ -50,7 +51,9 @@ fn cost(window: &Window, corpus: &Corpus) -> Option<Cost> {
         cost.setup += corpus.size() * (3.0 + 0.5 * f64::from(kept) + cache_misses) + 8.0 * values;
 
         let shared = row_features * column_features / patterns;
-        let width = Product::likely_width(row_windows * column_windows / patterns < 2e4);
+        let has_small_counts =
+            term.weights.is_none() && row_windows * column_windows / patterns < 2e4;
+        let width = Product::likely_width(has_small_counts);
         cost.pairing += corpus.pairs() * Product::pair_cost(row_features, shared, width);
     }
     (all_values < limits::FEATURE_VALUES.get() as f64).then_some(cost)
@@ -58,11 +61,12 @@ fn cost(window: &Window, corpus: &Corpus) -> Option<Cost> {
 
 /// Counts the patterns of all masks.
 fn engine(term: &WindowTerm, corpus: &Corpus) -> Sum {
-    let WindowTerm { window, roles } = term;
-    let starts = Starts::new(window.length, roles, &corpus.codes);
+    let WindowTerm { window, roles, weights } = term;
+    let starts = Starts::new(window.length, roles, &corpus.codes)
+        .weighted(weights.as_deref(), &corpus.codes);
     let spectrum = |&(mask, _): &(u128, f64)| -> Box<dyn Engine> {
         let patterns = Patterns::of_matches(&starts.positions, mask, roles, corpus);
-        Box::new(Product::new(vec![starts.count(&patterns)], patterns.bound, corpus))
+        Box::new(Product::new(starts.sides(&patterns), patterns.bound, corpus))
     };
     Sum {
         terms: window.masks.par_iter().map(spectrum).collect(),

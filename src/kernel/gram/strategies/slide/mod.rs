@@ -5,7 +5,8 @@
 //! enters and the pair that leaves. That count is kept for every diagonal, in one byte, with a
 //! vector lane for each of 64 columns. A byte shuffle then looks up the kernel's value for the
 //! count. A shuffle has 16 entries of one byte, so the values are split into [`Plane`]s that each
-//! take a pass.
+//! take a pass. If windows have weights, the vectors of values that are not all zero are set aside,
+//! and only those are multiplied out in `f64`.
 //!
 //! **Fits** a [`WindowTerm`] that treats all positions alike, as the mismatch kernel does. Symbols
 //! must fit a byte. If the alphabet does not but each string is short enough, the symbols are
@@ -14,30 +15,28 @@
 //! **Costs** O(|x| |y| / 64) for a pair and a plane, whatever the window's length and the number of
 //! masks.
 
+mod tally;
+
 use std::sync::Arc;
 
-use fearless_simd::{Bytes as _, Simd, dispatch, prelude::*, u8x16, u8x64, u16x32, u32x16};
+use fearless_simd::{Simd, dispatch, prelude::*, u8x16, u8x64};
 
 use crate::base::{Groups, Result, limits, vector_level};
 use crate::kernel::gram::agreement::Role;
+use crate::kernel::gram::bytes::{Bytes, Digits, LANES, RUN};
 use crate::kernel::gram::corpus::{Corpus, by_length};
 use crate::kernel::gram::engine::{Block, Engine, own_entries};
 use crate::kernel::gram::options::Strategy;
 use crate::kernel::gram::plan::{Cost, Plan, ready};
-use crate::kernel::gram::windows::{Window, WindowTerm};
+use crate::kernel::gram::windows::{Window, WindowTerm, WindowWeights, binomial};
+use tally::{ColumnWeights, Counting, Found, Tally, Weighing};
 
-/// The number of columns that are compared at once.
-const LANES: usize = 64;
 /// The byte for what lies outside x. The bytes of symbols are below it.
 const OUTSIDE_X: u8 = 254;
 /// The byte for what lies outside y, or matches nothing of x.
 const OUTSIDE_Y: u8 = 255;
 /// The number of counts that one table covers.
 const SPAN: usize = 14;
-/// The number of bytes that can be summed in 16 bits.
-const RUN: usize = 256;
-/// The number of such sums that can be summed in 32 bits.
-const RUNS: usize = 65_536;
 
 /// Offers to slide the windows, if their value depends only on a count and symbols fit a byte.
 pub fn offer(term: &WindowTerm, corpus: &Corpus) -> Option<Plan> {
@@ -50,16 +49,12 @@ pub fn offer(term: &WindowTerm, corpus: &Corpus) -> Option<Plan> {
         planes: Plane::all_of(&term.window.by_count()?),
         renumbers,
         roles: term.roles.clone(),
+        weights: term.weights.clone(),
         codes: corpus.codes.clone(),
     };
     let how = term.describe("slid along the diagonals");
     Some(Plan::new(Strategy::Slide, &how, slide.cost(corpus), corpus, ready(slide)))
 }
-
-/// A byte for each lane.
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-struct Bytes([u8; LANES]);
 
 /// One summand of the values of the counts, which is small enough for a shuffle.
 struct Plane {
@@ -72,24 +67,10 @@ struct Plane {
 }
 
 impl Plane {
-    /// Returns planes that sum to the value of each count: the bytes of whole numbers, and else a
-    /// plane of ones for each distinct value.
+    /// Returns planes that sum to the value of each count.
     fn all_of(values: &[f64]) -> Vec<Self> {
-        let mut planes = Vec::new();
-        if values.iter().all(|&value| f64::from(value as u32) == value) {
-            for shift in [0, 8, 16, 24] {
-                let bytes = values.iter().map(|&value| (value as u32 >> shift) as u8);
-                planes.extend(Self::covering(&bytes.collect::<Vec<_>>(), f64::from(1 << shift)));
-            }
-            return planes;
-        }
-        for (count, &factor) in values.iter().enumerate() {
-            if factor != 0.0 && !values[..count].contains(&factor) {
-                let bytes: Vec<u8> = values.iter().map(|&value| (value == factor).into()).collect();
-                planes.extend(Self::covering(&bytes, factor));
-            }
-        }
-        planes
+        let digits = Digits::all_of(values);
+        digits.iter().flat_map(|digits| Self::covering(&digits.bytes, digits.factor)).collect()
     }
 
     /// Returns planes that cover the counts whose byte is not zero.
@@ -104,6 +85,17 @@ impl Plane {
         }
         planes
     }
+}
+
+/// Returns the chance that at least `least` of `length` pairs are equal, if each is by itself with
+/// some chance.
+fn chance_of_count(length: usize, least: usize, chance: f64) -> f64 {
+    let exactly = |count: usize| {
+        binomial(length, count)
+            * chance.powi(count as i32)
+            * (1.0 - chance).powi((length - count) as i32)
+    };
+    (least..=length).map(exactly).sum()
 }
 
 /// Some columns, one to a lane.
@@ -125,6 +117,8 @@ struct Slide {
     renumbers: bool,
     /// What the kernel does with each symbol.
     roles: Arc<[Role]>,
+    /// The weight of each window, unless all are one.
+    weights: Option<Arc<WindowWeights>>,
     /// The operands.
     codes: Arc<Groups<u32>>,
 }
@@ -137,7 +131,14 @@ impl Slide {
         } else {
             0.0
         };
-        let sliding = corpus.vector_cells(LANES) * 0.8 * self.planes.len() as f64;
+        let mut cell_cost = 0.8 * self.planes.len() as f64;
+        if self.weights.is_some() {
+            for plane in &self.planes {
+                let chance = chance_of_count(self.length, plane.first.into(), corpus.collision);
+                cell_cost += 2.0 * (1.0 - (1.0 - chance).powi(LANES as i32));
+            }
+        }
+        let sliding = corpus.vector_cells(LANES) * cell_cost;
         Cost::of_pairing(sliding + (8.0 + packing) * corpus.pairs())
     }
 
@@ -161,18 +162,19 @@ impl Slide {
         Packed { symbols, limits }
     }
 
-    /// Returns the sum of one plane's bytes over all pairs of windows, for each lane. `bytes` has
-    /// the byte for each code, and `counts` is room to work in.
+    /// Gives a tally one plane's bytes for all pairs of windows, and returns its sum for each lane.
+    /// `bytes` has the byte for each code, and `counts` is room to work in.
     #[inline(always)]
     fn compare<S: Simd>(
         &self,
-        simd: S,
+        mut tally: impl Tally<S>,
         plane: &Plane,
         x: &[u32],
         bytes: &[u8],
         columns: &Packed,
         counts: &mut Vec<Bytes>,
-    ) -> [u64; LANES] {
+    ) -> [f64; LANES] {
+        let simd = tally.simd();
         let width = columns.limits.len();
         // For each diagonal, the equal positions in the window that ends here, as a place in the
         // table. Windows have at most 128 symbols, so a count below the first wraps around to
@@ -180,8 +182,6 @@ impl Slide {
         counts.clear();
         counts.resize(x.len() + width, Bytes([1_u8.wrapping_sub(plane.first); LANES]));
         let table = u8x64::block_splat(u8x16::load_array(simd, plane.table));
-        let mut totals = [0; LANES];
-        let mut sums = Sums::new(simd);
         let mut valid = Window::valid_starts(self.length, x, &self.roles);
 
         for (i, &code) in x.iter().enumerate() {
@@ -204,28 +204,19 @@ impl Slide {
             }
 
             for (start, counts) in (idle_count..).step_by(RUN).zip(counts.chunks_mut(RUN)) {
-                // Neighbouring lanes are summed as one 16-bit number, and the odd ones also alone.
-                let mut both = u16x32::splat(simd, 0);
-                let mut odd = u16x32::splat(simd, 0);
+                let mut run = tally.start_run();
                 let symbols =
                     columns.symbols[start..].iter().zip(&columns.symbols[start + self.length..]);
                 let cells = counts.iter_mut().zip(symbols).zip(&columns.limits[start..]);
-                for ((count, (leaving, entering)), limit) in cells {
+                for (at, ((count, (leaving, entering)), limit)) in cells.enumerate() {
                     let count = ends.advance(simd, count, leaving, entering);
-                    let place = count.min(u8x64::load_array(simd, limit.0));
-                    let values: u16x32<S> = table.swizzle_dyn_within_blocks(place).bitcast();
-                    both += values;
-                    odd += values >> 8;
+                    let place = count.min(limit.load(simd));
+                    tally.add(&mut run, at, table.swizzle_dyn_within_blocks(place));
                 }
-                sums.add(both - (odd << 8), odd);
-                if sums.room == 0 {
-                    sums.add_to(&mut totals);
-                    sums = Sums::new(simd);
-                }
+                tally.finish_run(run, i + 1 - self.length, start + 1 - self.length);
             }
         }
-        sums.add_to(&mut totals);
-        totals
+        tally.totals()
     }
 }
 
@@ -253,54 +244,16 @@ impl<S: Simd> Ends<S> {
     }
 }
 
-/// A sum of 32 bits for each lane.
-#[derive(Clone, Copy)]
-struct Sums<S: Simd> {
-    /// The sums of the lanes that are the first, second, third and fourth byte of a word.
-    by_byte: [u32x16<S>; 4],
-    /// The number of runs that can still be added without overflow.
-    room: usize,
-}
-
-impl<S: Simd> Sums<S> {
-    /// Returns zeros.
-    #[inline(always)]
-    fn new(simd: S) -> Self {
-        Self { by_byte: [u32x16::splat(simd, 0); 4], room: RUNS }
-    }
-
-    /// Adds one run's sums of the even and of the odd lanes.
-    #[inline(always)]
-    fn add(&mut self, even: u16x32<S>, odd: u16x32<S>) {
-        let even: u32x16<S> = even.bitcast();
-        let odd: u32x16<S> = odd.bitcast();
-        self.by_byte[0] += even & 0xffff;
-        self.by_byte[1] += odd & 0xffff;
-        self.by_byte[2] += even >> 16;
-        self.by_byte[3] += odd >> 16;
-        self.room -= 1;
-    }
-
-    /// Adds each lane's sum to its total.
-    #[inline(always)]
-    fn add_to(self, totals: &mut [u64; LANES]) {
-        for (byte, sums) in self.by_byte.iter().enumerate() {
-            let byte = if cfg!(target_endian = "big") { 3 - byte } else { byte };
-            for (word, sum) in sums.to_array().into_iter().enumerate() {
-                totals[4 * word + byte] += u64::from(sum);
-            }
-        }
-    }
-}
-
 impl Engine for Slide {
     fn add(&self, scale: f64, block: &mut Block) -> Result<()> {
         let first = block.columns.start;
         let mut counts = Vec::new();
+        let mut found = self.weights.as_ref().map(|_| Found::new());
         let byte_of = |code: usize| if self.renumbers { OUTSIDE_Y } else { code as u8 };
         let mut bytes: Vec<u8> = (0..self.roles.len()).map(byte_of).collect();
         for group in by_length(&self.codes, block.columns.clone()).rchunks(LANES) {
             let mut columns = self.pack(group, &bytes);
+            let in_y = self.weights.as_ref().map(|weights| ColumnWeights::new(weights, group));
             for row in block.rows.clone() {
                 let x = &self.codes[row];
                 if self.renumbers {
@@ -313,11 +266,19 @@ impl Engine for Slide {
 
                 let values = block.row(row);
                 for plane in &self.planes {
-                    let sums = dispatch!(vector_level(), simd => {
-                        self.compare(simd, plane, x, &bytes, &columns, &mut counts)
-                    });
+                    let sums = match (&self.weights, &in_y, &mut found) {
+                        (Some(weights), Some(in_y), Some(found)) => {
+                            dispatch!(vector_level(), simd => {
+                                let tally = Weighing::new(simd, weights.in_row(row), in_y, found);
+                                self.compare(tally, plane, x, &bytes, &columns, &mut counts)
+                            })
+                        }
+                        _ => dispatch!(vector_level(), simd => {
+                            self.compare(Counting::new(simd), plane, x, &bytes, &columns, &mut counts)
+                        }),
+                    };
                     for (column, sum) in group.iter().zip(sums) {
-                        values[column - first] += scale * plane.factor * sum as f64;
+                        values[column - first] += scale * plane.factor * sum;
                     }
                 }
 
