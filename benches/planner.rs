@@ -7,8 +7,18 @@ mod common;
 
 use common::{arguments, seconds, wfst};
 
-const STRATEGIES: [&str; 8] =
-    ["spectra", "smoothed", "slide", "aligned", "features", "unrolled", "program", "pairs"];
+const STRATEGIES: [&str; 10] = [
+    "spectra",
+    "smoothed",
+    "slide",
+    "aligned",
+    "features",
+    "unrolled",
+    "program",
+    "band",
+    "wavefront",
+    "pairs",
+];
 /// Rows, columns (none for a square matrix) and the length of each string.
 const SHAPES: [(usize, Option<usize>, usize); 8] = [
     (10, None, 10),

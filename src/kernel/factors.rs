@@ -200,7 +200,7 @@ impl<W: Weight> Factors<W> {
     }
 
     /// Factors a composition. The middle and the coefficient of a sandwich go to the left.
-    fn of_composition(machine: &StringMachine<W>) -> Option<Self> {
+    pub fn of_composition(machine: &StringMachine<W>) -> Option<Self> {
         let Some(Sandwich { coefficient, outer, middle }) = Sandwich::of(machine) else {
             let (left, right) = machine.factors()?;
             return Some(Self { left, right: right.inverse() });

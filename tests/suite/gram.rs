@@ -8,8 +8,19 @@ use fastrand::Rng;
 use crate::kernels::{Tree, catalogue, sample};
 use crate::support::{Folder, finish, float, matrix, near, q, random_string};
 
-const STRATEGIES: [&str; 8] =
-    ["spectra", "smoothed", "slide", "aligned", "features", "unrolled", "program", "pairs"];
+const STRATEGIES: [&str; 11] = [
+    "spectra",
+    "smoothed",
+    "slide",
+    "aligned",
+    "features",
+    "unrolled",
+    "program",
+    "band",
+    "affine",
+    "wavefront",
+    "pairs",
+];
 const VECTORS: [&str; 3] = ["widest", "avx2", "plain"];
 
 fn table(strings: &[String]) -> String {

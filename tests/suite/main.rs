@@ -29,6 +29,7 @@ mod string_tools;
 mod strings;
 mod support;
 mod svm;
+mod sweeps;
 mod tolerances;
 mod traces;
 mod training;

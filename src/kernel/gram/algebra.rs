@@ -55,6 +55,38 @@ impl Algebra {
         }
         (Wide::from(left) * Wide::from(right)).narrow()
     }
+
+    /// Returns the value that gives the first when multiplied by the second, which is not zero.
+    /// Returns `None` if `f64` cannot hold it.
+    pub fn divide(self, left: f64, right: f64) -> Option<f64> {
+        if self == Self::MinPlus {
+            return Some(left - right);
+        }
+        (Wide::from(left) / Wide::from(right)).narrow()
+    }
+
+    /// Returns whether two values differ by no more than rounding explains.
+    pub fn is_close(self, left: f64, right: f64) -> bool {
+        left == right || (left - right).abs() <= 8.0 * f64::EPSILON * left.abs().min(right.abs())
+    }
+
+    /// Returns the factor by which some values differ from others, if there is one and it is not
+    /// zero.
+    pub fn ratio(
+        self,
+        own: impl Iterator<Item = f64> + Clone,
+        others: impl Iterator<Item = f64> + Clone,
+    ) -> Option<f64> {
+        let pairs = own.zip(others);
+        let (first, other) = pairs.clone().find(|&(_, other)| other != self.zero())?;
+        let factor = self.divide(first, other)?;
+        for (own, other) in pairs {
+            if !self.is_close(own, self.times(factor, other)?) {
+                return None;
+            }
+        }
+        (factor != self.zero()).then_some(factor)
+    }
 }
 
 /// Returns the value in its algebra of a weight that is written as some number, unless `f64` cannot

@@ -11,6 +11,7 @@ use super::frame::{End, Frame, Skips};
 use super::steps::{Step, Steps};
 use super::windows::WindowWeights;
 use crate::base::{Groups, limits};
+use crate::kernel::factors::Factors;
 use crate::strings::{Builder, Side, StateId, StringMachine, Transducer, Transition, summed};
 use crate::weight::{Real, Weight};
 
@@ -45,13 +46,13 @@ impl Weighted {
             let built = machine.build_if_small().ok()??;
             (built.size() <= LARGEST_MACHINE).then(|| built.merge_alike())
         };
-        let Some((left, right)) = kernel.factors() else {
+        let Some(Factors { left, right }) = Factors::of_composition(kernel) else {
             return Self::of_whole(built(kernel)?);
         };
         // Composing first would interleave one string's margin with the other's first steps.
         let mut left = built(&left)?;
         let in_x = Margins::cut_from(&mut left, Side::Input)?;
-        let mut right = built(&right)?;
+        let mut right = built(&right.inverse())?;
         let in_y = Margins::cut_from(&mut right, Side::Output)?;
         let core = StringMachine::from(left).compose(&right.into()).build_if_small().ok()??;
         Some(Self { frame: Frame::around(Skips::BOTH, &core)?, in_x, in_y })

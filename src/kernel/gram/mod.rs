@@ -13,8 +13,8 @@
 //! | layer | files |
 //! | --- | --- |
 //! | what all share | `data`, `options`, `corpus`, `algebra`, `engine`, `plan` |
-//! | the forms of a term | `frame`, `steps`, `spans`, `agreement`, `lead`, `windows`, `margins`, `listing` |
-//! | the strategies' tools | `panel`, `product`, `counts`, `survey`, `combine`, `bytes` |
+//! | the forms of a term | `frame`, `steps`, `spans`, `agreement`, `edits`, `lead`, `windows`, `margins`, `listing` |
+//! | the strategies' tools | `panel`, `product`, `counts`, `survey`, `combine`, `bytes`, `lanes`, `attempts` |
 //! | the strategies | `strategies` |
 //! | the choice among them | `planner`, `shortcuts` |
 //! | what `f64` can hold | `range`, `underflow` |
@@ -22,14 +22,17 @@
 
 mod agreement;
 mod algebra;
+mod attempts;
 mod bytes;
 mod combine;
 mod corpus;
 mod counts;
 mod data;
 mod driver;
+mod edits;
 mod engine;
 mod frame;
+mod lanes;
 mod lead;
 pub(super) mod listing;
 mod long;

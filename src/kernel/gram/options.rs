@@ -58,6 +58,8 @@ pub enum Strategy {
     Band,
     /// The dynamic program along antidiagonals, in any floating semiring.
     Wavefront,
+    /// An alignment with affine gaps, in any floating semiring.
+    Affine,
     /// An edit distance, by the differences between the cells of its table.
     Deltas,
     /// One pair at a time.
@@ -66,7 +68,7 @@ pub enum Strategy {
 
 impl Strategy {
     /// Every strategy.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Spectra,
         Self::Smoothed,
         Self::Slide,
@@ -76,6 +78,7 @@ impl Strategy {
         Self::Program,
         Self::Band,
         Self::Wavefront,
+        Self::Affine,
         Self::Deltas,
         Self::Pairs,
     ];

@@ -23,7 +23,7 @@ use super::options::Strategy;
 use super::plan::{Build, Offer, Plan};
 use super::steps::Steps;
 use super::strategies::{
-    aligned, band, features, pairs, program, slide, smoothed, spectra, subtrees, unrolled,
+    affine, aligned, band, features, pairs, program, slide, smoothed, spectra, subtrees, unrolled,
     wavefront,
 };
 use super::survey::Survey;
@@ -37,7 +37,8 @@ use crate::weight::{Real, Weight};
 /// The strategies for the windows of one length. Here and below, the earlier one wins a tie.
 const FOR_WINDOWS: &[Offer<WindowTerm>] = &[spectra::offer, smoothed::offer, slide::offer];
 /// The strategies that work from the states of a core.
-const FOR_STEPS: &[Offer<Steps>] = &[aligned::offer, band::offer, program::offer, wavefront::offer];
+const FOR_STEPS: &[Offer<Steps>] =
+    &[aligned::offer, band::offer, affine::offer, program::offer, wavefront::offer];
 /// The strategies that list each operand's features.
 const FOR_FEATURES: &[Offer<Survey>] = &[unrolled::offer, features::offer];
 

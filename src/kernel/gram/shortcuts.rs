@@ -14,7 +14,7 @@ use super::frame::{Frame, Skips};
 use super::options::{Options, Strategy};
 use super::plan::{Cost, Explanation, Sweep};
 use super::steps::Steps;
-use super::strategies::{deltas, pairs, wavefront};
+use super::strategies::{affine, deltas, pairs, wavefront};
 use crate::base::Result;
 use crate::kernel::evaluate::{Shortcut, Weigher};
 use crate::kernel::factors::terms;
@@ -24,7 +24,8 @@ use crate::symbol::Symbol;
 use crate::weight::{Boolean, Log, Real, Semiring, SemiringKind, Tropical, Viterbi, Weight, Wide};
 
 /// The strategies that work in any algebra, or say for themselves in which.
-const SWEEPS: &[fn(&Steps, &Corpus) -> Option<Sweep>] = &[deltas::sweep, wavefront::sweep];
+const SWEEPS: &[fn(&Steps, &Corpus) -> Option<Sweep>] =
+    &[deltas::sweep, affine::sweep, wavefront::sweep];
 /// The size of a machine that is worth analysing for any data.
 const SMALL_MACHINE: usize = 2_000;
 /// The pairs of positions that repay analysing one more state or transition.
@@ -66,7 +67,8 @@ pub fn evaluator<W: Weight>(
             &Corpus::new(&strings, kernel.is_symmetric(), options),
         )
     };
-    if !matches!(options.strategy, Some(Strategy::Wavefront | Strategy::Deltas)) {
+    if !matches!(options.strategy, Some(Strategy::Wavefront | Strategy::Affine | Strategy::Deltas))
+    {
         options.allow_pairs()?;
     }
     let evaluator = Evaluator::with_shortcuts(kernel, data.operands.clone(), cells, &find)?;

@@ -310,9 +310,11 @@ impl Part {
                 }
                 let letters = &x[positions.low as usize..][..positions.len()];
                 let first = (positions.low + bundle.delay + PADDING as i64) as usize;
-                let cells = columns[first..][..positions.len() + ABREAST - 1].windows(ABREAST);
+                let near = &columns[first..][..positions.len() + ABREAST - 1];
                 let mut sums = [ShortSums::new(simd); ABREAST];
-                for (letter, cells) in letters.iter().zip(cells).rev() {
+                for place in (0..letters.len()).rev() {
+                    let letter = &letters[place];
+                    let cells = &near[place..place + ABREAST];
                     let symbol = u8x64::splat(simd, letter.symbol);
                     for at in 0..ABREAST {
                         let is_equal = cells[at].symbols.load(simd).simd_eq(symbol);

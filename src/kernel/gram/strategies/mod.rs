@@ -7,6 +7,7 @@
 //!
 //! Those that work outside `real` have a function `sweep`, which does the same for any algebra.
 
+pub mod affine;
 pub mod aligned;
 pub mod band;
 pub mod deltas;

@@ -13,10 +13,10 @@ use std::cell::Cell;
 use fearless_simd::Simd;
 
 use super::Wavefront;
-use super::lanes::Lanes;
 use super::recurrence::{SINK, SOURCE, Table};
 use super::schedule::{MOST_TERMS, Pass};
 use crate::base::limits;
+use crate::kernel::gram::lanes::Lanes;
 use crate::kernel::gram::spans::{Interval, Span};
 
 /// The most wavefronts that are kept of a node.
@@ -348,7 +348,8 @@ impl<'a, L: Lanes> Grid<'a, L> {
         patience: usize,
     ) -> Option<Vec<L::Stored>> {
         let mut unchecked = 0;
-        for front in 0..=x_length as i64 + self.y_lengths.high {
+        let busy = self.tasks.iter().map(|task| task.fronts).fold(Interval::EMPTY, Interval::hull);
+        for front in busy.low.max(0)..=busy.high.min(x_length as i64 + self.y_lengths.high) {
             if front % 16 == 0 && limits::proceed().is_err() {
                 break;
             }
@@ -392,11 +393,9 @@ impl<'a, L: Lanes> Grid<'a, L> {
         if self.engine.schedule.kept[SINK] == 0 {
             return totals;
         }
-        let one = L::load(simd, self.one);
         for cell in self.written_cells(self.layout.first_rows[SINK]).chunks_exact(totals.len()) {
             for (total, vector) in totals.iter_mut().zip(cell) {
-                let sum =
-                    L::times_plus(simd, L::load(simd, vector.get()), one, L::load(simd, *total));
+                let sum = L::plus(simd, L::load(simd, vector.get()), L::load(simd, *total));
                 *total = L::store(simd, sum);
             }
         }
@@ -510,21 +509,20 @@ impl<'a, L: Lanes> Grid<'a, L> {
                 }
             }
             (None, true) => {
-                let one = L::load(simd, self.one);
                 for (at, target) in targets.iter().enumerate() {
-                    let sum = L::times_plus(simd, terms.sum(at), one, L::load(simd, target.get()));
+                    let sum = L::plus(simd, terms.sum(at), L::load(simd, target.get()));
                     target.set(L::store(simd, sum));
                 }
             }
             (Some(weights), false) => {
-                for (at, (target, weight)) in targets.iter().zip(weights).enumerate() {
-                    target
-                        .set(L::store(simd, L::times(terms.sum(at), L::load(simd, weight.get()))));
+                for (at, target) in targets.iter().enumerate() {
+                    let weight = L::load(simd, weights[at].get());
+                    target.set(L::store(simd, L::times(terms.sum(at), weight)));
                 }
             }
             (Some(weights), true) => {
-                for (at, (target, weight)) in targets.iter().zip(weights).enumerate() {
-                    let weight = L::load(simd, weight.get());
+                for (at, target) in targets.iter().enumerate() {
+                    let weight = L::load(simd, weights[at].get());
                     let sum =
                         L::times_plus(simd, terms.sum(at), weight, L::load(simd, target.get()));
                     target.set(L::store(simd, sum));

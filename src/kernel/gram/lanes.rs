@@ -1,4 +1,4 @@
-//! The kinds of numbers that a wavefront can be made of, one to a vector lane.
+//! The kinds of numbers that a dynamic program can compute in, one to a vector lane.
 //!
 //! Each algebra has a narrow kind, which is fast but may fail, and a wide one that rounds in just
 //! the same way. So an entry has the same bits whichever of them computed it.
@@ -38,6 +38,8 @@ pub trait Lanes {
     fn load<S: Simd>(simd: S, stored: Self::Stored) -> Self::Vector<S>;
     /// Moves numbers out of registers.
     fn store<S: Simd>(simd: S, vector: Self::Vector<S>) -> Self::Stored;
+    /// Returns a ⊕ b.
+    fn plus<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
     /// Returns a ⊗ b.
     fn times<S: Simd>(a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
     /// Returns a ⊗ b ⊕ sum.
@@ -63,6 +65,16 @@ pub trait Lanes {
     }
 }
 
+/// Returns a number for each lane. It is spelt out because `array::from_fn` may not be inlined.
+#[inline(always)]
+fn each_lane<T: Copy, const COUNT: usize>(number: impl Fn(usize) -> T) -> [T; COUNT] {
+    let mut numbers = [number(0); COUNT];
+    for (lane, place) in numbers.iter_mut().enumerate() {
+        *place = number(lane);
+    }
+    numbers
+}
+
 /// Eight doubles that fill one line of the cache.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
@@ -86,7 +98,7 @@ macro_rules! plain_doubles {
 
         #[inline(always)]
         fn stored(number: impl Fn(usize) -> f64) -> Doubles {
-            Doubles(std::array::from_fn(number))
+            Doubles(each_lane(number))
         }
 
         fn value(stored: &Doubles, lane: usize) -> Wide {
@@ -129,6 +141,11 @@ impl<const MAX: bool> Lanes for Products<MAX> {
     plain_doubles!();
 
     #[inline(always)]
+    fn plus<S: Simd>(_: S, a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
+        if MAX { a.max(b) } else { a + b }
+    }
+
+    #[inline(always)]
     fn times<S: Simd>(a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
         a * b
     }
@@ -160,6 +177,11 @@ impl Lanes for Costs {
     plain_doubles!();
 
     #[inline(always)]
+    fn plus<S: Simd>(_: S, a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
+        a.min(b)
+    }
+
+    #[inline(always)]
     fn times<S: Simd>(a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
         a + b
     }
@@ -170,22 +192,29 @@ impl Lanes for Costs {
     }
 }
 
-/// Whole costs of 16 bits. Sums stop at the greatest, which also stands for infinity.
-pub struct ShortCosts;
+/// Whole costs of 16 bits, whose sums saturate if `SATURATES` and else wrap around.
+pub struct WholeCosts<const SATURATES: bool>;
+/// Whole costs whose sums stop at the greatest, which also stands for infinity.
+pub type ShortCosts = WholeCosts<true>;
+/// Whole costs in which [`SMALL_LIMIT`] stands for infinity, and whose user keeps sums in range. On
+/// some processors, their additions need not wait for the unit that finds minima.
+pub type SmallCosts = WholeCosts<false>;
+/// The greatest weight among [`SmallCosts`].
+pub const SMALL_LIMIT: i16 = 16_000;
 
 /// Thirty-two short costs that fill one line of the cache.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
 pub struct Shorts([i16; 32]);
 
-impl Lanes for ShortCosts {
+impl<const SATURATES: bool> Lanes for WholeCosts<SATURATES> {
     type Scalar = i16;
     type Stored = Shorts;
     type Vector<S: Simd> = i16x32<S>;
     const COUNT: usize = 32;
 
     fn scalar(value: f64) -> i16 {
-        value as i16
+        if SATURATES { value as i16 } else { SMALL_LIMIT.min(value as i16) }
     }
 
     fn code(code: u32) -> i16 {
@@ -194,7 +223,7 @@ impl Lanes for ShortCosts {
 
     #[inline(always)]
     fn stored(number: impl Fn(usize) -> i16) -> Shorts {
-        Shorts(std::array::from_fn(number))
+        Shorts(each_lane(number))
     }
 
     fn value(stored: &Shorts, lane: usize) -> Wide {
@@ -217,13 +246,18 @@ impl Lanes for ShortCosts {
     }
 
     #[inline(always)]
+    fn plus<S: Simd>(_: S, a: i16x32<S>, b: i16x32<S>) -> i16x32<S> {
+        a.min(b)
+    }
+
+    #[inline(always)]
     fn times<S: Simd>(a: i16x32<S>, b: i16x32<S>) -> i16x32<S> {
-        a.saturating_add(b)
+        if SATURATES { a.saturating_add(b) } else { a + b }
     }
 
     #[inline(always)]
     fn times_plus<S: Simd>(_: S, a: i16x32<S>, b: i16x32<S>, sum: i16x32<S>) -> i16x32<S> {
-        a.saturating_add(b).min(sum)
+        Self::times(a, b).min(sum)
     }
 
     #[inline(always)]
@@ -293,7 +327,7 @@ impl<const MAX: bool> Lanes for WideProducts<MAX> {
 
     #[inline(always)]
     fn stored(number: impl Fn(usize) -> Scaled<f64>) -> Scaled<Doubles> {
-        let numbers: [Scaled<f64>; 8] = std::array::from_fn(number);
+        let numbers: [Scaled<f64>; 8] = each_lane(number);
         Scaled {
             mantissa: Doubles(numbers.map(|number| number.mantissa)),
             exponent: Doubles(numbers.map(|number| number.exponent)),
@@ -331,6 +365,11 @@ impl<const MAX: bool> Lanes for WideProducts<MAX> {
             mantissa: Doubles(is_zero.select(vector.mantissa, mantissa).to_array()),
             exponent: Doubles(is_zero.select(f64x8::splat(simd, NO_EXPONENT), exponent).to_array()),
         }
+    }
+
+    #[inline(always)]
+    fn plus<S: Simd>(simd: S, a: Scaled<f64x8<S>>, b: Scaled<f64x8<S>>) -> Scaled<f64x8<S>> {
+        Self::times_plus(simd, a, Self::splat(simd, Scaled { mantissa: 1.0, exponent: 0.0 }), b)
     }
 
     #[inline(always)]

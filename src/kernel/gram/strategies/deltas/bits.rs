@@ -1,0 +1,131 @@
+//! The differences as bits, where every pair saves one unit or two.
+//!
+//! That is Levenshtein's distance, with the pairs that save two as the equal ones. A word holds the
+//! differences along 32 positions in y, and one addition carries them all through a symbol of x
+//! (Myers, "A fast bit-vector algorithm for approximate string matching based on dynamic
+//! programming", 1999). Each of 16 columns has a vector lane.
+
+use fearless_simd::{Simd, dispatch, prelude::*, u32x16};
+
+use super::Savings;
+use crate::base::{Groups, limits, vector_level};
+
+/// The number of columns in a vector.
+const LANES: usize = 16;
+/// The number of positions in a word.
+const BITS: usize = 32;
+/// The number of symbols of x between two looks at the limits.
+const STRETCH: usize = 256;
+
+/// A word for each lane.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
+struct Words([u32; LANES]);
+
+/// The differences of the distance along some positions in y.
+#[derive(Clone, Copy)]
+struct Slopes {
+    /// The positions at which it rises by one.
+    rises: Words,
+    /// The positions at which it falls by one.
+    falls: Words,
+}
+
+/// The pairs that save two units.
+pub struct Bits {
+    /// For each symbol of y, the symbols of x that it matches.
+    matches: Groups<usize>,
+}
+
+impl Bits {
+    /// Returns `None` unless every pair saves one unit or two. `savings` is square, row by row.
+    pub fn new(savings: &[u8], symbols: usize) -> Option<Self> {
+        if savings.iter().any(|saving| !(1..=2).contains(saving)) {
+            return None;
+        }
+        let matching = (0..savings.len()).filter(|&at| savings[at] == 2);
+        Some(Self {
+            matches: Groups::collect(symbols, matching.map(|at| (at % symbols, at / symbols))),
+        })
+    }
+}
+
+impl Savings for Bits {
+    const LANES: usize = LANES;
+    const CELL_COST: f64 = 0.08;
+
+    fn against(&self, columns: &[&[u32]]) -> impl FnMut(&[u32], &mut [u64]) {
+        let longest = columns.iter().map(|column| column.len()).max().unwrap_or(0);
+        let words = longest.div_ceil(BITS);
+        let mut profile = vec![Words::default(); self.matches.len() * words];
+        let mut inside = vec![Words::default(); words];
+        for (lane, column) in columns.iter().enumerate() {
+            for (at, &code) in column.iter().enumerate() {
+                let bit = 1 << (at % BITS);
+                inside[at / BITS].0[lane] |= bit;
+                for symbol in &self.matches[code as usize] {
+                    profile[symbol * words + at / BITS].0[lane] |= bit;
+                }
+            }
+        }
+
+        let mut slopes = Vec::new();
+        move |x, saved| {
+            slopes.clear();
+            slopes
+                .resize(words, Slopes { rises: Words([u32::MAX; LANES]), falls: Words::default() });
+            dispatch!(vector_level(), simd => {
+                advance(simd, x, &profile, &mut slopes);
+                total(&slopes, &inside, saved);
+            });
+        }
+    }
+}
+
+/// Takes the differences through all symbols of x. `profile` has the positions that each matches.
+#[inline(always)]
+fn advance<S: Simd>(simd: S, x: &[u32], profile: &[Words], slopes: &mut [Slopes]) {
+    let words = slopes.len();
+    for stretch in x.chunks(STRETCH) {
+        if limits::proceed().is_err() {
+            return;
+        }
+        for &code in stretch {
+            let matches = &profile[code as usize * words..][..words];
+            // These tell whether the distance grew or shrank at the position before the word.
+            let mut grew = u32x16::splat(simd, 1);
+            let mut shrank = u32x16::splat(simd, 0);
+            for word in 0..words {
+                let rises = u32x16::load_array(simd, slopes[word].rises.0);
+                let falls = u32x16::load_array(simd, slopes[word].falls.0);
+                let free = u32x16::load_array(simd, matches[word].0) | shrank;
+                let unchanged = (((free & rises) + rises) ^ rises) | free | falls;
+                let grows = falls | !(unchanged | rises);
+                let shrinks = rises & unchanged;
+
+                let grown = (grows << 1) | grew;
+                let shrunk = (shrinks << 1) | shrank;
+                grew = grows >> 31;
+                shrank = shrinks >> 31;
+                slopes[word].rises.0 = (shrunk | !(unchanged | grown)).to_array();
+                slopes[word].falls.0 = (grown & unchanged).to_array();
+            }
+        }
+    }
+}
+
+/// Sets the units saved in each lane: none where the distance rises, and two where it falls.
+#[inline(always)]
+fn total(slopes: &[Slopes], inside: &[Words], saved: &mut [u64]) {
+    let mut sums = [0_u32; LANES];
+    for (word, inside) in inside.iter().enumerate() {
+        let Slopes { rises, falls } = &slopes[word];
+        for (lane, sum) in sums.iter_mut().enumerate() {
+            let inside = inside.0[lane];
+            *sum += (inside & !rises.0[lane]).count_ones() + (inside & falls.0[lane]).count_ones();
+        }
+    }
+    for (lane, saved) in saved.iter_mut().enumerate() {
+        *saved = sums[lane].into();
+    }
+}
