@@ -7,7 +7,7 @@ mod common;
 
 use common::{arguments, seconds, wfst};
 
-const STRATEGIES: [&str; 10] = [
+const STRATEGIES: [&str; 11] = [
     "spectra",
     "smoothed",
     "slide",
@@ -16,6 +16,7 @@ const STRATEGIES: [&str; 10] = [
     "unrolled",
     "program",
     "band",
+    "affine",
     "wavefront",
     "pairs",
 ];

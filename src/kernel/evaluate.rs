@@ -24,8 +24,10 @@ pub struct Shortcut {
     pub weigher: Box<dyn Weigher>,
     /// Its description for the user.
     pub lines: Vec<String>,
-    /// The estimated nanoseconds for one pair of positions.
-    pub cell_cost: f64,
+    /// The estimated nanoseconds for one pair of operands.
+    pub pair_cost: f64,
+    /// The estimated nanoseconds for the whole matrix.
+    pub cost: f64,
     /// Whether the user asked for it, so that it is taken at any cost.
     pub is_forced: bool,
 }
@@ -63,9 +65,7 @@ enum Method<W> {
 /// Below this many pairs of positions, nothing is worth preparing.
 const FEW_CELLS: usize = 1_000;
 /// The nanoseconds for the steps in listing features that one pair of positions allows.
-const LISTING_COST: f64 = 40.0;
-/// The pairs of positions that listing features is allowed for each position, whatever else there is.
-const CELLS_FOR_POSITION: usize = 50;
+const LISTING_COST: f64 = 200.0;
 /// The nanoseconds for each feature of a pair in their dot product.
 const DOT_COST: f64 = 3.0;
 
@@ -170,15 +170,14 @@ impl<W: Weight> Method<W> {
         if shortcut.is_forced {
             return Ok(Self::Shortcut(shortcut));
         }
-        let positions = Operand::positions(operands);
-        let affordable = (cells as f64 * shortcut.cell_cost / LISTING_COST) as usize;
-        let allowed = affordable.max(CELLS_FOR_POSITION * positions).min(cells);
-        let listed = Self::by_terms(machine, operands, allowed)?;
+        let affordable = (shortcut.cost / LISTING_COST) as usize;
+        let listed = Self::by_terms(machine, operands, affordable.min(cells))?;
 
         let count = operands.len().max(1) as f64;
-        let pair_cost = shortcut.cell_cost * (positions as f64 / count).powi(2);
         Ok(match listed.feature_count() {
-            Some(features) if DOT_COST * 2.0 * features as f64 / count < pair_cost => listed,
+            Some(features) if DOT_COST * 2.0 * features as f64 / count < shortcut.pair_cost => {
+                listed
+            }
             _ => Self::Shortcut(shortcut),
         })
     }

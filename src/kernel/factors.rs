@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::symmetry::has_form_of_inverse;
 use crate::base::{Result, deep, limits};
-use crate::strings::{Shape, StringMachine, Transducer};
+use crate::strings::{Shape, Side, StringMachine, Transducer};
 use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
 
@@ -174,9 +174,11 @@ impl<W: Weight> Factors<W> {
                     body.map(|Self { left, right }| Self { left: left.scale(weight), right })
                 }
                 Shape::Sum(terms) => Self::joined(terms, numbered_sum),
-                Shape::Concat(parts) => Self::joined(parts, |parts| {
-                    StringMachine::concat(parts.into_iter().map(bracketed).collect())
-                }),
+                Shape::Concat(_) if !machine.has_composition() => None,
+                Shape::Concat(parts) => {
+                    let parts = parts.into_iter().zip(machine.shape().operands());
+                    Self::in_a_row(parts.map(|(known, part)| known.or_else(|| Self::apart(part))))
+                }
                 Shape::Star(body) => {
                     Self::joined(vec![body], |body| bracketed(StringMachine::concat(body)).star())
                 }
@@ -184,9 +186,29 @@ impl<W: Weight> Factors<W> {
         })
     }
 
+    /// Factors a concatenation of parts that each read only one of the strings, as skipping does.
+    fn apart(machine: &StringMachine<W>) -> Option<Self> {
+        let is_silent = |side| machine.labels(side).iter().all(|label| label.is_epsilon());
+        if is_silent(Side::Output) {
+            return Some(Self { left: machine.clone(), right: StringMachine::string(&[]) });
+        }
+        if is_silent(Side::Input) {
+            return Some(Self { left: StringMachine::string(&[]), right: machine.inverse() });
+        }
+        let Shape::Concat(parts) = machine.shape() else { return None };
+        Self::in_a_row(parts.iter().map(|part| deep(|| Self::apart(part))))
+    }
+
+    /// Factors a concatenation, if every part has factors.
+    fn in_a_row(parts: impl Iterator<Item = Option<Self>>) -> Option<Self> {
+        Self::joined(parts, |parts| {
+            StringMachine::concat(parts.into_iter().map(bracketed).collect())
+        })
+    }
+
     /// Joins the left factors of some parts, and their right factors, if every part has them.
     fn joined(
-        parts: Vec<Option<Self>>,
+        parts: impl IntoIterator<Item = Option<Self>>,
         join: fn(Vec<StringMachine<W>>) -> StringMachine<W>,
     ) -> Option<Self> {
         let parts: Vec<Self> = parts.into_iter().collect::<Option<_>>()?;

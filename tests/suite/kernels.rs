@@ -94,6 +94,31 @@ fn weighted_degree(d: usize) -> Formula {
     })
 }
 
+fn shifted_degree(d: usize, shifts: usize) -> Formula {
+    Box::new(move |x, y| {
+        let plain = weighted_degree(d);
+        let shifted = |x: &str, y: &str, shift: usize| plain(x.get(shift..).unwrap_or(""), y);
+        let both = |shift| (shifted(x, y, shift) + shifted(y, x, shift)) / whole(2 * (shift + 1));
+        (0..=shifts).map(both).sum()
+    })
+}
+
+/// A pair weighs 2 if it is equal and else 1/3. A gap opens with 1/2 and is extended with 1/5.
+fn local_alignments(x: &str, y: &str) -> Q {
+    let gap = |length: usize| {
+        if length == 0 { Q::one() } else { q(1, 2) * q(1, 5).pow(length as i32 - 1) }
+    };
+    let mut by_last_pair: Vec<(usize, usize, Q)> = Vec::new();
+    for (i, a) in x.bytes().enumerate() {
+        for (j, b) in y.bytes().enumerate() {
+            let earlier = by_last_pair.iter().filter(|(k, l, _)| *k < i && *l < j);
+            let before: Q = earlier.map(|(k, l, sum)| sum * gap(i - k - 1) * gap(j - l - 1)).sum();
+            by_last_pair.push((i, j, (before + Q::one()) * if a == b { q(2, 1) } else { q(1, 3) }));
+        }
+    }
+    by_last_pair.into_iter().map(|(_, _, sum)| sum).sum::<Q>() + Q::one()
+}
+
 fn locality(weights: Vec<Q>, degree: i32) -> Formula {
     Box::new(move |x, y| {
         aligned(weights.len(), x, y, |u, v| {
@@ -197,6 +222,8 @@ pub fn catalogue() -> Vec<(&'static str, Formula)> {
         ("gapped_kmer(3, 0)", gapped_kmer(3, 0)),
         ("gapped_kmer(3, 1) / 7", pointwise(gapped_kmer(3, 1), spectrum(0), |a, _| a / whole(7))),
         ("weighted_degree(4)", weighted_degree(4)),
+        ("weighted_degree(3, shifts = 2)", shifted_degree(3, 2)),
+        ("local_alignment((Σ @ 5/3) + (Σ:Σ @ 1/3), 1/2, 1/5)", Box::new(local_alignments)),
         ("locality_improved([1/2, 1, 2], 3)", locality(vec![q(1, 2), q(1, 1), q(2, 1)], 3)),
         ("moment(DNA, 1, 3)", over_dna(1, |x, u| windows(x, 1).filter(|v| *v == u).count().pow(3))),
         ("moment(DNA, 2, 2)", over_dna(2, |x, u| windows(x, 2).filter(|v| *v == u).count().pow(2))),
@@ -242,6 +269,7 @@ pub fn catalogue() -> Vec<(&'static str, Formula)> {
         ),
         ("(Σ:ε)* · (ε:Σ)* · (Σ · (Σ:Σ) + (Σ:ε) · (ε:Σ) · Σ) · (ε:Σ)* · (Σ:ε)*", gapped_kmer(2, 1)),
         ("kernel(Σ:ε)* · Σ · kernel((Σ:ε)*)", weighted_degree(1)),
+        ("(Σ:ε)* · (ε:Σ)* · kernel(Σ{2}) · ((ε:Σ)* · (Σ:ε)*)", spectrum(2)),
         ("kernel(count(Σ{1,3}))", Box::new(|x, y| (1..4).map(|n| spectrum(n)(x, y)).sum())),
         (
             "kernel(count(re\"A[^A]\"))",

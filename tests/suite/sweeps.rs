@@ -16,6 +16,8 @@ struct Job {
     code: String,
     /// Its semiring.
     semiring: &'static str,
+    /// The flags that say how to read the data.
+    flags: &'static [&'static str],
 }
 
 impl Job {
@@ -23,11 +25,11 @@ impl Job {
         let folder = Folder::new();
         let rows: Vec<String> = strings.iter().map(|string| format!("1\t{string}\n")).collect();
         folder.write("data.tsv", format!("label\ttext\n{}", rows.concat()));
-        Self { folder, code: code.into(), semiring }
+        Self { folder, code: code.into(), semiring, flags: &[] }
     }
 
     fn arguments<'a>(&'a self, more: &[&'a str]) -> Vec<&'a str> {
-        [&["gram", &self.code, "data.tsv", "--semiring", self.semiring], more].concat()
+        [&["gram", &self.code, "data.tsv", "--semiring", self.semiring], self.flags, more].concat()
     }
 
     fn plan(&self, more: &[&str]) -> String {
@@ -124,17 +126,17 @@ fn wavefronts_follow_the_definition_in_every_semiring() {
 #[test]
 fn affine_gaps_follow_the_definition_in_every_semiring() {
     let semirings: [(&str, &[&str]); 5] = [
-        ("real", &["1", "1/2", "2/7"]),
-        ("viterbi", &["1", "1/2", "2/7"]),
-        ("tropical", &["0", "1", "5/2", "100"]),
-        ("tropical", &["0", "1/3", "4"]),
-        ("log", &["0", "1", "3"]),
+        ("real", &["3/4", "1/2", "2/7"]),
+        ("viterbi", &["3/4", "1/2", "2/7"]),
+        ("tropical", &["2", "1", "5/2", "100"]),
+        ("tropical", &["1/7", "1/3", "4"]),
+        ("log", &["1/2", "1", "3"]),
     ];
     for seed in 0..30 {
         let random = &mut Rng::with_seed(seed);
         let (semiring, weights) = semirings[seed as usize / 6];
         let mut weight = || pick(random, weights);
-        let reward = if weights[0] == "1" { "3" } else { "-3" };
+        let reward = if ["real", "viterbi"].contains(&semiring) { "3" } else { "-3" };
         let pair = format!("((Σ @ {reward}) + (Σ:Σ @ {}) + ('a':'b' @ {}))", weight(), weight());
         let mut gap = |step: &str| format!("(({step} @ {}) · ({step} @ {})*)", weight(), weight());
         let deletion = gap("Σ:ε");
@@ -206,7 +208,8 @@ fn edit_distances_follow_the_definition() {
     let weights = ["0", "1", "2", "1/2", "-1", "7"];
     for seed in 0..9 {
         let random = &mut Rng::with_seed(seed);
-        let mut steps = vec!["(Σ:ε @ 2)".to_owned(), "(ε:Σ @ 3/2)".to_owned()];
+        let mut steps =
+            vec!["(Σ @ 1)".to_owned(), "(Σ:ε @ 2)".to_owned(), "(ε:Σ @ 3/2)".to_owned()];
         steps.extend((0..4).map(|_| step(random, &weights)));
         let code = format!("({})* @ 3", steps.join(" + "));
         Job::new(&code, "tropical", &strings(random, 5, 19)).check("deltas", seed);
@@ -269,6 +272,7 @@ fn windows_are_weighted_by_what_surrounds_them() {
     let cases = [
         format!("kernel({by_position} · Σ{{2}} · (Σ:ε)*)"),
         format!("kernel((Σ:ε @ 3/4)* · Σ{{1,2}} · {by_content})"),
+        format!("kernel(({by_position} · Σ{{3}} · (Σ:ε)*) ∘ count((ε:'#') · Σ{{3}}))"),
         format!("kernel({by_content} · {pattern} · {by_position})"),
         format!("{by_content} · ({by_position})⁻¹ · (Σ + (Σ:Σ @ 1/2)){{3}} · {SKIP}"),
     ];
@@ -299,4 +303,56 @@ fn only_a_machine_that_is_its_own_inverse_is_mirrored() {
         let job = Job::new(code, "real", &strings);
         job.expect(&[], "widest", &job.by_definition());
     }
+}
+
+/// Returns a random acyclic acceptor as AT&T text, with parallel transitions and ε.
+fn lattice(random: &mut Rng) -> String {
+    let last = random.usize(1..5);
+    let mut text = String::new();
+    for from in 0..last {
+        for number in 0..random.usize(1..4) {
+            let to = if number == 0 { from + 1 } else { random.usize(from + 1..=last) };
+            let symbol = pick(random, &["a", "a", "b", "c", "<eps>"]);
+            let weight = pick(random, &["1", "0.5", "3", "0.125"]);
+            text += &format!("{from} {to} {symbol} {symbol} {weight}\n");
+        }
+    }
+    text + &format!("{last} 0.25\n{}\n", random.usize(..last))
+}
+
+#[test]
+fn programs_on_lattices_follow_the_definition() {
+    let known = ["spectrum(2)", "gappy(2, 1/2)", "local_alignment(Σ + 'a':'b', 1/2, 1/3)"];
+    let mut fitting = 0;
+    for seed in 0..20 {
+        let random = &mut Rng::with_seed(seed);
+        let before = pick(random, &["ε", SKIP]);
+        let after = pick(random, &["ε", SKIP]);
+        let made_up = format!("{before} · {} · {after}", expression(random, &["1", "1/2", "3"], 2));
+        let code = known.get(seed as usize).map_or(&made_up[..], |code| code);
+        let job = Job::new(code, "real", &[]);
+        let mut table = "label\ttext\n".to_owned();
+        for number in 0..4 {
+            job.folder.write(&format!("{number}.att"), lattice(random));
+            table += &format!("1\t{number}.att\n");
+        }
+        job.folder.write("data.tsv", table);
+        let job = Job { flags: &["--lattice-semiring", "real"], ..job };
+        if job.plan(&["--strategy", "lattice"]).contains("lattice:") {
+            job.check("lattice", seed);
+            fitting += 1;
+        } else {
+            assert!(seed as usize >= known.len(), "{code}");
+        }
+    }
+    assert!(fitting > 10, "{fitting}");
+}
+
+#[test]
+fn a_lattice_may_have_weights_beyond_doubles_that_cancel() {
+    let folder = Folder::new();
+    folder.write("lattices/a.att", "0 1 a a 2000\n1 2 b b -2000\n1 2 a a -2000\n2\n");
+    let flags = ["--lattice-semiring", "log", "--strategy", "lattice"];
+    let found = folder.run(&[&["gram", "spectrum(1)", "lattices"], &flags[..]].concat());
+    assert!(near(matrix(&found)[0][0], 10.0), "{found}");
 }

@@ -122,6 +122,7 @@ impl Doubles {
     pub const ZERO: Self = Self([[0.0; 8]; 8]);
 
     /// Returns the place of one lane's double.
+    #[inline(always)]
     pub fn lane(&mut self, lane: usize) -> &mut f64 {
         let byte = if cfg!(target_endian = "big") { 7 - lane % 8 } else { lane % 8 };
         &mut self.0[byte][lane / 8]

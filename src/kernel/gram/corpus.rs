@@ -2,10 +2,11 @@
 //! estimated from.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use super::bundles::Lattices;
 use super::data::Data;
 use super::options::Options;
 use crate::base::Groups;
@@ -29,6 +30,8 @@ pub struct Corpus<'a> {
     pub codes: Arc<Groups<u32>>,
     /// The chance that two symbols of the data are equal.
     pub collision: f64,
+    /// The operands as lattices, once a term has asked for them.
+    lattices: OnceLock<Option<Arc<Lattices>>>,
 }
 
 /// The code of each symbol seen so far.
@@ -83,7 +86,21 @@ impl<'a> Corpus<'a> {
         let frequencies = counts.iter().map(|&count| count as f64 / symbol_count as f64);
         let collision = frequencies.map(|frequency| frequency.powi(2)).sum();
         let all_strings = data.operands.iter().all(|operand| matches!(operand, Operand::String(_)));
-        Self { data, symmetric, options, all_strings, alphabet, codes: Arc::new(codes), collision }
+        Self {
+            data,
+            symmetric,
+            options,
+            all_strings,
+            alphabet,
+            codes: Arc::new(codes),
+            collision,
+            lattices: OnceLock::new(),
+        }
+    }
+
+    /// Returns the operands as lattices, if all can be.
+    pub fn lattices(&self) -> Option<&Arc<Lattices>> {
+        self.lattices.get_or_init(|| Lattices::new(&self.data.operands).map(Arc::new)).as_ref()
     }
 
     /// Returns the operands that are rows.

@@ -10,7 +10,7 @@ use super::corpus::Corpus;
 use super::frame::{End, Frame, Skips};
 use super::steps::{Step, Steps};
 use super::windows::WindowWeights;
-use crate::base::{Groups, limits};
+use crate::base::{Groups, deep, limits};
 use crate::kernel::factors::Factors;
 use crate::strings::{Builder, Side, StateId, StringMachine, Transducer, Transition, summed};
 use crate::weight::{Real, Weight};
@@ -42,19 +42,13 @@ pub struct Weighted {
 impl Weighted {
     /// Splits a kernel, if it has all four margins.
     pub fn of(kernel: &StringMachine<Real>) -> Option<Self> {
-        let built = |machine: &StringMachine<Real>| {
-            let built = machine.build_if_small().ok()??;
-            (built.size() <= LARGEST_MACHINE).then(|| built.merge_alike())
-        };
         let Some(Factors { left, right }) = Factors::of_composition(kernel) else {
             return Self::of_whole(built(kernel)?);
         };
         // Composing first would interleave one string's margin with the other's first steps.
-        let mut left = built(&left)?;
-        let in_x = Margins::cut_from(&mut left, Side::Input)?;
-        let mut right = built(&right.inverse())?;
-        let in_y = Margins::cut_from(&mut right, Side::Output)?;
-        let core = StringMachine::from(left).compose(&right.into()).build_if_small().ok()??;
+        let (in_x, left) = Margins::cut_from(&left)?;
+        let (in_y, right) = Margins::cut_from(&right)?;
+        let core = left.compose(&right.inverse()).build_if_small().ok()??;
         Some(Self { frame: Frame::around(Skips::BOTH, &core)?, in_x, in_y })
     }
 
@@ -76,12 +70,18 @@ impl Weighted {
 }
 
 impl Margins {
-    /// Removes the two margins of one side from a machine.
-    fn cut_from(machine: &mut Transducer<Real>, side: Side) -> Option<Self> {
-        let first = Cut::new(machine, End::Start, side)?;
-        let second = Cut::new(&first.rest, End::Finish, side)?;
-        *machine = second.rest;
-        Some(Self { before: first.margin, after: second.margin })
+    /// Returns the two margins of a machine's input, and the machine without them.
+    fn cut_from(machine: &StringMachine<Real>) -> Option<(Self, StringMachine<Real>)> {
+        if let Some(whole) = built(machine)
+            && let Some(first) = Cut::new(&whole, End::Start, Side::Input)
+            && let Some(second) = Cut::new(&first.rest, End::Finish, Side::Input)
+        {
+            return Some((Self { before: first.margin, after: second.margin }, second.rest.into()));
+        }
+        // What the later machines of a cascade write unprompted can hide the margins of the first.
+        let (first, later) = machine.factors()?;
+        let (margins, rest) = deep(|| Self::cut_from(&first))?;
+        Some((margins, rest.compose(&later)))
     }
 
     /// Weighs every prefix and suffix of the data.
@@ -91,6 +91,12 @@ impl Margins {
             suffixes: weights_by_length(&self.after, End::Finish, corpus)?,
         })
     }
+}
+
+/// Returns the states of a machine, unless they are too many.
+fn built(machine: &StringMachine<Real>) -> Option<Transducer<Real>> {
+    let built = machine.build_if_small().ok()??;
+    (built.size() <= LARGEST_MACHINE).then(|| built.merge_alike())
 }
 
 /// Removes a margin of each string from one end, in either order. Returns that of x and that of y.

@@ -12,7 +12,7 @@
 //!
 //! | layer | files |
 //! | --- | --- |
-//! | what all share | `data`, `options`, `corpus`, `algebra`, `engine`, `plan` |
+//! | what all share | `data`, `options`, `bundles`, `corpus`, `algebra`, `engine`, `plan` |
 //! | the forms of a term | `frame`, `steps`, `spans`, `agreement`, `edits`, `lead`, `windows`, `margins`, `listing` |
 //! | the strategies' tools | `panel`, `product`, `counts`, `survey`, `combine`, `bytes`, `lanes`, `attempts` |
 //! | the strategies | `strategies` |
@@ -23,6 +23,7 @@
 mod agreement;
 mod algebra;
 mod attempts;
+mod bundles;
 mod bytes;
 mod combine;
 mod corpus;

@@ -62,13 +62,15 @@ pub enum Strategy {
     Affine,
     /// An edit distance, by the differences between the cells of its table.
     Deltas,
+    /// The dynamic program over the states of two lattices.
+    Lattice,
     /// One pair at a time.
     Pairs,
 }
 
 impl Strategy {
     /// Every strategy.
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 13] = [
         Self::Spectra,
         Self::Smoothed,
         Self::Slide,
@@ -80,6 +82,7 @@ impl Strategy {
         Self::Wavefront,
         Self::Affine,
         Self::Deltas,
+        Self::Lattice,
         Self::Pairs,
     ];
 

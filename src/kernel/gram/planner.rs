@@ -7,6 +7,7 @@
 //! | --- | --- | --- |
 //! | [`Steps`] | a machine small enough to build, on strings | [`FOR_STEPS`] |
 //! | [`WindowTerm`] | the same, and a comparison of windows anywhere, perhaps between margins | [`FOR_WINDOWS`] |
+//! | [`Steps`] again | a machine small enough to build, on lattices | [`lattice`] |
 //! | [`Survey`] | a composition, whose factors write features | [`FOR_FEATURES`] |
 //! | the kernel itself | anything | [`pairs`] |
 
@@ -23,8 +24,8 @@ use super::options::Strategy;
 use super::plan::{Build, Offer, Plan};
 use super::steps::Steps;
 use super::strategies::{
-    affine, aligned, band, features, pairs, program, slide, smoothed, spectra, subtrees, unrolled,
-    wavefront,
+    affine, aligned, band, features, lattice, pairs, program, slide, smoothed, spectra, subtrees,
+    unrolled, wavefront,
 };
 use super::survey::Survey;
 use super::windows::{Window, WindowTerm};
@@ -191,6 +192,12 @@ fn plan_term(term: &Term, merged: Option<&Plan>, corpus: &Corpus) -> Result<Plan
         best = best.or_better(plan);
     }
 
+    if !corpus.all_strings
+        && let Some(plan) = plan_on_lattices(&term.machine, corpus)
+    {
+        best = best.or_better(plan);
+    }
+
     // Features come last, since surveying them takes time. Nothing beats a forced plan.
     if best.is_forced || merged.is_some_and(|merged| merged.is_forced) {
         return Ok(best);
@@ -212,6 +219,13 @@ fn plan_frame(frame: &Frame, corpus: &Corpus) -> Option<Plan> {
     let steps = Steps::new(frame, &corpus.alphabet)?;
     let by_windows = plan_windows(&steps, None, corpus);
     Plan::cheapest(by_windows.into_iter().chain(offers(FOR_STEPS, &steps, corpus)))
+}
+
+/// Plans a term from the states of its core, for operands that are not all strings.
+fn plan_on_lattices(machine: &StringMachine<Real>, corpus: &Corpus) -> Option<Plan> {
+    let lattices = corpus.lattices()?;
+    let frame = Frame::of(machine, &lattices.alphabet)?;
+    lattice::offer(&Steps::new(&frame, &lattices.alphabet)?, lattices, corpus)
 }
 
 /// Plans a term that compares windows, and weighs each by what lies around it.

@@ -84,7 +84,7 @@ pub fn explanation(parts: &[Option<&Shortcut>], semiring: Semiring, cells: usize
     let mut pairing = 0.0;
     for shortcut in parts.iter().flatten() {
         lines.extend(shortcut.lines.iter().map(|line| format!("{line}, in {semiring}")));
-        pairing += shortcut.cell_cost * cells as f64;
+        pairing += shortcut.cost;
     }
     if lines.is_empty() || parts.iter().any(Option::is_none) {
         lines.push(format!(
@@ -130,7 +130,8 @@ fn shortcut(machine: &dyn Any, semiring: SemiringKind, corpus: &Corpus) -> Optio
     let line = |sweep: &Sweep| format!("{}: {}", sweep.strategy.name(), sweep.how);
     Some(Shortcut {
         lines: sweeps.iter().map(line).collect(),
-        cell_cost: pairing / corpus.data.cells().max(1) as f64,
+        pair_cost: pairing / corpus.pairs().max(1.0),
+        cost: pairing,
         is_forced: sweeps.iter().any(is_forced),
         weigher: Box::new(Total {
             semiring,

@@ -25,6 +25,7 @@ pub enum Shift {
 
 impl Shift {
     /// Returns the way that a step moves.
+    #[inline]
     pub fn of(step: &Step) -> Self {
         match step {
             Step::Stay(_) => Self::Stay,

@@ -43,6 +43,17 @@ impl Step {
         }
     }
 
+    /// Returns its table, or its one weight.
+    #[inline]
+    pub fn weights(&self) -> &[f64] {
+        match self {
+            Self::Stay(weight) => std::slice::from_ref(weight),
+            Self::Left(table) | Self::Right(table) | Self::Equal(table) | Self::Pair(table) => {
+                table
+            }
+        }
+    }
+
     /// Returns this step with every weight multiplied by a factor.
     pub fn scaled(&self, factor: f64) -> Self {
         let times = |table: &[f64]| table.iter().map(|weight| weight * factor).collect();

@@ -295,8 +295,10 @@ impl Part {
         x: &[Letter],
         columns: &[Position],
     ) -> [f64; LANES] {
-        let if_different = Lookup::<S, FEW>::new(simd, &self.if_different);
-        let if_equal = Lookup::<S, FEW>::new(simd, &self.if_equal);
+        // Choosing the tables by whether x can be read keeps a branch out of the loop.
+        let ending = Lookup::<S, FEW>::new(simd, &Bytes([AT_END; LANES]));
+        let different_by_role = [ending, Lookup::new(simd, &self.if_different)];
+        let equal_by_role = [ending, Lookup::new(simd, &self.if_equal)];
         let values = Lookup::<S, FEW>::new(simd, &plane.bytes);
         let y_length = (columns.len() - 2 * PADDING - 1) as i64;
         let mut totals = WeightedSums::new(simd);
@@ -316,18 +318,19 @@ impl Part {
                     let letter = &letters[place];
                     let cells = &near[place..place + ABREAST];
                     let symbol = u8x64::splat(simd, letter.symbol);
+                    let if_equal = equal_by_role[usize::from(letter.is_read)];
+                    let if_different = different_by_role[usize::from(letter.is_read)];
                     for at in 0..ABREAST {
                         let is_equal = cells[at].symbols.load(simd).simd_eq(symbol);
                         let next =
                             is_equal.select(if_equal.of(states[at]), if_different.of(states[at]));
-                        let next = if letter.is_read { next } else { u8x64::splat(simd, AT_END) };
                         states[at] = next.min(cells[at].limits.load(simd));
                         sums[at].add(values.of(states[at]));
                     }
                 }
-                for (sums, weight) in sums.into_iter().zip(run.weights) {
+                for (at, &weight) in run.weights.iter().enumerate() {
                     if weight != 0.0 {
-                        totals.add_short(sums, weight);
+                        totals.add_short(sums[at], weight);
                     }
                 }
             }

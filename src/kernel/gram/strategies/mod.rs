@@ -12,6 +12,7 @@ pub mod aligned;
 pub mod band;
 pub mod deltas;
 pub mod features;
+pub mod lattice;
 pub mod pairs;
 pub mod program;
 pub mod slide;
