@@ -375,10 +375,12 @@ def gapped_kmer(l: Value, k: Value) -> Any:
     This is the full count, on one strand. gkm-SVM and LS-GKM by default use estimated l-mer counts, ignore pairs with
     more than three mismatches, and add the other strand, which here is `reverse_complement(gapped_kmer(l, k))`."""
 
-def weighted_degree(d: Value) -> Any:
+def weighted_degree(d: Value, shifts: Value | None = ...) -> Any:
     """The weighted degree kernel of Rätsch and Sonnenburg: Σₖ 2(d − k + 1)/(d(d + 1)) times the number of positions at
     which x and y have the same k-gram, for k from 1 to d. Strings of different lengths are aligned at the left.
-    The `WeightedDegreeStringKernel` of strkernels leaves out the factor 2/(d(d + 1))."""
+    The `WeightedDegreeStringKernel` of strkernels leaves out the factor 2/(d(d + 1)).
+    With `shifts`, it is the kernel of Rätsch, Sonnenburg and Schölkopf: k-grams that lie s positions apart, for s up to
+    `shifts`, count too, with a factor of 1/(2(s + 1)). That form is no `T ∘ T⁻¹`, so it has no list of features."""
 
 def locality_improved(w: Value, d: Value) -> Any:
     """The locality-improved kernel of Zien et al.: Σₚ (Σⱼ w[j] · [x and y agree at p + j])ᵈ over the windows of `len(w)`
@@ -387,7 +389,9 @@ def locality_improved(w: Value, d: Value) -> Any:
 
 def moment(A: Value, n: Value, m: Value) -> Any:
     """The moment kernel of Cortes and Mohri: Σᵤ |x|ᵤᵐ |y|ᵤᵐ over all u in Aⁿ. On weighted automata it is the product of
-    the m-th moments of the counts, not a power of their expectations. They are raw moments, not central ones."""
+    the m-th moments of the counts, not a power of their expectations. They are raw moments, not central ones.
+    With more than 10,000 n-grams, as over Σ or a vocabulary, only those in the data are visited. The kernel is then no
+    machine: it takes strings and acyclic automata, has no list of features, and cannot be saved."""
 
 def polynomial(K: Value, d: Value, c: Value | None = ...) -> Any:
     """(K(x, y) + c)ᵈ. It is LIBSVM's and scikit-learn's polynomial kernel with γ = 1, on the features of K."""
@@ -410,3 +414,9 @@ def substitution(S: Value, k: Value) -> Any:
     y, of the product of S(a, b) over their positions. S weighs pairs of symbols, as `similarity` does.
     It is PDS if S is, which `pds` decides. Leslie and Kuang's substitution kernel instead counts neighbours above a
     threshold of probability; here there is no threshold."""
+
+def local_alignment(S: Value, opening: Value, extension: Value) -> Any:
+    """The local alignment kernel of Saigo, Vert, Ueda and Akutsu: the sum over all local alignments, the empty one included.
+    S weighs each pair of symbols, as `similarity` does. A gap weighs `opening` for its first symbol and `extension` for
+    each further one. Their kernel has S = `similarity(scores, exp(β))`, and exp(−11β) and exp(−β) for the gaps.
+    In `tropical`, with negated scores as the costs of S, it is the negated score of Smith and Waterman."""

@@ -9,7 +9,7 @@
 use rustc_hash::FxHashMap;
 
 use super::factors::Sandwich;
-use super::{Kernel, KernelShape};
+use super::{Kernel, KernelShape, Moments};
 use crate::base::{Failure, Result, deep};
 use crate::strings::{Shape, Side, StringMachine, Transducer, Transition};
 use crate::symbol::{Class, Label, Symbol};
@@ -46,6 +46,10 @@ impl<W: Weight> Kernel<W> {
             }
             KernelShape::BothWays(kernel, rewrite) => {
                 KernelShape::BothWays(inner(kernel)?, rewrite.clone())
+            }
+            KernelShape::Moments(moments) => {
+                let alphabet = moments.alphabet.intersection(alphabet);
+                KernelShape::Moments(Moments { alphabet, ..*moments })
             }
             KernelShape::SubsetTree(_) => {
                 return Err(Failure::WrongKind {

@@ -157,6 +157,7 @@ impl<W: Weight> Method<W> {
                 Self::BothWays(Box::new(Evaluator::with_shortcuts(kernel, doubled, cells, find)?))
             }
             KernelShape::SubsetTree(decay) => Self::SubsetTree(decay.clone()),
+            KernelShape::Moments(moments) => Self::Features(vec![moments.vectors(operands)?.0]),
         })
     }
 

@@ -5,11 +5,14 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::Operand;
 use super::mirror::Mirror;
+use super::{Moments, Operand};
 use crate::base::{Failure, Result, deep, limits};
 use crate::strings::{Side, StringMachine};
 use crate::weight::Weight;
+
+/// The highest order of a moment. Its binomial coefficients take quadratic memory.
+const MOST_MOMENTS: usize = 1_000;
 
 /// The outermost operator of a kernel's expression.
 #[derive(Clone, Debug)]
@@ -25,6 +28,8 @@ pub enum KernelShape<W> {
     BothWays(Kernel<W>, StringMachine<W>),
     /// The subset tree kernel with a decay λ.
     SubsetTree(W),
+    /// The moment kernel over an alphabet with too many n-grams for a machine.
+    Moments(Moments),
 }
 
 /// A function of two operands. Clones share its expression.
@@ -64,6 +69,9 @@ impl<W: Weight> Kernel<W> {
                 }
             }
             KernelShape::BothWays(kernel, _) => parts += 4 * kernel.0.parts,
+            KernelShape::Moments(moments) => {
+                limits::within(moments.order, MOST_MOMENTS, "as the order of a moment")?;
+            }
             KernelShape::Rational(_) | KernelShape::SubsetTree(_) => {}
         }
         limits::within(parts, &limits::KERNEL_PARTS, "parts in a kernel that is not a machine")?;
@@ -111,7 +119,7 @@ impl<W: Weight> Kernel<W> {
                 factors.iter().flat_map(|(factor, _)| factor.machines()).collect()
             }
             KernelShape::BothWays(kernel, _) => kernel.machines(),
-            KernelShape::SubsetTree(_) => Vec::new(),
+            KernelShape::SubsetTree(_) | KernelShape::Moments(_) => Vec::new(),
         }
     }
 
@@ -123,7 +131,9 @@ impl<W: Weight> Kernel<W> {
                 factors.iter().flat_map(|(factor, _)| factor.rewrites()).collect()
             }
             KernelShape::BothWays(kernel, rewrite) => [vec![rewrite], kernel.rewrites()].concat(),
-            KernelShape::Rational(_) | KernelShape::SubsetTree(_) => Vec::new(),
+            KernelShape::Rational(_) | KernelShape::SubsetTree(_) | KernelShape::Moments(_) => {
+                Vec::new()
+            }
         }
     }
 
@@ -229,6 +239,7 @@ impl<W: Weight> Kernel<W> {
                 KernelShape::BothWays(kernel.magnitude()?, positive(rewrite)?)
             }
             KernelShape::SubsetTree(decay) => KernelShape::SubsetTree(decay.magnitude()),
+            KernelShape::Moments(moments) => KernelShape::Moments(moments.clone()),
         })
     }
 }

@@ -226,6 +226,14 @@ pub fn catalogue() -> Vec<(&'static str, Formula)> {
         ("local_alignment((Σ @ 5/3) + (Σ:Σ @ 1/3), 1/2, 1/5)", Box::new(local_alignments)),
         ("locality_improved([1/2, 1, 2], 3)", locality(vec![q(1, 2), q(1, 1), q(2, 1)], 3)),
         ("moment(DNA, 1, 3)", over_dna(1, |x, u| windows(x, 1).filter(|v| *v == u).count().pow(3))),
+        (
+            "over(DNA, moment(Σ, 1, 3))",
+            over_dna(1, |x, u| windows(x, 1).filter(|v| *v == u).count().pow(3)),
+        ),
+        (
+            "over(DNA, moment(Σ, 2, 2))",
+            over_dna(2, |x, u| windows(x, 2).filter(|v| *v == u).count().pow(2)),
+        ),
         ("moment(DNA, 2, 2)", over_dna(2, |x, u| windows(x, 2).filter(|v| *v == u).count().pow(2))),
         (
             "hadamard(spectrum(1), gappy(2, 1/2))",

@@ -320,6 +320,26 @@ fn lattice(random: &mut Rng) -> String {
     text + &format!("{last} 0.25\n{}\n", random.usize(..last))
 }
 
+fn job_on_lattices(code: &str, semiring: &'static str, random: &mut Rng) -> Job {
+    let job = Job::new(code, semiring, &[]);
+    let mut table = "label\ttext\n".to_owned();
+    for number in 0..4 {
+        job.folder.write(&format!("{number}.att"), lattice(random));
+        table += &format!("1\t{number}.att\n");
+    }
+    job.folder.write("data.tsv", table);
+    Job { flags: &["--lattice-semiring", "real"], ..job }
+}
+
+#[test]
+fn moments_over_any_alphabet_are_those_of_the_machine() {
+    for (seed, (length, order)) in (0..).zip([(1, 1), (1, 2), (1, 4), (2, 2), (2, 3), (3, 2)]) {
+        let job = |code: String| job_on_lattices(&code, "real", &mut Rng::with_seed(seed));
+        let wanted = job(format!("moment(re\"[abc]\", {length}, {order})")).by_definition();
+        job(format!("moment(Σ, {length}, {order})")).expect(&[], "widest", &wanted);
+    }
+}
+
 #[test]
 fn programs_on_lattices_follow_the_definition() {
     let known = ["spectrum(2)", "gappy(2, 1/2)", "local_alignment(Σ + 'a':'b', 1/2, 1/3)"];
@@ -330,14 +350,7 @@ fn programs_on_lattices_follow_the_definition() {
         let after = pick(random, &["ε", SKIP]);
         let made_up = format!("{before} · {} · {after}", expression(random, &["1", "1/2", "3"], 2));
         let code = known.get(seed as usize).map_or(&made_up[..], |code| code);
-        let job = Job::new(code, "real", &[]);
-        let mut table = "label\ttext\n".to_owned();
-        for number in 0..4 {
-            job.folder.write(&format!("{number}.att"), lattice(random));
-            table += &format!("1\t{number}.att\n");
-        }
-        job.folder.write("data.tsv", table);
-        let job = Job { flags: &["--lattice-semiring", "real"], ..job };
+        let job = job_on_lattices(code, "real", random);
         if job.plan(&["--strategy", "lattice"]).contains("lattice:") {
             job.check("lattice", seed);
             fitting += 1;

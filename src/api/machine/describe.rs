@@ -212,6 +212,9 @@ fn structure<W: Weight>(machine: &Typed<W>, depth: usize) -> String {
                 format!("both_ways({}, {})", kernel(body), string(rewrite))
             }
             KernelShape::SubsetTree(decay) => format!("subset_tree({})", decay.to_number()),
+            KernelShape::Moments(moments) => {
+                format!("moment(…, {}, {})", moments.length, moments.order)
+            }
         },
     }
 }

@@ -3,9 +3,13 @@
 use crate::api::{Item, Result, Text};
 use crate::base::Failure;
 use crate::kernel::gram::Gram;
-use crate::kernel::{Kernel, KernelShape, alphabet_of};
+use crate::kernel::{Kernel, KernelShape, Moments, alphabet_of};
 use crate::machine::{Machine, Typed};
+use crate::symbol::Class;
 use crate::weight::{Number, Semiring, Weight, with_weight};
+
+/// What the alphabet of a moment kernel is called in an error.
+const MOMENT_ALPHABET: &str = "the alphabet of `moment`";
 
 /// One feature of an item. A kernel's value is the sum, over the features that two items share, of
 /// the factor times both values.
@@ -74,6 +78,23 @@ impl Machine {
             let class = alphabet_of(&*alphabet.built_acceptor::<W>("`over`", ROLE)?)?
                 .ok_or(Failure::NotAlphabet(ROLE))?;
             Ok(self.joint_result(alphabet, self.kernel::<W>("`over`")?.over(&class)?))
+        })
+    }
+
+    /// Returns the symbols of this acceptor, unless it has a string of another length than one.
+    pub(crate) fn alphabet(&self) -> Result<Option<Class>> {
+        with_weight!(self.semiring(), |W| {
+            Ok(alphabet_of(&*self.built_acceptor::<W>("`moment`", MOMENT_ALPHABET)?)?)
+        })
+    }
+
+    /// Returns the moment kernel over the n-grams of this alphabet, without writing them out. The
+    /// length and the order are at least one.
+    pub(crate) fn moments(&self, length: usize, order: usize) -> Result<Self> {
+        let alphabet = self.alphabet()?.ok_or(Failure::NotAlphabet(MOMENT_ALPHABET))?;
+        let moments = Moments { alphabet, length, order };
+        with_weight!(self.semiring(), |W| {
+            Ok(self.joint_result(self, Kernel::<W>::new(KernelShape::Moments(moments))?))
         })
     }
 

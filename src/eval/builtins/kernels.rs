@@ -86,6 +86,26 @@ print len(plan) > 0 #=> true",
         },
     },
     Builtin {
+        signature: "_has_many_ngrams(A, n)",
+        help: "",
+        example: "",
+        run: |call| {
+            let symbols = call.machine(0)?.alphabet()?.map_or(Some(0), |class| class.size());
+            let ngrams = symbols.map_or(f64::INFINITY, |count| count as f64).powf(call.float(1)?);
+            Ok(Value::Bool(ngrams > 10_000.0))
+        },
+    },
+    Builtin {
+        signature: "_moments(A, n, m)",
+        help: "",
+        example: "",
+        run: |call| {
+            let length = call.count(1)?.max(1);
+            let order = call.count(2)?.max(1);
+            Ok(call.wrap(call.machine(0)?.moments(length, order)?))
+        },
+    },
+    Builtin {
         signature: "subset_tree(λ)",
         help: "The tree kernel of Collins and Duffy: Σ Δ(m, n) over pairs of inner nodes, where Δ \
                is 0 if their productions differ and otherwise λ Π(1 + Δ) over their inner \

@@ -284,6 +284,10 @@ impl<W: Weight> Store<W> {
                 rewrite: self.string(rewrite)?,
             },
             KernelShape::SubsetTree(decay) => Node::SubsetTree(self.weight(decay)),
+            KernelShape::Moments(_) => {
+                let operand = "a moment kernel over more than 10,000 n-grams".into();
+                return Err(crate::base::Failure::WrongKind { operation: "saving", operand });
+            }
         };
         Ok(self.push(node))
     }

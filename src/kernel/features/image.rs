@@ -46,7 +46,7 @@ impl<W: Weight> Kernel<W> {
                 }
                 return kernel.features(&Operand::Automaton(StringMachine::sum(readings).build()?));
             }
-            KernelShape::Hadamard(_) | KernelShape::SubsetTree(_) => {
+            KernelShape::Hadamard(_) | KernelShape::SubsetTree(_) | KernelShape::Moments(_) => {
                 return Err(Failure::NoFeatures);
             }
         }

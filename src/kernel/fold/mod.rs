@@ -171,7 +171,7 @@ impl Folded {
                 let inner = Self::new(body, &sums.both_ways(body, rewrite)?, purpose)?;
                 parts.push(Part::BothWays { inner, body: body.clone(), rewrite: rewrite.clone() });
             }
-            KernelShape::Hadamard(_) | KernelShape::SubsetTree(_) => {
+            KernelShape::Hadamard(_) | KernelShape::SubsetTree(_) | KernelShape::Moments(_) => {
                 return Err(Failure::NoFeatures);
             }
         }

@@ -101,7 +101,9 @@ impl Kernel<Real> {
                 let Some(images) = images else { return Ok(None) };
                 return kernel.longest_window(&symbols_of([alphabet, &images]));
             }
-            KernelShape::Hadamard(_) | KernelShape::SubsetTree(_) => return Ok(None),
+            KernelShape::Hadamard(_) | KernelShape::SubsetTree(_) | KernelShape::Moments(_) => {
+                return Ok(None);
+            }
         }
         Ok(Some(longest))
     }
@@ -159,7 +161,9 @@ impl Kernel<Real> {
                     strings.iter().copied().chain(others.iter().map(Vec::as_slice)).collect();
                 return kernel.sum_over_pairs(&both);
             }
-            KernelShape::Hadamard(_) | KernelShape::SubsetTree(_) => return Ok(None),
+            KernelShape::Hadamard(_) | KernelShape::SubsetTree(_) | KernelShape::Moments(_) => {
+                return Ok(None);
+            }
         }
         Ok(Some(sum))
     }

@@ -65,10 +65,13 @@ fn plan(kernel: &Kernel<Real>, corpus: &Corpus) -> Result<Plan> {
         }
         KernelShape::Hadamard(factors) => plan_product(factors, corpus),
         KernelShape::BothWays(kernel, rewrite) => plan_both_ways(kernel, rewrite, corpus),
-        KernelShape::SubsetTree(_) if corpus.options.strategy == Some(Strategy::Pairs) => {
+        KernelShape::SubsetTree(_) | KernelShape::Moments(_)
+            if corpus.options.strategy == Some(Strategy::Pairs) =>
+        {
             Ok(pairs::offer(kernel.clone(), None, corpus))
         }
         KernelShape::SubsetTree(decay) => subtrees::offer(*decay, corpus),
+        KernelShape::Moments(moments) => Ok(features::offer_moments(moments.clone(), corpus)),
     }
 }
 

@@ -57,7 +57,7 @@ pub fn has_mild_coefficients(kernel: &Kernel<Real>, outer: Wide) -> bool {
             factors.iter().all(|(factor, _)| has_mild_coefficients(factor, outer))
         }
         KernelShape::BothWays(kernel, _) => has_mild_coefficients(kernel, outer),
-        KernelShape::SubsetTree(_) => true,
+        KernelShape::SubsetTree(_) | KernelShape::Moments(_) => true,
     }
 }
 

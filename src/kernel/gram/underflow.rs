@@ -80,6 +80,7 @@ impl Loss {
             }
             // Trees that share any fragment share one of a single production.
             KernelShape::SubsetTree(decay) => loss.fixed = loss_of(decay),
+            KernelShape::Moments(_) => loss.degree = 1.0,
         }
         Ok(loss)
     }

@@ -33,6 +33,8 @@ pub enum Theorem {
     Sandwich,
     /// The subset tree kernel is PDS if its decay is not negative.
     SubsetTree,
+    /// The moment kernel is a dot product.
+    Moments,
     /// The constant one is PDS.
     Constant,
     /// A non-negative multiple of a PDS kernel is PDS.
@@ -65,6 +67,7 @@ impl fmt::Display for Theorem {
                 "the subset tree kernel with λ ≥ 0 is a dot product of fragment counts (Collins \
                  and Duffy)"
             }
+            Self::Moments => "the moment kernel is a dot product of the moments of counts",
             Self::Constant => "the constant one is PDS",
             Self::Multiple => "a non-negative multiple of a PDS kernel is PDS",
             Self::Sum => "a sum of PDS kernels is PDS (theorem 2)",
@@ -137,6 +140,7 @@ impl<W: Weight> Prover<W> {
             }
             KernelShape::SubsetTree(decay) if decay.is_negative() => None,
             KernelShape::SubsetTree(_) => by(Theorem::SubsetTree, []),
+            KernelShape::Moments(_) => by(Theorem::Moments, []),
         })
     }
 

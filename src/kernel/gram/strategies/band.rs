@@ -228,6 +228,8 @@ struct Plane {
     bytes: Bytes,
     /// The factor of those bytes.
     factor: f64,
+    /// The number of those bytes whose sum still fits one.
+    stretch: usize,
 }
 
 /// One automaton, ready to run on the diagonals where its lead is not zero.
@@ -238,6 +240,8 @@ struct Part {
     if_equal: Bytes,
     /// The number of states.
     state_count: usize,
+    /// Whether every different pair leads to [`AT_END`].
+    resets: bool,
     /// The summands of the states' values, each of which takes a pass.
     planes: Vec<Plane>,
     /// The diagonals.
@@ -271,7 +275,9 @@ impl Part {
 
         let mut planes = Vec::new();
         for Digits { bytes, factor } in Digits::all_of(&automaton.values) {
-            let mut plane = Plane { bytes: Bytes::ZERO, factor };
+            let largest = bytes.iter().copied().fold(1, u8::max);
+            let mut plane =
+                Plane { bytes: Bytes::ZERO, factor, stretch: (u8::MAX / largest).into() };
             plane.bytes.0[..bytes.len()].copy_from_slice(&bytes);
             planes.push(plane);
         }
@@ -279,6 +285,7 @@ impl Part {
             if_different: automaton.if_different,
             if_equal: automaton.if_equal,
             state_count: automaton.values.len(),
+            resets: automaton.if_different.0 == [AT_END; LANES],
             planes,
             bundles,
             diagonals,
@@ -286,9 +293,10 @@ impl Part {
     }
 
     /// Returns the weighted sum of one plane's bytes over the cells, for each lane. There are `FEW`
-    /// states if the fastest shuffle will do.
+    /// states if the fastest shuffle will do, and the automaton `RESETS` if no path goes on through a
+    /// different pair.
     #[inline(always)]
-    fn compare<S: Simd, const FEW: bool>(
+    fn compare<S: Simd, const FEW: bool, const RESETS: bool>(
         &self,
         simd: S,
         plane: &Plane,
@@ -296,6 +304,7 @@ impl Part {
         columns: &[Position],
     ) -> [f64; LANES] {
         // Choosing the tables by whether x can be read keeps a branch out of the loop.
+        let at_end = u8x64::splat(simd, AT_END);
         let ending = Lookup::<S, FEW>::new(simd, &Bytes([AT_END; LANES]));
         let different_by_role = [ending, Lookup::new(simd, &self.if_different)];
         let equal_by_role = [ending, Lookup::new(simd, &self.if_equal)];
@@ -314,19 +323,29 @@ impl Part {
                 let first = (positions.low + bundle.delay + PADDING as i64) as usize;
                 let near = &columns[first..][..positions.len() + ABREAST - 1];
                 let mut sums = [ShortSums::new(simd); ABREAST];
-                for place in (0..letters.len()).rev() {
-                    let letter = &letters[place];
-                    let cells = &near[place..place + ABREAST];
-                    let symbol = u8x64::splat(simd, letter.symbol);
-                    let if_equal = equal_by_role[usize::from(letter.is_read)];
-                    let if_different = different_by_role[usize::from(letter.is_read)];
-                    for at in 0..ABREAST {
-                        let is_equal = cells[at].symbols.load(simd).simd_eq(symbol);
-                        let next =
-                            is_equal.select(if_equal.of(states[at]), if_different.of(states[at]));
-                        states[at] = next.min(cells[at].limits.load(simd));
-                        sums[at].add(values.of(states[at]));
+                let mut end = letters.len();
+                while end > 0 {
+                    let start = end.saturating_sub(plane.stretch);
+                    let mut bytes = [u8x64::splat(simd, 0); ABREAST];
+                    for place in (start..end).rev() {
+                        let letter = &letters[place];
+                        let cells = &near[place..place + ABREAST];
+                        let symbol = u8x64::splat(simd, letter.symbol);
+                        let if_equal = equal_by_role[usize::from(letter.is_read)];
+                        let if_different = different_by_role[usize::from(letter.is_read)];
+                        for at in 0..ABREAST {
+                            let is_equal = cells[at].symbols.load(simd).simd_eq(symbol);
+                            let otherwise =
+                                if RESETS { at_end } else { if_different.of(states[at]) };
+                            let next = is_equal.select(if_equal.of(states[at]), otherwise);
+                            states[at] = next.min(cells[at].limits.load(simd));
+                            bytes[at] += values.of(states[at]);
+                        }
                     }
+                    for at in 0..ABREAST {
+                        sums[at].add(bytes[at]);
+                    }
+                    end = start;
                 }
                 for (at, &weight) in run.weights.iter().enumerate() {
                     if weight != 0.0 {
@@ -457,10 +476,12 @@ impl Engine for Band {
                 for part in &self.parts {
                     for plane in &part.planes {
                         let sums = dispatch!(vector_level(), simd => {
-                            if part.state_count <= FEW_STATES {
-                                part.compare::<_, true>(simd, plane, x, &columns)
+                            if part.state_count > FEW_STATES {
+                                part.compare::<_, false, false>(simd, plane, x, &columns)
+                            } else if part.resets {
+                                part.compare::<_, true, true>(simd, plane, x, &columns)
                             } else {
-                                part.compare::<_, false>(simd, plane, x, &columns)
+                                part.compare::<_, true, false>(simd, plane, x, &columns)
                             }
                         });
                         for (column, sum) in group.iter().zip(sums) {

@@ -11,13 +11,13 @@
 //! **Costs** the steps of the forward algorithm on each operand, as a sample shows them. A pair
 //! then costs about the features that it shares.
 
-use crate::kernel::Operand;
-use crate::kernel::features::FORWARD_COST;
+use crate::kernel::features::{FORWARD_COST, Vectors};
 use crate::kernel::gram::corpus::Corpus;
 use crate::kernel::gram::options::Strategy;
 use crate::kernel::gram::plan::{Build, Cost, Plan};
 use crate::kernel::gram::product::Product;
 use crate::kernel::gram::survey::Survey;
+use crate::kernel::{Moments, Operand};
 use crate::weight::Real;
 
 /// The nanoseconds for a feature that an operand does not share with a typical other one.
@@ -26,6 +26,8 @@ const RARE_FEATURE_COST: f64 = 60.0;
 const CACHED_FEATURES: f64 = 250_000.0;
 /// The nanoseconds for each distinct feature beyond those.
 const UNCACHED_FEATURE_COST: f64 = 300.0;
+/// The nanoseconds to find the moments, for each symbol or transition of the data.
+const MOMENT_COST: f64 = 500.0;
 
 /// Offers to run the transducers, if that was fast enough on the sample.
 pub fn offer(survey: &Survey, corpus: &Corpus) -> Option<Plan> {
@@ -40,6 +42,24 @@ pub fn offer(survey: &Survey, corpus: &Corpus) -> Option<Plan> {
     });
     let how = survey.describe("from running the transducer");
     Some(Plan::new(Strategy::Features, &how, cost(survey, corpus), corpus, build))
+}
+
+/// Returns the plan for a moment kernel that is no machine, and lists its own features.
+pub fn offer_moments(moments: Moments, corpus: &Corpus) -> Plan {
+    let cost = Cost {
+        setup: MOMENT_COST * corpus.size(),
+        pairing: corpus.pairs() * corpus.row_windows(1).sqrt(),
+    };
+    let build: Build = Box::new(move |corpus| {
+        let (vectors, count) = moments.vectors(&corpus.data.operands)?;
+        let mut rounded = Vectors::with_capacity(vectors.items().len());
+        for vector in vectors.iter() {
+            rounded.push(vector.iter().map(|(feature, value)| (*feature, value.0.to_f64())));
+        }
+        Ok(Box::new(Product::new(vec![rounded], count, corpus)))
+    });
+    let how = "the moments of the n-grams that occur, then sparse and dense products";
+    Plan::new(Strategy::Features, how, cost, corpus, build)
 }
 
 /// Returns whether the forward algorithm can read an operand.

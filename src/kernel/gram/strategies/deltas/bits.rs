@@ -60,11 +60,12 @@ impl Savings for Bits {
         let mut profile = vec![Words::default(); self.matches.len() * words];
         let mut inside = vec![Words::default(); words];
         for (lane, column) in columns.iter().enumerate() {
-            for (at, &code) in column.iter().enumerate() {
-                let bit = 1 << (at % BITS);
-                inside[at / BITS].0[lane] |= bit;
-                for symbol in &self.matches[code as usize] {
-                    profile[symbol * words + at / BITS].0[lane] |= bit;
+            for (word, codes) in column.chunks(BITS).enumerate() {
+                inside[word].0[lane] = u32::MAX >> (BITS - codes.len());
+                for (place, &code) in codes.iter().enumerate() {
+                    for symbol in &self.matches[code as usize] {
+                        profile[symbol * words + word].0[lane] |= 1 << place;
+                    }
                 }
             }
         }
@@ -76,7 +77,7 @@ impl Savings for Bits {
                 .resize(words, Slopes { rises: Words([u32::MAX; LANES]), falls: Words::default() });
             dispatch!(vector_level(), simd => {
                 advance(simd, x, &profile, &mut slopes);
-                total(&slopes, &inside, saved);
+                total(simd, &slopes, &inside, saved);
             });
         }
     }
@@ -92,23 +93,25 @@ fn advance<S: Simd>(simd: S, x: &[u32], profile: &[Words], slopes: &mut [Slopes]
         }
         for &code in stretch {
             let matches = &profile[code as usize * words..][..words];
-            // These tell whether the distance grew or shrank at the position before the word.
-            let mut grew = u32x16::splat(simd, 1);
+            // The top bit tells whether the distance grew at the position before the word, and the
+            // lowest whether it shrank.
+            let mut grew = u32x16::splat(simd, u32::MAX);
             let mut shrank = u32x16::splat(simd, 0);
             for word in 0..words {
                 let rises = u32x16::load_array(simd, slopes[word].rises.0);
                 let falls = u32x16::load_array(simd, slopes[word].falls.0);
-                let free = u32x16::load_array(simd, matches[word].0) | shrank;
-                let unchanged = (((free & rises) + rises) ^ rises) | free | falls;
-                let grows = falls | !(unchanged | rises);
-                let shrinks = rises & unchanged;
+                let equal = u32x16::load_array(simd, matches[word].0);
+                let free = equal | shrank;
+                let carried = (((free & rises) + rises) ^ rises) | free;
+                let grows = falls | !(carried | rises);
+                let shrinks = rises & carried;
 
-                let grown = (grows << 1) | grew;
+                let grown = (grows << 1) | (grew >> 31);
                 let shrunk = (shrinks << 1) | shrank;
-                grew = grows >> 31;
+                grew = grows;
                 shrank = shrinks >> 31;
-                slopes[word].rises.0 = (shrunk | !(unchanged | grown)).to_array();
-                slopes[word].falls.0 = (grown & unchanged).to_array();
+                slopes[word].rises.0 = (shrunk | !(equal | falls | grown)).to_array();
+                slopes[word].falls.0 = (grown & (equal | falls)).to_array();
             }
         }
     }
@@ -116,15 +119,15 @@ fn advance<S: Simd>(simd: S, x: &[u32], profile: &[Words], slopes: &mut [Slopes]
 
 /// Sets the units saved in each lane: none where the distance rises, and two where it falls.
 #[inline(always)]
-fn total(slopes: &[Slopes], inside: &[Words], saved: &mut [u64]) {
-    let mut sums = [0_u32; LANES];
-    for (word, inside) in inside.iter().enumerate() {
-        let Slopes { rises, falls } = &slopes[word];
-        for (lane, sum) in sums.iter_mut().enumerate() {
-            let inside = inside.0[lane];
-            *sum += (inside & !rises.0[lane]).count_ones() + (inside & falls.0[lane]).count_ones();
-        }
+fn total<S: Simd>(simd: S, slopes: &[Slopes], inside: &[Words], saved: &mut [u64]) {
+    let mut sums = u32x16::splat(simd, 0);
+    for (slopes, inside) in slopes.iter().zip(inside) {
+        let rises = u32x16::load_array(simd, slopes.rises.0);
+        let falls = u32x16::load_array(simd, slopes.falls.0);
+        let inside = u32x16::load_array(simd, inside.0);
+        sums += (inside & !rises).count_ones() + (inside & falls).count_ones();
     }
+    let sums = sums.to_array();
     for (lane, saved) in saved.iter_mut().enumerate() {
         *saved = sums[lane].into();
     }
