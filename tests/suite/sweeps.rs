@@ -233,6 +233,24 @@ fn edit_distances_follow_the_definition() {
 }
 
 #[test]
+fn a_best_path_may_run_along_the_edge_of_its_band() {
+    let random = &mut Rng::with_seed(0);
+    for padding in [31, 32, 33, 64] {
+        let common: String = ('一'..).take(padding + 1).collect();
+        let strings = [
+            "a".repeat(padding) + &common,
+            common + &"b".repeat(padding),
+            random_string(random, "ab一", 2 * padding + 1..2 * padding + 3),
+        ];
+        let distances =
+            |x: &String| strings.iter().map(|y| strsim::levenshtein(x, y) as f64).collect();
+        let wanted: Vec<Vec<f64>> = strings.iter().map(distances).collect();
+        let flags = ["--strategy", "deltas", "--against", "data.tsv"];
+        Job::new("edits(Σ, 1, 1, 1)", "tropical", &strings).expect(&flags, "widest", &wanted);
+    }
+}
+
+#[test]
 fn shifted_comparisons_follow_the_definition() {
     let leads = [
         "(ε + (Σ:ε @ 1/4) + (ε:Σ){2} / 3) · (Σ:Σ)*",

@@ -4,6 +4,9 @@
 //! differences along 32 positions in y, and one addition carries them all through a symbol of x
 //! (Myers, "A fast bit-vector algorithm for approximate string matching based on dynamic
 //! programming", 1999). Each of 16 columns has a vector lane.
+//!
+//! No distance exceeds the longer length, so a best path stays in a band, and the words outside it are
+//! left as they are. That only overstates the distance at cells that do not matter.
 
 use fearless_simd::{Simd, dispatch, prelude::*, u32x16};
 
@@ -56,6 +59,7 @@ impl Savings for Bits {
 
     fn against(&self, columns: &[&[u32]]) -> impl FnMut(&[u32], &mut [u64]) {
         let longest = columns.iter().map(|column| column.len()).max().unwrap_or(0);
+        let shortest = columns.iter().map(|column| column.len()).min().unwrap_or(0);
         let words = longest.div_ceil(BITS);
         let mut profile = vec![Words::default(); self.matches.len() * words];
         let mut inside = vec![Words::default(); words];
@@ -75,44 +79,59 @@ impl Savings for Bits {
             slopes.clear();
             slopes
                 .resize(words, Slopes { rises: Words([u32::MAX; LANES]), falls: Words::default() });
+            let band = Band { behind: slack(x.len(), shortest), ahead: slack(longest, x.len()) };
             dispatch!(vector_level(), simd => {
-                advance(simd, x, &profile, &mut slopes);
+                advance(simd, x, band, &profile, &mut slopes);
                 total(simd, &slopes, &inside, saved);
             });
         }
     }
 }
 
+/// How far the position in y can be from that in x, on a best path.
+#[derive(Clone, Copy)]
+struct Band {
+    /// The most that it can be less.
+    behind: usize,
+    /// The most that it can be more.
+    ahead: usize,
+}
+
+/// Returns the most that a best path can get ahead in one string, given its length and the other's.
+/// Each step ahead costs one, and so does each step back to the difference of the lengths.
+fn slack(own: usize, other: usize) -> usize {
+    own.saturating_sub(other) + own.min(other) / 2
+}
+
 /// Takes the differences through all symbols of x. `profile` has the positions that each matches.
 #[inline(always)]
-fn advance<S: Simd>(simd: S, x: &[u32], profile: &[Words], slopes: &mut [Slopes]) {
+fn advance<S: Simd>(simd: S, x: &[u32], band: Band, profile: &[Words], slopes: &mut [Slopes]) {
     let words = slopes.len();
-    for stretch in x.chunks(STRETCH) {
-        if limits::proceed().is_err() {
+    for (row, &code) in x.iter().enumerate() {
+        if row % STRETCH == 0 && limits::proceed().is_err() {
             return;
         }
-        for &code in stretch {
-            let matches = &profile[code as usize * words..][..words];
-            // The top bit tells whether the distance grew at the position before the word, and the
-            // lowest whether it shrank.
-            let mut grew = u32x16::splat(simd, u32::MAX);
-            let mut shrank = u32x16::splat(simd, 0);
-            for word in 0..words {
-                let rises = u32x16::load_array(simd, slopes[word].rises.0);
-                let falls = u32x16::load_array(simd, slopes[word].falls.0);
-                let equal = u32x16::load_array(simd, matches[word].0);
-                let free = equal | shrank;
-                let carried = (((free & rises) + rises) ^ rises) | free;
-                let grows = falls | !(carried | rises);
-                let shrinks = rises & carried;
+        let matches = &profile[code as usize * words..][..words];
+        // The top bit tells whether the distance grew at the position before the word, and the
+        // lowest whether it shrank.
+        let mut grew = u32x16::splat(simd, u32::MAX);
+        let mut shrank = u32x16::splat(simd, 0);
+        for word in row.saturating_sub(band.behind) / BITS..words.min((row + band.ahead) / BITS + 1)
+        {
+            let rises = u32x16::load_array(simd, slopes[word].rises.0);
+            let falls = u32x16::load_array(simd, slopes[word].falls.0);
+            let equal = u32x16::load_array(simd, matches[word].0);
+            let free = equal | shrank;
+            let carried = (((free & rises) + rises) ^ rises) | free;
+            let grows = falls | !(carried | rises);
+            let shrinks = rises & carried;
 
-                let grown = (grows << 1) | (grew >> 31);
-                let shrunk = (shrinks << 1) | shrank;
-                grew = grows;
-                shrank = shrinks >> 31;
-                slopes[word].rises.0 = (shrunk | !(equal | falls | grown)).to_array();
-                slopes[word].falls.0 = (grown & (equal | falls)).to_array();
-            }
+            let grown = (grows << 1) | (grew >> 31);
+            let shrunk = (shrinks << 1) | shrank;
+            grew = grows;
+            shrank = shrinks >> 31;
+            slopes[word].rises.0 = (shrunk | !(equal | falls | grown)).to_array();
+            slopes[word].falls.0 = (grown & (equal | falls)).to_array();
         }
     }
 }
