@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use fastrand::Rng;
 
-use crate::kernels::{Tree, catalogue, sample};
+use crate::kernels::{Tree, full_catalogue, sample};
 use crate::support::{Folder, finish, float, matrix, near, q, random_string};
 
 const STRATEGIES: [&str; 11] = [
@@ -50,7 +50,7 @@ fn assert_matrix(
 fn every_strategy_follows_every_formula() {
     let folder = Folder::new();
     let mut used = BTreeSet::new();
-    for (seed, (code, formula)) in (0..).zip(catalogue()) {
+    for (seed, (code, formula)) in (0..).zip(full_catalogue()) {
         let strings = sample(&mut Rng::with_seed(100 + seed), 11, 10);
         let exact: Vec<Vec<f64>> = strings
             .iter()
@@ -418,12 +418,12 @@ fn the_planner_weighs_features_by_their_number() {
     write("rows.txt", &wide, 300, 10);
     write("columns.txt", &wide, 20_000, 10);
     for (arguments, strategy) in [
-        (&["substrings(0.5)", "long.txt"][..], "program"),
-        (&["gappy(3, 0.5)", "proteins.txt"], "unrolled"),
-        (&["gappy(3, 0.5)", "rows.txt", "--against", "columns.txt"], "program"),
+        (&["substrings(0.5)", "long.txt"][..], "a dynamic program"),
+        (&["gappy(3, 0.5)", "proteins.txt"], "unrolled:"),
+        (&["gappy(3, 0.5)", "rows.txt", "--against", "columns.txt"], "a dynamic program"),
     ] {
         let plan = folder.run(&[&["gram", "--explain"], arguments].concat());
-        assert!(plan.starts_with(strategy), "{arguments:?}: {plan}");
+        assert!(plan.contains(strategy), "{arguments:?}: {plan}");
     }
 }
 

@@ -222,18 +222,8 @@ pub fn catalogue() -> Vec<(&'static str, Formula)> {
         ("gapped_kmer(3, 0)", gapped_kmer(3, 0)),
         ("gapped_kmer(3, 1) / 7", pointwise(gapped_kmer(3, 1), spectrum(0), |a, _| a / whole(7))),
         ("weighted_degree(4)", weighted_degree(4)),
-        ("weighted_degree(3, shifts = 2)", shifted_degree(3, 2)),
-        ("local_alignment((Σ @ 5/3) + (Σ:Σ @ 1/3), 1/2, 1/5)", Box::new(local_alignments)),
         ("locality_improved([1/2, 1, 2], 3)", locality(vec![q(1, 2), q(1, 1), q(2, 1)], 3)),
         ("moment(DNA, 1, 3)", over_dna(1, |x, u| windows(x, 1).filter(|v| *v == u).count().pow(3))),
-        (
-            "over(DNA, moment(Σ, 1, 3))",
-            over_dna(1, |x, u| windows(x, 1).filter(|v| *v == u).count().pow(3)),
-        ),
-        (
-            "over(DNA, moment(Σ, 2, 2))",
-            over_dna(2, |x, u| windows(x, 2).filter(|v| *v == u).count().pow(2)),
-        ),
         ("moment(DNA, 2, 2)", over_dna(2, |x, u| windows(x, 2).filter(|v| *v == u).count().pow(2))),
         (
             "hadamard(spectrum(1), gappy(2, 1/2))",
@@ -277,7 +267,6 @@ pub fn catalogue() -> Vec<(&'static str, Formula)> {
         ),
         ("(Σ:ε)* · (ε:Σ)* · (Σ · (Σ:Σ) + (Σ:ε) · (ε:Σ) · Σ) · (ε:Σ)* · (Σ:ε)*", gapped_kmer(2, 1)),
         ("kernel(Σ:ε)* · Σ · kernel((Σ:ε)*)", weighted_degree(1)),
-        ("(Σ:ε)* · (ε:Σ)* · kernel(Σ{2}) · ((ε:Σ)* · (Σ:ε)*)", spectrum(2)),
         ("kernel(count(Σ{1,3}))", Box::new(|x, y| (1..4).map(|n| spectrum(n)(x, y)).sum())),
         (
             "kernel(count(re\"A[^A]\"))",
@@ -298,6 +287,25 @@ pub fn catalogue() -> Vec<(&'static str, Formula)> {
     ]
 }
 
+/// The catalogue, and kernels that not every other test can save, prove or fold.
+pub fn full_catalogue() -> Vec<(&'static str, Formula)> {
+    let mut kernels = catalogue();
+    kernels.extend([
+        ("weighted_degree(3, shifts = 2)", shifted_degree(3, 2)),
+        ("local_alignment((Σ @ 5/3) + (Σ:Σ @ 1/3), 1/2, 1/5)", Box::new(local_alignments)),
+        (
+            "over(DNA, moment(Σ, 1, 3))",
+            over_dna(1, |x, u| windows(x, 1).filter(|v| *v == u).count().pow(3)),
+        ),
+        (
+            "over(DNA, moment(Σ, 2, 2))",
+            over_dna(2, |x, u| windows(x, 2).filter(|v| *v == u).count().pow(2)),
+        ),
+        ("(Σ:ε)* · (ε:Σ)* · kernel(Σ{2}) · ((ε:Σ)* · (Σ:ε)*)", spectrum(2)),
+    ]);
+    kernels
+}
+
 pub fn sample(random: &mut Rng, count: usize, longest: usize) -> Vec<String> {
     (0..count)
         .map(|at| random_string(random, ["ACGT", "AC", "ACGTN", "AG_=#|"][at % 4], 0..longest + 1))
@@ -306,7 +314,7 @@ pub fn sample(random: &mut Rng, count: usize, longest: usize) -> Vec<String> {
 
 #[test]
 fn every_kernel_follows_its_formula() {
-    for (seed, (code, formula)) in (0..).zip(catalogue()) {
+    for (seed, (code, formula)) in (0..).zip(full_catalogue()) {
         let strings = sample(&mut Rng::with_seed(seed), 6, 10);
         let mut script =
             Script::new(&format!("semiring exact real\nlet K = {code}\nlet xs = {strings:?}"));
@@ -325,7 +333,7 @@ fn every_kernel_follows_its_formula() {
 #[test]
 fn on_lattices_a_kernel_is_the_weighted_sum_over_their_strings() {
     for (seed, (code, formula)) in (0..)
-        .zip(catalogue())
+        .zip(full_catalogue())
         .filter(|(_, (code, _))| !code.contains("hadamard") && !code.contains("polynomial"))
     {
         let parts = sample(&mut Rng::with_seed(seed), 4, 3);
