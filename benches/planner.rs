@@ -7,8 +7,19 @@ mod common;
 
 use common::{arguments, seconds, wfst};
 
-const STRATEGIES: [&str; 8] =
-    ["spectra", "smoothed", "slide", "aligned", "features", "unrolled", "program", "pairs"];
+const STRATEGIES: [&str; 11] = [
+    "spectra",
+    "smoothed",
+    "slide",
+    "aligned",
+    "features",
+    "unrolled",
+    "program",
+    "band",
+    "affine",
+    "wavefront",
+    "pairs",
+];
 /// Rows, columns (none for a square matrix) and the length of each string.
 const SHAPES: [(usize, Option<usize>, usize); 8] = [
     (10, None, 10),

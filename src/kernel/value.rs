@@ -6,10 +6,13 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::mirror::Mirror;
-use super::{Function, Operand, TreeKernel};
+use super::{Function, Moments, Operand, TreeKernel};
 use crate::base::{Failure, Result, deep, limits};
 use crate::strings::{Side, StringMachine};
 use crate::weight::Weight;
+
+/// The highest order of a moment. Its binomial coefficients take quadratic memory.
+const MOST_MOMENTS: usize = 1_000;
 
 /// The outermost operator of a kernel's expression.
 #[derive(Clone, Debug)]
@@ -27,6 +30,8 @@ pub enum KernelShape<W> {
     Mapped(Kernel<W>, Function<W>),
     /// A kernel on trees.
     Trees(TreeKernel<W>),
+    /// The moment kernel over an alphabet with too many n-grams for a machine.
+    Moments(Moments),
 }
 
 /// A function of two operands. Clones share its expression.
@@ -66,6 +71,9 @@ impl<W: Weight> Kernel<W> {
                 }
             }
             KernelShape::BothWays(kernel, _) => parts += 4 * kernel.0.parts,
+            KernelShape::Moments(moments) => {
+                limits::within(moments.order, MOST_MOMENTS, "as the order of a moment")?;
+            }
             KernelShape::Mapped(kernel, function) => {
                 function.check()?;
                 parts += kernel.0.parts;
@@ -117,7 +125,7 @@ impl<W: Weight> Kernel<W> {
                 factors.iter().flat_map(|(factor, _)| factor.machines()).collect()
             }
             KernelShape::BothWays(kernel, _) | KernelShape::Mapped(kernel, _) => kernel.machines(),
-            KernelShape::Trees(_) => Vec::new(),
+            KernelShape::Trees(_) | KernelShape::Moments(_) => Vec::new(),
         }
     }
 
@@ -130,7 +138,9 @@ impl<W: Weight> Kernel<W> {
             }
             KernelShape::BothWays(kernel, rewrite) => [vec![rewrite], kernel.rewrites()].concat(),
             KernelShape::Mapped(kernel, _) => kernel.rewrites(),
-            KernelShape::Rational(_) | KernelShape::Trees(_) => Vec::new(),
+            KernelShape::Rational(_) | KernelShape::Trees(_) | KernelShape::Moments(_) => {
+                Vec::new()
+            }
         }
     }
 
@@ -248,6 +258,7 @@ impl<W: Weight> Kernel<W> {
                 (W::one(), Self::new(KernelShape::Hadamard(vec![(self.clone(), 2)]))?),
             ]),
             KernelShape::Trees(trees) => KernelShape::Trees(trees.magnitude()),
+            KernelShape::Moments(moments) => KernelShape::Moments(moments.clone()),
         })
     }
 }

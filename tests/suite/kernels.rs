@@ -94,6 +94,31 @@ fn weighted_degree(d: usize) -> Formula {
     })
 }
 
+fn shifted_degree(d: usize, shifts: usize) -> Formula {
+    Box::new(move |x, y| {
+        let plain = weighted_degree(d);
+        let shifted = |x: &str, y: &str, shift: usize| plain(x.get(shift..).unwrap_or(""), y);
+        let both = |shift| (shifted(x, y, shift) + shifted(y, x, shift)) / whole(2 * (shift + 1));
+        (0..=shifts).map(both).sum()
+    })
+}
+
+/// A pair weighs 2 if it is equal and else 1/3. A gap opens with 1/2 and is extended with 1/5.
+fn local_alignments(x: &str, y: &str) -> Q {
+    let gap = |length: usize| {
+        if length == 0 { Q::one() } else { q(1, 2) * q(1, 5).pow(length as i32 - 1) }
+    };
+    let mut by_last_pair: Vec<(usize, usize, Q)> = Vec::new();
+    for (i, a) in x.bytes().enumerate() {
+        for (j, b) in y.bytes().enumerate() {
+            let earlier = by_last_pair.iter().filter(|(k, l, _)| *k < i && *l < j);
+            let before: Q = earlier.map(|(k, l, sum)| sum * gap(i - k - 1) * gap(j - l - 1)).sum();
+            by_last_pair.push((i, j, (before + Q::one()) * if a == b { q(2, 1) } else { q(1, 3) }));
+        }
+    }
+    by_last_pair.into_iter().map(|(_, _, sum)| sum).sum::<Q>() + Q::one()
+}
+
 fn locality(weights: Vec<Q>, degree: i32) -> Formula {
     Box::new(move |x, y| {
         aligned(weights.len(), x, y, |u, v| {
@@ -262,6 +287,25 @@ pub fn catalogue() -> Vec<(&'static str, Formula)> {
     ]
 }
 
+/// The catalogue, and kernels that not every other test can save, prove or fold.
+pub fn full_catalogue() -> Vec<(&'static str, Formula)> {
+    let mut kernels = catalogue();
+    kernels.extend([
+        ("weighted_degree(3, shifts = 2)", shifted_degree(3, 2)),
+        ("local_alignment((Σ @ 5/3) + (Σ:Σ @ 1/3), 1/2, 1/5)", Box::new(local_alignments)),
+        (
+            "over(DNA, moment(Σ, 1, 3))",
+            over_dna(1, |x, u| windows(x, 1).filter(|v| *v == u).count().pow(3)),
+        ),
+        (
+            "over(DNA, moment(Σ, 2, 2))",
+            over_dna(2, |x, u| windows(x, 2).filter(|v| *v == u).count().pow(2)),
+        ),
+        ("(Σ:ε)* · (ε:Σ)* · kernel(Σ{2}) · ((ε:Σ)* · (Σ:ε)*)", spectrum(2)),
+    ]);
+    kernels
+}
+
 pub fn sample(random: &mut Rng, count: usize, longest: usize) -> Vec<String> {
     (0..count)
         .map(|at| random_string(random, ["ACGT", "AC", "ACGTN", "AG_=#|"][at % 4], 0..longest + 1))
@@ -270,7 +314,7 @@ pub fn sample(random: &mut Rng, count: usize, longest: usize) -> Vec<String> {
 
 #[test]
 fn every_kernel_follows_its_formula() {
-    for (seed, (code, formula)) in (0..).zip(catalogue()) {
+    for (seed, (code, formula)) in (0..).zip(full_catalogue()) {
         let strings = sample(&mut Rng::with_seed(seed), 6, 10);
         let mut script =
             Script::new(&format!("semiring exact real\nlet K = {code}\nlet xs = {strings:?}"));
@@ -289,7 +333,7 @@ fn every_kernel_follows_its_formula() {
 #[test]
 fn on_lattices_a_kernel_is_the_weighted_sum_over_their_strings() {
     for (seed, (code, formula)) in (0..)
-        .zip(catalogue())
+        .zip(full_catalogue())
         .filter(|(_, (code, _))| !code.contains("hadamard") && !code.contains("polynomial"))
     {
         let parts = sample(&mut Rng::with_seed(seed), 4, 3);

@@ -25,10 +25,11 @@ fn released_models_open_with_their_values() {
         ("cascade", "best(M, 2)", "[c @ 3, (C c) @ 0.75]"),
         ("functions", "print M(\"aab\", \"abb\") ≈ 1.8 + 2 · exp(-1/2), pds(M)", "true proved"),
         ("fragments", "M(tree\"(S (N a) b)\", tree\"(S (N a))\")", "22.5"),
+        ("moments", "M('to be to be', 'to be')", "4"),
         ("log", "M(\"aa\")", "1"),
     ];
     for (name, code, wanted) in cases {
-        let version = if ["functions", "fragments"].contains(&name) { 2 } else { 1 };
+        let version = if ["functions", "fragments", "moments"].contains(&name) { 2 } else { 1 };
         let path = root().join(format!("tests/models/{name}.v{version}.wfm"));
         Script::new(&format!("let M = load({:?})", path.to_str().unwrap())).expect(code, wanted);
         let folder = Folder::new();

@@ -223,6 +223,9 @@ fn structure<W: Weight>(machine: &Typed<W>, depth: usize) -> String {
                     trees.parameters().iter().map(|own| own.to_number().to_string()).collect();
                 format!("{}({})", trees.name(), numbers.join(", "))
             }
+            KernelShape::Moments(moments) => {
+                format!("moment(…, {}, {})", moments.length, moments.order)
+            }
         },
     }
 }

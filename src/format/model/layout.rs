@@ -142,6 +142,8 @@ pub enum Node {
     PartialTree { gap: WeightIndex, node: WeightIndex },
     /// A classifier that gives probabilities, with a sigmoid for each of its decisions.
     CalibratedSvm(Svm, Vec<Sigmoid>),
+    /// The moment kernel of some order over the n-grams of some length.
+    Moments { alphabet: Class, length: u64, order: u64 },
 }
 
 impl Node {
@@ -153,7 +155,8 @@ impl Node {
             | Self::Gaussian { .. }
             | Self::Subtree(_)
             | Self::PartialTree { .. }
-            | Self::CalibratedSvm(..) => 2,
+            | Self::CalibratedSvm(..)
+            | Self::Moments { .. } => 2,
             _ => 1,
         }
     }

@@ -5,7 +5,7 @@ use num_traits::Signed;
 
 use super::layout::{self, Model, Node, NodeIndex, TermNode, WeightIndex};
 use crate::base::{self, Error, Groups};
-use crate::kernel::{Function, Kernel, KernelShape, Operand, TreeKernel};
+use crate::kernel::{Function, Kernel, KernelShape, Moments, Operand, TreeKernel};
 use crate::learn::svm::{Columns, Decision, Sigmoid, Svm};
 use crate::machine::Typed;
 use crate::strings::{Side, StateId, StringMachine, Transducer, Transition};
@@ -146,13 +146,17 @@ impl Symbols {
     }
 
     fn class(&self, stored: &layout::Class) -> Option<Label> {
+        Label::of_class(self.members(stored)?)
+    }
+
+    fn members(&self, stored: &layout::Class) -> Option<Class> {
         let mut ranges = Vec::new();
         for &(first, last) in &stored.characters {
             ranges.push((char::from_u32(first)?, char::from_u32(last)?));
         }
         let listed = Class::of_symbols(each(&stored.words, |&word| self.symbol(word)).ok()?);
         let words = if stored.open { Class::all_words().difference(&listed) } else { listed };
-        Label::of_class(Class::of_chars(ranges).union(&words))
+        Some(Class::of_chars(ranges).union(&words))
     }
 
     #[inline]
@@ -288,6 +292,17 @@ impl<W: Weight> Tables<W> {
                 gap: self.weight(gap)?,
                 node: self.weight(node)?,
             })?,
+            Node::Moments { ref alphabet, length, order } => {
+                let alphabet = match self.symbols.members(alphabet) {
+                    Some(alphabet) if length > 0 && order > 0 => alphabet,
+                    _ => return Err(invalid("moment kernel")),
+                };
+                kernel(KernelShape::Moments(Moments {
+                    alphabet,
+                    length: length as usize,
+                    order: order as usize,
+                }))?
+            }
             Node::Svm(ref stored) | Node::CalibratedSvm(ref stored, _) => {
                 pick(&self.nodes, stored.kernel, "kernel")?.clone()
             }

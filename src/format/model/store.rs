@@ -309,6 +309,11 @@ impl<W: Weight> Store<W> {
             KernelShape::Trees(TreeKernel::PartialTree { gap, node }) => {
                 Node::PartialTree { gap: self.weight(gap), node: self.weight(node) }
             }
+            KernelShape::Moments(moments) => Node::Moments {
+                alphabet: self.class(&moments.alphabet),
+                length: moments.length as u64,
+                order: moments.order as u64,
+            },
         };
         Ok(self.push(node))
     }

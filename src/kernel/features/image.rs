@@ -46,7 +46,10 @@ impl<W: Weight> Kernel<W> {
                 }
                 return kernel.features(&Operand::Automaton(StringMachine::sum(readings).build()?));
             }
-            KernelShape::Hadamard(_) | KernelShape::Mapped(..) | KernelShape::Trees(_) => {
+            KernelShape::Hadamard(_)
+            | KernelShape::Mapped(..)
+            | KernelShape::Trees(_)
+            | KernelShape::Moments(_) => {
                 return Err(Failure::NoFeatures);
             }
         }

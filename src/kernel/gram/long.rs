@@ -101,7 +101,10 @@ impl Kernel<Real> {
                 let Some(images) = images else { return Ok(None) };
                 return kernel.longest_window(&symbols_of([alphabet, &images]));
             }
-            KernelShape::Hadamard(_) | KernelShape::Mapped(..) | KernelShape::Trees(_) => {
+            KernelShape::Hadamard(_)
+            | KernelShape::Mapped(..)
+            | KernelShape::Trees(_)
+            | KernelShape::Moments(_) => {
                 return Ok(None);
             }
         }
@@ -161,7 +164,10 @@ impl Kernel<Real> {
                     strings.iter().copied().chain(others.iter().map(Vec::as_slice)).collect();
                 return kernel.sum_over_pairs(&both);
             }
-            KernelShape::Hadamard(_) | KernelShape::Mapped(..) | KernelShape::Trees(_) => {
+            KernelShape::Hadamard(_)
+            | KernelShape::Mapped(..)
+            | KernelShape::Trees(_)
+            | KernelShape::Moments(_) => {
                 return Ok(None);
             }
         }

@@ -54,13 +54,23 @@ pub enum Strategy {
     Unrolled,
     /// The product's dynamic program, on several strings at once.
     Program,
+    /// An automaton over the equal positions, along each diagonal of a band.
+    Band,
+    /// The dynamic program along antidiagonals, in any floating semiring.
+    Wavefront,
+    /// An alignment with affine gaps, in any floating semiring.
+    Affine,
+    /// An edit distance, by the differences between the cells of its table.
+    Deltas,
+    /// The dynamic program over the states of two lattices.
+    Lattice,
     /// One pair at a time.
     Pairs,
 }
 
 impl Strategy {
     /// Every strategy.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 13] = [
         Self::Spectra,
         Self::Smoothed,
         Self::Slide,
@@ -68,6 +78,11 @@ impl Strategy {
         Self::Features,
         Self::Unrolled,
         Self::Program,
+        Self::Band,
+        Self::Wavefront,
+        Self::Affine,
+        Self::Deltas,
+        Self::Lattice,
         Self::Pairs,
     ];
 

@@ -36,6 +36,8 @@ pub enum Theorem {
     SubsetTree,
     /// The other tree kernels are PDS if their parameters are not negative.
     Fragments,
+    /// The moment kernel is a dot product.
+    Moments,
     /// The constant one is PDS.
     Constant,
     /// A non-negative multiple of a PDS kernel is PDS.
@@ -82,6 +84,7 @@ impl fmt::Display for Theorem {
                 "exp(K) is PDS if K is, as a limit of sums of its pointwise powers"
             }
             Self::Gaussian => "gaussian(K, σ) is PDS if K is, since it is exp(2K/σ²) normalized",
+            Self::Moments => "the moment kernel is a dot product of the moments of counts",
             Self::Constant => "the constant one is PDS",
             Self::Multiple => "a non-negative multiple of a PDS kernel is PDS",
             Self::Sum => "a sum of PDS kernels is PDS (theorem 2)",
@@ -158,6 +161,7 @@ impl<W: Weight> Prover<W> {
             KernelShape::Trees(trees) if trees.parameters().into_iter().any(W::is_negative) => None,
             KernelShape::Trees(TreeKernel::SubsetTree(_)) => by(Theorem::SubsetTree, []),
             KernelShape::Trees(_) => by(Theorem::Fragments, []),
+            KernelShape::Moments(_) => by(Theorem::Moments, []),
         })
     }
 
