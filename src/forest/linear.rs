@@ -10,9 +10,13 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::iteration;
 use super::system::System;
-use crate::base::{Budget, Failure, Result, limits};
-use crate::weight::Weight;
+use crate::base::{Budget, Failure, Groups, Result, limits};
+use crate::weight::{Real, Weight};
+
+/// A system with so many more terms than unknowns is first tried by [`iteration`].
+const ITERATED_TERMS: usize = 5_000;
 
 /// Sparse equations x = Ax + b.
 pub(super) struct Equations<W> {
@@ -27,6 +31,9 @@ pub(super) struct Equations<W> {
 /// Returns the least solution of a linear system.
 pub(super) fn solve<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
     debug_assert!(system.is_linear());
+    if let Some(solution) = iterated(system)? {
+        return Ok(solution);
+    }
     let mut equations = Equations::new(vec![W::zero(); system.size]);
     for term in &system.terms {
         if let Some(&unknown) = term.unknowns.first() {
@@ -36,6 +43,31 @@ pub(super) fn solve<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
         }
     }
     equations.solve()
+}
+
+/// Solves a system by iteration if it is floating, has no signs, and could be too costly to
+/// eliminate. One with hardly more terms than unknowns is mostly chains, which are quickly gone.
+fn iterated<W: Weight>(system: &System<W>) -> Result<Option<Vec<W>>> {
+    let is_signed = || system.terms.iter().any(|term| term.coefficient.is_negative());
+    if W::SEMIRING.is_exact() || system.terms.len() < system.size + ITERATED_TERMS || is_signed() {
+        return Ok(None);
+    }
+    let mut constants = vec![0.0; system.size];
+    let mut entries = Vec::with_capacity(system.terms.len());
+    for term in &system.terms {
+        let weight = term.coefficient.score().exp();
+        if !weight.is_normal() && !term.coefficient.is_zero() {
+            return Ok(None);
+        }
+        match term.unknowns.first() {
+            Some(&unknown) => entries.push((term.head, (unknown, weight))),
+            None => constants[term.head] += weight,
+        }
+    }
+    let rows = Groups::collect(system.size, entries.iter().copied());
+    let Some(solution) = iteration::solve(&rows, &constants)? else { return Ok(None) };
+    let weight = |value: f64| W::from_number(&Real::SEMIRING.convert(value.into(), W::SEMIRING)?);
+    solution.into_iter().map(weight).collect::<Result<_>>().map(Some)
 }
 
 /// Returns whether even the cheapest pivot touches over a hundredth of the remaining matrix, which

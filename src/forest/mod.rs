@@ -14,6 +14,7 @@
 mod best;
 mod distinct;
 mod inside;
+mod iteration;
 mod k_best;
 mod linear;
 mod newton;

@@ -42,7 +42,7 @@ use weights::{decimal_weight, from_score, weight};
 
 use crate::base::Error;
 use crate::machine::{Machine, Typed};
-use crate::strings::Transducer;
+use crate::strings::{StringMachine, Transducer};
 use crate::symbol::Tokens;
 use crate::weight::{Weight, with_weight};
 
@@ -134,7 +134,11 @@ impl MachineFormat {
     pub fn is_writable(self) -> bool {
         matches!(
             self,
-            Self::Model | Self::OpenFst | Self::Att | Self::Grammar(GrammarFormat::Tiburon(_))
+            Self::Model
+                | Self::OpenFst
+                | Self::Att
+                | Self::Arpa
+                | Self::Grammar(GrammarFormat::Tiburon(_))
         )
     }
 }
@@ -142,20 +146,39 @@ impl MachineFormat {
 /// Tells whether a file's name or its first bytes show that it is no script. Loading reads it, or
 /// says what it is.
 pub fn holds_machine(path: &Path) -> bool {
-    MachineFormat::of(path).is_some()
-        || file::starts_with(path, model::MAGIC)
+    MachineFormat::of(path).is_some() || is_binary(path) || hiero::starts_with_rule(path)
+}
+
+/// Tells whether a file's first bytes show a binary format, or one of another tool's that is refused.
+fn is_binary(path: &Path) -> bool {
+    file::starts_with(path, model::MAGIC)
         || file::starts_with(path, openfst::MAGIC)
         || foreign::is_foreign(path)
-        || hiero::starts_with_rule(path)
 }
 
 /// Reads the machine in a file.
 pub fn load(path: &Path, options: &LoadOptions) -> Result<Machine, Error> {
-    let bytes = file::read_bytes(path)?;
     let hiero =
         || hiero::starts_with_rule(path).then_some(MachineFormat::Grammar(GrammarFormat::Hiero));
     let format = options.format.or_else(hiero).or_else(|| MachineFormat::of(path));
-    decode(bytes, format, options).map_err(|fault| options.complete_hint(fault, path).in_file(path))
+    let machine = if format == Some(MachineFormat::Arpa) && path.is_file() && !is_binary(path) {
+        let mut pieces = file::Pieces::open(path)?;
+        read_arpa(&mut || pieces.next_piece(), options)
+    } else {
+        decode(file::read_bytes(path)?, format, options)
+    };
+    machine.map_err(|fault| options.complete_hint(fault, path).in_file(path))
+}
+
+/// Reads a back-off model from a function that gives its text, some lines at a time.
+fn read_arpa(
+    source: &mut dyn FnMut() -> Result<Option<String>, Error>,
+    options: &LoadOptions,
+) -> Result<Machine, Error> {
+    with_weight!(options.semiring, |W| {
+        let model = StringMachine::from(arpa::read::<W>(source)?);
+        Ok(Machine::new(model.into(), Some(Tokens::Words)))
+    })
 }
 
 /// Reads the contents of a file. A magic number counts for more than the format that the file is
@@ -178,12 +201,15 @@ fn decode(
     match format {
         Some(MachineFormat::Model) => model::decode(&bytes),
         Some(MachineFormat::OpenFst) => openfst::read(&bytes, options),
+        Some(MachineFormat::Arpa) => {
+            let mut text = Some(file::decode(bytes)?);
+            read_arpa(&mut || Ok(text.take()), options)
+        }
         Some(format) => {
             let text = file::decode(bytes)?;
-            let tokens = (format == MachineFormat::Arpa).then_some(Tokens::Words);
             with_weight!(options.semiring, |W| Ok(Machine::new(
                 read_text::<W>(format, &text, options)?,
-                tokens
+                None
             )))
         }
         None => {
@@ -203,7 +229,6 @@ fn read_text<W: Weight>(
 ) -> Result<Typed<W>, Error> {
     Ok(match format {
         MachineFormat::Grammar(format) => Typed::Tree(grammars::read(text, format)?.into()),
-        MachineFormat::Arpa => Typed::String(arpa::read(text)?),
         MachineFormat::WordList => Typed::String(lists::read(text, options)?.into()),
         MachineFormat::StringMap => Typed::String(string_map::read(text, options)?.into()),
         _ => Typed::String(att::read(text, options)?.into()),
@@ -232,6 +257,12 @@ fn export<W: Weight>(
         (machine, format)
     {
         return Ok(tiburon::write(&*machine.build()?, dialect)?.into());
+    }
+    if let (Typed::String(machine), MachineFormat::Arpa) = (machine, format) {
+        let other = || {
+            Error::format("only a back-off model can be an ARPA file").with_hint("save it as .wfm")
+        };
+        return Ok(arpa::write(machine.as_model().ok_or_else(other)?)?.into());
     }
     if !matches!(format, MachineFormat::OpenFst | MachineFormat::Att) {
         return Err(cannot_hold(machine));
@@ -267,7 +298,7 @@ pub fn encode_symbols(machine: &Machine) -> Result<Vec<u8>, Error> {
 /// Returns the states of a machine that a format for string machines is to hold.
 fn build_string_machine<W: Weight>(machine: &Typed<W>) -> Result<Arc<Transducer<W>>, Error> {
     match machine {
-        Typed::String(machine) => Ok(machine.build()?),
+        Typed::String(machine) => Ok(machine.build_with_one_unknown()?),
         _ => Err(cannot_hold(machine)),
     }
 }

@@ -91,8 +91,9 @@ fn machine_over<W: Weight>(
     machine: &StringMachine<W>,
     alphabet: &Class,
 ) -> Result<StringMachine<W>> {
-    let is_part =
-        |part: &StringMachine<W>| matches!(part.shape(), Shape::Leaf(_) | Shape::Compose(..));
+    let is_part = |part: &StringMachine<W>| {
+        matches!(part.shape(), Shape::Leaf(_) | Shape::Model(_) | Shape::Compose(..))
+    };
     // A power repeats one part, whose copies should stay one.
     let mut done = FxHashMap::<usize, StringMachine<W>>::default();
     machine.replace(&is_part, &mut |part| {

@@ -116,9 +116,8 @@ impl<W: Weight> Evaluator<W> {
                     pending.extend(factors.iter().rev().map(|(factor, _)| factor))
                 }
                 Method::BothWays(doubled) => pending.push(&doubled.method),
-                Method::Compose(_) | Method::Features(_) | Method::Trees(_) | Method::Mapped(..) => {
-                    found.push(None)
-                }
+                Method::Mapped(body, ..) => pending.push(body),
+                Method::Compose(_) | Method::Features(_) | Method::Trees(_) => found.push(None),
             }
         }
         found

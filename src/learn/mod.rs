@@ -5,6 +5,7 @@ mod classes;
 mod em;
 mod examples;
 mod groups;
+pub mod kneser_ney;
 mod moments;
 mod scores;
 pub mod svm;

@@ -21,11 +21,30 @@ impl<W: Weight> StringMachine<W> {
         }
         let built = deep(|| match self.shape() {
             Shape::Leaf(leaf) => Ok(leaf.clone()),
+            Shape::Model(model) => model.expand().map(Arc::new),
             Shape::Inverse(body) => Ok(Arc::new(body.build()?.inverse())),
             Shape::Compose(left, right) => compose(left, right).map(Arc::new),
             _ => Assembly::assemble(self).map(Arc::new),
         })?;
         Ok(self.0.built.get_or_init(|| built).clone())
+    }
+
+    /// Builds it for a query that counts or names the symbols on its paths. A back-off model gives
+    /// the weight of `<unk>` to all unknown words together, so here they are that one word.
+    pub fn build_with_one_unknown(&self) -> Result<Arc<Transducer<W>>> {
+        let mut built = self.build()?;
+        if self.has_model() {
+            self.fold(&mut |machine, _| {
+                if let Some(model) = machine.as_model()
+                    && let Some(unknown) = model.trie.unknown_label()
+                    && built.has_classes()
+                {
+                    built = Arc::new(built.with_symbol_for(unknown, model.trie.marks.unknown));
+                }
+                Ok(())
+            })?;
+        }
+        Ok(built)
     }
 
     /// Optimizes a cascade whenever its compositions have grown it by half, which keeps them all
@@ -67,9 +86,27 @@ impl<W: Weight> StringMachine<W> {
             (Some((left, right)), Side::Output) => {
                 left.restrict(side, &right.restrict(side, other)?)
             }
+            (None, _) if self.has_model() => self.restrict_around_models(side, other),
             (None, Side::Input) => other.compose(&*self.build()?),
             (None, Side::Output) => self.build()?.compose(other),
         })
+    }
+
+    /// Does as [`Self::restrict`] does, and takes a mixture of back-off models apart so that none
+    /// has to be built.
+    fn restrict_around_models(&self, side: Side, other: &Transducer<W>) -> Result<Transducer<W>> {
+        let restricted = |part: &Self| part.restrict(side, other).map(Self::from);
+        match (self.shape(), side) {
+            (Shape::Model(model), _) => model.restrict(other, side.other()),
+            (Shape::Scale(weight, body), _) => {
+                Assembly::assemble(&restricted(body)?.scale(weight.clone()))
+            }
+            (Shape::Sum(terms), _) => {
+                Assembly::assemble(&Self::sum(terms.iter().map(restricted).collect::<Result<_>>()?))
+            }
+            (_, Side::Input) => other.compose(&*self.build()?),
+            (_, Side::Output) => self.build()?.compose(other),
+        }
     }
 
     /// Returns Σ x(a) · self(a, b) · y(b) over all strings a and b, for two acceptors.
@@ -84,6 +121,13 @@ impl<W: Weight> StringMachine<W> {
 
     /// Returns the sum over the paths that read `x` and write `y`.
     pub fn weigh_strings(&self, x: &[Symbol], y: &[Symbol]) -> Result<W> {
+        if let Some(model) = self.as_model() {
+            return Ok(if x == y {
+                model.weigh(x).unwrap_or_else(|_| W::zero())
+            } else {
+                W::zero()
+            });
+        }
         if let Some(built) = self.build_if_small()?
             && let Some(weight) = built.weigh_pair(x, y)
         {
@@ -92,9 +136,12 @@ impl<W: Weight> StringMachine<W> {
         self.weigh_automata(&Transducer::string(x), &Transducer::string(y))
     }
 
-    /// Builds the machine, unless it is a composition that is large, or that has no value until its
-    /// ends are restricted.
+    /// Builds the machine, unless it holds a back-off model, or is a composition that is large or
+    /// that has no value until its ends are restricted.
     pub fn build_if_small(&self) -> Result<Option<Arc<Transducer<W>>>> {
+        if self.has_model() {
+            return Ok(None);
+        }
         let Some((left, right)) = self.factors() else { return self.build().map(Some) };
         if let Some(known) = self.0.small.get() {
             return Ok(known.clone());
@@ -131,6 +178,13 @@ fn optimize_in_steps<W: Weight>(
 /// Builds a composition. A finite operand, such as a string, goes through the other one's cascade
 /// first, which keeps every step small.
 fn compose<W: Weight>(left: &StringMachine<W>, right: &StringMachine<W>) -> Result<Transducer<W>> {
+    // A back-off model is never built just to be composed.
+    if right.has_model() {
+        return right.restrict(Side::Input, &*left.build()?);
+    }
+    if left.has_model() && left.factors().is_none() {
+        return left.restrict(Side::Output, &*right.build()?);
+    }
     if left.factors().is_some() && right.factors().is_none() && right.build()?.is_acyclic() {
         return left.restrict(Side::Output, &*right.build()?);
     }
@@ -178,7 +232,7 @@ impl<W: Weight> Assembly<W> {
     /// Adds the states of `machine` in front of `end`, and returns the first.
     fn new_entry(&mut self, machine: &StringMachine<W>, end: StateId) -> Result<StateId> {
         match machine.shape() {
-            Shape::Leaf(_) | Shape::Compose(..) | Shape::Inverse(_) => {
+            Shape::Leaf(_) | Shape::Model(_) | Shape::Compose(..) | Shape::Inverse(_) => {
                 self.builder.embed(&*machine.build()?, end)
             }
             Shape::Concat(parts) => {

@@ -7,8 +7,11 @@
 
 use std::sync::Arc;
 
-use super::{StringMachine, Transducer};
+use super::backoff::Backoff;
+use super::search::{Outcome, Scratch, Search};
+use super::{Side, StringMachine, Transducer};
 use crate::base::{Result, limits};
+use crate::symbol::Symbol;
 use crate::weight::Weight;
 
 /// The states and transitions that composing in turn may make in all, besides a multiple of what it
@@ -22,24 +25,77 @@ const GROWTH: usize = 4;
 /// their number. So a longer cascade is first composed in pairs.
 const MOST_IN_TURN: usize = 64;
 
-/// One or more transducers whose composition is the machine.
+/// Some transducers, each of which reads what the one before writes.
 type Stages<W> = Vec<Arc<Transducer<W>>>;
 
+/// A part of a cascade, prepared for many lines.
+pub enum Stage<W> {
+    /// One or more ordinary machines, composed.
+    Search(Box<Search<W>>),
+    /// A back-off model.
+    Model(Arc<Backoff<W>>),
+}
+
+impl<W: Weight> Stage<W> {
+    /// Returns its transducer, unless it is a back-off model.
+    pub fn machine(&self) -> Option<&Transducer<W>> {
+        if let Self::Search(search) = self { Some(search.machine()) } else { None }
+    }
+
+    /// Finds the best path that reads an input.
+    #[inline]
+    pub fn best<'a>(&'a self, input: &[Symbol], scratch: &mut Scratch<'a, W>) -> Outcome<W> {
+        match self {
+            Self::Search(search) => search.best(input, scratch),
+            Self::Model(model) => match model.weigh(input) {
+                Ok(weight) if weight.is_negative() => Outcome::Undecided,
+                Ok(weight) => Outcome::Found { weight, output: input.into(), is_only: true },
+                Err(read) => Outcome::Stuck(read),
+            },
+        }
+    }
+
+    /// Returns the composition of a transducer with it.
+    pub fn after(&self, earlier: &Transducer<W>) -> Result<Transducer<W>> {
+        match self {
+            Self::Search(search) => earlier.compose(search.machine()),
+            Self::Model(model) => model.restrict(earlier, Side::Output),
+        }
+    }
+}
+
 /// Takes a machine apart at its compositions.
-pub fn parts<W: Weight>(machine: &StringMachine<W>) -> Result<Stages<W>> {
+pub fn parts<W: Weight>(machine: &StringMachine<W>) -> Vec<StringMachine<W>> {
     let mut parts = Vec::new();
     let mut pending = vec![machine.clone()];
     while let Some(machine) = pending.pop() {
         match machine.factors() {
             Some((left, right)) => pending.extend([right, left]),
-            None => parts.push(machine.build()?),
+            None => parts.push(machine),
         }
     }
-    Ok(parts)
+    parts
+}
+
+/// Builds those of some parts that are no back-off models.
+pub fn built<W: Weight>(parts: &[StringMachine<W>]) -> Result<Stages<W>> {
+    parts.iter().filter(|part| part.as_model().is_none()).map(StringMachine::build).collect()
+}
+
+/// Prepares the parts of a machine. Those between two back-off models are joined.
+pub fn stages<W: Weight>(parts: &[StringMachine<W>]) -> Result<Vec<Stage<W>>> {
+    let mut stages = Vec::new();
+    for run in parts.split_inclusive(|part| part.as_model().is_some()) {
+        for machine in joined(built(run)?)? {
+            stages.push(Stage::Search(Box::new(Search::new(machine))));
+        }
+        stages.extend(run.last().and_then(StringMachine::as_model).cloned().map(Stage::Model));
+    }
+    Ok(stages)
 }
 
 /// Joins the parts of a machine again, where that is cheap.
-pub fn joined<W: Weight>(mut stages: Stages<W>) -> Result<Stages<W>> {
+fn joined<W: Weight>(mut stages: Stages<W>) -> Result<Stages<W>> {
     let given = size(&stages);
     while stages.len() > MOST_IN_TURN && size(&stages) <= (GROWTH * given).max(JOINED_SIZE) {
         let before = stages.len();

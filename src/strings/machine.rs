@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::backoff::Backoff;
 use super::{Side, Transducer};
 use crate::base::{Failure, Result, deep, limits};
 use crate::symbol::{Label, Spelling, Symbol};
@@ -16,6 +17,8 @@ use crate::weight::{Number, Weight};
 pub enum Shape<W, M> {
     /// A trim transducer.
     Leaf(Arc<Transducer<W>>),
+    /// A back-off n-gram model.
+    Model(Arc<Backoff<W>>),
     /// The union of the terms, with their weights added.
     Sum(Vec<M>),
     /// The parts, one after another.
@@ -34,7 +37,7 @@ impl<W: Clone, M> Shape<W, M> {
     /// Returns the operands from left to right.
     pub fn operands(&self) -> impl Iterator<Item = &M> {
         let (most, last): (&[M], _) = match self {
-            Self::Leaf(_) => (&[], None),
+            Self::Leaf(_) | Self::Model(_) => (&[], None),
             Self::Sum(list) | Self::Concat(list) => (list, None),
             Self::Star(only) | Self::Scale(_, only) | Self::Inverse(only) => (&[], Some(only)),
             Self::Compose(left, right) => (std::slice::from_ref(left), Some(right)),
@@ -46,6 +49,7 @@ impl<W: Clone, M> Shape<W, M> {
     fn map<N>(&self, mut convert: impl FnMut(&M) -> Result<N>) -> Result<Shape<W, N>> {
         Ok(match self {
             Self::Leaf(leaf) => Shape::Leaf(leaf.clone()),
+            Self::Model(model) => Shape::Model(model.clone()),
             Self::Sum(terms) => Shape::Sum(terms.iter().map(convert).collect::<Result<_>>()?),
             Self::Concat(parts) => Shape::Concat(parts.iter().map(convert).collect::<Result<_>>()?),
             Self::Star(body) => Shape::Star(convert(body)?),
@@ -69,6 +73,8 @@ pub(super) struct Node<W> {
     acceptor: bool,
     /// Whether there is a composition anywhere in the expression.
     has_composition: bool,
+    /// Whether there is a back-off model anywhere in the expression.
+    has_model: bool,
     /// The cache of [`StringMachine::is_sandwiched_acceptor`].
     is_sandwiched_acceptor: OnceLock<bool>,
     /// The cache of [`StringMachine::build`].
@@ -101,10 +107,12 @@ impl<W: Weight> From<Shape<W, Self>> for StringMachine<W> {
         };
         let has_composition =
             matches!(shape, Shape::Compose(..)) || shape.operands().any(Self::has_composition);
+        let has_model = matches!(shape, Shape::Model(_)) || shape.operands().any(Self::has_model);
         Self(Arc::new(Node {
             shape,
             acceptor,
             has_composition,
+            has_model,
             is_sandwiched_acceptor: OnceLock::new(),
             built: OnceLock::new(),
             small: OnceLock::new(),
@@ -129,6 +137,12 @@ impl<W: Weight> From<Arc<Transducer<W>>> for StringMachine<W> {
     }
 }
 
+impl<W: Weight> From<Backoff<W>> for StringMachine<W> {
+    fn from(model: Backoff<W>) -> Self {
+        Shape::Model(Arc::new(model)).into()
+    }
+}
+
 impl<W: Weight> StringMachine<W> {
     /// Returns the outermost operation.
     pub fn shape(&self) -> &Shape<W, Self> {
@@ -143,6 +157,21 @@ impl<W: Weight> StringMachine<W> {
     /// Whether there is a composition anywhere in the expression.
     pub fn has_composition(&self) -> bool {
         self.0.has_composition
+    }
+
+    /// Whether there is a back-off model anywhere in the expression.
+    pub fn has_model(&self) -> bool {
+        self.0.has_model
+    }
+
+    /// Returns it as a back-off model, if it is just that.
+    pub fn as_model(&self) -> Option<&Arc<Backoff<W>>> {
+        if let Shape::Model(model) = self.shape() { Some(model) } else { None }
+    }
+
+    /// Whether the expression alone shows it to be an acceptor.
+    pub fn is_plainly_acceptor(&self) -> bool {
+        self.0.acceptor
     }
 
     /// Whether every path writes just what it reads. Finding out may build the machine.
@@ -247,9 +276,9 @@ impl<W: Weight> StringMachine<W> {
 
     /// Returns the machine that reads and writes backwards.
     pub fn reverse(&self) -> Result<Self> {
-        self.fold(&mut |_, shape| {
+        self.fold(&mut |machine, shape| {
             Ok(match shape {
-                Shape::Leaf(leaf) => leaf.reverse().into(),
+                Shape::Leaf(_) | Shape::Model(_) => machine.build()?.reverse().into(),
                 Shape::Concat(parts) => Self::concat(parts.into_iter().rev().collect()),
                 other => other.into(),
             })
@@ -270,6 +299,7 @@ impl<W: Weight> StringMachine<W> {
         self.fold(&mut |_, shape: Shape<W, StringMachine<V>>| {
             Ok(match shape {
                 Shape::Leaf(leaf) => leaf.map_weights(convert)?.into(),
+                Shape::Model(model) => model.map_weights(convert)?.into(),
                 Shape::Sum(terms) => StringMachine::sum(terms),
                 Shape::Concat(parts) => StringMachine::concat(parts),
                 Shape::Star(body) => body.star(),
@@ -296,6 +326,10 @@ impl<W: Weight> StringMachine<W> {
                     for transition in leaf.all_transitions() {
                         labels.insert(transition.label(side));
                     }
+                }
+                Shape::Model(model) => {
+                    labels.extend(model.trie.vocabulary().map(Label::from));
+                    labels.extend(model.trie.unknown_label());
                 }
                 Shape::Inverse(body) => pending.push((body, side.other())),
                 // What the near machine copies, the far one may still tell apart.

@@ -12,6 +12,7 @@
 
 mod assemble;
 mod atoms;
+pub mod backoff;
 mod builder;
 mod bytes;
 mod cascade;

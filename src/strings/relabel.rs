@@ -1,8 +1,10 @@
 //! Operations that treat each transition on its own. All take linear time and keep paths apart.
 
+use rustc_hash::FxHashSet;
+
 use super::{Builder, Side, Transducer, Transition};
 use crate::base::{Failure, Result};
-use crate::symbol::Label;
+use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
 
 impl<W: Weight> Transducer<W> {
@@ -23,6 +25,21 @@ impl<W: Weight> Transducer<W> {
             builder.add(state, change(transition));
         }
         builder.finish()
+    }
+
+    /// Puts one symbol in place of each open class that holds it, and that lies within `class`.
+    pub fn with_symbol_for(&self, class: Label, symbol: Symbol) -> Self {
+        let open: FxHashSet<Label> = self.labels().filter(|label| label.is_class()).collect();
+        let is_replaced = |&label: &Label| {
+            label.multiplicity().is_none()
+                && label.matches(symbol)
+                && label.meet(class) == Some(label)
+        };
+        let replaced: Vec<Label> = open.into_iter().filter(is_replaced).collect();
+        let label = |own: Label| if replaced.contains(&own) { symbol.into() } else { own };
+        self.map_transitions(|transition| {
+            transition.relabeled(label(transition.input), label(transition.output))
+        })
     }
 
     /// Swaps the input and the output.

@@ -4,10 +4,11 @@
 //! path for it, Viterbi's search hands one string to the next. From the first stage that has
 //! several, all their paths are composed.
 
-use super::search::{Outcome, Scratch, Search};
+use super::cascade::Stage;
+use super::search::{Outcome, Scratch};
 use super::spelt_words::{SpeltWords, long_symbols};
 use super::{Side, StringMachine, Trace, Transducer, cascade};
-use crate::base::Result;
+use crate::base::{Failure, Result};
 use crate::symbol::{LongSymbols, Symbol, Tokens, composed, decomposed};
 use crate::weight::Weight;
 
@@ -17,8 +18,8 @@ pub struct Rewriter<W> {
     machine: StringMachine<W>,
     /// Whether lines are cut into characters or words.
     tokens: Tokens,
-    /// The transducers whose composition is the machine.
-    stages: Vec<Search<W>>,
+    /// The parts whose composition is the machine.
+    stages: Vec<Stage<W>>,
     /// Where lines are cut into words, this finds those that the machine expects as characters.
     spelt_words: Option<SpeltWords>,
     /// Where lines are cut into characters, these are the longer symbols to find among them.
@@ -61,24 +62,35 @@ impl<W: Weight> Rewriter<W> {
     /// Prepares a machine. Without `tokens` lines are cut into characters, which is refused if it
     /// reads words.
     pub fn new(machine: &StringMachine<W>, tokens: Option<Tokens>) -> Result<Self> {
-        let parts = cascade::parts(machine)?;
+        let parts = cascade::parts(machine);
         let has_words = tokens == Some(Tokens::Words);
-        let long_symbols =
-            if has_words { LongSymbols::default() } else { long_symbols(&parts, tokens)? };
-        let stages: Vec<Search<W>> = cascade::joined(parts)?.into_iter().map(Search::new).collect();
+        let mut longer = LongSymbols::default();
+        if !has_words {
+            // A model of words would take each character for an unknown word.
+            if let Some(model) = parts[0].as_model()
+                && let Some(word) = model
+                    .trie
+                    .vocabulary()
+                    .find(|&own| own.is_word() && own != model.trie.marks.unknown)
+            {
+                return Err(Failure::ReadsWords(word.to_string()));
+            }
+            longer = long_symbols(&cascade::built(&parts)?, tokens)?;
+        }
+        let stages = cascade::stages(&parts)?;
         let spelt_words = has_words.then(|| SpeltWords::new(&stages));
         Ok(Self {
             machine: machine.clone(),
             tokens: tokens.unwrap_or_default(),
             stages,
             spelt_words,
-            long_symbols,
+            long_symbols: longer,
         })
     }
 
     /// Makes the memory that one thread reuses from line to line.
     pub fn scratch(&self) -> Scratch<'_, W> {
-        let sizes = self.stages.iter().map(|stage| stage.machine().state_count());
+        let sizes = self.stages.iter().filter_map(Stage::machine).map(Transducer::state_count);
         Scratch::new(sizes.max().unwrap_or(0))
     }
 
@@ -183,14 +195,14 @@ impl<W: Weight> Rewriter<W> {
 /// Builds all paths of a string through some stages, and picks the best. `so_far` is the weight of
 /// the string.
 fn composed_outputs<W: Weight>(
-    stages: &[Search<W>],
+    stages: &[Stage<W>],
     string: &[Symbol],
     so_far: &W,
     Wanted { count, distinct }: Wanted,
 ) -> Result<Outputs<W>> {
     let mut all = Transducer::string(string);
     for stage in stages {
-        all = all.compose(stage.machine())?;
+        all = stage.after(&all)?;
     }
     let paths = if distinct { all.best_outputs(count)? } else { all.best_paths(count)? };
     if paths.is_empty() {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::search::Search;
+use super::cascade::Stage;
 use super::{StateId, Transducer};
 use crate::base::{Failure, Numbering, Result};
 use crate::symbol::{LongSymbols, Symbol, Tokens, spell};
@@ -91,11 +91,11 @@ pub struct SpeltWords {
 
 impl SpeltWords {
     /// Finds where the patterns of each stage begin.
-    pub fn new<W: Weight>(stages: &[Search<W>]) -> Self {
+    pub fn new<W: Weight>(stages: &[Stage<W>]) -> Self {
         let mut entries = FxHashMap::<Symbol, Vec<_>>::default();
         let mut named = FxHashSet::default();
         for (at, stage) in stages.iter().enumerate() {
-            let machine = stage.machine();
+            let Some(machine) = stage.machine() else { continue };
             let read =
                 machine.all_transitions().iter().filter_map(|transition| transition.input.symbol());
             named.extend(read.filter(|symbol| symbol.is_word()));
@@ -120,7 +120,7 @@ impl SpeltWords {
     }
 
     /// Fails if some pattern spells a word of the input.
-    pub fn check<W: Weight>(&self, stages: &[Search<W>], input: &[Symbol]) -> Result<()> {
+    pub fn check<W: Weight>(&self, stages: &[Stage<W>], input: &[Symbol]) -> Result<()> {
         if self.entries.is_empty() {
             return Ok(());
         }
@@ -131,7 +131,7 @@ impl SpeltWords {
             }
             let characters = Tokens::Chars.cut_as_written(&word.name());
             for &(at, state) in self.entries.get(&characters[0]).into_iter().flatten() {
-                if spells(stages[at].machine(), state, &characters[1..]) {
+                if stages[at].machine().is_some_and(|own| spells(own, state, &characters[1..])) {
                     return Err(Failure::ReadsCharacters(spell(&characters, false)));
                 }
             }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Number, Weight, with_weight};
+use crate::base::Result;
 
 /// The operations of a semiring.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -77,6 +78,19 @@ impl Semiring {
             (!weight.is_zero()).to_string()
         } else {
             weight.to_string()
+        }
+    }
+
+    /// Returns one of its weights, which is not zero, as one of another semiring. Between
+    /// probabilities and costs, p becomes −ln p and back.
+    pub(crate) fn convert(self, weight: Number, target: Self) -> Result<Number> {
+        let exact = target.is_exact();
+        match (self.kind.has_costs(), target.kind.has_costs()) {
+            _ if target.kind == SemiringKind::Boolean => Ok(Number::whole(1, false)),
+            (false, true) => Ok(weight.log(exact)?.negated()),
+            (true, false) => weight.negated().exp(exact),
+            _ if exact => weight.as_written().map(Number::Exact),
+            _ => Ok(weight),
         }
     }
 

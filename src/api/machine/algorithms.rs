@@ -58,9 +58,8 @@ impl Machine {
 
     /// Returns a string machine with the same paths, and its weights moved towards the start.
     pub fn push_weights(&self) -> Result<Self> {
-        with_weight!(self.semiring(), |W| Ok(
-            self.result(self.built::<W>("`push`")?.push_weights()?)
-        ))
+        with_weight!(self.semiring(), |W| Ok(self
+            .result(self.string_machine::<W>("`push`")?.build_with_one_unknown()?.push_weights()?)))
     }
 
     /// Returns the acceptor that gives weight one to each string that some path of a string machine

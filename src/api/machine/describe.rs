@@ -114,6 +114,20 @@ fn describe<W: Weight>(machine: &Typed<W>) -> Description {
         Some(format!("{}, {}", counted(states, "state"), counted(parts, noun)))
     };
     match machine {
+        Typed::String(machine) if machine.has_model() => {
+            let size = machine.as_model().map(|model| {
+                format!(
+                    "a back-off model of order {}, {}",
+                    model.order,
+                    counted(model.trie.len() - 1, "n-gram")
+                )
+            });
+            let is_acceptor = machine.is_plainly_acceptor();
+            Description {
+                kind: if is_acceptor { MachineKind::Acceptor } else { MachineKind::Transducer },
+                size,
+            }
+        }
         Typed::String(machine) => match machine.build_if_small() {
             Ok(Some(built)) => Description {
                 kind: if built.is_acceptor() {
@@ -170,7 +184,7 @@ fn structure<W: Weight>(machine: &Typed<W>, depth: usize) -> String {
         Typed::String(own) => match own.shape() {
             Shape::Inverse(body) => format!("{}⁻¹", string(body)),
             _ if !own.has_composition() => whole(),
-            Shape::Leaf(_) => whole(),
+            Shape::Leaf(_) | Shape::Model(_) => whole(),
             Shape::Sum(terms) => joined(terms, " + ", string),
             Shape::Concat(parts) => joined(parts, " · ", string),
             Shape::Star(body) => format!("{}*", string(body)),

@@ -6,6 +6,7 @@ mod build;
 mod describe;
 mod files;
 mod kernels;
+mod ngrams;
 mod operators;
 mod queries;
 

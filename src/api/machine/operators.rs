@@ -7,7 +7,7 @@ use crate::format::model;
 use crate::machine::{Machine, Typed};
 use crate::strings::{Side, StringMachine};
 use crate::trees::TreeMachine;
-use crate::weight::{Number, Semiring, SemiringKind, Weight, with_weight};
+use crate::weight::{Number, Semiring, Weight, with_weight};
 
 impl Machine {
     /// Returns the sum `A + B + …` of one or more machines.
@@ -180,18 +180,7 @@ impl Machine {
         if self.semiring() == target {
             return Ok(self.clone());
         }
-        let exact = target.is_exact();
-        let weight = |number: Number| match (
-            self.semiring().kind().has_costs(),
-            target.kind().has_costs(),
-        ) {
-            _ if target.kind() == SemiringKind::Boolean => Ok(Number::whole(1, false)),
-            (false, true) => Ok(number.log(exact)?.negated()),
-            (true, false) => number.negated().exp(exact),
-            _ if exact => number.as_written().map(Number::Exact),
-            _ => Ok(number),
-        };
-        model::convert(self, target, &weight)
+        model::convert(self, target, &|weight| self.semiring().convert(weight, target))
     }
 
     /// Spells a string as one side of this machine does, where Unicode has several spellings for

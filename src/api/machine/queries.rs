@@ -20,7 +20,7 @@ impl Machine {
     pub fn total(&self) -> Result<Number> {
         with_weight!(self.semiring(), |W| checked(&match self.typed::<W>()? {
             Typed::Tree(machine) => machine.form()?.total()?,
-            _ => self.built::<W>("`total`")?.total()?,
+            _ => self.string_machine::<W>("`total`")?.build_with_one_unknown()?.total()?,
         }))
     }
 
@@ -135,7 +135,7 @@ fn select<W: Weight>(machine: &Typed<W>, query: Query) -> Result<Vec<Derivation>
         }
         return Ok(derivations);
     }
-    let machine = machine.string("a search for derivations")?.build()?;
+    let machine = machine.string("a search for derivations")?.build_with_one_unknown()?;
     let paths = match query {
         Query::Best(count) => machine.best_paths(count)?,
         Query::Distinct { count, .. } => machine.best_outputs(count)?,

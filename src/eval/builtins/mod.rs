@@ -8,6 +8,7 @@ mod files;
 mod kernels;
 mod learning;
 mod lists;
+mod ngrams;
 mod numbers;
 mod pictures;
 mod queries;
@@ -49,6 +50,7 @@ pub const ALL: [(&str, &[Builtin]); 13] = [
     ("Questions about machines", queries::BUILTINS),
     ("Paths and derivations", derivations::BUILTINS),
     ("Algorithms on string machines", algorithms::BUILTINS),
+    ("N-gram models", ngrams::BUILTINS),
     ("Data files", data::BUILTINS),
     ("Files of machines, and semirings", files::BUILTINS),
     ("Pictures", pictures::BUILTINS),

@@ -144,6 +144,8 @@ pub enum Node {
     CalibratedSvm(Svm, Vec<Sigmoid>),
     /// The moment kernel of some order over the n-grams of some length.
     Moments { alphabet: Class, length: u64, order: u64 },
+    /// A back-off model, with the greatest length that its n-grams may have.
+    Backoff { order: u32, grams: Vec<Gram> },
 }
 
 impl Node {
@@ -156,7 +158,8 @@ impl Node {
             | Self::Subtree(_)
             | Self::PartialTree { .. }
             | Self::CalibratedSvm(..)
-            | Self::Moments { .. } => 2,
+            | Self::Moments { .. }
+            | Self::Backoff { .. } => 2,
             _ => 1,
         }
     }
@@ -221,6 +224,20 @@ pub struct Transducer {
     pub states: Vec<State>,
     /// The transitions, state by state.
     pub transitions: Vec<Transition>,
+}
+
+/// An n-gram of a back-off model.
+#[derive(Serialize, Deserialize)]
+pub struct Gram {
+    /// The position of an earlier n-gram with all its words but the last, counting from one; or zero
+    /// if it has one word.
+    pub history: u32,
+    /// Its last word.
+    pub word: Label,
+    /// The weight of that word after the others.
+    pub weight: WeightIndex,
+    /// The weight of backing off from all its words.
+    pub back_weight: WeightIndex,
 }
 
 /// A state.

@@ -34,10 +34,11 @@ pub fn encode_svm(svm: &Svm, tokens: Option<Tokens>) -> Result<Vec<u8>, Error> {
 
 /// Returns the version of the format that a machine's model has.
 pub fn version_of(machine: &Machine) -> Result<u32, Error> {
-    // Only kernels that are no machines have the later nodes, and a machine may be large.
-    let is_kernel =
-        with_weight!(machine.semiring(), |W| matches!(machine.typed::<W>()?, Typed::Kernel(_)));
-    Ok(if is_kernel { describe(machine)?.version() } else { 1 })
+    // A string machine has the later nodes only for a back-off model, and describing one takes long.
+    with_weight!(machine.semiring(), |W| Ok(match machine.typed::<W>()? {
+        Typed::String(machine) => 1 + u32::from(machine.has_model()),
+        _ => describe(machine)?.version(),
+    }))
 }
 
 /// Returns the version of the format that a support vector machine's model has.

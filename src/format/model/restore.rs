@@ -8,6 +8,7 @@ use crate::base::{self, Error, Groups};
 use crate::kernel::{Function, Kernel, KernelShape, Moments, Operand, TreeKernel};
 use crate::learn::svm::{Columns, Decision, Sigmoid, Svm};
 use crate::machine::Typed;
+use crate::strings::backoff::{Backoff, GramId, MOST_WORDS, ROOT, Trie};
 use crate::strings::{Side, StateId, StringMachine, Transducer, Transition};
 use crate::symbol::{Class, Label, Symbol};
 use crate::trees::{self, Grammar, NonterminalId, Rule, Term, Tree, TreeMachine, TreeShape};
@@ -183,6 +184,23 @@ impl Symbols {
         if label == layout::EPSILON { Ok(Symbol::EPSILON) } else { self.symbol(label) }
     }
 
+    fn trie(&self, order: usize, grams: &[layout::Gram]) -> Result<Trie> {
+        let mut trie = Trie::with_capacity(grams.len());
+        for (number, gram) in (1..).zip(grams) {
+            let history = GramId(gram.history);
+            let has_room =
+                gram.history < number && usize::from(trie[history].length) < order.min(MOST_WORDS);
+            if !has_room || trie.insert(history, self.symbol(gram.word)?, ROOT) != GramId(number) {
+                return Err(invalid("n-gram"));
+            }
+        }
+        if order > MOST_WORDS {
+            return Err(invalid("order of n-grams"));
+        }
+        trie.link();
+        Ok(trie)
+    }
+
     fn term(&self, nodes: &[TermNode]) -> Result<Term> {
         let restored = nodes.iter().map(|node| match *node {
             TermNode::Label(label, arity) => Ok(trees::Node::Label(self.node_label(label)?, arity)),
@@ -239,6 +257,9 @@ impl<W: Weight> Tables<W> {
         let on_trees = |trees| kernel(KernelShape::Trees(trees));
         Ok(match *node {
             Node::Transducer(ref stored) => self.transducer(stored)?.into(),
+            Node::Backoff { order, ref grams } => {
+                StringMachine::from(self.backoff(order as usize, grams)?).into()
+            }
             Node::Sum(ref terms) => StringMachine::sum(strings(terms)?).into(),
             Node::Concat(ref parts) => StringMachine::concat(strings(parts)?).into(),
             Node::Star(body) => self.string(body)?.star().into(),
@@ -307,6 +328,17 @@ impl<W: Weight> Tables<W> {
                 pick(&self.nodes, stored.kernel, "kernel")?.clone()
             }
         })
+    }
+
+    fn backoff(&self, order: usize, grams: &[layout::Gram]) -> Result<Backoff<W>> {
+        let trie = self.symbols.trie(order, grams)?.into();
+        let mut model =
+            Backoff { trie, order, weights: vec![W::one()], back_weights: vec![W::one()] };
+        for gram in grams {
+            model.weights.push(self.weight(gram.weight)?);
+            model.back_weights.push(self.weight(gram.back_weight)?);
+        }
+        Ok(model)
     }
 
     fn operand(&self, stored: &layout::Operand) -> Result<Operand<W>> {

@@ -8,6 +8,7 @@ use crate::base::{Numbering, Result, deep};
 use crate::kernel::{Function, Kernel, KernelShape, Operand, TreeKernel};
 use crate::learn::svm::{Sigmoid, Svm};
 use crate::machine::Typed;
+use crate::strings::backoff::Backoff;
 use crate::strings::{Shape, Side, StringMachine, Transducer};
 use crate::symbol::{Class, Label, Symbol, Tokens};
 use crate::trees::{self, Grammar, TreeMachine, TreeShape};
@@ -167,6 +168,7 @@ impl<W: Weight> Store<W> {
     fn string_node(&mut self, shape: &Shape<W, StringMachine<W>>) -> Result<Node> {
         Ok(match shape {
             Shape::Leaf(leaf) => Node::Transducer(self.transducer(leaf)),
+            Shape::Model(model) => self.backoff(model),
             Shape::Sum(terms) => Node::Sum(self.strings(terms)?),
             Shape::Concat(parts) => Node::Concat(self.strings(parts)?),
             Shape::Star(body) => Node::Star(self.string(body)?),
@@ -174,6 +176,20 @@ impl<W: Weight> Store<W> {
             Shape::Compose(left, right) => Node::Compose(self.string(left)?, self.string(right)?),
             Shape::Inverse(body) => Node::Inverse(self.string(body)?),
         })
+    }
+
+    fn backoff(&mut self, model: &Backoff<W>) -> Node {
+        let one = W::one();
+        let mut grams = Vec::with_capacity(model.trie.len());
+        for gram in model.trie.ids() {
+            grams.push(layout::Gram {
+                history: model.trie[gram].history.0,
+                word: self.label(model.trie[gram].word.into()),
+                weight: self.weight(&model.weights[gram.index()]),
+                back_weight: self.weight(model.back_weight(gram).unwrap_or(&one)),
+            });
+        }
+        Node::Backoff { order: model.order as u32, grams }
     }
 
     fn transducer(&mut self, machine: &Transducer<W>) -> layout::Transducer {

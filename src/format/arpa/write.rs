@@ -1,0 +1,79 @@
+//! Writing a model, with the seven or eight digits that other tools keep.
+
+use std::f64::consts::LN_10;
+use std::fmt::Write;
+
+use rustc_hash::FxHashMap;
+
+use crate::base::{Error, limits};
+use crate::strings::backoff::{Backoff, GramId, ROOT, Trie};
+use crate::weight::Weight;
+
+/// Returns the text of a model.
+pub fn write<W: Weight>(model: &Backoff<W>) -> Result<String, Error> {
+    if model.weights.iter().chain(&model.back_weights).any(W::is_negative) {
+        return Err(Error::format("an ARPA file holds logarithms, so no weight may be negative"));
+    }
+    let weight = |gram: GramId| model.weights[gram.index()].score();
+    let back_weight = |gram| model.back_weight(gram).map_or(0.0, W::score);
+    lay_out(&model.trie, model.order, &weight, &back_weight)
+}
+
+/// Gives the natural logarithm of a weight of each n-gram.
+type Scores<'a> = &'a dyn Fn(GramId) -> f64;
+
+fn lay_out(
+    trie: &Trie,
+    order: usize,
+    weight: Scores,
+    back_weight: Scores,
+) -> Result<String, Error> {
+    let mut text = String::with_capacity(trie.len() * (20 + 6 * order));
+    text += "\\data\\\n";
+    for length in 1..=order {
+        let _ = writeln!(text, "ngram {length}={}", trie.of_length(length).count());
+    }
+    let mut names = FxHashMap::default();
+    for gram in trie.of_length(1) {
+        let name = trie[gram].word.name();
+        if name.contains([' ', '\t', '\n', '\r']) {
+            let error = Error::format(format!("an ARPA file cannot hold the symbol {name:?}"));
+            return Err(
+                error.with_hint("for a model of words write `tokens words`, or save it as .wfm")
+            );
+        }
+        names.insert(trie[gram].word, name);
+    }
+
+    let mut words = Vec::new();
+    for length in 1..=order {
+        let _ = write!(text, "\n\\{length}-grams:\n");
+        for gram in trie.of_length(length) {
+            limits::proceed()?;
+            push_logarithm(&mut text, weight(gram));
+            let mut rest = gram;
+            while rest != ROOT {
+                words.push(trie[rest].word);
+                rest = trie[rest].history;
+            }
+            let mut separator = '\t';
+            while let Some(word) = words.pop() {
+                text.push(std::mem::replace(&mut separator, ' '));
+                text.push_str(names.entry(word).or_insert_with(|| word.name()));
+            }
+            if length < order {
+                text.push('\t');
+                push_logarithm(&mut text, back_weight(gram));
+            }
+            text.push('\n');
+        }
+    }
+    Ok(text + "\n\\end\\\n")
+}
+
+/// Adds a natural logarithm as one to base ten.
+fn push_logarithm(text: &mut String, score: f64) {
+    // Adding zero turns −0 into 0.
+    let logarithm = (score / LN_10) as f32 + 0.0;
+    text.push_str(ryu::Buffer::new().format(logarithm).trim_end_matches(".0"));
+}
