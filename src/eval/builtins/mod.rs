@@ -42,7 +42,7 @@ pub fn default_value(text: &str, mode: Mode) -> Result<Value> {
 }
 
 /// Each part of the library, with its title.
-pub const ALL: [(&str, &[Builtin]); 13] = [
+pub const ALL: [(&str, &[Builtin]); 14] = [
     ("Numbers", numbers::BUILTINS),
     ("Lists", lists::BUILTINS),
     ("Text", text::BUILTINS),
