@@ -24,6 +24,8 @@ const SHORT_LINE: usize = 10_000;
 pub struct Request<'a, 'py> {
     py: Python<'py>,
     lines: Vec<Cow<'a, str>>,
+    /// The lattices, which it gives in place of lines.
+    lattices: Vec<Item>,
     /// Whether it gave one line, and not a list.
     is_single: bool,
     /// Whether its lines are strings of words, as the results then are.
@@ -34,20 +36,28 @@ pub struct Request<'a, 'py> {
 }
 
 impl<'a, 'py> Request<'a, 'py> {
-    /// Reads a string, a tuple of words, or a list of either.
+    /// Reads a string, a tuple of words, a lattice, or a list of one of those kinds.
     pub fn new(
         lines: &'a Bound<'py, PyAny>,
         count: Option<usize>,
         distinct: bool,
     ) -> PyResult<Self> {
         let py = lines.py();
-        let mut request =
-            Self { py, lines: Vec::new(), is_single: true, has_words: false, count, distinct };
+        let mut request = Self {
+            py,
+            lines: Vec::new(),
+            lattices: Vec::new(),
+            is_single: true,
+            has_words: false,
+            count,
+            distinct,
+        };
         if let Ok(line) = lines.cast::<PyString>() {
             request.lines.push(line.to_str()?.into());
             return Ok(request);
         }
-        request.is_single = lines.is_instance_of::<PyTuple>();
+        request.is_single =
+            lines.is_instance_of::<PyTuple>() || lines.is_instance_of::<crate::machine::Machine>();
         // Most lists hold only strings, which need not be cut twice.
         if !request.is_single
             && lines.is_instance_of::<PyList>()
@@ -61,6 +71,11 @@ impl<'a, 'py> Request<'a, 'py> {
         } else {
             arguments::items(lines)?
         };
+        if items.iter().all(|item| matches!(item, Item::Lattice(_))) {
+            request.has_words = items.iter().any(Item::has_words);
+            request.lattices = items;
+            return Ok(request);
+        }
         for item in &items {
             let Item::Text(text) = item else {
                 return Err(wrong_argument(
@@ -150,7 +165,12 @@ pub struct Prepared {
 
 impl Prepared {
     /// Answers with a string machine.
-    pub fn rewrite<'py>(&self, machine: &Machine, request: &Request<'_, 'py>) -> Object<'py> {
+    pub fn rewrite<'py>(
+        &self,
+        machine: &Machine,
+        beam: Option<usize>,
+        request: &Request<'_, 'py>,
+    ) -> Object<'py> {
         let slot = if request.has_words { &self.for_words } else { &self.for_text };
         let rewriter = match slot.get() {
             Some(rewriter) => rewriter,
@@ -165,11 +185,18 @@ impl Prepared {
         };
 
         let wanted = request.wanted();
+        let lattices = &request.lattices;
         let answers = match &request.lines[..] {
+            [] => request.answer_all(|_, wanted| {
+                Ok(rewriter.with_beam(beam)?.apply_items(lattices, wanted))
+            }),
             [line] if request.is_single && line.len() <= SHORT_LINE => {
-                job::run_briefly(request.py, || Ok(vec![rewriter.apply(line, wanted)?]))
+                job::run_briefly(request.py, || {
+                    Ok(vec![rewriter.with_beam(beam)?.apply(line, wanted)?])
+                })
             }
-            _ => request.answer_all(|lines, wanted| Ok(rewriter.apply_all(lines, wanted))),
+            _ => request
+                .answer_all(|lines, wanted| Ok(rewriter.with_beam(beam)?.apply_all(lines, wanted))),
         };
         request.reply(&answers?, machine.semiring(), |hypothesis| request.text(hypothesis))
     }
@@ -181,6 +208,11 @@ impl Prepared {
         mut options: DecodeOptions,
         request: &Request<'_, 'py>,
     ) -> Object<'py> {
+        if !request.lattices.is_empty() {
+            return Err(wrong_argument(
+                "expected a string or a tuple of words, or a list of those",
+            ));
+        }
         if !request.has_words {
             options.tokens = crate::settings::language(request.py)?.tokens;
         }

@@ -113,12 +113,19 @@ impl Machine {
         results::weight(x.py(), &weight, self.inner.semiring())
     }
 
-    /// Returns the best output of a string machine for a string, or `None`. A list gives a list,
-    /// which is computed in parallel. With `k`, each answer is a list of up to k pairs of a result
-    /// and its weight; `distinct` keeps only the best path of each result.
-    #[pyo3(signature = (x, k = None, *, distinct = false))]
-    fn apply<'py>(&self, x: &Bound<'py, PyAny>, k: Option<usize>, distinct: bool) -> Object<'py> {
-        self.prepared.rewrite(&self.inner, &Request::new(x, k, distinct)?)
+    /// Returns the best output of a string machine for a string or a lattice, or `None`. A list
+    /// gives a list, which is computed in parallel. With `k`, each answer is a list of up to k pairs
+    /// of a result and its weight; `distinct` keeps only the best path of each result. With `beam`,
+    /// only so many paths go on from each place in the input.
+    #[pyo3(signature = (x, k = None, *, distinct = false, beam = None))]
+    fn apply<'py>(
+        &self,
+        x: &Bound<'py, PyAny>,
+        k: Option<usize>,
+        distinct: bool,
+        beam: Option<usize>,
+    ) -> Object<'py> {
+        self.prepared.rewrite(&self.inner, beam, &Request::new(x, k, distinct)?)
     }
 
     /// Returns the best tree for a sentence, or `None`. Lists, `k` and `distinct` are as for

@@ -58,10 +58,10 @@ impl Answer {
 /// first error.
 ///
 /// The list ends at the first error, so an error's place in it is that of its line.
-pub(super) fn in_parallel(
-    lines: &[&str],
+pub(super) fn in_parallel<T: Sync>(
+    lines: &[T],
     lines_per_task: usize,
-    task: &(dyn Fn(&[&str]) -> Vec<Result<Answer>> + Sync),
+    task: &(dyn Fn(&[T]) -> Vec<Result<Answer>> + Sync),
 ) -> Vec<Result<Answer>> {
     let parts: Vec<_> = lines.par_chunks(lines_per_task).with_max_len(1).map(task).collect();
     let mut answers = Vec::with_capacity(lines.len());

@@ -168,6 +168,15 @@ impl Item {
         }
     }
 
+    /// Tells whether it is a string of words, or a lattice that has some.
+    pub fn has_words(&self) -> bool {
+        match self {
+            Self::Text(text) => text.has_words(),
+            Self::Tree(_) => false,
+            Self::Lattice(lattice) => lattice.named_symbols().iter().any(|symbol| symbol.is_word()),
+        }
+    }
+
     /// Returns it with any plain text cut as a machine cuts its data.
     pub(crate) fn cut(&self, tokens: Tokens) -> Cow<'_, Self> {
         match self {

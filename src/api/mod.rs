@@ -35,7 +35,7 @@ pub use feature_map::{FeatureMap, SparseRows};
 pub use gram::{Gram, GramOptions, Polynomial};
 pub use item::{Item, Text};
 pub(crate) use machine::case_mapping;
-pub use machine::{Description, Feature, MachineKind, TreebankOptions};
+pub use machine::{Description, Feature, MachineKind, TextPair, TreebankOptions};
 #[cfg(feature = "memory")]
 pub use memory::MemoryWatch;
 pub use merge::merge_blocks;

@@ -1,11 +1,14 @@
 //! A string machine applied to lines of text.
 
+use std::sync::Arc;
+
 use super::answers::in_parallel;
 use super::trace::stuck_place;
-use super::{Answer, Hypothesis, Result, Trace, Wanted};
+use super::{Answer, Hypothesis, Item, Result, Trace, Wanted};
+use crate::base::Error;
 use crate::base::context::with_settings_spelt;
 use crate::machine::Machine;
-use crate::strings::{self, Rejection};
+use crate::strings::{self, Beam, Outputs, Rejection};
 use crate::symbol::{Tokens, spell};
 use crate::weight::{Weight, with_weight};
 
@@ -22,66 +25,108 @@ const LINES_PER_TASK: usize = 128;
 /// assert_eq!(Rewriter::new(&rule)?.apply("input", Wanted::default())?.best(), Some("imput"));
 /// # Ok::<(), wfst::Diagnostic>(())
 /// ```
+#[derive(Clone)]
 pub struct Rewriter {
-    prepared: Box<dyn Prepared>,
+    prepared: Arc<dyn Prepared>,
     tokens: Tokens,
+    beam: Beam,
 }
 
 /// A prepared machine in some semiring.
 trait Prepared: Send + Sync {
     /// Answers some lines in turn, up to the first error.
-    fn answer(&self, lines: &[&str], wanted: Wanted, tokens: Tokens) -> Vec<Result<Answer>>;
+    fn answer(
+        &self,
+        lines: &[&str],
+        wanted: Wanted,
+        tokens: Tokens,
+        beam: Beam,
+    ) -> Vec<Result<Answer>>;
+
+    /// Answers a lattice.
+    fn answer_lattice(
+        &self,
+        lattice: &Machine,
+        wanted: Wanted,
+        tokens: Tokens,
+        beam: Beam,
+    ) -> Result<Answer>;
 
     /// Follows a line through the cascade.
-    fn trace(&self, line: &str) -> Result<strings::Trace>;
+    fn trace(&self, line: &str, beam: Beam) -> Result<strings::Trace>;
 }
 
 impl Rewriter {
     /// Prepares a string machine. Lines will be cut as its [`tokens`](Machine::tokens) say.
     pub fn new(machine: &Machine) -> Result<Self> {
-        let prepared: Box<dyn Prepared> = with_weight!(machine.semiring(), |W| {
-            Box::new(strings::Rewriter::new(
+        let prepared: Arc<dyn Prepared> = with_weight!(machine.semiring(), |W| {
+            Arc::new(strings::Rewriter::new(
                 &machine.string_machine::<W>("`apply`")?,
                 machine.tokens,
             )?)
         });
-        Ok(Self { prepared, tokens: machine.tokens() })
+        Ok(Self { prepared, tokens: machine.tokens(), beam: Beam::FULL })
+    }
+
+    /// Returns the same prepared machine, whose searches follow only so many of the best paths from
+    /// each place in the input. They may then miss the best output, but not all outputs. Without a
+    /// width they are exact.
+    pub fn with_beam(&self, width: Option<usize>) -> Result<Self> {
+        if width == Some(0) {
+            return Err(Error::setting("a beam must keep at least one path"));
+        }
+        Ok(Self { beam: width.map_or(Beam::FULL, Beam::new), ..self.clone() })
     }
 
     /// Finds the best outputs of one line.
     pub fn apply(&self, line: &str, wanted: Wanted) -> Result<Answer> {
-        self.prepared.answer(&[line], wanted, self.tokens).swap_remove(0)
+        self.prepared.answer(&[line], wanted, self.tokens, self.beam).swap_remove(0)
     }
 
     /// Follows one line through each rule or machine, to its best output.
     pub fn trace(&self, line: &str) -> Result<Trace> {
-        Ok(Trace::new(self.prepared.trace(line)?, self.tokens))
+        Ok(Trace::new(self.prepared.trace(line, self.beam)?, self.tokens))
     }
 
     /// Answers many lines in parallel, in their order. The list ends at the first error.
     pub fn apply_all(&self, lines: &[&str], wanted: Wanted) -> Vec<Result<Answer>> {
         in_parallel(lines, LINES_PER_TASK, &|lines| {
-            self.prepared.answer(lines, wanted, self.tokens)
+            self.prepared.answer(lines, wanted, self.tokens, self.beam)
         })
+    }
+
+    /// Answers strings and lattices as [`Self::apply_all`] answers lines. A result's weight includes
+    /// that of its path through the lattice, which is converted to the machine's semiring.
+    pub fn apply_items(&self, items: &[Item], wanted: Wanted) -> Vec<Result<Answer>> {
+        if items.iter().all(|item| matches!(item, Item::Text(_))) {
+            let lines: Vec<String> = items.iter().map(Item::to_string).collect();
+            return self.apply_all(&lines.iter().map(String::as_str).collect::<Vec<_>>(), wanted);
+        }
+        let answer = |item: &Item| match item {
+            Item::Text(text) => self.apply(&text.to_string(), wanted),
+            Item::Lattice(lattice) => {
+                self.prepared.answer_lattice(lattice, wanted, self.tokens, self.beam)
+            }
+            Item::Tree(_) => {
+                Err(Error::argument("`apply` takes a string or a lattice, not a tree"))
+            }
+        };
+        in_parallel(items, 1, &|items| items.iter().map(answer).collect())
     }
 }
 
 impl<W: Weight> Prepared for strings::Rewriter<W> {
-    fn answer(&self, lines: &[&str], wanted: Wanted, tokens: Tokens) -> Vec<Result<Answer>> {
-        let mut scratch = self.scratch();
+    fn answer(
+        &self,
+        lines: &[&str],
+        wanted: Wanted,
+        tokens: Tokens,
+        beam: Beam,
+    ) -> Vec<Result<Answer>> {
+        let mut scratch = self.scratch(beam);
         let mut answer = |line: &str| -> Result<Answer> {
             wanted.check()?;
-            let outputs = match self.outputs(line, wanted, &mut scratch)? {
-                Ok(outputs) => outputs,
-                Err(rejection) => return Ok(Answer::Rejected(reason(&rejection, tokens))),
-            };
-            let mut hypotheses = Vec::with_capacity(outputs.len());
-            for (weight, output) in outputs {
-                weight.check_range()?;
-                let text = spell(&output, tokens == Tokens::Words);
-                hypotheses.push(Hypothesis { weight: weight.to_number(), text, tree: None });
-            }
-            Ok(Answer::Found(hypotheses))
+            spelt(self.outputs(line, wanted, &mut scratch)?, tokens)
         };
         let mut answers = Vec::with_capacity(lines.len());
         for line in lines {
@@ -93,14 +138,43 @@ impl<W: Weight> Prepared for strings::Rewriter<W> {
         answers
     }
 
-    fn trace(&self, line: &str) -> Result<strings::Trace> {
-        Ok(Self::trace(self, line)?)
+    fn answer_lattice(
+        &self,
+        lattice: &Machine,
+        wanted: Wanted,
+        tokens: Tokens,
+        beam: Beam,
+    ) -> Result<Answer> {
+        wanted.check()?;
+        let lattice = lattice.convert(W::SEMIRING)?.built_acceptor::<W>("`apply`", "a lattice")?;
+        spelt(self.of_lattice(&lattice, wanted, beam)?, tokens)
     }
+
+    fn trace(&self, line: &str, beam: Beam) -> Result<strings::Trace> {
+        Ok(Self::trace(self, line, beam)?)
+    }
+}
+
+/// Writes out the outputs of one input.
+#[inline]
+fn spelt<W: Weight>(outputs: Outputs<W>, tokens: Tokens) -> Result<Answer> {
+    let outputs = match outputs {
+        Ok(outputs) => outputs,
+        Err(rejection) => return Ok(Answer::Rejected(reason(&rejection, tokens))),
+    };
+    let mut hypotheses = Vec::with_capacity(outputs.len());
+    for (weight, output) in outputs {
+        weight.check_range()?;
+        let text = spell(&output, tokens == Tokens::Words);
+        hypotheses.push(Hypothesis { weight: weight.to_number(), text, tree: None });
+    }
+    Ok(Answer::Found(hypotheses))
 }
 
 fn reason(rejection: &Rejection, tokens: Tokens) -> String {
     match rejection {
         Rejection::Stuck { read, next } => stuck_place(read, *next, tokens),
+        Rejection::Lattice => "no string of the lattice has an output".into(),
         Rejection::Later => with_settings_spelt(
             "the first machine of the cascade reads the line, but a later one rejects all its \
              outputs; ⟦trace⟧ shows which"

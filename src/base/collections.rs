@@ -25,7 +25,14 @@ impl<T> Default for Groups<T> {
 impl<T> Groups<T> {
     /// Makes a list with no group, and room for so many items.
     pub fn with_capacity(items: usize) -> Self {
-        Self { offsets: vec![0], items: Vec::with_capacity(items) }
+        Self::with_room(0, items)
+    }
+
+    /// Makes a list with no group, and room for so many groups and items.
+    pub fn with_room(groups: usize, items: usize) -> Self {
+        let mut offsets = Vec::with_capacity(groups + 1);
+        offsets.push(0);
+        Self { offsets, items: Vec::with_capacity(items) }
     }
 
     /// Sorts `(group, item)` pairs into `count` groups, keeping their order within each. Reads the

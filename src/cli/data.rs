@@ -16,7 +16,7 @@ use crate::cli::terminal::notify;
 #[command(next_help_heading = "Reading data")]
 pub struct Reading {
     /// The format, in place of the one that the extension or the first line shows
-    #[arg(long, value_parser = one_of([DataFormat::Fasta, DataFormat::Fastq, DataFormat::Table, DataFormat::Lines]))]
+    #[arg(long, value_parser = one_of([DataFormat::Fasta, DataFormat::Fastq, DataFormat::Table, DataFormat::Lines, DataFormat::Kaldi]))]
     format: Option<DataFormat>,
     /// The column of a table that holds the data [default: sequence or text]
     #[arg(long, value_name = "NAME")]
@@ -34,14 +34,37 @@ pub struct Reading {
     /// A FASTA file, in which DATA names regions as BED does
     #[arg(long, value_name = "FASTA")]
     genome: Option<PathBuf>,
-    /// The semiring of the weights in lattice files, which are then converted to the kernel's
+    #[command(flatten)]
+    lattices: Lattices,
+}
+
+#[derive(clap::Args)]
+pub struct Lattices {
+    /// The semiring of the weights in lattice files, which are then converted to the machine's
     #[arg(long, value_name = "NAME", value_parser = semiring_kinds())]
     lattice_semiring: Option<SemiringKind>,
+    /// The words for the numbers in lattices, such as Kaldi's words.txt
+    #[arg(long, value_name = "FILE")]
+    lattice_symbols: Option<PathBuf>,
+}
+
+impl Lattices {
+    /// Returns the library's options. Lattices are in the semiring that the script has chosen,
+    /// unless a flag says.
+    pub fn options(&self, session: &Session) -> DataOptions {
+        DataOptions {
+            lattice_semiring: self
+                .lattice_semiring
+                .or(session.interpreter.chosen_semiring().map(Semiring::kind)),
+            lattice_symbols: self.lattice_symbols.clone(),
+            scripts: Some(run_lattice),
+            ..DataOptions::default()
+        }
+    }
 }
 
 impl Reading {
-    /// Returns the library's options. Lattices are in the semiring that the script has chosen,
-    /// unless a flag says.
+    /// Returns the library's options.
     pub fn options(&self, session: &Session) -> DataOptions {
         DataOptions {
             format: self.format,
@@ -49,10 +72,7 @@ impl Reading {
             case: self.case,
             genome: self.genome.clone(),
             spellings: self.label_spellings,
-            lattice_semiring: self
-                .lattice_semiring
-                .or(session.interpreter.chosen_semiring().map(Semiring::kind)),
-            scripts: Some(run_lattice),
+            ..self.lattices.options(session)
         }
     }
 

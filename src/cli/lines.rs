@@ -1,15 +1,17 @@
 //! `wfst apply`, `wfst parse` and `wfst translate`, which answer each line of their input, in
 //! order.
 
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 use std::path::PathBuf;
 
 use wfst::files::Pieces;
 use wfst::{
-    Answer, DecodeOptions, Decoder, Error, ErrorKind, Goal, Rewriter, Semiring, Unknown, Wanted,
+    Answer, Data, DataFormat, DecodeOptions, Decoder, Error, ErrorKind, Goal, Item, Machine,
+    Rewriter, Semiring, Tokens, Unknown, Wanted,
 };
 
 use crate::cli::Result;
+use crate::cli::data::Lattices;
 use crate::cli::spec::{Session, Spec};
 use crate::cli::terminal::notify;
 
@@ -41,6 +43,15 @@ pub struct Rewriting {
     /// Show on standard error what each rule or machine of a cascade makes of each line
     #[arg(long)]
     trace: bool,
+    /// Follow only the N best paths from each place in the input; the search is then not exact
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    beam: Option<u32>,
+    /// INPUT is a list of lattice files, or a pipe with Kaldi's lattices. A folder of lattices, a
+    /// single one or Kaldi's file needs no flag
+    #[arg(long, conflicts_with = "trace")]
+    lattices: bool,
+    #[command(flatten)]
+    reading: Lattices,
 }
 
 #[derive(clap::Args)]
@@ -62,7 +73,10 @@ pub struct Decoding {
 /// Answers each line with a string machine.
 pub fn apply(arguments: &Rewriting, session: &mut Session) -> Result<()> {
     let machine = session.machine(&arguments.lines.spec)?;
-    let rewriter = Rewriter::new(&machine)?;
+    if arguments.lattices || Data::holds_lattices(&arguments.lines.input) {
+        return apply_to_lattices(arguments, machine, session);
+    }
+    let rewriter = arguments.rewriter(&machine)?;
     arguments.lines.answer(session, machine.semiring(), LINES_AT_ONCE, &|lines, wanted| {
         if arguments.trace {
             for line in lines {
@@ -74,6 +88,52 @@ pub fn apply(arguments: &Rewriting, session: &mut Session) -> Result<()> {
         }
         rewriter.apply_all(lines, wanted)
     })
+}
+
+impl Rewriting {
+    fn rewriter(&self, machine: &Machine) -> wfst::Result<Rewriter> {
+        Rewriter::new(machine)?.with_beam(self.beam.map(|width| width as usize))
+    }
+}
+
+/// Answers each lattice with a string machine. One that has a name is printed after it.
+fn apply_to_lattices(
+    arguments: &Rewriting,
+    mut machine: Machine,
+    session: &mut Session,
+) -> Result<()> {
+    let lines = &arguments.lines;
+    let mut options = arguments.reading.options(session);
+    if !lines.input.is_file() && !lines.input.is_dir() {
+        options.format = Some(DataFormat::Kaldi);
+    }
+    let data = Data::read(&lines.input, &machine, &options)?;
+    if !data.items().iter().all(|item| matches!(item, Item::Lattice(_))) {
+        let error = Error::new(
+            ErrorKind::Format,
+            "this is neither Kaldi's text nor a list of lattice files",
+        );
+        return Err(error.in_file(&lines.input).into());
+    }
+    if data.items().iter().any(Item::has_words) {
+        machine = machine.with_tokens(Tokens::Words);
+    }
+    let answers = arguments.rewriter(&machine)?.apply_items(data.items(), lines.wanted());
+    let mut output = session.output(None)?;
+    for ((answer, origin), number) in answers.into_iter().zip(data.origins()).zip(1_usize..) {
+        let answer = answer.map_err(|error| origin.place(error))?;
+        if let Answer::Rejected(reason) = &answer {
+            notify(origin.place(Error::new(ErrorKind::NoValue, format!("no result: {reason}"))));
+        }
+        let mut text = String::new();
+        if let (Some(name), None) = (origin.name(), lines.k) {
+            text = format!("{name}\t");
+        }
+        let name = origin.name().map_or_else(|| number.to_string(), str::to_owned);
+        lines.lay_out(&answer, name, machine.semiring(), &mut text);
+        output.write(text.as_bytes())?;
+    }
+    Ok(())
 }
 
 /// Answers each line with a tree machine.
@@ -98,6 +158,10 @@ pub fn decode(arguments: &Decoding, goal: Goal, session: &mut Session) -> Result
 type AnswerAll<'a> = &'a dyn Fn(&[&str], Wanted) -> Vec<wfst::Result<Answer>>;
 
 impl Lines {
+    fn wanted(&self) -> Wanted {
+        Wanted { count: self.k.map_or(1, |k| k as usize), distinct: self.distinct }
+    }
+
     /// Prints the answers a batch at a time, however much input has arrived.
     fn answer(
         &self,
@@ -106,7 +170,7 @@ impl Lines {
         per_thread: usize,
         answer_all: AnswerAll,
     ) -> Result<()> {
-        let wanted = Wanted { count: self.k.map_or(1, |k| k as usize), distinct: self.distinct };
+        let wanted = self.wanted();
         let mut output = session.output(None)?;
         let mut input = Pieces::open(&self.input)?;
         let mut number = 0;
@@ -143,13 +207,13 @@ impl Lines {
 
     /// Adds the output for one line. Without `-k` that is always one line, which is empty if there
     /// is no result.
-    fn lay_out(&self, answer: &Answer, number: usize, semiring: Semiring, text: &mut String) {
+    fn lay_out(&self, answer: &Answer, name: impl Display, semiring: Semiring, text: &mut String) {
         if self.k.is_none() {
             push_line(text, answer.best().unwrap_or_default());
             return;
         }
         for hypothesis in answer.hypotheses() {
-            let _ = write!(text, "{number}\t{}\t", semiring.spell(&hypothesis.weight));
+            let _ = write!(text, "{name}\t{}\t", semiring.spell(&hypothesis.weight));
             push_line(text, &hypothesis.text);
         }
     }

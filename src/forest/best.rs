@@ -1,6 +1,10 @@
 //! The best derivation of every node.
 //!
-//! Components are taken bottom-up. Where no term can improve on its unknowns, Knuth's
+//! Without a cycle, the nodes are taken bottom-up in linear time. The paths of a cyclic string
+//! machine are first tried as a whole, by Dijkstra's algorithm in O(E log V). Where weights above
+//! one or negative costs improve a node that is done, it is queued again, a few times on average.
+//!
+//! Otherwise components are taken bottom-up. Where no term can improve on its unknowns, Knuth's
 //! generalisation of Dijkstra's algorithm solves one in O(E log V). Otherwise (weights above one,
 //! negative costs) rounds of relaxation do, in O(VE) at worst: a best derivation repeats no node
 //! along a branch, so a change after V rounds shows there is none.
@@ -9,11 +13,16 @@ use std::cell::LazyCell;
 use std::collections::BinaryHeap;
 
 use super::ranked::Ranked;
-use super::schedule::Schedule;
+use super::schedule::Outline;
 use super::system::System;
 use super::{EdgeId, Forest};
 use crate::base::{Failure, Result, limits, post_order};
 use crate::weight::{Rounding, Weight};
+
+/// Dijkstra's algorithm is given up once it has followed each edge so many times, on average.
+const MOST_VISITS: usize = 4;
+/// Beside a cost so much larger than usual, rounding could hide what a cycle gains.
+const LARGE_COST: f64 = 1e3;
 
 /// The best derivation of each node.
 pub(super) struct Best<W> {
@@ -44,20 +53,94 @@ impl<W: Weight> Best<W> {
 impl<W: Weight> Forest<W> {
     /// Returns the weight of the best derivation of each node that the goal's derivations use.
     pub fn best_weights(&self) -> Result<Vec<W>> {
-        Ok(self.best_edges(&self.shape.schedule())?.weights)
+        Ok(self.best_edges(&self.shape.outline())?.weights)
     }
 
-    /// Returns the best derivation of each node of the schedule.
-    pub(super) fn best_edges(&self, schedule: &Schedule) -> Result<Best<W>> {
+    /// Returns the best derivation of each node that the goal's derivations use.
+    pub(super) fn best_edges(&self, outline: &Outline) -> Result<Best<W>> {
+        let Some(order) = &outline.order else {
+            return self.best_by_queue().map_or_else(|| self.best_by_components(), Ok);
+        };
+        limits::proceed()?;
+        let mut best = Best::new(self.node_count());
+        for &node in order {
+            self.offer_all(&outline.incoming[node], node, &mut best);
+        }
+        Ok(best)
+    }
+
+    /// Gives a node the best of its edges, whose tails are done.
+    #[inline]
+    fn offer_all(&self, edges: &[EdgeId], node: usize, best: &mut Best<W>) {
+        for &edge in edges {
+            best.offer(node, self.evaluate(edge, &best.weights), edge);
+        }
+    }
+
+    /// Runs Dijkstra's algorithm, unless an edge has several tails or some cycle may gain.
+    fn best_by_queue(&self) -> Option<Best<W>> {
+        let mut best = Best::new(self.node_count());
+        let mut queue = BinaryHeap::new();
+        let mut can_gain = false;
+        for edge in self.edges() {
+            let head = self.head(edge).index();
+            let weight = self.weight(edge);
+            match self.tails(edge) {
+                [] if best.offer(head, weight.clone(), edge) => {
+                    queue.push(Ranked { weight: weight.clone(), item: head });
+                }
+                [] => {}
+                [_] => can_gain |= weight.rank(&W::one()).is_gt(),
+                _ => return None,
+            }
+        }
+        // Exact weights would grow on every turn of a cycle that gains.
+        if can_gain && W::SEMIRING.is_exact() {
+            return None;
+        }
+
+        let users = self.shape.users();
+        let rounding = Rounding::of(&self.weights);
+        let mut visits_left = MOST_VISITS * self.edge_count();
+        let mut is_done = vec![false; self.node_count()];
+        // Over an edge of weight one, a node is as good as the queue's best, and need not enter it.
+        let mut level = Vec::new();
+        while let Some(node) = level.pop().or_else(|| Some(queue.pop()?.item)) {
+            if std::mem::replace(&mut is_done[node], true) {
+                continue;
+            }
+            limits::proceed().ok()?;
+            visits_left = visits_left.checked_sub(users[node].len())?;
+            for &edge in &users[node] {
+                let head = self.head(edge).index();
+                let weight = self.weight(edge).times(&best.weights[node]);
+                if can_gain && is_done[head] && rounding.explains(&weight, &best.weights[head]) {
+                    if rounding.size(&[&weight]) > LARGE_COST * rounding.size::<W>(&[]) {
+                        return None;
+                    }
+                } else if best.offer(head, weight, edge) {
+                    is_done[head] = false;
+                    if *self.weight(edge) == W::one() {
+                        level.push(head);
+                    } else {
+                        queue.push(Ranked { weight: best.weights[head].clone(), item: head });
+                    }
+                }
+            }
+        }
+        if can_gain && self.shape.has_cycle_through(&best.edges) { None } else { Some(best) }
+    }
+
+    /// Solves one component after another.
+    fn best_by_components(&self) -> Result<Best<W>> {
+        let schedule = self.shape.schedule();
         let mut best = Best::new(self.node_count());
         let rounding = LazyCell::new(|| Rounding::of(&self.weights));
         for component in schedule.components.iter() {
             limits::proceed()?;
-            let Some(system) = self.system(schedule, component, &best.weights) else {
+            let Some(system) = self.system(&schedule, component, &best.weights) else {
                 let node = component[0].index();
-                for &edge in &schedule.incoming[node] {
-                    best.offer(node, self.evaluate(edge, &best.weights), edge);
-                }
+                self.offer_all(&schedule.incoming[node], node, &mut best);
                 continue;
             };
 

@@ -1,6 +1,9 @@
 //! The best derivations that differ in what they produce.
 //!
-//! Each node keeps its k best distinct results, bottom-up, so that many derivations of one result
+//! Often a result has few derivations, so the best derivations are first read in order and the
+//! repeats dropped, for about as long as one pass over the forest takes.
+//!
+//! Failing that, each node keeps its k best distinct results, bottom-up, so that many derivations of one result
 //! cost nothing (Huang, Knight and Joshi, "Statistical syntax-directed translation with extended
 //! domain of locality"). That is enough unless results that differ at a node become equal above it,
 //! as (x, xx) and (xx, x) do when joined. So the search notes the best candidate that each node had
@@ -11,8 +14,9 @@ use std::collections::BinaryHeap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::k_best::KBest;
 use super::ranked::{Choice, Ranked};
-use super::schedule::Schedule;
+use super::schedule::{Outline, Schedule};
 use super::select::{Selected, size_budget};
 use super::{EdgeId, Forest, GOAL, NodeId};
 use crate::base::{Budget, Result, limits};
@@ -37,6 +41,8 @@ struct Entry<W> {
 struct Search<'a, W> {
     /// The forest searched.
     forest: &'a Forest<W>,
+    /// Its edges by their heads.
+    outline: &'a Outline,
     /// Its order of evaluation.
     schedule: &'a Schedule,
     /// For each node, the weight of its best derivation.
@@ -61,13 +67,16 @@ impl<W: Weight> Forest<W> {
         count: usize,
         result: &mut dyn FnMut(EdgeId, &[u32]) -> u32,
     ) -> Result<Vec<Selected<W>>> {
-        self.check_signs()?;
+        let mut in_order = KBest::new(self)?;
+        if let Some(found) = self.without_repeats(&mut in_order, count, result) {
+            return Ok(found);
+        }
         let schedule = self.shape.schedule();
-        let best = self.best_edges(&schedule)?.weights;
         let mut search = Search {
             forest: self,
+            outline: &in_order.outline,
             schedule: &schedule,
-            best: &best,
+            best: &in_order.best.weights,
             entries: Vec::new(),
             lists: Vec::new(),
             left_out: Vec::new(),
@@ -89,6 +98,36 @@ impl<W: Weight> Forest<W> {
         let mut budget = size_budget();
         let wholes = search.lists[GOAL.index()].iter().take(count);
         wholes.map(|&whole| search.spell(whole, &mut budget)).collect()
+    }
+
+    /// Reads derivations in order until they have `count` results, unless that takes long.
+    fn without_repeats(
+        &self,
+        in_order: &mut KBest<W>,
+        count: usize,
+        result: &mut dyn FnMut(EdgeId, &[u32]) -> u32,
+    ) -> Option<Vec<Selected<W>>> {
+        let mut budget =
+            Budget::new("steps", (2 * self.edge_count()).min(limits::STRING_LENGTH.get()));
+        let mut seen = FxHashSet::default();
+        let mut found = Vec::new();
+        let mut rank = 0;
+        while found.len() < count
+            && let Some((weight, edges)) = in_order.ranked(rank, &mut budget).ok()?
+        {
+            // Read backwards, the edges leave the results of each one's tails on top of the stack.
+            let mut results = Vec::new();
+            for &edge in edges.iter().rev() {
+                let first = results.len() - self.tails(edge).len();
+                let parts: SmallVec<[u32; 2]> = results.drain(first..).rev().collect();
+                results.push(result(edge, &parts));
+            }
+            if seen.insert(results[0]) {
+                found.push((weight, edges));
+            }
+            rank += 1;
+        }
+        Some(found)
     }
 }
 
@@ -193,7 +232,7 @@ impl<W: Weight> Search<'_, W> {
         let last_weight = &self.entries[last as usize].weight;
         let limit = last_weight.divide(first_weight);
         let shares =
-            self.forest.shares(self.schedule, self.best, |_, share| share.rank(&limit).is_gt());
+            self.forest.shares(self.outline, self.best, |_, share| share.rank(&limit).is_gt());
         let rounding = Rounding::of(&self.forest.weights);
 
         for ((left_out, best), share) in self.left_out.iter().zip(self.best).zip(&shares) {

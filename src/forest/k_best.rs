@@ -11,13 +11,15 @@ use rustc_hash::FxHashMap;
 
 use super::best::Best;
 use super::ranked::{Choice, Ranked};
+use super::schedule::Outline;
+use super::select::Selected;
 use super::{EdgeId, Forest, GOAL, NodeId};
-use crate::base::{Groups, Result, deep, limits};
+use crate::base::{Budget, Result, deep};
 use crate::weight::Weight;
 
 /// The derivation of a node with a given rank.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct DerivationId {
+struct DerivationId {
     /// The node derived.
     node: NodeId,
     /// The number of the node's derivations that come before this one.
@@ -38,10 +40,10 @@ struct Frontier<W> {
 pub(super) struct KBest<'a, W> {
     /// The forest searched.
     forest: &'a Forest<W>,
-    /// The edges into each node.
-    incoming: Groups<EdgeId>,
+    /// Its edges by their heads.
+    pub outline: Outline,
     /// The derivation of rank zero of each node.
-    best: Best<W>,
+    pub best: Best<W>,
     /// A frontier for each node whose second derivation was asked for.
     frontiers: FxHashMap<NodeId, Frontier<W>>,
 }
@@ -50,27 +52,30 @@ impl<'a, W: Weight> KBest<'a, W> {
     /// Finds the best derivation of every node.
     pub fn new(forest: &'a Forest<W>) -> Result<Self> {
         forest.check_signs()?;
-        let schedule = forest.shape.schedule();
-        let best = forest.best_edges(&schedule)?;
-        Ok(Self { forest, incoming: schedule.incoming, best, frontiers: FxHashMap::default() })
+        let outline = forest.shape.outline();
+        let best = forest.best_edges(&outline)?;
+        Ok(Self { forest, outline, best, frontiers: FxHashMap::default() })
     }
 
-    /// Returns up to `count` derivations of the goal, best first.
-    pub fn take(&mut self, count: usize) -> Vec<DerivationId> {
-        let mut derivations = Vec::new();
-        for rank in 0..count as u32 {
-            let id = DerivationId { node: GOAL, rank };
-            // A stop cuts the list short, and then fails whoever reads it.
-            if !self.reach(id) || (rank > 0 && limits::proceed().is_err()) {
-                break;
-            }
-            derivations.push(id);
+    /// Returns the goal's derivation of some rank, if it has so many. Ranks are asked for in order.
+    pub fn ranked(&mut self, rank: usize, budget: &mut Budget) -> Result<Option<Selected<W>>> {
+        let whole = DerivationId { node: GOAL, rank: rank as u32 };
+        if !self.reach(whole) {
+            return Ok(None);
         }
-        derivations
+        let mut edges = Vec::new();
+        let mut pending = vec![whole];
+        while let Some(part) = pending.pop() {
+            budget.spend(1)?;
+            let (edge, tails) = self.parts(part);
+            edges.push(edge);
+            pending.extend(tails.rev());
+        }
+        Ok(Some((self.weight(whole).clone(), edges)))
     }
 
     /// Returns the weight of a derivation that has been reached.
-    pub fn weight(&self, id: DerivationId) -> &W {
+    fn weight(&self, id: DerivationId) -> &W {
         if id.rank == 0 {
             &self.best.weights[id.node.index()]
         } else {
@@ -79,10 +84,7 @@ impl<'a, W: Weight> KBest<'a, W> {
     }
 
     /// Returns the last edge of a derivation, and the derivations of its tails.
-    pub fn parts(
-        &self,
-        id: DerivationId,
-    ) -> (EdgeId, impl DoubleEndedIterator<Item = DerivationId>) {
+    fn parts(&self, id: DerivationId) -> (EdgeId, impl DoubleEndedIterator<Item = DerivationId>) {
         let (edge, ranks) = match self.best.edges[id.node.index()] {
             // The best derivation stores no ranks, as they are all zero.
             Some(edge) if id.rank == 0 => (edge, &[][..]),
@@ -148,7 +150,7 @@ impl<'a, W: Weight> KBest<'a, W> {
                 item: Choice::first(&self.forest.shape, edge),
             };
             let mut candidates = Vec::new();
-            for &edge in &self.incoming[node.index()] {
+            for &edge in &self.outline.incoming[node.index()] {
                 if edge == best_edge {
                     continue;
                 }

@@ -27,6 +27,7 @@ mod system;
 mod tests;
 
 pub use outside::Trainable;
+pub use ranked::Ranked;
 pub use select::Selected;
 
 use crate::base::{Groups, id};
@@ -86,8 +87,7 @@ impl Shape {
 
 impl<W: Weight> Default for Forest<W> {
     fn default() -> Self {
-        let shape = Shape { node_count: 1, heads: Vec::new(), tails: Groups::default() };
-        Self { shape, weights: Vec::new() }
+        Self::with_capacity(0)
     }
 }
 
@@ -95,7 +95,15 @@ impl<W: Weight> Forest<W> {
     /// The node whose derivations are those of the forest.
     pub const GOAL: NodeId = GOAL;
 
+    /// Makes a forest with no edge, and room for so many with one tail each.
+    pub fn with_capacity(edges: usize) -> Self {
+        let heads = Vec::with_capacity(edges);
+        let shape = Shape { node_count: 1, heads, tails: Groups::with_room(edges, edges) };
+        Self { shape, weights: Vec::with_capacity(edges) }
+    }
+
     /// Adds an edge, whose weight is not zero. Nodes come into being by being mentioned.
+    #[inline]
     pub fn add_edge(&mut self, head: NodeId, weight: W, tails: impl IntoIterator<Item = NodeId>) {
         let shape = &mut self.shape;
         shape.heads.push(head);
@@ -169,7 +177,7 @@ impl<W: Weight> Forest<W> {
         // A node's potential is the weight of any one of its derivations. Potentials cancel inside
         // a derivation, except for the goal's, which is therefore one.
         let mut potentials = vec![W::zero(); self.node_count()];
-        for edge in self.shape.derivable().first_edges {
+        for edge in self.shape.derivable(&self.shape.users()).first_edges {
             potentials[self.head(edge).index()] = self.evaluate(edge, &potentials);
         }
         potentials[GOAL.index()] = W::one();

@@ -14,7 +14,7 @@ use crate::weight::{Real, Weight};
 
 /// A forest whose weights are to change, with its order of evaluation worked out once.
 pub struct Trainable {
-    /// The forest, with the weights last given.
+    /// The forest. It has weights only during a pass, which saves a quarter of the memory.
     forest: Forest<Real>,
     /// Its order of evaluation.
     schedule: Schedule,
@@ -23,7 +23,7 @@ pub struct Trainable {
 impl Trainable {
     /// Prepares a forest for training.
     pub fn new(forest: Forest<Real>) -> Self {
-        Self { schedule: forest.shape.schedule(), forest }
+        Self { schedule: forest.shape.schedule(), forest: Forest { weights: Vec::new(), ..forest } }
     }
 
     /// Returns the number of edges.
@@ -36,11 +36,16 @@ impl Trainable {
     pub fn expect(
         &mut self,
         weight: impl Fn(usize) -> Real,
-        mut count: impl FnMut(usize, Real),
+        count: impl FnMut(usize, Real),
     ) -> Result<Real> {
-        for (edge, own) in self.forest.weights.iter_mut().enumerate() {
-            *own = weight(edge);
-        }
+        self.forest.weights = (0..self.edge_count()).map(weight).collect();
+        let total = self.count_uses(count);
+        self.forest.weights = Vec::new();
+        total
+    }
+
+    /// Does as [`Self::expect`] does, once the edges have their weights.
+    fn count_uses(&self, mut count: impl FnMut(usize, Real)) -> Result<Real> {
         let inside = self.forest.inside(&self.schedule)?;
         let total = inside[GOAL.index()];
         if total.is_zero() {

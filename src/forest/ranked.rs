@@ -10,7 +10,7 @@ use crate::weight::Weight;
 
 /// An entry of a heap that has the best weight on top and, among equals, the least item.
 #[derive(PartialEq, Eq)]
-pub(super) struct Ranked<W, T> {
+pub struct Ranked<W, T> {
     /// The weight that the item is ranked by.
     pub weight: W,
     /// The thing ranked.

@@ -4,10 +4,16 @@
 //! depth-first search. Otherwise the edges that no derivation uses are dropped, and Kosaraju's
 //! algorithm finds the components.
 
-use petgraph::graph::DiGraph;
-
 use super::{EdgeId, GOAL, NodeId, Shape};
-use crate::base::{Groups, post_order};
+use crate::base::{Groups, acyclic_post_order, post_order};
+
+/// What is quickly found out about a forest, and is enough to search it.
+pub(super) struct Outline {
+    /// The edges into each node.
+    pub incoming: Groups<EdgeId>,
+    /// The nodes that the goal reaches, tails first, unless there is a cycle among them.
+    pub order: Option<Vec<usize>>,
+}
 
 /// An order of evaluation for the nodes that the goal needs.
 pub(super) struct Schedule {
@@ -15,6 +21,8 @@ pub(super) struct Schedule {
     pub incoming: Groups<EdgeId>,
     /// The nodes of each component. A component comes after those of its tails.
     pub components: Groups<NodeId>,
+    /// Where each node is among those of all components. It is empty if there is no cycle.
+    pub places: Vec<u32>,
     /// Whether the goal reaches a cycle. If not, each component is a single node.
     pub cyclic: bool,
 }
@@ -28,38 +36,66 @@ pub(super) struct Derivable {
 }
 
 impl Shape {
+    /// Groups the edges by their heads, and looks for a cycle.
+    pub(super) fn outline(&self) -> Outline {
+        let incoming = self.by_head(self.edges());
+        let tails = |node| self.tails_of(&incoming[node]);
+        let order = acyclic_post_order(self.node_count, [GOAL.index()], tails);
+        Outline { incoming, order }
+    }
+
     /// Works out the order of evaluation.
     pub(super) fn schedule(&self) -> Schedule {
-        let incoming = self.by_head(self.edges());
-        let (order, cyclic) = self.below_goal(&incoming);
-        if !cyclic {
+        let Outline { incoming, order } = self.outline();
+        if let Some(order) = order {
             let components = order.into_iter().map(|node| [NodeId::at(node)]).collect();
-            return Schedule { incoming, components, cyclic };
+            return Schedule { incoming, components, places: Vec::new(), cyclic: false };
         }
 
         // A cycle that no derivation uses must not raise an error.
-        let incoming = self.useful_edges();
-        let components = self.components(incoming.items());
-        Schedule { incoming, components, cyclic }
+        let users = self.users();
+        let is_productive = self.derivable(&users).is_productive;
+        let incoming = self.by_head(self.edges().filter(|edge| is_productive[edge.index()]));
+        let components = self.components(&self.below_goal(&incoming), &users, &is_productive);
+        let mut places = vec![0; self.node_count];
+        for (node, place) in components.items().iter().zip(0..) {
+            places[node.index()] = place;
+        }
+        Schedule { incoming, components, places, cyclic: true }
     }
 
-    /// Returns the strongly connected components that some edges make, tails before heads.
-    fn components(&self, edges: &[EdgeId]) -> Groups<NodeId> {
-        let mut graph = DiGraph::<(), ()>::with_capacity(self.node_count, edges.len());
-        for _ in 0..self.node_count {
-            graph.add_node(());
+    /// Returns the strongly connected components of some nodes in post-order, tails before heads.
+    /// The last node that is left has a component that holds all those left that use it.
+    fn components(
+        &self,
+        order: &[usize],
+        users: &Groups<EdgeId>,
+        is_productive: &[bool],
+    ) -> Groups<NodeId> {
+        let mut is_left = vec![false; self.node_count];
+        for &node in order {
+            is_left[node] = true;
         }
-        for &edge in edges {
-            for tail in self.tails(edge) {
-                graph.add_edge(self.head(edge).0.into(), tail.0.into(), ());
+        let mut heads_first = Groups::with_capacity(order.len());
+        let mut members = Vec::new();
+        for &root in order.iter().rev() {
+            if !std::mem::take(&mut is_left[root]) {
+                continue;
             }
+            members.push(NodeId::at(root));
+            let mut done = 0;
+            while let Some(&node) = members.get(done) {
+                for &edge in &users[node.index()] {
+                    let head = self.head(edge);
+                    if is_productive[edge.index()] && std::mem::take(&mut is_left[head.index()]) {
+                        members.push(head);
+                    }
+                }
+                done += 1;
+            }
+            heads_first.push(members.drain(..));
         }
-
-        let mut components = Groups::default();
-        for nodes in petgraph::algo::kosaraju_scc(&graph) {
-            components.push(nodes.into_iter().map(|node| NodeId::at(node.index())));
-        }
-        components
+        heads_first.iter().rev().map(|nodes| nodes.iter().copied()).collect()
     }
 
     /// Returns, for each node, those of the edges that lead into it.
@@ -67,19 +103,25 @@ impl Shape {
         Groups::collect(self.node_count, edges.map(|edge| (self.head(edge).index(), edge)))
     }
 
-    /// Returns the nodes that the goal reaches, tails first, and whether there is a cycle among
-    /// them.
-    fn below_goal(&self, incoming: &Groups<EdgeId>) -> (Vec<usize>, bool) {
-        let tails = |node| {
-            incoming[node].iter().flat_map(|&edge| self.tails(edge)).map(|tail| tail.index())
-        };
-        post_order(self.node_count, [GOAL.index()], tails)
+    /// Returns, for each node, the edges that have it as a tail, once for each mention.
+    pub(super) fn users(&self) -> Groups<EdgeId> {
+        let mentions = self.tails.pairs().map(|(edge, tail)| (tail.index(), EdgeId::at(edge)));
+        Groups::collect(self.node_count, mentions)
+    }
+
+    /// Lists the tails of some edges.
+    #[inline]
+    fn tails_of(&self, edges: &[EdgeId]) -> impl Iterator<Item = usize> {
+        edges.iter().flat_map(|&edge| self.tails(edge)).map(|tail| tail.index())
+    }
+
+    /// Returns the nodes that the goal reaches, tails first as far as cycles allow.
+    fn below_goal(&self, incoming: &Groups<EdgeId>) -> Vec<usize> {
+        post_order(self.node_count, [GOAL.index()], |node| self.tails_of(&incoming[node])).0
     }
 
     /// Finds what can be derived, by counting for each edge the tails that it still waits for.
-    pub(super) fn derivable(&self) -> Derivable {
-        let mentions = self.tails.pairs().map(|(edge, tail)| (tail.index(), EdgeId::at(edge)));
-        let users = Groups::collect(self.node_count, mentions);
+    pub(super) fn derivable(&self, users: &Groups<EdgeId>) -> Derivable {
         let mut missing: Vec<u32> = self.tails.iter().map(|tails| tails.len() as u32).collect();
         let mut ready: Vec<EdgeId> =
             self.edges().filter(|edge| missing[edge.index()] == 0).collect();
@@ -105,15 +147,21 @@ impl Shape {
 
     /// Returns, for each node, the edges into it that are part of some derivation of the goal.
     pub(super) fn useful_edges(&self) -> Groups<EdgeId> {
-        let is_productive = self.derivable().is_productive;
+        let is_productive = self.derivable(&self.users()).is_productive;
         let productive = self.edges().filter(|edge| is_productive[edge.index()]);
 
-        let (reached, _) = self.below_goal(&self.by_head(productive.clone()));
+        let reached = self.below_goal(&self.by_head(productive.clone()));
         let mut is_reached = vec![false; self.node_count];
         for node in reached {
             is_reached[node] = true;
         }
         self.by_head(productive.filter(|&edge| is_reached[self.head(edge).index()]))
+    }
+
+    /// Returns whether some edges, at most one for each node, form a cycle.
+    pub(super) fn has_cycle_through(&self, chosen: &[Option<EdgeId>]) -> bool {
+        let tails = |node: usize| self.tails_of(chosen[node].as_slice());
+        acyclic_post_order(self.node_count, 0..self.node_count, tails).is_none()
     }
 
     /// Returns whether a component has several nodes, or one that is its own tail.

@@ -4,7 +4,7 @@ use std::collections::BinaryHeap;
 
 use super::k_best::KBest;
 use super::ranked::Ranked;
-use super::schedule::Schedule;
+use super::schedule::{Outline, Schedule};
 use super::{EdgeId, Forest, GOAL, NodeId};
 use crate::base::{Budget, Failure, Result, limits};
 use crate::weight::{Real, Rounding, Weight, Wide};
@@ -22,20 +22,12 @@ impl<W: Weight> Forest<W> {
     pub fn best(&self, count: usize) -> Result<Vec<Selected<W>>> {
         let mut search = KBest::new(self)?;
         let mut budget = size_budget();
-        let mut pending = Vec::new();
         let mut derivations = Vec::new();
-        for whole in search.take(count) {
-            let mut edges = Vec::new();
-            pending.push(whole);
-            while let Some(part) = pending.pop() {
-                budget.spend(1)?;
-                let (edge, tails) = search.parts(part);
-                edges.push(edge);
-                pending.extend(tails.rev());
-            }
-            let weight = search.weight(whole);
+        while derivations.len() < count
+            && let Some((weight, edges)) = search.ranked(derivations.len(), &mut budget)?
+        {
             weight.check_range()?;
-            derivations.push((weight.clone(), edges));
+            derivations.push((weight, edges));
         }
         Ok(derivations)
     }
@@ -83,13 +75,13 @@ impl<W: Weight> Forest<W> {
     /// the best.
     pub fn within(&self, threshold: &W) -> Result<Vec<bool>> {
         self.check_signs()?;
-        let schedule = self.shape.schedule();
-        let best = self.best_edges(&schedule)?.weights;
+        let outline = self.shape.outline();
+        let best = self.best_edges(&outline)?.weights;
         let rounding = Rounding::of(&self.weights);
         best[GOAL.index()].check_range()?;
 
         let mut kept = vec![false; self.edge_count()];
-        self.shares(&schedule, &best, |edge, share| {
+        self.shares(&outline, &best, |edge, share| {
             let is_near = share.rank(threshold).is_ge() || rounding.explains(share, threshold);
             kept[edge.index()] = is_near;
             is_near
@@ -101,29 +93,44 @@ impl<W: Weight> Forest<W> {
     /// given the same for each edge, and says whether to go below it.
     pub(super) fn shares(
         &self,
-        schedule: &Schedule,
+        outline: &Outline,
         best: &[W],
         mut follow: impl FnMut(EdgeId, &W) -> bool,
     ) -> Vec<W> {
-        // This is Dijkstra's algorithm from the goal, on how much each edge falls short of the best
-        // into its head.
         let mut shares = vec![W::zero(); self.node_count()];
-        let mut queue = BinaryHeap::from([Ranked { weight: W::one(), item: GOAL }]);
-        while let Some(Ranked { weight: node_share, item: node }) = queue.pop() {
-            if !shares[node.index()].is_zero() || best[node.index()].is_zero() {
+        shares[GOAL.index()] = W::one();
+        // This is Dijkstra's algorithm from the goal, on how much each edge falls short of the best
+        // into its head. Without a cycle, the order of the nodes takes the place of its queue.
+        let mut in_order = outline.order.as_ref().map(|order| order.iter().rev().copied());
+        let mut queue = BinaryHeap::from([Ranked { weight: W::one(), item: GOAL.index() }]);
+        let mut is_done = vec![false; self.node_count()];
+        loop {
+            let next = match &mut in_order {
+                Some(nodes) => nodes.next(),
+                None => queue.pop().map(|top| top.item),
+            };
+            let Some(node) = next else { return shares };
+            if std::mem::replace(&mut is_done[node], true)
+                || shares[node].is_zero()
+                || best[node].is_zero()
+            {
                 continue;
             }
-            for &edge in &schedule.incoming[node.index()] {
-                let shortfall = self.evaluate(edge, best).divide(&best[node.index()]);
-                let share = node_share.times(&shortfall);
-                if !share.is_zero() && follow(edge, &share) {
-                    let tails = self.tails(edge).iter();
-                    queue.extend(tails.map(|&tail| Ranked { weight: share.clone(), item: tail }));
+            for &edge in &outline.incoming[node] {
+                let share = shares[node].times(&self.evaluate(edge, best).divide(&best[node]));
+                if share.is_zero() || !follow(edge, &share) {
+                    continue;
+                }
+                for tail in self.tails(edge).iter().map(|tail| tail.index()) {
+                    if !is_done[tail] && share.rank(&shares[tail]).is_gt() {
+                        shares[tail] = share.clone();
+                        if in_order.is_none() {
+                            queue.push(Ranked { weight: share.clone(), item: tail });
+                        }
+                    }
                 }
             }
-            shares[node.index()] = node_share;
         }
-        shares
     }
 }
 

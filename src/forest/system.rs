@@ -1,7 +1,6 @@
 //! The equations x = f(x) of a cyclic component, in which f is a polynomial with a term for each
 //! edge.
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::schedule::Schedule;
@@ -91,15 +90,16 @@ impl<W: Weight> Forest<W> {
             return None;
         }
 
-        let places: FxHashMap<NodeId, u32> = component.iter().copied().zip(0..).collect();
+        // A tail outside the component is in an earlier one.
+        let first = schedule.places[component[0].index()];
         let mut terms = Vec::new();
         for (head, node) in component.iter().enumerate() {
             for &edge in &schedule.incoming[node.index()] {
                 let mut coefficient = self.weight(edge).clone();
                 let mut unknowns = SmallVec::new();
                 for tail in self.tails(edge) {
-                    match places.get(tail) {
-                        Some(&unknown) => unknowns.push(unknown),
+                    match schedule.places[tail.index()].checked_sub(first) {
+                        Some(unknown) => unknowns.push(unknown),
                         None => coefficient = coefficient.times(&values[tail.index()]),
                     }
                 }

@@ -113,6 +113,7 @@ pub fn read(text: &str, options: &Options) -> Result<Vec<Entry>, Error> {
 impl From<Content> for Item {
     fn from(content: Content) -> Self {
         match content {
+            Content::Lattice(_) => unreachable!("FASTA and FASTQ hold only text"),
             Content::Text(text) => Self::Text(text),
             Content::Tree(tree) => Self::Tree(tree),
         }

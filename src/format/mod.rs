@@ -5,6 +5,7 @@ mod att;
 pub mod block;
 pub mod brackets;
 pub mod corpus;
+mod dictionary;
 mod fields;
 pub mod file;
 mod foreign;
@@ -61,18 +62,21 @@ pub enum MachineFormat {
     WordList,
     /// This is a table of inputs, outputs and weights.
     StringMap,
+    /// This is a pronouncing dictionary.
+    Dictionary,
     /// This is a text format for a tree machine.
     Grammar(GrammarFormat),
 }
 
 /// Each extension names a format.
-const EXTENSIONS: [(&str, MachineFormat); 13] = [
+const EXTENSIONS: [(&str, MachineFormat); 14] = [
     ("wfm", MachineFormat::Model),
     ("fst", MachineFormat::OpenFst),
     ("att", MachineFormat::Att),
     ("arpa", MachineFormat::Arpa),
     ("txt", MachineFormat::WordList),
     ("tsv", MachineFormat::StringMap),
+    ("dict", MachineFormat::Dictionary),
     ("rtg", MachineFormat::Grammar(GrammarFormat::Tiburon(tiburon::Dialect::TreeGrammar))),
     ("cfg", MachineFormat::Grammar(GrammarFormat::Tiburon(tiburon::Dialect::StringGrammar))),
     ("xr", MachineFormat::Grammar(GrammarFormat::Tiburon(tiburon::Dialect::TreeToTree))),
@@ -207,10 +211,10 @@ fn decode(
         }
         Some(format) => {
             let text = file::decode(bytes)?;
-            with_weight!(options.semiring, |W| Ok(Machine::new(
-                read_text::<W>(format, &text, options)?,
-                None
-            )))
+            let tokens = (format == MachineFormat::Dictionary).then_some(Tokens::Words);
+            with_weight!(options.semiring, |W| {
+                Ok(Machine::new(read_text::<W>(format, &text, options)?, tokens))
+            })
         }
         None => {
             Err(Error::format("its extension names no format of a machine").with_hint(format!(
@@ -231,6 +235,7 @@ fn read_text<W: Weight>(
         MachineFormat::Grammar(format) => Typed::Tree(grammars::read(text, format)?.into()),
         MachineFormat::WordList => Typed::String(lists::read(text, options)?.into()),
         MachineFormat::StringMap => Typed::String(string_map::read(text, options)?.into()),
+        MachineFormat::Dictionary => Typed::String(dictionary::read(text)?.into()),
         _ => Typed::String(att::read(text, options)?.into()),
     })
 }

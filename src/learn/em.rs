@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::examples::Derivations;
+use super::examples::{Derivations, Deriver};
 use super::groups::{Parameter, normalize};
 use super::{Example, Model, Normalization};
 use crate::base::{Failure, Groups, Result};
@@ -25,7 +25,7 @@ const BATCH: usize = 16;
 /// A model in training.
 pub struct Trainer<'a> {
     /// The machine whose weights are learned.
-    model: &'a Model,
+    model: Deriver<'a>,
     /// What it should derive.
     examples: &'a [Example],
     /// The forest of each example, if it is built and kept.
@@ -67,7 +67,7 @@ struct Prepared {
 
 impl Prepared {
     /// Finds the derivations of an example.
-    fn new(model: &Model, example: &Example) -> Result<Self> {
+    fn new(model: &Deriver, example: &Example) -> Result<Self> {
         let Derivations { forest, parameters } = model.derivations(example)?;
         Ok(Self { forest: Trainable::new(forest), parameters })
     }
@@ -113,7 +113,14 @@ impl<'a> Trainer<'a> {
             |one: &Real, other: &Real| if one.rank(other).is_ge() { *one } else { *other };
         let given = weights.clone();
         normalize(&parameters, &mut weights, &given, heavier);
-        Ok(Self { model, examples, forests, built_edges: AtomicUsize::new(0), parameters, weights })
+        Ok(Self {
+            model: model.deriver(),
+            examples,
+            forests,
+            built_edges: AtomicUsize::new(0),
+            parameters,
+            weights,
+        })
     }
 
     /// Finds the expected counts under the current weights. An error comes with the number of its
@@ -168,7 +175,7 @@ impl<'a> Trainer<'a> {
         if let Some(prepared) = kept {
             return prepared.expect(&self.weights, example.count, batch);
         }
-        let mut prepared = Prepared::new(self.model, example)?;
+        let mut prepared = Prepared::new(&self.model, example)?;
         prepared.expect(&self.weights, example.count, batch)?;
         let edges = prepared.forest.edge_count();
         if self.built_edges.fetch_add(edges, Ordering::Relaxed) + edges <= KEPT_EDGES {

@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
-use super::{Normalization, classes};
-use crate::base::{Failure, Groups, Numbering, Result, limits};
-use crate::forest::{Forest, NodeId};
+use super::{Aligner, Normalization, classes};
+use crate::base::{Failure, Groups, Result};
+use crate::forest::Forest;
 use crate::kernel::Operand;
-use crate::strings::{Side, StateId, StringMachine, Transducer, Transition};
-use crate::symbol::{Label, Symbol};
+use crate::strings::{Side, StringMachine, Transducer};
+use crate::symbol::Symbol;
 use crate::trees::{Grammar, TreeMachine, TreeShape};
 use crate::weight::{Real, Weight};
 
@@ -85,15 +83,38 @@ impl Model {
         }
     }
 
-    /// Returns the derivations of an example.
-    pub(super) fn derivations(&self, example: &Example) -> Result<Derivations> {
+    /// Prepares it for finding the derivations of many examples.
+    pub(super) fn deriver(&self) -> Deriver<'_> {
         match self {
-            Self::Tree(machine, _) => parses(machine, example),
-            Self::String(machine) => {
-                let output = example.output.as_ref().unwrap_or(&example.input);
-                alignments(machine, string(&example.input)?, string(output)?)
+            Self::Tree(machine, _) => Deriver::Tree(machine),
+            Self::String(machine) => Deriver::String(Aligner::new(machine)),
+        }
+    }
+}
+
+/// A model that is ready to derive examples.
+pub(super) enum Deriver<'a> {
+    String(Aligner<'a>),
+    Tree(&'a TreeMachine<Real>),
+}
+
+impl Deriver<'_> {
+    /// Returns the derivations of an example.
+    pub fn derivations(&self, example: &Example) -> Result<Derivations> {
+        match self {
+            Self::Tree(machine) => parses(machine, example),
+            Self::String(aligner) => {
+                let (input, output) = example.strings()?;
+                aligner.derivations(input, output)
             }
         }
+    }
+}
+
+impl Example {
+    /// Returns what a string machine reads and writes for it.
+    pub fn strings(&self) -> Result<(&[Symbol], &[Symbol])> {
+        Ok((string(&self.input)?, string(self.output.as_ref().unwrap_or(&self.input))?))
     }
 }
 
@@ -129,81 +150,4 @@ fn parses(machine: &TreeMachine<Real>, example: &Example) -> Result<Derivations>
             .push(origins.filter(|origin| origin.model == own_model).map(|origin| origin.rule.0));
     }
     Ok(Derivations { forest: parses.forest, parameters })
-}
-
-/// A state that a path is in, with how far it has come in an example.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Cell {
-    /// The path has read this many symbols.
-    read: usize,
-    /// It has written this many.
-    written: usize,
-    /// It has reached this state.
-    state: StateId,
-}
-
-/// Returns the paths that read `input` and write `output`. No class of the machine may match their
-/// symbols.
-fn alignments(
-    machine: &Transducer<Real>,
-    input: &[Symbol],
-    output: &[Symbol],
-) -> Result<Derivations> {
-    let mut forest = Forest::default();
-    let mut parameters = Groups::default();
-    let mut add = |head, parameter: usize, tail: Option<u32>| {
-        forest.add_edge(NodeId::at(head), Real::one(), tail.map(NodeId));
-        parameters.push([parameter as u32]);
-        limits::within(parameters.len(), &limits::FOREST_SIZE, "edges in a forest of alignments")
-    };
-
-    // The first node is the forest's goal, which is no cell.
-    let mut cells: Numbering<Option<Cell>> = Numbering::default();
-    cells.number(None);
-    let first_final = machine.all_transitions().len();
-    let first_initial = first_final + machine.state_count();
-    for (at, &(state, _)) in machine.initial().iter().enumerate() {
-        let start = cells.number(Some(Cell { read: 0, written: 0, state }));
-        add(0, first_initial + at, Some(start))?;
-    }
-
-    let mut node = 1;
-    while let Some(&Some(cell)) = cells.keys().get(node) {
-        if cell.read == input.len() && cell.written == output.len() && machine.is_final(cell.state)
-        {
-            add(node, first_final + cell.state.index(), None)?;
-        }
-        for reads in next_labels(input, cell.read) {
-            for writes in next_labels(output, cell.written) {
-                let read = cell.read + usize::from(!reads.is_epsilon());
-                let written = cell.written + usize::from(!writes.is_epsilon());
-                for transition in labelled(machine.transitions(cell.state), reads, writes) {
-                    let next = cells.number(Some(Cell { read, written, state: transition.next }));
-                    add(node, machine.position(transition), Some(next))?;
-                }
-            }
-        }
-        node += 1;
-    }
-    Ok(Derivations { forest, parameters })
-}
-
-/// Returns the labels that can come next at a position in a string: ε, and the symbol there.
-fn next_labels(string: &[Symbol], position: usize) -> SmallVec<[Label; 2]> {
-    let mut labels = smallvec::smallvec![Label::EPSILON];
-    labels.extend(string.get(position).map(|&symbol| Label::from(symbol)));
-    labels
-}
-
-/// Finds the transitions with two labels among those of a state, which are sorted by them.
-fn labelled(
-    all: &[Transition<Real>],
-    input: Label,
-    output: Label,
-) -> impl Iterator<Item = &Transition<Real>> {
-    let first =
-        all.partition_point(|transition| (transition.input, transition.output) < (input, output));
-    all[first..]
-        .iter()
-        .take_while(move |transition| transition.input == input && transition.output == output)
 }

@@ -1,5 +1,6 @@
 //! Weights from data: of a machine, of a list of kernels, and of a support vector machine.
 
+mod aligner;
 mod alignment;
 mod classes;
 mod em;
@@ -13,7 +14,9 @@ mod tally;
 mod targets;
 mod treebank;
 
+pub use aligner::{Aligner, Progress};
 pub use alignment::align;
+pub use classes::spell_out;
 pub use em::Trainer;
 pub use examples::{Example, Model};
 pub use groups::Normalization;

@@ -87,8 +87,8 @@ impl<W: Weight> StringMachine<W> {
                 left.restrict(side, &right.restrict(side, other)?)
             }
             (None, _) if self.has_model() => self.restrict_around_models(side, other),
-            (None, Side::Input) => other.compose(&*self.build()?),
-            (None, Side::Output) => self.build()?.compose(other),
+            (None, Side::Input) => other.compose_merged(&*self.build()?),
+            (None, Side::Output) => self.build()?.compose_merged(other),
         })
     }
 
@@ -192,7 +192,7 @@ fn compose<W: Weight>(left: &StringMachine<W>, right: &StringMachine<W>) -> Resu
     if right.factors().is_some() && left.is_acyclic() {
         right.restrict(Side::Input, &left)
     } else {
-        left.compose(&*right.build()?)
+        left.compose_merged(&*right.build()?)
     }
 }
 

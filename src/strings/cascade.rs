@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::backoff::Backoff;
 use super::search::{Outcome, Scratch, Search};
-use super::{Side, StringMachine, Transducer};
+use super::{Beam, StringMachine, Transducer};
 use crate::base::{Result, limits};
 use crate::symbol::Symbol;
 use crate::weight::Weight;
@@ -55,11 +55,11 @@ impl<W: Weight> Stage<W> {
         }
     }
 
-    /// Returns the composition of a transducer with it.
-    pub fn after(&self, earlier: &Transducer<W>) -> Result<Transducer<W>> {
+    /// Returns the part of a lattice's composition with it that lies within a beam.
+    pub fn after(&self, lattice: &Transducer<W>, beam: &mut Beam) -> Result<Transducer<W>> {
         match self {
-            Self::Search(search) => earlier.compose(search.machine()),
-            Self::Model(model) => model.restrict(earlier, Side::Output),
+            Self::Search(search) => lattice.compose_in_beam(search.machine(), beam),
+            Self::Model(model) => model.after(lattice, beam),
         }
     }
 }

@@ -20,7 +20,8 @@
 //!
 //! Two labels match on the symbols that they share. If either transition copies, the result is
 //! narrowed to those. If neither does, they appear on no tape and are summed over, which makes one
-//! parallel transition for each. An infinite such sum is an error, if a complete path uses it.
+//! path for each. Many such paths share a ladder of ε-transitions, on which each rung doubles their
+//! number. An infinite such sum is an error, if a complete path uses it.
 //!
 //! # Cost
 //!
@@ -30,12 +31,18 @@
 //! Most of the time goes to finding pairs in a hash table. But inside a word of a lexicon, a pair
 //! can only be reached by one silent move from one other pair, so it needs no place there.
 
+use std::vec::Drain;
+
+use super::beam::{self, Beam, Unfolding};
 use super::relabel::ways_to_fill;
 use super::transducer::check_size;
 use super::{Side, StateId, Transducer, Transition};
 use crate::base::{Failure, Groups, Numbering, Result, limits};
 use crate::symbol::Label;
 use crate::weight::Weight;
+
+/// A sum over at most so many symbols becomes parallel transitions.
+const MOST_PARALLEL: usize = 64;
 
 /// Which machines may make a silent move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +51,8 @@ enum Turn {
     Either = 0,
     /// Only the right machine may, as it has moved alone since the last match.
     Right = 1,
+    /// Neither may, as the pair only stands for the entry of a ladder.
+    Neither = 2,
 }
 
 /// A state of each machine and a [`Turn`], packed into one word so that it hashes quickly.
@@ -54,15 +63,19 @@ impl Pair {
     /// Packs the three parts.
     #[inline]
     fn new(left: StateId, right: StateId, turn: Turn) -> Self {
-        debug_assert!(left.0 < 1 << 31, "the left state has 31 bits");
-        Self(u64::from(left.0) << 33 | u64::from(right.0) << 1 | turn as u64)
+        debug_assert!(left.0.max(right.0) < 1 << 31, "each state has 31 bits");
+        Self(u64::from(left.0) << 33 | u64::from(right.0) << 2 | turn as u64)
     }
 
     /// Returns the left state, the right state and the turn.
     #[inline]
     fn parts(self) -> (StateId, StateId, Turn) {
-        let turn = if self.0 & 1 == 1 { Turn::Right } else { Turn::Either };
-        (StateId((self.0 >> 33) as u32), StateId((self.0 >> 1) as u32), turn)
+        let turn = match self.0 & 3 {
+            0 => Turn::Either,
+            1 => Turn::Right,
+            _ => Turn::Neither,
+        };
+        (StateId((self.0 >> 33) as u32), StateId((self.0 >> 2) as u32 & (u32::MAX >> 1)), turn)
     }
 }
 
@@ -81,6 +94,18 @@ struct Composer<'a, W> {
     outgoing: Vec<Transition<W>>,
     /// The destinations of transitions that sum over an open class.
     open_sums: Vec<StateId>,
+    /// The transitions that sum over a large class. Each leads to a state of its own for now.
+    large_sums: Vec<LargeSum>,
+}
+
+/// A sum over many symbols, which is to become a ladder.
+struct LargeSum {
+    /// The state where the ladder starts.
+    entry: StateId,
+    /// The state where it ends.
+    next: StateId,
+    /// The number of its paths.
+    ways: usize,
 }
 
 impl<W: Weight> Transducer<W> {
@@ -91,15 +116,8 @@ impl<W: Weight> Transducer<W> {
 
     /// Composes like [`Self::compose`], but fails once the result outgrows `limit`.
     pub fn compose_within(&self, right: &Self, limit: limits::Cap) -> Result<Self> {
-        let mut composer = Composer {
-            left: self,
-            right,
-            links: self.silent_links(),
-            pairs: Numbering::default(),
-            outgoing: Vec::new(),
-            open_sums: Vec::new(),
-        };
-        let initial = composer.initial(limit)?;
+        let mut composer = Composer::new(self, right);
+        let initial = composer.initial_pairs(limit)?;
 
         // An array that grows leaves its old copies in memory for a while, whereas room that is
         // never touched is free.
@@ -108,25 +126,101 @@ impl<W: Weight> Transducer<W> {
             .min(limit.size / 8);
         let mut finals = Vec::with_capacity(room / 2);
         let mut transitions = Groups::with_capacity(room);
-        while let Some(&pair) = composer.pairs.keys().get(finals.len()) {
-            let (left_state, right_state, turn) = pair.parts();
-            finals.push(self.final_weight(left_state).times(right.final_weight(right_state)));
-            composer.expand(left_state, right_state, turn);
-            transitions.push(composer.outgoing.drain(..));
+        while finals.len() < composer.pairs.len() {
+            let (final_weight, outgoing) = composer.expand(StateId::at(finals.len()));
+            finals.push(final_weight);
+            transitions.push(outgoing);
             check_size(composer.pairs.len() + transitions.items().len(), limit)?;
         }
         drop(composer.pairs);
 
-        let result = Self::new(initial, finals, transitions);
+        let mut result = Self::new(initial, finals, transitions);
+        if !composer.large_sums.is_empty() {
+            result = result.with_ladders(&composer.large_sums, limit)?;
+        }
         let live = result.live_states();
         if composer.open_sums.iter().any(|state| live[state.index()]) {
             return Err(Failure::OpenSum);
         }
         Ok(result.restrict(&live))
     }
+
+    /// Composes like [`Self::compose`], but keeps only what lies within a beam, if this is a lattice.
+    pub(super) fn compose_in_beam(&self, right: &Self, beam: &mut Beam) -> Result<Self> {
+        if let Some(order) = beam.order(self) {
+            let mut composer = Composer::new(self, right);
+            let result = beam::within(&mut composer, &order, beam)?;
+            if composer.open_sums.is_empty() && composer.large_sums.is_empty() {
+                return Ok(result);
+            }
+        }
+        self.compose(right)
+    }
+
+    /// Gives each sum its paths. The k-th rung from the end has 2ᵏ, so the bits of their number say
+    /// which rungs the entry leads to.
+    fn with_ladders(&self, sums: &[LargeSum], limit: limits::Cap) -> Result<Self> {
+        let mut builder = self.skeleton();
+        for (state, transition) in self.edges() {
+            builder.add(state, transition.clone());
+        }
+        for &LargeSum { entry, mut next, mut ways } in sums {
+            loop {
+                if ways % 2 == 1 {
+                    builder.add(entry, Transition::epsilon(W::one(), next));
+                }
+                ways /= 2;
+                if ways == 0 {
+                    break;
+                }
+                let rung = builder.add_state();
+                builder.add(rung, Transition::epsilon(W::one(), next));
+                builder.add(rung, Transition::epsilon(W::one(), next));
+                next = rung;
+            }
+            check_size(builder.finals.len(), limit)?;
+        }
+        Ok(builder.finish())
+    }
 }
 
-impl<W: Weight> Composer<'_, W> {
+impl<W: Weight> Unfolding<W> for Composer<'_, W> {
+    fn initial(&mut self) -> Result<Vec<(StateId, W)>> {
+        self.initial_pairs((&limits::TRANSDUCER_SIZE).into())
+    }
+
+    #[inline]
+    fn expand(&mut self, pair: StateId) -> (W, Drain<'_, Transition<W>>) {
+        let (left, right, turn) = self.pairs.keys()[pair.index()].parts();
+        if turn == Turn::Neither {
+            return (W::zero(), self.outgoing.drain(..));
+        }
+        self.collect(left, right, turn);
+        (
+            self.left.final_weight(left).times(self.right.final_weight(right)),
+            self.outgoing.drain(..),
+        )
+    }
+
+    fn lattice_state(&self, pair: StateId) -> StateId {
+        self.pairs.keys()[pair.index()].parts().0
+    }
+}
+
+impl<'a, W: Weight> Composer<'a, W> {
+    /// Starts with no pair.
+    fn new(left: &'a Transducer<W>, right: &'a Transducer<W>) -> Self {
+        Self {
+            left,
+            right,
+            links: left.silent_links(),
+            pairs: Numbering::default(),
+            outgoing: Vec::new(),
+            open_sums: Vec::new(),
+            large_sums: Vec::new(),
+        }
+    }
+
     /// Returns the state of the result for a pair, which is queued if it is new.
     #[inline]
     fn state(&mut self, left: StateId, right: StateId, turn: Turn) -> StateId {
@@ -134,7 +228,7 @@ impl<W: Weight> Composer<'_, W> {
     }
 
     /// Pairs each initial state of one machine with each of the other.
-    fn initial(&mut self, limit: limits::Cap) -> Result<Vec<(StateId, W)>> {
+    fn initial_pairs(&mut self, limit: limits::Cap) -> Result<Vec<(StateId, W)>> {
         let mut initial = Vec::new();
         for (left_state, left_weight) in self.left.initial() {
             check_size(initial.len() + self.right.initial().len(), limit)?;
@@ -148,7 +242,7 @@ impl<W: Weight> Composer<'_, W> {
 
     /// Collects the transitions of a pair in `outgoing`.
     #[inline]
-    fn expand(&mut self, left_state: StateId, right_state: StateId, turn: Turn) {
+    fn collect(&mut self, left_state: StateId, right_state: StateId, turn: Turn) {
         // The left transitions are sorted by input, so they are reached through their positions.
         let lefts = self.left.transitions(left_state);
         let left = |at: &u32| &lefts[*at as usize];
@@ -199,7 +293,7 @@ impl<W: Weight> Composer<'_, W> {
     #[inline]
     fn join(&mut self, first: &Transition<W>, second: &Transition<W>) {
         let Some(middle) = first.label(Side::Output).meet(second.input) else { return };
-        let next = self.state(first.next, second.next, Turn::Either);
+        let mut next = self.state(first.next, second.next, Turn::Either);
 
         let mut input = first.input;
         let mut output = second.output;
@@ -212,6 +306,13 @@ impl<W: Weight> Composer<'_, W> {
             ways = count;
         } else {
             self.open_sums.push(next);
+        }
+        if ways > MOST_PARALLEL {
+            let entry =
+                StateId(self.pairs.append(Pair::new(first.next, second.next, Turn::Neither)));
+            self.large_sums.push(LargeSum { entry, next, ways });
+            next = entry;
+            ways = 1;
         }
         let transition = Transition::new(input, output, first.weight.times(&second.weight), next);
         self.outgoing.extend(std::iter::repeat_n(transition, ways));
@@ -234,8 +335,10 @@ fn candidates<T>(sorted: &[T], label: impl Fn(&T) -> Label, wanted: Label) -> [&
 
 #[cfg(test)]
 mod tests {
+    use super::*;
     use crate::strings::testing::{paths, random_machine, relation};
-    use crate::weight::Weight;
+    use crate::symbol::Class;
+    use crate::weight::ExactReal;
 
     #[test]
     fn each_pair_of_matching_paths_is_one_path() {
@@ -255,5 +358,32 @@ mod tests {
             assert_eq!(found.len(), expected.len());
             assert_eq!(relation(found), relation(expected));
         }
+    }
+
+    #[test]
+    fn a_sum_over_a_large_class_is_small_and_has_a_path_for_each_symbol() {
+        let class = Label::of_class(Class::of_chars([('\u{100}', '\u{4e8}')])).unwrap();
+        let writer = Transducer::<ExactReal>::path([(Label::EPSILON, class)]);
+        let both = writer.compose(&writer.inverse()).unwrap();
+        assert!(both.size() < 50);
+        assert_eq!(paths(&both).len(), 1001);
+    }
+
+    #[test]
+    fn a_beam_keeps_true_paths_and_all_of_them_if_it_cuts_none() {
+        let mut random = fastrand::Rng::with_seed(2);
+        let mut cuts = 0;
+        for width in (1..4).cycle().take(300) {
+            let left = random_machine(&mut random);
+            let right = random_machine(&mut random);
+            let mut beam = Beam::new(width);
+            let mut all = paths(&left.compose(&right).unwrap());
+            for path in paths(&left.compose_in_beam(&right, &mut beam).unwrap()) {
+                all.swap_remove(all.iter().position(|own| *own == path).unwrap());
+            }
+            assert!(all.is_empty() || beam.has_cut);
+            cuts += usize::from(!all.is_empty());
+        }
+        assert!((20..280).contains(&cuts), "{cuts}");
     }
 }

@@ -26,24 +26,42 @@
 //! The work is exponential at worst. It is endless if the remainders keep changing, as when two
 //! paths loop on the same input at different weights. A budget bounds it. To give a better reason
 //! than that, a construction that has outgrown its input is tested for such loops (see `twins`).
+//!
+//! That test decides only if each input has one path. Otherwise the construction gets a second, longer
+//! try, in which members that can never win are dropped (see `dominance`).
 
 use std::collections::VecDeque;
 use std::collections::btree_map::{BTreeMap, Entry};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::dominance::Dominance;
 use super::members::{self, COPIED, Member, Outputs, Owed, Subset};
 use super::subset::disjoint;
 use super::subset_table::SubsetTable;
 use super::witness::Fork;
 use super::{Builder, StateId, Transducer, Transition, ranks};
 use crate::base::limits::Cap;
-use crate::base::{Budget, Failure, Result};
+use crate::base::{Budget, Failure, Result, limits};
 use crate::symbol::{Label, Symbol};
 use crate::weight::{Keys, Rounding, Weight};
 
 /// The weights are taken to drift once each set of states has had so many weightings, on average.
 const MOST_WEIGHTINGS: usize = 500;
+
+/// A second try goes on until each set of states has had so many weightings, on average.
+const PATIENT_WEIGHTINGS: usize = 50;
+/// Where sums select, it may make so many subsets more. A remainder can then grow for long before
+/// a better path replaces it.
+const PATIENT_SUBSETS: usize = 50_000;
+
+/// Which try a construction is.
+enum Attempt<W> {
+    /// The first ends where the twins test fails.
+    First,
+    /// The second knows that it does, and perhaps which members can be dropped.
+    Second(Option<Dominance<W>>),
+}
 
 /// What the result is deterministic in.
 #[derive(Clone, Copy, PartialEq)]
@@ -102,39 +120,31 @@ struct Determinizer<'a, W> {
     budget: Budget,
     /// Where the machine has turned out to have two outputs, once it has.
     fork: Option<Fork>,
+    /// Which try this is.
+    attempt: Attempt<W>,
+    /// Whether some input has turned out to have several paths.
+    is_ambiguous: bool,
+    /// Whether the twins test has found only weights to drift apart.
+    has_drifting_weights: bool,
 }
 
 impl<W: Weight> Transducer<W> {
     /// Returns an equivalent deterministic machine. This one must be trim and have no ε:ε
     /// transition.
     pub fn determinize(&self, determinism: Determinism, limit: Cap) -> Result<Self> {
-        let is_acceptor = self.is_acceptor();
-        let delays = determinism == Determinism::Input && !is_acceptor;
-        let silent_ranks = if delays { self.silent_ranks()? } else { None };
-        let reads_classes =
-            self.all_transitions().iter().any(|transition| transition.input.is_class());
-        let mut determinizer = Determinizer {
-            machine: self,
-            outputs: if delays { Outputs::Delayed } else { Outputs::InLabels },
-            splits_classes: reads_classes && (delays || is_acceptor),
-            builder: Builder::with_states(0),
-            alone: vec![None; self.state_count()],
-            others: SubsetTable::new(Keys::new(Rounding::of(self.weights()), || self.is_acyclic())),
-            chains: FxHashMap::default(),
-            end: None,
-            pending: VecDeque::new(),
-            budget: Budget::new("states in the subsets of a deterministic machine", limit),
-            fork: None,
+        let mut first = Determinizer::new(self, determinism, limit, Attempt::First);
+        let failure = match first.finish() {
+            Err(failure) if first.is_ambiguous && first.has_drifting_weights => failure,
+            outcome => return outcome,
         };
-        let outcome = determinizer.run(silent_ranks.as_deref());
-        if let Some(fork) = determinizer.fork {
-            return Err(self.fails_at(&fork, &determinizer.builder.finish()));
+        let mut dominance = None;
+        if W::SEMIRING.is_selective() && first.outputs == Outputs::InLabels {
+            dominance = Dominance::new(self, first.others.subsets());
         }
-        outcome?;
-
-        let result = determinizer.builder.finish();
-        // Signed weights may cancel, and leave dead ends.
-        Ok(if self.weights().any(W::is_negative) { result.trim() } else { result })
+        let second =
+            Determinizer::new(self, determinism, limit, Attempt::Second(dominance)).finish();
+        limits::proceed()?;
+        second.map_err(|_| failure)
     }
 
     /// Returns a number for each state that the transitions which read nothing increase, if there
@@ -157,6 +167,53 @@ impl<W: Weight> Transducer<W> {
 }
 
 impl<'a, W: Weight> Determinizer<'a, W> {
+    /// Starts with no subset.
+    fn new(
+        machine: &'a Transducer<W>,
+        determinism: Determinism,
+        limit: Cap,
+        attempt: Attempt<W>,
+    ) -> Self {
+        let is_acceptor = machine.is_acceptor();
+        let delays = determinism == Determinism::Input && !is_acceptor;
+        let reads_classes =
+            machine.all_transitions().iter().any(|transition| transition.input.is_class());
+        let keys = Keys::new(Rounding::of(machine.weights()), || machine.is_acyclic());
+        Self {
+            machine,
+            outputs: if delays { Outputs::Delayed } else { Outputs::InLabels },
+            splits_classes: reads_classes && (delays || is_acceptor),
+            builder: Builder::with_states(0),
+            alone: vec![None; machine.state_count()],
+            others: SubsetTable::new(keys),
+            chains: FxHashMap::default(),
+            end: None,
+            pending: VecDeque::new(),
+            budget: Budget::new("states in the subsets of a deterministic machine", limit),
+            fork: None,
+            attempt,
+            is_ambiguous: false,
+            has_drifting_weights: false,
+        }
+    }
+
+    /// Runs the construction, and takes its result.
+    fn finish(&mut self) -> Result<Transducer<W>> {
+        let machine = self.machine;
+        let silent_ranks =
+            if self.outputs == Outputs::Delayed { machine.silent_ranks()? } else { None };
+        let outcome = self.run(silent_ranks.as_deref());
+        let builder = std::mem::replace(&mut self.builder, Builder::with_states(0));
+        if let Some(fork) = &self.fork {
+            return Err(machine.fails_at(fork, &builder.finish()));
+        }
+        outcome?;
+
+        // Signed weights may cancel, and leave dead ends.
+        let result = builder.finish();
+        Ok(if machine.weights().any(W::is_negative) { result.trim() } else { result })
+    }
+
     /// Notes where two outputs have shown, and returns a failure that ends the construction.
     fn fail_at(&mut self, fork: Fork) -> Failure {
         self.fork = Some(fork);
@@ -181,8 +238,7 @@ impl<'a, W: Weight> Determinizer<'a, W> {
         let mut moves = Vec::new();
         while let Some((source, mut subset)) = self.pending.pop_front() {
             if self.others.len() > next_twins_check {
-                next_twins_check = usize::MAX;
-                self.machine.check_twins(self.outputs)?;
+                next_twins_check = self.check_twins()?;
             }
             if self.others.len() > next_drift_check {
                 next_drift_check *= 2;
@@ -259,17 +315,37 @@ impl<'a, W: Weight> Determinizer<'a, W> {
         Ok(closed)
     }
 
+    /// Fails if the construction is taken to be endless, and else returns the number of subsets at
+    /// which to ask again.
+    fn check_twins(&mut self) -> Result<usize> {
+        if let Attempt::Second(_) = self.attempt {
+            let more = if W::SEMIRING.is_selective() { PATIENT_SUBSETS } else { 0 };
+            let most = PATIENT_WEIGHTINGS * self.unweighted_count() + more;
+            limits::within(self.others.len(), most, "subsets")?;
+            return Ok(2 * self.others.len());
+        }
+        let Some(drift) = self.machine.find_drift(self.outputs) else { return Ok(usize::MAX) };
+        self.has_drifting_weights = drift.is_in_weights;
+        Err(drift.failure)
+    }
+
+    /// Counts the subsets that differ in more than their weights.
+    fn unweighted_count(&self) -> usize {
+        let unweighted = |members: &[Member<W>]| {
+            members.iter().map(|member| (member.state, member.owed.clone())).collect::<Vec<_>>()
+        };
+        self.others.subsets().map(unweighted).collect::<FxHashSet<_>>().len()
+    }
+
     /// Fails if few sets of states have very many weightings. Where paths are summed, a growing
     /// number of them can keep the weights changing although all loops agree.
     fn check_drift(&self) -> Result<()> {
         if W::SEMIRING.is_selective() {
             return Ok(());
         }
-        let unweighted = |members: &[Member<W>]| {
-            members.iter().map(|member| (member.state, member.owed.clone())).collect::<Vec<_>>()
-        };
-        let kinds: FxHashSet<_> = self.others.subsets().map(unweighted).collect();
-        if self.others.len() > MOST_WEIGHTINGS * kinds.len() && !self.machine.is_acyclic() {
+        if self.others.len() > MOST_WEIGHTINGS * self.unweighted_count()
+            && !self.machine.is_acyclic()
+        {
             return Err(Failure::NotDeterminizable(
                 "the same few states keep coming back with new weights, as when longer inputs \
                  have ever more paths"
@@ -287,6 +363,7 @@ impl<'a, W: Weight> Determinizer<'a, W> {
             if !self.machine.is_final(member.state) {
                 continue;
             }
+            self.is_ambiguous |= owed.is_some();
             if *owed.get_or_insert(&member.owed) != &member.owed {
                 return Err(self.fail_at(Fork { source, input: Label::EPSILON, meeting: None }));
             }
@@ -330,6 +407,10 @@ impl<'a, W: Weight> Determinizer<'a, W> {
 
         if let Err(meeting) = members::merge(&mut members) {
             return Err(self.fail_at(Fork { source, input, meeting: Some(meeting) }));
+        }
+        self.is_ambiguous |= members.len() < moves.len();
+        if let Attempt::Second(Some(dominance)) = &self.attempt {
+            dominance.thin(&mut members);
         }
         let Some(Step { written, weight, next }) = self.settle(members)? else { return Ok(()) };
         if self.outputs == Outputs::Delayed {

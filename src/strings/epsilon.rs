@@ -4,14 +4,35 @@
 //! paths. Cycles make that an infinite sum, which a forest computes or finds to diverge. Every
 //! state may take over every transition, so the result is quadratic in size at worst.
 
-use super::{StateId, Transducer, Transition, summed};
+use super::frontier::Frontier;
+use super::merge::sum_parallel;
+use super::{StateId, Transducer, Transition};
 use crate::base::{Groups, Numbering, Result, limits};
 use crate::forest::{Forest, NodeId};
 use crate::weight::Weight;
 
 impl<W: Weight> Transducer<W> {
-    /// Returns the states that ε:ε paths lead to from a state, with the sum over those paths.
-    fn closure(&self, state: StateId) -> Result<Vec<(StateId, W)>> {
+    /// Adds to a list the states that ε:ε paths lead to from a state, with the sum over those paths.
+    /// They form no cycle.
+    fn acyclic_closure(
+        &self,
+        state: StateId,
+        frontier: &mut Frontier<W>,
+        closure: &mut Vec<(StateId, W)>,
+    ) {
+        frontier.add(state, W::one());
+        while let Some((end, weight)) = frontier.pop() {
+            for transition in self.reading_nothing(end) {
+                if transition.is_epsilon() {
+                    frontier.add(transition.next, weight.times(&transition.weight));
+                }
+            }
+            closure.push((end, weight));
+        }
+    }
+
+    /// Returns the same list where the paths may form cycles.
+    fn cyclic_closure(&self, state: StateId) -> Result<Vec<(StateId, W)>> {
         // Node zero is the goal. The node of a state derives the paths that lead to it.
         let node = |number: u32| NodeId(number + 1);
         let mut states = Numbering::default();
@@ -37,19 +58,24 @@ impl<W: Weight> Transducer<W> {
     pub fn remove_epsilon(&self, limit: impl Into<limits::Cap>) -> Result<Self> {
         let limit = limit.into();
         let entered = self.entered_by(|transition| !transition.is_epsilon());
-        let mut finals = Vec::new();
-        let mut transitions = Groups::default();
+        let mut frontier = self.epsilon_ranks().map(Frontier::dense);
+        let mut finals = Vec::with_capacity(self.state_count());
+        let mut transitions = Groups::with_room(self.state_count(), self.all_transitions().len());
+        let mut closure = Vec::new();
+        let mut onward = Vec::new();
         let mut work = 0;
         for state in self.states() {
-            let closure = match self.transitions(state).first() {
+            closure.clear();
+            let has_epsilon = self.transitions(state).first().is_some_and(Transition::is_epsilon);
+            match &mut frontier {
                 // Nothing will lead to this state any more.
-                _ if !entered[state.index()] => Vec::new(),
-                Some(first) if first.is_epsilon() => self.closure(state)?,
-                _ => vec![(state, W::one())],
-            };
+                _ if !entered[state.index()] => {}
+                _ if !has_epsilon => closure.push((state, W::one())),
+                Some(frontier) => self.acyclic_closure(state, frontier, &mut closure),
+                None => closure = self.cyclic_closure(state)?,
+            }
 
             let mut final_weight = W::zero();
-            let mut onward = Vec::new();
             for (end, weight) in &closure {
                 final_weight = final_weight.plus(&weight.times(self.final_weight(*end)));
                 for transition in self.transitions(*end) {
@@ -59,12 +85,12 @@ impl<W: Weight> Transducer<W> {
                     }
                 }
             }
-            finals.push(final_weight);
-            let sums = summed(&onward, |next| next);
-            transitions.push(sums.into_iter().filter(|sum| !sum.weight.is_zero()));
-
             work += onward.len() + 4 * closure.len();
             limits::within(work, limit, "steps in removing ε-transitions")?;
+
+            finals.push(final_weight);
+            sum_parallel(&mut onward);
+            transitions.push(onward.drain(..).filter(|sum| !sum.weight.is_zero()));
         }
         Ok(Self::new(self.initial().to_vec(), finals, transitions).trim())
     }

@@ -65,6 +65,12 @@ pub fn summed<W: Weight>(
     rename: impl Fn(StateId) -> StateId,
 ) -> Vec<Transition<W>> {
     let mut all: Vec<_> = transitions.iter().map(|old| old.leading_to(rename(old.next))).collect();
+    sum_parallel(&mut all);
+    all
+}
+
+/// Sorts some transitions, and sums the parallel ones.
+pub(super) fn sum_parallel<W: Weight>(all: &mut Vec<Transition<W>>) {
     let key = |transition: &Transition<W>| (transition.input, transition.output, transition.next);
     all.sort_by_key(key);
     all.dedup_by(|later, kept| {
@@ -74,5 +80,4 @@ pub fn summed<W: Weight>(
         }
         parallel
     });
-    all
 }

@@ -7,57 +7,11 @@
 //! As in the table of an edit distance, a transition that only writes moves right, one that only
 //! reads moves down, and one that does both moves diagonally. An ε:ε transition stays in its cell.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
-use rustc_hash::FxHashMap;
-
+use super::frontier::Frontier;
 use super::{StateId, Transducer, Transition};
 use crate::base::limits;
 use crate::symbol::Symbol;
 use crate::weight::Weight;
-
-/// The states reached at one pair of positions, to be taken in an order that ε:ε transitions
-/// respect.
-struct Cell<'a, W> {
-    /// A number for each state that every ε:ε transition increases.
-    ranks: &'a [u32],
-    /// The sum for every state. It is empty if `sparse` is used.
-    dense: Vec<Option<W>>,
-    /// The sums for only those states that are reached.
-    sparse: FxHashMap<StateId, Option<W>>,
-    /// The states that are reached, lowest rank first.
-    queue: BinaryHeap<Reverse<(u32, StateId)>>,
-}
-
-impl<W: Weight> Cell<'_, W> {
-    /// Adds the weight of some paths into a state.
-    #[inline]
-    fn add(&mut self, state: StateId, weight: W) {
-        let sum = match self.dense.get_mut(state.index()) {
-            Some(sum) => sum,
-            None => self.sparse.entry(state).or_default(),
-        };
-        match sum {
-            Some(sum) => sum.add(&weight),
-            None => {
-                *sum = Some(weight);
-                self.queue.push(Reverse((self.ranks[state.index()], state)));
-            }
-        }
-    }
-
-    /// Takes out a state that no other in the cell leads to, with its sum.
-    #[inline]
-    fn pop(&mut self) -> Option<(StateId, W)> {
-        let Reverse((_, state)) = self.queue.pop()?;
-        let sum = match self.dense.get_mut(state.index()) {
-            Some(sum) => sum.take(),
-            None => self.sparse.remove(&state)?,
-        };
-        Some((state, sum?))
-    }
-}
 
 /// Some paths that enter a cell of a row.
 struct Arrival<W> {
@@ -86,12 +40,8 @@ impl<W: Weight> Transducer<W> {
     pub fn weigh_pair(&self, x: &[Symbol], y: &[Symbol]) -> Option<W> {
         // A short string visits little of a large machine, such as a lexicon.
         let is_dense = self.state_count() / 64 <= x.len() + y.len();
-        let mut cell = Cell {
-            ranks: self.epsilon_ranks()?,
-            dense: vec![None; if is_dense { self.state_count() } else { 0 }],
-            sparse: FxHashMap::default(),
-            queue: BinaryHeap::new(),
-        };
+        let ranks = self.epsilon_ranks()?;
+        let mut cell = if is_dense { Frontier::dense(ranks) } else { Frontier::sparse(ranks) };
         let mut row = Vec::new();
         for (state, weight) in self.initial() {
             row.push(Arrival { column: 0, state: *state, weight: weight.clone() });
@@ -134,7 +84,7 @@ impl<W: Weight> Transducer<W> {
         paths: &Arrival<W>,
         input: Option<&Symbol>,
         output: Option<&Symbol>,
-        cell: &mut Cell<W>,
+        cell: &mut Frontier<W>,
         departures: &mut Departures<W>,
     ) {
         let after = |transition: &Transition<W>, written: usize| Arrival {

@@ -3,9 +3,10 @@
 //! Each state is a node that derives the paths from it to an end. A transition is an edge with one
 //! tail, a final weight is an edge with none, and the goal derives the initial states.
 
+use super::nearby::Nearby;
 use super::relabel::ways_to_fill;
-use super::{Builder, Side, StateId, Transducer, Transition};
-use crate::base::{Failure, Numbering, Result};
+use super::{Side, StateId, Transducer, Transition};
+use crate::base::{Failure, Groups, Numbering, Result};
 use crate::forest::{Forest, NodeId, Selected};
 use crate::symbol::{Label, Symbol};
 use crate::weight::{Number, Weight};
@@ -30,13 +31,20 @@ impl<W> Path<W> {
     }
 }
 
+/// Picks some derivations from the forest of a machine.
+type Choose<'a, W> = &'a dyn Fn(&Transducer<W>, &Forest<W>) -> Result<Vec<Selected<W>>>;
+
+/// Returns the node of a state. Node zero is the goal.
+#[inline]
+fn node(state: StateId) -> NodeId {
+    NodeId(state.0 + 1)
+}
+
 impl<W: Weight> Transducer<W> {
     /// Returns the forest with one edge for each transition, then for each final state, then for
     /// each initial one.
     fn forest(&self, weigh: impl Fn(&Transition<W>) -> Result<W>) -> Result<Forest<W>> {
-        // Node zero is the goal.
-        let node = |state: StateId| NodeId(state.0 + 1);
-        let mut forest = Forest::default();
+        let mut forest = Forest::with_capacity(self.size() + self.initial().len());
         for (state, transition) in self.edges() {
             forest.add_edge(node(state), weigh(transition)?, [node(transition.next)]);
         }
@@ -56,32 +64,35 @@ impl<W: Weight> Transducer<W> {
 
     /// Returns the sum over all paths. The machine must be trim.
     pub fn total(&self) -> Result<W> {
+        if W::SEMIRING.is_selective()
+            && let Some(part) = Nearby::new(self).and_then(|near| near.within(&W::one()))
+        {
+            return part.plain_forest()?.total();
+        }
         self.summing_forest()?.total()
     }
 
     /// Returns the same paths, with the total of what can follow each state moved before it.
     pub fn push_weights(&self) -> Result<Self> {
         let totals = self.summing_forest()?.totals()?;
-        let forest = self.plain_forest()?;
         // Where signed weights cancel, nothing can be moved.
-        let potential = |node: NodeId| {
-            if node == Forest::<W>::GOAL || totals[node.index()].is_zero() {
-                W::one()
-            } else {
-                totals[node.index()].clone()
-            }
+        let potential = |state: StateId| match &totals[node(state).index()] {
+            total if total.is_zero() => W::one(),
+            total => total.clone(),
         };
-        self.with_edge_weights(forest.edges().map(|edge| {
-            let mut weight = forest.weight(edge).clone();
-            for &tail in forest.tails(edge) {
-                weight = weight.times(&potential(tail));
-            }
-            Ok(weight.divide(&potential(forest.head(edge))))
-        }))
+        let inner = self.edges().map(|(state, transition)| {
+            transition.weight.times(&potential(transition.next)).divide(&potential(state))
+        });
+        let finals = self.finals().map(|(state, weight)| weight.divide(&potential(state)));
+        let initial = self.initial().iter().map(|(state, weight)| weight.times(&potential(*state)));
+        self.reweighted(inner.chain(finals).chain(initial).map(Ok))
     }
 
     /// Returns the forest in which each class is counted once for each of its symbols.
     fn summing_forest(&self) -> Result<Forest<W>> {
+        if W::SEMIRING.is_selective() || !self.has_classes() {
+            return self.plain_forest();
+        }
         let ways = |label| ways_to_fill::<W>(label).ok_or(Failure::OpenSum);
         self.forest(|transition| {
             Ok(transition.weight.repeated(ways(transition.input)? * ways(transition.output)?))
@@ -91,12 +102,12 @@ impl<W: Weight> Transducer<W> {
     /// Returns up to `count` paths, best first. Where a path may hold any symbol of a class, it
     /// holds an example.
     pub fn best_paths(&self, count: usize) -> Result<Vec<Path<W>>> {
-        self.select(count, |_, forest| forest.best(count))
+        self.select_best(count, &|_, forest| forest.best(count))
     }
 
     /// Returns paths like [`Self::best_paths`], but only the best one of each output.
     pub fn best_outputs(&self, count: usize) -> Result<Vec<Path<W>>> {
-        self.select(count, |machine, forest| {
+        self.select_best(count, &|machine, forest| {
             // Outputs are lists that share their ends; the empty one is number zero.
             let mut outputs = Numbering::default();
             outputs.number((Symbol::EPSILON, 0));
@@ -119,25 +130,38 @@ impl<W: Weight> Transducer<W> {
         for transition in self.all_transitions() {
             examples = examples.max(size(transition.input)? * size(transition.output)?);
         }
-        self.select(examples, |_, forest| forest.sample(count, seed))
+        self.select(examples, &|_, forest| forest.sample(count, seed))
     }
 
     /// Keeps only the transitions of paths that weigh at least `threshold` times the best.
     pub fn prune(&self, threshold: &W) -> Result<Self> {
-        let forest = self.plain_forest()?;
+        let part = Nearby::new(self).and_then(|near| near.within(threshold));
+        let machine = part.as_ref().unwrap_or(self);
+        let forest = machine.plain_forest()?;
         let kept = forest.within(threshold)?;
-        self.with_edge_weights(forest.edges().map(|edge| {
+        machine.with_edge_weights(forest.edges().map(|edge| {
             Ok(if kept[edge.index()] { forest.weight(edge).clone() } else { W::zero() })
         }))
     }
 
+    /// Returns the `count` best paths by some measure. They are looked for in ever larger parts of
+    /// the machine, where that can save time.
+    fn select_best(&self, count: usize, choose: Choose<W>) -> Result<Vec<Path<W>>> {
+        if let Some(mut near) = Nearby::new(self) {
+            while let Some(part) = near.wider() {
+                let paths = part.select(count, choose)?;
+                if paths.len() == count && paths.last().is_none_or(|last| near.holds(&last.weight))
+                {
+                    return Ok(paths);
+                }
+            }
+        }
+        self.select(count, choose)
+    }
+
     /// Returns the paths that `choose` picks from the forest, once each transition with classes is
     /// `examples` transitions.
-    fn select(
-        &self,
-        examples: usize,
-        choose: impl FnOnce(&Self, &Forest<W>) -> Result<Vec<Selected<W>>>,
-    ) -> Result<Vec<Path<W>>> {
+    fn select(&self, examples: usize, choose: Choose<W>) -> Result<Vec<Path<W>>> {
         let concrete = if self.has_classes() { Some(self.with_examples(examples)?) } else { None };
         let machine = concrete.as_ref().unwrap_or(self);
         let selected = choose(machine, &machine.plain_forest()?)?;
@@ -187,19 +211,33 @@ impl<W: Weight> Transducer<W> {
 
     /// Returns the trim machine with new weights: those of the transitions, then the final ones,
     /// then the initial ones.
-    pub fn with_edge_weights(&self, mut weights: impl Iterator<Item = Result<W>>) -> Result<Self> {
+    pub fn with_edge_weights(&self, weights: impl Iterator<Item = Result<W>>) -> Result<Self> {
+        Ok(self.reweighted(weights)?.trim())
+    }
+
+    /// Does as [`Self::with_edge_weights`] does, but keeps the states that zeros leave dead.
+    fn reweighted(&self, mut weights: impl Iterator<Item = Result<W>>) -> Result<Self> {
         let mut next = || weights.next().unwrap_or_else(|| Ok(W::zero()));
-        let mut builder = Builder::with_states(self.state_count());
-        for (state, transition) in self.edges() {
-            builder.add(state, transition.redirected(next()?, transition.next));
+        let mut transitions = Groups::with_room(self.state_count(), self.all_transitions().len());
+        let mut outgoing = Vec::new();
+        for state in self.states() {
+            for transition in self.transitions(state) {
+                let weight = next()?;
+                if !weight.is_zero() {
+                    outgoing.push(transition.redirected(weight, transition.next));
+                }
+            }
+            transitions.push(outgoing.drain(..));
         }
+        let mut finals = vec![W::zero(); self.state_count()];
         for (state, _) in self.finals() {
-            builder.add_final(state, next()?);
+            finals[state.index()] = next()?;
         }
+        let mut initial = Vec::new();
         for (state, _) in self.initial() {
-            builder.initial.push((*state, next()?));
+            initial.push((*state, next()?));
         }
-        Ok(builder.finish().trim())
+        Ok(Self::new(initial, finals, transitions))
     }
 }
 

@@ -2,12 +2,13 @@
 //!
 //! A line goes through the stages of the cascade one at a time. As long as a stage has only one
 //! path for it, Viterbi's search hands one string to the next. From the first stage that has
-//! several, all their paths are composed.
+//! several, all their paths are composed, as they are for a lattice from the start. A search whose
+//! beam has dropped every path that could end is repeated with a wider one.
 
 use super::cascade::Stage;
 use super::search::{Outcome, Scratch};
 use super::spelt_words::{SpeltWords, long_symbols};
-use super::{Side, StringMachine, Trace, Transducer, cascade};
+use super::{Beam, Side, StringMachine, Trace, Transducer, cascade};
 use crate::base::{Failure, Result};
 use crate::symbol::{LongSymbols, Symbol, Tokens, composed, decomposed};
 use crate::weight::Weight;
@@ -38,6 +39,8 @@ pub enum Rejection {
     },
     /// The first machine of a cascade reads the line, but a later one rejects all its outputs.
     Later,
+    /// The input is a lattice, and none of its strings has an output.
+    Lattice,
 }
 
 /// Which results are wanted for each line. The default is the best one.
@@ -88,10 +91,28 @@ impl<W: Weight> Rewriter<W> {
         })
     }
 
-    /// Makes the memory that one thread reuses from line to line.
-    pub fn scratch(&self) -> Scratch<'_, W> {
+    /// Makes the memory that one thread reuses from line to line, for searches with some beam.
+    pub fn scratch(&self, beam: Beam) -> Scratch<'_, W> {
         let sizes = self.stages.iter().filter_map(Stage::machine).map(Transducer::state_count);
-        Scratch::new(sizes.max().unwrap_or(0))
+        let mut scratch = Scratch::new(sizes.max().unwrap_or(0));
+        scratch.beam = beam;
+        scratch
+    }
+
+    /// Finds the best outputs of a lattice, with its own weights multiplied in.
+    pub fn of_lattice(
+        &self,
+        lattice: &Transducer<W>,
+        wanted: Wanted,
+        mut beam: Beam,
+    ) -> Result<Outputs<W>> {
+        loop {
+            let outputs = composed_outputs(&self.stages, lattice, &W::one(), wanted, &mut beam)?;
+            if outputs.is_ok() || !beam.has_cut {
+                return Ok(outputs.map_err(|_| Rejection::Lattice));
+            }
+            beam = beam.widened();
+        }
     }
 
     /// Finds the best outputs of a line.
@@ -137,8 +158,8 @@ impl<W: Weight> Rewriter<W> {
     }
 
     /// Follows a line through each machine of the cascade, to the output that it is given.
-    pub fn trace(&self, line: &str) -> Result<Trace> {
-        let (input, outputs) = self.read(line, Wanted::default(), &mut self.scratch())?;
+    pub fn trace(&self, line: &str, beam: Beam) -> Result<Trace> {
+        let (input, outputs) = self.read(line, Wanted::default(), &mut self.scratch(beam))?;
         let output = outputs.ok().and_then(|mut outputs| outputs.pop()).map(|(_, output)| output);
         StringMachine::string(&input).compose(&self.machine).trace(output)
     }
@@ -151,7 +172,13 @@ impl<W: Weight> Rewriter<W> {
         wanted: Wanted,
         scratch: &mut Scratch<'a, W>,
     ) -> Result<Outputs<W>> {
-        let outputs = self.search(input, wanted, scratch)?;
+        let beam = scratch.beam;
+        let mut outputs = self.search(input, wanted, scratch)?;
+        while outputs.is_err() && scratch.beam.has_cut {
+            scratch.beam = scratch.beam.widened();
+            outputs = self.search(input, wanted, scratch)?;
+        }
+        scratch.beam = beam;
         if let (Ok(_), Some(spelt_words)) = (&outputs, &self.spelt_words) {
             spelt_words.check(&self.stages, input)?;
         }
@@ -183,7 +210,14 @@ impl<W: Weight> Rewriter<W> {
                     string = Some(output);
                 }
                 _ => {
-                    return composed_outputs(&self.stages[at..], current, &so_far, wanted);
+                    let lattice = Transducer::string(current);
+                    return composed_outputs(
+                        &self.stages[at..],
+                        &lattice,
+                        &so_far,
+                        wanted,
+                        &mut scratch.beam,
+                    );
                 }
             }
         }
@@ -192,17 +226,18 @@ impl<W: Weight> Rewriter<W> {
     }
 }
 
-/// Builds all paths of a string through some stages, and picks the best. `so_far` is the weight of
-/// the string.
+/// Builds the paths of a lattice through some stages, and picks the best. `so_far` is a factor of
+/// their weights.
 fn composed_outputs<W: Weight>(
     stages: &[Stage<W>],
-    string: &[Symbol],
+    lattice: &Transducer<W>,
     so_far: &W,
     Wanted { count, distinct }: Wanted,
+    beam: &mut Beam,
 ) -> Result<Outputs<W>> {
-    let mut all = Transducer::string(string);
-    for stage in stages {
-        all = stage.after(&all)?;
+    let mut all = stages[0].after(lattice, beam)?;
+    for stage in &stages[1..] {
+        all = stage.after(&all, beam)?;
     }
     let paths = if distinct { all.best_outputs(count)? } else { all.best_paths(count)? };
     if paths.is_empty() {

@@ -13,12 +13,20 @@ use rustc_hash::FxHashMap;
 
 use super::members::{Outputs, Owed};
 use super::{StateId, Transducer, Transition, common_prefix};
-use crate::base::{Failure, Numbering, Result};
+use crate::base::{Failure, Numbering};
 use crate::symbol::{Label, Symbol, excerpt};
 use crate::weight::{Rounding, Weight};
 
 /// The test looks at about so many pairs of transitions at most.
 const MOST_STEPS: usize = 1_000_000;
+
+/// Two siblings that are not twins.
+pub(super) struct Drift {
+    /// The failure that shows their loops.
+    pub failure: Failure,
+    /// Whether only their weights drift apart. Other paths for the same input may make up for that.
+    pub is_in_weights: bool,
+}
 
 /// The states that two paths with the same input have reached.
 type States = (StateId, StateId);
@@ -109,8 +117,8 @@ impl<W: Weight> Lag<W> {
 }
 
 impl<W: Weight> Transducer<W> {
-    /// Fails if it finds siblings that are not twins.
-    pub(super) fn check_twins(&self, outputs: Outputs) -> Result<()> {
+    /// Looks for siblings that are not twins.
+    pub(super) fn find_drift(&self, outputs: Outputs) -> Option<Drift> {
         let rounding = Rounding::of(self.weights());
         let mut pending = self.initial_pairs();
         let mut seen = Numbering::default();
@@ -137,7 +145,9 @@ impl<W: Weight> Transducer<W> {
                 }
                 walk.extend(stride);
                 let (lead, cycle) = walk.split_at(earlier.depth);
-                return Err(not_twins(lead, cycle));
+                let is_in_weights =
+                    earlier.lag.first == lag.first && earlier.lag.second == lag.second;
+                return Some(Drift { failure: not_twins(lead, cycle), is_in_weights });
             }
             let known = seen.len() as u32;
             if seen.number((states, Lag { ratio: lag.ratio.coarse(), ..lag.clone() })) < known {
@@ -160,7 +170,7 @@ impl<W: Weight> Transducer<W> {
             }
             on_walk.insert(states, Visit { lag, depth: walk.len() });
         }
-        Ok(())
+        None
     }
 
     /// Returns the visits to pairs of initial states, as many as the test can make.

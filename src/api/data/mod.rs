@@ -69,13 +69,24 @@ impl Origin {
         self.locus.as_deref()
     }
 
+    /// Gives an error the record's place.
+    pub fn place(&self, error: Error) -> Error {
+        match &self.place {
+            Place::Line(file, line) => error.at(*line).in_file(file),
+            Place::File(file) => error.in_file(file),
+            Place::Position(_) => {
+                let message = format!("{self}: {}", error.message());
+                error.with_message(message)
+            }
+        }
+    }
+
     /// Makes an error about the record.
     pub(super) fn error(&self, message: impl fmt::Display) -> Error {
-        match &self.place {
-            Place::Line(file, line) => Error::format(message.to_string()).at(*line).in_file(file),
-            Place::File(file) => Error::format(message.to_string()).in_file(file),
-            Place::Position(_) => Error::argument(format!("{self}: {message}")),
-        }
+        self.place(match self.place {
+            Place::Position(_) => Error::argument(message.to_string()),
+            Place::Line(..) | Place::File(_) => Error::format(message.to_string()),
+        })
     }
 }
 

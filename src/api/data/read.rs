@@ -7,8 +7,10 @@ use std::sync::Arc;
 use super::{Data, Locus, Origin, Place, Spellings};
 use crate::api::{Item, Result, Text};
 use crate::base::{Error, context};
-use crate::format::records::{Columns, Content, DataFormat, ReadOptions, Record, Records};
-use crate::format::{LoadOptions, MachineFormat, file};
+use crate::format::records::{
+    Columns, Content, DataFormat, ReadOptions, Record, Records, holds_archive,
+};
+use crate::format::{LoadOptions, MachineFormat, Tables, file};
 use crate::machine::Machine;
 use crate::symbol::{Label, Spelling, Tokens};
 use crate::weight::{Semiring, SemiringKind, with_weight};
@@ -40,6 +42,8 @@ pub struct DataOptions {
     /// The semiring of the weights in lattices that are text files. They are then converted to the
     /// kernel's.
     pub lattice_semiring: Option<SemiringKind>,
+    /// An OpenFst symbol table with the words for the numbers in lattices, such as Kaldi's `words.txt`.
+    pub lattice_symbols: Option<PathBuf>,
     /// A FASTA file. With it, a file is BED unless its extension or `format` names another format.
     pub genome: Option<PathBuf>,
     /// How to run a lattice that is a script. Without this, such a lattice is refused.
@@ -51,6 +55,13 @@ impl Data {
     /// standard input.
     pub fn read(path: &Path, kernel: &Machine, options: &DataOptions) -> Result<Self> {
         Ok(Self::read_all(&[path], kernel, options)?.swap_remove(0))
+    }
+
+    /// Tells whether a path is a folder, a file that holds a machine, or an archive of lattices.
+    pub fn holds_lattices(path: &Path) -> bool {
+        path.is_dir()
+            || (holds_machine(path) && file::extension(path) != "wfst")
+            || holds_archive(path)
     }
 
     /// Reads all the data files of a job. All are folded to upper case or none is, or else case
@@ -125,14 +136,17 @@ impl Reading<'_> {
     /// Hands on the records of a file as they arrive.
     pub fn batches(&self, path: &Path, consume: &mut dyn FnMut(Batch) -> Result<()>) -> Result<()> {
         let empty = || Batch { holds_sequences: false, ..Batch::of_sequences(path) };
+        let tables = Tables::load(self.options.lattice_symbols.as_deref(), None, None)?;
         if path.is_dir() || holds_machine(path) {
             let files = if path.is_dir() {
                 files_in(path).map_err(|error| error.in_file(path))?
             } else {
                 vec![path.into()]
             };
-            let lattices =
-                files.iter().map(|file| self.lattice(file, None)).collect::<Result<_>>()?;
+            let lattices = files
+                .iter()
+                .map(|file| self.lattice(file, None, &tables))
+                .collect::<Result<_>>()?;
             return consume(Batch { lattices, ..empty() });
         }
         if let Some(genome) = self.genome_for(path) {
@@ -146,10 +160,18 @@ impl Reading<'_> {
                 .kernel
                 .kernel::<W>("reading data")?
                 .compares_trees()),
+            symbols: tables.input.clone(),
         };
         let mut file = Records::open(path, options, self.batch_bytes)?;
         let mut lists_lattices = None;
-        while let Some(records) = file.next_batch()? {
+        while let Some(mut records) = file.next_batch()? {
+            for Record { line, content, .. } in &mut records {
+                if let Content::Lattice(lattice) = content {
+                    *lattice = lattice
+                        .convert(self.kernel.semiring())
+                        .map_err(|error| error.at(*line).in_file(path))?;
+                }
+            }
             if self.kernel.tokens() == Tokens::Words && file.holds_reads() {
                 let error =
                     Error::argument("these sequences are characters, but the machine reads words");
@@ -160,7 +182,7 @@ impl Reading<'_> {
             {
                 let lattices = records
                     .iter()
-                    .map(|record| self.listed_lattice(path, record))
+                    .map(|record| self.listed_lattice(path, record, &tables))
                     .collect::<Result<_>>()?;
                 consume(Batch { lattices, ..empty() })?;
             } else {
@@ -190,6 +212,7 @@ impl Reading<'_> {
             Spelling::new(named.chain([Label::ANY]))
         });
         data.files.extend(self.options.genome.clone());
+        data.files.extend(self.options.lattice_symbols.clone());
         let mut loci = batch.loci.into_iter();
         for Record { line, name, label, content } in batch.records {
             data.origins.push(Origin {
@@ -200,6 +223,7 @@ impl Reading<'_> {
             });
             data.items.push(match content {
                 Content::Tree(tree) => tree.into(),
+                Content::Lattice(lattice) => lattice.into(),
                 Content::Text(mut text) if text.is_ascii() => {
                     if folds {
                         text.make_ascii_uppercase();
@@ -228,18 +252,32 @@ impl Reading<'_> {
     }
 
     /// Reads the lattice that a record of a list names.
-    fn listed_lattice(&self, list: &Path, record: &Record) -> Result<(Item, Origin)> {
+    fn listed_lattice(
+        &self,
+        list: &Path,
+        record: &Record,
+        tables: &Tables,
+    ) -> Result<(Item, Origin)> {
         let Some(path) = lattice_path(record) else {
             let error =
                 Error::format("the first record is the path of a lattice, but this one is not")
                     .with_hint("to read them all as text, name the file's format with ⟦format⟧");
             return Err(error.at(record.line).in_file(list));
         };
-        self.lattice(&list.parent().unwrap_or(Path::new("")).join(path), record.label.clone())
+        self.lattice(
+            &list.parent().unwrap_or(Path::new("")).join(path),
+            record.label.clone(),
+            tables,
+        )
     }
 
     /// Reads one lattice, in the kernel's semiring.
-    fn lattice(&self, path: &Path, stated_label: Option<String>) -> Result<(Item, Origin)> {
+    fn lattice(
+        &self,
+        path: &Path,
+        stated_label: Option<String>,
+        tables: &Tables,
+    ) -> Result<(Item, Origin)> {
         let target = self.kernel.semiring();
         let semiring = Semiring::new(
             self.options.lattice_semiring.unwrap_or(target.kind()),
@@ -253,10 +291,11 @@ impl Reading<'_> {
                     .ok_or_else(|| Error::setting("a script needs ⟦scripts⟧ to run it"))?;
                 run(path, semiring)?
             } else {
-                let options = match self.options.lattice_semiring {
+                let mut options = match self.options.lattice_semiring {
                     Some(_) => LoadOptions::new(semiring),
                     None => LoadOptions::assuming(semiring),
                 };
+                options.tables = tables.clone();
                 Machine::load(path, &options.with_semiring_setting("lattice-semiring"))?.into()
             };
             let item = match item {

@@ -17,7 +17,7 @@ impl Machine {
 
     /// Returns the states of a string acceptor. `role` says, in the error, which operand must be
     /// one.
-    pub(super) fn built_acceptor<W: Weight>(
+    pub(in crate::api) fn built_acceptor<W: Weight>(
         &self,
         operation: &'static str,
         role: &'static str,

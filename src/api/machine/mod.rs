@@ -2,6 +2,7 @@
 //! machine's semiring.
 
 mod algorithms;
+mod alignments;
 mod build;
 mod describe;
 mod files;
@@ -10,6 +11,7 @@ mod ngrams;
 mod operators;
 mod queries;
 
+pub use alignments::TextPair;
 pub use build::case_mapping;
 pub use describe::{Description, MachineKind};
 pub use files::TreebankOptions;

@@ -1,7 +1,7 @@
 //! Back-off n-gram models: estimating one, and what is done with one.
 
 use crate::api::{Result, Text};
-use crate::base::Error;
+use crate::base::{Error, limits};
 use crate::learn::kneser_ney::Counts;
 use crate::machine::{Machine, Typed};
 use crate::strings::StringMachine;
@@ -72,6 +72,17 @@ impl Machine {
                     .with_hint("`ngrams` estimates one, and `load` reads one from an .arpa file"));
             };
             Ok(self.result(model.with_back_transitions(label)?))
+        })
+    }
+
+    /// Returns the lexicon of a dictionary from words to their pronunciations. It reads phones with
+    /// disambiguation symbols, and writes any number of words.
+    pub fn lexicon(&self) -> Result<Self> {
+        let count = self.path_count("`lexicon`")?;
+        limits::within(count, &limits::LIST_LENGTH, "entries in a dictionary")?;
+        with_weight!(self.semiring(), |W| {
+            let entries = self.built::<W>("`lexicon`")?.best_paths(count)?;
+            Ok(self.result(Typed::String(StringMachine::lexicon(&entries)?)))
         })
     }
 

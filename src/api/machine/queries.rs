@@ -1,7 +1,7 @@
 //! Questions about a machine: sums, weights and derivations.
 
 use crate::api::{Derivation, Item, Result, Text};
-use crate::base::{Error, Failure, limits};
+use crate::base::{Error, ErrorKind, Failure, limits};
 use crate::kernel::Operand;
 use crate::kernel::gram::Data;
 use crate::machine::{Machine, Typed};
@@ -63,17 +63,23 @@ impl Machine {
 
     /// Lists all paths of a string machine that has finitely many, best first.
     pub fn paths(&self) -> Result<Vec<Derivation>> {
-        let count = with_weight!(self.semiring(), |W| self
-            .built::<W>("`paths`")?
-            .map_weights(|_| Ok(Real::one()))?);
+        let hinted = |error: Error| match error.kind() {
+            ErrorKind::NoValue => error.with_hint("best(X, k) lists the first k"),
+            _ => error,
+        };
+        self.best(self.path_count("`paths`").map_err(hinted)?)
+    }
+
+    /// Counts the paths of a string machine that has finitely many. `operation` says what needs them.
+    pub(super) fn path_count(&self, operation: &'static str) -> Result<usize> {
+        let count = with_weight!(self.semiring(), |W| {
+            self.built::<W>(operation)?.map_weights(|_| Ok(Real::one()))?
+        });
         let count = count.total().map_err(|failure| match failure {
-            Failure::Diverges | Failure::OpenSum => {
-                Error::from(Failure::Infinite("paths in this machine"))
-                    .with_hint("best(X, k) lists the first k")
-            }
-            other => other.into(),
+            Failure::Diverges | Failure::OpenSum => Failure::Infinite("paths in this machine"),
+            other => other,
         })?;
-        self.best(count.to_number().to_f64() as usize)
+        Ok(count.to_number().to_f64() as usize)
     }
 
     /// Draws random derivations, each in proportion to its weight. The same seed gives the same

@@ -33,7 +33,7 @@ pub const BUILTINS: &[Builtin] = &[
         run: table,
     },
     Builtin {
-        signature: "sequences(path, format?, column?, case?, trees?, lattice_semiring?, genome?)",
+        signature: "sequences(path, format?, column?, case?, trees?, lattice_semiring?, genome?, lattice_symbols?)",
         help: "The records of any data file that `wfst gram` reads: strings, trees or lattices. \
                The other arguments are that command's flags. The records are trees if all can be \
                read as such, unless `trees` says.",
@@ -97,6 +97,7 @@ fn data_options(call: &Call) -> Result<DataOptions> {
         ("fastq", DataFormat::Fastq),
         ("table", DataFormat::Table),
         ("lines", DataFormat::Lines),
+        ("kaldi", DataFormat::Kaldi),
     ];
     let run: ScriptRunner = |path, semiring| Interpreter::lattice(path, semiring, std::io::sink());
     Ok(DataOptions {
@@ -123,6 +124,9 @@ fn sequences(call: &mut Call) -> Result<Value> {
     let mut options = data_options(call)?;
     if call.has(call.at("genome")) {
         options.genome = Some(call.path(call.at("genome"))?);
+    }
+    if call.has(call.at("lattice_symbols")) {
+        options.lattice_symbols = Some(call.path(call.at("lattice_symbols"))?);
     }
     options.case = call.choice("case", &[("upper", Case::Upper), ("keep", Case::Keep)])?;
     let semirings = SemiringKind::ALL.map(|kind| (kind.name(), kind));

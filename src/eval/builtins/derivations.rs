@@ -1,7 +1,7 @@
 //! Finding derivations, and taking them apart.
 
 use super::Builtin;
-use crate::api::{Derivation, Rewriter, Text, Wanted};
+use crate::api::{Derivation, Item, Rewriter, Text, TextPair, Wanted};
 use crate::base::{Error, ErrorKind};
 use crate::eval::call::Call;
 use crate::eval::{Result, Value};
@@ -58,12 +58,21 @@ print best_yields(G, 2) #=> [(A x) @ 0.5]"#,
         run: |call| Ok(Value::text(&call.machine(0)?.trace()?.to_string())),
     },
     Builtin {
-        signature: "apply(T, xs, otherwise?)",
-        help: "What `wfst apply` does: the best output of a string, or of each of a list of them. \
-               A string without an output is an error, unless `otherwise` is given to stand for \
-               it. T is prepared once for each call, and a list is rewritten in parallel.",
+        signature: "apply(T, xs, otherwise?, beam?)",
+        help: "What `wfst apply` does: the best output of a string or a lattice, or of each of a \
+               list of them. One without an output is an error, unless `otherwise` is given to \
+               stand for it. With `beam`, only so many paths go on from each place in the input. T \
+               is prepared once for each call, and a list is rewritten in parallel.",
         example: r#"print apply("a":"b", ["a", "c"], otherwise = "?") #=> ["b", "?"]"#,
         run: apply,
+    },
+    Builtin {
+        signature: "alignments(T, pairs, otherwise?)",
+        help: "For each `[input, output]` of a list, its best path through T as a list of pieces \
+               `[input, output]`. The path is cut wherever it could end, so for `U*` the pieces are \
+               those of U. A pair without a path is an error, unless `otherwise` stands for it.",
+        example: r#"print alignments((Σ + "ph":"f")*, [["phi", "fi"]]) #=> [[["ph", "f"], ["i", "i"]]]"#,
+        run: alignments,
     },
     Builtin {
         signature: "weight(d)",
@@ -151,33 +160,74 @@ fn apply(call: &mut Call) -> Result<Value> {
     let is_list = matches!(call.value(1), Value::List(_));
     let inputs = if is_list { call.list(1)? } else { [call.value(1).clone()].into() };
     let mut machine = call.mode.mark(call.machine(0)?);
-    if inputs.values().take(BATCH).any(|input| input.as_text().is_some_and(Text::has_words)) {
+    let has_words = |input: Value| match input.to_item() {
+        Ok(item) => item.has_words(),
+        Err(_) => false,
+    };
+    if inputs.values().take(BATCH).any(has_words) {
         machine = machine.with_tokens(Tokens::Words);
     }
-    let rewriter = Rewriter::new(&machine)?;
+    let rewriter = Rewriter::new(&machine)?.with_beam(call.named("beam", Call::count)?)?;
     let mut outputs = Vec::with_capacity(inputs.len());
     while outputs.len() < inputs.len() {
-        let mut texts = Vec::new();
+        let mut items = Vec::new();
         for input in inputs.part(outputs.len()..inputs.len()).values().take(BATCH) {
-            let text = input.as_text().ok_or_else(|| call.blame(1, input.is_not("a string")))?;
-            texts.push(text.to_string());
+            items.push(input.to_item().map_err(|error| call.blame(1, error))?);
         }
-        let lines: Vec<&str> = texts.iter().map(String::as_str).collect();
-        for (line, answer) in lines.iter().zip(rewriter.apply_all(&lines, Wanted::default())) {
-            outputs.push(match answer?.best() {
-                Some(output) => Text::cut(output, machine.tokens()).into(),
-                None if call.has(2) => call.value(2).clone(),
-                None => {
-                    let obstacle = rewriter.trace(line)?.obstacle().unwrap_or_default();
-                    let message =
-                        format!("{} has no output, since {obstacle}", Value::text(line).excerpt());
-                    let error = Error::new(ErrorKind::NoValue, message);
-                    return Err(error.with_hint("give it one with ⟦otherwise⟧").into());
+        for (item, answer) in items.iter().zip(rewriter.apply_items(&items, Wanted::default())) {
+            let answer = answer?;
+            if let Some(output) = answer.best() {
+                outputs.push(Text::cut(output, machine.tokens()).into());
+            } else if call.has(2) {
+                outputs.push(call.value(2).clone());
+            } else {
+                let mut message = format!("lattice {} has no output", outputs.len() + 1);
+                if let Item::Text(text) = item {
+                    let line = text.to_string();
+                    let obstacle = rewriter.trace(&line)?.obstacle().unwrap_or_default();
+                    message =
+                        format!("{} has no output, since {obstacle}", Value::text(&line).excerpt());
                 }
-            });
+                let error = Error::new(ErrorKind::NoValue, message);
+                return Err(error.with_hint("give it one with ⟦otherwise⟧").into());
+            }
         }
     }
     Ok(if is_list { Value::List(outputs.into()) } else { outputs.swap_remove(0) })
+}
+
+fn alignments(call: &mut Call) -> Result<Value> {
+    let machine = call.mode.mark(call.machine(0)?);
+    let side = |value: &Value| Some(value.as_text()?.cut_for(machine.tokens()).into_owned());
+    let mut pairs = Vec::new();
+    for pair in call.list(1)?.values() {
+        let sides = match pair.members() {
+            [input, output] => side(input).zip(side(output)),
+            _ => None,
+        };
+        let (input, output) =
+            sides.ok_or_else(|| call.blame(1, pair.is_not("a list of two strings")))?;
+        pairs.push(TextPair { input, output });
+    }
+    let mut results = Vec::with_capacity(pairs.len());
+    for (pair, pieces) in pairs.iter().zip(machine.alignments(&pairs)?) {
+        results.push(match pieces {
+            Some(pieces) => {
+                Value::list(pieces.into_iter().map(|own| Value::list([own.input, own.output])))
+            }
+            None if call.has(2) => call.value(2).clone(),
+            None => {
+                let message = format!(
+                    "no path reads {} and writes {}",
+                    pair.input.quoted(),
+                    pair.output.quoted()
+                );
+                let error = Error::new(ErrorKind::NoValue, message);
+                return Err(error.with_hint("give it a value with ⟦otherwise⟧").into());
+            }
+        });
+    }
+    Ok(Value::List(results.into()))
 }
 
 fn weight(call: &mut Call) -> Result<Value> {

@@ -26,6 +26,16 @@ print ngrams(['to be', 'not to be'], 2)('to be') #=> ?"#,
         run: |call| Ok(call.machine(0)?.with_back_transitions(call.string(1)?)?.into()),
     },
     Builtin {
+        signature: "lexicon(D)",
+        help: "The machine from phones to any number of words, for a dictionary D from words to \
+               pronunciations, such as `load` reads from a `.dict` file. A pronunciation that is \
+               shared, or that begins another, ends in '#1', '#2' and so on, and '#0' is copied \
+               between words. So `lexicon(D) ∘ backoff(G, '#0')` can be determinized.",
+        example: r#"let L = lexicon('to':'T UW' + 'two':'T UW' + 'tune':'T UW N')
+print output(best('T UW N T UW #2' ∘ L)) #=> tune two"#,
+        run: |call| Ok(call.wrap(call.machine(0)?.lexicon()?)),
+    },
+    Builtin {
         signature: "reciprocal(X)",
         help: "Each path of a string machine with the inverse of its weight. Composing a lattice \
                with that of an old model takes the model's scores off it.",

@@ -5,6 +5,7 @@
 //! migration from the old.
 
 mod layout;
+mod repeated;
 mod restore;
 mod store;
 

@@ -264,7 +264,12 @@ impl<W: Weight> Tables<W> {
             Node::Concat(ref parts) => StringMachine::concat(strings(parts)?).into(),
             Node::Star(body) => self.string(body)?.star().into(),
             Node::Scale(weight, body) => self.string(body)?.scale(self.weight(weight)?).into(),
-            Node::Compose(left, right) => self.string(left)?.compose(&self.string(right)?).into(),
+            Node::Compose(left, right) => {
+                let left = self.string(left)?;
+                let right = self.string(right)?;
+                let model = super::repeated::recover(&left, &right);
+                model.map_or_else(|| left.compose(&right), StringMachine::from).into()
+            }
             Node::Inverse(body) => self.string(body)?.inverse().into(),
 
             Node::Grammar(ref stored) => Typed::Tree(self.grammar(stored)?.into()),

@@ -1,4 +1,5 @@
-//! Data for kernels, whole or in batches: FASTA, FASTQ, tables, plain lines and treebanks.
+//! Data for kernels, whole or in batches: FASTA, FASTQ, tables, plain lines, treebanks and
+//! archives of lattices.
 //!
 //! One rule picks the format: the flag, or else the extension, or else the first line. Titles are
 //! skipped only in a format known that way. Anything else is plain lines, unless it could as well
@@ -11,6 +12,7 @@ mod fasta;
 mod fastq;
 pub mod grid;
 mod header;
+mod kaldi;
 mod lines;
 mod parser;
 mod row;
@@ -18,10 +20,13 @@ mod table;
 mod trees;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::SymbolTable;
 use super::file::{self, Batches};
 use crate::base::Error;
 pub use crate::learn::svm::Columns;
+use crate::machine::Machine;
 use crate::trees::Tree;
 use parser::Parser;
 pub use row::Separator;
@@ -40,6 +45,8 @@ pub enum DataFormat {
     Table,
     /// One record on each line, or bracketed trees.
     Lines,
+    /// Kaldi's archive of lattices, as text.
+    Kaldi,
 }
 
 impl DataFormat {
@@ -49,6 +56,7 @@ impl DataFormat {
             "fasta" | "fa" | "fna" | "faa" | "fas" | "ffn" => Some(Self::Fasta),
             "fastq" | "fq" => Some(Self::Fastq),
             "csv" | "tsv" | "tab" => Some(Self::Table),
+            "lat" | "lats" => Some(Self::Kaldi),
             _ => None,
         }
     }
@@ -65,6 +73,8 @@ pub struct ReadOptions {
     pub preferred: Columns,
     /// Whether the records are bracketed trees.
     pub trees: bool,
+    /// The words for the numbers in Kaldi's lattices.
+    pub symbols: Option<Arc<SymbolTable>>,
 }
 
 /// What a record holds.
@@ -74,6 +84,8 @@ pub enum Content {
     Text(String),
     /// A bracketed tree.
     Tree(Tree),
+    /// A weighted acceptor.
+    Lattice(Machine),
 }
 
 /// One item of a data file.
@@ -144,6 +156,19 @@ pub fn reads(text: &str) -> Option<Result<Vec<Record>, Error>> {
     Some(read())
 }
 
+/// Tells whether a file's name or first lines show an archive of lattices. A pipe is not looked into,
+/// as it could not be read again.
+pub fn holds_archive(path: &Path) -> bool {
+    let first_piece = || file::Pieces::open(path).ok()?.next_piece().ok()?;
+    let starts = |text: String| {
+        kaldi::starts(
+            &text.lines().skip_while(|line| line.trim().is_empty()).take(2).collect::<Vec<_>>(),
+        )
+    };
+    DataFormat::of_extension(&file::extension(path)) == Some(DataFormat::Kaldi)
+        || (path.is_file() && first_piece().is_some_and(starts))
+}
+
 /// A data file that is being read.
 pub struct Records {
     batches: Batches,
@@ -159,9 +184,12 @@ impl Records {
     /// there is one batch.
     pub fn open(
         path: &Path,
-        options: ReadOptions,
+        mut options: ReadOptions,
         batch_bytes: Option<usize>,
     ) -> Result<Self, Error> {
+        if options.format.is_none() && holds_archive(path) {
+            options.format = Some(DataFormat::Kaldi);
+        }
         let batches = Batches::open(path, batch_bytes)?;
         let parser =
             Parser::new(options, &file::extension(path)).map_err(|error| error.in_file(path))?;

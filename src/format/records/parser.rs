@@ -3,6 +3,7 @@
 use super::fasta::{self, Fasta};
 use super::fastq::{self, Fastq};
 use super::header::Wanted;
+use super::kaldi::Kaldi;
 use super::lines::{Lines, not_sequences};
 use super::table::Table;
 use super::trees::{self, Trees};
@@ -24,6 +25,7 @@ enum State {
     Table(Box<Table>),
     Lines(Lines),
     Trees(Trees),
+    Kaldi(Box<Kaldi>),
 }
 
 /// How a file's format came to be known.
@@ -41,6 +43,7 @@ impl State {
             DataFormat::Fasta => Self::Fasta(Fasta::new(known)),
             DataFormat::Fastq => Self::Fastq(Fastq::default()),
             DataFormat::Table => Self::Table(Box::new(Table::new(Wanted::new(options)))),
+            DataFormat::Kaldi => Self::Kaldi(Box::new(Kaldi::new(options.symbols.clone()))),
             DataFormat::Lines if options.trees => Self::Trees(Trees::default()),
             DataFormat::Lines => Self::Lines(Lines::new(known, Wanted::new(options))),
         }
@@ -79,6 +82,7 @@ impl Parser {
             State::Table(table) => table.feed(number, line, found),
             State::Lines(lines) => lines.feed(number, line, found),
             State::Trees(trees) => trees.feed(number, line, found),
+            State::Kaldi(kaldi) => kaldi.feed(number, line, found),
         }
         .map_err(|error| error.at(number))?;
         self.convert(found, known)
@@ -97,6 +101,7 @@ impl Parser {
             State::Table(table) => table.finish(found)?,
             State::Lines(lines) => lines.finish(found)?,
             State::Trees(trees) => trees.finish(found)?,
+            State::Kaldi(kaldi) => kaldi.finish(found)?,
         }
         self.convert(found, known)
     }

@@ -10,18 +10,20 @@
 //! those states too. For N n-grams over V words, such a state of T makes O(N log V) transitions.
 
 use std::rc::Rc;
+use std::vec::Drain;
 
 use rustc_hash::FxHashMap;
 
 use super::forks::{Branch, ForkId, Forks, Target};
 use super::{Backoff, GramId};
 use crate::base::{Groups, Numbering, Result, limits};
+use crate::strings::beam::{self, Beam, Unfolding};
 use crate::strings::transducer::check_size;
 use crate::strings::{Builder, Side, StateId, Transducer, Transition};
 use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
 
-/// A state with at most so many transitions has each word looked up.
+/// Without a beam, a state with more transitions than this follows the forks.
 const NARROW: usize = 64;
 /// A fork under which the transducer can write at most so many words gets no state of its own.
 const FEW: usize = 2;
@@ -43,6 +45,12 @@ struct Writing<'a, W> {
     classes: Vec<&'a Transition<W>>,
 }
 
+/// A product in progress, with the trees that it has needed.
+struct Unfolder<'a, W> {
+    product: Product<'a, W>,
+    forks: Forks<'a, W>,
+}
+
 /// A product in progress.
 struct Product<'a, W> {
     machine: &'a Transducer<W>,
@@ -53,14 +61,27 @@ struct Product<'a, W> {
     writings: FxHashMap<StateId, Rc<Writing<'a, W>>>,
     /// The transitions found so far for the pair that is being expanded.
     outgoing: Vec<Transition<W>>,
+    /// A state with at most so many transitions has each word looked up.
+    narrow: usize,
 }
 
 impl<W: Weight> Backoff<W> {
     /// Returns the trim composition of a transducer with this model, on one side of the transducer.
     pub fn restrict(&self, machine: &Transducer<W>, side: Side) -> Result<Transducer<W>> {
         match side {
-            Side::Output => Product::build(machine, self),
-            Side::Input => Ok(Product::build(&machine.inverse(), self)?.inverse()),
+            Side::Output => Unfolder::build(machine, self),
+            Side::Input => Ok(Unfolder::build(&machine.inverse(), self)?.inverse()),
+        }
+    }
+
+    /// Returns the part of a lattice's composition with this model that lies within a beam.
+    pub fn after(&self, lattice: &Transducer<W>, beam: &mut Beam) -> Result<Transducer<W>> {
+        match beam.order(lattice) {
+            // Forks would take the places of histories in the beam.
+            Some(order) => {
+                beam::within(&mut Unfolder::new(lattice, self, usize::MAX), &order, beam)
+            }
+            None => Unfolder::build(lattice, self),
         }
     }
 
@@ -70,36 +91,62 @@ impl<W: Weight> Backoff<W> {
         anything.initial.push((StateId(0), W::one()));
         anything.add_final(StateId(0), W::one());
         anything.add(StateId(0), Transition::new(Label::ANY, Label::COPY, W::one(), StateId(0)));
-        Product::build(&anything.finish(), self)
+        Unfolder::build(&anything.finish(), self)
     }
 }
 
-impl<'a, W: Weight> Product<'a, W> {
-    fn build(machine: &'a Transducer<W>, model: &'a Backoff<W>) -> Result<Transducer<W>> {
-        let mut product = Self {
+impl<'a, W: Weight> Unfolder<'a, W> {
+    fn new(machine: &'a Transducer<W>, model: &'a Backoff<W>, narrow: usize) -> Self {
+        let product = Product {
             machine,
             model,
             pairs: Numbering::default(),
             writings: FxHashMap::default(),
             outgoing: Vec::new(),
+            narrow,
         };
-        let mut initial = Vec::new();
-        for (state, weight) in machine.initial() {
-            initial.push((product.state(*state, Position::History(model.start())), weight.clone()));
-        }
-
-        let mut forks = Forks::new(model);
-        let mut finals = Vec::new();
-        let mut transitions = Groups::default();
-        while let Some(&(state, position)) = product.pairs.keys().get(finals.len()) {
-            finals.push(product.expand(state, position, &mut forks));
-            transitions.push(product.outgoing.drain(..));
-            check_size(product.pairs.len() + transitions.items().len(), &limits::TRANSDUCER_SIZE)?;
-        }
-        drop(product);
-        Ok(Transducer::new(initial, finals, transitions).trim())
+        Self { product, forks: Forks::new(model) }
     }
 
+    /// Builds the whole product.
+    fn build(machine: &'a Transducer<W>, model: &'a Backoff<W>) -> Result<Transducer<W>> {
+        let mut unfolder = Self::new(machine, model, NARROW);
+        let initial = unfolder.initial()?;
+        let mut finals = Vec::new();
+        let mut transitions = Groups::default();
+        while finals.len() < unfolder.product.pairs.len() {
+            let (final_weight, outgoing) = unfolder.expand(StateId::at(finals.len()));
+            finals.push(final_weight);
+            transitions.push(outgoing);
+            let size = unfolder.product.pairs.len() + transitions.items().len();
+            check_size(size, &limits::TRANSDUCER_SIZE)?;
+        }
+        drop(unfolder);
+        Ok(Transducer::new(initial, finals, transitions).trim())
+    }
+}
+
+impl<W: Weight> Unfolding<W> for Unfolder<'_, W> {
+    fn initial(&mut self) -> Result<Vec<(StateId, W)>> {
+        let start = Position::History(self.product.model.start());
+        let initial = self.product.machine.initial().iter();
+        Ok(initial
+            .map(|(state, weight)| (self.product.state(*state, start), weight.clone()))
+            .collect())
+    }
+
+    fn expand(&mut self, pair: StateId) -> (W, Drain<'_, Transition<W>>) {
+        let (state, position) = self.product.pairs.keys()[pair.index()];
+        let final_weight = self.product.expand(state, position, &mut self.forks);
+        (final_weight, self.product.outgoing.drain(..))
+    }
+
+    fn lattice_state(&self, pair: StateId) -> StateId {
+        self.product.pairs.keys()[pair.index()].0
+    }
+}
+
+impl<'a, W: Weight> Product<'a, W> {
     /// Returns the state of the result for a pair, which is queued if it is new.
     fn state(&mut self, state: StateId, position: Position) -> StateId {
         StateId(self.pairs.number((state, position)))
@@ -116,7 +163,7 @@ impl<'a, W: Weight> Product<'a, W> {
         };
         let all = self.machine.transitions(state);
         let is_narrow =
-            all.len() <= NARROW && !all.iter().any(|own| own.label(Side::Output).is_class());
+            all.len() <= self.narrow && !all.iter().any(|own| own.label(Side::Output).is_class());
         for transition in all {
             if transition.output.is_epsilon() {
                 let next = self.state(transition.next, position);

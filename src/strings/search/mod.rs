@@ -219,7 +219,11 @@ impl<W: Weight> Search<W> {
         let machine = &*self.machine;
         let code = symbol.number() as usize;
         let mut was_read = false;
+        let floor = scratch.floor();
         for at in scratch.advance() {
+            if floor.as_ref().is_some_and(|floor| scratch.items[at].weight.rank(floor).is_lt()) {
+                continue;
+            }
             let state = scratch.items[at].state;
             was_read |= match &self.table {
                 Some(table) if code < ASCII => {
@@ -319,8 +323,8 @@ impl<W: Weight> Search<W> {
         }
         match best {
             Some((weight, at)) if scratch.allows(&weight) => {
-                // A bound may have hidden other paths.
-                let is_only = endings == 1 && self.tolls.is_none();
+                // A bound or a beam may have hidden other paths.
+                let is_only = endings == 1 && self.tolls.is_none() && !scratch.beam.has_cut;
                 scratch.trace(at, input, weight, is_only)
             }
             _ => Outcome::Stuck(input.len()),

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::Outcome;
-use crate::strings::{StateId, Transition};
+use crate::strings::{Beam, StateId, Transition};
 use crate::symbol::{Label, Symbol};
 use crate::weight::{Rounding, Weight};
 
@@ -42,6 +42,8 @@ pub struct Scratch<'a, W> {
     pub(super) cut: W,
     /// What rounding can explain in the machine that is being searched.
     pub(super) rounding: Rounding,
+    /// How many items of each position read on.
+    pub beam: Beam,
 }
 
 impl<'a, W: Weight> Scratch<'a, W> {
@@ -55,6 +57,7 @@ impl<'a, W: Weight> Scratch<'a, W> {
             bound: None,
             cut: W::zero(),
             rounding: Rounding::of::<W>([]),
+            beam: Beam::FULL,
         }
     }
 
@@ -70,6 +73,21 @@ impl<'a, W: Weight> Scratch<'a, W> {
     #[inline]
     pub(super) fn current(&self) -> Range<usize> {
         self.first..self.items.len()
+    }
+
+    /// Returns the worst weight with which an item of the current position is within the beam, if
+    /// some may be outside it.
+    #[inline]
+    pub(super) fn floor(&mut self) -> Option<W> {
+        if self.current().len() <= self.beam.width {
+            return None;
+        }
+        self.beam.has_cut = true;
+        let mut weights: Vec<&W> =
+            self.items[self.current()].iter().map(|item| &item.weight).collect();
+        let (_, &mut floor, _) =
+            weights.select_nth_unstable_by(self.beam.width - 1, |one, other| other.rank(one));
+        Some(floor.clone())
     }
 
     /// Moves on to the next position, and returns the numbers of the items of the one before.
