@@ -12,14 +12,18 @@
 use rustc_hash::FxHashMap;
 
 use super::examples::Derivations;
-use crate::base::{Groups, Numbering, Result, limits, post_order};
+use crate::base::{Failure, Groups, Numbering, Result, limits, post_order};
 use crate::forest::{Forest, NodeId};
 use crate::strings::{StateId, Transducer};
 use crate::symbol::{Label, Symbol};
-use crate::weight::{Real, Weight};
+use crate::weight::{Real, Tropical, Weight};
 
 /// A run has at most so many transitions, which keeps the runs of a tree linear in its size.
 const LONGEST_RUN: usize = 8;
+
+/// Costs are rounded to multiples of this, so that their sums are exact. The same runs in another
+/// order, as for a doubled letter, then tie, and such ties are settled alike in every pair.
+const GRAIN: f64 = 1.0 / (1_u64 << 36) as f64;
 
 /// How far a path has come in a pair of strings.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -115,18 +119,25 @@ impl<'a> Aligner<'a> {
         for link in &links {
             parameters.push(run(link).iter().copied());
         }
-        Ok(Derivations { forest: forest(&links, |_| Real::one()), parameters })
+        Ok(Derivations { forest: forest(&links, std::iter::repeat(Real::one())), parameters })
     }
 
     /// Returns the places at which the best path for a pair of strings is in a final state, if there
     /// is a path.
     pub fn best_cuts(&self, input: &[Symbol], output: &[Symbol]) -> Result<Option<Vec<Progress>>> {
         let (links, cells) = self.links(input, output)?;
-        let weight = |link: &Link| {
-            let parameters = self.parameters[link.run as usize].iter();
-            parameters.fold(Real::one(), |product, &own| product.times(self.weight(own as usize)))
-        };
-        let Some((_, edges)) = forest(&links, weight).best(1)?.pop() else { return Ok(None) };
+        let mut costs = Vec::with_capacity(links.len());
+        for link in &links {
+            let mut weight = Real::one();
+            for &parameter in &self.parameters[link.run as usize] {
+                weight = weight.times(self.weight(parameter as usize));
+            }
+            if weight.is_negative() {
+                return Err(Failure::NegativeRank);
+            }
+            costs.push(Tropical::from_number(&((-weight.score() / GRAIN).round() * GRAIN).into())?);
+        }
+        let Some((_, edges)) = forest(&links, costs).best(1)?.pop() else { return Ok(None) };
         let passed = edges.iter().filter_map(|edge| cells[links[edge.index()].from as usize]);
         Ok(Some(
             passed
@@ -224,10 +235,10 @@ fn without_dead_ends(
 }
 
 /// Returns the forest with an edge for each link, whose goal is the start.
-fn forest(links: &[Link], weight: impl Fn(&Link) -> Real) -> Forest<Real> {
+fn forest<W: Weight>(links: &[Link], weights: impl IntoIterator<Item = W>) -> Forest<W> {
     let mut forest = Forest::with_capacity(links.len());
-    for link in links {
-        forest.add_edge(NodeId(link.from), weight(link), link.to.map(NodeId));
+    for (link, weight) in links.iter().zip(weights) {
+        forest.add_edge(NodeId(link.from), weight, link.to.map(NodeId));
     }
     forest
 }

@@ -14,22 +14,40 @@
 //! Counting takes one lookup for each word of the text and each length, and the rest one pass over
 //! the n-grams.
 
-use crate::base::{Error, Result, context};
-use crate::strings::backoff::{Backoff, GramId, MOST_WORDS, Marks, ROOT, Trie};
+use crate::base::{Error, Result, context, limits};
+use crate::strings::backoff::{BATCH, Backoff, Gram, GramId, MOST_WORDS, Marks, ROOT, Trie};
 use crate::symbol::Symbol;
 use crate::weight::{Number, Weight};
 
 /// Counts up to this one have a discount of their own.
 const DISCOUNTS: usize = 3;
 
+/// What is known of one n-gram.
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    count: u32,
+    /// All its words but the first.
+    shorter: GramId,
+}
+
+/// A word of a sentence that waits to be counted.
+struct Position {
+    word: Symbol,
+    /// The number of words before it, `<s>` included.
+    before: usize,
+    /// The longest n-gram so far that ends with it.
+    gram: GramId,
+}
+
 /// The n-grams of some sentences, with their counts.
 pub struct Counts {
     trie: Trie,
     order: usize,
-    counts: Vec<u64>,
-    /// The n-grams that end at the latest word, by length from zero.
-    endings: Vec<GramId>,
+    entries: Vec<Entry>,
+    /// The sentences that wait to be counted together, with their marks.
+    waiting: Vec<Position>,
     sentences: usize,
+    words: usize,
 }
 
 impl Counts {
@@ -43,9 +61,10 @@ impl Counts {
         let mut trie = Trie::with_capacity(0);
         let Marks { begin, end, unknown } = trie.marks;
         for mark in [unknown, begin, end] {
-            trie.insert(ROOT, mark, ROOT);
+            trie.insert(ROOT, mark);
         }
-        Ok(Self { counts: vec![0; trie.len()], trie, order, endings: Vec::new(), sentences: 0 })
+        let entries = vec![Entry::default(); trie.len()];
+        Ok(Self { trie, order, entries, waiting: Vec::new(), sentences: 0, words: 0 })
     }
 
     /// Counts a sentence, which may have its marks `<s>` and `</s>` already.
@@ -58,39 +77,50 @@ impl Counts {
             let message = format!("sentence {} has `{mark}` in its middle", self.sentences);
             return Err(Error::argument(message).with_hint("give each sentence on its own"));
         }
-        self.endings.clear();
-        self.endings.extend([ROOT, self.trie.insert(ROOT, begin, ROOT)]);
-        for &word in words.iter().chain([&end]) {
-            self.add_word(word);
-            self.trie.check_size()?;
+        self.words += words.len() + 1;
+        limits::within(self.words, u32::MAX as usize, "words in the text of a model")?;
+        for (before, &word) in [begin].iter().chain(words).chain([&end]).enumerate() {
+            self.waiting.push(Position { word, before, gram: ROOT });
+        }
+        if self.waiting.len() >= BATCH {
+            self.count_waiting()?;
         }
         Ok(())
     }
 
-    /// Counts the n-grams that end with the next word.
-    fn add_word(&mut self, word: Symbol) {
-        self.endings.truncate(self.order);
-        let mut shorter = ROOT;
-        for ending in &mut self.endings {
-            let gram = self.trie.insert(*ending, word, shorter);
-            if gram.index() == self.counts.len() {
-                self.counts.push(0);
-                self.counts[shorter.index()] += 1;
+    /// Counts the sentences that wait, one length of n-grams at a time, so that their lookups overlap.
+    fn count_waiting(&mut self) -> Result<()> {
+        for length in 1..=self.order {
+            let wanted = |pair: &[Position]| Gram { history: pair[0].gram, word: pair[1].word };
+            self.trie.warm(self.waiting.windows(2).map(wanted));
+            let mut earlier = ROOT;
+            for position in &mut self.waiting {
+                let history = std::mem::replace(&mut earlier, position.gram);
+                if position.before + 1 < length {
+                    continue;
+                }
+                let shorter = position.gram;
+                position.gram = self.trie.insert(history, position.word);
+                if position.gram.index() == self.entries.len() {
+                    self.entries.push(Entry { count: 0, shorter });
+                    self.entries[shorter.index()].count += 1;
+                }
             }
-            *ending = shorter;
-            shorter = gram;
+            self.trie.check_size()?;
         }
-        // The longest either has the full length or starts the sentence.
-        self.counts[shorter.index()] += 1;
-        self.endings.push(shorter);
+        // The longest n-gram at a position either has the full length or starts the sentence.
+        for position in self.waiting.drain(..).filter(|position| position.before > 0) {
+            self.entries[position.gram.index()].count += 1;
+        }
+        Ok(())
     }
 
     /// Returns the discount of each count from zero to three, for each length from zero.
-    fn discounts(&self, is_exact: bool) -> Result<Vec<Vec<Number>>> {
+    fn discounts(&self, lengths: &[u8], is_exact: bool) -> Result<Vec<Vec<Number>>> {
         let mut tallies = vec![[0; DISCOUNTS + 2]; self.order + 1];
         for gram in self.trie.ids() {
-            let of_length = &mut tallies[usize::from(self.trie[gram].length)];
-            if let Some(tally) = of_length.get_mut(self.counts[gram.index()] as usize) {
+            let of_length = &mut tallies[usize::from(lengths[gram.index()])];
+            if let Some(tally) = of_length.get_mut(self.entries[gram.index()].count as usize) {
                 *tally += 1;
             }
         }
@@ -117,26 +147,29 @@ impl Counts {
     }
 
     /// Returns the model of the sentences so far, in `real` or `exact real`.
-    pub fn smooth<W: Weight>(self) -> Result<Backoff<W>, Error> {
+    pub fn smooth<W: Weight>(mut self) -> Result<Backoff<W>, Error> {
         if self.sentences == 0 {
             return Err(Error::argument("there is no sentence to estimate a model from"));
         }
+        self.count_waiting()?;
+        let lengths = self.trie.lengths();
         let is_exact = W::SEMIRING.is_exact();
-        let whole = |count: u64| W::from_number(&Number::whole(count as i64, is_exact));
+        let whole = |count: u32| W::from_number(&Number::whole(count.into(), is_exact));
         let mut discounts = Vec::new();
-        for of_length in self.discounts(is_exact)? {
+        for of_length in self.discounts(&lengths, is_exact)? {
             discounts.push(of_length.iter().map(W::from_number).collect::<Result<Vec<_>>>()?);
         }
-        let Self { trie, order, counts, .. } = self;
+        let Self { trie, order, entries, .. } = self;
+        let count = |gram: GramId| entries[gram.index()].count;
         let discount = |gram: GramId| {
-            &discounts[usize::from(trie[gram].length)][DISCOUNTS.min(counts[gram.index()] as usize)]
+            &discounts[usize::from(lengths[gram.index()])][DISCOUNTS.min(count(gram) as usize)]
         };
 
         let mut totals = vec![0; trie.len()];
         let mut back_weights = vec![W::zero(); trie.len()];
         for gram in trie.ids() {
             let history = trie[gram].history.index();
-            totals[history] += counts[gram.index()];
+            totals[history] += count(gram);
             back_weights[history].add(discount(gram));
         }
         for (weight, &total) in back_weights.iter_mut().zip(&totals) {
@@ -146,11 +179,12 @@ impl Counts {
         // The root holds the weight of each word below it. `<s>` is not among those.
         let minus_one = W::from_number(&Number::whole(-1, is_exact))?;
         let mut weights = Vec::with_capacity(trie.len());
-        weights.push(W::one().divide(&whole(trie.of_length(1).count() as u64 - 1)?));
+        weights.push(W::one().divide(&whole(trie.unigrams().count() as u32 - 1)?));
         for gram in trie.ids() {
             let history = trie[gram].history.index();
-            let kept = whole(counts[gram.index()])?.plus(&minus_one.times(discount(gram)));
-            let spread = back_weights[history].times(&weights[trie[gram].shorter.index()]);
+            let kept = whole(count(gram))?.plus(&minus_one.times(discount(gram)));
+            let spread =
+                back_weights[history].times(&weights[entries[gram.index()].shorter.index()]);
             weights.push(kept.divide(&whole(totals[history])?).plus(&spread));
         }
         weights[ROOT.index()] = W::one();

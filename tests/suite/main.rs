@@ -21,6 +21,7 @@ mod limits;
 mod machine_files;
 mod manual;
 mod models;
+mod ngrams;
 mod output;
 mod pds;
 mod pictures;

@@ -50,6 +50,9 @@ impl Machine {
             return with_weight!(semiring, |W| in_semiring::<_, W>(&model, tokens));
         }
         let model = counts.smooth::<Real>()?;
+        if semiring == Real::SEMIRING {
+            return Ok(Self::new(StringMachine::from(model).into(), Some(tokens)));
+        }
         with_weight!(semiring, |W| in_semiring::<_, W>(&model, tokens))
     }
 

@@ -14,7 +14,7 @@ pub const BUILTINS: &[Builtin] = &[
                interpolated modified Kneser-Ney, as KenLM's `lmplz` estimates it. It saves as \
                `.arpa`. For a model of words, write `tokens words` first.",
         example: r#"semiring exact real
-print ngrams(['to be', 'not to be'], 2)('to be') #=> ?"#,
+print ngrams(['to be', 'not to be'], 2)('to be') #=> 18/125"#,
         run: ngrams,
     },
     Builtin {

@@ -4,6 +4,7 @@
 //! section, whose lines hold the logarithm of a probability, the words, and perhaps the logarithm of
 //! a back-off weight. The logarithms are to base ten.
 
+mod fields;
 mod read;
 mod write;
 

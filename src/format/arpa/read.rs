@@ -2,20 +2,18 @@
 
 use std::f64::consts::LN_10;
 
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-
+use super::fields::{Field, Vocabulary, field_ends, stretches};
 use crate::base::Error;
 use crate::format::{foreign, from_score};
-use crate::strings::backoff::{Backoff, GramId, MOST_WORDS, ROOT, Trie};
-use crate::symbol::Symbol;
+use crate::strings::backoff::{BATCH, Backoff, Gram, GramId, MOST_WORDS, ROOT, Trie};
+use crate::symbol::{Symbol, spell};
 use crate::weight::Weight;
+
+/// A header that promises more n-grams than this gets no more room in advance.
+const MOST_RESERVED: usize = 1 << 24;
 
 /// Gives the next whole lines of a text, or nothing at its end.
 type Source<'a> = &'a mut dyn FnMut() -> Result<Option<String>, Error>;
-
-/// Takes the numbers of each n-gram, or returns whether they are those that it has for it already.
-type Sink<'a> = &'a mut dyn FnMut(GramId, Numbers) -> Result<bool, Error>;
 
 /// The logarithms on a line.
 #[derive(Clone, Copy)]
@@ -24,42 +22,77 @@ struct Numbers {
     back_off: f64,
 }
 
-/// Reads a model.
-pub fn read<W: Weight>(source: Source) -> Result<Backoff<W>, Error> {
-    let mut weights = vec![W::one()];
-    let mut back_weights = Vec::new();
-    let mut reader = Reader::default();
-    reader.read(source, &mut |gram, Numbers { probability, back_off }| {
+/// Where the numbers of the n-grams go.
+trait Sink {
+    /// Makes room for so many n-grams.
+    fn reserve(&mut self, count: usize);
+    /// Takes the numbers of an n-gram, or returns whether they are those that it has for it already.
+    fn add(&mut self, gram: GramId, numbers: Numbers) -> Result<bool, Error>;
+}
+
+/// The weights of a model so far.
+struct Weights<W> {
+    weights: Vec<W>,
+    back_weights: Vec<W>,
+}
+
+impl<W: Weight> Sink for Weights<W> {
+    fn reserve(&mut self, count: usize) {
+        self.weights.reserve(count);
+        self.back_weights.reserve(count);
+    }
+
+    fn add(
+        &mut self,
+        gram: GramId,
+        Numbers { probability, back_off }: Numbers,
+    ) -> Result<bool, Error> {
         let weight = from_score::<W>(probability * LN_10)?;
         let back_weight = if back_off == 0.0 { W::one() } else { from_score(back_off * LN_10)? };
-        if let Some(earlier) = weights.get(gram.index()) {
-            let earlier_back = back_weights.get(gram.index()).map_or_else(W::one, W::clone);
+        if let Some(earlier) = self.weights.get(gram.index()) {
+            let earlier_back = self.back_weights.get(gram.index()).map_or_else(W::one, W::clone);
             return Ok(*earlier == weight && earlier_back == back_weight);
         }
-        weights.resize(gram.index(), W::zero());
-        weights.push(weight);
+        self.weights.resize(gram.index(), W::zero());
+        self.weights.push(weight);
         if back_off != 0.0 {
-            back_weights.resize(gram.index(), W::one());
-            back_weights.push(back_weight);
+            self.back_weights.resize(gram.index(), W::one());
+            self.back_weights.push(back_weight);
         }
         Ok(true)
-    })?;
+    }
+}
+
+/// Reads a model.
+pub fn read<W: Weight>(source: Source) -> Result<Backoff<W>, Error> {
+    let mut sink = Weights { weights: vec![W::one()], back_weights: Vec::new() };
+    let mut reader = Reader::default();
+    reader.read(source, &mut sink)?;
 
     let Reader { mut trie, order, mut implied, .. } = reader;
-    trie.link();
-    implied.sort_by_key(|&gram| trie[gram].length);
+    trie.settle();
+    implied.sort_by_key(|&gram| trie.links()[gram.index()].length);
+    let Weights { weights, back_weights } = sink;
     let mut model = Backoff { trie: trie.into(), order, weights, back_weights };
     for gram in implied {
-        let history = model.trie[gram].history;
+        let Gram { history, word } = model.trie[gram];
         if history != ROOT
-            && let Some((weight, _)) =
-                model.step(model.trie[history].shorter, model.trie[gram].word)
+            && let Some((weight, _)) = model.step(model.trie.links()[history.index()].shorter, word)
         {
             let back_weight = model.back_weight(history).map_or_else(W::one, W::clone);
             model.weights[gram.index()] = back_weight.times(&weight);
         }
     }
     Ok(model)
+}
+
+/// A line of the current section whose n-gram is yet to be added.
+struct Waiting {
+    /// Its place in the file, from one.
+    line: usize,
+    numbers: Numbers,
+    /// The n-gram of those of its words that have been looked up.
+    gram: GramId,
 }
 
 /// The part of reading that does not depend on the semiring.
@@ -76,10 +109,11 @@ struct Reader {
     /// The n-grams that are not listed, but that a listed one starts with. A pruned model may have
     /// some, and they get the weight that backing off gives them.
     implied: Vec<GramId>,
-    /// The words so far. This spares each a look at the table that all threads share.
-    words: FxHashMap<Box<str>, Symbol>,
-    /// The n-grams that the latest one starts with, by length from one.
-    latest: Vec<GramId>,
+    vocabulary: Vocabulary,
+    /// The lines that wait to be looked up together.
+    waiting: Vec<Waiting>,
+    /// Their words, one line's after another's.
+    words: Vec<Symbol>,
 }
 
 impl Default for Reader {
@@ -91,40 +125,38 @@ impl Default for Reader {
             promised: 0,
             found: 0,
             implied: Vec::new(),
-            words: FxHashMap::default(),
-            latest: Vec::new(),
+            vocabulary: Vocabulary::default(),
+            waiting: Vec::new(),
+            words: Vec::new(),
         }
     }
-}
-
-/// Cuts a line as KenLM does, for which any other white space is part of a word.
-#[inline]
-fn fields(line: &str) -> SmallVec<[&str; 8]> {
-    let mut fields = SmallVec::new();
-    let mut start = 0;
-    for (at, &byte) in line.as_bytes().iter().enumerate() {
-        if byte == b' ' || byte == b'\t' {
-            if at > start {
-                fields.push(&line[start..at]);
-            }
-            start = at + 1;
-        }
-    }
-    if start < line.len() {
-        fields.push(&line[start..]);
-    }
-    fields
 }
 
 impl Reader {
     /// Reads the text up to `\end\`.
-    fn read(&mut self, source: Source, sink: Sink) -> Result<(), Error> {
+    fn read(&mut self, source: Source, sink: &mut dyn Sink) -> Result<(), Error> {
         let mut number = 0;
-        while let Some(piece) = source()? {
-            for line in piece.lines() {
-                number += 1;
-                if self.add_line(line, sink).map_err(|error| error.at(number))? {
-                    return Ok(());
+        let mut ends = Vec::new();
+        while let Some(mut piece) = source()? {
+            if !piece.ends_with('\n') {
+                piece.push('\n');
+            }
+            let mut fields = Vec::new();
+            for text in stretches(&piece) {
+                let mut start = 0;
+                for &end in field_ends(text, &mut ends) {
+                    if end > start {
+                        fields.push(Field::new(text, start..end));
+                    }
+                    start = end + 1;
+                    if text.as_bytes()[end] != b'\n' {
+                        continue;
+                    }
+                    number += 1;
+                    if self.add_line(&fields, number, sink)? {
+                        return Ok(());
+                    }
+                    fields.clear();
                 }
             }
         }
@@ -134,9 +166,29 @@ impl Reader {
         }))
     }
 
-    /// Takes a line, and returns whether it is the last.
-    fn add_line(&mut self, line: &str, sink: Sink) -> Result<bool, Error> {
-        match (&mut self.preamble, &fields(line)[..]) {
+    /// Takes the fields of a line, and returns whether it is the last.
+    #[inline]
+    fn add_line(
+        &mut self,
+        fields: &[Field],
+        number: usize,
+        sink: &mut dyn Sink,
+    ) -> Result<bool, Error> {
+        let is_gram = self.order > 0 && fields.len() > 1;
+        if !is_gram || self.waiting.len() == BATCH {
+            self.add_waiting(sink)?;
+        }
+        let is_last = if is_gram {
+            self.add_gram(fields, number).map(|()| false)
+        } else {
+            self.add_heading(&fields.iter().map(Field::text).collect::<Vec<_>>(), sink)
+        };
+        is_last.map_err(|error| error.at(number))
+    }
+
+    /// Takes a line that holds no n-gram, and returns whether it is the last.
+    fn add_heading(&mut self, fields: &[&str], sink: &mut dyn Sink) -> Result<bool, Error> {
+        match (&mut self.preamble, fields) {
             (_, []) => {}
             (Some(preamble), ["\\data\\"]) => {
                 foreign::check_irstlm(&format!("{preamble} \\data\\"))?;
@@ -152,74 +204,82 @@ impl Reader {
                 )));
             }
             (None, [title]) if *title == format!("\\{}-grams:", self.order + 1) => {
-                self.begin_section()?
+                self.begin_section(sink)?
             }
             (None, _) if self.order == 0 => {
-                let count = line.trim().strip_prefix("ngram").and_then(|rest| rest.split_once('='));
+                let line = fields.join(" ");
+                let count = line.strip_prefix("ngram").and_then(|rest| rest.split_once('='));
                 let count = count.and_then(|(_, count)| count.trim().parse::<u32>().ok());
                 let count = count
                     .ok_or_else(|| Error::format("expected `ngram N=COUNT`, or `\\1-grams:`"))?;
                 self.promised = self.promised.saturating_add(count as usize);
             }
-            (None, fields) => self.add_gram(fields, sink)?,
+            (None, _) => return Err(no_gram()),
         }
         Ok(false)
     }
 
-    fn begin_section(&mut self) -> Result<(), Error> {
+    fn begin_section(&mut self, sink: &mut dyn Sink) -> Result<(), Error> {
         if self.order == 0 {
-            self.trie = Trie::with_capacity(self.promised);
+            let room = self.promised.min(MOST_RESERVED);
+            self.trie = Trie::with_capacity(room);
+            sink.reserve(room + 1);
         }
         if self.order == MOST_WORDS {
             return Err(Error::format(format!("an n-gram may have at most {MOST_WORDS} words")));
         }
         self.order += 1;
-        self.latest.resize(self.order, ROOT);
         Ok(())
     }
 
+    /// Reads the n-gram on a line of the current section, and lets it wait.
     #[inline]
-    fn symbol(&mut self, name: &str) -> Symbol {
-        if let Some(&symbol) = self.words.get(name) {
-            return symbol;
+    fn add_gram(&mut self, fields: &[Field], line: usize) -> Result<(), Error> {
+        let back_off = match fields.get(self.order + 1..) {
+            Some([]) => 0.0,
+            Some([field]) => logarithm(field.text())?,
+            _ => return Err(no_gram()),
+        };
+        let numbers = Numbers { probability: logarithm(fields[0].text())?, back_off };
+        self.waiting.push(Waiting { line, numbers, gram: ROOT });
+        for field in &fields[1..=self.order] {
+            self.words.push(self.vocabulary.symbol(field));
         }
-        *self.words.entry(name.into()).or_insert(Symbol::named(name))
+        Ok(())
     }
 
-    /// Adds the n-gram on a line of the current section.
-    fn add_gram(&mut self, fields: &[&str], sink: Sink) -> Result<(), Error> {
-        if !(self.order + 1..=self.order + 2).contains(&fields.len()) {
-            return Err(Error::format(
-                "expected the next section, or a probability, the words and perhaps a back-off \
-                 weight",
-            ));
-        }
-        let numbers = Numbers {
-            probability: logarithm(fields[0])?,
-            back_off: fields.get(self.order + 1).map_or(Ok(0.0), |text| logarithm(text))?,
-        };
-        let names = &fields[1..=self.order];
-        let mut gram = ROOT;
-        for (at, name) in names.iter().enumerate() {
-            let word = self.symbol(name);
-            // In a sorted file, most lines start as the one before does.
-            let latest = &self.trie[self.latest[at]];
-            if latest.history != gram || latest.word != word {
+    /// Adds the n-grams that wait, one word of all of them at a time.
+    fn add_waiting(&mut self, sink: &mut dyn Sink) -> Result<(), Error> {
+        let order = self.order.max(1);
+        for at in 0..self.order {
+            let lines = self.waiting.iter().zip(self.words.chunks(order));
+            self.trie.warm(lines.map(|(own, words)| Gram { history: own.gram, word: words[at] }));
+            for (own, words) in self.waiting.iter_mut().zip(self.words.chunks(order)) {
                 let count = self.trie.len();
-                self.latest[at] = self.trie.insert(gram, word, ROOT);
-                if self.trie.len() > count && at + 1 < self.order {
-                    self.implied.push(self.latest[at]);
+                own.gram = self.trie.insert(own.gram, words[at]);
+                if self.trie.len() > count && at + 1 < order {
+                    self.implied.push(own.gram);
                 }
             }
-            gram = self.latest[at];
         }
-        self.found += 1;
-        self.trie.check_size()?;
-        if sink(gram, numbers)? {
-            return Ok(());
+        for (own, words) in self.waiting.iter().zip(self.words.chunks(order)) {
+            if !sink.add(own.gram, own.numbers).map_err(|error| error.at(own.line))? {
+                let message =
+                    format!("`{}` is listed twice, with other numbers", spell(words, true));
+                return Err(Error::format(message).at(own.line));
+            }
         }
-        Err(Error::format(format!("`{}` is listed twice, with other numbers", names.join(" "))))
+        self.found += self.waiting.len();
+        self.waiting.clear();
+        self.words.clear();
+        Ok(self.trie.check_size()?)
     }
+}
+
+fn no_gram() -> Error {
+    Error::format(
+        "expected the next section, or a probability, the words and perhaps a back-off weight",
+    )
 }
 
 /// Reads a logarithm, which may be that of zero.

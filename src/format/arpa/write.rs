@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
-use crate::base::{Error, limits};
+use crate::base::{Error, Groups, limits};
 use crate::strings::backoff::{Backoff, GramId, ROOT, Trie};
 use crate::weight::Weight;
 
@@ -15,7 +15,7 @@ pub fn write<W: Weight>(model: &Backoff<W>) -> Result<String, Error> {
         return Err(Error::format("an ARPA file holds logarithms, so no weight may be negative"));
     }
     let weight = |gram: GramId| model.weights[gram.index()].score();
-    let back_weight = |gram| model.back_weight(gram).map_or(0.0, W::score);
+    let back_weight = |gram: GramId| model.back_weights.get(gram.index()).map_or(0.0, W::score);
     lay_out(&model.trie, model.order, &weight, &back_weight)
 }
 
@@ -29,12 +29,15 @@ fn lay_out(
     back_weight: Scores,
 ) -> Result<String, Error> {
     let mut text = String::with_capacity(trie.len() * (20 + 6 * order));
+    let lengths = trie.lengths();
+    let by_length =
+        Groups::collect(order + 1, trie.ids().map(|id| (usize::from(lengths[id.index()]), id)));
     text += "\\data\\\n";
     for length in 1..=order {
-        let _ = writeln!(text, "ngram {length}={}", trie.of_length(length).count());
+        let _ = writeln!(text, "ngram {length}={}", by_length[length].len());
     }
     let mut names = FxHashMap::default();
-    for gram in trie.of_length(1) {
+    for gram in trie.unigrams() {
         let name = trie[gram].word.name();
         if name.contains([' ', '\t', '\n', '\r']) {
             let error = Error::format(format!("an ARPA file cannot hold the symbol {name:?}"));
@@ -48,7 +51,7 @@ fn lay_out(
     let mut words = Vec::new();
     for length in 1..=order {
         let _ = write!(text, "\n\\{length}-grams:\n");
-        for gram in trie.of_length(length) {
+        for &gram in &by_length[length] {
             limits::proceed()?;
             push_logarithm(&mut text, weight(gram));
             let mut rest = gram;
@@ -75,5 +78,7 @@ fn lay_out(
 fn push_logarithm(text: &mut String, score: f64) {
     // Adding zero turns −0 into 0.
     let logarithm = (score / LN_10) as f32 + 0.0;
-    text.push_str(ryu::Buffer::new().format(logarithm).trim_end_matches(".0"));
+    let mut buffer = ryu::Buffer::new();
+    let digits = buffer.format(logarithm);
+    text.push_str(digits.strip_suffix(".0").unwrap_or(digits));
 }

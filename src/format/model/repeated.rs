@@ -40,6 +40,7 @@ struct Recovery<'a, W> {
     grammar: &'a Transducer<W>,
     repeater: Repeater,
     trie: Trie,
+    lengths: Vec<usize>,
     weights: Vec<W>,
     back_weights: Vec<W>,
     /// Each history with its listing state, shortest first.
@@ -68,6 +69,7 @@ pub fn recover<W: Weight>(left: &StringMachine<W>, right: &StringMachine<W>) -> 
         grammar,
         repeater: Repeater::of(repeater)?,
         trie: Trie::with_capacity(0),
+        lengths: vec![0],
         weights: vec![W::one()],
         back_weights: vec![W::one()],
         listings: Vec::new(),
@@ -173,7 +175,8 @@ impl<'a, W: Weight> Recovery<'a, W> {
 
     /// Adds an n-gram, unless it is there already.
     fn add(&mut self, history: GramId, word: Symbol, weight: W) -> Option<GramId> {
-        let gram = self.trie.insert(history, word, ROOT);
+        let gram = self.trie.insert(history, word);
+        self.lengths.push(self.lengths[history.index()] + 1);
         self.weights.push(weight);
         self.back_weights.push(W::one());
         (self.trie.len() == self.weights.len()).then_some(gram)
@@ -181,7 +184,7 @@ impl<'a, W: Weight> Recovery<'a, W> {
 
     /// Notes that an n-gram is the history of a boundary state.
     fn add_history(&mut self, gram: GramId, boundary: StateId) -> Option<()> {
-        let longer = self.repeater.copies.checked_sub(1 + usize::from(self.trie[gram].length))?;
+        let longer = self.repeater.copies.checked_sub(1 + self.lengths[gram.index()])?;
         self.boundaries.insert(boundary, gram);
         self.listings.push((gram, self.skip(boundary, longer)?));
         Some(())
@@ -204,7 +207,7 @@ impl<'a, W: Weight> Recovery<'a, W> {
         let mut done = 0;
         while let Some(&(history, listing)) = self.listings.get(done) {
             done += 1;
-            let length = usize::from(self.trie[history].length);
+            let length = self.lengths[history.index()];
             let listed = if listing == root {
                 self.grammar.transitions(root).iter().collect()
             } else {
@@ -228,7 +231,7 @@ impl<'a, W: Weight> Recovery<'a, W> {
                 self.arrivals.push((gram, boundary));
             }
         }
-        self.trie.link();
+        self.trie.settle();
         let unigrams = self.grammar.transitions(root).iter().map(|own| own.input);
         unigrams.eq(self.repeater.labels.iter().copied()).then_some(())
     }
@@ -236,16 +239,17 @@ impl<'a, W: Weight> Recovery<'a, W> {
     /// Fails unless G goes where the model does.
     fn check(&self) -> Option<()> {
         let listings: FxHashMap<GramId, StateId> = self.listings.iter().copied().collect();
+        let links = self.trie.links();
         let longest_history = |mut gram: GramId| {
             while !listings.contains_key(&gram) {
-                gram = self.trie[gram].shorter;
+                gram = links[gram.index()].shorter;
             }
             gram
         };
         for &(history, exit) in &self.exits {
-            let shorter = longest_history(self.trie[history].shorter);
-            let skipped = self.trie[history].length - self.trie[shorter].length - 1;
-            if self.skip(exit, skipped.into())? != listings[&shorter] {
+            let shorter = longest_history(links[history.index()].shorter);
+            let skipped = self.lengths[history.index()] - self.lengths[shorter.index()] - 1;
+            if self.skip(exit, skipped)? != listings[&shorter] {
                 return None;
             }
         }
@@ -270,14 +274,16 @@ impl<'a, W: Weight> Recovery<'a, W> {
             let backed_off = |gram: GramId| {
                 Some(endings[gram.index()].as_ref()?.divide(&self.back_weights[gram.index()]))
             };
-            let mut guesses: Vec<W> = self.trie.of_length(1).filter_map(backed_off).collect();
+            let mut guesses: Vec<W> = self.trie.unigrams().filter_map(backed_off).collect();
             guesses.sort_by(W::rank);
             let agreeing = guesses.chunk_by(W::nearly).max_by_key(|alike| alike.len())?;
             endings[ROOT.index()] = Some(agreeing[0].clone());
         }
+        let links = self.trie.links().to_vec();
+        self.trie.settle();
         for (history, _) in std::mem::take(&mut self.listings) {
             let own = endings[history.index()].clone()?;
-            let shorter = endings[self.trie[history].shorter.index()].as_ref();
+            let shorter = endings[links[history.index()].shorter.index()].as_ref();
             let is_implied = history != ROOT
                 && shorter.is_some_and(|shorter| {
                     own.nearly(&self.back_weights[history.index()].times(shorter))
@@ -286,7 +292,7 @@ impl<'a, W: Weight> Recovery<'a, W> {
                 self.add(history, self.trie.marks.end, own)?;
             }
         }
-        self.trie.link();
+        self.trie.settle();
         let Self { trie, weights, back_weights, repeater, .. } = self;
         Some(Backoff { trie: trie.into(), order: repeater.copies, weights, back_weights })
     }

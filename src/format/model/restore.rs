@@ -8,7 +8,7 @@ use crate::base::{self, Error, Groups};
 use crate::kernel::{Function, Kernel, KernelShape, Moments, Operand, TreeKernel};
 use crate::learn::svm::{Columns, Decision, Sigmoid, Svm};
 use crate::machine::Typed;
-use crate::strings::backoff::{Backoff, GramId, MOST_WORDS, ROOT, Trie};
+use crate::strings::backoff::{BATCH, Backoff, Gram, GramId, MOST_WORDS, Trie};
 use crate::strings::{Side, StateId, StringMachine, Transducer, Transition};
 use crate::symbol::{Class, Label, Symbol};
 use crate::trees::{self, Grammar, NonterminalId, Rule, Term, Tree, TreeMachine, TreeShape};
@@ -186,18 +186,25 @@ impl Symbols {
 
     fn trie(&self, order: usize, grams: &[layout::Gram]) -> Result<Trie> {
         let mut trie = Trie::with_capacity(grams.len());
-        for (number, gram) in (1..).zip(grams) {
-            let history = GramId(gram.history);
-            let has_room =
-                gram.history < number && usize::from(trie[history].length) < order.min(MOST_WORDS);
-            if !has_room || trie.insert(history, self.symbol(gram.word)?, ROOT) != GramId(number) {
-                return Err(invalid("n-gram"));
+        let mut batch = Vec::new();
+        for stored in grams.chunks(BATCH) {
+            for gram in stored {
+                batch.push(Gram { history: GramId(gram.history), word: self.symbol(gram.word)? });
+            }
+            trie.warm(batch.iter().copied());
+            for Gram { history, word } in batch.drain(..) {
+                let number = trie.len();
+                if history.index() >= number || trie.insert(history, word).index() != number {
+                    return Err(invalid("n-gram"));
+                }
             }
         }
-        if order > MOST_WORDS {
+        if order > MOST_WORDS
+            || trie.lengths().into_iter().any(|length| usize::from(length) > order)
+        {
             return Err(invalid("order of n-grams"));
         }
-        trie.link();
+        trie.settle();
         Ok(trie)
     }
 

@@ -70,7 +70,7 @@ impl<'a, W: Weight> Forks<'a, W> {
     /// Returns branches that have each word that can follow a history under exactly one of them.
     pub fn after(&mut self, history: GramId) -> Vec<Branch<W>> {
         // Nothing backs off to one of the longest histories, so nothing would share its tree.
-        if usize::from(self.model.trie[history].length) + 1 >= self.model.order {
+        if usize::from(self.model.link(history).length) + 1 >= self.model.order {
             return self.flat(history);
         }
         let root = self.tree(history);
@@ -112,7 +112,7 @@ impl<'a, W: Weight> Forks<'a, W> {
         if history == ROOT || factor.is_zero() {
             self.push_words(listed, &mut found);
         } else {
-            let shorter = self.tree(model.state_after(model.trie[history].shorter));
+            let shorter = self.tree(model.state_after(model.link(history).shorter));
             self.overlay(shorter, &factor, listed, &mut found);
         }
         found

@@ -10,13 +10,14 @@
 
 mod forks;
 mod product;
+mod sentence;
 #[cfg(test)]
 mod tests;
 mod trie;
 
 use std::sync::Arc;
 
-pub use trie::{GramId, MOST_WORDS, Marks, ROOT, Trie};
+pub use trie::{BATCH, Gram, GramId, MOST_WORDS, Marks, ROOT, Trie};
 
 use super::{Builder, StateId, Transducer, Transition};
 use crate::base::{Numbering, Result};
@@ -26,7 +27,7 @@ use crate::weight::Weight;
 /// A back-off model. Its weights need not be probabilities.
 #[derive(Debug)]
 pub struct Backoff<W> {
-    /// The n-grams, each linked to its shorter one.
+    /// The n-grams.
     pub trie: Arc<Trie>,
     /// The greatest length that an n-gram may have. One of that length is no history.
     pub order: usize,
@@ -37,11 +38,17 @@ pub struct Backoff<W> {
 }
 
 impl<W: Weight> Backoff<W> {
+    /// Returns the link of an n-gram.
+    #[inline]
+    fn link(&self, gram: GramId) -> &trie::Link {
+        &self.trie.links()[gram.index()]
+    }
+
     /// Returns the weight of backing off from a history, unless that is one.
     #[inline]
     pub fn back_weight(&self, history: GramId) -> Option<&W> {
         let weight = self.back_weights.get(history.index())?;
-        (*weight != W::one() && usize::from(self.trie[history].length) < self.order)
+        (*weight != W::one() && usize::from(self.link(history).length) < self.order)
             .then_some(weight)
     }
 
@@ -50,8 +57,8 @@ impl<W: Weight> Backoff<W> {
     pub fn step(&self, mut history: GramId, word: Symbol) -> Option<(W, GramId)> {
         let mut factor = W::one();
         loop {
-            let gram = &self.trie[history];
-            if gram.has_followers
+            let link = self.link(history);
+            if link.may_list(word)
                 && let Some(found) = self.trie.find(history, word)
             {
                 return Some((factor.times(&self.weights[found.index()]), found));
@@ -62,14 +69,15 @@ impl<W: Weight> Backoff<W> {
             if let Some(weight) = self.back_weight(history) {
                 factor = factor.times(weight);
             }
-            history = gram.shorter;
+            history = link.shorter;
         }
     }
 
     /// Returns the state after an n-gram: its longest ending that makes a difference to what follows.
+    #[inline]
     fn state_after(&self, mut gram: GramId) -> GramId {
-        while gram != ROOT && !self.trie[gram].has_followers && self.back_weight(gram).is_none() {
-            gram = self.trie[gram].shorter;
+        while gram != ROOT && !self.link(gram).has_followers() && self.back_weight(gram).is_none() {
+            gram = self.link(gram).shorter;
         }
         gram
     }
@@ -90,22 +98,6 @@ impl<W: Weight> Backoff<W> {
             Some((weight, _)) if self.has_end() => weight,
             _ => W::one(),
         }
-    }
-
-    /// Returns the weight of a sentence, or else the number of its symbols that have a path.
-    pub fn weigh(&self, sentence: &[Symbol]) -> Result<W, usize> {
-        let mut total = W::one();
-        let mut history = self.start();
-        for (at, &symbol) in sentence.iter().enumerate() {
-            let (weight, gram) = self.step(history, self.trie.word_for(symbol)).ok_or(at)?;
-            if weight.is_zero() {
-                return Err(at);
-            }
-            total = total.times(&weight);
-            history = gram;
-        }
-        let total = total.times(&self.final_weight(history));
-        if total.is_zero() { Err(sentence.len()) } else { Ok(total) }
     }
 
     /// Returns the same n-grams with converted weights. `convert` is not applied to zero.
@@ -140,7 +132,7 @@ impl<W: Weight> Backoff<W> {
             }
             if history != ROOT {
                 let weight = self.back_weight(history).map_or_else(W::one, W::clone);
-                let shorter = state_after(self.trie[history].shorter);
+                let shorter = state_after(self.link(history).shorter);
                 builder.add(source, Transition::new(label, Label::EPSILON, weight, shorter));
             }
             if !self.has_end() || self.trie.find(history, self.trie.marks.end).is_some() {

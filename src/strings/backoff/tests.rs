@@ -34,7 +34,7 @@ fn random_model(random: &mut fastrand::Rng) -> (Backoff<ExactReal>, Table) {
     for gram in listed {
         let mut history = ROOT;
         for (at, &word) in gram.iter().enumerate() {
-            history = trie.insert(history, word, ROOT);
+            history = trie.insert(history, word);
             if history.index() == weights.len() {
                 let [weight, back] =
                     [7, 4].map(|most| ExactReal::one().repeated(random.usize(..most)));
@@ -44,7 +44,7 @@ fn random_model(random: &mut fastrand::Rng) -> (Backoff<ExactReal>, Table) {
             }
         }
     }
-    trie.link();
+    trie.settle();
     (Backoff { trie: trie.into(), order: 3, weights, back_weights }, table)
 }
 

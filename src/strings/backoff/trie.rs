@@ -1,9 +1,11 @@
 //! The n-grams of a back-off model, without their weights.
+//!
+//! A model is far larger than the processor's caches, so nearly all the time goes to waiting for
+//! memory. The table is therefore small, with four bytes for each slot, and many n-grams can be
+//! looked up together, so that those waits overlap. What only searches need is worked out when the
+//! first one asks.
 
 use std::sync::OnceLock;
-
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 
 use crate::base::{Groups, Result, id, limits};
 use crate::symbol::{Class, Label, Symbol};
@@ -17,22 +19,48 @@ id! {
 pub const ROOT: GramId = GramId(0);
 /// No n-gram has more words.
 pub const MOST_WORDS: usize = 100;
-/// A header that promises more n-grams than this gets no more room in advance.
-const MOST_RESERVED: usize = 1 << 24;
+/// So many n-grams are looked up together.
+pub const BATCH: usize = 256;
 
 /// A word after a history.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Gram {
     /// All its words but the last.
     pub history: GramId,
     /// Its last word.
     pub word: Symbol,
+}
+
+/// Where an n-gram stands among the others.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Link {
     /// The longest n-gram that it ends with, other than itself.
     pub shorter: GramId,
     /// The number of its words.
     pub length: u8,
-    /// Whether it is the history of another.
-    pub has_followers: bool,
+    /// One bit for each word that follows it. Several words share a bit.
+    followers: u16,
+}
+
+/// Returns a word's bit in [`Link::followers`].
+#[inline]
+fn bit(word: Symbol) -> u16 {
+    1 << (word.number().wrapping_mul(0x9E37_79B9) >> 28)
+}
+
+impl Link {
+    /// Tells whether it is the history of another n-gram.
+    #[inline]
+    pub fn has_followers(&self) -> bool {
+        self.followers != 0
+    }
+
+    /// Tells whether a word may follow it. Most long histories list one word, so this spares most
+    /// of the lookups that would fail.
+    #[inline]
+    pub fn may_list(&self, word: Symbol) -> bool {
+        self.followers & bit(word) != 0
+    }
 }
 
 /// The words that mean something to every model.
@@ -58,9 +86,16 @@ impl Default for Marks {
 #[derive(Debug)]
 pub struct Trie {
     grams: Vec<Gram>,
-    index: HashTable<GramId>,
+    /// A table with linear probing. A slot is zero, or an n-gram's number below some bits of its hash.
+    slots: Vec<u32>,
+    /// The bits of a slot that hold the number.
+    number_bits: u32,
+    /// The table holds so many n-grams before it grows.
+    capacity: usize,
     /// Its special words.
     pub marks: Marks,
+    /// The cache of [`Self::links`].
+    links: OnceLock<Vec<Link>>,
     /// The cache of [`Self::followers`].
     followers: OnceLock<Groups<GramId>>,
     /// The cache of [`Self::unknown_label`].
@@ -68,7 +103,7 @@ pub struct Trie {
 }
 
 #[inline]
-fn hash(history: GramId, word: Symbol) -> u64 {
+fn hash(Gram { history, word }: Gram) -> u64 {
     let key = u64::from(history.0) << 32 | u64::from(word.number());
     let product = u128::from(key) * 0x9E37_79B9_7F4A_7C15;
     (product >> 64) as u64 ^ product as u64
@@ -86,22 +121,20 @@ impl std::ops::Index<GramId> for Trie {
 impl Trie {
     /// Starts with only the root, and room for about so many more.
     pub fn with_capacity(count: usize) -> Self {
-        let count = count.min(MOST_RESERVED);
         let mut grams = Vec::with_capacity(count + 1);
-        grams.push(Gram {
-            history: ROOT,
-            word: Symbol::EPSILON,
-            shorter: ROOT,
-            length: 0,
-            has_followers: false,
-        });
-        Self {
+        grams.push(Gram { history: ROOT, word: Symbol::EPSILON });
+        let mut trie = Self {
             grams,
-            index: HashTable::with_capacity(count),
+            slots: Vec::new(),
+            number_bits: 0,
+            capacity: 0,
             marks: Marks::default(),
+            links: OnceLock::new(),
             followers: OnceLock::new(),
             unknown_label: OnceLock::new(),
-        }
+        };
+        trie.resize(count);
+        trie
     }
 
     /// Returns the number of n-grams, the root included.
@@ -114,53 +147,92 @@ impl Trie {
         (1..self.len()).map(GramId::at)
     }
 
-    /// Lists the n-grams of one length.
-    pub fn of_length(&self, length: usize) -> impl Iterator<Item = GramId> {
-        self.ids().filter(move |&id| usize::from(self[id].length) == length)
+    /// Lists the n-grams of one word.
+    pub fn unigrams(&self) -> impl Iterator<Item = GramId> {
+        self.ids().filter(|&id| self[id].history == ROOT)
+    }
+
+    /// Returns the number of words in each n-gram.
+    pub fn lengths(&self) -> Vec<u8> {
+        let mut lengths = vec![0_u8; self.len()];
+        for id in self.ids() {
+            lengths[id.index()] = lengths[self[id].history.index()].saturating_add(1);
+        }
+        lengths
+    }
+
+    /// Returns the first slot for a hash.
+    #[inline]
+    fn home(&self, hash: u64) -> usize {
+        (((hash >> 32) * self.slots.len() as u64) >> 32) as usize
+    }
+
+    /// Finds an n-gram, or else the free slot where it would go.
+    #[inline]
+    fn probe(&self, gram: Gram) -> Result<GramId, usize> {
+        let hash = hash(gram);
+        let mut at = self.home(hash);
+        loop {
+            let slot = self.slots[at];
+            if slot == 0 {
+                return Err(at);
+            }
+            let id = GramId(slot & self.number_bits);
+            if (slot ^ hash as u32) & !self.number_bits == 0 && self[id] == gram {
+                return Ok(id);
+            }
+            at = if at + 1 == self.slots.len() { 0 } else { at + 1 };
+        }
     }
 
     /// Finds a word after a history.
     #[inline]
     pub fn find(&self, history: GramId, word: Symbol) -> Option<GramId> {
-        let is_it = |&id: &GramId| self[id].history == history && self[id].word == word;
-        self.index.find(hash(history, word), is_it).copied()
+        self.probe(Gram { history, word }).ok()
     }
 
-    /// Finds a word after a history, or adds it with the given shorter n-gram. A new one gets the
-    /// next number.
+    /// Brings the slots of some n-grams into the cache, all at once, before they are looked up.
     #[inline]
-    pub fn insert(&mut self, history: GramId, word: Symbol, shorter: GramId) -> GramId {
-        debug_assert!(usize::from(self[history].length) < MOST_WORDS);
-        if self.index.len() == self.index.capacity() {
-            self.grow();
+    pub fn warm(&self, grams: impl IntoIterator<Item = Gram>) {
+        let mut seen = 0;
+        for gram in grams {
+            seen |= self.slots[self.home(hash(gram))];
         }
-        let grams = &mut self.grams;
-        let is_it =
-            |id: &GramId| grams[id.index()].history == history && grams[id.index()].word == word;
-        let rehash = |id: &GramId| hash(grams[id.index()].history, grams[id.index()].word);
-        match self.index.entry(hash(history, word), is_it, rehash) {
-            Entry::Occupied(found) => *found.get(),
-            Entry::Vacant(place) => {
-                let id = *place.insert(GramId::at(grams.len())).get();
-                let before = &mut grams[history.index()];
-                before.has_followers = true;
-                let length = before.length + 1;
-                grams.push(Gram { history, word, shorter, length, has_followers: false });
-                id
+        std::hint::black_box(seen);
+    }
+
+    /// Finds a word after a history, or adds it. A new one gets the next number.
+    #[inline]
+    pub fn insert(&mut self, history: GramId, word: Symbol) -> GramId {
+        debug_assert!(self.links.get().is_none(), "the links would be out of date");
+        if self.len() > self.capacity {
+            self.resize(2 * self.len());
+        }
+        let gram = Gram { history, word };
+        self.probe(gram).unwrap_or_else(|free| {
+            let id = GramId::at(self.len());
+            self.grams.push(gram);
+            self.slots[free] = hash(gram) as u32 & !self.number_bits | id.0;
+            id
+        })
+    }
+
+    /// Makes a new table with room for so many n-grams, of which a third stays free.
+    #[cold]
+    fn resize(&mut self, capacity: usize) {
+        self.capacity = capacity;
+        self.number_bits = ((capacity + 1).next_power_of_two() - 1) as u32;
+        self.slots = vec![0; capacity + capacity / 2 + 1];
+        for first in (1..self.len()).step_by(BATCH) {
+            let batch = first..self.len().min(first + BATCH);
+            self.warm(self.grams[batch.clone()].iter().copied());
+            for number in batch {
+                if let Err(free) = self.probe(self.grams[number]) {
+                    self.slots[free] =
+                        hash(self.grams[number]) as u32 & !self.number_bits | number as u32;
+                }
             }
         }
-    }
-
-    /// Doubles the table. This reads the n-grams in order, where the table's own growth would jump
-    /// among them.
-    #[cold]
-    fn grow(&mut self) {
-        let mut index = HashTable::with_capacity(2 * self.len());
-        let rehash = |&id: &GramId| hash(self[id].history, self[id].word);
-        for id in self.ids() {
-            index.insert_unique(rehash(&id), id, rehash);
-        }
-        self.index = index;
     }
 
     /// Fails if it has become too large, or the job is to stop.
@@ -169,18 +241,41 @@ impl Trie {
         limits::within(self.len(), &limits::TRANSDUCER_SIZE, "n-grams in a model")
     }
 
-    /// Finds the shorter n-gram of each, once all are there. That is its word after the longest
-    /// ending of its history that has it.
-    pub fn link(&mut self) {
-        let longest = self.grams.iter().map(|gram| gram.length).max().unwrap_or(0);
-        for length in 2..=longest {
-            for id in self.ids() {
-                let Gram { mut history, word, length: own, .. } = self[id];
-                if own != length {
-                    continue;
-                }
-                self.grams[id.index()].shorter = loop {
-                    history = self[history].shorter;
+    /// Ends the adding of n-grams, or lets it go on after [`Self::links`] was called.
+    pub fn settle(&mut self) {
+        self.links.take();
+        if self.find(ROOT, self.marks.unknown).is_none() {
+            self.marks.unknown = Symbol::named("<UNK>");
+        }
+    }
+
+    /// Returns the link of each n-gram.
+    #[inline]
+    pub fn links(&self) -> &[Link] {
+        self.links.get_or_init(|| self.link())
+    }
+
+    /// Works out the links. The shorter n-gram is the word after the longest ending of the history
+    /// that has it, and that history has been linked before.
+    fn link(&self) -> Vec<Link> {
+        let mut links = vec![Link::default(); self.len()];
+        for id in self.ids() {
+            let history = &mut links[self[id].history.index()];
+            history.followers |= bit(self[id].word);
+            links[id.index()].length = history.length + 1;
+        }
+        let by_length = self.ids().map(|id| (usize::from(links[id.index()].length), id));
+        let by_length = Groups::collect(MOST_WORDS + 1, by_length);
+        for batch in by_length.iter().skip(2).flat_map(|ids| ids.chunks(BATCH)) {
+            let likely = |id: &GramId| Gram {
+                history: links[self[*id].history.index()].shorter,
+                ..self[*id]
+            };
+            self.warm(batch.iter().map(likely));
+            for &id in batch {
+                let Gram { mut history, word } = self[id];
+                links[id.index()].shorter = loop {
+                    history = links[history.index()].shorter;
                     match self.find(history, word) {
                         Some(found) => break found,
                         None if history == ROOT => break ROOT,
@@ -189,9 +284,7 @@ impl Trie {
                 };
             }
         }
-        if self.find(ROOT, self.marks.unknown).is_none() {
-            self.marks.unknown = Symbol::named("<UNK>");
-        }
+        links
     }
 
     /// Tells whether a sentence may hold a word as itself.
@@ -208,7 +301,7 @@ impl Trie {
 
     /// Lists the words that a sentence may hold as themselves.
     pub fn vocabulary(&self) -> impl Iterator<Item = Symbol> {
-        self.of_length(1).map(|id| self[id].word).filter(|&word| self.knows(word))
+        self.unigrams().map(|id| self[id].word).filter(|&word| self.knows(word))
     }
 
     /// Returns the label for all symbols that are read as the unknown word, if the model has that.
