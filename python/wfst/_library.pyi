@@ -121,8 +121,11 @@ def sample(X: Value, n: Value, seed: Value) -> Any:
 def trace(X: Value) -> Any:
     """As text to print: what each machine of a composition such as `x ∘ T`, and each rule of a `rewrite` block, writes on the best path. Without a path, it shows how far the string gets."""
 
-def apply(T: Value, xs: Value, otherwise: Value | None = ...) -> Any:
-    """What `wfst apply` does: the best output of a string, or of each of a list of them. A string without an output is an error, unless `otherwise` is given to stand for it. T is prepared once for each call, and a list is rewritten in parallel."""
+def apply(T: Value, xs: Value, otherwise: Value | None = ..., beam: Value | None = ...) -> Any:
+    """What `wfst apply` does: the best output of a string or a lattice, or of each of a list of them. One without an output is an error, unless `otherwise` is given to stand for it. With `beam`, only so many paths go on from each place in the input. T is prepared once for each call, and a list is rewritten in parallel."""
+
+def alignments(T: Value, pairs: Value, otherwise: Value | None = ...) -> Any:
+    """For each `[input, output]` of a list, its best path through T as a list of pieces `[input, output]`. The path is cut wherever it could end, so for `U*` the pieces are those of U. A pair without a path is an error, unless `otherwise` stands for it."""
 
 def weight(d: Value) -> Any:
     """The weight of a derivation."""
@@ -163,13 +166,25 @@ def push(X: Value) -> Any:
 def counterexample(A: Value, B: Value) -> Any:
     """A list with a string that the two acceptors weigh differently, or an empty list if they are equivalent. Under `exact` this is decided exactly; floating weights may differ by a share of 10⁻⁹, and 10⁻¹² more for each symbol. It is an error if that can be neither proved for all strings nor refuted. Outside `real`, both must be determinizable."""
 
+def ngrams(sentences: Value, n: Value) -> Any:
+    """The back-off model of a list of strings with n-grams of up to n symbols: interpolated modified Kneser-Ney, as KenLM's `lmplz` estimates it. It saves as `.arpa`. For a model of words, write `tokens words` first."""
+
+def backoff(G: Value, label: Value) -> Any:
+    """The ordinary machine for a back-off model, in which backing off is a transition that reads `label`, such as ε or '#0', and writes nothing. It is what other tools take, and has more paths: it may back off for a word that is listed."""
+
+def lexicon(D: Value) -> Any:
+    """The machine from phones to any number of words, for a dictionary D from words to pronunciations, such as `load` reads from a `.dict` file. A pronunciation that is shared, or that begins another, ends in '#1', '#2' and so on, and '#0' is copied between words. So `lexicon(D) ∘ backoff(G, '#0')` can be determinized."""
+
+def reciprocal(X: Value) -> Any:
+    """Each path of a string machine with the inverse of its weight. Composing a lattice with that of an old model takes the model's scores off it."""
+
 def lines(path: Value) -> Any:
     """The list of a file's lines, blank ones included, each cut as `tokens` says. As for all files, the path is relative to the script, gzip is undone, and \"-\" is standard input."""
 
 def table(path: Value, separator: Value | None = ..., skip: Value | None = ...) -> Any:
     """The rows of a CSV or TSV file, header included, each a list of strings that are cut as `tokens` says. Blank rows and titles above the header are left out. Where the file does not show them, `separator` is a tab, a comma, a semicolon or a bar, and `skip` is the number of lines above the first row."""
 
-def sequences(path: Value, format: Value | None = ..., column: Value | None = ..., case: Value | None = ..., trees: Value | None = ..., lattice_semiring: Value | None = ..., genome: Value | None = ...) -> Any:
+def sequences(path: Value, format: Value | None = ..., column: Value | None = ..., case: Value | None = ..., trees: Value | None = ..., lattice_semiring: Value | None = ..., genome: Value | None = ..., lattice_symbols: Value | None = ...) -> Any:
     """The records of any data file that `wfst gram` reads: strings, trees or lattices. The other arguments are that command's flags. The records are trees if all can be read as such, unless `trees` says."""
 
 def labels(path: Value, format: Value | None = ..., column: Value | None = ..., label_column: Value | None = ..., label_spellings: Value | None = ...) -> Any:
@@ -418,7 +433,7 @@ def moment(A: Value, n: Value, m: Value) -> Any:
     """The moment kernel of Cortes and Mohri: Σᵤ |x|ᵤᵐ |y|ᵤᵐ over all u in Aⁿ. On weighted automata it is the product of
     the m-th moments of the counts, not a power of their expectations. They are raw moments, not central ones.
     With more than 10,000 n-grams, as over Σ or a vocabulary, only those in the data are visited. The kernel is then no
-    machine: it takes strings and acyclic automata, has no list of features, and cannot be saved."""
+    machine: it takes strings and acyclic automata, and has no list of features."""
 
 def polynomial(K: Value, d: Value, c: Value | None = ...) -> Any:
     """(K(x, y) + c)ᵈ. It is LIBSVM's and scikit-learn's polynomial kernel with γ = 1, on the features of K."""

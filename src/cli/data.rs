@@ -16,7 +16,7 @@ use crate::cli::terminal::notify;
 #[command(next_help_heading = "Reading data")]
 pub struct Reading {
     /// The format, in place of the one that the extension or the first line shows
-    #[arg(long, value_parser = one_of([DataFormat::Fasta, DataFormat::Fastq, DataFormat::Table, DataFormat::Lines, DataFormat::Kaldi]))]
+    #[arg(long, value_parser = one_of(DataFormat::ALL))]
     format: Option<DataFormat>,
     /// The column of a table that holds the data [default: sequence or text]
     #[arg(long, value_name = "NAME")]

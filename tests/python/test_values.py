@@ -187,3 +187,11 @@ def test_the_stubs_fit_the_module(root):
     for name, value in vars(wfst._native).items():
         members = [own for own in vars(value) if not own.startswith("_")] if inspect.isclass(value) else []
         assert name.startswith("_") or all(re.search(rf"\b{own}[(:]", stub) for own in [name, *members]), name
+
+
+def test_apply_takes_lattices_and_a_beam():
+    machine = wfst.eval('("a":"y") · ("b":ε @ 0.01) + ("a":"x" @ 0.5) · ("b":ε)')
+    lattice = wfst.eval('"ab" + "zz"')
+    assert machine.apply(lattice) == "x"
+    assert machine.apply([lattice, wfst.eval('"zz" + "z"')], beam=1) == ["y", None]
+    assert machine.apply("ab", beam=1) == "y"

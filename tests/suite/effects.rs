@@ -165,3 +165,23 @@ fn held_out_predictions_give_the_scores_and_the_probabilities() {
     assert!(folder.run(&["info", "m.wfm"]).contains("version 1"));
     folder.fails(&["svm", "predict", "m.wfm", "new.txt", "--probabilities"], 1, "train it with");
 }
+
+/// A long record is folded, where a short one has each stretch slid along it.
+#[test]
+fn effects_in_a_long_record_are_those_of_predicting() {
+    let mut random = fastrand::Rng::with_seed(9);
+    let mut dna =
+        |length: usize| crate::support::random_string(&mut random, "ACGT", length..length + 1);
+    let records: Vec<String> = (0..6).map(|_| dna(20)).collect();
+    let long = dna(4_100);
+    let mut script = crate::support::Script::new(&format!(
+        "let model = svm(reverse_complement(gapped_kmer(4, 3)), {records:?}, [0, 1, 0, 1, 0, 1])
+         let x = {long:?}
+         let all = effects(model, x)"
+    ));
+    for at in [3, 6_000, 12_290] {
+        script.run(&format!("let [place, _, new, change] = all[{at}]"));
+        script.run("let y = x[0..place - 2] · new · x[place..len(x) - 1]");
+        script.expect("abs(decision(model, y) - decision(model, x) - change) < 1e-12", true);
+    }
+}

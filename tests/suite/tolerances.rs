@@ -161,6 +161,11 @@ fn an_entry_that_underflows_is_never_a_silent_zero() {
     folder.write("ab.txt", "a\nb\n");
     assert!(near(matrix(&folder.run(&["gram", faint, "ab.txt", "--normalize"]))[0][1], 1e-120));
 
+    // Beside a diagonal of ones, an entry too small for `f64` is zero.
+    folder.write("uneven.txt", format!("a\n{}\n", "a".repeat(201)));
+    let uneven = folder.run(&["gram", "(Σ + (Σ:ε + ε:Σ) / 1e6)*", "uneven.txt", "--normalize"]);
+    assert_eq!(matrix(&uneven), [[1.0, 0.0], [0.0, 1.0]]);
+
     // In a script, the value is there even where most of the matrix is ordinary.
     let long = "a".repeat(200);
     Script::new("")

@@ -35,8 +35,10 @@ const BASES_AT_ONCE: usize = 2 << 20;
 impl Reading<'_> {
     /// Returns the genome, if a file is to be read as places in it.
     pub fn genome_for(&self, path: &Path) -> Option<&Path> {
-        let format = self.options.format.or(DataFormat::of_extension(&file::extension(path)));
-        self.options.genome.as_deref().filter(|_| format.is_none())
+        match self.options.format.or(DataFormat::of_extension(&file::extension(path))) {
+            None | Some(DataFormat::Bed | DataFormat::Vcf) => self.options.genome.as_deref(),
+            Some(_) => None,
+        }
     }
 
     /// Hands on the regions of a BED file as sequences.
@@ -46,9 +48,8 @@ impl Reading<'_> {
         genome: &Path,
         consume: &mut dyn FnMut(Batch) -> Result<()>,
     ) -> Result<()> {
-        if file::extension(path) == "vcf" {
-            let error = Error::argument("this is VCF, which holds variants and not regions");
-            return Err(error.with_hint("`svm effects` scores variants").in_file(path));
+        if file::extension(path) == "vcf" || self.options.format == Some(DataFormat::Vcf) {
+            return Err(bed::is_vcf().in_file(path));
         }
         let mut genome = Genome::open(genome)?;
         let mut batch = Batch::of_sequences(path);
@@ -109,6 +110,15 @@ impl Reading<'_> {
                 for &(line, text) in lines {
                     let placed = |error: Error| error.at(line).in_file(path);
                     let Some(variant) = vcf::variant(text).map_err(placed)? else { continue };
+                    count += 1;
+                    unspelt += variant.unspelt;
+                    if variant.unspelt > 0 {
+                        first_unspelt.get_or_insert(line);
+                    }
+                    // Callers of structural variants write N for REF.
+                    if variant.alleles.is_empty() {
+                        continue;
+                    }
                     let [before, own, after] =
                         surroundings(&mut genome, &variant, window, &placed)?;
                     for &allele in &variant.alleles {
@@ -127,11 +137,6 @@ impl Reading<'_> {
                             old: variant.reference.into(),
                             new: allele.into(),
                         });
-                    }
-                    count += 1;
-                    unspelt += variant.unspelt;
-                    if variant.unspelt > 0 {
-                        first_unspelt.get_or_insert(line);
                     }
                 }
                 consume(&alleles, batch)?;

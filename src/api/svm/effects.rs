@@ -9,6 +9,7 @@ use crate::api::{Data, DataOptions, Item, Origin, Result};
 use crate::base::{Error, context, counted};
 use crate::draw;
 use crate::format::file;
+use crate::format::records::DataFormat;
 use crate::kernel::Operand;
 use crate::learn::svm::Substitution;
 use crate::symbol::Symbol;
@@ -160,8 +161,11 @@ impl Predictor {
         window: Option<usize>,
         report: &mut dyn FnMut(Effect) -> Result<()>,
     ) -> Result<()> {
-        let is_vcf = file::extension(path) == "vcf" || file::starts_with(path, b"##fileformat=VCF");
-        if window.is_some() || (is_vcf && options.format.is_none()) {
+        let is_vcf = match options.format {
+            Some(format) => format == DataFormat::Vcf,
+            None => file::extension(path) == "vcf" || file::starts_with(path, b"##fileformat=VCF"),
+        };
+        if window.is_some() || is_vcf {
             return self.variants(path, options, window, report);
         }
         let svm = self.svm().clone();
@@ -274,6 +278,7 @@ impl Predictor {
             let offsets = 0..(symbols(record).len() + 1).saturating_sub(length);
             offsets.step_by(step).map(move |offset| (record, offset))
         });
+        let mut null_count = 0;
         loop {
             let batch: Vec<(usize, usize)> =
                 places.by_ref().take(SYMBOLS_AT_ONCE / length + 1).collect();
@@ -283,7 +288,8 @@ impl Predictor {
             let window = |&(record, offset): &(usize, usize)| {
                 Operand::String(symbols(record)[offset..][..length].into())
             };
-            let (values, _) = self.prepared().decide(batch.iter().map(window).collect())?;
+            let (values, nulls) = self.prepared().decide(batch.iter().map(window).collect())?;
+            null_count += nulls.len();
             for (&(record, offset), decisions) in
                 batch.iter().zip(values.chunks(values.len() / batch.len()))
             {
@@ -297,6 +303,10 @@ impl Predictor {
             }
         }
 
+        if null_count > 0 {
+            let windows = counted(null_count, "window");
+            context::note(format!("K(x, x) is 0 for {windows}, whose value is the bias alone"));
+        }
         let short: Vec<usize> =
             (0..strings.len()).filter(|&at| strings[at].size() < length).collect();
         if let Some(&first) = short.first() {

@@ -35,8 +35,9 @@ pub struct Fold {
 
 fn unfoldable(failure: Failure) -> Error {
     match failure {
-        Failure::NoFeatures | Failure::Infinite(_) => Error::from(failure)
-            .with_hint("predicting works all the same, from the support vectors"),
+        Failure::NoFeatures | Failure::Infinite(_) => {
+            Error::from(failure).with_hint("predicting works all the same")
+        }
         other => other.into(),
     }
 }

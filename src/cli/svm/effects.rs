@@ -92,8 +92,12 @@ impl Lines {
 pub fn effects(arguments: &Effects, session: &mut Session) -> Result<()> {
     let Effects { files, window, reading } = arguments;
     let options = reading.options(session);
+    let extension = files.output.as_deref().map(files::extension).unwrap_or_default();
+    if ["png", "pdf", "jpg", "jpeg"].contains(&extension.as_str()) {
+        return Err(usage("a picture is written as .svg"));
+    }
     let (svm, mut lines) = files.open(&options, session)?;
-    if files.output.as_deref().is_some_and(|path| files::extension(path) == "svg") {
+    if extension == "svg" {
         if window.is_some() {
             return Err(usage(
                 "a picture shows the substitutions in one sequence, and takes no --window",

@@ -98,6 +98,7 @@ fn data_options(call: &Call) -> Result<DataOptions> {
         ("table", DataFormat::Table),
         ("lines", DataFormat::Lines),
         ("kaldi", DataFormat::Kaldi),
+        ("bed", DataFormat::Bed),
     ];
     let run: ScriptRunner = |path, semiring| Interpreter::lattice(path, semiring, std::io::sink());
     Ok(DataOptions {

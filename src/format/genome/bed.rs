@@ -19,6 +19,9 @@ pub struct Region<'a> {
 /// still be a header that names the columns.
 pub fn region(line: &str, is_first: bool) -> Result<Option<Region<'_>>, Error> {
     let first_word = line.split_whitespace().next().unwrap_or_default();
+    if first_word.starts_with("##fileformat=VCF") || line.starts_with("#CHROM\tPOS") {
+        return Err(is_vcf());
+    }
     if first_word.starts_with('#') || ["track", "browser"].contains(&first_word) {
         return Ok(None);
     }
@@ -41,4 +44,10 @@ pub fn region(line: &str, is_first: bool) -> Result<Option<Region<'_>>, Error> {
     }
     let name = rest.first().copied().filter(|&name| !name.is_empty() && name != ".");
     Ok(Some(Region { sequence, bases, name }))
+}
+
+/// Makes the error for VCF where regions are wanted.
+pub fn is_vcf() -> Error {
+    Error::format("this is VCF, which holds variants and not regions")
+        .with_hint("`svm effects` prints a line for each variant; a pipe needs ⟦format vcf⟧")
 }

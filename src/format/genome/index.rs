@@ -129,6 +129,7 @@ fn scanned(genome: &mut File) -> Result<FxHashMap<String, Sequence>, Error> {
     let mut current: Option<(String, Sequence)> = None;
     let mut line = Vec::new();
     let mut offset = 0;
+    let mut has_comment = false;
     for number in 1.. {
         limits::proceed()?;
         line.clear();
@@ -136,6 +137,7 @@ fn scanned(genome: &mut File) -> Result<FxHashMap<String, Sequence>, Error> {
         let name = name_in(&line);
         if name.is_some() || bytes == 0 {
             sequences.extend(current.take());
+            has_comment = false;
         }
         let bases = line.trim_ascii_end();
         if let Some(name) = name {
@@ -146,7 +148,13 @@ fn scanned(genome: &mut File) -> Result<FxHashMap<String, Sequence>, Error> {
             current = Some((name, Sequence::default()));
         } else if bytes == 0 {
             break;
-        } else if !bases.is_empty() && !bases.starts_with(b";") {
+        } else if bases.starts_with(b";") {
+            has_comment = current.as_ref().is_some_and(|(_, sequence)| sequence.length > 0);
+        } else if !bases.is_empty() {
+            if has_comment {
+                return Err(Error::format("a comment comes before this line, inside its sequence")
+                    .at(number));
+            }
             let Some((_, sequence)) = &mut current else {
                 return Err(
                     Error::format("a genome must be FASTA, which starts with a `>`").at(number)

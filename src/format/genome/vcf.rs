@@ -33,6 +33,9 @@ pub fn variant(line: &str) -> Result<Option<Variant<'_>>, Error> {
     let [sequence, place, _, reference, alleles, ..] = fields(line)[..] else {
         return Err(Error::format("a line of VCF needs CHROM, POS, ID, REF and ALT"));
     };
+    if place.eq_ignore_ascii_case("POS") {
+        return Ok(None);
+    }
     let Some(start) = position(place, "POS")?.checked_sub(1) else {
         return Err(Error::format("POS counts from 1, so 0 is no base"));
     };
@@ -47,7 +50,10 @@ pub fn variant(line: &str) -> Result<Option<Variant<'_>>, Error> {
         unspelt: 0,
     };
     for allele in alleles.trim_matches('"').split(',') {
-        if is_spelt(allele) {
+        if allele == "NA" {
+            return Err(Error::format("ALT is `NA`, which may be two bases or a missing value")
+                .with_hint("write `.` for a missing value, or `na` for the bases"));
+        } else if is_spelt(allele) {
             variant.alleles.push(allele);
         } else if allele.contains(['<', '[', ']', '*', '.']) {
             variant.unspelt += 1;

@@ -47,9 +47,17 @@ pub enum DataFormat {
     Lines,
     /// Kaldi's archive of lattices, as text.
     Kaldi,
+    /// Regions of a genome.
+    Bed,
+    /// Variants in a genome.
+    Vcf,
 }
 
 impl DataFormat {
+    /// Every format.
+    pub const ALL: [Self; 7] =
+        [Self::Fasta, Self::Fastq, Self::Table, Self::Lines, Self::Kaldi, Self::Bed, Self::Vcf];
+
     /// Returns the format that an extension in lower case names.
     pub(crate) fn of_extension(extension: &str) -> Option<Self> {
         match extension {

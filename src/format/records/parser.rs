@@ -45,7 +45,10 @@ impl State {
             DataFormat::Table => Self::Table(Box::new(Table::new(Wanted::new(options)))),
             DataFormat::Kaldi => Self::Kaldi(Box::new(Kaldi::new(options.symbols.clone()))),
             DataFormat::Lines if options.trees => Self::Trees(Trees::default()),
-            DataFormat::Lines => Self::Lines(Lines::new(known, Wanted::new(options))),
+            // The last two have been refused.
+            DataFormat::Lines | DataFormat::Bed | DataFormat::Vcf => {
+                Self::Lines(Lines::new(known, Wanted::new(options)))
+            }
         }
     }
 }
@@ -55,6 +58,8 @@ impl Parser {
     pub fn new(options: ReadOptions, extension: &str) -> Result<Self, Error> {
         let names_column = options.columns.records.is_some() || options.columns.labels.is_some();
         let format = match extension {
+            _ if options.format == Some(DataFormat::Bed) => return Err(not_sequences("BED")),
+            _ if options.format == Some(DataFormat::Vcf) => return Err(not_sequences("VCF")),
             _ if options.format.is_some() => options.format,
             "bed" | "narrowpeak" | "broadpeak" => return Err(not_sequences("BED")),
             "vcf" | "gff" | "gff3" | "gtf" => return Err(not_sequences(&extension.to_uppercase())),

@@ -145,7 +145,9 @@ impl Part {
                 let any_string = StringMachine::skip(Side::Input).project(Side::Input)?;
                 Ok(any_string.scale(Real::of(values[sum])))
             }
-            Self::Tables(_) => Err(Failure::Infinite("features in one string")),
+            Self::Tables(_) => {
+                Err(Failure::Infinite("windows near each one, so this model has no acceptor"))
+            }
             Self::Stenciled(stenciled) => stenciled.automaton(sum),
             Self::Written(written) => written.automaton(sum),
             Self::BothWays { inner, rewrite, .. } => {

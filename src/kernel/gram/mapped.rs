@@ -24,7 +24,10 @@ pub fn plan(
         let inner = build_inner(corpus)?;
         let own_values = inner.diagonal(corpus.data.operands.len())?;
         // The function may bring back into range what `f64` cannot hold.
-        let has_mild_width = !matches!(&function, Function::Gaussian(width) if !SAFE.contains(&width.0.to_f64().powi(2)));
+        let has_mild_width = match &function {
+            Function::Gaussian(width) => SAFE.contains(&width.0.to_f64().powi(2)),
+            Function::Normalized | Function::Exponential => true,
+        };
         if !has_mild_width || extreme_value(&body, corpus.data, &own_values)?.is_some() {
             return (pairs::offer(whole, None, corpus).build)(corpus);
         }

@@ -252,7 +252,10 @@ impl Recheck {
         let values = evaluator.as_ref().map_err(Failure::clone)?.block(&[row], &doubtful)?;
         let mut corrections = Vec::new();
         for (column, value) in doubtful.into_iter().zip(values) {
-            corrections.push((column - columns.start, narrowed(value.0 * scale(column).into())?));
+            let value = value.0 * scale(column).into();
+            // Beside a diagonal of ones, what `f64` cannot hold is as good as zero.
+            let value = if scales.is_some() { value.to_f64() } else { narrowed(value)? };
+            corrections.push((column - columns.start, value));
         }
         Ok(corrections)
     }

@@ -8,7 +8,7 @@
 //!
 //! Any other kernel has each new string predicted whole.
 
-use super::Predictor;
+use super::{Decision, Predictor, Svm, scales};
 use crate::base::Result;
 use crate::kernel::Operand;
 use crate::kernel::smoothing::pair_values;
@@ -17,6 +17,8 @@ use crate::weight::Real;
 
 /// Whole strings with about this many symbols are held at once.
 const SYMBOLS_AT_ONCE: usize = 1 << 21;
+/// A longer string is folded, so that a stretch need not be slid along all of it.
+const LONGEST_SLID: usize = 4_000;
 /// A K(x′, x′) below this share of K(x, x) may be nothing but rounding.
 const LEAST_SHARE: f64 = 1e-6;
 
@@ -41,6 +43,66 @@ impl Substitution {
         let mut new = old.to_vec();
         new[self.position - start] = self.symbol;
         [Operand::String(old.into()), Operand::String(new.into())]
+    }
+}
+
+/// The kernel's values among some strings and their stretches.
+struct Overlaps {
+    /// K(x, x) for each string, and then for each stretch.
+    own: Vec<f64>,
+    /// The value of each stretch with its string.
+    with_string: Vec<f64>,
+    /// The value of each new stretch with the old one.
+    with_old: Vec<f64>,
+}
+
+impl Overlaps {
+    /// Computes them, if the kernel compares only windows. The stretches follow the strings among
+    /// the operands, `owners` has the string of each, and `places` pairs each old one with a new one.
+    fn new(
+        svm: &Svm,
+        mut operands: Vec<Operand<Real>>,
+        owners: &[usize],
+        places: &[[usize; 2]],
+    ) -> Result<Option<Self>> {
+        let string_count = operands.len() - owners.len();
+        let mut long_strings = Vec::new();
+        for (at, string) in operands[..string_count].iter_mut().enumerate() {
+            if string.size() > LONGEST_SLID {
+                long_strings.push((at, std::mem::replace(string, Operand::String([].into()))));
+            }
+        }
+        // One call for all pairs prepares each operand only once.
+        let mut pairs: Vec<[usize; 2]> = (0..operands.len()).map(|at| [at, at]).collect();
+        pairs.extend((string_count..).zip(owners).map(|(stretch, &owner)| [stretch, owner]));
+        pairs.extend(places);
+        let Some(mut own) = pair_values(&svm.kernel, &operands, &pairs)? else { return Ok(None) };
+        let mut with_string = own.split_off(operands.len());
+        let with_old = with_string.split_off(owners.len());
+
+        for (at, string) in long_strings {
+            let support = vec![string];
+            let scale = scales(&svm.kernel, &support)?[0];
+            own[at] = if scale == 0.0 { 0.0 } else { scale.powi(-2) };
+            let alone = Svm {
+                kernel: svm.kernel.clone(),
+                normalize: false,
+                folds_case: false,
+                columns: Default::default(),
+                classes: Vec::new(),
+                support,
+                decisions: vec![Decision { bias: 0.0, terms: vec![(0, 1.0)] }],
+                sigmoids: Vec::new(),
+            };
+            let members: Vec<usize> = (0..owners.len()).filter(|&own| owners[own] == at).collect();
+            let stretches =
+                members.iter().map(|own| operands[string_count + own].clone()).collect();
+            let values = Predictor::folded(alone.into()).unnormalized(stretches)?;
+            for (member, value) in members.into_iter().zip(values) {
+                with_string[member] = value;
+            }
+        }
+        Ok(Some(Self { own, with_string, with_old }))
     }
 }
 
@@ -87,6 +149,7 @@ impl Predictor {
         let mut operands = strings.to_vec();
         // For each substitution, the places of its old and its new stretch among the operands.
         let mut places: Vec<[usize; 2]> = Vec::with_capacity(substitutions.len());
+        let mut owners = Vec::new();
         let same_place = |one: &Substitution, next: &Substitution| {
             (one.string, one.position) == (next.string, next.position)
         };
@@ -100,6 +163,7 @@ impl Predictor {
                 places.push([old_place, operands.len()]);
                 operands.push(new);
             }
+            owners.resize(operands.len() - strings.len(), alike[0].string);
         }
         let is_normalized = self.svm().normalize;
         let first_summed = if is_normalized { 0 } else { strings.len() };
@@ -116,24 +180,14 @@ impl Predictor {
             ));
         }
 
-        // Each operand meets itself, and each stretch its string. Then each new one meets the old.
-        let mut owners: Vec<usize> = (0..operands.len()).collect();
-        for (substitution, &[old, new]) in substitutions.iter().zip(&places) {
-            owners[old] = substitution.string;
-            owners[new] = substitution.string;
-        }
-        let mut pairs: Vec<[usize; 2]> = (0..operands.len()).map(|at| [at, at]).collect();
-        pairs.extend((strings.len()..operands.len()).map(|at| [at, owners[at]]));
-        pairs.extend(&places);
-        let Some(values) = pair_values(&self.svm().kernel, &operands, &pairs)? else {
+        let Some(Overlaps { own, with_string, with_old }) =
+            Overlaps::new(self.svm(), operands, &owners, &places)?
+        else {
             return Ok(None);
         };
-        let (own, rest) = values.split_at(operands.len());
-        let (with_string, with_old) = rest.split_at(operands.len() - strings.len());
-
         let mut effects = Vec::with_capacity(substitutions.len() * width);
         for (&[old, new], between) in places.iter().zip(with_old) {
-            let string = owners[old];
+            let string = owners[old - strings.len()];
             let overlap = with_string[new - strings.len()] - with_string[old - strings.len()];
             let before = own[string];
             let after = before + 2.0 * overlap + (own[new] + own[old] - 2.0 * between);

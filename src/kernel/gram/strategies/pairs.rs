@@ -71,8 +71,9 @@ impl<W: Weight> Pairs<W> {
     /// Returns the engine for a whole matrix, which normalizes and checks as the options say.
     pub fn for_matrix(evaluator: Evaluator<W>, data: &Data<W>, options: Options) -> Result<Self> {
         let checked = match options.tiny_entries {
-            TinyEntries::Refused => Checked::All,
-            TinyEntries::Negligible => Checked::Diagonal,
+            // Beside a diagonal of ones, what `f64` cannot hold is as good as zero.
+            TinyEntries::Refused if !options.normalize => Checked::All,
+            TinyEntries::Refused | TinyEntries::Negligible => Checked::Diagonal,
         };
         let mut pairs = Self { evaluator, scales: None, checked };
         if options.normalize {

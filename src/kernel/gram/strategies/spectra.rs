@@ -22,6 +22,11 @@ use crate::kernel::gram::plan::{Build, Cost, Plan};
 use crate::kernel::gram::product::Product;
 use crate::kernel::gram::windows::WindowTerm;
 
+/// The caches hold about so many counts.
+const CACHED_VALUES: f64 = 2e6;
+/// The nanoseconds for each further count, where the masks push each other's out of the caches.
+const UNCACHED_VALUE_COST: f64 = 50.0;
+
 /// Offers to count each mask's patterns, if the counts fit in memory.
 pub fn offer(term: &WindowTerm, corpus: &Corpus) -> Option<Plan> {
     let cost = cost(term, corpus)?;
@@ -55,6 +60,9 @@ fn cost(term: &WindowTerm, corpus: &Corpus) -> Option<Cost> {
             term.weights.is_none() && row_windows * column_windows / patterns < 2e4;
         let width = Product::likely_width(has_small_counts);
         cost.pairing += corpus.pairs() * Product::pair_cost(row_features, shared, width);
+    }
+    if window.masks.len() > 1 {
+        cost.setup += UNCACHED_VALUE_COST * (all_values - CACHED_VALUES).max(0.0);
     }
     (all_values < limits::FEATURE_VALUES.get() as f64).then_some(cost)
 }
