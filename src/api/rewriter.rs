@@ -147,7 +147,7 @@ impl<W: Weight> Prepared for strings::Rewriter<W> {
     ) -> Result<Answer> {
         wanted.check()?;
         let lattice = lattice.convert(W::SEMIRING)?.built_acceptor::<W>("`apply`", "a lattice")?;
-        spelt(self.of_lattice(&lattice, wanted, beam)?, tokens)
+        spelt(self.of_lattice(&lattice, wanted, &mut self.scratch(beam))?, tokens)
     }
 
     fn trace(&self, line: &str, beam: Beam) -> Result<strings::Trace> {

@@ -39,6 +39,21 @@ impl Beam {
         Self::new(self.width.saturating_mul(4))
     }
 
+    /// Returns the worst of some weights that is within the beam, if there are more than it holds.
+    #[inline]
+    pub(super) fn floor<'a, W: Weight>(
+        &mut self,
+        weights: impl ExactSizeIterator<Item = &'a W>,
+    ) -> Option<W> {
+        if weights.len() <= self.width {
+            return None;
+        }
+        self.has_cut = true;
+        let mut weights: Vec<W> = weights.cloned().collect();
+        weights.select_nth_unstable_by(self.width - 1, |one, other| other.rank(one));
+        Some(weights.swap_remove(self.width - 1))
+    }
+
     /// Returns the order in which a lattice's states are taken, if the beam is to be used on it.
     pub(super) fn order<W: Weight>(self, lattice: &Transducer<W>) -> Option<Vec<StateId>> {
         if self.width == usize::MAX { None } else { lattice.topological_order(|_, _| true) }

@@ -32,8 +32,8 @@ type Stages<W> = Vec<Arc<Transducer<W>>>;
 pub enum Stage<W> {
     /// One or more ordinary machines, composed.
     Search(Box<Search<W>>),
-    /// A back-off model.
-    Model(Arc<Backoff<W>>),
+    /// A back-off model, and whether it has a negative weight.
+    Model { model: Arc<Backoff<W>>, is_signed: bool },
 }
 
 impl<W: Weight> Stage<W> {
@@ -47,8 +47,8 @@ impl<W: Weight> Stage<W> {
     pub fn best<'a>(&'a self, input: &[Symbol], scratch: &mut Scratch<'a, W>) -> Outcome<W> {
         match self {
             Self::Search(search) => search.best(input, scratch),
-            Self::Model(model) => match model.weigh(input) {
-                Ok(weight) if weight.is_negative() => Outcome::Undecided,
+            Self::Model { is_signed: true, .. } => Outcome::Undecided,
+            Self::Model { model, .. } => match model.weigh(input) {
                 Ok(weight) => Outcome::Found { weight, output: input.into(), is_only: true },
                 Err(read) => Outcome::Stuck(read),
             },
@@ -59,7 +59,7 @@ impl<W: Weight> Stage<W> {
     pub fn after(&self, lattice: &Transducer<W>, beam: &mut Beam) -> Result<Transducer<W>> {
         match self {
             Self::Search(search) => lattice.compose_in_beam(search.machine(), beam),
-            Self::Model(model) => model.after(lattice, beam),
+            Self::Model { model, .. } => model.after(lattice, beam),
         }
     }
 }
@@ -89,7 +89,9 @@ pub fn stages<W: Weight>(parts: &[StringMachine<W>]) -> Result<Vec<Stage<W>>> {
         for machine in joined(built(run)?)? {
             stages.push(Stage::Search(Box::new(Search::new(machine))));
         }
-        stages.extend(run.last().and_then(StringMachine::as_model).cloned().map(Stage::Model));
+        if let Some(model) = run.last().and_then(StringMachine::as_model) {
+            stages.push(Stage::Model { model: model.clone(), is_signed: model.is_signed() });
+        }
     }
     Ok(stages)
 }

@@ -100,19 +100,15 @@ impl<W: Weight> Rewriter<W> {
     }
 
     /// Finds the best outputs of a lattice, with its own weights multiplied in.
-    pub fn of_lattice(
-        &self,
+    pub fn of_lattice<'a>(
+        &'a self,
         lattice: &Transducer<W>,
         wanted: Wanted,
-        mut beam: Beam,
+        scratch: &mut Scratch<'a, W>,
     ) -> Result<Outputs<W>> {
-        loop {
-            let outputs = composed_outputs(&self.stages, lattice, &W::one(), wanted, &mut beam)?;
-            if outputs.is_ok() || !beam.has_cut {
-                return Ok(outputs.map_err(|_| Rejection::Lattice));
-            }
-            beam = beam.widened();
-        }
+        let outputs =
+            widening(scratch, |scratch| composed_outputs(&self.stages, lattice, wanted, scratch))?;
+        Ok(outputs.map_err(|_| Rejection::Lattice))
     }
 
     /// Finds the best outputs of a line.
@@ -172,13 +168,7 @@ impl<W: Weight> Rewriter<W> {
         wanted: Wanted,
         scratch: &mut Scratch<'a, W>,
     ) -> Result<Outputs<W>> {
-        let beam = scratch.beam;
-        let mut outputs = self.search(input, wanted, scratch)?;
-        while outputs.is_err() && scratch.beam.has_cut {
-            scratch.beam = scratch.beam.widened();
-            outputs = self.search(input, wanted, scratch)?;
-        }
-        scratch.beam = beam;
+        let outputs = widening(scratch, |scratch| self.search(input, wanted, scratch))?;
         if let (Ok(_), Some(spelt_words)) = (&outputs, &self.spelt_words) {
             spelt_words.check(&self.stages, input)?;
         }
@@ -211,13 +201,12 @@ impl<W: Weight> Rewriter<W> {
                 }
                 _ => {
                     let lattice = Transducer::string(current);
-                    return composed_outputs(
-                        &self.stages[at..],
-                        &lattice,
-                        &so_far,
-                        wanted,
-                        &mut scratch.beam,
-                    );
+                    let mut outputs =
+                        composed_outputs(&self.stages[at..], &lattice, wanted, scratch)?;
+                    for (weight, _) in outputs.iter_mut().flatten() {
+                        *weight = so_far.times(weight);
+                    }
+                    return Ok(outputs);
                 }
             }
         }
@@ -226,22 +215,63 @@ impl<W: Weight> Rewriter<W> {
     }
 }
 
-/// Builds the paths of a lattice through some stages, and picks the best. `so_far` is a factor of
-/// their weights.
-fn composed_outputs<W: Weight>(
-    stages: &[Stage<W>],
-    lattice: &Transducer<W>,
-    so_far: &W,
-    Wanted { count, distinct }: Wanted,
-    beam: &mut Beam,
+/// Repeats a search with ever wider beams, until it finds something or has dropped nothing.
+fn widening<'a, W>(
+    scratch: &mut Scratch<'a, W>,
+    search: impl Fn(&mut Scratch<'a, W>) -> Result<Outputs<W>>,
 ) -> Result<Outputs<W>> {
-    let mut all = stages[0].after(lattice, beam)?;
-    for stage in &stages[1..] {
-        all = stage.after(&all, beam)?;
+    let beam = scratch.beam;
+    let mut outputs = search(scratch);
+    while matches!(outputs, Ok(Err(_))) && scratch.beam.has_cut {
+        scratch.beam = scratch.beam.widened();
+        outputs = search(scratch);
     }
+    scratch.beam = beam;
+    outputs
+}
+
+/// Builds the paths of a lattice through some stages, and picks the best.
+fn composed_outputs<'a, W: Weight>(
+    stages: &'a [Stage<W>],
+    lattice: &Transducer<W>,
+    Wanted { count, distinct }: Wanted,
+    scratch: &mut Scratch<'a, W>,
+) -> Result<Outputs<W>> {
+    let mut product = None;
+    for (at, stage) in stages.iter().enumerate() {
+        let so_far = product.as_ref().unwrap_or(lattice);
+        if count == 1
+            && let Some(best) = decided_by_model(&stages[at..], so_far, scratch)
+        {
+            return Ok(Ok(vec![best]));
+        }
+        product = Some(stage.after(so_far, &mut scratch.beam)?);
+    }
+    let all = product.as_ref().unwrap_or(lattice);
     let paths = if distinct { all.best_outputs(count)? } else { all.best_paths(count)? };
     if paths.is_empty() {
         return Ok(Err(Rejection::Later));
     }
-    Ok(Ok(paths.iter().map(|path| (so_far.times(&path.weight), path.side(Side::Output))).collect()))
+    Ok(Ok(paths.iter().map(|path| (path.weight.clone(), path.side(Side::Output))).collect()))
+}
+
+/// Returns the best output of a lattice, if the first stage is a model that decides it. That is so
+/// if the later stages take nothing from the model's best path, and could add nothing to another.
+fn decided_by_model<'a, W: Weight>(
+    stages: &'a [Stage<W>],
+    lattice: &Transducer<W>,
+    scratch: &mut Scratch<'a, W>,
+) -> Option<(W, Vec<Symbol>)> {
+    let [Stage::Model { model, is_signed: false }, later @ ..] = stages else { return None };
+    if !later.iter().all(|stage| matches!(stage, Stage::Search(search) if !search.can_gain)) {
+        return None;
+    }
+    let (weight, mut string) = model.best_after(lattice, &mut scratch.beam)?;
+    for stage in later {
+        match stage.best(&string, scratch) {
+            Outcome::Found { weight, output, .. } if weight == W::one() => string = output,
+            _ => return None,
+        }
+    }
+    Some((weight, string))
 }

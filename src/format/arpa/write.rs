@@ -11,7 +11,7 @@ use crate::weight::Weight;
 
 /// Returns the text of a model.
 pub fn write<W: Weight>(model: &Backoff<W>) -> Result<String, Error> {
-    if model.weights.iter().chain(&model.back_weights).any(W::is_negative) {
+    if model.is_signed() {
         return Err(Error::format("an ARPA file holds logarithms, so no weight may be negative"));
     }
     let weight = |gram: GramId| model.weights[gram.index()].score();

@@ -7,7 +7,10 @@
 //! So a model is a leaf of its own in an expression, and has just one algorithm: its product with a
 //! transducer, in [`product`]. That product is an ordinary transducer with the same paths. The
 //! model's own states are its product with Σ*, so every other algorithm works on it unchanged.
+//! The two commonest questions have shortcuts: the weight of a [`sentence`], and the [`best`] path
+//! through a lattice.
 
+mod best;
 mod forks;
 mod product;
 mod sentence;
@@ -98,6 +101,11 @@ impl<W: Weight> Backoff<W> {
             Some((weight, _)) if self.has_end() => weight,
             _ => W::one(),
         }
+    }
+
+    /// Tells whether some weight is negative.
+    pub fn is_signed(&self) -> bool {
+        self.weights.iter().chain(&self.back_weights).any(W::is_negative)
     }
 
     /// Returns the same n-grams with converted weights. `convert` is not applied to zero.

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::*;
-use crate::strings::Side;
 use crate::strings::testing::{paths, random_machine, relation};
+use crate::strings::{Beam, Side};
 use crate::weight::ExactReal;
 
 /// The weight and the back-off weight of each n-gram.
@@ -132,4 +132,32 @@ fn a_product_has_one_path_for_each_path_of_the_transducer() {
             assert_eq!(relation(found), relation(wanted.clone()));
         }
     }
+}
+
+#[test]
+fn the_best_path_through_a_lattice_is_that_of_the_product() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut found = 0;
+    for round in 0..300 {
+        let (model, table) = random_model(&mut random);
+        let lattice =
+            if round % 10 == 0 { wide_machine(&mut random) } else { random_machine(&mut random) };
+        let mut all = paths(&lattice);
+        for ((_, output), weight) in &mut all {
+            *weight = weight.times(&weight_by_definition(&table, output));
+        }
+        let wanted = all.iter().map(|(_, weight)| weight.clone()).max_by(ExactReal::rank);
+        let best = model.best_after(&lattice, &mut Beam::new(usize::MAX));
+        let weight = best.as_ref().map(|(weight, _)| weight.clone());
+        assert_eq!(weight.unwrap_or(ExactReal::zero()), wanted.unwrap_or(ExactReal::zero()));
+        for (weight, output) in
+            best.into_iter().chain(model.best_after(&lattice, &mut Beam::new(1)))
+        {
+            assert!(
+                all.iter().any(|((_, own), own_weight)| *own == output && *own_weight == weight)
+            );
+            found += 1;
+        }
+    }
+    assert!(found > 300, "{found}");
 }

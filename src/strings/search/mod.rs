@@ -64,6 +64,8 @@ pub struct Search<W> {
     tolls: Option<Tolls<W>>,
     /// Whether some weight is negative, so that a worse path may yet become the best.
     is_signed: bool,
+    /// Whether some path may weigh more than one.
+    pub can_gain: bool,
     /// The differences between weights that count as ties.
     rounding: Rounding,
 }
@@ -128,7 +130,8 @@ impl<W: Weight> Search<W> {
     pub fn new(machine: Arc<Transducer<W>>) -> Self {
         let starts = machine.initial().iter().map(|&(state, _)| state);
         let is_wide = machine.reached_silently(starts).len() > WIDE_START;
-        let is_bounded = is_wide && machine.weights().all(|weight| weight.rank(&W::one()).is_le());
+        let has_gain = machine.weights().any(|weight| weight.rank(&W::one()).is_gt());
+        let is_bounded = is_wide && !has_gain;
         let is_signed = machine.weights().any(W::is_negative);
         let rounding = Rounding::of(machine.weights());
         Self {
@@ -140,6 +143,7 @@ impl<W: Weight> Search<W> {
                 lookahead::of_states(&machine, |_| true)
             },
             is_signed,
+            can_gain: has_gain || is_signed,
             rounding,
             machine,
         }

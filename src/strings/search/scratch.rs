@@ -79,15 +79,7 @@ impl<'a, W: Weight> Scratch<'a, W> {
     /// some may be outside it.
     #[inline]
     pub(super) fn floor(&mut self) -> Option<W> {
-        if self.current().len() <= self.beam.width {
-            return None;
-        }
-        self.beam.has_cut = true;
-        let mut weights: Vec<&W> =
-            self.items[self.current()].iter().map(|item| &item.weight).collect();
-        let (_, &mut floor, _) =
-            weights.select_nth_unstable_by(self.beam.width - 1, |one, other| other.rank(one));
-        Some(floor.clone())
+        self.beam.floor(self.items[self.first..].iter().map(|item| &item.weight))
     }
 
     /// Moves on to the next position, and returns the numbers of the items of the one before.
