@@ -54,7 +54,7 @@ def lattice(generator: random.Random, words: list[int], length: int, silent_shar
 
 
 def race_sums(wfst: str) -> None:
-    shell("fstmap --map_type=to_log LG.fst | fstmap --map_type=times --weight=0.1 - log.fst")()
+    shell("fstmap --map_type=to_log LG.fst | fstmap --map_type=times --weight=0.5 - log.fst")()
     for name, path in [("shortest distance, tropical", "LG.fst"), ("shortest distance, log", "log.fst")]:
         peer = shell(f"fstshortestdistance --reverse --delta=1e-6 {path} | sed -n '1s/.*\t//p'")
         race(name, peer, shell(f"""{wfst} eval --threads 1 'total(load("{path}"))'"""), tolerance=1e-2)

@@ -36,6 +36,17 @@ pub fn starts_with<const N: usize>(path: &Path, magic: &[u8; N]) -> bool {
         && first == *magic
 }
 
+/// Returns the first lines of a file, of which the last may be cut short. There are none for a pipe.
+pub fn beginning(path: &Path) -> Option<String> {
+    const BYTES: u64 = 1 << 14;
+    if !path.is_file() {
+        return None;
+    }
+    let mut bytes = Vec::new();
+    decoding(open(path).ok()?).take(BYTES).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
 /// The bytes of a file, or of standard input for `-`, decompressed if they are gzipped.
 fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
     let source: Box<dyn Read + Send> = if is_standard_input(path) {

@@ -240,16 +240,29 @@ fn read_text<W: Weight>(
     })
 }
 
-/// Returns the bytes of a machine in a writable format.
+/// Takes the next bytes of a file.
+pub type Sink<'a> = &'a mut dyn FnMut(&[u8]) -> Result<(), Error>;
+
+/// Writes the bytes of a machine in a writable format.
 pub fn encode(
     machine: &Machine,
     format: MachineFormat,
     options: &SaveOptions,
-) -> Result<Vec<u8>, Error> {
+    sink: Sink,
+) -> Result<(), Error> {
     if format == MachineFormat::Model {
-        return model::encode(machine);
+        return sink(&model::encode(machine)?);
     }
-    with_weight!(machine.semiring(), |W| export::<W>(machine.typed()?, format, options))
+    with_weight!(machine.semiring(), |W| match machine.typed::<W>()? {
+        Typed::String(machine) if format == MachineFormat::Arpa => {
+            arpa::write(machine.as_model().ok_or_else(no_model)?, sink)
+        }
+        other => sink(&export(other, format, options)?),
+    })
+}
+
+fn no_model() -> Error {
+    Error::format("only a back-off model can be an ARPA file").with_hint("save it as .wfm")
 }
 
 /// Returns the bytes of a machine in another tool's format.
@@ -262,12 +275,6 @@ fn export<W: Weight>(
         (machine, format)
     {
         return Ok(tiburon::write(&*machine.build()?, dialect)?.into());
-    }
-    if let (Typed::String(machine), MachineFormat::Arpa) = (machine, format) {
-        let other = || {
-            Error::format("only a back-off model can be an ARPA file").with_hint("save it as .wfm")
-        };
-        return Ok(arpa::write(machine.as_model().ok_or_else(other)?)?.into());
     }
     if !matches!(format, MachineFormat::OpenFst | MachineFormat::Att) {
         return Err(cannot_hold(machine));

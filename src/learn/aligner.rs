@@ -194,7 +194,8 @@ impl<'a> Aligner<'a> {
                 let writes =
                     output.get(progress.written as usize).map(|&symbol| Label::from(symbol));
                 let nothing = Some(Label::EPSILON);
-                for labels in [(reads, writes), (reads, nothing), (nothing, writes)] {
+                // The last is walked first, and so wins ties: of two equal letters, the first is paired.
+                for labels in [(nothing, writes), (reads, nothing), (reads, writes)] {
                     if let (Some(reads), Some(writes)) = labels
                         && let Some(&below) = self.branches.get(&(node, reads, writes))
                     {

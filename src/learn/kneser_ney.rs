@@ -90,18 +90,22 @@ impl Counts {
 
     /// Counts the sentences that wait, one length of n-grams at a time, so that their lookups overlap.
     fn count_waiting(&mut self) -> Result<()> {
+        let mut grams = Vec::with_capacity(self.waiting.len());
+        let mut found = Vec::new();
         for length in 1..=self.order {
-            let wanted = |pair: &[Position]| Gram { history: pair[0].gram, word: pair[1].word };
-            self.trie.warm(self.waiting.windows(2).map(wanted));
-            let mut earlier = ROOT;
-            for position in &mut self.waiting {
-                let history = std::mem::replace(&mut earlier, position.gram);
-                if position.before + 1 < length {
-                    continue;
+            let fits = |position: &Position| position.before + 1 >= length;
+            grams.clear();
+            let mut history = ROOT;
+            for position in &self.waiting {
+                if fits(position) {
+                    grams.push(Gram { history, word: position.word });
                 }
-                let shorter = position.gram;
-                position.gram = self.trie.insert(history, position.word);
-                if position.gram.index() == self.entries.len() {
+                history = position.gram;
+            }
+            self.trie.insert_all(&grams, &mut found);
+            for (position, &gram) in self.waiting.iter_mut().filter(|own| fits(own)).zip(&found) {
+                let shorter = std::mem::replace(&mut position.gram, gram);
+                if gram.index() == self.entries.len() {
                     self.entries.push(Entry { count: 0, shorter });
                     self.entries[shorter.index()].count += 1;
                 }

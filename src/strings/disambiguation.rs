@@ -8,7 +8,7 @@
 
 use super::{Entries, Path, Side, StringMachine};
 use crate::base::Result;
-use crate::symbol::Symbol;
+use crate::symbol::{Symbol, spell};
 use crate::weight::Weight;
 
 /// Returns the disambiguation symbol with some number.
@@ -25,7 +25,7 @@ impl<W: Weight> StringMachine<W> {
             rows.push((entry.side(Side::Output), entry.side(Side::Input), entry.weight.clone()));
         }
         rows.sort_by(|(phones, word, _), (other_phones, other_word, _)| {
-            (phones, word).cmp(&(other_phones, other_word))
+            phones.cmp(other_phones).then_with(|| spell(word, true).cmp(&spell(other_word, true)))
         });
 
         let mut marked = Entries::with_capacity(0);

@@ -287,22 +287,3 @@ fn alignments_are_the_best_paths_in_pieces() {
     }
     assert!(aligned > 20, "{aligned}");
 }
-
-#[test]
-fn an_ambiguous_machine_without_twins_may_be_determinized() {
-    let mut script = Script::new("semiring exact tropical");
-    for machine in [
-        "(\"a\" @ 1)* + (\"a\" @ 2)*",
-        "((\"a\" @ 1)* @ 7) · (\"b\" + \"c\") + (\"a\" @ 2)* · \"b\"",
-        "(\"a\" @ 1)* · (\"b\" + (\"a\" @ 3000) · (\"a\" @ 2)* · \"c\") + (\"a\" @ 2)* · \"c\"",
-    ] {
-        script.run(&format!("let A = {machine}\nlet D = determinize(A)"));
-        for string in all_strings("abc", 3).into_iter().chain([format!("{}b", "a".repeat(9))]) {
-            script.expect(&format!("D({string:?}) == A({string:?})"), true);
-        }
-    }
-    script.expect_error(
-        "determinize((\"a\" @ 1)* · (\"b\" + \"d\") + (\"a\" @ 2)* · (\"c\" + \"d\"))",
-        "twins",
-    );
-}

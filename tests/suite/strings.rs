@@ -466,3 +466,34 @@ fn large_cycles_are_solved() {
     script.expect("semiring tropical\ntotal((('a' @ 0.3) · ('a' @ -0.1) · ('a' @ -0.2))*)", 0);
     script.expect_error("total(('a' @ -1)*)", "unbounded");
 }
+
+#[test]
+fn an_ambiguous_machine_without_twins_may_be_determinized() {
+    let mut script = Script::new("semiring exact tropical");
+    for machine in [
+        "(\"a\" @ 1)* + (\"a\" @ 2)*",
+        "((\"a\" @ 1)* @ 7) · (\"b\" + \"c\") + (\"a\" @ 2)* · \"b\"",
+        "(\"a\" @ 1)* · (\"b\" + (\"a\" @ 3000) · (\"a\" @ 2)* · \"c\") + (\"a\" @ 2)* · \"c\"",
+    ] {
+        script.run(&format!("let A = {machine}\nlet D = determinize(A)"));
+        for string in
+            crate::support::all_strings("abc", 3).into_iter().chain([format!("{}b", "a".repeat(9))])
+        {
+            script.expect(&format!("D({string:?}) == A({string:?})"), true);
+        }
+    }
+    script.expect_error(
+        "determinize((\"a\" @ 1)* · (\"b\" + \"d\") + (\"a\" @ 2)* · (\"c\" + \"d\"))",
+        "twins",
+    );
+}
+
+#[test]
+fn only_a_hopeless_delay_is_refused_early() {
+    let mut script = Script::new(
+        "let held(n) = (re\"[0-9]\"{n} · (\"a\":ε)) + (ε:\"-\") · re\"[0-9]\"{n} · (\"b\":ε)",
+    );
+    script.expect_error("determinize(held(14))", "hold back the outputs of too many inputs");
+    script.expect_error("determinize(spell_number)", "hold back the outputs of too many inputs");
+    script.expect("output(best(\"0042b\" ∘ determinize(held(4))))", "-0042");
+}

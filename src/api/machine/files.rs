@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::api::Result;
 use crate::base::Error;
-use crate::format::{self, LoadOptions, MachineFormat, SaveOptions, brackets, file, hiero};
+use crate::format::{self, LoadOptions, MachineFormat, Output, SaveOptions, brackets, file, hiero};
 use crate::learn;
 use crate::machine::{Machine, Typed};
 use crate::trees::{Annotations, Tree};
@@ -75,17 +75,24 @@ impl Machine {
 
     /// Returns its bytes in a format that can hold it.
     pub fn to_bytes(&self, format: MachineFormat, options: &SaveOptions) -> Result<Vec<u8>> {
-        format::encode(self, format, options)
+        let mut all = Vec::new();
+        format::encode(self, format, options, &mut |bytes| {
+            all.extend_from_slice(bytes);
+            Ok(())
+        })?;
+        Ok(all)
     }
 
     /// Writes it to a file, whose extension names the format, or its symbol table to a `.syms`
     /// file. An earlier file is replaced only by a complete one.
     pub fn save(&self, path: &Path, options: &SaveOptions) -> Result<()> {
-        let bytes = match options.format_for(path)? {
-            Some(format) => self.to_bytes(format, options),
-            None => self.symbol_table(),
+        let placed = |error: Error| error.in_file(path);
+        let Some(format) = options.format_for(path)? else {
+            return format::write(path, &self.symbol_table().map_err(placed)?);
         };
-        format::write(path, &bytes.map_err(|error| error.in_file(path))?)
+        let mut output = Output::create(path)?;
+        format::encode(self, format, options, &mut |bytes| output.write(bytes)).map_err(placed)?;
+        output.finish()
     }
 
     /// Returns the text of an OpenFst symbol table with every symbol that a string machine names.

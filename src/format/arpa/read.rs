@@ -91,8 +91,6 @@ struct Waiting {
     /// Its place in the file, from one.
     line: usize,
     numbers: Numbers,
-    /// The n-gram of those of its words that have been looked up.
-    gram: GramId,
 }
 
 /// The part of reading that does not depend on the semiring.
@@ -241,7 +239,7 @@ impl Reader {
             _ => return Err(no_gram()),
         };
         let numbers = Numbers { probability: logarithm(fields[0].text())?, back_off };
-        self.waiting.push(Waiting { line, numbers, gram: ROOT });
+        self.waiting.push(Waiting { line, numbers });
         for field in &fields[1..=self.order] {
             self.words.push(self.vocabulary.symbol(field));
         }
@@ -251,19 +249,20 @@ impl Reader {
     /// Adds the n-grams that wait, one word of all of them at a time.
     fn add_waiting(&mut self, sink: &mut dyn Sink) -> Result<(), Error> {
         let order = self.order.max(1);
+        let mut grams = Vec::with_capacity(self.waiting.len());
+        let mut found = vec![ROOT; self.waiting.len()];
         for at in 0..self.order {
-            let lines = self.waiting.iter().zip(self.words.chunks(order));
-            self.trie.warm(lines.map(|(own, words)| Gram { history: own.gram, word: words[at] }));
-            for (own, words) in self.waiting.iter_mut().zip(self.words.chunks(order)) {
-                let count = self.trie.len();
-                own.gram = self.trie.insert(own.gram, words[at]);
-                if self.trie.len() > count && at + 1 < order {
-                    self.implied.push(own.gram);
-                }
+            let count = self.trie.len();
+            grams.clear();
+            let lines = found.iter().zip(self.words.chunks(order));
+            grams.extend(lines.map(|(&history, words)| Gram { history, word: words[at] }));
+            self.trie.insert_all(&grams, &mut found);
+            if at + 1 < order {
+                self.implied.extend((count..self.trie.len()).map(GramId::at));
             }
         }
-        for (own, words) in self.waiting.iter().zip(self.words.chunks(order)) {
-            if !sink.add(own.gram, own.numbers).map_err(|error| error.at(own.line))? {
+        for ((own, words), gram) in self.waiting.iter().zip(self.words.chunks(order)).zip(found) {
+            if !sink.add(gram, own.numbers).map_err(|error| error.at(own.line))? {
                 let message =
                     format!("`{}` is listed twice, with other numbers", spell(words, true));
                 return Err(Error::format(message).at(own.line));

@@ -6,17 +6,21 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 use crate::base::{Error, Groups, limits};
+use crate::format::Sink;
 use crate::strings::backoff::{Backoff, GramId, ROOT, Trie};
 use crate::weight::Weight;
 
-/// Returns the text of a model.
-pub fn write<W: Weight>(model: &Backoff<W>) -> Result<String, Error> {
+/// The text is handed on once it has so many bytes.
+const BYTES_AT_ONCE: usize = 1 << 18;
+
+/// Writes the text of a model, a part at a time.
+pub fn write<W: Weight>(model: &Backoff<W>, sink: Sink) -> Result<(), Error> {
     if model.is_signed() {
         return Err(Error::format("an ARPA file holds logarithms, so no weight may be negative"));
     }
     let weight = |gram: GramId| model.weights[gram.index()].score();
     let back_weight = |gram: GramId| model.back_weights.get(gram.index()).map_or(0.0, W::score);
-    lay_out(&model.trie, model.order, &weight, &back_weight)
+    lay_out(&model.trie, model.order, &weight, &back_weight, sink)
 }
 
 /// Gives the natural logarithm of a weight of each n-gram.
@@ -27,8 +31,9 @@ fn lay_out(
     order: usize,
     weight: Scores,
     back_weight: Scores,
-) -> Result<String, Error> {
-    let mut text = String::with_capacity(trie.len() * (20 + 6 * order));
+    sink: Sink,
+) -> Result<(), Error> {
+    let mut text = String::new();
     let lengths = trie.lengths();
     let by_length =
         Groups::collect(order + 1, trie.ids().map(|id| (usize::from(lengths[id.index()]), id)));
@@ -52,7 +57,11 @@ fn lay_out(
     for length in 1..=order {
         let _ = write!(text, "\n\\{length}-grams:\n");
         for &gram in &by_length[length] {
-            limits::proceed()?;
+            if text.len() >= BYTES_AT_ONCE {
+                limits::proceed()?;
+                sink(text.as_bytes())?;
+                text.clear();
+            }
             push_logarithm(&mut text, weight(gram));
             let mut rest = gram;
             while rest != ROOT {
@@ -71,7 +80,8 @@ fn lay_out(
             text.push('\n');
         }
     }
-    Ok(text + "\n\\end\\\n")
+    text += "\n\\end\\\n";
+    sink(text.as_bytes())
 }
 
 /// Adds a natural logarithm as one to base ten.

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 pub use weights::FeatureWeights;
 use weights::{Role, Shape};
 
-use super::file::Pieces;
+use super::file;
 use super::from_score;
 use crate::base::{Error, Numbering};
 use crate::symbol::Symbol;
@@ -48,12 +48,7 @@ fn uncommented_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
 /// Tells whether a file starts with a Hiero rule. It says no for a pipe, which could not be read
 /// again.
 pub fn starts_with_rule(path: &Path) -> bool {
-    if !path.is_file() {
-        return false;
-    }
-    let Ok(Some(text)) = Pieces::open(path).and_then(|mut pieces| pieces.next_piece()) else {
-        return false;
-    };
+    let Some(text) = file::beginning(path) else { return false };
     let Some((_, line)) = uncommented_lines(&text).next() else { return false };
     let mut tokens = line.split_ascii_whitespace();
     tokens.next().and_then(bracketed).is_some() && tokens.next() == Some("|||")

@@ -187,16 +187,16 @@ impl Symbols {
     fn trie(&self, order: usize, grams: &[layout::Gram]) -> Result<Trie> {
         let mut trie = Trie::with_capacity(grams.len());
         let mut batch = Vec::new();
+        let mut found = Vec::new();
         for stored in grams.chunks(BATCH) {
             for gram in stored {
                 batch.push(Gram { history: GramId(gram.history), word: self.symbol(gram.word)? });
             }
-            trie.warm(batch.iter().copied());
-            for Gram { history, word } in batch.drain(..) {
-                let number = trie.len();
-                if history.index() >= number || trie.insert(history, word).index() != number {
-                    return Err(invalid("n-gram"));
-                }
+            let first = trie.len();
+            trie.insert_all(&batch, &mut found);
+            let has_history = |(gram, id): (Gram, &GramId)| gram.history < *id;
+            if trie.len() != first + batch.len() || !batch.drain(..).zip(&found).all(has_history) {
+                return Err(invalid("n-gram"));
             }
         }
         if order > MOST_WORDS

@@ -186,7 +186,7 @@ impl<W: Weight> Store<W> {
                 history: model.trie[gram].history.0,
                 word: self.label(model.trie[gram].word.into()),
                 weight: self.weight(&model.weights[gram.index()]),
-                back_weight: self.weight(model.back_weight(gram).unwrap_or(&one)),
+                back_weight: self.weight(model.back_weights.get(gram.index()).unwrap_or(&one)),
             });
         }
         Node::Backoff { order: model.order as u32, grams }

@@ -167,14 +167,10 @@ pub fn reads(text: &str) -> Option<Result<Vec<Record>, Error>> {
 /// Tells whether a file's name or first lines show an archive of lattices. A pipe is not looked into,
 /// as it could not be read again.
 pub fn holds_archive(path: &Path) -> bool {
-    let first_piece = || file::Pieces::open(path).ok()?.next_piece().ok()?;
-    let starts = |text: String| {
-        kaldi::starts(
-            &text.lines().skip_while(|line| line.trim().is_empty()).take(2).collect::<Vec<_>>(),
-        )
-    };
+    let starts =
+        |text: String| kaldi::starts(&text.trim_start().lines().take(2).collect::<Vec<_>>());
     DataFormat::of_extension(&file::extension(path)) == Some(DataFormat::Kaldi)
-        || (path.is_file() && first_piece().is_some_and(starts))
+        || file::beginning(path).is_some_and(starts)
 }
 
 /// A data file that is being read.

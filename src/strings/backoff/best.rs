@@ -10,6 +10,7 @@
 //! Each word is then looked up at most once after each history, and makes an item only where it is
 //! listed. Without a beam the result is exact.
 
+use super::trie::Sieve;
 use super::{Backoff, Gram, GramId, ROOT};
 use crate::base::limits;
 use crate::strings::{Beam, Transducer, Transition};
@@ -50,6 +51,14 @@ struct Search<'a, W> {
     levels: Vec<Vec<Descent<W>>>,
     /// The transitions that are being followed, each after the model's word for it.
     words: Vec<(Symbol, &'a Transition<W>)>,
+    /// The same words, ready to be tried against a history.
+    sieve: Sieve,
+    /// The n-grams that one level looks up.
+    wanted: Vec<Gram>,
+    /// For each of those, the place of its descent in the level and that of its word.
+    askers: Vec<(usize, usize)>,
+    /// The number of each of those, or the root if it is not listed.
+    found: Vec<GramId>,
 }
 
 /// Lists the members of a set.
@@ -76,6 +85,10 @@ impl<W: Weight> Backoff<W> {
             trail: vec![(0, Symbol::EPSILON)],
             levels: (0..=self.order).map(|_| Vec::new()).collect(),
             words: Vec::new(),
+            sieve: Sieve::default(),
+            wanted: Vec::new(),
+            askers: Vec::new(),
+            found: Vec::new(),
         };
         for (state, weight) in lattice.initial() {
             let item = Item {
@@ -127,9 +140,12 @@ impl<'a, W: Weight> Search<'a, W> {
     fn leave(&mut self, items: &[Item<W>], first: u32, transitions: &'a [Transition<W>]) {
         for transitions in transitions.chunks(Set::BITS as usize) {
             self.words.clear();
+            self.sieve = Sieve::default();
             for transition in transitions {
                 if let Some(symbol) = transition.output.symbol() {
-                    self.words.push((self.model.trie.word_for(symbol), transition));
+                    let word = self.model.trie.word_for(symbol);
+                    self.sieve.add(self.words.len(), word);
+                    self.words.push((word, transition));
                     continue;
                 }
                 for (item, from) in items.iter().zip(first..) {
@@ -164,52 +180,56 @@ impl<'a, W: Weight> Search<'a, W> {
     /// Gives each open word that a history lists to the best descent there. The others back off.
     fn take_level(&mut self, level: &mut [Descent<W>]) {
         let model = self.model;
-        level.sort_by(|one, other| {
+        level.sort_unstable_by(|one, other| {
             one.history.cmp(&other.history).then_with(|| other.weight.rank(&one.weight))
         });
-        for rivals in level.chunk_by(|one, other| one.history == other.history) {
-            let history = rivals[0].history;
-            let link = model.link(history);
-            let mut likely = 0;
-            for (at, &(word, _)) in self.words.iter().enumerate() {
-                likely |= Set::from(link.may_list(word)) << at;
+        self.wanted.clear();
+        self.askers.clear();
+        let mut claimed = 0;
+        for rival in 0..level.len() {
+            let history = level[rival].history;
+            if rival > 0 && level[rival - 1].history != history {
+                claimed = 0;
             }
-            model.trie.warm(members(likely).map(|at| Gram { history, word: self.words[at].0 }));
-
-            let mut unclaimed = Set::MAX;
-            for rival in rivals {
-                let mut open = rival.open & unclaimed;
-                unclaimed &= !open;
-                for at in members(open & likely) {
-                    let (word, transition) = self.words[at];
-                    if let Some(gram) = model.trie.find(history, word) {
-                        open &= !(1 << at);
-                        self.arrive(rival, gram, transition);
-                    }
-                }
-                if open != 0 && history != ROOT {
-                    let mut weight = rival.weight.clone();
-                    if let Some(back_weight) = model.back_weight(history) {
-                        weight = weight.times(back_weight);
-                    }
-                    self.descend(Descent { history: link.shorter, weight, item: rival.item, open });
-                }
+            level[rival].open &= !claimed;
+            claimed |= level[rival].open;
+            for at in members(level[rival].open & self.sieve.after(model.link(history))) {
+                self.wanted.push(Gram { history, word: self.words[at].0 });
+                self.askers.push((rival, at));
             }
         }
-    }
 
-    /// Makes the item for a transition whose word an n-gram lists.
-    #[inline]
-    fn arrive(&mut self, descent: &Descent<W>, gram: GramId, transition: &Transition<W>) {
-        let weight =
-            descent.weight.times(&self.model.weights[gram.index()]).times(&transition.weight);
-        let written = transition.output.symbol().unwrap_or_default();
-        self.arrived[transition.next.index()].push(Item {
-            history: gram,
-            weight,
-            from: descent.item,
-            written,
-        });
+        model.trie.find_all(&self.wanted, &mut self.found);
+        for (&(rival, at), &gram) in self.askers.iter().zip(&self.found) {
+            if gram == ROOT {
+                continue;
+            }
+            let descent = &mut level[rival];
+            descent.open &= !(1 << at);
+            let (_, transition) = self.words[at];
+            self.arrived[transition.next.index()].push(Item {
+                history: gram,
+                weight: descent
+                    .weight
+                    .times(&model.weights[gram.index()])
+                    .times(&transition.weight),
+                from: descent.item,
+                written: transition.output.symbol().unwrap_or_default(),
+            });
+        }
+        for Descent { history, weight, item, open } in level {
+            if *open != 0 && *history != ROOT {
+                let weight = model
+                    .back_weight(*history)
+                    .map_or_else(|| weight.clone(), |back| weight.times(back));
+                self.descend(Descent {
+                    history: model.link(*history).shorter,
+                    weight,
+                    item: *item,
+                    open: *open,
+                });
+            }
+        }
     }
 
     /// Reads off what the path to a place in the trail writes.

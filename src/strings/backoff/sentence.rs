@@ -4,18 +4,14 @@
 //! up at all positions together, from those that are one shorter. That takes up to one lookup for
 //! each word and each length, but their waits for memory overlap, and no link is needed.
 
-use super::{BATCH, Backoff, Gram, GramId, ROOT};
+use super::{Backoff, Gram, GramId, ROOT};
 use crate::symbol::Symbol;
 use crate::weight::Weight;
 
 /// What is known of one word of a sentence.
 struct Position<W> {
-    /// The model's own word.
-    word: Symbol,
-    /// The n-gram of the current length that ends here, if it is listed.
-    gram: Option<GramId>,
-    /// The longest listed n-gram so far that ends here.
-    longest: Option<GramId>,
+    /// The longest listed n-gram so far that ends here, or the root if none does.
+    longest: GramId,
     /// The weight of backing off from the histories that are too long for that n-gram.
     factor: W,
 }
@@ -23,30 +19,32 @@ struct Position<W> {
 impl<W: Weight> Backoff<W> {
     /// Returns the weight of a sentence, or else the number of its symbols that have a path.
     pub fn weigh(&self, sentence: &[Symbol]) -> Result<W, usize> {
-        let trie = &self.trie;
-        let position = |word: Symbol| {
-            let gram = trie.find(ROOT, word);
-            Position { word, gram, longest: gram, factor: W::one() }
-        };
-        let mut positions = Vec::with_capacity(sentence.len() + 2);
-        positions.push(position(trie.marks.begin));
-        for &symbol in sentence {
-            let own = position(symbol);
-            let is_known =
-                own.gram.is_some() && symbol != trie.marks.begin && symbol != trie.marks.end;
-            positions.push(if is_known { own } else { position(trie.marks.unknown) });
+        let marks = self.trie.marks;
+        let mut grams = Vec::with_capacity(sentence.len() + 2);
+        for &word in [marks.begin].iter().chain(sentence) {
+            grams.push(Gram { history: ROOT, word });
         }
         if self.has_end() {
-            positions.push(position(trie.marks.end));
+            grams.push(Gram { history: ROOT, word: marks.end });
         }
-        for _ in 1..self.order {
-            self.lengthen(&mut positions);
+        let mut found = Vec::new();
+        self.trie.find_all(&grams, &mut found);
+        for at in 1..=sentence.len() {
+            if found[at] == ROOT || grams[at].word == marks.begin || grams[at].word == marks.end {
+                grams[at].word = marks.unknown;
+                found[at] = self.trie.find(ROOT, marks.unknown).unwrap_or(ROOT);
+            }
         }
 
+        let mut positions: Vec<_> =
+            found.iter().map(|&longest| Position { longest, factor: W::one() }).collect();
+        for _ in 1..self.order {
+            self.lengthen(&mut grams, &mut found, &mut positions);
+        }
         let mut total = W::one();
-        for (read, Position { longest, factor, .. }) in positions[1..].iter().enumerate() {
-            let weight = factor.times(&self.weights[longest.ok_or(read)?.index()]);
-            if weight.is_zero() {
+        for (read, Position { longest, factor }) in positions[1..].iter().enumerate() {
+            let weight = factor.times(&self.weights[longest.index()]);
+            if *longest == ROOT || weight.is_zero() {
                 return Err(read);
             }
             total = total.times(&weight);
@@ -54,30 +52,21 @@ impl<W: Weight> Backoff<W> {
         Ok(total)
     }
 
-    /// Goes on to the n-grams that are one word longer.
-    fn lengthen(&self, positions: &mut [Position<W>]) {
-        // Going backwards, each position still sees the shorter n-gram before it.
-        for end in (1..positions.len()).rev().step_by(BATCH) {
-            let first = end.saturating_sub(BATCH);
-            let wanted = |pair: &[Position<W>]| Gram {
-                history: pair[0].gram.unwrap_or(ROOT),
-                word: pair[1].word,
-            };
-            self.trie.warm(positions[first..=end].windows(2).map(wanted));
-            for at in (first + 1..=end).rev() {
-                let history = positions[at - 1].gram;
-                let own = &mut positions[at];
-                own.gram = history.and_then(|history| self.trie.find(history, own.word));
-                if own.gram.is_some() {
-                    own.longest = own.gram;
-                    own.factor = W::one();
-                } else if let Some(weight) =
-                    history.and_then(|history| self.back_weights.get(history.index()))
-                {
-                    own.factor = own.factor.times(weight);
-                }
+    /// Goes on to the n-grams that are one word longer than those `found` at each position.
+    fn lengthen(&self, grams: &mut [Gram], found: &mut Vec<GramId>, positions: &mut [Position<W>]) {
+        for (gram, &before) in grams[1..].iter_mut().zip(&*found) {
+            gram.history = before;
+        }
+        self.trie.find_all(grams, found);
+        for ((Gram { history, .. }, gram), position) in grams.iter().zip(found).zip(positions) {
+            if *history == ROOT {
+                // The history is not listed, so what was found is only the word.
+                *gram = ROOT;
+            } else if *gram != ROOT {
+                *position = Position { longest: *gram, factor: W::one() };
+            } else if let Some(weight) = self.back_weights.get(history.index()) {
+                position.factor = position.factor.times(weight);
             }
         }
-        positions[0].gram = None;
     }
 }

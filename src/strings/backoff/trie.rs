@@ -48,6 +48,28 @@ fn bit(word: Symbol) -> u16 {
     1 << (word.number().wrapping_mul(0x9E37_79B9) >> 28)
 }
 
+/// Up to 64 words, sorted by their bits so that [`Link::may_list`] can be asked of all at once.
+#[derive(Default)]
+pub struct Sieve([u64; u16::BITS as usize]);
+
+impl Sieve {
+    /// Adds the word at some position.
+    #[inline]
+    pub fn add(&mut self, position: usize, word: Symbol) {
+        self.0[bit(word).trailing_zeros() as usize] |= 1 << position;
+    }
+
+    /// Returns a bit at the position of each word that may follow a history.
+    #[inline]
+    pub fn after(&self, history: &Link) -> u64 {
+        let mut positions = 0;
+        for (at, own) in self.0.iter().enumerate() {
+            positions |= own & 0_u64.wrapping_sub(u64::from(history.followers >> at & 1));
+        }
+        positions
+    }
+}
+
 impl Link {
     /// Tells whether it is the history of another n-gram.
     #[inline]
@@ -191,6 +213,29 @@ impl Trie {
         self.probe(Gram { history, word }).ok()
     }
 
+    /// Returns the number that an n-gram very likely has, if it is there. This takes no branch.
+    #[inline(always)]
+    fn guess(&self, gram: Gram) -> GramId {
+        let hash = hash(gram);
+        let mut number = 0;
+        for slot in self.slots[self.home(hash)..].first_chunk().unwrap_or(&[0; 8]) {
+            number |= if (slot ^ hash as u32) & !self.number_bits == 0 { *slot } else { 0 };
+        }
+        GramId(number & self.number_bits)
+    }
+
+    /// Finds some n-grams, all at once. `found` gets the number of each, or the root for one that is
+    /// not there.
+    pub fn find_all(&self, grams: &[Gram], found: &mut Vec<GramId>) {
+        found.clear();
+        found.extend(grams.iter().map(|&gram| self.guess(gram)));
+        for (id, &gram) in found.iter_mut().zip(grams) {
+            if self.grams.get(id.index()) != Some(&gram) {
+                *id = self.probe(gram).unwrap_or(ROOT);
+            }
+        }
+    }
+
     /// Brings the slots of some n-grams into the cache, all at once, before they are looked up.
     #[inline]
     pub fn warm(&self, grams: impl IntoIterator<Item = Gram>) {
@@ -215,6 +260,17 @@ impl Trie {
             self.slots[free] = hash(gram) as u32 & !self.number_bits | id.0;
             id
         })
+    }
+
+    /// Finds or adds some n-grams, all at once. `found` gets the number of each.
+    pub fn insert_all(&mut self, grams: &[Gram], found: &mut Vec<GramId>) {
+        found.clear();
+        found.extend(grams.iter().map(|&gram| self.guess(gram)));
+        for (id, &gram) in found.iter_mut().zip(grams) {
+            if self.grams.get(id.index()) != Some(&gram) {
+                *id = self.insert(gram.history, gram.word);
+            }
+        }
     }
 
     /// Makes a new table with room for so many n-grams, of which a third stays free.

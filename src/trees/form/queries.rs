@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Form;
 use crate::base::{Failure, Result};
-use crate::strings::Transducer;
+use crate::strings::{Builder, Side, StateId, StringMachine, Transducer, Transition};
 use crate::trees::algebra::Facing;
 use crate::trees::parses::Parses;
 use crate::trees::{Grammar, Query, TreeDerivation, chart};
@@ -20,12 +20,31 @@ struct LastStep<W> {
     facing: Facing,
 }
 
+/// Builds the acceptor for the yield of a grammar's source. Of a back-off model, only the histories
+/// that the grammar's own words lead to are built.
+fn built_for<W: Weight>(
+    grammar: &Grammar<W>,
+    acceptor: &StringMachine<W>,
+) -> Result<Arc<Transducer<W>>> {
+    if !acceptor.has_model() {
+        return acceptor.build();
+    }
+    let mut words = Builder::with_states(1);
+    let only = StateId(0);
+    words.initial.push((only, W::one()));
+    words.add_final(only, W::one());
+    for word in grammar.leaf_labels(Side::Input) {
+        words.add(only, Transition::new(word.into(), word.into(), W::one(), only));
+    }
+    Ok(Arc::new(acceptor.restrict(Side::Input, &words.finish())?))
+}
+
 impl<W: Weight> Form<W> {
     /// Leaves at most one acceptor, on the source, since parsers read only that side.
     fn last_step(&self) -> Result<LastStep<W>> {
         let grammar = self.grammar()?.clone();
         let lattice = match &self.source_yield {
-            Some(acceptor) => Some(acceptor.build()?),
+            Some(acceptor) => Some(built_for(&grammar, acceptor)?),
             None => None,
         };
         let Some(target_yield) = &self.target_yield else {
@@ -37,8 +56,8 @@ impl<W: Weight> Form<W> {
             None => grammar.inverse(),
         };
         Ok(LastStep {
+            lattice: Some(built_for(&inverse, target_yield)?),
             grammar: Arc::new(inverse),
-            lattice: Some(target_yield.build()?),
             facing: self.facing.after_inversion(),
         })
     }

@@ -30,10 +30,12 @@
 //! That test decides only if each input has one path. Otherwise the construction gets a second, longer
 //! try, in which members that can never win are dropped (see `dominance`).
 
+mod giving_up;
+
 use std::collections::VecDeque;
 use std::collections::btree_map::{BTreeMap, Entry};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::dominance::Dominance;
 use super::members::{self, COPIED, Member, Outputs, Owed, Subset};
@@ -45,15 +47,6 @@ use crate::base::limits::Cap;
 use crate::base::{Budget, Failure, Result, limits};
 use crate::symbol::{Label, Symbol};
 use crate::weight::{Keys, Rounding, Weight};
-
-/// The weights are taken to drift once each set of states has had so many weightings, on average.
-const MOST_WEIGHTINGS: usize = 500;
-
-/// A second try goes on until each set of states has had so many weightings, on average.
-const PATIENT_WEIGHTINGS: usize = 50;
-/// Where sums select, it may make so many subsets more. A remainder can then grow for long before
-/// a better path replaces it.
-const PATIENT_SUBSETS: usize = 50_000;
 
 /// Which try a construction is.
 enum Attempt<W> {
@@ -116,6 +109,8 @@ struct Determinizer<'a, W> {
     end: Option<StateId>,
     /// The states whose transitions are still to be found.
     pending: VecDeque<(StateId, Subset<W>)>,
+    /// The work that is allowed in all.
+    limit: Cap,
     /// The work that is still allowed.
     budget: Budget,
     /// Where the machine has turned out to have two outputs, once it has.
@@ -190,6 +185,7 @@ impl<'a, W: Weight> Determinizer<'a, W> {
             end: None,
             pending: VecDeque::new(),
             budget: Budget::new("states in the subsets of a deterministic machine", limit),
+            limit,
             fork: None,
             attempt,
             is_ambiguous: false,
@@ -220,8 +216,8 @@ impl<'a, W: Weight> Determinizer<'a, W> {
         Failure::NotDeterminizable("some input has several outputs".into())
     }
 
-    /// Builds every subset that the initial one leads to.
-    fn run(&mut self, silent_ranks: Option<&[u32]>) -> Result<()> {
+    /// Makes the initial state.
+    fn start(&mut self) -> Result<()> {
         let mut start = Subset::new();
         for (state, weight) in self.machine.initial() {
             start.push(Member { state: *state, owed: Owed::new(), weight: weight.clone() });
@@ -231,26 +227,44 @@ impl<'a, W: Weight> Determinizer<'a, W> {
         if let Some(step) = self.settle(start)? {
             self.builder.initial.push((step.next, step.weight));
         }
+        Ok(())
+    }
 
+    /// Builds every subset that the initial one leads to.
+    fn run(&mut self, silent_ranks: Option<&[u32]>) -> Result<()> {
+        self.start()?;
         // Only a construction that has outgrown its input is worth testing for whether it can end.
         let mut next_twins_check = 2 * self.machine.state_count() + 2_000;
         let mut next_drift_check = 20_000;
         let mut moves = Vec::new();
-        while let Some((source, mut subset)) = self.pending.pop_front() {
+        while let Some((source, subset)) = self.pending.pop_front() {
             if self.others.len() > next_twins_check {
                 next_twins_check = self.check_twins()?;
             }
             if self.others.len() > next_drift_check {
                 next_drift_check *= 2;
                 self.check_drift()?;
+                self.check_debts(silent_ranks)?;
             }
-            if let Some(ranks) = silent_ranks {
-                subset = self.close(source, subset, ranks)?;
-            }
-            self.add_ending(source, &subset)?;
-            self.expand(source, &subset, &mut moves)?;
+            self.finish_state(source, subset, silent_ranks, &mut moves)?;
         }
         Ok(())
+    }
+
+    /// Gives the state of a subset its final weight and its transitions.
+    #[inline]
+    fn finish_state(
+        &mut self,
+        source: StateId,
+        mut subset: Subset<W>,
+        silent_ranks: Option<&[u32]>,
+        moves: &mut Vec<Move<'a, W>>,
+    ) -> Result<()> {
+        if let Some(ranks) = silent_ranks {
+            subset = self.close(source, subset, ranks)?;
+        }
+        self.add_ending(source, &subset)?;
+        self.expand(source, &subset, moves)
     }
 
     /// Adds the transitions of a subset, one label at a time. `moves` is only memory to reuse.
@@ -313,46 +327,6 @@ impl<'a, W: Weight> Determinizer<'a, W> {
             closed.push(member);
         }
         Ok(closed)
-    }
-
-    /// Fails if the construction is taken to be endless, and else returns the number of subsets at
-    /// which to ask again.
-    fn check_twins(&mut self) -> Result<usize> {
-        if let Attempt::Second(_) = self.attempt {
-            let more = if W::SEMIRING.is_selective() { PATIENT_SUBSETS } else { 0 };
-            let most = PATIENT_WEIGHTINGS * self.unweighted_count() + more;
-            limits::within(self.others.len(), most, "subsets")?;
-            return Ok(2 * self.others.len());
-        }
-        let Some(drift) = self.machine.find_drift(self.outputs) else { return Ok(usize::MAX) };
-        self.has_drifting_weights = drift.is_in_weights;
-        Err(drift.failure)
-    }
-
-    /// Counts the subsets that differ in more than their weights.
-    fn unweighted_count(&self) -> usize {
-        let unweighted = |members: &[Member<W>]| {
-            members.iter().map(|member| (member.state, member.owed.clone())).collect::<Vec<_>>()
-        };
-        self.others.subsets().map(unweighted).collect::<FxHashSet<_>>().len()
-    }
-
-    /// Fails if few sets of states have very many weightings. Where paths are summed, a growing
-    /// number of them can keep the weights changing although all loops agree.
-    fn check_drift(&self) -> Result<()> {
-        if W::SEMIRING.is_selective() {
-            return Ok(());
-        }
-        if self.others.len() > MOST_WEIGHTINGS * self.unweighted_count()
-            && !self.machine.is_acyclic()
-        {
-            return Err(Failure::NotDeterminizable(
-                "the same few states keep coming back with new weights, as when longer inputs \
-                 have ever more paths"
-                    .into(),
-            ));
-        }
-        Ok(())
     }
 
     /// Lets the input end in a subset that has final members, and pays what they owe.
