@@ -17,6 +17,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import pynini
+
 from timing import least_seconds
 
 Job = Callable[[], str]

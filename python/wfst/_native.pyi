@@ -26,7 +26,9 @@ class Machine:
     @overload
     def apply(self, x: _Words, k: None = None, *, distinct: bool = False, beam: int | None = None) -> _Words | None: ...
     @overload
-    def apply(self, x: Machine | Records, k: int | None = None, *, distinct: bool = False, beam: int | None = None) -> Any: ...
+    def apply(
+        self, x: Machine | Records, k: int | None = None, *, distinct: bool = False, beam: int | None = None
+    ) -> Any: ...
     @overload
     def parse(
         self,
