@@ -8,7 +8,8 @@ use super::answers::in_parallel;
 use super::{Answer, Hypothesis, Result, Wanted};
 use crate::base::{Error, Failure};
 use crate::machine::{Machine, Typed};
-use crate::strings::{Side, StringMachine};
+use crate::strings::backoff::Fragments;
+use crate::strings::{Beam, Side, StringMachine};
 use crate::symbol::{Label, Spelling, Symbol, Tokens, spell};
 use crate::trees::{BRACKETS, Compared, Form, Grammar, OTHER_WORD, Query, Tree, TreeDerivation};
 use crate::weight::{Weight, with_weight};
@@ -42,8 +43,8 @@ pub struct DecodeOptions {
     pub goal: Goal,
     /// What becomes of unknown words.
     pub unknown: Unknown,
-    /// With this, a string language model only chooses among so many of the best translations
-    /// without it.
+    /// With this, a search with a back-off model makes at most so many items for each state and span.
+    /// Any other language model only chooses among so many of the best translations without it.
     pub beam: Option<usize>,
     /// How sentences are cut into symbols, if not into words.
     pub tokens: Option<Tokens>,
@@ -94,6 +95,8 @@ struct Prepared<W> {
     /// Whether the stand-in's rules copy it.
     copies_unknown: bool,
     has_language_model: bool,
+    /// The language model, if there is a beam and cube pruning can use it.
+    fragments: Option<Fragments<W>>,
 }
 
 /// A sentence as the search sees it.
@@ -130,7 +133,12 @@ impl Sentence {
         form: &Form<W>,
         query: Query,
     ) -> Result<Vec<TreeDerivation<W>>, Failure> {
-        form.restricted(Side::Input, &StringMachine::string(&self.read))?.select(query)
+        self.restrict(form)?.select(query)
+    }
+
+    /// Returns a form with only the derivations that read it.
+    fn restrict<W: Weight>(&self, form: &Form<W>) -> Result<Form<W>, Failure> {
+        form.restricted(Side::Input, &StringMachine::string(&self.read))
     }
 
     /// Returns one side of a derivation, with the sentence's own words back in their places.
@@ -185,6 +193,14 @@ impl<W: Weight> Prepared<W> {
             .with_hint("without one the search is exact, so leave out ⟦beam⟧"));
         }
         let copies_unknown = stand_in.is_some() && !matches!(options.unknown, Unknown::ReadAs(_));
+        let mut fragments = None;
+        if options.beam.is_some()
+            && !grammar.has_parameters()
+            && let Some((_, language)) = form.split_language_model()
+            && let Some(model) = language.as_model().filter(|model| !model.is_signed())
+        {
+            fragments = Some(Fragments::new(model.clone()));
+        }
         let options = options.clone();
         Ok(Self {
             options,
@@ -195,6 +211,7 @@ impl<W: Weight> Prepared<W> {
             stand_in,
             copies_unknown,
             has_language_model,
+            fragments,
         })
     }
 
@@ -237,7 +254,8 @@ impl<W: Weight> Prepared<W> {
     /// it a grammar for each sentence.
     fn needs_own_words(&self, unknown_count: usize, wanted: Wanted) -> bool {
         let tells_results_apart = self.options.beam.is_some() || wanted.distinct;
-        let weighs_words = self.has_language_model && self.options.beam.is_none();
+        let weighs_words =
+            self.has_language_model && (self.options.beam.is_none() || self.fragments.is_some());
         self.copies_unknown
             && ((weighs_words && unknown_count > 0) || (tells_results_apart && unknown_count > 1))
     }
@@ -249,13 +267,8 @@ impl<W: Weight> Prepared<W> {
         }
     }
 
-    fn search_exactly(
-        &self,
-        form: &Form<W>,
-        sentence: &Sentence,
-        wanted: Wanted,
-    ) -> Result<Vec<TreeDerivation<W>>> {
-        let query = if wanted.distinct {
+    fn query(&self, wanted: Wanted) -> Query {
+        if wanted.distinct {
             Query::Distinct {
                 count: wanted.count,
                 side: self.shown_side(),
@@ -266,10 +279,32 @@ impl<W: Weight> Prepared<W> {
             }
         } else {
             Query::Best(wanted.count)
-        };
+        }
+    }
+
+    /// Finds the best derivations of a sentence, within the beam if there is one.
+    fn search(
+        &self,
+        form: &Form<W>,
+        sentence: &Sentence,
+        wanted: Wanted,
+    ) -> Result<Vec<TreeDerivation<W>>> {
+        let query = self.query(wanted);
+        if let Some(width) = self.options.beam
+            && let Some((rest, model)) = form.split_language_model()
+        {
+            let Some(fragments) = &self.fragments else {
+                return self.rerank(&rest, &model, sentence, width);
+            };
+            return Ok(sentence.restrict(&rest)?.select_in_beam(
+                query,
+                fragments,
+                Beam::new(width),
+            )?);
+        }
         sentence.derivations(form, query).map_err(|failure| match failure {
             Failure::TooLarge { .. } if self.has_language_model => Error::from(failure)
-                .with_hint("exact search with this language model is too costly; pass ⟦beam 1000⟧"),
+                .with_hint("exact search with this language model is too costly; pass ⟦beam 200⟧"),
             other => other.into(),
         })
     }
@@ -348,11 +383,7 @@ impl<W: Weight> Decode for Prepared<W> {
         }
         let form = own_form.as_ref().unwrap_or(&self.form);
         let sentence = Sentence::new(&words, &self.known, stand_in);
-        let derivations =
-            match self.options.beam.and_then(|width| Some((width, form.split_language_model()?))) {
-                Some((width, (rest, model))) => self.rerank(&rest, &model, &sentence, width)?,
-                None => self.search_exactly(form, &sentence, wanted)?,
-            };
+        let derivations = self.search(form, &sentence, wanted)?;
         if derivations.is_empty() {
             return Ok(Answer::Rejected(self.why_not(&words, &unknown)));
         }

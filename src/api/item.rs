@@ -173,7 +173,10 @@ impl Item {
         match self {
             Self::Text(text) => text.has_words(),
             Self::Tree(_) => false,
-            Self::Lattice(lattice) => lattice.named_symbols().iter().any(|symbol| symbol.is_word()),
+            Self::Lattice(lattice) => {
+                lattice.tokens() == Tokens::Words
+                    || lattice.named_symbols().iter().any(|symbol| symbol.is_word())
+            }
         }
     }
 

@@ -49,6 +49,11 @@ pub struct Lattices {
 }
 
 impl Lattices {
+    /// Tells whether a table of words was given.
+    pub fn has_symbols(&self) -> bool {
+        self.lattice_symbols.is_some()
+    }
+
     /// Returns the library's options. Lattices are in the semiring that the script has chosen,
     /// unless a flag says.
     pub fn options(&self, session: &Session) -> DataOptions {

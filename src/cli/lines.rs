@@ -1,6 +1,7 @@
 //! `wfst apply`, `wfst parse` and `wfst translate`, which answer each line of their input, in
 //! order.
 
+use std::cell::RefCell;
 use std::fmt::{Display, Write};
 use std::path::PathBuf;
 
@@ -10,10 +11,10 @@ use wfst::{
     Rewriter, Semiring, Tokens, Unknown, Wanted,
 };
 
-use crate::cli::Result;
 use crate::cli::data::Lattices;
 use crate::cli::spec::{Session, Spec};
 use crate::cli::terminal::notify;
+use crate::cli::{Result, usage};
 
 /// For each thread, so many lines are rewritten before their answers are printed.
 const LINES_AT_ONCE: usize = 4_096;
@@ -48,7 +49,7 @@ pub struct Rewriting {
     beam: Option<u32>,
     /// INPUT is a list of lattice files, or a pipe with Kaldi's lattices. A folder of lattices, a
     /// single one or Kaldi's file needs no flag
-    #[arg(long, conflicts_with = "trace")]
+    #[arg(long)]
     lattices: bool,
     #[command(flatten)]
     reading: Lattices,
@@ -64,8 +65,8 @@ pub struct Decoding {
     /// Copy each word that the model lacks to the result
     #[arg(long, conflicts_with = "unknown")]
     pass_unknown: bool,
-    /// Let a string language model choose only among the N best translations without it; the search
-    /// is then not exact
+    /// With a string language model, make at most N items for each state and span; the search is
+    /// then not exact
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     beam: Option<u32>,
 }
@@ -73,11 +74,18 @@ pub struct Decoding {
 /// Answers each line with a string machine.
 pub fn apply(arguments: &Rewriting, session: &mut Session) -> Result<()> {
     let machine = session.machine(&arguments.lines.spec)?;
-    if arguments.lattices || Data::holds_lattices(&arguments.lines.input) {
+    if arguments.lattices
+        || arguments.reading.has_symbols()
+        || Data::holds_lattices(&arguments.lines.input)
+    {
         return apply_to_lattices(arguments, machine, session);
     }
     let rewriter = arguments.rewriter(&machine)?;
+    let beginning = RefCell::new(String::new());
     arguments.lines.answer(session, machine.semiring(), LINES_AT_ONCE, &|lines, wanted| {
+        if let Err(error) = check_not_lattices(&mut beginning.borrow_mut(), lines) {
+            return vec![Err(error)];
+        }
         if arguments.trace {
             for line in lines {
                 match rewriter.trace(line) {
@@ -88,6 +96,23 @@ pub fn apply(arguments: &Rewriting, session: &mut Session) -> Result<()> {
         }
         rewriter.apply_all(lines, wanted)
     })
+}
+
+/// Refuses lattices in a pipe, which a model with `<unk>` would take for sentences. `beginning` holds
+/// the first lines so far.
+fn check_not_lattices(beginning: &mut String, lines: &[&str]) -> wfst::Result<()> {
+    const BYTES: usize = 1_000;
+    for line in lines {
+        if beginning.len() > BYTES {
+            break;
+        }
+        beginning.extend([line, "\n"]);
+    }
+    if Data::starts_as_lattices(beginning) {
+        return Err(Error::new(ErrorKind::Format, "this is Kaldi's text of lattices")
+            .with_hint("pass --lattices"));
+    }
+    Ok(())
 }
 
 impl Rewriting {
@@ -102,6 +127,9 @@ fn apply_to_lattices(
     mut machine: Machine,
     session: &mut Session,
 ) -> Result<()> {
+    if arguments.trace {
+        return Err(usage("--trace follows a line, and these are lattices"));
+    }
     let lines = &arguments.lines;
     let mut options = arguments.reading.options(session);
     if !lines.input.is_file() && !lines.input.is_dir() {
@@ -117,6 +145,16 @@ fn apply_to_lattices(
     }
     if data.items().iter().any(Item::has_words) {
         machine = machine.with_tokens(Tokens::Words);
+    }
+    if let Some(Item::Lattice(first)) = data.items().first() {
+        let is_number = |name: &String| name.parse::<u32>().is_ok();
+        let own = first.symbols();
+        if !own.is_empty() && own.iter().all(is_number) && !machine.symbols().iter().any(is_number)
+        {
+            notify(
+                "Note: the lattices hold numbers, and the machine names none; see --lattice-symbols",
+            );
+        }
     }
     let answers = arguments.rewriter(&machine)?.apply_items(data.items(), lines.wanted());
     let mut output = session.output(None)?;

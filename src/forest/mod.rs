@@ -27,7 +27,7 @@ mod system;
 mod tests;
 
 pub use outside::Trainable;
-pub use ranked::Ranked;
+pub use ranked::{Choice, Ranked};
 pub use select::Selected;
 
 use crate::base::{Groups, id};
@@ -151,6 +151,19 @@ impl<W: Weight> Forest<W> {
     /// Returns, for each node, the edges into it that are part of some derivation of the goal.
     pub fn useful_edges(&self) -> Groups<EdgeId> {
         self.shape.useful_edges()
+    }
+
+    /// Returns the edges into each node, and the strongly connected components that the goal needs,
+    /// tails first.
+    pub fn components(&self) -> (Groups<EdgeId>, Groups<NodeId>) {
+        let schedule = self.shape.schedule();
+        (schedule.incoming, schedule.components)
+    }
+
+    /// Returns the choice of an edge that takes the best of each tail.
+    #[inline]
+    pub fn first_choice(&self, edge: EdgeId) -> Choice {
+        Choice::first(&self.shape, edge)
     }
 
     /// Returns a forest of the same shape, given a new weight for each edge.

@@ -31,7 +31,7 @@ impl<W: Weight, T: Ord> PartialOrd for Ranked<W, T> {
 
 /// A derivation, given by its last edge and the derivation that it takes for each tail.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Choice {
+pub struct Choice {
     /// The last edge.
     pub edge: EdgeId,
     /// For each tail, a place in the list of its derivations, zero being the best.
@@ -41,7 +41,7 @@ pub(super) struct Choice {
 impl Choice {
     /// Returns the best derivation that ends in an edge.
     #[inline]
-    pub fn first(shape: &Shape, edge: EdgeId) -> Self {
+    pub(super) fn first(shape: &Shape, edge: EdgeId) -> Self {
         Self { edge, ranks: smallvec![0; shape.tails(edge).len()] }
     }
 

@@ -34,7 +34,7 @@ impl<W: Weight> Forest<W> {
 
     /// Fails if a derivation has a negative edge, since its best parts then need not make the best
     /// whole.
-    pub(super) fn check_signs(&self) -> Result<()> {
+    pub fn check_signs(&self) -> Result<()> {
         // The first test is the cheap one, and nearly always decides.
         if self.weights.iter().any(W::is_negative)
             && self.useful_edges().items().iter().any(|&edge| self.weight(edge).is_negative())

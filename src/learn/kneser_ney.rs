@@ -70,8 +70,7 @@ impl Counts {
     /// Counts a sentence, which may have its marks `<s>` and `</s>` already.
     pub fn add(&mut self, sentence: &[Symbol]) -> Result<(), Error> {
         let Marks { begin, end, .. } = self.trie.marks;
-        let words = sentence.strip_prefix(&[begin]).unwrap_or(sentence);
-        let words = words.strip_suffix(&[end]).unwrap_or(words);
+        let words = self.trie.marks.stripped(sentence);
         self.sentences += 1;
         if let Some(mark) = words.iter().find(|&&word| word == begin || word == end) {
             let message = format!("sentence {} has `{mark}` in its middle", self.sentences);

@@ -178,6 +178,11 @@ fn optimize_in_steps<W: Weight>(
 /// Builds a composition. A finite operand, such as a string, goes through the other one's cascade
 /// first, which keeps every step small.
 fn compose<W: Weight>(left: &StringMachine<W>, right: &StringMachine<W>) -> Result<Transducer<W>> {
+    if let (Some(left), Some(right)) = (left.as_model(), right.as_model())
+        && let Some(both) = left.intersection(right)?
+    {
+        return both.expand();
+    }
     // A back-off model is never built just to be composed.
     if right.has_model() {
         return right.restrict(Side::Input, &*left.build()?);

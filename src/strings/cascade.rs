@@ -58,6 +58,12 @@ impl<W: Weight> Stage<W> {
     /// Returns the part of a lattice's composition with it that lies within a beam.
     pub fn after(&self, lattice: &Transducer<W>, beam: &mut Beam) -> Result<Transducer<W>> {
         match self {
+            // Where all paths tie, a beam would only cost time.
+            Self::Search(search)
+                if search.is_unweighted && lattice.weights().all(|weight| *weight == W::one()) =>
+            {
+                lattice.compose(search.machine())
+            }
             Self::Search(search) => lattice.compose_in_beam(search.machine(), beam),
             Self::Model { model, .. } => model.after(lattice, beam),
         }

@@ -100,10 +100,8 @@ impl<'a, W: Weight> Nearby<'a, W> {
         loop {
             let &Reverse((bits, state)) = self.queue.peek()?;
             let own = f64::from_bits(bits);
-            if self.reached.len() < least || self.radius < self.best + slack {
-                let needed = if self.reached.len() < least { own } else { self.best + slack };
-                self.radius = self.radius.max(own.min(needed));
-            }
+            let needed = if self.reached.len() < least { own } else { own.min(self.best + slack) };
+            self.radius = self.radius.max(needed);
             if own > self.radius + self.margin() {
                 return Some(self.part());
             }

@@ -168,6 +168,10 @@ impl<W: Weight> Rewriter<W> {
         wanted: Wanted,
         scratch: &mut Scratch<'a, W>,
     ) -> Result<Outputs<W>> {
+        let input = match &self.stages[0] {
+            Stage::Model { model, .. } => model.trie.marks.stripped(input),
+            Stage::Search(_) => input,
+        };
         let outputs = widening(scratch, |scratch| self.search(input, wanted, scratch))?;
         if let (Ok(_), Some(spelt_words)) = (&outputs, &self.spelt_words) {
             spelt_words.check(&self.stages, input)?;

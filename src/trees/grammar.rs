@@ -192,19 +192,6 @@ impl<W: Weight> Grammar<W> {
         labels
     }
 
-    /// Returns the words at the leaves of one side.
-    pub fn leaf_labels(&self, side: Side) -> FxHashSet<Symbol> {
-        let mut labels = FxHashSet::default();
-        for node in self.nodes(side) {
-            if let Node::Label(label, 0) = node
-                && label != Symbol::EPSILON
-            {
-                labels.insert(label);
-            }
-        }
-        labels
-    }
-
     /// Tells whether every rule has the same term on both sides, without parameters.
     pub fn is_automaton(&self) -> bool {
         *self.caches.is_automaton.get_or_init(|| {

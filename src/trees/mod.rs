@@ -11,6 +11,7 @@ mod algebra;
 mod annotations;
 mod chart;
 mod compose;
+mod cube;
 mod deduction;
 mod derivation;
 mod display;

@@ -51,7 +51,7 @@ impl<W: Weight, K: Clone + Eq + Hash> ForestBuilder<W, K> {
 
 impl<W: Weight> Parses<W> {
     /// Returns a forest without edges.
-    fn empty(grammar: &Arc<Grammar<W>>) -> Self {
+    pub(super) fn empty(grammar: &Arc<Grammar<W>>) -> Self {
         Self {
             grammar: grammar.clone(),
             forest: Forest::default(),
@@ -94,7 +94,7 @@ impl<W: Weight> Parses<W> {
     }
 
     /// Adds an edge, and fails if the forest has grown too large.
-    fn add(
+    pub(super) fn add(
         &mut self,
         head: NodeId,
         rule: Option<RuleId>,

@@ -136,6 +136,8 @@ fn a_model_agrees_with_its_expansion_under_every_operation() {
         "total((\"x\":\"ab\" + \"y\":\"c\" + (ε:\"a\" @ 1/3))* ∘ X)",
         "total(X ∘ (\"a\":\"x\" + \"b\":ε)*)",
         "total(X ∩ X)",
+        "total(X ∩ ngrams([\"abd\", \"dda\", \"b\"], 2) ∩ re\"[a-d]*\")",
+        "[weight(d) for d in best(X ∩ ngrams([\"abc\", \"cca\"], 4), 9)]",
         "total(\"ab\" ∘ X ∘ reciprocal(X))",
         "[(X + 2 · X)(\"ab\"), (X · X)(\"abc\"), reverse(X)(\"cab\"), (X \\ \"a\")(\"a\")]",
         "[rmepsilon(X)(\"abc\"), push(X)(\"abc\"), minimize(X)(\"abc\")]",
@@ -186,10 +188,10 @@ fn a_model_goes_through_arpa_and_back() {
 #[test]
 fn released_models_are_back_off_models() {
     let path = |name: &str| root().join("tests/models").join(name);
-    let mut script =
-        Script::new(&format!("semiring tropical\nlet G = load({:?})", path("ngrams.arpa")));
-    for name in ["ngrams.v1.wfm", "ngrams.v2.wfm"] {
-        script.run(&format!("let M = load({:?})", path(name)));
+    let mut script = Script::new("semiring tropical");
+    for (name, version) in [("ngrams", 1), ("ngrams", 2), ("unigrams", 1)] {
+        script.run(&format!("let G = load({:?})", path(&format!("{name}.arpa"))));
+        script.run(&format!("let M = load({:?})", path(&format!("{name}.v{version}.wfm"))));
         for letters in all_strings("tbnx", 4) {
             let word = |letter| ["to", "be", "not", "other"]["tbnx".find(letter).unwrap()];
             let sentence = letters.chars().map(word).collect::<Vec<_>>().join(" ");
@@ -217,6 +219,11 @@ fn a_recognition_graph_can_be_determinized() {
         "[true]",
     );
     script.expect_error("determinize((D⁻¹)*)", "outputs");
+    let path = folder.write("p.dict", "a 1 AH\nb 1e-1 2 IY\nc 0.5 1.0 1.0 S IY\n").path("p.dict");
+    script.expect(
+        &format!("[weight(d) for d in paths(load({path:?}) ▷ ('AH' + '2 IY' + 'S IY'))]"),
+        "[1, 0.5, 0.1]",
+    );
     let path = folder.write("bad.dict", "to T UW\ntwo\n").path("bad.dict");
     script.expect_error(&format!("load({path:?})"), "bad.dict:2: `two` has no phones");
 }
@@ -238,6 +245,11 @@ fn kaldi_lattices_are_data_and_input() {
 
     let mut script = Script::new(&format!("let xs = sequences({:?})", folder.path("lat.txt")));
     script.expect_near("spectrum(1)(xs[0], xs[1])", (-1.125_f64 - 2.0).exp());
+    folder.write("odd.txt", format!("empty \n\ndead \n0 1 1\n1 Infinity,Infinity,\n\n{ARCHIVE}"));
+    let odd = folder.run(&["apply", "semiring tropical; Σ*", "odd.txt"]);
+    assert_eq!(odd, "empty\t\ndead\t\nfirst\t1\nsecond\t2 3\n");
+    folder.write("joined.lat", "100 \n0 1 1\n1\n101 \n0 1 2\n1\n");
+    folder.fails(&["gram", "spectrum(1)", "joined.lat"], 1, "joined.lat:4");
     folder.write("cut.lat", &ARCHIVE[..ARCHIVE.len() - 4]);
     folder.fails(&["gram", "spectrum(1)", "cut.lat"], 1, "`second` has no final state");
     folder.write("bad.lat", ARCHIVE.replace("1,0,", "1,x,"));
@@ -286,4 +298,46 @@ fn alignments_are_the_best_paths_in_pieces() {
         }
     }
     assert!(aligned > 20, "{aligned}");
+}
+
+/// The rules reorder, insert and drop words, and in half of the grammars they form cycles.
+#[test]
+fn an_unbounded_beam_is_exact_search() {
+    let folder = Folder::new();
+    folder.write("in.txt", "p\nq p\np q q\n");
+    let mut narrow_misses = 0;
+    for seed in 0..8 {
+        let mut random = Rng::with_seed(seed);
+        let text: Vec<String> = (0..12).map(|_| random_string(&mut random, "abc", 0..6)).collect();
+        let mut rules = vec![
+            "s(S(x1, x2)) -> S(s(x1), t(x2))",
+            "s(S(x1, x2)) -> S(t(x2), \"a\", s(x1))",
+            "t(T(x1, \"q\")) -> T(\"c\", s(x1))",
+            "s(\"p\") -> \"a\"",
+            "s(\"p\") -> S(\"b\", \"c\")",
+            "s(\"q\") -> \"z\"",
+            "t(\"p\") -> ε",
+            "t(\"q\") -> \"b\"",
+            "t(\"q\") -> T(\"c\", \"a\", \"b\")",
+        ];
+        if seed % 2 == 1 {
+            rules.extend(["s(U(x1)) -> U(t(x1), \"b\")", "t(U(x1)) -> U(s(x1))"]);
+        }
+        let rules: Vec<String> =
+            rules.iter().map(|rule| format!("{rule} @ {}/20", random.u8(1..20))).collect();
+        let order = 1 + seed / 2 % 3;
+        let spec = format!(
+            "semiring exact viterbi; let M = wtt {{ start s; {} }} ▷ yields(ngrams({text:?}, {order}))",
+            rules.join("; ")
+        );
+        let weights = |more: &[&str]| -> Vec<String> {
+            let output = folder.run(&[&["translate", &spec, "in.txt", "-k", "6"], more].concat());
+            output.lines().map(|line| line.rsplit_once('\t').unwrap().0.to_owned()).collect()
+        };
+        let exact = weights(&[]);
+        assert!(exact.len() >= 12, "{exact:?}");
+        assert_eq!(weights(&["--beam", "1000000"]), exact, "{spec}");
+        narrow_misses += usize::from(weights(&["--beam", "1"]) != exact);
+    }
+    assert_eq!(narrow_misses, 8);
 }

@@ -8,7 +8,7 @@ use super::{Data, Locus, Origin, Place, Spellings};
 use crate::api::{Item, Result, Text};
 use crate::base::{Error, context};
 use crate::format::records::{
-    Columns, Content, DataFormat, ReadOptions, Record, Records, holds_archive,
+    Columns, Content, DataFormat, ReadOptions, Record, Records, holds_archive, starts_as_archive,
 };
 use crate::format::{LoadOptions, MachineFormat, Tables, file};
 use crate::machine::Machine;
@@ -62,6 +62,11 @@ impl Data {
         path.is_dir()
             || (holds_machine(path) && file::extension(path) != "wfst")
             || holds_archive(path)
+    }
+
+    /// Tells whether some lines begin an archive of lattices.
+    pub fn starts_as_lattices(text: &str) -> bool {
+        starts_as_archive(text.lines())
     }
 
     /// Reads all the data files of a job. All are folded to upper case or none is, or else case

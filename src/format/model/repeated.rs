@@ -55,14 +55,11 @@ struct Recovery<'a, W> {
 
 /// Returns the model that `left ∘ right` is, if it is one.
 pub fn recover<W: Weight>(left: &StringMachine<W>, right: &StringMachine<W>) -> Option<Backoff<W>> {
-    let (Shape::Compose(outer, middle), Shape::Inverse(again)) = (left.shape(), right.shape())
-    else {
-        return None;
-    };
+    let Shape::Compose(outer, middle) = left.shape() else { return None };
     let (Shape::Leaf(repeater), Shape::Leaf(grammar)) = (outer.shape(), middle.shape()) else {
         return None;
     };
-    if outer.identity() != again.identity() || !grammar.is_acceptor() {
+    if outer.identity() != right.inverse().identity() || !grammar.is_acceptor() {
         return None;
     }
     let mut recovery = Recovery {
@@ -128,7 +125,10 @@ impl Repeater {
             found.copies = written.len() + 1;
             found.labels.push(first.input);
         }
-        (1..=MOST_WORDS).contains(&found.copies).then_some(found)
+        // Of order one, D is just a set of symbols under a star, as a kernel's alphabet may be.
+        let has_words = found.labels.iter().any(|label| label.symbol().is_none_or(Symbol::is_word));
+        ((2..=MOST_WORDS).contains(&found.copies) || (found.copies == 1 && has_words))
+            .then_some(found)
     }
 
     /// Returns the model's word for a label.
@@ -163,7 +163,11 @@ impl<'a, W: Weight> Recovery<'a, W> {
     /// Parts a listing state's transitions into those for its words, and the one for all others.
     fn parts(&self, state: StateId) -> Option<Listing<'a, W>> {
         let all = self.grammar.transitions(state);
-        for (at, exit) in all.iter().enumerate().filter(|(_, own)| own.input.is_class()) {
+        // Where the unknown word is listed, its class is the rest of all the others too.
+        let mut classes: Vec<_> =
+            all.iter().enumerate().filter(|(_, own)| own.input.is_class()).collect();
+        classes.sort_by_key(|(_, own)| Some(own.input) == self.repeater.unknowns);
+        for (at, exit) in classes {
             let listed: Vec<_> = all[..at].iter().chain(&all[at + 1..]).collect();
             if self.repeater.unlisted(&listed) == Some(exit.input) {
                 return Some(Listing { listed, exit: Some(exit) });

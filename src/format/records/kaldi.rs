@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 
 use super::{Content, Found, Record};
 use crate::base::Error;
+use crate::format::MachineFormat;
 use crate::format::symbol_table::{EPSILON_NAME, SymbolTable, named_symbol};
 use crate::machine::Machine;
 use crate::strings::{Builder, StateId, StringMachine, Transition};
@@ -24,18 +25,28 @@ fn is_name(line: &str) -> bool {
         .is_some_and(|name| !name.is_empty() && !name.contains(char::is_whitespace))
 }
 
-/// Tells whether some lines are a name and a transition with Kaldi's weights.
-pub fn starts(lines: &[&str]) -> bool {
-    let [name, line, ..] = lines else { return false };
-    let fields: Vec<&str> = line.split_ascii_whitespace().collect();
-    let [source, next, _, .., last] = fields[..] else {
-        return is_name(name)
-            && fields.len() == 3
-            && fields[..2].iter().all(|own| own.parse::<u32>().is_ok());
-    };
-    name.split_ascii_whitespace().count() == 1
-        && [source, next].iter().all(|state| state.parse::<u32>().is_ok())
-        && weight(last).is_ok()
+/// Tells whether some lines begin an archive: a name, and then only lines of lattices, up to one with
+/// Kaldi's weights.
+pub fn starts<'a>(lines: impl IntoIterator<Item = &'a str>) -> bool {
+    let is_state = |field: &str| field.parse::<u32>().is_ok();
+    let mut name = None;
+    let mut has_transition = false;
+    for line in lines {
+        let fields: SmallVec<[&str; 5]> = line.split_ascii_whitespace().collect();
+        match (name, &fields[..]) {
+            // Lattices may have no weight at all. Then only the space after a name shows them.
+            (Some(name), []) if has_transition && is_name(name) => return true,
+            (_, []) => name = None,
+            (None, [_]) => name = Some(line),
+            (Some(_), [state, .., last]) if is_state(state) && weight(last).is_ok() => return true,
+            (Some(_), [state]) if is_state(state) => {}
+            (Some(_), [state, next, _, ..]) if is_state(state) && is_state(next) => {
+                has_transition = true
+            }
+            _ => return false,
+        }
+    }
+    false
 }
 
 /// A lattice that is being read.
@@ -45,6 +56,8 @@ struct Open {
     /// The state for each number. The first is the initial one.
     states: FxHashMap<u32, StateId>,
     builder: Builder<Log>,
+    /// The states that stood alone on a line, with that line, before any transition named them.
+    strays: FxHashMap<StateId, usize>,
 }
 
 /// The parser of an archive.
@@ -89,11 +102,17 @@ impl Kaldi {
         let Some(open) = &mut self.open else {
             self.open = match fields[..] {
                 [] => None,
+                [name] if !is_name(line) && MachineFormat::of(name.as_ref()).is_some() => {
+                    return Err(Error::format(
+                        "a list of lattices must be a file, since its paths are relative to it",
+                    ));
+                }
                 [name] => Some(Open {
                     name: name.into(),
                     line: number,
                     states: FxHashMap::default(),
                     builder: Builder::with_states(0),
+                    strays: FxHashMap::default(),
                 }),
                 _ => {
                     let error = Error::format("expected the name of a lattice, alone on its line");
@@ -104,17 +123,27 @@ impl Kaldi {
             return Ok(());
         };
         let (labels, cost) = match fields[..] {
-            [] => return self.finish(found),
+            [] => return self.close(found),
             [_, cost] | [_, _, _, _, cost] => (&fields[..fields.len() - 1], weight(cost)?),
             [_, _, _, cost] if cost.contains(',') => (&fields[..3], weight(cost)?),
             _ => (&fields[..], Log::one()),
         };
+        let known = open.states.len();
         let source = open.state(labels[0])?;
+        if fields.len() == 1 && known > 0 && open.states.len() > known {
+            open.strays.insert(source, number);
+        }
         match *labels {
+            [_, _, input, last] if input.parse::<u32>().is_err() => {
+                return Err(Error::format(format!(
+                    "expected a graph cost and an acoustic cost, not `{last}`"
+                )));
+            }
             [_] => open.builder.finals[source.index()] = cost,
             [_, next, word] | [_, next, _, word] => {
                 let word = label(word, self.symbols.as_deref())?;
                 let next = open.state(next)?;
+                open.strays.remove(&next);
                 open.builder.add(source, Transition::new(word, word, cost, next));
             }
             _ => return Err(Error::format("a line of a lattice has at most five fields")),
@@ -122,17 +151,29 @@ impl Kaldi {
         Ok(open.builder.check_size(0)?)
     }
 
-    /// Ends the lattice that is being read, if any.
+    /// Takes the end of the file.
     pub fn finish(&mut self, found: &mut Found) -> Result<(), Error> {
-        let Some(Open { name, line, states, mut builder }) = self.open.take() else {
+        if let Some(Open { name, line, builder, .. }) = &self.open
+            && builder.finals.iter().all(Log::is_zero)
+        {
+            let error = Error::format(format!("the lattice `{name}` has no final state"));
+            return Err(error.with_hint("the file may be cut short").at(*line));
+        }
+        self.close(found)
+    }
+
+    /// Ends the lattice that is being read, if any.
+    fn close(&mut self, found: &mut Found) -> Result<(), Error> {
+        let Some(Open { name, line, states, mut builder, strays }) = self.open.take() else {
             return Ok(());
         };
+        if let Some(&line) = strays.values().min() {
+            let error = Error::format("no transition leads to this state");
+            return Err(error
+                .with_hint("if it is the name of a lattice, put an empty line before it")
+                .at(line));
+        }
         if !states.is_empty() {
-            if builder.finals.iter().all(Log::is_zero) {
-                return Err(Error::format(format!("the lattice `{name}` has no final state"))
-                    .with_hint("the file may be cut short")
-                    .at(line));
-            }
             builder.initial.push((StateId(0), Log::one()));
         }
         let lattice = StringMachine::from(builder.finish().trim());

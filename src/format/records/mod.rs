@@ -28,6 +28,7 @@ use crate::base::Error;
 pub use crate::learn::svm::Columns;
 use crate::machine::Machine;
 use crate::trees::Tree;
+pub use kaldi::starts as starts_as_archive;
 use parser::Parser;
 pub use row::Separator;
 
@@ -167,10 +168,8 @@ pub fn reads(text: &str) -> Option<Result<Vec<Record>, Error>> {
 /// Tells whether a file's name or first lines show an archive of lattices. A pipe is not looked into,
 /// as it could not be read again.
 pub fn holds_archive(path: &Path) -> bool {
-    let starts =
-        |text: String| kaldi::starts(&text.trim_start().lines().take(2).collect::<Vec<_>>());
     DataFormat::of_extension(&file::extension(path)) == Some(DataFormat::Kaldi)
-        || file::beginning(path).is_some_and(starts)
+        || file::beginning(path).is_some_and(|text| starts_as_archive(text.lines()))
 }
 
 /// A data file that is being read.

@@ -12,6 +12,8 @@
 
 mod best;
 mod forks;
+mod fragments;
+mod intersection;
 mod product;
 mod sentence;
 #[cfg(test)]
@@ -20,6 +22,7 @@ mod trie;
 
 use std::sync::Arc;
 
+pub use fragments::{Boundary, Fragment, Fragments};
 pub use trie::{BATCH, Gram, GramId, MOST_WORDS, Marks, ROOT, Trie};
 
 use super::{Builder, StateId, Transducer, Transition};

@@ -161,3 +161,24 @@ fn the_best_path_through_a_lattice_is_that_of_the_product() {
     }
     assert!(found > 300, "{found}");
 }
+
+#[test]
+fn an_intersection_gives_the_product_of_the_weights() {
+    let mut random = fastrand::Rng::with_seed(4);
+    let symbols = ['a', 'b', 'c', 't', 'z'].map(Symbol::of_char);
+    let mut found = 0;
+    for _ in 0..60 {
+        let (first, first_table) = random_model(&mut random);
+        let (second, second_table) = random_model(&mut random);
+        let Some(both) = first.intersection(&second).unwrap() else { continue };
+        for _ in 0..40 {
+            let sentence: Vec<Symbol> =
+                (0..random.usize(..5)).map(|_| symbols[random.usize(..5)]).collect();
+            let wanted = weight_by_definition(&first_table, &sentence)
+                .times(&weight_by_definition(&second_table, &sentence));
+            assert_eq!(both.weigh(&sentence).unwrap_or(ExactReal::zero()), wanted);
+            found += usize::from(!wanted.is_zero());
+        }
+    }
+    assert!(found > 50, "{found}");
+}

@@ -96,6 +96,14 @@ pub struct Marks {
     pub unknown: Symbol,
 }
 
+impl Marks {
+    /// Returns a sentence without the marks at its ends, which many texts have already.
+    pub fn stripped(self, sentence: &[Symbol]) -> &[Symbol] {
+        let words = sentence.strip_prefix(&[self.begin]).unwrap_or(sentence);
+        words.strip_suffix(&[self.end]).unwrap_or(words)
+    }
+}
+
 impl Default for Marks {
     fn default() -> Self {
         let [begin, end, unknown] = ["<s>", "</s>", "<unk>"].map(Symbol::named);

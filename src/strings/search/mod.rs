@@ -64,6 +64,8 @@ pub struct Search<W> {
     tolls: Option<Tolls<W>>,
     /// Whether some weight is negative, so that a worse path may yet become the best.
     is_signed: bool,
+    /// Whether every weight is one.
+    pub is_unweighted: bool,
     /// Whether some path may weigh more than one.
     pub can_gain: bool,
     /// The differences between weights that count as ties.
@@ -131,6 +133,7 @@ impl<W: Weight> Search<W> {
         let starts = machine.initial().iter().map(|&(state, _)| state);
         let is_wide = machine.reached_silently(starts).len() > WIDE_START;
         let has_gain = machine.weights().any(|weight| weight.rank(&W::one()).is_gt());
+        let is_unweighted = machine.weights().all(|weight| *weight == W::one());
         let is_bounded = is_wide && !has_gain;
         let is_signed = machine.weights().any(W::is_negative);
         let rounding = Rounding::of(machine.weights());
@@ -143,6 +146,7 @@ impl<W: Weight> Search<W> {
                 lookahead::of_states(&machine, |_| true)
             },
             is_signed,
+            is_unweighted,
             can_gain: has_gain || is_signed,
             rounding,
             machine,
@@ -223,7 +227,7 @@ impl<W: Weight> Search<W> {
         let machine = &*self.machine;
         let code = symbol.number() as usize;
         let mut was_read = false;
-        let floor = scratch.floor();
+        let floor = if self.is_unweighted { None } else { scratch.floor() };
         for at in scratch.advance() {
             if floor.as_ref().is_some_and(|floor| scratch.items[at].weight.rank(floor).is_lt()) {
                 continue;

@@ -2,9 +2,13 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::Form;
 use crate::base::{Failure, Result};
-use crate::strings::{Builder, Side, StateId, StringMachine, Transducer, Transition};
+use crate::strings::backoff::Fragments;
+use crate::strings::{Beam, Builder, Side, StateId, StringMachine, Transducer, Transition};
+use crate::symbol::Symbol;
 use crate::trees::algebra::Facing;
 use crate::trees::parses::Parses;
 use crate::trees::{Grammar, Query, TreeDerivation, chart};
@@ -33,7 +37,9 @@ fn built_for<W: Weight>(
     let only = StateId(0);
     words.initial.push((only, W::one()));
     words.add_final(only, W::one());
-    for word in grammar.leaf_labels(Side::Input) {
+    let mut vocabulary: FxHashSet<Symbol> = grammar.words(Side::Input).collect();
+    vocabulary.remove(&Symbol::EPSILON);
+    for word in vocabulary {
         words.add(only, Transition::new(word.into(), word.into(), W::one(), only));
     }
     Ok(Arc::new(acceptor.restrict(Side::Input, &words.finish())?))
@@ -106,20 +112,48 @@ impl<W: Weight> Form<W> {
         if let Query::Distinct { side, .. } = &mut query {
             *side = step.facing.side(*side);
         }
-        let mut derivations = if let Some(lattice) = &step.lattice
+        let derivations = if let Some(lattice) = &step.lattice
             && let Some(by_chart) = chart::select(&step.grammar, lattice, query)
         {
             by_chart?
         } else {
             step.parses()?.select(query)?
         };
+        Ok(self.own(derivations, step.facing))
+    }
 
+    /// Returns the derivations of a transducer that a query asks for, with a model's weight for their
+    /// output, among those that cube pruning keeps. A beam that keeps none is widened.
+    pub fn select_in_beam(
+        &self,
+        query: Query,
+        model: &Fragments<W>,
+        mut beam: Beam,
+    ) -> Result<Vec<TreeDerivation<W>>> {
+        debug_assert!(self.facing == Facing::FORWARD && self.target_yield.is_none());
+        let parses = self.parses()?;
+        parses.forest.check_signs()?;
+        loop {
+            let derivations = parses.weighed_in_beam(model, &mut beam)?.select(query)?;
+            if !derivations.is_empty() || !beam.has_cut {
+                return Ok(self.own(derivations, self.facing));
+            }
+            beam = beam.widened();
+        }
+    }
+
+    /// Tells some derivations which models they come from, and which way they face.
+    fn own(
+        &self,
+        mut derivations: Vec<TreeDerivation<W>>,
+        facing: Facing,
+    ) -> Vec<TreeDerivation<W>> {
         let models = Arc::<[_]>::from(&self.models[..]);
         for derivation in &mut derivations {
-            derivation.facing = step.facing;
+            derivation.facing = facing;
             derivation.models = models.clone();
         }
-        Ok(derivations)
+        derivations
     }
 }
 
