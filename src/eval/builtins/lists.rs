@@ -1,5 +1,6 @@
 //! Lists.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::hash::Hasher;
 
@@ -154,8 +155,11 @@ fn extreme(call: &Call, wanted: Ordering) -> Result<Value> {
 fn unique(call: &mut Call) -> Result<Value> {
     let mut kept: Vec<Value> = Vec::new();
     let mut seen: HashTable<(u64, usize)> = HashTable::new();
-    for value in call.read(0, Value::elements)?.values() {
+    let list = call.read(0, Value::elements)?;
+    for at in 0..list.len() {
         limits::proceed()?;
+        // Most elements are dropped, so those that are held are not cloned first.
+        let value = list.held().get(at).map_or_else(|| Cow::Owned(list.element(at)), Cow::Borrowed);
         let mut hasher = FxHasher::default();
         order::hash(&value, &mut hasher)?;
         let hash = hasher.finish();
@@ -165,7 +169,7 @@ fn unique(call: &mut Call) -> Result<Value> {
         };
         if let Entry::Vacant(place) = seen.entry(hash, is_same, |&(hash, _)| hash) {
             place.insert((hash, kept.len()));
-            kept.push(value);
+            kept.push(value.into_owned());
         }
     }
     Ok(Value::List(kept.into()))

@@ -77,7 +77,7 @@ fn quoted_length(text: &str) -> Option<usize> {
 /// Returns a line without its comment and the spaces round it.
 pub fn without_comment(line: &str) -> &str {
     let mut end = 0;
-    while let Some(offset) = line[end..].find(['%', '"']) {
+    while let Some(offset) = memchr::memchr2(b'%', b'"', &line.as_bytes()[end..]) {
         end += offset;
         if line[end..].starts_with('%') {
             return line[..end].trim_ascii();

@@ -78,14 +78,18 @@ impl<W: Weight> Determinizer<'_, W> {
         if self.outputs != Outputs::Delayed {
             return Ok(());
         }
-        let states =
-            |members: &[Member<W>]| members.iter().map(|own| own.state).collect::<Vec<_>>();
-        let kinds = self.others.subsets().map(states).collect::<FxHashSet<_>>().len();
+        let mut kinds = FxHashSet::default();
+        for members in self.others.subsets() {
+            kinds.insert(members.iter().map(|member| member.state).collect::<Vec<_>>());
+            if MOST_DEBTS * kinds.len() >= self.others.len() {
+                return Ok(());
+            }
+        }
         let is_hopeless = |seed| {
             self.probe(seed, silent_ranks)
                 .is_ok_and(|size| size > HOPELESS * self.limit.size as f64)
         };
-        if self.others.len() > MOST_DEBTS * kinds && (0..PROBES).all(is_hopeless) {
+        if (0..PROBES).all(is_hopeless) {
             return Err(Failure::NotDeterminizable(
                 "it would have to hold back the outputs of too many inputs, with a state for each"
                     .into(),

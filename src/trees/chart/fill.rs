@@ -110,7 +110,14 @@ impl<'a> Chart<'a> {
         Some(Self { tables, present, places, best, first_pairs, pair_count, rests: Vec::new() })
     }
 
+    /// Tells whether a category may have a score over some span.
+    #[inline]
+    pub fn has(&self, category: Category) -> bool {
+        self.places[category as usize] != ABSENT
+    }
+
     /// Returns the best score of a category over a span.
+    #[inline]
     pub fn score(&self, category: Category, start: usize, end: usize) -> f32 {
         match self.places[category as usize] {
             ABSENT => IMPOSSIBLE,

@@ -40,7 +40,7 @@ impl<'a> PrefixScores<'a> {
         if start == end {
             return prefix.empty;
         }
-        if node == ROOT {
+        if node == ROOT || !chart.has(prefix.category) {
             return IMPOSSIBLE;
         }
         let mut best = IMPOSSIBLE;
@@ -68,14 +68,17 @@ impl<'a> PrefixScores<'a> {
         }
         let chart = self.chart;
         let prefix = chart.tables.prefixes[node as usize];
+        if !chart.has(prefix.category) {
+            return Vec::new();
+        }
         let middles = deep(|| self.endings(prefix.parent, start));
         let Some(highest) = middles.last() else { return Vec::new() };
 
         let unreached = |position| Ending { position, score: IMPOSSIBLE };
         let mut row: Vec<Ending> = (0..highest.position + 1).map(unreached).collect();
         for middle in middles {
-            for end in &mut row[..=middle.position] {
-                let last = chart.score(prefix.category, middle.position, end.position);
+            for (position, end) in row[..=middle.position].iter_mut().enumerate() {
+                let last = chart.score(prefix.category, middle.position, position);
                 end.score = end.score.max(last + middle.score);
             }
         }
