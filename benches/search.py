@@ -4,7 +4,7 @@ python benches/search.py target/release/wfst LEXICON.fst GRAMMAR.fst PHONES
 
 The lexicon reads phones, numbered up to PHONES, and writes the words that the grammar reads. Disambiguation symbols
 become ε. The lattices are made from the grammar's words.
-It needs OpenFst's tools on PATH, and Pynini, which is timed without loading its machines.
+It needs OpenFst's tools on PATH, and Pynini. Both programs are timed with the reading of their files.
 """
 
 import math
@@ -12,7 +12,7 @@ import random
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import chdir
 from pathlib import Path
 
@@ -70,15 +70,12 @@ def race_lattice_algorithms(wfst: str, words: list[int]) -> None:
             report(f"{call}, a lattice of {length:,} states", shell(f"{tool} lattice.fst peer.fst"), ours)
 
 
-def best_costs(inputs: list[pynini.Fst], machine: pynini.Fst) -> Job:
-    def cost(one: pynini.Fst) -> str:
-        return str(pynini.shortestpath(one @ machine).paths().weight())
-
-    return lambda: " ".join(cost(one) for one in inputs)
+def best_costs(inputs: Iterable[pynini.Fst], path: str) -> str:
+    machine = pynini.Fst.read(path)
+    return " ".join(str(pynini.shortestpath(one @ machine).paths().weight()) for one in inputs)
 
 
 def race_decoding(wfst: str, graph: pynini.Fst) -> None:
-    graph.arcsort("ilabel")
     strings = []
     for seed in range(1, 1001):
         path = pynini.randgen(graph, seed=seed, select="log_prob")
@@ -88,17 +85,18 @@ def race_decoding(wfst: str, graph: pynini.Fst) -> None:
     inputs = [pynini.accep("".join(f"[{label}]" for label in string)) for string in strings]
     for spec in ['load("L.fst") ∘ load("G.fst")', 'load("LG.fst")']:
         ours = shell(f"{wfst} apply --threads 1 '{spec}' phones.txt --tokens words -k 1 | cut -f 2")
-        race(f"decoding through {spec}", best_costs(inputs, graph), ours)
+        race(f"decoding through {spec}", lambda: best_costs(inputs, "LG.fst"), ours)
 
 
-def race_rescoring(wfst: str, grammar: pynini.Fst, words: list[int]) -> None:
+def race_rescoring(wfst: str, words: list[int]) -> None:
     generator = random.Random(1)
     lattices = [lattice(generator, words, 60, 0) for _ in range(1_000)]
     Path("lattices").mkdir()
     for number, one in enumerate(lattices):
         one.write(f"lattices/{number:04}.fst")
     ours = shell(f"{wfst} apply --threads 1 G.fst lattices -k 1 | cut -f 2")
-    race("rescoring 1,000 lattices", best_costs(lattices, grammar), ours)
+    paths = sorted(map(str, Path("lattices").iterdir()))
+    race("rescoring 1,000 lattices", lambda: best_costs(map(pynini.Fst.read, paths), "G.fst"), ours)
 
 
 def without_names(path: str) -> pynini.Fst:
@@ -110,7 +108,7 @@ def main() -> None:
     marks = [(label, 0) for label in range(int(sys.argv[4]) + 1, 1_000)]
     lexicon = without_names(sys.argv[2]).relabel_pairs(ipairs=marks).arcsort("olabel")
     grammar = without_names(sys.argv[3]).project("output").arcsort("ilabel")
-    graph = lexicon @ grammar
+    graph = (lexicon @ grammar).arcsort("ilabel")
     # A word is drawn as often as the grammar lists it, so frequent ones meet their longer histories.
     words = [arc.ilabel for state in grammar.states() for arc in grammar.arcs(state) if arc.olabel]
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
@@ -119,7 +117,7 @@ def main() -> None:
         race_sums(wfst)
         race_lattice_algorithms(wfst, words)
         race_decoding(wfst, graph)
-        race_rescoring(wfst, grammar, words)
+        race_rescoring(wfst, words)
 
 
 if __name__ == "__main__":

@@ -162,9 +162,11 @@ fn is_binary(path: &Path) -> bool {
 
 /// Reads the machine in a file.
 pub fn load(path: &Path, options: &LoadOptions) -> Result<Machine, Error> {
-    let hiero =
-        || hiero::starts_with_rule(path).then_some(MachineFormat::Grammar(GrammarFormat::Hiero));
-    let format = options.format.or_else(hiero).or_else(|| MachineFormat::of(path));
+    let format = options.format.or_else(|| match MachineFormat::of(path) {
+        binary @ Some(MachineFormat::Model | MachineFormat::OpenFst) => binary,
+        _ if hiero::starts_with_rule(path) => Some(MachineFormat::Grammar(GrammarFormat::Hiero)),
+        other => other,
+    });
     let machine = if format == Some(MachineFormat::Arpa) && path.is_file() && !is_binary(path) {
         let mut pieces = file::Pieces::open(path)?;
         read_arpa(&mut || pieces.next_piece(), options)

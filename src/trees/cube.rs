@@ -6,7 +6,7 @@
 //! show to the model. The nodes are taken bottom-up. A *candidate* is a rule with an item for each
 //! of its links, and has the model's weights for the words that it joins. The most promising
 //! candidate becomes an edge, its neighbours become candidates, and so on until the node has as many
-//! edges as the beam is wide. The result is a forest of items with true weights, on which the usual
+//! items as the beam is wide. The result is a forest of items with true weights, on which the usual
 //! queries run. With a beam that drops nothing, it holds every derivation.
 //!
 //! Between a rule and its links lies glue, which stands for all ways to share a span among them. A
@@ -35,6 +35,10 @@ use crate::weight::Weight;
 /// A candidate is followed by so many. With only one, a single tuple that suits the model badly
 /// would hide all later ones from its rule.
 const FAN_OUT: u32 = 2;
+
+/// Many edges lead to an item that is there already. A node makes at most so many for each item that
+/// the beam allows.
+const EDGES_PER_ITEM: usize = 2;
 
 /// Some items, as nodes of the result, in the order of the source.
 type Items = SmallVec<[NodeId; 3]>;
@@ -175,7 +179,7 @@ impl<W: Weight> Cube<'_, W> {
                 }
             }
             let Some(Ranked { item: best, .. }) = queue.pop() else { break };
-            if edge_count == self.beam.width || own.len() == self.beam.width {
+            if own.len() == self.beam.width || edge_count / EDGES_PER_ITEM == self.beam.width {
                 self.beam.has_cut = true;
                 break;
             }

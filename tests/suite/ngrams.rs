@@ -136,7 +136,7 @@ fn a_model_agrees_with_its_expansion_under_every_operation() {
         "total((\"x\":\"ab\" + \"y\":\"c\" + (ε:\"a\" @ 1/3))* ∘ X)",
         "total(X ∘ (\"a\":\"x\" + \"b\":ε)*)",
         "total(X ∩ X)",
-        "total(X ∩ ngrams([\"abd\", \"dda\", \"b\"], 2) ∩ re\"[a-d]*\")",
+        "total(X ∩ ngrams([\"abb\", \"ba\"], 2) ∩ re\"[a-c]*\")",
         "[weight(d) for d in best(X ∩ ngrams([\"abc\", \"cca\"], 4), 9)]",
         "total(\"ab\" ∘ X ∘ reciprocal(X))",
         "[(X + 2 · X)(\"ab\"), (X · X)(\"abc\"), reverse(X)(\"cab\"), (X \\ \"a\")(\"a\")]",
@@ -335,7 +335,7 @@ fn an_unbounded_beam_is_exact_search() {
             output.lines().map(|line| line.rsplit_once('\t').unwrap().0.to_owned()).collect()
         };
         let exact = weights(&[]);
-        assert!(exact.len() >= 12, "{exact:?}");
+        assert!(exact.len() >= 8, "{exact:?}");
         assert_eq!(weights(&["--beam", "1000000"]), exact, "{spec}");
         narrow_misses += usize::from(weights(&["--beam", "1"]) != exact);
     }

@@ -1,4 +1,4 @@
-//! Writing a model, with the seven or eight digits that other tools keep.
+//! Writing a model, with seven decimal places, which is about what other tools keep.
 
 use std::f64::consts::LN_10;
 use std::fmt::Write;
@@ -86,9 +86,21 @@ fn lay_out(
 
 /// Adds a natural logarithm as one to base ten.
 fn push_logarithm(text: &mut String, score: f64) {
-    // Adding zero turns −0 into 0.
-    let logarithm = (score / LN_10) as f32 + 0.0;
-    let mut buffer = ryu::Buffer::new();
-    let digits = buffer.format(logarithm);
-    text.push_str(digits.strip_suffix(".0").unwrap_or(digits));
+    const UNIT: u64 = 10_000_000;
+    let logarithm = score / LN_10;
+    if logarithm.abs() > 1e9 {
+        let _ = write!(text, "{logarithm:e}");
+        return;
+    }
+    // Whole numbers are written several times faster than floating ones.
+    let units = (logarithm.abs() * UNIT as f64 + 0.5) as u64;
+    if logarithm < 0.0 && units > 0 {
+        text.push('-');
+    }
+    text.push_str(itoa::Buffer::new().format(units / UNIT));
+    if !units.is_multiple_of(UNIT) {
+        text.push('.');
+        // The leading one keeps the zeros after the point.
+        text.push_str(&itoa::Buffer::new().format(UNIT + units % UNIT)[1..]);
+    }
 }

@@ -193,6 +193,8 @@ struct Labels<'a> {
     numerals: Numerals,
     /// These are the labels met so far, by number.
     known: Vec<Option<Label>>,
+    /// Only numbers below this are remembered, so a small lattice over many words fills no large table.
+    bound: u64,
 }
 
 impl Labels<'_> {
@@ -209,7 +211,7 @@ impl Labels<'_> {
             )));
         }
         let label = Label::from(self.numerals.symbol(number, self.table)?);
-        if number < CACHED_LABELS {
+        if number < self.bound {
             self.known.resize(self.known.len().max(number as usize + 1), None);
             self.known[number as usize] = Some(label);
         }
@@ -276,8 +278,9 @@ fn read_body<const MIN: bool, const SIZE: usize>(
         output_table = input_table;
     }
     let numerals = options.numerals.unwrap_or(Numerals::Numbers);
-    let mut inputs = Labels { table: input_table, numerals, known: Vec::new() };
-    let mut outputs = Labels { table: output_table, numerals, known: Vec::new() };
+    let bound = CACHED_LABELS.min((reader.length / arc_size) as u64);
+    let mut inputs = Labels { table: input_table, numerals, known: Vec::new(), bound };
+    let mut outputs = Labels { table: output_table, numerals, known: Vec::new(), bound };
 
     let state_count = states.len();
     let state = |number: u64| {
