@@ -119,6 +119,9 @@ impl<W: Weight> Lag<W> {
 impl<W: Weight> Transducer<W> {
     /// Looks for siblings that are not twins.
     pub(super) fn find_drift(&self, outputs: Outputs) -> Option<Drift> {
+        if self.is_acyclic() {
+            return None;
+        }
         let rounding = Rounding::of(self.weights());
         let mut pending = self.initial_pairs();
         let mut seen = Numbering::default();

@@ -15,8 +15,8 @@ use crate::weight::Real;
 
 /// About so many passes over the vectors solve a problem by coordinates.
 const LIKELY_PASSES: f64 = 40.0;
-/// About so many products solve a problem by gradients.
-const LIKELY_PRODUCTS: f64 = 80.0;
+/// About so many products, times the cube root of its examples, solve a problem by gradients.
+const LIKELY_PRODUCTS: f64 = 1.6;
 /// The values of K(x, x) at which a table in single precision is safe.
 const SAFE: std::ops::Range<f64> = 1e-25..1e25;
 
@@ -68,6 +68,7 @@ impl Plan {
             LIKELY_PASSES * demand.share * pass_cost
         } else {
             LIKELY_PRODUCTS
+                * (count * demand.share).cbrt()
                 * (1.0 + crowding)
                 * product_cost(&smoothers, pass_cost, 2.0 * demand.share)
         };
