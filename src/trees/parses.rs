@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::grammar::node_of;
 use super::{Grammar, RuleId};
+use crate::base::limits::Cap;
 use crate::base::{Numbering, Result, limits};
 use crate::forest::{Forest, NodeId};
 use crate::weight::Weight;
@@ -25,6 +26,8 @@ pub struct Parses<W> {
     /// The nodes with these numbers have only each other under them, and may lie on cycles. No
     /// other glue does.
     pub endless_glue: Range<usize>,
+    /// The limit on its edges.
+    pub most_edges: Cap,
 }
 
 /// A forest in the making, whose nodes are known by keys.
@@ -57,6 +60,7 @@ impl<W: Weight> Parses<W> {
             forest: Forest::default(),
             rules: Vec::new(),
             endless_glue: 0..0,
+            most_edges: (&limits::FOREST_SIZE).into(),
         }
     }
 
@@ -104,7 +108,7 @@ impl<W: Weight> Parses<W> {
         self.forest.add_edge(head, weight, tails);
         self.rules.push(rule);
         debug_assert_eq!(self.rules.len(), self.forest.edge_count());
-        limits::within(self.rules.len(), &limits::FOREST_SIZE, "edges in a parse forest")
+        limits::within(self.rules.len(), self.most_edges, "edges in a parse forest")
     }
 
     /// Returns only the edges of derivations that weigh at least `threshold` times the best.

@@ -46,6 +46,7 @@ pub use program::Program;
 
 use super::Grammar;
 use super::parses::{ForestBuilder, Parses};
+use crate::base::limits::Cap;
 use crate::base::{Groups, Result, post_order};
 use crate::forest::{Forest, NodeId};
 use crate::strings::{StateId, Transducer, Transition};
@@ -132,9 +133,14 @@ struct Deduction<'a, W> {
 impl<W: Weight> Parses<W> {
     /// Returns the derivations whose source yields a string of the acceptor, each times that
     /// string's weight.
-    pub fn deduce(grammar: &Arc<Grammar<W>>, lattice: &Transducer<W>) -> Result<Self> {
+    pub fn deduce(
+        grammar: &Arc<Grammar<W>>,
+        lattice: &Transducer<W>,
+        most_edges: Cap,
+    ) -> Result<Self> {
         let program = grammar.caches.program.get_or_init(|| Program::new(grammar));
         let mut builder = ForestBuilder::new(grammar, Item::Goal);
+        builder.parses.most_edges = most_edges;
         let gaps = add_gaps(&mut builder, lattice)?;
         if lattice.epsilon_ranks().is_none() {
             // There is an ε-cycle, and so far the only nodes are the goal and the gaps.

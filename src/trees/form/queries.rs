@@ -5,7 +5,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::Form;
-use crate::base::{Failure, Result};
+use crate::base::limits::Cap;
+use crate::base::{Failure, Result, limits};
 use crate::strings::backoff::Fragments;
 use crate::strings::{Beam, Builder, Side, StateId, StringMachine, Transducer, Transition};
 use crate::symbol::Symbol;
@@ -22,7 +23,13 @@ struct LastStep<W> {
     lattice: Option<Arc<Transducer<W>>>,
     /// The sides of the grammar that are the machine's input and output.
     facing: Facing,
+    /// The limit on the edges of a forest.
+    most_edges: Cap,
 }
+
+/// Parsing against a back-off model is hopeless long before the usual limit is reached, so it gets
+/// this share of it.
+const SHARE_WITH_MODEL: usize = 8;
 
 /// Builds the acceptor for the yield of a grammar's source. Of a back-off model, only the histories
 /// that the grammar's own words lead to are built.
@@ -49,22 +56,29 @@ impl<W: Weight> Form<W> {
     /// Leaves at most one acceptor, on the source, since parsers read only that side.
     fn last_step(&self) -> Result<LastStep<W>> {
         let grammar = self.grammar()?.clone();
+        let mut most_edges = Cap::from(&limits::FOREST_SIZE);
+        if self.source_yield.iter().chain(&self.target_yield).any(StringMachine::has_model) {
+            most_edges.size /= SHARE_WITH_MODEL;
+        }
         let lattice = match &self.source_yield {
             Some(acceptor) => Some(built_for(&grammar, acceptor)?),
             None => None,
         };
         let Some(target_yield) = &self.target_yield else {
-            return Ok(LastStep { grammar, lattice, facing: self.facing });
+            return Ok(LastStep { grammar, lattice, facing: self.facing, most_edges });
         };
 
         let inverse = match lattice {
-            Some(lattice) => Parses::deduce(&grammar, &lattice)?.to_grammar()?.inverse(),
+            Some(lattice) => {
+                Parses::deduce(&grammar, &lattice, most_edges)?.to_grammar()?.inverse()
+            }
             None => grammar.inverse(),
         };
         Ok(LastStep {
             lattice: Some(built_for(&inverse, target_yield)?),
             grammar: Arc::new(inverse),
             facing: self.facing.after_inversion(),
+            most_edges,
         })
     }
 
@@ -161,7 +175,7 @@ impl<W: Weight> LastStep<W> {
     /// Returns the complete forest.
     fn parses(&self) -> Result<Parses<W>> {
         match &self.lattice {
-            Some(lattice) => Parses::deduce(&self.grammar, lattice),
+            Some(lattice) => Parses::deduce(&self.grammar, lattice, self.most_edges),
             None => Parses::all(&self.grammar),
         }
     }
