@@ -248,6 +248,8 @@ fn kaldi_lattices_are_data_and_input() {
     folder.write("odd.txt", format!("empty \n\ndead \n0 1 1\n1 Infinity,Infinity,\n\n{ARCHIVE}"));
     let odd = folder.run(&["apply", "semiring tropical; Σ*", "odd.txt"]);
     assert_eq!(odd, "empty\t\ndead\t\nfirst\t1\nsecond\t2 3\n");
+    folder.write("numbers.txt", "42\n10 1,000\n");
+    assert_eq!(folder.run(&["apply", "Σ*", "numbers.txt"]), "42\n10 1,000\n");
     folder.write("joined.lat", "100 \n0 1 1\n1\n101 \n0 1 2\n1\n");
     folder.fails(&["gram", "spectrum(1)", "joined.lat"], 1, "joined.lat:4");
     folder.write("cut.lat", &ARCHIVE[..ARCHIVE.len() - 4]);

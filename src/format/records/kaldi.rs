@@ -38,7 +38,15 @@ pub fn starts<'a>(lines: impl IntoIterator<Item = &'a str>) -> bool {
             (Some(name), []) if has_transition && is_name(name) => return true,
             (_, []) => name = None,
             (None, [_]) => name = Some(line),
-            (Some(_), [state, .., last]) if is_state(state) && weight(last).is_ok() => return true,
+            // A number and then one such as 1,000 may well be text, so that needs the space too.
+            (Some(name), [state, last]) if is_state(state) && weight(last).is_ok() => {
+                return is_name(name);
+            }
+            (Some(_), [state, next, _, .., last])
+                if is_state(state) && is_state(next) && weight(last).is_ok() =>
+            {
+                return true;
+            }
             (Some(_), [state]) if is_state(state) => {}
             (Some(_), [state, next, _, ..]) if is_state(state) && is_state(next) => {
                 has_transition = true
