@@ -156,7 +156,7 @@ impl<W: Weight> Prepared for strings::Rewriter<W> {
 }
 
 /// Writes out the outputs of one input.
-#[inline]
+#[inline(always)]
 fn spelt<W: Weight>(outputs: Outputs<W>, tokens: Tokens) -> Result<Answer> {
     let outputs = match outputs {
         Ok(outputs) => outputs,

@@ -259,7 +259,8 @@ impl Lines {
 
 /// Adds a result as one line, even if it holds line breaks.
 fn push_line(text: &mut String, result: &str) {
-    if result.bytes().any(|byte| byte == b'\n') {
+    // With no early exit, the loop does not branch on the text.
+    if result.bytes().fold(false, |found, byte| found | (byte == b'\n')) {
         text.push_str(&result.replace('\n', "\\n"));
     } else {
         text.push_str(result);

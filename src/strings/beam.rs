@@ -34,6 +34,12 @@ impl Beam {
         Self { width, has_cut: false }
     }
 
+    /// Tells whether it can drop nothing.
+    #[inline]
+    pub fn is_full(self) -> bool {
+        self.width == Self::FULL.width
+    }
+
     /// Returns the beam to try where this one has dropped every path that could end.
     pub fn widened(self) -> Self {
         Self::new(self.width.saturating_mul(4))
@@ -56,7 +62,7 @@ impl Beam {
 
     /// Returns the order in which a lattice's states are taken, if the beam is to be used on it.
     pub(super) fn order<W: Weight>(self, lattice: &Transducer<W>) -> Option<Vec<StateId>> {
-        if self.width == usize::MAX { None } else { lattice.topological_order(|_, _| true) }
+        if self.is_full() { None } else { lattice.topological_order(|_, _| true) }
     }
 }
 

@@ -220,11 +220,15 @@ impl<W: Weight> Rewriter<W> {
 }
 
 /// Repeats a search with ever wider beams, until it finds something or has dropped nothing.
+#[inline]
 fn widening<'a, W>(
     scratch: &mut Scratch<'a, W>,
     search: impl Fn(&mut Scratch<'a, W>) -> Result<Outputs<W>>,
 ) -> Result<Outputs<W>> {
     let beam = scratch.beam;
+    if beam.is_full() {
+        return search(scratch);
+    }
     let mut outputs = search(scratch);
     while matches!(outputs, Ok(Err(_))) && scratch.beam.has_cut {
         scratch.beam = scratch.beam.widened();

@@ -55,15 +55,17 @@ pub type SubtermEnds = SmallVec<[u32; 16]>;
 
 /// Finds where each subterm of a term ends.
 pub fn subterm_ends(term: &[Node]) -> SubtermEnds {
-    let mut ends: SubtermEnds = smallvec![0; term.len()];
-    for at in (0..term.len()).rev() {
+    let mut all: SubtermEnds = smallvec![0; term.len()];
+    // Indexing the small vector itself would ask each time where it keeps its items.
+    let ends = &mut all[..];
+    for (at, node) in term.iter().enumerate().rev() {
         let mut end = at as u32 + 1;
-        for _ in 0..term[at].arity() {
+        for _ in 0..node.arity() {
             end = ends[end as usize];
         }
         ends[at] = end;
     }
-    ends
+    all
 }
 
 /// Returns the positions of a node's children.

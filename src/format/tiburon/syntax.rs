@@ -132,6 +132,7 @@ fn ends_name(text: &[u8], marks: Marks) -> bool {
 
 /// Returns the token at the start of a text, and its length. The text must not be empty or start
 /// with a space.
+#[inline(always)]
 pub fn first_token(text: &str, marks: Marks) -> Result<(Token<'_>, usize), Error> {
     let bytes = text.as_bytes();
     let length = match bytes {

@@ -111,7 +111,7 @@ impl<'a, W: Weight> Scratch<'a, W> {
 
     /// Records a path to a state at the current position, unless one as good is known. If
     /// `has_silent`, the state may go on without reading, and so is queued.
-    #[inline]
+    #[inline(always)]
     pub(super) fn offer(
         &mut self,
         state: StateId,

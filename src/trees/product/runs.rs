@@ -166,6 +166,9 @@ impl<W: Weight> RunIndex<W> {
     pub fn steps(&self, state: NonterminalId, root: Root) -> &[Step<W>] {
         let all = &self.steps[state.index()];
         let from = &all[all.partition_point(|step| step.root < root)..];
+        if from.first().is_none_or(|step| step.root != root) {
+            return &[];
+        }
         &from[..from.partition_point(|step| step.root == root)]
     }
 
