@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Side, Transition};
+use super::{Builder, Side, Transition};
 use crate::base::{Groups, Result, acyclic_post_order, id, limits, post_order};
 use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
@@ -81,6 +81,19 @@ impl<W: Weight> Transducer<W> {
         transitions.push([]);
         finals.push(W::one());
         Self::new(vec![(StateId(0), W::one())], finals, transitions)
+    }
+
+    /// Makes one state, initial and final, with a loop of weight one for each pair of an input and
+    /// an output label.
+    pub fn loops(labels: impl IntoIterator<Item = (Label, Label)>) -> Self {
+        let mut builder = Builder::with_states(1);
+        let only = StateId(0);
+        builder.initial.push((only, W::one()));
+        builder.add_final(only, W::one());
+        for (input, output) in labels {
+            builder.add(only, Transition::new(input, output, W::one(), only));
+        }
+        builder.finish()
     }
 
     /// Makes the acceptor of one string.

@@ -19,7 +19,7 @@ use super::{Backoff, GramId};
 use crate::base::{Groups, Numbering, Result, limits};
 use crate::strings::beam::{self, Beam, Unfolding};
 use crate::strings::transducer::check_size;
-use crate::strings::{Builder, Side, StateId, Transducer, Transition};
+use crate::strings::{Side, StateId, Transducer, Transition};
 use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
 
@@ -87,11 +87,7 @@ impl<W: Weight> Backoff<W> {
 
     /// Returns an ordinary acceptor with the same paths.
     pub fn expand(&self) -> Result<Transducer<W>> {
-        let mut anything = Builder::with_states(1);
-        anything.initial.push((StateId(0), W::one()));
-        anything.add_final(StateId(0), W::one());
-        anything.add(StateId(0), Transition::new(Label::ANY, Label::COPY, W::one(), StateId(0)));
-        Unfolder::build(&anything.finish(), self)
+        Unfolder::build(&Transducer::loops([(Label::ANY, Label::COPY)]), self)
     }
 }
 

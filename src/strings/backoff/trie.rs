@@ -197,6 +197,12 @@ impl Trie {
         (((hash >> 32) * self.slots.len() as u64) >> 32) as usize
     }
 
+    /// Returns what the slot of an n-gram holds.
+    #[inline]
+    fn slot_for(&self, gram: Gram, id: GramId) -> u32 {
+        hash(gram) as u32 & !self.number_bits | id.0
+    }
+
     /// Finds an n-gram, or else the free slot where it would go.
     #[inline]
     fn probe(&self, gram: Gram) -> Result<GramId, usize> {
@@ -246,7 +252,7 @@ impl Trie {
 
     /// Brings the slots of some n-grams into the cache, all at once, before they are looked up.
     #[inline]
-    pub fn warm(&self, grams: impl IntoIterator<Item = Gram>) {
+    fn warm(&self, grams: impl IntoIterator<Item = Gram>) {
         let mut seen = 0;
         for gram in grams {
             seen |= self.slots[self.home(hash(gram))];
@@ -265,7 +271,7 @@ impl Trie {
         self.probe(gram).unwrap_or_else(|free| {
             let id = GramId::at(self.len());
             self.grams.push(gram);
-            self.slots[free] = hash(gram) as u32 & !self.number_bits | id.0;
+            self.slots[free] = self.slot_for(gram, id);
             id
         })
     }
@@ -291,9 +297,9 @@ impl Trie {
             let batch = first..self.len().min(first + BATCH);
             self.warm(self.grams[batch.clone()].iter().copied());
             for number in batch {
-                if let Err(free) = self.probe(self.grams[number]) {
-                    self.slots[free] =
-                        hash(self.grams[number]) as u32 & !self.number_bits | number as u32;
+                let gram = self.grams[number];
+                if let Err(free) = self.probe(gram) {
+                    self.slots[free] = self.slot_for(gram, GramId::at(number));
                 }
             }
         }

@@ -8,7 +8,7 @@ use super::Form;
 use crate::base::limits::Cap;
 use crate::base::{Failure, Result, limits};
 use crate::strings::backoff::Fragments;
-use crate::strings::{Beam, Builder, Side, StateId, StringMachine, Transducer, Transition};
+use crate::strings::{Beam, Side, StringMachine, Transducer};
 use crate::symbol::Symbol;
 use crate::trees::algebra::Facing;
 use crate::trees::parses::Parses;
@@ -40,16 +40,10 @@ fn built_for<W: Weight>(
     if !acceptor.has_model() {
         return acceptor.build();
     }
-    let mut words = Builder::with_states(1);
-    let only = StateId(0);
-    words.initial.push((only, W::one()));
-    words.add_final(only, W::one());
     let mut vocabulary: FxHashSet<Symbol> = grammar.words(Side::Input).collect();
     vocabulary.remove(&Symbol::EPSILON);
-    for word in vocabulary {
-        words.add(only, Transition::new(word.into(), word.into(), W::one(), only));
-    }
-    Ok(Arc::new(acceptor.restrict(Side::Input, &words.finish())?))
+    let words = Transducer::loops(vocabulary.into_iter().map(|word| (word.into(), word.into())));
+    Ok(Arc::new(acceptor.restrict(Side::Input, &words)?))
 }
 
 impl<W: Weight> Form<W> {
