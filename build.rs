@@ -7,14 +7,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=examples");
     let root = PathBuf::from(std::env::var("CARGO_MANIFEST_DIR")?).join("examples");
     let mut entries = Vec::new();
-    for folder in ["", "data", "cluster", "normalizer", "notebooks"] {
+    for folder in ["", "data", "data/parallel", "cluster", "normalizer", "notebooks"] {
         for entry in root.join(folder).read_dir()? {
             let path = entry?.path();
             let extension =
                 path.extension().and_then(|extension| extension.to_str()).unwrap_or_default();
             if [
                 "wfst", "fasta", "vcf", "txt", "ptb", "csv", "tsv", "mat", "py", "ipynb", "yaml",
-                "md",
+                "md", "en", "de",
             ]
             .contains(&extension)
                 || path.ends_with("Snakefile")

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyString, PyTuple};
+use pyo3::types::{IntoPyDict, PyList, PyString, PyTuple};
 use wfst::{
     Answer, DecodeOptions, Decoder, Error, Goal, Hypothesis, Item, Machine, Rewriter, Semiring,
     Text, Tokens, Wanted,
@@ -24,8 +24,8 @@ const SHORT_LINE: usize = 10_000;
 pub struct Request<'a, 'py> {
     py: Python<'py>,
     lines: Vec<Cow<'a, str>>,
-    /// The lattices, which it gives in place of lines.
-    lattices: Vec<Item>,
+    /// The trees or lattices, which it gives in place of lines.
+    items: Vec<Item>,
     /// Whether it gave one line, and not a list.
     is_single: bool,
     /// Whether its lines are strings of words, as the results then are.
@@ -36,7 +36,7 @@ pub struct Request<'a, 'py> {
 }
 
 impl<'a, 'py> Request<'a, 'py> {
-    /// Reads a string, a tuple of words, a lattice, or a list of one of those kinds.
+    /// Reads a string, a tuple of words, a tree, a lattice, or a list of one of those kinds.
     pub fn new(
         lines: &'a Bound<'py, PyAny>,
         count: Option<usize>,
@@ -46,7 +46,7 @@ impl<'a, 'py> Request<'a, 'py> {
         let mut request = Self {
             py,
             lines: Vec::new(),
-            lattices: Vec::new(),
+            items: Vec::new(),
             is_single: true,
             has_words: false,
             count,
@@ -56,8 +56,9 @@ impl<'a, 'py> Request<'a, 'py> {
             request.lines.push(line.to_str()?.into());
             return Ok(request);
         }
-        request.is_single =
-            lines.is_instance_of::<PyTuple>() || lines.is_instance_of::<crate::machine::Machine>();
+        request.is_single = lines.is_instance_of::<PyTuple>()
+            || lines.is_instance_of::<Tree>()
+            || lines.is_instance_of::<crate::machine::Machine>();
         // Most lists hold only strings, which need not be cut twice.
         if !request.is_single
             && lines.is_instance_of::<PyList>()
@@ -71,9 +72,9 @@ impl<'a, 'py> Request<'a, 'py> {
         } else {
             arguments::items(lines)?
         };
-        if items.iter().all(|item| matches!(item, Item::Lattice(_))) {
+        if items.iter().all(|item| !matches!(item, Item::Text(_))) {
             request.has_words = items.iter().any(Item::has_words);
-            request.lattices = items;
+            request.items = items;
             return Ok(request);
         }
         for item in &items {
@@ -121,6 +122,7 @@ impl<'a, 'py> Request<'a, 'py> {
         &self,
         answers: &[Answer],
         semiring: Semiring,
+        features: &[String],
         result: impl Fn(&Hypothesis) -> Object<'py>,
     ) -> Object<'py> {
         let py = self.py;
@@ -128,14 +130,18 @@ impl<'a, 'py> Request<'a, 'py> {
             if self.count.is_none() {
                 return answer.hypotheses().first().map(&result).transpose()?.into_bound_py_any(py);
             }
-            let mut pairs = Vec::new();
+            let mut rows = Vec::new();
             for hypothesis in answer.hypotheses() {
-                pairs.push((
-                    result(hypothesis)?,
-                    results::weight(py, &hypothesis.weight, semiring)?,
-                ));
+                let mut row =
+                    vec![result(hypothesis)?, results::weight(py, &hypothesis.weight, semiring)?];
+                if !features.is_empty() {
+                    row.push(
+                        features.iter().zip(&hypothesis.features).into_py_dict(py)?.into_any(),
+                    );
+                }
+                rows.push(PyTuple::new(py, row)?);
             }
-            pairs.into_bound_py_any(py)
+            rows.into_bound_py_any(py)
         };
         if self.is_single {
             return reply(&answers[0]);
@@ -185,11 +191,10 @@ impl Prepared {
         };
 
         let wanted = request.wanted();
-        let lattices = &request.lattices;
+        let items = &request.items;
         let answers = match &request.lines[..] {
-            [] => request.answer_all(|_, wanted| {
-                Ok(rewriter.with_beam(beam)?.apply_items(lattices, wanted))
-            }),
+            [] => request
+                .answer_all(|_, wanted| Ok(rewriter.with_beam(beam)?.apply_items(items, wanted))),
             [line] if request.is_single && line.len() <= SHORT_LINE => {
                 job::run_briefly(request.py, || {
                     Ok(vec![rewriter.with_beam(beam)?.apply(line, wanted)?])
@@ -198,7 +203,7 @@ impl Prepared {
             _ => request
                 .answer_all(|lines, wanted| Ok(rewriter.with_beam(beam)?.apply_all(lines, wanted))),
         };
-        request.reply(&answers?, machine.semiring(), |hypothesis| request.text(hypothesis))
+        request.reply(&answers?, machine.semiring(), &[], |hypothesis| request.text(hypothesis))
     }
 
     /// Answers with a tree machine.
@@ -208,19 +213,24 @@ impl Prepared {
         mut options: DecodeOptions,
         request: &Request<'_, 'py>,
     ) -> Object<'py> {
-        if !request.lattices.is_empty() {
-            return Err(wrong_argument(
-                "expected a string or a tuple of words, or a list of those",
-            ));
+        if options.features && request.count.is_none() {
+            return Err(wrong_argument("`features` needs `k`"));
         }
         if !request.has_words {
             options.tokens = crate::settings::language(request.py)?.tokens;
         }
         let goal = options.goal;
+        let items = &request.items;
+        let mut names = Vec::new();
         let answers = request.answer_all(|lines, wanted| {
-            Ok(self.decoder(machine, options)?.decode_all(lines, wanted))
+            let decoder = self.decoder(machine, options)?;
+            names = decoder.feature_names().to_vec();
+            Ok(match lines {
+                [] => decoder.decode_items(items, wanted),
+                _ => decoder.decode_all(lines, wanted),
+            })
         })?;
-        request.reply(&answers, machine.semiring(), |hypothesis| match &hypothesis.tree {
+        request.reply(&answers, machine.semiring(), &names, |hypothesis| match &hypothesis.tree {
             Some(tree) if goal == Goal::Parse => {
                 Tree(tree.clone().into()).into_bound_py_any(request.py)
             }

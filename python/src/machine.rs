@@ -65,16 +65,11 @@ fn decoding(
     unknown: Option<String>,
     pass_unknown: bool,
     beam: Option<usize>,
+    features: bool,
 ) -> PyResult<DecodeOptions> {
-    let unknown = match unknown {
-        Some(_) if pass_unknown => {
-            return Err(wrong_argument("give `unknown` or `pass_unknown`, not both"));
-        }
-        Some(word) => Unknown::ReadAs(word),
-        None if pass_unknown => Unknown::Copied,
-        None => Unknown::Rejected,
-    };
-    Ok(DecodeOptions { goal, unknown, beam, tokens: None })
+    let unknown = Unknown::chosen(unknown, pass_unknown)
+        .map_err(|_| wrong_argument("give `unknown` or `pass_unknown`, not both"))?;
+    Ok(DecodeOptions { goal, unknown, beam, tokens: None, features })
 }
 
 #[pymethods]
@@ -128,9 +123,10 @@ impl Machine {
         self.prepared.rewrite(&self.inner, beam, &Request::new(x, k, distinct)?)
     }
 
-    /// Returns the best tree for a sentence, or `None`. Lists, `k` and `distinct` are as for
+    /// Returns the best tree for a sentence or a lattice, or `None`. Lists, `k` and `distinct` are as for
     /// `apply`. A word that the model lacks is read as `unknown`, or copied with `pass_unknown`.
-    #[pyo3(signature = (x, k = None, *, distinct = false, unknown = None, pass_unknown = false, beam = None))]
+    #[pyo3(signature = (x, k = None, *, distinct = false, unknown = None, pass_unknown = false, beam = None, features = false))]
+    #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
     fn parse<'py>(
         &self,
         x: &Bound<'py, PyAny>,
@@ -139,14 +135,17 @@ impl Machine {
         unknown: Option<String>,
         pass_unknown: bool,
         beam: Option<usize>,
+        features: bool,
     ) -> Object<'py> {
-        let options = decoding(Goal::Parse, unknown, pass_unknown, beam)?;
+        let options = decoding(Goal::Parse, unknown, pass_unknown, beam, features)?;
         self.prepared.decode(&self.inner, options, &Request::new(x, k, distinct)?)
     }
 
-    /// Returns the best translation of a sentence, or `None`. The arguments are as for `parse`.
-    /// `beam` is that of `wfst translate`.
-    #[pyo3(signature = (x, k = None, *, distinct = false, unknown = None, pass_unknown = false, beam = None))]
+    /// Returns the best translation of a sentence, a tree or a lattice, or `None`. The arguments are
+    /// as for `parse`, and `beam` is that of `wfst translate`. With `k`, `features` adds a dict of the
+    /// features' values to each pair.
+    #[pyo3(signature = (x, k = None, *, distinct = false, unknown = None, pass_unknown = false, beam = None, features = false))]
+    #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
     fn translate<'py>(
         &self,
         x: &Bound<'py, PyAny>,
@@ -155,8 +154,9 @@ impl Machine {
         unknown: Option<String>,
         pass_unknown: bool,
         beam: Option<usize>,
+        features: bool,
     ) -> Object<'py> {
-        let options = decoding(Goal::Translate, unknown, pass_unknown, beam)?;
+        let options = decoding(Goal::Translate, unknown, pass_unknown, beam, features)?;
         self.prepared.decode(&self.inner, options, &Request::new(x, k, distinct)?)
     }
 

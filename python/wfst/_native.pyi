@@ -43,13 +43,14 @@ class Machine:
     @overload
     def parse(
         self,
-        x: Records,
+        x: Record | Records,
         k: int | None = None,
         *,
         distinct: bool = False,
         unknown: str | None = None,
         pass_unknown: bool = False,
         beam: int | None = None,
+        features: bool = False,
     ) -> Any: ...
     @overload
     def translate(
@@ -65,13 +66,14 @@ class Machine:
     @overload
     def translate(
         self,
-        x: Records,
+        x: Record | Records,
         k: int | None = None,
         *,
         distinct: bool = False,
         unknown: str | None = None,
         pass_unknown: bool = False,
         beam: int | None = None,
+        features: bool = False,
     ) -> Any: ...
     def inverse(self) -> Machine: ...
     def star(self) -> Machine: ...

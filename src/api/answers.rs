@@ -28,6 +28,8 @@ pub struct Hypothesis {
     pub text: String,
     /// The tree of a parse or of a translation.
     pub tree: Option<Tree>,
+    /// The value of each of the decoder's [features](super::Decoder::feature_names).
+    pub features: Box<[f64]>,
 }
 
 /// What a machine makes of a line.

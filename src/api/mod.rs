@@ -22,6 +22,7 @@ mod rewriter;
 mod svm;
 mod trace;
 mod trainer;
+mod translation;
 
 pub use crate::strings::Wanted;
 pub use answers::{Answer, Hypothesis};
@@ -51,6 +52,7 @@ pub use svm::{
 };
 pub use trace::Trace;
 pub use trainer::{Example, ExampleOptions, Examples, TrainOptions, Trainer};
+pub use translation::{Corpus, ExtractOptions, Metric, Rules, TuneOptions, WordAlignments, score};
 
 /// The result of anything that the library does.
 pub type Result<T, E = crate::base::Error> = std::result::Result<T, E>;

@@ -166,7 +166,12 @@ fn spelt<W: Weight>(outputs: Outputs<W>, tokens: Tokens) -> Result<Answer> {
     for (weight, output) in outputs {
         weight.check_range()?;
         let text = spell(&output, tokens == Tokens::Words);
-        hypotheses.push(Hypothesis { weight: weight.to_number(), text, tree: None });
+        hypotheses.push(Hypothesis {
+            weight: weight.to_number(),
+            text,
+            tree: None,
+            features: Box::default(),
+        });
     }
     Ok(Answer::Found(hypotheses))
 }

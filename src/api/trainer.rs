@@ -7,7 +7,7 @@ use crate::base::{Error, context, counted};
 use crate::format::corpus::{self, Kind, Layout};
 use crate::format::file;
 use crate::kernel::Operand;
-use crate::learn::{self, Model, Normalization};
+use crate::learn::{self, Model, Needed, Normalization};
 use crate::machine::{Machine, Typed};
 use crate::strings::Side;
 use crate::symbol::Tokens;
@@ -263,13 +263,16 @@ impl Trainer {
         let mut trainer =
             learn::Trainer::new(&model, &examples.examples, self.options.normalization)?;
         for iteration in 0..=self.options.iterations {
-            let expectation =
-                trainer.expect().map_err(|(at, failure)| examples.placed(failure.into(), at))?;
+            let is_last = iteration == self.options.iterations;
+            let needed = if is_last { Needed::Likelihood } else { Needed::Counts };
+            let expectation = trainer
+                .expect(needed)
+                .map_err(|(at, failure)| examples.placed(failure.into(), at))?;
             if iteration == 0 {
                 examples.check_derivable(&expectation.underivable, &self.options)?;
             }
             report(iteration, expectation.likelihood)?;
-            if iteration < self.options.iterations {
+            if !is_last {
                 trainer.maximize(&expectation);
             }
         }

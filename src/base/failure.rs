@@ -55,8 +55,15 @@ pub enum Failure {
     StringSide,
     #[error("one side of a grammar with parameters or adjunction is in general no tree automaton")]
     NotRegular,
+    #[error("a rule of this machine copies or deletes a subtree, so {0}")]
+    Copying(&'static str),
     #[error("this machine cannot be determinized: {0}")]
     NotDeterminizable(Cow<'static, str>),
+    #[error(
+        "the subset construction of this tree automaton does not end: the ratios between the \
+         weights of its states keep changing as trees grow"
+    )]
+    EndlessSubsets,
     #[error("there are infinitely many {0}")]
     Infinite(&'static str),
     #[error("this kernel is not built from T ∘ T⁻¹, so it has no features to list")]
@@ -120,6 +127,7 @@ impl Failure {
             | Self::SolverRange
             | Self::UndecidedEquivalence
             | Self::NotDeterminizable(_)
+            | Self::EndlessSubsets
             | Self::NoComposition(_)
             | Self::NegativeNorm
             | Self::NoAlignment => ErrorKind::NoValue,
@@ -176,6 +184,11 @@ impl Failure {
                 "weigh it by a string acceptor with `yields`: M ▷ yields(L), or yields(s) ◁ M⁻¹"
             }
             Self::NotRegular => "`best`, `total` and products on the grammar itself all work",
+            Self::EndlessSubsets => {
+                "best_outputs(G, k) lists distinct trees without it; prune(G, t) or a product with \
+                 yields(s) may leave finitely many"
+            }
+            Self::Copying(_) => "apply it to a tree: t ◁ M, or `wfst translate --trees`",
             Self::NotDeterminizable(_) => "`optimize` makes any machine smaller, as far as it can",
             Self::NegativeNorm => {
                 "normalizing divides by √K(x, x), which only a PDS kernel is sure to have"

@@ -7,7 +7,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use wfst::{Limit, SemiringKind, Tokens};
 
-use crate::cli::{align, compile, draw, examples, gram, lines, pds, spec, svm, train};
+use crate::cli::{
+    align, apply, compile, decode, draw, examples, gram, pds, spec, svm, train, translator,
+};
 
 /// A language for weighted transducers: rational kernels, and best derivations of strings and
 /// trees.
@@ -75,13 +77,19 @@ pub enum Command {
     /// Prove or refute that a kernel is positive definite symmetric
     Pds(pds::Arguments),
     /// Print the best output of a string machine for each line
-    Apply(lines::Rewriting),
+    Apply(apply::Rewriting),
     /// Print the best tree for each sentence
-    Parse(lines::Decoding),
+    Parse(decode::Decoding),
     /// Print the best translation of each sentence
-    Translate(lines::Decoding),
+    Translate(decode::Decoding),
     /// Fit a machine's weights to examples by expectation maximisation
     Train(train::Arguments),
+    /// Align a parallel text, and write its translation rules
+    Extract(translator::Extract),
+    /// Fit the λs of a translator for BLEU
+    Tune(translator::Tune),
+    /// Compare results with references, by BLEU and error rates or by bracket F1
+    Score(translator::Score),
     /// Save a machine or a kernel as a binary model
     Compile(compile::Arguments),
     /// Describe a model or a script

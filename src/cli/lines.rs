@@ -1,33 +1,27 @@
-//! `wfst apply`, `wfst parse` and `wfst translate`, which answer each line of their input, in
-//! order.
+//! What `wfst apply`, `wfst parse` and `wfst translate` share: they answer each line or lattice of
+//! their input, in order.
 
-use std::cell::RefCell;
 use std::fmt::{Display, Write};
 use std::path::PathBuf;
 
 use wfst::files::Pieces;
-use wfst::{
-    Answer, Data, DataFormat, DecodeOptions, Decoder, Error, ErrorKind, Goal, Item, Machine,
-    Rewriter, Semiring, Tokens, Unknown, Wanted,
-};
+use wfst::{Answer, Data, DataFormat, Error, ErrorKind, Item, Machine, Output, Semiring, Wanted};
 
+use crate::cli::Result;
 use crate::cli::data::Lattices;
 use crate::cli::spec::{Session, Spec};
 use crate::cli::terminal::notify;
-use crate::cli::{Result, usage};
 
-/// For each thread, so many lines are rewritten before their answers are printed.
-const LINES_AT_ONCE: usize = 4_096;
-/// For each thread, so many sentences are decoded before their answers are printed.
-const SENTENCES_AT_ONCE: usize = 32;
+/// Lattices in a pipe are recognised by so many of its first bytes.
+const TELLING_BYTES: usize = 1_000;
 
 #[derive(clap::Args)]
 pub struct Lines {
     #[command(flatten)]
-    spec: Spec,
+    pub spec: Spec,
     /// The lines to answer
     #[arg(default_value = "-")]
-    input: PathBuf,
+    pub input: PathBuf,
     /// Print up to N results for each line, as its number, the weight and the result, with tabs
     /// between
     #[arg(short, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
@@ -37,16 +31,9 @@ pub struct Lines {
     distinct: bool,
 }
 
+/// The flags for an input of lattices.
 #[derive(clap::Args)]
-pub struct Rewriting {
-    #[command(flatten)]
-    lines: Lines,
-    /// Show on standard error what each rule or machine of a cascade makes of each line
-    #[arg(long)]
-    trace: bool,
-    /// Follow only the N best paths from each place in the input; the search is then not exact
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    beam: Option<u32>,
+pub struct LatticeInput {
     /// INPUT is a list of lattice files, or a pipe with Kaldi's lattices. A folder of lattices, a
     /// single one or Kaldi's file needs no flag
     #[arg(long)]
@@ -55,204 +42,157 @@ pub struct Rewriting {
     reading: Lattices,
 }
 
-#[derive(clap::Args)]
-pub struct Decoding {
-    #[command(flatten)]
-    lines: Lines,
-    /// Read each word that the model lacks as this one, such as '<unk>'
-    #[arg(long, value_name = "WORD")]
-    unknown: Option<String>,
-    /// Copy each word that the model lacks to the result
-    #[arg(long, conflicts_with = "unknown")]
-    pass_unknown: bool,
-    /// With a string language model, make at most N items for each state and span; the search is
-    /// then not exact
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    beam: Option<u32>,
-}
-
-/// Answers each line with a string machine.
-pub fn apply(arguments: &Rewriting, session: &mut Session) -> Result<()> {
-    let machine = session.machine(&arguments.lines.spec)?;
-    if arguments.lattices
-        || arguments.reading.has_symbols()
-        || Data::holds_lattices(&arguments.lines.input)
-    {
-        return apply_to_lattices(arguments, machine, session);
-    }
-    let rewriter = arguments.rewriter(&machine)?;
-    let beginning = RefCell::new(String::new());
-    arguments.lines.answer(session, machine.semiring(), LINES_AT_ONCE, &|lines, wanted| {
-        if let Err(error) = check_not_lattices(&mut beginning.borrow_mut(), lines) {
-            return vec![Err(error)];
+impl LatticeInput {
+    /// Reads the input for a machine, if it holds lattices.
+    pub fn read(
+        &self,
+        lines: &Lines,
+        machine: &Machine,
+        session: &Session,
+    ) -> Result<Option<Data>> {
+        let input = &lines.input;
+        if !self.lattices && !self.reading.has_symbols() && !Data::holds_lattices(input) {
+            return Ok(None);
         }
-        if arguments.trace {
-            for line in lines {
-                match rewriter.trace(line) {
-                    Ok(trace) => notify(format!("{trace}\n")),
-                    Err(error) => notify(format!("no trace: {error}\n")),
-                }
-            }
+        let mut options = self.reading.options(session);
+        if !input.is_file() && !input.is_dir() {
+            options.format = Some(DataFormat::Kaldi);
         }
-        rewriter.apply_all(lines, wanted)
-    })
-}
-
-/// Refuses lattices in a pipe, which a model with `<unk>` would take for sentences. `beginning` holds
-/// the first lines so far.
-fn check_not_lattices(beginning: &mut String, lines: &[&str]) -> wfst::Result<()> {
-    const BYTES: usize = 1_000;
-    for line in lines {
-        if beginning.len() > BYTES {
-            break;
-        }
-        beginning.extend([line, "\n"]);
-    }
-    if Data::starts_as_lattices(beginning) {
-        return Err(Error::new(ErrorKind::Format, "this is Kaldi's text of lattices")
-            .with_hint("pass --lattices"));
-    }
-    Ok(())
-}
-
-impl Rewriting {
-    fn rewriter(&self, machine: &Machine) -> wfst::Result<Rewriter> {
-        Rewriter::new(machine)?.with_beam(self.beam.map(|width| width as usize))
-    }
-}
-
-/// Answers each lattice with a string machine. One that has a name is printed after it.
-fn apply_to_lattices(
-    arguments: &Rewriting,
-    mut machine: Machine,
-    session: &mut Session,
-) -> Result<()> {
-    if arguments.trace {
-        return Err(usage("--trace follows a line, and these are lattices"));
-    }
-    let lines = &arguments.lines;
-    let mut options = arguments.reading.options(session);
-    if !lines.input.is_file() && !lines.input.is_dir() {
-        options.format = Some(DataFormat::Kaldi);
-    }
-    let data = Data::read(&lines.input, &machine, &options)?;
-    if !data.items().iter().all(|item| matches!(item, Item::Lattice(_))) {
-        let error = Error::new(
-            ErrorKind::Format,
-            "this is neither Kaldi's text nor a list of lattice files",
-        );
-        return Err(error.in_file(&lines.input).into());
-    }
-    if data.items().iter().any(Item::has_words) {
-        machine = machine.with_tokens(Tokens::Words);
-    }
-    if let Some(Item::Lattice(first)) = data.items().first() {
-        let is_number = |name: &String| name.parse::<u32>().is_ok();
-        let own = first.symbols();
-        if !own.is_empty() && own.iter().all(is_number) && !machine.symbols().iter().any(is_number)
-        {
-            notify(
-                "Note: the lattices hold numbers, and the machine names none; see --lattice-symbols",
+        let data = Data::read(input, machine, &options)?;
+        if !data.items().iter().all(|item| matches!(item, Item::Lattice(_))) {
+            let error = Error::new(
+                ErrorKind::Format,
+                "this is neither Kaldi's text nor a list of lattice files",
             );
+            return Err(error.in_file(input).into());
         }
+        Ok(Some(data))
     }
-    let answers = arguments.rewriter(&machine)?.apply_items(data.items(), lines.wanted());
-    let mut output = session.output(None)?;
-    for ((answer, origin), number) in answers.into_iter().zip(data.origins()).zip(1_usize..) {
-        let answer = answer.map_err(|error| origin.place(error))?;
-        if let Answer::Rejected(reason) = &answer {
-            notify(origin.place(Error::new(ErrorKind::NoValue, format!("no result: {reason}"))));
-        }
-        let mut text = String::new();
-        if let (Some(name), None) = (origin.name(), lines.k) {
-            text = format!("{name}\t");
-        }
-        let name = origin.name().map_or_else(|| number.to_string(), str::to_owned);
-        lines.lay_out(&answer, name, machine.semiring(), &mut text);
-        output.write(text.as_bytes())?;
-    }
-    Ok(())
 }
 
-/// Answers each line with a tree machine.
-pub fn decode(arguments: &Decoding, goal: Goal, session: &mut Session) -> Result<()> {
-    let machine = session.machine(&arguments.lines.spec)?;
-    let unknown = match &arguments.unknown {
-        Some(word) => Unknown::ReadAs(word.clone()),
-        None if arguments.pass_unknown => Unknown::Copied,
-        None => Unknown::Rejected,
-    };
-    let beam = arguments.beam.map(|width| width as usize);
-    let decoder = Decoder::new(
-        &machine,
-        &DecodeOptions { goal, unknown, beam, tokens: session.common.tokens },
-    )?;
-    arguments.lines.answer(session, machine.semiring(), SENTENCES_AT_ONCE, &|lines, wanted| {
-        decoder.decode_all(lines, wanted)
-    })
+impl Lines {
+    /// Returns the results that each input is to have.
+    pub fn wanted(&self) -> Wanted {
+        Wanted { count: self.k.map_or(1, |k| k as usize), distinct: self.distinct }
+    }
 }
 
 /// Answers some lines, up to the first error.
 type AnswerAll<'a> = &'a dyn Fn(&[&str], Wanted) -> Vec<wfst::Result<Answer>>;
 
-impl Lines {
-    fn wanted(&self) -> Wanted {
-        Wanted { count: self.k.map_or(1, |k| k as usize), distinct: self.distinct }
-    }
+/// What lays out answers.
+pub struct Printer<'a> {
+    /// The flags.
+    pub lines: &'a Lines,
+    /// The semiring of the weights.
+    pub semiring: Semiring,
+    /// The names of the features that results have.
+    pub features: &'a [String],
+}
 
-    /// Prints the answers a batch at a time, however much input has arrived.
-    fn answer(
+fn rejection(reason: &str) -> Error {
+    Error::new(ErrorKind::NoValue, format!("no result: {reason}"))
+}
+
+impl Printer<'_> {
+    /// Prints the answers to the lines a batch at a time, however much input has arrived.
+    pub fn answer_lines(
         &self,
         session: &Session,
-        semiring: Semiring,
         per_thread: usize,
         answer_all: AnswerAll,
     ) -> Result<()> {
-        let wanted = self.wanted();
+        let path = &self.lines.input;
+        let place = |at: usize, error: Error| error.at(at + 1).in_file(path);
         let mut output = session.output(None)?;
-        let mut input = Pieces::open(&self.input)?;
-        let mut number = 0;
-        let mut text = String::new();
+        let mut input = Pieces::open(path)?;
+        let mut beginning = String::new();
+        let mut done = 0;
         while let Some(piece) = input.next_piece()? {
+            if beginning.len() < TELLING_BYTES {
+                beginning.extend(piece.chars().take(TELLING_BYTES));
+                // A model with `<unk>` would take lattices for sentences.
+                if Data::starts_as_lattices(&beginning) {
+                    let error = Error::new(ErrorKind::Format, "this is Kaldi's text of lattices");
+                    return Err(place(done, error.with_hint("pass --lattices")).into());
+                }
+            }
             let lines: Vec<&str> = piece.lines().collect();
             for batch in lines.chunks(per_thread * session.context.threads()) {
-                let mut reasons = Vec::new();
-                let mut failure = None;
-                text.clear();
-                for answer in answer_all(batch, wanted) {
-                    number += 1;
-                    let placed = |error: Error| error.at(number).in_file(&self.input);
-                    if let Ok(Answer::Rejected(reason)) = &answer {
-                        reasons.push(placed(Error::new(
-                            ErrorKind::NoValue,
-                            format!("no result: {reason}"),
-                        )));
-                    }
-                    match answer {
-                        Ok(answer) => self.lay_out(&answer, number, semiring, &mut text),
-                        Err(error) => failure = Some(placed(error)),
-                    }
-                }
-                output.write(text.as_bytes())?;
-                for reason in reasons {
-                    notify(reason);
-                }
-                failure.map_or(Ok(()), Err)?;
+                self.print(answer_all(batch, self.lines.wanted()), done, &place, &mut output)?;
+                done += batch.len();
             }
         }
         Ok(())
     }
 
-    /// Adds the output for one line. Without `-k` that is always one line, which is empty if there
+    /// Prints the answers to the inputs from a position on. `place` gives an error that of an input.
+    pub fn print(
+        &self,
+        answers: Vec<wfst::Result<Answer>>,
+        first: usize,
+        place: &dyn Fn(usize, Error) -> Error,
+        output: &mut Output,
+    ) -> Result<()> {
+        let mut text = String::new();
+        let mut reasons = Vec::new();
+        let mut failure = None;
+        for (at, answer) in (first..).zip(answers) {
+            if let Ok(Answer::Rejected(reason)) = &answer {
+                reasons.push(place(at, rejection(reason)));
+            }
+            match answer {
+                Ok(answer) => self.lay_out(&answer, at + 1, &mut text),
+                Err(error) => failure = Some(place(at, error)),
+            }
+        }
+        output.write(text.as_bytes())?;
+        reasons.into_iter().for_each(notify);
+        Ok(failure.map_or(Ok(()), Err)?)
+    }
+
+    /// Prints the answers to some lattices. One that has a name is printed after it.
+    pub fn print_lattices(
+        &self,
+        data: &Data,
+        answers: Vec<wfst::Result<Answer>>,
+        session: &Session,
+    ) -> Result<()> {
+        let mut output = session.output(None)?;
+        for ((answer, origin), number) in answers.into_iter().zip(data.origins()).zip(1_usize..) {
+            let answer = answer.map_err(|error| origin.place(error))?;
+            if let Answer::Rejected(reason) = &answer {
+                notify(origin.place(rejection(reason)));
+            }
+            let mut text = String::new();
+            if let (Some(name), None) = (origin.name(), self.lines.k) {
+                text = format!("{name}\t");
+            }
+            let name = origin.name().map_or_else(|| number.to_string(), str::to_owned);
+            self.lay_out(&answer, name, &mut text);
+            output.write(text.as_bytes())?;
+        }
+        Ok(())
+    }
+
+    /// Adds the output for one input. Without `-k` that is always one line, which is empty if there
     /// is no result.
-    fn lay_out(&self, answer: &Answer, name: impl Display, semiring: Semiring, text: &mut String) {
-        if self.k.is_none() {
+    fn lay_out(&self, answer: &Answer, name: impl Display, text: &mut String) {
+        if self.lines.k.is_none() {
             push_line(text, answer.best().unwrap_or_default());
             return;
         }
         for hypothesis in answer.hypotheses() {
-            let _ = write!(text, "{name}\t{}\t", semiring.spell(&hypothesis.weight));
+            let _ = write!(text, "{name}\t{}\t", self.semiring.spell(&hypothesis.weight));
             push_line(text, &hypothesis.text);
+            if !self.features.is_empty() {
+                let values = self.features.iter().zip(&hypothesis.features);
+                // Single precision leaves out the digits that come from rounding the sums.
+                let fields: Vec<String> =
+                    values.map(|(name, &value)| format!("{name}={}", value as f32)).collect();
+                text.pop();
+                let _ = writeln!(text, "\t{}", fields.join(" "));
+            }
         }
     }
 }

@@ -3,10 +3,12 @@
 
 mod align;
 mod allocator;
+mod apply;
 mod arguments;
 mod check;
 mod compile;
 mod data;
+mod decode;
 mod draw;
 mod examples;
 mod gram;
@@ -19,6 +21,7 @@ mod spec;
 mod svm;
 mod terminal;
 mod train;
+mod translator;
 
 use std::ffi::OsString;
 use std::io::{BufWriter, IsTerminal};
@@ -79,7 +82,10 @@ fn start(common: &Common) -> wfst::Result<Context> {
 
 fn run(command: Option<Command>, common: &Common, context: &Context) -> Status {
     memory::watch(context.clone());
-    let decodes = matches!(command, Some(Command::Parse(_) | Command::Translate(_)));
+    let decodes = matches!(
+        command,
+        Some(Command::Parse(_) | Command::Translate(_) | Command::Extract(_) | Command::Tune(_))
+    );
     let semiring = common.semiring.or(decodes.then_some(SemiringKind::Viterbi));
     let settings = Settings { semiring, exact: common.exact, tokens: common.tokens };
     // Where a script only defines the machine, what it prints is not the command's result.
@@ -128,10 +134,13 @@ fn dispatch(command: Option<Command>, session: &mut Session) -> Result<Status> {
         Command::Merge(arguments) => gram::merge(&arguments, session)?,
         Command::Svm(command) => svm::run(&command, session)?,
         Command::Align(arguments) => align::run(&arguments, session)?,
-        Command::Apply(arguments) => lines::apply(&arguments, session)?,
-        Command::Parse(arguments) => lines::decode(&arguments, Goal::Parse, session)?,
-        Command::Translate(arguments) => lines::decode(&arguments, Goal::Translate, session)?,
+        Command::Apply(arguments) => apply::run(&arguments, session)?,
+        Command::Parse(arguments) => decode::run(&arguments, Goal::Parse, session)?,
+        Command::Translate(arguments) => decode::run(&arguments, Goal::Translate, session)?,
         Command::Train(arguments) => train::run(&arguments, session)?,
+        Command::Extract(arguments) => translator::extract(&arguments, session)?,
+        Command::Tune(arguments) => translator::tune(&arguments, session)?,
+        Command::Score(arguments) => translator::score(&arguments, session)?,
         Command::Compile(arguments) => compile::run(&arguments, session)?,
         Command::Draw(arguments) => draw::run(&arguments, session)?,
         Command::Info(spec) => info::run(&spec, session)?,

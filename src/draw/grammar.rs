@@ -82,6 +82,13 @@ fn sketch(term: &[Node], link_texts: &[String]) -> Sketch {
         Node::Parameter(at) => {
             Mark { text: format!("x{}", at + 1), arity: 0, group: None, is_state: true }
         }
+        Node::Copies(count) => {
+            Mark { text: "=".into(), arity: count as usize, group: None, is_state: true }
+        }
+        Node::Deleted(root) => {
+            let text = root.map_or_else(|| "*".into(), |label| format!("{label}(*)"));
+            Mark { text, arity: 0, group: None, is_state: true }
+        }
         Node::Link(link, arity) => Mark {
             text: link_texts[link as usize].clone(),
             arity: arity as usize,

@@ -27,7 +27,7 @@ mod system;
 mod tests;
 
 pub use outside::Trainable;
-pub use ranked::{Choice, Ranked};
+pub use ranked::Ranked;
 pub use select::Selected;
 
 use crate::base::{Groups, id};
@@ -153,17 +153,16 @@ impl<W: Weight> Forest<W> {
         self.shape.useful_edges()
     }
 
+    /// Returns one edge into each node that has a derivation, after those into its tails.
+    pub fn first_edges(&self) -> Vec<EdgeId> {
+        self.shape.derivable(&self.shape.users()).first_edges
+    }
+
     /// Returns the edges into each node, and the strongly connected components that the goal needs,
     /// tails first.
     pub fn components(&self) -> (Groups<EdgeId>, Groups<NodeId>) {
         let schedule = self.shape.schedule();
         (schedule.incoming, schedule.components)
-    }
-
-    /// Returns the choice of an edge that takes the best of each tail.
-    #[inline]
-    pub fn first_choice(&self, edge: EdgeId) -> Choice {
-        Choice::first(&self.shape, edge)
     }
 
     /// Returns a forest of the same shape, given a new weight for each edge.
@@ -190,7 +189,7 @@ impl<W: Weight> Forest<W> {
         // A node's potential is the weight of any one of its derivations. Potentials cancel inside
         // a derivation, except for the goal's, which is therefore one.
         let mut potentials = vec![W::zero(); self.node_count()];
-        for edge in self.shape.derivable(&self.shape.users()).first_edges {
+        for edge in self.first_edges() {
             potentials[self.head(edge).index()] = self.evaluate(edge, &potentials);
         }
         potentials[GOAL.index()] = W::one();

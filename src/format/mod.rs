@@ -1,5 +1,6 @@
 //! Every file format, and how files are read and written.
 
+pub mod alignments;
 mod arpa;
 mod att;
 pub mod block;
@@ -39,7 +40,7 @@ pub use string_map::Markup;
 pub use symbol_table::SymbolTable;
 pub use tiburon::Dialect as TiburonDialect;
 pub use weights::Scale;
-use weights::{decimal_weight, from_score, weight};
+use weights::{decimal_weight, weight};
 
 use crate::base::Error;
 use crate::machine::{Machine, Typed};

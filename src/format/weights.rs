@@ -2,7 +2,7 @@
 
 use super::LoadOptions;
 use crate::base::{Error, Failure};
-use crate::weight::{Number, Weight, Wide};
+use crate::weight::{Number, Weight, from_score};
 
 /// This spelling of −ln 1 marks the costs of a file that was written from probabilities. Other
 /// tools read it as zero, and nobody writes a probability so.
@@ -105,7 +105,7 @@ fn cost_of_probability<W: Weight>(probability: &Number) -> Result<W, Error> {
     if W::SEMIRING.is_exact() && !probability.is_zero() {
         return Err(Failure::Irrational(format!("log({probability})")).into());
     }
-    from_score(probability.to_wide().ln())
+    Ok(from_score(probability.to_wide().ln())?)
 }
 
 /// Converts a cost to a weight of a semiring of probabilities. Several probabilities round to one
@@ -119,20 +119,7 @@ fn probability_of_cost<W: Weight>(cost: f64) -> Result<W, Error> {
     {
         return weight(&short);
     }
-    from_score(-cost)
-}
-
-/// Returns the weight of the probability e^score.
-pub fn from_score<W: Weight>(score: f64) -> Result<W, Error> {
-    let has_costs = W::SEMIRING.kind().has_costs();
-    if W::SEMIRING.is_exact() && !has_costs && score != 0.0 && score.is_finite() {
-        return Err(Failure::Irrational(format!("exp({score})")).into());
-    }
-    let mut number = if has_costs { Number::from(-score) } else { Number::Float(Wide::exp(score)) };
-    if W::SEMIRING.is_exact() && number.is_finite() {
-        number = Number::Exact(number.as_written()?);
-    }
-    Ok(W::from_number(&number)?)
+    Ok(from_score(-cost)?)
 }
 
 /// Reads a number as the weight that it is in the semiring.

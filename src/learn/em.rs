@@ -2,7 +2,8 @@
 //!
 //! An iteration finds how often each parameter is expected to be used in deriving the examples, and
 //! then sets the weights in proportion to those counts. It is linear in the examples' forests,
-//! which are built once if they fit in memory.
+//! which are built once if they fit in memory. A sentence under a tree automaton needs no forest, since
+//! the dense chart gives its counts.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -14,6 +15,9 @@ use super::groups::{Parameter, normalize};
 use super::{Example, Model, Normalization};
 use crate::base::{Failure, Groups, Result};
 use crate::forest::Trainable;
+use crate::strings::Transducer;
+use crate::symbol::Symbol;
+use crate::trees::{Grammar, RuleId, SumTables};
 use crate::weight::{Real, Weight};
 
 /// Forests are kept between iterations until they have this many edges together.
@@ -26,6 +30,8 @@ const BATCH: usize = 16;
 pub struct Trainer<'a> {
     /// The machine whose weights are learned.
     model: Deriver<'a>,
+    /// Its rules, if it is a tree automaton.
+    automaton: Option<&'a Grammar<Real>>,
     /// What it should derive.
     examples: &'a [Example],
     /// The forest of each example, if it is built and kept.
@@ -36,6 +42,27 @@ pub struct Trainer<'a> {
     parameters: Vec<Parameter>,
     /// The current weight of each parameter.
     pub weights: Vec<Real>,
+}
+
+/// What a pass over the examples is for.
+#[derive(Clone, Copy)]
+pub enum Needed {
+    /// The weights are to be improved.
+    Counts,
+    /// They are only to be judged, so the counts may be incomplete.
+    Likelihood,
+}
+
+/// What all examples share in one pass.
+struct Pass {
+    needed: Needed,
+    /// The current weights, if the chart can work with them.
+    sums: Option<SumTables>,
+}
+
+/// Returns the words of an example that is one sentence.
+fn sentence(example: &Example) -> Option<&[Symbol]> {
+    if example.output.is_some() { None } else { example.input.as_string() }
 }
 
 /// What one pass over the examples found.
@@ -115,6 +142,10 @@ impl<'a> Trainer<'a> {
         normalize(&parameters, &mut weights, &given, heavier);
         Ok(Self {
             model: model.deriver(),
+            automaton: match model {
+                Model::Tree(machine, grammar) if machine.is_automaton() => Some(grammar),
+                _ => None,
+            },
             examples,
             forests,
             built_edges: AtomicUsize::new(0),
@@ -125,12 +156,15 @@ impl<'a> Trainer<'a> {
 
     /// Finds the expected counts under the current weights. An error comes with the number of its
     /// example.
-    pub fn expect(&mut self) -> Result<Expectation, (usize, Failure)> {
+    pub fn expect(&mut self, needed: Needed) -> Result<Expectation, (usize, Failure)> {
+        let has_sentences = self.examples.iter().any(|example| sentence(example).is_some());
+        let automaton = if has_sentences { self.automaton } else { None };
+        let pass = Pass { needed, sums: automaton.and_then(|own| own.sum_tables(&self.weights)) };
         let mut forests = std::mem::take(&mut self.forests);
         let batches: Vec<_> = forests
             .par_chunks_mut(BATCH)
             .enumerate()
-            .map(|(batch, forests)| self.expect_batch(batch * BATCH, forests))
+            .map(|(batch, forests)| self.expect_batch(&pass, batch * BATCH, forests))
             .collect();
         self.forests = forests;
 
@@ -155,14 +189,32 @@ impl<'a> Trainer<'a> {
     /// Finds the counts of the examples from `first` on, one for each of `forests`.
     fn expect_batch(
         &self,
+        pass: &Pass,
         first: usize,
         forests: &mut [Option<Prepared>],
     ) -> Result<Batch, (usize, Failure)> {
         let mut batch = Batch::default();
         for (at, kept) in (first..).zip(forests) {
-            self.expect_one(&self.examples[at], kept, &mut batch).map_err(|error| (at, error))?;
+            let example = &self.examples[at];
+            match self.expect_in_chart(pass, example, &mut batch) {
+                Some(total) => batch.totals.push(total),
+                None => self.expect_one(example, kept, &mut batch).map_err(|error| (at, error))?,
+            }
         }
         Ok(batch)
+    }
+
+    /// Adds the counts of one example to a batch and returns its total, unless the chart does not apply.
+    fn expect_in_chart(&self, pass: &Pass, example: &Example, batch: &mut Batch) -> Option<Real> {
+        let sums = pass.sums.as_ref()?;
+        let lattice = Transducer::string(sentence(example)?);
+        let mut count = |rule: RuleId, uses: Real| {
+            batch.counts.entry(rule.0).or_insert_with(Real::zero).add(&uses.times(&example.count));
+        };
+        match pass.needed {
+            Needed::Counts => self.automaton?.sum_in_chart(sums, &lattice, Some(&mut count)),
+            Needed::Likelihood => self.automaton?.sum_in_chart(sums, &lattice, None),
+        }
     }
 
     /// Adds one example to a batch. Its forest is built if need be, and kept if there is room.

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use smallvec::smallvec;
 
+use super::grammar::node_of;
 use super::rule::{Origin, check_rule_count};
 use super::{Grammar, Node, NonterminalId, Rule, RuleId, Term};
-use crate::base::{Numbering, Result};
+use crate::base::{Failure, Numbering, Result};
 use crate::strings::Side;
 use crate::weight::{Number, Weight};
 
@@ -54,12 +55,18 @@ impl<W: Weight> Grammar<W> {
         self.with_rules(self.names.clone(), self.starts.clone(), self.rules.clone())
     }
 
+    /// Returns the grammar with only some of its rules.
+    pub(super) fn with_only(&self, rules: &[RuleId]) -> Self {
+        let rules = rules.iter().map(|&id| self.rule(id).clone()).collect();
+        self.with_rules(self.names.clone(), self.starts.clone(), rules)
+    }
+
     /// Returns the grammar as a model of its own: each rule is its own origin.
     pub fn into_model(mut self) -> Self {
         for (at, rule) in self.rules.iter_mut().enumerate() {
             rule.origins = smallvec![Origin { model: 0, rule: RuleId::at(at) }];
         }
-        Self::new(self.names, self.starts, self.rules)
+        Self::new(self.names, self.starts, self.rules).with_features(self.features)
     }
 
     /// Tells whether it has just one start, and that has the weight one.
@@ -166,10 +173,58 @@ impl<W: Weight> Grammar<W> {
         Ok(self.with_rules(self.names.clone(), starts, rules))
     }
 
+    /// Returns the grammar with the same derivations, in which those of each nonterminal have a total
+    /// of one.
+    pub fn push_weights(&self) -> Result<Self> {
+        let mut grammar = self.copy().trim();
+        let totals = grammar.forest().totals()?;
+        // Where signed weights cancel, nothing can be moved.
+        let potential = |nonterminal| match &totals[node_of(nonterminal).index()] {
+            total if total.is_zero() => W::one(),
+            total => total.clone(),
+        };
+        for rule in &mut grammar.rules {
+            for &link in &rule.links {
+                rule.weight = rule.weight.times(&potential(link));
+            }
+            rule.weight = rule.weight.divide(&potential(rule.head));
+        }
+        for (start, weight) in &mut grammar.starts {
+            *weight = weight.times(&potential(*start));
+        }
+        Ok(grammar)
+    }
+
+    /// Returns the grammar in which the weights of each nonterminal's rules sum to one, as those of
+    /// the starts do.
+    pub fn normalize(&self) -> Result<Self> {
+        let mut grammar = self.without_silent_links()?;
+        let mut sums = vec![W::zero(); grammar.nonterminal_count()];
+        for rule in &grammar.rules {
+            sums[rule.head.index()].add(&rule.weight);
+        }
+        let mut start_sum = W::zero();
+        for (_, weight) in &grammar.starts {
+            start_sum.add(weight);
+        }
+        let rules =
+            grammar.rules.iter_mut().map(|rule| (&mut rule.weight, &sums[rule.head.index()]));
+        for (weight, sum) in
+            rules.chain(grammar.starts.iter_mut().map(|own| (&mut own.1, &start_sum)))
+        {
+            if sum.is_zero() {
+                return Err(Failure::DivisionByZero);
+            }
+            *weight = weight.divide(sum);
+        }
+        Ok(grammar)
+    }
+
     /// Raises the weight of every derivation to a power.
     pub fn power(&self, exponent: &Number) -> Result<Self> {
         if let Ok(power) = self.map_weights(|weight| weight.power(exponent)) {
-            return Ok(power);
+            let features = self.features.as_ref().map(|own| own.scaled(exponent.to_f64()));
+            return Ok(power.with_features(features));
         }
         // The weight of a whole derivation may have a power although those of its rules have none.
         let mut weights = self.forest().rebalanced_weights().into_iter();

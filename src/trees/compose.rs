@@ -18,8 +18,8 @@
 //! Silent links of either machine are carried over, with their rules.
 //!
 //! # Preconditions
-//! Neither machine has parameters, and the sides that meet have trees, not strings. Rules neither
-//! copy nor delete subtrees, which holds for every [`Rule`].
+//! Neither machine has parameters, and the sides that meet have trees, not strings. Only the first
+//! may copy or delete subtrees, and only those of its input.
 //!
 //! The construction fails if a rule of the second needs to look past the end of a target, into what
 //! a link will write. That cannot happen if its left sides have one label each. It also fails if
@@ -107,12 +107,19 @@ impl<W: Weight> Grammar<W> {
             return Err(Failure::NoComposition("one of them has parameters or adjunction"));
         }
 
-        let offset = self.model_count;
-        let cause = match Composition::of(self.as_operand(0), second.as_operand(offset)) {
-            Err(Failure::NoComposition(cause)) => cause,
+        if self.copies(Side::Output) || Side::BOTH.into_iter().any(|side| second.copies(side)) {
+            return Err(Failure::NoComposition(
+                "the second copies or deletes what the first writes",
+            ));
+        }
+
+        let [first, second] = self.aligned_with(Side::Output, second);
+        let offset = first.model_count;
+        let cause = match Composition::of(first.as_operand(0), second.as_operand(offset)) {
+            Err(Failure::NoComposition(cause)) if !first.copies(Side::Input) => cause,
             other => return other,
         };
-        match Composition::of(second.inverse().as_operand(offset), self.inverse().as_operand(0)) {
+        match Composition::of(second.inverse().as_operand(offset), first.inverse().as_operand(0)) {
             Ok(inverse) => Ok(inverse.inverse()),
             Err(_) => Err(Failure::NoComposition(cause)),
         }

@@ -5,11 +5,10 @@ use std::sync::Arc;
 use smallvec::{SmallVec, smallvec};
 
 use super::algebra::Facing;
-use super::parses::Parses;
+use super::siblings::{Made, spliced};
 use super::term::{children, subterm_ends};
 use super::{Grammar, Node, Rule, RuleId, Tree};
 use crate::base::{Budget, Result, limits};
-use crate::forest::EdgeId;
 use crate::strings::Side;
 use crate::symbol::Symbol;
 use crate::weight::Weight;
@@ -64,16 +63,16 @@ impl Stretch {
 }
 
 impl<W: Weight> TreeDerivation<W> {
-    /// Returns the derivation that some edges of a forest make, which are in pre-order.
-    pub(super) fn of_edges(
-        parses: &Parses<W>,
+    /// Returns the derivation that applies some rules in pre-order, with links in the source's order.
+    pub(super) fn of_rules(
+        grammar: &Arc<Grammar<W>>,
         weight: W,
-        edges: &[EdgeId],
+        rules: impl Iterator<Item = RuleId>,
         models: Arc<[Arc<Grammar<W>>]>,
     ) -> Self {
-        let grammar = parses.grammar.clone();
+        let grammar = grammar.clone();
         let mut uses = Vec::new();
-        for rule in edges.iter().filter_map(|edge| parses.rules[edge.index()]) {
+        for rule in rules {
             uses.push(Use { rule, links: smallvec![0; grammar.rule(rule).links.len()] });
         }
 
@@ -100,14 +99,14 @@ impl<W: Weight> TreeDerivation<W> {
         self.relabelled_tree(side, &mut |_, label| label)
     }
 
-    /// Returns both trees, with the source's leaves that are `stand_in` replaced by `words` in
-    /// order. A rule that also writes the stand-in writes the words that it read, in order, and the
+    /// Returns both trees, with the source's leaves that are among `stand_ins` replaced by `words` in
+    /// order. A rule that also writes a stand-in writes the words that it read, in order, and the
     /// last again if they run out.
-    pub fn restored_trees(&self, stand_in: Symbol, words: &[Symbol]) -> [Tree; 2] {
+    pub fn restored_trees(&self, stand_ins: &[Symbol], words: &[Symbol]) -> [Tree; 2] {
         let mut words = words.iter().copied();
         let mut read = vec![SmallVec::<[Symbol; 2]>::new(); self.uses.len()];
         let source = self.relabelled_tree(Side::Input, &mut |user, label| {
-            if label != stand_in {
+            if !stand_ins.contains(&label) {
                 return label;
             }
             let word = words.next().unwrap_or(label);
@@ -115,8 +114,8 @@ impl<W: Weight> TreeDerivation<W> {
             word
         });
         let target = self.relabelled_tree(Side::Output, &mut |user, label| match read[user][..] {
-            [last] if label == stand_in => last,
-            [_, _, ..] if label == stand_in => read[user].remove(0),
+            [last] if stand_ins.contains(&label) => last,
+            [_, _, ..] if stand_ins.contains(&label) => read[user].remove(0),
             _ => label,
         });
         [source, target]
@@ -125,20 +124,17 @@ impl<W: Weight> TreeDerivation<W> {
     /// Returns the tree on one side with new leaves. `leaf` is given the position of the use that
     /// makes each leaf, and its label.
     fn relabelled_tree(&self, side: Side, leaf: &mut dyn FnMut(usize, Symbol) -> Symbol) -> Tree {
-        let mut nodes = Vec::with_capacity(2 * self.uses.len());
-        self.walk(side, self.uses.len(), |user, label, arity| {
-            let label = if arity == 0 { leaf(user, label) } else { label };
-            nodes.push((label, arity));
-        });
-        Tree(nodes)
+        let mut relabel = |Made { step, label, arity }| {
+            (if arity == 0 { leaf(step, label) } else { label }, arity)
+        };
+        Tree(self.walk(side, self.uses.len()).into_iter().map(&mut relabel).collect())
     }
 
     /// Returns one side in pre-order: the step that makes each node, its label, and its number of
     /// children.
     pub fn nodes(&self, side: Side) -> Vec<(usize, Symbol, u32)> {
-        let mut nodes = Vec::new();
-        self.walk(side, self.uses.len(), |user, label, arity| nodes.push((user, label, arity)));
-        nodes
+        let nodes = self.walk(side, self.uses.len());
+        nodes.into_iter().map(|node| (node.step, node.label, node.arity)).collect()
     }
 
     /// Returns both sides before the first rule and after each, leftmost first, with `⟨q⟩` for a
@@ -146,10 +142,9 @@ impl<W: Weight> TreeDerivation<W> {
     pub fn steps(&self) -> Result<Vec<[Tree; 2]>> {
         let mut budget = Budget::new("nodes in the steps of a derivation", &limits::STRING_LENGTH);
         let mut partial_tree = |side, applied| -> Result<Tree> {
-            let mut nodes = Vec::new();
-            self.walk(side, applied, |_, label, arity| nodes.push((label, arity)));
+            let nodes = self.walk(side, applied);
             budget.spend(nodes.len())?;
-            Ok(Tree(nodes))
+            Ok(Tree(nodes.into_iter().map(|node| (node.label, node.arity)).collect()))
         };
 
         let mut steps = Vec::new();
@@ -175,13 +170,13 @@ impl<W: Weight> TreeDerivation<W> {
         Symbol::named(&format!("⟨{name}⟩"))
     }
 
-    /// Visits the nodes of one side in pre-order, with the use that makes each, its label and its
-    /// number of children. Only the first `applied` uses are applied, and the others show as
-    /// states.
-    fn walk(&self, side: Side, applied: usize, mut visit: impl FnMut(usize, Symbol, u32)) {
+    /// Returns the nodes of one side in pre-order. Only the first `applied` uses are applied, and the
+    /// others show as states.
+    fn walk(&self, side: Side, applied: usize) -> Vec<Made> {
         if applied == 0 {
-            return visit(0, self.state(0), 0);
+            return vec![Made { step: 0, label: self.state(0), arity: 0 }];
         }
+        let mut nodes = Vec::with_capacity(2 * applied);
         let side = self.facing.side(side);
         // For each use, the link that calls it, whose children are its arguments.
         let mut callers = vec![Place::default(); self.uses.len()];
@@ -198,7 +193,7 @@ impl<W: Weight> TreeDerivation<W> {
             };
 
             // A label's children come next, but a call's arguments wait for their parameters.
-            let rest = if let Node::Link(_, 1..) = node {
+            let rest = if let Node::Link(_, 1..) | Node::Copies(_) = node {
                 let at = subterm_ends(term)[at] as usize;
                 Stretch { first: Place { user, at }, count: count - 1 }
             } else {
@@ -209,7 +204,12 @@ impl<W: Weight> TreeDerivation<W> {
             }
 
             match node {
-                Node::Label(label, arity) => visit(user, label, arity),
+                Node::Label(label, arity) => nodes.push(Made { step: user, label, arity }),
+                // All copies derive the same tree.
+                Node::Copies(_) => pending.push(Stretch::one(user, at + 1)),
+                Node::Deleted(_) => {
+                    unreachable!("a machine has been applied before it is searched")
+                }
                 Node::Link(link, _) => {
                     let callee = callee_of(link);
                     callers[callee] = Place { user, at };
@@ -225,6 +225,15 @@ impl<W: Weight> TreeDerivation<W> {
                 }
             }
         }
+        spliced(nodes)
+    }
+
+    /// Returns the rules of one of its machine's models that it uses, once for each use.
+    pub(super) fn rules_from(&self, model: &Arc<Grammar<W>>) -> impl Iterator<Item = RuleId> {
+        let origins = (0..self.uses.len()).flat_map(|user| &self.rule(user).origins);
+        origins
+            .filter(|own| Arc::ptr_eq(&self.models[own.model as usize], model))
+            .map(|own| own.rule)
     }
 
     /// Returns each model that the machine was built from, with its rules that the derivation uses.

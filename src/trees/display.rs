@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Grammar, Node, NonterminalId, Rule};
-use crate::base::Result;
+use super::{Grammar, LeftSide, Node, NonterminalId, Rule};
+use crate::base::{Failure, Result};
 use crate::strings::Side;
 use crate::symbol::{Symbol, quote};
 use crate::weight::Weight;
@@ -113,6 +113,9 @@ impl<W: Weight> Grammar<W> {
 
     /// Returns a block with the same derivations.
     pub fn to_block(&self) -> Result<String> {
+        if self.copies(Side::Output) || (self.copies(Side::Input) && self.block_kind() != "wtt") {
+            return Err(Failure::Copying("no block can hold it this way round"));
+        }
         let grammar = self.without_silent_links()?;
         let names = grammar.unique_names();
         let kind = grammar.block_kind();
@@ -154,8 +157,13 @@ fn terms_text(
     match kind {
         "grammar" => format!("{head} -> {}", term_text(source, &|link| state(link).clone())),
         "wtt" => {
-            let source = term_text(source, &|link| format!("x{}", link + 1));
-            let target = term_text(target, &|link| format!("{}(x{})", state(link), link + 1));
+            let left = LeftSide::of(source, links.len());
+            let source = term_text(&left.nodes, &|variable| match left.root(variable) {
+                Some(label) => format!("{}(*)", quote(&label.name(), '"')),
+                None => format!("x{}", variable + 1),
+            });
+            let call = |link| format!("{}(x{})", state(link), left.variables[link as usize] + 1);
+            let target = term_text(target, &call);
             format!("{head}({source}) -> {target}")
         }
         _ => {
@@ -173,6 +181,8 @@ fn term_text(term: &[Node], link_text: &dyn Fn(u32) -> String) -> String {
         Node::Label(label, _) => quote(&label.name(), '"'),
         Node::Link(link, _) => link_text(link),
         Node::Parameter(index) => format!("x{}", index + 1),
+        Node::Copies(_) => "copies".into(),
+        Node::Deleted(_) => "*".into(),
     };
     let text = Style { separator: ", ", joiner: " · ", node: &node_text }.write(term);
     // A string of one part would otherwise be read back as a tree.

@@ -8,11 +8,13 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
 
-use super::chart::Tables;
+use super::chart::{SumTables, Tables};
 use super::deduction::Program;
 use super::product::RunIndex;
+use super::relaxation::Relaxation;
 use super::roots::RootIndex;
-use super::{Node, NonterminalId, Rule, RuleId, Tree};
+use super::siblings::MORE_CHILDREN;
+use super::{Features, Node, NonterminalId, Rule, RuleId, Tree};
 use crate::base::{Failure, Groups, Result};
 use crate::forest::{Forest, NodeId};
 use crate::strings::Side;
@@ -30,6 +32,8 @@ pub struct Grammar<W> {
     pub rules: Vec<Rule<W>>,
     /// The number of models that the rules' origins refer to.
     pub model_count: u32,
+    /// What the weights of the rules were made from. A grammar that is made from this one has none.
+    pub features: Option<Features>,
     /// What has been worked out from the rules.
     pub(super) caches: Caches<W>,
 }
@@ -49,15 +53,38 @@ pub struct Caches<W> {
     pub program: OnceLock<Program>,
     /// The sources, arranged for the chart, if the chart can work with them.
     pub tables: OnceLock<Option<Tables>>,
+    /// The weights, arranged for sums in the chart, if the chart can work with them.
+    pub sums: OnceLock<Option<SumTables>>,
+    /// The context-free bound on a grammar with parameters, if it has one.
+    pub relaxation: OnceLock<Option<Box<Relaxation>>>,
+    /// The grammar in binary form, unless it is in that form itself.
+    pub binary: OnceLock<Option<Box<Grammar<W>>>>,
 }
 
 /// What is worked out from the terms on one side.
 #[derive(Debug, Default)]
 pub struct SideCaches {
-    /// The answer of [`Grammar::has_strings`].
-    has_strings: OnceLock<bool>,
+    /// The special nodes that occur.
+    survey: OnceLock<Survey>,
+    /// Each label, with whether it is that of a leaf.
+    pub labels: OnceLock<FxHashSet<(Symbol, bool)>>,
+    /// Whether each nonterminal derives just one tree.
+    pub has_fixed_trees: OnceLock<bool>,
     /// The rules by their root and first leaf.
     pub roots: OnceLock<RootIndex>,
+}
+
+/// Which special nodes the terms on one side have.
+#[derive(Debug, Default)]
+pub struct Survey {
+    /// Whether some term is a string.
+    has_strings: bool,
+    /// Whether some term has a parameter.
+    pub has_parameters: bool,
+    /// Whether some term copies or deletes a subtree.
+    pub copies: bool,
+    /// Whether some node stands for its children.
+    pub has_more_children: bool,
 }
 
 /// A grammar as one operand of a product or a composition.
@@ -105,8 +132,11 @@ impl<W: Weight> Grammar<W> {
             runs: OnceLock::new(),
             program: OnceLock::new(),
             tables: OnceLock::new(),
+            sums: OnceLock::new(),
+            relaxation: OnceLock::new(),
+            binary: OnceLock::new(),
         };
-        Self { names, starts, rules, model_count, caches }
+        Self { names, starts, rules, model_count, features: None, caches }
     }
 
     /// Returns another grammar, made from the same models.
@@ -161,9 +191,29 @@ impl<W: Weight> Grammar<W> {
         &by_head[head.index()]
     }
 
+    /// Returns which special nodes one side has, which is found out once.
+    pub(super) fn survey(&self, side: Side) -> &Survey {
+        self.caches.sides[side.index()].survey.get_or_init(|| {
+            let more = *MORE_CHILDREN;
+            let mut survey = Survey::default();
+            for term in self.rules.iter().map(|rule| rule.term(side)) {
+                survey.has_strings |= matches!(term[0], Node::Label(Symbol::EPSILON, 1..));
+                for node in term.iter() {
+                    match *node {
+                        Node::Label(label, _) => survey.has_more_children |= label == more,
+                        Node::Parameter(_) => survey.has_parameters = true,
+                        Node::Copies(_) | Node::Deleted(_) => survey.copies = true,
+                        Node::Link(..) => {}
+                    }
+                }
+            }
+            survey
+        })
+    }
+
     /// Tells whether some rule has a parameter on either side.
     pub fn has_parameters(&self) -> bool {
-        self.rules.iter().flat_map(Rule::nodes).any(|node| matches!(node, Node::Parameter(_)))
+        Side::BOTH.into_iter().any(|side| self.survey(side).has_parameters)
     }
 
     /// Tells whether some rule has a silent link.
@@ -172,7 +222,7 @@ impl<W: Weight> Grammar<W> {
     }
 
     /// Returns the nodes of all terms on one side.
-    fn nodes(&self, side: Side) -> impl Iterator<Item = Node> {
+    pub(super) fn nodes(&self, side: Side) -> impl Iterator<Item = Node> {
         self.rules.iter().flat_map(move |rule| rule.term(side).iter().copied())
     }
 
@@ -195,16 +245,14 @@ impl<W: Weight> Grammar<W> {
     /// Tells whether every rule has the same term on both sides, without parameters.
     pub fn is_automaton(&self) -> bool {
         *self.caches.is_automaton.get_or_init(|| {
-            self.rules.iter().all(|rule| rule.source == rule.target) && !self.has_parameters()
+            self.rules.iter().all(|rule| rule.source == rule.target)
+                && !self.survey(Side::Input).has_parameters
         })
     }
 
     /// Tells whether some rule has a string, not a tree, on one side.
     pub fn has_strings(&self, side: Side) -> bool {
-        let is_string =
-            |rule: &Rule<W>| matches!(rule.term(side)[0], Node::Label(Symbol::EPSILON, 1..));
-        let known = &self.caches.sides[side.index()].has_strings;
-        *known.get_or_init(|| self.rules.iter().any(is_string))
+        self.survey(side).has_strings
     }
 
     /// Fails if one side has strings. A string is stored with the brackets of its derivation, by

@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 use super::form::Form;
 use super::{Grammar, Tree};
 use crate::base::{Failure, Result, deep};
-use crate::strings::{Side, StringMachine};
+use crate::strings::{Side, StringMachine, Transducer};
+use crate::symbol::Label;
 use crate::weight::{Number, Weight};
 
 /// The outermost operation of a tree machine, with its operands.
@@ -18,6 +19,8 @@ pub enum TreeShape<W> {
     Leaf(Arc<Grammar<W>>),
     /// All trees, each weighted as its yield is by an acceptor.
     Yields(StringMachine<W>),
+    /// The same for an acceptor to the power λ, which can thus be changed again.
+    RaisedYields(StringMachine<W>, f64),
     /// A machine, with one side weighted by an automaton.
     Product(TreeMachine<W>, Side, TreeMachine<W>),
     /// The derivations of all the terms.
@@ -30,6 +33,26 @@ pub enum TreeShape<W> {
     Project(Side, TreeMachine<W>),
     /// One transducer followed by another.
     Compose(TreeMachine<W>, TreeMachine<W>),
+}
+
+impl<W: Clone> TreeShape<W> {
+    /// Returns the same operation on converted tree machines.
+    pub(super) fn map(
+        &self,
+        mut convert: impl FnMut(&TreeMachine<W>) -> Result<TreeMachine<W>>,
+    ) -> Result<Self> {
+        Ok(match self {
+            Self::Leaf(_) | Self::Yields(_) | Self::RaisedYields(..) => self.clone(),
+            Self::Product(machine, side, automaton) => {
+                Self::Product(convert(machine)?, *side, convert(automaton)?)
+            }
+            Self::Sum(terms) => Self::Sum(terms.iter().map(convert).collect::<Result<_>>()?),
+            Self::Scale(weight, body) => Self::Scale(weight.clone(), convert(body)?),
+            Self::Inverse(body) => Self::Inverse(convert(body)?),
+            Self::Project(side, body) => Self::Project(*side, convert(body)?),
+            Self::Compose(first, second) => Self::Compose(convert(first)?, convert(second)?),
+        })
+    }
 }
 
 /// A tree automaton or transducer. Clones share their expression and what is worked out from it.
@@ -59,7 +82,7 @@ impl<W: Weight> From<TreeShape<W>> for TreeMachine<W> {
     fn from(shape: TreeShape<W>) -> Self {
         let is_automaton = match &shape {
             TreeShape::Leaf(grammar) => grammar.is_automaton(),
-            TreeShape::Yields(_) | TreeShape::Project(..) => true,
+            TreeShape::Yields(_) | TreeShape::RaisedYields(..) | TreeShape::Project(..) => true,
             TreeShape::Compose(..) => false,
             TreeShape::Sum(terms) => terms.iter().all(Self::is_automaton),
             TreeShape::Product(machine, ..)
@@ -133,6 +156,22 @@ impl<W: Weight> TreeMachine<W> {
         Ok(composition)
     }
 
+    /// Returns this automaton without the trees that another has a derivation of.
+    pub fn difference(&self, other: &Self) -> Result<Self> {
+        if !self.is_automaton() || !other.is_automaton() {
+            return Err(Failure::NotAcceptor("each side of `\\`"));
+        }
+        let form = self.form()?;
+        let others = match other.shape() {
+            TreeShape::Yields(acceptor) => {
+                let anything = StringMachine::from(Transducer::loops([(Label::ANY, Label::COPY)]));
+                Self::yields(&anything.difference(acceptor)?)?
+            }
+            _ => other.build()?.complement(form.grammar()?, form.side(Side::Input))?.into(),
+        };
+        self.product(Side::Output, &others)
+    }
+
     /// Raises the weight of every derivation to a power.
     pub fn power(&self, exponent: &Number) -> Result<Self> {
         self.power_with(exponent, &mut FxHashMap::default())
@@ -161,18 +200,13 @@ impl<W: Weight> TreeMachine<W> {
         let shape = match self.shape() {
             TreeShape::Leaf(grammar) => return Ok(grammar.power(exponent)?.into()),
             TreeShape::Yields(acceptor) => TreeShape::Yields(acceptor.power(exponent)?),
-            TreeShape::Product(machine, side, automaton) => {
-                TreeShape::Product(raise(machine)?, *side, raise(automaton)?)
-            }
-            TreeShape::Sum(terms) => {
-                TreeShape::Sum(terms.iter().map(raise).collect::<Result<_>>()?)
+            TreeShape::RaisedYields(acceptor, lambda) => {
+                TreeShape::RaisedYields(acceptor.clone(), lambda * exponent.to_f64())
             }
             TreeShape::Scale(weight, body) => {
                 TreeShape::Scale(weight.power(exponent)?, raise(body)?)
             }
-            TreeShape::Inverse(body) => TreeShape::Inverse(raise(body)?),
-            TreeShape::Project(side, body) => TreeShape::Project(*side, raise(body)?),
-            TreeShape::Compose(first, second) => TreeShape::Compose(raise(first)?, raise(second)?),
+            other => other.map(raise)?,
         };
         Ok(shape.into())
     }

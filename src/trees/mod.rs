@@ -3,14 +3,18 @@
 //! Every kind of tree machine is a [`Grammar`]: a set of [`Rule`]s with a [`Term`] on each side. A
 //! [`TreeMachine`] is an expression over grammars, which a query first brings to its normal
 //! [`Form`]. That takes [`product`]s and [`compose`]s transducers, but leaves the sentence for
-//! last. The sentence is then parsed by the [`chart`] if only the best derivations are wanted, and
-//! by [`deduction`] otherwise. Both give a forest of [`parses`], from which a query picks
-//! [`TreeDerivation`]s, or which [`expansion`] turns back into a grammar.
+//! last. The dense [`chart`] gives its sums, and picks the edges near its best derivations; for a
+//! grammar with parameters it does so on a [`relaxation`]. All else is parsed by [`deduction`]. The
+//! result is a forest of [`parses`], from which a query picks [`TreeDerivation`]s, which [`cube`]
+//! pruning weighs by a language model, or which [`expansion`] turns back into a grammar.
 
 mod algebra;
 mod annotations;
+mod automata;
+mod brackets;
 mod chart;
 mod compose;
+mod copying;
 mod cube;
 mod deduction;
 mod derivation;
@@ -18,13 +22,16 @@ mod display;
 mod expansion;
 mod form;
 mod grammar;
+mod log_linear;
 mod machine;
 mod overlap;
 mod parses;
 mod product;
 mod query;
+mod relaxation;
 mod roots;
 mod rule;
+mod siblings;
 mod silent;
 mod term;
 mod tree;
@@ -32,13 +39,18 @@ mod unknown;
 mod validate;
 
 pub use annotations::Annotations;
+pub use brackets::with_known_brackets;
+pub use chart::SumTables;
+pub use copying::LeftSide;
 pub use derivation::TreeDerivation;
 pub use display::Style;
 pub use form::Form;
 pub use grammar::Grammar;
+pub use log_linear::{FeatureValue, Features, LogLinear};
 pub use machine::{TreeMachine, TreeShape};
 pub use query::{Compared, Query};
-pub use rule::{NonterminalId, Rule, RuleId};
+pub use rule::{Links, NonterminalId, Rule, RuleId, check_rule_count};
+pub use siblings::MORE_CHILDREN;
 pub use term::{Node, Term};
-pub use tree::{BRACKETS, Tree};
-pub use unknown::OTHER_WORD;
+pub use tree::Tree;
+pub use unknown::{OTHER_WORD, word_classes};

@@ -57,8 +57,8 @@ impl RootSets {
     fn push(&mut self, mut roots: Vec<Node>) {
         roots.sort_unstable();
         roots.dedup();
-        let has_parameter = matches!(roots.last(), Some(Node::Parameter(_)));
-        self.of_nonterminal.push(if has_parameter { ANY_ROOT } else { self.sets.number(roots) });
+        let is_open = roots.iter().any(|root| !matches!(root, Node::Label(..)));
+        self.of_nonterminal.push(if is_open { ANY_ROOT } else { self.sets.number(roots) });
     }
 
     /// Tells whether a set has a root.
@@ -155,9 +155,9 @@ impl Patterns {
                 Node::Link(link, _) => {
                     Part::Variable(self.sets.of_nonterminal[links[link as usize].index()])
                 }
-                Node::Parameter(_) => Part::Variable(ANY_ROOT),
+                Node::Parameter(_) | Node::Copies(_) | Node::Deleted(_) => Part::Variable(ANY_ROOT),
             });
-            at = if let Node::Link(..) = node { ends[at] as usize } else { at + 1 };
+            at = if let Node::Label(..) = node { at + 1 } else { ends[at] as usize };
         }
 
         let top = self.trie.number((ABOVE_STATES, Part::State(head)));

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use smallvec::{SmallVec, smallvec};
 
 use super::parses::Parses;
-use super::{Node, TreeDerivation};
+use super::{Node, RuleId, TreeDerivation};
 use crate::base::{Numbering, Result};
-use crate::forest::EdgeId;
+use crate::forest::{EdgeId, Forest, Selected};
 use crate::strings::Side;
 use crate::symbol::Symbol;
 use crate::weight::Weight;
@@ -57,31 +57,53 @@ impl Query {
 impl<W: Weight> Parses<W> {
     /// Returns the derivations that a query asks for. They know of no models yet.
     pub fn select(&self, query: Query) -> Result<Vec<TreeDerivation<W>>> {
-        let selected = match query {
-            Query::Best(count) => self.forest.best(count)?,
-            Query::Sample { count, seed } => self.forest.sample(count, seed)?,
-            Query::Distinct { count, side, compared } => {
-                let mut results = Results { compared, ..Results::default() };
-                let mut result_of =
-                    |edge: EdgeId, tails: &[u32]| self.result(&mut results, side, edge, tails);
-                self.forest.best_distinct(count, &mut result_of)?
-            }
-        };
+        let selected = self.select_in(&self.forest, &self.rules, query)?;
         let models: Arc<[_]> = Arc::new([]);
         let mut derivations = Vec::with_capacity(selected.len());
         for (weight, edges) in selected {
-            derivations.push(TreeDerivation::of_edges(self, weight, &edges, models.clone()));
+            let rules = edges.iter().filter_map(|edge| self.rules[edge.index()]);
+            derivations.push(TreeDerivation::of_rules(
+                &self.grammar,
+                weight,
+                rules,
+                models.clone(),
+            ));
         }
         Ok(derivations)
     }
 
-    /// Returns the number of what an edge produces on one side, given those of its tails.
-    fn result(&self, results: &mut Results, side: Side, edge: EdgeId, tails: &[u32]) -> u32 {
+    /// Answers a query on any forest whose edges apply some of the grammar's rules.
+    pub(super) fn select_in<V: Weight>(
+        &self,
+        forest: &Forest<V>,
+        rules: &[Option<RuleId>],
+        query: Query,
+    ) -> Result<Vec<Selected<V>>> {
+        match query {
+            Query::Best(count) => forest.best(count),
+            Query::Sample { count, seed } => forest.sample(count, seed),
+            Query::Distinct { count, side, compared } => {
+                let mut results = Results { compared, ..Results::default() };
+                forest.best_distinct(count, &mut |edge: EdgeId, tails: &[u32]| {
+                    self.result(&mut results, side, rules[edge.index()], tails)
+                })
+            }
+        }
+    }
+
+    /// Returns the number of what a rule or glue produces on one side, given those of its tails.
+    fn result(
+        &self,
+        results: &mut Results,
+        side: Side,
+        rule: Option<RuleId>,
+        tails: &[u32],
+    ) -> u32 {
         let mut list = TermList::new();
         for &tail in tails {
             list.extend_from_slice(&results.lists.keys()[tail as usize]);
         }
-        if let Some(id) = self.rules[edge.index()] {
+        if let Some(id) = rule {
             let rule = self.grammar.rule(id);
             let mut by_link = list.clone();
             for (link, &term) in rule.links_in_source_order().zip(&list) {
@@ -121,6 +143,7 @@ impl Results {
                 Node::Link(link, _) => {
                     with_arguments(&self.terms.keys()[by_link[link as usize] as usize], &children)
                 }
+                Node::Copies(_) => children.swap_remove(0),
                 Node::Label(label, arity)
                     if self.compared == Compared::Yields
                         && (arity > 0 || label == Symbol::EPSILON) =>

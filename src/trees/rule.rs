@@ -93,6 +93,14 @@ impl<W> Rule<W> {
         }
     }
 
+    /// Returns the term on one side, to be changed.
+    pub(super) fn term_mut(&mut self, side: Side) -> &mut Term {
+        match side {
+            Side::Input => &mut self.source,
+            Side::Output => &mut self.target,
+        }
+    }
+
     /// Returns the nodes of the source and then those of the target.
     pub(super) fn nodes(&self) -> impl Iterator<Item = Node> {
         self.source.iter().chain(self.target.iter()).copied()

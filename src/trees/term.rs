@@ -15,14 +15,18 @@ pub enum Node {
     Link(u32, u32),
     /// An argument of the rule's head.
     Parameter(u32),
+    /// One subtree that several links read, which are its children.
+    Copies(u32),
+    /// A subtree that no link reads, and the label that its root must have.
+    Deleted(Option<Symbol>),
 }
 
 impl Node {
     /// Returns the number of its children.
     pub fn arity(self) -> usize {
         match self {
-            Self::Label(_, arity) | Self::Link(_, arity) => arity as usize,
-            Self::Parameter(_) => 0,
+            Self::Label(_, arity) | Self::Link(_, arity) | Self::Copies(arity) => arity as usize,
+            Self::Parameter(_) | Self::Deleted(_) => 0,
         }
     }
 

@@ -3,10 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use super::brackets::BRACKETS;
 use crate::symbol::Symbol;
-
-/// Each bracket, and how treebanks spell it within a label.
-pub const BRACKETS: [(&str, &str); 2] = [("(", "-LRB-"), (")", "-RRB-")];
 
 /// A tree. It prints in bracket form.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

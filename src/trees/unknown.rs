@@ -1,9 +1,10 @@
 //! Rules for words that a grammar does not know.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rule::Links;
-use super::{Grammar, Node, Rule, Term};
+use super::{Grammar, Node, NonterminalId, Rule, Term};
+use crate::strings::Side;
 use crate::symbol::Symbol;
 use crate::weight::Weight;
 
@@ -11,6 +12,36 @@ use crate::weight::Weight;
 /// lacks. It is an ordinary rule, so it is saved and scaled with the others. No word of a sentence
 /// holds a space, so none is this one.
 pub const OTHER_WORD: &str = "<any other word>";
+
+/// Returns the classes of a stand-in that a word is in, the narrowest first, such as `<unk>-Cap-ing`.
+///
+/// They go by its shape, and by its last three letters, two, one or none. Words in lower case have no
+/// shape, so their widest class is the stand-in itself.
+pub fn word_classes(word: Symbol, stand_in: Symbol) -> [Symbol; 4] {
+    let name = word.name();
+    let has = |test: fn(char) -> bool| name.chars().any(test);
+    let shape = if has(char::is_numeric) {
+        "-Num"
+    } else if !has(char::is_alphabetic) {
+        "-Sym"
+    } else if has(char::is_uppercase) && !has(char::is_lowercase) {
+        "-CAPS"
+    } else if name.starts_with(char::is_uppercase) {
+        "-Cap"
+    } else {
+        ""
+    };
+    let dash = if name.contains('-') { "-Dash" } else { "" };
+    let letters: Vec<char> = name.to_lowercase().chars().collect();
+    [3, 2, 1, 0].map(|length| {
+        let ending: String = letters[letters.len().saturating_sub(length)..].iter().collect();
+        let has_ending =
+            length > 0 && letters.len() > length + 1 && ending.chars().all(char::is_alphabetic);
+        // The words without such an ending are a class too.
+        let ending = if has_ending { format!("-{ending}") } else { "-".repeat(length) };
+        Symbol::named(&format!("{stand_in}{shape}{dash}{ending}"))
+    })
+}
 
 /// Returns the word of a term that has exactly one.
 fn only_word(term: &[Node]) -> Option<Symbol> {
@@ -67,6 +98,24 @@ impl<W: Weight> Grammar<W> {
             }
         }
         self.with_rules(self.names.clone(), self.starts.clone(), rules)
+    }
+
+    /// Returns the grammar with only the rules that need no words on one side but some, or
+    /// [`OTHER_WORD`].
+    pub fn for_words(&self, side: Side, words: &[Symbol]) -> Self {
+        let special = [Symbol::EPSILON, Symbol::named(OTHER_WORD)];
+        let words: FxHashSet<Symbol> = words.iter().copied().chain(special).collect();
+        let index = self.root_index(side);
+        let wordless = (0..self.nonterminal_count())
+            .flat_map(|head| index.without_leaves(NonterminalId::at(head)));
+        let candidates = words.iter().flat_map(|&word| index.with_first_leaf(word)).chain(wordless);
+        let fits = |term: &Term| {
+            term.iter().filter_map(|node| node.leaf()).all(|word| words.contains(&word))
+        };
+        let mut rules: Vec<_> =
+            candidates.map(|each| each.rule).filter(|&id| fits(self.rule(id).term(side))).collect();
+        rules.sort_unstable();
+        self.with_only(&rules)
     }
 
     /// Returns the grammar with a copy of its rules for [`OTHER_WORD`] for each of some words,

@@ -14,6 +14,7 @@ impl<W: Weight> Grammar<W> {
             && self.silent_links_derive_nothing()
             && self.has_sound_terms(Side::Input)
             && self.has_sound_terms(Side::Output)
+            && !(self.copies(Side::Input) && self.copies(Side::Output))
     }
 
     /// Tells whether every start, head and link is one of the named nonterminals.
@@ -72,7 +73,7 @@ impl Ranks {
         let mut used_links = Vec::from_iter(silent_links);
         let mut parameters = Vec::new();
         let mut missing_subterms = 1;
-        for &node in term {
+        for (at, &node) in term.iter().enumerate() {
             if missing_subterms == 0 {
                 return false;
             }
@@ -86,7 +87,13 @@ impl Ranks {
                     used_links.push(link);
                 }
                 Node::Parameter(index) => parameters.push(index),
-                Node::Label(..) => {}
+                Node::Copies(count) => {
+                    let mut copies = term[at + 1..].iter().take(count as usize);
+                    if count < 2 || !copies.all(|copy| matches!(copy, Node::Link(_, 0))) {
+                        return false;
+                    }
+                }
+                Node::Label(..) | Node::Deleted(_) => {}
             }
         }
         missing_subterms == 0

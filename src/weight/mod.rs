@@ -1,5 +1,6 @@
 //! Numbers and semirings, floating and exact.
 
+mod basis;
 mod decimal;
 mod kind;
 #[cfg(test)]
@@ -14,6 +15,7 @@ use std::cmp::Ordering;
 use std::fmt::Debug;
 use std::hash::Hash;
 
+pub use basis::{Basis, SparseVector, add_entry};
 pub use decimal::push_float;
 pub use kind::{Semiring, SemiringKind};
 pub use number::Number;
@@ -24,7 +26,7 @@ pub use semirings::{
 };
 pub use wide::Wide;
 
-use crate::base::Result;
+use crate::base::{Failure, Result};
 
 /// An element of a commutative semiring. Equality is exact; [`Rounding`] says what may count as
 /// equal.
@@ -114,6 +116,19 @@ pub trait Weight: Clone + Eq + Hash + Debug + Send + Sync + 'static {
             _ => self.plus(self).repeated(count / 2).plus(&self.repeated(count % 2)),
         }
     }
+}
+
+/// Returns the weight of the probability e^score.
+pub fn from_score<W: Weight>(score: f64) -> Result<W> {
+    let has_costs = W::SEMIRING.kind().has_costs();
+    if W::SEMIRING.is_exact() && !has_costs && score != 0.0 && score.is_finite() {
+        return Err(Failure::Irrational(format!("exp({score})")));
+    }
+    let mut number = if has_costs { Number::from(-score) } else { Number::Float(Wide::exp(score)) };
+    if W::SEMIRING.is_exact() && number.is_finite() {
+        number = Number::Exact(number.as_written()?);
+    }
+    W::from_number(&number)
 }
 
 /// Evaluates `$body` with `$W` standing for the weight type of a semiring chosen at run time.

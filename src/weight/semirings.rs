@@ -247,6 +247,14 @@ impl<const MIN: bool> Cost<MIN> {
         (cost > f64::NEG_INFINITY).then_some(Self(cost))
     }
 
+    /// Returns the cost with the score of a weight, which must not be negative.
+    pub fn scoring_as<W: Weight>(weight: &W) -> Result<Self> {
+        match Self::new(-weight.score()) {
+            Some(cost) if !weight.is_negative() => Ok(cost),
+            _ => Err(Failure::NegativeRank),
+        }
+    }
+
     /// Returns the sum of two costs, which stays at the end of the range once it gets there.
     /// Infinity would mean "no path".
     #[inline]

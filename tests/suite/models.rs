@@ -26,10 +26,17 @@ fn released_models_open_with_their_values() {
         ("functions", "print M(\"aab\", \"abb\") ≈ 1.8 + 2 · exp(-1/2), pds(M)", "true proved"),
         ("fragments", "M(tree\"(S (N a) b)\", tree\"(S (N a))\")", "22.5"),
         ("moments", "M('to be to be', 'to be')", "4"),
+        (
+            "translator",
+            "print translate(M, 'red house', beam = 9), lambdas(M)[7], lambdas(M)[9]",
+            "maison rouge [\"Glue\", -3] [\"LM\", 0.5]",
+        ),
+        ("copying", "best(tree\"(S a x (B y))\" ◁ M)", "(S a x (B y)) : (S b b) @ 4/9"),
         ("log", "M(\"aa\")", "1"),
     ];
     for (name, code, wanted) in cases {
-        let version = if ["functions", "fragments", "moments"].contains(&name) { 2 } else { 1 };
+        let is_new = ["functions", "fragments", "moments", "translator", "copying"].contains(&name);
+        let version = if is_new { 2 } else { 1 };
         let path = root().join(format!("tests/models/{name}.v{version}.wfm"));
         Script::new(&format!("let M = load({:?})", path.to_str().unwrap())).expect(code, wanted);
         let folder = Folder::new();

@@ -3,11 +3,12 @@
 
 use std::sync::Arc;
 
-use crate::api::{Result, Text};
-use crate::base::{Error, limits};
+use crate::api::{Item, Result, Text};
+use crate::base::{Error, Failure, limits};
 use crate::machine::{Machine, Typed};
 use crate::strings::{Side, Transducer};
-use crate::weight::{Number, Weight, with_weight};
+use crate::trees::{Grammar, TreeMachine};
+use crate::weight::{Number, Semiring, SemiringKind, Weight, with_weight};
 
 impl Machine {
     /// Returns the states of a string machine. `operation` says, in the error, what needs them.
@@ -33,20 +34,40 @@ impl Machine {
         })
     }
 
-    /// Returns a string machine with one path for each input, or fails with the reason that there
-    /// is none.
+    /// Returns the rules of a tree automaton, or `None` if this is no tree machine. `role` says, in the
+    /// error, which operand must not be a transducer.
+    pub(super) fn tree_automaton<W: Weight>(
+        &self,
+        role: &'static str,
+    ) -> Result<Option<Arc<Grammar<W>>>> {
+        match self.typed::<W>()? {
+            Typed::Tree(machine) if machine.is_automaton() => Ok(Some(machine.build()?)),
+            Typed::Tree(_) => Err(Failure::NotAcceptor(role).into()),
+            _ => Ok(None),
+        }
+    }
+
+    /// Returns a string machine with one path for each input, or a tree automaton with one run from
+    /// the leaves up for each tree. Fails with the reason if there is none.
     pub fn determinize(&self) -> Result<Self> {
         with_weight!(self.semiring(), |W| {
-            Ok(self.result(self.built::<W>("`determinize`")?.deterministic(&limits::SUBSET_SIZE)?))
+            Ok(match self.tree_automaton::<W>("a tree machine that is determinized")? {
+                Some(automaton) => self.result(TreeMachine::from(automaton.determinize()?)),
+                None => self
+                    .result(self.built::<W>("`determinize`")?.deterministic(&limits::SUBSET_SIZE)?),
+            })
         })
     }
 
-    /// Returns the deterministic string machine with the fewest states. One that cannot be
-    /// determinized is optimized.
+    /// Returns the deterministic string machine or tree automaton with the fewest states. A string
+    /// machine that cannot be determinized is optimized.
     pub fn minimize(&self) -> Result<Self> {
-        with_weight!(self.semiring(), |W| Ok(
-            self.result(self.built::<W>("`minimize`")?.minimize()?)
-        ))
+        with_weight!(self.semiring(), |W| {
+            Ok(match self.tree_automaton::<W>("a tree machine that is minimized")? {
+                Some(automaton) => self.result(TreeMachine::from(automaton.minimize()?)),
+                None => self.result(self.built::<W>("`minimize`")?.minimize()?),
+            })
+        })
     }
 
     /// Returns a smaller string machine, as far as that can be had quickly.
@@ -56,10 +77,23 @@ impl Machine {
         ))
     }
 
-    /// Returns a string machine with the same paths, and its weights moved towards the start.
+    /// Returns a machine with the same paths or derivations, and its weights moved towards the start.
     pub fn push_weights(&self) -> Result<Self> {
-        with_weight!(self.semiring(), |W| Ok(self
-            .result(self.string_machine::<W>("`push`")?.build_with_one_unknown()?.push_weights()?)))
+        with_weight!(self.semiring(), |W| Ok(match self.typed::<W>()? {
+            Typed::Tree(machine) =>
+                self.result(TreeMachine::from(machine.build()?.push_weights()?)),
+            other => self.result(other.string("`push`")?.build_with_one_unknown()?.push_weights()?),
+        }))
+    }
+
+    /// Returns a tree machine in which the weights of each state's rules sum to one, as probabilities.
+    pub(super) fn normalize_by_state(&self) -> Result<Self> {
+        let real = self.convert(Semiring::new(SemiringKind::Real, self.semiring().is_exact()))?;
+        let normalized = with_weight!(real.semiring(), |W| match real.typed::<W>()? {
+            Typed::Tree(machine) => real.result(TreeMachine::from(machine.build()?.normalize()?)),
+            _ => unreachable!("only a tree machine is normalized by state"),
+        });
+        normalized.convert(self.semiring())
     }
 
     /// Returns the acceptor that gives weight one to each string that some path of a string machine
@@ -88,15 +122,20 @@ impl Machine {
         with_weight!(self.semiring(), |W| Ok(self.result(pruned::<W>(self.typed()?, threshold)?)))
     }
 
-    /// Finds a string that two acceptors weigh differently. There is none exactly if they are
-    /// equivalent.
-    pub fn counterexample(&self, other: &Self) -> Result<Option<Text>> {
-        const OPERATION: &str = "an equivalence test";
+    /// Finds a string or a tree that two acceptors weigh differently. There is none exactly if they
+    /// are equivalent.
+    pub fn counterexample(&self, other: &Self) -> Result<Option<Item>> {
+        const OPERATION: &str = "an equivalence test with a string machine";
         const ROLE: &str = "each side of an equivalence test";
-        let found = with_weight!(self.semiring(), |W| {
-            self.built_acceptor::<W>(OPERATION, ROLE)?
-                .counterexample(&*other.built_acceptor(OPERATION, ROLE)?)?
-        });
-        Ok(found.map(Text::of_symbols))
+        with_weight!(self.semiring(), |W| {
+            if let Some(first) = self.tree_automaton::<W>(ROLE)?
+                && let Some(second) = other.tree_automaton::<W>(ROLE)?
+            {
+                return Ok(first.counterexample(&second)?.map(Item::from));
+            }
+            let first = self.built_acceptor::<W>(OPERATION, ROLE)?;
+            let found = first.counterexample(&*other.built_acceptor(OPERATION, ROLE)?)?;
+            Ok(found.map(|symbols| Text::of_symbols(symbols).into()))
+        })
     }
 }

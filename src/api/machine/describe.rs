@@ -194,6 +194,9 @@ fn structure<W: Weight>(machine: &Typed<W>, depth: usize) -> String {
         Typed::Tree(own) => match own.shape() {
             TreeShape::Leaf(_) => whole(),
             TreeShape::Yields(acceptor) => format!("yields({})", string(acceptor)),
+            TreeShape::RaisedYields(acceptor, lambda) => {
+                format!("yields({}^{lambda})", string(acceptor))
+            }
             TreeShape::Product(body, Side::Input, automaton) => {
                 format!("({} ◁ {})", tree(automaton), tree(body))
             }

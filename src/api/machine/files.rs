@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::api::Result;
 use crate::base::Error;
 use crate::format::{self, LoadOptions, MachineFormat, Output, SaveOptions, brackets, file, hiero};
-use crate::learn;
+use crate::learn::{self, Refinement};
 use crate::machine::{Machine, Typed};
 use crate::trees::{Annotations, Tree};
 use crate::weight::{Number, Semiring, Weight, with_weight};
@@ -18,13 +18,27 @@ pub struct TreebankOptions {
     /// A word that occurs at most so many times is counted once more as `<unk>`. The default is
     /// one.
     pub rare: usize,
+    /// Whether rare words are told apart by their shape and ending, in classes such as `<unk>-Cap`.
+    pub classes: bool,
+    /// A state has so many labels: its own, and those above it. The default is one.
+    pub vertical: usize,
+    /// With this, the children of a node are made one at a time, and a state has so many of the earlier
+    /// ones. By default a rule makes them all at once.
+    pub horizontal: Option<usize>,
     /// The annotations that stay in the trees. By default none does.
     pub keep: Annotations,
 }
 
 impl Default for TreebankOptions {
     fn default() -> Self {
-        Self { semiring: Semiring::default(), rare: 1, keep: Annotations::default() }
+        Self {
+            semiring: Semiring::default(),
+            rare: 1,
+            classes: false,
+            vertical: 1,
+            horizontal: None,
+            keep: Annotations::default(),
+        }
     }
 }
 
@@ -59,7 +73,7 @@ impl Machine {
 
     /// Estimates the tree automaton of a file of bracketed trees, by relative frequency.
     pub fn treebank(path: &Path, options: &TreebankOptions) -> Result<Self> {
-        fn estimate<W: Weight>(trees: &[Tree], rare: usize) -> Result<Machine> {
+        fn estimate<W: Weight>(trees: &[Tree], refinement: Refinement) -> Result<Machine> {
             let weight = |chance: Number| {
                 if W::SEMIRING.kind().has_costs() {
                     W::from_number(&chance.log(W::SEMIRING.is_exact())?.negated())
@@ -67,10 +81,17 @@ impl Machine {
                     W::from_number(&chance)
                 }
             };
-            Ok(Machine::new(Typed::Tree(learn::estimate(trees, rare, weight)?.into()), None))
+            Ok(Machine::new(Typed::Tree(learn::estimate(trees, refinement, weight)?.into()), None))
         }
+        let TreebankOptions { rare, classes, vertical, horizontal, .. } = *options;
+        if vertical == 0 {
+            return Err(Error::setting(
+                "⟦vertical⟧ counts a node's own label, so it is at least one",
+            ));
+        }
+        let refinement = Refinement { rare, classes, vertical, horizontal };
         let trees = file::parse(path, |text| read_trees(text, options.keep))?;
-        with_weight!(options.semiring, |W| estimate::<W>(&trees, options.rare))
+        with_weight!(options.semiring, |W| estimate::<W>(&trees, refinement))
     }
 
     /// Returns its bytes in a format that can hold it.

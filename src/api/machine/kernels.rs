@@ -64,7 +64,12 @@ impl Machine {
     }
 
     /// Returns the kernel K(x, y) / √(K(x, x) K(y, y)), which is zero where either of those is.
+    ///
+    /// In a tree machine, it makes the weights of each state's rules sum to one.
     pub fn normalize(&self) -> Result<Self> {
+        if with_weight!(self.semiring(), |W| matches!(self.own::<W>(), Typed::Tree(_))) {
+            return self.normalize_by_state();
+        }
         with_weight!(self.semiring(), |W| self.mapped(Function::<W>::Normalized))
     }
 

@@ -117,9 +117,14 @@ impl Machine {
         })
     }
 
-    /// Returns `A \ B`: this acceptor without any string that has a path in the other.
+    /// Returns `A \ B`: this acceptor without any string or tree that has a path or a derivation in
+    /// the other.
     pub fn without(&self, other: &Self) -> Result<Self> {
         with_weight!(self.semiring(), |W| {
+            if let (Typed::Tree(own), Typed::Tree(excluded)) = (self.typed::<W>()?, other.typed()?)
+            {
+                return Ok(self.joint_result(other, own.difference(excluded)?));
+            }
             Ok(self.joint_result(
                 other,
                 self.string_machine::<W>("`\\`")?.difference(&other.string_machine("`\\`")?)?,

@@ -4,7 +4,7 @@
 //! arguments. The parameters of an `scftg` rule are `x1`, `x2`, …. A `stag` rule has at most one,
 //! the foot node `*`.
 
-use super::terms::{bare, copies, deletes, not_linear, variable};
+use super::terms::{bare, variable};
 use super::{Block, Links, Lowered, Rank, Result};
 use crate::base::Numbering;
 use crate::strings::Side;
@@ -12,6 +12,23 @@ use crate::syntax::ast::TermId;
 use crate::syntax::rules::{BlockKind, Head, Term};
 use crate::syntax::{Diagnostic, Span};
 use crate::trees::{Node, NonterminalId};
+
+/// Returns an error for a rule that copies or deletes.
+fn not_linear(message: String, span: Span) -> Diagnostic {
+    Diagnostic::new(message)
+        .at(span)
+        .with_hint("only a wtt may copy or delete; here each link stands once on each side, as each parameter does")
+}
+
+/// Returns the error for the second use of a variable.
+fn copies(variable: usize, span: Span) -> Diagnostic {
+    not_linear(format!("this rule copies `x{variable}`, by using it twice"), span)
+}
+
+/// Returns the error for a variable that is never used.
+fn deletes(variable: usize, span: Span) -> Diagnostic {
+    not_linear(format!("this rule deletes `x{variable}`"), span)
+}
 
 /// A use of a parameter.
 struct Parameter {

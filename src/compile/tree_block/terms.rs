@@ -2,9 +2,9 @@
 
 use super::{Block, Result};
 use crate::symbol::Symbol;
+use crate::syntax::Diagnostic;
 use crate::syntax::ast::TermId;
 use crate::syntax::rules::{BlockKind, Head, Term};
-use crate::syntax::{Diagnostic, Span};
 use crate::trees::Node;
 
 /// Returns a term's head, if that is a word without quotes.
@@ -29,23 +29,6 @@ pub(super) fn variable(term: &Term) -> Option<usize> {
 /// Returns whether a term is the empty string.
 fn is_epsilon(term: &Term) -> bool {
     matches!(bare_leaf(term), Some("ε" | "eps"))
-}
-
-/// Returns an error for a rule that copies or deletes.
-pub(super) fn not_linear(message: String, span: Span) -> Diagnostic {
-    Diagnostic::new(message)
-        .at(span)
-        .with_hint("rules must be linear and nondeleting: each variable stands once on each side")
-}
-
-/// Returns the error for the second use of a variable.
-pub(super) fn copies(variable: usize, span: Span) -> Diagnostic {
-    not_linear(format!("this rule copies `x{variable}`, by using it twice"), span)
-}
-
-/// Returns the error for a variable that is never used.
-pub(super) fn deletes(variable: usize, span: Span) -> Diagnostic {
-    not_linear(format!("this rule deletes `x{variable}`"), span)
 }
 
 impl<'a> Block<'a> {
@@ -76,7 +59,7 @@ impl<'a> Block<'a> {
     }
 
     /// Returns the label of a term that is neither a link nor a parameter.
-    fn label(&self, term: &Term) -> Result<Symbol> {
+    pub(super) fn label(&self, term: &Term) -> Result<Symbol> {
         let fault = |message: &str| Err(Diagnostic::new(message).at(term.span));
         if term.link.is_some() {
             return fault("only the states of stag and scftg blocks take a link number");

@@ -1,39 +1,50 @@
-//! The rules of `wtt` blocks. Each variable on the left is a link, whose state the right gives.
+//! The rules of `wtt` blocks. Each use of a variable on the right is a link, with its state.
 
-use super::terms::{bare, copies, deletes, not_linear, variable};
+use super::terms::{bare, variable};
 use super::{Block, Links, Lowered, Result};
 use crate::base::Numbering;
+use crate::syntax::Diagnostic;
 use crate::syntax::ast::TermId;
-use crate::syntax::rules::Term;
-use crate::syntax::{Diagnostic, Span};
-use crate::trees::{Node, NonterminalId};
+use crate::syntax::rules::{Head, Term};
+use crate::trees::{LeftSide, Node, NonterminalId};
 
-/// The variables of a rule, numbered as links in the order of its left side.
+/// A state that is applied to a variable.
+struct Call {
+    /// The position of the variable on the left side.
+    variable: u32,
+    /// The state.
+    state: NonterminalId,
+}
+
+/// The variables of a rule, and their uses.
 #[derive(Default)]
 struct Variables {
-    /// The link of each variable.
-    links: Numbering<usize>,
-    /// For each link, where its variable stands on the left.
-    spans: Vec<Span>,
-    /// For each link, the state that translates it, once the right side has said.
-    states: Vec<Option<NonterminalId>>,
+    /// The number of each variable, in the order of the left side.
+    numbers: Numbering<usize>,
+    /// The calls, in the order of the right side.
+    calls: Vec<Call>,
 }
 
 impl Variables {
-    /// Returns the link for a term of the left side that is a variable.
-    fn declare(&mut self, term: &Term) -> Result<Option<Node>> {
-        let Some(number) = variable(term) else { return Ok(None) };
-        let link = self.links.number(number);
-        if (link as usize) < self.spans.len() {
-            let message = format!("`x{number}` stands twice on the left side");
-            return Err(not_linear(message, term.span));
+    /// Returns the node for a term of the left side that stands for a whole subtree. A link there has
+    /// the position of its variable.
+    fn declare(&mut self, block: &Block, term: &Term) -> Result<Option<Node>> {
+        if let [only] = term.children[..]
+            && matches!(block.terms[only].head, Head::Foot)
+        {
+            return Ok(Some(Node::Deleted(Some(block.label(term)?))));
         }
-        self.spans.push(term.span);
-        self.states.push(None);
-        Ok(Some(Node::Link(link, 0)))
+        let Some(number) = variable(term) else { return Ok(None) };
+        if self.numbers.find(&number).is_some() {
+            return Err(Diagnostic::new(format!("`x{number}` stands twice on the left side"))
+                .at(term.span)
+                .with_hint("a rule cannot compare subtrees, so give each its own variable"));
+        }
+        Ok(Some(Node::Link(self.numbers.number(number), 0)))
     }
 
-    /// Returns the link for a term of the right side that is a state applied to a variable.
+    /// Returns the node for a term of the right side that is a state applied to a variable. A link
+    /// there has the position of its call.
     fn translate(&mut self, block: &Block, term: &Term) -> Result<Option<Node>> {
         if let Some(number) = variable(term) {
             return Err(Diagnostic::new(format!("`x{number}` needs a state to translate it"))
@@ -45,24 +56,42 @@ impl Variables {
         let child = &block.terms[child];
         let Some(number) = variable(child) else { return Ok(None) };
 
-        let Some(link) = self.links.find(&number) else {
+        let Some(variable) = self.numbers.find(&number) else {
             let message = format!("`x{number}` is not on the left side");
             return Err(Diagnostic::new(message).at(child.span));
         };
-        let state = block.state(name, term.span)?;
-        if self.states[link as usize].replace(state).is_some() {
-            return Err(copies(number, child.span));
-        }
-        Ok(Some(Node::Link(link, 0)))
+        self.calls.push(Call { variable, state: block.state(name, term.span)? });
+        Ok(Some(Node::Link(self.calls.len() as u32 - 1, 0)))
     }
 
-    /// Returns the state of each link, and fails if the right side left one out.
-    fn finish(self) -> Result<Links> {
-        let mut links = Links::new();
-        for (link, state) in self.states.into_iter().enumerate() {
-            links.push(state.ok_or_else(|| deletes(self.links.keys()[link], self.spans[link]))?);
+    /// Numbers the links in the order of the left side, and puts them in both terms.
+    fn finish(self, head: NonterminalId, left: &[Node], mut target: Vec<Node>) -> Lowered {
+        let mut calls_of = vec![Vec::new(); self.numbers.len()];
+        for (at, call) in self.calls.iter().enumerate() {
+            calls_of[call.variable as usize].push(at);
         }
-        Ok(links)
+        let mut links = Links::new();
+        let mut link_of = vec![0; self.calls.len()];
+        let mut source = Vec::new();
+        for &node in left {
+            let Node::Link(variable, _) = node else {
+                source.push(node);
+                continue;
+            };
+            let mut own = Vec::new();
+            for &call in &calls_of[variable as usize] {
+                link_of[call] = links.len() as u32;
+                own.push(link_of[call]);
+                links.push(self.calls[call].state);
+            }
+            LeftSide::push_variable(&mut source, &own, None);
+        }
+        for node in &mut target {
+            if let Node::Link(call, _) = node {
+                *call = link_of[*call as usize];
+            }
+        }
+        Lowered::PairRule { head, links, source, target }
     }
 }
 
@@ -75,8 +104,8 @@ impl Block<'_> {
         right: TermId,
     ) -> Result<Lowered> {
         let mut variables = Variables::default();
-        let source = self.lower(left, |term| variables.declare(term))?;
+        let source = self.lower(left, |term| variables.declare(self, term))?;
         let target = self.lower(right, |term| variables.translate(self, term))?;
-        Ok(Lowered::PairRule { head, links: variables.finish()?, source, target })
+        Ok(variables.finish(head, &source, target))
     }
 }

@@ -1,4 +1,4 @@
-//! Algorithms on string machines.
+//! Algorithms that give a machine other states.
 
 use super::Builtin;
 use crate::api::case_mapping;
@@ -19,14 +19,14 @@ pub const BUILTINS: &[Builtin] = &[
         help: "The same weights, with one path for each input. X is an acceptor, or a transducer \
                with one output for each input. It is an error if the subset construction cannot \
                end, which for a machine with one path for each input means that there is no such \
-               machine.",
+               machine. A tree automaton gets one run from the leaves up for each tree.",
         example: r#"print paths(determinize(("a" @ 2) + ("a" @ 3))) #=> ["a" @ 5]"#,
         run: |call| Ok(call.wrap(call.machine(0)?.determinize()?)),
     },
     Builtin {
         signature: "minimize(X)",
-        help: "The deterministic machine with the fewest states and the same weights. One that \
-               cannot be determinized is optimized.",
+        help: "The deterministic machine with the fewest states and the same weights. A string \
+               machine that cannot be determinized is optimized; for a tree automaton that is an error.",
         example: r#"print states(minimize("cat" + "bat")) #=> 4"#,
         run: |call| Ok(call.wrap(call.machine(0)?.minimize()?)),
     },
@@ -39,14 +39,14 @@ pub const BUILTINS: &[Builtin] = &[
     },
     Builtin {
         signature: "push(X)",
-        help: "The same paths, with the weights moved towards the start, so that what can follow \
+        help: "The same paths or derivations, with the weights moved towards the start, so that what can follow \
                each state has a total of one.",
         example: r#"print push("a" · ("b" @ 0.5))("ab") #=> 0.5"#,
         run: |call| Ok(call.wrap(call.machine(0)?.push_weights()?)),
     },
     Builtin {
         signature: "counterexample(A, B)",
-        help: "A list with a string that the two acceptors weigh differently, or an empty list if \
+        help: "A list with a string or a tree that the two acceptors weigh differently, or an empty list if \
                they are equivalent. Under `exact` this is decided exactly; floating weights may \
                differ by a share of 10⁻⁹, and 10⁻¹² more for each symbol. It is an error if that \
                can be neither proved for all strings nor refuted. Outside `real`, both must be \

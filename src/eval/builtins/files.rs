@@ -39,10 +39,12 @@ pub const BUILTINS: &[Builtin] = &[
         run: save,
     },
     Builtin {
-        signature: "treebank(path, rare = 1, keep?)",
+        signature: "treebank(path, rare = 1, vertical = 1, horizontal = inf, classes = false, keep?)",
         help: "The tree automaton of a file of bracketed trees, by relative frequency. A word \
                that occurs at most `rare` times is counted once more as `<unk>`; `wfst parse \
-               --unknown '<unk>'` then parses unseen words. Traces, indices and function tags are \
+               --unknown '<unk>'` then parses unseen words. With `classes`, those are told apart by shape and \
+               ending. A state has `vertical` labels, its own and those above it, and `horizontal` \
+               earlier siblings; the trees keep their labels. Traces, indices and function tags are \
                dropped, unless `keep` names them: \"traces indices tags\".",
         example: r#"print output(best(yields('dogs bark') ∩ treebank("examples/data/trees.ptb"))) #=> (S (NP dogs) (VP bark))"#,
         run: treebank,
@@ -183,14 +185,20 @@ fn treebank(call: &mut Call) -> Result<Value> {
     let path = call.path(0)?;
     let mut options =
         TreebankOptions { semiring: call.mode.semiring, ..TreebankOptions::default() };
-    // The annotations to keep may take the place of `rare`, from which being a string tells them.
-    let skips_rare = matches!(call.value(1), Value::Text(_)) && !call.has(2);
-    let keep = if skips_rare { 1 } else { 2 };
-    if call.has(keep) {
-        options.keep = annotations(&call.text(keep)?).map_err(|error| call.blame(keep, error))?;
-    }
-    if !skips_rare {
-        options.rare = call.count(1)?;
+    for at in 1..=call.at("keep") {
+        match call.optional(at, |call, at| Ok(call.value(at).clone()))? {
+            None => {}
+            // Being a string tells the annotations to keep from the others, so they may stand anywhere.
+            Some(value) if matches!(value, Value::Text(_)) || at == call.at("keep") => {
+                options.keep =
+                    annotations(&call.text(at)?).map_err(|error| call.blame(at, error))?
+            }
+            Some(_) if at == call.at("rare") => options.rare = call.count(at)?,
+            Some(_) if at == call.at("vertical") => options.vertical = call.count(at)?,
+            Some(_) if at == call.at("classes") => options.classes = call.condition(at)?,
+            Some(_) if call.float(at)? == f64::INFINITY => {}
+            Some(_) => options.horizontal = Some(call.count(at)?),
+        }
     }
     Ok(call.wrap(Machine::treebank(&path, &options)?))
 }

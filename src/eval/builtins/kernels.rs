@@ -57,8 +57,10 @@ print len(plan) > 0 #=> true",
     Builtin {
         signature: "normalize(K)",
         help: "The kernel K(x, y) / √(K(x, x) K(y, y)), which is 0 where either of those is. Like \
-               `hadamard`, it is no machine.",
-        example: r#"print normalize(spectrum(1))("aab", "abb") #=> 0.8"#,
+               `hadamard`, it is no machine. Of a tree machine, it is the one in which the weights \
+               of each state's rules sum to one.",
+        example: r#"print normalize(spectrum(1))("aab", "abb") #=> 0.8
+print normalize(grammar { start s; s -> "a" @ 3; s -> "b" })(tree"a") #=> 0.75"#,
         run: |call| Ok(call.wrap(call.machine(0)?.normalize()?)),
     },
     Builtin {

@@ -13,6 +13,7 @@ mod numbers;
 mod pictures;
 mod queries;
 mod text;
+mod translation;
 mod trees;
 
 use super::call::Call;
@@ -42,19 +43,20 @@ pub fn default_value(text: &str, mode: Mode) -> Result<Value> {
 }
 
 /// Each part of the library, with its title.
-pub const ALL: [(&str, &[Builtin]); 14] = [
+pub const ALL: [(&str, &[Builtin]); 15] = [
     ("Numbers", numbers::BUILTINS),
     ("Lists", lists::BUILTINS),
     ("Text", text::BUILTINS),
     ("Trees", trees::BUILTINS),
     ("Questions about machines", queries::BUILTINS),
     ("Paths and derivations", derivations::BUILTINS),
-    ("Algorithms on string machines", algorithms::BUILTINS),
+    ("Algorithms on machines", algorithms::BUILTINS),
     ("N-gram models", ngrams::BUILTINS),
     ("Data files", data::BUILTINS),
     ("Files of machines, and semirings", files::BUILTINS),
     ("Pictures", pictures::BUILTINS),
     ("Functions of kernels", kernels::BUILTINS),
     ("Learning", learning::BUILTINS),
+    ("Parsing and translation", translation::BUILTINS),
     ("Effects along a sequence", effects::BUILTINS),
 ];

@@ -4,10 +4,10 @@ use std::f64::consts::LN_10;
 
 use super::fields::{Field, Vocabulary, field_ends, stretches};
 use crate::base::Error;
-use crate::format::{foreign, from_score};
+use crate::format::foreign;
 use crate::strings::backoff::{BATCH, Backoff, Gram, GramId, MOST_WORDS, ROOT, Trie};
 use crate::symbol::{Symbol, spell};
-use crate::weight::Weight;
+use crate::weight::{Weight, from_score};
 
 /// A header that promises more n-grams than this gets no more room in advance.
 const MOST_RESERVED: usize = 1 << 24;

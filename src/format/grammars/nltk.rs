@@ -10,10 +10,10 @@ use smallvec::SmallVec;
 
 use crate::base::{Error, Numbering};
 use crate::format::file::filled_lines;
-use crate::format::{from_score, weight};
+use crate::format::weight;
 use crate::symbol::Symbol;
 use crate::trees::{Grammar, Node, NonterminalId, Rule};
-use crate::weight::{Real, Weight};
+use crate::weight::{Real, Weight, from_score};
 
 /// Tells whether a `.cfg` file is NLTK's. One of Tiburon's starts, after its `%` comments, with a
 /// state alone on a line.

@@ -5,18 +5,19 @@
 //! so it is saved and scaled with the rest.
 
 mod weights;
+mod write;
 
 use std::path::Path;
 
 use smallvec::SmallVec;
 pub use weights::FeatureWeights;
 use weights::{Role, Shape};
+pub use write::write;
 
 use super::file;
-use super::from_score;
-use crate::base::{Error, Numbering};
+use crate::base::{Error, Groups, Numbering};
 use crate::symbol::Symbol;
-use crate::trees::{Grammar, Node, NonterminalId, OTHER_WORD, Rule, Term};
+use crate::trees::{FeatureValue, Grammar, Node, NonterminalId, OTHER_WORD, Rule, Term};
 use crate::weight::Weight;
 
 /// This is the category of phrases, which the glue joins.
@@ -101,14 +102,6 @@ fn flat_term(label: Symbol, children: &[Node]) -> Term {
         .collect()
 }
 
-/// What is known of a rule's weight before all rules have been read.
-struct Scoring {
-    /// This is the weighted sum of its written features.
-    written: f64,
-    /// The other features are computed from this.
-    shape: Shape,
-}
-
 /// Collects the rules of several files, which share their nonterminals.
 pub struct Reader<W> {
     /// Without weights, no rule may have features.
@@ -117,8 +110,10 @@ pub struct Reader<W> {
     nonterminals: Numbering<String>,
     /// Each of these has weight one until the end.
     rules: Vec<Rule<W>>,
-    /// There is one of these for each rule.
-    scorings: Vec<Scoring>,
+    /// Each rule is written with these features.
+    written: Groups<FeatureValue>,
+    /// Its other features are computed from this.
+    shapes: Vec<Shape>,
 }
 
 impl<W: Weight> Reader<W> {
@@ -128,7 +123,8 @@ impl<W: Weight> Reader<W> {
             weights,
             nonterminals: Numbering::default(),
             rules: Vec::new(),
-            scorings: Vec::new(),
+            written: Groups::default(),
+            shapes: Vec::new(),
         }
     }
 
@@ -155,16 +151,15 @@ impl<W: Weight> Reader<W> {
             self.add_glue()?;
         }
         let start = self.goal().unwrap_or(first_head);
-        if let Some(score) = self.weights.as_ref().and_then(FeatureWeights::pass_through) {
-            self.add_pass_through(score);
+        if self.weights.as_ref().is_some_and(FeatureWeights::has_pass_through) {
+            self.add_pass_through();
         }
-        if let Some(weights) = &self.weights {
-            for (rule, scoring) in self.rules.iter_mut().zip(&self.scorings) {
-                rule.weight =
-                    from_score(scoring.written + weights.score_computed(rule, scoring.shape))?;
-            }
-        }
-        Ok(Grammar::new(self.nonterminals.keys().to_vec(), vec![(start, W::one())], self.rules))
+        let names = self.nonterminals.keys().to_vec();
+        let Some(weights) = self.weights else {
+            return Ok(Grammar::new(names, vec![(start, W::one())], self.rules));
+        };
+        let features = weights.features(&self.rules, self.written, &self.shapes);
+        Ok(Grammar::log_linear(names, start, self.rules, features)?)
     }
 
     /// Returns the start that one of the decoders would use, if it has a rule. Joshua's grammars
@@ -193,7 +188,7 @@ impl<W: Weight> Reader<W> {
 
     /// Lets every word be copied. The decoders allow that for known words too, which may have rules
     /// only in phrases.
-    fn add_pass_through(&mut self, score: f64) {
+    fn add_pass_through(&mut self) {
         let mut words = Numbering::default();
         for rule in &self.rules {
             for node in rule.source.iter() {
@@ -214,10 +209,8 @@ impl<W: Weight> Reader<W> {
                 SmallVec::new(),
                 flat_term(label, &[Node::Label(word, 0)]),
             ));
-            self.scorings.push(Scoring {
-                written: score,
-                shape: Shape { role: Role::PassThrough, marks: 0 },
-            });
+            self.written.push([]);
+            self.shapes.push(Shape { role: Role::PassThrough, marks: 0 });
         }
     }
 
@@ -228,13 +221,21 @@ impl<W: Weight> Reader<W> {
         )
     }
 
-    /// Returns the weighted sum of the features in a rule's fourth field.
-    fn score(&mut self, field: &[&str], role: Role) -> Result<f64, Error> {
+    /// Reads the features in a rule's fourth field.
+    fn add_features(&mut self, field: &[&str], role: Role) -> Result<(), Error> {
         let mut features =
             field.iter().flat_map(|token| token.split(';')).filter(|feature| !feature.is_empty());
+        if self.weights.is_none() {
+            self.weights = FeatureWeights::starting(field);
+        }
         match &mut self.weights {
-            Some(weights) => weights.score_written(features, role),
-            None if features.next().is_none() => Ok(0.0),
+            Some(weights) => {
+                weights.read_written(features, role).map(|values| self.written.push(values))
+            }
+            None if features.next().is_none() => {
+                self.written.push([]);
+                Ok(())
+            }
             None => {
                 Err(Error::format("this rule has features, but no weights were given for them")
                     .with_hint("write load(grammar, weights), with the path of each"))
@@ -255,7 +256,7 @@ impl<W: Weight> Reader<W> {
         let source = fields.next().ok_or_else(expected)?;
         let target = fields.next().ok_or_else(expected)?;
         let role = if category == JOSHUA_GOAL { Role::Glue } else { Role::Phrase };
-        let written = self.score(fields.next().unwrap_or_default(), role)?;
+        self.add_features(fields.next().unwrap_or_default(), role)?;
 
         let mut links = SmallVec::new();
         // This holds each link's index, until the target has used it.
@@ -296,14 +297,20 @@ impl<W: Weight> Reader<W> {
         let ends_sentence = role == Role::Glue && source.last() == Some(&"</s>");
         let head = self.state(if ends_sentence { WHOLE_SENTENCE } else { category });
         let label = Symbol::named(category);
+        // The rules of one source usually stand together, and can share its term.
+        let is_same = |term: &&Term| {
+            term[1..] == source_nodes[..]
+                && term[0] == Node::Label(label, source_nodes.len() as u32)
+        };
+        let last_source = self.rules.last().map(|rule| &rule.source).filter(is_same).cloned();
         self.rules.push(Rule::new(
             head,
             W::one(),
             links,
-            flat_term(label, &source_nodes),
+            last_source.unwrap_or_else(|| flat_term(label, &source_nodes)),
             flat_term(label, &target_nodes),
         ));
-        self.scorings.push(Scoring { written, shape: Shape { role, marks } });
+        self.shapes.push(Shape { role, marks });
         Ok(())
     }
 }

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::uncommented_lines;
-use crate::base::Error;
+use crate::base::{Error, Groups, Numbering};
+use crate::learn::translation::{RULE_FEATURES, STARTING_LAMBDAS};
 use crate::symbol::Symbol;
-use crate::trees::{Node, Rule};
+use crate::trees::{FeatureValue, Features, Node, Rule};
 
 /// Both decoders count each word as this much, in a word penalty.
 const WORD: f64 = -std::f64::consts::LOG10_E;
@@ -37,6 +39,46 @@ pub struct Shape {
     pub marks: usize,
 }
 
+/// A feature that a decoder computes.
+#[derive(Clone, Copy)]
+enum Computed {
+    /// It counts the words of the target.
+    Words,
+    /// It counts the words of the source.
+    SourceWords,
+    /// It counts the rules that translate a phrase.
+    Phrases,
+    /// It counts the rules with so many links.
+    Arity(usize),
+    /// It has this value for each word that is copied.
+    Copying(f64),
+}
+
+impl Computed {
+    /// Returns the feature that cdec or Joshua has under a name.
+    fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "WordPenalty" => Self::Words,
+            "SourceWordPenalty" => Self::SourceWords,
+            "PhrasePenalty" => Self::Phrases,
+            "PassThrough" => Self::Copying(1.0),
+            "OOVPenalty" => Self::Copying(JOSHUA_COPY),
+            _ => Self::Arity(name.strip_prefix("Arity_")?.parse().ok()?),
+        })
+    }
+
+    /// Returns its value for a rule.
+    fn value<W>(self, rule: &Rule<W>, shape: Shape) -> f64 {
+        match self {
+            Self::Words => WORD * (word_count(&rule.target) + shape.marks) as f64,
+            Self::SourceWords => WORD * (word_count(&rule.source) + shape.marks) as f64,
+            Self::Phrases => f64::from(shape.role == Role::Phrase),
+            Self::Arity(links) => f64::from(rule.links.len() == links),
+            Self::Copying(value) => value * f64::from(shape.role == Role::PassThrough),
+        }
+    }
+}
+
 /// A weight, as its file gives it.
 struct Entry {
     /// This multiplies the feature's value.
@@ -53,7 +95,7 @@ pub struct FeatureWeights {
     /// `tm_pt_0`.
     joshua_owner: Option<String>,
     /// These features were written on some rule.
-    written: FxHashSet<String>,
+    written: Numbering<String>,
 }
 
 /// Reads the value of a feature or of a weight.
@@ -78,18 +120,9 @@ fn owner(name: &str) -> Option<&str> {
 /// Tells whether a weight is applied as its decoder would, even if no rule is written with its
 /// feature. The language model's is the user's to apply.
 fn is_honoured(name: &str) -> bool {
-    let is_computed = matches!(
-        name,
-        "WordPenalty"
-            | "SourceWordPenalty"
-            | "PhrasePenalty"
-            | "Glue"
-            | "PassThrough"
-            | "OOVPenalty"
-    );
-    let is_numbered = matches!(numbered_family(name), Some("PhraseModel" | "Arity" | "lm"))
-        || owner(name).is_some();
-    is_computed || is_numbered || name == "LanguageModel"
+    let is_numbered =
+        matches!(numbered_family(name), Some("PhraseModel" | "lm")) || owner(name).is_some();
+    Computed::named(name).is_some() || is_numbered || matches!(name, "Glue" | "LanguageModel")
 }
 
 /// Counts the words of a term.
@@ -113,12 +146,25 @@ impl FeatureWeights {
         let mut weights = Self {
             entries: FxHashMap::default(),
             joshua_owner: None,
-            written: FxHashSet::default(),
+            written: Numbering::default(),
         };
         for (line, entry) in uncommented_lines(text) {
             weights.add(entry, line).map_err(|error| error.at(line))?;
         }
         Ok(weights)
+    }
+
+    /// Returns the weights that tuning starts from, if a rule has just the features that we extract.
+    pub fn starting(features: &[&str]) -> Option<Self> {
+        let names = features.iter().map(|feature| feature.split('=').next().unwrap_or_default());
+        if !names.eq(RULE_FEATURES) {
+            return None;
+        }
+        let entries = STARTING_LAMBDAS
+            .iter()
+            .zip(1..)
+            .map(|(&(name, weight), line)| (name.into(), Entry { weight, line }));
+        Some(Self { entries: entries.collect(), joshua_owner: None, written: Numbering::default() })
     }
 
     /// Adds the weight on one line.
@@ -154,65 +200,76 @@ impl FeatureWeights {
         self.joshua_owner.is_some()
     }
 
-    /// Returns the weighted sum of the features that are written on a rule.
-    pub fn score_written<'a>(
+    /// Reads the features that are written on a rule.
+    pub fn read_written<'a>(
         &mut self,
         features: impl Iterator<Item = &'a str>,
         role: Role,
-    ) -> Result<f64, Error> {
-        let mut score = 0.0;
+    ) -> Result<SmallVec<[FeatureValue; 8]>, Error> {
+        let mut values = SmallVec::new();
         let mut unnamed = 0;
         for (position, feature) in features.enumerate() {
-            if let Some((name, value)) = feature.rsplit_once('=') {
-                score += self.weigh_written(name) * number(value)?;
+            let (feature, value) = if let Some((name, value)) = feature.rsplit_once('=') {
+                (self.number_written(name), number(value)?)
             } else if let Some(owner) = &self.joshua_owner {
                 // Joshua negates the features that have no name, and does not count the others
                 // among them.
                 let owner = if role == Role::Glue { JOSHUA_GLUE } else { owner };
-                score -= self.weigh_written(&format!("tm_{owner}_{unnamed}")) * number(feature)?;
+                let name = format!("tm_{owner}_{unnamed}");
                 unnamed += 1;
+                (self.number_written(&name), -number(feature)?)
             } else {
-                score += self.weigh_written(&format!("PhraseModel_{position}")) * number(feature)?;
+                (self.number_written(&format!("PhraseModel_{position}")), number(feature)?)
+            };
+            if value != 0.0 {
+                values.push(FeatureValue { feature, value });
             }
         }
-        Ok(score)
+        Ok(values)
     }
 
-    /// Returns the weight of a feature that a rule is written with, and notes that one is.
-    fn weigh_written(&mut self, name: &str) -> f64 {
-        if !self.written.contains(name) {
-            self.written.insert(name.into());
+    /// Returns the position of a feature that a rule is written with.
+    fn number_written(&mut self, name: &str) -> u32 {
+        self.written.find(name).unwrap_or_else(|| self.written.number(name.into()))
+    }
+
+    /// Returns the features that a decoder computes and that have a weight, in the order of the file.
+    /// Rules may bring their own values for one instead, so all must have been read.
+    fn computed(&self) -> Vec<(&String, Computed)> {
+        let unwritten = self.entries.keys().filter(|name| self.written.find(*name).is_none());
+        let mut all: Vec<_> =
+            unwritten.filter_map(|name| Some((name, Computed::named(name)?))).collect();
+        all.sort_by_key(|(name, _)| self.entries[*name].line);
+        all
+    }
+
+    /// Tells whether the weights give one for copying a word.
+    pub fn has_pass_through(&self) -> bool {
+        self.computed().iter().any(|(_, own)| matches!(own, Computed::Copying(_)))
+    }
+
+    /// Returns all features of some rules, given those that are written on each and its shape.
+    pub fn features<W>(
+        &self,
+        rules: &[Rule<W>],
+        written: Groups<FeatureValue>,
+        shapes: &[Shape],
+    ) -> Features {
+        let computed = self.computed();
+        let mut values = Groups::with_room(rules.len(), written.items().len() + 2 * rules.len());
+        for ((rule, &shape), written) in rules.iter().zip(shapes).zip(written.iter()) {
+            let numbered = (self.written.len() as u32..).zip(&computed);
+            let others = numbered
+                .map(|(feature, (_, own))| FeatureValue { feature, value: own.value(rule, shape) });
+            values.push(written.iter().copied().chain(others.filter(|own| own.value != 0.0)));
         }
-        self.entries.get(name).map_or(0.0, |entry| entry.weight)
-    }
-
-    /// Returns the weight of a feature that a decoder computes, unless the rules bring their own
-    /// values for it.
-    fn computed(&self, name: &str) -> Option<f64> {
-        let entry = self.entries.get(name)?;
-        if self.written.contains(name) { None } else { Some(entry.weight) }
-    }
-
-    /// Returns the score of copying a word, if the weights give one. All rules must have been read.
-    pub fn pass_through(&self) -> Option<f64> {
-        let of_cdec = self.computed("PassThrough");
-        let of_joshua = self.computed("OOVPenalty").map(|weight| weight * JOSHUA_COPY);
-        of_cdec.into_iter().chain(of_joshua).reduce(|first, second| first + second)
-    }
-
-    /// Returns the weighted sum of the features that a decoder computes for a rule. All rules must
-    /// have been read.
-    pub fn score_computed<W>(&self, rule: &Rule<W>, shape: Shape) -> f64 {
-        let weight = |name: &str| self.computed(name).unwrap_or(0.0);
-        let mut score =
-            weight("WordPenalty") * WORD * (word_count(&rule.target) + shape.marks) as f64;
-        score +=
-            weight("SourceWordPenalty") * WORD * (word_count(&rule.source) + shape.marks) as f64;
-        score += weight(&format!("Arity_{}", rule.links.len()));
-        if shape.role == Role::Phrase {
-            score += weight("PhrasePenalty");
-        }
-        score
+        let names: Vec<String> =
+            self.written.keys().iter().chain(computed.iter().map(|own| own.0)).cloned().collect();
+        let lambdas = names
+            .iter()
+            .map(|name| self.entries.get(name).map_or(0.0, |entry| entry.weight))
+            .collect();
+        Features { names, lambdas, values: values.into() }
     }
 
     /// Fails if the weights are plainly for other rules than those read so far.
@@ -221,8 +278,8 @@ impl FeatureWeights {
         // A glue file is often the only one with a feature, and cdec's weights often leave that one
         // out.
         let names: BTreeSet<&str> =
-            self.written.iter().map(String::as_str).filter(|&name| name != "Glue").collect();
-        if names.is_empty() || self.written.iter().any(has_weight) {
+            self.written.keys().iter().map(String::as_str).filter(|&name| name != "Glue").collect();
+        if names.is_empty() || self.written.keys().iter().any(has_weight) {
             return Ok(());
         }
         Err(Error::format(format!(
@@ -236,7 +293,7 @@ impl FeatureWeights {
     pub fn check_all_apply(&self) -> Result<(), Error> {
         let mut idle = Vec::new();
         for (name, entry) in &self.entries {
-            if entry.weight != 0.0 && !self.written.contains(name) && !is_honoured(name) {
+            if entry.weight != 0.0 && self.written.find(name).is_none() && !is_honoured(name) {
                 idle.push((entry.line, name.as_str()));
             }
         }

@@ -146,6 +146,10 @@ pub enum Node {
     Moments { alphabet: Class, length: u64, order: u64 },
     /// A back-off model, with the greatest length that its n-grams may have.
     Backoff { order: u32, grams: Vec<Gram> },
+    /// A tree machine whose rules keep their features.
+    LogLinear(Grammar, Features),
+    /// The trees whose yield a string acceptor has, with its weights to a power.
+    RaisedYields { acceptor: NodeIndex, exponent: f64 },
 }
 
 impl Node {
@@ -159,7 +163,10 @@ impl Node {
             | Self::PartialTree { .. }
             | Self::CalibratedSvm(..)
             | Self::Moments { .. }
-            | Self::Backoff { .. } => 2,
+            | Self::Backoff { .. }
+            | Self::LogLinear(..)
+            | Self::RaisedYields { .. } => 2,
+            Self::Grammar(grammar) if grammar.terms.iter().flatten().any(TermNode::is_new) => 2,
             _ => 1,
         }
     }
@@ -275,6 +282,17 @@ pub struct Grammar {
     pub rules: Vec<Rule>,
 }
 
+/// The features of a tree machine's rules.
+#[derive(Serialize, Deserialize)]
+pub struct Features {
+    /// The name and the λ of each feature.
+    pub lambdas: Vec<(String, f64)>,
+    /// For each rule, the number of its values.
+    pub counts: Vec<u32>,
+    /// Positions among the features, each with its value, rule by rule.
+    pub values: Vec<(u32, f64)>,
+}
+
 /// A rule.
 #[derive(Serialize, Deserialize)]
 pub struct Rule {
@@ -299,4 +317,17 @@ pub enum TermNode {
     Link(u32, u32),
     /// A position among the head's parameters.
     Parameter(u32),
+    /// A subtree that so many links read. It is new in version 2, as are all that follow.
+    Copies(u32),
+    /// A subtree that no link reads, and the label that its root must have.
+    Deleted(Option<Label>),
+    /// A node that stands for so many children of its parent.
+    MoreChildren(u32),
+}
+
+impl TermNode {
+    /// Tells whether version 1 lacks this kind of node.
+    fn is_new(&self) -> bool {
+        !matches!(self, Self::Label(..) | Self::Link(..) | Self::Parameter(_))
+    }
 }

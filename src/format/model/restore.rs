@@ -116,6 +116,23 @@ fn weight<W: Weight>(stored: &layout::Weight, convert: Conversion) -> Result<W> 
     Ok(W::from_number(&convert(number)?)?)
 }
 
+fn features(stored: &layout::Features) -> Result<trees::Features> {
+    let is_sound = |&(feature, value): &(u32, f64)| {
+        (feature as usize) < stored.lambdas.len() && value.is_finite()
+    };
+    if !stored.values.iter().all(is_sound) || stored.lambdas.iter().any(|own| !own.1.is_finite()) {
+        return Err(invalid("feature"));
+    }
+    let mut values = Groups::with_room(stored.counts.len(), stored.values.len());
+    let mut rest = &stored.values[..];
+    for &count in &stored.counts {
+        let own = rest.split_off(..count as usize).ok_or_else(|| invalid("count of features"))?;
+        values.push(own.iter().map(|&(feature, value)| trees::FeatureValue { feature, value }));
+    }
+    let (names, lambdas) = stored.lambdas.iter().cloned().unzip();
+    Ok(trees::Features { names, lambdas, values: values.into() })
+}
+
 /// Tells whether some nodes in pre-order make exactly one tree.
 fn is_one_tree(nodes: &[(layout::Label, u32)]) -> bool {
     let mut missing: u64 = 1;
@@ -213,6 +230,11 @@ impl Symbols {
             TermNode::Label(label, arity) => Ok(trees::Node::Label(self.node_label(label)?, arity)),
             TermNode::Link(link, arity) => Ok(trees::Node::Link(link, arity)),
             TermNode::Parameter(index) => Ok(trees::Node::Parameter(index)),
+            TermNode::Copies(count) => Ok(trees::Node::Copies(count)),
+            TermNode::Deleted(root) => {
+                Ok(trees::Node::Deleted(root.map(|label| self.node_label(label)).transpose()?))
+            }
+            TermNode::MoreChildren(arity) => Ok(trees::Node::Label(*trees::MORE_CHILDREN, arity)),
         });
         restored.collect()
     }
@@ -280,6 +302,16 @@ impl<W: Weight> Tables<W> {
             Node::Inverse(body) => self.string(body)?.inverse().into(),
 
             Node::Grammar(ref stored) => Typed::Tree(self.grammar(stored)?.into()),
+            Node::LogLinear(ref stored, ref values) => {
+                Typed::Tree(self.grammar(stored)?.with_features(Some(features(values)?)).into())
+            }
+            Node::RaisedYields { acceptor, exponent }
+                if exponent.is_finite() && exponent >= 0.0 =>
+            {
+                let acceptor = self.string(acceptor)?.require_acceptor("a language model")?.clone();
+                tree(TreeShape::RaisedYields(acceptor, exponent))
+            }
+            Node::RaisedYields { .. } => return Err(invalid("exponent")),
             Node::Yields(acceptor) => TreeMachine::yields(&self.string(acceptor)?)?.into(),
             Node::TreeProduct { machine, on_output, automaton } => {
                 self.tree(machine)?.product(side(on_output), &self.tree(automaton)?)?.into()

@@ -65,6 +65,14 @@ fn svm_node(svm: &Svm, stored: layout::Svm) -> Node {
     Node::CalibratedSvm(stored, svm.sigmoids.iter().map(sigmoid).collect())
 }
 
+fn stored_features(features: &trees::Features) -> layout::Features {
+    layout::Features {
+        lambdas: features.names.iter().cloned().zip(features.lambdas.iter().copied()).collect(),
+        counts: features.values.iter().map(|values| values.len() as u32).collect(),
+        values: features.values.items().iter().map(|own| (own.feature, own.value)).collect(),
+    }
+}
+
 fn stored_weight<W: Weight>(weight: &W) -> layout::Weight {
     match weight.to_number() {
         _ if weight.is_zero() => layout::Weight::Zero,
@@ -237,7 +245,13 @@ impl<W: Weight> Store<W> {
 
     fn tree_node(&mut self, shape: &TreeShape<W>) -> Result<Node> {
         Ok(match shape {
-            TreeShape::Leaf(grammar) => Node::Grammar(self.grammar(grammar)),
+            TreeShape::Leaf(grammar) => match &grammar.features {
+                Some(features) => Node::LogLinear(self.grammar(grammar), stored_features(features)),
+                None => Node::Grammar(self.grammar(grammar)),
+            },
+            TreeShape::RaisedYields(acceptor, lambda) => {
+                Node::RaisedYields { acceptor: self.string(acceptor)?, exponent: *lambda }
+            }
             TreeShape::Yields(acceptor) => Node::Yields(self.string(acceptor)?),
             TreeShape::Product(machine, side, automaton) => Node::TreeProduct {
                 machine: self.tree(machine)?,
@@ -280,6 +294,11 @@ impl<W: Weight> Store<W> {
 
     fn term(&mut self, nodes: &[trees::Node]) -> Vec<TermNode> {
         let stored = nodes.iter().map(|node| match *node {
+            trees::Node::Label(label, arity) if label == *trees::MORE_CHILDREN => {
+                TermNode::MoreChildren(arity)
+            }
+            trees::Node::Copies(count) => TermNode::Copies(count),
+            trees::Node::Deleted(root) => TermNode::Deleted(root.map(|own| self.label(own.into()))),
             trees::Node::Label(label, arity) => TermNode::Label(self.label(label.into()), arity),
             trees::Node::Link(link, arity) => TermNode::Link(link, arity),
             trees::Node::Parameter(index) => TermNode::Parameter(index),

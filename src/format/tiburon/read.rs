@@ -12,7 +12,7 @@ use super::syntax::{
 use crate::base::{Error, Groups, Numbering};
 use crate::format::weight;
 use crate::symbol::Symbol;
-use crate::trees::{Grammar, Node, NonterminalId, Rule, Term};
+use crate::trees::{Grammar, LeftSide, Node, NonterminalId, Rule, Term};
 use crate::weight::Weight;
 
 /// A nonterminal of the result.
@@ -120,11 +120,6 @@ pub fn read<W: Weight>(text: &str, dialect: Dialect) -> Result<Grammar<W>, Error
         });
     }
     Ok(Grammar::new(names, vec![(start_state, W::one())], rules))
-}
-
-/// Returns the fault of a rule that copies or deletes a subtree.
-fn not_linear(message: String) -> Error {
-    Error::format(message).with_hint("only linear, nondeleting rules are supported")
 }
 
 impl<'a> Reader<'a> {
@@ -265,9 +260,6 @@ impl<'a> Reader<'a> {
                     ));
                 }
                 Item::Call { state, variable } => {
-                    if calls.iter().any(|call| call.variable == variable) {
-                        return Err(not_linear(format!("this rule copies `{}`", variable.0)));
-                    }
                     self.nodes.push(Node::Link(calls.len() as u32, 0));
                     calls.push(Call { state, variable, link: None });
                 }
@@ -281,27 +273,25 @@ impl<'a> Reader<'a> {
         if parse(tokens, &mut self.items)? != 1 {
             return Err(Error::format("the left side of a transducer's rule must be one tree"));
         }
+        let mut variables = SmallVec::<[Name; 8]>::new();
         for &item in &self.items {
             match item {
                 Item::Node(name, arity) => self.nodes.push(Node::Label(name.symbol(), arity)),
                 Item::Variable(variable, constraint) => {
-                    let Some(at) = calls.iter().position(|call| call.variable == variable) else {
-                        return Err(not_linear(format!(
-                            "this rule deletes `{0}`: its right side has no state before it, as \
-                             in q.{0}",
-                            variable.0
-                        )));
-                    };
-                    let link = NonterminalId(
-                        self.states.number(State { name: calls[at].state, constraint }),
-                    );
-                    if calls[at].link.replace(link).is_some() {
-                        return Err(not_linear(format!(
-                            "the left side has `{}` twice",
-                            variable.0
-                        )));
+                    if variables.contains(&variable) {
+                        let message = format!("the left side has `{}` twice", variable.0);
+                        return Err(Error::format(message));
                     }
-                    self.nodes.push(Node::Link(at as u32, 0));
+                    variables.push(variable);
+                    let mut links = SmallVec::<[u32; 2]>::new();
+                    for (link, call) in (0..).zip(&mut *calls) {
+                        if call.variable == variable {
+                            let state = State { name: call.state, constraint };
+                            call.link = Some(NonterminalId(self.states.number(state)));
+                            links.push(link);
+                        }
+                    }
+                    LeftSide::push_variable(&mut self.nodes, &links, constraint);
                 }
                 Item::Call { .. } => {
                     return Err(Error::format("a `.` stands inside the left side")
@@ -324,22 +314,32 @@ impl<'a> Reader<'a> {
             let Some(wanted) = constraint else { continue };
             let Some(plain) = self.states.find(&State::plain(name)) else { continue };
             for &position in &written[plain as usize] {
-                let rule = &rules[position];
-                let mut links = rule.links.clone();
-                if let Node::Label(label, _) = rule.source[0] {
-                    if label != wanted {
-                        continue;
-                    }
-                } else {
-                    // The rule reads nothing, so the state that it passes to must meet the
-                    // constraint.
-                    let passed_to = self.states.keys()[links[0].index()];
+                let rule = self.constrained(&rules[position], wanted);
+                rules.extend(rule.map(|rule| Rule { head, ..rule }));
+            }
+        }
+    }
+
+    /// Returns a rule for only the inputs whose root has a label, unless it matches none of those.
+    fn constrained<W: Clone>(&mut self, rule: &Rule<W>, wanted: Symbol) -> Option<Rule<W>> {
+        match rule.source[0] {
+            Node::Label(label, _) | Node::Deleted(Some(label)) => {
+                (label == wanted).then(|| rule.clone())
+            }
+            Node::Deleted(None) => {
+                Some(Rule { source: Arc::new([Node::Deleted(Some(wanted))]), ..rule.clone() })
+            }
+            // The rule reads nothing, so each state that it passes to must meet the constraint.
+            _ => {
+                let mut links = SmallVec::new();
+                for link in &rule.links {
+                    let passed_to = self.states.keys()[link.index()];
                     if passed_to.constraint.is_some_and(|own| own != wanted) {
-                        continue;
+                        return None;
                     }
-                    links[0] = self.state(State { constraint, ..passed_to });
+                    links.push(self.state(State { constraint: Some(wanted), ..passed_to }));
                 }
-                rules.push(Rule { head, links, ..rule.clone() });
+                Some(Rule { links, ..rule.clone() })
             }
         }
     }

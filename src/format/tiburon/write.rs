@@ -7,7 +7,7 @@ use crate::base::Error;
 use crate::format::decimal_weight;
 use crate::strings::Side;
 use crate::symbol::Symbol;
-use crate::trees::{Grammar, Node, NonterminalId, Rule, Style};
+use crate::trees::{Grammar, LeftSide, Node, NonterminalId, Rule, Style};
 use crate::weight::Weight;
 
 /// Writes a machine with all its derivations. The string dialects get the yields of the terms.
@@ -50,6 +50,9 @@ fn check_kind<W: Weight>(grammar: &Grammar<W>, dialect: Dialect) -> Result<(), E
             "it has parameters, adjunction, or strings as its input",
             "save it as .wfm",
         ));
+    }
+    if grammar.copies(Side::Output) {
+        return Err(refusal("it is the inverse of one that copies or deletes", "save it as .wfm"));
     }
     if !dialect.is_transducer() && !grammar.is_automaton() {
         return Err(refusal("it is a transducer", "save it as .xr, or take domain(M) or range(M)"));
@@ -153,8 +156,13 @@ impl Writer<'_> {
             let right = self.right_side(&rule.source, &|link| state(link).clone());
             return format!("{head} -> {right} # {weight}\n");
         }
-        let left = self.tree(&rule.source, &|link| format!("x{link}:"));
-        let right = self.right_side(&rule.target, &|link| format!("{}.x{link}", state(link)));
+        let side = LeftSide::of(&rule.source, rule.links.len());
+        let left = self.tree(&side.nodes, &|variable| {
+            let root = side.root(variable).map(|label| self.label(label));
+            format!("x{variable}:{}", root.unwrap_or_default())
+        });
+        let call = |link| format!("{}.x{}", state(link), side.variables[link as usize]);
+        let right = self.right_side(&rule.target, &call);
         format!("{head}.{left} -> {right} # {weight}\n")
     }
 
@@ -181,15 +189,20 @@ impl Writer<'_> {
     fn node(&self, node: Node, link: &dyn Fn(u32) -> String) -> String {
         match node {
             Node::Link(index, _) | Node::Parameter(index) => link(index),
-            Node::Label(Symbol::EPSILON, _) => "*e*".into(),
-            Node::Label(label, _) => {
-                let name = label.name();
-                if needs_quotes(&name, self.dialect) || self.states.contains(&*name) {
-                    format!("\"{name}\"")
-                } else {
-                    name.into_owned()
-                }
-            }
+            Node::Label(label, _) => self.label(label),
+            Node::Copies(_) | Node::Deleted(_) => unreachable!("these have become variables"),
+        }
+    }
+
+    /// Writes a label, in quotes if it needs them.
+    fn label(&self, label: Symbol) -> String {
+        let name = label.name();
+        if label == Symbol::EPSILON {
+            "*e*".into()
+        } else if needs_quotes(&name, self.dialect) || self.states.contains(&*name) {
+            format!("\"{name}\"")
+        } else {
+            name.into_owned()
         }
     }
 }

@@ -12,7 +12,6 @@
 
 mod best;
 mod forks;
-mod fragments;
 mod intersection;
 mod product;
 mod sentence;
@@ -22,7 +21,6 @@ mod trie;
 
 use std::sync::Arc;
 
-pub use fragments::{Boundary, Fragment, Fragments};
 pub use trie::{BATCH, Gram, GramId, MOST_WORDS, Marks, ROOT, Trie};
 
 use super::{Builder, StateId, Transducer, Transition};
@@ -81,7 +79,7 @@ impl<W: Weight> Backoff<W> {
 
     /// Returns the state after an n-gram: its longest ending that makes a difference to what follows.
     #[inline]
-    fn state_after(&self, mut gram: GramId) -> GramId {
+    pub(super) fn state_after(&self, mut gram: GramId) -> GramId {
         while gram != ROOT && !self.link(gram).has_followers() && self.back_weight(gram).is_none() {
             gram = self.link(gram).shorter;
         }
@@ -89,7 +87,7 @@ impl<W: Weight> Backoff<W> {
     }
 
     /// Returns the state at the start of a sentence.
-    fn start(&self) -> GramId {
+    pub(super) fn start(&self) -> GramId {
         self.state_after(self.trie.find(ROOT, self.trie.marks.begin).unwrap_or(ROOT))
     }
 
@@ -99,7 +97,7 @@ impl<W: Weight> Backoff<W> {
     }
 
     /// Returns the weight of ending a sentence after a history.
-    fn final_weight(&self, history: GramId) -> W {
+    pub(super) fn final_weight(&self, history: GramId) -> W {
         match self.step(history, self.trie.marks.end) {
             Some((weight, _)) if self.has_end() => weight,
             _ => W::one(),

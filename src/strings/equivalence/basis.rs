@@ -5,54 +5,20 @@
 //! as a long string's vector may be a combination with huge coefficients. The machines have no
 //! ε-transitions. It takes O(n³ |Σ|) operations.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
 use super::{Finding, Prefixes};
 use crate::base::{Budget, Result, limits};
 use crate::strings::subset::disjoint;
 use crate::strings::{StateId, Transducer};
 use crate::symbol::Symbol;
-use crate::weight::{Rational, Weight};
+use crate::weight::{Basis, Rational, SparseVector, Weight, add_entry};
 
 /// A function that gives the rational which a weight stands for.
 pub(super) type Reading<'a, W> = &'a dyn Fn(&W) -> Result<Rational>;
 
-/// A state, with the number of its machine.
-type Place = (usize, StateId);
-
-/// The weight of a prefix at each place where it is not zero.
-type Vector = BTreeMap<Place, Rational>;
-
-/// Adds to one entry of a vector.
-fn add(vector: &mut Vector, place: Place, value: Rational) {
-    let sum = match vector.remove(&place) {
-        Some(old) => &old + &value,
-        None => value,
-    };
-    if !sum.is_zero() {
-        vector.insert(place, sum);
-    }
-}
-
-/// Adds a vector to a basis in echelon form, and tells whether it was independent of it.
-fn extend(
-    basis: &mut BTreeMap<Place, Vector>,
-    mut vector: Vector,
-    budget: &mut Budget,
-) -> Result<bool> {
-    while let Some((&pivot, value)) = vector.first_key_value() {
-        let Some(row) = basis.get(&pivot) else {
-            basis.insert(pivot, vector);
-            return Ok(true);
-        };
-        let factor = value / &row[&pivot];
-        budget.spend(row.len() * (4 + factor.bits() as usize / 16))?;
-        for (&place, value) in row {
-            add(&mut vector, place, -&(value * &factor));
-        }
-    }
-    Ok(false)
-}
+/// The weight of a prefix at each state, which comes after the number of its machine.
+type Vector = SparseVector<(usize, StateId)>;
 
 /// Compares two machines whose weights `exact` reads as rationals. `is_witness` says whether a
 /// string on which the rationals differ is one on which the machines disagree.
@@ -64,16 +30,16 @@ pub(super) fn compare<W: Weight>(
     let mut start = Vector::new();
     for (side, machine) in machines.iter().enumerate() {
         for (state, weight) in machine.initial() {
-            add(&mut start, (side, *state), exact(weight)?);
+            add_entry(&mut start, (side, *state), exact(weight)?);
         }
     }
     let mut prefixes = Prefixes::default();
     let mut queue = VecDeque::from([(0, start)]);
-    let mut basis = BTreeMap::new();
+    let mut basis = Basis::default();
     let mut budget = Budget::new("steps in comparing two acceptors", limits::SUBSET_SIZE.times(10));
     let mut finding = Finding::Equivalent;
     while let Some((prefix, vector)) = queue.pop_front() {
-        if !extend(&mut basis, vector.clone(), &mut budget)? {
+        if !basis.extend(vector.clone(), &mut budget)? {
             continue;
         }
         let mut totals = [Rational::whole(0), Rational::whole(0)];
@@ -95,7 +61,7 @@ pub(super) fn compare<W: Weight>(
         for (label, moves) in disjoint(moves) {
             let mut next = Vector::new();
             for (place, value) in moves {
-                add(&mut next, place, value);
+                add_entry(&mut next, place, value);
             }
             queue.push_back((prefixes.extend(prefix, label), next));
         }

@@ -124,20 +124,12 @@ impl<'a, W: Weight> Search<'a, W> {
 
     /// Finds an edge for each start of the grammar between each beginning and end of the sentence.
     fn goal_edges(&self, found: &mut Candidates<W>) {
-        for (start, initial_weight) in &self.sentence.initial {
-            for (end, final_weight) in &self.sentence.finals {
-                if end > start {
-                    continue;
-                }
-                for (head, start_weight) in &self.grammar.starts {
-                    let weight = initial_weight.times(final_weight).times(start_weight);
-                    let score = weight.score() as f32 + self.chart.score(head.0, *start, *end);
-                    if found.admits(score) {
-                        let action = Action::Glue(weight);
-                        let tails = smallvec![Item::Category(head.0, Span::new(*start, *end))];
-                        found.edges.push(Edge { score, action, tails, shrinks: true });
-                    }
-                }
+        for (head, Span { start, end }, weight) in self.sentence.goals(&self.grammar.starts) {
+            let score = weight.score() as f32 + self.chart.score(head.0, start, end);
+            if found.admits(score) {
+                let action = Action::Glue(weight);
+                let tails = smallvec![Item::Category(head.0, Span::new(start, end))];
+                found.edges.push(Edge { score, action, tails, shrinks: true });
             }
         }
     }

@@ -19,7 +19,7 @@ use smallvec::SmallVec;
 
 use super::edges::{Action, Edge, Item, Search};
 use super::score::{IMPOSSIBLE, Precision};
-use crate::base::Result;
+use crate::base::{Numbering, Result};
 use crate::forest::{Forest, NodeId};
 use crate::trees::parses::{ForestBuilder, Parses};
 use crate::weight::Weight;
@@ -33,6 +33,8 @@ pub struct Extracted<W> {
     pub parses: Parses<W>,
     /// Whether no edge was left out for its loss, so that a wider margin would add nothing.
     pub is_complete: bool,
+    /// The item of each node.
+    pub items: Numbering<Item>,
 }
 
 /// The greatest loss that an edge of the forest may have.
@@ -98,7 +100,7 @@ impl<W: Weight> Search<'_, W> {
             best = best.max(edge.score);
         }
         let precision = self.chart.tables.precision.with(self.sentence.precision);
-        let allowance = Allowance::new(margin, best, self.sentence.positions, precision);
+        let allowance = Allowance::new(margin, best, self.sentence.states.len(), precision);
 
         let mut builder = ForestBuilder::new(self.grammar, Item::Goal);
         let mut is_complete = true;
@@ -131,7 +133,7 @@ impl<W: Weight> Search<'_, W> {
                 }
             }
         }
-        Ok(Extracted { parses: builder.parses, is_complete })
+        Ok(Extracted { parses: builder.parses, is_complete, items: builder.nodes })
     }
 }
 

@@ -27,6 +27,7 @@
 
 use fearless_simd::{Simd, dispatch, f32x16, prelude::*};
 
+use super::places::{ABSENT, Places};
 use super::rows::{
     BLOCK, LANES, Matrices, NOTHING, Scores, Shape, VECTORS_PER_BLOCK, lane, lane_mut, relax,
     vectors_up_to,
@@ -36,26 +37,14 @@ use super::sentence::{Word, words_from};
 use super::tables::{Category, Tables};
 use crate::base::{limits, vector_level};
 
-/// A larger chart is so sparse that general deduction does better.
-const MOST_VECTORS: usize = 12 << 20;
-
-/// The place, and the first pair, of a word that is not in the sentence.
-const ABSENT: u32 = u32::MAX;
-
 /// The best scores over all spans of one sentence.
 pub struct Chart<'a> {
     /// The grammar.
     pub tables: &'a Tables,
-    /// The nonterminals, then the words that occur. So a nonterminal's place is its own number.
-    present: Vec<Category>,
-    /// For each category, its place in `present`.
-    places: Vec<u32>,
-    /// The scores of each category that is present.
+    /// The categories that are present.
+    places: Places,
+    /// The scores of each of those.
     best: Matrices,
-    /// For each category, the number of its first pair with a head.
-    first_pairs: Vec<u32>,
-    /// The number of pairs whose corner is present.
-    pair_count: usize,
     /// For each start, a row for each pair: the best score of a rule and its rest.
     rests: Vec<Vec<Scores>>,
 }
@@ -86,40 +75,25 @@ impl<'a> Chart<'a> {
 
     /// Makes room for the nonterminals and for the words that occur, unless that is too much.
     fn blank(tables: &'a Tables, words: &[Word], positions: usize) -> Option<Self> {
-        let mut present = Vec::new();
-        let mut places = vec![ABSENT; tables.category_count()];
-        let mut first_pairs = vec![ABSENT; tables.category_count()];
-        let mut pair_count = 0;
-        let nonterminals = 0..tables.nonterminal_count as Category;
-        for category in nonterminals.chain(words.iter().map(|word| word.category)) {
-            if places[category as usize] == ABSENT {
-                places[category as usize] = present.len() as u32;
-                first_pairs[category as usize] = pair_count as u32;
-                present.push(category);
-                pair_count += tables.heads[category as usize].len();
-            }
-        }
-
-        // The rows of a pair stop at their start, so they fill half a matrix.
-        let matrix_count = present.len() + pair_count / 2;
+        let places = Places::new(tables, words);
         let shape = Shape::new(positions);
-        if matrix_count.saturating_mul(positions * shape.width) > MOST_VECTORS {
+        if !places.fit(positions * shape.width) {
             return None;
         }
-        let best = Matrices::new(present.len(), shape);
-        Some(Self { tables, present, places, best, first_pairs, pair_count, rests: Vec::new() })
+        let best = Matrices::new(places.present.len(), shape);
+        Some(Self { tables, places, best, rests: Vec::new() })
     }
 
     /// Tells whether a category may have a score over some span.
     #[inline]
     pub fn has(&self, category: Category) -> bool {
-        self.places[category as usize] != ABSENT
+        self.places.of[category as usize] != ABSENT
     }
 
     /// Returns the best score of a category over a span.
     #[inline]
     pub fn score(&self, category: Category, start: usize, end: usize) -> f32 {
-        match self.places[category as usize] {
+        match self.places.of[category as usize] {
             ABSENT => IMPOSSIBLE,
             place => self.best.get(place as usize, start, end),
         }
@@ -128,8 +102,8 @@ impl<'a> Chart<'a> {
     /// Returns the best score of a rule and its rest over a span, among the rules of a pair. The
     /// corner must be present, and `slot` is the head's position among the corner's heads.
     pub fn rest_score(&self, corner: Category, slot: usize, start: usize, end: usize) -> f32 {
-        debug_assert_ne!(self.first_pairs[corner as usize], ABSENT);
-        let pair = self.first_pairs[corner as usize] as usize + slot;
+        debug_assert_ne!(self.places.first_pairs[corner as usize], ABSENT);
+        let pair = self.places.first_pairs[corner as usize] as usize + slot;
         lane(&self.rests[start][pair * vectors_up_to(start)..], end)
     }
 
@@ -159,25 +133,25 @@ impl<'a> Chart<'a> {
         let vectors = vectors_up_to(start);
 
         // For each place, the best scores so far, before unary rules.
-        let mut rows = vec![NOTHING; self.present.len() * vectors];
+        let mut rows = vec![NOTHING; self.places.present.len() * vectors];
         for word in words {
-            let place = self.places[word.category as usize] as usize;
+            let place = self.places.of[word.category as usize] as usize;
             let score = lane_mut(&mut rows[place * vectors..], word.end);
             *score = score.max(word.score);
         }
 
-        let mut cell = Cell::new(self.present.len());
+        let mut cell = Cell::new(self.places.present.len());
         for end in (0..start).rev() {
             cell.load(&rows, vectors, end);
-            cell.close_unary(tables, &self.present)?;
+            cell.close_unary(tables, &self.places.present)?;
 
             let rests = &self.rests[end];
             let length = vectors_up_to(end);
             for (place, &score) in cell.scores.iter().enumerate() {
                 if score > IMPOSSIBLE {
                     self.best.set(place, start, end, score);
-                    let corner = self.present[place] as usize;
-                    let own = &rests[self.first_pairs[corner] as usize * length..];
+                    let corner = self.places.present[place] as usize;
+                    let own = &rests[self.places.first_pairs[corner] as usize * length..];
                     for (head, rest) in tables.heads[corner].iter().zip(own.chunks_exact(length)) {
                         relax(simd, &mut rows[head.index() * vectors..][..length], score, rest);
                     }
@@ -203,7 +177,7 @@ impl<'a> Chart<'a> {
         let length = if V < VECTORS_PER_BLOCK { V } else { vectors_up_to(start) };
         let blocks = if V < VECTORS_PER_BLOCK { 1 } else { length.div_ceil(V) };
         debug_assert_eq!(length, vectors_up_to(start));
-        let mut rests = vec![NOTHING; self.pair_count * length];
+        let mut rests = vec![NOTHING; self.places.pair_count * length];
 
         // For each depth on the way to the current node, that prefix's row and the set of ends at
         // which it has a score. The root ends where it starts.
@@ -214,7 +188,7 @@ impl<'a> Chart<'a> {
 
         let mut node = 1;
         while let Some(prefix) = tables.prefixes.get(node) {
-            let place = self.places[prefix.category as usize];
+            let place = self.places.of[prefix.category as usize];
             let depth = prefix.depth as usize;
             let above = (depth - 1) * blocks;
             let starts =
@@ -255,7 +229,7 @@ impl<'a> Chart<'a> {
             }
 
             for completion in &tables.completions[node] {
-                let first_pair = self.first_pairs[completion.corner as usize];
+                let first_pair = self.places.first_pairs[completion.corner as usize];
                 if first_pair != ABSENT {
                     let pair = (first_pair + completion.slot) as usize;
                     let target = &mut rests[pair * length..][..length];

@@ -18,6 +18,8 @@
 //! 3. [`fill`] finds the best score of every nonterminal over every span, bottom-up.
 //! 4. [`extract`] goes top-down and keeps the edges near the best derivation.
 //!
+//! [`sums`] fills a chart of the same shape with sums over all derivations.
+//!
 //! # Preconditions
 //! The grammar has no parameters, the lattice has no cycle, no weight is negative or beyond single
 //! precision, no cycle of rules improves a score without bound, and the chart fits in memory. Where
@@ -30,23 +32,27 @@
 mod edges;
 mod extract;
 mod fill;
+mod places;
 mod prefix_scores;
 mod rows;
 mod score;
 mod sentence;
+mod sums;
 mod tables;
 mod trie;
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+pub use sums::SumTables;
 pub use tables::Tables;
 
 use super::parses::Parses;
-use super::{Grammar, Query, TreeDerivation};
+use super::{Grammar, NonterminalId, Query, RuleId, TreeDerivation};
 use crate::base::Result;
-use crate::strings::Transducer;
-use crate::weight::Weight;
-use edges::Search;
+use crate::strings::{StateId, Transducer};
+use crate::weight::{Tropical, Weight};
+use edges::{Item, Search, Span};
 use fill::Chart;
 use sentence::Sentence;
 
@@ -56,15 +62,72 @@ const FIRST_MARGIN: f64 = 2.0;
 /// The most that the margin is multiplied by between two attempts.
 const MARGIN_GROWTH: f64 = 1.5;
 
+impl<W: Weight> Grammar<W> {
+    /// Returns the rules arranged for the chart, if it can work with them.
+    fn tables(&self) -> Option<&Tables> {
+        self.caches.tables.get_or_init(|| Tables::new(self)).as_ref()
+    }
+}
+
+/// What the derivations within some margin of the best use.
+pub struct Near {
+    /// The score of the best.
+    pub best: f64,
+    /// Whether a wider margin would add nothing.
+    pub is_complete: bool,
+    /// The rules, with repeats.
+    pub rules: Vec<RuleId>,
+    /// Each nonterminal with the states that it lies between, unless it derives nothing.
+    spans: FxHashSet<(NonterminalId, Option<[StateId; 2]>)>,
+}
+
+impl Near {
+    /// Tells whether a nonterminal is used between two states of the lattice.
+    pub fn has(&self, nonterminal: NonterminalId, from: StateId, to: StateId) -> bool {
+        self.spans.contains(&(nonterminal, (from != to).then_some([from, to])))
+    }
+}
+
+/// Fills the chart, and lets a caller ask what lies within any margin. Returns `None` if the chart
+/// does not apply.
+pub fn with_margins<T>(
+    grammar: &Arc<Grammar<Tropical>>,
+    lattice: &Transducer<Tropical>,
+    run: impl FnOnce(&mut dyn FnMut(f64) -> Result<Near>) -> T,
+) -> Option<T> {
+    with_search(grammar, lattice, |search| run(&mut |margin| near(search, margin)))
+}
+
+/// Finds what the derivations within a margin of the best use.
+fn near(search: &mut Search<Tropical>, margin: f64) -> Result<Near> {
+    let extracted = search.extract(margin, usize::MAX)?;
+    let states = &search.sentence.states;
+    let mut spans = FxHashSet::default();
+    for item in extracted.items.keys() {
+        if let Item::Category(category, Span { start, end }) = *item {
+            spans.insert((
+                NonterminalId(category),
+                (start != end).then(|| [states[start], states[end]]),
+            ));
+        }
+    }
+    Ok(Near {
+        best: extracted.parses.forest.total()?.score(),
+        is_complete: extracted.is_complete,
+        rules: extracted.parses.rules.into_iter().flatten().collect(),
+        spans,
+    })
+}
+
 /// Fills the chart and runs a search of it, unless the chart does not apply.
 fn with_search<W: Weight, T>(
     grammar: &Arc<Grammar<W>>,
     lattice: &Transducer<W>,
     run: impl FnOnce(&mut Search<W>) -> T,
 ) -> Option<T> {
-    let tables = grammar.caches.tables.get_or_init(|| Tables::new(grammar)).as_ref()?;
+    let tables = grammar.tables()?;
     let sentence = Sentence::new(tables, lattice)?;
-    let chart = Chart::fill(tables, &sentence.words, sentence.positions)?;
+    let chart = Chart::fill(tables, &sentence.words, sentence.states.len())?;
     Some(run(&mut Search::new(grammar, &chart, &sentence)))
 }
 

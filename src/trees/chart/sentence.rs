@@ -5,10 +5,12 @@
 
 use std::ops::Range;
 
+use super::edges::Span;
 use super::score::Precision;
 use super::tables::{Category, Tables};
 use crate::base::limits;
-use crate::strings::{Transducer, Transition, ranks};
+use crate::strings::{StateId, Transducer, Transition, ranks};
+use crate::trees::NonterminalId;
 use crate::weight::Weight;
 
 /// A word of the grammar between two positions.
@@ -32,8 +34,8 @@ pub fn words_from(words: &[Word], start: usize) -> Range<usize> {
 
 /// A lattice as the chart reads it.
 pub struct Sentence<W> {
-    /// The number of positions.
-    pub positions: usize,
+    /// The lattice's state at each position.
+    pub states: Vec<StateId>,
     /// The words that the grammar knows, sorted by start.
     pub words: Vec<Word>,
     /// The true weight of each of `words`.
@@ -54,7 +56,7 @@ impl<W: Weight> Sentence<W> {
         order.reverse();
         let position_of = ranks(&order);
         let mut sentence = Self {
-            positions: order.len(),
+            states: order.clone(),
             words: Vec::new(),
             word_weights: Vec::new(),
             initial: Vec::new(),
@@ -93,6 +95,20 @@ impl<W: Weight> Sentence<W> {
             sentence.initial.push((position_of[state.index()] as usize, weight.clone()));
         }
         Some(sentence)
+    }
+
+    /// Returns each start of a grammar between each beginning and end, with its weight there.
+    pub fn goals(&self, starts: &[(NonterminalId, W)]) -> Vec<(NonterminalId, Span, W)> {
+        let mut goals = Vec::new();
+        for (start, initial_weight) in &self.initial {
+            for (end, final_weight) in self.finals.iter().filter(|(end, _)| end <= start) {
+                for (head, start_weight) in starts {
+                    let weight = initial_weight.times(final_weight).times(start_weight);
+                    goals.push((*head, Span { start: *start, end: *end }, weight));
+                }
+            }
+        }
+        goals
     }
 
     /// Adds each word of the grammar that a transition reads. Returns `None` if there is one and

@@ -16,6 +16,7 @@ use super::score::{IMPOSSIBLE, Precision};
 use super::trie::{Prefix, ROOT, TrieBuilder};
 use crate::base::{Groups, Numbering};
 use crate::forest::{Forest, NodeId};
+use crate::strings::Side;
 use crate::symbol::Symbol;
 use crate::trees::{Grammar, Node, NonterminalId, RuleId};
 use crate::weight::{Tropical, Weight};
@@ -52,6 +53,8 @@ pub struct Completion {
 pub struct Tables {
     /// The number of nonterminals, which is also the category of the first word.
     pub nonterminal_count: usize,
+    /// The rules.
+    pub rules: FlatRules,
     /// The words of the rules' sources.
     pub words: Numbering<Symbol>,
     /// For each nonterminal, the best score of deriving nothing.
@@ -73,12 +76,12 @@ pub struct Tables {
 }
 
 /// The rules of a grammar, without their trees and their semiring.
-#[derive(Default)]
-struct FlatRules {
+#[derive(Debug, Default)]
+pub struct FlatRules {
     /// The head of each rule.
-    heads: Vec<NonterminalId>,
+    pub heads: Vec<NonterminalId>,
     /// The yield of each rule, with its silent links last.
-    yields: Groups<Category>,
+    pub yields: Groups<Category>,
     /// The score of each rule.
     scores: Vec<f32>,
 }
@@ -97,7 +100,7 @@ struct FiledSplit {
 impl Tables {
     /// Returns the tables of a grammar, unless the chart cannot work with it.
     pub fn new<W: Weight>(grammar: &Grammar<W>) -> Option<Self> {
-        if grammar.has_parameters() {
+        if grammar.survey(Side::Input).has_parameters {
             return None;
         }
         let nonterminal_count = grammar.nonterminal_count();
@@ -116,12 +119,12 @@ impl Tables {
         for (_, weight) in &grammar.starts {
             precision.admit(weight)?;
         }
-        Self::of_flat_rules(&rules, nonterminal_count, words, precision)
+        Self::of_flat_rules(rules, nonterminal_count, words, precision)
     }
 
     /// Does the part of [`Self::new`] that is the same for every semiring.
     fn of_flat_rules(
-        rules: &FlatRules,
+        rules: FlatRules,
         nonterminal_count: usize,
         words: Numbering<Symbol>,
         mut precision: Precision,
@@ -142,6 +145,7 @@ impl Tables {
 
         let mut tables = Self {
             nonterminal_count,
+            rules,
             words,
             empty,
             prefixes: trie.prefixes,

@@ -44,8 +44,8 @@ use smallvec::{SmallVec, smallvec};
 
 pub use program::Program;
 
-use super::Grammar;
 use super::parses::{ForestBuilder, Parses};
+use super::{Grammar, NonterminalId};
 use crate::base::limits::Cap;
 use crate::base::{Groups, Result, post_order};
 use crate::forest::{Forest, NodeId};
@@ -114,6 +114,10 @@ struct Taken {
     offered: FxHashMap<Meeting, Vec<NodeId>>,
 }
 
+/// Tells whether a nonterminal is wanted with some ends: its first state, those of each hole, and its
+/// last.
+pub type Admits<'a> = &'a dyn Fn(NonterminalId, &[StateId]) -> bool;
+
 /// A forest in the making.
 struct Deduction<'a, W> {
     /// The grammar whose sources are parsed.
@@ -122,6 +126,8 @@ struct Deduction<'a, W> {
     program: &'a Program,
     /// The acceptor that is parsed.
     lattice: &'a Transducer<W>,
+    /// What tells which items of nonterminals are wanted, if not all are.
+    admits: Option<Admits<'a>>,
     /// The items and edges so far. The list of items is also the agenda.
     builder: ForestBuilder<W, Item>,
     /// For each state, whether the span of a whole sentence can start there.
@@ -136,6 +142,16 @@ impl<W: Weight> Parses<W> {
     pub fn deduce(
         grammar: &Arc<Grammar<W>>,
         lattice: &Transducer<W>,
+        most_edges: Cap,
+    ) -> Result<Self> {
+        Self::deduce_within(grammar, lattice, None, most_edges)
+    }
+
+    /// Does as [`Self::deduce`] does, and keeps only the items of nonterminals that are admitted.
+    pub fn deduce_within(
+        grammar: &Arc<Grammar<W>>,
+        lattice: &Transducer<W>,
+        admits: Option<Admits>,
         most_edges: Cap,
     ) -> Result<Self> {
         let program = grammar.caches.program.get_or_init(|| Program::new(grammar));
@@ -154,7 +170,8 @@ impl<W: Weight> Parses<W> {
         let reaches_final = |own: &[Gap]| own.iter().any(|gap| lattice.is_final(gap.end));
         let can_end = gaps.iter().map(reaches_final).collect();
 
-        let mut deduction = Deduction { grammar, program, lattice, builder, can_start, can_end };
+        let mut deduction =
+            Deduction { grammar, program, lattice, admits, builder, can_start, can_end };
         deduction.add_axioms(&gaps)?;
         deduction.saturate()?;
         deduction.add_goal_edges(&gaps)?;
@@ -264,7 +281,7 @@ impl<W: Weight> Deduction<'_, W> {
     fn saturate(&mut self) -> Result<()> {
         let program = self.program;
         let has_holes = program.find(Operation::Hole).is_some();
-        let is_absent = absent_words(program, self.builder.nodes.keys());
+        let words = words_by_state(program, self.builder.nodes.keys(), self.lattice.state_count());
         let mut taken = Taken::default();
         let mut next = 0;
         while let Some(item) = self.builder.nodes.keys().get(next).cloned() {
@@ -281,9 +298,17 @@ impl<W: Weight> Deduction<'_, W> {
                 }
             }
 
+            // A large grammar has thousands of words that may follow, and a sentence has few.
+            if program.is_before_word[operation.index()] {
+                for &(word, right) in &words[span.to.index()] {
+                    if let Some(parent) = program.find(Operation::Concat(operation, word)) {
+                        self.combine(parent, node, right)?;
+                    }
+                }
+            }
             for &parent in &program.continuations[operation.index()] {
                 let meeting = match program.operations()[parent.index()] {
-                    Operation::Concat(_, right) if !is_absent[right.index()] => {
+                    Operation::Concat(_, right) => {
                         Meeting { operation: right, from: span.to, to: None }
                     }
                     Operation::Fill(_, right) => {
@@ -306,9 +331,18 @@ impl<W: Weight> Deduction<'_, W> {
         span: Span,
         holes: &Holes,
     ) -> Result<()> {
+        // Rules that share their yield often share their head too.
+        let mut last = None;
         for &id in &self.program.completions[operation.index()] {
             let rule = self.grammar.rule(id);
-            if !self.can_span(rule.head.into(), span) {
+            if let Some((head, item)) = last
+                && head == rule.head
+                && holes.len() < 2
+            {
+                self.builder.parses.add_rule(item, id, [node])?;
+                continue;
+            }
+            if !self.can_span(rule.head.into(), span) || !self.is_admitted(rule.head, span, holes) {
                 continue;
             }
             // The holes lie as the term meets its parameters, but callers fill them by number.
@@ -317,10 +351,21 @@ impl<W: Weight> Deduction<'_, W> {
             for (&hole, parameter) in holes.iter().zip(parameters) {
                 by_number[parameter as usize] = hole;
             }
-            let head = self.builder.node(Item::Yield(rule.head.into(), span, by_number));
-            self.builder.parses.add_rule(head, id, [node])?;
+            let item = self.builder.node(Item::Yield(rule.head.into(), span, by_number));
+            self.builder.parses.add_rule(item, id, [node])?;
+            last = Some((rule.head, item));
         }
         Ok(())
+    }
+
+    /// Tells whether the caller wants a nonterminal over a span.
+    #[inline]
+    fn is_admitted(&self, head: NonterminalId, span: Span, holes: &Holes) -> bool {
+        let Some(admits) = self.admits else { return true };
+        let inner = holes.iter().flat_map(|hole| [hole.from, hole.to]);
+        let ends: SmallVec<[StateId; 4]> =
+            [span.from].into_iter().chain(inner).chain([span.to]).collect();
+        admits(head, &ends)
     }
 
     /// Combines a right operand with the left ones that wait for it, and files it for later ones.
@@ -401,14 +446,17 @@ impl<W: Weight> Deduction<'_, W> {
     }
 }
 
-/// Tells for each operation whether it is a word that no axiom has, and so not worth waiting for.
-fn absent_words(program: &Program, axioms: &[Item]) -> Vec<bool> {
-    let is_word = |operation: &Operation| matches!(operation, Operation::Word(_));
-    let mut is_absent: Vec<bool> = program.operations().iter().map(is_word).collect();
-    for item in axioms {
-        if let Item::Yield(operation, ..) = item {
-            is_absent[operation.index()] = false;
+/// Returns the words that begin at each state, each as its operation and its item.
+fn words_by_state(
+    program: &Program,
+    axioms: &[Item],
+    state_count: usize,
+) -> Groups<(OperationId, NodeId)> {
+    let words = axioms.iter().enumerate().filter_map(|(at, item)| match *item {
+        Item::Yield(operation, span, _) if program.is_word(operation) => {
+            Some((span.from.index(), (operation, NodeId::at(at))))
         }
-    }
-    is_absent
+        _ => None,
+    });
+    Groups::collect(state_count, words)
 }

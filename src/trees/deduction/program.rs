@@ -54,9 +54,11 @@ enum End {
 pub struct Program {
     /// Every operation, each after its operands.
     operations: Numbering<Operation>,
-    /// For each operation, the binary ones that have it on the left.
+    /// For each operation, the binary ones that have it on the left, apart from those that add a word.
     pub continuations: Groups<OperationId>,
-    /// For each operation, whether some binary one has it on the right.
+    /// For each operation, whether one that adds a word has it on the left.
+    pub is_before_word: Vec<bool>,
+    /// For each operation, whether one of the continuations has it on the right.
     pub is_right_operand: Vec<bool>,
     /// For each operation, the rules whose whole yield it is.
     pub completions: Groups<RuleId>,
@@ -72,9 +74,20 @@ impl Program {
     /// Compiles the sources of a grammar's rules.
     pub fn new<W: Weight>(grammar: &Grammar<W>) -> Self {
         let mut compiler = Compiler::new(grammar.nonterminal_count());
-        for rule in &grammar.rules {
-            let written_links = rule.silent_links().start as usize;
-            compiler.add_rule(rule.head, &rule.source, &rule.links, written_links);
+        for alike in grammar
+            .rules
+            .chunk_by(|one, other| one.source == other.source && one.links == other.links)
+        {
+            let rule = &alike[0];
+            let body = compiler.add_rule(
+                rule.head,
+                &rule.source,
+                &rule.links,
+                rule.silent_links().start as usize,
+            );
+            compiler
+                .rules
+                .extend(alike[1..].iter().map(|own| CompiledRule { head: own.head, body }));
         }
         compiler.finish()
     }
@@ -83,6 +96,11 @@ impl Program {
     #[inline]
     pub fn operations(&self) -> &[Operation] {
         self.operations.keys()
+    }
+
+    /// Tells whether an operation is one word.
+    pub fn is_word(&self, operation: OperationId) -> bool {
+        matches!(self.operations()[operation.index()], Operation::Word(_))
     }
 
     /// Returns the number of an operation, if some rule uses it.
@@ -133,14 +151,14 @@ impl Compiler {
         joined
     }
 
-    /// Compiles a rule. Its links after the first `written_links` are silent, and go last.
+    /// Compiles a rule, and returns its yield. Its links after the first `written_links` are silent, and go last.
     fn add_rule(
         &mut self,
         head: NonterminalId,
         source: &[Node],
         links: &[NonterminalId],
         written_links: usize,
-    ) {
+    ) -> OperationId {
         // Going backwards meets children before their parent. The yield of each subterm is a list
         // of parts from right to left, which is joined only where a call needs it whole.
         let mut yields: Vec<Vec<OperationId>> = Vec::new();
@@ -152,6 +170,7 @@ impl Compiler {
                 }
                 Node::Label(..) => children.concat(),
                 Node::Parameter(_) => vec![self.add(Operation::Hole)],
+                Node::Copies(_) | Node::Deleted(_) => unreachable!("such a side is never parsed"),
                 Node::Link(link, _) => {
                     let mut call = OperationId::from(links[link as usize]);
                     for argument in children.into_iter().rev() {
@@ -173,15 +192,22 @@ impl Compiler {
         parts.extend(yields.into_iter().flatten());
         let body = self.join(parts);
         self.rules.push(CompiledRule { head, body });
+        body
     }
 
     /// Builds the indexes.
     fn finish(self) -> Program {
         let count = self.operations.len();
         let mut continuations = Vec::new();
+        let mut is_before_word = vec![false; count];
         let mut is_right_operand = vec![false; count];
         for (at, operation) in self.operations.keys().iter().enumerate() {
-            if let Operation::Concat(left, right) | Operation::Fill(left, right) = operation {
+            if let Operation::Concat(left, right) = operation
+                && let Operation::Word(_) = self.operations.keys()[right.index()]
+            {
+                is_before_word[left.index()] = true;
+            } else if let Operation::Concat(left, right) | Operation::Fill(left, right) = operation
+            {
                 continuations.push((left.index(), OperationId::at(at)));
                 is_right_operand[right.index()] = true;
             }
@@ -193,6 +219,7 @@ impl Compiler {
         let bodies = Groups::collect(count, by_head);
         Program {
             continuations: Groups::collect(count, continuations.iter().copied()),
+            is_before_word,
             is_right_operand,
             completions: Groups::collect(count, by_body),
             can_be_preceded: self.with_neighbor(&bodies, End::Left),

@@ -60,6 +60,9 @@ impl<W: Weight> Form<W> {
         match machine.shape() {
             TreeShape::Leaf(grammar) => Ok(Self::of_model(grammar, facing_of(machine))),
             TreeShape::Yields(acceptor) => Ok(Self::of_yields(acceptor.clone())),
+            TreeShape::RaisedYields(acceptor, lambda) => {
+                Ok(Self::of_yields(acceptor.power(&(*lambda).into())?))
+            }
             TreeShape::Product(body, side, automaton) => {
                 body.form()?.product(*side, automaton.form()?)
             }
@@ -157,7 +160,7 @@ impl<W: Weight> Form<W> {
     }
 
     /// Weighs one side of this machine by an automaton.
-    fn product(&self, side: Side, automaton: &Self) -> Result<Self> {
+    pub fn product(&self, side: Side, automaton: &Self) -> Result<Self> {
         if self.grammar.is_none() && automaton.grammar.is_some() {
             // This way round, a projection need not be multiplied out.
             return automaton.product(side, self);
@@ -201,6 +204,12 @@ impl<W: Weight> Form<W> {
         side: Side,
         automaton: &Grammar<W>,
     ) -> Result<Grammar<W>> {
+        let own_side = self.side(side);
+        let own_respelt = own.spelt_as(automaton, Side::Input);
+        let own = own_respelt.as_ref().unwrap_or(own);
+        let respelt = automaton.spelt_as(own, own_side);
+        let [own, automaton] = own.aligned_with(own_side, respelt.as_ref().unwrap_or(automaton));
+
         // An automaton on the input is written before the machine, and one on the output after it.
         let mut own_operand = own.as_operand(0);
         let mut automaton_operand = automaton.as_operand(0);
@@ -213,7 +222,7 @@ impl<W: Weight> Form<W> {
         if own.is_automaton() && automaton.rules.len() * 4 < own.rules.len() {
             product(automaton_operand, Side::Input, own_operand)
         } else {
-            product(own_operand, self.side(side), automaton_operand)
+            product(own_operand, own_side, automaton_operand)
         }
     }
 
@@ -240,11 +249,6 @@ impl<W: Weight> Form<W> {
     /// Returns the form with another grammar, whose rules have the same origins.
     pub fn with_grammar(&self, grammar: Grammar<W>) -> Self {
         Self { grammar: Some(Arc::new(grammar)), ..self.clone() }
-    }
-
-    /// Returns the form with only the derivations whose yield on one side is in an acceptor.
-    pub fn restricted(&self, side: Side, acceptor: &StringMachine<W>) -> Result<Self> {
-        self.product(side, TreeMachine::yields(acceptor)?.form()?)
     }
 
     /// Returns a transducer without the acceptor of its output's yield, and that acceptor.

@@ -7,13 +7,12 @@ use rustc_hash::FxHashSet;
 use super::Form;
 use crate::base::limits::Cap;
 use crate::base::{Failure, Result, limits};
-use crate::strings::backoff::Fragments;
-use crate::strings::{Beam, Side, StringMachine, Transducer};
+use crate::strings::{Beam, LanguageModel, Side, StringMachine, Transducer};
 use crate::symbol::Symbol;
 use crate::trees::algebra::Facing;
 use crate::trees::parses::Parses;
-use crate::trees::{Grammar, Query, TreeDerivation, chart};
-use crate::weight::Weight;
+use crate::trees::{Grammar, Query, TreeDerivation, chart, relaxation};
+use crate::weight::{Real, Weight};
 
 /// A grammar whose source is still to be parsed against at most one lattice.
 struct LastStep<W> {
@@ -29,7 +28,7 @@ struct LastStep<W> {
 
 /// Parsing against a back-off model is hopeless long before the usual limit is reached, so it gets
 /// this share of it.
-const SHARE_WITH_MODEL: usize = 8;
+const SHARE_WITH_MODEL: usize = 32;
 
 /// Builds the acceptor for the yield of a grammar's source. Of a back-off model, only the histories
 /// that the grammar's own words lead to are built.
@@ -50,6 +49,15 @@ impl<W: Weight> Form<W> {
     /// Leaves at most one acceptor, on the source, since parsers read only that side.
     fn last_step(&self) -> Result<LastStep<W>> {
         let grammar = self.grammar()?.clone();
+        for (side, acceptor) in Side::BOTH.into_iter().zip([&self.source_yield, &self.target_yield])
+        {
+            if acceptor.is_some() && grammar.copies(side) {
+                return Err(Failure::Copying("that side cannot be matched with a sentence"));
+            }
+        }
+        if self.has_yields() {
+            grammar.check_applied()?;
+        }
         let mut most_edges = Cap::from(&limits::FOREST_SIZE);
         if self.source_yield.iter().chain(&self.target_yield).any(StringMachine::has_model) {
             most_edges.size /= SHARE_WITH_MODEL;
@@ -68,8 +76,14 @@ impl<W: Weight> Form<W> {
             }
             None => grammar.inverse(),
         };
+        let lattice = built_for(&inverse, target_yield)?;
+        if target_yield.has_model() && inverse.rules.iter().any(|rule| rule.links.len() > 1) {
+            // A back-off model reads any word in any state, so each rule applies from each.
+            let least = inverse.rules.len().saturating_mul(lattice.state_count());
+            limits::within(least, most_edges, "edges in a parse forest")?;
+        }
         Ok(LastStep {
-            lattice: Some(built_for(&inverse, target_yield)?),
+            lattice: Some(lattice),
             grammar: Arc::new(inverse),
             facing: self.facing.after_inversion(),
             most_edges,
@@ -111,7 +125,14 @@ impl<W: Weight> Form<W> {
             let best = self.select(Query::Best(1))?.pop();
             return Ok(best.map_or_else(W::zero, |best| best.weight));
         }
-        self.parses()?.forest.total()
+        let step = self.last_step()?;
+        if !W::SEMIRING.is_exact()
+            && let Some(lattice) = &step.lattice
+            && let Some(total) = step.grammar.total_in_chart(lattice)
+        {
+            return W::from_number(&Real::SEMIRING.convert(total.to_number(), W::SEMIRING)?);
+        }
+        step.parses()?.forest.total()
     }
 
     /// Returns the derivations that a query asks for.
@@ -124,6 +145,11 @@ impl<W: Weight> Form<W> {
             && let Some(by_chart) = chart::select(&step.grammar, lattice, query)
         {
             by_chart?
+        } else if let Some(lattice) = &step.lattice
+            && let Some(bounded) =
+                relaxation::select(&step.grammar, lattice, query, step.most_edges)
+        {
+            bounded?
         } else {
             step.parses()?.select(query)?
         };
@@ -135,14 +161,14 @@ impl<W: Weight> Form<W> {
     pub fn select_in_beam(
         &self,
         query: Query,
-        model: &Fragments<W>,
+        model: &LanguageModel<W>,
         mut beam: Beam,
+        most_candidates: Cap,
     ) -> Result<Vec<TreeDerivation<W>>> {
         debug_assert!(self.facing == Facing::FORWARD && self.target_yield.is_none());
         let parses = self.parses()?;
-        parses.forest.check_signs()?;
         loop {
-            let derivations = parses.weighed_in_beam(model, &mut beam)?.select(query)?;
+            let derivations = parses.select_in_beam(query, model, &mut beam, most_candidates)?;
             if !derivations.is_empty() || !beam.has_cut {
                 return Ok(self.own(derivations, self.facing));
             }
@@ -170,7 +196,10 @@ impl<W: Weight> LastStep<W> {
     fn parses(&self) -> Result<Parses<W>> {
         match &self.lattice {
             Some(lattice) => Parses::deduce(&self.grammar, lattice, self.most_edges),
-            None => Parses::all(&self.grammar),
+            None => {
+                self.grammar.check_applied()?;
+                Parses::all(&self.grammar)
+            }
         }
     }
 
@@ -183,6 +212,9 @@ impl<W: Weight> LastStep<W> {
         let turned = grammar.with_sides(self.facing);
         if self.facing.is_one_sided() && turned.has_parameters() {
             return Err(Failure::NotRegular);
+        }
+        if self.facing.is_one_sided() && turned.copies(Side::Input) {
+            return Err(Failure::Copying("that side has no automaton"));
         }
         Ok(Arc::new(turned))
     }

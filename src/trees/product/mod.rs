@@ -55,7 +55,7 @@ pub use runs::RunIndex;
 use super::grammar::Operand;
 use super::rule::{Origins, check_rule_count};
 use super::term::{SubtermEnds, children, subterm_ends};
-use super::{Grammar, Node, NonterminalId, Rule};
+use super::{Grammar, Node, NonterminalId, Rule, copying};
 use crate::base::{Numbering, Result, deep};
 use crate::strings::Side;
 use crate::weight::Weight;
@@ -175,6 +175,9 @@ pub fn product<W: Weight>(
 ) -> Result<Grammar<W>> {
     machine.grammar.require_trees(side)?;
     automaton.grammar.require_trees(Side::Input)?;
+    if machine.grammar.copies(side) {
+        return copying::apply(machine, side, automaton);
+    }
     let operands = Operands::new(machine, side, automaton);
     let machine = machine.grammar;
     let automaton = automaton.grammar;
@@ -313,6 +316,7 @@ impl<W: Weight> Product<'_, W> {
                     deep(|| self.extend(run, weight))?;
                 }
             }
+            Node::Copies(_) | Node::Deleted(_) => unreachable!("such a side is only applied"),
         }
         run.pending.push(task);
         Ok(())

@@ -59,7 +59,7 @@ impl<'a, W: Weight> Operands<'a, W> {
             Node::Label(label, arity) => {
                 self.index.readers(Root { label, arity }).binary_search(&state).is_ok()
             }
-            Node::Link(..) | Node::Parameter(_) => true,
+            _ => true,
         })
     }
 
@@ -78,6 +78,7 @@ impl<'a, W: Weight> Operands<'a, W> {
                 self.partners[nonterminal.index()].get_or_init(|| self.find_partners(nonterminal))
             }
             Node::Parameter(index) => std::slice::from_ref(&parameters[index as usize]),
+            Node::Copies(_) | Node::Deleted(_) => unreachable!("such a side is only applied"),
         }
     }
 

@@ -80,7 +80,7 @@ impl InnerStates {
                     let number = self.steps.number((Root { label, arity }, children));
                     NonterminalId::at(self.first + number as usize)
                 }
-                Node::Parameter(_) => unreachable!("automata have no parameters"),
+                _ => unreachable!("automata have only labels and links"),
             };
             self.stack.push(state);
         }
@@ -106,7 +106,7 @@ impl<W: Weight> RunIndex<W> {
                     let step = Step { root, children, weight: rule.weight.clone(), rule: Some(id) };
                     steps.push((rule.head.index(), step));
                 }
-                Node::Parameter(_) => unreachable!("automata have no parameters"),
+                _ => unreachable!("automata have only labels and links"),
             }
         }
         for (state, (root, children)) in (first..).zip(inner.steps.keys().iter().cloned()) {
@@ -160,6 +160,11 @@ impl<W: Weight> RunIndex<W> {
         let successors = |state| self.chains[state].iter().map(|chain: &Chain| chain.next.index());
         let (reached, _) = post_order(self.state_count(), [state.index()], successors);
         reached.into_iter().map(NonterminalId::at).collect()
+    }
+
+    /// Returns the steps from a state.
+    pub fn all_steps(&self, state: NonterminalId) -> &[Step<W>] {
+        &self.steps[state.index()]
     }
 
     /// Returns the steps from a state that read a root, sorted by children.

@@ -1,0 +1,217 @@
+//! How close results come to their references.
+
+use rayon::prelude::*;
+
+use super::corpus::{Corpus, is_blank};
+use crate::api::{Item, Result};
+use crate::base::Error;
+use crate::learn::metrics::{BleuCounts, BracketCounts, Bracketing, References};
+use crate::symbol::Symbol;
+use crate::trees::with_known_brackets;
+
+/// A figure for some results. All but the counts and the length ratio are percentages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Metric {
+    /// BLEU, as sacreBLEU computes it without tokenizing.
+    Bleu,
+    /// The words of the results over those of the references.
+    LengthRatio,
+    /// The edits of words, over the words of the references.
+    WordErrors,
+    /// The same for characters, with one space between words.
+    CharacterErrors,
+    /// The results that equal no reference.
+    SentenceErrors,
+    /// The harmonic mean of the precision and the recall of brackets.
+    F1,
+    /// The brackets of the parses that are right.
+    Precision,
+    /// The right brackets that the parses have.
+    Recall,
+    /// The parses that have just the right brackets.
+    Exact,
+    /// The number of sentences that the figures are for.
+    Sentences,
+    /// The number of others that are not too long, but have no parse or one with other punctuation.
+    Skipped,
+}
+
+impl Metric {
+    /// Each metric, with its name.
+    pub const NAMES: [(&str, Self); 11] = [
+        ("bleu", Self::Bleu),
+        ("length_ratio", Self::LengthRatio),
+        ("wer", Self::WordErrors),
+        ("cer", Self::CharacterErrors),
+        ("ser", Self::SentenceErrors),
+        ("f1", Self::F1),
+        ("precision", Self::Precision),
+        ("recall", Self::Recall),
+        ("exact", Self::Exact),
+        ("sentences", Self::Sentences),
+        ("skipped", Self::Skipped),
+    ];
+
+    /// Returns its name.
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize].0
+    }
+}
+
+/// Returns the words of a sentence or a tree, cut at every kind of space as sacreBLEU cuts them.
+pub(super) fn words(item: &Item) -> Vec<Symbol> {
+    let text = match item {
+        Item::Tree(tree) => tree.words().to_string(),
+        other => other.to_string(),
+    };
+    text.split_whitespace().map(Symbol::named).collect()
+}
+
+fn percent(part: usize, whole: usize) -> f64 {
+    100.0 * part as f64 / whole.max(1) as f64
+}
+
+/// Compares results with one or more references for each, and returns the main figure first.
+///
+/// Trees are compared with trees by their brackets, and anything else by its words. With `longest`,
+/// only the sentences whose first reference has at most so many words count.
+///
+/// ```
+/// use wfst::{Corpus, Metric, score};
+///
+/// let figures = score(&Corpus::new(["a b c d"]), &[Corpus::new(["a b c d e"])], None)?;
+/// assert!(figures.contains(&(Metric::WordErrors, 20.0)));
+/// # Ok::<(), wfst::Error>(())
+/// ```
+pub fn score(
+    results: &Corpus,
+    references: &[Corpus],
+    longest: Option<usize>,
+) -> Result<Vec<(Metric, f64)>> {
+    let texts: Vec<&Corpus> = [results].into_iter().chain(references).collect();
+    for text in &texts {
+        if let Some(at) = text.items().iter().position(|item| matches!(item, Item::Lattice(_))) {
+            return Err(text.place(at, Error::argument("only sentences and trees can be scored")));
+        }
+    }
+    let positions = Corpus::in_step(&texts)?;
+    let longest = longest.unwrap_or(usize::MAX);
+    let figures = match references {
+        [] => return Err(Error::argument("scoring needs a reference")),
+        [gold] if results.has_trees() && gold.has_trees() => {
+            score_trees(results, gold, &positions, longest)?
+        }
+        _ if texts.iter().all(|text| text.has_trees()) => {
+            return Err(Error::argument("a parse has only one right tree"));
+        }
+        _ => score_sentences(&texts, &positions, longest),
+    };
+    if figures.contains(&(Metric::Sentences, 0.0)) {
+        return Err(Error::argument("no sentence is left to score"));
+    }
+    Ok(figures)
+}
+
+/// The edits that turn results into their closest references, and the lengths of those.
+#[derive(Clone, Copy, Default)]
+struct Edits {
+    count: usize,
+    length: usize,
+}
+
+impl Edits {
+    fn closest<T: PartialEq>(result: &Vec<T>, references: &[Vec<T>]) -> Self {
+        let edits = |own: &Vec<T>| Self {
+            count: strsim::generic_levenshtein(result, own),
+            length: own.len(),
+        };
+        references.iter().map(edits).min_by_key(|own| own.count).unwrap_or_default()
+    }
+
+    fn rate(all: impl Iterator<Item = Self> + Clone) -> f64 {
+        percent(all.clone().map(|own| own.count).sum(), all.map(|own| own.length).sum())
+    }
+}
+
+fn score_sentences(
+    texts: &[&Corpus],
+    positions: &[Vec<usize>],
+    longest: usize,
+) -> Vec<(Metric, f64)> {
+    let compare = |at: usize| {
+        let words: Vec<Vec<Symbol>> =
+            texts.iter().zip(positions).map(|(text, own)| words(&text.items()[own[at]])).collect();
+        if words[1].len() > longest || words.iter().all(Vec::is_empty) {
+            return None;
+        }
+        let characters: Vec<Vec<char>> =
+            words.iter().map(|own| crate::symbol::spell(own, true).chars().collect()).collect();
+        let counts = References::new(&words[1..]).compare(&words[0]);
+        Some((
+            counts,
+            Edits::closest(&words[0], &words[1..]),
+            Edits::closest(&characters[0], &characters[1..]),
+        ))
+    };
+    let compared: Vec<_> = (0..positions[0].len()).into_par_iter().filter_map(compare).collect();
+    let mut counts = BleuCounts::default();
+    for own in &compared {
+        counts += own.0;
+    }
+    vec![
+        (Metric::Bleu, counts.bleu()),
+        (Metric::LengthRatio, counts.length_ratio()),
+        (Metric::WordErrors, Edits::rate(compared.iter().map(|own| own.1))),
+        (Metric::CharacterErrors, Edits::rate(compared.iter().map(|own| own.2))),
+        (
+            Metric::SentenceErrors,
+            percent(compared.iter().filter(|own| own.1.count > 0).count(), compared.len()),
+        ),
+        (Metric::Sentences, compared.len() as f64),
+    ]
+}
+
+fn score_trees(
+    parses: &Corpus,
+    golds: &Corpus,
+    positions: &[Vec<usize>],
+    longest: usize,
+) -> Result<Vec<(Metric, f64)>> {
+    let bracketing = |text: &Corpus, at: usize| match &text.items()[at] {
+        Item::Tree(tree) => Ok(Some(Bracketing::of(tree))),
+        item if is_blank(item) => Ok(None),
+        _ => Err(text.place(at, Error::argument("this is a sentence among trees"))),
+    };
+    let mut counts = BracketCounts::default();
+    let mut skipped = 0;
+    for (&at, &gold_at) in positions[0].iter().zip(&positions[1]) {
+        let parse = bracketing(parses, at)?;
+        let gold = bracketing(golds, gold_at)?;
+        let expected = gold.as_ref().map_or(&[][..], |own| &own.words);
+        let is_same = |(&word, &right): (&Symbol, &Symbol)| {
+            with_known_brackets(word, |own| own == right) == right
+        };
+        if parse.as_ref().is_some_and(|own| {
+            own.words.len() != expected.len() || !own.words.iter().zip(expected).all(is_same)
+        }) {
+            let message = format!(
+                "this parse has other words than its reference, {}",
+                crate::symbol::excerpt(expected)
+            );
+            return Err(parses.place(at, Error::argument(message)));
+        }
+        if let Some(gold) = gold.filter(|own| own.words.len() <= longest)
+            && !parse.is_some_and(|own| counts.add(&own, &gold))
+        {
+            skipped += 1;
+        }
+    }
+    Ok(vec![
+        (Metric::F1, percent(2 * counts.matched, counts.found + counts.expected)),
+        (Metric::Precision, percent(counts.matched, counts.found)),
+        (Metric::Recall, percent(counts.matched, counts.expected)),
+        (Metric::Exact, percent(counts.exact, counts.sentences)),
+        (Metric::Sentences, counts.sentences as f64),
+        (Metric::Skipped, f64::from(skipped)),
+    ])
+}

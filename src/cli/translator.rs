@@ -1,0 +1,151 @@
+//! `wfst extract`, `wfst tune` and `wfst score`, which make a translator and judge it.
+
+use std::path::PathBuf;
+
+use wfst::{
+    Corpus, ExtractOptions, Goal, MachineFormat, Metric, Rules, SaveOptions, TuneOptions,
+    WordAlignments, counted,
+};
+
+use crate::cli::Result;
+use crate::cli::decode::Search;
+use crate::cli::spec::{Session, Spec};
+use crate::cli::terminal::print_aside;
+
+#[derive(clap::Args)]
+pub struct Extract {
+    /// The sentences or trees to translate from
+    source: PathBuf,
+    /// Their translations, in the same order
+    target: PathBuf,
+    /// The file to write: Hiero rules as .scfg or .scfg.gz, or the whole translator as .wfm
+    #[arg(short, long, value_name = "RULES", required_unless_present = "save_alignments")]
+    output: Option<PathBuf>,
+    /// Take the links between words from this file, which has a line such as '0-0 1-2' for each pair
+    #[arg(long, value_name = "FILE")]
+    alignments: Option<PathBuf>,
+    /// Write the links that were found to this file
+    #[arg(long, value_name = "FILE", conflicts_with = "alignments")]
+    save_alignments: Option<PathBuf>,
+    /// Keep a rule with gaps only if it occurs at least N times
+    #[arg(long, value_name = "N", default_value_t = ExtractOptions::default().min_count)]
+    min_count: usize,
+    /// Keep only the N most frequent rules for each source
+    #[arg(long, value_name = "N", default_value_t = ExtractOptions::default().translations)]
+    translations: usize,
+}
+
+#[derive(clap::Args)]
+pub struct Tune {
+    #[command(flatten)]
+    spec: Spec,
+    /// The sentences or trees to translate
+    source: PathBuf,
+    /// Their right translations, in one file or several
+    #[arg(required = true)]
+    references: Vec<PathBuf>,
+    /// The model to write, as .wfm
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// How many times at most to change the λs
+    #[arg(long, value_name = "N", default_value_t = TuneOptions::default().iterations)]
+    iterations: usize,
+    /// How many translations of each sentence to add to its list each time
+    #[arg(short, value_name = "N", default_value_t = TuneOptions::default().count)]
+    k: usize,
+    /// The seed of the random search
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    search: Search,
+}
+
+#[derive(clap::Args)]
+pub struct Score {
+    /// The translations or parses, or - for standard input
+    results: PathBuf,
+    /// The right ones, in the same order. A sentence may have several, in a file each
+    #[arg(required = true)]
+    references: Vec<PathBuf>,
+    /// Count only the sentences whose reference has at most N words
+    #[arg(long, value_name = "N")]
+    longest: Option<usize>,
+}
+
+/// Reads some texts.
+fn read<'a>(
+    paths: impl IntoIterator<Item = &'a PathBuf>,
+    session: &mut Session,
+) -> Result<Vec<Corpus>> {
+    let mut texts = Vec::new();
+    for path in paths {
+        session.inputs.push(path.clone());
+        texts.push(Corpus::read(path, session.common.tokens)?);
+    }
+    Ok(texts)
+}
+
+/// Aligns a parallel text, and writes its rules.
+pub fn extract(arguments: &Extract, session: &mut Session) -> Result<()> {
+    let texts = read([&arguments.source, &arguments.target], session)?;
+    session.inputs.extend(arguments.alignments.clone());
+    if let Some(path) = &arguments.output {
+        Rules::check_output(path, texts.iter().any(Corpus::has_trees))?;
+        session.check_output(path)?;
+        session.inputs.push(path.clone());
+    }
+    let mut alignments = arguments.alignments.as_deref().map(WordAlignments::read).transpose()?;
+    if let Some(path) = &arguments.save_alignments {
+        let mut output = session.output(Some(path))?;
+        output.write(
+            alignments.insert(WordAlignments::learn(&texts[0], &texts[1])?).to_string().as_bytes(),
+        )?;
+        output.finish()?;
+    }
+    let Some(path) = &arguments.output else { return Ok(()) };
+    let options =
+        ExtractOptions { min_count: arguments.min_count, translations: arguments.translations };
+    let rules = Rules::extract(&texts[0], &texts[1], alignments.as_ref(), options)?;
+    rules.save(path, session.interpreter.chosen_semiring().unwrap_or_default())?;
+    crate::cli::terminal::notify(counted(rules.count(), "rule"));
+    std::mem::forget(rules);
+    Ok(())
+}
+
+/// Fits the λs, and saves the machine.
+pub fn tune(arguments: &Tune, session: &mut Session) -> Result<()> {
+    MachineFormat::require_model(&arguments.output)?;
+    let machine = session.machine(&arguments.spec)?;
+    let texts = read([&arguments.source].into_iter().chain(&arguments.references), session)?;
+    let mut output = session.output(Some(&arguments.output))?;
+    let options = TuneOptions {
+        iterations: arguments.iterations,
+        count: arguments.k,
+        seed: arguments.seed,
+        decoding: arguments.search.options(Goal::Translate, session),
+    };
+    let tuned = machine.tune(&texts[0], &texts[1..], &options, |iteration, bleu| {
+        print_aside(format!("iteration {iteration}\tbleu {bleu:.2}"))
+    })?;
+    output.write(&tuned.to_bytes(MachineFormat::Model, &SaveOptions::default())?)?;
+    output.finish()?;
+    for (name, lambda) in tuned.lambdas()? {
+        print_aside(format!("{name}\t{lambda}"))?;
+    }
+    Ok(())
+}
+
+/// Prints each figure for some results.
+pub fn score(arguments: &Score, session: &mut Session) -> Result<()> {
+    let texts = read([&arguments.results].into_iter().chain(&arguments.references), session)?;
+    let mut report = String::new();
+    for (metric, value) in wfst::score(&texts[0], &texts[1..], arguments.longest)? {
+        let digits = match metric {
+            Metric::Sentences | Metric::Skipped => 0,
+            Metric::LengthRatio => 3,
+            _ => 2,
+        };
+        report += &format!("{}\t{value:.digits$}\n", metric.name());
+    }
+    Ok(session.output(None)?.write(report.as_bytes())?)
+}

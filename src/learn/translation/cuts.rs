@@ -1,0 +1,230 @@
+//! The rules that one aligned pair allows.
+//!
+//! A *cut* is a source phrase and a target phrase with some link between them, and none from either to
+//! the rest of the pair. A rule is a cut from which smaller ones have been taken out as *gaps*.
+//!
+//! Between two strings these are Hiero's rules, with its limits (Chiang, "Hierarchical phrase-based
+//! translation"). Where a side has a tree, its phrase must be a constituent. The cuts then form a tree
+//! themselves, each with its children as gaps is a minimal rule, and a few of those are also joined
+//! (Galley and others, "Scalable inference and training of context-rich syntactic translation models").
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Link, Pair};
+use crate::symbol::Symbol;
+use crate::trees::Tree;
+
+/// Between strings, a cut has at most so many words on each side.
+const LONGEST_PHRASE: usize = 10;
+/// Between strings, a rule's source has at most so many words and gaps.
+const LONGEST_SOURCE: usize = 5;
+/// With a tree, a rule joins at most so many minimal ones.
+const MOST_JOINED: usize = 3;
+/// A minimal rule with more gaps is joined with none below it, since the choices would be too many.
+const MOST_GAPS_JOINED: usize = 8;
+
+/// One side of a cut.
+#[derive(Clone)]
+pub struct Phrase {
+    /// The positions of its words.
+    pub words: Range<usize>,
+    /// The positions of its nodes, if this side has a tree.
+    pub nodes: Range<usize>,
+}
+
+/// A source phrase and a target phrase.
+pub type Cut = [Phrase; 2];
+
+/// Takes a rule, as a cut and its gaps.
+pub type Emit<'a> = &'a mut dyn FnMut(&Cut, &[&Cut]);
+
+/// For each word of each side, the stretch of the other side that its links reach.
+struct Reach([Vec<Option<Range<usize>>>; 2]);
+
+/// Returns the least stretch that holds all of some.
+fn hull<'a>(stretches: impl IntoIterator<Item = &'a Range<usize>>) -> Option<Range<usize>> {
+    stretches
+        .into_iter()
+        .cloned()
+        .reduce(|one, other| one.start.min(other.start)..one.end.max(other.end))
+}
+
+fn is_within(inner: &Range<usize>, outer: &Range<usize>) -> bool {
+    outer.start <= inner.start && inner.end <= outer.end
+}
+
+impl Reach {
+    fn new(pair: &Pair, links: &[Link]) -> Self {
+        Self([0, 1].map(|side| {
+            let mut reach: Vec<Option<Range<usize>>> = vec![None; pair[side].words.len()];
+            for link in links {
+                let other = link[1 - side] as usize;
+                let own = &mut reach[link[side] as usize];
+                *own = hull(own.iter().chain([&(other..other + 1)]));
+            }
+            reach
+        }))
+    }
+
+    /// Returns the stretch of the other side that some words reach, if that reaches only them.
+    fn counterpart(&self, side: usize, words: &Range<usize>) -> Option<Range<usize>> {
+        let other = hull(self.0[side][words.clone()].iter().flatten())?;
+        let back = hull(self.0[1 - side][other.clone()].iter().flatten())?;
+        is_within(&back, words).then_some(other)
+    }
+}
+
+/// Reports each rule of a pair that has some links.
+pub fn rules(pair: &Pair, links: &[Link], emit: Emit) {
+    let reach = Reach::new(pair, links);
+    match pair.iter().enumerate().find_map(|(side, half)| Some((side, half.tree.as_ref()?))) {
+        Some((side, tree)) => tree_rules(&constituent_cuts(pair, &reach, side, tree), side, emit),
+        None => string_rules(&reach, emit),
+    }
+}
+
+/// Reports Hiero's rules. A cut begins and ends with a linked word, and a rule keeps a linked word and
+/// has up to two gaps that do not touch in the source.
+fn string_rules(reach: &Reach, emit: Emit) {
+    let sources = &reach.0[0];
+    let linked: Vec<usize> = (0..sources.len()).filter(|&at| sources[at].is_some()).collect();
+    let mut cuts: Vec<(Cut, usize)> = Vec::new();
+    for (first, &start) in linked.iter().enumerate() {
+        for (link_count, &last) in
+            (1..).zip(&linked[first..]).take_while(|own| own.1 - start < LONGEST_PHRASE)
+        {
+            let source = start..last + 1;
+            if let Some(target) =
+                reach.counterpart(0, &source).filter(|own| own.len() <= LONGEST_PHRASE)
+            {
+                cuts.push((
+                    [source, target].map(|words| Phrase { words, nodes: 0..0 }),
+                    link_count,
+                ));
+            }
+        }
+    }
+
+    let length = |cut: &Cut| cut[0].words.len();
+    for (cut, link_count) in &cuts {
+        let words = &cut[0].words;
+        if words.len() <= LONGEST_SOURCE {
+            emit(cut, &[]);
+        }
+        let from = &cuts[cuts.partition_point(|own| own.0[0].words.start < words.start)..];
+        let starting_inside = from.iter().take_while(|own| own.0[0].words.start < words.end);
+        let inside =
+            starting_inside.filter(|own| own.0[0].words.end <= words.end && own.1 < *link_count);
+        for (first, first_links) in inside.clone() {
+            let left = words.len() - length(first) + 1;
+            if left <= LONGEST_SOURCE {
+                emit(cut, &[first]);
+            }
+            for (second, second_links) in
+                inside.clone().filter(|own| own.0[0].words.start > first[0].words.end)
+            {
+                if left - length(second) < LONGEST_SOURCE
+                    && first_links + second_links < *link_count
+                {
+                    emit(cut, &[first, second]);
+                }
+            }
+        }
+    }
+}
+
+/// Returns the phrase of each node of a tree that has children, in pre-order.
+fn constituents(tree: &Tree) -> Vec<Phrase> {
+    let mut all: Vec<Phrase> = Vec::new();
+    // Each open node, with the number of its children that are still to end.
+    let mut open: Vec<(usize, u32)> = Vec::new();
+    let mut words = 0;
+    for (at, &(label, arity)) in tree.nodes().iter().enumerate() {
+        if arity > 0 {
+            open.push((all.len(), arity));
+            all.push(Phrase { words: words..words, nodes: at..at });
+            continue;
+        }
+        words += usize::from(label != Symbol::EPSILON);
+        while let Some((ended, _)) = open.pop_if(|parent| parent.1 == 1) {
+            all[ended].words.end = words;
+            all[ended].nodes.end = at + 1;
+        }
+        if let Some(parent) = open.last_mut() {
+            parent.1 -= 1;
+        }
+    }
+    all
+}
+
+/// Returns the cuts of a pair in the pre-order of the tree on one side. The first is the whole pair, so
+/// a word without a link goes to the highest rule that can hold it.
+fn constituent_cuts(pair: &Pair, reach: &Reach, side: usize, tree: &Tree) -> Vec<Cut> {
+    let whole = |half: &super::Half| Phrase {
+        words: 0..half.words.len(),
+        nodes: 0..half.tree.as_ref().map_or(0, |own| own.nodes().len()),
+    };
+    let mut cuts = vec![pair.each_ref().map(whole)];
+    let below_root = |side: usize, tree: &Tree| {
+        let all = constituents(tree).into_iter().skip(1);
+        all.filter_map(|phrase| Some((reach.counterpart(side, &phrase.words)?, phrase)))
+            .collect::<Vec<_>>()
+    };
+    let own = below_root(side, tree);
+    let (0, Some(target)) = (side, &pair[1].tree) else {
+        for (words, phrase) in own {
+            let mut cut = [phrase, Phrase { words, nodes: 0..0 }];
+            cut.rotate_left(side);
+            cuts.push(cut);
+        }
+        return cuts;
+    };
+
+    // Several nodes above one another may have the same links. The highest are paired, as are the lowest.
+    let mut chains: FxHashMap<Range<usize>, Vec<Phrase>> = FxHashMap::default();
+    for (source, phrase) in below_root(1, target) {
+        if let Some(linked) = reach.counterpart(0, &source) {
+            chains.entry(linked).or_default().push(phrase);
+        }
+    }
+    for sources in own.chunk_by(|one, other| one.0 == other.0) {
+        let Some(targets) = chains.get(&sources[0].0) else { continue };
+        cuts.push([sources[0].1.clone(), targets[0].clone()]);
+        if let ([_, .., (_, source)], [_, .., target]) = (sources, &targets[..]) {
+            cuts.push([source.clone(), target.clone()]);
+        }
+    }
+    cuts
+}
+
+/// Reports the minimal and the joined rules of some cuts, which are in the pre-order of one side.
+fn tree_rules(cuts: &[Cut], side: usize, emit: Emit) {
+    let mut children = vec![Vec::new(); cuts.len()];
+    let mut above: Vec<usize> = Vec::new();
+    for (at, cut) in cuts.iter().enumerate() {
+        while above.pop_if(|last| !is_within(&cut[side].nodes, &cuts[*last][side].nodes)).is_some()
+        {
+        }
+        if let Some(&parent) = above.last() {
+            children[parent].push(at);
+        }
+        above.push(at);
+    }
+    for (at, cut) in cuts.iter().enumerate() {
+        // Each entry has some gaps, the first that may still be filled, and the number of rules so far.
+        let mut pending = vec![(children[at].clone(), 0, 1)];
+        while let Some((gaps, first, joined)) = pending.pop() {
+            emit(cut, &gaps.iter().map(|&gap| &cuts[gap]).collect::<SmallVec<[_; 8]>>());
+            if joined < MOST_JOINED && gaps.len() <= MOST_GAPS_JOINED {
+                for filled in first..gaps.len() {
+                    let wider =
+                        [&gaps[..filled], &children[gaps[filled]], &gaps[filled + 1..]].concat();
+                    pending.push((wider, filled, joined + 1));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Weighted determinization of tree automata (May and Knight, "A better n-best list").
+//!
+//! # Idea
+//! A state of the result is the vector of some tree, divided by a factor that the rule into it takes
+//! as its weight. So all trees whose vectors are multiples of each other share a state.
+//!
+//! # Cost
+//! The work is exponential at worst. It is endless if the ratios within the vectors keep changing, as
+//! when two recursive rules read the same trees at different weights. That is taken to be so once the
+//! same states have come with more ratios than the automaton has rules, and some more.
+
+use rustc_hash::FxHashMap;
+
+use super::exploration::{Exploration, Reached, Vector};
+use crate::base::{Failure, Numbering, Result};
+use crate::trees::{Grammar, NonterminalId, Rule};
+use crate::weight::{Keys, Rounding, Weight};
+
+/// So many ratios of the same states are tried in any automaton.
+const RATIOS: usize = 200;
+
+/// A determinization in progress.
+pub struct Subsets<'a, W> {
+    /// The exploration, whose kept vectors are the states so far.
+    pub exploration: Exploration<'a, W>,
+    /// The keys of those vectors.
+    states: Numbering<Vector<W>>,
+    keys: Keys<W>,
+    /// For each set of states, the number of vectors that have just those.
+    ratios: FxHashMap<Vec<NonterminalId>, usize>,
+    /// The most that there may be.
+    most_ratios: usize,
+    rules: Vec<Rule<W>>,
+}
+
+impl<'a, W: Weight> Subsets<'a, W> {
+    /// Starts on a flat automaton.
+    pub fn new(automaton: &'a Grammar<W>) -> Self {
+        let is_acyclic = automaton.is_acyclic();
+        Self {
+            exploration: Exploration::new(automaton),
+            states: Numbering::default(),
+            keys: automaton.keys(),
+            ratios: FxHashMap::default(),
+            most_ratios: if is_acyclic { usize::MAX } else { RATIOS + automaton.rules.len() },
+            rules: Vec::new(),
+        }
+    }
+
+    /// Does one round, and tells whether there was one to do.
+    pub fn advance(&mut self) -> Result<bool> {
+        let Some(reached) = self.exploration.round()? else { return Ok(false) };
+        for Reached { label, children, mut vector } in reached {
+            // The sum of signed weights may be zero.
+            let factor = vector.iter().fold(W::zero(), |sum, (_, own)| sum.plus(&own.magnitude()));
+            let is_negative = vector[0].1.is_negative();
+            let factor = if is_negative {
+                factor.times(&vector[0].1.divide(&vector[0].1.magnitude()))
+            } else {
+                factor
+            };
+            let mut key = Vec::with_capacity(vector.len());
+            for (state, weight) in &mut vector {
+                *weight = weight.divide(&factor);
+                key.push((*state, self.keys.key(weight, &[&factor])));
+            }
+            let head = NonterminalId(self.states.number(key));
+            self.rules.push(Rule::flat(head, factor, label, children.clone()));
+            if head.index() == self.exploration.kept.len() {
+                let ratios =
+                    self.ratios.entry(vector.iter().map(|own| own.0).collect()).or_default();
+                *ratios += 1;
+                if *ratios > self.most_ratios {
+                    return Err(Failure::EndlessSubsets);
+                }
+                self.exploration.kept.push(Reached { label, children, vector });
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// Returns the weight of a tree, given its vector and the weight of each state at the root.
+pub fn weight_of<'a, W: Weight>(
+    vector: impl IntoIterator<Item = &'a (NonterminalId, W)>,
+    roots: &[W],
+) -> W {
+    let mut sum = W::zero();
+    for (state, weight) in vector {
+        sum.add(&weight.times(&roots[state.index()]));
+    }
+    sum
+}
+
+impl<W: Weight> Grammar<W> {
+    /// Tells whether it has finitely many derivations.
+    fn is_acyclic(&self) -> bool {
+        let links = |head| {
+            self.rules_of(NonterminalId::at(head)).iter().flat_map(|&id| &self.rule(id).links)
+        };
+        let count = self.nonterminal_count();
+        crate::base::acyclic_post_order(count, 0..count, |head| {
+            links(head).map(|link| link.index())
+        })
+        .is_some()
+    }
+
+    /// Returns the keys under which weights that come from its own are the same up to rounding.
+    pub(super) fn keys(&self) -> Keys<W> {
+        Keys::new(Rounding::of(self.rules.iter().map(|rule| &rule.weight)), || self.is_acyclic())
+    }
+
+    /// Returns a deterministic automaton that gives each tree the same weight.
+    pub fn determinize(&self) -> Result<Self> {
+        let automaton = self.flat()?;
+        let mut subsets = Subsets::new(&automaton);
+        while subsets.advance()? {}
+        let roots = automaton.root_weights();
+        let kept = &subsets.exploration.kept;
+        let starts = (0..)
+            .map(NonterminalId)
+            .zip(kept)
+            .map(|(state, own)| (state, weight_of(&own.vector, &roots)));
+        Ok(Self::numbered(kept.len(), starts.collect(), subsets.rules).trim())
+    }
+}
