@@ -152,19 +152,19 @@ def rmepsilon(X: Value) -> Any:
     """The same weights, with no transition that neither reads nor writes."""
 
 def determinize(X: Value) -> Any:
-    """The same weights, with one path for each input. X is an acceptor, or a transducer with one output for each input. It is an error if the subset construction cannot end, which for a machine with one path for each input means that there is no such machine."""
+    """The same weights, with one path for each input. X is an acceptor, or a transducer with one output for each input. It is an error if the subset construction cannot end, which for a machine with one path for each input means that there is no such machine. A tree automaton gets one run from the leaves up for each tree."""
 
 def minimize(X: Value) -> Any:
-    """The deterministic machine with the fewest states and the same weights. One that cannot be determinized is optimized."""
+    """The deterministic machine with the fewest states and the same weights. A string machine that cannot be determinized is optimized; for a tree automaton that is an error."""
 
 def optimize(X: Value) -> Any:
     """The same weights in a smaller machine, as far as that can be had quickly. A cascade is optimized as it is composed."""
 
 def push(X: Value) -> Any:
-    """The same paths, with the weights moved towards the start, so that what can follow each state has a total of one."""
+    """The same paths or derivations, with the weights moved towards the start, so that what can follow each state has a total of one."""
 
 def counterexample(A: Value, B: Value) -> Any:
-    """A list with a string that the two acceptors weigh differently, or an empty list if they are equivalent. Under `exact` this is decided exactly; floating weights may differ by a share of 10⁻⁹, and 10⁻¹² more for each symbol. It is an error if that can be neither proved for all strings nor refuted. Outside `real`, both must be determinizable."""
+    """A list with a string or a tree that the two acceptors weigh differently, or an empty list if they are equivalent. Under `exact` this is decided exactly; floating weights may differ by a share of 10⁻⁹, and 10⁻¹² more for each symbol. It is an error if that can be neither proved for all strings nor refuted. Outside `real`, both must be determinizable."""
 
 def ngrams(sentences: Value, n: Value) -> Any:
     """The back-off model of a list of strings with n-grams of up to n symbols: interpolated modified Kneser-Ney, as KenLM's `lmplz` estimates it. It saves as `.arpa`. For a model of words, write `tokens words` first."""
@@ -199,8 +199,8 @@ def load(path: Value, format: Value | None = ..., tool: Value | None = ..., weig
 def save(X: Value, path: Value, dialect: Value | None = ..., symbols: Value | None = ..., isymbols: Value | None = ..., osymbols: Value | None = ..., numbers: Value | None = ...) -> Any:
     """What `wfst compile` does: writes a machine in the format that the extension names, or an SVM as a `.wfm` file, and gives the path. An earlier file is replaced only by a complete one, and never if the script has read it."""
 
-def treebank(path: Value, rare: Value | None = ..., keep: Value | None = ...) -> Any:
-    """The tree automaton of a file of bracketed trees, by relative frequency. A word that occurs at most `rare` times is counted once more as `<unk>`; `wfst parse --unknown '<unk>'` then parses unseen words. Traces, indices and function tags are dropped, unless `keep` names them: \"traces indices tags\"."""
+def treebank(path: Value, rare: Value | None = ..., vertical: Value | None = ..., horizontal: Value | None = ..., classes: Value | None = ..., keep: Value | None = ...) -> Any:
+    """The tree automaton of a file of bracketed trees, by relative frequency. A word that occurs at most `rare` times is counted once more as `<unk>`; `wfst parse --unknown '<unk>'` then parses unseen words. With `classes`, those are told apart by shape and ending. A state has `vertical` labels, its own and those above it, and `horizontal` earlier siblings; the trees keep their labels. Traces, indices and function tags are dropped, unless `keep` names them: \"traces indices tags\"."""
 
 def convert(X: Value, semiring: Value) -> Any:
     """The machine in another semiring, such as \"viterbi\" or \"exact real\". Between real or viterbi and log or tropical, p becomes −ln p and back; otherwise the numbers stay. The result is exact if the script is at that point."""
@@ -221,7 +221,7 @@ def hadamard(K1: Value, K2: Value) -> Any:
     """The kernel K1(x, y) × K2(x, y). It can be evaluated, added and scaled, but is no machine. `K1 · K2` is the convolution."""
 
 def normalize(K: Value) -> Any:
-    """The kernel K(x, y) / √(K(x, x) K(y, y)), which is 0 where either of those is. Like `hadamard`, it is no machine."""
+    """The kernel K(x, y) / √(K(x, x) K(y, y)), which is 0 where either of those is. Like `hadamard`, it is no machine. Of a tree machine, it is the one in which the weights of each state's rules sum to one."""
 
 def gaussian(K: Value, σ: Value) -> Any:
     """The kernel exp(−(K(x, x) − 2 K(x, y) + K(y, y)) / σ²). It is LIBSVM's and scikit-learn's RBF kernel with γ = 1/σ², on the features of K."""
@@ -273,6 +273,30 @@ def align(kernels: Value, xs: Value, labels: Value, regression: Value | None = .
 
 def train(M: Value, examples: Value, iterations: Value | None = ..., conditional: Value | None = ..., skip_underivable: Value | None = ..., counts: Value | None = ...) -> Any:
     """What `wfst train` does: the machine with its weights fitted by expectation maximisation. The examples are a list of strings or trees, a list of `[input, output]` for a transducer, or the path of a file. `counts` says how often each of a list was seen."""
+
+def translate(M: Value, xs: Value, k: Value | None = ..., beam: Value | None = ..., unknown: Value | None = ..., pass_unknown: Value | None = ..., distinct: Value | None = ..., features: Value | None = ..., otherwise: Value | None = ...) -> Any:
+    """What `wfst translate` does: the best translation of a sentence, a tree or a lattice, or of each of a list. One without a translation is an error, unless `otherwise` stands for it. With k, each answer is a list of up to k `[translation, weight]`, to which `features` adds a list of `[name, value]`."""
+
+def parse(G: Value, xs: Value, k: Value | None = ..., beam: Value | None = ..., unknown: Value | None = ..., pass_unknown: Value | None = ..., distinct: Value | None = ..., features: Value | None = ..., otherwise: Value | None = ...) -> Any:
+    """What `wfst parse` does: like `translate`, but it gives the best tree of each input. Of a tree, it takes just the words."""
+
+def extract(sources: Value, targets: Value, alignments: Value | None = ..., min_count: Value | None = ..., translations: Value | None = ..., rules: Value | None = ...) -> Any:
+    """What `wfst extract` does: the translator with the rules of a parallel text. Each text is a path, or a list of sentences or trees. `alignments` is a path or a list of strings such as \"0-1 1-0\"; without it the words are aligned first. The rules are also written to the path `rules`."""
+
+def align_words(sources: Value, targets: Value) -> Any:
+    """The links between the words of each pair, as `extract` finds them."""
+
+def tune(M: Value, sources: Value, references: Value, iterations: Value | None = ..., k: Value | None = ..., seed: Value | None = ..., beam: Value | None = ..., unknown: Value | None = ..., pass_unknown: Value | None = ...) -> Any:
+    """What `wfst tune` does: the machine with its λs fitted for BLEU. The texts are as for `extract`. For several references, give a list of lists."""
+
+def lambdas(M: Value) -> Any:
+    """The list of `[name, λ]` for the features of a tree machine."""
+
+def with_lambdas(M: Value, lambdas: Value) -> Any:
+    """The tree machine with other λs, given as a list of `[name, λ]`. The others stay."""
+
+def score(results: Value, references: Value, by: Value | None = ..., longest: Value | None = ...) -> Any:
+    """One figure of `wfst score`. `by` is \"bleu\", \"length_ratio\", \"wer\", \"cer\" or \"ser\", or for trees \"f1\", \"precision\", \"recall\", \"exact\" or \"skipped\"; the first is the default. The texts are as for `tune`."""
 
 def effects(model: Value, x: Value, picture: Value | None = ...) -> Any:
     """What `wfst svm effects` does for one string: a list of `[position, old, new, change]`, with the change in the decision value for every single substitution. Positions count from 1. `picture` is the path of an SVG file to draw them in."""
@@ -362,7 +386,7 @@ to_upper: Machine
 """Rewrites one symbol to upper case, so ß to SS, and copies one that has none. `to_upper*` does a whole string."""
 
 def equivalent(A: Value, B: Value) -> Any:
-    """Whether two acceptors give every string the same weight. See `counterexample`."""
+    """Whether two acceptors give every string or tree the same weight. See `counterexample`."""
 
 def prefer(T: Value, U: Value) -> Any:
     """Priority union: what T does for the inputs that it has a path for, and what U does for all others."""

@@ -8,7 +8,7 @@ use super::Result;
 use crate::base::{Error, limits};
 use crate::kernel::Operand;
 use crate::machine::Machine;
-use crate::symbol::{Symbol, Tokens, are_equivalent, composed, has_word, literal, spell};
+use crate::symbol::{Symbol, Tokens, are_equivalent, composed, has_word, is_space, literal, spell};
 use crate::trees::Tree;
 use crate::weight::Weight;
 
@@ -72,6 +72,12 @@ impl Text {
         } else {
             Cow::Borrowed(self)
         }
+    }
+
+    /// Tells whether it is a line that is still to be cut into words, and not the words themselves.
+    pub(crate) fn is_line(&self) -> bool {
+        !self.has_words()
+            && (self.is_uncut || self.symbols.iter().any(|own| own.as_char().is_some_and(is_space)))
     }
 
     /// Makes a string that prints with spaces only if one of its symbols is a word.

@@ -1,6 +1,6 @@
 //! `wfst parse` and `wfst translate`.
 
-use wfst::{Corpus, DecodeOptions, Decoder, Goal, Unknown};
+use wfst::{Corpus, DecodeOptions, Decoder, Goal, Machine, Tokens, Unknown};
 
 use crate::cli::Result;
 use crate::cli::lines::{LatticeInput, Lines, Printer};
@@ -62,6 +62,7 @@ pub fn run(arguments: &Decoding, goal: Goal, session: &mut Session) -> Result<()
     let decoder = Decoder::new(&machine, &options)?;
     let printer =
         Printer { lines, semiring: machine.semiring(), features: decoder.feature_names() };
+    let any_words = Machine::any(machine.semiring()).with_tokens(Tokens::Words);
     if arguments.trees {
         let trees = decoder.suited(Corpus::read_trees(&lines.input)?);
         let mut output = session.output(None)?;
@@ -75,7 +76,7 @@ pub fn run(arguments: &Decoding, goal: Goal, session: &mut Session) -> Result<()
                 &mut output,
             )?;
         }
-    } else if let Some(data) = arguments.lattices.read(lines, &machine, session)? {
+    } else if let Some(data) = arguments.lattices.read(lines, &any_words, session)? {
         printer.print_lattices(
             &data,
             decoder.decode_items(data.items(), lines.wanted()),

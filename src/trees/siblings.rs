@@ -8,7 +8,7 @@
 
 use std::sync::LazyLock;
 
-use super::{Grammar, Node, Rule, Term};
+use super::{Grammar, Links, Node, NonterminalId, Rule, Term};
 use crate::strings::Side;
 use crate::symbol::Symbol;
 use crate::weight::Weight;
@@ -91,6 +91,9 @@ impl<W: Weight> Grammar<W> {
             if !self.rules.iter().flat_map(Rule::nodes).any(|node| is_wide(&node)) {
                 return None;
             }
+            if self.is_list_of_trees() {
+                return Some(Box::new(self.binary_trees()));
+            }
             let mut rules = self.rules.clone();
             for rule in &mut rules {
                 rule.source = binary_term(&rule.source);
@@ -99,6 +102,37 @@ impl<W: Weight> Grammar<W> {
             Some(Box::new(self.with_rules(self.names.clone(), self.starts.clone(), rules)))
         });
         binary.as_deref().unwrap_or(self)
+    }
+
+    /// Returns a list of trees in binary form. Each new node has a nonterminal, so it is still such a list.
+    fn binary_trees(&self) -> Self {
+        let mut rules = Vec::new();
+        let mut moved = Vec::with_capacity(self.rules.len());
+        for rule in &self.rules {
+            let Node::Label(label, _) = rule.source[0] else {
+                unreachable!("each node has a label")
+            };
+            let mut children: Links = rule.links.iter().map(|child| moved[child.index()]).collect();
+            while is_wide(&Node::Label(label, children.len() as u32)) {
+                let more = NonterminalId::at(rules.len());
+                rules.push(Rule::flat(
+                    more,
+                    W::one(),
+                    *MORE_CHILDREN,
+                    children.drain(children.len() - 2..).collect(),
+                ));
+                children.push(more);
+            }
+            let head = NonterminalId::at(rules.len());
+            moved.push(head);
+            rules.push(Rule {
+                origins: rule.origins.clone(),
+                ..Rule::flat(head, W::one(), label, children)
+            });
+        }
+        let names = (0..rules.len()).map(|node| format!("n{node}")).collect();
+        let starts = self.starts.iter().map(|(root, weight)| (moved[root.index()], weight.clone()));
+        self.with_rules(names, starts.collect(), rules)
     }
 
     /// Returns this grammar and another, in forms in which one side of this can be matched with the

@@ -85,3 +85,23 @@ def test_the_workflow_resumes_after_a_killed_job():
     assert "--block 3/4" in block and merge.startswith("merge")
     run("wfst", "gram", "gappy(3, 0.7) + spectrum(2)", READS, "--normalize", "-o", "single.npy")
     assert Path("gram.npy").read_bytes() == Path("single.npy").read_bytes()
+
+
+def test_a_translator_is_learnt_tuned_and_scored():
+    sources = ["red car", "red house", "car", "house", "red"]
+    targets = ["voiture rouge", "maison rouge", "voiture", "maison", "rouge"]
+    assert wfst.align_words(sources, targets)[0] == "0-1 1-0"
+    language = wfst.ngrams([tuple(target.split()) for target in targets], 2)
+    model = wfst.extract(sources, targets).with_output(wfst.yields(language))
+    tuned = wfst.tune(model, sources, targets, iterations=1)
+    assert wfst.score(tuned.translate(sources, beam=10), targets, "ser") == 0
+
+    [(text, weight, features)] = tuned.translate("red car", k=1, beam=10, features=True)
+    assert text == "voiture rouge"
+    assert math.log(weight) == pytest.approx(sum(value * features[name] for name, value in wfst.lambdas(tuned)))
+
+
+def test_trees_and_lattices_are_translated():
+    model = wfst.eval('wtt { start q; q(S(x1, x2)) -> S(q(x2), q(x1)); q("one") -> "eins"; q("two") -> "zwei" }')
+    assert model.translate(wfst.Tree("(S one two)")) == "zwei eins"
+    assert model.translate([wfst.eval("'one' · (('one' @ 0.25) + 'two')")]) == [("zwei", "eins")]

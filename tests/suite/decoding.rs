@@ -69,7 +69,7 @@ fn sums_stay_right_beyond_the_range_of_floating_point() {
   p -> S(pw, p); p -> "c"; pw -> "a"; pw -> "b" @ 1e-20
   q -> S(qw, q); q -> "c"; qw -> "a" @ 1e-21; qw -> "b"
 }
-let sentence(n) = words(join(["a" for i in 1..n] + ["b" for i in 1..n] + ["c"], " "))"#,
+let sentence(n) = words(join([x for x in ["a", "b"] for i in 1..n], " ") · " c")"#,
     );
     for count in [2, 40] {
         script.expect(&format!("G(sentence({count})) ≈ 1e-20^{count} + 1e-21^{count}"), "true");

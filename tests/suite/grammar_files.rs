@@ -29,8 +29,7 @@ fn tiburon_files() {
     script.run(&load("a.xrs", "q\nq.S(x0: x1:) -> q.x1 and q.x0\nq.a -> one\nq.b -> *e*\n"));
     script.expect("output(best(tree\"(S a b)\" ◁ M))", "and one");
     let faults = [
-        ("b.xr", "q\nq.a -> a\nq.S(x0:) -> S(q.x0 q.x0)\n", "b.xr:3: this rule copies `x0`"),
-        ("c.xr", "q\nq.S(x0: x1:) -> q.x0\n", "c.xr:2: this rule deletes `x1`"),
+        ("c.xr", "q\nq.S(x0: x0:) -> q.x0\n", "c.xr:2: the left side has `x0` twice"),
         ("b.rtg", "q\nq -> S(a # 1\n", "b.rtg:2: a `(` is never closed"),
         ("c.rtg", "q\nq -> a # heavy\n", "c.rtg:2: `heavy` is not a number"),
         ("d.rtg", "s\nq -> a\n", "d.rtg:1: the start state `s` has no rules"),

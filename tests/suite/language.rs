@@ -114,7 +114,7 @@ fn errors_give_the_place_the_cause_and_a_hint() {
         ("total(yields('a'))", &["combine it with a grammar"]),
         ("'a' ∩ grammar { start s; s -> \"a\" }", &["yields(s)"]),
         ("transducer { start first; frist -> last 'a'; final last }", &["did you mean"]),
-        ("wtt { start q; q(S(x1, x2)) -> q(x1) }", &["<code>:1:24", "deletes `x2`"]),
+        ("wtt { start q; q(S(x1, x1)) -> q(x1) }", &["<code>:1:24", "`x1` stands twice"]),
         ("wtt { start q; q(S(x1)) -> S(p(x1)) }", &["the state `p` has no rules"]),
         ("stag { start s; s -> S(s[1]) : S(\"a\") }", &["one side only"]),
         (

@@ -52,7 +52,10 @@ fn each_limit_refuses_and_can_be_raised() {
             "rules",
             "let G = grammar { start s; s -> A(s, s); s -> B(s); s -> C(s); s -> \"a\" }; states((G + G + G + G) ∩ G)",
         ),
-        ("forest", "total(yields('a a a a a') ∩ grammar { start s; s -> S(s, s); s -> \"a\" })"),
+        (
+            "forest",
+            "semiring exact real; total(yields('a a a a a') ∩ grammar { start s; s -> S(s, s); s -> \"a\" })",
+        ),
         ("features", "features(spectrum(2), \"abcdefghijklm\")"),
         ("parts", "polynomial(spectrum(1), 20, 1)"),
         ("picture", "draw(\"abcdefghijklm\")"),

@@ -68,7 +68,7 @@ fn hiero_rules_and_their_frequencies_follow_the_definition() {
     for _ in 0..60 {
         let words = ["ab", "xy"].map(|letters| {
             (0..random.usize(1..8))
-                .map(|_| random.choice(letters.chars()).unwrap().to_string())
+                .map(|_| char::from(random.choice(letters.bytes()).unwrap()).to_string())
                 .collect::<Vec<_>>()
         });
         let links: BTreeSet<[usize; 2]> = (0..random.usize(..7))
@@ -291,7 +291,7 @@ fn texts_that_do_not_go_together_are_refused() {
     ]);
     folder.fails(&["extract", "f", "short", "-o", "r.scfg"], 1, "2 in f and 1 in short");
     folder.fails(&["extract", "f", "e", "-o", "r.fst"], 2, ".scfg");
-    folder.fails(&["extract", "f", "e", "-o", "f"], 2, "input");
+    folder.fails(&["extract", "f", "e", "-o", "f"], 1, "input");
     for (links, message) in [
         ("1-1 2-2\n1-1\n", "links:1: the link 2-2 lies outside"),
         ("0-0\n", "alignments for 1 pair"),

@@ -15,8 +15,8 @@ use crate::trees::{
 };
 use crate::weight::Weight;
 
-/// A search that drops nothing may make this share of the limit on a forest, which takes about a second.
-const EXACT_SHARE: usize = 64;
+/// A search that drops nothing may make this share of the limit on a forest, in a fraction of a second.
+const EXACT_SHARE: usize = 256;
 
 /// A machine, with all that does not depend on the input.
 pub struct Prepared<W> {
@@ -218,7 +218,7 @@ impl<W: Weight> Decode for Prepared<W> {
 
     fn decode_item(&self, item: &Item, wanted: Wanted) -> Result<Answer> {
         let input = match item {
-            Item::Text(text) if !text.has_words() => return self.decode(&text.to_string(), wanted),
+            Item::Text(text) if text.is_line() => return self.decode(&text.to_string(), wanted),
             Item::Text(text) => Input::Sentence(text.symbols.to_vec()),
             Item::Tree(tree) if self.options.goal == Goal::Parse => Input::Sentence(tree.leaves()),
             Item::Tree(tree) => Input::Tree((**tree).clone()),

@@ -25,7 +25,8 @@ impl Corpus {
     /// Takes a list. Plain text is cut into words.
     pub fn new(items: impl IntoIterator<Item: Into<Item>>) -> Self {
         let cut = |item: Item| match item {
-            Item::Text(text) if !text.has_words() => Text::words(&text.to_string()).into(),
+            Item::Text(text) if text.is_line() => Text::words(&text.to_string()).into(),
+            Item::Text(text) => Text::of_words(text.symbols).into(),
             other => other,
         };
         Self { items: items.into_iter().map(|item| cut(item.into())).collect(), places: None }

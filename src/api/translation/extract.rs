@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::corpus::{Corpus, is_blank};
 use crate::api::{Item, Result};
-use crate::base::{Error, Groups, context, counted};
+use crate::base::{Error, ErrorKind, Groups, context, counted};
 use crate::format::{GrammarFormat, MachineFormat, Output, SaveOptions, alignments, file, hiero};
 use crate::learn::translation::{Half, LONGEST_ALIGNED, Link, Pair, Pruning, Table, align_words};
 use crate::machine::{Machine, Typed};
@@ -171,7 +171,7 @@ impl Rules {
         let table =
             Table::extract(&pairs, &links, pruning).map_err(|failure| {
                 match Error::from(failure) {
-                    error if error.kind() == crate::ErrorKind::Limit => {
+                    error if error.kind() == ErrorKind::Limit => {
                         error.with_hint("keep fewer with ⟦min-count 2⟧, or raise ⟦limit rules=N⟧")
                     }
                     error => error,

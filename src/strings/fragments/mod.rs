@@ -184,8 +184,8 @@ pub struct Fragments<'a> {
     /// The last step with each hash, after its history and word. A search asks for the same few again
     /// and again, and a model is too large for the processor's caches.
     remembered: Vec<(u64, Step)>,
-    /// The beginning of a sentence.
-    pub beginning: Fragment,
+    /// The history at the start of a sentence, and the score of starting.
+    start: (History, f64),
 }
 
 impl<'a> Fragments<'a> {
@@ -199,19 +199,21 @@ impl<'a> Fragments<'a> {
                 Box::new(Together { scorers, histories })
             }
         };
-        let (history, certain) = scorer.start();
-        let boundary = Boundary { pending: SmallVec::new(), is_open: false, history };
-        Self {
-            scorer,
-            remembered: vec![(u64::MAX, Step::IMPOSSIBLE); 1 << REMEMBERED_BITS],
-            beginning: Fragment { boundary, certain, guess: 0.0 },
-        }
+        let remembered = vec![(u64::MAX, Step::IMPOSSIBLE); 1 << REMEMBERED_BITS];
+        Self { start: scorer.start(), scorer, remembered }
+    }
+
+    /// Returns the beginning of a sentence.
+    #[inline]
+    pub fn beginning(&self) -> Fragment {
+        let boundary = Boundary { pending: SmallVec::new(), is_open: false, history: self.start.0 };
+        Fragment { boundary, certain: 0.0, guess: 0.0 }
     }
 
     /// Ends a sentence. Nothing follows, so all sentences then have one boundary.
     pub fn end(&mut self, sentence: &mut Fragment) {
         let history = std::mem::replace(&mut sentence.boundary.history, UNKNOWN);
-        sentence.certain += self.scorer.end(history);
+        sentence.certain += self.start.1 + self.scorer.end(history);
     }
 
     /// Adds a part, of which only the pending words are still to be scored. Its own certain score is

@@ -117,6 +117,30 @@ impl Layout {
         layout
     }
 
+    /// Tells for each node whether the first item in it always begins the sentence. `starts_with_first`
+    /// tells whether a rule's target starts with the first link of its source.
+    pub fn initial_nodes(&self, starts_with_first: &mut dyn FnMut(RuleId) -> bool) -> Vec<bool> {
+        let mut preceded = Vec::new();
+        for edge in self.rules.iter().flatten() {
+            if edge.rule.is_some_and(|rule| !starts_with_first(rule)) {
+                preceded.push(edge.tail);
+            }
+        }
+        for GlueEdge { tails: [left, right], .. } in self.glue.iter().flatten() {
+            if *left != self.unit {
+                preceded.push(*right);
+            }
+        }
+        let mut is_initial = vec![true; self.glue.len()];
+        while let Some(node) = preceded.pop() {
+            if std::mem::replace(&mut is_initial[node.index()], false) {
+                preceded.extend(self.rules[node.index()].iter().map(|edge| edge.tail));
+                preceded.extend(self.glue[node.index()].iter().flat_map(|edge| edge.tails));
+            }
+        }
+        is_initial
+    }
+
     /// Adds an edge of the given forest.
     fn add(&mut self, head: NodeId, id: EdgeId, edge: &Source, is_remembered: bool) {
         if edge.rule.is_some() || head.index() == 0 {

@@ -6,7 +6,7 @@
 //! show to the model. The nodes are taken bottom-up. A *candidate* is a rule with an item for each
 //! of its links, and has the model's scores for the words that it joins. The most promising
 //! candidate becomes an edge, its neighbours become candidates, and so on until the node has as many
-//! items as the beam is wide. The usual queries then run on the forest of items. With a beam that
+//! edges as the beam is wide. The usual queries then run on the forest of items. With a beam that
 //! drops nothing, it holds every derivation.
 //!
 //! The search works on floating scores, and so is the same code for every semiring. The derivations

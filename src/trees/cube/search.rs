@@ -2,7 +2,8 @@
 //!
 //! The rules of a node that share their links are sorted by what they promise on their own. A candidate
 //! is a place among those and a place among the tuples, and its neighbours come later in one or the
-//! other. The nodes of a cycle are taken in rounds, until none gains an item.
+//! other. The nodes of a cycle are taken in rounds, until none gains an item. A node whose words can
+//! only begin the sentence is scored there at once, so its items differ only in how they end.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -71,6 +72,8 @@ struct Template {
 struct Applicable {
     edge: RuleEdge,
     template: Template,
+    /// Whether what it writes begins the sentence.
+    is_initial: bool,
     /// The positions of all the rules with its tail.
     rivals: Range<u32>,
 }
@@ -126,6 +129,8 @@ pub struct Search<'a> {
     /// The count of candidates.
     budget: Budget,
     tuples: Tuples<'a>,
+    /// For each node, whether its first item always begins the sentence.
+    is_initial: Vec<bool>,
     templates: FxHashMap<RuleId, Template>,
     pieces: Vec<Piece>,
     items: Vec<Item>,
@@ -137,7 +142,6 @@ pub struct Search<'a> {
     candidates: Vec<Candidate>,
     /// The priority of each candidate that waits, with its position.
     queue: BinaryHeap<(u32, Reverse<u32>)>,
-    flat: Vec<Parts>,
 }
 
 impl<'a> Search<'a> {
@@ -156,6 +160,7 @@ impl<'a> Search<'a> {
             kept,
             budget: Budget::new("partial translations", most_candidates),
             tuples: Tuples::new(layout),
+            is_initial: Vec::new(),
             templates: FxHashMap::default(),
             pieces: Vec::new(),
             items: Vec::new(),
@@ -164,12 +169,16 @@ impl<'a> Search<'a> {
             known: HashTable::new(),
             candidates: Vec::new(),
             queue: BinaryHeap::new(),
-            flat: Vec::new(),
         }
     }
 
     /// Gives every node its items.
     pub fn run(&mut self, beam: &mut Beam) -> Result<()> {
+        let layout = self.layout;
+        self.is_initial = layout.initial_nodes(&mut |rule| {
+            let pieces = self.template(rule).pieces;
+            matches!(self.pieces[pieces].first(), Some(Piece::Link(0)))
+        });
         for component in &self.layout.components {
             self.made.clear();
             loop {
@@ -238,13 +247,14 @@ impl<'a> Search<'a> {
 
     /// Returns the rules of a node, with those that share their tail together and the best first.
     fn applicable(&mut self, node: NodeId) -> Vec<Applicable> {
+        let is_initial = self.is_initial[node.index()];
         let mut rules = Vec::new();
         for &edge in &self.layout.rules[node.index()] {
             let template = match edge.rule {
                 Some(rule) => self.template(rule),
                 None => Template { pieces: 0..0, certain: 0.0, guess: 0.0 },
             };
-            rules.push(Applicable { edge, template, rivals: 0..0 });
+            rules.push(Applicable { edge, template, is_initial, rivals: 0..0 });
         }
         rules.sort_by_key(|Applicable { edge, template, .. }| {
             (edge.tail, Reverse(priority(edge.score + template.certain + template.guess)))
@@ -292,30 +302,32 @@ impl<'a> Search<'a> {
 
     /// Queues a rule with its tuple of some rank, if it has so many.
     fn offer(&mut self, rules: &[Applicable], rule: u32, rank: u32) {
-        let Applicable { edge, template, .. } = &rules[rule as usize];
+        let Applicable { edge, template, is_initial, .. } = &rules[rule as usize];
         let Some(tuple) = self.tuples.get(edge.tail, rank) else { return };
-        self.tuples.flatten(tuple.parts, &mut self.flat);
-        self.flat.retain(|part| matches!(part, Parts::Item(_)));
-        let item = |part: Parts| match part {
-            Parts::Item(item) => &self.items[item as usize].best,
-            _ => unreachable!("only items are left"),
-        };
+        let mut below = SmallVec::<[&Fragment; 8]>::new();
+        let mut certain = 0.0;
+        self.tuples.visit(tuple.parts, |part| {
+            if let Parts::Item(item) = part {
+                let best = &self.items[item as usize].best;
+                certain += best.certain;
+                below.push(best);
+            }
+        });
 
-        let mut whole = Fragment::empty();
+        let mut whole = if *is_initial { self.model.beginning() } else { Fragment::empty() };
         if edge.rule.is_none() {
-            whole = self.model.beginning.clone();
-            self.model.add_part(&mut whole, item(self.flat[0]));
+            self.model.add_part(&mut whole, below[0]);
             self.model.end(&mut whole);
         }
         for piece in &self.pieces[template.pieces.clone()] {
             let part = match piece {
                 Piece::Words(words) => words,
-                Piece::Link(position) => item(self.flat[*position]),
+                Piece::Link(position) => below[*position],
             };
             self.model.add_part(&mut whole, part);
         }
         let score = whole.certain + edge.score + template.certain + tuple.glue;
-        whole.certain = score + self.flat.iter().map(|&part| item(part).certain).sum::<f64>();
+        whole.certain = score + certain;
         self.queue.push((priority(whole.promise()), Reverse(self.candidates.len() as u32)));
         self.candidates.push(Candidate { rule, rank, parts: tuple.parts, score, whole });
     }
@@ -327,8 +339,9 @@ impl<'a> Search<'a> {
             return None;
         }
         if component.is_cyclic {
-            self.tuples.flatten(parts, &mut self.flat);
-            if !self.made.insert((edge.source, self.flat.clone())) {
+            let mut flat = Vec::new();
+            self.tuples.visit(parts, |part| flat.push(part));
+            if !self.made.insert((edge.source, flat)) {
                 return None;
             }
         }
@@ -374,18 +387,16 @@ impl<'a> Search<'a> {
             while let Some(at) = own.pop() {
                 let Made { edge, parts, score, .. } = self.edges[at as usize];
                 let Some(cost) = Tropical::new(-score) else { continue };
-                self.tuples.flatten(parts, &mut self.flat);
-                let tails = self.flat.iter().filter_map(|part| match *part {
-                    Parts::Item(tail) => Some(NodeId(nodes.number(tail))),
-                    _ => None,
+                let mut tails = SmallVec::<[NodeId; 4]>::new();
+                let mut sources = SmallVec::<[EdgeId; 4]>::new();
+                self.tuples.visit(parts, |part| match part {
+                    Parts::Item(tail) => tails.push(NodeId(nodes.number(tail))),
+                    Parts::Glue(source) => sources.push(source),
+                    Parts::Nothing | Parts::Pair(_) => {}
                 });
                 found.forest.add_edge(NodeId::at(head), cost, tails);
                 found.rules.push(edge.rule);
-                let glue = self.flat.iter().filter_map(|part| match *part {
-                    Parts::Glue(source) => Some(source),
-                    _ => None,
-                });
-                found.sources.push(glue.chain([edge.source]));
+                found.sources.push(sources.into_iter().chain([edge.source]));
             }
             head += 1;
         }

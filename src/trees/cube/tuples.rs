@@ -72,6 +72,8 @@ pub struct Tuples<'a> {
     frontiers: Vec<Frontier>,
     /// The two halves of each pair.
     pairs: Vec<[Parts; 2]>,
+    /// The right halves that a visit has still to come to. It is kept to be allocated once.
+    unvisited: Vec<Parts>,
 }
 
 impl<'a> Tuples<'a> {
@@ -80,7 +82,7 @@ impl<'a> Tuples<'a> {
         let mut lists = vec![Vec::new(); layout.glue.len()];
         lists[layout.unit.index()].push(Tuple { parts: Parts::Nothing, glue: 0.0, promise: 0.0 });
         let frontiers = lists.iter().map(|_| Frontier::default()).collect();
-        Self { layout, lists, frontiers, pairs: Vec::new() }
+        Self { layout, lists, frontiers, pairs: Vec::new(), unvisited: Vec::new() }
     }
 
     /// Forgets the list of a glue node, because the lists below it have changed.
@@ -157,20 +159,18 @@ impl<'a> Tuples<'a> {
         }
     }
 
-    /// Replaces the contents of a list by the items and the glue of a tuple, from left to right.
+    /// Visits the items and the glue of a tuple, from left to right.
     #[inline]
-    pub fn flatten(&self, parts: Parts, flat: &mut Vec<Parts>) {
-        flat.clear();
-        flat.push(parts);
-        let mut at = 0;
-        while let Some(&part) = flat.get(at) {
-            if let Parts::Pair(pair) = part {
+    pub fn visit(&mut self, mut parts: Parts, mut visit: impl FnMut(Parts)) {
+        loop {
+            while let Parts::Pair(pair) = parts {
                 let [left, right] = self.pairs[pair as usize];
-                flat[at] = left;
-                flat.insert(at + 1, right);
-            } else {
-                at += 1;
+                self.unvisited.push(right);
+                parts = left;
             }
+            visit(parts);
+            let Some(next) = self.unvisited.pop() else { return };
+            parts = next;
         }
     }
 }

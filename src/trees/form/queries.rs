@@ -28,7 +28,11 @@ struct LastStep<W> {
 
 /// Parsing against a back-off model is hopeless long before the usual limit is reached, so it gets
 /// this share of it.
-const SHARE_WITH_MODEL: usize = 32;
+const SHARE_WITH_MODEL: usize = 8;
+
+/// Such a parse has about twenty edges for each rule and each state of the model. With a low estimate of
+/// that, a hopeless one is refused before it starts.
+const EDGES_PER_RULE_AND_STATE: usize = 12;
 
 /// Builds the acceptor for the yield of a grammar's source. Of a back-off model, only the histories
 /// that the grammar's own words lead to are built.
@@ -79,8 +83,9 @@ impl<W: Weight> Form<W> {
         let lattice = built_for(&inverse, target_yield)?;
         if target_yield.has_model() && inverse.rules.iter().any(|rule| rule.links.len() > 1) {
             // A back-off model reads any word in any state, so each rule applies from each.
-            let least = inverse.rules.len().saturating_mul(lattice.state_count());
-            limits::within(least, most_edges, "edges in a parse forest")?;
+            let pairs = inverse.rules.len().saturating_mul(lattice.state_count());
+            let expected = pairs.saturating_mul(EDGES_PER_RULE_AND_STATE);
+            limits::within(expected, most_edges, "edges in a parse forest")?;
         }
         Ok(LastStep {
             lattice: Some(lattice),
