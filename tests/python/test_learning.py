@@ -1,3 +1,4 @@
+import math
 import subprocess
 import sys
 from pathlib import Path
@@ -6,6 +7,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC, SVR
+
+import wfst
 
 READS = "examples/data/motif.train.fasta"
 
