@@ -18,6 +18,8 @@ pub enum Failure {
     Unbounded,
     #[error("this sums over every symbol of the open alphabet Σ, which diverges")]
     OpenSum,
+    #[error("{0} compares two features, which flag diacritics of the six usual kinds do not")]
+    EqualityFlag(String),
     #[error("{0} is not a rational number")]
     Irrational(String),
     #[error("the sum over these recursive rules has no rational value that could be found")]

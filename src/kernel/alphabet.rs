@@ -92,7 +92,10 @@ fn machine_over<W: Weight>(
     alphabet: &Class,
 ) -> Result<StringMachine<W>> {
     let is_part = |part: &StringMachine<W>| {
-        matches!(part.shape(), Shape::Leaf(_) | Shape::Model(_) | Shape::Compose(..))
+        matches!(
+            part.shape(),
+            Shape::Leaf(_) | Shape::Flagged(_) | Shape::Model(_) | Shape::Compose(..)
+        )
     };
     // A power repeats one part, whose copies should stay one.
     let mut done = FxHashMap::<usize, StringMachine<W>>::default();

@@ -165,7 +165,7 @@ impl<W: Weight> Factors<W> {
         }
         machine.fold(&mut |machine, shape: Shape<W, Option<Self>>| {
             Ok(match shape {
-                Shape::Leaf(_) | Shape::Model(_) => None,
+                Shape::Leaf(_) | Shape::Flagged(_) | Shape::Model(_) => None,
                 Shape::Compose(..) => Self::of_composition(machine),
                 Shape::Inverse(body) => {
                     body.map(|Self { left, right }| Self { left: right, right: left })

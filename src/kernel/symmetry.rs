@@ -173,7 +173,7 @@ impl<W: Weight> Walk<W> {
 
         let number = match shape {
             Shape::Leaf(leaf) if leaf.size() > LARGEST_LEAF => return None,
-            Shape::Model(_) => return None,
+            Shape::Flagged(_) | Shape::Model(_) => return None,
             Shape::Leaf(leaf) if read == Side::Input => self.leaf(leaf),
             Shape::Leaf(leaf) => self.leaf(&leaf.inverse()),
             Shape::Sum(_) => self.forms.sum(operands),

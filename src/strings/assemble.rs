@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Builder, Shape, Side, StateId, StringMachine, Transducer, Transition};
+use super::{Builder, Flagged, Shape, Side, StateId, StringMachine, Transducer, Transition};
 use crate::base::{Failure, Result, deep, limits};
 use crate::symbol::Symbol;
 use crate::weight::Weight;
@@ -22,6 +22,7 @@ impl<W: Weight> StringMachine<W> {
         let built = deep(|| match self.shape() {
             Shape::Leaf(leaf) => Ok(leaf.clone()),
             Shape::Model(model) => model.expand().map(Arc::new),
+            _ if self.keeps_flags() => self.build_with_flags()?.expand(),
             Shape::Inverse(body) => Ok(Arc::new(body.build()?.inverse())),
             Shape::Compose(left, right) => compose(left, right).map(Arc::new),
             _ => Assembly::assemble(self).map(Arc::new),
@@ -49,7 +50,7 @@ impl<W: Weight> StringMachine<W> {
 
     /// Optimizes a cascade whenever its compositions have grown it by half, which keeps them all
     /// small.
-    pub fn optimize(&self) -> Result<Transducer<W>> {
+    pub fn optimize(&self) -> Result<Self> {
         let mut first = self.clone();
         let mut rest = Vec::new();
         while let Some((left, right)) = first.factors() {
@@ -60,9 +61,9 @@ impl<W: Weight> StringMachine<W> {
         match optimize_in_steps(&first, &rest) {
             // A part may diverge where the whole does not.
             Err(Failure::Diverges | Failure::Unbounded | Failure::OpenSum) if !rest.is_empty() => {
-                self.build()?.optimize()
+                Ok(self.build()?.optimize()?.into())
             }
-            outcome => outcome,
+            outcome => Ok(outcome?.into()),
         }
     }
 
@@ -87,6 +88,7 @@ impl<W: Weight> StringMachine<W> {
                 left.restrict(side, &right.restrict(side, other)?)
             }
             (None, _) if self.has_model() => self.restrict_around_models(side, other),
+            (None, _) if self.has_flags() => self.build_with_flags()?.restrict(side, other),
             (None, Side::Input) => other.compose_merged(&*self.build()?),
             (None, Side::Output) => self.build()?.compose_merged(other),
         })
@@ -136,10 +138,10 @@ impl<W: Weight> StringMachine<W> {
         self.weigh_automata(&Transducer::string(x), &Transducer::string(y))
     }
 
-    /// Builds the machine, unless it holds a back-off model, or is a composition that is large or
+    /// Builds the machine, unless it holds a back-off model or flags, or is a composition that is large or
     /// that has no value until its ends are restricted.
     pub fn build_if_small(&self) -> Result<Option<Arc<Transducer<W>>>> {
-        if self.has_model() {
+        if self.has_model() || self.has_flags() {
             return Ok(None);
         }
         let Some((left, right)) = self.factors() else { return self.build().map(Some) };
@@ -162,11 +164,15 @@ impl<W: Weight> StringMachine<W> {
 fn optimize_in_steps<W: Weight>(
     first: &StringMachine<W>,
     rest: &[StringMachine<W>],
-) -> Result<Transducer<W>> {
-    let mut so_far = first.build()?.optimize()?;
+) -> Result<Flagged<W>> {
+    let mut so_far = first.build_with_flags()?.optimize()?;
     let mut optimized_size = so_far.size();
     for (at, next) in rest.iter().enumerate() {
-        so_far = next.restrict(Side::Input, &so_far)?;
+        so_far = if so_far.has_flags() || next.keeps_flags() {
+            so_far.compose_within(&next.build_with_flags()?, (&limits::TRANSDUCER_SIZE).into())?
+        } else {
+            next.restrict(Side::Input, so_far.machine())?.into()
+        };
         if at + 1 == rest.len() || 2 * so_far.size() > 3 * optimized_size {
             so_far = so_far.optimize()?;
             optimized_size = so_far.size();
@@ -237,9 +243,11 @@ impl<W: Weight> Assembly<W> {
     /// Adds the states of `machine` in front of `end`, and returns the first.
     fn new_entry(&mut self, machine: &StringMachine<W>, end: StateId) -> Result<StateId> {
         match machine.shape() {
-            Shape::Leaf(_) | Shape::Model(_) | Shape::Compose(..) | Shape::Inverse(_) => {
-                self.builder.embed(&*machine.build()?, end)
-            }
+            Shape::Leaf(_)
+            | Shape::Flagged(_)
+            | Shape::Model(_)
+            | Shape::Compose(..)
+            | Shape::Inverse(_) => self.builder.embed(&*machine.build()?, end),
             Shape::Concat(parts) => {
                 let mut start = end;
                 for part in parts.iter().rev() {

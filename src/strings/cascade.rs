@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::backoff::Backoff;
 use super::search::{Outcome, Scratch, Search};
-use super::{Beam, StringMachine, Transducer};
+use super::{Beam, Flagged, StringMachine, Transducer};
 use crate::base::{Result, limits};
 use crate::symbol::Symbol;
 use crate::weight::Weight;
@@ -26,7 +26,7 @@ const GROWTH: usize = 4;
 const MOST_IN_TURN: usize = 64;
 
 /// Some transducers, each of which reads what the one before writes.
-type Stages<W> = Vec<Arc<Transducer<W>>>;
+type Stages<W> = Vec<Flagged<W>>;
 
 /// A part of a cascade, prepared for many lines.
 pub enum Stage<W> {
@@ -85,7 +85,8 @@ pub fn parts<W: Weight>(machine: &StringMachine<W>) -> Vec<StringMachine<W>> {
 
 /// Builds those of some parts that are no back-off models.
 pub fn built<W: Weight>(parts: &[StringMachine<W>]) -> Result<Stages<W>> {
-    parts.iter().filter(|part| part.as_model().is_none()).map(StringMachine::build).collect()
+    let ordinary = parts.iter().filter(|part| part.as_model().is_none());
+    ordinary.map(StringMachine::build_with_flags).collect()
 }
 
 /// Prepares the parts of a machine. Those between two back-off models are joined.
@@ -93,7 +94,7 @@ pub fn stages<W: Weight>(parts: &[StringMachine<W>]) -> Result<Vec<Stage<W>>> {
     let mut stages = Vec::new();
     for run in parts.split_inclusive(|part| part.as_model().is_some()) {
         for machine in joined(built(run)?)? {
-            stages.push(Stage::Search(Box::new(Search::new(machine))));
+            stages.push(Stage::Search(Box::new(Search::new(machine.expand()?))));
         }
         if let Some(model) = run.last().and_then(StringMachine::as_model) {
             stages.push(Stage::Model { model: model.clone(), is_signed: model.is_signed() });
@@ -137,7 +138,7 @@ fn joined_in_pairs<W: Weight>(stages: &Stages<W>) -> Stages<W> {
             && let Ok(both) =
                 first.compose_within(second, (GROWTH * (first.size() + second.size())).into())
         {
-            results.push(Arc::new(both.reduce()));
+            results.push(both.reduce());
         } else {
             results.extend_from_slice(pair);
         }
@@ -157,7 +158,7 @@ fn joined_in_turn<W: Weight>(stages: &Stages<W>, mut allowance: usize) -> Stages
             if let Ok(both) = last.compose_within(stage, allowed.into()) {
                 allowance = allowance.saturating_sub(both.size());
                 // Reducing pays only if the result is composed further.
-                *last = Arc::new(if remaining > 1 { both.reduce() } else { both });
+                *last = if remaining > 1 { both.reduce() } else { both };
                 continue;
             }
             allowance -= allowed;

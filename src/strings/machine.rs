@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::backoff::Backoff;
-use super::{Side, Transducer};
+use super::{Flagged, Side, Transducer};
 use crate::base::{Failure, Result, deep, limits};
 use crate::symbol::{Label, Spelling, Symbol};
 use crate::weight::{Number, Weight};
@@ -17,6 +17,8 @@ use crate::weight::{Number, Weight};
 pub enum Shape<W, M> {
     /// A trim transducer.
     Leaf(Arc<Transducer<W>>),
+    /// A transducer with flag diacritics.
+    Flagged(Flagged<W>),
     /// A back-off n-gram model.
     Model(Arc<Backoff<W>>),
     /// The union of the terms, with their weights added.
@@ -37,7 +39,7 @@ impl<W: Clone, M> Shape<W, M> {
     /// Returns the operands from left to right.
     pub fn operands(&self) -> impl Iterator<Item = &M> {
         let (most, last): (&[M], _) = match self {
-            Self::Leaf(_) | Self::Model(_) => (&[], None),
+            Self::Leaf(_) | Self::Flagged(_) | Self::Model(_) => (&[], None),
             Self::Sum(list) | Self::Concat(list) => (list, None),
             Self::Star(only) | Self::Scale(_, only) | Self::Inverse(only) => (&[], Some(only)),
             Self::Compose(left, right) => (std::slice::from_ref(left), Some(right)),
@@ -49,6 +51,7 @@ impl<W: Clone, M> Shape<W, M> {
     fn map<N>(&self, mut convert: impl FnMut(&M) -> Result<N>) -> Result<Shape<W, N>> {
         Ok(match self {
             Self::Leaf(leaf) => Shape::Leaf(leaf.clone()),
+            Self::Flagged(flagged) => Shape::Flagged(flagged.clone()),
             Self::Model(model) => Shape::Model(model.clone()),
             Self::Sum(terms) => Shape::Sum(terms.iter().map(convert).collect::<Result<_>>()?),
             Self::Concat(parts) => Shape::Concat(parts.iter().map(convert).collect::<Result<_>>()?),
@@ -75,10 +78,14 @@ pub(super) struct Node<W> {
     has_composition: bool,
     /// Whether there is a back-off model anywhere in the expression.
     has_model: bool,
+    /// Whether there is a flag anywhere in the expression.
+    has_flags: bool,
     /// The cache of [`StringMachine::is_sandwiched_acceptor`].
     is_sandwiched_acceptor: OnceLock<bool>,
     /// The cache of [`StringMachine::build`].
     pub(super) built: OnceLock<Arc<Transducer<W>>>,
+    /// The cache of [`StringMachine::build_with_flags`].
+    pub(super) flagged: OnceLock<Flagged<W>>,
     /// A composition built just for evaluating it, or `None` if that proved too large. This is kept
     /// apart from `built`, so that the method of a query, and with it its ties and its rounding,
     /// does not depend on earlier queries.
@@ -103,18 +110,22 @@ impl<W: Weight> From<Shape<W, Self>> for StringMachine<W> {
     fn from(shape: Shape<W, Self>) -> Self {
         let acceptor = match &shape {
             Shape::Leaf(leaf) => leaf.is_acceptor(),
+            Shape::Flagged(flagged) => flagged.is_acceptor(),
             _ => shape.operands().all(|operand| operand.0.acceptor),
         };
         let has_composition =
             matches!(shape, Shape::Compose(..)) || shape.operands().any(Self::has_composition);
         let has_model = matches!(shape, Shape::Model(_)) || shape.operands().any(Self::has_model);
+        let has_flags = matches!(shape, Shape::Flagged(_)) || shape.operands().any(Self::has_flags);
         Self(Arc::new(Node {
             shape,
             acceptor,
             has_composition,
             has_model,
+            has_flags,
             is_sandwiched_acceptor: OnceLock::new(),
             built: OnceLock::new(),
+            flagged: OnceLock::new(),
             small: OnceLock::new(),
             name: OnceLock::new(),
             rule: OnceLock::new(),
@@ -164,6 +175,11 @@ impl<W: Weight> StringMachine<W> {
         self.0.has_model
     }
 
+    /// Whether there is a flag anywhere in the expression.
+    pub fn has_flags(&self) -> bool {
+        self.0.has_flags
+    }
+
     /// Returns it as a back-off model, if it is just that.
     pub fn as_model(&self) -> Option<&Arc<Backoff<W>>> {
         if let Shape::Model(model) = self.shape() { Some(model) } else { None }
@@ -176,7 +192,12 @@ impl<W: Weight> StringMachine<W> {
 
     /// Whether every path writes just what it reads. Finding out may build the machine.
     pub fn is_acceptor(&self) -> Result<bool> {
-        Ok(self.is_sandwiched_acceptor() || self.0.acceptor || self.build()?.is_acceptor())
+        if self.is_sandwiched_acceptor() || self.0.acceptor {
+            return Ok(true);
+        }
+        let built = self.build_with_flags()?;
+        // The flags may bar each path that writes something else.
+        Ok(built.is_acceptor() || built.expand_if_small()?.is_some_and(|own| own.is_acceptor()))
     }
 
     /// Whether this is T ∘ A ∘ T⁻¹ where both A and T ∘ T⁻¹ are acceptors. Then it is one too, and
@@ -265,20 +286,26 @@ impl<W: Weight> StringMachine<W> {
     pub fn difference(&self, other: &Self) -> Result<Self> {
         let role = "each side of `\\`";
         self.require_acceptor(role)?;
-        let complement = other.require_acceptor(role)?.build()?.complement()?;
+        other.require_acceptor(role)?;
+        // A complement has no flags, so only the part that matters is expanded.
+        let is_narrowed = other.has_flags() && !self.has_flags();
+        let removed = if is_narrowed { self.compose(other) } else { other.clone() };
+        let complement = removed.build()?.complement()?;
         Ok(self.compose(&complement.into()))
     }
 
     /// Returns the acceptor of one side, summed over the other.
     pub fn project(&self, side: Side) -> Result<Self> {
-        Ok(self.build()?.project(side)?.into())
+        Ok(self.build_with_flags()?.project(side)?.into())
     }
 
     /// Returns the machine that reads and writes backwards.
     pub fn reverse(&self) -> Result<Self> {
         self.fold(&mut |machine, shape| {
             Ok(match shape {
-                Shape::Leaf(_) | Shape::Model(_) => machine.build()?.reverse().into(),
+                Shape::Leaf(_) | Shape::Flagged(_) | Shape::Model(_) => {
+                    machine.build()?.reverse().into()
+                }
                 Shape::Concat(parts) => Self::concat(parts.into_iter().rev().collect()),
                 other => other.into(),
             })
@@ -299,6 +326,7 @@ impl<W: Weight> StringMachine<W> {
         self.fold(&mut |_, shape: Shape<W, StringMachine<V>>| {
             Ok(match shape {
                 Shape::Leaf(leaf) => leaf.map_weights(convert)?.into(),
+                Shape::Flagged(flagged) => flagged.map_weights(convert)?.into(),
                 Shape::Model(model) => model.map_weights(convert)?.into(),
                 Shape::Sum(terms) => StringMachine::sum(terms),
                 Shape::Concat(parts) => StringMachine::concat(parts),
@@ -326,6 +354,9 @@ impl<W: Weight> StringMachine<W> {
                     for transition in leaf.all_transitions() {
                         labels.insert(transition.label(side));
                     }
+                }
+                Shape::Flagged(flagged) => {
+                    labels.extend(flagged.plain_transitions().map(|own| own.label(side)));
                 }
                 Shape::Model(model) => {
                     labels.extend(model.trie.vocabulary().map(Label::from));

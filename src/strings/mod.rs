@@ -26,6 +26,7 @@ mod dominance;
 mod epsilon;
 mod equivalence;
 mod export;
+mod flags;
 mod fragments;
 mod frontier;
 mod lexicon;
@@ -60,6 +61,7 @@ mod witness;
 
 pub use beam::Beam;
 pub use builder::Builder;
+pub use flags::{Disallowing, Flagged};
 pub use fragments::{Fragment, Fragments, LanguageModel};
 pub use lexicon::Entries;
 pub use machine::{Shape, StringMachine};

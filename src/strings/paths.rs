@@ -72,11 +72,18 @@ impl<W: Weight> Transducer<W> {
         self.summing_forest()?.total()
     }
 
+    /// Returns, for each state, the sum over the paths from there to an end.
+    pub(super) fn totals_to_end(&self) -> Result<Vec<W>> {
+        let mut totals = self.summing_forest()?.totals()?;
+        totals.remove(Forest::<W>::GOAL.index());
+        Ok(totals)
+    }
+
     /// Returns the same paths, with the total of what can follow each state moved before it.
     pub fn push_weights(&self) -> Result<Self> {
-        let totals = self.summing_forest()?.totals()?;
+        let totals = self.totals_to_end()?;
         // Where signed weights cancel, nothing can be moved.
-        let potential = |state: StateId| match &totals[node(state).index()] {
+        let potential = |state: StateId| match &totals[state.index()] {
             total if total.is_zero() => W::one(),
             total => total.clone(),
         };

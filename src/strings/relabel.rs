@@ -18,15 +18,6 @@ impl<W: Weight> Transducer<W> {
         builder
     }
 
-    /// Replaces each transition by what `change` makes of it.
-    fn map_transitions(&self, change: impl Fn(&Transition<W>) -> Transition<W>) -> Self {
-        let mut builder = self.skeleton();
-        for (state, transition) in self.edges() {
-            builder.add(state, change(transition));
-        }
-        builder.finish()
-    }
-
     /// Puts one symbol in place of each open class that holds it, and that lies within `class`.
     pub fn with_symbol_for(&self, class: Label, symbol: Symbol) -> Self {
         let open: FxHashSet<Label> = self.labels().filter(|label| label.is_class()).collect();
@@ -44,10 +35,7 @@ impl<W: Weight> Transducer<W> {
 
     /// Swaps the input and the output.
     pub fn inverse(&self) -> Self {
-        self.map_transitions(|transition| match transition.output {
-            Label::COPY => transition.relabeled(transition.input, Label::COPY),
-            output => transition.relabeled(output, transition.input),
-        })
+        self.map_transitions(Transition::inverse)
     }
 
     /// Returns the machine that reads and writes backwards.

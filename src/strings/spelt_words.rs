@@ -1,11 +1,9 @@
 //! Checks that a machine and its input agree on whether symbols are characters or words.
 
-use std::sync::Arc;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cascade::Stage;
-use super::{StateId, Transducer};
+use super::{Flagged, StateId, Transducer};
 use crate::base::{Failure, Numbering, Result};
 use crate::symbol::{LongSymbols, Symbol, Tokens, spell};
 use crate::weight::Weight;
@@ -22,18 +20,18 @@ struct Expected {
 }
 
 impl Expected {
-    fn of<W: Weight>(parts: &[Arc<Transducer<W>>]) -> Self {
+    fn of<W: Weight>(parts: &[Flagged<W>]) -> Self {
         let mut expected = Self::default();
         // A later part may read the words that an earlier one writes.
         let mut written = FxHashSet::default();
         for part in parts {
             let mut introduced = FxHashSet::default();
-            for transition in part.all_transitions() {
+            for transition in part.plain_transitions() {
                 if transition.input != transition.output {
                     introduced.extend(transition.output.symbol().filter(|symbol| symbol.is_word()));
                 }
             }
-            for transition in part.all_transitions() {
+            for transition in part.plain_transitions() {
                 let Some(symbol) = transition.input.symbol() else { continue };
                 // A rule copies every symbol that it names, even one that it only writes.
                 let is_own =
@@ -58,7 +56,7 @@ impl Expected {
 /// and must not pass unknown symbols on: it then rejects a line that was cut wrongly, where a rule
 /// would silently fail to match.
 pub fn long_symbols<W: Weight>(
-    parts: &[Arc<Transducer<W>>],
+    parts: &[Flagged<W>],
     chosen: Option<Tokens>,
 ) -> Result<LongSymbols> {
     let expected = Expected::of(parts);
@@ -68,7 +66,7 @@ pub fn long_symbols<W: Weight>(
         Some(_) => expected.character_transitions > 0,
         None => {
             expected.character_transitions >= expected.word_transitions.div_ceil(2)
-                && !parts[0].has_classes()
+                && !parts[0].machine().has_classes()
         }
     };
     if !reads_characters {

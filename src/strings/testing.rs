@@ -33,6 +33,37 @@ pub fn random_machine(random: &mut fastrand::Rng) -> Transducer<ExactReal> {
     builder.finish().trim()
 }
 
+/// Returns a machine like [`random_machine`]'s, with some more transitions whose symbols are named
+/// like flags. In every other machine, those may be on one tape only.
+pub fn random_flagged(random: &mut fastrand::Rng) -> Transducer<ExactReal> {
+    let plain = random_machine(random);
+    let are_in_step = random.bool();
+    let mut builder = plain.skeleton();
+    for (state, transition) in plain.edges() {
+        let mut source = state;
+        while random.usize(..5) < 2 {
+            let flag = random_flag(random);
+            let other = [flag, Label::EPSILON, random_flag(random)];
+            let other = if are_in_step { flag } else { other[random.usize(..3)] };
+            let [input, output] = if random.bool() { [flag, other] } else { [other, flag] };
+            let next = builder.add_state();
+            builder.add(source, Transition::new(input, output, ExactReal::one(), next));
+            source = next;
+        }
+        builder.add(source, transition.clone());
+    }
+    builder.finish()
+}
+
+/// Returns the symbol of a flag of any kind, over two features and two values.
+fn random_flag(random: &mut fastrand::Rng) -> Label {
+    let operation = ["P", "N", "N", "U", "U", "R", "D", "D", "C"][random.usize(..9)];
+    let has_value = operation != "C" && ("PNU".contains(operation) || random.usize(..3) > 0);
+    let value = if has_value { [".x", ".y"][random.usize(..2)] } else { "" };
+    let feature = ["f", "f", "g"][random.usize(..3)];
+    Symbol::named(&format!("@{operation}.{feature}{value}@")).into()
+}
+
 /// Lists every path of an acyclic machine without classes.
 pub fn paths<W: Weight>(machine: &Transducer<W>) -> Vec<(Strings, W)> {
     let mut found = Vec::new();

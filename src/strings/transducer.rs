@@ -317,6 +317,24 @@ impl<W: Weight> Transducer<W> {
         })
     }
 
+    /// Replaces each transition by what `change` makes of it, whose weight must not be zero.
+    pub(super) fn map_transitions(&self, change: impl Fn(&Transition<W>) -> Transition<W>) -> Self {
+        let copy =
+            Self::of_sorted(self.initial.clone(), self.finals.clone(), self.transitions.clone());
+        copy.into_mapped(change)
+    }
+
+    /// Does as [`Self::map_transitions`] does, in the machine's own memory.
+    pub(super) fn into_mapped(self, change: impl Fn(&Transition<W>) -> Transition<W>) -> Self {
+        let Self { initial, finals, mut transitions, .. } = self;
+        for state in 0..finals.len() {
+            for transition in &mut transitions[state] {
+                *transition = change(transition);
+            }
+        }
+        Self::new(initial, finals, transitions)
+    }
+
     /// Removes the states that are not live.
     pub fn trim(self) -> Self {
         let live = self.live_states();

@@ -67,6 +67,15 @@ impl<W: Clone> Transition<W> {
         self.redirected(self.weight.clone(), next)
     }
 
+    /// Returns the same step, with its input and output swapped.
+    #[inline]
+    pub(super) fn inverse(&self) -> Self {
+        match self.output {
+            Label::COPY => self.clone(),
+            output => self.relabeled(output, self.input),
+        }
+    }
+
     /// Returns the same weight and destination, with other labels.
     #[inline]
     pub(super) fn relabeled(&self, input: Label, output: Label) -> Self {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::api::{Item, Result, Text};
 use crate::base::{Error, Failure, limits};
 use crate::machine::{Machine, Typed};
-use crate::strings::{Side, Transducer};
+use crate::strings::{Disallowing, Flagged, Side, StringMachine, Transducer};
 use crate::trees::{Grammar, TreeMachine};
 use crate::weight::{Number, Semiring, SemiringKind, Weight, with_weight};
 
@@ -14,6 +14,24 @@ impl Machine {
     /// Returns the states of a string machine. `operation` says, in the error, what needs them.
     pub(super) fn built<W: Weight>(&self, operation: &'static str) -> Result<Arc<Transducer<W>>> {
         Ok(self.string_machine::<W>(operation)?.build()?)
+    }
+
+    /// Does as [`Self::built`] does, but leaves the flags in it.
+    pub(super) fn built_with_flags<W: Weight>(
+        &self,
+        operation: &'static str,
+    ) -> Result<Flagged<W>> {
+        Ok(self.string_machine::<W>(operation)?.build_with_flags()?)
+    }
+
+    /// Returns a string machine in which each symbol that is named like a flag diacritic, such as
+    /// `@U.case.nom@`, is one.
+    pub fn with_flags(&self) -> Result<Self> {
+        with_weight!(self.semiring(), |W| {
+            let symbols = self.built_with_flags::<W>("`flags`")?.to_symbols(Disallowing::WhatIsSet);
+            let flagged = Flagged::of_symbols(symbols.into(), Disallowing::WhatIsSet)?;
+            Ok(self.result(StringMachine::from(flagged)))
+        })
     }
 
     /// Returns the states of a string acceptor. `role` says, in the error, which operand must be
@@ -26,11 +44,11 @@ impl Machine {
         Ok(self.string_machine::<W>(operation)?.require_acceptor(role)?.build()?)
     }
 
-    /// Returns a string machine with no transition that neither reads nor writes.
+    /// Returns a string machine with no transition that neither reads nor writes, but for its flags.
     pub fn remove_epsilon(&self) -> Result<Self> {
         with_weight!(self.semiring(), |W| {
-            Ok(self
-                .result(self.built::<W>("`rmepsilon`")?.remove_epsilon(&limits::TRANSDUCER_SIZE)?))
+            let built = self.built_with_flags::<W>("`rmepsilon`")?;
+            Ok(self.result(StringMachine::from(built.remove_epsilon()?)))
         })
     }
 
@@ -65,7 +83,10 @@ impl Machine {
         with_weight!(self.semiring(), |W| {
             Ok(match self.tree_automaton::<W>("a tree machine that is minimized")? {
                 Some(automaton) => self.result(TreeMachine::from(automaton.minimize()?)),
-                None => self.result(self.built::<W>("`minimize`")?.minimize()?),
+                None => {
+                    let built = self.built_with_flags::<W>("`minimize`")?;
+                    self.result(StringMachine::from(built.minimize()?))
+                }
             })
         })
     }

@@ -109,6 +109,11 @@ impl fmt::Debug for Machine {
     }
 }
 
+/// Returns the kind of a string machine, as far as its expression shows it.
+fn plain_kind<W: Weight>(machine: &StringMachine<W>) -> MachineKind {
+    if machine.is_plainly_acceptor() { MachineKind::Acceptor } else { MachineKind::Transducer }
+}
+
 fn describe<W: Weight>(machine: &Typed<W>) -> Description {
     let size = |states: usize, parts: usize, noun| {
         Some(format!("{}, {}", counted(states, "state"), counted(parts, noun)))
@@ -122,11 +127,17 @@ fn describe<W: Weight>(machine: &Typed<W>) -> Description {
                     counted(model.trie.len() - 1, "n-gram")
                 )
             });
-            let is_acceptor = machine.is_plainly_acceptor();
-            Description {
-                kind: if is_acceptor { MachineKind::Acceptor } else { MachineKind::Transducer },
-                size,
-            }
+            Description { kind: plain_kind(machine), size }
+        }
+        Typed::String(machine) if machine.has_flags() => {
+            let built =
+                if machine.has_composition() { None } else { machine.build_with_flags().ok() };
+            let size = built.and_then(|built| {
+                let own = built.machine();
+                let size = size(own.state_count(), own.all_transitions().len(), "transition")?;
+                Some(format!("{size}, {}", counted(built.flags().all.len(), "flag")))
+            });
+            Description { kind: plain_kind(machine), size }
         }
         Typed::String(machine) => match machine.build_if_small() {
             Ok(Some(built)) => Description {
@@ -184,7 +195,7 @@ fn structure<W: Weight>(machine: &Typed<W>, depth: usize) -> String {
         Typed::String(own) => match own.shape() {
             Shape::Inverse(body) => format!("{}⁻¹", string(body)),
             _ if !own.has_composition() => whole(),
-            Shape::Leaf(_) | Shape::Model(_) => whole(),
+            Shape::Leaf(_) | Shape::Flagged(_) | Shape::Model(_) => whole(),
             Shape::Sum(terms) => joined(terms, " + ", string),
             Shape::Concat(parts) => joined(parts, " · ", string),
             Shape::Star(body) => format!("{}*", string(body)),

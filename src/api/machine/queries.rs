@@ -111,7 +111,7 @@ impl Machine {
                     .filter(|edges| !edges.is_empty())
                     .count()
             }
-            _ => self.built::<W>("`states`")?.state_count(),
+            _ => self.built_with_flags::<W>("`states`")?.machine().state_count(),
         }))
     }
 
@@ -141,11 +141,16 @@ fn select<W: Weight>(machine: &Typed<W>, query: Query) -> Result<Vec<Derivation>
         }
         return Ok(derivations);
     }
-    let machine = machine.string("a search for derivations")?.build_with_one_unknown()?;
+    let machine = machine.string("a search for derivations")?;
+    let built = if machine.keeps_flags() {
+        machine.build_with_flags()?
+    } else {
+        machine.build_with_one_unknown()?.into()
+    };
     let paths = match query {
-        Query::Best(count) => machine.best_paths(count)?,
-        Query::Distinct { count, .. } => machine.best_outputs(count)?,
-        Query::Sample { count, seed } => machine.sample(count, seed)?,
+        Query::Best(count) => built.best(count, &|part| part.best_paths(count))?,
+        Query::Distinct { count, .. } => built.best(count, &|part| part.best_outputs(count))?,
+        Query::Sample { count, seed } => built.expand()?.sample(count, seed)?,
     };
     Ok(paths.into_iter().map(Derivation::new).collect())
 }

@@ -45,6 +45,14 @@ pub const BUILTINS: &[Builtin] = &[
         run: |call| Ok(call.wrap(call.machine(0)?.push_weights()?)),
     },
     Builtin {
+        signature: "flags(X)",
+        help: "X, in which each symbol that is named like a flag diacritic is one. A flag reads and \
+               writes nothing, but sets or tests a feature, and a path counts only if it passes all \
+               its tests.",
+        example: r#"print strings(flags(('@P.n.1@' · "a" + "b") · '@R.n@')) #=> ["a"]"#,
+        run: |call| Ok(call.wrap(call.machine(0)?.with_flags()?)),
+    },
+    Builtin {
         signature: "counterexample(A, B)",
         help: "A list with a string or a tree that the two acceptors weigh differently, or an empty list if \
                they are equivalent. Under `exact` this is decided exactly; floating weights may \

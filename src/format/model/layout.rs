@@ -150,6 +150,9 @@ pub enum Node {
     LogLinear(Grammar, Features),
     /// The trees whose yield a string acceptor has, with its weights to a power.
     RaisedYields { acceptor: NodeIndex, exponent: f64 },
+    /// A string machine with states, in which a transition that reads nothing and writes a word such
+    /// as `flag @U.case.nom@` is that flag diacritic.
+    Flagged(Transducer),
 }
 
 impl Node {
@@ -165,7 +168,8 @@ impl Node {
             | Self::Moments { .. }
             | Self::Backoff { .. }
             | Self::LogLinear(..)
-            | Self::RaisedYields { .. } => 2,
+            | Self::RaisedYields { .. }
+            | Self::Flagged(_) => 2,
             Self::Grammar(grammar) if grammar.terms.iter().flatten().any(TermNode::is_new) => 2,
             _ => 1,
         }

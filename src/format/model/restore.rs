@@ -9,7 +9,7 @@ use crate::kernel::{Function, Kernel, KernelShape, Moments, Operand, TreeKernel}
 use crate::learn::svm::{Columns, Decision, Sigmoid, Svm};
 use crate::machine::Typed;
 use crate::strings::backoff::{BATCH, Backoff, Gram, GramId, MOST_WORDS, Trie};
-use crate::strings::{Side, StateId, StringMachine, Transducer, Transition};
+use crate::strings::{Flagged, Side, StateId, StringMachine, Transducer, Transition};
 use crate::symbol::{Class, Label, Symbol};
 use crate::trees::{self, Grammar, NonterminalId, Rule, Term, Tree, TreeMachine, TreeShape};
 use crate::weight::{Number, Rational, Real, Weight, Wide};
@@ -286,6 +286,9 @@ impl<W: Weight> Tables<W> {
         let on_trees = |trees| kernel(KernelShape::Trees(trees));
         Ok(match *node {
             Node::Transducer(ref stored) => self.transducer(stored)?.into(),
+            Node::Flagged(ref stored) => {
+                StringMachine::from(Flagged::new(self.transducer(stored)?)).into()
+            }
             Node::Backoff { order, ref grams } => {
                 StringMachine::from(self.backoff(order as usize, grams)?).into()
             }

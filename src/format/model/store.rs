@@ -176,6 +176,7 @@ impl<W: Weight> Store<W> {
     fn string_node(&mut self, shape: &Shape<W, StringMachine<W>>) -> Result<Node> {
         Ok(match shape {
             Shape::Leaf(leaf) => Node::Transducer(self.transducer(leaf)),
+            Shape::Flagged(flagged) => Node::Flagged(self.transducer(flagged.machine())),
             Shape::Model(model) => self.backoff(model),
             Shape::Sum(terms) => Node::Sum(self.strings(terms)?),
             Shape::Concat(parts) => Node::Concat(self.strings(parts)?),

@@ -100,7 +100,7 @@ impl Loss {
         let has_small_weight = machine.fold(&mut |_, shape: Shape<Real, bool>| {
             Ok(match &shape {
                 Shape::Leaf(leaf) => leaf.weights().any(|weight| loss_of(weight) > 0.0),
-                Shape::Model(_) => true,
+                Shape::Flagged(_) | Shape::Model(_) => true,
                 Shape::Scale(weight, body) => *body || loss_of(weight) > 0.0,
                 _ => shape.operands().any(|&operand| operand),
             })

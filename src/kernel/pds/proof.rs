@@ -193,7 +193,7 @@ impl<W: Weight> Prover<W> {
     /// Proves a machine by the theorem for its outermost operator.
     fn by_parts(&mut self, machine: &StringMachine<W>) -> Proof {
         match machine.shape() {
-            Shape::Leaf(_) | Shape::Model(_) => None,
+            Shape::Leaf(_) | Shape::Flagged(_) | Shape::Model(_) => None,
             Shape::Sum(_) | Shape::Scale(..) => self.combination(&machine.clone().into()),
             Shape::Concat(parts) => {
                 by(Theorem::Product, parts.iter().map(|part| self.machine(part)))

@@ -1,0 +1,177 @@
+//! Flags as other tools have them: symbols such as `@U.case.nom@`, on either tape or on both.
+//!
+//! Those tools obey the flags of the tape that they read. Here a machine means the same in both
+//! directions, so a path must pass the flags of each tape.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Flag, Flagged, Flags, Operation};
+use crate::base::Result;
+use crate::strings::{Builder, StateId, Transducer, Transition};
+use crate::symbol::{Label, Symbol};
+use crate::weight::Weight;
+
+/// What `@D.F.V@` does after `@N.F.W@` with another value, which is all that the tools differ in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Disallowing {
+    /// It bars the path, since the feature could have that value. This is so in foma.
+    WhatIsPossible,
+    /// It lets the path go on. This is so in HFST, and here.
+    WhatIsSet,
+}
+
+/// Returns the distinct words among some labels.
+pub(super) fn words(labels: &mut dyn Iterator<Item = Label>) -> FxHashSet<Label> {
+    labels.filter(|label| label.symbol().is_some_and(Symbol::is_word)).collect()
+}
+
+/// Returns the flag that each of some labels names, if it names one.
+fn named_flags(labels: FxHashSet<Label>) -> Result<FxHashMap<Label, Flag>> {
+    let mut flags = FxHashMap::default();
+    for symbol in labels.into_iter().filter_map(Label::symbol) {
+        if let Some(flag) = Flag::named(&symbol.name())? {
+            flags.insert(symbol.into(), flag);
+        }
+    }
+    Ok(flags)
+}
+
+impl<W: Weight> Flagged<W> {
+    /// Makes a flag of each symbol of a trim transducer that is named like one.
+    pub fn of_symbols(machine: Arc<Transducer<W>>, disallowing: Disallowing) -> Result<Self> {
+        let named = named_flags(words(&mut machine.labels()))?;
+        if named.is_empty() {
+            return Ok(machine.into());
+        }
+        let flags = Flags::new(named.values().cloned().collect());
+        let inputs: FxHashMap<Label, Label> =
+            named.iter().map(|(&symbol, flag)| (symbol, flag.label())).collect();
+        let mut outputs = inputs.clone();
+        let mut all = flags.all.clone();
+
+        let transitions = || machine.all_transitions().iter();
+        let is_named = |label: Label| inputs.contains_key(&label);
+        let are_in_step = transitions()
+            .all(|own| own.input == own.output || !(is_named(own.input) || is_named(own.output)));
+        if !are_in_step && transitions().any(|own| is_named(own.input)) {
+            let suffix = flags.fresh_suffix();
+            for (&symbol, flag) in &named {
+                let own = Flag { feature: format!("{}{suffix}", flag.feature), ..flag.clone() };
+                outputs.insert(symbol, own.label());
+                all.insert(own);
+            }
+        }
+
+        let mut builder = machine.skeleton();
+        for (state, transition) in machine.edges() {
+            let read = inputs.get(&transition.input).copied();
+            let written = outputs.get(&transition.output).copied();
+            match (read, written) {
+                (None, None) => builder.add(state, transition.clone()),
+                (Some(flag), _) if are_in_step => {
+                    builder.add(state, transition.relabeled(Label::EPSILON, flag));
+                }
+                _ => {
+                    let input = read.map_or(transition.input, |_| Label::EPSILON);
+                    let output = written.map_or(transition.output, |_| Label::EPSILON);
+                    let own: Vec<Label> = read.into_iter().chain(written).collect();
+                    add_with_flags(&mut builder, state, transition.relabeled(input, output), &own);
+                }
+            }
+        }
+        let flagged = Self::with_flags(builder.finish().into(), all);
+        Ok(match disallowing {
+            Disallowing::WhatIsPossible => flagged.portable(disallowing),
+            Disallowing::WhatIsSet => flagged,
+        })
+    }
+
+    /// Returns the transducer that has each flag as a symbol on both tapes, for a tool that reads
+    /// them in some way.
+    pub fn to_symbols(&self, disallowing: Disallowing) -> Transducer<W> {
+        let flagged = match disallowing {
+            Disallowing::WhatIsPossible => self.portable(Disallowing::WhatIsSet),
+            Disallowing::WhatIsSet => self.clone(),
+        };
+        let symbol = |flag: &Flag| Label::from(Symbol::named(&flag.to_string()));
+        let symbols: FxHashMap<Label, Label> =
+            flagged.flags.all.iter().map(|flag| (flag.label(), symbol(flag))).collect();
+        flagged.machine.map_transitions(|transition| match symbols.get(&transition.output) {
+            Some(&symbol) => transition.relabeled(symbol, symbol),
+            None => transition.clone(),
+        })
+    }
+
+    /// Returns a machine that means to every tool what this one means to some. Each feature that
+    /// they differ on gets a *shadow*, which has the value that it was last set negatively to.
+    fn portable(&self, meant: Disallowing) -> Self {
+        let features = |operation: Operation| -> BTreeSet<&str> {
+            let all = self.flags.all.iter();
+            let chosen = all.filter(|flag| flag.operation == operation && !flag.value.is_empty());
+            chosen.map(|flag| flag.feature.as_str()).collect()
+        };
+        let disputed = &features(Operation::Negative) & &features(Operation::Disallow);
+        if disputed.is_empty() {
+            return self.clone();
+        }
+        let suffix = self.flags.fresh_suffix();
+        let mut ways = FxHashMap::default();
+        for flag in self.flags.all.iter().filter(|flag| disputed.contains(flag.feature.as_str())) {
+            ways.insert(flag.label(), with_shadow(flag, &suffix, meant));
+        }
+
+        let mut builder = self.machine.skeleton();
+        for (state, transition) in self.machine.edges() {
+            let Some(ways) = ways.get(&transition.output) else {
+                builder.add(state, transition.clone());
+                continue;
+            };
+            for way in ways {
+                let silent = transition.relabeled(Label::EPSILON, Label::EPSILON);
+                add_with_flags(&mut builder, state, silent, way);
+            }
+        }
+        Self::new(builder.finish())
+    }
+}
+
+/// Returns the runs of flags that take the place of one, of which a path can pass at most one.
+fn with_shadow(flag: &Flag, suffix: &str, meant: Disallowing) -> Vec<Vec<Label>> {
+    let name = format!("{}{suffix}", flag.feature);
+    let shadow = |operation: Operation, value: &str| Flag::new(operation, &name, value).label();
+    match flag.operation {
+        Operation::Negative => vec![vec![flag.label(), shadow(Operation::Positive, &flag.value)]],
+        Operation::Positive | Operation::Clear | Operation::Unify => {
+            vec![vec![flag.label(), shadow(Operation::Clear, "")]]
+        }
+        Operation::Disallow if !flag.value.is_empty() => {
+            let value = if meant == Disallowing::WhatIsPossible { &flag.value } else { "" };
+            let if_not_negative = vec![shadow(Operation::Disallow, ""), flag.label()];
+            vec![if_not_negative, vec![shadow(Operation::Require, value)]]
+        }
+        Operation::Disallow | Operation::Require => vec![vec![flag.label()]],
+    }
+}
+
+/// Adds a transition after some flags. If it neither reads nor writes, it is the last flag.
+fn add_with_flags<W: Weight>(
+    builder: &mut Builder<W>,
+    mut source: StateId,
+    mut transition: Transition<W>,
+    mut flags: &[Label],
+) {
+    if transition.is_epsilon()
+        && let Some(&last) = flags.split_off_last()
+    {
+        transition.output = last;
+    }
+    for &flag in flags {
+        let next = builder.add_state();
+        builder.add(source, Transition::new(Label::EPSILON, flag, W::one(), next));
+        source = next;
+    }
+    builder.add(source, transition);
+}
