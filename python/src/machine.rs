@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use wfst::{Binary, DecodeOptions, Goal, MachineFormat, Model, SaveOptions, Unary, Unknown, Value};
+use wfst::{
+    Binary, DecodeOptions, Goal, MachineFormat, Model, SaveOptions, Unary, Unknown, Value, Wanted,
+};
 
 use crate::answers::{Prepared, Request};
 use crate::errors::wrong_argument;
@@ -111,16 +113,23 @@ impl Machine {
     /// Returns the best output of a string machine for a string or a lattice, or `None`. A list
     /// gives a list, which is computed in parallel. With `k`, each answer is a list of up to k pairs
     /// of a result and its weight; `distinct` keeps only the best path of each result. With `beam`,
-    /// only so many paths go on from each place in the input.
-    #[pyo3(signature = (x, k = None, *, distinct = false, beam = None))]
+    /// only so many paths go on from each place in the input. With `all`, the list has every distinct
+    /// result.
+    #[pyo3(signature = (x, k = None, *, distinct = false, beam = None, all = false))]
     fn apply<'py>(
         &self,
         x: &Bound<'py, PyAny>,
         k: Option<usize>,
         distinct: bool,
         beam: Option<usize>,
+        all: bool,
     ) -> Object<'py> {
-        self.prepared.rewrite(&self.inner, beam, &Request::new(x, k, distinct)?)
+        let request = match k {
+            Some(_) if all => return Err(wrong_argument("give either `k` or `all`")),
+            None if all => Request::new(x, Some(Wanted::ALL.count), Wanted::ALL.distinct)?,
+            _ => Request::new(x, k, distinct)?,
+        };
+        self.prepared.rewrite(&self.inner, beam, &request)
     }
 
     /// Returns the best tree for a sentence or a lattice, or `None`. Lists, `k` and `distinct` are as for

@@ -57,8 +57,9 @@ fn semiring_named(name: &str) -> PyResult<SemiringKind> {
     })
 }
 
-/// Reads "chars" or "words".
+/// Reads "chars", "words" or "longest".
 pub fn tokens_named(name: &str) -> PyResult<Tokens> {
-    Tokens::named(name)
-        .ok_or_else(|| wrong_argument(format!("unknown tokens `{name}`; they are chars or words")))
+    Tokens::named(name).ok_or_else(|| {
+        wrong_argument(format!("unknown tokens `{name}`; they are chars, words or longest"))
+    })
 }

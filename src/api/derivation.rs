@@ -7,7 +7,7 @@ use super::{Item, Result, Text};
 use crate::base;
 use crate::draw::{self, PictureFormat};
 use crate::strings::{Path, Side};
-use crate::symbol::Symbol;
+use crate::symbol::{Symbol, Tokens};
 use crate::trees::TreeDerivation;
 use crate::weight::{Number, Semiring, Weight};
 
@@ -15,7 +15,11 @@ use crate::weight::{Number, Semiring, Weight};
 ///
 /// It prints as its input, its output if that differs, and its weight.
 #[derive(Clone)]
-pub struct Derivation(Arc<dyn Details>);
+pub struct Derivation {
+    details: Arc<dyn Details>,
+    /// How its machine cuts text.
+    tokens: Tokens,
+}
 
 /// One step of a derivation.
 #[derive(Clone, Debug)]
@@ -39,50 +43,58 @@ pub(super) trait Details: Send + Sync + 'static {
 
 impl Derivation {
     /// Wraps a path or a tree derivation.
-    pub(super) fn new(details: impl Details) -> Self {
-        Self(Arc::new(details))
+    pub(super) fn new(details: impl Details, tokens: Tokens) -> Self {
+        Self { details: Arc::new(details), tokens }
+    }
+
+    /// Returns what it reads or writes.
+    fn side(&self, side: Side) -> Item {
+        match self.details.side(side) {
+            Item::Text(text) => text.shown(self.tokens).into(),
+            other => other,
+        }
     }
 
     /// Returns the semiring of its weight.
     pub fn semiring(&self) -> Semiring {
-        self.0.semiring()
+        self.details.semiring()
     }
 
     /// Returns its weight.
     pub fn weight(&self) -> Number {
-        self.0.weight()
+        self.details.weight()
     }
 
     /// Returns the string or tree that it reads.
     pub fn input(&self) -> Item {
-        self.0.side(Side::Input)
+        self.side(Side::Input)
     }
 
     /// Returns the string or tree that it writes.
     pub fn output(&self) -> Item {
-        self.0.side(Side::Output)
+        self.side(Side::Output)
     }
 
     /// Lists its steps: the transitions of a path, or both trees after each rule.
     pub fn steps(&self) -> Result<Vec<Step>> {
-        Ok(self.0.steps()?)
+        Ok(self.details.steps()?)
     }
 
     /// Lists, for each tree model in its machine's expression, the rules of that model that it
     /// uses.
     pub fn rules(&self) -> Vec<Vec<String>> {
-        self.0.rules()
+        self.details.rules()
     }
 
     /// Lists the factors of its weight: one for each tree model, and a last for all lattices and
     /// coefficients.
     pub fn shares(&self) -> Vec<Number> {
-        self.0.shares()
+        self.details.shares()
     }
 
     /// Draws it.
     pub fn draw(&self, format: PictureFormat) -> Result<String> {
-        Ok(self.0.picture(format)?)
+        Ok(self.details.picture(format)?)
     }
 
     /// Describes it on several lines, with each model's rules and share.
@@ -104,7 +116,7 @@ impl Derivation {
 
     /// Returns a number that two values share exactly if one is a clone of the other.
     pub(crate) fn identity(&self) -> usize {
-        Arc::as_ptr(&self.0).addr()
+        Arc::as_ptr(&self.details).addr()
     }
 }
 

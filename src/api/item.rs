@@ -85,6 +85,15 @@ impl Text {
         Self { symbols: symbols.into(), spaced: false, is_uncut: false }
     }
 
+    /// Returns a machine's string as its users see it. Under longest match, that is the characters
+    /// of its text.
+    pub(crate) fn shown(self, tokens: Tokens) -> Self {
+        if tokens != Tokens::Longest {
+            return self;
+        }
+        Self::of_symbols(tokens.cut_as_written(&tokens.spell(&self.symbols)))
+    }
+
     /// Makes a string that prints with spaces.
     pub(crate) fn of_words(symbols: impl Into<Arc<[Symbol]>>) -> Self {
         Self { symbols: symbols.into(), spaced: true, is_uncut: false }

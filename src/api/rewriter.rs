@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::answers::in_parallel;
 use super::trace::stuck_place;
 use super::{Answer, Hypothesis, Item, Result, Trace, Wanted};
-use crate::base::Error;
-use crate::base::context::with_settings_spelt;
+use crate::base::context::{warn, with_settings_spelt};
+use crate::base::{Error, keep_first_of_each};
 use crate::machine::Machine;
 use crate::strings::{self, Beam, Outputs, Rejection};
-use crate::symbol::{Tokens, spell};
+use crate::symbol::Tokens;
 use crate::weight::{Weight, with_weight};
 
 /// A line takes about a microsecond, so a task needs many to be worth handing to a thread.
@@ -125,8 +125,12 @@ impl<W: Weight> Prepared for strings::Rewriter<W> {
     ) -> Vec<Result<Answer>> {
         let mut scratch = self.scratch(beam);
         let mut answer = |line: &str| -> Result<Answer> {
-            wanted.check()?;
-            spelt(self.outputs(line, wanted, &mut scratch)?, tokens)
+            check(wanted)?;
+            let outputs = self.outputs(line, wanted, &mut scratch)?;
+            if std::mem::take(&mut scratch.is_endless) {
+                warn_of_endless(&format!("`{line}`"));
+            }
+            spelt(outputs, wanted, tokens)
         };
         let mut answers = Vec::with_capacity(lines.len());
         for line in lines {
@@ -145,9 +149,14 @@ impl<W: Weight> Prepared for strings::Rewriter<W> {
         tokens: Tokens,
         beam: Beam,
     ) -> Result<Answer> {
-        wanted.check()?;
+        check(wanted)?;
         let lattice = lattice.convert(W::SEMIRING)?.built_acceptor::<W>("`apply`", "a lattice")?;
-        spelt(self.of_lattice(&lattice, wanted, &mut self.scratch(beam))?, tokens)
+        let mut scratch = self.scratch(beam);
+        let outputs = self.of_lattice(&lattice, wanted, &mut scratch)?;
+        if scratch.is_endless {
+            warn_of_endless("a lattice");
+        }
+        spelt(outputs, wanted, tokens)
     }
 
     fn trace(&self, line: &str, beam: Beam) -> Result<strings::Trace> {
@@ -155,9 +164,20 @@ impl<W: Weight> Prepared for strings::Rewriter<W> {
     }
 }
 
+/// Refuses a count of results that cannot be had.
+fn check(wanted: Wanted) -> Result<()> {
+    if wanted == Wanted::ALL { Ok(()) } else { wanted.check() }
+}
+
+/// Says that the list of an input's outputs is not whole.
+fn warn_of_endless(input: &str) {
+    let count = Wanted::OF_ENDLESS;
+    warn(format_args!("{input} has infinitely many outputs; only the best {count} are listed"));
+}
+
 /// Writes out the outputs of one input.
 #[inline(always)]
-fn spelt<W: Weight>(outputs: Outputs<W>, tokens: Tokens) -> Result<Answer> {
+fn spelt<W: Weight>(outputs: Outputs<W>, wanted: Wanted, tokens: Tokens) -> Result<Answer> {
     let outputs = match outputs {
         Ok(outputs) => outputs,
         Err(rejection) => return Ok(Answer::Rejected(reason(&rejection, tokens))),
@@ -165,7 +185,7 @@ fn spelt<W: Weight>(outputs: Outputs<W>, tokens: Tokens) -> Result<Answer> {
     let mut hypotheses = Vec::with_capacity(outputs.len());
     for (weight, output) in outputs {
         weight.check_range()?;
-        let text = spell(&output, tokens == Tokens::Words);
+        let text = tokens.spell(&output);
         hypotheses.push(Hypothesis {
             weight: weight.to_number(),
             text,
@@ -173,12 +193,17 @@ fn spelt<W: Weight>(outputs: Outputs<W>, tokens: Tokens) -> Result<Answer> {
             features: Box::default(),
         });
     }
+    // Different symbols may be joined to the same text.
+    if wanted.distinct && tokens == Tokens::Longest {
+        keep_first_of_each(&mut hypotheses, |hypothesis| &hypothesis.text);
+    }
     Ok(Answer::Found(hypotheses))
 }
 
 fn reason(rejection: &Rejection, tokens: Tokens) -> String {
     match rejection {
         Rejection::Stuck { read, next } => stuck_place(read, *next, tokens),
+        Rejection::Line => "no path reads all of it".into(),
         Rejection::Lattice => "no string of the lattice has an output".into(),
         Rejection::Later => with_settings_spelt(
             "the first machine of the cascade reads the line, but a later one rejects all its \

@@ -67,7 +67,7 @@ pub(super) fn stuck_place(read: &[Symbol], next: Option<Symbol>, tokens: Tokens)
     if read.is_empty() {
         return place;
     }
-    format!("{place}, after `{}`", crate::symbol::spell(shown, tokens == Tokens::Words))
+    format!("{place}, after `{}`", tokens.spell(shown))
 }
 
 impl Trace {

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hash};
 use std::ops::{Index, IndexMut, Range};
 
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 /// A list of lists in one allocation.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -307,6 +307,21 @@ fn search<I: Iterator<Item = usize>>(
         }
     }
     (order, cyclic)
+}
+
+/// Removes each item whose key an earlier one has.
+#[inline]
+pub fn keep_first_of_each<T, K: Hash + Eq>(items: &mut Vec<T>, key: impl Fn(&T) -> &K) {
+    /// So few items are compared with each other faster than they are hashed.
+    const FEW: usize = 16;
+    let is_repeat = |at: usize| items[..at].iter().any(|earlier| key(earlier) == key(&items[at]));
+    if items.len() <= FEW && !(1..items.len()).any(is_repeat) {
+        return;
+    }
+    let mut seen = FxHashSet::default();
+    let are_first: Vec<bool> = items.iter().map(|item| seen.insert(key(item))).collect();
+    let mut are_first = are_first.into_iter();
+    items.retain(|_| are_first.next() == Some(true));
 }
 
 #[cfg(test)]

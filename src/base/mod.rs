@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 
 use fearless_simd::Level;
 
-pub use collections::{Groups, Numbering, acyclic_post_order, post_order};
+pub use collections::{Groups, Numbering, acyclic_post_order, keep_first_of_each, post_order};
 pub use error::{Error, ErrorKind, file_name};
 pub use failure::{Failure, Result};
 pub use limits::Budget;

@@ -14,6 +14,13 @@ const LINES_AT_ONCE: usize = 4_096;
 pub struct Rewriting {
     #[command(flatten)]
     lines: Lines,
+    /// Print every distinct output of each line, as the line, the output and its weight, with tabs
+    /// between. A line without any gets the output +?
+    #[arg(long, conflicts_with_all = ["k", "beam"])]
+    all: bool,
+    /// Use the machine the other way round
+    #[arg(long)]
+    inverse: bool,
     /// Show on standard error what each rule or machine of a cascade makes of each line
     #[arg(long)]
     trace: bool,
@@ -34,7 +41,11 @@ impl Rewriting {
 pub fn run(arguments: &Rewriting, session: &mut Session) -> Result<()> {
     let lines = &arguments.lines;
     let mut machine = session.machine(&lines.spec)?;
-    let printer = Printer { lines, semiring: machine.semiring(), features: &[] };
+    if arguments.inverse {
+        machine = machine.inverse()?;
+    }
+    let printer =
+        Printer { lines, semiring: machine.semiring(), features: &[], lists_all: arguments.all };
     if let Some(data) = arguments.lattices.read(lines, &machine, session)? {
         if arguments.trace {
             return Err(usage("--trace follows a line, and these are lattices"));
@@ -43,7 +54,7 @@ pub fn run(arguments: &Rewriting, session: &mut Session) -> Result<()> {
             machine = machine.with_tokens(Tokens::Words);
         }
         note_numbers(&data, &machine);
-        let answers = arguments.rewriter(&machine)?.apply_items(data.items(), lines.wanted());
+        let answers = arguments.rewriter(&machine)?.apply_items(data.items(), printer.wanted());
         return printer.print_lattices(&data, answers, session);
     }
 

@@ -36,7 +36,7 @@ pub struct Common {
     #[arg(long, global = true, value_name = "NAME", value_parser = semiring_kinds())]
     pub semiring: Option<SemiringKind>,
     /// How data is cut into symbols, whatever the script or model says
-    #[arg(long, global = true, value_name = "UNIT", value_parser = one_of([Tokens::Chars, Tokens::Words]))]
+    #[arg(long, global = true, value_name = "UNIT", value_parser = one_of(Tokens::ALL))]
     pub tokens: Option<Tokens>,
     /// The number of threads [default: one for each core]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]

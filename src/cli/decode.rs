@@ -60,17 +60,22 @@ pub fn run(arguments: &Decoding, goal: Goal, session: &mut Session) -> Result<()
     let options =
         DecodeOptions { features: arguments.features, ..arguments.search.options(goal, session) };
     let decoder = Decoder::new(&machine, &options)?;
-    let printer =
-        Printer { lines, semiring: machine.semiring(), features: decoder.feature_names() };
+    let printer = Printer {
+        lines,
+        semiring: machine.semiring(),
+        features: decoder.feature_names(),
+        lists_all: false,
+    };
     let any_words = Machine::any(machine.semiring()).with_tokens(Tokens::Words);
     if arguments.trees {
         let trees = decoder.suited(Corpus::read_trees(&lines.input)?);
         let mut output = session.output(None)?;
         let size = SENTENCES_AT_ONCE * session.context.threads();
         for (batch, items) in trees.items().chunks(size).enumerate() {
-            let answers = decoder.decode_items(items, lines.wanted());
+            let answers = decoder.decode_items(items, printer.wanted());
             printer.print(
                 answers,
+                &[],
                 batch * size,
                 &|at, error| trees.place(at, error),
                 &mut output,
@@ -79,7 +84,7 @@ pub fn run(arguments: &Decoding, goal: Goal, session: &mut Session) -> Result<()
     } else if let Some(data) = arguments.lattices.read(lines, &any_words, session)? {
         printer.print_lattices(
             &data,
-            decoder.decode_items(data.items(), lines.wanted()),
+            decoder.decode_items(data.items(), printer.wanted()),
             session,
         )?;
     } else {

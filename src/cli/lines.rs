@@ -5,7 +5,9 @@ use std::fmt::{Display, Write};
 use std::path::PathBuf;
 
 use wfst::files::Pieces;
-use wfst::{Answer, Data, DataFormat, Error, ErrorKind, Item, Machine, Output, Semiring, Wanted};
+use wfst::{
+    Answer, Data, DataFormat, Error, ErrorKind, Item, Machine, Number, Output, Semiring, Wanted,
+};
 
 use crate::cli::Result;
 use crate::cli::data::Lattices;
@@ -70,13 +72,6 @@ impl LatticeInput {
     }
 }
 
-impl Lines {
-    /// Returns the results that each input is to have.
-    pub fn wanted(&self) -> Wanted {
-        Wanted { count: self.k.map_or(1, |k| k as usize), distinct: self.distinct }
-    }
-}
-
 /// Answers some lines, up to the first error.
 type AnswerAll<'a> = &'a dyn Fn(&[&str], Wanted) -> Vec<wfst::Result<Answer>>;
 
@@ -88,6 +83,8 @@ pub struct Printer<'a> {
     pub semiring: Semiring,
     /// The names of the features that results have.
     pub features: &'a [String],
+    /// Whether every output is listed, after its input.
+    pub lists_all: bool,
 }
 
 fn rejection(reason: &str) -> Error {
@@ -95,6 +92,16 @@ fn rejection(reason: &str) -> Error {
 }
 
 impl Printer<'_> {
+    /// Returns the results that each input is to have.
+    pub fn wanted(&self) -> Wanted {
+        let Lines { k, distinct, .. } = *self.lines;
+        if self.lists_all {
+            Wanted::ALL
+        } else {
+            Wanted { count: k.map_or(1, |k| k as usize), distinct }
+        }
+    }
+
     /// Prints the answers to the lines a batch at a time, however much input has arrived.
     pub fn answer_lines(
         &self,
@@ -108,6 +115,7 @@ impl Printer<'_> {
         let mut input = Pieces::open(path)?;
         let mut beginning = String::new();
         let mut done = 0;
+        let mut rejected = 0;
         while let Some(piece) = input.next_piece()? {
             if beginning.len() < TELLING_BYTES {
                 beginning.extend(piece.chars().take(TELLING_BYTES));
@@ -119,9 +127,15 @@ impl Printer<'_> {
             }
             let lines: Vec<&str> = piece.lines().collect();
             for batch in lines.chunks(per_thread * session.context.threads()) {
-                self.print(answer_all(batch, self.lines.wanted()), done, &place, &mut output)?;
+                let answers = answer_all(batch, self.wanted());
+                rejected +=
+                    answers.iter().filter(|own| matches!(own, Ok(Answer::Rejected(_)))).count();
+                self.print(answers, batch, done, &place, &mut output)?;
                 done += batch.len();
             }
+        }
+        if self.lists_all && rejected > 0 {
+            notify(format!("Lines without an output: {rejected} of {done}"));
         }
         Ok(())
     }
@@ -130,18 +144,23 @@ impl Printer<'_> {
     pub fn print(
         &self,
         answers: Vec<wfst::Result<Answer>>,
+        inputs: &[&str],
         first: usize,
         place: &dyn Fn(usize, Error) -> Error,
         output: &mut Output,
     ) -> Result<()> {
         let mut text = String::new();
+        let mut weights = Weights::new(self.semiring);
         let mut reasons = Vec::new();
         let mut failure = None;
         for (at, answer) in (first..).zip(answers) {
-            if let Ok(Answer::Rejected(reason)) = &answer {
+            if let (Ok(Answer::Rejected(reason)), false) = (&answer, self.lists_all) {
                 reasons.push(place(at, rejection(reason)));
             }
             match answer {
+                Ok(answer) if self.lists_all => {
+                    list(&answer, inputs[at - first], &mut weights, &mut text)
+                }
                 Ok(answer) => self.lay_out(&answer, at + 1, &mut text),
                 Err(error) => failure = Some(place(at, error)),
             }
@@ -161,15 +180,19 @@ impl Printer<'_> {
         let mut output = session.output(None)?;
         for ((answer, origin), number) in answers.into_iter().zip(data.origins()).zip(1_usize..) {
             let answer = answer.map_err(|error| origin.place(error))?;
-            if let Answer::Rejected(reason) = &answer {
-                notify(origin.place(rejection(reason)));
-            }
             let mut text = String::new();
-            if let (Some(name), None) = (origin.name(), self.lines.k) {
-                text = format!("{name}\t");
-            }
             let name = origin.name().map_or_else(|| number.to_string(), str::to_owned);
-            self.lay_out(&answer, name, &mut text);
+            if self.lists_all {
+                list(&answer, &name, &mut Weights::new(self.semiring), &mut text);
+            } else {
+                if let Answer::Rejected(reason) = &answer {
+                    notify(origin.place(rejection(reason)));
+                }
+                if origin.name().is_some() && self.lines.k.is_none() {
+                    text = format!("{name}\t");
+                }
+                self.lay_out(&answer, name, &mut text);
+            }
             output.write(text.as_bytes())?;
         }
         Ok(())
@@ -194,6 +217,43 @@ impl Printer<'_> {
                 let _ = writeln!(text, "\t{}", fields.join(" "));
             }
         }
+    }
+}
+
+/// Spells weights, which takes longer than looking a word up. So a run of one weight is spelt once.
+struct Weights {
+    /// Their semiring.
+    semiring: Semiring,
+    /// The last weight.
+    last: Option<Number>,
+    /// Its text.
+    text: String,
+}
+
+impl Weights {
+    fn new(semiring: Semiring) -> Self {
+        Self { semiring, last: None, text: String::new() }
+    }
+
+    fn spell(&mut self, weight: &Number) -> &str {
+        if self.last.as_ref() != Some(weight) {
+            self.text = self.semiring.spell(weight);
+            self.last = Some(weight.clone());
+        }
+        &self.text
+    }
+}
+
+/// Adds a line for each output of an input, or one that says that it has none.
+fn list(answer: &Answer, input: &str, weights: &mut Weights, text: &mut String) {
+    if answer.hypotheses().is_empty() {
+        text.extend([input, "\t+?\n"]);
+    }
+    for hypothesis in answer.hypotheses() {
+        text.extend([input, "\t"]);
+        push_line(text, &hypothesis.text);
+        text.pop();
+        text.extend(["\t", weights.spell(&hypothesis.weight), "\n"]);
     }
 }
 

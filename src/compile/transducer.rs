@@ -4,7 +4,7 @@
 //! ε-moves that join it in are then contracted.
 
 use crate::base::Numbering;
-use crate::strings::{Builder, StateId, StringMachine, Transducer, Transition};
+use crate::strings::{Builder, Flagged, StateId, StringMachine, Transition};
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::Name;
 use crate::syntax::rules::{Edge, ItemKind};
@@ -15,25 +15,29 @@ pub fn transducer<W: Weight>(
     items: &[ItemKind<Edge>],
     weights: Vec<W>,
     labels: &[StringMachine<W>],
-) -> Result<Transducer<W>, Diagnostic> {
+) -> Result<StringMachine<W>, Diagnostic> {
     debug_assert_eq!(weights.len(), items.len());
     check_ends(items)?;
     let states = States::of(items);
 
     let mut builder = Builder::with_states(states.names.len());
     let mut labels = labels.iter();
+    let mut has_flags = false;
     for (item, weight) in items.iter().zip(weights) {
         match item {
             ItemKind::Start(name) => builder.initial.push((states.id(name), weight)),
             ItemKind::Final(name) => builder.add_final(states.id(name), weight),
             ItemKind::Rule(edge) => {
                 let Some(label) = labels.next() else { break };
-                let entry = builder.embed(&*label.build()?, states.id(&edge.to))?;
+                let label = label.build_with_flags()?.starting_afresh()?;
+                has_flags |= label.has_flags();
+                let entry = builder.embed(label.machine(), states.id(&edge.to))?;
                 builder.add(states.id(&edge.from), Transition::epsilon(weight, entry));
             }
         }
     }
-    Ok(builder.finish().contract(states.names.len()))
+    let machine = builder.finish().contract(states.names.len());
+    Ok(if has_flags { Flagged::new(machine).into() } else { machine.into() })
 }
 
 /// Fails if the name of a state that the author has typed looks like a slip.

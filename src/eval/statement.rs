@@ -75,7 +75,7 @@ impl Interpreter {
                     let unknown = Diagnostic::new(format!("unknown tokens `{}`", name.text));
                     return Err(unknown
                         .at(name.span)
-                        .with_hint("write `tokens chars` or `tokens words`"));
+                        .with_hint("write `tokens chars`, `tokens words` or `tokens longest`"));
                 };
                 self.mode.tokens = Some(tokens);
             }

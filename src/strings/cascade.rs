@@ -5,13 +5,9 @@
 //! fraction of a second plus linear time. The stages depend on the machine alone, and not on how
 //! much input there is, so a line always gets the same answer.
 
-use std::sync::Arc;
-
-use super::backoff::Backoff;
-use super::search::{Outcome, Scratch, Search};
-use super::{Beam, Flagged, StringMachine, Transducer};
+use super::stage::Stage;
+use super::{Flagged, StringMachine};
 use crate::base::{Result, limits};
-use crate::symbol::Symbol;
 use crate::weight::Weight;
 
 /// The states and transitions that composing in turn may make in all, besides a multiple of what it
@@ -27,48 +23,6 @@ const MOST_IN_TURN: usize = 64;
 
 /// Some transducers, each of which reads what the one before writes.
 type Stages<W> = Vec<Flagged<W>>;
-
-/// A part of a cascade, prepared for many lines.
-pub enum Stage<W> {
-    /// One or more ordinary machines, composed.
-    Search(Box<Search<W>>),
-    /// A back-off model, and whether it has a negative weight.
-    Model { model: Arc<Backoff<W>>, is_signed: bool },
-}
-
-impl<W: Weight> Stage<W> {
-    /// Returns its transducer, unless it is a back-off model.
-    pub fn machine(&self) -> Option<&Transducer<W>> {
-        if let Self::Search(search) = self { Some(search.machine()) } else { None }
-    }
-
-    /// Finds the best path that reads an input.
-    #[inline]
-    pub fn best<'a>(&'a self, input: &[Symbol], scratch: &mut Scratch<'a, W>) -> Outcome<W> {
-        match self {
-            Self::Search(search) => search.best(input, scratch),
-            Self::Model { is_signed: true, .. } => Outcome::Undecided,
-            Self::Model { model, .. } => match model.weigh(input) {
-                Ok(weight) => Outcome::Found { weight, output: input.into(), is_only: true },
-                Err(read) => Outcome::Stuck(read),
-            },
-        }
-    }
-
-    /// Returns the part of a lattice's composition with it that lies within a beam.
-    pub fn after(&self, lattice: &Transducer<W>, beam: &mut Beam) -> Result<Transducer<W>> {
-        match self {
-            // Where all paths tie, a beam would only cost time.
-            Self::Search(search)
-                if search.is_unweighted && lattice.weights().all(|weight| *weight == W::one()) =>
-            {
-                lattice.compose(search.machine())
-            }
-            Self::Search(search) => lattice.compose_in_beam(search.machine(), beam),
-            Self::Model { model, .. } => model.after(lattice, beam),
-        }
-    }
-}
 
 /// Takes a machine apart at its compositions.
 pub fn parts<W: Weight>(machine: &StringMachine<W>) -> Vec<StringMachine<W>> {
@@ -94,7 +48,7 @@ pub fn stages<W: Weight>(parts: &[StringMachine<W>]) -> Result<Vec<Stage<W>>> {
     let mut stages = Vec::new();
     for run in parts.split_inclusive(|part| part.as_model().is_some()) {
         for machine in joined(built(run)?)? {
-            stages.push(Stage::Search(Box::new(Search::new(machine.expand()?))));
+            stages.push(Stage::new(machine));
         }
         if let Some(model) = run.last().and_then(StringMachine::as_model) {
             stages.push(Stage::Model { model: model.clone(), is_signed: model.is_signed() });

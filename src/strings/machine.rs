@@ -342,7 +342,7 @@ impl<W: Weight> StringMachine<W> {
 
     /// Returns the labels on one side of the expression, some of which no complete path may use.
     pub fn labels(&self, side: Side) -> BTreeSet<Label> {
-        let mut labels = BTreeSet::new();
+        let mut labels = FxHashSet::default();
         let mut seen = FxHashSet::default();
         let mut pending = vec![(self, side)];
         while let Some((machine, side)) = pending.pop() {
@@ -368,7 +368,7 @@ impl<W: Weight> StringMachine<W> {
                 shape => pending.extend(shape.operands().map(|operand| (operand, side))),
             }
         }
-        labels
+        labels.into_iter().collect()
     }
 
     /// Returns how one side spells its text, which is computed once.

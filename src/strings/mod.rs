@@ -47,6 +47,7 @@ mod rewrite;
 mod rewriter;
 mod search;
 mod spelt_words;
+mod stage;
 mod string_set;
 mod subset;
 mod subset_table;

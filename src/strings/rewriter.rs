@@ -4,12 +4,15 @@
 //! path for it, Viterbi's search hands one string to the next. From the first stage that has
 //! several, all their paths are composed, as they are for a lattice from the start. A search whose
 //! beam has dropped every path that could end is repeated with a wider one.
+//!
+//! Where all outputs are wanted, or the machine has flags, the paths are first listed by a lookup in
+//! each stage. Only a line with very many paths then goes the other way.
 
-use super::cascade::Stage;
-use super::search::{Outcome, Scratch};
+use super::search::{GivenUp, Outcome, Scratch};
 use super::spelt_words::{SpeltWords, long_symbols};
+use super::stage::Stage;
 use super::{Beam, Side, StringMachine, Trace, Transducer, cascade};
-use crate::base::{Failure, Result};
+use crate::base::{Failure, Result, keep_first_of_each, limits};
 use crate::symbol::{LongSymbols, Symbol, Tokens, composed, decomposed};
 use crate::weight::Weight;
 
@@ -39,6 +42,8 @@ pub enum Rejection {
     },
     /// The first machine of a cascade reads the line, but a later one rejects all its outputs.
     Later,
+    /// No path reads the line, and it is not known where they get stuck.
+    Line,
     /// The input is a lattice, and none of its strings has an output.
     Lattice,
 }
@@ -50,6 +55,14 @@ pub struct Wanted {
     pub count: usize,
     /// Whether each result is given only once, with its best derivation.
     pub distinct: bool,
+}
+
+impl Wanted {
+    /// Every distinct output of a string machine, with the weight of its best path. Of infinitely
+    /// many, the best [`Self::OF_ENDLESS`] are listed, with a warning.
+    pub const ALL: Self = Self { count: usize::MAX, distinct: true };
+    /// So many outputs stand for infinitely many.
+    pub const OF_ENDLESS: usize = 100;
 }
 
 impl Default for Wanted {
@@ -68,7 +81,9 @@ impl<W: Weight> Rewriter<W> {
         let parts = cascade::parts(machine);
         let has_words = tokens == Some(Tokens::Words);
         let mut longer = LongSymbols::default();
-        if !has_words {
+        if tokens == Some(Tokens::Longest) {
+            longer = machine.spelling(Side::Input).long_symbols().clone();
+        } else if !has_words {
             // A model of words would take each character for an unknown word.
             if let Some(model) = parts[0].as_model()
                 && let Some(word) = model
@@ -93,10 +108,7 @@ impl<W: Weight> Rewriter<W> {
 
     /// Makes the memory that one thread reuses from line to line, for searches with some beam.
     pub fn scratch(&self, beam: Beam) -> Scratch<'_, W> {
-        let sizes = self.stages.iter().filter_map(Stage::machine).map(Transducer::state_count);
-        let mut scratch = Scratch::new(sizes.max().unwrap_or(0));
-        scratch.beam = beam;
-        scratch
+        Scratch::new(beam)
     }
 
     /// Finds the best outputs of a lattice, with its own weights multiplied in.
@@ -170,13 +182,37 @@ impl<W: Weight> Rewriter<W> {
     ) -> Result<Outputs<W>> {
         let input = match &self.stages[0] {
             Stage::Model { model, .. } => model.trie.marks.stripped(input),
-            Stage::Search(_) => input,
+            Stage::Machine(_) => input,
         };
-        let outputs = widening(scratch, |scratch| self.search(input, wanted, scratch))?;
+        let is_listed = wanted == Wanted::ALL || self.machine.has_flags();
+        let listed = if is_listed { self.paths(input, scratch) } else { Err(GivenUp) };
+        let outputs = match listed {
+            Ok(paths) if paths.is_empty() => Err(Rejection::Line),
+            Ok(paths) => Ok(chosen(paths, wanted)),
+            Err(GivenUp) => widening(scratch, |scratch| self.search(input, wanted, scratch))?,
+        };
         if let (Ok(_), Some(spelt_words)) = (&outputs, &self.spelt_words) {
             spelt_words.check(&self.stages, input)?;
         }
         Ok(outputs)
+    }
+
+    /// Lists the weight and the output of each path that reads a string.
+    fn paths(
+        &self,
+        input: &[Symbol],
+        scratch: &mut Scratch<W>,
+    ) -> Result<Vec<(W, Vec<Symbol>)>, GivenUp> {
+        let trail = &mut scratch.trail;
+        trail.steps = 0;
+        let mut paths = Vec::new();
+        self.stages[0].lookup().ok_or(GivenUp)?.paths(&W::one(), input, trail, &mut paths)?;
+        for stage in &self.stages[1..] {
+            for (weight, string) in std::mem::take(&mut paths) {
+                stage.lookup().ok_or(GivenUp)?.paths(&weight, &string, trail, &mut paths)?;
+            }
+        }
+        Ok(paths)
     }
 
     /// Passes a string through the stages.
@@ -219,6 +255,19 @@ impl<W: Weight> Rewriter<W> {
     }
 }
 
+/// Picks the wanted results from those of all paths.
+#[inline]
+fn chosen<W: Weight>(mut paths: Vec<(W, Vec<Symbol>)>, wanted: Wanted) -> Vec<(W, Vec<Symbol>)> {
+    if paths.len() > 1 {
+        paths.sort_by(|first, second| second.0.rank(&first.0));
+        if wanted.distinct {
+            keep_first_of_each(&mut paths, |(_, output)| output);
+        }
+        paths.truncate(wanted.count);
+    }
+    paths
+}
+
 /// Repeats a search with ever wider beams, until it finds something or has dropped nothing.
 #[inline]
 fn widening<'a, W>(
@@ -242,9 +291,10 @@ fn widening<'a, W>(
 fn composed_outputs<'a, W: Weight>(
     stages: &'a [Stage<W>],
     lattice: &Transducer<W>,
-    Wanted { count, distinct }: Wanted,
+    wanted: Wanted,
     scratch: &mut Scratch<'a, W>,
 ) -> Result<Outputs<W>> {
+    let Wanted { mut count, distinct } = wanted;
     let mut product = None;
     for (at, stage) in stages.iter().enumerate() {
         let so_far = product.as_ref().unwrap_or(lattice);
@@ -256,6 +306,15 @@ fn composed_outputs<'a, W: Weight>(
         product = Some(stage.after(so_far, &mut scratch.beam)?);
     }
     let all = product.as_ref().unwrap_or(lattice);
+    if wanted == Wanted::ALL {
+        count = match all.strings(Side::Output, &limits::LIST_LENGTH) {
+            Err(Failure::Infinite(_)) => {
+                scratch.is_endless = true;
+                Wanted::OF_ENDLESS
+            }
+            strings => strings?.len().max(1),
+        };
+    }
     let paths = if distinct { all.best_outputs(count)? } else { all.best_paths(count)? };
     if paths.is_empty() {
         return Ok(Err(Rejection::Later));
@@ -271,7 +330,7 @@ fn decided_by_model<'a, W: Weight>(
     scratch: &mut Scratch<'a, W>,
 ) -> Option<(W, Vec<Symbol>)> {
     let [Stage::Model { model, is_signed: false }, later @ ..] = stages else { return None };
-    if !later.iter().all(|stage| matches!(stage, Stage::Search(search) if !search.can_gain)) {
+    if !later.iter().all(Stage::cannot_gain) {
         return None;
     }
     let (weight, mut string) = model.best_after(lattice, &mut scratch.beam)?;

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cascade::Stage;
+use super::stage::Stage;
 use super::{Flagged, StateId, Transducer};
 use crate::base::{Failure, Numbering, Result};
 use crate::symbol::{LongSymbols, Symbol, Tokens, spell};

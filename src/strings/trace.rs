@@ -4,12 +4,12 @@
 //! none is left, the best string that reached that machine shows where it got stuck. Otherwise the
 //! best output is followed backwards: each machine is asked for its best input among the strings
 //! that reached it. The strings so found lie on one best path, though a machine on its own might
-//! have preferred another. It takes three compositions for each machine.
+//! have preferred another. It takes two compositions for each machine.
 
 use std::sync::Arc;
 
 use super::search::{Outcome, Scratch, Search};
-use super::{Shape, Side, StringMachine, Transducer};
+use super::{Beam, Flagged, Shape, Side, StringMachine, Transducer};
 use crate::base::Result;
 use crate::symbol::Symbol;
 use crate::weight::Weight;
@@ -116,17 +116,18 @@ impl<W: Weight> StringMachine<W> {
     pub fn trace(&self, output: Option<Vec<Symbol>>) -> Result<Trace> {
         let mut passed: Vec<Passed<W>> = Vec::new();
         for (title, part) in self.titled_parts() {
-            let machine = part.build()?;
-            let written = match passed.last() {
-                Some(before) => before.written.compose(&machine)?.project(Side::Output)?,
-                None => machine.project(Side::Output)?,
+            let machine = part.build_with_flags()?;
+            let paths = match passed.last() {
+                Some(before) => machine.restrict(Side::Input, &before.written)?.into(),
+                None => machine.expand()?,
             };
+            let written = paths.project(Side::Output)?;
             if written.state_count() == 0 {
                 let stages = follow_back(passed, None)?;
-                let read = stages.last().and_then(|last| symbols_read(machine, &last.output));
+                let read = stages.last().and_then(|last| symbols_read(&machine, &last.output));
                 return Ok(Trace { stages, course: Course::Stuck { title, read } });
             }
-            passed.push(Passed { title, machine, written });
+            passed.push(Passed { title, paths, written });
         }
         Ok(Trace { stages: follow_back(passed, output)?, course: Course::Through })
     }
@@ -136,8 +137,8 @@ impl<W: Weight> StringMachine<W> {
 struct Passed<W> {
     /// What to call it.
     title: String,
-    /// The machine.
-    machine: Arc<Transducer<W>>,
+    /// Its paths for all that the machine before it wrote, with the weights so far.
+    paths: Arc<Transducer<W>>,
     /// The acceptor of all that it wrote, with the weights so far.
     written: Transducer<W>,
 }
@@ -158,10 +159,10 @@ fn follow_back<W: Weight>(
         (None, None) => Vec::new(),
     };
     let mut stages = Vec::new();
-    while let Some(Passed { title, machine, .. }) = passed.pop() {
+    while let Some(Passed { title, paths, .. }) = passed.pop() {
         let mut input = Vec::new();
-        if let Some(before) = passed.last() {
-            let ways = before.written.compose(&machine)?.compose(&Transducer::string(&output))?;
+        if !passed.is_empty() {
+            let ways = paths.compose(&Transducer::string(&output))?;
             input = best_string(&ways, Side::Input)?;
         }
         stages.push(Stage { title, output });
@@ -172,9 +173,9 @@ fn follow_back<W: Weight>(
 }
 
 /// Counts the symbols of a string that a machine reads before it gets stuck.
-fn symbols_read<W: Weight>(machine: Arc<Transducer<W>>, string: &[Symbol]) -> Option<usize> {
-    let search = Search::new(machine);
-    match search.best(string, &mut Scratch::new(search.machine().state_count())) {
+fn symbols_read<W: Weight>(machine: &Flagged<W>, string: &[Symbol]) -> Option<usize> {
+    let search = Search::new(machine.expand_if_small().ok()??);
+    match search.best(string, &mut Scratch::new(Beam::FULL)) {
         Outcome::Stuck(read) => Some(read),
         Outcome::Found { .. } | Outcome::Undecided => None,
     }

@@ -8,13 +8,14 @@ use rustc_hash::FxHashMap;
 use super::{Symbol, Tokens};
 
 /// A symbol, and the characters of its name.
+#[derive(Clone, Debug)]
 struct Entry {
     symbol: Symbol,
     characters: Vec<Symbol>,
 }
 
 /// The symbols of several characters that a machine reads.
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub struct LongSymbols {
     /// The entries by their first character, the longest first.
     by_start: FxHashMap<Symbol, Vec<Entry>>,
@@ -36,19 +37,22 @@ impl LongSymbols {
     }
 
     /// Replaces each run of characters that spells one of the symbols by that symbol.
-    pub fn join(&self, characters: Vec<Symbol>) -> Vec<Symbol> {
+    #[inline]
+    pub fn join(&self, mut string: Vec<Symbol>) -> Vec<Symbol> {
         if self.by_start.is_empty() {
-            return characters;
+            return string;
         }
-        let mut joined = Vec::with_capacity(characters.len());
-        let mut rest = &characters[..];
-        while let Some(&first) = rest.first() {
+        let mut read = 0;
+        let mut written = 0;
+        while let Some(&first) = string.get(read) {
             let mut entries = self.by_start.get(&first).into_iter().flatten();
-            let longest = entries.find(|entry| rest.starts_with(&entry.characters));
-            joined.push(longest.map_or(first, |entry| entry.symbol));
-            rest = &rest[longest.map_or(1, |entry| entry.characters.len())..];
+            let longest = entries.find(|entry| string[read..].starts_with(&entry.characters));
+            string[written] = longest.map_or(first, |entry| entry.symbol);
+            read += longest.map_or(1, |entry| entry.characters.len());
+            written += 1;
         }
-        joined
+        string.truncate(written);
+        string
     }
 }
 

@@ -8,6 +8,7 @@ mod table;
 mod text;
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::fmt::{self, Write};
 
 pub use class::Class;
@@ -31,6 +32,15 @@ const FIRST_CLASS: u32 = 1 << 31;
 
 /// The names of the words.
 static WORDS: Table<str> = Table::new(FIRST_WORD..FIRST_CLASS);
+
+/// Each thread remembers the names of so many words.
+const REMEMBERED: usize = 1024;
+
+thread_local! {
+    /// Names that were asked for lately. With these, threads seldom meet at the table's lock.
+    static NAMES: [Cell<Option<(Symbol, &'static str)>>; REMEMBERED] =
+        const { [const { Cell::new(None) }; REMEMBERED] };
+}
 
 impl Symbol {
     /// The label of a leaf that is left out of a yield. No string holds it.
@@ -70,10 +80,26 @@ impl Symbol {
     /// Returns its name, which for ε is empty.
     pub fn name(self) -> Cow<'static, str> {
         if self.is_word() {
-            WORDS.value(self.0).into()
+            self.word_name().into()
         } else {
             self.as_char().map(String::from).unwrap_or_default().into()
         }
+    }
+
+    /// Returns the name of a word.
+    #[inline]
+    fn word_name(self) -> &'static str {
+        NAMES.with(|names| {
+            let slot = &names[WORDS.bucket(self.0) as usize % REMEMBERED];
+            match slot.get() {
+                Some((word, name)) if word == self => name,
+                _ => {
+                    let name = WORDS.value(self.0);
+                    slot.set(Some((self, name)));
+                    name
+                }
+            }
+        })
     }
 
     /// Returns a number that differs between symbols. That of a word may be anywhere below 2³¹.
@@ -113,12 +139,18 @@ pub enum Tokens {
     Chars,
     /// White space separates the symbols.
     Words,
+    /// The longest symbol of the machine that fits is taken each time, such as the tags in
+    /// `cat+N+Pl`, and otherwise a character. Outputs are joined without spaces.
+    Longest,
 }
 
 impl Tokens {
-    /// Looks up `chars` or `words`.
+    /// Every way to cut text.
+    pub const ALL: [Self; 3] = [Self::Chars, Self::Words, Self::Longest];
+
+    /// Looks up `chars`, `words` or `longest`.
     pub fn named(name: &str) -> Option<Self> {
-        [Self::Chars, Self::Words].into_iter().find(|tokens| tokens.name() == name)
+        Self::ALL.into_iter().find(|tokens| tokens.name() == name)
     }
 
     /// Returns the name that scripts use.
@@ -126,6 +158,7 @@ impl Tokens {
         match self {
             Self::Chars => "chars",
             Self::Words => "words",
+            Self::Longest => "longest",
         }
     }
 
@@ -134,16 +167,35 @@ impl Tokens {
         self.cut_as_written(&composed(text))
     }
 
-    /// Cuts a text into symbols, whatever its normal form.
+    /// Cuts a text into symbols, whatever its normal form. Longer symbols are found among the
+    /// characters only where these meet a machine.
     pub(crate) fn cut_as_written(self, text: &str) -> Vec<Symbol> {
         match self {
-            Self::Chars if text.is_ascii() => {
-                text.bytes().map(|byte| Symbol::of_char(byte.into())).collect()
-            }
-            Self::Chars => text.chars().map(Symbol::of_char).collect(),
             Self::Words => split_words(text).map(Symbol::named).collect(),
+            _ if text.is_ascii() => text.bytes().map(|byte| Symbol::of_char(byte.into())).collect(),
+            Self::Chars | Self::Longest => text.chars().map(Symbol::of_char).collect(),
         }
     }
+
+    /// Returns the text that is cut into a string.
+    #[inline]
+    pub(crate) fn spell(self, symbols: &[Symbol]) -> String {
+        if self == Self::Longest { joined(symbols) } else { spell(symbols, self == Self::Words) }
+    }
+}
+
+/// Returns the names of some symbols, with nothing between them.
+fn joined(symbols: &[Symbol]) -> String {
+    // This is room for a few tags.
+    let mut text = String::with_capacity(symbols.len() + 32);
+    for &symbol in symbols {
+        if symbol.is_word() {
+            text.push_str(symbol.word_name());
+        } else if let Some(character) = symbol.as_char() {
+            text.push(character);
+        }
+    }
+    text
 }
 
 /// Returns a string as text, with spaces between its symbols if `spaced` or if one of them is a
@@ -154,15 +206,10 @@ pub fn spell(symbols: &[Symbol], spaced: bool) -> String {
         let bytes = symbols.iter().map(|symbol| (symbol.0 - 1) as u8).collect();
         return String::from_utf8(bytes).unwrap_or_default();
     }
-    let separator = if spaced || symbols.iter().any(|symbol| symbol.is_word()) { " " } else { "" };
-    if separator.is_empty() {
-        let mut text = String::with_capacity(symbols.len());
-        for character in symbols.iter().filter_map(|symbol| symbol.as_char()) {
-            text.push(character);
-        }
-        return text;
+    if !spaced && !has_word(symbols) {
+        return joined(symbols);
     }
-    symbols.iter().map(|symbol| symbol.name()).collect::<Vec<_>>().join(separator)
+    symbols.iter().map(|symbol| symbol.name()).collect::<Vec<_>>().join(" ")
 }
 
 /// Returns a text between quotes, as a script would write it.

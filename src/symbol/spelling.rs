@@ -8,11 +8,13 @@
 //! Rules pass on what they do not match, and so never have a letter taken apart for them. Otherwise
 //! one rule about an accent would expose the e of every é to all the rules about e.
 
+use std::sync::OnceLock;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use unicode_normalization::UnicodeNormalization;
 
 use super::text::{composed, extends_letter, letters, split_words};
-use super::{Class, Label, Symbol, Tokens};
+use super::{Class, Label, LongSymbols, Symbol, Tokens};
 
 /// What one side of a machine shows about how it spells its text.
 #[derive(Debug, Default)]
@@ -29,6 +31,8 @@ pub struct Spelling {
     composites: FxHashMap<char, Vec<char>>,
     /// Whether it names anything that could be hidden by normal form C or by the cutting of words.
     is_unusual: bool,
+    /// The cache of [`Self::long_symbols`].
+    long_symbols: OnceLock<LongSymbols>,
 }
 
 impl Spelling {
@@ -69,6 +73,12 @@ impl Spelling {
         }
     }
 
+    /// Returns the words that it names, for cutting text by longest match.
+    pub fn long_symbols(&self) -> &LongSymbols {
+        let words = self.named.iter().copied().filter(|symbol| symbol.is_word());
+        self.long_symbols.get_or_init(|| LongSymbols::new(words))
+    }
+
     /// Cuts a line of data into symbols. What the machine does not name is in normal form C.
     pub fn cut(&self, text: &str, tokens: Tokens) -> Vec<Symbol> {
         if text.is_ascii() || (!self.is_unusual && composed(text) == text) {
@@ -76,7 +86,7 @@ impl Spelling {
         }
         let mut symbols = Vec::new();
         match tokens {
-            Tokens::Chars => {
+            Tokens::Chars | Tokens::Longest => {
                 for letter in letters(text) {
                     let spelt = self.letter(letter).unwrap_or_else(|| letter.nfc().collect());
                     symbols.extend(spelt.chars().map(Symbol::of_char));

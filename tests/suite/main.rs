@@ -22,6 +22,7 @@ mod limits;
 mod machine_files;
 mod manual;
 mod models;
+mod morphology;
 mod ngrams;
 mod output;
 mod pds;

@@ -32,10 +32,12 @@ fn released_models_open_with_their_values() {
             "maison rouge [\"Glue\", -3] [\"LM\", 0.5]",
         ),
         ("copying", "best(tree\"(S a x (B y))\" ◁ M)", "(S a x (B y)) : (S b b) @ 4/9"),
+        ("flags", "print apply(M⁻¹, [\"gesagt\", \"sagt\"], all = true)", "[[\"gesag+Part\"], []]"),
         ("log", "M(\"aa\")", "1"),
     ];
     for (name, code, wanted) in cases {
-        let is_new = ["functions", "fragments", "moments", "translator", "copying"].contains(&name);
+        let is_new =
+            ["functions", "fragments", "moments", "translator", "copying", "flags"].contains(&name);
         let version = if is_new { 2 } else { 1 };
         let path = root().join(format!("tests/models/{name}.v{version}.wfm"));
         Script::new(&format!("let M = load({:?})", path.to_str().unwrap())).expect(code, wanted);

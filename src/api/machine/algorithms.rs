@@ -156,7 +156,7 @@ impl Machine {
             }
             let first = self.built_acceptor::<W>(OPERATION, ROLE)?;
             let found = first.counterexample(&*other.built_acceptor(OPERATION, ROLE)?)?;
-            Ok(found.map(|symbols| Text::of_symbols(symbols).into()))
+            Ok(found.map(|symbols| Text::of_symbols(symbols).shown(self.tokens()).into()))
         })
     }
 }

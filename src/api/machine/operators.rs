@@ -6,6 +6,7 @@ use crate::base::{Error, Failure};
 use crate::format::model;
 use crate::machine::{Machine, Typed};
 use crate::strings::{Side, StringMachine};
+use crate::symbol::Tokens;
 use crate::trees::TreeMachine;
 use crate::weight::{Number, Semiring, Weight, with_weight};
 
@@ -189,15 +190,22 @@ impl Machine {
     }
 
     /// Spells a string as one side of this machine does, where Unicode has several spellings for
-    /// it. Plain text is cut as the machine says.
+    /// it. Plain text is cut as the machine says, and under longest match any characters are.
     pub fn respell(&self, text: &Text, side: Side) -> Text {
         let text = &*text.cut_for(self.tokens());
-        if text.symbols.iter().all(|symbol| symbol.is_ascii()) {
+        let is_longest = self.tokens() == Tokens::Longest && !text.spaced;
+        if !is_longest && text.symbols.iter().all(|symbol| symbol.is_ascii()) {
             return text.clone();
         }
         with_weight!(self.semiring(), |W| match self.typed::<W>() {
-            Ok(Typed::String(machine)) =>
-                Text { symbols: machine.spelling(side).respell(&text.symbols).into(), ..*text },
+            Ok(Typed::String(machine)) => {
+                let spelling = machine.spelling(side);
+                let mut symbols = spelling.respell(&text.symbols);
+                if is_longest {
+                    symbols = spelling.long_symbols().join(symbols);
+                }
+                Text { symbols: symbols.into(), ..*text }
+            }
             _ => text.clone(),
         })
     }

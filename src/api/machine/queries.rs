@@ -6,6 +6,7 @@ use crate::kernel::Operand;
 use crate::kernel::gram::Data;
 use crate::machine::{Machine, Typed};
 use crate::strings::Side;
+use crate::symbol::Tokens;
 use crate::trees::{Compared, Query, TreeMachine};
 use crate::weight::{Number, Real, Weight, with_weight};
 
@@ -94,7 +95,7 @@ impl Machine {
 
     fn select(&self, query: Query) -> Result<Vec<Derivation>> {
         limits::within(query.count(), &limits::LIST_LENGTH, "derivations in a list")?;
-        with_weight!(self.semiring(), |W| select::<W>(self.typed()?, query))
+        with_weight!(self.semiring(), |W| select::<W>(self.typed()?, query, self.tokens()))
     }
 
     /// Counts the states that some path or derivation uses.
@@ -121,11 +122,14 @@ impl Machine {
             self.built_acceptor::<W>("`strings`", "the argument of `strings`")?
                 .strings(Side::Input, &limits::LIST_LENGTH)?
         });
-        Ok(strings.into_iter().map(Text::of_symbols).collect())
+        Ok(strings
+            .into_iter()
+            .map(|string| Text::of_symbols(string).shown(self.tokens()))
+            .collect())
     }
 }
 
-fn select<W: Weight>(machine: &Typed<W>, query: Query) -> Result<Vec<Derivation>> {
+fn select<W: Weight>(machine: &Typed<W>, query: Query, tokens: Tokens) -> Result<Vec<Derivation>> {
     if let Typed::Tree(machine) = machine {
         let form = machine.form()?;
         let query = match query {
@@ -137,7 +141,7 @@ fn select<W: Weight>(machine: &Typed<W>, query: Query) -> Result<Vec<Derivation>
         let mut derivations = Vec::new();
         for derivation in form.select(query)? {
             derivation.weight.check_range()?;
-            derivations.push(Derivation::new(derivation));
+            derivations.push(Derivation::new(derivation, tokens));
         }
         return Ok(derivations);
     }
@@ -152,7 +156,7 @@ fn select<W: Weight>(machine: &Typed<W>, query: Query) -> Result<Vec<Derivation>
         Query::Distinct { count, .. } => built.best(count, &|part| part.best_outputs(count))?,
         Query::Sample { count, seed } => built.expand()?.sample(count, seed)?,
     };
-    Ok(paths.into_iter().map(Derivation::new).collect())
+    Ok(paths.into_iter().map(|path| Derivation::new(path, tokens)).collect())
 }
 
 fn weigh_one<W: Weight>(machine: &Typed<W>, item: &Item) -> Result<W> {

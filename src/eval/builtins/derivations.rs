@@ -58,11 +58,11 @@ print best_yields(G, 2) #=> [(A x) @ 0.5]"#,
         run: |call| Ok(Value::text(&call.machine(0)?.trace()?.to_string())),
     },
     Builtin {
-        signature: "apply(T, xs, otherwise?, beam?)",
+        signature: "apply(T, xs, otherwise?, beam?, all?)",
         help: "What `wfst apply` does: the best output of a string or a lattice, or of each of a \
                list of them. One without an output is an error, unless `otherwise` is given to \
-               stand for it. With `beam`, only so many paths go on from each place in the input. T \
-               is prepared once for each call, and a list is rewritten in parallel.",
+               stand for it. With `beam`, only so many paths go on from each place in the input. With \
+               `all`, each gets the list of its distinct outputs, best first. T is prepared once for each call, and a list is rewritten in parallel.",
         example: r#"print apply("a":"b", ["a", "c"], otherwise = "?") #=> ["b", "?"]"#,
         run: apply,
     },
@@ -168,16 +168,21 @@ fn apply(call: &mut Call) -> Result<Value> {
         machine = machine.with_tokens(Tokens::Words);
     }
     let rewriter = Rewriter::new(&machine)?.with_beam(call.named("beam", Call::count)?)?;
+    let wants_all = call.named("all", Call::condition)?.unwrap_or(false);
+    let wanted = if wants_all { Wanted::ALL } else { Wanted::default() };
+    let text = |output: &str| Text::cut(output, machine.tokens());
     let mut outputs = Vec::with_capacity(inputs.len());
     while outputs.len() < inputs.len() {
         let mut items = Vec::new();
         for input in inputs.part(outputs.len()..inputs.len()).values().take(BATCH) {
             items.push(input.to_item().map_err(|error| call.blame(1, error))?);
         }
-        for (item, answer) in items.iter().zip(rewriter.apply_items(&items, Wanted::default())) {
+        for (item, answer) in items.iter().zip(rewriter.apply_items(&items, wanted)) {
             let answer = answer?;
-            if let Some(output) = answer.best() {
-                outputs.push(Text::cut(output, machine.tokens()).into());
+            if wants_all && (answer.best().is_some() || !call.has(2)) {
+                outputs.push(Value::list(answer.hypotheses().iter().map(|own| text(&own.text))));
+            } else if let Some(output) = answer.best() {
+                outputs.push(text(output).into());
             } else if call.has(2) {
                 outputs.push(call.value(2).clone());
             } else {

@@ -1,7 +1,8 @@
 //! The payload of a model, versions 1 and 2, in postcard's wire format.
 //!
 //! Postcard writes fields in their order and variants by their position, but no names. So anything
-//! here may be renamed, and nothing may be moved. Version 2 only adds kinds of node.
+//! here may be renamed, and nothing may be moved. Version 2 only adds kinds of node, and a way
+//! to cut text.
 
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +16,7 @@ pub struct Model {
     pub semiring: String,
     /// Whether the weights are rationals.
     pub exact: bool,
-    /// This is `chars`, `words`, or empty if the script did not say.
+    /// This is `chars`, `words`, since version 2 `longest`, or empty if the script did not say.
     pub tokens: String,
     /// The names of the words that labels refer to.
     pub words: Vec<String>,
@@ -30,7 +31,8 @@ pub struct Model {
 impl Model {
     /// Returns the first version of the format that can hold it.
     pub fn version(&self) -> u32 {
-        self.nodes.iter().map(Node::version).max().unwrap_or(1)
+        let least = 1 + u32::from(self.tokens() == Some(Tokens::Longest));
+        self.nodes.iter().map(Node::version).fold(least, u32::max)
     }
 
     /// Returns its semiring, if that is known.

@@ -35,6 +35,9 @@ pub fn encode_svm(svm: &Svm, tokens: Option<Tokens>) -> Result<Vec<u8>, Error> {
 
 /// Returns the version of the format that a machine's model has.
 pub fn version_of(machine: &Machine) -> Result<u32, Error> {
+    if machine.tokens == Some(Tokens::Longest) {
+        return Ok(2);
+    }
     // A string machine has the later nodes only for back-off and flags, and describing takes long.
     with_weight!(machine.semiring(), |W| Ok(match machine.typed::<W>()? {
         Typed::String(machine) => 1 + u32::from(machine.has_model() || machine.has_flags()),

@@ -63,7 +63,7 @@ struct States {
 impl States {
     /// Finds the features that each state needs, by passing them backwards until nothing changes.
     fn new(entries: &Groups<Entry>, feature_count: usize) -> Self {
-        let width = feature_count.div_ceil(64).max(1);
+        let width = feature_count.div_ceil(64);
         let mut bits = vec![0_u64; entries.len() * width];
         let mut pending: Vec<usize> = (0..entries.len()).collect();
         let mut is_pending = vec![true; entries.len()];

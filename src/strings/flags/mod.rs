@@ -26,7 +26,8 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use self::flag::Operation;
-pub use self::flag::{Action, Flag, Flags, Setting, UNSET};
+use self::flag::{Action, Flag, Flags};
+pub use self::flag::{Setting, UNSET};
 pub use self::symbols::Disallowing;
 use super::{Builder, Side, StateId, Transducer, Transition};
 use crate::base::{Result, limits};
@@ -165,11 +166,14 @@ impl<W: Weight> Flagged<W> {
 
     /// Composes a transducer without flags onto one side, and expands the result.
     pub fn restrict(&self, side: Side, other: &Transducer<W>) -> Result<Transducer<W>> {
-        let restricted = self.with_machine(match side {
+        let restricted = match side {
             Side::Input => other.compose(&self.machine)?,
             Side::Output => self.writing_flags(self.reading_flags().compose(other)?),
-        });
-        restricted.expansion((&limits::SUBSET_SIZE).into())
+        };
+        if !self.has_flags() {
+            return Ok(restricted);
+        }
+        self.with_machine(restricted).expansion((&limits::SUBSET_SIZE).into())
     }
 
     /// Returns the composition, unless it outgrows a limit. The flags of each side are silent moves
@@ -206,7 +210,10 @@ impl<W: Weight> Flagged<W> {
 
     /// Returns the same machine, whose paths begin by clearing its features. It may then follow any
     /// other, or itself.
-    fn starting_afresh(&self) -> Result<Self> {
+    pub fn starting_afresh(&self) -> Result<Self> {
+        if !self.has_flags() {
+            return Ok(self.clone());
+        }
         let mut builder = Builder::with_states(1);
         let end = StateId(0);
         builder.add_final(end, W::one());

@@ -27,11 +27,13 @@
 //! signed, and the caller falls back on composition.
 
 mod lookahead;
+mod lookup;
 mod scratch;
 
 use std::sync::Arc;
 
 use self::lookahead::Lookahead;
+pub use self::lookup::{GivenUp, Lookup};
 pub use self::scratch::Scratch;
 use super::{Transducer, Transition};
 use crate::base::{Groups, limits};
@@ -160,6 +162,7 @@ impl<W: Weight> Search<W> {
 
     /// Finds the best path that reads an input.
     pub fn best<'a>(&'a self, input: &[Symbol], scratch: &mut Scratch<'a, W>) -> Outcome<W> {
+        scratch.make_room(self.machine.state_count());
         scratch.rounding = self.rounding;
         scratch.bound = self.tolls.is_some().then(W::one);
         loop {

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::Outcome;
+use super::lookup::Trail;
 use crate::strings::{Beam, StateId, Transition};
 use crate::symbol::{Label, Symbol};
 use crate::weight::{Rounding, Weight};
@@ -44,20 +45,34 @@ pub struct Scratch<'a, W> {
     pub(super) rounding: Rounding,
     /// How many items of each position read on.
     pub beam: Beam,
+    /// The memory of a lookup.
+    pub trail: Trail,
+    /// Whether a list of all outputs has been cut short, since it had no end.
+    pub is_endless: bool,
 }
 
 impl<'a, W: Weight> Scratch<'a, W> {
-    /// Makes memory that serves any machine of at most so many states.
-    pub fn new(states: usize) -> Self {
+    /// Makes memory for searches with some beam.
+    pub fn new(beam: Beam) -> Self {
         Self {
             items: Vec::new(),
-            places: vec![0; states],
+            places: Vec::new(),
             first: 0,
             queue: VecDeque::new(),
             bound: None,
             cut: W::zero(),
             rounding: Rounding::of::<W>([]),
-            beam: Beam::FULL,
+            beam,
+            trail: Trail::default(),
+            is_endless: false,
+        }
+    }
+
+    /// Makes it serve a machine of so many states.
+    #[inline]
+    pub(super) fn make_room(&mut self, states: usize) {
+        if self.places.len() < states {
+            self.places = vec![0; states];
         }
     }
 
