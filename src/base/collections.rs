@@ -79,6 +79,11 @@ impl<T> Groups<T> {
         self.offsets.push(self.items.len());
     }
 
+    /// Returns the same groups, with each item converted.
+    pub fn map<U>(self, convert: impl FnMut(T) -> U) -> Groups<U> {
+        Groups { offsets: self.offsets, items: self.items.into_iter().map(convert).collect() }
+    }
+
     /// Keeps, in place, the groups that are `chosen` and those of their items for which `keep` says
     /// so.
     pub fn retain(&mut self, chosen: &[bool], mut keep: impl FnMut(&mut T) -> bool) {

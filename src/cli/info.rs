@@ -76,13 +76,13 @@ impl Table {
 pub fn run(spec: &Spec, session: &mut Session) -> Result<()> {
     let mut table = Table::default();
     let value = match spec.path() {
-        Some(path) if Model::is_file(path) => {
+        Some(path) if Model::is_file(path) && spec.name.is_none() => {
             let model = Model::load(path)?;
             table.add("format", format!("wfst model, version {}", model.version()?));
             if let Model::Svm(svm) = &model {
                 table.add_svm(svm);
             }
-            Value::Machine(session.loaded(&model.machine(), spec)?)
+            Value::Machine(session.loaded(&model.machine())?)
         }
         _ => session.value(spec)?,
     };

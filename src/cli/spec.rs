@@ -16,7 +16,7 @@ use crate::cli::{Result, usage};
 pub struct Spec {
     /// A script, a file that holds a machine, or an expression such as 'spectrum(3)'
     pub spec: String,
-    /// Use this definition of the script, and not its last `let`
+    /// Use this definition of a script, and not its last `let`; or this machine of an archive
     #[arg(long)]
     pub name: Option<String>,
 }
@@ -74,8 +74,9 @@ impl<'a> Session<'a> {
         let last = match spec.path() {
             Some(path) if wfst::files::holds_machine(path) => {
                 self.inputs.push(path.into());
-                let machine = Machine::load(path, &self.interpreter.load_options())?;
-                return self.loaded(&machine, spec).map(Value::Machine);
+                let mut options = self.interpreter.load_options();
+                options.name = spec.name.clone();
+                return self.loaded(&Machine::load(path, &options)?).map(Value::Machine);
             }
             Some(path) if is_script(path) => self.interpreter.run_file(path)?,
             Some(path) => self.interpreter.run_file(path).map_err(|error| {
@@ -92,13 +93,7 @@ impl<'a> Session<'a> {
     }
 
     /// Gives the machine that a SPEC's file holds the semiring that the flags ask for.
-    pub fn loaded(&self, machine: &Machine, spec: &Spec) -> Result<Machine> {
-        if spec.name.is_some() {
-            return Err(usage(format!(
-                "--name picks a definition of a script, but {} holds one machine",
-                spec.spec
-            )));
-        }
+    pub fn loaded(&self, machine: &Machine) -> Result<Machine> {
         let own = machine.semiring();
         let kind = self.common.semiring.unwrap_or(own.kind());
         Ok(machine.convert(Semiring::new(kind, self.common.exact || own.is_exact()))?)

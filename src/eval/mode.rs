@@ -78,7 +78,10 @@ impl Mode {
         } else {
             LoadOptions::assuming(self.semiring)
         };
-        options.with_tokens(self.tokens.unwrap_or_default())
+        match self.tokens {
+            Some(tokens) => options.with_tokens(tokens),
+            None => options,
+        }
     }
 }
 

@@ -28,12 +28,21 @@ pub fn is_gzipped(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
 }
 
-/// False for a pipe, which could not be read again.
-pub fn starts_with<const N: usize>(path: &Path, magic: &[u8; N]) -> bool {
-    let mut first = [0; N];
-    path.is_file()
-        && open(path).and_then(|mut source| source.read_exact(&mut first)).is_ok()
-        && first == *magic
+/// Returns enough of a file's first bytes, decompressed, to show a magic number. There are none for
+/// a pipe, which could not be read again.
+pub fn first_bytes(path: &Path) -> Vec<u8> {
+    const COUNT: u64 = 16;
+    let mut first = Vec::new();
+    if path.is_file() {
+        // Whoever then reads the file reports what is wrong with it.
+        let _ = open(path).and_then(|source| source.take(COUNT).read_to_end(&mut first));
+    }
+    first
+}
+
+/// Tells whether a file, which is no pipe, starts with a magic number.
+pub fn starts_with(path: &Path, magic: &[u8]) -> bool {
+    first_bytes(path).starts_with(magic)
 }
 
 /// Returns the first lines of a file, of which the last may be cut short. There are none for a pipe.

@@ -22,21 +22,11 @@ struct Kind {
 }
 
 /// These are the kinds that a magic number shows.
-const KINDS: [Kind; 6] = [
-    Kind {
-        magics: &[b"HFST\0"],
-        name: "a binary file of HFST",
-        hint: "convert it with: hfst-fst2txt FILE > a.att",
-    },
+const KINDS: [Kind; 4] = [
     Kind {
         magics: &[b"LTTB"],
         name: "a binary file of lttoolbox",
         hint: "convert it with: lt-print -H FILE > a.att",
-    },
-    Kind {
-        magics: &[&2_125_656_924_u32.to_le_bytes(), &5_656_924_u32.to_le_bytes()],
-        name: "a binary archive of OpenFst, a FAR",
-        hint: "take its machines out with: farextract --filename_suffix=.fst FILE",
     },
     Kind {
         magics: &[openfst::TABLE_MAGIC],
@@ -59,11 +49,6 @@ const KINDS: [Kind; 6] = [
 /// that we lack.
 pub fn check(bytes: &[u8]) -> Result<(), Error> {
     let head = &bytes[..bytes.len().min(HEAD_LENGTH)];
-    // foma's own files are gzipped text.
-    if head.starts_with(b"##foma-net") {
-        return Err(Error::format("this is a binary file of foma")
-            .with_hint("convert it with: foma -e 'load stack FILE' -e 'write att a.att' -s"));
-    }
     if !is_binary(head) {
         return check_irstlm(&String::from_utf8_lossy(head));
     }
@@ -73,8 +58,8 @@ pub fn check(bytes: &[u8]) -> Result<(), Error> {
         }
     }
     Err(Error::format("this is a binary file of an unknown kind").with_hint(
-        "the binary machines that can be read are .wfm and OpenFst's; most tools can \
-                    write AT&T text, .att",
+        "the binary machines that can be read are .wfm and those of OpenFst, foma and HFST; most \
+         tools can write AT&T text, .att",
     ))
 }
 

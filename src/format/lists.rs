@@ -21,7 +21,7 @@ pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W
         if line.is_empty() {
             continue;
         }
-        match options.tokens {
+        match options.tokens.unwrap_or_default() {
             Tokens::Chars => strings.push(composed(line).chars().map(Symbol::of_char)),
             tokens => strings.push(tokens.cut(line)),
         }

@@ -1,19 +1,24 @@
 //! Every file format, and how files are read and written.
 
 pub mod alignments;
+mod archive;
 mod arpa;
 mod att;
+mod binary;
 pub mod block;
 pub mod brackets;
 pub mod corpus;
 mod dictionary;
 mod fields;
 pub mod file;
+mod foma;
 mod foreign;
 pub mod genome;
 pub mod grammars;
+mod hfst;
 pub mod hiero;
 mod labels;
+mod lexc;
 mod lists;
 pub mod matrix;
 pub mod model;
@@ -27,6 +32,7 @@ mod string_map;
 mod symbol_table;
 mod tiburon;
 mod weights;
+mod xerox;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -44,6 +50,7 @@ use weights::{decimal_weight, weight};
 
 use crate::base::Error;
 use crate::machine::{Machine, Typed};
+use crate::strings::Disallowing;
 use crate::strings::{StringMachine, Transducer};
 use crate::symbol::Tokens;
 use crate::weight::{Weight, with_weight};
@@ -55,6 +62,14 @@ pub enum MachineFormat {
     Model,
     /// This is OpenFst's binary format.
     OpenFst,
+    /// This is an archive of OpenFst's machines.
+    Far,
+    /// This is foma's binary format.
+    Foma,
+    /// This is any of HFST's binary formats.
+    Hfst,
+    /// This is the source of a lexicon for foma or HFST.
+    Lexc,
     /// This is AT&T text.
     Att,
     /// This is a back-off n-gram model.
@@ -70,9 +85,14 @@ pub enum MachineFormat {
 }
 
 /// Each extension names a format.
-const EXTENSIONS: [(&str, MachineFormat); 14] = [
+const EXTENSIONS: [(&str, MachineFormat); 19] = [
     ("wfm", MachineFormat::Model),
     ("fst", MachineFormat::OpenFst),
+    ("far", MachineFormat::Far),
+    ("foma", MachineFormat::Foma),
+    ("hfst", MachineFormat::Hfst),
+    ("hfstol", MachineFormat::Hfst),
+    ("lexc", MachineFormat::Lexc),
     ("att", MachineFormat::Att),
     ("arpa", MachineFormat::Arpa),
     ("txt", MachineFormat::WordList),
@@ -87,7 +107,27 @@ const EXTENSIONS: [(&str, MachineFormat); 14] = [
     ("scfg", MachineFormat::Grammar(GrammarFormat::Hiero)),
 ];
 
+/// A file of each binary format starts with one of these, after any decompression.
+const MAGICS: [(&[u8], MachineFormat); 6] = [
+    (model::MAGIC, MachineFormat::Model),
+    (openfst::MAGIC, MachineFormat::OpenFst),
+    (openfst::far::TABLE_MAGIC, MachineFormat::Far),
+    (openfst::far::LIST_MAGIC, MachineFormat::Far),
+    (foma::MAGIC, MachineFormat::Foma),
+    (hfst::MAGIC, MachineFormat::Hfst),
+];
+
 impl MachineFormat {
+    /// Returns the binary format that the first bytes of a file show.
+    fn shown_by(bytes: &[u8]) -> Option<Self> {
+        MAGICS.iter().find(|(magic, _)| bytes.starts_with(magic)).map(|&(_, format)| format)
+    }
+
+    /// Tells whether the format has a magic number.
+    fn is_binary(self) -> bool {
+        MAGICS.iter().any(|&(_, format)| format == self)
+    }
+
     /// Returns the format with this extension.
     fn named(extension: &str) -> Option<Self> {
         EXTENSIONS.iter().find(|(name, _)| *name == extension).map(|&(_, format)| format)
@@ -156,21 +196,19 @@ pub fn holds_machine(path: &Path) -> bool {
 
 /// Tells whether a file's first bytes show a binary format, or one of another tool's that is refused.
 fn is_binary(path: &Path) -> bool {
-    file::starts_with(path, model::MAGIC)
-        || file::starts_with(path, openfst::MAGIC)
-        || foreign::is_foreign(path)
+    MachineFormat::shown_by(&file::first_bytes(path)).is_some() || foreign::is_foreign(path)
 }
 
 /// Reads the machine in a file.
 pub fn load(path: &Path, options: &LoadOptions) -> Result<Machine, Error> {
     let format = options.format.or_else(|| match MachineFormat::of(path) {
-        binary @ Some(MachineFormat::Model | MachineFormat::OpenFst) => binary,
+        Some(format) if format.is_binary() => Some(format),
         _ if hiero::starts_with_rule(path) => Some(MachineFormat::Grammar(GrammarFormat::Hiero)),
         other => other,
     });
     let machine = if format == Some(MachineFormat::Arpa) && path.is_file() && !is_binary(path) {
         let mut pieces = file::Pieces::open(path)?;
-        read_arpa(&mut || pieces.next_piece(), options)
+        archive::refuse_name(options).and_then(|()| read_arpa(&mut || pieces.next_piece(), options))
     } else {
         decode(file::read_bytes(path)?, format, options)
     };
@@ -195,19 +233,31 @@ fn decode(
     format: Option<MachineFormat>,
     options: &LoadOptions,
 ) -> Result<Machine, Error> {
-    if bytes.starts_with(model::MAGIC) {
-        return model::decode(&bytes);
-    }
-    if bytes.starts_with(openfst::MAGIC) {
-        return openfst::read(&bytes, options);
-    }
+    let shown = MachineFormat::shown_by(&bytes);
     // No other tool writes a `.wfm`, so one that starts otherwise is a damaged model.
-    if format != Some(MachineFormat::Model) {
+    if shown.is_none() && format != Some(MachineFormat::Model) {
         foreign::check(&bytes)?;
+    }
+    let format = shown.or(format);
+    if !matches!(format, Some(MachineFormat::Far | MachineFormat::Foma | MachineFormat::Hfst)) {
+        archive::refuse_name(options)?;
     }
     match format {
         Some(MachineFormat::Model) => model::decode(&bytes),
         Some(MachineFormat::OpenFst) => openfst::read(&bytes, options),
+        Some(MachineFormat::Far) => openfst::far::read(&bytes, options),
+        // People also give this extension to foma's scripts.
+        Some(MachineFormat::Foma) if shown.is_none() => {
+            Err(Error::format("this is not a binary file of foma")
+                .with_hint("if it is a script, run it in foma, and then `save stack FILE`"))
+        }
+        Some(MachineFormat::Foma) => foma::read(&bytes, options),
+        Some(MachineFormat::Hfst) => hfst::read(&bytes, options),
+        Some(MachineFormat::Lexc) => lexc::read(&file::decode(bytes)?, options),
+        Some(MachineFormat::Att) => {
+            let text = file::decode(bytes)?;
+            with_weight!(options.semiring, |W| att::read::<W>(&text, options))
+        }
         Some(MachineFormat::Arpa) => {
             let mut text = Some(file::decode(bytes)?);
             read_arpa(&mut || Ok(text.take()), options)
@@ -228,7 +278,7 @@ fn decode(
     }
 }
 
-/// Reads a machine in one of the text formats.
+/// Reads a grammar, a list, a string map or a dictionary.
 fn read_text<W: Weight>(
     format: MachineFormat,
     text: &str,
@@ -238,8 +288,7 @@ fn read_text<W: Weight>(
         MachineFormat::Grammar(format) => Typed::Tree(grammars::read(text, format)?.into()),
         MachineFormat::WordList => Typed::String(lists::read(text, options)?.into()),
         MachineFormat::StringMap => Typed::String(string_map::read(text, options)?.into()),
-        MachineFormat::Dictionary => Typed::String(dictionary::read(text)?.into()),
-        _ => Typed::String(att::read(text, options)?.into()),
+        _ => Typed::String(dictionary::read(text)?.into()),
     })
 }
 
@@ -282,13 +331,27 @@ fn export<W: Weight>(
     if !matches!(format, MachineFormat::OpenFst | MachineFormat::Att) {
         return Err(cannot_hold(machine));
     }
-    let built = build_string_machine(machine)?;
-    let spelt_out = built.spelt_out()?;
-    let plain = spelt_out.as_ref().unwrap_or(&built);
     let is_numbered =
         format == MachineFormat::OpenFst || options.bare_numbers || !options.tables.is_empty();
     let dialect =
         if is_numbered { Dialect::Openfst } else { options.dialect.unwrap_or(Dialect::Hfst) };
+    let built = match machine {
+        Typed::String(machine) if machine.has_flags() && dialect != Dialect::Openfst => {
+            let flagged = machine.build_with_flags()?;
+            att::refuse_flag_names(&mut flagged.machine().labels())?;
+            // This form means the same to foma and to HFST.
+            Arc::new(flagged.to_symbols(Disallowing::WhatIsPossible))
+        }
+        _ => {
+            let built = build_string_machine(machine)?;
+            if !is_numbered {
+                att::refuse_flag_names(&mut built.labels())?;
+            }
+            built
+        }
+    };
+    let spelt_out = built.spelt_out()?;
+    let plain = spelt_out.as_ref().unwrap_or(&built);
     if dialect == Dialect::Openfst && plain.has_classes() {
         return Err(Error::format(
             "OpenFst has no open alphabet, but this machine takes any symbol",

@@ -60,8 +60,10 @@ pub struct LoadOptions {
     pub(super) semiring: Semiring,
     /// This tells whether the user chose that semiring, or it is only the default.
     pub(super) chosen: bool,
-    /// The strings of a list are cut into symbols in this way.
-    pub(super) tokens: Tokens,
+    /// The user said that text is cut into symbols in this way.
+    pub(super) tokens: Option<Tokens>,
+    /// This picks one of the machines in a file, by its name or else by its position from 1.
+    pub name: Option<String>,
     /// This format takes the place of the one that the extension names.
     pub format: Option<MachineFormat>,
     /// This says what labels that are numbers stand for.
@@ -103,9 +105,9 @@ impl LoadOptions {
         Self { semiring, ..Self::default() }
     }
 
-    /// Says how the strings of a list are cut into symbols.
+    /// Says how text is cut into symbols, such as the strings of a list.
     pub fn with_tokens(self, tokens: Tokens) -> Self {
-        Self { tokens, ..self }
+        Self { tokens: Some(tokens), ..self }
     }
 
     /// Applies a word that is the value of one of `load`'s arguments, such as `hfst` or `costs`.
@@ -162,7 +164,8 @@ impl LoadOptions {
     pub(super) fn complete_hint(&self, error: Error, path: &Path) -> Error {
         let Some(hint) = error.hint() else { return error };
         let mut call = format!("load({}, ", quote(&path.to_string_lossy(), '"'));
-        for (name, value) in &self.arguments {
+        let name = self.name.as_ref().map(|name| ("name".into(), quote(name, '"')));
+        for (name, value) in name.iter().chain(&self.arguments) {
             if !hint.contains(&format!("load(path, {name} =")) {
                 call.extend([name, " = ", value, ", "]);
             }

@@ -77,8 +77,8 @@ pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W
     let weights = rows.iter().filter_map(|row| Some((row.line, row.fields.get(2)?.trim())));
     let scale = Scale::of_file(weights, None, options)?;
     let cut = |field: &str| match options.markup {
-        Some(Markup::Pynini) => cut_as_pynini(field, options.tokens),
-        _ => Ok(options.tokens.cut(field)),
+        Some(Markup::Pynini) => cut_as_pynini(field, options.tokens.unwrap_or_default()),
+        _ => Ok(options.tokens.unwrap_or_default().cut(field)),
     };
     let mut entries = Entries::with_capacity(text.len());
     for Row { line, fields } in rows {

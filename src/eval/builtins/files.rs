@@ -18,14 +18,15 @@ use crate::trees::Annotations;
 pub const BUILTINS: &[Builtin] = &[
     Builtin {
         signature: "load(path, format?, tool?, weights?, labels?, markup?, acceptor = false, \
-                    symbols?, isymbols?, osymbols?)",
+                    symbols?, isymbols?, osymbols?, name?)",
         help: "The machine or the SVM in a file, relative to the script. A binary file keeps its \
                own semiring; a text format takes the current one. The other arguments settle what \
                the file does not show. `format` is an extension, such as \"att\". `tool` is what \
                wrote AT&T text: \"openfst\", \"foma\", \"hfst\", \"lttoolbox\" or \"k2\". \
                `weights` is \"costs\" or \"probabilities\". `labels` says what numerals are: \
                \"names\", \"numbers\", \"bytes\" or \"unicode\". `markup` is \"plain\" or \
-               \"pynini\", for a string map. The last three are paths of symbol tables. For \
+               \"pynini\", for a string map. `symbols`, `isymbols` and `osymbols` are paths of \
+               symbol tables. `name` picks one machine of a file of several, such as a `.far`. For \
                Hiero rules, `path` may be a list, and `weights` is the path of the feature weights.",
         example: r#"print load("examples/data/words.txt")("the") #=> 1"#,
         run: load,
@@ -66,7 +67,7 @@ fn load(call: &mut Call) -> Result<Value> {
     }
     let path = call.path(0)?;
     let options = load_options(call)?;
-    if Model::is_file(&path) && path.is_file() {
+    if options.name.is_none() && Model::is_file(&path) && path.is_file() {
         match Model::load(&path) {
             Ok(Model::Svm(svm)) => return Ok(svm.into()),
             Ok(Model::Machine(machine)) => return Ok(loaded(call, machine)),
@@ -88,6 +89,7 @@ const TABLES: [&str; 3] = ["symbols", "isymbols", "osymbols"];
 /// Reads the arguments of `load` after the path.
 fn load_options(call: &mut Call) -> Result<LoadOptions> {
     let mut options = call.mode.load_options();
+    options.name = call.named("name", Call::text)?;
     let mut tables = Vec::new();
     // The format may be followed by the values of the other arguments, with spaces between.
     for word in call.optional(1, Call::text)?.unwrap_or_default().split_whitespace() {
@@ -145,6 +147,9 @@ fn save(call: &mut Call) -> Result<Value> {
 /// Tells whether the arguments of `load` are Hiero rules, and perhaps their weights. The extension
 /// or the first line shows that, unless the second argument names a format.
 fn names_hiero(call: &Call) -> Result<bool> {
+    if call.has(call.at("name")) {
+        return Ok(false);
+    }
     if matches!(call.value(0), Value::List(_)) {
         return Ok(true);
     }

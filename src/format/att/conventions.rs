@@ -6,7 +6,7 @@
 
 use super::lines::Line;
 use super::{
-    HFST_EPSILONS, K2_END, LTTOOLBOX_EPSILON, OPENFST_EPSILONS, Tool, is_hfst_label, is_numeral,
+    HFST_EPSILONS, K2_END, LTTOOLBOX_EPSILON, OPENFST_EPSILONS, Tool, is_flag, is_hfst_label, is_numeral,
 };
 use crate::base::Error;
 use crate::format::LoadOptions;
@@ -93,6 +93,11 @@ impl Conventions {
         })
     }
 
+    /// Tells whether the file is from one of the tools for morphology.
+    pub fn is_of_analysers(&self) -> bool {
+        matches!(self.tool, Some(Tool::Foma | Tool::Hfst | Tool::Lttoolbox))
+    }
+
     /// Returns the start state of one machine of the file, given its lines.
     pub fn start(&self, lines: &[Line]) -> Result<u64, Error> {
         let first = &lines[0];
@@ -154,6 +159,8 @@ fn shown_tool(lines: &[Line]) -> Option<Tool> {
         || transitions(lines).any(|line| line.fields.len() == 3)
     {
         Some(Tool::OpenFst)
+    } else if labels(lines).any(is_flag) {
+        Some(Tool::Hfst)
     } else {
         None
     }

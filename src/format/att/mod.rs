@@ -18,7 +18,9 @@ mod write;
 
 pub use lines::is_att_text;
 pub use read::read;
-pub use write::write;
+pub use write::{refuse_flag_names, write};
+
+use super::xerox::{EPSILONS as HFST_EPSILONS, IDENTITY, Letter, UNKNOWN, is_flag};
 
 /// The conventions that we can write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,9 +48,6 @@ pub enum Tool {
     K2,
 }
 
-/// foma and HFST write ε as the first of these, and read both.
-const HFST_EPSILONS: [&str; 2] = ["@0@", "@_EPSILON_SYMBOL_@"];
-
 /// OpenFst's tables usually call ε one of these.
 const OPENFST_EPSILONS: [&str; 2] = ["<eps>", "<epsilon>"];
 
@@ -58,35 +57,15 @@ const LTTOOLBOX_EPSILON: &str = "ε";
 /// k2 puts this label on the transitions into its final state.
 const K2_END: &str = "-1";
 
-/// This stands for any symbol that the machine does not name, copied.
-const IDENTITY: &str = "@_IDENTITY_SYMBOL_@";
-
-/// This stands for any symbol that the machine does not name. On both sides, it stands for two
-/// different ones.
-const UNKNOWN: &str = "@_UNKNOWN_SYMBOL_@";
-
 /// HFST reads the second of each pair as the first, anywhere in a symbol.
 const HFST_SPELLINGS: [(&str, &str); 3] =
     [(" ", "@_SPACE_@"), ("\t", "@_TAB_@"), (":", "@_COLON_@")];
-
-/// Tells whether a label stands for the symbols that a machine does not name.
-fn is_open(name: &str) -> bool {
-    name == IDENTITY || name == UNKNOWN
-}
-
-/// Tells whether a label is a flag diacritic of foma or HFST, such as `@U.case.nom@`.
-fn is_flag(name: &str) -> bool {
-    matches!(
-        name.as_bytes(),
-        [b'@', b'P' | b'N' | b'R' | b'D' | b'C' | b'U' | b'E', b'.', _, .., b'@']
-    )
-}
 
 /// Tells whether a label is one that only foma and HFST give a meaning.
 fn is_hfst_label(name: &str) -> bool {
     name.contains('@')
         && (HFST_EPSILONS.contains(&name)
-            || is_open(name)
+            || Letter::open(name).is_some()
             || HFST_SPELLINGS.iter().any(|(_, spelt)| name.contains(spelt)))
 }
 

@@ -1,23 +1,24 @@
 //! Reading AT&T text.
 
-use std::collections::BTreeMap;
-
 use rustc_hash::FxHashMap;
 
 use super::conventions::{Conventions, Shape, state_number};
 use super::lines::{self, Line};
-use super::{HFST_EPSILONS, HFST_SPELLINGS, IDENTITY, K2_END, Tool, UNKNOWN, is_flag, is_open};
+use super::{HFST_EPSILONS, HFST_SPELLINGS, K2_END, Tool, is_flag};
 use crate::base::Error;
 use crate::format::LoadOptions;
 use crate::format::labels::Numerals;
 use crate::format::symbol_table::{SymbolTable, named_symbol};
 use crate::format::weights::Scale;
-use crate::strings::{Builder, Side, StateId, Transducer, Transition};
-use crate::symbol::{Class, Label, Symbol};
+use crate::format::xerox::{self, Letter, Others};
+use crate::machine::{Machine, Typed};
+use crate::strings::Disallowing;
+use crate::strings::{Builder, Side, StateId, Transition};
+use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
 
 /// Reads a file. If lines `--` divide it into several machines, the result is their sum.
-pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W>, Error> {
+pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Machine, Error> {
     let lines = lines::split(text, options.tool)?;
     let conventions = Conventions::of(&lines, options)?;
     let shape = conventions.shape;
@@ -27,6 +28,7 @@ pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W
     let weights = lines
         .iter()
         .filter_map(|line| Some((line.number, *line.fields.get(shape.weight_field(line))?)));
+    let has_weights = weights.clone().next().is_some();
     let native = (conventions.tool == Some(Tool::K2)).then_some(Scale::Scores);
     let scale = Scale::of_file(weights, native, options)?;
 
@@ -40,7 +42,14 @@ pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W
     for section in lines.split(Line::is_divider).filter(|section| !section.is_empty()) {
         reader.add_machine(section)?;
     }
-    conventions.inputs.finish(reader.builder.finish())
+    let transducer = conventions.inputs.finish(reader.builder.finish())?;
+    if !conventions.is_of_analysers() {
+        return Ok(Machine::new(Typed::String(transducer.into()), None));
+    }
+    // The two tools have the same labels, but only HFST writes weights.
+    let is_foma = options.tool.map_or(!has_weights, |tool| tool == Tool::Foma);
+    let disallowing = if is_foma { Disallowing::WhatIsPossible } else { Disallowing::WhatIsSet };
+    xerox::machine(transducer, disallowing, options)
 }
 
 /// Refuses a line with too many or too few fields.
@@ -88,6 +97,11 @@ impl<'a> Symbols<'a> {
         }
     }
 
+    /// Returns what a label names.
+    fn letter(&mut self, label: &'a str) -> Result<Letter, Error> {
+        Letter::open(label).map_or_else(|| self.get(label).map(Letter::Named), Ok)
+    }
+
     /// Returns the symbol that a label stands for, which may be ε.
     fn get(&mut self, label: &'a str) -> Result<Symbol, Error> {
         if let Some(&symbol) = self.known.get(label) {
@@ -127,13 +141,11 @@ impl<'a> Symbols<'a> {
         if HFST_EPSILONS.contains(&name) || self.conventions.epsilons.contains(&name) {
             return Ok(Symbol::EPSILON);
         }
-        if is_flag(name) {
+        if is_flag(name) && !self.conventions.is_of_analysers() {
             return Err(Error::format(format!(
-                "`{name}` is a flag diacritic, which is not supported"
+                "`{name}` is a flag diacritic to foma and HFST, but a plain symbol to OpenFst"
             ))
-            .with_hint(
-                "remove them first, with foma's `eliminate flags` or with hfst-eliminate-flags",
-            ));
+            .with_hint("write load(path, tool = \"hfst\"), or give a table of symbols"));
         }
         match self.conventions.tool {
             Some(Tool::Foma) => Ok(Symbol::named(name)),
@@ -151,15 +163,15 @@ impl<'a> Symbols<'a> {
 
 /// A transition with an open label on a side, which must wait until the machine's symbols are
 /// known.
-struct OpenTransition<'a, W> {
-    /// It was written on this line.
-    line: &'a Line<'a>,
+struct OpenTransition<W> {
+    /// It was written on the line with this number.
+    line: usize,
     /// It leaves this state.
     source: StateId,
-    /// It reads this, or else a symbol that the machine does not name.
-    input: Option<Symbol>,
-    /// It writes this, or else a symbol that the machine does not name.
-    output: Option<Symbol>,
+    /// It reads this.
+    input: Letter,
+    /// It writes this.
+    output: Letter,
     /// It has this weight.
     weight: W,
     /// It leads to this state.
@@ -167,11 +179,11 @@ struct OpenTransition<'a, W> {
 }
 
 /// What is known of one machine of a file.
-struct Section<'a, W> {
+struct Section<W> {
     /// Each number in the file leads to its state.
     states: FxHashMap<u64, StateId>,
     /// These are the transitions with open labels.
-    open: Vec<OpenTransition<'a, W>>,
+    open: Vec<OpenTransition<W>>,
 }
 
 /// Adds the machines of a file to one transducer.
@@ -204,7 +216,7 @@ impl<'a, W: Weight> Reader<'a, W> {
     }
 
     /// Adds a transition or a final state.
-    fn add_line(&mut self, line: &'a Line<'a>, section: &mut Section<'a, W>) -> Result<(), Error> {
+    fn add_line(&mut self, line: &'a Line<'a>, section: &mut Section<W>) -> Result<(), Error> {
         let shape = self.conventions.shape;
         let mut state = |field: &str| -> Result<StateId, Error> {
             Ok(*section
@@ -222,69 +234,44 @@ impl<'a, W: Weight> Reader<'a, W> {
             return Ok(());
         }
         let next = state(line.fields[1])?;
-        let input_label = line.fields[shape.label_field(Side::Input)];
-        let output_label = line.fields[shape.label_field(Side::Output)];
-        let input = if is_open(input_label) { None } else { Some(self.inputs.get(input_label)?) };
-        let output =
-            if is_open(output_label) { None } else { Some(self.outputs.get(output_label)?) };
+        let input = self.inputs.letter(line.fields[shape.label_field(Side::Input)])?;
+        let output = self.outputs.letter(line.fields[shape.label_field(Side::Output)])?;
         match (input, output) {
-            (Some(input), Some(output)) if self.conventions.tool == Some(Tool::Lttoolbox) => {
+            (Letter::Named(input), Letter::Named(output)) if self.conventions.tool == Some(Tool::Lttoolbox) => {
                 let inputs: Vec<Label> =
                     cut_as_lttoolbox(input).into_iter().map(Label::from).collect();
                 self.builder.add_path(source, &inputs, &cut_as_lttoolbox(output), weight, next);
             }
-            (Some(input), Some(output)) => {
+            (Letter::Named(input), Letter::Named(output)) => {
                 self.builder
                     .add(source, Transition::new(input.into(), output.into(), weight, next));
             }
-            _ => section.open.push(OpenTransition { line, source, input, output, weight, next }),
+            _ => {
+                let line = line.number;
+                section.open.push(OpenTransition { line, source, input, output, weight, next });
+            }
         }
         Ok(())
     }
 
     /// Adds the transitions on symbols that the machine does not name.
-    ///
-    /// Two unknown symbols on one transition differ, which no pair of classes can say. But such a
-    /// transition and a copy beside it, with the same weight, together are a pair of classes. So
-    /// each takes one copy with it.
-    fn add_open_transitions(&mut self, open: Vec<OpenTransition<W>>) -> Result<(), Error> {
+    fn add_open_transitions(&mut self, mut open: Vec<OpenTransition<W>>) -> Result<(), Error> {
         if open.is_empty() {
             return Ok(());
         }
         let named = self.inputs.known.values().chain(self.outputs.known.values());
-        let named = Class::of_symbols(named.copied().filter(|&symbol| symbol != Symbol::EPSILON));
-        let others = Label::of_class(Class::any().difference(&named)).unwrap_or(Label::ANY);
-        let shape = self.conventions.shape;
-        let has_labels = |transition: &OpenTransition<W>, name: &str| {
-            Side::BOTH.iter().all(|&side| transition.line.fields[shape.label_field(side)] == name)
-        };
-        let mut copies: BTreeMap<(StateId, StateId), Vec<W>> = BTreeMap::new();
-        for copy in open.iter().filter(|transition| has_labels(transition, IDENTITY)) {
-            copies.entry((copy.source, copy.next)).or_default().push(copy.weight.clone());
-        }
-        for transition in open.into_iter().filter(|transition| !has_labels(transition, IDENTITY)) {
-            if has_labels(&transition, UNKNOWN) {
-                let weights = copies.entry((transition.source, transition.next)).or_default();
-                let Some(position) = weights.iter().position(|weight| *weight == transition.weight)
-                else {
-                    return Err(Error::format(
-                        "a transition between two different unknown symbols is not supported",
-                    )
-                    .at(transition.line.number)
-                    .with_hint("restrict the machine to a known alphabet in its own tool"));
-                };
-                weights.swap_remove(position);
+        let others = Others::than(named.copied());
+        open.sort_by_key(|transition| transition.source);
+        for group in open.chunk_by(|first, second| first.source == second.source) {
+            let mut leaving = Vec::new();
+            for own in group {
+                leaving.push(others.transition(own.input, own.output, own.weight.clone(), own.next));
             }
-            let input = transition.input.map_or(others, Label::from);
-            let output = transition.output.map_or(others, Label::from);
-            self.builder.add(
-                transition.source,
-                Transition::new(input, output, transition.weight, transition.next),
-            );
-        }
-        for ((source, next), weights) in copies {
-            for weight in weights {
-                self.builder.add(source, Transition::new(others, Label::COPY, weight, next));
+            others
+                .absorb_copies(&mut leaving)
+                .map_err(|at| xerox::different_unknowns().at(group[at].line))?;
+            for transition in leaving {
+                self.builder.add(group[0].source, transition);
             }
         }
         Ok(())

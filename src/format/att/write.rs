@@ -7,7 +7,7 @@
 use std::collections::hash_map::Entry;
 use std::fmt::Write;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     Dialect, HFST_EPSILONS, HFST_SPELLINGS, IDENTITY, LTTOOLBOX_EPSILON, OPENFST_EPSILONS, UNKNOWN,
@@ -104,12 +104,22 @@ fn name(label: Label, dialect: Dialect) -> Result<String, Error> {
     if is_misread
         || name.contains(['\t', '\n', '\r', '\0'])
         || is_hfst_label(&plain)
-        || is_flag(&plain)
     {
         return Err(Error::format(format!("this dialect cannot hold the symbol {plain:?}"))
             .with_hint("save it as .wfm"));
     }
     Ok(name)
+}
+
+/// Refuses plain symbols that would be read back as flag diacritics.
+pub fn refuse_flag_names(labels: &mut dyn Iterator<Item = Label>) -> Result<(), Error> {
+    let labels: FxHashSet<Label> = labels.collect();
+    let names = labels.into_iter().filter_map(Label::symbol).map(Symbol::name);
+    match names.filter(|name| is_flag(name)).min() {
+        Some(name) => Err(Error::format(format!("this dialect cannot hold the symbol {name:?}"))
+            .with_hint("save it as .wfm")),
+        None => Ok(()),
+    }
 }
 
 /// The text so far, and how its lines are laid out.

@@ -1,10 +1,14 @@
 //! OpenFst's binary files: the `vector` and `const` types, with `standard`, `log` or `log64` arcs.
 
+pub mod far;
 mod read;
 mod write;
 
-pub use read::{read, read_table};
+pub use read::{Stored, read, read_table};
 pub use write::write;
+
+/// Errors call the tool this.
+const TOOL: &str = "OpenFst";
 
 /// A machine's file starts with these bytes.
 pub const MAGIC: &[u8; 4] = &2_125_659_606_u32.to_le_bytes();

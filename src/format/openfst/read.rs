@@ -1,8 +1,9 @@
 //! Reading OpenFst's binary files.
 
-use super::{HAS_INPUT_TABLE, HAS_OUTPUT_TABLE, MAGIC, NONE, TABLE_MAGIC};
+use super::{HAS_INPUT_TABLE, HAS_OUTPUT_TABLE, MAGIC, NONE, TABLE_MAGIC, TOOL};
 use crate::base::{Error, Groups};
 use crate::format::LoadOptions;
+use crate::format::binary::{self, Reader, number};
 use crate::format::labels::Numerals;
 use crate::format::symbol_table::SymbolTable;
 use crate::machine::{Machine, Typed};
@@ -19,63 +20,19 @@ const CACHED_LABELS: u64 = 1 << 22;
 
 /// Makes the error for a file that OpenFst cannot have written.
 fn damaged(what: &str) -> Error {
-    Error::format(format!("this OpenFst file is truncated or damaged: {what}"))
+    binary::damaged(TOOL, what)
 }
 
-/// Reads a little-endian number of up to eight bytes.
-#[inline]
-fn number(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
-}
-
-/// A position in a file.
-struct Reader<'a> {
-    /// These bytes are still to be read.
-    rest: &'a [u8],
-    /// The whole file has so many bytes.
-    length: usize,
-}
-
-impl<'a> Reader<'a> {
-    /// Takes `count` items of `size` bytes each.
-    fn take(&mut self, count: u64, size: usize) -> Result<&'a [u8], Error> {
-        let length = usize::try_from(count).ok().and_then(|count| count.checked_mul(size));
-        length
-            .and_then(|length| self.rest.split_off(..length))
-            .ok_or_else(|| damaged("it ends too soon"))
+/// Reads a symbol table.
+fn table(reader: &mut Reader) -> Result<SymbolTable, Error> {
+    reader.expect(TABLE_MAGIC, "a symbol table")?;
+    let mut table = SymbolTable::new(reader.text()?);
+    let _next_free_number = reader.number(8)?;
+    for _ in 0..reader.number(8)? {
+        let name = reader.text()?;
+        table.add(name.into(), reader.number(8)?);
     }
-
-    /// Reads a number of `size` bytes.
-    fn number(&mut self, size: usize) -> Result<u64, Error> {
-        self.take(1, size).map(number)
-    }
-
-    /// Reads a string, which follows its length.
-    fn text(&mut self) -> Result<&'a str, Error> {
-        let length = self.number(4)?;
-        std::str::from_utf8(self.take(length, 1)?).map_err(|_| damaged("a name is not UTF-8"))
-    }
-
-    /// Moves on to a multiple of 16 bytes.
-    fn align(&mut self) -> Result<(), Error> {
-        let position = self.length - self.rest.len();
-        self.take((position.next_multiple_of(16) - position) as u64, 1)?;
-        Ok(())
-    }
-
-    /// Reads a symbol table.
-    fn table(&mut self) -> Result<SymbolTable, Error> {
-        if self.take(1, TABLE_MAGIC.len())? != TABLE_MAGIC {
-            return Err(damaged("a symbol table is missing"));
-        }
-        let mut table = SymbolTable::new(self.text()?);
-        let _next_free_number = self.number(8)?;
-        for _ in 0..self.number(8)? {
-            let name = self.text()?;
-            table.add(name.into(), self.number(8)?);
-        }
-        Ok(table)
-    }
+    Ok(table)
 }
 
 /// How a file lays out its states.
@@ -117,8 +74,8 @@ impl Header {
             start: reader.number(8)?,
             state_count: reader.number(8)?,
             arc_count: reader.number(8)?,
-            input_table: if flags & HAS_INPUT_TABLE != 0 { Some(reader.table()?) } else { None },
-            output_table: if flags & HAS_OUTPUT_TABLE != 0 { Some(reader.table()?) } else { None },
+            input_table: if flags & HAS_INPUT_TABLE != 0 { Some(table(reader)?) } else { None },
+            output_table: if flags & HAS_OUTPUT_TABLE != 0 { Some(table(reader)?) } else { None },
         })
     }
 
@@ -221,53 +178,171 @@ impl Labels<'_> {
 
 /// Reads a file that holds only a symbol table.
 pub fn read_table(bytes: &[u8]) -> Result<SymbolTable, Error> {
-    Reader { rest: bytes, length: bytes.len() }.table()
+    table(&mut Reader::new(bytes, TOOL))
 }
 
 /// Reads a machine, whose semiring is that of the file's arcs.
 pub fn read(bytes: &[u8], options: &LoadOptions) -> Result<Machine, Error> {
-    let Some(rest) = bytes.strip_prefix(MAGIC) else {
+    if !bytes.starts_with(MAGIC) {
         return Err(Error::format("this is not an OpenFst file: it lacks the magic number")
             .with_hint("if it is AT&T text, write load(path, format = \"att\")"));
-    };
-    let mut reader = Reader { rest, length: bytes.len() };
-    let layout = match reader.text()? {
-        "vector" => Layout::Vector,
-        "const" => Layout::Const,
-        other => {
-            return Err(Error::format(format!("OpenFst's type `{other}` is not supported"))
-                .with_hint("convert it with fstconvert --fst_type=vector"));
+    }
+    let stored = Stored::find(&mut Reader::new(bytes, TOOL))?;
+    stored.machine(options.numerals.unwrap_or(Numerals::Numbers), None, options)
+}
+
+/// The type of a machine's arcs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ArcType {
+    /// Their weights are tropical, in single precision.
+    Standard,
+    /// Their weights are those of `log`, in single precision.
+    Log,
+    /// Their weights are those of `log`, in double precision.
+    Log64,
+}
+
+impl ArcType {
+    /// Returns the size of a weight.
+    fn weight_size(self) -> usize {
+        if self == Self::Log64 { 8 } else { 4 }
+    }
+}
+
+/// An arc as its file has it.
+pub struct StoredArc {
+    /// It reads the label with this number.
+    pub input: u32,
+    /// It writes the label with this number.
+    pub output: u32,
+    /// This is its weight.
+    pub cost: f64,
+    /// It leads to this state.
+    pub next: u32,
+}
+
+/// The parts of one machine, which may be one of several in its file.
+pub struct Stored<'a> {
+    /// This is the type of its arcs.
+    arc_type: ArcType,
+    /// This is what comes before its states.
+    header: Header,
+    /// These are the bytes of its states.
+    states: Vec<State<'a>>,
+}
+
+impl<'a> Stored<'a> {
+    /// Finds the parts of the next machine, and moves past it.
+    pub fn find(reader: &mut Reader<'a>) -> Result<Self, Error> {
+        reader.expect(MAGIC, "a machine")?;
+        let layout = match reader.text()? {
+            "vector" => Layout::Vector,
+            "const" => Layout::Const,
+            other => {
+                return Err(Error::format(format!("OpenFst's type `{other}` is not supported"))
+                    .with_hint("convert it with fstconvert --fst_type=vector"));
+            }
+        };
+        let arc_type = match reader.text()? {
+            "standard" => ArcType::Standard,
+            "log" => ArcType::Log,
+            "log64" => ArcType::Log64,
+            other => {
+                return Err(Error::format(format!("OpenFst's arc type `{other}` is not supported"))
+                    .with_hint("the types are standard, log and log64"));
+            }
+        };
+        let header = Header::read(reader, layout)?;
+        let states = match layout {
+            Layout::Vector => vector_states(reader, &header, arc_type.weight_size())?,
+            Layout::Const => const_states(reader, &header, arc_type.weight_size())?,
+        };
+        Ok(Self { arc_type, header, states })
+    }
+
+    /// Tells whether its weights are those of `tropical`, and not of `log`.
+    pub fn is_tropical(&self) -> bool {
+        self.arc_type == ArcType::Standard
+    }
+
+    /// Returns the table that names its input labels.
+    pub fn input_table(&self) -> Option<&SymbolTable> {
+        self.header.input_table.as_ref()
+    }
+
+    /// Returns the table that names its output labels.
+    pub fn output_table(&self) -> Option<&SymbolTable> {
+        self.header.output_table.as_ref()
+    }
+
+    /// Returns its start state, if it has one.
+    pub fn start(&self) -> Option<u32> {
+        let start = self.header.start;
+        (start != NONE).then(|| u32::try_from(start).unwrap_or(u32::MAX))
+    }
+
+    /// Returns the number of its arcs.
+    pub fn arc_count(&self) -> usize {
+        let bytes: usize = self.states.iter().map(|state| state.arcs.len()).sum();
+        bytes / self.header.arc_size(self.arc_type.weight_size())
+    }
+
+    /// Lists the final cost and the arcs of each state.
+    pub fn states(&self) -> impl Iterator<Item = (f64, impl Iterator<Item = StoredArc>)> {
+        let size = self.arc_type.weight_size();
+        self.states.iter().map(move |state| {
+            let arcs = state.arcs.chunks_exact(self.header.arc_size(size));
+            let arcs = arcs.map(move |arc| StoredArc {
+                input: number(&arc[..4]) as u32,
+                output: number(&arc[4..8]) as u32,
+                cost: cost(&arc[8..], size),
+                next: number(&arc[8 + size..][..4]) as u32,
+            });
+            (cost(state.final_weight, size), arcs)
+        })
+    }
+
+    /// Returns the machine. The `fallback` names the labels of a side that has no other table.
+    pub fn machine(
+        &self,
+        numerals: Numerals,
+        fallback: Option<&SymbolTable>,
+        options: &LoadOptions,
+    ) -> Result<Machine, Error> {
+        match self.arc_type {
+            ArcType::Standard => build::<true, 4>(self, numerals, fallback, options),
+            ArcType::Log => build::<false, 4>(self, numerals, fallback, options),
+            ArcType::Log64 => build::<false, 8>(self, numerals, fallback, options),
         }
-    };
-    match reader.text()? {
-        "standard" => read_body::<true, 4>(reader, layout, options),
-        "log" => read_body::<false, 4>(reader, layout, options),
-        "log64" => read_body::<false, 8>(reader, layout, options),
-        other => Err(Error::format(format!("OpenFst's arc type `{other}` is not supported"))
-            .with_hint("the types are standard, log and log64")),
+    }
+}
+
+/// Reads a cost of `size` bytes.
+#[inline]
+fn cost(bytes: &[u8], size: usize) -> f64 {
+    if size == 4 {
+        f32::from_bits(number(&bytes[..4]) as u32).into()
+    } else {
+        f64::from_bits(number(&bytes[..8]))
     }
 }
 
 /// Reads a weight of `SIZE` bytes.
 #[inline]
 fn weight<const MIN: bool, const SIZE: usize>(bytes: &[u8]) -> Result<Cost<MIN>, Error> {
-    let bits = number(&bytes[..SIZE]);
-    let cost = if SIZE == 4 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
-    Cost::new(cost).ok_or_else(|| damaged("a weight is not a cost"))
+    Cost::new(cost(bytes, SIZE)).ok_or_else(|| damaged("a weight is not a cost"))
 }
 
-/// Reads all that follows the types. Weights have `SIZE` bytes, and are tropical if `MIN`.
-fn read_body<const MIN: bool, const SIZE: usize>(
-    mut reader: Reader,
-    layout: Layout,
+/// Does the work of [`Stored::machine`]. Weights have `SIZE` bytes, and are tropical if `MIN`.
+fn build<const MIN: bool, const SIZE: usize>(
+    stored: &Stored,
+    numerals: Numerals,
+    fallback: Option<&SymbolTable>,
     options: &LoadOptions,
 ) -> Result<Machine, Error> {
-    let header = Header::read(&mut reader, layout)?;
+    let Stored { header, states, .. } = stored;
     let arc_size = header.arc_size(SIZE);
-    let states = match layout {
-        Layout::Vector => vector_states(&mut reader, &header, SIZE)?,
-        Layout::Const => const_states(&mut reader, &header, SIZE)?,
-    };
+    let arc_count = stored.arc_count();
 
     let mut input_table = options.tables.input.as_deref().or(header.input_table.as_ref());
     let mut output_table = options.tables.output.as_deref().or(header.output_table.as_ref());
@@ -277,10 +352,9 @@ fn read_body<const MIN: bool, const SIZE: usize>(
         input_table = input_table.or(output_table);
         output_table = input_table;
     }
-    let numerals = options.numerals.unwrap_or(Numerals::Numbers);
-    let bound = CACHED_LABELS.min((reader.length / arc_size) as u64);
-    let mut inputs = Labels { table: input_table, numerals, known: Vec::new(), bound };
-    let mut outputs = Labels { table: output_table, numerals, known: Vec::new(), bound };
+    let bound = CACHED_LABELS.min(2 * arc_count as u64);
+    let mut inputs = Labels { table: input_table.or(fallback), numerals, known: Vec::new(), bound };
+    let mut outputs = Labels { table: output_table.or(fallback), numerals, known: Vec::new(), bound };
 
     let state_count = states.len();
     let state = |number: u64| {
@@ -291,7 +365,7 @@ fn read_body<const MIN: bool, const SIZE: usize>(
         }
     };
     let mut finals = Vec::with_capacity(state_count);
-    let mut transitions = Groups::with_capacity(reader.length / arc_size);
+    let mut transitions = Groups::with_capacity(arc_count);
     let mut leaving = Vec::new();
     for State { final_weight, arcs } in states {
         finals.push(weight::<MIN, SIZE>(final_weight)?);
