@@ -93,7 +93,11 @@ impl<'a> Stored<'a> {
     }
 
     /// Reads the transitions, and returns the machine.
-    pub fn machine(&self, disallowing: Disallowing, options: &LoadOptions) -> Result<Machine, Error> {
+    pub fn machine(
+        &self,
+        disallowing: Disallowing,
+        options: &LoadOptions,
+    ) -> Result<Machine, Error> {
         let mut net = Net::new(&self.alphabet, self.transition_count.min(self.states.len() / 4))?;
         let mut listed: Vec<u32> = Vec::new();
         let mut final_cost = f32::INFINITY;

@@ -50,8 +50,7 @@ use weights::{decimal_weight, weight};
 
 use crate::base::Error;
 use crate::machine::{Machine, Typed};
-use crate::strings::Disallowing;
-use crate::strings::{StringMachine, Transducer};
+use crate::strings::{Disallowing, StringMachine, Transducer};
 use crate::symbol::Tokens;
 use crate::weight::{Weight, with_weight};
 

@@ -8,9 +8,8 @@ use rustc_hash::FxHashMap;
 use super::LoadOptions;
 use crate::base::{Error, Groups, limits};
 use crate::machine::{Machine, Typed};
-use crate::strings::{Disallowing, Flagged};
-use crate::strings::{StateId, StringMachine, Transducer, Transition};
-use crate::symbol::{Class, Label, Symbol};
+use crate::strings::{Disallowing, Flagged, Side, StateId, StringMachine, Transducer, Transition};
+use crate::symbol::{Class, Label, Symbol, Tokens};
 use crate::weight::{Cost, Weight, with_weight};
 
 /// foma and HFST write ε as the first of these in text, and read both.
@@ -76,7 +75,8 @@ impl Others {
         weight: W,
         next: StateId,
     ) -> Transition<W> {
-        let label = |letter| if let Letter::Named(symbol) = letter { symbol.into() } else { self.0 };
+        let label =
+            |letter| if let Letter::Named(symbol) = letter { symbol.into() } else { self.0 };
         let is_copy = input == Letter::Identity && output == Letter::Identity;
         let output = if is_copy { Label::COPY } else { label(output) };
         Transition { input: label(input), output, weight, next }
@@ -87,7 +87,10 @@ impl Others {
     /// Two unknown symbols on one transition differ, which no pair of classes can say. But such a
     /// transition and a copy beside it, with the same weight, together are a pair of classes. So
     /// each takes one copy with it.
-    pub fn absorb_copies<W: PartialEq>(self, leaving: &mut Vec<Transition<W>>) -> Result<(), usize> {
+    pub fn absorb_copies<W: PartialEq>(
+        self,
+        leaving: &mut Vec<Transition<W>>,
+    ) -> Result<(), usize> {
         let is_pair = |own: &Transition<W>| own.input == self.0 && own.output == self.0;
         if !leaving.iter().any(is_pair) {
             return Ok(());
@@ -260,11 +263,25 @@ fn damaged(what: &str) -> Error {
 }
 
 /// Makes the machine of a trim transducer, in which symbols that are named like flags become flags.
+/// It cuts text by longest match, as its own tool does, unless the user or its words say otherwise.
 pub fn machine<W: Weight>(
     transducer: Transducer<W>,
     disallowing: Disallowing,
-    _options: &LoadOptions,
+    options: &LoadOptions,
 ) -> Result<Machine, Error> {
+    let is_longest = options.tokens.is_none() && !is_over_words(&transducer, Side::Input);
     let machine: StringMachine<W> = Flagged::of_symbols(Arc::new(transducer), disallowing)?.into();
-    Ok(Machine::new(Typed::String(machine), None))
+    Ok(Machine::new(Typed::String(machine), is_longest.then_some(Tokens::Longest)))
+}
+
+/// Tells whether more transitions have a word on one side than a character. A tag such as `+Pl` or
+/// `<n>` is no word, as it has more than letters and digits.
+pub fn is_over_words<W: Weight>(transducer: &Transducer<W>, side: Side) -> bool {
+    let labels = transducer.all_transitions().iter().map(|transition| transition.label(side));
+    let symbols = labels.filter_map(Label::symbol);
+    let character_count = symbols.clone().filter(|symbol| !symbol.is_word()).count();
+    let longer = symbols.filter(|symbol| symbol.is_word());
+    let is_plain = |symbol: &Symbol| symbol.name().chars().all(char::is_alphanumeric);
+    // Names are slow to look at, and most machines are settled without them.
+    longer.clone().count() > character_count && longer.filter(is_plain).count() > character_count
 }

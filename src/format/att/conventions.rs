@@ -6,7 +6,8 @@
 
 use super::lines::Line;
 use super::{
-    HFST_EPSILONS, K2_END, LTTOOLBOX_EPSILON, OPENFST_EPSILONS, Tool, is_flag, is_hfst_label, is_numeral,
+    HFST_EPSILONS, K2_END, LTTOOLBOX_EPSILON, OPENFST_EPSILONS, Tool, is_flag, is_hfst_label,
+    is_numeral,
 };
 use crate::base::Error;
 use crate::format::LoadOptions;

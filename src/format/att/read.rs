@@ -12,8 +12,7 @@ use crate::format::symbol_table::{SymbolTable, named_symbol};
 use crate::format::weights::Scale;
 use crate::format::xerox::{self, Letter, Others};
 use crate::machine::{Machine, Typed};
-use crate::strings::Disallowing;
-use crate::strings::{Builder, Side, StateId, Transition};
+use crate::strings::{Builder, Disallowing, Side, StateId, Transition};
 use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
 
@@ -32,7 +31,7 @@ pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Machine, Err
     let native = (conventions.tool == Some(Tool::K2)).then_some(Scale::Scores);
     let scale = Scale::of_file(weights, native, options)?;
 
-    let mut reader = Reader {
+    let mut reader = Reader::<W> {
         conventions: &conventions,
         scale,
         inputs: Symbols::new(Side::Input, &conventions, options),
@@ -49,7 +48,13 @@ pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Machine, Err
     // The two tools have the same labels, but only HFST writes weights.
     let is_foma = options.tool.map_or(!has_weights, |tool| tool == Tool::Foma);
     let disallowing = if is_foma { Disallowing::WhatIsPossible } else { Disallowing::WhatIsSet };
-    xerox::machine(transducer, disallowing, options)
+    // We write any machine in HFST's dialect, so this may be one whose outputs need their spaces.
+    let writes_words = xerox::is_over_words(&transducer, Side::Output);
+    let mut machine = xerox::machine(transducer, disallowing, options)?;
+    if writes_words {
+        machine.tokens = None;
+    }
+    Ok(machine)
 }
 
 /// Refuses a line with too many or too few fields.
@@ -237,7 +242,9 @@ impl<'a, W: Weight> Reader<'a, W> {
         let input = self.inputs.letter(line.fields[shape.label_field(Side::Input)])?;
         let output = self.outputs.letter(line.fields[shape.label_field(Side::Output)])?;
         match (input, output) {
-            (Letter::Named(input), Letter::Named(output)) if self.conventions.tool == Some(Tool::Lttoolbox) => {
+            (Letter::Named(input), Letter::Named(output))
+                if self.conventions.tool == Some(Tool::Lttoolbox) =>
+            {
                 let inputs: Vec<Label> =
                     cut_as_lttoolbox(input).into_iter().map(Label::from).collect();
                 self.builder.add_path(source, &inputs, &cut_as_lttoolbox(output), weight, next);
@@ -265,7 +272,12 @@ impl<'a, W: Weight> Reader<'a, W> {
         for group in open.chunk_by(|first, second| first.source == second.source) {
             let mut leaving = Vec::new();
             for own in group {
-                leaving.push(others.transition(own.input, own.output, own.weight.clone(), own.next));
+                leaving.push(others.transition(
+                    own.input,
+                    own.output,
+                    own.weight.clone(),
+                    own.next,
+                ));
             }
             others
                 .absorb_copies(&mut leaving)

@@ -101,10 +101,7 @@ fn name(label: Label, dialect: Dialect) -> Result<String, Error> {
         Dialect::Foma => symbol.is_word() && name.trim_matches(' ') != name,
         Dialect::Hfst => name.contains(['\u{B}', '\u{C}']) || name.contains(HFST_EPSILONS[0]),
     };
-    if is_misread
-        || name.contains(['\t', '\n', '\r', '\0'])
-        || is_hfst_label(&plain)
-    {
+    if is_misread || name.contains(['\t', '\n', '\r', '\0']) || is_hfst_label(&plain) {
         return Err(Error::format(format!("this dialect cannot hold the symbol {plain:?}"))
             .with_hint("save it as .wfm"));
     }

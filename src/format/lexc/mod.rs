@@ -19,11 +19,10 @@ use rustc_hash::FxHashMap;
 
 use self::regex::Environment;
 use self::source::{Form, Source};
-use super::{LoadOptions, Scale, xerox};
+use super::{LoadOptions, Scale, model, xerox};
 use crate::base::{Error, context};
 use crate::machine::Machine;
-use crate::strings::Disallowing;
-use crate::strings::{Builder, StateId, Transducer, Transition};
+use crate::strings::{Builder, Disallowing, StateId, Transducer, Transition};
 use crate::weight::{ExactTropical, Tropical, Weight};
 
 /// A warning names at most so many lexicons.
@@ -45,7 +44,10 @@ fn read_as<W: Weight>(source: &Source, options: &LoadOptions) -> Result<Machine,
     let transducer = compile::<W>(source)?;
     let is_weighted = transducer.weights().any(|weight| *weight != W::one());
     let machine = xerox::machine(transducer, Disallowing::WhatIsSet, options)?;
-    if is_weighted && !options.chosen { Ok(machine) } else { machine.convert(options.semiring) }
+    if options.semiring == W::SEMIRING || (is_weighted && !options.chosen) {
+        return Ok(machine);
+    }
+    model::convert(&machine, options.semiring, &|cost| W::SEMIRING.convert(cost, options.semiring))
 }
 
 /// Names the continuations that lead nowhere. Large projects have some, so they are no error.
@@ -88,7 +90,8 @@ fn compile<W: Weight>(source: &Source) -> Result<Transducer<W>, Error> {
                 for &pair in pairs {
                     state = *branches.entry((state, pair)).or_insert_with(|| {
                         let next = builder.add_state();
-                        let step = Transition::new(pair.upper.into(), pair.lower.into(), W::one(), next);
+                        let step =
+                            Transition::new(pair.upper.into(), pair.lower.into(), W::one(), next);
                         builder.add(state, step);
                         next
                     });

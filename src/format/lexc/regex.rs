@@ -35,7 +35,10 @@ impl<W: Weight> Environment<W> {
     /// Starts without definitions, for a file with these flags.
     pub fn new(flags: &[Symbol]) -> Self {
         let Others(any) = Others::than(flags.iter().copied());
-        Self { definitions: FxHashMap::default(), any: Transducer::path([(any, Label::COPY)]).into() }
+        Self {
+            definitions: FxHashMap::default(),
+            any: Transducer::path([(any, Label::COPY)]).into(),
+        }
     }
 
     /// Gives an expression a name.
@@ -142,7 +145,8 @@ impl<'a, W: Weight> Parser<'a, W> {
             let role = "each side of `&` and `-`";
             left.require_acceptor(role)?;
             right.require_acceptor(role)?;
-            terms = vec![if operator == "&" { left.compose(&right) } else { left.difference(&right)? }];
+            terms =
+                vec![if operator == "&" { left.compose(&right) } else { left.difference(&right)? }];
         }
         Ok(StringMachine::sum(terms))
     }

@@ -248,8 +248,10 @@ impl<'a> Stored<'a> {
             "log" => ArcType::Log,
             "log64" => ArcType::Log64,
             other => {
-                return Err(Error::format(format!("OpenFst's arc type `{other}` is not supported"))
-                    .with_hint("the types are standard, log and log64"));
+                return Err(Error::format(format!(
+                    "OpenFst's arc type `{other}` is not supported"
+                ))
+                .with_hint("the types are standard, log and log64"));
             }
         };
         let header = Header::read(reader, layout)?;
@@ -354,7 +356,8 @@ fn build<const MIN: bool, const SIZE: usize>(
     }
     let bound = CACHED_LABELS.min(2 * arc_count as u64);
     let mut inputs = Labels { table: input_table.or(fallback), numerals, known: Vec::new(), bound };
-    let mut outputs = Labels { table: output_table.or(fallback), numerals, known: Vec::new(), bound };
+    let mut outputs =
+        Labels { table: output_table.or(fallback), numerals, known: Vec::new(), bound };
 
     let state_count = states.len();
     let state = |number: u64| {

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Flag, Flagged, Flags, Operation};
 use crate::base::Result;
 use crate::strings::{Builder, StateId, Transducer, Transition};
-use crate::symbol::{Label, Symbol};
+use crate::symbol::{Class, Label, Symbol};
 use crate::weight::Weight;
 
 /// What `@D.F.V@` does after `@N.F.W@` with another value, which is all that the tools differ in.
@@ -99,9 +99,15 @@ impl<W: Weight> Flagged<W> {
         let symbol = |flag: &Flag| Label::from(Symbol::named(&flag.to_string()));
         let symbols: FxHashMap<Label, Label> =
             flagged.flags.all.iter().map(|flag| (flag.label(), symbol(flag))).collect();
+        // A class must not gain the symbols that now stand for flags.
+        let taken = Class::of_symbols(symbols.values().filter_map(|label| label.symbol()));
+        let narrowed = |label: Label| {
+            let class = label.class().and_then(|class| Label::of_class(class.difference(&taken)));
+            class.unwrap_or(label)
+        };
         flagged.machine.map_transitions(|transition| match symbols.get(&transition.output) {
             Some(&symbol) => transition.relabeled(symbol, symbol),
-            None => transition.clone(),
+            None => transition.relabeled(narrowed(transition.input), narrowed(transition.output)),
         })
     }
 
