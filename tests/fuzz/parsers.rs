@@ -81,6 +81,7 @@ fn feed(wfst: &mut Interpreter, bytes: &[u8]) {
         }
         "ptb" => format!("treebank({path:?})"),
         "fst" => format!("load({path:?}, {:?})", pick(&["", "bytes", "unicode"])),
+        "far" | "foma" | "hfst" => format!("load({path:?}, name = \"1\")"),
         "att" => format!(
             "load({path:?}, {:?})",
             pick(&["", "openfst", "foma", "acceptor", "openfst bytes"])

@@ -154,7 +154,7 @@ fn labels_stay_as_written() {
     script.expect("M('\u{e9} <eps> <space>', output(best(M)))", 0);
     refused("a.att", "0\t1\ta\tb 0.5\n1\n", "part of a symbol to foma");
     refused("a.att", "0 1 a b\n1 2 c\n2\n", "a.att:2: this transition has one label");
-    refused("a.att", "0 1 @U.case.nom@ @U.case.nom@\n1\n", "flag diacritic");
+    refused("a.att", "0 1 @U.case.nom@ <eps>\n1\n", "flag diacritic");
     refused("G.fst.txt", "0 1 a b\n1\n", r#"load("G.fst.txt", format = "att")"#);
 }
 
@@ -421,10 +421,10 @@ fn arpa_words_stay_apart() {
 #[test]
 fn binary_files_are_called_that() {
     let kinds: [(&[u8], &str); 7] = [
-        (b"HFST\0\x2e\0\0version", "hfst-fst2txt"),
+        (b"HFST\0\x2e\0\0version", "HFST file is truncated"),
         (b"LTTB\0\0\0\0", "lt-print"),
-        (b"##foma-net 1.0##\n##props##\n", "write att"),
-        (b"\x5c\xf3\xb2\x7e\x01\0\0\0", "farextract"),
+        (b"##foma-net 1.0##\n##props##\n", "foma file is truncated"),
+        (b"\x5c\xf3\xb2\x7e\x01\0\0\0", "OpenFst file is truncated"),
         (b"mmap lm http://kheafield.com/code format version 5\n\0", "KenLM"),
         (b"\x7fELF\x02\x01\0", "binary file of an unknown kind"),
         (b"\xfe\x03\x81\x02", "binary file of an unknown kind"),

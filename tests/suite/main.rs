@@ -1,6 +1,7 @@
 //! These tests go through the interfaces that users have: the library, the interpreter and the
 //! program.
 
+mod analyser_files;
 mod architecture;
 mod blocks;
 mod check;

@@ -168,8 +168,10 @@ impl<'a> Parser<'a> {
             "END" => Section::End,
             _ => return Ok(None),
         };
-        // Among entries, such a word may also be a stem or the name of a lexicon.
-        let could_be_entry = matches!(current, Section::Lexicon(_)) && !ahead.is_at_line_end();
+        // Among entries, a plain word such as `END` may also be a stem or the name of a lexicon.
+        let could_be_entry = matches!(current, Section::Lexicon(_))
+            && !keyword.contains('_')
+            && !ahead.is_at_line_end();
         if !starts_line || could_be_entry {
             return Ok(None);
         }
