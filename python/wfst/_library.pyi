@@ -121,8 +121,8 @@ def sample(X: Value, n: Value, seed: Value) -> Any:
 def trace(X: Value) -> Any:
     """As text to print: what each machine of a composition such as `x ∘ T`, and each rule of a `rewrite` block, writes on the best path. Without a path, it shows how far the string gets."""
 
-def apply(T: Value, xs: Value, otherwise: Value | None = ..., beam: Value | None = ...) -> Any:
-    """What `wfst apply` does: the best output of a string or a lattice, or of each of a list of them. One without an output is an error, unless `otherwise` is given to stand for it. With `beam`, only so many paths go on from each place in the input. T is prepared once for each call, and a list is rewritten in parallel."""
+def apply(T: Value, xs: Value, otherwise: Value | None = ..., beam: Value | None = ..., all: Value | None = ...) -> Any:
+    """What `wfst apply` does: the best output of a string or a lattice, or of each of a list of them. One without an output is an error, unless `otherwise` is given to stand for it. With `beam`, only so many paths go on from each place in the input. With `all`, each gets the list of its distinct outputs, best first. T is prepared once for each call, and a list is rewritten in parallel."""
 
 def alignments(T: Value, pairs: Value, otherwise: Value | None = ...) -> Any:
     """For each `[input, output]` of a list, its best path through T as a list of pieces `[input, output]`. The path is cut wherever it could end, so for `U*` the pieces are those of U. A pair without a path is an error, unless `otherwise` stands for it."""
@@ -163,6 +163,9 @@ def optimize(X: Value) -> Any:
 def push(X: Value) -> Any:
     """The same paths or derivations, with the weights moved towards the start, so that what can follow each state has a total of one."""
 
+def flags(X: Value) -> Any:
+    """X, in which each symbol that is named like a flag diacritic is one. A flag reads and writes nothing, but sets or tests a feature, and a path counts only if it passes all its tests."""
+
 def counterexample(A: Value, B: Value) -> Any:
     """A list with a string or a tree that the two acceptors weigh differently, or an empty list if they are equivalent. Under `exact` this is decided exactly; floating weights may differ by a share of 10⁻⁹, and 10⁻¹² more for each symbol. It is an error if that can be neither proved for all strings nor refuted. Outside `real`, both must be determinizable."""
 
@@ -193,8 +196,8 @@ def labels(path: Value, format: Value | None = ..., column: Value | None = ..., 
 def scores(path: Value) -> Any:
     """The entries `[a, b, score]` of a substitution matrix in the layout of NCBI's BLOSUM and PAM files."""
 
-def load(path: Value, format: Value | None = ..., tool: Value | None = ..., weights: Value | None = ..., labels: Value | None = ..., markup: Value | None = ..., acceptor: Value | None = ..., symbols: Value | None = ..., isymbols: Value | None = ..., osymbols: Value | None = ...) -> Any:
-    """The machine or the SVM in a file, relative to the script. A binary file keeps its own semiring; a text format takes the current one. The other arguments settle what the file does not show. `format` is an extension, such as \"att\". `tool` is what wrote AT&T text: \"openfst\", \"foma\", \"hfst\", \"lttoolbox\" or \"k2\". `weights` is \"costs\" or \"probabilities\". `labels` says what numerals are: \"names\", \"numbers\", \"bytes\" or \"unicode\". `markup` is \"plain\" or \"pynini\", for a string map. The last three are paths of symbol tables. For Hiero rules, `path` may be a list, and `weights` is the path of the feature weights."""
+def load(path: Value, format: Value | None = ..., tool: Value | None = ..., weights: Value | None = ..., labels: Value | None = ..., markup: Value | None = ..., acceptor: Value | None = ..., symbols: Value | None = ..., isymbols: Value | None = ..., osymbols: Value | None = ..., name: Value | None = ...) -> Any:
+    """The machine or the SVM in a file, relative to the script. A binary file keeps its own semiring; a text format takes the current one. The other arguments settle what the file does not show. `format` is an extension, such as \"att\". `tool` is what wrote AT&T text: \"openfst\", \"foma\", \"hfst\", \"lttoolbox\" or \"k2\". `weights` is \"costs\" or \"probabilities\". `labels` says what numerals are: \"names\", \"numbers\", \"bytes\" or \"unicode\". `markup` is \"plain\" or \"pynini\", for a string map. `symbols`, `isymbols` and `osymbols` are paths of symbol tables. `name` picks one machine of a file of several, such as a `.far`. For Hiero rules, `path` may be a list, and `weights` is the path of the feature weights."""
 
 def save(X: Value, path: Value, dialect: Value | None = ..., symbols: Value | None = ..., isymbols: Value | None = ..., osymbols: Value | None = ..., numbers: Value | None = ...) -> Any:
     """What `wfst compile` does: writes a machine in the format that the extension names, or an SVM as a `.wfm` file, and gives the path. An earlier file is replaced only by a complete one, and never if the script has read it."""

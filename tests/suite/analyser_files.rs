@@ -283,7 +283,7 @@ fn regular_expressions_of_lexc() {
         ("[{ab}:c].i", |own| own == "c"),
         ("[a b .x. c].l [a:b].u", |own| own == "ca"),
         ("V+ .o. [a:c]*", |own| !own.is_empty() && own.trim_matches('a').is_empty()),
-        ("ab | \"V\" | %0", |_| false),
+        ("xy | \"V\" | %0", |_| false),
     ];
     for (expression, accepts) in cases {
         let source = format!("Definitions\nV = a ! Or\n | b ;\nLEXICON Root\n< {expression} > # ;");

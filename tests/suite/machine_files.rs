@@ -149,7 +149,7 @@ fn k2_has_scores_and_an_end_label() {
 #[test]
 fn labels_stay_as_written() {
     let text = "0\t1\te\u{301}\tNew York\n1\t2\t<eps>\t@0@\n2\t3\t<space>\t \n3\n";
-    let mut script = loaded("", "a.att", text, "");
+    let mut script = loaded("tokens chars", "a.att", text, "");
     script.expect("print len(input(best(M))), len(output(best(M)))", "3 2");
     script.expect("M('\u{e9} <eps> <space>', output(best(M)))", 0);
     refused("a.att", "0\t1\ta\tb 0.5\n1\n", "part of a symbol to foma");
@@ -245,7 +245,7 @@ fn names_that_other_dialects_reserve_read_back() {
         ("'12 13':'5'", &["hfst", "foma", "openfst"]),
     ];
     for (machine, dialects) in cases {
-        let mut script = Script::new("semiring tropical");
+        let mut script = Script::new("semiring tropical; tokens chars");
         let wanted = script.run(&format!("paths({machine})"));
         for dialect in dialects {
             folder.run(&[
