@@ -80,7 +80,7 @@ pub enum Failure {
     Underflow,
     #[error("the strategy `{0}` applies to no term of this kernel on this data")]
     UnfitStrategy(String),
-    #[error("floating-point arithmetic cannot decide whether these acceptors are equivalent")]
+    #[error("floating-point arithmetic cannot decide whether these machines are equivalent")]
     UndecidedEquivalence,
     #[error("{0} must be a set of single symbols, such as DNA")]
     NotAlphabet(&'static str),

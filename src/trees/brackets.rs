@@ -37,9 +37,17 @@ pub fn with_known_brackets(label: Symbol, is_known: impl Fn(Symbol) -> bool) -> 
 }
 
 impl<W: Weight> Grammar<W> {
+    /// Returns this grammar and an automaton, with their brackets spelt so that one side of this can be
+    /// matched with that. Each is `None` if it can stay as it is.
+    pub(super) fn spelt_alike(&self, side: Side, automaton: &Self) -> [Option<Self>; 2] {
+        let own = self.spelt_as(automaton, Side::Input);
+        let other = automaton.spelt_as(own.as_ref().unwrap_or(self), side);
+        [own, other]
+    }
+
     /// Returns a list of trees with its brackets spelt as on one side of a machine. Returns `None` if
     /// this is no such list, or has no bracket.
-    pub(super) fn spelt_as(&self, machine: &Self, side: Side) -> Option<Self> {
+    fn spelt_as(&self, machine: &Self, side: Side) -> Option<Self> {
         let has_bracket =
             |node| matches!(node, Node::Label(own, _) if other_spelling(own).is_some());
         if !self.is_list_of_trees() || !self.nodes(Side::Input).any(has_bracket) {

@@ -6,11 +6,48 @@ use smallvec::{SmallVec, smallvec};
 
 use super::parses::Parses;
 use super::{Node, RuleId, TreeDerivation};
+use crate::base::limits::{self, Cap};
 use crate::base::{Numbering, Result};
 use crate::forest::{EdgeId, Forest, Selected};
 use crate::strings::Side;
 use crate::symbol::Symbol;
 use crate::weight::Weight;
+
+/// A rule of a derivation takes about twenty times the memory of a symbol, so one derivation gets this
+/// share of the limit on a string.
+const DERIVATION_SHARE: usize = 20;
+
+/// Fails if one derivation may not use so many rules.
+fn check_size(uses: usize) -> Result<()> {
+    let most = Cap::from(&limits::STRING_LENGTH);
+    limits::within(
+        uses,
+        Cap { size: most.size / DERIVATION_SHARE, ..most },
+        "rules in one derivation",
+    )
+}
+
+/// Counts the rules that the best derivation of a forest uses, without writing it out. On a cycle, some
+/// may be missed.
+fn best_size<V: Weight>(forest: &Forest<V>, rules: &[Option<RuleId>]) -> Result<usize> {
+    forest.check_signs()?;
+    let best = forest.best_weights()?;
+    let (incoming, components) = forest.components();
+    let mut sizes = vec![0_usize; best.len()];
+    for node in components.items().iter().map(|node| node.index()) {
+        let is_best = |&&edge: &&EdgeId| {
+            let tails = forest.tails(edge).iter().map(|tail| &best[tail.index()]);
+            tails.fold(forest.weight(edge).clone(), |product, own| product.times(own)) == best[node]
+        };
+        let Some(&edge) = incoming[node].iter().find(is_best) else { continue };
+        let mut size = usize::from(rules[edge.index()].is_some());
+        for tail in forest.tails(edge) {
+            size = size.saturating_add(sizes[tail.index()]);
+        }
+        sizes[node] = size;
+    }
+    Ok(sizes[Forest::<V>::GOAL.index()])
+}
 
 /// What tells two results apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -79,7 +116,12 @@ impl<W: Weight> Parses<W> {
         rules: &[Option<RuleId>],
         query: Query,
     ) -> Result<Vec<Selected<V>>> {
-        match query {
+        // Copies of copies make a derivation exponentially larger than its forest.
+        let copies = Side::BOTH.into_iter().any(|side| self.grammar.copies(side));
+        if copies && !matches!(query, Query::Sample { .. }) {
+            check_size(best_size(forest, rules)?)?;
+        }
+        let selected = match query {
             Query::Best(count) => forest.best(count),
             Query::Sample { count, seed } => forest.sample(count, seed),
             Query::Distinct { count, side, compared } => {
@@ -88,7 +130,11 @@ impl<W: Weight> Parses<W> {
                     self.result(&mut results, side, rules[edge.index()], tails)
                 })
             }
+        }?;
+        for (_, edges) in &selected {
+            check_size(edges.iter().filter(|edge| rules[edge.index()].is_some()).count())?;
         }
+        Ok(selected)
     }
 
     /// Returns the number of what a rule or glue produces on one side, given those of its tails.

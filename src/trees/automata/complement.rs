@@ -25,7 +25,8 @@ impl<W: Weight> Grammar<W> {
     /// Returns an automaton that gives the weight one to each tree on a side of a machine, unless this
     /// automaton has a derivation of it.
     pub fn complement(&self, machine: &Self, side: Side) -> Result<Self> {
-        let respelt = self.spelt_as(machine, side);
+        let [machine_respelt, respelt] = machine.spelt_alike(side, self);
+        let machine = machine_respelt.as_ref().unwrap_or(machine);
         let [machine, excluded] = machine.aligned_with(side, respelt.as_ref().unwrap_or(self));
         let excluded = excluded.converted(|_| Ok(Boolean::one()))?.determinize()?;
         let roots: BTreeSet<Node> =

@@ -5,11 +5,16 @@
 //! factor. Otherwise, in `real`, it is enough to keep the vectors that are linearly independent, which
 //! are at most as many as the states (Seidl, "Deciding equivalence of finite tree automata"). That is
 //! done in rationals. Floating weights agree on a tree if they differ by a share of at most 10⁻⁹.
+//!
+//! Automata that are built from the same parts need neither, as [`super::lumping`] pairs their states. The
+//! subsets are cheap for automata that are nearly deterministic, and hopeless for most others. So they
+//! first get only a few steps for each rule, and more only where the basis cannot decide.
 
 use std::sync::Arc;
 
-use super::determinize::{Subsets, weight_of};
+use super::determinize::{Breadth, Subsets, weight_of};
 use super::exploration::{Exploration, Vector};
+use crate::base::limits::Cap;
 use crate::base::{Budget, Failure, Result, limits};
 use crate::strings::Side;
 use crate::trees::{Grammar, Rule, Tree};
@@ -17,6 +22,11 @@ use crate::weight::{Basis, ExactReal, Number, Weight};
 
 /// The share by which the floating weights of a tree may differ.
 const TOLERANCE: f64 = 1e-9;
+
+/// The first try at the subset construction may take so many steps for each rule.
+const STEPS_PER_RULE: usize = 8;
+/// It may take so many more in any automaton.
+const SPARE_STEPS: usize = 20_000;
 
 /// Two flat automata as one.
 struct Both<W> {
@@ -33,10 +43,47 @@ impl<W: Weight> Both<W> {
         [weight_of(first, roots), weight_of(second, roots)]
     }
 
-    /// Looks for a counterexample by the subset construction.
+    /// Tells whether both start with the same weight in each class of states that agree on all trees.
+    fn start_alike(&self) -> Result<bool> {
+        let Some(classes) = self.automaton.lumped_states()? else { return Ok(false) };
+        let mut sums = vec![[W::zero(), W::zero()]; classes.len()];
+        for (start, weight) in &self.automaton.starts {
+            let side = usize::from(start.index() >= self.first_count);
+            sums[classes[start.index()] as usize][side].add(weight);
+        }
+        Ok(sums.iter().all(|[first, second]| first == second))
+    }
+
+    /// Looks for a counterexample by the subset construction, within the limit on rules. A narrow one
+    /// comes first, since it soon shows if there is no end.
     fn by_subsets(&self) -> Result<Option<Tree>> {
+        let start = |breadth| Subsets::new(&self.automaton, breadth, &limits::GRAMMAR_SIZE);
+        let mut narrow = start(Breadth::Narrow);
+        match self.among(&mut narrow)? {
+            None if !narrow.is_whole() => self.among(&mut start(Breadth::Whole)),
+            decided => Ok(decided),
+        }
+    }
+
+    /// Looks for a counterexample by a subset construction of a few steps for each rule.
+    fn by_few_subsets(&self) -> Result<Option<Tree>> {
+        let steps = SPARE_STEPS + STEPS_PER_RULE * self.automaton.rules.len();
+        let most_steps = Cap::from(steps.min(limits::GRAMMAR_SIZE.get()));
+        self.among(&mut Subsets::new(&self.automaton, Breadth::Whole, most_steps))
+    }
+
+    /// Looks for a counterexample by a basis, with the weights as rationals.
+    fn by_exact_basis(&self) -> Result<Option<Tree>> {
+        let exact =
+            |weight: &W| ExactReal::from_number(&Number::Exact(weight.to_number().as_written()?));
+        let both =
+            Both { automaton: self.automaton.converted(exact)?, first_count: self.first_count };
+        both.by_basis(if W::SEMIRING.is_exact() { 0.0 } else { TOLERANCE })
+    }
+
+    /// Looks for a counterexample among the vectors that a subset construction reaches.
+    fn among(&self, subsets: &mut Subsets<W>) -> Result<Option<Tree>> {
         let roots = self.automaton.root_weights();
-        let mut subsets = Subsets::new(&self.automaton);
         let mut checked = 0;
         while subsets.advance()? {
             while let Some(reached) = subsets.exploration.kept.get(checked) {
@@ -55,10 +102,11 @@ impl Both<ExactReal> {
     /// Looks for a counterexample among the trees of a basis. It must differ by more than a share.
     fn by_basis(&self, tolerance: f64) -> Result<Option<Tree>> {
         let roots = self.automaton.root_weights();
-        let mut exploration = Exploration::new(&self.automaton);
+        let what = "steps in comparing two automata";
+        let mut exploration =
+            Exploration::new(&self.automaton, Budget::new(what, &limits::GRAMMAR_SIZE));
         let mut basis = Basis::default();
-        let mut budget =
-            Budget::new("steps in comparing two automata", limits::SUBSET_SIZE.times(10));
+        let mut budget = Budget::new(what, limits::SUBSET_SIZE.times(10));
         let mut are_equal = true;
         while let Some(found) = exploration.round()? {
             for reached in found {
@@ -89,7 +137,9 @@ impl Both<ExactReal> {
 impl<W: Weight> Grammar<W> {
     /// Finds a tree on which two automata disagree, or proves that there is none.
     pub fn counterexample(&self, other: &Self) -> Result<Option<Tree>> {
-        let [first, second] = self.aligned_with(Side::Input, other);
+        let [first, second] = self.spelt_alike(Side::Input, other);
+        let first = first.as_ref().unwrap_or(self);
+        let [first, second] = first.aligned_with(Side::Input, second.as_ref().unwrap_or(other));
         let first = first.flat()?;
         let second = second.flat()?;
         if first.is_rescaled(&second) {
@@ -98,19 +148,30 @@ impl<W: Weight> Grammar<W> {
         let first_count = first.nonterminal_count();
         let both =
             Both { automaton: Self::sum(&[Arc::new(first), Arc::new(second)])?, first_count };
-        // The subset construction would take what rounding leaves of cancelling runs for a weight.
-        let is_signed = both.automaton.forest().check_signs().is_err();
-        if W::SEMIRING.is_exact() || !is_signed {
-            match both.by_subsets() {
-                Err(Failure::EndlessSubsets | Failure::TooLarge { .. })
-                    if W::SEMIRING.is_real() => {}
-                decided => return decided,
-            }
+        if both.start_alike()? {
+            return Ok(None);
         }
-        let exact =
-            |weight: &W| ExactReal::from_number(&Number::Exact(weight.to_number().as_written()?));
-        let both = Both { automaton: both.automaton.converted(exact)?, first_count };
-        both.by_basis(if W::SEMIRING.is_exact() { 0.0 } else { TOLERANCE })
+        // The subset construction would take what rounding leaves of cancelling runs for a weight.
+        if !W::SEMIRING.is_exact() && both.automaton.forest().check_signs().is_err() {
+            return both.by_exact_basis();
+        }
+        match both.by_few_subsets() {
+            Err(Failure::EndlessSubsets | Failure::TooLarge { .. }) => {}
+            decided => return decided,
+        }
+        if !W::SEMIRING.is_real() {
+            return both.by_subsets();
+        }
+        match both.by_exact_basis() {
+            // Subsets allow for rounding, and need no long numbers.
+            Err(failure @ (Failure::UndecidedEquivalence | Failure::TooLarge { .. })) => {
+                match both.by_subsets() {
+                    Err(Failure::EndlessSubsets | Failure::TooLarge { .. }) => Err(failure),
+                    decided => decided,
+                }
+            }
+            decided => decided,
+        }
     }
 
     /// Tells whether another has the same rules, and gives each derivation the same weight.

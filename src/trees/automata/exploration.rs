@@ -8,7 +8,6 @@ use smallvec::smallvec;
 
 use crate::base::{Budget, Groups, Numbering, Result, limits};
 use crate::symbol::Symbol;
-use crate::trees::rule::rule_budget;
 use crate::trees::siblings::{Made, spliced};
 use crate::trees::{Grammar, Links, Node, NonterminalId, RuleId, Tree};
 use crate::weight::Weight;
@@ -41,8 +40,8 @@ pub struct Exploration<'a, W> {
 }
 
 impl<'a, W: Weight> Exploration<'a, W> {
-    /// Starts with no vector.
-    pub fn new(automaton: &'a Grammar<W>) -> Self {
+    /// Starts with no vector. Each use of a rule is spent from a budget.
+    pub fn new(automaton: &'a Grammar<W>, budget: Budget) -> Self {
         let uses = automaton.numbered_rules().flat_map(|(id, rule)| {
             rule.links.iter().enumerate().map(move |(at, link)| (link.index(), (id, at)))
         });
@@ -52,7 +51,7 @@ impl<'a, W: Weight> Exploration<'a, W> {
             kept: Vec::new(),
             rounds: 0,
             holders: vec![Vec::new(); automaton.nonterminal_count()],
-            budget: rule_budget(),
+            budget,
         }
     }
 
@@ -95,6 +94,19 @@ impl<'a, W: Weight> Exploration<'a, W> {
             }
         }
         Ok(Some(reached))
+    }
+
+    /// Returns the number of the vector that has had the last round, unless that was for the leaves.
+    pub fn newest(&self) -> Option<usize> {
+        self.rounds.checked_sub(2)
+    }
+
+    /// Leaves the vector that has had the last round out of all later ones.
+    pub fn retire_newest(&mut self) {
+        let Some(newest) = self.newest() else { return };
+        for (state, _) in &self.kept[newest].vector {
+            self.holders[state.index()].pop();
+        }
     }
 
     /// Returns a tree that has one of the kept vectors.

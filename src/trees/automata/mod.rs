@@ -8,6 +8,7 @@ mod complement;
 mod determinize;
 mod equivalence;
 mod exploration;
+mod lumping;
 mod minimize;
 
 use super::product::RunIndex;

@@ -205,9 +205,8 @@ impl<W: Weight> Form<W> {
         automaton: &Grammar<W>,
     ) -> Result<Grammar<W>> {
         let own_side = self.side(side);
-        let own_respelt = own.spelt_as(automaton, Side::Input);
+        let [own_respelt, respelt] = own.spelt_alike(own_side, automaton);
         let own = own_respelt.as_ref().unwrap_or(own);
-        let respelt = automaton.spelt_as(own, own_side);
         let [own, automaton] = own.aligned_with(own_side, respelt.as_ref().unwrap_or(automaton));
 
         // An automaton on the input is written before the machine, and one on the output after it.
