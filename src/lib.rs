@@ -66,6 +66,7 @@ pub mod editing {
 /// are atomic.
 pub mod files {
     pub use crate::format::file::{Batches, Pieces, extension};
+    pub use crate::format::grammars::tiburon_hint;
     pub use crate::format::{holds_machine, write};
 
     /// The name and the text of each example script, and of the data that they read.

@@ -218,12 +218,22 @@ pub struct Machine {
     pub(crate) tokens: Option<Tokens>,
     /// A [`Typed`] with the weights of that semiring.
     typed: Arc<dyn Any + Send + Sync>,
+    /// What it is a power of, if `^` made it from a string machine. `yields` takes its λ from this.
+    pub(crate) raised_from: Option<Arc<Power>>,
+}
+
+/// A string machine to some power.
+pub(crate) struct Power {
+    /// The machine, which is no power itself.
+    pub base: Machine,
+    /// The exponent.
+    pub exponent: Number,
 }
 
 impl Machine {
     /// Forgets the type of a machine's weights.
     pub(crate) fn new<W: Weight>(typed: Typed<W>, tokens: Option<Tokens>) -> Self {
-        Self { semiring: W::SEMIRING, tokens, typed: Arc::new(typed) }
+        Self { semiring: W::SEMIRING, tokens, typed: Arc::new(typed), raised_from: None }
     }
 
     /// Returns the semiring of its weights.

@@ -167,7 +167,7 @@ def flags(X: Value) -> Any:
     """X, in which each symbol that is named like a flag diacritic is one. A flag reads and writes nothing, but sets or tests a feature, and a path counts only if it passes all its tests."""
 
 def counterexample(A: Value, B: Value) -> Any:
-    """A list with a string or a tree that the two acceptors weigh differently, or an empty list if they are equivalent. Under `exact` this is decided exactly; floating weights may differ by a share of 10⁻⁹, and 10⁻¹² more for each symbol. It is an error if that can be neither proved for all strings nor refuted. Outside `real`, both must be determinizable."""
+    """A list with a string or a tree that two acceptors or tree automata weigh differently, or an empty list if they are equivalent. Under `exact` this is decided exactly; floating weights may differ by a share of 10⁻⁹, and 10⁻¹² more for each symbol. It is an error if that can be neither proved for all strings nor refuted. Outside `real`, both must be determinizable."""
 
 def ngrams(sentences: Value, n: Value) -> Any:
     """The back-off model of a list of strings with n-grams of up to n symbols: interpolated modified Kneser-Ney, as KenLM's `lmplz` estimates it. It saves as `.arpa`. For a model of words, write `tokens words` first."""
@@ -283,13 +283,13 @@ def translate(M: Value, xs: Value, k: Value | None = ..., beam: Value | None = .
 def parse(G: Value, xs: Value, k: Value | None = ..., beam: Value | None = ..., unknown: Value | None = ..., pass_unknown: Value | None = ..., distinct: Value | None = ..., features: Value | None = ..., otherwise: Value | None = ...) -> Any:
     """What `wfst parse` does: like `translate`, but it gives the best tree of each input. Of a tree, it takes just the words."""
 
-def extract(sources: Value, targets: Value, alignments: Value | None = ..., min_count: Value | None = ..., translations: Value | None = ..., rules: Value | None = ...) -> Any:
-    """What `wfst extract` does: the translator with the rules of a parallel text. Each text is a path, or a list of sentences or trees. `alignments` is a path or a list of strings such as \"0-1 1-0\"; without it the words are aligned first. The rules are also written to the path `rules`."""
+def extract(sources: Value, targets: Value, alignments: Value | None = ..., min_count: Value | None = ..., translations: Value | None = ..., rules: Value | None = ..., strings: Value | None = ...) -> Any:
+    """What `wfst extract` does: the translator with the rules of a parallel text. Each text is a path, or a list of sentences or trees. `alignments` is a path or a list of strings such as \"0-1 1-0\"; without it the words are aligned first. The rules are also written to the path `rules`. With `strings`, files hold sentences even if they look like trees."""
 
-def align_words(sources: Value, targets: Value) -> Any:
+def align_words(sources: Value, targets: Value, strings: Value | None = ...) -> Any:
     """The links between the words of each pair, as `extract` finds them."""
 
-def tune(M: Value, sources: Value, references: Value, iterations: Value | None = ..., k: Value | None = ..., seed: Value | None = ..., beam: Value | None = ..., unknown: Value | None = ..., pass_unknown: Value | None = ...) -> Any:
+def tune(M: Value, sources: Value, references: Value, iterations: Value | None = ..., k: Value | None = ..., seed: Value | None = ..., beam: Value | None = ..., unknown: Value | None = ..., pass_unknown: Value | None = ..., strings: Value | None = ...) -> Any:
     """What `wfst tune` does: the machine with its λs fitted for BLEU. The texts are as for `extract`. For several references, give a list of lists."""
 
 def lambdas(M: Value) -> Any:
@@ -298,7 +298,7 @@ def lambdas(M: Value) -> Any:
 def with_lambdas(M: Value, lambdas: Value) -> Any:
     """The tree machine with other λs, given as a list of `[name, λ]`. The others stay."""
 
-def score(results: Value, references: Value, by: Value | None = ..., longest: Value | None = ...) -> Any:
+def score(results: Value, references: Value, by: Value | None = ..., longest: Value | None = ..., strings: Value | None = ...) -> Any:
     """One figure of `wfst score`. `by` is \"bleu\", \"length_ratio\", \"wer\", \"cer\" or \"ser\", or for trees \"f1\", \"precision\", \"recall\", \"exact\" or \"skipped\"; the first is the default. The texts are as for `tune`."""
 
 def effects(model: Value, x: Value, picture: Value | None = ...) -> Any:
@@ -389,7 +389,7 @@ to_upper: Machine
 """Rewrites one symbol to upper case, so ß to SS, and copies one that has none. `to_upper*` does a whole string."""
 
 def equivalent(A: Value, B: Value) -> Any:
-    """Whether two acceptors give every string or tree the same weight. See `counterexample`."""
+    """Whether two acceptors give every string the same weight, or two tree automata every tree. See `counterexample`."""
 
 def prefer(T: Value, U: Value) -> Any:
     """Priority union: what T does for the inputs that it has a path for, and what U does for all others."""

@@ -18,7 +18,7 @@ pub struct Decoding {
     /// With -k, also print the value of each feature of the machine
     #[arg(long, requires = "k")]
     features: bool,
-    /// INPUT holds bracketed trees. `parse` takes just their words
+    /// INPUT holds trees, as (S a b) or S(a b). `parse` takes just their words
     #[arg(long, conflicts_with = "lattices")]
     trees: bool,
     #[command(flatten)]

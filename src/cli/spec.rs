@@ -82,7 +82,11 @@ impl<'a> Session<'a> {
             Some(path) => self.interpreter.run_file(path).map_err(|error| {
                 let note = "for its extension, this was read as a script; a machine is read by \
                             'load(\"FILE\", \"att\")' or the like";
-                if error.is_in_script() { error.with_note(note) } else { error }
+                match wfst::files::tiburon_hint(path) {
+                    _ if !error.is_in_script() => error,
+                    Some(hint) => error.with_note(&hint),
+                    None => error.with_note(note),
+                }
             })?,
             None => self.interpreter.run(&spec.spec)?,
         };

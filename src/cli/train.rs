@@ -52,7 +52,7 @@ enum Format {
 
 /// The sides of the examples that a flag is about.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Sides {
+pub enum Sides {
     /// What the machine reads
     Input,
     /// What it writes
@@ -63,7 +63,7 @@ enum Sides {
 
 impl Sides {
     /// Tells whether a side is among these.
-    fn include(self, side: Side) -> bool {
+    pub fn include(self, side: Side) -> bool {
         match self {
             Self::Input => side == Side::Input,
             Self::Output => side == Side::Output,

@@ -1,9 +1,9 @@
 //! `wfst extract`, `wfst tune` and `wfst score`, which make a translator and judge it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use wfst::{
-    Corpus, ExtractOptions, Goal, MachineFormat, Metric, Rules, SaveOptions, TuneOptions,
+    Corpus, ExtractOptions, Goal, MachineFormat, Metric, Rules, SaveOptions, Side, TuneOptions,
     WordAlignments, counted,
 };
 
@@ -11,6 +11,7 @@ use crate::cli::Result;
 use crate::cli::decode::Search;
 use crate::cli::spec::{Session, Spec};
 use crate::cli::terminal::print_aside;
+use crate::cli::train::Sides;
 
 #[derive(clap::Args)]
 pub struct Extract {
@@ -33,6 +34,8 @@ pub struct Extract {
     /// Keep only the N most frequent rules for each source
     #[arg(long, value_name = "N", default_value_t = ExtractOptions::default().translations)]
     translations: usize,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 #[derive(clap::Args)]
@@ -58,6 +61,8 @@ pub struct Tune {
     seed: u64,
     #[command(flatten)]
     search: Search,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 #[derive(clap::Args)]
@@ -70,27 +75,46 @@ pub struct Score {
     /// Count only the sentences whose reference has at most N words
     #[arg(long, value_name = "N")]
     longest: Option<usize>,
+    /// Read the files as sentences, even if they look like trees
+    #[arg(long)]
+    strings: bool,
 }
 
-/// Reads some texts.
-fn read<'a>(
-    paths: impl IntoIterator<Item = &'a PathBuf>,
+/// How a parallel text is read.
+#[derive(clap::Args)]
+struct Reading {
+    /// Read the texts, or one side of them, as sentences, even if they look like trees
+    #[arg(long, value_name = "SIDE", num_args = 0..=1, require_equals = true, default_missing_value = "both")]
+    strings: Option<Sides>,
+}
+
+/// Reads a first text, which is the input, and then the others. Some sides are known to be sentences.
+fn read(
+    first: &Path,
+    others: &[PathBuf],
+    strings: Option<Sides>,
     session: &mut Session,
 ) -> Result<Vec<Corpus>> {
+    let outputs = others.iter().map(|path| (path.as_path(), Side::Output));
     let mut texts = Vec::new();
-    for path in paths {
-        session.inputs.push(path.clone());
-        texts.push(Corpus::read(path, session.common.tokens)?);
+    for (path, side) in [(first, Side::Input)].into_iter().chain(outputs) {
+        session.inputs.push(path.into());
+        texts.push(if strings.is_some_and(|sides| sides.include(side)) {
+            Corpus::read_sentences(path, session.common.tokens)?
+        } else {
+            Corpus::read(path, session.common.tokens)?
+        });
     }
     Ok(texts)
 }
 
 /// Aligns a parallel text, and writes its rules.
 pub fn extract(arguments: &Extract, session: &mut Session) -> Result<()> {
-    let texts = read([&arguments.source, &arguments.target], session)?;
+    let targets = std::slice::from_ref(&arguments.target);
+    let texts = read(&arguments.source, targets, arguments.reading.strings, session)?;
     session.inputs.extend(arguments.alignments.clone());
     if let Some(path) = &arguments.output {
-        Rules::check_output(path, texts.iter().any(Corpus::has_trees))?;
+        Rules::check_output(path, &texts[0], &texts[1])?;
         session.check_output(path)?;
         session.inputs.push(path.clone());
     }
@@ -108,6 +132,7 @@ pub fn extract(arguments: &Extract, session: &mut Session) -> Result<()> {
     let rules = Rules::extract(&texts[0], &texts[1], alignments.as_ref(), options)?;
     rules.save(path, session.interpreter.chosen_semiring().unwrap_or_default())?;
     crate::cli::terminal::notify(counted(rules.count(), "rule"));
+    // Freeing millions of rules one by one would only delay the exit.
     std::mem::forget(rules);
     Ok(())
 }
@@ -116,7 +141,7 @@ pub fn extract(arguments: &Extract, session: &mut Session) -> Result<()> {
 pub fn tune(arguments: &Tune, session: &mut Session) -> Result<()> {
     MachineFormat::require_model(&arguments.output)?;
     let machine = session.machine(&arguments.spec)?;
-    let texts = read([&arguments.source].into_iter().chain(&arguments.references), session)?;
+    let texts = read(&arguments.source, &arguments.references, arguments.reading.strings, session)?;
     let mut output = session.output(Some(&arguments.output))?;
     let options = TuneOptions {
         iterations: arguments.iterations,
@@ -137,7 +162,8 @@ pub fn tune(arguments: &Tune, session: &mut Session) -> Result<()> {
 
 /// Prints each figure for some results.
 pub fn score(arguments: &Score, session: &mut Session) -> Result<()> {
-    let texts = read([&arguments.results].into_iter().chain(&arguments.references), session)?;
+    let strings = arguments.strings.then_some(Sides::Both);
+    let texts = read(&arguments.results, &arguments.references, strings, session)?;
     let mut report = String::new();
     for (metric, value) in wfst::score(&texts[0], &texts[1..], arguments.longest)? {
         let digits = match metric {

@@ -1,5 +1,6 @@
 //! Trees in bracket form, as treebanks lay them out.
 
+use super::tiburon;
 use crate::base::Error;
 use crate::symbol::{Symbol, composed, split_words};
 use crate::trees::Tree;
@@ -9,16 +10,77 @@ use crate::trees::Tree;
 /// is a comment.
 pub fn read_all(text: &str) -> Result<Vec<(usize, Tree)>, Error> {
     let has_brackets = text.contains('(');
-    read_skipping(text, |line| has_brackets && line.starts_with('%'))
+    read_skipping(text, |_, line| has_brackets && line.starts_with('%'))
 }
 
 /// Reads the trees of a treebank's file. Between them may be headers, `#` comments, and lines of
 /// markup such as `<S ID=1>`.
 pub fn read_treebank(text: &str) -> Result<Vec<(usize, Tree)>, Error> {
-    read_skipping(text, |line| {
-        let line = line.trim();
-        is_header(line) || line.starts_with('#') || is_markup(line)
-    })
+    read_skipping(text, |_, line| is_aside(line))
+}
+
+/// Reads a treebank, or what a parser has written, in the order of the lines. A line of its own may also
+/// hold a tree in Tiburon's notation, or a failed parse, which gives `None`.
+pub fn read_parses(text: &str) -> Result<Vec<(usize, Option<Tree>)>, Error> {
+    let mut own_lines = Vec::new();
+    let trees = read_skipping(text, |number, line| {
+        if is_aside(line) {
+            return true;
+        }
+        let stands_alone = is_failed_parse(line) || starts_as_tiburons(line);
+        if stands_alone {
+            own_lines.push((number, line));
+        }
+        stands_alone
+    })?;
+    for pair in trees.windows(2) {
+        if pair[0].0 == pair[1].0 && pair.iter().any(|(_, tree)| tree.nodes().len() == 1) {
+            return Err(Error::format(
+                "expected a bracketed tree, but found words outside any bracket",
+            )
+            .at(pair[0].0)
+            .with_hint("a tree is written (S (NP I) sleep), or S(NP(I) sleep)"));
+        }
+    }
+
+    let mut parses: Vec<_> = trees.into_iter().map(|(line, tree)| (line, Some(tree))).collect();
+    for (number, line) in own_lines {
+        if is_failed_parse(line) {
+            parses.push((number, None));
+        } else {
+            let line = composed(line);
+            let tree = tiburon::read_tree(tiburon::without_weight(&line));
+            parses.push((number, Some(tree.map_err(|error| error.at(number))?)));
+        }
+    }
+    parses.sort_by_key(|&(line, _)| line);
+    Ok(parses)
+}
+
+/// Tells whether a line starts with a bracket, or looks like a whole tree in Tiburon's notation.
+pub fn looks_like_tree(line: &str) -> bool {
+    line.starts_with('(')
+        || (starts_as_tiburons(line) && tiburon::without_weight(line).ends_with(')'))
+}
+
+/// Tells whether a line starts with a label that a bracket follows at once, as `S(a b)` does.
+fn starts_as_tiburons(line: &str) -> bool {
+    let first = split_words(line).next().unwrap_or_default();
+    first.contains('(') && !first.starts_with(['(', ')'])
+}
+
+/// Tells whether a line is what parsers write for a sentence without a parse.
+fn is_failed_parse(line: &str) -> bool {
+    matches!(
+        tokens(line).take(6).collect::<Vec<_>>()[..],
+        ["(", ")"] | ["(", "(", ")", ")"] | ["(", "TOP" | "ROOT" | "S1", "(", ")", ")"]
+    )
+}
+
+/// Tells whether a line between the trees of a treebank is a header, a comment or markup.
+fn is_aside(line: &str) -> bool {
+    let line = line.trim();
+    is_header(line) || line.starts_with('#') || is_markup(line)
 }
 
 /// Tells whether a line between trees is a `%` comment, or one of the Penn Treebank's own: a line
@@ -52,16 +114,17 @@ pub fn read_one(text: &str) -> Result<Tree, Error> {
     Ok(trees.remove(0).1)
 }
 
-/// Reads all trees of a text, passing over the lines between trees that `is_skipped` picks.
-fn read_skipping(
-    text: &str,
-    is_skipped: impl Fn(&str) -> bool,
+/// Reads all trees of a text, passing over the lines between trees that `is_skipped` picks. That is
+/// given each with its number.
+fn read_skipping<'a>(
+    text: &'a str,
+    mut is_skipped: impl FnMut(usize, &'a str) -> bool,
 ) -> Result<Vec<(usize, Tree)>, Error> {
     let mut trees = Vec::new();
     let mut tree = PartialTree::default();
     let mut first_line = 0;
     for (number, line) in (1..).zip(text.lines()) {
-        if tree.open.is_empty() && is_skipped(line) {
+        if tree.open.is_empty() && is_skipped(number, line) {
             continue;
         }
         for token in tokens(line) {

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::{MachineFormat, file, hiero, tiburon};
 use crate::base::Error;
+use crate::symbol::quote;
 use crate::trees::Grammar;
 use crate::weight::Weight;
 
@@ -43,6 +44,19 @@ pub fn read<W: Weight>(text: &str, format: GrammarFormat) -> Result<Grammar<W>, 
             reader.finish()
         }
     }
+}
+
+/// Says how to load a file that looks like one of Tiburon's, if its extension names no format.
+pub fn tiburon_hint(path: &Path) -> Option<String> {
+    if MachineFormat::of(path).is_some() {
+        return None;
+    }
+    let extension = tiburon::guess_dialect(&file::beginning(path)?)?.extension();
+    Some(format!(
+        "this looks like a file of Tiburon's: give it the extension .{extension}, or write \
+         load({}, \"{extension}\")",
+        quote(&path.to_string_lossy(), '"')
+    ))
 }
 
 /// Fails if a file is one of Tiburon's that ties the weights of two rules. Ties matter only to

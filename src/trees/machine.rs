@@ -99,6 +99,14 @@ impl<W: Weight> From<Grammar<W>> for TreeMachine<W> {
     }
 }
 
+/// Tells whether an acceptor has a negative weight.
+fn is_signed<W: Weight>(acceptor: &StringMachine<W>) -> bool {
+    let unsigned = |weight: &W| {
+        if weight.is_negative() { Err(Failure::NegativeRank) } else { Ok(weight.clone()) }
+    };
+    W::SEMIRING.is_real() && acceptor.map_weights(&unsigned).is_err()
+}
+
 impl<W: Weight> TreeMachine<W> {
     /// Returns the outermost operation.
     pub fn shape(&self) -> &TreeShape<W> {
@@ -124,6 +132,29 @@ impl<W: Weight> TreeMachine<W> {
     pub fn yields(acceptor: &StringMachine<W>) -> Result<Self> {
         let acceptor = acceptor.require_acceptor("the argument of `yields`")?;
         Ok(TreeShape::Yields(acceptor.clone()).into())
+    }
+
+    /// Returns the `yields` of an acceptor that is `raised` from a base to some power.
+    ///
+    /// The exponent stays apart as a λ, which can be changed again. That needs a base without negative
+    /// weights and, among exact weights, an exponent that a floating number spells.
+    pub fn yields_of_power(
+        base: &StringMachine<W>,
+        exponent: &Number,
+        raised: &StringMachine<W>,
+    ) -> Result<Self> {
+        let plain = Self::yields(raised)?;
+        let lambda = exponent.to_f64();
+        let is_spelt = !W::SEMIRING.is_exact()
+            || Number::from(lambda)
+                .to_rational()
+                .is_ok_and(|own| Ok(own) == exponent.to_rational());
+        if !lambda.is_finite() || !is_spelt || is_signed(base) {
+            return Ok(plain);
+        }
+        let shape = TreeShape::RaisedYields(base.clone(), lambda);
+        let form = plain.form()?.clone().into();
+        Ok(Self(Arc::new(Expression { shape, is_automaton: true, form })))
     }
 
     /// Weighs one side of the machine by an automaton.
@@ -163,7 +194,7 @@ impl<W: Weight> TreeMachine<W> {
         }
         let form = self.form()?;
         let others = match other.shape() {
-            TreeShape::Yields(acceptor) => {
+            TreeShape::Yields(acceptor) | TreeShape::RaisedYields(acceptor, _) => {
                 let anything = StringMachine::from(Transducer::loops([(Label::ANY, Label::COPY)]));
                 Self::yields(&anything.difference(acceptor)?)?
             }
@@ -199,9 +230,13 @@ impl<W: Weight> TreeMachine<W> {
         let mut raise = |machine: &Self| deep(|| machine.power_with(exponent, done));
         let shape = match self.shape() {
             TreeShape::Leaf(grammar) => return Ok(grammar.power(exponent)?.into()),
-            TreeShape::Yields(acceptor) => TreeShape::Yields(acceptor.power(exponent)?),
+            TreeShape::Yields(acceptor) => {
+                return Self::yields_of_power(acceptor, exponent, &acceptor.power(exponent)?);
+            }
             TreeShape::RaisedYields(acceptor, lambda) => {
-                TreeShape::RaisedYields(acceptor.clone(), lambda * exponent.to_f64())
+                let exponent =
+                    Number::Exact(Number::from(*lambda).as_written()?).times(exponent)?;
+                return Self::yields_of_power(acceptor, &exponent, &acceptor.power(&exponent)?);
             }
             TreeShape::Scale(weight, body) => {
                 TreeShape::Scale(weight.power(exponent)?, raise(body)?)

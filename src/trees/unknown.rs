@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::rule::Links;
-use super::{Grammar, Node, NonterminalId, Rule, Term};
+use super::rule::{Links, Origin};
+use super::{Grammar, Node, NonterminalId, Rule, Term, Tree};
 use crate::strings::Side;
 use crate::symbol::Symbol;
 use crate::weight::Weight;
@@ -50,6 +50,13 @@ fn only_word(term: &[Node]) -> Option<Symbol> {
     if words.next().is_none() { first } else { None }
 }
 
+/// Tells whether a rule says how to copy a word that its grammar lacks. `other` is [`OTHER_WORD`].
+fn is_pattern<W>(rule: &Rule<W>, other: Symbol) -> bool {
+    rule.links.is_empty()
+        && only_word(&rule.source) == Some(other)
+        && only_word(&rule.target) == Some(other)
+}
+
 /// Returns a term of one word with another word in its place.
 fn with_word(term: &[Node], word: Symbol) -> Term {
     let replace = |&node: &Node| if node.word().is_some() { Node::Label(word, 0) } else { node };
@@ -59,12 +66,8 @@ fn with_word(term: &[Node], word: Symbol) -> Term {
 impl<W: Weight> Grammar<W> {
     /// Returns the rules that say how to copy a word that the grammar lacks. See [`OTHER_WORD`].
     fn copying_rules(&self) -> impl Iterator<Item = &Rule<W>> {
-        let other = Some(Symbol::named(OTHER_WORD));
-        self.rules.iter().filter(move |rule| {
-            rule.links.is_empty()
-                && only_word(&rule.source) == other
-                && only_word(&rule.target) == other
-        })
+        let other = Symbol::named(OTHER_WORD);
+        self.rules.iter().filter(move |rule| is_pattern(rule, other))
     }
 
     /// Tells whether the grammar itself says how to copy the words that it lacks.
@@ -116,6 +119,33 @@ impl<W: Weight> Grammar<W> {
             candidates.map(|each| each.rule).filter(|&id| fits(self.rule(id).term(side))).collect();
         rules.sort_unstable();
         self.with_only(&rules)
+    }
+
+    /// Puts the words of a tree into the rules that copy them.
+    ///
+    /// This grammar is a machine applied to the tree as it was `read`, with [`OTHER_WORD`] for some of
+    /// the words that were `written`. So the tree is its first model, and a rule's origins show which
+    /// leaf it reads. The machine must not copy or delete subtrees, as it then has no such origins.
+    pub fn with_copied_words(&self, written: &Tree, read: &Tree) -> Self {
+        let other = Symbol::named(OTHER_WORD);
+        // The automaton of a tree has a rule for each node, from the last one back.
+        let replaced_word = |origin: &Origin| {
+            let at = written.nodes().len() - 1 - origin.rule.index();
+            (written.nodes()[at] != read.nodes()[at]).then(|| written.nodes()[at].0)
+        };
+        let mut rules = Vec::with_capacity(self.rules.len());
+        for rule in &self.rules {
+            match rule.origins.iter().filter(|own| own.model == 0).find_map(replaced_word) {
+                None => rules.push(rule.clone()),
+                Some(word) if is_pattern(rule, other) => {
+                    let source = with_word(&rule.source, word);
+                    let target = with_word(&rule.target, word);
+                    rules.push(Rule { source, target, ..rule.clone() });
+                }
+                Some(_) => {}
+            }
+        }
+        self.with_rules(self.names.clone(), self.starts.clone(), rules)
     }
 
     /// Returns the grammar with a copy of its rules for [`OTHER_WORD`] for each of some words,

@@ -228,7 +228,7 @@ let adds_up(M) = unique([is_sum(M, row) for row in translate(M, 'n1 v1 new a2 n7
         "[[true], [true], [true], [true], [true]]",
     );
     script.expect(
-        "print lambdas(saved) == lambdas(T), sort(lambdas(read)[0..8]) == sort(lambdas(rules))",
+        "print lambdas(saved) == lambdas(T), lambdas(read)[0..8] == lambdas(rules)",
         "true true",
     );
     script.expect_error("with_lambdas(M, [[\"glue\", 1]])", "has no feature `glue`");
@@ -303,9 +303,180 @@ fn texts_that_do_not_go_together_are_refused() {
             message,
         );
     }
-    folder.write("odd", "[X] b\nc\n").fails(
-        &["extract", "odd", "f", "-o", "r.scfg"],
+    folder.write("padded", "z\n\n").fails(
+        &["extract", "f", "padded", "-o", "r.scfg"],
         1,
-        "cannot hold the word `[X]`",
+        "padded:2: this line is empty",
     );
+}
+
+#[test]
+fn a_word_that_hieros_text_cannot_hold_is_refused_before_aligning() {
+    let folder = Folder::new();
+    folder.write("f", "a b\nc\n").write("e", "x y\n[laughter] z\n");
+    folder.fails(
+        &["extract", "f", "e", "--save-alignments", "links", "-o", "r.scfg"],
+        1,
+        "e:2: Hiero's format cannot hold the word `[laughter]`",
+    );
+    assert!(!folder.path("links").exists());
+    folder.fails(&["eval", r#"extract("e", "f", rules = "r.scfg")"#], 1, "e:2: Hiero's format");
+    folder.run(&["extract", "f", "e", "-o", "r.wfm"]);
+}
+
+#[test]
+fn the_extension_of_rules_must_suit_them() {
+    let folder = Folder::new();
+    folder.write("f", "a\n").write("e", "x\n").write("tree", "(S a)\n");
+    for name in ["rules.gz", "rules.txt", "rules.scfg.gz"] {
+        folder.run(&["extract", "f", "e", "-o", name]);
+        assert_eq!(folder.run(&["translate", name, "f"]), "x\n");
+    }
+    for (source, name) in [("f", "r.csv"), ("f", "r.wfm.gz"), ("f", "r.xrs"), ("tree", "r.gz")] {
+        folder.fails(&["extract", source, "e", "-o", name], 2, "the extension must be");
+    }
+}
+
+#[test]
+fn rules_have_the_same_features_as_text_and_as_a_model() {
+    let folder = Folder::new();
+    folder.write("f", "a\nb\n").write("e", "x\ny\n").write("in", "a new b\n");
+    folder.write("glue", "[S] ||| [X,1] ||| [1]\n[S] ||| [S,1] [X,2] ||| [1] [2] ||| Glue=1\n");
+    let [text, model] = ["r.scfg", "r.wfm"].map(|name| {
+        folder.run(&["extract", "f", "e", "-o", name]);
+        folder.run(&["translate", name, "in", "-k", "1", "--features"])
+    });
+    assert_eq!(text, model);
+    assert!(text.contains(" PhrasePenalty=2 "), "{text}");
+    let joined = r#"load(["r.scfg", "glue"])"#;
+    assert_eq!(folder.run(&["translate", joined, "in", "-k", "1", "--features"]), model);
+}
+
+#[test]
+fn a_power_of_a_language_model_is_its_lambda() {
+    let folder = Folder::new();
+    let mut script = Script::new(&format!(
+        "semiring viterbi
+let R = grammar {{ start s; s -> \"a\" }}
+let L = \"a\" @ 0.25
+let saved = load(save(R ▷ yields(L^0.5), {:?}))
+let halves = [R ▷ yields(L^0.5), R ▷ yields(L)^0.5, (R ▷ yields(L^0.25))^2, R ▷ yields((L^2)^0.25), saved]",
+        folder.path("m.wfm")
+    ));
+    script.expect(
+        r#"unique([[lambdas(M)[1], total(M), total(with_lambdas(M, [["LM", 2]]))] for M in halves])"#,
+        r#"[[["LM", 0.5], 0.5, 0.0625]]"#,
+    );
+    script.expect("lambdas((R ▷ yields(L))^2)[1]", r#"["LM", 2]"#);
+    script.expect("total(R \\ yields(L^2))", "0");
+
+    // A third is no floating number, and a square hides a sign.
+    let mut script = Script::new("semiring exact real; let R = grammar { start s; s -> \"a\" }");
+    script.expect("total(R ▷ yields(\"a\" @ 1/8)^(1/3))", "1/2");
+    script.expect("lambdas((R ▷ yields((\"a\" @ 1/1024)^(1/10)))^3)[1]", r#"["LM", 0.3]"#);
+    script.expect("total(convert(R ▷ yields(((\"a\" @ -3)^2)^(1/2)), \"real\"))", "3");
+}
+
+/// A sentence takes another way to its copied words, which serves as the definition.
+#[test]
+fn unknown_words_of_a_tree_are_copied_as_those_of_its_sentence() {
+    let random = &mut Rng::with_seed(3);
+    let mut script = Script::new(
+        r#"semiring exact viterbi; tokens words
+let M = wtt { start q; q(S(x1, x2)) -> S(q(x2), q(x1)) @ 1/3; q(S(x1, x2)) -> S(q(x1), q(x2)) @ 1/5
+  q(T(x1, x2, x3)) -> S(q(x3), q(x1), q(x2)); q("a") -> "b" @ 1/7; q(N("a")) -> "c" @ 1/2
+  q("<any other word>") -> "<any other word>" @ 1/17; q(N("<any other word>")) -> "<any other word>" }
+let shape = grammar { start s; s -> S(N(w), T(w, w, w)); w -> "a"; w -> "<any other word>" }
+let L = (Σ @ 1/11 + 'new1 new0' @ 1/2 + 'b new2' @ 1/13)*
+let found(M, x) = sort(translate(M, x, 100000))"#,
+    );
+    for _ in 0..12 {
+        let [first, second, third, fourth] =
+            [(); 4].map(|()| *random.choice(&["a", "new0", "new1", "new2"]).unwrap());
+        let tree = format!("tree\"(S (N {first}) (T {second} {third} {fourth}))\"");
+        let wanted = script
+            .run(&format!("found(shape ◁ (M ▷ yields(L)), '{first} {second} {third} {fourth}')"));
+        assert!(wanted.contains(first.replace('a', "c").as_str()), "{wanted}");
+        script.expect(&format!("found(M ▷ yields(L), {tree})"), wanted.trim_end());
+    }
+}
+
+#[test]
+fn trees_may_be_in_tiburons_notation() {
+    let folder = Folder::new();
+    folder.write("m.xrs", "q\nq.A(B(x0: x1:) C) -> q.x1 q.x0\nq.D -> d\nq.E -> e\n");
+    folder.write("tiburon", "% a comment\nA(B(D E) C)\nA(B(\"E\" D) C) # 0.5\n");
+    folder.write("brackets", "(A (B D E) C)\n(A (B E D) C)\n");
+    assert_eq!(folder.run(&["translate", "m.xrs", "tiburon", "--trees"]), "e d\nd e\n");
+    let figures = folder.run(&["score", "tiburon", "brackets"]);
+    assert!(figures.starts_with("f1\t100.00\n") && figures.contains("sentences\t2\n"), "{figures}");
+    for (text, message) in [("A(B(D E) C\n", "never closed"), ("7 (A b)\n", "outside any bracket")]
+    {
+        folder.write("bad", text).fails(&["translate", "m.xrs", "bad", "--trees"], 1, message);
+    }
+}
+
+#[test]
+fn sentences_may_start_with_a_bracket() {
+    let folder = Folder::new();
+    folder.write("f", "( applause ) thank you\n").write("tree", "(S (N a) (V b))\n");
+    folder.fails(&["score", "f", "f"], 1, "pass --strings");
+    assert!(folder.run(&["score", "f", "f", "--strings"]).starts_with("bleu\t100.00\n"));
+    assert_eq!(folder.run(&["eval", r#"score("f", "f", strings = true)"#]), "100\n");
+    folder.run(&["extract", "f", "f", "--strings", "-o", "r.wfm"]);
+    folder.run(&["tune", "r.wfm", "f", "f", "--strings", "--iterations", "0", "-o", "t.wfm"]);
+    folder.write("links", "0-1 1-3\n");
+    folder.run(&[
+        "extract",
+        "tree",
+        "f",
+        "--strings=output",
+        "--alignments",
+        "links",
+        "-o",
+        "r.xrs",
+    ]);
+    assert_eq!(folder.run(&["translate", "r.xrs", "tree", "--trees"]), "( applause ) thank you\n");
+}
+
+#[test]
+fn failed_parses_are_skipped() {
+    let folder = Folder::new();
+    folder.write("gold", "(S (N a))\n\n(S (N b))\n\n(S\n (N c))\n\n(S (N d))\n");
+    folder.write("parses", "(())\n(S (N b))\n()\n(TOP ())\n");
+    let figures = folder.run(&["score", "parses", "gold"]);
+    assert!(figures.starts_with("f1\t100.00\n"), "{figures}");
+    assert!(figures.ends_with("sentences\t1\nskipped\t3\n"), "{figures}");
+    folder.write("parses", "(S (N a) (N b))\n()\n()\n()\n");
+    folder.fails(&["score", "parses", "gold"], 1, "it has 2 words, not 1");
+    folder.write("parses", "()\n(S (N x))\n()\n()\n");
+    folder.fails(&["score", "parses", "gold"], 1, "word 1 is `x`, not `b`");
+}
+
+#[test]
+fn an_empty_last_line_does_not_hide_a_missing_one() {
+    let folder = Folder::new();
+    folder.write("whole", "a b c\nd e f\ng h i\nj k l\n").write("blank", "\n\n\n\n");
+    folder.write("shifted", "a b c\ng h i\nj k l\n\n").write("ended", "a b c\nd e f\ng h i\n\n");
+    folder.fails(&["score", "shifted", "whole"], 1, "shifted:2: a line seems to be missing");
+    folder.fails(&["score", "whole", "shifted"], 1, "shifted:4: this line is empty");
+    folder.fails(&["score", "whole", "blank"], 1, "blank: this file has no sentences");
+    let outcome = folder.attempt(&["score", "ended", "whole"]);
+    assert!(outcome.output.contains("ser\t25.00\n"), "{}", outcome.output);
+    assert!(outcome.errors.contains("ended:4: this last line is empty"), "{}", outcome.errors);
+}
+
+#[test]
+fn tuning_says_what_is_wrong_with_its_arguments() {
+    let folder = Folder::new();
+    folder.write("f", "a\nb\n").write("e", "x\ny\n").run(&["extract", "f", "e", "-o", "r.wfm"]);
+    let errors = |arguments: &[&str]| {
+        folder.attempt(&[&["tune", "--iterations", "0", "-o", "t.wfm"], arguments].concat()).errors
+    };
+    assert_eq!(errors(&["r.wfm", "f", "e"]), "");
+    assert!(errors(&["r.wfm", "e", "f"]).contains("may be swapped"));
+    let no_results = errors(&["r.wfm", "f", "e", "-k", "0"]);
+    assert!(no_results.contains("at least one") && !no_results.contains(":1"), "{no_results}");
+    let one_failure = errors(&["wtt { start q; q(\"a\") -> \"x\" }", "f", "e"]);
+    assert!(one_failure.contains("f:2: no result") && !one_failure.contains(" have none"));
 }

@@ -231,4 +231,95 @@ fn a_tree_may_spell_brackets_either_way() {
         r#"print G(tree"(S -LRB- a)"), total(tree"(S -LRB- a)" ∩ G), total(G \ tree"(S -LRB- a)")"#,
         "0.5 0.5 0",
     );
+    script.run(r#"let t = tree"(S -LRB- a)""#);
+    script.expect("print total(t \\ G), equivalent(t, 2 · G), equivalent(2 · G, t)", "0 true true");
+    script.expect(r#"print total(tree"(S -LRB- b)" \ G), equivalent(t, G)"#, "1 false");
+}
+
+/// Returns a recursive automaton in which most trees have many runs.
+fn ambiguous(random: &mut Rng, states: usize) -> String {
+    let mut code = String::from("grammar { start q0; ");
+    for state in 0..states {
+        code += &format!("q{state} -> \"a\" @ 1/{}; ", random.u8(2..8));
+        for label in ["f", "f", "f", "g", "g", "g"] {
+            let [left, right] = [(); 2].map(|()| random.usize(..states));
+            code += &format!("q{state} -> {label}(q{left}, q{right}) @ 1/{}; ", random.u8(2..8));
+        }
+    }
+    code + "}"
+}
+
+#[test]
+fn ambiguous_automata_are_compared_without_their_subsets() {
+    let random = &mut Rng::with_seed(2);
+    let [first, second] = [(); 2].map(|()| ambiguous(random, 4));
+    for semiring in ["viterbi", "exact tropical", "real", "exact real"] {
+        let mut script =
+            Script::new(&format!("semiring {semiring}\nlet A = {first}\nlet B = {second}"));
+        script.expect("equivalent(A + B, B + A)", "true");
+        script.expect("[(A + B)(t) == A(t) for t in counterexample(A + B, A)]", "[false]");
+    }
+    // The same trees at other weights leave no states to pair, so this takes a basis.
+    let mut script = Script::new(&format!(
+        r#"semiring exact real; let A = {first}; let B = {second}
+let scaled(w) = grammar {{ start s; s -> "a" @ w; s -> f(s, s) @ 1/w; s -> g(s, s) @ 1/w }} / w"#
+    ));
+    script.expect("equivalent(A + B, B + (A ∩ scaled(2)))", "true");
+}
+
+#[test]
+fn endless_ratios_are_found_before_a_wide_rule_uses_up_the_limit() {
+    let code = r#"semiring exact tropical
+let A(w) = grammar { start r; r -> g(s, s, s, s); s -> f(s) @ 1/2; s -> "a"
+  r -> h(t); t -> f(t) @ 1/3; t -> "a"; r -> h(u); u -> f(u) @ w; u -> "a" }"#;
+    for query in ["determinize(A(1))", "equivalent(A(1), A(1) + A(2))"] {
+        let code = format!("{code}\n{query}");
+        Folder::new().fails(&["eval", &code, "--limit", "rules=100000"], 1, "keep changing");
+    }
+}
+
+#[test]
+fn a_recursive_automaton_with_several_ratios_is_determinized_in_full() {
+    let mut script = Script::new(
+        r#"semiring exact real
+let A = grammar { start r; r -> g(s, s); r -> g(t, t); r -> f(r) @ 1/2
+  s -> "a"; t -> "a" @ 2; s -> "b"; t -> "b" @ 3; s -> "c"; t -> "c" @ 5 }"#,
+    );
+    script.expect(
+        "print determinize(A)(tree\"(f (g b c))\"), total(determinize(A)) == total(A)",
+        "8 true",
+    );
+}
+
+#[test]
+fn copies_of_copies_are_counted_before_they_are_made() {
+    let deep = |depth| format!("tree\"{}a{}\"", "(S ".repeat(depth), ")".repeat(depth));
+    let mut script = Script::new(
+        r#"semiring viterbi; let M = wtt { start q; q(S(x1)) -> S(q(x1), q(x1)); q("a") -> "b" }"#,
+    );
+    for depth in [26, 100] {
+        let tree = deep(depth);
+        script.expect_error(&format!("translate(M, {tree})"), "rules in one derivation");
+        script.expect_error(&format!("best_yields({tree} ◁ M, 2)"), "rules in one derivation");
+        script.expect(&format!("total({tree} ◁ M)"), "1");
+    }
+    // Only the derivation that is chosen counts.
+    script.run(r#"let N = M @ 0.5 + wtt { start q; q(S(x1)) -> q(x1); q("a") -> "c" }"#);
+    script.expect(&format!("translate(N, {})", deep(26)), "c");
+}
+
+#[test]
+fn a_file_of_tiburons_without_an_extension_is_recognised() {
+    let folder = Folder::new();
+    for (text, extension) in [
+        ("% trees\nq\nq -> A(q b) # 0.5\nq -> a\n", "rtg"),
+        ("q\nq -> a\nq -> q b\n", "cfg"),
+        ("q\nq.A(x0:) -> B(q.x0)\nq.a -> b\n", "xr"),
+        ("q\nq.a -> b\nq.A(x0:) -> b q.x0\n", "xrs"),
+    ] {
+        let call = format!("load(\"machine\", \"{extension}\")");
+        folder.write("machine", text).fails(&["info", "machine"], 1, &call);
+        folder.fails(&["eval", "load(\"machine\")"], 1, &call);
+        folder.run(&["info", &call]);
+    }
 }

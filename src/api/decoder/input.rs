@@ -31,6 +31,13 @@ fn rewriting<W: Weight>(
     builder.finish()
 }
 
+/// Returns a tree with a replacement for each leaf.
+pub fn with_leaves(tree: &Tree, replace: &dyn Fn(Symbol) -> Symbol) -> Tree {
+    let node =
+        |&(label, arity): &(Symbol, u32)| (if arity == 0 { replace(label) } else { label }, arity);
+    Tree(tree.nodes().iter().map(node).collect())
+}
+
 impl<W: Weight> Input<W> {
     /// Takes a lattice. If it has a cycle that reads nothing, its ε-paths are summed.
     pub fn lattice(lattice: Arc<Transducer<W>>) -> Result<Self> {
@@ -60,12 +67,7 @@ impl<W: Weight> Input<W> {
     pub fn replaced(&self, replace: &dyn Fn(Symbol) -> Symbol) -> Result<Self> {
         Ok(match self {
             Self::Sentence(words) => Self::Sentence(words.iter().copied().map(replace).collect()),
-            Self::Tree(tree) => {
-                let node = |&(label, arity): &(Symbol, u32)| {
-                    (if arity == 0 { replace(label) } else { label }, arity)
-                };
-                Self::Tree(Tree(tree.nodes().iter().map(node).collect()))
-            }
+            Self::Tree(tree) => Self::Tree(with_leaves(tree, replace)),
             Self::Lattice(lattice) => {
                 Self::Lattice(rewriting(lattice, replace).project(Side::Output)?.into())
             }

@@ -8,7 +8,7 @@ use super::answers::in_parallel;
 use super::{Answer, Corpus, Item, Result, Wanted};
 use crate::base::Error;
 use crate::machine::{Machine, Typed};
-use crate::symbol::Tokens;
+use crate::symbol::{Symbol, Tokens};
 use crate::trees::Annotations;
 use crate::weight::with_weight;
 use prepared::Prepared;
@@ -75,6 +75,8 @@ trait Decode: Send + Sync {
     fn decode(&self, line: &str, wanted: Wanted) -> Result<Answer>;
     fn decode_item(&self, item: &Item, wanted: Wanted) -> Result<Answer>;
     fn feature_names(&self) -> &[String];
+    /// Tells whether some rule reads a word.
+    fn knows(&self, word: Symbol) -> bool;
     /// Returns the kinds of treebank annotation that the machine reads.
     fn annotations(&self) -> Annotations;
 }
@@ -97,6 +99,11 @@ impl Decoder {
     /// Lists the names of the [features](crate::Hypothesis::features) that results have.
     pub fn feature_names(&self) -> &[String] {
         self.0.feature_names()
+    }
+
+    /// Tells whether some rule reads a word.
+    pub(super) fn knows(&self, word: Symbol) -> bool {
+        self.0.knows(word)
     }
 
     /// Returns the trees of a treebank without the kinds of annotation that the machine has none of.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::input::Input;
+use super::input::{Input, with_leaves};
 use super::vocabulary::{Vocabulary, restored, unknown_words};
 use super::{Decode, DecodeOptions, Goal, Unknown};
 use crate::api::{Answer, Hypothesis, Item, Result, Wanted};
@@ -99,6 +99,25 @@ impl<W: Weight> Prepared<W> {
         copies && ((sees_words && unknown_count > 0) || (wanted.distinct && unknown_count > 1))
     }
 
+    /// Returns the form of the derivations of an input, with rules that copy its unknown words.
+    fn copying(&self, input: &Input<W>, words: &[Symbol], unknown: &[Symbol]) -> Result<Form<W>> {
+        let side = self.form.side(Side::Input);
+        if let Input::Tree(written) = input
+            && !self.grammar.copies(side)
+        {
+            // The product with a tree is small, so the words go into that. The machine's own rules
+            // and their indexes then serve every tree.
+            let other = Symbol::named(OTHER_WORD);
+            let read =
+                with_leaves(written, &|word| if self.vocabulary.has(word) { word } else { other });
+            let applied = self.form.product(Side::Input, TreeMachine::of_tree(&read).form()?)?;
+            return Ok(applied.with_grammar(applied.grammar()?.with_copied_words(written, &read)));
+        }
+        let needed = (!input.is_open()).then(|| self.grammar.for_words(side, words));
+        let grammar = needed.as_ref().unwrap_or(&self.grammar).passing_through(unknown);
+        Ok(input.restrict(&self.form.with_grammar(grammar))?)
+    }
+
     fn shown_side(&self) -> Side {
         match self.options.goal {
             Goal::Parse => Side::Input,
@@ -168,18 +187,15 @@ impl<W: Weight> Prepared<W> {
         let words = input.words();
         let unknown: Vec<Symbol> =
             words.iter().copied().filter(|&word| !self.vocabulary.has(word)).collect();
-        let mut form = self.form.clone();
-        let mut stand_in = self.stand_in;
-        if self.needs_own_words(input, unknown.len(), wanted) {
-            let needed =
-                (!input.is_open()).then(|| self.grammar.for_words(form.side(Side::Input), &words));
-            form = form
-                .with_grammar(needed.as_ref().unwrap_or(&self.grammar).passing_through(&unknown));
-            stand_in = None;
-        }
+        let has_own_words = self.needs_own_words(input, unknown.len(), wanted);
+        let stand_in = self.stand_in.filter(|_| !has_own_words);
         let read_as = |word| self.vocabulary.read_as(word, stand_in);
-        let derivations =
-            self.search(&input.replaced(&read_as)?.restrict(&form)?, self.query(wanted))?;
+        let form = if has_own_words {
+            self.copying(input, &words, &unknown)?
+        } else {
+            input.replaced(&read_as)?.restrict(&self.form)?
+        };
+        let derivations = self.search(&form, self.query(wanted))?;
         if derivations.is_empty() {
             return Ok(Answer::Rejected(self.why_not(input, &unknown)));
         }
@@ -231,6 +247,10 @@ impl<W: Weight> Decode for Prepared<W> {
 
     fn feature_names(&self) -> &[String] {
         self.features.as_ref().map_or(&[], |own| &own.names)
+    }
+
+    fn knows(&self, word: Symbol) -> bool {
+        self.vocabulary.has(self.vocabulary.respelt(word))
     }
 
     fn annotations(&self) -> Annotations {

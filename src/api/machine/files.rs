@@ -45,7 +45,10 @@ impl Default for TreebankOptions {
 impl Machine {
     /// Reads the machine in a file. Its first bytes, the options or its extension show the format.
     pub fn load(path: &Path, options: &LoadOptions) -> Result<Self> {
-        format::load(path, options)
+        format::load(path, options).map_err(|error| match format::grammars::tiburon_hint(path) {
+            Some(hint) if options.format.is_none() => error.with_hint(hint),
+            _ => error,
+        })
     }
 
     /// Reads Hiero rules from some files, which share their nonterminals, and the weights of their

@@ -1,10 +1,12 @@
 //! The operators of the language, as methods. Each keeps paths apart, and most only record an
 //! expression.
 
+use std::sync::Arc;
+
 use crate::api::{Result, Text};
 use crate::base::{Error, Failure};
 use crate::format::model;
-use crate::machine::{Machine, Typed};
+use crate::machine::{Machine, Power, Typed};
 use crate::strings::{Side, StringMachine};
 use crate::symbol::Tokens;
 use crate::trees::TreeMachine;
@@ -105,7 +107,22 @@ impl Machine {
         if exponent.to_integer() == Some(1) {
             return Ok(self.clone());
         }
-        with_weight!(self.semiring(), |W| Ok(self.result(self.typed::<W>()?.power(exponent)?)))
+        with_weight!(self.semiring(), |W| {
+            let typed = self.typed::<W>()?;
+            let mut raised = self.result(typed.power(exponent)?);
+            if let Typed::String(_) = typed {
+                raised.raised_from = self.as_base(exponent).map(Arc::new);
+            }
+            Ok(raised)
+        })
+    }
+
+    /// Describes a power of this machine, unless its exponent in all is out of range.
+    fn as_base(&self, exponent: &Number) -> Option<Power> {
+        let Some(inner) = &self.raised_from else {
+            return Some(Power { base: self.clone(), exponent: exponent.clone() });
+        };
+        Some(Power { base: inner.base.clone(), exponent: inner.exponent.times(exponent).ok()? })
     }
 
     /// Returns `A:B`, which pairs every string of this acceptor with every string of the other.
@@ -175,9 +192,16 @@ impl Machine {
 
     /// Returns the tree automaton of all trees whose yield is in this string acceptor.
     pub fn yields(&self) -> Result<Self> {
-        with_weight!(self.semiring(), |W| Ok(
-            self.result(TreeMachine::yields(&self.string_machine::<W>("`yields`")?)?)
-        ))
+        with_weight!(self.semiring(), |W| {
+            let acceptor = self.string_machine::<W>("`yields`")?;
+            Ok(self.result(match self.raised_from.as_deref() {
+                Some(Power { base, exponent }) => {
+                    let base = base.string_machine("`yields`")?;
+                    TreeMachine::yields_of_power(&base, exponent, &acceptor)?
+                }
+                None => TreeMachine::yields(&acceptor)?,
+            }))
+        })
     }
 
     /// Returns the machine in another semiring. Between probabilities and costs, p becomes −ln p

@@ -14,6 +14,17 @@ pub struct Corpus {
     items: Vec<Item>,
     /// Their file and the line of each, unless they were given as a list.
     places: Option<(PathBuf, Vec<usize>)>,
+    /// The sorted positions of failed parses. Each is an empty sentence, but never passed over.
+    failures: Vec<usize>,
+}
+
+/// What the first of some texts that go together holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum First {
+    /// It holds what is to be translated.
+    Sources,
+    /// It holds results, any of which may be missing.
+    Results,
 }
 
 /// Tells whether an item is the empty sentence.
@@ -29,49 +40,65 @@ impl Corpus {
             Item::Text(text) => Text::of_words(text.symbols).into(),
             other => other,
         };
-        Self { items: items.into_iter().map(|item| cut(item.into())).collect(), places: None }
+        let items = items.into_iter().map(|item| cut(item.into())).collect();
+        Self { items, places: None, failures: Vec::new() }
     }
 
-    /// Reads a sentence from each line of a file, cut into words or as `tokens` says. If most of its
-    /// lines start with a bracket, it holds trees.
+    /// Reads a file of trees if most of its lines look like trees, and else one of sentences.
     pub fn read(path: &Path, tokens: Option<Tokens>) -> Result<Self> {
         file::parse(path, |text| {
             let lines = || file::filled_lines(text).filter(|(_, line)| !brackets::is_header(line));
-            if 2 * lines().filter(|(_, line)| line.starts_with('(')).count() > lines().count() {
-                return Self::of_trees(path, text);
+            let tree_count = lines().filter(|(_, line)| brackets::looks_like_tree(line)).count();
+            if 2 * tree_count <= lines().count() {
+                return Ok(Self::of_sentences(path, text, tokens));
             }
-            let items: Vec<Item> = text
-                .lines()
-                .map(|line| Text::cut(line, tokens.unwrap_or(Tokens::Words)).into())
-                .collect();
-            Ok(Self { places: Some((path.into(), (1..=items.len()).collect())), items })
+            Self::of_trees(path, text).map_err(|error| {
+                error.with_hint("this file is read as trees; if it holds sentences, pass ⟦strings⟧")
+            })
         })
     }
 
-    /// Reads a file of bracketed trees.
+    /// Reads a sentence from each line of a file, cut into words or as `tokens` says.
+    pub fn read_sentences(path: &Path, tokens: Option<Tokens>) -> Result<Self> {
+        file::parse(path, |text| Ok(Self::of_sentences(path, text, tokens)))
+    }
+
+    /// Reads a file of trees, in brackets or in Tiburon's notation.
     pub fn read_trees(path: &Path) -> Result<Self> {
         file::parse(path, |text| Self::of_trees(path, text))
     }
 
+    /// Takes each line as a sentence.
+    fn of_sentences(path: &Path, text: &str, tokens: Option<Tokens>) -> Self {
+        let tokens = tokens.unwrap_or(Tokens::Words);
+        let items: Vec<Item> = text.lines().map(|line| Text::cut(line, tokens).into()).collect();
+        let places = Some((path.into(), (1..=items.len()).collect()));
+        Self { items, places, failures: Vec::new() }
+    }
+
     /// Reads trees. If each has a line of its own, an empty line stands for one that is missing.
     fn of_trees(path: &Path, text: &str) -> Result<Self> {
-        let trees = brackets::read_treebank(text)?;
-        if let Some(pair) =
-            trees.windows(2).find(|pair| pair[0].0 == pair[1].0 && pair[1].1.nodes().len() == 1)
-        {
-            return Err(
-                Error::format("expected a bracketed tree, but these are words").at(pair[0].0)
-            );
-        }
-        let mut entries: Vec<(usize, Item)> =
-            trees.into_iter().map(|(line, tree)| (line, tree.into())).collect();
-        if file::filled_lines(text).map(|own| own.0).eq(entries.iter().map(|own| own.0)) {
+        let parses = brackets::read_parses(text)?;
+        let mut empty_lines = Vec::new();
+        if file::filled_lines(text).map(|own| own.0).eq(parses.iter().map(|own| own.0)) {
             let blanks = (1..).zip(text.lines()).filter(|(_, line)| line.trim().is_empty());
-            entries.extend(blanks.map(|(line, _)| (line, Text::words("").into())));
-            entries.sort_by_key(|own| own.0);
+            empty_lines.extend(blanks.map(|(line, _)| line));
         }
-        let (lines, items) = entries.into_iter().unzip();
-        Ok(Self { items, places: Some((path.into(), lines)) })
+        let mut entries = parses;
+        entries.extend(empty_lines.iter().map(|&line| (line, None)));
+        entries.sort_by_key(|&(line, _)| line);
+
+        let mut items = Vec::new();
+        let mut lines = Vec::new();
+        let mut failures = Vec::new();
+        for (line, tree) in entries {
+            if tree.is_none() && empty_lines.binary_search(&line).is_err() {
+                failures.push(items.len());
+            }
+            items.push(tree.map_or_else(|| Text::words("").into(), Item::from));
+            lines.push(line);
+        }
+        Ok(Self { items, places: Some((path.into(), lines)), failures })
     }
 
     /// Returns its sentences or trees.
@@ -79,9 +106,9 @@ impl Corpus {
         &self.items
     }
 
-    /// Tells whether it has a tree.
+    /// Tells whether it has a tree, or a failed parse.
     pub fn has_trees(&self) -> bool {
-        self.items.iter().any(|item| matches!(item, Item::Tree(_)))
+        !self.failures.is_empty() || self.items.iter().any(|item| matches!(item, Item::Tree(_)))
     }
 
     /// Returns it with only some kinds of annotation in its trees.
@@ -107,22 +134,50 @@ impl Corpus {
         }
     }
 
+    /// Tells whether an item is only an empty line, or an empty sentence of a list.
+    fn is_empty_at(&self, at: usize) -> bool {
+        is_blank(&self.items[at]) && self.failures.binary_search(&at).is_err()
+    }
+
+    /// Tells whether an item is an empty line of a file, as an editor may leave one at the end.
+    pub(super) fn has_empty_line(&self, at: usize) -> bool {
+        self.places.is_some() && self.is_empty_at(at)
+    }
+
     /// Returns the positions of the items that go together in some texts, text by text.
     ///
     /// Empty lines count, as a missing result does. If the texts then differ in length, they do not.
-    pub(super) fn in_step(texts: &[&Self]) -> Result<Vec<Vec<usize>>> {
+    /// Only results may end with an empty line where another text has a sentence.
+    pub(super) fn in_step(texts: &[&Self], first: First) -> Result<Vec<Vec<usize>>> {
         let filled =
-            |text: &&Self| (0..text.items.len()).filter(|&at| !is_blank(&text.items[at])).collect();
+            |text: &&Self| (0..text.items.len()).filter(|&at| !text.is_empty_at(at)).collect();
         let filled: Vec<Vec<usize>> = texts.iter().map(filled).collect();
         let needed = filled.iter().filter_map(|own| own.last()).max().map_or(0, |last| last + 1);
         if needed == 0 {
             return Err(Error::argument("there are no sentences"));
         }
-        if texts.iter().all(|text| text.items.len() >= needed) {
+        let given = &texts[usize::from(first == First::Results)..];
+        if let Some(text) = given.iter().find(|text| text.items.iter().all(is_blank)) {
+            return Err(match &text.places {
+                Some((path, _)) => Error::argument("this file has no sentences").in_file(path),
+                None => Error::argument("one of the texts has no sentences"),
+            });
+        }
+
+        let are_long_enough = texts.iter().all(|text| text.items.len() >= needed);
+        let padded = given.iter().find(|text| are_long_enough && text.has_empty_line(needed - 1));
+        if are_long_enough && padded.is_none() {
             return Ok(vec![(0..needed).collect(); texts.len()]);
         }
         if filled.iter().all(|own| own.len() == filled[0].len()) {
             return Ok(filled);
+        }
+        if let Some(text) = padded {
+            let error =
+                Error::argument("this line is empty, but another text has its last sentence here");
+            let hint = "if a line is missing further up, put it back; else delete the last \
+                        sentence from all texts";
+            return Err(text.place(needed - 1, error.with_hint(hint)));
         }
         let size = |text: &&Self| match &text.places {
             Some((path, _)) => format!("{} in {}", text.items.len(), file_name(path)),

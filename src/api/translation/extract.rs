@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use super::corpus::{Corpus, is_blank};
+use super::corpus::{Corpus, First, is_blank};
 use crate::api::{Item, Result};
 use crate::base::{Error, ErrorKind, Groups, context, counted};
 use crate::format::{GrammarFormat, MachineFormat, Output, SaveOptions, alignments, file, hiero};
@@ -15,7 +15,7 @@ use crate::weight::{Semiring, with_weight};
 /// Takes the pairs of two texts. A pair that lacks one side has no words at all.
 fn pairs(sources: &Corpus, targets: &Corpus) -> Result<Vec<Pair>> {
     let texts = [sources, targets];
-    let positions = Corpus::in_step(&texts)?;
+    let positions = Corpus::in_step(&texts, First::Sources)?;
     let has_trees = texts.map(Corpus::has_trees);
     let half = |side: usize, at: usize| match &texts[side].items()[at] {
         Item::Text(text) if !has_trees[side] => {
@@ -134,6 +134,38 @@ impl Default for ExtractOptions {
     }
 }
 
+/// What a file of extracted rules holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum RuleFile {
+    /// It holds Hiero's rules as text, without their glue.
+    Hiero,
+    /// It holds the whole translator, in one of the formats for machines.
+    Translator,
+}
+
+impl RuleFile {
+    /// Returns what a path's extension asks for, and fails if that does not suit the rules.
+    fn of(path: &Path, has_trees: bool) -> Result<Self> {
+        // Hiero's text shows itself by its first line, so it may also have a name that says nothing.
+        if !has_trees && matches!(file::extension(path).as_str(), "scfg" | "txt" | "") {
+            return Ok(Self::Hiero);
+        }
+        let holds_translator = match MachineFormat::of(path) {
+            Some(MachineFormat::Model) => true,
+            Some(MachineFormat::Grammar(GrammarFormat::Tiburon(_))) => has_trees,
+            _ => false,
+        };
+        if holds_translator && !file::is_gzipped(path) {
+            return Ok(Self::Translator);
+        }
+        let extensions = if has_trees { ".wfm, .xr or .xrs" } else { ".scfg, .scfg.gz or .wfm" };
+        Err(Error::setting(format!(
+            "cannot write these rules to {}: the extension must be {extensions}",
+            path.display()
+        )))
+    }
+}
+
 /// The translation rules of a parallel text: Hiero's, or those of a tree transducer where a side has
 /// trees.
 ///
@@ -196,31 +228,25 @@ impl Rules {
         )))
     }
 
-    /// Fails unless a path has an extension for rules that keeps their features apart.
-    pub fn check_output(path: &Path, has_trees: bool) -> Result<()> {
-        let is_hiero =
-            MachineFormat::of(path) == Some(MachineFormat::Grammar(GrammarFormat::Hiero));
-        match MachineFormat::of(path) {
-            _ if file::is_gzipped(path) && !is_hiero => {}
-            Some(MachineFormat::Model) => return Ok(()),
-            None | Some(MachineFormat::WordList) if !has_trees => return Ok(()),
-            Some(MachineFormat::Grammar(GrammarFormat::Tiburon(_))) if has_trees => return Ok(()),
-            _ if is_hiero && !has_trees => return Ok(()),
-            _ => {}
+    /// Fails if the rules of a parallel text could not be saved under a path, before they are made.
+    pub fn check_output(path: &Path, sources: &Corpus, targets: &Corpus) -> Result<()> {
+        if RuleFile::of(path, sources.has_trees() || targets.has_trees())? == RuleFile::Translator {
+            return Ok(());
         }
-        let extensions = if has_trees { ".wfm, .xr or .xrs" } else { ".scfg, .scfg.gz or .wfm" };
-        Err(Error::setting(format!(
-            "cannot write these rules to {}: the extension must be {extensions}",
-            path.display()
-        )))
+        for text in [sources, targets] {
+            for (at, item) in text.items().iter().enumerate() {
+                let Item::Text(sentence) = item else { continue };
+                for word in sentence.symbols.iter() {
+                    hiero::check_word(&word.name()).map_err(|error| text.place(at, error))?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Writes Hiero's rules as text or, if the extension names another format, the whole translator.
     pub fn save(&self, path: &Path, semiring: Semiring) -> Result<()> {
-        Self::check_output(path, self.0.has_trees != [false; 2])?;
-        if let Some(MachineFormat::Model | MachineFormat::Grammar(GrammarFormat::Tiburon(_))) =
-            MachineFormat::of(path)
-        {
+        if RuleFile::of(path, self.0.has_trees != [false; 2])? == RuleFile::Translator {
             return self.translator(semiring)?.save(path, &SaveOptions::default());
         }
         let mut output = Output::create(path)?;

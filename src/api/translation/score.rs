@@ -1,10 +1,11 @@
 //! How close results come to their references.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
-use super::corpus::{Corpus, is_blank};
+use super::corpus::{Corpus, First, is_blank};
 use crate::api::{Item, Result};
-use crate::base::Error;
+use crate::base::{Error, context, counted};
 use crate::learn::metrics::{BleuCounts, BracketCounts, Bracketing, References};
 use crate::symbol::Symbol;
 use crate::trees::with_known_brackets;
@@ -94,7 +95,7 @@ pub fn score(
             return Err(text.place(at, Error::argument("only sentences and trees can be scored")));
         }
     }
-    let positions = Corpus::in_step(&texts)?;
+    let positions = Corpus::in_step(&texts, First::Results)?;
     let longest = longest.unwrap_or(usize::MAX);
     let figures = match references {
         [] => return Err(Error::argument("scoring needs a reference")),
@@ -104,12 +105,69 @@ pub fn score(
         _ if texts.iter().all(|text| text.has_trees()) => {
             return Err(Error::argument("a parse has only one right tree"));
         }
-        _ => score_sentences(&texts, &positions, longest),
+        [first, ..] => {
+            check_ending(results, first, &positions)?;
+            score_sentences(&texts, &positions, longest)
+        }
     };
     if figures.contains(&(Metric::Sentences, 0.0)) {
         return Err(Error::argument("no sentence is left to score"));
     }
     Ok(figures)
+}
+
+/// Results count as shifted only if that gains them at least so many words of their references.
+const LEAST_GAIN: usize = 3;
+
+/// Looks into a file of results that ends with an empty line where a reference has a sentence.
+///
+/// Either the last result is missing, or a line was lost further up and the empty one hides that. This
+/// fails if the results from some line on plainly fit later references, and otherwise warns.
+fn check_ending(results: &Corpus, reference: &Corpus, positions: &[Vec<usize>]) -> Result<()> {
+    let count = positions[0].len();
+    let empty = positions[0].iter().rev().take_while(|&&at| results.has_empty_line(at)).count();
+    if empty == 0 {
+        return Ok(());
+    }
+    let shared = |result: usize, right: usize| {
+        let known = FxHashSet::from_iter(words(&reference.items()[positions[1][right]]));
+        let found = words(&results.items()[positions[0][result]]);
+        found.iter().filter(|word| known.contains(word)).count()
+    };
+    let mut in_place = 0;
+    let mut shifted = 0;
+    let mut best_gain = LEAST_GAIN;
+    let mut first_shifted = None;
+    for at in (0..count - empty).rev() {
+        in_place += shared(at, at);
+        shifted += shared(at, at + empty);
+        if shifted > 2 * in_place && shifted - in_place >= best_gain {
+            best_gain = shifted - in_place;
+            first_shifted = Some(at);
+        }
+    }
+    if let Some(at) = first_shifted {
+        let error = Error::argument(
+            "a line seems to be missing: from about here the results fit later references, and the \
+             file ends with an empty line",
+        );
+        let hint = "a sentence without a result needs an empty line in its own place";
+        return Err(results.place(positions[0][at], error.with_hint(hint)));
+    }
+    let error = Error::argument("this last line is empty, and counts as a missing result");
+    context::warn(results.place(positions[0][count - 1], error));
+    Ok(())
+}
+
+/// Says where the words of a parse first differ from those of its reference, if they do.
+fn first_difference(found: &[Symbol], expected: &[Symbol]) -> Option<String> {
+    for (number, (&word, &right)) in (1..).zip(found.iter().zip(expected)) {
+        if with_known_brackets(word, |own| own == right) != right {
+            return Some(format!("word {number} is `{word}`, not `{right}`"));
+        }
+    }
+    (found.len() != expected.len())
+        .then(|| format!("it has {}, not {}", counted(found.len(), "word"), expected.len()))
 }
 
 /// The edits that turn results into their closest references, and the lengths of those.
@@ -188,16 +246,10 @@ fn score_trees(
         let parse = bracketing(parses, at)?;
         let gold = bracketing(golds, gold_at)?;
         let expected = gold.as_ref().map_or(&[][..], |own| &own.words);
-        let is_same = |(&word, &right): (&Symbol, &Symbol)| {
-            with_known_brackets(word, |own| own == right) == right
-        };
-        if parse.as_ref().is_some_and(|own| {
-            own.words.len() != expected.len() || !own.words.iter().zip(expected).all(is_same)
-        }) {
-            let message = format!(
-                "this parse has other words than its reference, {}",
-                crate::symbol::excerpt(expected)
-            );
+        if let Some(parse) = &parse
+            && let Some(difference) = first_difference(&parse.words, expected)
+        {
+            let message = format!("this parse has other words than its reference: {difference}");
             return Err(parses.place(at, Error::argument(message)));
         }
         if let Some(gold) = gold.filter(|own| own.words.len() <= longest)

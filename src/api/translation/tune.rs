@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::corpus::Corpus;
+use super::corpus::{Corpus, First, is_blank};
 use super::score::words;
 use crate::api::{Answer, DecodeOptions, Decoder, Goal, Item, Result, Text, Wanted};
-use crate::base::{Error, Failure, context, counted, listed};
+use crate::base::{Error, Failure, context, listed};
 use crate::learn::metrics::{BleuCounts, References};
 use crate::learn::translation::mert::{List, Problem};
 use crate::machine::{Machine, Typed};
@@ -17,6 +17,9 @@ const BEAM: usize = 200;
 
 /// So many sentences are translated before their lists are taken in.
 const BATCH: usize = 256;
+
+/// A reference looks like the source if the machine reads so many more percent of its words.
+const SWAPPED_MARGIN: usize = 25;
 
 /// How to tune.
 #[derive(Clone, Debug)]
@@ -46,10 +49,23 @@ struct Feature {
 
 /// The translations of a text so far.
 struct Pool {
+    /// The references of each sentence.
     references: Vec<References>,
+    /// The translations of each sentence.
     lists: Vec<List>,
-    /// Each translation in the lists, by its sentence, its text and the bits of its features.
-    seen: FxHashSet<(usize, String, Vec<u64>)>,
+    /// All translations in the lists.
+    seen: FxHashSet<Seen>,
+}
+
+/// What tells one translation in the lists from another.
+#[derive(PartialEq, Eq, Hash)]
+struct Seen {
+    /// The position of its sentence.
+    sentence: usize,
+    /// Its words.
+    text: String,
+    /// The bits of its features in single precision, which hides the order that they were summed in.
+    features: Vec<u32>,
 }
 
 impl Pool {
@@ -59,14 +75,68 @@ impl Pool {
             |text: &str| self.references[sentence].compare(&words(&Text::words(text).into()));
         let list = &mut self.lists[sentence];
         for hypothesis in answer.hypotheses() {
-            let bits =
-                hypothesis.features.iter().map(|value| (*value as f32).to_bits().into()).collect();
-            if self.seen.insert((sentence, hypothesis.text.clone(), bits)) {
+            let features = hypothesis.features.iter().map(|&own| (own as f32).to_bits()).collect();
+            if self.seen.insert(Seen { sentence, text: hypothesis.text.clone(), features }) {
                 list.features.extend(&hypothesis.features);
                 list.counts.push(compare(&hypothesis.text));
             }
         }
         compare(answer.best().unwrap_or_default())
+    }
+
+    /// Translates the sentences at some positions of a text, and returns the BLEU of the best results.
+    fn translate(
+        &mut self,
+        decoder: &Decoder,
+        sources: &Corpus,
+        positions: &[usize],
+        wanted: Wanted,
+    ) -> Result<f64> {
+        let is_first = self.seen.is_empty();
+        let sources = &decoder.suited(sources.clone());
+        let mut counts = BleuCounts::default();
+        let mut rejections = Vec::new();
+        for (batch, own) in positions.chunks(BATCH).enumerate() {
+            let items: Vec<Item> = own.iter().map(|&at| sources.items()[at].clone()).collect();
+            for ((sentence, &at), answer) in
+                (batch * BATCH..).zip(own).zip(decoder.decode_items(&items, wanted))
+            {
+                let answer = answer.map_err(|error| sources.place(at, error))?;
+                counts += self.add(sentence, &answer);
+                if let Answer::Rejected(reason) = answer
+                    && !is_blank(&sources.items()[at])
+                {
+                    rejections.push((at, reason));
+                }
+            }
+        }
+        if let Some((at, reason)) = rejections.first().filter(|_| is_first) {
+            let message = match rejections.len() {
+                1 => format!("no result: {reason}"),
+                count => format!("no result: {reason}; {count} sentences have none"),
+            };
+            let error = sources.place(*at, Error::argument(message));
+            if self.seen.is_empty() {
+                return Err(error);
+            }
+            context::note(error);
+        }
+        Ok(counts.bleu())
+    }
+}
+
+/// Warns if a machine reads far more of the words of a reference than of the source.
+fn warn_if_swapped(decoder: &Decoder, sources: &Corpus, reference: &Corpus) {
+    let [of_sources, of_reference] = [sources, reference].map(|text| {
+        let all: Vec<_> = text.items().iter().flat_map(words).collect();
+        let known = all.iter().filter(|&&word| decoder.knows(word)).count();
+        100 * known / all.len().max(1)
+    });
+    if of_reference > of_sources + SWAPPED_MARGIN {
+        context::warn(format!(
+            "the source and the reference may be swapped: the machine reads {of_sources}% of the \
+             words of the source, and {of_reference}% of those of the reference"
+        ));
     }
 }
 
@@ -145,9 +215,10 @@ impl Machine {
             ..options.decoding.clone()
         };
         let wanted = Wanted { count: options.count, distinct: true };
+        wanted.check()?;
 
         let texts: Vec<&Corpus> = [sources].into_iter().chain(references).collect();
-        let positions = Corpus::in_step(&texts)?;
+        let positions = Corpus::in_step(&texts, First::Sources)?;
         let references_of = |at: usize| {
             let own = references
                 .iter()
@@ -167,6 +238,9 @@ impl Machine {
                 &if iteration == 0 { self.clone() } else { self.reweighed(&lambdas)? },
                 &decoding,
             )?;
+            if iteration == 0 {
+                warn_if_swapped(&decoder, sources, &references[0]);
+            }
             let known = pool.seen.len();
             let bleu = pool.translate(&decoder, sources, &positions[0], wanted)?;
             report(iteration, bleu)?;
@@ -181,45 +255,5 @@ impl Machine {
                 Problem { lists: &pool.lists, is_bounded: &is_bounded }.solve(&lambdas, seed)?;
         }
         self.reweighed(&best.1)
-    }
-}
-
-impl Pool {
-    /// Translates the sentences at some positions of a text, and returns the BLEU of the best results.
-    fn translate(
-        &mut self,
-        decoder: &Decoder,
-        sources: &Corpus,
-        positions: &[usize],
-        wanted: Wanted,
-    ) -> Result<f64> {
-        let is_first = self.seen.is_empty();
-        let sources = &decoder.suited(sources.clone());
-        let mut counts = BleuCounts::default();
-        let mut rejections = Vec::new();
-        for (batch, own) in positions.chunks(BATCH).enumerate() {
-            let items: Vec<Item> = own.iter().map(|&at| sources.items()[at].clone()).collect();
-            for ((sentence, &at), answer) in
-                (batch * BATCH..).zip(own).zip(decoder.decode_items(&items, wanted))
-            {
-                let answer = answer.map_err(|error| sources.place(at, error))?;
-                counts += self.add(sentence, &answer);
-                if let Answer::Rejected(reason) = answer
-                    && !super::corpus::is_blank(&sources.items()[at])
-                {
-                    rejections.push((at, reason));
-                }
-            }
-        }
-        if let Some((at, reason)) = rejections.first().filter(|_| is_first) {
-            let message =
-                format!("no result: {reason}; {} have none", counted(rejections.len(), "sentence"));
-            let error = sources.place(*at, Error::argument(message));
-            if self.seen.is_empty() {
-                return Err(error);
-            }
-            context::note(error);
-        }
-        Ok(counts.bleu())
     }
 }

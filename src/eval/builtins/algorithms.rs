@@ -54,11 +54,11 @@ pub const BUILTINS: &[Builtin] = &[
     },
     Builtin {
         signature: "counterexample(A, B)",
-        help: "A list with a string or a tree that the two acceptors weigh differently, or an empty list if \
-               they are equivalent. Under `exact` this is decided exactly; floating weights may \
-               differ by a share of 10⁻⁹, and 10⁻¹² more for each symbol. It is an error if that \
-               can be neither proved for all strings nor refuted. Outside `real`, both must be \
-               determinizable.",
+        help: "A list with a string or a tree that two acceptors or tree automata weigh differently, \
+               or an empty list if they are equivalent. Under `exact` this is decided exactly; \
+               floating weights may differ by a share of 10⁻⁹, and 10⁻¹² more for each symbol. It \
+               is an error if that can be neither proved for all strings nor refuted. Outside `real`, \
+               both must be determinizable.",
         example: r#"print counterexample("a"*, "a"⁺) #=> [""]"#,
         run: |call| Ok(Value::list(call.machine(0)?.counterexample(&call.machine(1)?)?)),
     },

@@ -31,17 +31,18 @@ pub const BUILTINS: &[Builtin] = &[
         run: |call| decode(call, Goal::Parse),
     },
     Builtin {
-        signature: "extract(sources, targets, alignments?, min_count = 1, translations = 30, rules?)",
+        signature: "extract(sources, targets, alignments?, min_count = 1, translations = 30, rules?, \
+                    strings = false)",
         help: "What `wfst extract` does: the translator with the rules of a parallel text. Each text \
                is a path, or a list of sentences or trees. `alignments` is a path or a list of strings \
                such as \"0-1 1-0\"; without it the words are aligned first. The rules are also written \
-               to the path `rules`.",
+               to the path `rules`. With `strings`, files hold sentences even if they look like trees.",
         example: r#"let M = extract(['red car', 'house'], ['voiture rouge', 'maison'], ["0-1 1-0", "0-0"])
 print translate(M, 'red house') #=> maison rouge"#,
         run: extract,
     },
     Builtin {
-        signature: "align_words(sources, targets)",
+        signature: "align_words(sources, targets, strings = false)",
         help: "The links between the words of each pair, as `extract` finds them.",
         example: r#"print align_words(['a b', 'a', 'b'], ['y x', 'x', 'y'])[0] #=> 0-1 1-0"#,
         run: |call| {
@@ -51,7 +52,7 @@ print translate(M, 'red house') #=> maison rouge"#,
     },
     Builtin {
         signature: "tune(M, sources, references, iterations = 10, k = 100, seed = 0, beam?, unknown?, \
-                    pass_unknown = false)",
+                    pass_unknown = false, strings = false)",
         help: "What `wfst tune` does: the machine with its λs fitted for BLEU. The texts are as for \
                `extract`. For several references, give a list of lists.",
         example: r#"let M = wtt { start q; q("a") -> "w" · "x" · "y" · "z" @ 0.25; q("a") -> "z" @ 0.75 }
@@ -75,7 +76,7 @@ print translate(tune(M, ['a'], ['w x y z']), 'a') #=> w x y z"#,
         run: with_lambdas,
     },
     Builtin {
-        signature: "score(results, references, by?, longest?)",
+        signature: "score(results, references, by?, longest?, strings = false)",
         help: "One figure of `wfst score`. `by` is \"bleu\", \"length_ratio\", \"wer\", \"cer\" or \
                \"ser\", or for trees \"f1\", \"precision\", \"recall\", \"exact\" or \"skipped\"; the \
                first is the default. The texts are as for `tune`.",
@@ -100,7 +101,9 @@ fn listed(list: &Value) -> Result<Corpus> {
 /// Reads an argument as a path or a list.
 fn corpus(call: &mut Call, at: usize) -> Result<Corpus> {
     if let Value::Text(_) = call.value(at) {
-        return Ok(Corpus::read(&call.path(at)?, call.mode.tokens)?);
+        let are_strings = call.condition(call.at("strings"))?;
+        let read = if are_strings { Corpus::read_sentences } else { Corpus::read };
+        return Ok(read(&call.path(at)?, call.mode.tokens)?);
     }
     call.read(at, listed)
 }
@@ -190,6 +193,9 @@ fn extract(call: &mut Call) -> Result<Value> {
         None => None,
     };
     let path = call.named("rules", Call::output_file)?;
+    if let Some(path) = &path {
+        Rules::check_output(path, &sources, &targets)?;
+    }
     let options = ExtractOptions {
         min_count: call.count(call.at("min_count"))?,
         translations: call.count(call.at("translations"))?,

@@ -12,7 +12,7 @@ use std::path::Path;
 use smallvec::SmallVec;
 pub use weights::FeatureWeights;
 use weights::{Role, Shape};
-pub use write::write;
+pub use write::{check_word, write};
 
 use super::file;
 use crate::base::{Error, Groups, Numbering};
@@ -243,6 +243,15 @@ impl<W: Weight> Reader<W> {
         }
     }
 
+    /// Tells glue from phrases. With Joshua's weights, S is a category like any other.
+    fn role(&self, category: &str, source: &[&str], target: &[&str]) -> Role {
+        let is_cdec_glue = category == CDEC_GOAL
+            && matches!(source, ["[X,1]" | "[X]"] | ["[S,1]" | "[S]", "[X,2]" | "[X]"])
+            && target.len() == source.len()
+            && !self.weights.as_ref().is_some_and(FeatureWeights::are_joshuas);
+        if category == JOSHUA_GOAL || is_cdec_glue { Role::Glue } else { Role::Phrase }
+    }
+
     /// Adds the rule on one line. Fields after the features, such as alignments, do not affect
     /// translation.
     fn add_rule(&mut self, line: &str) -> Result<(), Error> {
@@ -255,7 +264,7 @@ impl<W: Weight> Reader<W> {
         };
         let source = fields.next().ok_or_else(expected)?;
         let target = fields.next().ok_or_else(expected)?;
-        let role = if category == JOSHUA_GOAL { Role::Glue } else { Role::Phrase };
+        let role = self.role(category, source, target);
         self.add_features(fields.next().unwrap_or_default(), role)?;
 
         let mut links = SmallVec::new();

@@ -248,7 +248,8 @@ impl FeatureWeights {
         self.computed().iter().any(|(_, own)| matches!(own, Computed::Copying(_)))
     }
 
-    /// Returns all features of some rules, given those that are written on each and its shape.
+    /// Returns all features of some rules, given those that are written on each and its shape. They are
+    /// in the order of the weights, and those without one come last.
     pub fn features<W>(
         &self,
         rules: &[Rule<W>],
@@ -256,15 +257,26 @@ impl FeatureWeights {
         shapes: &[Shape],
     ) -> Features {
         let computed = self.computed();
+        let found: Vec<&String> =
+            self.written.keys().iter().chain(computed.iter().map(|own| own.0)).collect();
+        let mut order: Vec<usize> = (0..found.len()).collect();
+        order.sort_by_key(|&at| self.entries.get(found[at]).map_or(usize::MAX, |own| own.line));
+        let mut positions = vec![0; found.len()];
+        for (position, &at) in (0..).zip(&order) {
+            positions[at] = position;
+        }
+
         let mut values = Groups::with_room(rules.len(), written.items().len() + 2 * rules.len());
         for ((rule, &shape), written) in rules.iter().zip(shapes).zip(written.iter()) {
-            let numbered = (self.written.len() as u32..).zip(&computed);
-            let others = numbered
-                .map(|(feature, (_, own))| FeatureValue { feature, value: own.value(rule, shape) });
-            values.push(written.iter().copied().chain(others.filter(|own| own.value != 0.0)));
+            let written = written
+                .iter()
+                .map(|own| FeatureValue { feature: positions[own.feature as usize], ..*own });
+            let others = positions[self.written.len()..].iter().zip(&computed).map(
+                |(&feature, (_, own))| FeatureValue { feature, value: own.value(rule, shape) },
+            );
+            values.push(written.chain(others.filter(|own| own.value != 0.0)));
         }
-        let names: Vec<String> =
-            self.written.keys().iter().chain(computed.iter().map(|own| own.0)).cloned().collect();
+        let names: Vec<String> = order.iter().map(|&at| found[at].clone()).collect();
         let lambdas = names
             .iter()
             .map(|name| self.entries.get(name).map_or(0.0, |entry| entry.weight))

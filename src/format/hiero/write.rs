@@ -50,7 +50,11 @@ fn lines(table: &Table, positions: Range<usize>) -> Result<String, Error> {
             for node in &term[1..] {
                 text.push(' ');
                 match *node {
-                    Node::Label(word, _) => text.push_str(plain(&word.name())?),
+                    Node::Label(word, _) => {
+                        let word = word.name();
+                        check_word(&word)?;
+                        text.push_str(&word);
+                    }
                     Node::Link(0, _) => text.push_str("[X,1]"),
                     _ => text.push_str("[X,2]"),
                 }
@@ -65,8 +69,8 @@ fn lines(table: &Table, positions: Range<usize>) -> Result<String, Error> {
     Ok(text)
 }
 
-/// Returns a word, unless the format would read it as something else. It has no quotes.
-fn plain(word: &str) -> Result<&str, Error> {
+/// Fails if the format would read a word as something else. It has no quotes.
+pub fn check_word(word: &str) -> Result<(), Error> {
     let is_gap = bracketed(word)
         .is_some_and(|Bracketed { category, index }| category.is_some() || index.is_some());
     if is_gap
@@ -75,7 +79,7 @@ fn plain(word: &str) -> Result<&str, Error> {
         || word.contains(|own: char| own.is_ascii_whitespace())
     {
         return Err(Error::format(format!("Hiero's format cannot hold the word `{word}`"))
-            .with_hint("save the rules as .wfm"));
+            .with_hint("save the rules as .wfm, or spell the word in another way"));
     }
-    Ok(word)
+    Ok(())
 }

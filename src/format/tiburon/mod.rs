@@ -9,8 +9,8 @@ mod read;
 mod syntax;
 mod write;
 
-pub use read::{first_tied_rule, read};
-pub use syntax::{read_tree, read_words, without_comment};
+pub use read::{first_tied_rule, guess_dialect, read};
+pub use syntax::{read_tree, read_words, without_comment, without_weight};
 pub use write::write;
 
 /// One of Tiburon's kinds of machine.
@@ -27,6 +27,16 @@ pub enum Dialect {
 }
 
 impl Dialect {
+    /// Returns the extension of such a file.
+    pub(super) fn extension(self) -> &'static str {
+        match self {
+            Self::TreeGrammar => "rtg",
+            Self::StringGrammar => "cfg",
+            Self::TreeToTree => "xr",
+            Self::TreeToString => "xrs",
+        }
+    }
+
     /// Tells whether the rules have two sides.
     fn is_transducer(self) -> bool {
         matches!(self, Self::TreeToTree | Self::TreeToString)

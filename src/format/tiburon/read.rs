@@ -74,6 +74,37 @@ pub fn first_tied_rule(text: &str) -> Option<usize> {
     None
 }
 
+/// Returns the kind of machine that the start of a text looks like, if it has a start state and then a
+/// rule. Right sides count as trees until one is a string.
+pub fn guess_dialect(text: &str) -> Option<Dialect> {
+    let mut lines = filled_lines(text).map(|(_, line)| RuleText::of(line).sides).peekable();
+    let mut tokens = Vec::new();
+    tokenize(lines.next()?, Marks::Plain, &mut tokens).ok()?;
+    let [Token::Name(_)] = tokens[..] else { return None };
+    tokenize(lines.peek()?, Marks::Left, &mut tokens).ok()?;
+    let is_transducer = match tokens[..] {
+        [Token::Name(_), Token::Arrow, ..] => false,
+        [Token::Name(_), Token::Dot, ..] if tokens.contains(&Token::Arrow) => true,
+        _ => return None,
+    };
+
+    let marks = if is_transducer { Marks::Left } else { Marks::Plain };
+    let mut items = Vec::new();
+    let has_strings = lines.any(|line| {
+        if tokenize(line, marks, &mut tokens).is_err() {
+            return false;
+        }
+        let right = tokens.split(|&token| token == Token::Arrow).nth(1).unwrap_or_default();
+        parse(right, &mut items).is_ok_and(|count| count > 1)
+    });
+    Some(match (is_transducer, has_strings) {
+        (false, false) => Dialect::TreeGrammar,
+        (false, true) => Dialect::StringGrammar,
+        (true, false) => Dialect::TreeToTree,
+        (true, true) => Dialect::TreeToString,
+    })
+}
+
 /// Reads a grammar or a transducer.
 pub fn read<W: Weight>(text: &str, dialect: Dialect) -> Result<Grammar<W>, Error> {
     let mut lines = filled_lines(text);

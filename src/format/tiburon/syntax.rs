@@ -88,6 +88,11 @@ pub fn without_comment(line: &str) -> &str {
     line.trim_ascii()
 }
 
+/// Returns a line without its comment, and without the weight that a k-best list puts after a tree.
+pub fn without_weight(line: &str) -> &str {
+    RuleText::of(without_comment(line)).sides.trim_ascii()
+}
+
 /// A rule's line, cut at the marks that only its end can have.
 pub struct RuleText<'a> {
     /// This holds both sides and the arrow.

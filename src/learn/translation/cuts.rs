@@ -86,50 +86,64 @@ pub fn rules(pair: &Pair, links: &[Link], emit: Emit) {
     }
 }
 
-/// Reports Hiero's rules. A cut begins and ends with a linked word, and a rule keeps a linked word and
-/// has up to two gaps that do not touch in the source.
-fn string_rules(reach: &Reach, emit: Emit) {
+/// A cut between two strings.
+struct StringCut {
+    /// Its two phrases.
+    phrases: Cut,
+    /// The number of its source words that have a link.
+    linked_words: usize,
+}
+
+impl StringCut {
+    /// Returns the positions of its source words.
+    fn source(&self) -> &Range<usize> {
+        &self.phrases[0].words
+    }
+}
+
+/// Lists the cuts between two strings that begin and end with a linked word, by their first source word.
+fn string_cuts(reach: &Reach) -> Vec<StringCut> {
     let sources = &reach.0[0];
     let linked: Vec<usize> = (0..sources.len()).filter(|&at| sources[at].is_some()).collect();
-    let mut cuts: Vec<(Cut, usize)> = Vec::new();
+    let mut cuts = Vec::new();
     for (first, &start) in linked.iter().enumerate() {
-        for (link_count, &last) in
-            (1..).zip(&linked[first..]).take_while(|own| own.1 - start < LONGEST_PHRASE)
-        {
+        let lasts = linked[first..].iter().take_while(|&last| last - start < LONGEST_PHRASE);
+        for (linked_words, &last) in (1..).zip(lasts) {
             let source = start..last + 1;
-            if let Some(target) =
-                reach.counterpart(0, &source).filter(|own| own.len() <= LONGEST_PHRASE)
+            if let Some(target) = reach.counterpart(0, &source)
+                && target.len() <= LONGEST_PHRASE
             {
-                cuts.push((
-                    [source, target].map(|words| Phrase { words, nodes: 0..0 }),
-                    link_count,
-                ));
+                let phrases = [source, target].map(|words| Phrase { words, nodes: 0..0 });
+                cuts.push(StringCut { phrases, linked_words });
             }
         }
     }
+    cuts
+}
 
-    let length = |cut: &Cut| cut[0].words.len();
-    for (cut, link_count) in &cuts {
-        let words = &cut[0].words;
+/// Reports Hiero's rules. Each keeps a linked word, and has up to two gaps that do not touch in the
+/// source.
+fn string_rules(reach: &Reach, emit: Emit) {
+    let cuts = string_cuts(reach);
+    for cut in &cuts {
+        let words = cut.source();
         if words.len() <= LONGEST_SOURCE {
-            emit(cut, &[]);
+            emit(&cut.phrases, &[]);
         }
-        let from = &cuts[cuts.partition_point(|own| own.0[0].words.start < words.start)..];
-        let starting_inside = from.iter().take_while(|own| own.0[0].words.start < words.end);
-        let inside =
-            starting_inside.filter(|own| own.0[0].words.end <= words.end && own.1 < *link_count);
-        for (first, first_links) in inside.clone() {
-            let left = words.len() - length(first) + 1;
+        let from = &cuts[cuts.partition_point(|own| own.source().start < words.start)..];
+        let starting_inside = from.iter().take_while(|own| own.source().start < words.end);
+        let inside = starting_inside
+            .filter(|own| own.source().end <= words.end && own.linked_words < cut.linked_words);
+        for first in inside.clone() {
+            let left = words.len() - first.source().len() + 1;
             if left <= LONGEST_SOURCE {
-                emit(cut, &[first]);
+                emit(&cut.phrases, &[&first.phrases]);
             }
-            for (second, second_links) in
-                inside.clone().filter(|own| own.0[0].words.start > first[0].words.end)
-            {
-                if left - length(second) < LONGEST_SOURCE
-                    && first_links + second_links < *link_count
+            for second in inside.clone().filter(|own| own.source().start > first.source().end) {
+                if left - second.source().len() < LONGEST_SOURCE
+                    && first.linked_words + second.linked_words < cut.linked_words
                 {
-                    emit(cut, &[first, second]);
+                    emit(&cut.phrases, &[&first.phrases, &second.phrases]);
                 }
             }
         }

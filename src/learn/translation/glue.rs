@@ -14,6 +14,15 @@ use crate::trees::{
 };
 use crate::weight::Weight;
 
+/// This feature counts the extracted rules.
+const PHRASE_PENALTY: &str = "PhrasePenalty";
+/// This one counts the words of the target.
+const WORD_PENALTY: &str = "WordPenalty";
+/// This one counts the uses of glue.
+const GLUE: &str = "Glue";
+/// This one counts the words that are copied.
+const PASS_THROUGH: &str = "PassThrough";
+
 /// Each feature of a translator, with its λ before tuning. These suit a language model with λ = 1.
 pub const STARTING_LAMBDAS: [(&str, f64); 9] = [
     (RULE_FEATURES[0], 0.5),
@@ -21,17 +30,17 @@ pub const STARTING_LAMBDAS: [(&str, f64); 9] = [
     (RULE_FEATURES[2], 0.5),
     (RULE_FEATURES[3], 0.5),
     (RULE_FEATURES[4], -0.5),
-    ("PhrasePenalty", 0.0),
-    ("WordPenalty", -2.0),
-    ("Glue", -1.0),
-    ("PassThrough", -10.0),
+    (PHRASE_PENALTY, 0.0),
+    (WORD_PENALTY, -2.0),
+    (GLUE, -1.0),
+    (PASS_THROUGH, -10.0),
 ];
 
-/// The positions of the last four of those.
-const PHRASE_PENALTY: u32 = 5;
-const WORD_PENALTY: u32 = 6;
-const GLUE: u32 = 7;
-const PASS_THROUGH: u32 = 8;
+/// Returns the position of a feature among those of a translator.
+fn position(feature: &str) -> u32 {
+    let found = STARTING_LAMBDAS.iter().position(|(name, _)| *name == feature);
+    found.expect("each feature has a starting λ") as u32
+}
 
 /// A translator in the making.
 struct Builder<'a, W> {
@@ -58,7 +67,7 @@ impl<W: Weight> Builder<'_, W> {
         head: NonterminalId,
         links: Links,
         [source, target]: [Term; 2],
-        values: impl Iterator<Item = (u32, f64)>,
+        values: impl Iterator<Item = (&'static str, f64)>,
     ) {
         let words = target
             .iter()
@@ -66,7 +75,8 @@ impl<W: Weight> Builder<'_, W> {
             .count();
         let all = values.chain([(WORD_PENALTY, -std::f64::consts::LOG10_E * words as f64)]);
         self.values.push(
-            all.filter(|own| own.1 != 0.0).map(|(feature, value)| FeatureValue { feature, value }),
+            all.filter(|own| own.1 != 0.0)
+                .map(|(name, value)| FeatureValue { feature: position(name), value }),
         );
         self.rules.push(Rule::new(head, W::one(), links, source, target));
     }
@@ -163,7 +173,7 @@ impl Table {
                 rule.head,
                 rule.links,
                 rule.terms,
-                (0..).zip(rule.features).chain([(PHRASE_PENALTY, 1.0)]),
+                RULE_FEATURES.into_iter().zip(rule.features).chain([(PHRASE_PENALTY, 1.0)]),
             );
         }
         let start = if self.has_trees == [false; 2] {
