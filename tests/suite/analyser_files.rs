@@ -319,3 +319,14 @@ fn faults_of_lexc_have_their_line() {
     folder.write("a.lexc", "cat # ;").fails(&["info", "a.lexc"], 1, "a.lexc:1: a lexc file starts");
     folder.write("a.foma", "regex a;").fails(&["info", "a.foma"], 1, "save stack");
 }
+
+#[test]
+fn the_lexicon_of_the_manual_is_read() {
+    let page = std::fs::read_to_string(root().join("docs/formats.md")).unwrap();
+    let (_, after) = page.split_once("```lexc\n").unwrap();
+    let (source, _) = after.split_once("```").unwrap();
+    let folder = Folder::new();
+    folder.write("a.lexc", source);
+    let analyses = lookup(&folder, "ice creams\n20\n", &["a.lexc", "--inverse"]);
+    assert_eq!(analyses, "ice creams\tice cream+N+Pl\t0\n20\t20\t2.5\n");
+}

@@ -53,7 +53,10 @@ impl<W: Weight> Flagged<W> {
         let mut all = flags.all.clone();
 
         let transitions = || machine.all_transitions().iter();
-        let is_named = |label: Label| inputs.contains_key(&label);
+        let flag_of = |label: Label| {
+            if label.symbol().is_some_and(Symbol::is_word) { inputs.get(&label) } else { None }
+        };
+        let is_named = |label: Label| flag_of(label).is_some();
         let are_in_step = transitions()
             .all(|own| own.input == own.output || !(is_named(own.input) || is_named(own.output)));
         if !are_in_step && transitions().any(|own| is_named(own.input)) {
@@ -65,24 +68,19 @@ impl<W: Weight> Flagged<W> {
             }
         }
 
-        let mut builder = machine.skeleton();
-        for (state, transition) in machine.edges() {
-            let read = inputs.get(&transition.input).copied();
-            let written = outputs.get(&transition.output).copied();
-            match (read, written) {
-                (None, None) => builder.add(state, transition.clone()),
-                (Some(flag), _) if are_in_step => {
-                    builder.add(state, transition.relabeled(Label::EPSILON, flag));
-                }
-                _ => {
-                    let input = read.map_or(transition.input, |_| Label::EPSILON);
-                    let output = written.map_or(transition.output, |_| Label::EPSILON);
-                    let own: Vec<Label> = read.into_iter().chain(written).collect();
-                    add_with_flags(&mut builder, state, transition.relabeled(input, output), &own);
-                }
+        let with_flags = if are_in_step {
+            let change = |own: &Transition<W>| match flag_of(own.input) {
+                Some(&flag) => own.relabeled(Label::EPSILON, flag),
+                None => own.clone(),
+            };
+            match Arc::try_unwrap(machine) {
+                Ok(unshared) => unshared.into_mapped(change),
+                Err(shared) => shared.map_transitions(change),
             }
-        }
-        let flagged = Self::with_flags(builder.finish().into(), all);
+        } else {
+            with_flags_of_each_tape(&machine, &inputs, &outputs)
+        };
+        let flagged = Self::with_flags(with_flags.into(), all);
         Ok(match disallowing {
             Disallowing::WhatIsPossible => flagged.portable(disallowing),
             Disallowing::WhatIsSet => flagged,
@@ -142,6 +140,25 @@ impl<W: Weight> Flagged<W> {
         }
         Self::new(builder.finish())
     }
+}
+
+/// Returns the machine in which some labels of each tape have become flags, on transitions of their
+/// own.
+fn with_flags_of_each_tape<W: Weight>(
+    machine: &Transducer<W>,
+    inputs: &FxHashMap<Label, Label>,
+    outputs: &FxHashMap<Label, Label>,
+) -> Transducer<W> {
+    let mut builder = machine.skeleton();
+    for (state, transition) in machine.edges() {
+        let read = inputs.get(&transition.input).copied();
+        let written = outputs.get(&transition.output).copied();
+        let input = read.map_or(transition.input, |_| Label::EPSILON);
+        let output = written.map_or(transition.output, |_| Label::EPSILON);
+        let own: Vec<Label> = read.into_iter().chain(written).collect();
+        add_with_flags(&mut builder, state, transition.relabeled(input, output), &own);
+    }
+    builder.finish()
 }
 
 /// Returns the runs of flags that take the place of one, of which a path can pass at most one.
