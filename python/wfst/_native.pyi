@@ -27,7 +27,13 @@ class Machine:
     def apply(self, x: _Words, k: None = None, *, distinct: bool = False, beam: int | None = None) -> _Words | None: ...
     @overload
     def apply(
-        self, x: Machine | Records, k: int | None = None, *, distinct: bool = False, beam: int | None = None
+        self,
+        x: Text | Machine | Records,
+        k: int | None = None,
+        *,
+        distinct: bool = False,
+        beam: int | None = None,
+        all: bool = False,
     ) -> Any: ...
     @overload
     def parse(

@@ -195,3 +195,12 @@ def test_apply_takes_lattices_and_a_beam():
     assert machine.apply(lattice) == "x"
     assert machine.apply([lattice, wfst.eval('"zz" + "z"')], beam=1) == ["y", None]
     assert machine.apply("ab", beam=1) == "y"
+
+
+def test_every_analysis_is_listed(root):
+    analyser = wfst.run(root / "examples/morphology.wfst").analyser
+    assert analyser.apply(["watches", "uncat"], all=True) == [[("watch+N+Pl", 0), ("watch+V+3Sg", 1)], []]
+    with pytest.warns(UserWarning, match="infinitely many"):
+        assert len(wfst.eval('"a":Σ').apply("a", all=True)) == 100
+    with pytest.raises(wfst.Error, match="either"):
+        analyser.apply("cats", 2, all=True)
