@@ -58,6 +58,7 @@ pub use weight::{Number, Semiring, SemiringKind, push_float};
 
 /// What an editor or a prompt needs to know of a script that may be only half typed.
 pub mod editing {
+    pub use crate::eval::{Analysis, Completions, Place, Position, Problem, Word};
     pub use crate::syntax::MOST_ERRORS;
     pub use crate::syntax::outline::*;
 }

@@ -98,6 +98,12 @@ pub enum Command {
     Draw(draw::Arguments),
     /// List the course of examples, or print one
     Examples(examples::Arguments),
+    /// Serve an editor with errors, help and completions, by the Language Server Protocol
+    Lsp {
+        /// Some editors pass this; standard input and output are used in any case
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Print a shell's completion script
     Completions {
         /// The shell

@@ -14,6 +14,7 @@ mod examples;
 mod gram;
 mod info;
 mod lines;
+mod lsp;
 mod memory;
 mod pds;
 mod repl;
@@ -22,6 +23,7 @@ mod svm;
 mod terminal;
 mod train;
 mod translator;
+mod vocabulary;
 
 use std::ffi::OsString;
 use std::io::{BufWriter, IsTerminal};
@@ -145,6 +147,7 @@ fn dispatch(command: Option<Command>, session: &mut Session) -> Result<Status> {
         Command::Draw(arguments) => draw::run(&arguments, session)?,
         Command::Info(spec) => info::run(&spec, session)?,
         Command::Examples(arguments) => examples::run(&arguments)?,
+        Command::Lsp { .. } => return lsp::run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "wfst", &mut script);

@@ -88,6 +88,8 @@ pub struct Resolution {
     pub expressions: Vec<ExpressionId>,
     /// For each name in it that stands for a local function, that function.
     pub local_functions: FxHashMap<ExpressionId, ExpressionId>,
+    /// Each name in it that stands for a local, with the place that defines that.
+    pub local_uses: Vec<(ExpressionId, Span)>,
     /// The errors for its unknown names, in order.
     pub unknown: Vec<Diagnostic>,
     /// Its other errors.
@@ -97,6 +99,8 @@ pub struct Resolution {
 /// A local name.
 struct Local<'a> {
     name: &'a str,
+    /// Where it is defined.
+    span: Span,
     meaning: Meaning,
 }
 
@@ -144,7 +148,7 @@ impl<'a> Resolver<'a> {
             if !seen.insert(text) && text != "_" {
                 self.fault(format!("two elements are named `{text}`"), *span);
             }
-            self.locals.push(Local { name: text, meaning: Meaning::Unknown });
+            self.locals.push(Local { name: text, span: *span, meaning: Meaning::Unknown });
         }
     }
 
@@ -227,7 +231,12 @@ impl<'a> Resolver<'a> {
     fn function(&mut self, id: ExpressionId, function: &'a FunctionLiteral) {
         let outer = self.locals.len();
         self.open_functions += 1;
-        self.locals.push(Local { name: &function.signature.name, meaning: Meaning::Itself(id) });
+        let span = self.module.script.span(id);
+        self.locals.push(Local {
+            name: &function.signature.name,
+            span,
+            meaning: Meaning::Itself(id),
+        });
         let mut has_default = false;
         for parameter in &function.parameters {
             let Name { text, span } = &parameter.name;
@@ -239,7 +248,7 @@ impl<'a> Resolver<'a> {
             }
             has_default |= parameter.default.is_some();
             self.visit_all(parameter.default);
-            self.locals.push(Local { name: text, meaning: Meaning::Unknown });
+            self.locals.push(Local { name: text, span: *span, meaning: Meaning::Unknown });
         }
         self.visit(function.body);
         self.open_functions -= 1;
@@ -347,7 +356,8 @@ impl<'a> Resolver<'a> {
     fn bind(&mut self, id: ExpressionId, name: &str) {
         let bindings = &self.module.bindings;
         let binding = if let Some(at) = self.locals.iter().rposition(|local| local.name == name) {
-            let meaning = self.locals[at].meaning;
+            let Local { span, meaning, .. } = self.locals[at];
+            self.found.local_uses.push((id, span));
             if let Meaning::Itself(function) = meaning {
                 bindings[function.index()].get_or_init(|| Binding::Local(at));
             }

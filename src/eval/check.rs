@@ -1,6 +1,6 @@
 //! Finds the errors of a script that show without running it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -9,14 +9,59 @@ use super::expression::Frame;
 use super::function::Function;
 use super::globals::Global;
 use super::{Interpreter, Result, Value};
-use crate::compile::{self, Binding, Module, Terms};
+use crate::compile::{self, Binding, GlobalId, Module, Terms};
 use crate::format::file;
 use crate::strings::{StringMachine, parse_regex};
-use crate::syntax::ast::{Argument, Expression, ExpressionId, Statement};
+use crate::syntax::ast::{Argument, Expression, ExpressionId, Name, Statement};
 use crate::syntax::rules::{Item, ItemKind};
-use crate::syntax::{Diagnostic, MOST_ERRORS};
+use crate::syntax::{Diagnostic, FileId, MOST_ERRORS, Span};
 use crate::trees::Tree;
 use crate::weight::{Boolean, Weight};
+
+/// What a name in a script stands for.
+#[derive(Clone, Copy)]
+pub enum Referent {
+    /// A definition of the library or of a script.
+    Global(GlobalId),
+    /// The local name that is defined here.
+    Local(Span),
+}
+
+/// A name that a statement brings into force.
+pub struct Introduction {
+    /// The name, with its prefix.
+    pub name: String,
+    /// Its definition.
+    pub id: GlobalId,
+    /// The place of the `let` or the `import`.
+    pub span: Span,
+}
+
+/// What checking a script and its imports has found.
+#[derive(Default)]
+pub struct Findings {
+    /// The errors, file by file.
+    pub errors: Vec<Diagnostic>,
+    /// Each name that is written, where it is used or defined, and what it stands for.
+    pub names: Vec<(Span, Referent)>,
+    /// The names that the scripts bring into force, in order.
+    pub introductions: Vec<Introduction>,
+    /// Where each definition is made.
+    pub definitions: FxHashMap<GlobalId, Span>,
+    /// The path of each file.
+    pub paths: FxHashMap<FileId, PathBuf>,
+    /// For each imported file, the outermost `import` that leads to it.
+    pub imports: FxHashMap<FileId, Span>,
+    /// The texts that stand for some files, by their canonical paths.
+    pub unsaved: FxHashMap<PathBuf, String>,
+}
+
+impl Findings {
+    /// Returns the text that stands for a file, if one does.
+    pub fn unsaved_text(&self, path: &Path) -> Option<&str> {
+        self.unsaved.get(&path.canonicalize().ok()?).map(String::as_str)
+    }
+}
 
 /// The check of one script.
 struct Inspection<'a> {
@@ -40,24 +85,39 @@ impl Interpreter {
 
     /// Does as [`Self::check_file`] does, as if the file held this text. The file need not exist.
     pub fn check(&mut self, text: &str, path: &Path) -> Vec<Diagnostic> {
-        self.check_with(|interpreter| {
-            let text = file::normalize(text.into()).map_err(|error| error.in_file(path))?;
-            interpreter.run_as_file(text, path)
-        })
+        self.check_with(|interpreter| interpreter.run_unsaved(text, path))
     }
 
+    /// Runs or checks a text as if a file held it.
+    pub(super) fn run_unsaved(&mut self, text: &str, path: &Path) -> Result<Option<Value>> {
+        let text = file::normalize(text.into()).map_err(|error| error.in_file(path))?;
+        self.run_as_file(text, path)
+    }
+
+    /// Lists the errors of what `read` reads, and then forgets its definitions.
     fn check_with(
         &mut self,
         read: impl FnOnce(&mut Self) -> Result<Option<Value>>,
     ) -> Vec<Diagnostic> {
         let before = self.checkpoint();
-        self.forget_imports();
-        self.findings = Some(Vec::new());
-        let unread = read(self).err();
-        let mut errors = self.findings.take().unwrap_or_default();
-        errors.extend(unread);
+        let mut errors = self.inspect(Findings::default(), read).errors;
         errors.extend(self.roll_back(before).err());
-        let mut errors: Vec<_> = errors.into_iter().map(|error| self.located(error)).collect();
+        errors
+    }
+
+    /// Checks what `read` reads, and leaves its definitions in force without their values. The
+    /// caller must hold a checkpoint, so that none of them is freed.
+    pub(super) fn inspect(
+        &mut self,
+        findings: Findings,
+        read: impl FnOnce(&mut Self) -> Result<Option<Value>>,
+    ) -> Findings {
+        self.forget_imports();
+        self.findings = Some(findings);
+        let unread = read(self).err();
+        let findings = self.findings.take().unwrap_or_default();
+        let errors = findings.errors.into_iter().chain(unread);
+        let mut errors: Vec<_> = errors.map(|error| self.located(error)).collect();
         // A file is imported once for each mode, and so may have been checked twice.
         let mut seen = FxHashSet::default();
         errors.retain(|error| {
@@ -65,11 +125,41 @@ impl Interpreter {
                 error.span.map(|span| (self.sources[span.file.index()].name.clone(), span.start));
             seen.insert((place, error.to_string()))
         });
-        errors
+        Findings { errors, ..findings }
+    }
+
+    /// Returns the findings of the check in progress.
+    fn findings(&mut self) -> &mut Findings {
+        self.findings.get_or_insert_default()
+    }
+
+    /// Defines a name whose value may not be known, and notes its place.
+    fn declare(&mut self, name: &Name, global: Global, help: Option<String>) {
+        let id = self.globals.define(&name.text, global, help);
+        let findings = self.findings();
+        findings.definitions.insert(id, name.span);
+        findings.names.push((name.span, Referent::Global(id)));
+        findings.introductions.push(Introduction { name: name.text.clone(), id, span: name.span });
+    }
+
+    /// Checks the file of an `import` whose path stands at some place, and notes what it brings.
+    fn check_import(&mut self, module: &Arc<Module>, import: &Statement, span: Span) -> Result<()> {
+        let first_file = self.sources.len();
+        let before = self.globals.mark();
+        let outcome = self.statement(module, import);
+        let findings = self.findings.get_or_insert_default();
+        findings.imports.extend((first_file..self.sources.len()).map(|at| (FileId::at(at), span)));
+        for name in self.globals.names_since(before) {
+            let id = self.globals.scope[name];
+            findings.introductions.push(Introduction { name: name.into(), id, span });
+        }
+        outcome.map(drop)
     }
 
     /// Adds the errors of a module to the findings, given those of its syntax.
     pub(super) fn check_module(&mut self, module: &Arc<Module>, errors: Vec<Diagnostic>) {
+        let path = self.running.last().cloned().unwrap_or_default();
+        self.findings().paths.insert(module.script.file, path);
         let broken = errors.iter().filter_map(Diagnostic::offset).collect();
         let mut inspection = Inspection {
             module,
@@ -85,20 +175,28 @@ impl Interpreter {
             inspection.statement(self, statement);
         }
         inspection.errors.sort_by_key(Diagnostic::offset);
-        self.findings.get_or_insert_default().extend(inspection.errors);
+        self.findings().errors.extend(inspection.errors);
     }
 }
 
 impl Inspection<'_> {
     fn statement(&mut self, interpreter: &mut Interpreter, statement: &Statement) {
-        if let Statement::Import { .. } | Statement::Semiring(_) | Statement::Tokens(_) = statement
-        {
-            if let Err(error) = interpreter.statement(self.module, statement) {
-                self.knows_names &= !matches!(statement, Statement::Import { .. });
-                self.errors.push(error);
+        match statement {
+            Statement::Import { path, .. } => {
+                let outcome = interpreter.check_import(self.module, statement, path.span);
+                self.knows_names &= outcome.is_ok();
+                self.errors.extend(outcome.err());
             }
-            return;
+            Statement::Semiring(_) | Statement::Tokens(_) => {
+                self.errors.extend(interpreter.statement(self.module, statement).err());
+            }
+            Statement::Broken(name) => interpreter.declare(name, Global::Absent, None),
+            _ => self.ordinary_statement(interpreter, statement),
         }
+    }
+
+    /// Checks a statement that could also stand in a block.
+    fn ordinary_statement(&mut self, interpreter: &mut Interpreter, statement: &Statement) {
         let script = &self.module.script;
         let mut found = self.module.resolve(statement, &interpreter.globals.scope);
         self.errors.append(&mut found.faults);
@@ -106,16 +204,21 @@ impl Inspection<'_> {
             self.errors.append(&mut found.unknown);
         }
         self.local_functions = found.local_functions;
+        for (id, definition) in found.local_uses {
+            interpreter.findings().names.push((script.span(id), Referent::Local(definition)));
+        }
         for id in found.expressions {
+            if let (Expression::Name(_), Binding::Global(global)) =
+                (&script[id], self.module.binding(id))
+            {
+                interpreter.findings().names.push((script.span(id), Referent::Global(global)));
+            }
             for error in self.faults(interpreter, id) {
                 self.errors.push(error.at(script.span(id)));
             }
         }
 
-        if let Statement::Broken(name) = statement {
-            interpreter.globals.define(&name.text, Global::Absent, None);
-        }
-        let Statement::Let { pattern, value, .. } = statement else { return };
+        let Statement::Let { pattern, value, help } = statement else { return };
         // Making a function runs nothing, and its calls can then be checked.
         let mut global = Global::Absent;
         if let Expression::Function(_) = script[*value] {
@@ -124,7 +227,7 @@ impl Inspection<'_> {
             global = Global::Value(Value::Function(function));
         }
         for name in script.names(*pattern) {
-            interpreter.globals.define(&name.text, global.clone(), None);
+            interpreter.declare(name, global.clone(), help.clone());
         }
     }
 

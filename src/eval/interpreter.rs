@@ -8,6 +8,7 @@ use std::sync::{Arc, Weak};
 use rustc_hash::FxHashMap;
 
 use super::call::Files;
+use super::check::Findings;
 use super::globals::{Global, Globals, Mark};
 use super::library::Library;
 use super::memory::Memory;
@@ -79,8 +80,8 @@ pub struct Interpreter {
     pub(super) imported: FxHashMap<(PathBuf, Mode), Scope>,
     /// The mode at the end of the file imported last.
     pub(super) imported_mode: Mode,
-    /// The errors so far, while scripts are checked and not run.
-    pub(super) findings: Option<Vec<Diagnostic>>,
+    /// What has been found so far, while scripts are checked and not run.
+    pub(super) findings: Option<Findings>,
     /// The files that it has read.
     pub(super) files: Files,
     /// Where `print` writes.
@@ -156,7 +157,13 @@ impl Interpreter {
 
     /// Does as [`Self::run`] does, for a script in a file. Paths in it are relative to that file.
     pub fn run_file(&mut self, path: &Path) -> Result<Option<Value>> {
-        self.run_as_file(file::read_text(path)?, path)
+        let text = match self.findings.as_ref().and_then(|findings| findings.unsaved_text(path)) {
+            Some(unsaved) => {
+                file::normalize(unsaved.into()).map_err(|error| error.in_file(path))?
+            }
+            None => file::read_text(path)?,
+        };
+        self.run_as_file(text, path)
     }
 
     /// Runs a text as if it were in a file.

@@ -169,7 +169,8 @@ impl Interpreter {
         Some(self.entry_of(name, *self.globals.scope.get(name)?))
     }
 
-    fn entry_of(&self, name: &str, id: GlobalId) -> Entry {
+    /// Returns the entry of a definition, under some name.
+    pub(super) fn entry_of(&self, name: &str, id: GlobalId) -> Entry {
         let mut help = Vec::new();
         let mut example = Vec::new();
         for line in self.globals.help(id).lines() {

@@ -1,6 +1,7 @@
 //! The interpreter and its built-in functions. Whatever they do to a machine is a call of
 //! [`crate::api`].
 
+mod analysis;
 mod blocks;
 mod builtins;
 mod call;
@@ -11,6 +12,7 @@ mod function;
 mod globals;
 mod interpreter;
 mod library;
+mod lines;
 mod list;
 mod machines;
 mod memory;
@@ -22,9 +24,11 @@ mod report;
 mod statement;
 mod value;
 
+pub use analysis::{Analysis, Completions, Place, Problem, Word};
 pub use function::Function;
 pub use interpreter::{Checkpoint, Interpreter};
 pub use library::Entry;
+pub use lines::Position;
 pub use list::List;
 pub use mode::Settings;
 pub use value::Value;

@@ -8,6 +8,7 @@
 
 pub mod ast;
 mod comments;
+pub mod cursor;
 mod diagnostic;
 pub mod habits;
 mod keywords;

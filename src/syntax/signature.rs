@@ -124,14 +124,20 @@ impl Signature {
     }
 }
 
+impl fmt::Display for Parameter {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let name = &self.name;
+        match &self.fallback {
+            Fallback::Required => f.write_str(name),
+            Fallback::Optional => write!(f, "{name}?"),
+            Fallback::Written(default) => write!(f, "{name} = {default}"),
+        }
+    }
+}
+
 impl fmt::Display for Signature {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let spell = |Parameter { name, fallback }: &Parameter| match fallback {
-            Fallback::Required => name.clone(),
-            Fallback::Optional => format!("{name}?"),
-            Fallback::Written(default) => format!("{name} = {default}"),
-        };
-        let parameters: Vec<String> = self.parameters.iter().map(spell).collect();
+        let parameters: Vec<String> = self.parameters.iter().map(Parameter::to_string).collect();
         write!(f, "{}({})", self.name, parameters.join(", "))
     }
 }

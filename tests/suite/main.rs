@@ -7,6 +7,7 @@ mod blocks;
 mod check;
 mod cli;
 mod decoding;
+mod editors;
 mod effects;
 mod features;
 mod files;

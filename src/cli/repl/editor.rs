@@ -6,31 +6,11 @@ use rustyline::completion::{Completer, FilenameCompleter, Pair};
 use rustyline::highlight::{CmdKind, Highlighter};
 use rustyline::hint::Hinter;
 use rustyline::validate::Validator;
-use wfst::SemiringKind;
 use wfst::editing::{self, Role};
 
-use super::help::{COMMANDS, OPERATORS};
+use super::help::COMMANDS;
 use crate::cli::terminal::wants_color;
-
-/// The names that complete to a symbol after a backslash, besides those of the operators.
-const SYMBOLS: [(&str, &str); 16] = [
-    ("approx", "≈"),
-    ("to", "→"),
-    ("le", "≤"),
-    ("ge", "≥"),
-    ("ne", "≠"),
-    ("alpha", "α"),
-    ("beta", "β"),
-    ("gamma", "γ"),
-    ("delta", "δ"),
-    ("theta", "θ"),
-    ("lambda", "λ"),
-    ("mu", "μ"),
-    ("rho", "ρ"),
-    ("sigma", "σ"),
-    ("tau", "τ"),
-    ("phi", "φ"),
-];
+use crate::cli::vocabulary;
 
 /// What completes and colours a line.
 pub struct Assistant {
@@ -43,9 +23,7 @@ impl Assistant {
     /// Makes one that knows some names, besides the words of the language.
     pub fn new<'a>(defined: impl Iterator<Item = &'a str>) -> Self {
         let mut names: Vec<&str> = defined.collect();
-        names.extend(editing::KEYWORDS);
-        names.extend(SemiringKind::ALL.map(SemiringKind::name));
-        names.extend(["exact", "chars", "words"]);
+        names.extend(vocabulary::words());
         names.sort_unstable();
         names.dedup();
         Self {
@@ -68,12 +46,7 @@ fn completions<'a>(words: impl IntoIterator<Item = &'a str>, start: &str) -> Vec
 /// Offers the symbol with this name, or with the only names that start so; and otherwise those
 /// names.
 fn symbols(typed: &str) -> Vec<Pair> {
-    let mut fitting = Vec::new();
-    for operator in &OPERATORS {
-        fitting.extend(operator.names.iter().map(|&name| (name, operator.symbol)));
-    }
-    fitting.extend(SYMBOLS);
-    fitting.retain(|(name, _)| name.starts_with(typed));
+    let fitting = vocabulary::symbols(typed);
     let exact = fitting.iter().find(|(name, _)| *name == typed);
     let only =
         fitting.first().filter(|(_, first)| fitting.iter().all(|(_, symbol)| symbol == first));

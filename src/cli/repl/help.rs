@@ -1,11 +1,9 @@
 //! `:help`.
 
-use wfst::{Interpreter, editing};
+use wfst::Interpreter;
 
+use crate::cli::vocabulary::{self, OPERATORS, Operator};
 use crate::cli::{Result, failure};
-
-const LANGUAGE: &str = include_str!("../../../docs/language.md");
-const STRINGS: &str = include_str!("../../../docs/strings.md");
 
 /// A command of the REPL.
 pub struct Command {
@@ -13,17 +11,6 @@ pub struct Command {
     pub name: &'static str,
     /// What follows the name.
     arguments: &'static str,
-    meaning: &'static str,
-}
-
-/// An operator or a constant that has a symbol.
-pub struct Operator {
-    /// Its symbol.
-    pub symbol: &'static str,
-    /// The names that complete to the symbol after a backslash.
-    pub names: &'static [&'static str],
-    /// Another way to write it, if the symbol is not ASCII.
-    ascii: &'static str,
     meaning: &'static str,
 }
 
@@ -50,68 +37,10 @@ pub const COMMANDS: [Command; 9] = [
         meaning: "leave, as Ctrl-D does" },
 ];
 
-/// The operators, those that bind tightest first.
-#[rustfmt::skip]
-pub const OPERATORS: [Operator; 14] = [
-    Operator { symbol: "Σ", names: &["Sigma", "any"], ascii: "any",
-        meaning: "any one symbol" },
-    Operator { symbol: "ε", names: &["eps", "epsilon"], ascii: "eps",
-        meaning: "the empty string" },
-    Operator { symbol: ":", names: &[], ascii: "",
-        meaning: "A:B reads a string of A and writes one of B" },
-    Operator { symbol: "*", names: &[], ascii: "",
-        meaning: "X* is zero or more; X? is zero or one; X{m,n} is m to n" },
-    Operator { symbol: "⁺", names: &["plus"], ascii: "{1,}",
-        meaning: "one or more" },
-    Operator { symbol: "⁻¹", names: &["inv"], ascii: "^-1",
-        meaning: "the inverse: input and output swapped" },
-    Operator { symbol: "^", names: &[], ascii: "",
-        meaning: "X^λ raises each path's weight to a power" },
-    Operator { symbol: "·", names: &["cdot", "times"], ascii: ".",
-        meaning: "concatenation, or a product with a number" },
-    Operator { symbol: "@", names: &[], ascii: "",
-        meaning: "X @ w is X with the weight w" },
-    Operator { symbol: "∘", names: &["circ"], ascii: ">>",
-        meaning: "composition, the left machine first" },
-    Operator { symbol: "∩", names: &["cap"], ascii: "&",
-        meaning: "intersection; A \\ B is A without the strings of B" },
-    Operator { symbol: "▷", names: &["rhd", "triangleright"], ascii: "|>",
-        meaning: "M ▷ A weighs M's output by A" },
-    Operator { symbol: "◁", names: &["lhd", "triangleleft"], ascii: "<|",
-        meaning: "A ◁ M weighs M's input by A" },
-    Operator { symbol: "+", names: &[], ascii: "|",
-        meaning: "the sum" },
-];
-
 impl Command {
     fn line(&self) -> String {
         format!("  {:16} {}", format!("{} {}", self.name, self.arguments), self.meaning)
     }
-}
-
-impl Operator {
-    fn line(&self) -> String {
-        let name = self.names.first().map(|name| format!("\\{name}")).unwrap_or_default();
-        format!("  {:3} {:5} {name:7} {}", self.symbol, self.ascii, self.meaning)
-    }
-}
-
-/// Returns the part of the manual that describes a keyword.
-fn section(keyword: &str) -> &'static str {
-    let heading = match keyword {
-        "semiring" => "Semirings",
-        "rewrite" | "when" => "Rewrite rules",
-        "start" | "final" => "`transducer`",
-        "let" | "print" | "assert" | "import" | "as" | "tokens" => "Statements",
-        "for" | "in" | "do" => "Loops",
-        "transducer" | "wta" | "grammar" | "wtt" | "stag" | "scftg" => &format!("`{keyword}`"),
-        "true" | "false" => "Values",
-        _ => "Operators",
-    };
-    let mut sections = [LANGUAGE, STRINGS].into_iter().flat_map(|page| page.split("\n##"));
-    let section = sections
-        .find(|section| section.lines().next().is_some_and(|first| first.contains(heading)));
-    section.unwrap_or_default().trim_start_matches('#').trim()
 }
 
 /// Returns the help on a name, a keyword, an operator, a command or a topic.
@@ -130,15 +59,11 @@ pub fn help(interpreter: &Interpreter, name: &str) -> Result<String> {
         _ if entry.is_some() => {
             vec![format!("`{name}` has no help text; `##` lines above a `let` give it one")]
         }
-        _ if editing::KEYWORDS.contains(&name) => vec![section(name).into()],
         _ => {
-            let operators = OPERATORS
-                .iter()
-                .filter(|operator| operator.symbol == name || operator.ascii == name);
             let commands = COMMANDS
                 .iter()
                 .filter(|command| command.name[1..] == *name.trim_start_matches(':'));
-            operators.map(Operator::line).chain(commands.map(Command::line)).collect()
+            vocabulary::help(name).into_iter().chain(commands.map(Command::line)).collect()
         }
     };
     if lines.is_empty() {
