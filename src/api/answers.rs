@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::Result;
-use crate::base::{Error, limits};
+use crate::base::{Error, Numbering, limits};
 use crate::strings::Wanted;
 use crate::trees::Tree;
 use crate::weight::Number;
@@ -69,6 +69,31 @@ pub(super) fn in_parallel<T: Sync>(
     let mut answers = Vec::with_capacity(lines.len());
     for mut part in parts {
         answers.append(&mut part);
+        if matches!(answers.last(), Some(Err(_))) {
+            break;
+        }
+    }
+    answers
+}
+
+/// Answers each distinct line once, with a function whose list ends at the first error. So does the
+/// result.
+pub(super) fn once_each(
+    lines: &[&str],
+    answer: &dyn Fn(&[&str]) -> Vec<Result<Answer>>,
+) -> Vec<Result<Answer>> {
+    let mut distinct = Numbering::default();
+    let numbers: Vec<u32> = lines.iter().map(|&line| distinct.number(line)).collect();
+    let mut fresh = answer(distinct.keys()).into_iter();
+    let mut answers: Vec<Result<Answer>> = Vec::with_capacity(lines.len());
+    let mut first_places: Vec<usize> = Vec::with_capacity(distinct.len());
+    for number in numbers {
+        if let Some(&place) = first_places.get(number as usize) {
+            answers.push(answers[place].clone());
+            continue;
+        }
+        first_places.push(answers.len());
+        answers.extend(fresh.next());
         if matches!(answers.last(), Some(Err(_))) {
             break;
         }

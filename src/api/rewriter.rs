@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::answers::in_parallel;
+use super::answers::{in_parallel, once_each};
 use super::trace::stuck_place;
 use super::{Answer, Hypothesis, Item, Result, Trace, Wanted};
 use crate::base::context::{warn, with_settings_spelt};
@@ -90,9 +90,13 @@ impl Rewriter {
 
     /// Answers many lines in parallel, in their order. The list ends at the first error.
     pub fn apply_all(&self, lines: &[&str], wanted: Wanted) -> Vec<Result<Answer>> {
-        in_parallel(lines, LINES_PER_TASK, &|lines| {
-            self.prepared.answer(lines, wanted, self.tokens, self.beam)
-        })
+        let answer = |lines: &[&str]| {
+            in_parallel(lines, LINES_PER_TASK, &|lines| {
+                self.prepared.answer(lines, wanted, self.tokens, self.beam)
+            })
+        };
+        // All outputs are asked for in analysing a text, most of whose words come again and again.
+        if wanted == Wanted::ALL { once_each(lines, &answer) } else { answer(lines) }
     }
 
     /// Answers strings and lattices as [`Self::apply_all`] answers lines. A result's weight includes

@@ -323,7 +323,7 @@ pub fn keep_first_of_each<T, K: Hash + Eq>(items: &mut Vec<T>, key: impl Fn(&T) 
     if items.len() <= FEW && !(1..items.len()).any(is_repeat) {
         return;
     }
-    let mut seen = FxHashSet::default();
+    let mut seen = FxHashSet::with_capacity_and_hasher(items.len(), FxBuildHasher);
     let are_first: Vec<bool> = items.iter().map(|item| seen.insert(key(item))).collect();
     let mut are_first = are_first.into_iter();
     items.retain(|_| are_first.next() == Some(true));

@@ -16,6 +16,8 @@ use crate::cli::terminal::notify;
 
 /// Lattices in a pipe are recognised by so many of its first bytes.
 const TELLING_BYTES: usize = 1_000;
+/// Answers are written once they have so many bytes, which then stay in the cache.
+const WRITTEN_AT_ONCE: usize = 1 << 16;
 
 #[derive(clap::Args)]
 pub struct Lines {
@@ -164,6 +166,10 @@ impl Printer<'_> {
                 Ok(answer) => self.lay_out(&answer, at + 1, &mut text),
                 Err(error) => failure = Some(place(at, error)),
             }
+            if text.len() > WRITTEN_AT_ONCE {
+                output.write(text.as_bytes())?;
+                text.clear();
+            }
         }
         output.write(text.as_bytes())?;
         reasons.into_iter().for_each(notify);
@@ -202,12 +208,12 @@ impl Printer<'_> {
     /// is no result.
     fn lay_out(&self, answer: &Answer, name: impl Display, text: &mut String) {
         if self.lines.k.is_none() {
-            push_line(text, answer.best().unwrap_or_default());
+            push_field(text, answer.best().unwrap_or_default(), '\n');
             return;
         }
         for hypothesis in answer.hypotheses() {
             let _ = write!(text, "{name}\t{}\t", self.semiring.spell(&hypothesis.weight));
-            push_line(text, &hypothesis.text);
+            push_field(text, &hypothesis.text, '\n');
             if !self.features.is_empty() {
                 let values = self.features.iter().zip(&hypothesis.features);
                 // Single precision leaves out the digits that come from rounding the sums.
@@ -247,23 +253,26 @@ impl Weights {
 /// Adds a line for each output of an input, or one that says that it has none.
 fn list(answer: &Answer, input: &str, weights: &mut Weights, text: &mut String) {
     if answer.hypotheses().is_empty() {
-        text.extend([input, "\t+?\n"]);
+        text.push_str(input);
+        text.push_str("\t+?\n");
     }
     for hypothesis in answer.hypotheses() {
-        text.extend([input, "\t"]);
-        push_line(text, &hypothesis.text);
-        text.pop();
-        text.extend(["\t", weights.spell(&hypothesis.weight), "\n"]);
+        text.push_str(input);
+        text.push('\t');
+        push_field(text, &hypothesis.text, '\t');
+        text.push_str(weights.spell(&hypothesis.weight));
+        text.push('\n');
     }
 }
 
-/// Adds a result as one line, even if it holds line breaks.
-fn push_line(text: &mut String, result: &str) {
+/// Adds a result and what ends it. It stays on one line, even if it holds line breaks.
+#[inline]
+fn push_field(text: &mut String, result: &str, end: char) {
     // With no early exit, the loop does not branch on the text.
     if result.bytes().fold(false, |found, byte| found | (byte == b'\n')) {
         text.push_str(&result.replace('\n', "\\n"));
     } else {
         text.push_str(result);
     }
-    text.push('\n');
+    text.push(end);
 }

@@ -123,7 +123,8 @@ impl<W: Weight> Rewriter<W> {
         Ok(outputs.map_err(|_| Rejection::Lattice))
     }
 
-    /// Finds the best outputs of a line.
+    /// Finds the best outputs of a line. Under longest match, different symbols may be joined to the
+    /// same text. So it is then left to the caller to make a list of all outputs distinct.
     pub fn outputs<'a>(
         &'a self,
         line: &str,
@@ -188,7 +189,13 @@ impl<W: Weight> Rewriter<W> {
         let listed = if is_listed { self.paths(input, scratch) } else { Err(GivenUp) };
         let outputs = match listed {
             Ok(paths) if paths.is_empty() => Err(Rejection::Line),
-            Ok(paths) => Ok(chosen(paths, wanted)),
+            Ok(paths) => {
+                let is_compared_later = wanted == Wanted::ALL && self.tokens == Tokens::Longest;
+                Ok(chosen(
+                    paths,
+                    Wanted { distinct: wanted.distinct && !is_compared_later, ..wanted },
+                ))
+            }
             Err(GivenUp) => widening(scratch, |scratch| self.search(input, wanted, scratch))?,
         };
         if let (Ok(_), Some(spelt_words)) = (&outputs, &self.spelt_words) {

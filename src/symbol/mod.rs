@@ -33,13 +33,12 @@ const FIRST_CLASS: u32 = 1 << 31;
 /// The names of the words.
 static WORDS: Table<str> = Table::new(FIRST_WORD..FIRST_CLASS);
 
-/// Each thread remembers the names of so many words.
-const REMEMBERED: usize = 1024;
+/// Some words with their names, each in the slot that its hash picks.
+type Names = [Cell<Option<(Symbol, &'static str)>>; 4096];
 
 thread_local! {
     /// Names that were asked for lately. With these, threads seldom meet at the table's lock.
-    static NAMES: [Cell<Option<(Symbol, &'static str)>>; REMEMBERED] =
-        const { [const { Cell::new(None) }; REMEMBERED] };
+    static NAMES: Box<Names> = Box::new([const { Cell::new(None) }; _]);
 }
 
 impl Symbol {
@@ -80,26 +79,24 @@ impl Symbol {
     /// Returns its name, which for ε is empty.
     pub fn name(self) -> Cow<'static, str> {
         if self.is_word() {
-            self.word_name().into()
+            NAMES.with(|names| self.word_name(names)).into()
         } else {
             self.as_char().map(String::from).unwrap_or_default().into()
         }
     }
 
-    /// Returns the name of a word.
+    /// Returns the name of a word, given this thread's [`NAMES`].
     #[inline]
-    fn word_name(self) -> &'static str {
-        NAMES.with(|names| {
-            let slot = &names[WORDS.bucket(self.0) as usize % REMEMBERED];
-            match slot.get() {
-                Some((word, name)) if word == self => name,
-                _ => {
-                    let name = WORDS.value(self.0);
-                    slot.set(Some((self, name)));
-                    name
-                }
+    fn word_name(self, names: &Names) -> &'static str {
+        let slot = &names[WORDS.bucket(self.0) as usize % names.len()];
+        match slot.get() {
+            Some((word, name)) if word == self => name,
+            _ => {
+                let name = WORDS.value(self.0);
+                slot.set(Some((self, name)));
+                name
             }
-        })
+        }
     }
 
     /// Returns a number that differs between symbols. That of a word may be anywhere below 2³¹.
@@ -186,15 +183,18 @@ impl Tokens {
 
 /// Returns the names of some symbols, with nothing between them.
 fn joined(symbols: &[Symbol]) -> String {
-    // This is room for a few tags.
-    let mut text = String::with_capacity(symbols.len() + 32);
-    for &symbol in symbols {
-        if symbol.is_word() {
-            text.push_str(symbol.word_name());
-        } else if let Some(character) = symbol.as_char() {
-            text.push(character);
+    // This is room for tags of a usual length.
+    let words = symbols.iter().filter(|symbol| symbol.is_word()).count();
+    let mut text = String::with_capacity(symbols.len() + 6 * words);
+    NAMES.with(|names| {
+        for &symbol in symbols {
+            if symbol.is_word() {
+                text.push_str(symbol.word_name(names));
+            } else if let Some(character) = symbol.as_char() {
+                text.push(character);
+            }
         }
-    }
+    });
     text
 }
 

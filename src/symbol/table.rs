@@ -64,6 +64,7 @@ impl<T: ?Sized + Ord> Table<T> {
     }
 
     /// Returns the bucket of a number, which unlike the number is the same in every process.
+    #[inline]
     pub fn bucket(&self, number: u32) -> u32 {
         (number - self.numbers.start) / BUCKET
     }

@@ -12,12 +12,12 @@ const COPIES: &str = r#"
 #[test]
 fn all_outputs_are_listed_once_each_and_the_best_first() {
     let folder = Folder::new();
-    folder.write("in.txt", "a\nb\n\nc+X\n");
+    folder.write("in.txt", "a\nb\n\nc+X\nb\nc+X\n");
     let code = r#"semiring tropical; tokens longest
         let T = ("a":'+X' @ 3) + ("a":"+X" @ 2) + ("a":"y" @ 1) + ("a":"y" @ 4) + "c" · ('+X':"d")"#;
     let outcome = folder.attempt(&["apply", code, "in.txt", "--all"]);
-    assert_eq!(outcome.output, "a\ty\t1\na\t+X\t2\nb\t+?\n\t+?\nc+X\tcd\t0\n");
-    assert_eq!((outcome.status, outcome.errors.trim()), (0, "Lines without an output: 2 of 4"));
+    assert_eq!(outcome.output, "a\ty\t1\na\t+X\t2\nb\t+?\n\t+?\nc+X\tcd\t0\nb\t+?\nc+X\tcd\t0\n");
+    assert_eq!((outcome.status, outcome.errors.trim()), (0, "Lines without an output: 3 of 6"));
     folder.write("out.txt", "cd\n");
     assert_eq!(folder.run(&["apply", code, "out.txt", "--inverse"]), "c+X\n");
     folder.fails(&["apply", code, "in.txt", "--all", "-k", "2"], 2, "cannot be used with");
