@@ -5,6 +5,8 @@ use std::io::Write;
 
 use mimalloc::MiMalloc;
 
+use crate::cli::huge_pages;
+
 /// Ends the program with a message where Rust would abort it. No output file is in place before it
 /// is complete.
 struct Refusing;
@@ -28,16 +30,19 @@ fn checked(memory: *mut u8) -> *mut u8 {
 unsafe impl GlobalAlloc for Refusing {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        huge_pages::note_request(layout.size());
         checked(unsafe { MiMalloc.alloc(layout) })
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        huge_pages::note_request(layout.size());
         checked(unsafe { MiMalloc.alloc_zeroed(layout) })
     }
 
     #[inline]
     unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        huge_pages::note_request(size);
         checked(unsafe { MiMalloc.realloc(memory, layout, size) })
     }
 
@@ -55,6 +60,7 @@ pub fn configure() {
     // By default freed pages are kept for a second, so the old copies of growing arrays add half to
     // the peak. SAFETY: no other thread exists yet, which is all that setting an option asks.
     unsafe { libmimalloc_sys::mi_option_set(PURGE_DELAY, 10) };
+    huge_pages::hold_back();
     // Past `ulimit -f`, a write then fails with an error instead of killing the process.
     // SAFETY: no handler is installed.
     #[cfg(unix)]

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use wfst::{Context, MemoryWatch};
 
+use crate::cli::huge_pages;
 use crate::cli::terminal::notify;
 
 const PAUSE: Duration = Duration::from_millis(25);
@@ -17,8 +18,9 @@ pub fn watch(context: Context) {
 fn keep_watch(context: &Context) {
     // Most commands end before the first look.
     std::thread::sleep(PAUSE);
-    let Some(mut watch) = MemoryWatch::new(context) else { return };
+    let Some(mut watch) = MemoryWatch::new(context) else { return huge_pages::release() };
     while !watch.look() {
+        huge_pages::note_growth();
         std::thread::sleep(PAUSE);
     }
     notify(format!("Error: too large: more than {} MB of memory", watch.limit()));

@@ -12,6 +12,7 @@ mod decode;
 mod draw;
 mod examples;
 mod gram;
+mod huge_pages;
 mod info;
 mod lines;
 mod lsp;
