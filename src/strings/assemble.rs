@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Builder, Flagged, Shape, Side, StateId, StringMachine, Transducer, Transition};
+use super::unweighted::optimize_cascade;
+use super::{
+    Builder, Flagged, Shape, Side, StateId, StringMachine, Transducer, Transition, cascade,
+};
 use crate::base::{Failure, Result, deep, limits};
 use crate::symbol::Symbol;
 use crate::weight::Weight;
@@ -49,8 +52,17 @@ impl<W: Weight> StringMachine<W> {
     }
 
     /// Optimizes a cascade whenever its compositions have grown it by half, which keeps them all
-    /// small.
+    /// small. One without weights has a faster way.
     pub fn optimize(&self) -> Result<Self> {
+        if self.factors().is_some()
+            && !self.has_model()
+            && !self.has_flags()
+            && let Ok(parts) =
+                cascade::parts(self).iter().map(Self::build).collect::<Result<Vec<_>>>()
+            && let Some(optimized) = optimize_cascade(&parts)
+        {
+            return Ok(optimized.into());
+        }
         let mut first = self.clone();
         let mut rest = Vec::new();
         while let Some((left, right)) = first.factors() {

@@ -57,6 +57,7 @@ mod trace;
 mod transducer;
 mod transition;
 mod twins;
+mod unweighted;
 mod utf8;
 mod witness;
 

@@ -55,7 +55,7 @@ impl Set {
 
 /// A partition in which marking some members of sets and then splitting them off takes time in
 /// proportion to those.
-struct Partition {
+pub(super) struct Partition {
     /// All members. Those of a set are together, the marked ones first.
     members: Vec<u32>,
     /// The place of each member.
@@ -68,7 +68,7 @@ struct Partition {
 
 impl Partition {
     /// Puts the members of each kind into one set. The kinds are numbered without gaps.
-    fn new(kinds: &[u32]) -> Self {
+    pub fn new(kinds: &[u32]) -> Self {
         let count = kinds.iter().max().map_or(0, |&last| last as usize + 1);
         let by_kind = kinds.iter().zip(0_u32..).map(|(&kind, member)| (kind as usize, member));
         let groups = Groups::collect(count, by_kind);
@@ -83,14 +83,26 @@ impl Partition {
         Self { members, places, sets, touched: Vec::new() }
     }
 
+    /// Returns the number of sets.
+    pub fn set_count(&self) -> usize {
+        self.sets.len()
+    }
+
+    /// Returns the number of a member's set.
+    #[inline]
+    pub fn set_of(&self, member: u32) -> u32 {
+        self.places[member as usize].set
+    }
+
     /// Returns the members of a set.
-    fn set(&self, set: usize) -> &[u32] {
+    #[inline]
+    pub fn set(&self, set: usize) -> &[u32] {
         &self.members[self.sets[set].positions()]
     }
 
     /// Marks a member that is not yet marked.
     #[inline]
-    fn mark(&mut self, member: u32) {
+    pub fn mark(&mut self, member: u32) {
         let place = self.places[member as usize];
         let set = &mut self.sets[place.set as usize];
         if set.end - set.start == 1 {
@@ -108,7 +120,7 @@ impl Partition {
     }
 
     /// Parts the marked members of each set from the others. The smaller part becomes a new set.
-    fn split(&mut self) {
+    pub fn split(&mut self) {
         while let Some(set) = self.touched.pop() {
             let Set { start, unmarked, end } = self.sets[set as usize];
             let mut new = Set::new(start, unmarked);

@@ -9,6 +9,8 @@ mod repeated;
 mod restore;
 mod store;
 
+use postcard::ser_flavors::Size;
+
 use crate::base::{Error, ErrorKind, Result};
 use crate::learn::svm::Svm;
 use crate::machine::{Machine, Typed};
@@ -91,17 +93,17 @@ fn damaged(cause: &str) -> Error {
 }
 
 fn seal(model: &Model) -> Result<Vec<u8>, Error> {
-    let payload = postcard::to_stdvec(model).map_err(|error| Error::format(error.to_string()))?;
-    let length = payload.len() as u64;
-    let checksum = crc32fast::hash(&payload);
-    Ok([
-        &MAGIC[..],
-        &model.version().to_le_bytes(),
-        &length.to_le_bytes(),
-        &checksum.to_le_bytes(),
-        &payload,
-    ]
-    .concat())
+    let failed = |error: postcard::Error| Error::format(error.to_string());
+    // Measuring first spares a large model the copies of a growing array.
+    let length: usize = postcard::serialize_with_flavor(model, Size::default()).map_err(failed)?;
+    let version = model.version().to_le_bytes();
+    let mut bytes = [&MAGIC[..], &version, &(length as u64).to_le_bytes(), &[0; 4]].concat();
+    let header_length = bytes.len();
+    bytes.resize(header_length + length, 0);
+    let (header, payload) = bytes.split_at_mut(header_length);
+    let checksum = crc32fast::hash(postcard::to_slice(model, payload).map_err(failed)?);
+    header[header_length - 4..].copy_from_slice(&checksum.to_le_bytes());
+    Ok(bytes)
 }
 
 fn open(bytes: &[u8]) -> Result<Model, Error> {
