@@ -1,15 +1,13 @@
 //! Lowers a `rewrite` block.
 
-use crate::strings::{
-    Direction, Matches, RewriteRule, Side, StringMachine, Transducer, boundaries, rewrite,
-};
+use crate::strings::{Direction, Matches, RewriteRule, Side, StringMachine, boundaries, rewrite};
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::Name;
-use crate::syntax::rules::{Contexts, Rewriting};
+use crate::syntax::rules::{Context, Rewriting};
 use crate::weight::Weight;
 
 /// The words that may stand between `rewrite` and its brace.
-const MODIFIERS: [&str; 5] = ["ltr", "rtl", "simultaneous", "longest", "parallel"];
+const MODIFIERS: [&str; 6] = ["ltr", "rtl", "simultaneous", "longest", "shortest", "parallel"];
 
 /// What the modifiers of a block ask for.
 #[derive(Default)]
@@ -31,7 +29,8 @@ impl Manner {
                 "ltr" => manner.with_direction(Direction::LeftToRight),
                 "rtl" => manner.with_direction(Direction::RightToLeft),
                 "simultaneous" => manner.with_direction(Direction::Simultaneous),
-                "longest" => Ok(Self { matches: Matches::Longest, ..manner }),
+                "longest" => manner.with_matches(Matches::Longest),
+                "shortest" => manner.with_matches(Matches::Shortest),
                 "parallel" => Ok(Self { is_parallel: true, ..manner }),
                 _ => Err(Diagnostic::new(format!("unknown way to rewrite: `{text}`"))
                     .with_hint(format!("the ways are {}", MODIFIERS.join(", ")))
@@ -48,6 +47,16 @@ impl Manner {
             return Err(Diagnostic::new("a block has only one direction"));
         }
         Ok(Self { direction: Some(direction), ..self })
+    }
+
+    /// Sets which matches count, and fails if others do already.
+    fn with_matches(self, matches: Matches) -> Result<Self, Diagnostic> {
+        if ![Matches::Any, matches].contains(&self.matches) {
+            return Err(Diagnostic::new(
+                "a block takes the longest match or the shortest, not both",
+            ));
+        }
+        Ok(Self { matches, ..self })
     }
 }
 
@@ -70,14 +79,16 @@ pub fn rewrite_rule<W: Weight>(
             .with_hint("to insert at an end, write ε -> \"x\" when _ EOS"));
     }
 
-    let Contexts { left, right } = rule.contexts;
-    let left = take(left.is_some()).require_acceptor("a context")?.clone();
-    let right = take(right.is_some()).require_acceptor("a context")?.clone();
-    Ok(RewriteRule {
-        change: change.scale(weight),
-        optional: rule.change.optional,
-        contexts: [left, right],
-    })
+    let mut contexts = Vec::new();
+    for Context { left, right } in &rule.contexts {
+        let left = take(left.is_some()).require_acceptor("a context")?.clone();
+        let right = take(right.is_some()).require_acceptor("a context")?.clone();
+        contexts.push([left, right]);
+    }
+    if contexts.is_empty() {
+        contexts.push([take(false), take(false)]);
+    }
+    Ok(RewriteRule { change: change.scale(weight), optional: rule.change.optional, contexts })
 }
 
 /// Returns the acceptor that the left side of a rule stands for. A pattern without weights is a
@@ -112,9 +123,6 @@ pub fn rewrite_block<W: Weight>(
             .map(StringMachine::from)
     };
     if rules.is_empty() || (manner.is_parallel && rules.len() > 1) {
-        for rule in rules {
-            refuse_insertion(rule)?;
-        }
         return Ok(pass(rules)?);
     }
 
@@ -128,14 +136,4 @@ pub fn rewrite_block<W: Weight>(
         cascade = cascade.compose(&single(at)?);
     }
     Ok(cascade)
-}
-
-/// Fails if a rule that is to be parallel with others matches the empty string.
-fn refuse_insertion<W: Weight>(rule: &RewriteRule<W>) -> Result<(), Diagnostic> {
-    let on_empty_input = Transducer::string(&[]).compose(&*rule.change.build()?)?;
-    if on_empty_input.state_count() > 0 {
-        return Err(Diagnostic::new("a rule that matches ε cannot be parallel with others")
-            .with_hint("put the insertion in a block of its own, and compose the two"));
-    }
-    Ok(())
 }

@@ -48,8 +48,8 @@ impl<R: Rule> Item<R> {
 pub struct Rewriting {
     /// What it does.
     pub change: Change,
-    /// Where it does so.
-    pub contexts: Contexts,
+    /// Where it does so. Without a context, that is everywhere.
+    pub contexts: Vec<Context>,
     /// The place of the whole rule.
     pub span: Span,
 }
@@ -64,9 +64,8 @@ pub struct Change {
     pub optional: bool,
 }
 
-/// The part of a rewrite rule after `when`.
-#[derive(Default)]
-pub struct Contexts {
+/// One of the contexts after a rewrite rule's `when`.
+pub struct Context {
     /// What must stand before a match.
     pub left: Option<ExpressionId>,
     /// What must stand after a match.
@@ -77,7 +76,7 @@ impl Rewriting {
     /// Puts together the line of a block that holds a rule.
     pub fn item(
         change: Change,
-        contexts: Contexts,
+        contexts: Vec<Context>,
         weight: Option<ExpressionId>,
         span: Span,
     ) -> Item<Self> {
@@ -89,8 +88,10 @@ impl Rule for Rewriting {
     fn operands(&self) -> Vec<ExpressionId> {
         let mut operands = vec![self.change.pattern];
         operands.extend(self.change.replacement);
-        operands.extend(self.contexts.left);
-        operands.extend(self.contexts.right);
+        for context in &self.contexts {
+            operands.extend(context.left);
+            operands.extend(context.right);
+        }
         operands
     }
 }

@@ -12,8 +12,7 @@ use crate::support::{Folder, Q, Script, all_strings, q, random_string};
 struct Rule {
     patterns: Vec<String>,
     replacement: String,
-    left: Vec<String>,
-    right: Vec<String>,
+    contexts: Vec<[Vec<String>; 2]>,
     optional: bool,
     weight: Q,
 }
@@ -33,72 +32,124 @@ fn reversed(text: &str) -> String {
         .collect()
 }
 
+/// Two short strings, which may stand at an end, or else a bounded repeat between two strings.
+fn random_set(random: &mut Rng, shortest: usize, [before, after]: [&str; 2]) -> Vec<String> {
+    if random.u8(..4) == 0 {
+        let first = random_string(random, "ab", shortest..2);
+        let last = random_string(random, "ab", 0..2);
+        let least = random.usize(..3);
+        let middles = all_strings("ab", 3).into_iter().filter(|middle| middle.len() >= least);
+        return middles.map(|middle| format!("{first}{middle}{last}")).collect();
+    }
+    let one = |_| {
+        let text = random_string(random, "ab", shortest..3);
+        if random.u8(..5) == 0 { format!("{before}{text}{after}") } else { text }
+    };
+    (0..2).map(one).collect()
+}
+
 impl Rule {
     fn random(random: &mut Rng) -> Self {
-        let mut set =
-            |lengths: std::ops::Range<usize>, [before, after]: [&str; 2]| -> Vec<String> {
-                let one = |_| {
-                    let text = random_string(random, "ab", lengths.clone());
-                    if random.u8(..5) == 0 { format!("{before}{text}{after}") } else { text }
-                };
-                (0..2).map(one).collect()
-            };
-        let patterns = set(1..3, ["", ""]);
-        let left = set(0..3, ["<", ""]);
-        let right = set(0..3, ["", ">"]);
+        let patterns = match random.u8(..8) {
+            0 | 1 => vec![String::new()],
+            2 => random_set(random, 0, ["", ""]),
+            _ => random_set(random, 1, ["", ""]),
+        };
+        let contexts = (0..random.usize(1..4))
+            .map(|_| [random_set(random, 0, ["<", ""]), random_set(random, 0, ["", ">"])])
+            .collect();
         let replacement = random_string(random, "ab", 0..3);
         let optional = random.u8(..3) == 0;
-        Self { patterns, replacement, left, right, optional, weight: q(random.i64(1..5), 3) }
+        Self { patterns, replacement, contexts, optional, weight: q(random.i64(1..5), 3) }
     }
 
     fn code(&self) -> String {
         let one = |text: &String| {
             format!("{text:?}").replace("\"<", "BOS · \"").replace(">\"", "\" · EOS")
         };
-        let [patterns, left, right] = [&self.patterns, &self.left, &self.right]
-            .map(|set| set.iter().map(one).collect::<Vec<_>>().join(" + "));
+        let set = |set: &[String]| set.iter().map(one).collect::<Vec<_>>().join(" + ");
+        let context = |[left, right]: &[Vec<String>; 2]| format!("{} _ {}", set(left), set(right));
+        let contexts = self.contexts.iter().map(context).collect::<Vec<_>>().join(", ");
         let arrow = if self.optional { "->?" } else { "->" };
-        format!("{patterns} {arrow} {:?} @ {} when {left} _ {right}", self.replacement, self.weight)
+        let patterns = set(&self.patterns);
+        format!("{patterns} {arrow} {:?} @ {} when {contexts}", self.replacement, self.weight)
     }
 
     fn reversed(&self) -> Self {
-        let [patterns, left, right] = [&self.patterns, &self.right, &self.left]
-            .map(|set| set.iter().map(|text| reversed(text)).collect());
-        Self { patterns, left, right, replacement: reversed(&self.replacement), ..self.clone() }
+        let set = |set: &[String]| set.iter().map(|text| reversed(text)).collect();
+        Self {
+            patterns: set(&self.patterns),
+            contexts: self.contexts.iter().map(|[left, right]| [set(right), set(left)]).collect(),
+            replacement: reversed(&self.replacement),
+            ..self.clone()
+        }
+    }
+
+    fn is_insertion(&self) -> bool {
+        self.patterns.iter().all(String::is_empty)
+    }
+
+    fn matches(&self, before: &str, text: &str, after: &str) -> bool {
+        let holds = |[left, right]: &[Vec<String>; 2]| {
+            left.iter().any(|side| format!("<{before}").ends_with(side))
+                && right.iter().any(|side| format!("{after}>").starts_with(side))
+        };
+        self.patterns.iter().any(|pattern| pattern == text) && self.contexts.iter().any(holds)
     }
 }
 
+/// What a scan does next at a position.
+#[derive(Clone, Copy, PartialEq)]
+enum Turn {
+    Insert { is_after_match: bool },
+    Replace { is_after_match: bool },
+    Copy,
+}
+
 /// The weight of each output when all the rules go over the input once, from the left.
-fn scan(rules: &[Rule], input: &str, left_sees_output: bool, longest: bool) -> BTreeMap<String, Q> {
+fn scan(rules: &[Rule], input: &str, left_sees_output: bool, way: &str) -> BTreeMap<String, Q> {
     let mut results = BTreeMap::new();
-    let mut pending = vec![(0, String::new(), Q::one())];
-    while let Some((at, output, weight)) = pending.pop() {
-        if at == input.len() {
-            *results.entry(output).or_insert_with(Q::zero) += weight;
-            continue;
-        }
-        let before = format!("<{}", if left_sees_output { &output } else { &input[..at] });
-        let holds = |&(rule, end): &(&Rule, usize)| {
-            rule.patterns.iter().any(|pattern| *pattern == input[at..end])
-                && rule.left.iter().any(|context| before.ends_with(context))
-                && rule
-                    .right
-                    .iter()
-                    .any(|context| format!("{}>", &input[end..]).starts_with(context))
+    let mut pending = vec![(0, Turn::Insert { is_after_match: false }, String::new(), Q::one())];
+    while let Some((at, turn, output, weight)) = pending.pop() {
+        let (ends, next_turn) = match turn {
+            Turn::Insert { is_after_match } => (at..=at, Turn::Replace { is_after_match }),
+            Turn::Replace { is_after_match } => {
+                (at + usize::from(is_after_match)..=input.len(), Turn::Copy)
+            }
+            Turn::Copy if at == input.len() => {
+                *results.entry(output).or_insert_with(Q::zero) += weight;
+                continue;
+            }
+            Turn::Copy => {
+                let turn = Turn::Insert { is_after_match: false };
+                pending.push((at + 1, turn, output + &input[at..=at], weight));
+                continue;
+            }
         };
+        let before = if left_sees_output { &output } else { &input[..at] };
         let matches: Vec<_> = rules
             .iter()
-            .flat_map(|rule| (at + 1..=input.len()).map(move |end| (rule, end)))
-            .filter(holds)
+            .filter(|rule| rule.is_insertion() == matches!(turn, Turn::Insert { .. }))
+            .flat_map(|rule| ends.clone().map(move |end| (rule, end)))
+            .filter(|&(rule, end)| rule.matches(before, &input[at..end], &input[end..]))
             .collect();
         if matches.iter().all(|(rule, _)| rule.optional) {
-            pending.push((at + 1, output.clone() + &input[at..=at], weight.clone()));
+            pending.push((at, next_turn, output.clone(), weight.clone()));
         }
-        for &(rule, end) in matches
-            .iter()
-            .filter(|(_, end)| !longest || matches.iter().all(|other| other.1 <= *end))
-        {
-            pending.push((end, output.clone() + &rule.replacement, &weight * &rule.weight));
+        for &(rule, end) in &matches {
+            let beats = |&(_, other): &(&Rule, usize)| {
+                (way == "longest" && other > end) || (way == "shortest" && other < end)
+            };
+            if !matches.iter().any(beats) {
+                let turn =
+                    if end == at { next_turn } else { Turn::Insert { is_after_match: true } };
+                pending.push((
+                    end,
+                    turn,
+                    output.clone() + &rule.replacement,
+                    &weight * &rule.weight,
+                ));
+            }
         }
     }
     results
@@ -107,34 +158,57 @@ fn scan(rules: &[Rule], input: &str, left_sees_output: bool, longest: bool) -> B
 #[test]
 fn rules_agree_with_a_scan() {
     let random = &mut Rng::with_seed(1);
-    for _ in 0..150 {
+    for _ in 0..200 {
         let mut rules: Vec<Rule> = (0..random.usize(1..4)).map(|_| Rule::random(random)).collect();
         // Rules with the same contexts are compiled as one.
         if let [first, .., last] = &mut rules[..]
             && random.bool()
         {
-            (last.left, last.right) = (first.left.clone(), first.right.clone());
+            last.contexts = first.contexts.clone();
         }
         let direction = ["ltr", "rtl", "simultaneous"][random.usize(..3)];
-        let longest = random.bool();
+        let way = ["", "longest", "shortest"][random.usize(..3)];
         let block = rules.iter().map(Rule::code).collect::<Vec<_>>().join("\n");
-        let ways = format!("{direction} parallel {}", if longest { "longest" } else { "" });
-        let mut script =
-            Script::new(&format!("semiring exact real\nlet R = rewrite {ways} {{\n{block}\n}}"));
+        let mut script = Script::new(&format!(
+            "semiring exact real\nlet R = rewrite {direction} parallel {way} {{\n{block}\n}}"
+        ));
         for _ in 0..8 {
-            let input = random_string(random, "aabbx", 0..7);
+            let input = random_string(random, "aaabbbx", 0..7);
             let outputs = if direction == "rtl" {
                 let rules: Vec<Rule> = rules.iter().map(Rule::reversed).collect();
-                let outputs = scan(&rules, &reversed(&input), true, longest);
+                let outputs = scan(&rules, &reversed(&input), true, way);
                 outputs.into_iter().map(|(output, weight)| (reversed(&output), weight)).collect()
             } else {
-                scan(&rules, &input, direction == "ltr", longest)
+                scan(&rules, &input, direction == "ltr", way)
             };
             script.expect(&format!("total({input:?} ∘ R)"), outputs.values().sum::<Q>());
-            outputs.iter().for_each(|(output, weight)| {
-                script.expect(&format!("R({input:?}, {output:?})"), weight)
-            });
+            for (output, weight) in outputs.iter().take(5) {
+                script.expect(&format!("R({input:?}, {output:?})"), weight);
+            }
         }
+    }
+}
+
+#[test]
+fn a_bounded_repeat_makes_few_states() {
+    let mut script = Script::new(r#"let p = re"[ab]"; let one(x, R) = strings(range(x ∘ R))"#);
+    let run = |count| "b".repeat(count);
+    for (rule, matched) in [
+        (r#"longest { ("a":"x") · p{0,40} · "c" }"#, "x…c"),
+        (r#"shortest { ("a":"x") · p{12,40} · "c" }"#, "x…c"),
+        (r#"rtl { ("a":"x") · p{0,40} · "c" }"#, "x…c"),
+        (r#"{ "a" -> "x" when _ p{12,40} · "c" }"#, "x…c"),
+        (r#"{ "c" -> "x" when "a" · p{12,40} _ }"#, "a…x"),
+    ] {
+        script.run(&format!("let R = rewrite {rule}"));
+        script.expect("states(R) < 20000", true);
+        let within = format!("a{}c", run(40));
+        script.expect(
+            &format!("one({within:?}, R)"),
+            format!("[{:?}]", matched.replace('…', &run(40))),
+        );
+        let beyond = format!("a{}c", run(41));
+        script.expect(&format!("one({beyond:?}, R)"), format!("[{beyond:?}]"));
     }
 }
 
@@ -150,7 +224,9 @@ fn insertions_cascades_and_words() {
         "a big apple an apple",
     );
     script.expect_error(r#"rewrite { BOS -> "x" }"#, "only stand in a context");
-    script.expect_error(r#"rewrite parallel { ε -> "x"; "a" -> "b" }"#, "block of its own");
+    script.expect(r#"all("aa", rewrite parallel { ε -> "x"; "a" -> "b" })"#, r#"["xbxbx"]"#);
+    script.expect(r#"all("cac", rewrite { "a" -> "o" when "c" _, _ "c" })"#, r#"["coc"]"#);
+    script.expect_error(r#"rewrite longest shortest { "a" -> "x" }"#, "not both");
     script.expect_error(r#"rewrite rtl ltr { "a" -> "x" }"#, "only one direction");
 }
 

@@ -1,9 +1,11 @@
 //! The states and transitions of a rewriting machine, built breadth first from its start.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use super::promises::{Conditions, Place, Places, Promises};
-use super::{Direction, Matches, Rule, boundaries};
+use super::outline::Outline;
+use super::promises::{Conditions, Promises, Site};
+use super::runs::{RunSet, Runs};
+use super::{Direction, Matches, Prepared, Rule, boundaries};
 use crate::base::{Numbering, Result};
 use crate::strings::subset::{Cover, split_labels};
 use crate::strings::{Builder, StateId, Transducer, Transition};
@@ -25,8 +27,12 @@ enum Match {
 /// A replacement in progress.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Replacement {
-    /// The rule, and the state of its change.
-    place: Place,
+    /// The number of the rule.
+    rule: u32,
+    /// The state of its change.
+    state: StateId,
+    /// The right sides of those of the rule's contexts whose left sides held at its start.
+    contexts: RunSet,
     /// How much it has read so far.
     matched: Match,
 }
@@ -36,10 +42,12 @@ struct Replacement {
 struct State {
     /// The replacement in progress, if there is one.
     inside: Option<Replacement>,
-    /// The replacement that has ended since the last symbol was read, if one has.
+    /// The match that has ended since the last symbol was read, if one has. An insertion is none.
     just_replaced: Option<Match>,
+    /// Whether an insertion has ended since the last symbol was read.
+    has_inserted: bool,
     /// The left contexts in progress, besides those that start here.
-    left: Places,
+    left: RunSet,
     /// The guesses about the input to come.
     promises: Promises,
 }
@@ -58,11 +66,9 @@ pub struct Compiler<'a, W> {
     /// The changes.
     rules: &'a [Rule<W>],
     /// The patterns and the contexts of the rules.
-    conditions: &'a Conditions<W>,
+    conditions: Conditions,
     /// The direction, which the rules have already been turned for.
     direction: Direction,
-    /// Which of the matches at one place may be rewritten.
-    matches: Matches,
     /// The whole alphabet, in parts.
     atoms: Vec<Atom>,
     /// The states of the result, which are also the list of work.
@@ -73,20 +79,16 @@ pub struct Compiler<'a, W> {
 
 impl<'a, W: Weight> Compiler<'a, W> {
     /// Prepares to compile some rules.
-    pub fn new(
-        rules: &'a [Rule<W>],
-        conditions: &'a Conditions<W>,
-        direction: Direction,
-        matches: Matches,
-    ) -> Self {
+    pub fn new(prepared: &'a Prepared<W>, direction: Direction, matches: Matches) -> Self {
+        let Prepared { rules, scopes, sides } = prepared;
         let changes = rules.iter().flat_map(|rule| rule.change.labels());
-        let mut labels = changes.chain(conditions.lefts.labels()).chain(conditions.rights.labels());
+        let atoms = atoms(&mut changes.chain(sides.keys().iter().flat_map(Outline::labels)));
+        let alphabet: Vec<Symbol> = atoms.iter().map(|atom| atom.example).collect();
         Self {
             rules,
-            conditions,
+            conditions: Conditions::new(scopes, sides.keys(), &alphabet, matches),
             direction,
-            matches,
-            atoms: atoms(&mut labels),
+            atoms,
             states: Numbering::default(),
             builder: Builder::with_states(0),
         }
@@ -95,7 +97,7 @@ impl<'a, W: Weight> Compiler<'a, W> {
     /// Builds every state that the start leads to. Some may be dead.
     pub fn compile(mut self) -> Result<Transducer<W>> {
         let (first, last) = self.direction.order(boundaries());
-        let left = self.conditions.remember(&Places::new(), first);
+        let left = self.conditions.remember(Runs::NONE, first);
         let start = StateId(self.states.number(State { left, ..State::default() }));
         self.builder.initial.push((start, W::one()));
 
@@ -105,18 +107,9 @@ impl<'a, W: Weight> Compiler<'a, W> {
             if let Some(replacement) = state.inside {
                 self.continue_replacement(source, &state, replacement);
                 self.end_replacement(source, &state, replacement);
-                continue;
-            }
-
-            // After an empty match a symbol must be copied, or there would be no end of them.
-            let applicable = match state.just_replaced {
-                Some(Match::Empty) => BTreeSet::new(),
-                _ => self.conditions.applicable(&state.left),
-            };
-            self.start_replacements(source, &state, &applicable);
-            if let Some(promises) = self.pass_over(&state, &applicable) {
-                self.copy_symbol(source, &state.left, &promises);
-                if self.conditions.can_end(promises, last) {
+            } else if let Some(promises) = self.offer_sites(source, &state) {
+                self.copy_symbol(source, state.left, &promises);
+                if self.conditions.can_end(&promises, last) {
                     self.builder.add_final(source, W::one());
                 }
             }
@@ -130,34 +123,68 @@ impl<'a, W: Weight> Compiler<'a, W> {
         self.builder.add(source, Transition::new(input, output, weight.clone(), next));
     }
 
-    /// Adds the ways to start the change of each applicable rule.
-    fn start_replacements(&mut self, source: StateId, state: &State, applicable: &BTreeSet<u32>) {
-        debug_assert!(state.promises.rivals.is_empty(), "rivals run only beside a replacement");
-        let mut rivals = Places::new();
-        if self.matches == Matches::Longest {
-            rivals
-                .extend(applicable.iter().filter_map(|&rule| self.conditions.patterns.start(rule)));
+    /// Adds the ways to start a replacement here. Returns the promises of a path that starts none,
+    /// unless an obligatory rule surely applies.
+    fn offer_sites(&mut self, source: StateId, state: &State) -> Option<Promises> {
+        // After an empty match a symbol must be copied, or there would be no end of them.
+        if state.just_replaced == Some(Match::Empty) {
+            return Some(state.promises.clone());
         }
-        for &rule in applicable {
+        let sites = self.conditions.applicable(state.left).into_iter();
+        let (insertions, others): (Vec<Site>, Vec<Site>) =
+            sites.partition(|site| self.rules[site.rule as usize].kind.is_insertion);
+
+        let mut promises = state.promises.clone();
+        if !state.has_inserted {
+            self.start_replacements(source, state, &insertions, &promises);
+            promises = self.pass_over(&promises, insertions, true)?;
+        }
+        // An empty match right after another match would be a second one at the same site.
+        let may_be_empty = state.just_replaced.is_none();
+        let competing = self.conditions.start_match(&promises, &others, may_be_empty);
+        self.start_replacements(source, state, &others, &competing);
+        self.pass_over(&promises, others, may_be_empty)
+    }
+
+    /// Adds the ways to start the change of each rule that has one of some sites.
+    fn start_replacements(
+        &mut self,
+        source: StateId,
+        state: &State,
+        sites: &[Site],
+        promises: &Promises,
+    ) {
+        for own in sites.chunk_by(|one, other| one.rule == other.rule) {
+            let rule = own[0].rule;
+            let contexts = self.conditions.right_contexts(own);
             for (start, weight) in self.rules[rule as usize].change.initial() {
-                let mut next = state.clone();
-                let place = Place { rule, state: *start };
-                next.inside = Some(Replacement { place, matched: Match::Empty });
-                next.promises.rivals = rivals.clone();
+                let inside = Replacement { rule, state: *start, contexts, matched: Match::Empty };
+                let next = State { inside: Some(inside), promises: promises.clone(), ..*state };
                 self.add(source, Label::EPSILON, Label::EPSILON, weight, next);
             }
         }
     }
 
+    /// Returns the promises of a path that takes none of some sites, unless an obligatory one surely
+    /// matches.
+    fn pass_over(
+        &mut self,
+        promises: &Promises,
+        mut sites: Vec<Site>,
+        may_be_empty: bool,
+    ) -> Option<Promises> {
+        sites.retain(|site| !self.rules[site.rule as usize].kind.is_optional);
+        self.conditions.bar(promises, &sites, may_be_empty)
+    }
+
     /// Adds the transitions of the change in progress, one for each atom that they read and write.
     fn continue_replacement(&mut self, source: StateId, state: &State, replacement: Replacement) {
-        let Place { rule, state: at } = replacement.place;
-        for transition in self.rules[rule as usize].change.transitions(at) {
-            let place = Place { rule, state: transition.next };
+        let change = &self.rules[replacement.rule as usize].change;
+        for transition in change.transitions(replacement.state) {
             for (input, read) in parts(&self.atoms, transition.input) {
                 let Some(mut after) = self.after_reading(state, read) else { continue };
                 let matched = if read.is_some() { Match::NotEmpty } else { replacement.matched };
-                after.inside = Some(Replacement { place, matched });
+                after.inside = Some(Replacement { state: transition.next, matched, ..replacement });
 
                 let outputs = match transition.output {
                     Label::COPY => vec![(Label::COPY, read)],
@@ -168,7 +195,7 @@ impl<'a, W: Weight> Compiler<'a, W> {
                     let seen =
                         if self.direction == Direction::Simultaneous { read } else { written };
                     if let Some(symbol) = seen {
-                        next.left = self.conditions.remember(&next.left, symbol);
+                        next.left = self.conditions.remember(next.left, symbol);
                     }
                     self.add(source, input, output, &transition.weight, next);
                 }
@@ -178,59 +205,41 @@ impl<'a, W: Weight> Compiler<'a, W> {
 
     /// Returns a state with the promises that are left after a symbol or none, unless it breaks
     /// one.
-    fn after_reading(&self, state: &State, read: Option<Symbol>) -> Option<State> {
+    fn after_reading(&mut self, state: &State, read: Option<Symbol>) -> Option<State> {
         let Some(symbol) = read else { return Some(state.clone()) };
         let promises = self.conditions.read(&state.promises, symbol)?;
-        Some(State {
-            inside: state.inside,
-            just_replaced: None,
-            left: state.left.clone(),
-            promises,
-        })
+        Some(State { inside: state.inside, left: state.left, promises, ..State::default() })
     }
 
-    /// Ends the change in progress if it can end here. The right context is then owed, and longer
-    /// matches are barred.
+    /// Ends the change in progress if it can end here.
     fn end_replacement(&mut self, source: StateId, state: &State, replacement: Replacement) {
-        let Place { rule, state: at } = replacement.place;
-        let change = &self.rules[rule as usize].change;
-        // An empty match right after another match would be a second one at the same site.
-        let is_repeat = replacement.matched == Match::Empty && state.just_replaced.is_some();
-        if !change.is_final(at) || is_repeat {
+        let Rule { change, kind } = &self.rules[replacement.rule as usize];
+        if !change.is_final(replacement.state) {
             return;
         }
-        let Some(context) = self.conditions.rights.start(rule) else { return };
-
-        let mut next =
-            State { inside: None, just_replaced: Some(replacement.matched), ..state.clone() };
-        if !self.conditions.rights.accepts(context) {
-            next.promises.owed.insert(context);
+        let mut next = State { left: state.left, ..State::default() };
+        if kind.is_insertion {
+            next.just_replaced = state.just_replaced;
+            next.has_inserted = true;
+        } else if replacement.matched == Match::Empty && state.just_replaced.is_some() {
+            // This would be a second match at the same site.
+            return;
+        } else {
+            next.just_replaced = Some(replacement.matched);
         }
-        next.promises.barred_patterns.append(&mut next.promises.rivals);
-        self.add(source, Label::EPSILON, Label::EPSILON, change.final_weight(at), next);
-    }
-
-    /// Returns the promises of a path that starts no replacement here, unless an obligatory rule
-    /// surely applies.
-    fn pass_over(&self, state: &State, applicable: &BTreeSet<u32>) -> Option<Promises> {
-        let obligatory = applicable.iter().filter(|&&rule| !self.rules[rule as usize].is_optional);
-        let patterns = obligatory.filter_map(|&rule| self.conditions.patterns.start(rule));
-        let mut promises = state.promises.clone();
-        if state.just_replaced.is_none() {
-            return self.conditions.bar(promises, patterns.collect());
+        if let Some(promises) = self.conditions.end_match(&state.promises, replacement.contexts) {
+            let weight = change.final_weight(replacement.state);
+            self.add(source, Label::EPSILON, Label::EPSILON, weight, State { promises, ..next });
         }
-        // No empty match is allowed here, so only the longer ones are barred.
-        promises.barred_patterns.extend(patterns);
-        Some(promises)
     }
 
     /// Adds a transition that copies each atom which breaks no promise.
-    fn copy_symbol(&mut self, source: StateId, left: &Places, promises: &Promises) {
+    fn copy_symbol(&mut self, source: StateId, left: RunSet, promises: &Promises) {
         for at in 0..self.atoms.len() {
             let Atom { label, example } = self.atoms[at];
             if let Some(promises) = self.conditions.read(promises, example) {
                 let left = self.conditions.remember(left, example);
-                let next = State { inside: None, just_replaced: None, left, promises };
+                let next = State { left, promises, ..State::default() };
                 self.add(source, label, Label::COPY, &W::one(), next);
             }
         }
@@ -257,6 +266,9 @@ fn atoms(labels: &mut dyn Iterator<Item = Label>) -> Vec<Atom> {
             None => label.symbol().filter(|symbol| !boundaries().contains(symbol)),
         };
         if let Some(example) = example {
+            // Otherwise other tools would be told of the boundaries, as symbols that do not pass.
+            let open = label.class().filter(|class| class.is_open());
+            let label = open.and_then(|class| Label::of_class(class.union(&ends))).unwrap_or(label);
             atoms.push(Atom { label, example });
         }
     }

@@ -3,7 +3,9 @@
 //!
 //! A rule φ → ψ / λ _ ρ replaces a string of φ by one of ψ where λ comes before it and ρ after it.
 //! Here φ → ψ is any transducer, the *change*, and the strings that it reads are its *pattern*. An
-//! obligatory rule must apply wherever it can; an optional one need not.
+//! obligatory rule must apply wherever it can; an optional one need not. A rule may have several
+//! contexts, of which one must hold. A rule whose pattern is just ε is an *insertion*. At each
+//! position outside a match the insertions have their turn first, and then the other rules.
 //!
 //! # The idea
 //!
@@ -14,10 +16,11 @@
 //! guesses, and carries each guess along as a *promise*:
 //!
 //! - After a replacement it *owes* ρ: the acceptor of ρ starts there, and must reach a final state.
+//!   If the left sides of several contexts held, it owes any one of their right sides.
 //! - Where it passes over a site of an obligatory rule it *bars* φρ: the acceptor of φ starts
 //!   there, that of ρ starts wherever φ is complete, and ρ must never reach a final state.
-//! - For the longest match, the patterns run beside a replacement as its *rivals*. Those that are
-//!   still going when it ends are barred.
+//! - For the longest or shortest match, the patterns run beside a replacement as its *rivals*. Those
+//!   that are still going when it ends are barred, or else the ρ of those that end before it.
 //!
 //! A path that breaks a promise dies. Take a → b / _ c. On reading `a`, one path writes `b` and
 //! owes `c`, and another copies `a` and bars `c`. The next symbol, or the end, leaves just one of
@@ -32,19 +35,22 @@
 //! A state holds sets of the acceptors' states, so their number is exponential at worst. Only the
 //! reachable ones are built, each with a step for every set of symbols that the rules tell apart.
 //!
-//! This file prepares the rules, [`promises`] keeps track of contexts, and [`compiler`] builds the
-//! states.
+//! This file prepares the rules, [`promises`] keeps track of contexts with the sets of [`runs`], and
+//! [`compiler`] builds the states.
 
 mod compiler;
+mod outline;
 mod promises;
+mod runs;
 
 use std::sync::Arc;
 
 use self::compiler::Compiler;
-use self::promises::Conditions;
-use super::{Side, StateId, StringMachine, Transducer};
+use self::outline::Outline;
+use self::promises::Scope;
+use super::{StringMachine, Transducer};
 use crate::base::{Numbering, Result};
-use crate::symbol::{Class, Label, Symbol};
+use crate::symbol::Symbol;
 use crate::weight::Weight;
 
 /// Returns the symbols that stand for the start and the end of the string in a context. No text has
@@ -59,8 +65,9 @@ pub struct RewriteRule<W> {
     pub change: StringMachine<W>,
     /// Whether a site may also be left as it is.
     pub optional: bool,
-    /// The left and the right context. They are acceptors, whose weights are ignored.
-    pub contexts: [StringMachine<W>; 2],
+    /// The left and the right side of each context, of which one must hold. They are acceptors,
+    /// whose weights are ignored.
+    pub contexts: Vec<[StringMachine<W>; 2]>,
 }
 
 /// The order in which sites are rewritten, which decides whether contexts see earlier replacements.
@@ -91,30 +98,27 @@ impl Direction {
 struct Rule<W> {
     /// The transducer from what is replaced to what replaces it.
     change: Arc<Transducer<W>>,
+    /// How it takes part in a pass.
+    kind: Kind,
+}
+
+/// How a rule takes part in a pass.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Kind {
     /// Whether a site may also be left as it is.
     is_optional: bool,
+    /// Whether the change never reads anything.
+    is_insertion: bool,
 }
 
-/// All that tells one deterministic, unweighted acceptor from another.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Outline {
-    /// The initial state, unless there are no strings.
-    start: Option<StateId>,
-    /// The final states.
-    finals: Vec<StateId>,
-    /// The source, the label and the destination of each transition.
-    edges: Vec<(StateId, Label, StateId)>,
-}
-
-impl Outline {
-    /// Returns the outline of an acceptor.
-    fn of<W: Weight>(set: &Transducer<W>) -> Self {
-        Self {
-            start: set.initial().first().map(|&(state, _)| state),
-            finals: set.finals().map(|(state, _)| state).collect(),
-            edges: set.edges().map(|(state, step)| (state, step.input, step.next)).collect(),
-        }
-    }
+/// Some rules, as the compiler needs them.
+struct Prepared<W> {
+    /// What each rule does.
+    rules: Vec<Rule<W>>,
+    /// Where each rule applies.
+    scopes: Vec<Scope>,
+    /// The distinct sides of all contexts.
+    sides: Numbering<Outline>,
 }
 
 /// Which of the matches that start at one place may be rewritten.
@@ -125,6 +129,8 @@ pub enum Matches {
     Any,
     /// Only the longest may.
     Longest,
+    /// Only the shortest may.
+    Shortest,
 }
 
 /// Compiles rules that all apply in one pass.
@@ -133,67 +139,45 @@ pub fn rewrite<W: Weight>(
     direction: Direction,
     matches: Matches,
 ) -> Result<Transducer<W>> {
-    let (rules, conditions) = prepare(rules, direction)?;
-    let machine = Compiler::new(&rules, &conditions, direction, matches).compile()?;
+    let prepared = prepare(rules, direction)?;
+    let machine = Compiler::new(&prepared, direction, matches).compile()?;
     let machine = machine.contract(0).reduce();
     Ok(if direction == Direction::RightToLeft { machine.reverse() } else { machine })
 }
 
-/// Builds the changes and the acceptors of some rules. Rules under the same conditions become one,
-/// whose change is the sum of theirs.
-fn prepare<W: Weight>(
-    rules: &[RewriteRule<W>],
-    direction: Direction,
-) -> Result<(Vec<Rule<W>>, Conditions<W>)> {
-    let mut conditions = Conditions::new();
-    let mut kinds = Numbering::default();
-    let mut groups: Vec<Vec<&RewriteRule<W>>> = Vec::new();
+/// Builds the changes and the acceptors of some rules. Rules of one kind and with the same contexts
+/// become one, whose change is the sum of theirs.
+fn prepare<W: Weight>(rules: &[RewriteRule<W>], direction: Direction) -> Result<Prepared<W>> {
+    let mut sides = Numbering::default();
+    let mut conditions = Numbering::default();
+    let mut groups: Vec<Vec<StringMachine<W>>> = Vec::new();
     for rule in rules {
-        let (left, right) = direction.order(rule.contexts.each_ref());
-        let left = context_set(&*direction.build(left)?)?;
-        let right = context_set(&*direction.build(right)?)?;
-        let kind = kinds.number((rule.optional, Outline::of(&left), Outline::of(&right))) as usize;
-        if kind == groups.len() {
-            conditions.lefts.push(left);
-            conditions.rights.push(right);
-            groups.push(Vec::new());
+        let mut contexts = Vec::new();
+        for context in &rule.contexts {
+            let (left, right) = direction.order(context.each_ref());
+            let left = sides.number(Outline::of(&*direction.build(left)?)?);
+            let right = sides.number(Outline::of(&*direction.build(right)?)?);
+            contexts.push([left, right]);
         }
-        groups[kind].push(rule);
+        contexts.sort_unstable();
+        contexts.dedup();
+        let change = rule.change.build()?;
+        let is_insertion = change.all_transitions().iter().all(|step| step.input.is_epsilon());
+        let kind = Kind { is_optional: rule.optional, is_insertion };
+        let group = conditions.number((kind, contexts)) as usize;
+        groups.resize(conditions.len(), Vec::new());
+        groups[group].push(rule.change.clone());
     }
 
-    let mut prepared = Vec::new();
-    for group in groups {
-        let change = if let [only] = group[..] {
-            direction.build(&only.change)?
+    let mut prepared = Prepared { rules: Vec::new(), scopes: Vec::new(), sides };
+    for (changes, (kind, contexts)) in groups.into_iter().zip(conditions.keys()) {
+        let change = if let [only] = &changes[..] {
+            direction.build(only)?
         } else {
-            let sum = StringMachine::sum(group.iter().map(|rule| rule.change.clone()).collect());
-            Arc::new(direction.build(&sum)?.share_beginnings())
+            Arc::new(direction.build(&StringMachine::sum(changes))?.share_beginnings())
         };
-        conditions.patterns.push(smallest_set(&change)?);
-        prepared.push(Rule { change, is_optional: group[0].optional });
+        prepared.scopes.push(Scope { pattern: Outline::of(&change)?, contexts: contexts.clone() });
+        prepared.rules.push(Rule { change, kind: *kind });
     }
-    Ok((prepared, conditions))
-}
-
-/// Returns the deterministic acceptor of a context. Its classes do not hold the boundaries, so that
-/// Σ in a context needs a real symbol.
-fn context_set<W: Weight>(context: &Transducer<W>) -> Result<Transducer<W>> {
-    let ends = Class::of_symbols(boundaries());
-    let mut builder = context.skeleton();
-    for (state, transition) in context.edges() {
-        let label = match transition.input.class() {
-            Some(class) => Label::of_class(class.difference(&ends)),
-            None => Some(transition.input),
-        };
-        if let Some(label) = label {
-            builder.add(state, transition.relabeled(label, Label::COPY));
-        }
-    }
-    smallest_set(&builder.finish())
-}
-
-/// Returns the minimal acceptor of the strings that a machine reads. The result has a state for
-/// each set of this one's states that can occur, so a needless state here costs many there.
-fn smallest_set<W: Weight>(machine: &Transducer<W>) -> Result<Transducer<W>> {
-    machine.support(Side::Input)?.minimize()
+    Ok(prepared)
 }

@@ -1,165 +1,203 @@
 //! What a rewriting machine remembers of the text behind it, and promises about the text ahead.
 
-use std::cell::RefCell;
-use std::collections::BTreeSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use rustc_hash::FxHashMap;
-
-use crate::strings::{StateId, Transducer};
-use crate::symbol::{Label, Symbol};
-use crate::weight::Weight;
-
-/// A state of one of a rule's machines.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Place {
-    /// The number of the rule.
-    pub rule: u32,
-    /// The state.
-    pub state: StateId,
-}
-
-/// The states of several runs, which started at different positions or belong to different rules.
-pub type Places = BTreeSet<Place>;
+use super::outline::Outline;
+use super::runs::{Completion, Demands, Place, RunSet, Runs, Sequel};
+use super::{Matches, boundaries};
+use crate::symbol::Symbol;
 
 /// The guesses of a path about the input to come.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Promises {
-    /// The right contexts that must complete.
-    pub owed: Places,
-    /// The patterns that must not complete with their right context.
-    pub barred_patterns: Places,
-    /// The right contexts that must not complete, as a barred pattern came before them.
-    pub barred_contexts: Places,
-    /// The patterns that started with the current match, and must not outlast it.
-    pub rivals: Places,
+    /// Each replacement owes one of its right contexts. Barred are the patterns that must not
+    /// complete with their right context, and the right contexts of those that are complete.
+    demands: Demands,
+    /// The patterns that started with the current match, and the right contexts of those that are
+    /// complete here.
+    rivals: RunSet,
 }
 
-/// One deterministic acceptor for each rule.
-pub struct Acceptors<W>(Vec<Transducer<W>>);
+/// Where a rule applies, as it is given.
+pub struct Scope {
+    /// The strings that it replaces.
+    pub pattern: Outline,
+    /// The left and the right side of each context, as positions in a list of outlines.
+    pub contexts: Vec<[u32; 2]>,
+}
 
-impl<W: Weight> Acceptors<W> {
-    /// Adds the acceptor of the next rule.
-    pub fn push(&mut self, acceptor: Transducer<W>) {
-        debug_assert!(acceptor.initial().len() <= 1 && !acceptor.has_epsilon());
-        self.0.push(acceptor);
-    }
-
-    /// Returns the labels of all acceptors, with repeats.
-    pub fn labels(&self) -> impl Iterator<Item = Label> {
-        self.0.iter().flat_map(Transducer::labels)
-    }
-
-    /// Returns where a rule's acceptor starts, unless it has no strings.
-    pub fn start(&self, rule: u32) -> Option<Place> {
-        let &(state, _) = self.0[rule as usize].initial().first()?;
-        Some(Place { rule, state })
-    }
-
-    /// Returns where each acceptor starts.
-    fn starts(&self) -> impl Iterator<Item = Place> {
-        (0..self.0.len() as u32).filter_map(|rule| self.start(rule))
-    }
-
-    /// Whether a run is complete.
-    pub fn accepts(&self, place: Place) -> bool {
-        self.0[place.rule as usize].is_final(place.state)
-    }
-
-    /// Whether a run can read any further symbol.
-    fn can_go_on(&self, place: Place) -> bool {
-        !self.0[place.rule as usize].transitions(place.state).is_empty()
-    }
-
-    /// Returns where a run is after a symbol, unless it is stuck.
-    fn step(&self, Place { rule, state }: Place, symbol: Symbol) -> Option<Place> {
-        let transition = self.0[rule as usize].reading(state, symbol).next()?;
-        Some(Place { rule, state: transition.next })
-    }
-
-    /// Returns where those of some runs are that can read a symbol.
-    fn advance(&self, places: &Places, symbol: Symbol) -> Places {
-        places.iter().filter_map(|&place| self.step(place, symbol)).collect()
-    }
+/// A rule in one of its contexts, by the places where the runs start that look for it.
+#[derive(Clone, Copy)]
+pub struct Site {
+    /// The number of the rule.
+    pub rule: u32,
+    /// The start of the left context.
+    left: Place,
+    /// The start of the pattern, which leads on to the right context.
+    pattern: Place,
+    /// The start of the right context.
+    right: Place,
 }
 
 /// The acceptors that say where rules apply.
-pub struct Conditions<W> {
-    /// The strings that each rule replaces.
-    pub patterns: Acceptors<W>,
-    /// The left context of each rule.
-    pub lefts: Acceptors<W>,
-    /// The right context of each rule.
-    pub rights: Acceptors<W>,
-    /// A cache of the left contexts that each symbol begins.
-    begun: RefCell<FxHashMap<Symbol, Vec<Place>>>,
+pub struct Conditions {
+    /// The runs through left contexts.
+    behind: Runs,
+    /// The runs through patterns and right contexts.
+    ahead: Runs,
+    /// Each rule in each of its contexts, in the order of the rules.
+    sites: Vec<Site>,
+    /// The starts of all left contexts.
+    left_starts: RunSet,
+    /// The same places, to be looked up.
+    is_left_start: FxHashSet<Place>,
+    /// The places ahead from this one on are those of patterns, and the others of right contexts.
+    first_pattern: Place,
+    /// Which of the matches at one place may be rewritten.
+    matches: Matches,
 }
 
-impl<W: Weight> Conditions<W> {
-    /// Makes the conditions of no rules.
-    pub fn new() -> Self {
-        Self {
-            patterns: Acceptors(Vec::new()),
-            lefts: Acceptors(Vec::new()),
-            rights: Acceptors(Vec::new()),
-            begun: RefCell::default(),
+impl Conditions {
+    /// Makes the conditions of some rules, whose contexts are among `sides`. `alphabet` has one
+    /// symbol for each set of symbols that they tell apart.
+    pub fn new(scopes: &[Scope], sides: &[Outline], alphabet: &[Symbol], matches: Matches) -> Self {
+        let alphabet = [alphabet, &boundaries()].concat();
+        let mut behind = Runs::new(Completion::Passes, alphabet.clone());
+        let mut ahead = Runs::new(Completion::Decides, alphabet);
+        // Rules that share a side share its runs.
+        let mut lefts = FxHashMap::default();
+        let mut rights = FxHashMap::default();
+        for &[left, right] in scopes.iter().flat_map(|scope| &scope.contexts) {
+            lefts.entry(left).or_insert_with(|| behind.add(&sides[left as usize], Sequel::End));
+            rights.entry(right).or_insert_with(|| ahead.add(&sides[right as usize], Sequel::End));
         }
+
+        let first_pattern = ahead.next_place();
+        let mut sites = Vec::new();
+        for (scope, rule) in scopes.iter().zip(0..) {
+            let mut patterns = FxHashMap::default();
+            for [left, right] in &scope.contexts {
+                let (Some(left), Some(right)) = (lefts[left], rights[right]) else { continue };
+                let add = || ahead.add(&scope.pattern, Sequel::Start(right));
+                if let Some(pattern) = *patterns.entry(right).or_insert_with(add) {
+                    sites.push(Site { rule, left, pattern, right });
+                }
+            }
+        }
+        let starts: Vec<Place> = sites.iter().map(|site| site.left).collect();
+        let is_left_start = starts.iter().copied().collect();
+        let left_starts = behind.set(starts);
+        Self { behind, ahead, sites, left_starts, is_left_start, first_pattern, matches }
     }
 
     /// Returns the left contexts in progress after a symbol: those of `left` that go on, and those
     /// that the symbol begins.
-    pub fn remember(&self, left: &Places, symbol: Symbol) -> Places {
-        let mut left = self.lefts.advance(left, symbol);
-        let begin =
-            || self.lefts.starts().filter_map(|start| self.lefts.step(start, symbol)).collect();
-        left.extend(self.begun.borrow_mut().entry(symbol).or_insert_with(begin).iter());
+    pub fn remember(&mut self, left: RunSet, symbol: Symbol) -> RunSet {
+        let older = self.behind.after(left, symbol);
+        let begun = self.behind.after(self.left_starts, symbol);
+        let all = self.behind.union(older, begun);
         // States that differ only by a context that is back at its start should be one.
-        left.retain(|&place| Some(place) != self.lefts.start(place.rule));
-        left
+        self.behind.select(all, |place| !self.is_left_start.contains(&place))
     }
 
-    /// Returns the rules whose left context holds, given those in progress.
-    pub fn applicable(&self, left: &Places) -> BTreeSet<u32> {
-        let runs = self.lefts.starts().chain(left.iter().copied());
-        runs.filter(|&place| self.lefts.accepts(place)).map(|place| place.rule).collect()
+    /// Returns the sites whose left context holds, given those in progress.
+    pub fn applicable(&self, left: RunSet) -> Vec<Site> {
+        let runs = &self.behind;
+        let complete = runs.places(left).iter().filter(|&&place| runs.is_end(place));
+        let complete: Vec<Place> = complete.map(|&place| runs.acceptor(place)).collect();
+        let holds = |site: &Site| {
+            runs.is_end(site.left) || complete.binary_search(&runs.acceptor(site.left)).is_ok()
+        };
+        self.sites.iter().copied().filter(holds).collect()
     }
 
-    /// Bars some patterns, and the right contexts of those that are complete here. Returns nothing
-    /// if a barred context is complete too.
-    pub fn bar(&self, mut promises: Promises, patterns: Places) -> Option<Promises> {
-        for place in patterns {
-            if self.patterns.accepts(place) {
-                promises.barred_contexts.extend(self.rights.start(place.rule));
-            }
-            if self.patterns.can_go_on(place) {
-                promises.barred_patterns.insert(place);
-            }
+    /// Returns the right contexts of some sites.
+    pub fn right_contexts(&mut self, sites: &[Site]) -> RunSet {
+        self.ahead.set(sites.iter().map(|site| site.right).collect())
+    }
+
+    /// Returns the runs that look for a match of one of some sites from here.
+    fn matching(&mut self, sites: &[Site], may_be_empty: bool) -> RunSet {
+        let mut places: Vec<Place> = sites.iter().map(|site| site.pattern).collect();
+        if may_be_empty {
+            places.extend(sites.iter().filter_map(|site| self.ahead.started_by(site.pattern)));
         }
-        let is_broken = promises.barred_contexts.iter().any(|&place| self.rights.accepts(place));
-        if is_broken { None } else { Some(promises) }
+        self.ahead.set(places)
+    }
+
+    /// Promises that none of some sites matches here, unless one surely does.
+    pub fn bar(
+        &mut self,
+        given: &Promises,
+        sites: &[Site],
+        may_be_empty: bool,
+    ) -> Option<Promises> {
+        let runs = self.matching(sites, may_be_empty);
+        self.with_barred(given.clone(), runs)
+    }
+
+    /// Promises that none of some runs completes, unless no text could then keep all promises.
+    fn with_barred(&mut self, mut promises: Promises, runs: RunSet) -> Option<Promises> {
+        promises.demands.barred = self.ahead.union(promises.demands.barred, runs);
+        Some(Promises { demands: self.ahead.simplified(promises.demands)?, ..promises })
+    }
+
+    /// Starts a match, with which those of some sites compete.
+    pub fn start_match(
+        &mut self,
+        given: &Promises,
+        sites: &[Site],
+        may_be_empty: bool,
+    ) -> Promises {
+        debug_assert!(given.rivals == Runs::NONE, "rivals run only beside a replacement");
+        let rivals = match self.matches {
+            Matches::Any => Runs::NONE,
+            Matches::Longest | Matches::Shortest => self.matching(sites, may_be_empty),
+        };
+        Promises { rivals, ..given.clone() }
+    }
+
+    /// Ends a match. One of some right contexts is then owed, and longer matches may be barred.
+    pub fn end_match(&mut self, given: &Promises, contexts: RunSet) -> Option<Promises> {
+        let mut promises = Promises { rivals: Runs::NONE, ..given.clone() };
+        if !self.ahead.is_complete(contexts) {
+            promises.demands.owed.push(contexts);
+        }
+        let is_longest = self.matches == Matches::Longest;
+        let longer =
+            self.ahead.select(given.rivals, |place| is_longest && place >= self.first_pattern);
+        self.with_barred(promises, longer)
     }
 
     /// Returns the promises that are left after an input symbol, unless it breaks one.
-    pub fn read(&self, promises: &Promises, symbol: Symbol) -> Option<Promises> {
-        let mut owed = Places::new();
-        for &place in &promises.owed {
-            let next = self.rights.step(place, symbol)?;
-            if !self.rights.accepts(next) {
-                owed.insert(next);
+    pub fn read(&mut self, promises: &Promises, symbol: Symbol) -> Option<Promises> {
+        let mut owed = Vec::new();
+        for &contexts in &promises.demands.owed {
+            let next = self.ahead.after(contexts, symbol);
+            if next == Runs::NONE {
+                return None;
+            }
+            if !self.ahead.is_complete(next) {
+                owed.push(next);
             }
         }
-        let next = Promises {
-            owed,
-            barred_patterns: Places::new(),
-            barred_contexts: self.rights.advance(&promises.barred_contexts, symbol),
-            rivals: self.patterns.advance(&promises.rivals, symbol),
-        };
-        self.bar(next, self.patterns.advance(&promises.barred_patterns, symbol))
+        let mut barred = promises.demands.barred;
+        if self.matches == Matches::Shortest {
+            // The match goes on, so none may end here.
+            let shorter = self.ahead.select(promises.rivals, |place| place < self.first_pattern);
+            if self.ahead.is_complete(shorter) {
+                return None;
+            }
+            barred = self.ahead.union(barred, shorter);
+        }
+        barred = self.ahead.after(barred, symbol);
+        let demands = self.ahead.simplified(Demands { owed, barred })?;
+        let going_on = self.ahead.select(promises.rivals, |place| place >= self.first_pattern);
+        Some(Promises { demands, rivals: self.ahead.after(going_on, symbol) })
     }
 
     /// Whether all promises are kept if the input ends here, with the boundary `end`.
-    pub fn can_end(&self, mut promises: Promises, end: Symbol) -> bool {
-        // Only contexts see the boundary.
-        promises.barred_patterns.clear();
-        self.read(&promises, end).is_some_and(|left_over| left_over.owed.is_empty())
+    pub fn can_end(&mut self, promises: &Promises, end: Symbol) -> bool {
+        self.read(promises, end).is_some_and(|left_over| left_over.demands.owed.is_empty())
     }
 }
