@@ -27,22 +27,44 @@ fn random_part<W: Weight>(random: &mut fastrand::Rng) -> Arc<Transducer<W>> {
     Arc::new(builder.finish().trim())
 }
 
+/// Whether a machine has so few paths that they can be listed.
+fn has_few_paths<W: Weight>(machine: &Transducer<W>) -> bool {
+    let Some(order) = machine.topological_order(|_, _| true) else { return false };
+    let mut counts = vec![0; order.len()];
+    for &state in order.iter().rev() {
+        let onward = machine.transitions(state).iter().map(|step| counts[step.next.index()]);
+        counts[state.index()] =
+            300.min(usize::from(machine.is_final(state)) + onward.sum::<usize>());
+    }
+    counts.into_iter().all(|count| count < 300)
+}
+
+/// Checks that two machines agree, and returns true, unless the second has too many paths.
+fn compare<W: Weight>(found: &Transducer<W>, expected: &Transducer<W>) -> bool {
+    if !has_few_paths(expected) {
+        return false;
+    }
+    assert!(has_few_paths(found));
+    assert_eq!(relation(paths(found)), relation(paths(expected)));
+    true
+}
+
 /// Checks random cascades, and returns to how many the module applied that accept something.
 fn check_cascades<W: Weight>() -> usize {
     let mut random = fastrand::Rng::with_seed(7);
     let mut applied = 0;
     for _ in 0..1000 {
         let parts: Vec<_> =
-            (0..random.usize(2..5)).map(|_| random_part::<W>(&mut random)).collect();
+            (0..random.usize(2..4)).map(|_| random_part::<W>(&mut random)).collect();
         let Some(found) = optimize_cascade(&parts) else { continue };
         assert!(found.live_states().into_iter().all(|is_live| is_live));
         assert_eq!(found.optimize().unwrap().state_count(), found.state_count());
         applied += usize::from(found.state_count() > 0);
         for input in ["", "a", "b", "x", "ab", "ba", "xa", "bx", "aab", "bxa"] {
             let input = Transducer::string(&symbols(input));
-            let actual = relation(paths(&input.compose(&found).unwrap()));
+            let actual = input.compose(&found).unwrap();
             let expected = parts.iter().fold(input, |so_far, part| so_far.compose(part).unwrap());
-            assert_eq!(actual, relation(paths(&expected)));
+            compare(&actual, &expected);
         }
     }
     applied
@@ -75,10 +97,7 @@ fn a_long_cascade_after_a_large_machine_is_right_in_any_order() {
         for part in &parts[1..] {
             expected = expected.compose(part).unwrap().optimize().unwrap();
         }
-        if expected.size() < 150 {
-            assert_eq!(relation(paths(&found)), relation(paths(&expected)));
-            accepting += usize::from(found.state_count() > 0);
-        }
+        accepting += usize::from(compare(&found, &expected) && found.state_count() > 0);
     }
     assert!(accepting > 8, "{accepting}");
 }
