@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::backoff::Backoff;
 use super::{Flagged, Side, Transducer};
 use crate::base::{Failure, Result, deep, limits};
-use crate::symbol::{Label, Spelling, Symbol};
+use crate::symbol::{Class, Label, Spelling, Symbol};
 use crate::weight::{Number, Weight};
 
 /// The outermost operation of an expression whose operands are of type `M`.
@@ -374,6 +374,32 @@ impl<W: Weight> StringMachine<W> {
     /// Returns how one side spells its text, which is computed once.
     pub fn spelling(&self, side: Side) -> &Spelling {
         self.0.spellings[side.index()].get_or_init(|| Box::new(Spelling::new(self.labels(side))))
+    }
+
+    /// Returns the same machine, which also names each word that `original` names and this one takes
+    /// for just any symbol. So both cut a text by longest match in the same way.
+    pub fn naming_words_of(self, original: &Self) -> Result<Self> {
+        if !Side::BOTH.into_iter().any(|side| self.spelling(side).is_open()) {
+            return Ok(self);
+        }
+        let mut named = self;
+        for side in Side::BOTH {
+            let lost = &original.spelling(side).words() - &named.spelling(side).words();
+            if lost.is_empty() {
+                continue;
+            }
+            let lost = Class::of_symbols(lost);
+            let others = Label::of_class(Class::any().difference(&lost));
+            let copies = lost.members().map(|word| (word.into(), word.into()));
+            let copies = copies.chain(others.map(|class| (class, Label::COPY)));
+            let identity = Self::from(Transducer::loops(copies));
+            let both = match side {
+                Side::Input => identity.compose(&named),
+                Side::Output => named.compose(&identity),
+            };
+            named = both.build_with_flags()?.into();
+        }
+        Ok(named)
     }
 
     /// Returns the expression with its outermost chosen parts replaced.

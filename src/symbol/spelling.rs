@@ -21,7 +21,9 @@ use super::{Class, Label, LongSymbols, Symbol, Tokens};
 pub struct Spelling {
     /// The symbols that transitions name one by one.
     named: FxHashSet<Symbol>,
-    /// The symbols that its finite classes hold, or that its open classes leave out.
+    /// Its classes.
+    classes: Vec<&'static Class>,
+    /// The characters that its finite classes hold, or that its open classes leave out.
     listed: Class,
     /// Whether it reads symbols that it does not name.
     is_open: bool,
@@ -43,6 +45,7 @@ impl Spelling {
             if let Some(symbol) = label.symbol() {
                 spelling.add(symbol);
             } else if let Some(class) = label.class() {
+                spelling.classes.push(class);
                 spelling.is_open |= class.is_open();
                 spelling.listed =
                     spelling.listed.union(&class.listed().difference(&Class::all_words()));
@@ -73,10 +76,20 @@ impl Spelling {
         }
     }
 
-    /// Returns the words that it names, for cutting text by longest match.
+    /// Returns the words that it tells from others, be it only by leaving them out of a class.
+    pub fn words(&self) -> FxHashSet<Symbol> {
+        let named = self.named.iter().copied().filter(|symbol| symbol.is_word());
+        named.chain(self.classes.iter().flat_map(|class| class.listed_words())).collect()
+    }
+
+    /// Returns those words, for cutting text by longest match.
     pub fn long_symbols(&self) -> &LongSymbols {
-        let words = self.named.iter().copied().filter(|symbol| symbol.is_word());
-        self.long_symbols.get_or_init(|| LongSymbols::new(words))
+        self.long_symbols.get_or_init(|| LongSymbols::new(self.words()))
+    }
+
+    /// Tells whether it reads symbols that it does not name.
+    pub fn is_open(&self) -> bool {
+        self.is_open
     }
 
     /// Cuts a line of data into symbols. What the machine does not name is in normal form C.

@@ -7,6 +7,7 @@ use crate::api::{Item, Result, Text};
 use crate::base::{Error, Failure, limits};
 use crate::machine::{Machine, Typed};
 use crate::strings::{Disallowing, Flagged, Side, StringMachine, Transducer};
+use crate::symbol::Tokens;
 use crate::trees::{Grammar, TreeMachine};
 use crate::weight::{Number, Semiring, SemiringKind, Weight, with_weight};
 
@@ -22,6 +23,16 @@ impl Machine {
         operation: &'static str,
     ) -> Result<Flagged<W>> {
         Ok(self.string_machine::<W>(operation)?.build_with_flags()?)
+    }
+
+    /// Makes the result of an algorithm that may merge a tag into a class, and which must still cut
+    /// text as this machine does.
+    fn merged_result<W: Weight>(&self, merged: impl Into<StringMachine<W>>) -> Result<Self> {
+        let merged = merged.into();
+        if self.tokens() != Tokens::Longest {
+            return Ok(self.result(merged));
+        }
+        Ok(self.result(merged.naming_words_of(&self.string_machine::<W>("merging")?)?))
     }
 
     /// Returns a string machine in which each symbol that is named like a flag diacritic, such as
@@ -71,8 +82,10 @@ impl Machine {
         with_weight!(self.semiring(), |W| {
             Ok(match self.tree_automaton::<W>("a tree machine that is determinized")? {
                 Some(automaton) => self.result(TreeMachine::from(automaton.determinize()?)),
-                None => self
-                    .result(self.built::<W>("`determinize`")?.deterministic(&limits::SUBSET_SIZE)?),
+                None => {
+                    let built = self.built::<W>("`determinize`")?;
+                    self.merged_result(built.deterministic(&limits::SUBSET_SIZE)?)?
+                }
             })
         })
     }
@@ -85,7 +98,7 @@ impl Machine {
                 Some(automaton) => self.result(TreeMachine::from(automaton.minimize()?)),
                 None => {
                     let built = self.built_with_flags::<W>("`minimize`")?;
-                    self.result(StringMachine::from(built.minimize()?))
+                    self.merged_result(built.minimize()?)?
                 }
             })
         })
@@ -93,9 +106,9 @@ impl Machine {
 
     /// Returns a smaller string machine, as far as that can be had quickly.
     pub fn optimize(&self) -> Result<Self> {
-        with_weight!(self.semiring(), |W| Ok(
-            self.result(self.string_machine::<W>("`optimize`")?.optimize()?)
-        ))
+        with_weight!(self.semiring(), |W| {
+            self.merged_result::<W>(self.string_machine::<W>("`optimize`")?.optimize()?)
+        })
     }
 
     /// Returns a machine with the same paths or derivations, and its weights moved towards the start.
