@@ -154,7 +154,7 @@ impl Failure {
             }
             Self::ReadsWords(_) => {
                 "write `tokens words` in the script or pass ⟦tokens words⟧; for tags among \
-                 characters, pass ⟦tokens chars⟧"
+                 characters, pass ⟦tokens longest⟧"
             }
             Self::ReadsCharacters(_) => {
                 "a word is written in single quotes, as 'cat'; or pass ⟦tokens chars⟧. If words of one \
@@ -178,7 +178,10 @@ impl Failure {
             }
             Self::NegativeExponent(_) => "only X^-1, the inverse, may be negative",
             Self::NegativeRank => "to treat the numbers as costs, use `semiring tropical`",
-            Self::MixedSemirings(..) => "change one of them with convert(X, \"name\")",
+            Self::MixedSemirings(..) => {
+                "choose the semiring before the machines are made, in a statement or with \
+                 ⟦semiring⟧; or change one of them with convert(X, \"name\")"
+            }
             Self::NotAcceptor(_) => "take one side of it with domain(X) or range(X)",
             Self::BareYields => "combine it with a grammar: yields(s) ∩ G, or yields(s) ◁ M",
             Self::NoComposition(_) => "apply them in turn to an input: range(t ◁ M) ◁ N",

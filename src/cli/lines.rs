@@ -137,7 +137,8 @@ impl Printer<'_> {
             }
         }
         if self.lists_all && rejected > 0 {
-            notify(format!("Lines without an output: {rejected} of {done}"));
+            let hint = if rejected == done { "; --inverse turns the machine round" } else { "" };
+            notify(format!("Lines without an output: {rejected} of {done}{hint}"));
         }
         Ok(())
     }

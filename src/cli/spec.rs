@@ -53,6 +53,17 @@ fn is_script(path: &Path) -> bool {
     wfst::files::extension(path) == "wfst"
 }
 
+/// Says what to do with a source that only another tool compiles.
+fn compiler_hint(path: &Path) -> Option<String> {
+    let compiler = match &*wfst::files::extension(path) {
+        "twol" | "twolc" => "hfst-twolc, and joined to its lexicon by hfst-compose-intersect",
+        "xfst" | "xfscript" => "foma or hfst-xfst, and saved with `save stack FILE`",
+        "dix" => "lt-comp, and printed by lt-print -H",
+        _ => return None,
+    };
+    Some(format!("this is another tool's source, which must first be compiled by {compiler}"))
+}
+
 impl Spec {
     /// Returns the file that it names, if it names one or plainly means to.
     pub fn path(&self) -> Option<&Path> {
@@ -60,6 +71,12 @@ impl Spec {
         let is_meant = (is_script(path) || MachineFormat::of(path).is_some())
             && !self.spec.contains(['(', '"', '\'', '\n']);
         (is_meant || path.exists()).then_some(path)
+    }
+
+    /// Tells whether it has only the characters that are usual in the name of a file.
+    fn looks_like_path(&self) -> bool {
+        let is_usual = |character: char| character.is_alphanumeric() || "./_-".contains(character);
+        self.spec.contains(['.', '/']) && self.spec.chars().all(is_usual)
     }
 }
 
@@ -82,12 +99,17 @@ impl<'a> Session<'a> {
             Some(path) => self.interpreter.run_file(path).map_err(|error| {
                 let note = "for its extension, this was read as a script; a machine is read by \
                             'load(\"FILE\", \"att\")' or the like";
-                match wfst::files::tiburon_hint(path) {
+                match compiler_hint(path).or_else(|| wfst::files::tiburon_hint(path)) {
                     _ if !error.is_in_script() => error,
                     Some(hint) => error.with_note(&hint),
                     None => error.with_note(note),
                 }
             })?,
+            None if spec.looks_like_path() => {
+                self.interpreter.run(&spec.spec).map_err(|error| {
+                    error.with_note("no file has this name, so it was read as an expression")
+                })?
+            }
             None => self.interpreter.run(&spec.spec)?,
         };
         match last {

@@ -253,10 +253,7 @@ fn decode(
         Some(MachineFormat::Foma) => foma::read(&bytes, options),
         Some(MachineFormat::Hfst) => hfst::read(&bytes, options),
         Some(MachineFormat::Lexc) => lexc::read(&file::decode(bytes)?, options),
-        Some(MachineFormat::Att) => {
-            let text = file::decode(bytes)?;
-            with_weight!(options.semiring, |W| att::read::<W>(&text, options))
-        }
+        Some(MachineFormat::Att) => att::read(&file::decode(bytes)?, options),
         Some(MachineFormat::Arpa) => {
             let mut text = Some(file::decode(bytes)?);
             read_arpa(&mut || Ok(text.take()), options)

@@ -30,6 +30,9 @@ impl Scale {
         if let Some(scale) = options.scale {
             return Ok(scale);
         }
+        if options.chosen && options.semiring.kind().has_costs() {
+            return Ok(native.unwrap_or(Self::Costs));
+        }
         let mut first_zero = None;
         let mut first_weighted = None;
         for (line, text) in numbers {
@@ -57,9 +60,6 @@ impl Scale {
         }
         if let Some(scale) = native {
             return Ok(scale);
-        }
-        if options.semiring.kind().has_costs() {
-            return Ok(Self::Costs);
         }
         let Some(line) = first_zero else {
             return Ok(Self::Probabilities);

@@ -77,3 +77,34 @@ fn flags_are_not_expanded_where_that_would_explode() {
 fn a_flag_that_compares_features_is_refused() {
     Script::new("").expect_error("flags('@E.f.g@')", "compares two features");
 }
+
+#[test]
+fn a_tag_that_a_machine_only_leaves_out_or_merges_away_is_still_a_tag() {
+    let mut script = Script::new("tokens longest");
+    script.run(r#"let clean = Σ* \ (Σ* · '+Err' · Σ*)"#);
+    script
+        .run(r#"let P = rewrite { "a" -> "b" when _ '+N' } ∘ rewrite { "b" -> "a"; "N" -> "n" }"#);
+    for algorithm in ["", "optimize", "minimize"] {
+        script.expect(&format!(r#"apply({algorithm}(clean), "cat+Err", all = true)"#), "[]");
+        script.expect(&format!(r#"apply({algorithm}(P), "Na+N")"#), "na+N");
+    }
+    script.expect(r#"apply(rewrite { "a" -> "b" when _ (Σ \ '+N') }, "aa+N")"#, "ba+N");
+}
+
+#[test]
+fn an_analyser_needs_no_flag_for_its_digraphs_or_its_costs() {
+    let folder = Folder::new();
+    folder.write("in.txt", "chash\n");
+    folder.write(
+        "a.lexc",
+        "Multichar_Symbols ch sh\nLEXICON Root\nchash:shach # \"weight: 2.5e-1\" ;",
+    );
+    assert_eq!(folder.run(&["apply", "a.lexc", "in.txt", "--all"]), "chash\tshach\t0.25\n");
+    let errors = folder.attempt(&["apply", "a.lexc", "in.txt", "--all", "--inverse"]).errors;
+    assert!(errors.contains("1 of 1; --inverse"), "{errors}");
+
+    folder.write("in.txt", "a\n").write("a.att", "0\t1\ta\t@0@\t1.500000\n1\t0.000000\n");
+    assert_eq!(folder.run(&["apply", "a.att", "in.txt", "--all"]), "a\t\t1.5\n");
+    folder.fails(&["apply", "a.hfsto", "in.txt"], 1, "no file has this name");
+    folder.write("a.twolc", "! Rules\n").fails(&["apply", "a.twolc", "in.txt"], 1, "hfst-twolc");
+}

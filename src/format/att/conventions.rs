@@ -4,6 +4,8 @@
 //! every tool, so the tool may stay unknown. It is an error only at a place where the tools would
 //! read the file differently.
 
+use rustc_hash::FxHashSet;
+
 use super::lines::Line;
 use super::{
     HFST_EPSILONS, K2_END, LTTOOLBOX_EPSILON, OPENFST_EPSILONS, Tool, is_flag, is_hfst_label,
@@ -63,7 +65,8 @@ pub struct Conventions {
 impl Conventions {
     /// Settles the conventions of a file, or says which option would.
     pub fn of(lines: &[Line], options: &LoadOptions) -> Result<Self, Error> {
-        let mut tool = stated_tool(options).or_else(|| shown_tool(lines));
+        let labels = labels(lines);
+        let mut tool = stated_tool(options).or_else(|| shown_tool(lines, &labels));
         let shape = shape(lines, tool, options);
         let inputs = Column::new(lines, shape.label_field(Side::Input));
         let outputs = Column::new(lines, shape.label_field(Side::Output));
@@ -77,7 +80,7 @@ impl Conventions {
             Some(Tool::Lttoolbox) => &[LTTOOLBOX_EPSILON],
             _ if matches!(options.tool, Some(Tool::Foma | Tool::Hfst)) => &[],
             // A file has one spelling of ε, so any other is a symbol.
-            _ if labels(lines).any(|name| HFST_EPSILONS.contains(&name)) => &[],
+            _ if HFST_EPSILONS.iter().any(|name| labels.contains(name)) => &[],
             _ => &OPENFST_EPSILONS,
         };
         Ok(Self {
@@ -102,15 +105,15 @@ impl Conventions {
     /// Returns the start state of one machine of the file, given its lines.
     pub fn start(&self, lines: &[Line]) -> Result<u64, Error> {
         let first = &lines[0];
-        let first_state = state_number(first.fields[0]).map_err(|error| error.at(first.number))?;
+        let first_state = state_number(first.field(0)).map_err(|error| error.at(first.number()))?;
         // foma and HFST would find no path at all unless a line is about state 0.
-        let zero_could_start = || lines.iter().any(|line| line.fields[0].parse() == Ok(0_u64));
+        let zero_could_start = || lines.iter().any(|line| line.field(0).parse() == Ok(0_u64));
         match self.tool {
             Some(Tool::Foma | Tool::Hfst | Tool::K2) => Ok(0),
             None if first_state != 0 && zero_could_start() => Err(Error::format(format!(
                 "OpenFst would start at state {first_state}, but foma and HFST at state 0"
             ))
-            .at(first.number)
+            .at(first.number())
             .with_hint(
                 "write load(path, tool = \"openfst\"), load(path, tool = \"hfst\") or load(path, tool = \"foma\")",
             )),
@@ -129,9 +132,14 @@ fn transitions<'a>(lines: &'a [Line<'a>]) -> impl Iterator<Item = &'a Line<'a>> 
     lines.iter().filter(|line| line.is_transition())
 }
 
-/// Returns the fields that could be labels.
-fn labels<'a>(lines: &'a [Line<'a>]) -> impl Iterator<Item = &'a str> {
-    lines.iter().flat_map(|line| line.fields.iter().copied().skip(2).take(2))
+/// Returns the distinct fields that could be labels.
+fn labels<'a>(lines: &[Line<'a>]) -> FxHashSet<&'a str> {
+    let mut labels = FxHashSet::default();
+    for line in lines {
+        labels.extend(line.get(2));
+        labels.extend(line.get(3));
+    }
+    labels
 }
 
 /// Returns the tool that the options name. Only OpenFst's labels are numbers that tables or
@@ -147,20 +155,20 @@ fn is_said_to_be_numbered(options: &LoadOptions) -> bool {
 }
 
 /// Returns the tool whose own marks the file bears. foma's are also HFST's, and mean the same.
-fn shown_tool(lines: &[Line]) -> Option<Tool> {
+fn shown_tool(lines: &[Line], labels: &FxHashSet<&str>) -> Option<Tool> {
     transitions(lines).next()?;
-    if labels(lines).any(is_hfst_label) {
+    if labels.iter().any(|name| is_hfst_label(name)) {
         Some(Tool::Hfst)
     } else if transitions(lines).all(|line| line.has_printed_weight() && line.text.ends_with('\t'))
     {
         Some(Tool::Lttoolbox)
-    } else if ends_as_k2(lines) {
+    } else if labels.contains(K2_END) && ends_as_k2(lines) {
         Some(Tool::K2)
-    } else if labels(lines).any(|name| OPENFST_EPSILONS.contains(&name))
-        || transitions(lines).any(|line| line.fields.len() == 3)
+    } else if OPENFST_EPSILONS.iter().any(|name| labels.contains(name))
+        || transitions(lines).any(|line| line.field_count() == 3)
     {
         Some(Tool::OpenFst)
-    } else if labels(lines).any(is_flag) {
+    } else if labels.iter().any(|name| is_flag(name)) {
         Some(Tool::Hfst)
     } else {
         None
@@ -173,13 +181,13 @@ fn ends_as_k2(lines: &[Line]) -> bool {
     let Some((last, earlier)) = lines.split_last() else { return false };
     let fits = |line: &Line| {
         line.is_transition()
-            && if line.fields[1] == last.fields[0] {
-                line.fields[2] == K2_END
+            && if line.field(1) == last.field(0) {
+                line.field(2) == K2_END
             } else {
-                is_numeral(line.fields[2])
+                is_numeral(line.field(2))
             }
     };
-    last.fields.len() == 1 && earlier.iter().all(fits) && labels(lines).any(|name| name == K2_END)
+    last.field_count() == 1 && earlier.iter().all(fits)
 }
 
 /// Settles whether a fourth field is an output or a weight.
@@ -187,22 +195,22 @@ fn shape(lines: &[Line], tool: Option<Tool>, options: &LoadOptions) -> Shape {
     if options.acceptor {
         return Shape::Acceptor;
     }
-    let fourth_fields = || lines.iter().filter_map(|line| line.fields.get(3).copied());
-    if lines.iter().any(|line| line.fields.len() > 4)
+    let fourth_fields = || lines.iter().filter_map(|line| line.get(3));
+    if lines.iter().any(|line| line.field_count() > 4)
         || fourth_fields().any(|field| field.parse::<f64>().is_err())
     {
         return Shape::Transducer;
     }
-    let has_short_line = lines.iter().any(|line| line.fields.len() == 3);
+    let has_short_line = lines.iter().any(|line| line.field_count() == 3);
     let is_acceptor = match tool {
         Some(Tool::Foma | Tool::Hfst | Tool::Lttoolbox) => false,
         // k2 always prints a score, but reads a transducer without any, whose outputs end in −1 as
         // its inputs do.
         Some(Tool::K2) => {
-            let has_output = |line: &Line| match line.fields[2..] {
-                [K2_END, output] => output == K2_END,
-                [_, output] => is_numeral(output),
-                _ => false,
+            let has_output = |line: &Line| match line.get(3) {
+                Some(output) if line.field(2) == K2_END => output == K2_END,
+                Some(output) => is_numeral(output),
+                None => false,
             };
             !transitions(lines).all(has_output)
         }
@@ -226,11 +234,11 @@ fn tool_of_numerals(
     if !inputs.are_numerals || !outputs.are_numerals {
         return None;
     }
-    let starts_at_zero = lines.first().is_some_and(|line| line.fields[0] == "0");
+    let starts_at_zero = lines.first().is_some_and(|line| line.field(0) == "0");
     let is_as_hfst_writes =
         starts_at_zero && lines.iter().all(|line| line.is_divider() || line.has_printed_weight());
     let is_as_foma_writes = starts_at_zero
-        && lines.iter().all(|line| matches!(line.fields.len(), 1 | 4) && !line.text.contains(' '));
+        && lines.iter().all(|line| matches!(line.field_count(), 1 | 4) && !line.text.contains(' '));
     if inputs.are_digits && outputs.are_digits {
         is_as_hfst_writes.then_some(Tool::Hfst)
     } else if is_as_hfst_writes || is_as_foma_writes {
@@ -242,14 +250,16 @@ fn tool_of_numerals(
 
 /// Refuses the label `ε` in a file that either lttoolbox or HFST could have written.
 fn check_greek_epsilon(lines: &[Line]) -> Result<(), Error> {
-    if !transitions(lines).all(|line| line.fields.len() == 5 && line.text.contains('\t')) {
+    if !transitions(lines).all(|line| line.field_count() == 5 && line.text.contains('\t')) {
         return Ok(());
     }
-    match transitions(lines).find(|line| line.fields[2..4].contains(&LTTOOLBOX_EPSILON)) {
+    match transitions(lines)
+        .find(|line| [line.field(2), line.field(3)].contains(&LTTOOLBOX_EPSILON))
+    {
         Some(line) => Err(Error::format(
             "`ε` is the empty string to lttoolbox, but a Greek letter to other tools",
         )
-        .at(line.number)
+        .at(line.number())
         .with_hint("write load(path, tool = \"lttoolbox\") or load(path, tool = \"hfst\")")),
         None => Ok(()),
     }
@@ -275,13 +285,13 @@ impl<'a> Column<'a> {
         let mut column =
             Self { lines, field, are_numerals: true, are_digits: true, first_zero: None };
         for line in lines {
-            let Some(&name) = line.fields.get(field) else { continue };
+            let Some(name) = line.get(field) else { continue };
             if !is_numeral(name) {
                 return Self { are_numerals: false, are_digits: false, ..column };
             }
             column.are_digits &= name.len() == 1;
             if name == "0" {
-                column.first_zero.get_or_insert(line.number);
+                column.first_zero.get_or_insert(line.number());
             }
         }
         column
@@ -337,12 +347,12 @@ impl<'a> Column<'a> {
         let mut first_difference = None;
         let mut could_be_numbers = true;
         for line in self.lines {
-            let Some(&label) = line.fields.get(self.field) else { continue };
+            let Some(label) = line.get(self.field) else { continue };
             let Some(&number_of_name) = numbers.get(label) else { return Ok(Numerals::Numbers) };
             let number: u64 = label.parse().unwrap_or_default();
             could_be_numbers &= number == 0 || table.name(number).is_some();
             if number != number_of_name {
-                first_difference.get_or_insert((line.number, label));
+                first_difference.get_or_insert((line.number(), label));
             }
         }
         match first_difference {

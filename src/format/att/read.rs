@@ -12,30 +12,48 @@ use crate::format::symbol_table::{SymbolTable, named_symbol};
 use crate::format::weights::Scale;
 use crate::format::xerox::{self, Letter, Others};
 use crate::machine::{Machine, Typed};
-use crate::strings::{Builder, Disallowing, Side, StateId, Transition};
+use crate::strings::{Builder, Disallowing, Side, StateId, Transducer, Transition};
 use crate::symbol::{Label, Symbol};
-use crate::weight::Weight;
+use crate::weight::{Semiring, SemiringKind, Weight, with_weight};
 
 /// Reads a file. If lines `--` divide it into several machines, the result is their sum.
-pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Machine, Error> {
+pub fn read(text: &str, options: &LoadOptions) -> Result<Machine, Error> {
     let lines = lines::split(text, options.tool)?;
     let conventions = Conventions::of(&lines, options)?;
-    let shape = conventions.shape;
     for line in &lines {
-        check_length(line, shape).map_err(|error| error.at(line.number))?;
+        check_length(line, conventions.shape).map_err(|error| error.at(line.number()))?;
     }
-    let weights = lines
-        .iter()
-        .filter_map(|line| Some((line.number, *line.fields.get(shape.weight_field(line))?)));
-    let has_weights = weights.clone().next().is_some();
     let native = (conventions.tool == Some(Tool::K2)).then_some(Scale::Scores);
-    let scale = Scale::of_file(weights, native, options)?;
+    let (scale, semiring) =
+        match Scale::of_file(weights(&lines, conventions.shape), native, options) {
+            Ok(scale) => (scale, options.semiring),
+            // The tools for morphology have only one semiring, so nobody needs to choose.
+            Err(_) if conventions.is_of_analysers() && !options.chosen => {
+                (Scale::Costs, Semiring::new(SemiringKind::Tropical, options.semiring.is_exact()))
+            }
+            Err(error) => return Err(error),
+        };
+    with_weight!(semiring, |W| build::<W>(&lines, &conventions, scale, options))
+}
 
+/// Lists the weights of a file, each with its line.
+fn weights<'a>(lines: &'a [Line<'a>], shape: Shape) -> impl Iterator<Item = (usize, &'a str)> {
+    let weight = move |line: &Line<'a>| line.get(shape.weight_field(line));
+    lines.iter().filter_map(move |line| Some((line.number(), weight(line)?)))
+}
+
+/// Makes the machine of some lines.
+fn build<W: Weight>(
+    lines: &[Line],
+    conventions: &Conventions,
+    scale: Scale,
+    options: &LoadOptions,
+) -> Result<Machine, Error> {
     let mut reader = Reader::<W> {
-        conventions: &conventions,
+        conventions,
         scale,
-        inputs: Symbols::new(Side::Input, &conventions, options),
-        outputs: Symbols::new(Side::Output, &conventions, options),
+        inputs: Symbols::new(Side::Input, conventions, options),
+        outputs: Symbols::new(Side::Output, conventions, options),
         builder: Builder::with_states(0),
     };
     for section in lines.split(Line::is_divider).filter(|section| !section.is_empty()) {
@@ -46,27 +64,40 @@ pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Machine, Err
         return Ok(Machine::new(Typed::String(transducer.into()), None));
     }
     // The two tools have the same labels, but only HFST writes weights.
+    let has_weights = weights(lines, conventions.shape).next().is_some();
     let is_foma = options.tool.map_or(!has_weights, |tool| tool == Tool::Foma);
     let disallowing = if is_foma { Disallowing::WhatIsPossible } else { Disallowing::WhatIsSet };
-    // We write any machine in HFST's dialect, so this may be one whose outputs need their spaces.
-    let writes_words = xerox::is_over_words(&transducer, Side::Output);
+    // We write any machine in HFST's dialect, so this may be one whose words need their spaces.
+    let has_words = Side::BOTH.into_iter().any(|side| is_over_words(&transducer, side));
     let mut machine = xerox::machine(transducer, disallowing, options)?;
-    if writes_words {
+    if has_words {
         machine.tokens = None;
     }
     Ok(machine)
 }
 
+/// Tells whether more transitions have a word on one side than a character. A tag such as `+Pl` or
+/// `<n>` is no word, as it has more than letters and digits.
+fn is_over_words<W: Weight>(transducer: &Transducer<W>, side: Side) -> bool {
+    let labels = transducer.all_transitions().iter().map(|transition| transition.label(side));
+    let symbols = labels.filter_map(Label::symbol);
+    let character_count = symbols.clone().filter(|symbol| !symbol.is_word()).count();
+    let longer = symbols.filter(|symbol| symbol.is_word());
+    let is_plain = |symbol: &Symbol| symbol.name().chars().all(char::is_alphanumeric);
+    // Names are slow to look at, and most machines are settled without them.
+    longer.clone().count() > character_count && longer.filter(is_plain).count() > character_count
+}
+
 /// Refuses a line with too many or too few fields.
 fn check_length(line: &Line, shape: Shape) -> Result<(), Error> {
     if !line.is_divider() {
-        state_number(line.fields[0])?;
+        state_number(line.field(0))?;
     }
     let weight_field = shape.weight_field(line);
-    if line.fields.len() > weight_field + 1 {
+    if line.field_count() > weight_field + 1 {
         return Err(Error::format("this line has too many fields"));
     }
-    if line.fields.len() < weight_field {
+    if line.field_count() < weight_field {
         return Err(Error::format(
             "this transition has one label, but should have an input and an output",
         ));
@@ -183,10 +214,29 @@ struct OpenTransition<W> {
     next: StateId,
 }
 
+/// The states that the numbers of a file stand for. Most files count them from zero without gaps.
+struct States {
+    /// These have numbers that are no higher than the count of lines.
+    low: Vec<Option<StateId>>,
+    /// These have the other numbers.
+    high: FxHashMap<u64, Option<StateId>>,
+}
+
+impl States {
+    /// Returns the state with a number, which is made if it is new.
+    fn get<W: Weight>(&mut self, number: u64, builder: &mut Builder<W>) -> StateId {
+        let slot = match usize::try_from(number).ok().and_then(|at| self.low.get_mut(at)) {
+            Some(slot) => slot,
+            None => self.high.entry(number).or_default(),
+        };
+        *slot.get_or_insert_with(|| builder.add_state())
+    }
+}
+
 /// What is known of one machine of a file.
 struct Section<W> {
     /// Each number in the file leads to its state.
-    states: FxHashMap<u64, StateId>,
+    states: States,
     /// These are the transitions with open labels.
     open: Vec<OpenTransition<W>>,
 }
@@ -210,12 +260,12 @@ impl<'a, W: Weight> Reader<'a, W> {
     fn add_machine(&mut self, lines: &'a [Line<'a>]) -> Result<(), Error> {
         self.inputs.known.clear();
         self.outputs.known.clear();
-        let start = self.builder.add_state();
+        let states = States { low: vec![None; lines.len() + 1], high: FxHashMap::default() };
+        let mut section = Section { states, open: Vec::new() };
+        let start = section.states.get(self.conventions.start(lines)?, &mut self.builder);
         self.builder.initial.push((start, W::one()));
-        let mut section = Section { states: FxHashMap::default(), open: Vec::new() };
-        section.states.insert(self.conventions.start(lines)?, start);
         for line in lines {
-            self.add_line(line, &mut section).map_err(|error| error.at(line.number))?;
+            self.add_line(line, &mut section).map_err(|error| error.at(line.number()))?;
         }
         self.add_open_transitions(section.open)
     }
@@ -224,13 +274,10 @@ impl<'a, W: Weight> Reader<'a, W> {
     fn add_line(&mut self, line: &'a Line<'a>, section: &mut Section<W>) -> Result<(), Error> {
         let shape = self.conventions.shape;
         let mut state = |field: &str| -> Result<StateId, Error> {
-            Ok(*section
-                .states
-                .entry(state_number(field)?)
-                .or_insert_with(|| self.builder.add_state()))
+            Ok(section.states.get(state_number(field)?, &mut self.builder))
         };
-        let source = state(line.fields[0])?;
-        let weight = match line.fields.get(shape.weight_field(line)) {
+        let source = state(line.field(0))?;
+        let weight = match line.get(shape.weight_field(line)) {
             Some(text) => self.scale.weight(text)?,
             None => W::one(),
         };
@@ -238,9 +285,9 @@ impl<'a, W: Weight> Reader<'a, W> {
             self.builder.finals[source.index()] = weight;
             return Ok(());
         }
-        let next = state(line.fields[1])?;
-        let input = self.inputs.letter(line.fields[shape.label_field(Side::Input)])?;
-        let output = self.outputs.letter(line.fields[shape.label_field(Side::Output)])?;
+        let next = state(line.field(1))?;
+        let input = self.inputs.letter(line.field(shape.label_field(Side::Input)))?;
+        let output = self.outputs.letter(line.field(shape.label_field(Side::Output)))?;
         match (input, output) {
             (Letter::Named(input), Letter::Named(output))
                 if self.conventions.tool == Some(Tool::Lttoolbox) =>
@@ -254,7 +301,7 @@ impl<'a, W: Weight> Reader<'a, W> {
                     .add(source, Transition::new(input.into(), output.into(), weight, next));
             }
             _ => {
-                let line = line.number;
+                let line = line.number();
                 section.open.push(OpenTransition { line, source, input, output, weight, next });
             }
         }

@@ -22,6 +22,11 @@ use crate::strings::{Side, StateId, Transducer};
 use crate::symbol::{Label, Symbol};
 use crate::weight::{Number, Weight};
 
+/// A line without a weight usually has fewer bytes than this.
+const PLAIN_LINE: usize = 24;
+/// A line with a weight usually has fewer bytes than this.
+const WEIGHTED_LINE: usize = 44;
+
 /// How the labels of one side are written.
 struct Spelling {
     /// Each label that the side uses has its text here, and so has ε.
@@ -134,8 +139,11 @@ struct Writer {
 impl Writer {
     /// Appends the line of a transition.
     fn transition(&mut self, source: u32, next: u32, input: &str, output: &str, cost: f64) {
-        let separator = self.separator;
-        let _ = write!(self.text, "{source}{separator}{next}{separator}{input}{separator}{output}");
+        self.text.push_str(itoa::Buffer::new().format(source));
+        for field in [itoa::Buffer::new().format(next), input, output] {
+            self.text.push(self.separator);
+            self.text.push_str(field);
+        }
         self.end_line(cost);
     }
 
@@ -151,7 +159,8 @@ impl Writer {
             self.owes_mark = false;
             let _ = write!(self.text, "{}{COSTS_MARK}", self.separator);
         } else if self.is_weighted {
-            let _ = write!(self.text, "{}{}", self.separator, Number::from(cost));
+            self.text.push(self.separator);
+            let _ = write!(self.text, "{}", Number::from(cost));
         }
         self.text.push('\n');
     }
@@ -188,7 +197,9 @@ pub fn write<W: Weight>(
     }
 
     let mut writer = Writer {
-        text: String::new(),
+        text: String::with_capacity(
+            machine.size() * if is_weighted { WEIGHTED_LINE } else { PLAIN_LINE },
+        ),
         // foma and HFST never write spaces, so these show that the labels are OpenFst's numbers.
         separator: if inputs.is_numbered && outputs.is_numbered { ' ' } else { '\t' },
         is_weighted,
@@ -228,7 +239,7 @@ pub fn write<W: Weight>(
         }
     }
 
-    let body = std::mem::take(&mut writer.text);
+    let mut body = std::mem::take(&mut writer.text);
     let dead_end = machine.state_count() as u32;
     // A symbol that only a class leaves out must still be named.
     if machine.has_classes() {
@@ -255,5 +266,6 @@ pub fn write<W: Weight>(
             0.0,
         );
     }
-    Ok(writer.text + &body)
+    body.insert_str(0, &writer.text);
+    Ok(body)
 }

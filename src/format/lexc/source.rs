@@ -299,11 +299,12 @@ impl<'a> Parser<'a> {
 fn cost_in(gloss: &str) -> Result<Option<&str>, Error> {
     let Some((_, after)) = gloss.split_once("weight:") else { return Ok(None) };
     let after = after.trim_start();
-    let is_numeric = |character: char| matches!(character, '0'..='9' | '.' | '-' | '+');
-    let (numeral, rest) = after.split_at(after.find(|own| !is_numeric(own)).unwrap_or(after.len()));
-    // HFST would drop an exponent without a word.
-    if numeral.parse::<f64>().is_err() || rest.starts_with(['e', 'E']) {
-        return Err(Error::format("`weight:` must be followed by a plain decimal, such as 2.5"));
+    let is_numeric = |character: char| "0123456789.,-+eE".contains(character);
+    let end = after.find(|character| !is_numeric(character)).unwrap_or(after.len());
+    // A comma may follow the numeral. HFST would silently stop at one inside it.
+    let numeral = after[..end].trim_end_matches(',');
+    if numeral.parse::<f64>().is_err() {
+        return Err(Error::format("`weight:` must be followed by a number, such as 2.5"));
     }
     Ok(Some(numeral))
 }

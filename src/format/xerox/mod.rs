@@ -12,7 +12,7 @@ pub use self::net::{Costs, Net};
 use super::LoadOptions;
 use crate::base::Error;
 use crate::machine::{Machine, Typed};
-use crate::strings::{Disallowing, Flagged, Side, StateId, StringMachine, Transducer, Transition};
+use crate::strings::{Disallowing, Flagged, StateId, StringMachine, Transducer, Transition};
 use crate::symbol::{Class, Label, Symbol, Tokens};
 use crate::weight::Weight;
 
@@ -119,25 +119,13 @@ pub fn different_unknowns() -> Error {
 }
 
 /// Makes the machine of a trim transducer, in which symbols that are named like flags become flags.
-/// It cuts text by longest match, as its own tool does, unless the user or its words say otherwise.
+/// It cuts text by longest match, as its own tool does, unless the user says otherwise.
 pub fn machine<W: Weight>(
     transducer: Transducer<W>,
     disallowing: Disallowing,
     options: &LoadOptions,
 ) -> Result<Machine, Error> {
-    let is_longest = options.tokens.is_none() && !is_over_words(&transducer, Side::Input);
+    let is_longest = options.tokens.is_none();
     let machine: StringMachine<W> = Flagged::of_symbols(Arc::new(transducer), disallowing)?.into();
     Ok(Machine::new(Typed::String(machine), is_longest.then_some(Tokens::Longest)))
-}
-
-/// Tells whether more transitions have a word on one side than a character. A tag such as `+Pl` or
-/// `<n>` is no word, as it has more than letters and digits.
-pub fn is_over_words<W: Weight>(transducer: &Transducer<W>, side: Side) -> bool {
-    let labels = transducer.all_transitions().iter().map(|transition| transition.label(side));
-    let symbols = labels.filter_map(Label::symbol);
-    let character_count = symbols.clone().filter(|symbol| !symbol.is_word()).count();
-    let longer = symbols.filter(|symbol| symbol.is_word());
-    let is_plain = |symbol: &Symbol| symbol.name().chars().all(char::is_alphanumeric);
-    // Names are slow to look at, and most machines are settled without them.
-    longer.clone().count() > character_count && longer.filter(is_plain).count() > character_count
 }
