@@ -52,7 +52,9 @@ pub use svm::{
 };
 pub use trace::Trace;
 pub use trainer::{Example, ExampleOptions, Examples, TrainOptions, Trainer};
-pub use translation::{Corpus, ExtractOptions, Metric, Rules, TuneOptions, WordAlignments, score};
+pub use translation::{
+    Corpus, ExtractOptions, Metric, Rules, ScoreOptions, TuneOptions, WordAlignments, score,
+};
 
 /// The result of anything that the library does.
 pub type Result<T, E = crate::base::Error> = std::result::Result<T, E>;

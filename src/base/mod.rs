@@ -48,9 +48,9 @@ pub fn listed(names: &[String]) -> String {
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let lower = name.to_lowercase();
     let allowed = name.chars().count().div_ceil(3).min(name.chars().count().saturating_sub(1));
-    let scored = candidates
-        .into_iter()
-        .map(|other| (strsim::osa_distance(&lower, &other.to_lowercase()), other));
+    let scored = candidates.into_iter().map(|other| {
+        (rapidfuzz::distance::osa::distance(lower.chars(), other.to_lowercase().chars()), other)
+    });
     scored
         .filter(|&(distance, other)| distance <= allowed && other != name)
         .min()

@@ -11,8 +11,8 @@ use crate::cli::{
     align, apply, compile, decode, draw, examples, gram, pds, spec, svm, train, translator,
 };
 
-/// A language for weighted transducers: rational kernels, and best derivations of strings and
-/// trees.
+/// A language for weighted transducers: kernels and SVMs, rewrite rules and analysers, language
+/// models, parsing and translation.
 #[derive(Parser)]
 #[command(
     name = "wfst",
@@ -76,7 +76,7 @@ pub enum Command {
     Align(align::Arguments),
     /// Prove or refute that a kernel is positive definite symmetric
     Pds(pds::Arguments),
-    /// Print the best output of a string machine for each line
+    /// Rewrite, analyse or score each line or lattice with a string machine
     Apply(apply::Rewriting),
     /// Print the best tree for each sentence
     Parse(decode::Decoding),
@@ -90,9 +90,9 @@ pub enum Command {
     Tune(translator::Tune),
     /// Compare results with references, by BLEU and error rates or by bracket F1
     Score(translator::Score),
-    /// Save a machine or a kernel as a binary model
+    /// Save a machine, a kernel or a language model, as a model or in another tool's format
     Compile(compile::Arguments),
-    /// Describe a model or a script
+    /// Describe a model, a script or a function of the library
     Info(spec::Spec),
     /// Draw a machine, a tree, a derivation or a Gram matrix
     Draw(draw::Arguments),
@@ -135,11 +135,18 @@ fn limit_setting(text: &str) -> Result<LimitSetting, String> {
 pub fn one_of<T: Copy + Debug + Send + Sync + 'static, const N: usize>(
     values: [T; N],
 ) -> impl TypedValueParser<Value = T> {
-    let name = |value: T| format!("{value:?}").to_lowercase();
-    let named = move |text: String| {
-        values.into_iter().find(|&value| name(value) == text).ok_or("no such value")
-    };
-    PossibleValuesParser::new(values.map(name)).try_map(named)
+    named_choice(values.map(|value| (format!("{value:?}").to_lowercase(), value)))
+}
+
+/// Parses one of some names, each of which stands for a value.
+pub fn named_choice<T: Copy + Send + Sync + 'static, const N: usize>(
+    choices: [(String, T); N],
+) -> impl TypedValueParser<Value = T> {
+    let names = PossibleValuesParser::new(choices.clone().map(|(name, _)| name));
+    names.try_map(move |text| {
+        let choice = choices.iter().find(|(name, _)| *name == text);
+        choice.map(|&(_, value)| value).ok_or("no such value")
+    })
 }
 
 /// Parses the name of a semiring.

@@ -12,8 +12,8 @@ use crate::cli::spec::{Session, Spec};
 pub struct Arguments {
     #[command(flatten)]
     spec: Spec,
-    /// The file to write: a model, .wfm; another format that can hold the machine; or its symbol
-    /// table, .syms
+    /// The file to write: a model, .wfm; .fst or .att; a language model, .arpa; a tree machine for
+    /// Tiburon, .rtg, .cfg, .xr or .xrs; or a symbol table, .syms
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// Whose conventions a .att file follows [default: hfst]

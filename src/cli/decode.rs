@@ -35,7 +35,7 @@ pub struct Search {
     #[arg(long, conflicts_with = "unknown")]
     pass_unknown: bool,
     /// With a string language model, make at most N items for each state and span; the search is
-    /// then not exact
+    /// then not exact [default: none, but 200 for `tune`]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     beam: Option<u32>,
 }

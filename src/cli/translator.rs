@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use clap::builder::TypedValueParser;
 use wfst::{
-    Corpus, ExtractOptions, Goal, MachineFormat, Metric, Rules, SaveOptions, Side, TuneOptions,
-    WordAlignments, counted,
+    Corpus, ExtractOptions, Goal, MachineFormat, Metric, Rules, SaveOptions, ScoreOptions, Side,
+    TuneOptions, WordAlignments, counted,
 };
 
 use crate::cli::Result;
+use crate::cli::arguments::named_choice;
 use crate::cli::decode::Search;
 use crate::cli::spec::{Session, Spec};
 use crate::cli::terminal::print_aside;
@@ -72,12 +74,20 @@ pub struct Score {
     /// The right ones, in the same order. A sentence may have several, in a file each
     #[arg(required = true)]
     references: Vec<PathBuf>,
+    /// Print only this figure
+    #[arg(long, value_name = "NAME", value_parser = metrics())]
+    by: Option<Metric>,
     /// Count only the sentences whose reference has at most N words
     #[arg(long, value_name = "N")]
     longest: Option<usize>,
     /// Read the files as sentences, even if they look like trees
     #[arg(long)]
     strings: bool,
+}
+
+/// Parses the name of a figure.
+fn metrics() -> impl TypedValueParser<Value = Metric> {
+    named_choice(Metric::NAMES.map(|(name, metric)| (name.to_owned(), metric)))
 }
 
 /// How a parallel text is read.
@@ -165,7 +175,8 @@ pub fn score(arguments: &Score, session: &mut Session) -> Result<()> {
     let strings = arguments.strings.then_some(Sides::Both);
     let texts = read(&arguments.results, &arguments.references, strings, session)?;
     let mut report = String::new();
-    for (metric, value) in wfst::score(&texts[0], &texts[1..], arguments.longest)? {
+    let options = ScoreOptions { by: arguments.by, longest: arguments.longest };
+    for (metric, value) in wfst::score(&texts[0], &texts[1..], options)? {
         let digits = match metric {
             Metric::Sentences | Metric::Skipped => 0,
             Metric::LengthRatio => 3,

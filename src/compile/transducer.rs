@@ -128,6 +128,6 @@ impl<'a> States<'a> {
 
 /// Returns whether two names are one edit apart, other than by a number at their ends.
 fn is_slip(name: &str, other: &str) -> bool {
-    strsim::osa_distance(other, name) == 1
+    rapidfuzz::distance::osa::distance(other.chars(), name.chars()) == 1
         && other.trim_end_matches(char::is_numeric) != name.trim_end_matches(char::is_numeric)
 }

@@ -2,6 +2,7 @@
 //! exact arithmetic.
 
 use fastrand::Rng;
+use rapidfuzz::distance::levenshtein;
 
 use crate::support::{Folder, finish, float, matrix, near, random_string};
 
@@ -222,7 +223,9 @@ fn edit_distances_follow_the_definition() {
     let strings: Vec<_> = (0..70).map(|at| random_string(random, &alphabet, length(at))).collect();
     let job = Job::new("edits(Σ, 1, 1, 1)", "tropical", &strings);
     assert!(job.plan(&[]).starts_with("deltas"), "{}", job.plan(&[]));
-    let distances = |x: &String| strings.iter().map(|y| strsim::levenshtein(x, y) as f64).collect();
+    let distances = |x: &String| {
+        strings.iter().map(|y| levenshtein::distance(x.chars(), y.chars()) as f64).collect()
+    };
     let wanted: Vec<Vec<f64>> = strings.iter().map(distances).collect();
     for vectors in VECTORS {
         job.expect(&[], vectors, &wanted);
@@ -242,8 +245,9 @@ fn a_best_path_may_run_along_the_edge_of_its_band() {
             common + &"b".repeat(padding),
             random_string(random, "ab一", 2 * padding + 1..2 * padding + 3),
         ];
-        let distances =
-            |x: &String| strings.iter().map(|y| strsim::levenshtein(x, y) as f64).collect();
+        let distances = |x: &String| {
+            strings.iter().map(|y| levenshtein::distance(x.chars(), y.chars()) as f64).collect()
+        };
         let wanted: Vec<Vec<f64>> = strings.iter().map(distances).collect();
         let flags = ["--strategy", "deltas", "--against", "data.tsv"];
         Job::new("edits(Σ, 1, 1, 1)", "tropical", &strings).expect(&flags, "widest", &wanted);

@@ -480,3 +480,17 @@ fn tuning_says_what_is_wrong_with_its_arguments() {
     let one_failure = errors(&["wtt { start q; q(\"a\") -> \"x\" }", "f", "e"]);
     assert!(one_failure.contains("f:2: no result") && !one_failure.contains(" have none"));
 }
+
+#[test]
+fn one_figure_is_that_of_the_whole_report_and_a_table_is_refused() {
+    let folder = Folder::new();
+    folder.write("out", "a b c d x\nb a\nc\n").write("ref", "a b c d e\na b c\nc\n");
+    let report = folder.run(&["score", "out", "ref"]);
+    for line in report.lines() {
+        let name = line.split('\t').next().unwrap();
+        assert_eq!(folder.run(&["score", "out", "ref", "--by", name]).trim_end(), line);
+    }
+    folder.fails(&["score", "out", "ref", "--by", "f1"], 1, "no figure for sentences");
+    folder.write("out", "u1\ta b c d e\nu2\t\nu3\tc\n");
+    folder.fails(&["score", "out", "ref"], 1, "each line has a tab");
+}

@@ -16,6 +16,8 @@ pub struct Corpus {
     places: Option<(PathBuf, Vec<usize>)>,
     /// The sorted positions of failed parses. Each is an empty sentence, but never passed over.
     failures: Vec<usize>,
+    /// Whether every sentence of its file has a tab.
+    has_columns: bool,
 }
 
 /// What the first of some texts that go together holds.
@@ -41,7 +43,7 @@ impl Corpus {
             other => other,
         };
         let items = items.into_iter().map(|item| cut(item.into())).collect();
-        Self { items, places: None, failures: Vec::new() }
+        Self { items, places: None, failures: Vec::new(), has_columns: false }
     }
 
     /// Reads a file of trees if most of its lines look like trees, and else one of sentences.
@@ -73,7 +75,10 @@ impl Corpus {
         let tokens = tokens.unwrap_or(Tokens::Words);
         let items: Vec<Item> = text.lines().map(|line| Text::cut(line, tokens).into()).collect();
         let places = Some((path.into(), (1..=items.len()).collect()));
-        Self { items, places, failures: Vec::new() }
+        let has_tab = |line: &str| line.contains('\t') || line.trim().is_empty();
+        let has_columns =
+            text.lines().all(has_tab) && text.lines().any(|line| line.trim().contains('\t'));
+        Self { items, places, failures: Vec::new(), has_columns }
     }
 
     /// Reads trees. If each has a line of its own, an empty line stands for one that is missing.
@@ -98,7 +103,16 @@ impl Corpus {
             items.push(tree.map_or_else(|| Text::words("").into(), Item::from));
             lines.push(line);
         }
-        Ok(Self { items, places: Some((path.into(), lines)), failures })
+        Ok(Self { items, places: Some((path.into(), lines)), failures, has_columns: false })
+    }
+
+    /// Refuses a table, whose names or weights would count as words.
+    pub(super) fn refuse_columns(&self) -> Result<()> {
+        if !self.has_columns {
+            return Ok(());
+        }
+        let error = Error::format("each line has a tab, so this is a table and not just sentences");
+        Err(self.place(0, error.with_hint("keep only the column of sentences, as `cut -f 2` does")))
     }
 
     /// Returns its sentences or trees.

@@ -7,5 +7,5 @@ mod tune;
 
 pub use corpus::Corpus;
 pub use extract::{ExtractOptions, Rules, WordAlignments};
-pub use score::{Metric, score};
+pub use score::{Metric, ScoreOptions, score};
 pub use tune::TuneOptions;

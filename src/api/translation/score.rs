@@ -1,5 +1,6 @@
 //! How close results come to their references.
 
+use rapidfuzz::distance::levenshtein;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -7,7 +8,7 @@ use super::corpus::{Corpus, First, is_blank};
 use crate::api::{Item, Result};
 use crate::base::{Error, context, counted};
 use crate::learn::metrics::{BleuCounts, BracketCounts, Bracketing, References};
-use crate::symbol::Symbol;
+use crate::symbol::{Symbol, spell};
 use crate::trees::with_known_brackets;
 
 /// A figure for some results. All but the counts and the length ratio are percentages.
@@ -59,9 +60,22 @@ impl Metric {
     }
 }
 
+/// What to score.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ScoreOptions {
+    /// Only this figure is wanted.
+    pub by: Option<Metric>,
+    /// Only the sentences whose first reference has at most so many words count.
+    pub longest: Option<usize>,
+}
+
 /// Returns the words of a sentence or a tree, cut at every kind of space as sacreBLEU cuts them.
 pub(super) fn words(item: &Item) -> Vec<Symbol> {
+    let is_whole = |word: &Symbol| !word.name().contains(char::is_whitespace);
     let text = match item {
+        Item::Text(text) if text.has_words() && text.symbols.iter().all(is_whole) => {
+            return text.symbols.to_vec();
+        }
         Item::Tree(tree) => tree.words().to_string(),
         other => other.to_string(),
     };
@@ -74,29 +88,30 @@ fn percent(part: usize, whole: usize) -> f64 {
 
 /// Compares results with one or more references for each, and returns the main figure first.
 ///
-/// Trees are compared with trees by their brackets, and anything else by its words. With `longest`,
-/// only the sentences whose first reference has at most so many words count.
+/// Trees are compared with trees by their brackets, and anything else by its words.
 ///
 /// ```
-/// use wfst::{Corpus, Metric, score};
+/// use wfst::{Corpus, Metric, ScoreOptions, score};
 ///
-/// let figures = score(&Corpus::new(["a b c d"]), &[Corpus::new(["a b c d e"])], None)?;
+/// let references = [Corpus::new(["a b c d e"])];
+/// let figures = score(&Corpus::new(["a b c d"]), &references, ScoreOptions::default())?;
 /// assert!(figures.contains(&(Metric::WordErrors, 20.0)));
 /// # Ok::<(), wfst::Error>(())
 /// ```
 pub fn score(
     results: &Corpus,
     references: &[Corpus],
-    longest: Option<usize>,
+    options: ScoreOptions,
 ) -> Result<Vec<(Metric, f64)>> {
     let texts: Vec<&Corpus> = [results].into_iter().chain(references).collect();
     for text in &texts {
         if let Some(at) = text.items().iter().position(|item| matches!(item, Item::Lattice(_))) {
             return Err(text.place(at, Error::argument("only sentences and trees can be scored")));
         }
+        text.refuse_columns()?;
     }
     let positions = Corpus::in_step(&texts, First::Results)?;
-    let longest = longest.unwrap_or(usize::MAX);
+    let longest = options.longest.unwrap_or(usize::MAX);
     let figures = match references {
         [] => return Err(Error::argument("scoring needs a reference")),
         [gold] if results.has_trees() && gold.has_trees() => {
@@ -107,13 +122,18 @@ pub fn score(
         }
         [first, ..] => {
             check_ending(results, first, &positions)?;
-            score_sentences(&texts, &positions, longest)
+            score_sentences(&texts, &positions, longest, options.by)
         }
     };
     if figures.contains(&(Metric::Sentences, 0.0)) {
         return Err(Error::argument("no sentence is left to score"));
     }
-    Ok(figures)
+    let Some(by) = options.by else { return Ok(figures) };
+    let Some(&figure) = figures.iter().find(|figure| figure.0 == by) else {
+        let kind = if figures[0].0 == Metric::F1 { "trees" } else { "sentences" };
+        return Err(Error::argument(format!("`{}` is no figure for {kind}", by.name())));
+    };
+    Ok(vec![figure])
 }
 
 /// Results count as shifted only if that gains them at least so many words of their references.
@@ -178,54 +198,87 @@ struct Edits {
 }
 
 impl Edits {
-    fn closest<T: PartialEq>(result: &Vec<T>, references: &[Vec<T>]) -> Self {
-        let edits = |own: &Vec<T>| Self {
-            count: strsim::generic_levenshtein(result, own),
-            length: own.len(),
+    /// Adds a result and its references, each as the numbers of its symbols. Returns its edits.
+    fn add(&mut self, result: &[u32], references: &[Vec<u32>]) -> usize {
+        let edits = |reference: &Vec<u32>| Self {
+            count: levenshtein::distance(result.iter().copied(), reference.iter().copied()),
+            length: reference.len(),
         };
-        references.iter().map(edits).min_by_key(|own| own.count).unwrap_or_default()
+        let closest = references.iter().map(edits).min_by_key(|own| own.count).unwrap_or_default();
+        self.join(closest);
+        closest.count
     }
 
-    fn rate(all: impl Iterator<Item = Self> + Clone) -> f64 {
-        percent(all.clone().map(|own| own.count).sum(), all.map(|own| own.length).sum())
+    fn join(&mut self, other: Self) {
+        self.count += other.count;
+        self.length += other.length;
     }
 }
 
+/// What the figures of some sentences are made of.
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    ngrams: BleuCounts,
+    words: Edits,
+    characters: Edits,
+    wrong_sentences: usize,
+    sentences: usize,
+}
+
+impl Totals {
+    /// Adds a result, which its references follow. With `by`, only what that needs is counted.
+    fn add(&mut self, texts: &[Vec<Symbol>], by: Option<Metric>) {
+        let needs = |metrics: &[Metric]| by.is_none_or(|metric| metrics.contains(&metric));
+        self.sentences += 1;
+        if needs(&[Metric::Bleu, Metric::LengthRatio]) {
+            self.ngrams += References::new(&texts[1..]).compare(&texts[0]);
+        }
+        if needs(&[Metric::WordErrors, Metric::SentenceErrors]) {
+            let numbers = |text: &Vec<Symbol>| text.iter().map(|word| word.number()).collect();
+            let texts: Vec<Vec<u32>> = texts.iter().map(numbers).collect();
+            self.wrong_sentences += usize::from(self.words.add(&texts[0], &texts[1..]) > 0);
+        }
+        if needs(&[Metric::CharacterErrors]) {
+            let numbers = |text: &Vec<Symbol>| spell(text, true).chars().map(u32::from).collect();
+            let texts: Vec<Vec<u32>> = texts.iter().map(numbers).collect();
+            self.characters.add(&texts[0], &texts[1..]);
+        }
+    }
+
+    fn joined(mut self, other: Self) -> Self {
+        self.ngrams += other.ngrams;
+        self.words.join(other.words);
+        self.characters.join(other.characters);
+        self.wrong_sentences += other.wrong_sentences;
+        self.sentences += other.sentences;
+        self
+    }
+}
+
+/// Returns the figures for sentences, of which only that of `by` counts if it is given.
 fn score_sentences(
     texts: &[&Corpus],
     positions: &[Vec<usize>],
     longest: usize,
+    by: Option<Metric>,
 ) -> Vec<(Metric, f64)> {
-    let compare = |at: usize| {
+    let add = |mut totals: Totals, at: usize| {
         let words: Vec<Vec<Symbol>> =
             texts.iter().zip(positions).map(|(text, own)| words(&text.items()[own[at]])).collect();
-        if words[1].len() > longest || words.iter().all(Vec::is_empty) {
-            return None;
+        if words[1].len() <= longest && !words.iter().all(Vec::is_empty) {
+            totals.add(&words, by);
         }
-        let characters: Vec<Vec<char>> =
-            words.iter().map(|own| crate::symbol::spell(own, true).chars().collect()).collect();
-        let counts = References::new(&words[1..]).compare(&words[0]);
-        Some((
-            counts,
-            Edits::closest(&words[0], &words[1..]),
-            Edits::closest(&characters[0], &characters[1..]),
-        ))
+        totals
     };
-    let compared: Vec<_> = (0..positions[0].len()).into_par_iter().filter_map(compare).collect();
-    let mut counts = BleuCounts::default();
-    for own in &compared {
-        counts += own.0;
-    }
+    let parts = (0..positions[0].len()).into_par_iter().fold(Totals::default, add);
+    let totals = parts.reduce(Totals::default, Totals::joined);
     vec![
-        (Metric::Bleu, counts.bleu()),
-        (Metric::LengthRatio, counts.length_ratio()),
-        (Metric::WordErrors, Edits::rate(compared.iter().map(|own| own.1))),
-        (Metric::CharacterErrors, Edits::rate(compared.iter().map(|own| own.2))),
-        (
-            Metric::SentenceErrors,
-            percent(compared.iter().filter(|own| own.1.count > 0).count(), compared.len()),
-        ),
-        (Metric::Sentences, compared.len() as f64),
+        (Metric::Bleu, totals.ngrams.bleu()),
+        (Metric::LengthRatio, totals.ngrams.length_ratio()),
+        (Metric::WordErrors, percent(totals.words.count, totals.words.length)),
+        (Metric::CharacterErrors, percent(totals.characters.count, totals.characters.length)),
+        (Metric::SentenceErrors, percent(totals.wrong_sentences, totals.sentences)),
+        (Metric::Sentences, totals.sentences as f64),
     ]
 }
 

@@ -28,8 +28,8 @@ struct Files {
 pub struct Effects {
     #[command(flatten)]
     files: Files,
-    /// DATA is VCF, and each variant is scored in the middle of so many bases [default: for a .vcf
-    /// file, the median length of the support vectors]
+    /// Read DATA as VCF, and score each variant in the middle of a window of W bases [default: for a
+    /// .vcf file, the median length of the support vectors]
     #[arg(long, value_name = "W")]
     window: Option<usize>,
     #[command(flatten)]

@@ -2,8 +2,8 @@
 
 use super::Builtin;
 use crate::api::{
-    Answer, Corpus, DecodeOptions, Decoder, ExtractOptions, Goal, Hypothesis, Metric, Rules, Text,
-    TuneOptions, Unknown, Wanted, WordAlignments, score,
+    Answer, Corpus, DecodeOptions, Decoder, ExtractOptions, Goal, Hypothesis, Metric, Rules,
+    ScoreOptions, Text, TuneOptions, Unknown, Wanted, WordAlignments, score,
 };
 use crate::base::{Error, ErrorKind};
 use crate::eval::call::Call;
@@ -232,8 +232,9 @@ fn with_lambdas(call: &mut Call) -> Result<Value> {
 
 fn figure(call: &mut Call) -> Result<Value> {
     let results = corpus(call, 0)?;
-    let figures = score(&results, &references(call, 1)?, call.named("longest", Call::count)?)?;
-    let choices: Vec<(&str, f64)> =
-        figures.iter().map(|&(metric, value)| (Metric::name(metric), value)).collect();
-    Ok(Number::from(call.choice("by", &choices)?.unwrap_or(figures[0].1)).into())
+    let options = ScoreOptions {
+        by: call.choice("by", &Metric::NAMES)?,
+        longest: call.named("longest", Call::count)?,
+    };
+    Ok(Number::from(score(&results, &references(call, 1)?, options)?[0].1).into())
 }
