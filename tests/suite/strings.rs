@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use num_traits::{One, Signed, Zero};
 
-use crate::support::{Q, Ring, Script, all_strings, float, list, q};
+use crate::support::{Folder, Q, Ring, Script, all_strings, float, list, q};
 
 /// Scripts name only a and b, so x and y stand for all other symbols.
 const UNIVERSE: &str = "abxy";
@@ -496,4 +496,25 @@ fn only_a_hopeless_delay_is_refused_early() {
     script.expect_error("determinize(held(14))", "hold back the outputs of too many inputs");
     script.expect_error("determinize(spell_number)", "hold back the outputs of too many inputs");
     script.expect("output(best(\"0042b\" ∘ determinize(held(4))))", "-0042");
+}
+
+#[test]
+fn two_long_strings_are_aligned_without_their_product() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let [x, y] =
+        [300, 280].map(|length| (0..length).map(|_| random.char('a'..='d')).collect::<String>());
+    let folder = Folder::new();
+    let code = format!(
+        r#"semiring tropical; let x = "{x}"; let y = "{y}"
+        let skip = (Σ:ε)* · (ε:Σ)*
+        let gap = ((Σ:ε @ 0.5)⁺ + (ε:Σ @ 0.5)⁺) @ 2.25
+        for T in [edits(Σ), skip · ((Σ @ -2) + (Σ:Σ @ 1) + gap)* · skip] do {{
+          let d = best(x ∘ T ∘ y)
+          print input(d) == x, output(d) == y, weight(d) == T(x, y)
+        }}"#
+    );
+    assert_eq!(
+        folder.run(&["eval", &code, "--limit", "states=20000"]),
+        "true true true\n".repeat(2)
+    );
 }

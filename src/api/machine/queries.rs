@@ -1,5 +1,7 @@
 //! Questions about a machine: sums, weights and derivations.
 
+use std::sync::Arc;
+
 use crate::api::{Derivation, Item, Result, Text};
 use crate::base::{Error, ErrorKind, Failure, limits};
 use crate::kernel::Operand;
@@ -146,7 +148,10 @@ fn select<W: Weight>(machine: &Typed<W>, query: Query, tokens: Tokens) -> Result
         return Ok(derivations);
     }
     let machine = machine.string("a search for derivations")?;
-    let built = if machine.keeps_flags() {
+    let aligned = if matches!(query, Query::Best(1)) { machine.best_alignment()? } else { None };
+    let built = if let Some(path) = aligned {
+        Arc::new(path).into()
+    } else if machine.keeps_flags() {
         machine.build_with_flags()?
     } else {
         machine.build_with_one_unknown()?.into()
