@@ -3,7 +3,7 @@
 //! An iteration finds how often each parameter is expected to be used in deriving the examples, and
 //! then sets the weights in proportion to those counts. It is linear in the examples' forests,
 //! which are built once if they fit in memory. A sentence under a tree automaton needs no forest, since
-//! the dense chart gives its counts.
+//! the dense chart gives its counts, and nor does a string under a small acceptor, which has a trellis.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::examples::{Derivations, Deriver};
 use super::groups::{Parameter, normalize};
+use super::trellis::{Trellis, Uses};
 use super::{Example, Model, Normalization};
 use crate::base::{Failure, Groups, Result};
 use crate::forest::Trainable;
@@ -32,6 +33,8 @@ pub struct Trainer<'a> {
     model: Deriver<'a>,
     /// Its rules, if it is a tree automaton.
     automaton: Option<&'a Grammar<Real>>,
+    /// Its states, if it is a string machine.
+    transducer: Option<&'a Transducer<Real>>,
     /// What it should derive.
     examples: &'a [Example],
     /// The forest of each example, if it is built and kept.
@@ -58,6 +61,8 @@ struct Pass {
     needed: Needed,
     /// The current weights, if the chart can work with them.
     sums: Option<SumTables>,
+    /// The current weights, if a trellis can work with them.
+    trellis: Option<Trellis>,
 }
 
 /// Returns the words of an example that is one sentence.
@@ -146,6 +151,10 @@ impl<'a> Trainer<'a> {
                 Model::Tree(machine, grammar) if machine.is_automaton() => Some(grammar),
                 _ => None,
             },
+            transducer: match model {
+                Model::String(transducer) => Some(transducer),
+                Model::Tree(..) => None,
+            },
             examples,
             forests,
             built_edges: AtomicUsize::new(0),
@@ -159,7 +168,11 @@ impl<'a> Trainer<'a> {
     pub fn expect(&mut self, needed: Needed) -> Result<Expectation, (usize, Failure)> {
         let has_sentences = self.examples.iter().any(|example| sentence(example).is_some());
         let automaton = if has_sentences { self.automaton } else { None };
-        let pass = Pass { needed, sums: automaton.and_then(|own| own.sum_tables(&self.weights)) };
+        let pass = Pass {
+            needed,
+            sums: automaton.and_then(|own| own.sum_tables(&self.weights)),
+            trellis: self.transducer.and_then(|own| Trellis::new(own, &self.weights)),
+        };
         let mut forests = std::mem::take(&mut self.forests);
         let batches: Vec<_> = forests
             .par_chunks_mut(BATCH)
@@ -194,12 +207,22 @@ impl<'a> Trainer<'a> {
         forests: &mut [Option<Prepared>],
     ) -> Result<Batch, (usize, Failure)> {
         let mut batch = Batch::default();
+        let mut uses = Uses::default();
         for (at, kept) in (first..).zip(forests) {
             let example = &self.examples[at];
-            match self.expect_in_chart(pass, example, &mut batch) {
+            let total = match (&pass.trellis, sentence(example)) {
+                (Some(trellis), Some(string)) => {
+                    trellis.expect(string, example.count.to_number().to_f64(), &mut uses)
+                }
+                _ => self.expect_in_chart(pass, example, &mut batch),
+            };
+            match total {
                 Some(total) => batch.totals.push(total),
                 None => self.expect_one(example, kept, &mut batch).map_err(|error| (at, error))?,
             }
+        }
+        for (parameter, count) in pass.trellis.iter().flat_map(|trellis| trellis.counts(&uses)) {
+            batch.counts.entry(parameter).or_insert_with(Real::zero).add(&count);
         }
         Ok(batch)
     }

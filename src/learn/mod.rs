@@ -15,6 +15,7 @@ mod tally;
 mod targets;
 pub mod translation;
 mod treebank;
+mod trellis;
 
 pub use aligner::{Aligner, Progress};
 pub use alignment::align;
