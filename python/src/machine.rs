@@ -103,10 +103,10 @@ impl Machine {
     fn __call__<'py>(&self, x: &Bound<'py, PyAny>, y: Option<&Bound<PyAny>>) -> Object<'py> {
         let input = arguments::item(x)?;
         let output = y.map(arguments::item).transpose()?;
-        let weight = job::run(x.py(), || match &output {
-            Some(output) => self.inner.weigh_pair(&input, output),
-            None => self.inner.weigh(&input),
-        })?;
+        let weight = match &output {
+            Some(output) => job::run(x.py(), || self.inner.weigh_pair(&input, output)),
+            None => job::run_briefly(x.py(), || self.inner.weigh(&input)),
+        }?;
         results::weight(x.py(), &weight, self.inner.semiring())
     }
 

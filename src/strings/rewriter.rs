@@ -212,9 +212,11 @@ impl<W: Weight> Rewriter<W> {
     ) -> Result<Vec<(W, Vec<Symbol>)>, GivenUp> {
         let trail = &mut scratch.trail;
         trail.steps = 0;
+        trail.is_passed_on = self.stages.len() > 1;
         let mut paths = Vec::new();
         self.stages[0].lookup().ok_or(GivenUp)?.paths(&W::one(), input, trail, &mut paths)?;
-        for stage in &self.stages[1..] {
+        for (at, stage) in self.stages.iter().enumerate().skip(1) {
+            trail.is_passed_on = at + 1 < self.stages.len();
             for (weight, string) in std::mem::take(&mut paths) {
                 stage.lookup().ok_or(GivenUp)?.paths(&weight, &string, trail, &mut paths)?;
             }

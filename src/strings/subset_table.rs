@@ -16,6 +16,8 @@ use crate::weight::{Keys, Weight};
 struct Entry<W> {
     members: Box<[Member<W>]>,
     state: StateId,
+    /// The hash of the members, so that the table can grow without reading them.
+    hash: u32,
 }
 
 /// The subsets so far.
@@ -25,12 +27,17 @@ pub struct SubsetTable<W> {
     keys: Keys<W>,
 }
 
-fn hash<W: Weight>(members: &[Member<W>]) -> u64 {
+fn hash<W: Weight>(members: &[Member<W>]) -> u32 {
     let mut hasher = FxHasher::default();
     for member in members {
         (member.state, &member.owed, member.weight.coarse()).hash(&mut hasher);
     }
-    hasher.finish()
+    hasher.finish() as u32
+}
+
+/// Spreads a hash over both halves of a word, since the table looks at both.
+fn widened(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }
 
 impl<W: Weight> SubsetTable<W> {
@@ -57,10 +64,13 @@ impl<W: Weight> SubsetTable<W> {
                 && known.owed == member.owed
                 && self.keys.could_stand_for(&known.weight, &member.weight, &[factor])
         };
+        let hash = hash(members);
         let is_found = |entry: &Entry<W>| {
-            entry.members.len() == members.len() && entry.members.iter().zip(members).all(is_same)
+            entry.hash == hash
+                && entry.members.len() == members.len()
+                && entry.members.iter().zip(members).all(is_same)
         };
-        let entry = self.entries.entry(hash(members), is_found, |entry| hash(&entry.members));
-        entry.or_insert_with(|| Entry { members: members.into(), state: fresh }).get().state
+        let entry = self.entries.entry(widened(hash), is_found, |entry| widened(entry.hash));
+        entry.or_insert_with(|| Entry { members: members.into(), state: fresh, hash }).get().state
     }
 }

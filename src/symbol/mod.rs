@@ -72,6 +72,7 @@ impl Symbol {
     }
 
     /// Tells whether its name is in ASCII, and so has only one spelling.
+    #[inline]
     pub fn is_ascii(self) -> bool {
         self.as_char().map_or_else(|| self.name().is_ascii(), |character| character.is_ascii())
     }

@@ -216,9 +216,11 @@ impl Machine {
     /// Spells a string as one side of this machine does, where Unicode has several spellings for
     /// it. Plain text is cut as the machine says, and under longest match any characters are.
     pub fn respell(&self, text: &Text, side: Side) -> Text {
+        // Characters are quicker to look at than the words that they are cut into.
+        let is_ascii = text.symbols.iter().all(|symbol| symbol.is_ascii());
         let text = &*text.cut_for(self.tokens());
         let is_longest = self.tokens() == Tokens::Longest && !text.spaced;
-        if !is_longest && text.symbols.iter().all(|symbol| symbol.is_ascii()) {
+        if !is_longest && is_ascii {
             return text.clone();
         }
         with_weight!(self.semiring(), |W| match self.typed::<W>() {

@@ -15,6 +15,8 @@ use crate::weight::Weight;
 
 /// The walks for one line may enter so many states.
 const MOST_STEPS: usize = 100_000;
+/// More outputs than this are not worth looking up one by one in the next machine.
+const MOST_PASSED_ON: usize = 256;
 /// No path is followed for more transitions than this, which any thread's stack can hold.
 const MOST_DEPTH: usize = 500;
 
@@ -43,6 +45,8 @@ pub struct Trail {
     settings: Vec<Setting>,
     /// The number of states that have been entered for the current line.
     pub steps: usize,
+    /// Whether each output will be looked up in another machine.
+    pub is_passed_on: bool,
 }
 
 /// One walk in progress.
@@ -110,6 +114,9 @@ impl<W: Weight> Walk<'_, W> {
                 }
             }
         } else if machine.is_final(state) {
+            if self.trail.is_passed_on && self.found.len() == MOST_PASSED_ON {
+                return Err(GivenUp);
+            }
             self.found.push((weight.times(machine.final_weight(state)), self.trail.output.clone()));
         }
 
