@@ -79,6 +79,9 @@ fn single_value(object: &Bound<PyAny>) -> PyResult<Option<Value>> {
         number.into()
     } else if object.hasattr("__fspath__")? {
         Text::plain(object.call_method0("__fspath__")?.extract()?).into()
+    } else if let Some(Ok(svm)) = object.getattr_opt("model_")?.map(Bound::cast_into::<Svm>) {
+        // A fitted estimator stands for its model.
+        svm.get().0.clone().into()
     } else {
         return Ok(None);
     }))

@@ -2,7 +2,7 @@
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::types::{PyDict, PyString, PyTuple};
 use wfst::{Entry, Fallback, Value};
 
 use crate::arguments;
@@ -62,9 +62,15 @@ impl Function {
         }
 
         let mut values = Vec::new();
-        for (name, object) in &given {
-            if !object.is_none(py) {
-                values.push((name.as_deref(), arguments::value(object.bind(py))?));
+        for (at, (name, object)) in given.iter().enumerate() {
+            let object = object.bind(py);
+            let parameter = name.as_deref().or_else(|| Some(parameters.get(at)?.name.as_str()));
+            // The library's kernels may be given as expressions, as for `gram` and the estimators.
+            let is_kernel = self.session.is_none() && parameter == Some("K");
+            if is_kernel && object.is_instance_of::<PyString>() {
+                values.push((name.as_deref(), arguments::kernel(object)?.into()));
+            } else if !object.is_none() {
+                values.push((name.as_deref(), arguments::value(object)?));
             }
         }
         let session = self.session.clone().map_or_else(|| Session::new(py), Ok)?;

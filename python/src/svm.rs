@@ -37,6 +37,12 @@ impl Svm {
         self.0.is_normalized()
     }
 
+    /// Whether it has learnt to give probabilities.
+    #[getter]
+    fn has_probabilities(&self) -> bool {
+        self.0.has_probabilities()
+    }
+
     /// The names of its classes. Of two, the last is the positive one. A regressor has none.
     #[getter]
     fn classes(&self) -> Vec<String> {

@@ -204,3 +204,24 @@ def taking_numbers(method):
         return method(self, spelt(X), *others, **named)
 
     return adapted
+
+
+@pytest.mark.parametrize("names", [["b", "B"], ["b", "a", "Z"]], ids=str)
+def test_probabilities_follow_the_classes(names, tmp_path):
+    texts, places = reads(len(names))
+    labels = np.array(names)[places]
+    assert not hasattr(SVC(), "predict_proba")
+    model = SVC("spectrum(1)", probability=True).fit(texts, labels)
+    rows = model.predict_proba(texts)
+    assert rows.sum(axis=1) == pytest.approx(1)
+    assert np.mean(model.classes_[rows.argmax(axis=1)] == model.predict(texts)) > 0.9
+    model.save(tmp_path / "m.wfm")
+    assert np.sort(SVC.load(tmp_path / "m.wfm").predict_proba(texts)) == pytest.approx(np.sort(rows))
+
+
+def test_the_library_takes_an_expression_for_a_kernel_and_an_estimator_for_a_model():
+    texts, labels = reads(2)
+    model = SVC("spectrum(2)").fit(texts, labels)
+    assert wfst.decision(model, texts) == pytest.approx(wfst.decision(wfst.svm("spectrum(2)", texts, labels), texts))
+    with pytest.raises(wfst.ArgumentError, match="record 2.*lower case"):
+        model.predict([texts[0], texts[1].lower()])

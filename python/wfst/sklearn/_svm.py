@@ -10,6 +10,7 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
@@ -110,8 +111,9 @@ class _SupportVectorMachine(RecordEstimator):
 class SVC(ClassifierMixin, _SupportVectorMachine):
     """A support vector classifier, as `wfst svm train` makes it.
 
-    `C`, `class_weight`, `tol` and `cache_size` are those of scikit-learn's `SVC`. With `normalize`, K(x, y) is divided
-    by √(K(x, x) K(y, y)). After `fit`, `model_` is the `wfst.Svm`, and `support_` has the places of the support vectors.
+    `C`, `class_weight`, `probability`, `tol` and `cache_size` are those of scikit-learn's `SVC`. With `normalize`,
+    K(x, y) is divided by √(K(x, x) K(y, y)). After `fit`, `model_` is the `wfst.Svm`, and `support_` has the places of
+    the support vectors.
     """
 
     def __init__(
@@ -121,6 +123,7 @@ class SVC(ClassifierMixin, _SupportVectorMachine):
         *,
         normalize: bool = True,
         class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
+        probability: bool = False,
         tol: float = 0.001,
         cache_size: float = 2000,
     ) -> None:
@@ -128,6 +131,7 @@ class SVC(ClassifierMixin, _SupportVectorMachine):
         self.C = C
         self.normalize = normalize
         self.class_weight = class_weight
+        self.probability = probability
         self.tol = tol
         self.cache_size = cache_size
 
@@ -149,6 +153,7 @@ class SVC(ClassifierMixin, _SupportVectorMachine):
             class_weight=class_weight,
             positive=names[1] if len(names) == 2 else None,
             label_spellings="distinct",
+            probabilities=self.probability,
         )
         if len(self.model_.classes) < len(names):
             del self.model_
@@ -158,6 +163,7 @@ class SVC(ClassifierMixin, _SupportVectorMachine):
 
     def _adopt(self, model: wfst.Svm) -> None:
         super()._adopt(model)
+        self.probability = model.has_probabilities
         self._set_classes(np.array(model.classes), model.classes)
 
     def _set_classes(self, classes: NDArray[Any], names: list[str]) -> None:
@@ -173,6 +179,15 @@ class SVC(ClassifierMixin, _SupportVectorMachine):
         """Returns the class of each record."""
         _, winners = self._fitted().decide(X)
         return self.classes_.take(self._places[winners])
+
+    def _has_probabilities(self) -> bool:
+        return self.probability
+
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Records) -> NDArray[np.float64]:
+        """Returns the probability of each of `classes_` for each record. It needs `probability=True`."""
+        rows = np.array(wfst.probabilities(self._fitted(), _native.records(X)), dtype=np.float64)
+        return rows.reshape(-1, len(self.classes_))[:, np.argsort(self._places)]
 
     def decision_function(self, X: Records) -> NDArray[np.float64]:
         """For two classes, returns a value for each record that is positive for `classes_[1]`.

@@ -191,6 +191,18 @@ impl<'a> Training<'a> {
         }
     }
 
+    /// Refuses small letters in a list, such as soft-masked DNA, if the model knows only their capitals.
+    pub fn check_list(&self, data: &Data) -> Result<()> {
+        let is_for_capitals = self.alphabet.has_upper_case && self.tokens != Tokens::Words;
+        if !is_for_capitals || self.was_folded || !data.files.is_empty() {
+            return Ok(());
+        }
+        let Some((symbol, origin)) = self.alphabet.miscased(data) else { return Ok(()) };
+        let error = self.alphabet.case_error(symbol, origin, "the training data has");
+        Err(error
+            .with_hint("bring the records to upper case, or write N for what should match nothing"))
+    }
+
     /// Refuses sequences whose letter case is not that of the training data.
     pub fn check(&mut self, data: &Data) -> Result<()> {
         if self.alphabet.symbols.is_empty() || self.tokens == Tokens::Words {

@@ -96,6 +96,7 @@ impl Svm {
 
     /// Predicts some records. The first call prepares the model, and later ones reuse that.
     pub fn predict(&self, data: &Data) -> Result<Predictions> {
+        self.training(data.case()).check_list(data)?;
         self.with_predictor(|predictor| predictor.predict(data))
     }
 
@@ -194,7 +195,6 @@ impl Predictor {
     pub(super) fn operands(&self, data: &Data) -> Result<Vec<Operand<Real>>> {
         let model = &self.svm.model;
         let data = &*data.cased(model.folds_case);
-        // A list was spelt by its maker, and is taken as it is.
         if !data.files().is_empty() {
             self.svm.training(data.case()).check(data)?;
         }
