@@ -15,6 +15,7 @@ static PARSER: LazyLock<String> = LazyLock::new(|| {
         let is_depth = matches!(limit.name(), "nesting" | "recursion" | "parts");
         limit.set(if is_depth { 200 } else { 5_000 }).unwrap();
     }
+    std::fs::write("genome.fa", ">chr1\nGGCATTACGCCTAACTCATCGGATCC\nGGCTTAATG\n").unwrap();
     std::env::var("PARSER").expect("PARSER names the parser")
 });
 
@@ -65,6 +66,10 @@ fn feed(wfst: &mut Interpreter, bytes: &[u8]) {
         // Under another extension, the first line picks the format.
         "fasta" => pick(&["fasta", "fastq", "txt"]),
         "table" => pick(&["csv", "tsv", "txt"]),
+        "genome" => pick(&["bed", "vcf"]),
+        "hiero" => "scfg",
+        "nltk" => "pcfg",
+        "kaldi" => "lat",
         other => other,
     };
     let path = format!("input.{extension}");
@@ -80,6 +85,15 @@ fn feed(wfst: &mut Interpreter, bytes: &[u8]) {
             return;
         }
         "ptb" => format!("treebank({path:?})"),
+        "kaldi" => format!("sequences({path:?})[0]"),
+        "scores" => format!("scores({path:?})"),
+        "alignments" => format!("extract(['a b c', 'b'], ['x y', 'y z'], {path:?})"),
+        "genome" if extension == "bed" => format!("sequences({path:?}, genome = \"genome.fa\")"),
+        "genome" => {
+            format!(
+                "variant_effects(svm(spectrum(2), ['A A', 'T T'], 1..2), {path:?}, \"genome.fa\")"
+            )
+        }
         "fst" => format!("load({path:?}, {:?})", pick(&["", "bytes", "unicode"])),
         "far" | "foma" | "hfst" => format!("load({path:?}, name = \"1\")"),
         "att" => format!(
