@@ -53,7 +53,7 @@ pub use strings::Side;
 pub use symbol::Tokens;
 pub use syntax::ast::{Binary, Comparison, Unary};
 pub use syntax::{Diagnostic, Fallback, Parameter, Signature};
-pub use trees::{Annotations, Tree};
+pub use trees::{Annotations, ChartItem, Tree, Usage};
 pub use weight::{Number, Semiring, SemiringKind, push_float};
 
 /// What an editor or a prompt needs to know of a script that may be only half typed.

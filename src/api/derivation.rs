@@ -3,12 +3,12 @@
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
-use super::{Item, Result, Text};
-use crate::base;
+use super::{Item, Result, Text, View};
+use crate::base::{self, counted};
 use crate::draw::{self, PictureFormat};
 use crate::strings::{Path, Side};
 use crate::symbol::{Symbol, Tokens};
-use crate::trees::TreeDerivation;
+use crate::trees::{History, TreeDerivation};
 use crate::weight::{Number, Semiring, Weight};
 
 /// A path or a derivation, such as [`Machine::best`](crate::Machine::best) finds.
@@ -39,6 +39,8 @@ pub(super) trait Details: Send + Sync + 'static {
     fn rules(&self) -> Vec<Vec<String>>;
     fn shares(&self) -> Vec<Number>;
     fn picture(&self, format: PictureFormat) -> base::Result<String>;
+    /// Returns what a picture of a run or of steps needs, which only a tree derivation has.
+    fn history(&self) -> base::Result<Option<History<'_>>>;
 }
 
 impl Derivation {
@@ -95,6 +97,17 @@ impl Derivation {
     /// Draws it.
     pub fn draw(&self, format: PictureFormat) -> Result<String> {
         Ok(self.details.picture(format)?)
+    }
+
+    /// Draws a tree derivation as a run, or in steps.
+    pub fn draw_view(&self, view: View, format: PictureFormat) -> Result<String> {
+        let history = || self.details.history()?.ok_or_else(|| view.refusal());
+        Ok(match view {
+            View::Run => draw::run(&history()?, format)?,
+            View::Steps => draw::steps(&history()?, format)?,
+            View::Step(applied) => draw::step(&history()?, applied, format)?,
+            View::Chart => return Err(view.refusal()),
+        })
     }
 
     /// Describes it on several lines, with each model's rules and share.
@@ -174,6 +187,10 @@ impl<W: Weight> Details for Path<W> {
     fn picture(&self, format: PictureFormat) -> base::Result<String> {
         draw::path(self, format)
     }
+
+    fn history(&self) -> base::Result<Option<History<'_>>> {
+        Ok(None)
+    }
 }
 
 impl<W: Weight> Details for TreeDerivation<W> {
@@ -203,8 +220,7 @@ impl<W: Weight> Details for TreeDerivation<W> {
     fn rules(&self) -> Vec<Vec<String>> {
         let mut models = Vec::new();
         for (model, rules) in TreeDerivation::rules(self) {
-            let kind = model.block_kind();
-            models.push(rules.iter().map(|rule| rule.to_text(&model.names, kind)).collect());
+            models.push(rules.iter().map(|rule| model.rule_text(rule)).collect());
         }
         models
     }
@@ -215,5 +231,10 @@ impl<W: Weight> Details for TreeDerivation<W> {
 
     fn picture(&self, format: PictureFormat) -> base::Result<String> {
         draw::derivation(self, format)
+    }
+
+    fn history(&self) -> base::Result<Option<History<'_>>> {
+        draw::check_size(self.use_count(), || counted(self.use_count(), "rule"))?;
+        Ok(Some(TreeDerivation::history(self)))
     }
 }

@@ -8,7 +8,7 @@ use super::data::libsvm_labels;
 use super::{Data, Item, Result};
 use crate::base::context::{self, Meter};
 use crate::base::{Error, limits};
-use crate::draw::HeatMap;
+use crate::draw::{self, HeatMap, PictureFormat};
 use crate::format::block::Block;
 use crate::format::matrix::MatrixFormat;
 use crate::format::{Output, model};
@@ -211,9 +211,10 @@ impl<'a> Gram<'a> {
         })
     }
 
-    /// Draws the matrix of some data against itself as SVG, with the records in the order of their
+    /// Draws the matrix of some data against itself, with the records in the order of their
     /// labels.
-    pub fn heat_map(&self) -> Result<String> {
+    pub fn heat_map(&self, format: PictureFormat) -> Result<String> {
+        draw::require_canvas("a heat map", format)?;
         if self.columns.is_some() || self.rows.is_empty() {
             return Err(Error::argument("a heat map shows some data against itself"));
         }
@@ -226,7 +227,7 @@ impl<'a> Gram<'a> {
             }
             Ok(())
         })?;
-        Ok(map.finish()?)
+        Ok(map.finish(format)?)
     }
 
     /// Writes the whole matrix, or only a block of its rows.

@@ -42,7 +42,7 @@ pub use memory::MemoryWatch;
 pub use merge::merge_blocks;
 pub use model::Model;
 pub use pds::{Verdict, Witness};
-pub use pictures::heat_map;
+pub use pictures::{View, heat_map};
 pub use rewriter::Rewriter;
 pub use svm::LabelKind;
 pub use svm::{

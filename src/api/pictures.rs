@@ -3,12 +3,46 @@
 use std::path::Path;
 
 use super::Result;
-use crate::base::Error;
+use crate::base::{self, Error, Failure};
 use crate::draw::{self, HeatMap, PictureFormat};
 use crate::format::{file, is_stream};
 use crate::machine::{Machine, Typed};
-use crate::trees::Tree;
+use crate::trees::{Chart, ChartItem, Tree};
 use crate::weight::{Number, with_weight};
+
+/// What a picture shows of a derivation or a machine, in place of its trees or its rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum View {
+    /// A tree derivation, with the state and the weight of each rule on its nodes.
+    Run,
+    /// A tree derivation before its first rule and after each.
+    Steps,
+    /// A tree derivation after so many rules.
+    Step(usize),
+    /// The parse chart of a product such as `yields(s) ◁ G`.
+    Chart,
+}
+
+impl View {
+    /// The views that have a name.
+    pub const NAMED: [(&str, Self); 3] =
+        [("run", Self::Run), ("steps", Self::Steps), ("chart", Self::Chart)];
+
+    /// Looks up a view by its name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::NAMED.into_iter().find(|(own, _)| *own == name).map(|(_, view)| view)
+    }
+
+    /// Returns the error for something that has no such view.
+    pub(crate) fn refusal(self) -> Error {
+        if self == Self::Chart {
+            return Failure::NoChart.into();
+        }
+        Error::argument("only the derivation of a tree machine can be drawn as a run or in steps")
+            .with_hint("draw one such as best(t ◁ M)")
+    }
+}
 
 impl PictureFormat {
     /// Returns the format that an output's extension names. A device or a pipe without one gets
@@ -18,7 +52,7 @@ impl PictureFormat {
             Some(format) if !file::is_gzipped(path) => Ok(format),
             _ if is_stream(path) => Ok(Self::Svg),
             _ => Err(Error::setting(format!(
-                "cannot write {}: a picture's extension must be .svg or .dot",
+                "cannot write {}: a picture's extension must be .svg, .dot, .tex or .tikz",
                 path.display()
             ))),
         }
@@ -36,6 +70,32 @@ impl Machine {
                     .with_hint("draw its Gram matrix on some data, as in draw(gram(K, xs), path)")),
         })
     }
+
+    /// Draws one view of it. A machine has only [`View::Chart`].
+    pub fn draw_view(&self, view: View, format: PictureFormat) -> Result<String> {
+        if view != View::Chart {
+            return Err(view.refusal());
+        }
+        Ok(draw::chart(&self.whole_chart(draw::check_sentence)?, format)?)
+    }
+
+    /// Lists the parse chart of a product such as `yields(s) ◁ G`: each state with each span of the
+    /// sentence that it derives, shortest first. Items that no parse uses are listed too.
+    pub fn chart(&self) -> Result<Vec<ChartItem>> {
+        Ok(self.whole_chart(|_| Ok(()))?.items)
+    }
+
+    /// Returns the chart, if `check` accepts the length of the sentence.
+    fn whole_chart(&self, check: fn(usize) -> base::Result<()>) -> Result<Chart> {
+        with_weight!(self.semiring(), |W| {
+            let Typed::Tree(machine) = self.typed::<W>()? else {
+                return Err(Failure::NoChart.into());
+            };
+            let form = machine.form()?;
+            check(form.sentence()?.len())?;
+            Ok(form.chart()?)
+        })
+    }
 }
 
 impl Tree {
@@ -45,9 +105,13 @@ impl Tree {
     }
 }
 
-/// Draws a matrix as SVG, with its rows in the order of their labels. Without labels they are
+/// Draws a matrix, with its rows in the order of their labels. Without labels they are
 /// numbered from zero.
-pub fn heat_map(matrix: &[Vec<Number>], labels: Option<&[String]>) -> Result<String> {
+pub fn heat_map(
+    matrix: &[Vec<Number>],
+    labels: Option<&[String]>,
+    format: PictureFormat,
+) -> Result<String> {
     let height = matrix.len();
     let width = matrix.first().map_or(0, Vec::len);
     if width == 0 || matrix.iter().any(|row| row.len() != width) {
@@ -74,5 +138,5 @@ pub fn heat_map(matrix: &[Vec<Number>], labels: Option<&[String]>) -> Result<Str
     for (at, row) in matrix.iter().enumerate() {
         map.add_row(at, &row.iter().map(Number::to_f64).collect::<Vec<_>>());
     }
-    Ok(map.finish()?)
+    Ok(map.finish(format)?)
 }

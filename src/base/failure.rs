@@ -102,6 +102,12 @@ pub enum Failure {
     SolverRange,
     #[error("this is too large to read as a picture: it has {0}")]
     Unreadable(String),
+    #[error("a chart needs a tree machine and one sentence")]
+    NoChart,
+    #[error("there is no step {wanted}, since the steps of this derivation go from 0 to {last}")]
+    NoSuchStep { wanted: usize, last: usize },
+    #[error("{0} is no graph, so it can only be SVG or TikZ")]
+    NotGraph(&'static str),
     #[error("interrupted")]
     Interrupted,
     #[error("K(x, y) is not K(y, x), so this is no kernel to learn with")]
@@ -148,6 +154,9 @@ impl Failure {
             Self::SolverRange => "normalize the kernel, or scale it towards one",
             Self::MixedKinds { has_kernel: false, .. } => {
                 "yields(s) is the tree automaton of a string or a string automaton"
+            }
+            Self::NoChart => {
+                "write yields('some words') ◁ G; over a lattice, show(X) lists the states with their spans"
             }
             Self::Unreadable(_) => {
                 "draw a part, such as x ∘ X, prune(X, t) or best(X); or raise ⟦limit picture=N⟧"

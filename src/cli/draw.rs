@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use wfst::{Gram, GramOptions, PictureFormat};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use wfst::{Gram, GramOptions, PictureFormat, View};
 
+use crate::cli::Result;
 use crate::cli::data::Reading;
 use crate::cli::spec::{Session, Spec, is_dash};
-use crate::cli::{Result, usage};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -14,14 +15,26 @@ pub struct Arguments {
     spec: Spec,
     /// Draw the kernel's Gram matrix on these records as a heat map, ordered by label
     data: Option<PathBuf>,
-    /// The file to write: .svg or .dot [default: SVG on standard output]
+    /// The file to write: .svg, .dot, or .tex or .tikz for TikZ [default: SVG on standard output]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
+    /// Draw a tree derivation as a run or in steps, or the parse chart of `yields(s) ◁ G`
+    #[arg(long, value_parser = view_parser(), conflicts_with = "data")]
+    view: Option<View>,
+    /// Draw a tree derivation after so many rules
+    #[arg(long, value_name = "N", conflicts_with_all = ["data", "view"])]
+    step: Option<usize>,
     /// In a heat map, divide each K(x, y) by √(K(x, x) K(y, y))
     #[arg(long, requires = "data")]
     normalize: bool,
     #[command(flatten)]
     reading: Reading,
+}
+
+/// Returns the parser for the name of a view.
+fn view_parser() -> impl TypedValueParser<Value = View> {
+    let names = PossibleValuesParser::new(View::NAMED.map(|(name, _)| name));
+    names.try_map(|name| View::named(&name).ok_or("there is no such view"))
 }
 
 /// Writes the picture.
@@ -32,15 +45,15 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
     };
     let value = session.value(&arguments.spec)?;
     let picture = match &arguments.data {
-        None => session.interpreter.draw(&value, format)?,
-        Some(_) if format == PictureFormat::Dot => {
-            return Err(usage("a heat map can only be .svg"));
-        }
+        None => match arguments.step.map(View::Step).or(arguments.view) {
+            Some(view) => session.interpreter.draw_view(&value, view, format)?,
+            None => session.interpreter.draw(&value, format)?,
+        },
         Some(path) => {
             let kernel = session.as_machine(&value)?;
             let files = arguments.reading.read(&[path], &kernel, session)?;
             let options = GramOptions { normalize: arguments.normalize, ..GramOptions::default() };
-            Gram::new(&kernel, &files[0], None, options)?.heat_map()?
+            Gram::new(&kernel, &files[0], None, options)?.heat_map(format)?
         }
     };
     let mut output = session.output(arguments.output.as_deref())?;

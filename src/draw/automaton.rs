@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::arrow_text::Notation;
 use super::state_diagram::{Diagram, State};
 use super::{PictureFormat, check_size, weight_text};
-use crate::base::{Numbering, Result, counted};
+use crate::base::{Result, counted};
 use crate::strings::{StateId, Transducer, Transition};
 use crate::weight::Weight;
 
@@ -19,7 +19,7 @@ pub fn automaton<W: Weight>(machine: &Transducer<W>, format: PictureFormat) -> R
     };
     check_size(machine.state_count(), size)?;
 
-    let numbers = numbering(machine);
+    let numbers = machine.shown_order();
     let number = |state: StateId| numbers.find(&state).unwrap_or(0) as usize;
     let mut parallel: BTreeMap<_, Vec<&Transition<W>>> = BTreeMap::new();
     for (from, transition) in machine.edges() {
@@ -40,30 +40,8 @@ pub fn automaton<W: Weight>(machine: &Transducer<W>, format: PictureFormat) -> R
     }
     Ok(match format {
         PictureFormat::Dot => diagram.as_dot(),
-        PictureFormat::Svg => diagram.as_svg(),
+        PictureFormat::Svg | PictureFormat::Tikz => diagram.paint().finish(format),
     })
-}
-
-/// Returns the numbers that the states are shown with. A machine that starts in its first state
-/// keeps its numbers; any other is numbered breadth first.
-fn numbering<W: Weight>(machine: &Transducer<W>) -> Numbering<StateId> {
-    let mut numbers = Numbering::default();
-    for &(state, _) in machine.initial() {
-        numbers.number(state);
-    }
-    if numbers.keys().first() != Some(&StateId(0)) {
-        let mut done = 0;
-        while let Some(&state) = numbers.keys().get(done) {
-            for transition in machine.transitions(state) {
-                numbers.number(transition.next);
-            }
-            done += 1;
-        }
-    }
-    for state in machine.states() {
-        numbers.number(state);
-    }
-    numbers
 }
 
 /// Returns how a state is shown.

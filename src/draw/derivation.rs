@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use super::canvas::{Anchor, Canvas, Colour, Stroke, TextStyle, text_width};
 use super::sketch::{Growth, Mark, Sketch, colour};
-use super::svg::{Anchor, Canvas, text_width};
 use super::{PictureFormat, check_size, dot, symbol_text, weight_text};
 use crate::base::{Result, counted};
 use crate::strings::{Path, Side};
@@ -48,7 +48,7 @@ pub fn derivation<W: Weight>(
     };
     Ok(match format {
         PictureFormat::Dot => pair.as_dot(),
-        PictureFormat::Svg => pair.as_svg(),
+        PictureFormat::Svg | PictureFormat::Tikz => pair.paint().finish(format),
     })
 }
 
@@ -58,7 +58,9 @@ pub fn path<W: Weight>(path: &Path<W>, format: PictureFormat) -> Result<String> 
     let caption = format!("weight {}", weight_text(&path.weight));
     Ok(match format {
         PictureFormat::Dot => path_as_dot(&path.steps, &caption),
-        PictureFormat::Svg => path_as_svg(&path.steps, &caption),
+        PictureFormat::Svg | PictureFormat::Tikz => {
+            paint_path(&path.steps, &caption).finish(format)
+        }
     })
 }
 
@@ -69,7 +71,7 @@ fn coloured_by_step(nodes: &[(usize, Symbol, u32)]) -> Sketch {
 }
 
 /// Draws a tree by itself.
-fn one_tree(sketch: &Sketch, caption: Option<&str>, format: PictureFormat) -> String {
+pub fn one_tree(sketch: &Sketch, caption: Option<&str>, format: PictureFormat) -> String {
     if format == PictureFormat::Dot {
         let mut statements = sketch.statements("n", Growth::Down);
         statements.extend(caption.map(dot::caption));
@@ -81,7 +83,7 @@ fn one_tree(sketch: &Sketch, caption: Option<&str>, format: PictureFormat) -> St
     if let Some(caption) = caption {
         canvas.text([sketch.width / 2.0, sketch.height() + CAPTION_GAP], Anchor::Middle, caption);
     }
-    canvas.finish()
+    canvas.finish(format)
 }
 
 /// The two sides of a derivation, whose leaves face each other.
@@ -101,7 +103,7 @@ struct WordLink {
     /// The word's position among the marks of the target.
     to: usize,
     /// The rule's colour.
-    ink: &'static str,
+    ink: Colour,
 }
 
 impl TreePair {
@@ -146,8 +148,8 @@ impl TreePair {
         dot::graph(&statements)
     }
 
-    /// Returns the picture as SVG.
-    fn as_svg(&self) -> String {
+    /// Lays the picture out.
+    fn paint(&self) -> Canvas {
         let Self { source, target, caption } = self;
         let mut canvas = Canvas::default();
         let height = source.height() + target.height() + 90.0;
@@ -158,10 +160,10 @@ impl TreePair {
             let [x, y] = above[link.from];
             let [to_x, to_y] = below[link.to];
             let points = [[x, y + 11.0], [x, y + 40.0], [to_x, to_y - 40.0], [to_x, to_y - 11.0]];
-            canvas.curve(&points, link.ink, r#" stroke-dasharray="4 3""#);
+            canvas.curve(&points, link.ink, Stroke::Dashed);
         }
         canvas.text([0.0, height + CAPTION_GAP], Anchor::Middle, caption);
-        canvas.finish()
+        canvas
     }
 }
 
@@ -178,7 +180,7 @@ fn path_as_dot(steps: &[[Symbol; 2]], caption: &str) -> String {
 }
 
 /// Draws the steps of a path as columns, in colour where they change the symbol.
-fn path_as_svg(steps: &[[Symbol; 2]], caption: &str) -> String {
+fn paint_path(steps: &[[Symbol; 2]], caption: &str) -> Canvas {
     let mut canvas = Canvas::default();
     let mut left = 0.0;
     for step in steps {
@@ -186,12 +188,12 @@ fn path_as_svg(steps: &[[Symbol; 2]], caption: &str) -> String {
         let width = text_width(&read).max(text_width(&written)) + 14.0;
         let x = left + width / 2.0;
         let ink = colour(if read == written { None } else { Some(1) });
-        let style = format!(r#" fill="{ink}""#);
-        canvas.styled_text([x, 0.0], Anchor::Middle, &read, &style);
+        let style = TextStyle::plain(ink);
+        canvas.styled_text([x, 0.0], Anchor::Middle, &read, style);
         canvas.line([x, 11.0], [x, 33.0], ink);
-        canvas.styled_text([x, 44.0], Anchor::Middle, &written, &style);
+        canvas.styled_text([x, 44.0], Anchor::Middle, &written, style);
         left += width;
     }
     canvas.text([left / 2.0, 44.0 + CAPTION_GAP], Anchor::Middle, caption);
-    canvas.finish()
+    canvas
 }

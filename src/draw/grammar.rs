@@ -1,170 +1,159 @@
-//! The rules of a tree machine, each in a box as `state → source : target`.
+//! The rules of a tree machine, each in a panel, in the notation of the machine's author.
 
-use super::sketch::{Growth, Mark, Sketch};
-use super::svg::{Anchor, Canvas, Point, text_width};
-use super::{PictureFormat, check_size, dot, weight_text};
+use super::panels::{self, Panel, Piece};
+use super::sketch::{Mark, Sketch};
+use super::{PictureFormat, check_size, symbol_text, weight_text};
 use crate::base::{Result, counted};
 use crate::strings::Side;
-use crate::trees::{Grammar, Node, NonterminalId};
+use crate::trees::{Grammar, LeftSide, Node, NonterminalId, Notation, RuleOutline};
 use crate::weight::Weight;
-
-/// The width after which boxes go into a new row.
-const ROW_WIDTH: f64 = 900.0;
-/// The space between two boxes, and between the two sides of a rule.
-const GAP: f64 = 12.0;
-
-/// A rule that is ready to be drawn.
-struct RuleBox {
-    /// Its state, with the arrow.
-    head: String,
-    /// Its terms, of which an automaton's rule has only one.
-    sides: Vec<Sketch>,
-    /// Its weight after an `@`, or nothing for a weight of one.
-    weight: String,
-}
 
 /// Draws every rule of a grammar, with linked states in one colour.
 pub fn grammar<W: Weight>(grammar: &Grammar<W>, format: PictureFormat) -> Result<String> {
-    let sides: &[Side] = if grammar.is_automaton() { &[Side::Input] } else { &Side::BOTH };
     let mut nodes = 0;
-    for rule in grammar.rules.iter() {
-        for &side in sides {
-            nodes += rule.term(side).len();
+    for rule in &grammar.rules {
+        nodes += rule.source.len();
+        if !grammar.is_automaton() {
+            nodes += rule.target.len();
         }
     }
     check_size(nodes, || counted(grammar.rules.len(), "rule"))?;
 
     let grammar = grammar.without_silent_links()?;
-    let mut starts = Vec::new();
+    // A rewrite rule cannot say that parts of its output are equal.
+    let notation = if grammar.copies(Side::Output) { Notation::Scftg } else { grammar.notation() };
+    let painter = Painter { notation, names: grammar.names.distinct() };
+    let mut roots = Vec::new();
     for (start, weight) in &grammar.starts {
-        starts.push(format!("{}{}", grammar.names[start.index()], weight_suffix(weight)));
+        let mut words = vec![painter.name(*start)];
+        words.extend(weighing(weight));
+        roots.push(words.join(" "));
     }
-    let caption = if starts.is_empty() {
+    let caption = if roots.is_empty() {
         "no derivation".into()
     } else {
-        format!("start: {}", starts.join(", "))
+        format!("{}: {}", notation.root_word(), roots.join(", "))
     };
 
-    let mut boxes = Vec::new();
-    for rule in grammar.rules.iter() {
-        let states = link_texts(&rule.links, &grammar.names, sides);
-        boxes.push(RuleBox {
-            head: format!("{} →", grammar.names[rule.head.index()]),
-            sides: sides.iter().map(|&side| sketch(rule.term(side), &states)).collect(),
-            weight: weight_suffix(&rule.weight),
-        });
+    let mut panels = Vec::new();
+    for rule in &grammar.rules {
+        let mut pieces = painter.pieces(rule.outline());
+        pieces.extend(weighing(&rule.weight).map(Piece::Text));
+        panels.push(Panel(pieces));
     }
-    Ok(match format {
-        PictureFormat::Dot => as_dot(&boxes, &caption),
-        PictureFormat::Svg => as_svg(&boxes, &caption),
-    })
+    Ok(panels::draw(&panels, &caption, format))
 }
 
-/// Returns ` @ weight`, or nothing for a weight of one.
-fn weight_suffix<W: Weight>(weight: &W) -> String {
-    if *weight == W::one() { String::new() } else { format!(" @ {}", weight_text(weight)) }
+/// Returns `@ weight`, or nothing for a weight of one.
+fn weighing<W: Weight>(weight: &W) -> Option<String> {
+    if *weight == W::one() { None } else { Some(format!("@ {}", weight_text(weight))) }
 }
 
-/// Returns what is written for each link of a rule: its state and, with two sides, its number.
-fn link_texts(links: &[NonterminalId], names: &[String], sides: &[Side]) -> Vec<String> {
-    let mut texts = Vec::new();
-    for (number, state) in (1..).zip(links) {
-        let name = &names[state.index()];
-        texts.push(if sides.len() == 1 { name.clone() } else { format!("{name}[{number}]") });
-    }
-    texts
+/// What the rules of one picture share.
+struct Painter {
+    /// The notation that they are drawn in.
+    notation: Notation,
+    /// The name of each state.
+    names: Vec<String>,
 }
 
-/// Lays out one side of a rule, given the text of each link.
-fn sketch(term: &[Node], link_texts: &[String]) -> Sketch {
-    let mark = |node: &Node| match *node {
-        Node::Label(label, arity) => Mark::label(label, arity, None),
-        Node::Parameter(at) => {
-            Mark { text: format!("x{}", at + 1), arity: 0, group: None, is_state: true }
-        }
-        Node::Copies(count) => {
-            Mark { text: "=".into(), arity: count as usize, group: None, is_state: true }
-        }
-        Node::Deleted(root) => {
-            let text = root.map_or_else(|| "*".into(), |label| format!("{label}(*)"));
-            Mark { text, arity: 0, group: None, is_state: true }
-        }
-        Node::Link(link, arity) => Mark {
-            text: link_texts[link as usize].clone(),
-            arity: arity as usize,
-            group: Some(link as usize),
-            is_state: true,
-        },
-    };
-    Sketch::new(term.iter().map(mark).collect())
-}
-
-/// Draws each rule as a cluster.
-fn as_dot(boxes: &[RuleBox], caption: &str) -> String {
-    let mut statements = Vec::new();
-    for (at, rule) in boxes.iter().enumerate() {
-        let mut inside = vec![dot::caption(&format!("{}{}", rule.head, rule.weight))];
-        for (sketch, side) in rule.sides.iter().zip(["s", "t"]) {
-            inside.extend(sketch.statements(&format!("r{at}{side}"), Growth::Down));
-        }
-        if rule.sides.len() == 2 {
-            // Invisible edges keep the colon between the two roots.
-            inside.push(format!(
-                "{{ rank=same; r{at} [label=\":\", shape=plaintext, width=0.1]; \
-                 r{at}s0 -> r{at} -> r{at}t0 [style=invis] }}"
-            ));
-        }
-        statements.push(format!("subgraph cluster{at} {{ {} }}", inside.join("; ")));
-    }
-    statements.push(dot::caption(caption));
-    dot::graph(&statements)
-}
-
-/// Draws the rules in rows below the caption.
-fn as_svg(boxes: &[RuleBox], caption: &str) -> String {
-    let mut canvas = Canvas::default();
-    canvas.text([0.0; 2], Anchor::Start, caption);
-
-    let mut left = 0.0;
-    let mut top = 24.0;
-    let mut bottom = 0.0_f64;
-    for rule in boxes {
-        let [width, height] = rule.size();
-        if left > 0.0 && left + width > ROW_WIDTH {
-            left = 0.0;
-            top = bottom + GAP;
-        }
-        rule.paint(&mut canvas, [left, top]);
-        left = left + width + GAP;
-        bottom = bottom.max(top + height);
-    }
-    canvas.finish()
-}
-
-impl RuleBox {
-    /// Returns the width and the height of the box.
-    fn size(&self) -> [f64; 2] {
-        let sides_width: f64 = self.sides.iter().map(|sketch| sketch.width + GAP).sum();
-        let sides_height = self.sides.iter().map(Sketch::height).fold(0.0, f64::max);
-        let width = text_width(&self.head) + sides_width + text_width(&self.weight) + 20.0;
-        [width, sides_height + 40.0]
+impl Painter {
+    /// Returns the name of a state.
+    fn name(&self, state: NonterminalId) -> String {
+        self.names[state.index()].clone()
     }
 
-    /// Draws the box from its top left corner.
-    fn paint(&self, canvas: &mut Canvas, [x, top]: Point) {
-        let [width, height] = self.size();
-        canvas.rectangle([x, top], [width, height], r##" rx="6" fill="none" stroke="#ccc""##);
-        let y = top + 20.0;
-        canvas.text([x + 10.0, y], Anchor::Start, &self.head);
-        canvas.text([x + width - 10.0, y], Anchor::End, &self.weight);
-
-        let mut left = x + 16.0 + text_width(&self.head);
-        for (at, sketch) in self.sides.iter().enumerate() {
-            if at > 0 {
-                canvas.text([left - GAP / 2.0, y], Anchor::Middle, ":");
+    /// Returns a rule without its weight.
+    fn pieces(&self, rule: RuleOutline) -> Vec<Piece> {
+        let tree = |marks| Piece::Tree(Sketch::new(marks));
+        let head = tree(vec![Mark::state(self.name(rule.head), 0, None)]);
+        let arrow = Piece::Text("→".into());
+        match self.notation {
+            Notation::Wta => vec![tree(self.side(rule, rule.source)), arrow, head],
+            Notation::Grammar => vec![head, arrow, tree(self.side(rule, rule.source))],
+            Notation::Wtt => {
+                let left = LeftSide::of(rule.source, rule.links.len());
+                vec![tree(self.pattern(rule, &left)), arrow, tree(self.replacement(rule, &left))]
             }
-            sketch.paint(canvas, [left, y], Growth::Down);
-            left += sketch.width + GAP;
+            Notation::Stag | Notation::Scftg => {
+                let source = tree(self.side(rule, rule.source));
+                let target = tree(self.side(rule, rule.target));
+                vec![head, arrow, source, Piece::Text(":".into()), target]
+            }
         }
     }
+
+    /// Returns one term of a rule, with a state at each link.
+    fn side(&self, rule: RuleOutline, term: &[Node]) -> Vec<Mark> {
+        let mut marks = Vec::new();
+        for &node in term {
+            let Node::Link(link, _) = node else {
+                marks.push(self.mark(node));
+                continue;
+            };
+            let link = link as usize;
+            let mut name = self.name(rule.links[link]);
+            if self.notation == Notation::Stag && node.arity() == 0 {
+                // The arrow sets a site for substitution apart from one for adjunction.
+                name.push('↓');
+            }
+            let mut mark = Mark::state(name, node.arity(), Some(link));
+            if !self.notation.is_for_automata() {
+                mark.link = Some(link + 1);
+            }
+            marks.push(mark);
+        }
+        marks
+    }
+
+    /// Returns the left side of a rewrite rule: its state above a tree with variables.
+    fn pattern(&self, rule: RuleOutline, left: &LeftSide) -> Vec<Mark> {
+        let mut marks = vec![Mark::state(self.name(rule.head), 1, None)];
+        for &node in &left.nodes {
+            marks.push(match node {
+                Node::Link(number, _) => match left.root(number) {
+                    Some(label) => self.mark(Node::Deleted(Some(label))),
+                    None => variable(number),
+                },
+                other => self.mark(other),
+            });
+        }
+        marks
+    }
+
+    /// Returns the right side of a rewrite rule, in which each variable has a state above it.
+    fn replacement(&self, rule: RuleOutline, left: &LeftSide) -> Vec<Mark> {
+        let mut marks = Vec::new();
+        for &node in rule.target {
+            let Node::Link(link, _) = node else {
+                marks.push(self.mark(node));
+                continue;
+            };
+            let number = left.variables[link as usize];
+            let name = self.name(rule.links[link as usize]);
+            marks.push(Mark::state(name, 1, Some(number as usize)));
+            marks.push(variable(number));
+        }
+        marks
+    }
+
+    /// Returns the mark for a node that is not a link.
+    fn mark(&self, node: Node) -> Mark {
+        match node {
+            Node::Label(label, arity) => Mark::label(label, arity, None),
+            Node::Parameter(_) if self.notation == Notation::Stag => {
+                Mark::sign("∗".into(), 0, None)
+            }
+            Node::Parameter(at) => Mark::sign(format!("x{}", at + 1), 0, None),
+            Node::Copies(_) => Mark::sign("=".into(), node.arity(), None),
+            Node::Deleted(Some(label)) => Mark::sign(format!("{}(*)", symbol_text(label)), 0, None),
+            Node::Deleted(None) => Mark::sign("*".into(), 0, None),
+            Node::Link(..) => unreachable!("each notation draws links in its own way"),
+        }
+    }
+}
+
+/// Returns the mark for a variable of a rewrite rule, which has a colour of its own.
+fn variable(number: u32) -> Mark {
+    Mark::sign(format!("x{}", number + 1), 0, Some(number as usize))
 }

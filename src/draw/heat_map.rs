@@ -3,7 +3,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::svg::{Anchor, Canvas, LINE_HEIGHT, Point, text_width};
+use super::canvas::{
+    Anchor, BoxStyle, Canvas, Colour, FAINT, Font, INK, LINE_HEIGHT, Point, TextStyle, WHITE,
+    text_width,
+};
+use super::{PictureFormat, require_canvas};
 use crate::base::{Failure, Result};
 use crate::weight::Number;
 
@@ -84,7 +88,7 @@ impl Axis {
                 taken = middle + length / 2.0;
             }
             if has_lines {
-                canvas.line(edge.point(end * side, -4.0), edge.point(end * side, depth), "#888");
+                canvas.line(edge.point(end * side, -4.0), edge.point(end * side, depth), FAINT);
             }
         }
     }
@@ -146,8 +150,8 @@ impl Scale {
         let part = height / f64::from(SHADES);
         for step in 0..SHADES {
             let share = 1.0 - (1.0 - self.least_share) * f64::from(step) / f64::from(SHADES - 1);
-            let style = format!(r#" fill="{}""#, shade(share));
-            canvas.rectangle([x + 20.0, f64::from(step) * part], [14.0, part + 0.5], &style);
+            let style = BoxStyle { fill: Some(shade(share)), ..BoxStyle::default() };
+            canvas.rectangle([x + 20.0, f64::from(step) * part], [14.0, part + 0.5], style);
         }
 
         let sign = if self.is_clipped { "≥ " } else { "" };
@@ -159,29 +163,18 @@ impl Scale {
 }
 
 /// Returns the colour of a share: from white to blue up to one, and to red for negative ones.
-fn shade(share: f64) -> String {
-    /// The colour of a share of zero.
-    const WHITE: [f64; 3] = [255.0; 3];
+fn shade(share: f64) -> Colour {
     /// The colours of the shares ½ and 1.
-    const BLUES: [[f64; 3]; 2] = [[100.0, 170.0, 215.0], [8.0, 40.0, 100.0]];
+    const BLUES: [Colour; 2] = [Colour(0x64aad7), Colour(0x082864)];
     /// The colours of the shares −½ and −1.
-    const REDS: [[f64; 3]; 2] = [[244.0, 140.0, 100.0], [130.0, 10.0, 30.0]];
+    const REDS: [Colour; 2] = [Colour(0xf48c64), Colour(0x820a1e)];
 
     let [light, dark] = if share < 0.0 { REDS } else { BLUES };
     if share.abs() < 0.5 {
-        blend(WHITE, light, 2.0 * share.abs())
+        WHITE.towards(light, 2.0 * share.abs())
     } else {
-        blend(light, dark, 2.0 * share.abs() - 1.0)
+        light.towards(dark, 2.0 * share.abs() - 1.0)
     }
-}
-
-/// Returns the colour that lies a part of the way between two, as `#rrggbb`.
-fn blend(from: [f64; 3], to: [f64; 3], along: f64) -> String {
-    let mut text = String::from("#");
-    for (from, to) in from.into_iter().zip(to) {
-        text += &format!("{:02x}", (from + (to - from) * along) as u8);
-    }
-    text
 }
 
 /// Returns a number short enough for a cell.
@@ -221,8 +214,9 @@ impl HeatMap {
         }
     }
 
-    /// Returns the picture as SVG.
-    pub fn finish(self) -> Result<String> {
+    /// Returns the picture.
+    pub fn finish(self, format: PictureFormat) -> Result<String> {
+        require_canvas("a heat map", format)?;
         if self.sums.iter().any(|sum| !sum.is_finite()) {
             let operand = "infinite values".into();
             return Err(Failure::WrongKind { operation: "a heat map", operand });
@@ -234,7 +228,11 @@ impl HeatMap {
 
         let mut canvas = Canvas::default();
         self.paint_cells(&mut canvas, &scale, side);
-        canvas.rectangle([0.0; 2], [right, bottom], r##" fill="none" stroke="#888""##);
+        canvas.rectangle(
+            [0.0; 2],
+            [right, bottom],
+            BoxStyle { border: Some(FAINT), ..BoxStyle::default() },
+        );
         if self.is_numbered() {
             self.paint_numbers(&mut canvas, &scale, side);
         }
@@ -248,7 +246,7 @@ impl HeatMap {
             let caption = format!("{rows} × {columns}; each cell is the mean of a block");
             canvas.text([right / 2.0, bottom + 20.0], Anchor::Middle, &caption);
         }
-        Ok(canvas.finish())
+        Ok(canvas.finish(format))
     }
 
     /// Returns the number of rows of cells.
@@ -326,7 +324,7 @@ impl HeatMap {
             }
         }
         for (level, runs) in runs {
-            canvas.runs(&runs, side, &shade(f64::from(level) / f64::from(SHADES)));
+            canvas.runs(runs, side, shade(f64::from(level) / f64::from(SHADES)));
         }
     }
 
@@ -336,11 +334,8 @@ impl HeatMap {
             for column in 0..self.width() {
                 let value = self.mean(row, column);
                 let centre = [(column as f64 + 0.5) * side, (row as f64 + 0.5) * side];
-                let style = if scale.share(value).abs() > 0.6 {
-                    r##" font-size="12" fill="#fff""##
-                } else {
-                    r#" font-size="12""#
-                };
+                let colour = if scale.share(value).abs() > 0.6 { WHITE } else { INK };
+                let style = TextStyle { colour, font: Font::Small };
                 canvas.styled_text(centre, Anchor::Middle, &number_text(value), style);
             }
         }

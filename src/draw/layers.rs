@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use super::svg::Point;
+use super::canvas::Point;
 use crate::base::{Groups, post_order};
 
 /// The number of passes that order the layers.

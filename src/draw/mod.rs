@@ -1,25 +1,34 @@
-//! Pictures, as SVG that needs no other program, or as DOT for Graphviz.
+//! Pictures, as SVG that needs no other program, as TikZ for LaTeX, or as DOT for Graphviz.
 //!
-//! `automaton`, `derivation`, `grammar`, `heat_map` and `track` each draw one kind of thing. `layers` lays
-//! out graphs and `sketch` trees, while `svg` and `dot` write the two formats. Lengths are in
-//! pixels, and y grows downwards.
+//! `automaton`, `chart`, `derivation`, `grammar`, `heat_map`, `history` and `track` each draw one kind
+//! of thing. `layers` lays out graphs, `sketch` trees and `panels` rows of those, all on a `canvas`,
+//! which `svg` and `tikz` write. `dot` leaves the layout to Graphviz. Lengths are in pixels, and y grows
+//! downwards.
 
 mod arrow_text;
 mod automaton;
+mod canvas;
+mod chart;
 mod derivation;
 mod dot;
 mod grammar;
 mod heat_map;
+mod history;
+mod latex;
 mod layers;
+mod panels;
 mod sketch;
 mod state_diagram;
 mod svg;
+mod tikz;
 mod track;
 
 pub use automaton::automaton;
+pub use chart::{chart, check_sentence};
 pub use derivation::{derivation, path, tree};
 pub use grammar::grammar;
 pub use heat_map::HeatMap;
+pub use history::{run, step, steps};
 pub use track::{Track, TrackCell};
 
 use crate::base::{Failure, Result, limits};
@@ -34,6 +43,8 @@ pub enum PictureFormat {
     Svg,
     /// DOT, for Graphviz to lay out.
     Dot,
+    /// A `tikzpicture` for LaTeX, laid out as the SVG is.
+    Tikz,
 }
 
 impl PictureFormat {
@@ -42,14 +53,20 @@ impl PictureFormat {
         match extension {
             "svg" => Some(Self::Svg),
             "dot" | "gv" => Some(Self::Dot),
+            "tex" | "tikz" => Some(Self::Tikz),
             _ => None,
         }
     }
 }
 
 /// Fails if a picture would have too many parts to read. `size` describes what has so many.
-fn check_size(parts: usize, size: impl FnOnce() -> String) -> Result<()> {
+pub fn check_size(parts: usize, size: impl FnOnce() -> String) -> Result<()> {
     if parts <= limits::PICTURE_SIZE.get() { Ok(()) } else { Err(Failure::Unreadable(size())) }
+}
+
+/// Fails if a format is DOT, which can hold only graphs. `picture` says what is to be drawn.
+pub fn require_canvas(picture: &'static str, format: PictureFormat) -> Result<()> {
+    if format == PictureFormat::Dot { Err(Failure::NotGraph(picture)) } else { Ok(()) }
 }
 
 /// Returns a text with escapes for what would be invisible, or is not allowed in XML.
@@ -75,12 +92,16 @@ fn symbol_text(symbol: Symbol) -> String {
     }
 }
 
-/// Returns a weight to four digits. A fraction is written as a decimal only where that is exact,
-/// and otherwise in brackets, as a slash comes before it.
+/// Returns a weight as [`number_text`] writes it.
 fn weight_text<W: Weight>(weight: &W) -> String {
-    let number = weight.to_number();
+    number_text(&weight.to_number())
+}
+
+/// Returns a number to four digits. A fraction is written as a decimal only where that is exact,
+/// and otherwise in brackets, as a slash may come before it.
+fn number_text(number: &Number) -> String {
     let decimal = Number::Float(number.to_wide()).rounded(4);
     let is_faithful = !number.is_exact()
-        || Number::parse(&decimal, true).is_ok_and(|read| read.as_ref() == Some(&number));
+        || Number::parse(&decimal, true).is_ok_and(|read| read.as_ref() == Some(number));
     if is_faithful { decimal } else { format!("({number})") }
 }

@@ -4,21 +4,40 @@
 //! place them top-down, and move each parent between its children. None recurses, so a tree may
 //! have any depth.
 
-use super::svg::{Anchor, Canvas, INK, Point, text_width};
+use super::canvas::{
+    Anchor, BoxStyle, Canvas, Colour, Font, INK, Point, TextStyle, WHITE, text_width,
+};
 use super::{dot, symbol_text};
 use crate::symbol::Symbol;
 
 /// The distance from a node down to its children.
-pub const LEVEL_HEIGHT: f64 = 44.0;
+const LEVEL_HEIGHT: f64 = 44.0;
+/// The distance from a tag down to the node that it sits on.
+const TAG_HEIGHT: f64 = 21.0;
 /// The least distance between two labels.
 const GAP: f64 = 16.0;
+/// The ground of a state's box.
+const STATE_GROUND: Colour = Colour(0xf3f3f3);
 /// Colours that are dark enough for text, and apart in hue.
-const COLOURS: [&str; 8] =
-    ["#0b62b0", "#c2490b", "#0a7d55", "#a03c9a", "#8a6d00", "#c0213c", "#00778a", "#5b4bc4"];
+const COLOURS: [u32; 8] =
+    [0x0b62b0, 0xc2490b, 0x0a7d55, 0xa03c9a, 0x8a6d00, 0xc0213c, 0x00778a, 0x5b4bc4];
 
 /// Returns the colour of a group of marks, or plain ink for none.
-pub fn colour(group: Option<usize>) -> &'static str {
-    group.map_or(INK, |group| COLOURS[group % COLOURS.len()])
+pub fn colour(group: Option<usize>) -> Colour {
+    group.map_or(INK, |group| Colour(COLOURS[group % COLOURS.len()]))
+}
+
+/// What a mark stands for, which decides its look.
+#[derive(Clone, Copy, PartialEq)]
+pub enum MarkKind {
+    /// A label is plain, or in italics if it is a leaf.
+    Label,
+    /// A variable or a foot is bold.
+    Sign,
+    /// A state is in a rounded box.
+    State,
+    /// A tag is a state that sits right on its one child.
+    Tag,
 }
 
 /// A node of a tree, as it is shown.
@@ -29,8 +48,10 @@ pub struct Mark {
     pub arity: usize,
     /// The group whose colour it shares.
     pub group: Option<usize>,
-    /// Whether it is a state, and not a label.
-    pub is_state: bool,
+    /// What it stands for.
+    pub kind: MarkKind,
+    /// The number, shown in a square, that links it to a node of another tree.
+    pub link: Option<usize>,
 }
 
 impl Mark {
@@ -38,7 +59,68 @@ impl Mark {
     pub fn label(label: Symbol, arity: u32, group: Option<usize>) -> Self {
         let is_sequence = label == Symbol::EPSILON && arity > 0;
         let text = if is_sequence { "·".into() } else { symbol_text(label) };
-        Self { text, arity: arity as usize, group, is_state: false }
+        Self { text, arity: arity as usize, group, kind: MarkKind::Label, link: None }
+    }
+
+    /// Returns the mark for a sign of the notation.
+    pub fn sign(text: String, arity: usize, group: Option<usize>) -> Self {
+        Self { text, arity, group, kind: MarkKind::Sign, link: None }
+    }
+
+    /// Returns the mark for a state.
+    pub fn state(name: String, arity: usize, group: Option<usize>) -> Self {
+        Self { text: name, arity, group, kind: MarkKind::State, link: None }
+    }
+
+    /// Tells whether it is drawn in a box.
+    fn is_state(&self) -> bool {
+        matches!(self.kind, MarkKind::State | MarkKind::Tag)
+    }
+
+    /// Returns the width that its link's square adds.
+    fn link_width(&self) -> f64 {
+        self.link.map_or(0.0, |link| text_width(&link.to_string()) + 9.0)
+    }
+
+    /// Returns the width that it needs, with the gap to its neighbours.
+    fn width(&self) -> f64 {
+        text_width(&self.text) + self.link_width() + GAP
+    }
+
+    /// Returns the distance down to its children.
+    fn drop_height(&self) -> f64 {
+        if self.kind == MarkKind::Tag { TAG_HEIGHT } else { LEVEL_HEIGHT }
+    }
+
+    /// Draws it round a point.
+    fn paint(&self, canvas: &mut Canvas, [middle, y]: Point) {
+        let ink = colour(self.group);
+        let x = middle - self.link_width() / 2.0;
+        let width = text_width(&self.text) + 10.0;
+        if self.is_state() {
+            let style = BoxStyle { fill: Some(STATE_GROUND), border: Some(ink), rounding: 10.0 };
+            canvas.rectangle([x - width / 2.0, y - 10.0], [width, 20.0], style);
+        }
+        let font = match self.kind {
+            MarkKind::Label if self.arity > 0 => Font::Plain,
+            MarkKind::Sign => Font::Bold,
+            _ => Font::Italic,
+        };
+        canvas.styled_text([x, y], Anchor::Middle, &self.text, TextStyle { colour: ink, font });
+
+        if let Some(link) = self.link {
+            let left = x + width / 2.0 + 2.0;
+            let side = self.link_width() - 2.0;
+            let style = BoxStyle { fill: Some(WHITE), border: Some(ink), rounding: 0.0 };
+            canvas.rectangle([left, y - 8.0], [side, 16.0], style);
+            let style = TextStyle { colour: ink, font: Font::Small };
+            canvas.styled_text(
+                [left + side / 2.0, y - 0.5],
+                Anchor::Middle,
+                &link.to_string(),
+                style,
+            );
+        }
     }
 }
 
@@ -56,8 +138,8 @@ pub enum Growth {
 struct Place {
     /// The distance of its middle from the left.
     x: f64,
-    /// Its level, the root's being zero.
-    level: usize,
+    /// Its distance from the root's level.
+    y: f64,
 }
 
 /// The room that a subtree takes.
@@ -79,8 +161,8 @@ pub struct Sketch {
     places: Vec<Place>,
     /// The width of the whole.
     pub width: f64,
-    /// The last level.
-    depth: usize,
+    /// The distance from the root to the last level.
+    height: f64,
 }
 
 impl Sketch {
@@ -88,19 +170,19 @@ impl Sketch {
     pub fn new(marks: Vec<Mark>) -> Self {
         let parents = parents(&marks);
         let strips = strips(&marks, &parents);
-        let mut places = place_in_strips(&parents, &strips);
+        let mut places = place_in_strips(&marks, &parents, &strips);
         centre_parents(&mut places, &marks, &parents, &strips);
 
         let width = strips.first().map_or(0.0, |root| root.width);
-        let depth = places.iter().map(|place| place.level).max().unwrap_or(0);
-        Self { marks, parents, places, width, depth }
+        let height = places.iter().map(|place| place.y).fold(0.0, f64::max);
+        Self { marks, parents, places, width, height }
     }
 
     /// Moves all leaves to the last level.
     pub fn with_aligned_leaves(mut self) -> Self {
         for (place, mark) in self.places.iter_mut().zip(&self.marks) {
             if mark.arity == 0 {
-                place.level = self.depth;
+                place.y = self.height;
             }
         }
         self
@@ -108,7 +190,7 @@ impl Sketch {
 
     /// Returns the distance from the root to the last level.
     pub fn height(&self) -> f64 {
-        self.depth as f64 * LEVEL_HEIGHT
+        self.height
     }
 
     /// Returns the positions of the marks that have no children, from the left.
@@ -120,25 +202,26 @@ impl Sketch {
     /// root.
     pub fn paint(&self, canvas: &mut Canvas, corner: Point, growth: Growth) -> Vec<Point> {
         let sign = if growth == Growth::Down { 1.0 } else { -1.0 };
-        let point = |x: f64, level: usize, offset: f64| {
-            [corner[0] + x, corner[1] + sign * (level as f64 * LEVEL_HEIGHT + offset)]
-        };
+        let point = |x: f64, y: f64| [corner[0] + x, corner[1] + sign * y];
 
         let mut points = Vec::new();
         for (at, mark) in self.marks.iter().enumerate() {
-            let Place { x, level } = self.places[at];
-            let centre = point(x, level, 0.0);
-            paint_mark(canvas, mark, centre);
+            let Place { x, y } = self.places[at];
+            let centre = point(x, y);
+            mark.paint(canvas, centre);
             points.push(centre);
 
             let Some(parent) = self.parents[at] else { continue };
+            if self.marks[parent].kind == MarkKind::Tag {
+                continue;
+            }
             let above = self.places[parent];
             let ink = colour(self.marks[parent].group);
-            let bend = point(x, above.level + 1, -11.0);
-            canvas.line(point(above.x, above.level, 10.0), bend, ink);
+            let bend = point(x, above.y + LEVEL_HEIGHT - 11.0);
+            canvas.line(point(above.x, above.y + 10.0), bend, ink);
             // The branch to an aligned leaf goes straight on inside the leaf's own strip.
-            if level > above.level + 1 {
-                canvas.line(bend, point(x, level, -11.0), ink);
+            if y > above.y + LEVEL_HEIGHT {
+                canvas.line(bend, point(x, y - 11.0), ink);
             }
         }
         points
@@ -149,8 +232,9 @@ impl Sketch {
         let ordering = if growth == Growth::Up { "in" } else { "out" };
         let mut statements = Vec::new();
         for (at, mark) in self.marks.iter().enumerate() {
-            let label = dot::label(&[&mark.text]);
-            let shape = if mark.is_state { "ellipse" } else { "plaintext" };
+            let link = mark.link.map(|link| format!("[{link}]")).unwrap_or_default();
+            let label = dot::label(&[format!("{}{link}", mark.text)]);
+            let shape = if mark.is_state() { "ellipse" } else { "plaintext" };
             let ink = colour(mark.group);
             statements.push(format!(
                 "{prefix}{at} [label={label}, shape={shape}, fontcolor=\"{ink}\", \
@@ -184,7 +268,7 @@ fn parents(marks: &[Mark]) -> Vec<Option<usize>> {
 fn strips(marks: &[Mark], parents: &[Option<usize>]) -> Vec<Strip> {
     let mut strips = vec![Strip::default(); marks.len()];
     for at in (0..marks.len()).rev() {
-        let width = (text_width(&marks[at].text) + GAP).max(strips[at].children);
+        let width = marks[at].width().max(strips[at].children);
         strips[at].width = width;
         if let Some(parent) = parents[at] {
             strips[parent].children += width;
@@ -194,20 +278,20 @@ fn strips(marks: &[Mark], parents: &[Option<usize>]) -> Vec<Strip> {
 }
 
 /// Puts the strips of siblings side by side, and each mark in the middle of its own.
-fn place_in_strips(parents: &[Option<usize>], strips: &[Strip]) -> Vec<Place> {
+fn place_in_strips(marks: &[Mark], parents: &[Option<usize>], strips: &[Strip]) -> Vec<Place> {
     let mut places: Vec<Place> = Vec::new();
     // For each mark, this is where the strip of its next child starts.
     let mut cursors: Vec<f64> = Vec::new();
     for (&parent, strip) in parents.iter().zip(strips) {
         let mut left = 0.0;
-        let mut level = 0;
+        let mut y = 0.0;
         if let Some(parent) = parent {
             left = cursors[parent];
-            level = places[parent].level + 1;
+            y = places[parent].y + marks[parent].drop_height();
             cursors[parent] += strip.width;
         }
         cursors.push(left + (strip.width - strip.children) / 2.0);
-        places.push(Place { x: left + strip.width / 2.0, level });
+        places.push(Place { x: left + strip.width / 2.0, y });
     }
     places
 }
@@ -224,7 +308,7 @@ fn centre_parents(
     for at in (0..marks.len()).rev() {
         let x = &mut places[at].x;
         if marks[at].arity > 0 {
-            let play = ((strips[at].width - text_width(&marks[at].text) - GAP) / 2.0).max(0.0);
+            let play = ((strips[at].width - marks[at].width()) / 2.0).max(0.0);
             *x = ((leftmost[at] + rightmost[at]) / 2.0).clamp(*x - play, *x + play);
         }
         if let Some(parent) = parents[at] {
@@ -232,16 +316,4 @@ fn centre_parents(
             rightmost[parent] = rightmost[parent].max(*x);
         }
     }
-}
-
-/// Writes a mark: a leaf in italics, and a state in italics in a rounded box.
-fn paint_mark(canvas: &mut Canvas, mark: &Mark, [x, y]: Point) {
-    let ink = colour(mark.group);
-    if mark.is_state {
-        let width = text_width(&mark.text) + 10.0;
-        let style = format!(r##" rx="10" fill="#f3f3f3" stroke="{ink}""##);
-        canvas.rectangle([x - width / 2.0, y - 10.0], [width, 20.0], &style);
-    }
-    let font = if mark.is_state || mark.arity == 0 { r#" font-style="italic""# } else { "" };
-    canvas.styled_text([x, y], Anchor::Middle, &mark.text, &format!(r#" fill="{ink}"{font}"#));
 }

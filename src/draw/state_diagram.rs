@@ -3,9 +3,9 @@
 
 use std::collections::BTreeMap;
 
+use super::canvas::{Anchor, Canvas, LINE_HEIGHT, LINE_WIDTH, Point, text_width, towards};
 use super::dot;
 use super::layers::{Edge, Extent, Route, lay_out};
-use super::svg::{Anchor, Canvas, LINE_HEIGHT, Point, text_width, towards};
 
 /// How far a loop, or the arrow from the initial weights, reaches out from its circle.
 const LOOP_HEIGHT: f64 = 26.0;
@@ -60,8 +60,8 @@ impl Diagram {
         dot::graph(&statements)
     }
 
-    /// Returns the picture as SVG.
-    pub fn as_svg(&self) -> String {
+    /// Lays the picture out.
+    pub fn paint(&self) -> Canvas {
         let rooms: Vec<Extent> = (0..self.states.len()).map(|at| self.room(at)).collect();
         let mut edges = Vec::new();
         for (&(from, to), lines) in &self.arrows {
@@ -82,7 +82,7 @@ impl Diagram {
             canvas.arrow(&self.curve(edge, route, &layout.nodes));
             write_above(&mut canvas, route.label, &self.arrows[&(edge.from, edge.to)]);
         }
-        canvas.finish()
+        canvas
     }
 
     /// Returns the room that a state takes, with its loop and its initial weights.
@@ -108,9 +108,9 @@ impl Diagram {
         let state = &self.states[at];
         let radius = state.radius();
         let [x, y] = centre;
-        canvas.circle(centre, radius, if state.is_initial { 3.0 } else { 1.2 });
+        canvas.circle(centre, radius, if state.is_initial { 3.0 } else { LINE_WIDTH });
         if state.is_final {
-            canvas.circle(centre, radius - 4.5, 1.2);
+            canvas.circle(centre, radius - 4.5, LINE_WIDTH);
         }
         canvas.text(centre, Anchor::Middle, &state.label);
 

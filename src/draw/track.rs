@@ -1,13 +1,17 @@
 //! Values along a sequence: a row of cells for each symbol that might stand at each position, red
 //! above zero and blue below. A long sequence is broken into lines.
 
-use super::svg::{Anchor, Canvas, LINE_HEIGHT, text_width};
+use super::canvas::{Anchor, BoxStyle, Canvas, Colour, LINE_HEIGHT, WHITE, text_width};
+use super::{PictureFormat, require_canvas};
+use crate::base::Result;
 use crate::weight::Number;
 
 /// The width of a line, apart from its labels.
 const WIDTH: f64 = 900.0;
 /// The colours of the greatest value, and of its negative.
-const COLOURS: [[f64; 3]; 2] = [[178.0, 24.0, 43.0], [33.0, 102.0, 172.0]];
+const COLOURS: [Colour; 2] = [Colour(0xb2182b), Colour(0x2166ac)];
+/// The colour of the lines between cells.
+const GRID: Colour = Colour(0xdddddd);
 
 /// One value.
 pub struct TrackCell {
@@ -34,8 +38,9 @@ pub struct Track {
 }
 
 impl Track {
-    /// Returns its picture as SVG.
-    pub fn draw(&self) -> String {
+    /// Returns its picture.
+    pub fn draw(&self, format: PictureFormat) -> Result<String> {
+        require_canvas("a picture of effects", format)?;
         let side = self.sequence.iter().map(|name| text_width(name) + 4.0).fold(15.0, f64::max);
         let per_line = ((WIDTH / side) as usize / 10 * 10).max(1);
         let corner = |row: usize, column: usize| {
@@ -53,10 +58,9 @@ impl Track {
         canvas.text([0.0, -1.5 * LINE_HEIGHT], Anchor::Start, &title);
         for &TrackCell { row, column, value } in &self.cells {
             let share = if greatest > 0.0 { value.abs() / greatest } else { 0.0 };
-            let [red, green, blue] = COLOURS[usize::from(value < 0.0)]
-                .map(|full| (255.0 + share * (full - 255.0)) as u8);
-            let style = format!(r##" fill="#{red:02x}{green:02x}{blue:02x}" stroke="#ddd""##);
-            canvas.rectangle(corner(row, column), [side, LINE_HEIGHT], &style);
+            let fill = WHITE.towards(COLOURS[usize::from(value < 0.0)], share);
+            let style = BoxStyle { fill: Some(fill), border: Some(GRID), rounding: 0.0 };
+            canvas.rectangle(corner(row, column), [side, LINE_HEIGHT], style);
         }
         for (column, name) in self.sequence.iter().enumerate() {
             let [x, y] = corner(0, column);
@@ -69,6 +73,6 @@ impl Track {
                 }
             }
         }
-        canvas.finish()
+        Ok(canvas.finish(format))
     }
 }

@@ -15,6 +15,7 @@ use super::memory::Memory;
 use super::mode::{Mode, Settings};
 use super::{Result, Value};
 use crate::api::Item;
+use crate::api::View;
 use crate::base::{Error, file_name};
 use crate::compile::{GlobalId, Scope};
 use crate::draw::PictureFormat;
@@ -221,6 +222,11 @@ impl Interpreter {
     /// Draws a machine, a string, a tree, a derivation or a matrix.
     pub fn draw(&self, value: &Value, format: PictureFormat) -> Result<String> {
         value.draw(format, None, self.mode.semiring)
+    }
+
+    /// Draws a derivation as a run or in steps, or a machine as its parse chart.
+    pub fn draw_view(&self, value: &Value, view: View, format: PictureFormat) -> Result<String> {
+        value.draw_view(view, format)
     }
 
     /// Returns the value of a name, or without one that of the last `let`.

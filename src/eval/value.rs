@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Function, List, Result};
-use crate::api::{Derivation, Item, Svm, Text, heat_map};
+use crate::api::{Derivation, Item, Svm, Text, View, heat_map};
 use crate::base::{Error, Failure, deep, limits};
 use crate::draw::PictureFormat;
 use crate::machine::Machine;
@@ -243,10 +243,7 @@ impl Value {
         semiring: Semiring,
     ) -> Result<String> {
         let picture = match self {
-            Self::List(_) if format == PictureFormat::Dot => {
-                Err(Error::argument("a heat map can only be SVG"))
-            }
-            Self::List(rows) => heat_map(&matrix(rows)?, labels),
+            Self::List(rows) => heat_map(&matrix(rows)?, labels, format),
             _ if labels.is_some() => Err(Error::argument("only a matrix takes labels")),
             Self::Tree(tree) => tree.draw(format),
             Self::Derivation(derivation) => derivation.draw(format),
@@ -256,6 +253,15 @@ impl Value {
             _ => return Err(self.is_not("a machine, a tree, a derivation or a matrix to draw")),
         };
         Ok(picture?)
+    }
+
+    /// Draws one view of a derivation or a machine.
+    pub(super) fn draw_view(&self, view: View, format: PictureFormat) -> Result<String> {
+        match self {
+            Self::Derivation(derivation) => Ok(derivation.draw_view(view, format)?),
+            Self::Machine(machine) => Ok(machine.draw_view(view, format)?),
+            _ => Err(view.refusal().into()),
+        }
     }
 }
 
@@ -267,7 +273,9 @@ fn matrix(rows: &[Value]) -> Result<Vec<Vec<Number>>> {
         Error::argument(
             "a list can be drawn only if it is a matrix: rows of numbers, all of one length",
         )
-        .with_hint("draw one element, as in draw(xs[0], path)")
+        .with_hint(
+            "draw one element, as in draw(xs[0], path); steps and charts are drawn with ⟦view⟧",
+        )
         .into()
     })
 }

@@ -289,6 +289,7 @@ pub fn estimate<W: Weight>(
         ));
     }
     rules.sort_by_key(|rule| rule.head);
-    let names = order.keys().iter().map(|&state| states.keys()[state as usize].name()).collect();
+    let names: Vec<String> =
+        order.keys().iter().map(|&state| states.keys()[state as usize].name()).collect();
     Ok(Grammar::new(names, starts, rules))
 }

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::{Builder, Side, Transition};
-use crate::base::{Groups, Result, acyclic_post_order, id, limits, post_order};
+use crate::base::{Groups, Numbering, Result, acyclic_post_order, id, limits, post_order};
 use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
 
@@ -207,6 +207,28 @@ impl<W: Weight> Transducer<W> {
             };
             self.states().map(is_link).collect()
         })
+    }
+
+    /// Returns the numbers that the states are shown with. A machine that starts in its first state
+    /// keeps its numbers; any other is numbered breadth first.
+    pub fn shown_order(&self) -> Numbering<StateId> {
+        let mut numbers = Numbering::default();
+        for &(state, _) in self.initial() {
+            numbers.number(state);
+        }
+        if numbers.keys().first() != Some(&StateId(0)) {
+            let mut done = 0;
+            while let Some(&state) = numbers.keys().get(done) {
+                for transition in self.transitions(state) {
+                    numbers.number(transition.next);
+                }
+                done += 1;
+            }
+        }
+        for state in self.states() {
+            numbers.number(state);
+        }
+        numbers
     }
 
     /// Returns the states, each before those that the chosen transitions lead to, unless these form

@@ -26,8 +26,10 @@ impl Lexeme<'_> {
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]
 #[logos(skip r"[ \t\r\u{A0}\u{FEFF}]+")]
 pub enum Token<'a> {
-    /// A name. Its pattern is not XID_Continue, which would take in the middle dot.
+    /// A name. Its pattern is not XID_Continue, which would take in the middle dot. Any text
+    /// in angle brackets is a name too, so that the states of a product read back.
     #[regex(r"[\p{L}_][\p{L}\p{M}\p{Nd}_₀-₉]*")]
+    #[regex(r"⟨[^⟨⟩\n]*⟩")]
     Name(&'a str),
     /// A name of an imported file after its prefix, as in `f::name`. `comments` joins its parts.
     PrefixedName(&'a str),

@@ -6,7 +6,7 @@ use smallvec::smallvec;
 
 use super::grammar::node_of;
 use super::rule::{Origin, check_rule_count};
-use super::{Grammar, Node, NonterminalId, Rule, RuleId, Term};
+use super::{Grammar, Names, Node, NonterminalId, Rule, RuleId, Term};
 use crate::base::{Failure, Numbering, Result};
 use crate::strings::Side;
 use crate::weight::{Number, Weight};
@@ -66,7 +66,9 @@ impl<W: Weight> Grammar<W> {
         for (at, rule) in self.rules.iter_mut().enumerate() {
             rule.origins = smallvec![Origin { model: 0, rule: RuleId::at(at) }];
         }
-        Self::new(self.names, self.starts, self.rules).with_features(self.features)
+        Self::new(self.names, self.starts, self.rules)
+            .written_as(self.written)
+            .with_features(self.features)
     }
 
     /// Tells whether it has just one start, and that has the weight one.
@@ -77,8 +79,7 @@ impl<W: Weight> Grammar<W> {
     /// Returns the grammar with one new start of weight one, whose rules lead to the old starts.
     pub fn with_one_start(&self) -> Self {
         let start = NonterminalId::at(self.names.len());
-        let mut names = self.names.clone();
-        names.push("root".into());
+        let names = Names::joined(vec![self.names.clone(), vec!["root".to_owned()].into()]);
 
         let term: Term = Arc::new([Node::Link(0, 0)]);
         let mut rules = Vec::with_capacity(self.starts.len() + self.rules.len());
@@ -110,8 +111,8 @@ impl<W: Weight> Grammar<W> {
                 renumber(link);
             }
         }
-        let names = kept.keys().iter().map(|old| self.names[old.index()].clone()).collect();
-        Self::combined(names, self.starts, self.rules, self.model_count)
+        let names = self.names.select(kept.keys());
+        Self::combined(names, self.starts, self.rules, self.model_count).written_as(self.written)
     }
 
     /// Returns the grammar with the two sides of each rule exchanged.
@@ -127,7 +128,9 @@ impl<W: Weight> Grammar<W> {
             ..rule.clone()
         };
         let rules = self.rules.iter().map(turned).collect();
-        self.with_rules(self.names.clone(), self.starts.clone(), rules)
+        // One side of a transducer is an automaton, which its author has not written.
+        let written = if facing.is_one_sided() { None } else { self.written };
+        self.with_rules(self.names.clone(), self.starts.clone(), rules).written_as(written)
     }
 
     /// Multiplies the weight of every derivation by a factor.
@@ -140,14 +143,12 @@ impl<W: Weight> Grammar<W> {
     /// Returns the grammar with the derivations of all the terms, whose nonterminals stay apart.
     pub fn sum(terms: &[Arc<Self>]) -> Result<Self> {
         check_rule_count(terms.iter().map(|term| term.rules.len()).sum())?;
-        let mut names = Vec::new();
+        let mut offset = 0;
         let mut starts = Vec::new();
         let mut rules = Vec::new();
         let mut model_count = 0;
         for term in terms {
-            let offset = names.len() as u32;
             let moved = |id: &NonterminalId| NonterminalId(id.0 + offset);
-            names.extend_from_slice(&term.names);
             starts.extend(term.starts.iter().map(|(start, weight)| (moved(start), weight.clone())));
             rules.extend(term.rules.iter().map(|rule| Rule {
                 head: moved(&rule.head),
@@ -156,8 +157,11 @@ impl<W: Weight> Grammar<W> {
                 ..rule.clone()
             }));
             model_count += term.model_count;
+            offset += term.nonterminal_count() as u32;
         }
-        Ok(Self::combined(names, starts, rules, model_count))
+        let names = Names::joined(terms.iter().map(|term| term.names.clone()).collect());
+        let written = terms.iter().find_map(|term| term.written);
+        Ok(Self::combined(names, starts, rules, model_count).written_as(written))
     }
 
     /// Converts the weights of the rules, in order, and then those of the starts.

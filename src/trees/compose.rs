@@ -40,6 +40,8 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::grammar::Operand;
+use super::names::{Compounds, Part};
+use super::notation::joint_notation;
 use super::rule::{Origins, rule_budget};
 use super::term::subterm_ends;
 use super::{Grammar, Node, NonterminalId, Rule, RuleId};
@@ -139,13 +141,15 @@ impl<'a, W: Weight> Composition<'a, W> {
             }
         }
 
-        let mut names = Vec::new();
+        let mut names =
+            Compounds::new(vec![first.grammar.names.clone(), second.grammar.names.clone()]);
         while let Some(&key) = all.keys.keys().get(names.len()) {
             all.add_rules(NonterminalId::at(names.len()), key)?;
-            names.push(all.name(key));
+            all.add_name(&mut names, key);
         }
         let model_count = first.grammar.model_count + second.grammar.model_count;
-        Ok(Grammar::combined(names, starts, all.rules, model_count).trim())
+        let grammar = Grammar::combined(names.into(), starts, all.rules, model_count);
+        Ok(grammar.written_as(joint_notation(first, second)).trim())
     }
 
     /// Returns the nonterminal for a key, which goes on the agenda if it is new.
@@ -153,14 +157,18 @@ impl<'a, W: Weight> Composition<'a, W> {
         NonterminalId(self.keys.number(key))
     }
 
-    /// Returns a name for a nonterminal, made from the names in the two machines.
-    fn name(&self, key: Key) -> String {
-        let first = &self.first.grammar.names;
-        let second = &self.second.grammar.names;
+    /// Names a nonterminal by its states in the two machines, in the order that those were written.
+    fn add_name(&self, names: &mut Compounds, key: Key) {
         match key {
-            Key::Pair(own, state) => format!("{}_{}", first[own.index()], second[state.index()]),
-            Key::First(silent) => first[silent.index()].clone(),
-            Key::Second(silent) => second[silent.index()].clone(),
+            Key::Pair(own, state) => {
+                let mut parts = [Part::State(0, own), Part::State(1, state)];
+                if self.second.model_offset < self.first.model_offset {
+                    parts.reverse();
+                }
+                names.push(parts);
+            }
+            Key::First(silent) => names.push([Part::State(0, silent)]),
+            Key::Second(silent) => names.push([Part::State(1, silent)]),
         }
     }
 

@@ -20,6 +20,8 @@
 use smallvec::SmallVec;
 
 use super::grammar::Operand;
+use super::names::{Compounds, Part};
+use super::notation::joint_notation;
 use super::rule::{Links, check_rule_count};
 use super::siblings::MORE_CHILDREN;
 use super::{Grammar, Node, NonterminalId, Rule, RuleId};
@@ -212,6 +214,8 @@ fn number_tree(
 /// Weighs a side with rules that copy or delete by a list of trees. The result is trim.
 pub fn apply<W: Weight>(machine: Operand<W>, side: Side, trees: Operand<W>) -> Result<Grammar<W>> {
     let grammar = machine.grammar;
+    let written = joint_notation(machine, trees);
+    let is_tree_first = trees.model_offset < machine.model_offset;
     let trees = trees.grammar;
     if !trees.is_list_of_trees() || grammar.has_parameters() {
         return Err(Failure::Copying(
@@ -235,7 +239,7 @@ pub fn apply<W: Weight>(machine: Operand<W>, side: Side, trees: Operand<W>) -> R
             starts.push((NonterminalId(keys.number((*state, Some(*root)))), weight.times(factor)));
         }
     }
-    let mut names = Vec::new();
+    let mut names = Compounds::new(vec![grammar.names.clone(), trees.names.clone()]);
     let mut rules = Vec::new();
     while let Some(&(state, node)) = keys.keys().get(names.len()) {
         let head = NonterminalId::at(names.len());
@@ -264,9 +268,13 @@ pub fn apply<W: Weight>(machine: Operand<W>, side: Side, trees: Operand<W>) -> R
             rules.push(applied);
             check_rule_count(rules.len())?;
         }
-        let name = &grammar.names[state.index()];
-        names.push(node.map_or_else(|| name.clone(), |node| format!("{name}_n{}", node.0)));
+        let own = Part::State(0, state);
+        match node {
+            Some(node) if is_tree_first => names.push([Part::State(1, node), own]),
+            Some(node) => names.push([own, Part::State(1, node)]),
+            None => names.push([own]),
+        }
     }
     let model_count = grammar.model_count + trees.model_count;
-    Ok(Grammar::combined(names, starts, rules, model_count).trim())
+    Ok(Grammar::combined(names.into(), starts, rules, model_count).written_as(written).trim())
 }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use smallvec::{SmallVec, smallvec};
 
 use super::algebra::Facing;
+use super::names::inside_brackets;
 use super::siblings::{Made, spliced};
 use super::term::{children, subterm_ends};
-use super::{Grammar, Node, Rule, RuleId, Tree};
+use super::{Grammar, Names, Node, Notation, Rule, RuleId, Tree};
 use crate::base::{Budget, Result, limits};
 use crate::strings::Side;
 use crate::symbol::Symbol;
@@ -35,6 +36,22 @@ struct Use {
     rule: RuleId,
     /// For each of its links, the position of the use that derives it.
     links: SmallVec<[u32; 4]>,
+}
+
+/// What a walk over one side meets, in pre-order.
+#[derive(Clone, Copy)]
+pub enum Visit {
+    /// The term of the use at this position comes next.
+    Enter(usize),
+    /// A node of the tree.
+    Label(Made),
+    /// A use that is not applied, and so shows as its state.
+    Pending {
+        /// The position of the use.
+        user: usize,
+        /// The number of its arguments, which come next.
+        arity: u32,
+    },
 }
 
 /// A node in the term of one use.
@@ -90,8 +107,28 @@ impl<W: Weight> TreeDerivation<W> {
     }
 
     /// Returns the rule of the use at a position.
-    fn rule(&self, user: usize) -> &Rule<W> {
+    pub(super) fn rule(&self, user: usize) -> &Rule<W> {
         self.grammar.rule(self.uses[user].rule)
+    }
+
+    /// Returns the number of its uses of rules.
+    pub fn use_count(&self) -> usize {
+        self.uses.len()
+    }
+
+    /// Returns the position of the use that derives each link of a use.
+    pub(super) fn callees(&self, user: usize) -> &[u32] {
+        &self.uses[user].links
+    }
+
+    /// Returns the names of the states of its rules.
+    pub(super) fn names(&self) -> &Names {
+        &self.grammar.names
+    }
+
+    /// Returns the notation of its machine.
+    pub(super) fn notation(&self) -> Notation {
+        self.grammar.notation_facing(self.facing)
     }
 
     /// Returns the tree on one side.
@@ -157,43 +194,58 @@ impl<W: Weight> TreeDerivation<W> {
         Ok(steps)
     }
 
-    /// Returns the label for the state of a use, as the first model that takes part names it.
+    /// Returns the label for the state of a use, as the first model that takes part names it. The node
+    /// of a given tree counts only if there is no other state.
     fn state(&self, user: usize) -> Symbol {
         let rule = self.rule(user);
-        let mut name = &self.grammar.names[rule.head.index()];
-        for origin in &rule.origins {
-            if let Some(model) = self.models.get(origin.model as usize) {
-                name = &model.names[model.rule(origin.rule).head.index()];
-                break;
-            }
-        }
-        Symbol::named(&format!("⟨{name}⟩"))
+        let in_model = rule.origins.iter().find_map(|origin| {
+            let model = self.models.get(origin.model as usize)?;
+            model.names.states_text(model.rule(origin.rule).head)
+        });
+        let name = in_model.unwrap_or_else(|| self.grammar.names.text(rule.head));
+        Symbol::named(&format!("⟨{}⟩", inside_brackets(&name).unwrap_or(&name)))
     }
 
     /// Returns the nodes of one side in pre-order. Only the first `applied` uses are applied, and the
     /// others show as states.
     fn walk(&self, side: Side, applied: usize) -> Vec<Made> {
-        if applied == 0 {
-            return vec![Made { step: 0, label: self.state(0), arity: 0 }];
-        }
         let mut nodes = Vec::with_capacity(2 * applied);
+        let is_pending = |user| user >= applied;
+        self.visit(side, 0, is_pending, |visit| match visit {
+            Visit::Enter(_) => {}
+            Visit::Label(made) => nodes.push(made),
+            Visit::Pending { user, arity } => {
+                nodes.push(Made { step: user, label: self.state(user), arity });
+            }
+        });
+        spliced(nodes)
+    }
+
+    /// Reports what a use without parameters derives on one side, down to the uses that are pending.
+    pub(super) fn visit(
+        &self,
+        side: Side,
+        root: usize,
+        is_pending: impl Fn(usize) -> bool,
+        mut report: impl FnMut(Visit),
+    ) {
+        if is_pending(root) {
+            return report(Visit::Pending { user: root, arity: 0 });
+        }
+        report(Visit::Enter(root));
         let side = self.facing.side(side);
         // For each use, the link that calls it, whose children are its arguments.
         let mut callers = vec![Place::default(); self.uses.len()];
         let mut pending = Vec::with_capacity(16);
-        pending.push(Stretch::one(0, 0));
+        pending.push(Stretch::one(root, 0));
         while let Some(Stretch { first: Place { user, at }, count }) = pending.pop() {
             let term = self.rule(user).term(side);
             let callee_of = |link: u32| self.uses[user].links[link as usize] as usize;
-            let node = match term[at] {
-                Node::Link(link, arity) if callee_of(link) >= applied => {
-                    Node::Label(self.state(callee_of(link)), arity)
-                }
-                node => node,
-            };
+            let node = term[at];
+            let stays = matches!(node, Node::Link(link, _) if is_pending(callee_of(link)));
 
             // A label's children come next, but a call's arguments wait for their parameters.
-            let rest = if let Node::Link(_, 1..) | Node::Copies(_) = node {
+            let rest = if !stays && matches!(node, Node::Link(_, 1..) | Node::Copies(_)) {
                 let at = subterm_ends(term)[at] as usize;
                 Stretch { first: Place { user, at }, count: count - 1 }
             } else {
@@ -204,14 +256,20 @@ impl<W: Weight> TreeDerivation<W> {
             }
 
             match node {
-                Node::Label(label, arity) => nodes.push(Made { step: user, label, arity }),
+                Node::Label(label, arity) => {
+                    report(Visit::Label(Made { step: user, label, arity }))
+                }
                 // All copies derive the same tree.
                 Node::Copies(_) => pending.push(Stretch::one(user, at + 1)),
                 Node::Deleted(_) => {
                     unreachable!("a machine has been applied before it is searched")
                 }
+                Node::Link(link, arity) if stays => {
+                    report(Visit::Pending { user: callee_of(link), arity })
+                }
                 Node::Link(link, _) => {
                     let callee = callee_of(link);
+                    report(Visit::Enter(callee));
                     callers[callee] = Place { user, at };
                     pending.push(Stretch::one(callee, 0));
                 }
@@ -225,7 +283,6 @@ impl<W: Weight> TreeDerivation<W> {
                 }
             }
         }
-        spliced(nodes)
     }
 
     /// Returns the rules of one of its machine's models that it uses, once for each use.

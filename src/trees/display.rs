@@ -1,8 +1,9 @@
 //! Rules and grammars in the syntax of tree blocks.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Grammar, LeftSide, Node, NonterminalId, Rule};
+use super::names::inside_brackets;
+use super::{Grammar, LeftSide, Names, Node, NonterminalId, Notation, Rule, RuleOutline};
 use crate::base::{Failure, Result};
 use crate::strings::Side;
 use crate::symbol::{Symbol, quote};
@@ -59,74 +60,131 @@ impl Style<'_> {
     }
 }
 
+/// Tells whether a name may start with a character. The language takes any letter, but these are the
+/// ones that names commonly have.
+fn is_letter(character: char) -> bool {
+    matches!(character, 'A'..='z' | 'À'..='ɏ' | 'Α'..='ω' | 'А'..='я')
+        && (character.is_alphabetic() || character == '_')
+}
+
 /// Tells whether some text can stand in a block without quotes, and has no meaning there.
 fn is_name(text: &str) -> bool {
     let is_variable =
         text.strip_prefix('x').is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit()));
     let has_meaning = is_variable || matches!(text, "ε" | "eps" | "start" | "final");
-    text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    text.starts_with(is_letter)
+        && text.chars().all(|own| is_letter(own) || matches!(own, '0'..='9' | '₀'..='₉'))
         && !has_meaning
 }
 
-/// Returns a plain name for each of some names. They differ from each other and from some labels.
-fn unique_names(names: &[String], labels: FxHashSet<Symbol>) -> Vec<String> {
-    let mut taken: FxHashSet<String> =
-        labels.into_iter().map(|label| label.name().into()).collect();
-    let mut unique = Vec::with_capacity(names.len());
-    for (at, name) in names.iter().enumerate() {
-        let mut name = name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
-        if !is_name(&name) {
-            name.insert(0, 'q');
+/// Returns a label as a block writes it above so many children.
+pub fn label_text(label: Symbol, arity: usize) -> String {
+    if label == Symbol::EPSILON {
+        "ε".into()
+    } else if arity > 0 && is_name(&label.name()) {
+        label.to_string()
+    } else {
+        quote(&label.name(), '"')
+    }
+}
+
+/// Returns a state's name as a block can hold it. Any text may stand in angle brackets.
+fn block_name(name: &str) -> String {
+    let is_number = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_digit());
+    if is_number || is_name(name) {
+        return name.into();
+    }
+    let inside = inside_brackets(name).unwrap_or(name);
+    let ends_name = |own: char| own.is_control() || matches!(own, '⟨' | '⟩');
+    format!("⟨{}⟩", inside.replace(ends_name, "_"))
+}
+
+/// Returns a state's name in ASCII letters, digits and `_`, which other tools can read.
+fn plain_name(name: &str) -> String {
+    let is_foreign = |letter: char| !letter.is_ascii_alphanumeric();
+    let mut plain = match inside_brackets(name) {
+        Some(inside) => {
+            let words: Vec<&str> = inside.split(is_foreign).filter(|own| !own.is_empty()).collect();
+            words.join("_")
         }
+        None => name.replace(is_foreign, "_"),
+    };
+    if !is_name(&plain) {
+        plain.insert(0, 'q');
+    }
+    plain
+}
+
+/// Spells each name, and numbers those that are taken.
+fn unique_names(
+    names: &Names,
+    spell: fn(&str) -> String,
+    mut taken: FxHashSet<String>,
+) -> Vec<String> {
+    // Thousands of states may share a name, so each goes on from the number of the last.
+    let mut uses: FxHashMap<String, usize> = FxHashMap::default();
+    let mut unique = Vec::with_capacity(names.len());
+    for state in names.states() {
+        let wanted = spell(&names.text(state));
+        let mut name = wanted.clone();
         while !taken.insert(name.clone()) {
-            name = format!("{name}_{at}");
+            let number = uses.entry(wanted.clone()).or_insert(1);
+            *number += 1;
+            name = spell(&match inside_brackets(&wanted) {
+                Some(inside) => format!("⟨{inside} #{number}⟩"),
+                None => format!("{wanted}_{number}"),
+            });
         }
         unique.push(name);
     }
     unique
 }
 
+impl Names {
+    /// Returns the names as blocks and pictures show them. They differ from each other.
+    pub fn distinct(&self) -> Vec<String> {
+        unique_names(self, block_name, FxHashSet::default())
+    }
+}
+
 impl<W: Weight> Grammar<W> {
-    /// Returns plain names for the nonterminals, which differ from each other and from every label.
-    pub fn unique_names(&self) -> Vec<String> {
+    /// Returns names for the files of other tools, which differ from each other and from every label.
+    pub fn plain_names(&self) -> Vec<String> {
         let mut labels = FxHashSet::default();
         for node in self.rules.iter().flat_map(Rule::nodes) {
             if let Node::Label(label, _) = node {
                 labels.insert(label);
             }
         }
-        unique_names(&self.names, labels)
-    }
-
-    /// Returns the keyword of the kind of block that can hold the rules.
-    pub fn block_kind(&self) -> &'static str {
-        // Only in a synchronous block can the source be a string.
-        if self.has_parameters() || self.has_strings(Side::Input) {
-            "scftg"
-        } else if self.is_automaton() {
-            "grammar"
-        } else {
-            "wtt"
-        }
+        let taken = labels.into_iter().map(|label| label.name().into()).collect();
+        unique_names(&self.names, plain_name, taken)
     }
 
     /// Returns a block with the same derivations.
     pub fn to_block(&self) -> Result<String> {
-        if self.copies(Side::Output) || (self.copies(Side::Input) && self.block_kind() != "wtt") {
+        let grammar = self.without_silent_links()?;
+        let notation = grammar.notation();
+        if self.copies(Side::Output) || (grammar.copies(Side::Input) && notation != Notation::Wtt) {
             return Err(Failure::Copying("no block can hold it this way round"));
         }
-        let grammar = self.without_silent_links()?;
-        let names = grammar.unique_names();
-        let kind = grammar.block_kind();
-        let mut block = format!("{kind} {{\n");
+        let names = grammar.names.distinct();
+        let name = |state: NonterminalId| names[state.index()].clone();
+        let mut block = format!("{} {{\n", notation.keyword());
         for (start, weight) in &grammar.starts {
-            block += &format!("  start {}{}\n", names[start.index()], weight_suffix(weight));
+            block +=
+                &format!("  {} {}{}\n", notation.root_word(), name(*start), weight_suffix(weight));
         }
         for rule in &grammar.rules {
-            block += &format!("  {}\n", rule.to_text(&names, kind));
+            let terms = terms_text(rule.outline(), &name, notation);
+            block += &format!("  {terms}{}\n", weight_suffix(&rule.weight));
         }
         Ok(block + "}")
+    }
+
+    /// Returns one of its rules as a line of its block.
+    pub fn rule_text(&self, rule: &Rule<W>) -> String {
+        let name = |state| self.names.text(state);
+        terms_text(rule.outline(), &name, self.notation()) + &weight_suffix(&rule.weight)
     }
 }
 
@@ -135,51 +193,41 @@ fn weight_suffix<W: Weight>(weight: &W) -> String {
     if *weight == W::one() { String::new() } else { format!(" @ {}", weight.to_number()) }
 }
 
-impl<W: Weight> Rule<W> {
-    /// Returns the rule as a line of a kind of block, given the names of the nonterminals.
-    pub fn to_text(&self, names: &[String], kind: &str) -> String {
-        let head = &names[self.head.index()];
-        let terms = terms_text(head, &self.source, &self.target, &self.links, names, kind);
-        terms + &weight_suffix(&self.weight)
-    }
-}
-
-/// Returns a rule without its weight, as a line of a kind of block.
+/// Returns a rule without its weight, as a line of a block.
 fn terms_text(
-    head: &str,
-    source: &[Node],
-    target: &[Node],
-    links: &[NonterminalId],
-    names: &[String],
-    kind: &str,
+    rule: RuleOutline,
+    name: &dyn Fn(NonterminalId) -> String,
+    notation: Notation,
 ) -> String {
-    let state = |link: u32| &names[links[link as usize].index()];
-    match kind {
-        "grammar" => format!("{head} -> {}", term_text(source, &|link| state(link).clone())),
-        "wtt" => {
-            let left = LeftSide::of(source, links.len());
-            let source = term_text(&left.nodes, &|variable| match left.root(variable) {
+    let head = name(rule.head);
+    let state = |link: u32| name(rule.links[link as usize]);
+    let text = |term, link_text: &dyn Fn(u32) -> String| term_text(term, link_text, notation);
+    match notation {
+        Notation::Wta => format!("{} -> {head}", text(rule.source, &state)),
+        Notation::Grammar => format!("{head} -> {}", text(rule.source, &state)),
+        Notation::Wtt => {
+            let left = LeftSide::of(rule.source, rule.links.len());
+            let variable = |variable| match left.root(variable) {
                 Some(label) => format!("{}(*)", quote(&label.name(), '"')),
                 None => format!("x{}", variable + 1),
-            });
+            };
+            let source = term_text(&left.nodes, &variable, notation);
             let call = |link| format!("{}(x{})", state(link), left.variables[link as usize] + 1);
-            let target = term_text(target, &call);
-            format!("{head}({source}) -> {target}")
+            format!("{head}({source}) -> {}", text(rule.target, &call))
         }
-        _ => {
+        Notation::Stag | Notation::Scftg => {
             let linked = |link: u32| format!("{}[{}]", state(link), link + 1);
-            format!("{head} -> {} : {}", term_text(source, &linked), term_text(target, &linked))
+            format!("{head} -> {} : {}", text(rule.source, &linked), text(rule.target, &linked))
         }
     }
 }
 
 /// Returns a term as a block writes it, given the text for each link.
-fn term_text(term: &[Node], link_text: &dyn Fn(u32) -> String) -> String {
+fn term_text(term: &[Node], link_text: &dyn Fn(u32) -> String, notation: Notation) -> String {
     let node_text = |node| match node {
-        Node::Label(Symbol::EPSILON, _) => "ε".into(),
-        Node::Label(label, 1..) if is_name(&label.name()) => label.to_string(),
-        Node::Label(label, _) => quote(&label.name(), '"'),
+        Node::Label(label, arity) => label_text(label, arity as usize),
         Node::Link(link, _) => link_text(link),
+        Node::Parameter(_) if notation == Notation::Stag => "*".into(),
         Node::Parameter(index) => format!("x{}", index + 1),
         Node::Copies(_) => "copies".into(),
         Node::Deleted(_) => "*".into(),

@@ -5,6 +5,7 @@
 //! becomes a rule, so derivations stay apart. That can be exponential in the length of rules. The
 //! ways through a lattice's ε-cycles are infinitely many, so those become silent links instead.
 
+use super::names::{Compounds, Part};
 use super::parses::Parses;
 use super::rule::rule_budget;
 use super::{Grammar, Node, NonterminalId, Rule};
@@ -24,15 +25,16 @@ impl<W: Weight> Parses<W> {
             expansion.add_start(choice, weight)
         })?;
 
-        let mut names = Vec::new();
+        let mut names =
+            Compounds::new(vec![self.grammar.names.clone(), vec!["gap".to_owned()].into()]);
         while let Some(&node) = expansion.nonterminals.keys().get(names.len()) {
             let head = NonterminalId::at(names.len());
-            let mut name = "gap";
+            let mut own = Part::State(1, NonterminalId(0));
             for &edge in &incoming[node.index()] {
                 let tails = self.forest.tails(edge);
                 if let Some(id) = self.rules[edge.index()] {
                     let rule = self.grammar.rule(id);
-                    name = &self.grammar.names[rule.head.index()];
+                    own = Part::State(0, rule.head);
                     let mut add = |choice: &Choice, weight| {
                         expansion.add_rule(head, rule, choice, weight);
                     };
@@ -41,9 +43,10 @@ impl<W: Weight> Parses<W> {
                     expansion.add_silent(head, self.forest.weight(edge).clone(), tails);
                 }
             }
-            names.push(format!("{name}_{}", head.0));
+            let span = self.spans.of(node).iter().copied().map(Part::Position);
+            names.push(std::iter::once(own).chain(span));
         }
-        Ok(self.grammar.with_rules(names, expansion.starts, expansion.rules))
+        Ok(self.grammar.with_rules(names.into(), expansion.starts, expansion.rules))
     }
 }
 

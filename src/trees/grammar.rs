@@ -14,7 +14,7 @@ use super::product::RunIndex;
 use super::relaxation::Relaxation;
 use super::roots::RootIndex;
 use super::siblings::MORE_CHILDREN;
-use super::{Features, Node, NonterminalId, Rule, RuleId, Tree};
+use super::{Features, Names, Node, NonterminalId, Notation, Rule, RuleId, Tree};
 use crate::base::{Failure, Groups, Result};
 use crate::forest::{Forest, NodeId};
 use crate::strings::Side;
@@ -25,7 +25,9 @@ use crate::weight::Weight;
 #[derive(Debug)]
 pub struct Grammar<W> {
     /// The name of each nonterminal. Names need not differ.
-    pub names: Vec<String>,
+    pub names: Names,
+    /// The notation that its author chose, if that is known.
+    pub written: Option<Notation>,
     /// The nonterminals with which a derivation can begin, and the weight of doing so.
     pub starts: Vec<(NonterminalId, W)>,
     /// The rules, in the order of their numbers.
@@ -45,6 +47,8 @@ pub struct Caches<W> {
     by_head: OnceLock<Groups<RuleId>>,
     /// The answer of [`Grammar::is_automaton`].
     is_automaton: OnceLock<bool>,
+    /// The answer of [`Grammar::notation`].
+    pub notation: OnceLock<Notation>,
     /// What concerns one side, by [`Side::index`].
     pub sides: [SideCaches; 2],
     /// The index for being the automaton of a product.
@@ -112,13 +116,17 @@ pub fn node_of(nonterminal: NonterminalId) -> NodeId {
 
 impl<W: Weight> Grammar<W> {
     /// Returns a grammar that counts as one model. Starts and rules of weight zero are dropped.
-    pub fn new(names: Vec<String>, starts: Vec<(NonterminalId, W)>, rules: Vec<Rule<W>>) -> Self {
-        Self::combined(names, starts, rules, 1)
+    pub fn new(
+        names: impl Into<Names>,
+        starts: Vec<(NonterminalId, W)>,
+        rules: Vec<Rule<W>>,
+    ) -> Self {
+        Self::combined(names.into(), starts, rules, 1)
     }
 
     /// Returns a grammar whose rules have origins in some number of models.
     pub(super) fn combined(
-        names: Vec<String>,
+        names: Names,
         mut starts: Vec<(NonterminalId, W)>,
         mut rules: Vec<Rule<W>>,
         model_count: u32,
@@ -128,6 +136,7 @@ impl<W: Weight> Grammar<W> {
         let caches = Caches {
             by_head: OnceLock::new(),
             is_automaton: OnceLock::new(),
+            notation: OnceLock::new(),
             sides: Default::default(),
             runs: OnceLock::new(),
             program: OnceLock::new(),
@@ -136,17 +145,17 @@ impl<W: Weight> Grammar<W> {
             relaxation: OnceLock::new(),
             binary: OnceLock::new(),
         };
-        Self { names, starts, rules, model_count, features: None, caches }
+        Self { names, written: None, starts, rules, model_count, features: None, caches }
     }
 
-    /// Returns another grammar, made from the same models.
+    /// Returns another grammar, made from the same models and shown in the same notation.
     pub(super) fn with_rules(
         &self,
-        names: Vec<String>,
+        names: Names,
         starts: Vec<(NonterminalId, W)>,
         rules: Vec<Rule<W>>,
     ) -> Self {
-        Self::combined(names, starts, rules, self.model_count)
+        Self::combined(names, starts, rules, self.model_count).written_as(self.written)
     }
 
     /// Returns the automaton that gives one tree weight one.
@@ -157,7 +166,7 @@ impl<W: Weight> Grammar<W> {
             rules.push(Rule::flat(head, W::one(), label, children.into()));
             head
         });
-        let names = (0..rules.len()).map(|node| format!("n{node}")).collect();
+        let names = Names::of_nodes(&mut rules.iter().map(|rule| &rule.links[..]));
         Self::new(names, vec![(root, W::one())], rules)
     }
 

@@ -55,7 +55,7 @@ impl Features {
 impl<W: Weight> Grammar<W> {
     /// Returns the grammar with one start, whose rules get their weights from their features.
     pub fn log_linear(
-        names: Vec<String>,
+        names: impl Into<super::Names>,
         start: super::NonterminalId,
         mut rules: Vec<Rule<W>>,
         features: Features,
@@ -224,7 +224,9 @@ fn reweighed<W: Weight>(model: &Grammar<W>, lambdas: &[f64]) -> Result<Grammar<W
         }
     };
     features.lambdas = lambdas[..features.names.len()].to_vec();
-    Grammar::log_linear(model.names.clone(), model.starts[0].0, model.rules.clone(), features)
+    let start = model.starts[0].0;
+    let grammar = Grammar::log_linear(model.names.clone(), start, model.rules.clone(), features)?;
+    Ok(grammar.written_as(model.written))
 }
 
 /// Where an operand stands, which decides whether a `yields` is a language model.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::grammar::node_of;
+use super::spans::Spans;
 use super::{Grammar, RuleId};
 use crate::base::limits::Cap;
 use crate::base::{Numbering, Result, limits};
@@ -26,6 +27,8 @@ pub struct Parses<W> {
     /// The nodes with these numbers have only each other under them, and may lie on cycles. No
     /// other glue does.
     pub endless_glue: Range<usize>,
+    /// The spans of the nodes, where the parser has noted them.
+    pub spans: Spans,
     /// The limit on its edges.
     pub most_edges: Cap,
 }
@@ -60,6 +63,7 @@ impl<W: Weight> Parses<W> {
             forest: Forest::default(),
             rules: Vec::new(),
             endless_glue: 0..0,
+            spans: Spans::default(),
             most_edges: (&limits::FOREST_SIZE).into(),
         }
     }
@@ -117,6 +121,7 @@ impl<W: Weight> Parses<W> {
         let is_kept = forest.within(threshold)?;
         let mut pruned = Self::empty(&self.grammar);
         pruned.endless_glue = self.endless_glue.clone();
+        pruned.spans = self.spans.clone();
         for edge in forest.edges() {
             if is_kept[edge.index()] {
                 let weight = forest.weight(edge).clone();

@@ -72,11 +72,12 @@ impl Relaxation {
             }
         }
         let mut first_segments = Vec::new();
-        let mut names = Vec::new();
-        for (name, &rank) in grammar.names.iter().zip(&ranks) {
-            first_segments.push(names.len() as u32);
-            names.extend((0..=rank).map(|_| name.clone()));
+        let mut segment_count = 0;
+        for rank in &ranks {
+            first_segments.push(segment_count);
+            segment_count += rank + 1;
         }
+        let names = super::Names::numbered(segment_count as usize);
 
         let mut rules = Vec::new();
         let mut wholes = Vec::new();

@@ -44,6 +44,19 @@ pub struct Rule<W> {
     pub origins: Origins,
 }
 
+/// A rule without its weight, for code that need not be compiled once for each semiring.
+#[derive(Clone, Copy)]
+pub struct RuleOutline<'a> {
+    /// The nonterminal that is rewritten.
+    pub head: NonterminalId,
+    /// The nonterminal of each link.
+    pub links: &'a [NonterminalId],
+    /// The term on the input side.
+    pub source: &'a [Node],
+    /// The term on the output side.
+    pub target: &'a [Node],
+}
+
 /// The rules that one rule was made from.
 pub type Origins = SmallVec<[Origin; 2]>;
 
@@ -83,6 +96,16 @@ impl<W> Rule<W> {
     /// Returns its origins, in a list of models that has `offset` others first.
     pub fn origins_after(&self, offset: u32) -> impl Iterator<Item = Origin> {
         self.origins.iter().map(move |origin| Origin { model: origin.model + offset, ..*origin })
+    }
+
+    /// Returns it without its weight.
+    pub fn outline(&self) -> RuleOutline<'_> {
+        RuleOutline {
+            head: self.head,
+            links: &self.links,
+            source: &self.source,
+            target: &self.target,
+        }
     }
 
     /// Returns the term on one side.

@@ -8,7 +8,7 @@
 
 use std::sync::LazyLock;
 
-use super::{Grammar, Links, Node, NonterminalId, Rule, Term};
+use super::{Grammar, Links, Names, Node, NonterminalId, Rule, Term};
 use crate::strings::Side;
 use crate::symbol::Symbol;
 use crate::weight::Weight;
@@ -130,7 +130,7 @@ impl<W: Weight> Grammar<W> {
                 ..Rule::flat(head, W::one(), label, children)
             });
         }
-        let names = (0..rules.len()).map(|node| format!("n{node}")).collect();
+        let names = Names::of_nodes(&mut rules.iter().map(|rule| &rule.links[..]));
         let starts = self.starts.iter().map(|(root, weight)| (moved[root.index()], weight.clone()));
         self.with_rules(names, starts.collect(), rules)
     }

@@ -79,14 +79,16 @@ impl<W: Weight> Grammar<W> {
             }
         }
 
-        let mut names = grammar.names.clone();
+        // A new state is named after the head that it is on the way from.
+        let mut namesakes: Vec<NonterminalId> = grammar.names.states().collect();
         while let Some(stage) =
-            unfolding.stages.keys().get(names.len() - grammar.names.len()).cloned()
+            unfolding.stages.keys().get(namesakes.len() - grammar.nonterminal_count()).cloned()
         {
             let head = unfolding.routes[stage.route].head;
-            unfolding.add_choices(NonterminalId::at(names.len()), stage)?;
-            names.push(format!("{}_{}", grammar.names[head.index()], names.len()));
+            unfolding.add_choices(NonterminalId::at(namesakes.len()), stage)?;
+            namesakes.push(head);
         }
+        let names = grammar.names.select(&namesakes);
         Ok(grammar.with_rules(names, grammar.starts.clone(), unfolding.rules).trim())
     }
 

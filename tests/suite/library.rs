@@ -246,7 +246,7 @@ fn senseless_requests_are_refused() {
     assert!(
         Gram::new(&kernel, &Data::default(), None, GramOptions::default())
             .unwrap()
-            .heat_map()
+            .heat_map(wfst::PictureFormat::Svg)
             .is_err()
     );
     assert!(

@@ -7,7 +7,7 @@ use super::Predictor;
 use crate::api::data::{Allele, Locus};
 use crate::api::{Data, DataOptions, Item, Origin, Result};
 use crate::base::{Error, context, counted};
-use crate::draw;
+use crate::draw::{self, PictureFormat};
 use crate::format::file;
 use crate::format::records::DataFormat;
 use crate::kernel::Operand;
@@ -218,8 +218,8 @@ impl Predictor {
         })
     }
 
-    /// Draws the effects of all substitutions in one record as SVG. The model must have one decision.
-    pub fn draw_effects(&mut self, data: &Data) -> Result<String> {
+    /// Draws the effects of all substitutions in one record. The model must have one decision.
+    pub fn draw_effects(&mut self, data: &Data, format: PictureFormat) -> Result<String> {
         let strings = self.strings(data)?;
         let [string] = &strings[..] else {
             let records = counted(strings.len(), "record");
@@ -257,7 +257,7 @@ impl Predictor {
             track.cells.push(draw::TrackCell { row, column, value: effect.changes[0] });
             Ok(())
         })?;
-        Ok(track.draw())
+        Ok(track.draw(format)?)
     }
 
     /// Tells `report` of each whole window of each record, in order.

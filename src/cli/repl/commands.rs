@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use rustyline::completion::unescape;
-use wfst::{MachineFormat, Output, PictureFormat, editing, files};
+use wfst::{MachineFormat, Output, PictureFormat, View, editing, files};
 
 use super::display;
 use super::help::{COMMANDS, help};
@@ -40,7 +40,7 @@ pub fn is_command(line: &str) -> bool {
 pub fn code_of(input: &str) -> &str {
     match split(input) {
         Some((":time" | ":explain" | ":trace", code)) => code,
-        Some((":draw", rest)) => picture_file(rest).map_or(rest, |(code, _)| code),
+        Some((":draw", rest)) => split_view(picture_file(rest).map_or(rest, |(code, _)| code)).0,
         Some(_) => "",
         None => input,
     }
@@ -74,8 +74,21 @@ fn picture_file(text: &str) -> Option<(&str, PathBuf)> {
     };
     let code = text[..start].trim();
     let path = unquoted(text[start..].trim());
-    let is_picture = ["svg", "dot", "gv", "png", "pdf"].contains(&&*files::extension(&path));
+    let extension = files::extension(&path);
+    let is_picture =
+        PictureFormat::named(&extension).is_some() || ["png", "pdf"].contains(&&*extension);
     (!code.is_empty() && is_picture).then_some((code, path))
+}
+
+/// Splits a text into code and the view that it ends with, as in `d as run` or `d as step 2`.
+fn split_view(text: &str) -> (&str, Option<View>) {
+    let Some((code, rest)) = text.rsplit_once(" as ") else { return (text, None) };
+    let view = match rest.split_whitespace().collect::<Vec<_>>()[..] {
+        ["step", number] => number.parse().ok().map(View::Step),
+        [name] => View::named(name),
+        _ => None,
+    };
+    if view.is_some() { (code, view) } else { (text, None) }
 }
 
 /// Returns a name for a picture that no file has.
@@ -115,8 +128,13 @@ impl Repl<'_> {
 
     fn draw(&mut self, text: &str) -> Result<()> {
         let (code, path) = picture_file(text).unwrap_or_else(|| (text, free_picture_name()));
+        let (code, view) = split_view(code);
         let value = self.value(code)?;
-        let picture = self.interpreter.draw(&value, PictureFormat::for_output(&path)?)?;
+        let format = PictureFormat::for_output(&path)?;
+        let picture = match view {
+            Some(view) => self.interpreter.draw_view(&value, view, format)?,
+            None => self.interpreter.draw(&value, format)?,
+        };
         files::write(&path, picture.as_bytes())?;
         Ok(print(format!("Wrote {}", path.display()))?)
     }

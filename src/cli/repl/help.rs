@@ -26,7 +26,7 @@ pub const COMMANDS: [Command; 9] = [
     Command { name: ":save", arguments: "FILE",
         meaning: "what you typed without an error, as a script; :save! replaces a file" },
     Command { name: ":draw", arguments: "X [FILE]",
-        meaning: "a picture, as .svg or .dot" },
+        meaning: "a picture, as .svg, .dot or .tex; `X as run`, `as steps`, `as step N` or `as chart` picks a view" },
     Command { name: ":time", arguments: "CODE",
         meaning: "run it, and say how long it took" },
     Command { name: ":explain", arguments: "X",

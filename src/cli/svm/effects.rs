@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use wfst::{DataOptions, Effect, Output, Scanned, Svm, Windows, files};
+use wfst::{DataOptions, Effect, Output, PictureFormat, Scanned, Svm, Windows, files};
 
 use crate::cli::data::Reading;
 use crate::cli::spec::Session;
@@ -94,16 +94,16 @@ pub fn effects(arguments: &Effects, session: &mut Session) -> Result<()> {
     let options = reading.options(session);
     let extension = files.output.as_deref().map(files::extension).unwrap_or_default();
     if ["png", "pdf", "jpg", "jpeg"].contains(&extension.as_str()) {
-        return Err(usage("a picture is written as .svg"));
+        return Err(usage("a picture is written as .svg, or as .tex or .tikz for TikZ"));
     }
     let (svm, mut lines) = files.open(&options, session)?;
-    if extension == "svg" {
+    if let Some(format) = PictureFormat::named(&extension) {
         if window.is_some() {
             return Err(usage(
                 "a picture shows the substitutions in one sequence, and takes no --window",
             ));
         }
-        lines.text = svm.predictor().draw_effects(&svm.read(&files.data, &options)?)?;
+        lines.text = svm.predictor().draw_effects(&svm.read(&files.data, &options)?, format)?;
         return lines.finish();
     }
     svm.predictor().effects(&files.data, &options, *window, &mut |effect| {

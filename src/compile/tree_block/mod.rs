@@ -23,7 +23,7 @@ use crate::base::{Numbering, counted};
 use crate::strings::Side;
 use crate::syntax::rules::{BlockKind, ItemKind, TreeRule};
 use crate::syntax::{Diagnostic, MOST_ERRORS, Span};
-use crate::trees::{Grammar, Node, NonterminalId, Rule};
+use crate::trees::{Grammar, Node, NonterminalId, Notation, Rule};
 use crate::weight::Weight;
 
 /// An outcome that fails with one error, unless it says otherwise.
@@ -66,8 +66,19 @@ pub fn tree_block<W: Weight>(
     if !errors.is_empty() {
         return Err(errors);
     }
-    let names = block.states.keys().iter().map(|&name| name.into()).collect();
-    Ok(Grammar::new(names, starts, rules))
+    let names: Vec<String> = block.states.keys().iter().map(|&name| name.into()).collect();
+    Ok(Grammar::new(names, starts, rules).written_as(Some(notation(kind))))
+}
+
+/// Returns the notation of a kind of block.
+fn notation(kind: BlockKind) -> Notation {
+    match kind {
+        BlockKind::Wta => Notation::Wta,
+        BlockKind::Grammar => Notation::Grammar,
+        BlockKind::Wtt => Notation::Wtt,
+        BlockKind::Stag => Notation::Stag,
+        BlockKind::Scftg => Notation::Scftg,
+    }
 }
 
 /// An item of a block, but for its weight.
@@ -145,7 +156,7 @@ impl<'a> Block<'a> {
     /// Returns the word that marks the state of the root. A `wta` reads bottom-up, and so ends
     /// there.
     fn root_word(&self) -> &'static str {
-        if self.kind == BlockKind::Wta { "final" } else { "start" }
+        notation(self.kind).root_word()
     }
 
     /// Returns the error for a block that marks no state for the root.

@@ -117,14 +117,24 @@ print shares(best(G ∩ G^2)) #=> [0.5, 0.25, 1]"#,
     },
     Builtin {
         signature: "show(X)",
-        help: "As text to print: a tree machine, products included, as a block that reads back; \
-               or a derivation with each model's rules and share.",
+        help: "As text to print: a tree machine, products included, as a block that reads back, in \
+               its author's notation; or a derivation with each model's rules and share.",
         example: r#"print show(wta { final s; "a" -> s @ 0.5 })
-#=> grammar {
-#=>   start s
-#=>   s -> "a" @ 0.5
+#=> wta {
+#=>   final s
+#=>   "a" -> s @ 0.5
 #=> }"#,
         run: show,
+    },
+    Builtin {
+        signature: "chart(X)",
+        help: "The parse chart of a product such as `yields(s) ◁ G`, as a list of `[state, from, to, \
+               weight]`, shortest first. The weight is the sum over the state's derivations of those \
+               words. For each parameter of the state, `[from, to]` of its argument follows. Items \
+               that no parse uses are listed too.",
+        example: r#"let G = grammar { start s; s -> S(s, s) @ 0.5; s -> "a" @ 0.5 }
+print chart(yields('a a') ◁ G) #=> [["s", 0, 1, 0.5], ["s", 1, 2, 0.5], ["s", 0, 2, 0.125]]"#,
+        run: chart,
     },
 ];
 
@@ -258,6 +268,21 @@ fn shares(call: &mut Call) -> Result<Value> {
     Ok(Value::list(
         derivation.shares().into_iter().map(|share| Value::weight(share, derivation.semiring())),
     ))
+}
+
+fn chart(call: &mut Call) -> Result<Value> {
+    let machine = call.machine(0)?;
+    let mut rows = Vec::new();
+    for item in machine.chart()? {
+        let weight = Value::weight(item.weight, machine.semiring());
+        let mut row =
+            vec![Value::text(&item.state), call.whole(item.from), call.whole(item.to), weight];
+        for hole in item.holes {
+            row.push(Value::list(hole.map(|end| call.whole(end))));
+        }
+        rows.push(Value::list(row));
+    }
+    Ok(Value::list(rows))
 }
 
 fn show(call: &mut Call) -> Result<Value> {

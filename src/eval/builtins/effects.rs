@@ -4,6 +4,7 @@ use super::Builtin;
 use super::learning::{decision_values, model, records};
 use crate::api::{DataOptions, Effect, Text, Windows};
 use crate::base::limits;
+use crate::draw::PictureFormat;
 use crate::eval::call::Call;
 use crate::eval::{Result, Value};
 use crate::format;
@@ -14,7 +15,7 @@ pub const BUILTINS: &[Builtin] = &[
         signature: "effects(model, x, picture?)",
         help: "What `wfst svm effects` does for one string: a list of `[position, old, new, \
                change]`, with the change in the decision value for every single substitution. \
-               Positions count from 1. `picture` is the path of an SVG file to draw them in.",
+               Positions count from 1. `picture` is the path of an SVG or TikZ file to draw them in.",
         example: r#"print effects(svm(spectrum(1), ["a", "b"], [1, 2], normalize = false), "ab") #=> [[1, "a", "b", 2], [2, "b", "a", -2]]"#,
         run: effects,
     },
@@ -59,7 +60,8 @@ fn effects(call: &mut Call) -> Result<Value> {
     let mut rows = Vec::new();
     model(call)?.with_predictor(|predictor| {
         if let Some(path) = &picture {
-            format::write(path, predictor.draw_effects(&data)?.as_bytes())?;
+            let picture = predictor.draw_effects(&data, PictureFormat::for_output(path)?)?;
+            format::write(path, picture.as_bytes())?;
         }
         predictor.substitutions(&data, &mut |effect| push(&mut rows, fields(call, &effect)))
     })?;

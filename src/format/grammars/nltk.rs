@@ -51,7 +51,7 @@ pub fn read<W: Weight>(text: &str) -> Result<Grammar<W>, Error> {
     if grammar.forest().useful_edges().items().is_empty() {
         return Err(Error::format(format!(
             "the start `{}` derives no sentence",
-            grammar.names[start.index()]
+            grammar.names.text(start)
         ))
         .with_hint(
             "in NLTK's format words are quoted; in Tiburon's the first line names the start \

@@ -7,6 +7,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::symbol::Tokens;
+use crate::trees::Notation;
 use crate::weight::{Semiring, SemiringKind};
 
 /// A whole payload: tables that all its machines share, and an expression.
@@ -286,6 +287,9 @@ pub struct Grammar {
     pub terms: Vec<Vec<TermNode>>,
     /// The rules.
     pub rules: Vec<Rule>,
+    /// The notation that its author chose. Files lack it, but a change of semiring keeps it.
+    #[serde(skip)]
+    pub written: Option<Notation>,
 }
 
 /// The features of a tree machine's rules.

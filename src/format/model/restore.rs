@@ -458,7 +458,7 @@ impl<W: Weight> Tables<W> {
         let starts = each(&stored.starts, |&(start, weight)| {
             Ok((NonterminalId(start), self.weight(weight)?))
         })?;
-        let grammar = Grammar::new(stored.names.clone(), starts, rules);
+        let grammar = Grammar::new(stored.names.clone(), starts, rules).written_as(stored.written);
         if grammar.is_well_formed() { Ok(grammar) } else { Err(invalid("tree rule")) }
     }
 }

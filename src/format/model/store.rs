@@ -290,7 +290,13 @@ impl<W: Weight> Store<W> {
         let starts =
             grammar.starts.iter().map(|(start, weight)| (start.0, self.weight(weight))).collect();
         let terms = terms.keys().iter().map(|term| self.term(term)).collect();
-        layout::Grammar { names: grammar.names.clone(), starts, terms, rules }
+        layout::Grammar {
+            names: grammar.names.texts(),
+            starts,
+            terms,
+            rules,
+            written: grammar.written,
+        }
     }
 
     fn term(&mut self, nodes: &[trees::Node]) -> Vec<TermNode> {

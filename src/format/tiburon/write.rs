@@ -24,7 +24,7 @@ pub fn write<W: Weight>(grammar: &Grammar<W>, dialect: Dialect) -> Result<String
     let names = if dialect == Dialect::StringGrammar {
         categories(&grammar)
     } else {
-        grammar.unique_names()
+        grammar.plain_names()
     };
     let writer =
         Writer { dialect, names: &names, states: names.iter().map(String::as_str).collect() };
@@ -123,7 +123,7 @@ fn categories<W: Weight>(grammar: &Grammar<W>) -> Vec<String> {
         roots.push(written.filter(|name| taken.insert(name.clone())));
     }
     let mut names = Vec::new();
-    for (root, mut plain) in roots.into_iter().zip(grammar.unique_names()) {
+    for (root, mut plain) in roots.into_iter().zip(grammar.plain_names()) {
         if let Some(root) = root {
             names.push(root);
             continue;

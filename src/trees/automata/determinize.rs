@@ -167,6 +167,8 @@ impl<W: Weight> Grammar<W> {
             .map(NonterminalId)
             .zip(kept)
             .map(|(state, own)| (state, weight_of(&own.vector, &roots)));
-        Ok(Self::numbered(kept.len(), starts.collect(), subsets.rules).trim())
+        Ok(Self::numbered(kept.len(), starts.collect(), subsets.rules)
+            .written_as(self.written)
+            .trim())
     }
 }

@@ -153,6 +153,6 @@ impl<W: Weight> Grammar<W> {
         }
         let roots = self.starts.iter().filter(|(start, _)| is_first(start));
         let starts = roots.map(|(start, _)| (block(start), W::one())).collect();
-        Self::numbered(blocks.len(), starts, rules).trim()
+        Self::numbered(blocks.len(), starts, rules).written_as(self.written).trim()
     }
 }

@@ -13,7 +13,7 @@ mod minimize;
 
 use super::product::RunIndex;
 use super::rule::check_rule_count;
-use super::{Grammar, NonterminalId, Rule};
+use super::{Grammar, Names, NonterminalId, Rule};
 use crate::base::{Numbering, Result};
 use crate::forest::{Forest, NodeId};
 use crate::strings::Side;
@@ -40,7 +40,7 @@ impl<W: Weight> Grammar<W> {
 
     /// Returns a grammar whose nonterminals are named by their numbers.
     fn numbered(count: usize, starts: Vec<(NonterminalId, W)>, rules: Vec<Rule<W>>) -> Self {
-        Self::new((0..count).map(|state| format!("q{state}")).collect(), starts, rules)
+        Self::new(Names::numbered(count), starts, rules)
     }
 
     /// Returns the weight of each state as the root of a tree.

@@ -48,8 +48,10 @@ pub use sums::SumTables;
 pub use tables::Tables;
 
 use super::parses::Parses;
+use super::spans::Spans;
 use super::{Grammar, NonterminalId, Query, RuleId, TreeDerivation};
 use crate::base::Result;
+use crate::forest::NodeId;
 use crate::strings::{StateId, Transducer};
 use crate::weight::{Tropical, Weight};
 use edges::{Item, Search, Span};
@@ -138,7 +140,25 @@ pub fn near_best<W: Weight>(
     lattice: &Transducer<W>,
     margin: f64,
 ) -> Option<Result<Parses<W>>> {
-    with_search(grammar, lattice, |search| Ok(search.extract(margin.max(0.0), usize::MAX)?.parses))
+    with_search(grammar, lattice, |search| {
+        let extracted = search.extract(margin.max(0.0), usize::MAX)?;
+        let mut parses = extracted.parses;
+        parses.spans = Spans::over(lattice);
+        note_spans(&mut parses.spans, extracted.items.keys(), &search.sentence.states);
+        Ok(parses)
+    })
+}
+
+/// Notes the span of each item of a category, given the lattice's state at each position. Empty spans
+/// are all one item, which therefore has no place.
+fn note_spans(spans: &mut Spans, items: &[Item], states: &[StateId]) {
+    for (at, item) in items.iter().enumerate() {
+        if let Item::Category(_, Span { start, end }) = *item
+            && start != end
+        {
+            spans.push(NodeId::at(at), [states[start], states[end]]);
+        }
+    }
 }
 
 /// Returns the derivations that a query asks for, unless the chart does not apply.

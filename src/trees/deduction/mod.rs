@@ -45,6 +45,7 @@ use smallvec::{SmallVec, smallvec};
 pub use program::Program;
 
 use super::parses::{ForestBuilder, Parses};
+use super::spans::Spans;
 use super::{Grammar, NonterminalId};
 use crate::base::limits::Cap;
 use crate::base::{Groups, Result, post_order};
@@ -118,6 +119,15 @@ struct Taken {
 /// last.
 pub type Admits<'a> = &'a dyn Fn(NonterminalId, &[StateId]) -> bool;
 
+/// The spans over which items are made.
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    /// What can stand only at an edge of the sentence is made only there.
+    Sentence,
+    /// Everything is made over every span.
+    Everywhere,
+}
+
 /// A forest in the making.
 struct Deduction<'a, W> {
     /// The grammar whose sources are parsed.
@@ -154,6 +164,27 @@ impl<W: Weight> Parses<W> {
         admits: Option<Admits>,
         most_edges: Cap,
     ) -> Result<Self> {
+        Self::deduce_reaching(grammar, lattice, admits, Reach::Sentence, most_edges)
+    }
+
+    /// Does as [`Self::deduce`] does, and makes every item that a textbook's chart has, even where no
+    /// rule could use it.
+    pub fn deduce_everywhere(
+        grammar: &Arc<Grammar<W>>,
+        lattice: &Transducer<W>,
+        most_edges: Cap,
+    ) -> Result<Self> {
+        Self::deduce_reaching(grammar, lattice, None, Reach::Everywhere, most_edges)
+    }
+
+    /// Makes the items that are admitted and within reach.
+    fn deduce_reaching(
+        grammar: &Arc<Grammar<W>>,
+        lattice: &Transducer<W>,
+        admits: Option<Admits>,
+        reach: Reach,
+        most_edges: Cap,
+    ) -> Result<Self> {
         let program = grammar.caches.program.get_or_init(|| Program::new(grammar));
         let mut builder = ForestBuilder::new(grammar, Item::Goal);
         builder.parses.most_edges = most_edges;
@@ -163,20 +194,41 @@ impl<W: Weight> Parses<W> {
             builder.parses.endless_glue = 1..builder.nodes.len();
         }
 
-        let mut can_start = vec![false; lattice.state_count()];
+        let is_everywhere = reach == Reach::Everywhere;
+        let mut can_start = vec![is_everywhere; lattice.state_count()];
         for (state, _) in lattice.initial() {
             can_start[state.index()] = true;
         }
         let reaches_final = |own: &[Gap]| own.iter().any(|gap| lattice.is_final(gap.end));
-        let can_end = gaps.iter().map(reaches_final).collect();
+        let can_end = gaps.iter().map(|own| is_everywhere || reaches_final(own)).collect();
 
         let mut deduction =
             Deduction { grammar, program, lattice, admits, builder, can_start, can_end };
         deduction.add_axioms(&gaps)?;
         deduction.saturate()?;
         deduction.add_goal_edges(&gaps)?;
-        Ok(deduction.builder.parses)
+        let ForestBuilder { mut parses, nodes } = deduction.builder;
+        parses.spans = Spans::over(lattice);
+        note_spans(&mut parses.spans, program, nodes.keys());
+        Ok(parses)
     }
+}
+
+/// Notes the span of each item of a nonterminal.
+fn note_spans(spans: &mut Spans, program: &Program, items: &[Item]) {
+    for (at, item) in items.iter().enumerate() {
+        if let Item::Yield(operation, span, holes) = item
+            && let Operation::Nonterminal(_) = program.operations()[operation.index()]
+        {
+            spans.push(NodeId::at(at), ends(*span, holes));
+        }
+    }
+}
+
+/// Returns where a span begins, both ends of each of its holes, and where it stops.
+fn ends(span: Span, holes: &Holes) -> impl Iterator<Item = StateId> {
+    let inner = holes.iter().flat_map(|hole| [hole.from, hole.to]);
+    [span.from].into_iter().chain(inner).chain([span.to])
 }
 
 /// Adds the nodes and edges of all ε-paths, and returns the gaps from each state.
@@ -362,9 +414,7 @@ impl<W: Weight> Deduction<'_, W> {
     #[inline]
     fn is_admitted(&self, head: NonterminalId, span: Span, holes: &Holes) -> bool {
         let Some(admits) = self.admits else { return true };
-        let inner = holes.iter().flat_map(|hole| [hole.from, hole.to]);
-        let ends: SmallVec<[StateId; 4]> =
-            [span.from].into_iter().chain(inner).chain([span.to]).collect();
+        let ends: SmallVec<[StateId; 4]> = ends(span, holes).collect();
         admits(head, &ends)
     }
 

@@ -11,7 +11,7 @@ use crate::strings::{Beam, LanguageModel, Side, StringMachine, Transducer};
 use crate::symbol::Symbol;
 use crate::trees::algebra::Facing;
 use crate::trees::parses::Parses;
-use crate::trees::{Grammar, Query, TreeDerivation, chart, relaxation};
+use crate::trees::{Chart, Grammar, Query, TreeDerivation, chart, items, relaxation};
 use crate::weight::{Real, Weight};
 
 /// A grammar whose source is still to be parsed against at most one lattice.
@@ -98,6 +98,23 @@ impl<W: Weight> Form<W> {
     /// Returns the forest of all derivations, whose grammar may be turned round.
     pub fn parses(&self) -> Result<Parses<W>> {
         self.last_step()?.parses()
+    }
+
+    /// Returns the sentence of a machine that has one `yields`, of one string.
+    pub fn sentence(&self) -> Result<Vec<Symbol>> {
+        match (&self.source_yield, &self.target_yield) {
+            (Some(acceptor), None) | (None, Some(acceptor)) if !acceptor.has_model() => {
+                items::sentence(&*acceptor.build()?)
+            }
+            _ => Err(Failure::NoChart),
+        }
+    }
+
+    /// Returns the chart of that sentence.
+    pub fn chart(&self) -> Result<Chart> {
+        let words = self.sentence()?;
+        let step = self.last_step()?;
+        Chart::of(&step.grammar, words, step.most_edges)
     }
 
     /// Returns one grammar with the same derivations.

@@ -53,6 +53,8 @@ use smallvec::SmallVec;
 pub use runs::RunIndex;
 
 use super::grammar::Operand;
+use super::names::{Compounds, Part};
+use super::notation::joint_notation;
 use super::rule::{Origins, check_rule_count};
 use super::term::{SubtermEnds, children, subterm_ends};
 use super::{Grammar, Node, NonterminalId, Rule, copying};
@@ -97,27 +99,34 @@ impl Key {
         Self::Pair { nonterminal, state, parameters: States::new() }
     }
 
-    /// Returns a name for the nonterminal, made from the names in the two operands.
-    fn name(&self, machine: &[String], automaton: &[String]) -> String {
-        // The states inside the automaton's deep rules have only numbers.
-        let state_name = |state: &NonterminalId| match automaton.get(state.index()) {
-            Some(name) => name.clone(),
-            None => state.0.to_string(),
-        };
+    /// Names the nonterminal by its states. The machine's names are the first operand of `names`, and
+    /// the automaton's the second.
+    fn add_name(&self, names: &mut Compounds, order: Order) {
+        let of_automaton = |state: &NonterminalId| Part::State(1, *state);
         match self {
             Self::Pair { nonterminal, state, parameters } => {
-                let mut name = format!("{}_{}", machine[nonterminal.index()], state_name(state));
-                for state in parameters {
-                    name.push('_');
-                    name += &state_name(state);
+                let own = [Part::State(0, *nonterminal)];
+                let states = std::iter::once(state).chain(parameters).map(of_automaton);
+                match order {
+                    Order::MachineFirst => names.push(own.into_iter().chain(states)),
+                    Order::AutomatonFirst => names.push(states.chain(own)),
                 }
-                name
             }
-            Self::Machine(nonterminal) => machine[nonterminal.index()].clone(),
-            Self::Automaton(state) => state_name(state),
-            Self::Chains { from, to } => format!("{}_to_{}", state_name(from), state_name(to)),
+            Self::Machine(nonterminal) => names.push([Part::State(0, *nonterminal)]),
+            Self::Automaton(state) | Self::Chains { from: state, .. } => {
+                names.push([of_automaton(state)]);
+            }
         }
     }
+}
+
+/// The order in which the operands were written, which the parts of a name keep.
+#[derive(Clone, Copy)]
+enum Order {
+    /// The machine stands before the automaton.
+    MachineFirst,
+    /// The automaton stands before the machine.
+    AutomatonFirst,
 }
 
 /// A subterm that the automaton is to read.
@@ -179,6 +188,12 @@ pub fn product<W: Weight>(
         return copying::apply(machine, side, automaton);
     }
     let operands = Operands::new(machine, side, automaton);
+    let written = joint_notation(machine, automaton);
+    let order = if machine.model_offset < automaton.model_offset {
+        Order::MachineFirst
+    } else {
+        Order::AutomatonFirst
+    };
     let machine = machine.grammar;
     let automaton = automaton.grammar;
     let mut product =
@@ -192,13 +207,15 @@ pub fn product<W: Weight>(
         }
     }
 
-    let mut names = Vec::new();
+    let mut names = Compounds::new(vec![machine.names.clone(), operands.index.names.clone()]);
     while let Some(key) = product.keys.keys().get(names.len()).cloned() {
         product.add_rules(NonterminalId::at(names.len()), &key)?;
-        names.push(key.name(&machine.names, &automaton.names));
+        key.add_name(&mut names, order);
     }
     let model_count = machine.model_count + automaton.model_count;
-    Ok(Grammar::combined(names, starts, product.rules, model_count).trim())
+    Ok(Grammar::combined(names.into(), starts, product.rules, model_count)
+        .written_as(written)
+        .trim())
 }
 
 impl<W: Weight> Product<'_, W> {

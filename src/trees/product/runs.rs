@@ -10,8 +10,9 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::base::{Groups, Numbering, deep, post_order};
 use crate::symbol::Symbol;
+use crate::trees::names::Subterms;
 use crate::trees::rule::Links;
-use crate::trees::{Grammar, Node, NonterminalId, RuleId};
+use crate::trees::{Grammar, Names, Node, NonterminalId, RuleId};
 use crate::weight::Weight;
 
 /// What one step reads.
@@ -56,6 +57,8 @@ pub struct RunIndex<W> {
     readers: FxHashMap<Root, Vec<NonterminalId>>,
     /// Whether any rule of the automaton has a silent link.
     pub has_silent_links: bool,
+    /// The name of each state, inner ones included.
+    pub names: Names,
 }
 
 /// The inner states so far.
@@ -85,6 +88,17 @@ impl InnerStates {
             self.stack.push(state);
         }
         self.stack.drain(..).rev().collect()
+    }
+
+    /// Returns the names of the automaton's own states, and then those of the inner ones.
+    fn names_after(&self, own: &Names) -> Names {
+        let mut subterms =
+            Subterms { own: own.clone(), labels: Vec::new(), children: Groups::default() };
+        for (root, children) in self.steps.keys() {
+            subterms.labels.push(root.label);
+            subterms.children.push(children.iter().copied());
+        }
+        subterms.into()
     }
 }
 
@@ -122,6 +136,7 @@ impl<W: Weight> RunIndex<W> {
             chains: Groups::collect(state_count, chains.iter().copied()),
             readers: FxHashMap::default(),
             has_silent_links: automaton.has_silent_links(),
+            names: inner.names_after(&automaton.names),
         };
         index.find_readers();
         index

@@ -1,0 +1,217 @@
+//! A derivation in detail: as a run with a state on each node, or one rule at a time.
+//!
+//! The steps are those of the machine's notation. A `wta` replaces subtrees by states, a `grammar`
+//! states by subtrees, a `wtt` pushes states down its input, and a synchronous grammar grows two trees.
+
+use super::derivation::one_tree;
+use super::panels::{self, Panel, Piece};
+use super::sketch::{Mark, MarkKind, Sketch};
+use super::{PictureFormat, check_size, number_text};
+use crate::base::{Failure, Result, counted};
+use crate::strings::Side;
+use crate::trees::{History, Notation, Visit};
+use crate::weight::Number;
+
+/// The colour of what the latest rule has made, among the groups of a sketch.
+const LATEST: usize = 1;
+/// The colour of the other states.
+const WAITING: usize = 0;
+
+/// Draws a derivation with the state and the weight of each rule above the first node that it makes.
+pub fn run(history: &History, format: PictureFormat) -> Result<String> {
+    let sides: &[Side] =
+        if history.notation.is_for_automata() { &[Side::Input] } else { &Side::BOTH };
+    let mut groups = vec![0; history.events.len()];
+    for (group, user) in history.order().into_iter().enumerate() {
+        groups[user] = group;
+    }
+    let mut trees = Vec::new();
+    for &side in sides {
+        trees.push(run_marks(history, side, &groups));
+    }
+    let nodes = trees.iter().map(Vec::len).sum();
+    check_size(nodes, || counted(nodes, "node"))?;
+
+    let caption = format!("weight {}", number_text(&history.weight));
+    if let [only] = &mut trees[..] {
+        return Ok(one_tree(&Sketch::new(std::mem::take(only)), Some(&caption), format));
+    }
+    Ok(panels::draw(&[Panel(side_by_side(trees))], &caption, format))
+}
+
+/// Returns one side of a run, given the colour of each use.
+fn run_marks(history: &History, side: Side, groups: &[usize]) -> Vec<Mark> {
+    let group = |user: usize| Some(groups[history.events[user].owner]);
+    let mut marks = Vec::new();
+    for visit in history.visits(side, 0, &|_| false) {
+        match visit {
+            Visit::Label(made) => marks.push(Mark::label(made.label, made.arity, group(made.step))),
+            Visit::Enter(user) => {
+                let first = marks.len();
+                for stop in &history.events[user].stops {
+                    // A rule's weight counts once, so only one side shows it.
+                    let weight = if side == Side::Input { stop.weight.as_ref() } else { None };
+                    let text = weighed(stop.state.clone(), weight);
+                    marks.push(Mark::state(text, 1, group(user)));
+                }
+                for mark in &mut marks[first..] {
+                    mark.kind = MarkKind::Tag;
+                }
+            }
+            Visit::Pending { .. } => unreachable!("every rule is applied"),
+        }
+    }
+    marks
+}
+
+/// Draws a derivation before its first rule and after each.
+pub fn steps(history: &History, format: PictureFormat) -> Result<String> {
+    let steps = Steps::new(history);
+    let mut nodes = 0;
+    let mut panels = Vec::new();
+    for applied in 0..=steps.order.len() {
+        let trees = steps.trees(applied);
+        nodes += trees.iter().map(Vec::len).sum::<usize>();
+        check_size(nodes, || {
+            format!("{}, of which one at a time may fit", counted(steps.order.len(), "step"))
+        })?;
+
+        let mut pieces = Vec::new();
+        if applied > 0 {
+            pieces.push(Piece::Text("⇒".into()));
+        }
+        pieces.extend(side_by_side(trees));
+        if let Some(weight) = steps.weight(applied) {
+            pieces.push(Piece::Text(format!("@ {}", number_text(weight))));
+        }
+        panels.push(Panel(pieces));
+    }
+    Ok(panels::draw(&panels, &format!("weight {}", number_text(&history.weight)), format))
+}
+
+/// Draws a derivation after some of its rules.
+pub fn step(history: &History, applied: usize, format: PictureFormat) -> Result<String> {
+    let steps = Steps::new(history);
+    let last = steps.order.len();
+    if applied > last {
+        return Err(Failure::NoSuchStep { wanted: applied, last });
+    }
+    let trees = steps.trees(applied);
+    let nodes = trees.iter().map(Vec::len).sum();
+    check_size(nodes, || counted(nodes, "node"))?;
+    let caption = weighed(format!("step {applied} of {last}"), steps.weight(applied));
+    Ok(panels::draw(&[Panel(side_by_side(trees))], &caption, format))
+}
+
+/// Returns a text with a weight after it, if there is one.
+fn weighed(text: String, weight: Option<&Number>) -> String {
+    match weight {
+        Some(weight) => format!("{text} @ {}", number_text(weight)),
+        None => text,
+    }
+}
+
+/// Lays out some trees with a colon between them.
+fn side_by_side(trees: Vec<Vec<Mark>>) -> Vec<Piece> {
+    let mut pieces = Vec::new();
+    for marks in trees {
+        if !pieces.is_empty() {
+            pieces.push(Piece::Text(":".into()));
+        }
+        pieces.push(Piece::Tree(Sketch::new(marks)));
+    }
+    pieces
+}
+
+/// The order of a derivation's rules.
+struct Steps<'a> {
+    /// The derivation.
+    history: &'a History<'a>,
+    /// The use that each step applies.
+    order: Vec<usize>,
+    /// For each use that has a state, the step that applies it, from one.
+    numbers: Vec<Option<usize>>,
+}
+
+impl<'a> Steps<'a> {
+    /// Numbers the steps of a derivation.
+    fn new(history: &'a History<'a>) -> Self {
+        let order = history.order();
+        let mut numbers = vec![None; history.events.len()];
+        for (number, &user) in (1..).zip(&order) {
+            numbers[user] = Some(number);
+        }
+        Self { history, order, numbers }
+    }
+
+    /// Returns the weight of the last of so many rules, unless that is one.
+    fn weight(&self, applied: usize) -> Option<&Number> {
+        self.history.events[self.order[applied.checked_sub(1)?]].weight.as_ref()
+    }
+
+    /// Returns the tree, or the two trees, after so many rules.
+    fn trees(&self, applied: usize) -> Vec<Vec<Mark>> {
+        match self.history.notation {
+            Notation::Wta | Notation::Grammar | Notation::Wtt => {
+                vec![self.tree(Side::Output, applied)]
+            }
+            Notation::Stag | Notation::Scftg => {
+                vec![self.tree(Side::Input, applied), self.tree(Side::Output, applied)]
+            }
+        }
+    }
+
+    /// Returns one side after so many rules.
+    fn tree(&self, side: Side, applied: usize) -> Vec<Mark> {
+        let History { notation, events, .. } = self.history;
+        let is_bottom_up = *notation == Notation::Wta;
+        let shows_as_state = |user: usize| match self.numbers[user] {
+            Some(number) if is_bottom_up => number <= applied,
+            Some(number) => number > applied,
+            None => false,
+        };
+        let is_latest = |user: usize| self.numbers[events[user].owner] == Some(applied);
+
+        let mut marks = Vec::new();
+        for visit in self.history.visits(side, 0, &shows_as_state) {
+            match visit {
+                Visit::Enter(_) => {}
+                Visit::Label(made) => {
+                    let group = is_latest(made.step).then_some(LATEST);
+                    marks.push(Mark::label(made.label, made.arity, group));
+                }
+                Visit::Pending { user, arity } => {
+                    let group = if is_latest(user) { LATEST } else { WAITING };
+                    let name = events[user].stops[0].state.clone();
+                    self.add_state(
+                        &mut marks,
+                        Mark::state(name, arity as usize, Some(group)),
+                        user,
+                    );
+                }
+            }
+        }
+        marks
+    }
+
+    /// Adds the state of a use, with what the notation shows beside it or below it.
+    fn add_state(&self, marks: &mut Vec<Mark>, mut state: Mark, user: usize) {
+        match self.history.notation {
+            Notation::Wta | Notation::Grammar => marks.push(state),
+            Notation::Stag | Notation::Scftg => {
+                // The number links the two sides, and says when the state's turn comes.
+                state.link = self.numbers[user];
+                marks.push(state);
+            }
+            Notation::Wtt => {
+                state.arity = 1;
+                marks.push(state);
+                for visit in self.history.visits(Side::Input, user, &|_| false) {
+                    if let Visit::Label(made) = visit {
+                        marks.push(Mark::label(made.label, made.arity, Some(WAITING)));
+                    }
+                }
+            }
+        }
+    }
+}
