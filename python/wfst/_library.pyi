@@ -146,7 +146,10 @@ def shares(d: Value) -> Any:
     """The factors of a derivation's weight: one for each tree model, as in `rules`, and a last for all lattices and coefficients."""
 
 def show(X: Value) -> Any:
-    """As text to print: a tree machine, products included, as a block that reads back; or a derivation with each model's rules and share."""
+    """As text to print: a tree machine, products included, as a block that reads back, in its author's notation; or a derivation with each model's rules and share."""
+
+def chart(X: Value) -> Any:
+    """The parse chart of a product such as `yields(s) ◁ G`, as a list of `[state, from, to, weight]`, shortest first. The weight is the sum over the state's derivations of those words. For each parameter of the state, `[from, to]` of its argument follows. Items that no parse uses are listed too."""
 
 def rmepsilon(X: Value) -> Any:
     """The same weights, with no transition that neither reads nor writes."""
@@ -208,8 +211,8 @@ def treebank(path: Value, rare: Value | None = ..., vertical: Value | None = ...
 def convert(X: Value, semiring: Value) -> Any:
     """The machine in another semiring, such as \"viterbi\" or \"exact real\". Between real or viterbi and log or tropical, p becomes −ln p and back; otherwise the numbers stay. The result is exact if the script is at that point."""
 
-def draw(X: Value, path: Value | None = ..., labels: Value | None = ...) -> Any:
-    """A picture of a machine, a tree, a derivation, or a matrix such as `gram` gives, whose rows are ordered by their labels. With a path that ends in .svg or .dot it is written there, relative to the script, and the result is that path. With \"svg\", \"dot\" or no path, the result is the picture's text."""
+def draw(X: Value, path: Value | None = ..., labels: Value | None = ..., view: Value | None = ..., step: Value | None = ...) -> Any:
+    """A picture of a machine, a tree, a derivation, or a matrix such as `gram` gives, whose rows are ordered by their labels. With a path that ends in .svg, .dot, or .tex or .tikz for TikZ, it is written there, relative to the script, and the result is that path. With \"svg\", \"dot\", \"tikz\" or no path, the result is the picture's text. `view` is \"run\" or \"steps\" for a tree derivation, and \"chart\" for a product such as `yields(s) ◁ G`. `step` draws a tree derivation after just so many rules."""
 
 def is_psd(K: Value, xs: Value) -> Any:
     """Whether `gram(K, xs)` is symmetric and positive semi-definite, decided in rationals. A floating kernel is refuted only beyond a bound on rounding."""
@@ -302,7 +305,7 @@ def score(results: Value, references: Value, by: Value | None = ..., longest: Va
     """One figure of `wfst score`. `by` is \"bleu\", \"length_ratio\", \"wer\", \"cer\" or \"ser\", or for trees \"f1\", \"precision\", \"recall\", \"exact\" or \"skipped\"; the first is the default. The texts are as for `tune`."""
 
 def effects(model: Value, x: Value, picture: Value | None = ...) -> Any:
-    """What `wfst svm effects` does for one string: a list of `[position, old, new, change]`, with the change in the decision value for every single substitution. Positions count from 1. `picture` is the path of an SVG file to draw them in."""
+    """What `wfst svm effects` does for one string: a list of `[position, old, new, change]`, with the change in the decision value for every single substitution. Positions count from 1. `picture` is the path of an SVG or TikZ file to draw them in."""
 
 def variant_effects(model: Value, path: Value, genome: Value, window: Value | None = ...) -> Any:
     """What `wfst svm effects` does for a VCF file: a list of `[sequence, position, REF, ALT, change]`. `genome` is the path of a FASTA file."""

@@ -43,7 +43,7 @@ pub fn chart(chart: &Chart, format: PictureFormat) -> Result<String> {
     let mut cells: BTreeMap<[usize; 2], Vec<&ChartItem>> = BTreeMap::new();
     for item in items {
         // Bold letters are a little wider.
-        width = width.max(1.05 * text_width(&item_text(item)) + 2.0 * PADDING);
+        width = width.max(1.15 * text_width(&item_text(item)) + 2.0 * PADDING);
         cells.entry([item.from, item.to]).or_default().push(item);
     }
 

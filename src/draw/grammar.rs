@@ -109,11 +109,12 @@ impl Painter {
     /// Returns the left side of a rewrite rule: its state above a tree with variables.
     fn pattern(&self, rule: RuleOutline, left: &LeftSide) -> Vec<Mark> {
         let mut marks = vec![Mark::state(self.name(rule.head), 1, None)];
+        let numbers = left.numbers();
         for &node in &left.nodes {
             marks.push(match node {
-                Node::Link(number, _) => match left.root(number) {
+                Node::Link(own, _) => match left.root(own) {
                     Some(label) => self.mark(Node::Deleted(Some(label))),
-                    None => variable(number),
+                    None => variable(numbers[own as usize]),
                 },
                 other => self.mark(other),
             });
@@ -123,15 +124,16 @@ impl Painter {
 
     /// Returns the right side of a rewrite rule, in which each variable has a state above it.
     fn replacement(&self, rule: RuleOutline, left: &LeftSide) -> Vec<Mark> {
+        let numbers = left.numbers();
         let mut marks = Vec::new();
         for &node in rule.target {
             let Node::Link(link, _) = node else {
                 marks.push(self.mark(node));
                 continue;
             };
-            let number = left.variables[link as usize];
+            let number = numbers[left.variables[link as usize] as usize];
             let name = self.name(rule.links[link as usize]);
-            marks.push(Mark::state(name, 1, Some(number as usize)));
+            marks.push(Mark::state(name, 1, Some(number - 1)));
             marks.push(variable(number));
         }
         marks
@@ -153,7 +155,7 @@ impl Painter {
     }
 }
 
-/// Returns the mark for a variable of a rewrite rule, which has a colour of its own.
-fn variable(number: u32) -> Mark {
-    Mark::sign(format!("x{}", number + 1), 0, Some(number as usize))
+/// Returns the mark for a variable of a rewrite rule, from one. Each has a colour of its own.
+fn variable(number: usize) -> Mark {
+    Mark::sign(format!("x{number}"), 0, Some(number - 1))
 }

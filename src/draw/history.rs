@@ -3,13 +3,15 @@
 //! The steps are those of the machine's notation. A `wta` replaces subtrees by states, a `grammar`
 //! states by subtrees, a `wtt` pushes states down its input, and a synchronous grammar grows two trees.
 
+use std::ops::Range;
+
 use super::derivation::one_tree;
 use super::panels::{self, Panel, Piece};
 use super::sketch::{Mark, MarkKind, Sketch};
 use super::{PictureFormat, check_size, number_text};
 use crate::base::{Failure, Result, counted};
 use crate::strings::Side;
-use crate::trees::{History, Notation, Visit};
+use crate::trees::{History, Notation, Stop, Visit};
 use crate::weight::Number;
 
 /// The colour of what the latest rule has made, among the groups of a sketch.
@@ -25,9 +27,10 @@ pub fn run(history: &History, format: PictureFormat) -> Result<String> {
     for (group, user) in history.order().into_iter().enumerate() {
         groups[user] = group;
     }
+    let mut is_weighed = vec![false; history.events.len()];
     let mut trees = Vec::new();
     for &side in sides {
-        trees.push(run_marks(history, side, &groups));
+        trees.push(run_marks(history, side, &groups, &mut is_weighed));
     }
     let nodes = trees.iter().map(Vec::len).sum();
     check_size(nodes, || counted(nodes, "node"))?;
@@ -39,24 +42,26 @@ pub fn run(history: &History, format: PictureFormat) -> Result<String> {
     Ok(panels::draw(&[Panel(side_by_side(trees))], &caption, format))
 }
 
-/// Returns one side of a run, given the colour of each use.
-fn run_marks(history: &History, side: Side, groups: &[usize]) -> Vec<Mark> {
+/// Returns one side of a run, given the colour of each use. A weight counts once, so it is left out
+/// where the other side has shown it.
+fn run_marks(
+    history: &History,
+    side: Side,
+    groups: &[usize],
+    is_weighed: &mut [bool],
+) -> Vec<Mark> {
     let group = |user: usize| Some(groups[history.events[user].owner]);
     let mut marks = Vec::new();
     for visit in history.visits(side, 0, &|_| false) {
         match visit {
             Visit::Label(made) => marks.push(Mark::label(made.label, made.arity, group(made.step))),
             Visit::Enter(user) => {
-                let first = marks.len();
                 for stop in &history.events[user].stops {
-                    // A rule's weight counts once, so only one side shows it.
-                    let weight = if side == Side::Input { stop.weight.as_ref() } else { None };
-                    let text = weighed(stop.state.clone(), weight);
-                    marks.push(Mark::state(text, 1, group(user)));
+                    let weight = if is_weighed[user] { None } else { stop.weight.as_ref() };
+                    let state = Mark::state(weighed(stop.state.clone(), weight), 1, group(user));
+                    marks.push(Mark { kind: MarkKind::Tag, ..state });
                 }
-                for mark in &mut marks[first..] {
-                    mark.kind = MarkKind::Tag;
-                }
+                is_weighed[user] = true;
             }
             Visit::Pending { .. } => unreachable!("every rule is applied"),
         }
@@ -127,26 +132,42 @@ fn side_by_side(trees: Vec<Vec<Mark>>) -> Vec<Piece> {
 struct Steps<'a> {
     /// The derivation.
     history: &'a History<'a>,
-    /// The use that each step applies.
-    order: Vec<usize>,
-    /// For each use that has a state, the step that applies it, from one.
-    numbers: Vec<Option<usize>>,
+    /// The state and the weight of each step's rule.
+    order: Vec<&'a Stop>,
+    /// For each use, the positions in `order` of its steps. One without a state has none.
+    turns: Vec<Range<usize>>,
 }
 
 impl<'a> Steps<'a> {
-    /// Numbers the steps of a derivation.
+    /// Puts the steps of a derivation in order.
     fn new(history: &'a History<'a>) -> Self {
-        let order = history.order();
-        let mut numbers = vec![None; history.events.len()];
-        for (number, &user) in (1..).zip(&order) {
-            numbers[user] = Some(number);
+        let mut order = Vec::new();
+        let mut turns = vec![0..0; history.events.len()];
+        for user in history.order() {
+            let first = order.len();
+            order.extend(&history.events[user].stops);
+            if history.notation == Notation::Wta {
+                order[first..].reverse();
+            }
+            turns[user] = first..order.len();
         }
-        Self { history, order, numbers }
+        Self { history, order, turns }
     }
 
     /// Returns the weight of the last of so many rules, unless that is one.
     fn weight(&self, applied: usize) -> Option<&Number> {
-        self.history.events[self.order[applied.checked_sub(1)?]].weight.as_ref()
+        self.order[applied.checked_sub(1)?].weight.as_ref()
+    }
+
+    /// Returns the step whose state stands for a use after so many rules, if one does. Going up, that
+    /// is the last of its steps so far, and going down the next.
+    fn standing_for(&self, user: usize, applied: usize) -> Option<usize> {
+        let mut turns = self.turns[user].clone();
+        if self.history.notation == Notation::Wta {
+            turns.rfind(|&turn| turn < applied)
+        } else {
+            turns.find(|&turn| turn >= applied)
+        }
     }
 
     /// Returns the tree, or the two trees, after so many rules.
@@ -163,14 +184,11 @@ impl<'a> Steps<'a> {
 
     /// Returns one side after so many rules.
     fn tree(&self, side: Side, applied: usize) -> Vec<Mark> {
-        let History { notation, events, .. } = self.history;
-        let is_bottom_up = *notation == Notation::Wta;
-        let shows_as_state = |user: usize| match self.numbers[user] {
-            Some(number) if is_bottom_up => number <= applied,
-            Some(number) => number > applied,
-            None => false,
+        let shows_as_state = |user| self.standing_for(user, applied).is_some();
+        let is_latest = |user: usize| {
+            let turns = &self.turns[self.history.events[user].owner];
+            turns.start < applied && applied <= turns.end
         };
-        let is_latest = |user: usize| self.numbers[events[user].owner] == Some(applied);
 
         let mut marks = Vec::new();
         for visit in self.history.visits(side, 0, &shows_as_state) {
@@ -181,13 +199,11 @@ impl<'a> Steps<'a> {
                     marks.push(Mark::label(made.label, made.arity, group));
                 }
                 Visit::Pending { user, arity } => {
+                    let turn = self.standing_for(user, applied).unwrap_or_default();
                     let group = if is_latest(user) { LATEST } else { WAITING };
-                    let name = events[user].stops[0].state.clone();
-                    self.add_state(
-                        &mut marks,
-                        Mark::state(name, arity as usize, Some(group)),
-                        user,
-                    );
+                    let state =
+                        Mark::state(self.order[turn].state.clone(), arity as usize, Some(group));
+                    self.add_state(&mut marks, state, user);
                 }
             }
         }
@@ -200,7 +216,7 @@ impl<'a> Steps<'a> {
             Notation::Wta | Notation::Grammar => marks.push(state),
             Notation::Stag | Notation::Scftg => {
                 // The number links the two sides, and says when the state's turn comes.
-                state.link = self.numbers[user];
+                state.link = Some(self.turns[user].start + 1);
                 marks.push(state);
             }
             Notation::Wtt => {

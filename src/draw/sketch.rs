@@ -1,7 +1,7 @@
 //! A tree of labels, each subtree in a vertical strip of its own.
 //!
-//! Strips do not overlap, so neither do labels. Three linear passes find their widths bottom-up,
-//! place them top-down, and move each parent between its children. None recurses, so a tree may
+//! Strips do not overlap, so neither do labels. Linear passes find their widths bottom-up,
+//! place them top-down, and bring each parent between its children. None recurses, so a tree may
 //! have any depth.
 
 use super::canvas::{
@@ -102,9 +102,9 @@ impl Mark {
             canvas.rectangle([x - width / 2.0, y - 10.0], [width, 20.0], style);
         }
         let font = match self.kind {
-            MarkKind::Label if self.arity > 0 => Font::Plain,
+            MarkKind::Label if self.arity == 0 => Font::Italic,
             MarkKind::Sign => Font::Bold,
-            _ => Font::Italic,
+            _ => Font::Plain,
         };
         canvas.styled_text([x, y], Anchor::Middle, &self.text, TextStyle { colour: ink, font });
 
@@ -296,7 +296,8 @@ fn place_in_strips(marks: &[Mark], parents: &[Option<usize>], strips: &[Strip]) 
     places
 }
 
-/// Moves each parent midway between its outer children, as far as its strip allows.
+/// Moves each parent midway between its outer children, as far as its strip allows. Under a label that
+/// fills its strip, the children move instead.
 fn centre_parents(
     places: &mut [Place],
     marks: &[Mark],
@@ -305,15 +306,27 @@ fn centre_parents(
 ) {
     let mut leftmost = vec![f64::INFINITY; marks.len()];
     let mut rightmost = vec![f64::NEG_INFINITY; marks.len()];
+    // For each mark, this is how far everything below it moves.
+    let mut shifts = vec![0.0; marks.len()];
     for at in (0..marks.len()).rev() {
         let x = &mut places[at].x;
         if marks[at].arity > 0 {
             let play = ((strips[at].width - marks[at].width()) / 2.0).max(0.0);
-            *x = ((leftmost[at] + rightmost[at]) / 2.0).clamp(*x - play, *x + play);
+            let middle = (leftmost[at] + rightmost[at]) / 2.0;
+            *x = middle.clamp(*x - play, *x + play);
+            let slack = (strips[at].width - strips[at].children) / 2.0;
+            shifts[at] = (*x - middle).clamp(-slack, slack);
         }
         if let Some(parent) = parents[at] {
             leftmost[parent] = leftmost[parent].min(*x);
             rightmost[parent] = rightmost[parent].max(*x);
+        }
+    }
+
+    for (at, &parent) in parents.iter().enumerate() {
+        if let Some(parent) = parent {
+            places[at].x += shifts[parent];
+            shifts[at] += shifts[parent];
         }
     }
 }

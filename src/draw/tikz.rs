@@ -29,8 +29,8 @@ pub fn write(canvas: &Canvas) -> String {
     }
 
     let mut file = String::from("% This picture needs \\usepackage{tikz}.\n");
-    file += "\\begin{tikzpicture}[x=1pt, y=1pt, inner sep=0pt, outer sep=0pt]\n";
-    file += "\\normalfont\\fontsize{10}{12}\\sffamily\n";
+    file += "\\begin{tikzpicture}[x=1pt, y=1pt, inner sep=0pt, outer sep=0pt,\n";
+    file += "  font={\\normalfont\\fontsize{10}{12}\\sffamily}]\n";
     for colour in writer.colours {
         let [_, red, green, blue] = colour.0.to_be_bytes();
         file += &format!("\\definecolor{{{}}}{{RGB}}{{{red},{green},{blue}}}\n", name(colour));

@@ -274,7 +274,7 @@ fn matrix(rows: &[Value]) -> Result<Vec<Vec<Number>>> {
             "a list can be drawn only if it is a matrix: rows of numbers, all of one length",
         )
         .with_hint(
-            "draw one element, as in draw(xs[0], path); steps and charts are drawn with ⟦view⟧",
+            "draw one element, as in draw(xs[0], path); steps and charts are drawn with `view`",
         )
         .into()
     })

@@ -68,6 +68,15 @@ impl LeftSide {
         side
     }
 
+    /// Returns the number that each variable is written with, from one at the left.
+    pub fn numbers(&self) -> Vec<usize> {
+        let mut numbers = vec![0; self.variables.len() + self.nodes.len()];
+        for (number, variable) in (1..).zip(self.nodes.iter().filter_map(|node| node.link())) {
+            numbers[variable as usize] = number;
+        }
+        numbers
+    }
+
     /// Returns the label that the root of a variable must have.
     pub fn root(&self, variable: u32) -> Option<Symbol> {
         self.roots.iter().find(|(own, _)| *own == variable).map(|&(_, label)| label)

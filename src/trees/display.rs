@@ -67,10 +67,14 @@ fn is_letter(character: char) -> bool {
         && (character.is_alphabetic() || character == '_')
 }
 
+/// Tells whether some text is a whole number.
+fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
 /// Tells whether some text can stand in a block without quotes, and has no meaning there.
 fn is_name(text: &str) -> bool {
-    let is_variable =
-        text.strip_prefix('x').is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit()));
+    let is_variable = text.strip_prefix('x').is_some_and(is_number);
     let has_meaning = is_variable || matches!(text, "ε" | "eps" | "start" | "final");
     text.starts_with(is_letter)
         && text.chars().all(|own| is_letter(own) || matches!(own, '0'..='9' | '₀'..='₉'))
@@ -90,8 +94,7 @@ pub fn label_text(label: Symbol, arity: usize) -> String {
 
 /// Returns a state's name as a block can hold it. Any text may stand in angle brackets.
 fn block_name(name: &str) -> String {
-    let is_number = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_digit());
-    if is_number || is_name(name) {
+    if is_number(name) || is_name(name) {
         return name.into();
     }
     let inside = inside_brackets(name).unwrap_or(name);
@@ -109,7 +112,8 @@ fn plain_name(name: &str) -> String {
         }
         None => name.replace(is_foreign, "_"),
     };
-    if !is_name(&plain) {
+    // Other tools may take even a bare x for a variable.
+    if !is_name(&plain) || plain == "x" {
         plain.insert(0, 'q');
     }
     plain
@@ -207,12 +211,14 @@ fn terms_text(
         Notation::Grammar => format!("{head} -> {}", text(rule.source, &state)),
         Notation::Wtt => {
             let left = LeftSide::of(rule.source, rule.links.len());
+            let numbers = left.numbers();
             let variable = |variable| match left.root(variable) {
                 Some(label) => format!("{}(*)", quote(&label.name(), '"')),
-                None => format!("x{}", variable + 1),
+                None => format!("x{}", numbers[variable as usize]),
             };
             let source = term_text(&left.nodes, &variable, notation);
-            let call = |link| format!("{}(x{})", state(link), left.variables[link as usize] + 1);
+            let call =
+                |link| format!("{}({})", state(link), variable(left.variables[link as usize]));
             format!("{head}({source}) -> {}", text(rule.target, &call))
         }
         Notation::Stag | Notation::Scftg => {

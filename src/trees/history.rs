@@ -8,7 +8,7 @@ use super::{Node, Notation, TreeDerivation};
 use crate::strings::Side;
 use crate::weight::{Number, Weight};
 
-/// A state, with the weight of the rule that is applied to it.
+/// A state, with the weight of the rule that is applied to it and of the uses that belong to that.
 pub struct Stop {
     /// The name of the state.
     pub state: String,
@@ -24,8 +24,6 @@ pub struct Event {
     pub last: usize,
     /// Its state, and then those that an automaton's chain rules pass to.
     pub stops: Vec<Stop>,
-    /// The weight of its rule and of all that belong to it, unless that is one.
-    pub weight: Option<Number>,
 }
 
 /// Walks one side from a use, and stops at the uses that the last argument picks.
@@ -104,9 +102,9 @@ impl<W: Weight> TreeDerivation<W> {
             let mut stops = Vec::new();
             if let Some(state) = state {
                 let chain = self.chain(user, &state);
-                stops = chain.unwrap_or_else(|| vec![Stop { state, weight: weight.clone() }]);
+                stops = chain.unwrap_or_else(|| vec![Stop { state, weight }]);
             }
-            events.push(Event { owner: owners[user], last: user, stops, weight });
+            events.push(Event { owner: owners[user], last: user, stops });
         }
         for user in (0..count).rev() {
             for &callee in self.callees(user) {

@@ -104,6 +104,7 @@ impl<W: Weight> Grammar<W> {
             Some(written @ (Notation::Stag | Notation::Scftg)) => written,
             None | Some(Notation::Grammar) if self.is_automaton() => Notation::Grammar,
             _ if self.has_parameters() || self.has_strings(facing.input) => Notation::Scftg,
+            _ if self.copies(facing.output) => Notation::Scftg,
             _ => Notation::Wtt,
         }
     }

@@ -204,3 +204,12 @@ def test_every_analysis_is_listed(root):
         assert len(wfst.eval('"a":Σ').apply("a", all=True)) == 100
     with pytest.raises(wfst.Error, match="either"):
         analyser.apply("cats", 2, all=True)
+
+
+def test_views_charts_and_tikz():
+    grammar = wfst.eval('grammar { start s; s -> S(s, s) @ 0.5; s -> "a" @ 0.5 }')
+    parses = wfst.yields(("a", "a")) & grammar
+    assert wfst.chart(parses)[-1] == ["s", 0, 2, 0.125]
+    assert ">s @ 0.125<" in wfst.draw(parses, view="chart")
+    assert ">step 1 of 3 @ 0.5<" in wfst.draw(wfst.best(parses), step=1)
+    assert "\\begin{tikzpicture}" in wfst.draw(wfst.best(parses), "tikz", view="run")

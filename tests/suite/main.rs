@@ -37,6 +37,7 @@ mod strings;
 mod support;
 mod svm;
 mod sweeps;
+mod teaching;
 mod tolerances;
 mod traces;
 mod training;

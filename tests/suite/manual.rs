@@ -231,10 +231,15 @@ fn the_python_stub_is_current() {
 fn each_picture_of_the_manual_is_current() {
     let folder = with_examples();
     folder.write("readme.wfst", &inside(&pages()[0], "wfst")[0]);
-    let pictures: [(&str, &[&str]); 4] = [
+    let pictures: [(&str, &[&str]); 9] = [
         ("bigrams", &["readme.wfst", "--name", "T"]),
         ("transducer", &["examples/01-transducers.wfst"]),
         ("derivation", &["examples/09-telescope.wfst", "--name", "d"]),
+        ("rewrite-rules", &["examples/09-telescope.wfst", "--name", "M"]),
+        ("adjunction", &["examples/11-adjunction.wfst", "--name", "G"]),
+        ("run", &["examples/16-pcfg.wfst", "--name", "d", "--view", "run"]),
+        ("steps", &["examples/14-runs.wfst", "--name", "r", "--view", "steps"]),
+        ("chart", &["examples/16-pcfg.wfst", "--name", "parses", "--view", "chart"]),
         ("heat-map", &["spectrum(5)", "examples/data/motif.train.fasta"]),
     ];
     for (name, arguments) in pictures {

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use crate::support::{Folder, Script, root};
 
 /// Each text of an SVG picture, with the point that it is written at.
-fn texts(svg: &str) -> Vec<(String, f64, f64)> {
+pub fn texts(svg: &str) -> Vec<(String, f64, f64)> {
     assert!(!svg.contains("NaN") && !svg.contains("inf\""), "{svg}");
     let text = |line: &str| {
         let (attributes, rest) = line.strip_prefix("<text")?.split_once('>')?;
@@ -15,7 +15,7 @@ fn texts(svg: &str) -> Vec<(String, f64, f64)> {
     svg.lines().filter_map(text).collect()
 }
 
-fn words(svg: &str) -> String {
+pub fn words(svg: &str) -> String {
     texts(svg).into_iter().map(|(text, ..)| text).collect::<Vec<_>>().join(" ")
 }
 
@@ -76,7 +76,7 @@ fn a_derivation_joins_the_words_of_each_rule() {
     assert_eq!(words(&svg), "NP red wine NP vin rouge weight 0.5");
     assert_eq!(svg.matches("stroke-dasharray").count(), 2);
     assert!(dot.contains("s1 -> t2") && dot.contains("s2 -> t1"), "{dot}");
-    assert!(words(&script.run("draw(M)")).contains("NP q[1] q[2] : NP q[2] q[1]"));
+    assert!(words(&script.run("draw(M)")).contains("q NP x1 x2 → NP q x2 q x1 @ 0.5"));
     let path = texts(&script.run("draw(best(\"ab\":\"c\"))"));
     assert_eq!(
         [0, 1, 2, 3].map(|at| (&*path[at].0, path[at].1 == path[at / 2 * 2].1)),
@@ -99,7 +99,7 @@ fn a_heat_map_is_ordered_by_label() {
     let many =
         folder.write("many.txt", "ab\nbb\n".repeat(400)).run(&["draw", "spectrum(1)", "many.txt"]);
     assert!(words(&many).contains("800 × 800") && many.len() < 100_000);
-    folder.fails(&["draw", "spectrum(1)", "a.csv", "-o", "a.png"], 2, ".svg or .dot");
+    folder.fails(&["draw", "spectrum(1)", "a.csv", "-o", "a.png"], 2, ".svg, .dot, .tex or .tikz");
 }
 
 #[test]

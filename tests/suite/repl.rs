@@ -2,7 +2,7 @@
 
 use crate::support::{Folder, Outcome, finish};
 
-fn enter(folder: &Folder, flags: &[&str], input: &str) -> Outcome {
+pub fn enter(folder: &Folder, flags: &[&str], input: &str) -> Outcome {
     finish(
         folder
             .command(flags)
