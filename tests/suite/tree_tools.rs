@@ -211,7 +211,7 @@ fn a_derivation_shows_each_model() {
     script.expect("print shares(d), weight(d)", "[1/36, 1/70, 3] 1/840");
     script.expect("rules(d)[0]", r#"["q(S(x1)) -> T(q(x1)) @ 1/4", "q(\"a\") -> \"b\" @ 1/9"]"#);
     script.expect("shares(best(A ◁ M⁻¹))", "[1/70, 1/6, 1]");
-    assert!(script.run("print show(d)").contains("\n  top -> low @ 1/7"));
+    assert!(script.run("print show(d)").contains("\n  low -> top @ 1/7"));
 }
 
 #[test]
