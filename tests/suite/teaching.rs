@@ -5,7 +5,8 @@ use fastrand::Rng;
 
 use crate::pictures::{texts, words};
 use crate::repl::enter;
-use crate::support::{Folder, Script};
+use crate::support::{Folder, Ring, Script, float};
+use crate::tree_tools::cases;
 
 /// One block of each kind, as `show` prints it.
 const BLOCKS: [&str; 5] = [
@@ -191,6 +192,50 @@ fn steps_follow_the_notation() {
     script.run("let d = best(tree\"(N red wine)\" ◁ M)");
     assert_eq!(words(&script.run("draw(d, step = 1)")), "step 1 of 3 @ 0.5 N q wine q red");
     script.expect("steps(d)[1]", "[(N ⟨q⟩ ⟨q⟩), (N ⟨q⟩ ⟨q⟩)]");
+}
+
+/// Returns the product of the weights after each `@` in a picture.
+fn drawn_weight(svg: &str) -> f64 {
+    let mut product = 1.0;
+    for (text, ..) in texts(svg) {
+        let Some((_, weight)) = text.split_once("@ ") else { continue };
+        let weight = weight.trim_matches(['(', ')']);
+        let (numerator, denominator) = weight.split_once('/').unwrap_or((weight, "1"));
+        product *= numerator.parse::<f64>().unwrap() / denominator.parse::<f64>().unwrap();
+    }
+    product
+}
+
+#[test]
+fn the_weights_in_a_run_and_in_its_steps_multiply_to_the_whole() {
+    let mut drawn = 0;
+    for (ring, _, _, _, mut script) in cases(72) {
+        if ring == Ring::Tropical {
+            continue;
+        }
+        script.run("let words = yield(node(\"S\", [output(best(M))]))");
+        script.run(
+            "let A = wta { final p; r -> p @ 1/2; w -> r for w in [\"a\", \"b\"]; ε -> p
+                           X(p) -> r for X in [\"S\", \"T\"]; X(p, p) -> p @ 1/3 for X in [\"S\", \"T\"]
+                           X(p, p, p) -> p for X in [\"S\", \"T\"] }",
+        );
+        for machine in ["M", "M⁻¹", "range(M)", "M ▷ A", "A ◁ M", "M ▷ yields(words)"] {
+            script.run(&format!("let d = best({machine})"));
+            let exact = script.run("weight(d)");
+            let wanted = float(&exact.parse().unwrap());
+            for view in ["run", "steps"] {
+                match script.attempt(&format!("draw(d, view = \"{view}\")")) {
+                    Ok(svg) => {
+                        let ratio = drawn_weight(&svg) / wanted;
+                        assert!((ratio - 1.0).abs() < 1e-9, "{}{}", script.so_far, words(&svg));
+                        drawn += 1;
+                    }
+                    Err(report) => assert!(report.contains("too large"), "{report}"),
+                }
+            }
+        }
+    }
+    assert!(drawn > 400, "{drawn}");
 }
 
 #[test]

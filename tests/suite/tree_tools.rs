@@ -8,7 +8,7 @@ use fastrand::Rng;
 use crate::support::{Folder, Q, Ring, Script, float, list, q};
 use crate::trees::{Derivation, Grammar, KINDS, check};
 
-fn cases(
+pub fn cases(
     count: u64,
 ) -> impl Iterator<Item = (Ring, &'static str, Grammar, Vec<Derivation>, Script)> {
     (0..count).map(|seed| {
