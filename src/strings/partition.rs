@@ -7,10 +7,20 @@
 //! into the edges that lead into it and those that do not. A split makes the smaller part the new
 //! set, so a member is in a new set only logarithmically often. With m edges and n states, that
 //! takes O(m log n).
+//!
+//! Nearly all of that time goes to waiting for memory, and in most machines short strings tell the
+//! states apart. So some of Moore's rounds come first, in each of which a state's hash takes in those
+//! of its successors. States with different hashes surely differ. If those with equal ones prove to
+//! be alike, nothing is left to do.
 
 use std::ops::Range;
 
-use crate::base::Groups;
+use crate::base::{Groups, Numbering};
+
+/// So many rounds of hashing are made between two looks at whether they were enough.
+const ROUNDS_AT_ONCE: usize = 8;
+/// After so many looks, the splitting takes over.
+const MOST_LOOKS: usize = 3;
 
 /// The two ends of an edge.
 #[derive(Clone, Copy)]
@@ -143,6 +153,61 @@ impl Partition {
 /// label of each edge, and no state has two edges with one label.
 pub fn refine(state_kinds: &[u32], labels: &[u32], edges: &[Edge]) -> Vec<u32> {
     debug_assert_eq!(labels.len(), edges.len());
+    if !edges.is_sorted_by_key(|edge| edge.from) {
+        return split_apart(state_kinds, labels, edges);
+    }
+    let mut hashes: Vec<u64> = state_kinds.iter().map(|&kind| mixed(kind.into())).collect();
+    let mut blocks = Vec::new();
+    for _ in 0..MOST_LOOKS {
+        let mut before = Vec::new();
+        for _ in 0..ROUNDS_AT_ONCE {
+            before.clone_from(&hashes);
+            for (edge, &label) in edges.iter().zip(labels) {
+                let own = &mut hashes[edge.from as usize];
+                *own = own.wrapping_add(mixed(before[edge.to as usize] ^ u64::from(label)));
+            }
+        }
+        let mut numbers = Numbering::default();
+        blocks = hashes
+            .iter()
+            .zip(state_kinds)
+            .map(|(&hash, &kind)| numbers.number((hash, kind)))
+            .collect();
+        if is_stable(&blocks, labels, edges) {
+            return blocks;
+        }
+    }
+    split_apart(&blocks, labels, edges)
+}
+
+/// Scrambles the bits of a number.
+#[inline]
+fn mixed(number: u64) -> u64 {
+    let product = u128::from(number ^ 0x243F_6A88_85A3_08D3) * 0x9E37_79B9_7F4A_7C15;
+    (product >> 64) as u64 ^ product as u64
+}
+
+/// Whether each state has the labels of the first in its block, in the same order and into the same
+/// blocks. The blocks are numbered as they first appear, and the edges are sorted by their source.
+fn is_stable(blocks: &[u32], labels: &[u32], edges: &[Edge]) -> bool {
+    let step = |edge: usize| (labels[edge], blocks[edges[edge].to as usize]);
+    let mut firsts: Vec<Range<usize>> = Vec::new();
+    let mut start = 0;
+    for (state, &block) in (0..).zip(blocks) {
+        let count = edges[start..].iter().take_while(|edge| edge.from == state).count();
+        let own = start..start + count;
+        start = own.end;
+        match firsts.get(block as usize) {
+            Some(first) if first.clone().map(step).ne(own.clone().map(step)) => return false,
+            Some(_) => {}
+            None => firsts.push(own),
+        }
+    }
+    true
+}
+
+/// Does as [`refine`] does, by splitting blocks and cords.
+fn split_apart(state_kinds: &[u32], labels: &[u32], edges: &[Edge]) -> Vec<u32> {
     let mut blocks = Partition::new(state_kinds);
     let mut cords = Partition::new(labels);
     let by_target = edges.iter().zip(0_u32..).map(|(edge, number)| (edge.to as usize, number));
@@ -174,7 +239,6 @@ pub fn refine(state_kinds: &[u32], labels: &[u32], edges: &[Edge]) -> Vec<u32> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::Numbering;
 
     /// Numbers values in the order in which they first appear.
     fn numbered<T: Clone + Eq + std::hash::Hash>(values: Vec<T>) -> Vec<u32> {
@@ -206,6 +270,15 @@ mod tests {
                 expected = numbered(behaviors);
             }
             assert_eq!(numbered(refine(&kinds, &labels, &edges)), expected);
+            assert_eq!(numbered(split_apart(&kinds, &labels, &edges)), expected);
         }
+    }
+
+    #[test]
+    fn states_that_only_a_long_string_tells_apart_stay_apart() {
+        let kinds: Vec<u32> = (0..200).map(|state| u32::from(state % 100 == 99)).collect();
+        let edges: Vec<Edge> = (0..200).map(|from| Edge { from, to: (from + 1) % 200 }).collect();
+        let expected: Vec<u32> = (0..200).map(|state| state % 100).collect();
+        assert_eq!(numbered(refine(&kinds, &[0; 200], &edges)), expected);
     }
 }
