@@ -81,6 +81,8 @@ impl Trellis {
                 reading.push((symbols.number(symbol) as usize, (step, parameter as u32)));
             }
         }
+        // Along the diagonals of the matrix, no step has to wait for the sum that the last one changed.
+        reading.sort_by_key(|(_, (step, _))| step.next.wrapping_sub(step.source));
         silent.sort_by_key(|(step, _)| ranks[step.source as usize]);
         let mut steps = Groups::collect(symbols.len(), reading.into_iter());
         steps.push(silent);

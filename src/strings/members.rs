@@ -25,7 +25,7 @@ impl Outputs {
     /// Returns what is owed after a transition has read `read`, where `owed` was before.
     #[inline]
     pub fn owed_after<W>(self, owed: &Owed, transition: &Transition<W>, read: Label) -> Owed {
-        let mut owed = owed.clone();
+        let mut owed = if owed.is_empty() { Owed::new() } else { owed.clone() };
         if self == Self::Delayed {
             if transition.output == Label::COPY {
                 owed.push(read.symbol().unwrap_or(COPIED));
@@ -50,6 +50,7 @@ pub struct Member<W> {
 
 impl<W: Weight> Member<W> {
     /// Returns the member after a transition has read `read`.
+    #[inline]
     pub fn after(&self, transition: &Transition<W>, read: Label, outputs: Outputs) -> Self {
         Self {
             state: transition.next,
@@ -98,7 +99,9 @@ pub fn factor_out<W: Weight>(members: &mut [Member<W>]) -> (Owed, W) {
     }
     let written = first[..shared].into();
     for member in members {
-        member.owed = member.owed[shared..].into();
+        if shared > 0 {
+            member.owed.drain(..shared);
+        }
         member.weight = member.weight.divide(&total);
     }
     (written, total)

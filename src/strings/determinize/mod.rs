@@ -362,9 +362,10 @@ impl<'a, W: Weight> Determinizer<'a, W> {
         subset: &[Member<W>],
         moves: &[Move<W>],
     ) -> Result<()> {
-        let after =
-            |each: &Move<W>| subset[each.member].after(each.transition, input, self.outputs);
-        let mut members: Subset<W> = moves.iter().map(after).collect();
+        let mut members = Subset::with_capacity(moves.len());
+        for Move { member, transition } in moves {
+            members.push(subset[*member].after(transition, input, self.outputs));
+        }
         if let Some(class) = input.class()
             && holds_back_a_copy(&members)
         {
