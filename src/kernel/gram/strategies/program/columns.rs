@@ -2,28 +2,16 @@
 //!
 //! Cell j of a row follows the j-th symbol of each column, so cell 0 follows none.
 
-use fearless_simd::{Simd, f64x8, prelude::*};
+use fearless_simd::{Simd, prelude::*};
 use rustc_hash::FxHashMap;
 
 use super::nodes::Program;
 use crate::kernel::gram::steps::{Step, uniform};
 
-/// The number of columns that are computed at once.
-pub const LANES: usize = 8;
+/// A vector with a number for each column.
+pub trait Lanes<S: Simd>: SimdFloat<S, Element = f64> {}
 
-/// A number for each column.
-#[derive(Clone, Copy, Default)]
-#[repr(C, align(64))]
-pub struct Lanes(pub [f64; LANES]);
-
-/// A number for each column at each cell of a row.
-pub type Row = Vec<Lanes>;
-
-/// Returns some lanes as a vector.
-#[inline(always)]
-pub fn load<S: Simd>(simd: S, lanes: &Lanes) -> f64x8<S> {
-    f64x8::load_array(simd, lanes.0)
-}
+impl<S: Simd, V: SimdFloat<S, Element = f64>> Lanes<S> for V {}
 
 /// A symbol of x.
 #[derive(Clone, Copy)]
@@ -35,25 +23,27 @@ pub struct Letter {
 }
 
 /// A table's weight for each symbol of the columns.
-pub enum Profile {
+pub enum Profile<V> {
     /// The one weight of all symbols.
     Even(f64),
     /// The weight of the symbol before each cell.
-    Uneven(Row),
+    Uneven(Vec<V>),
 }
 
 /// The weight of a step from each cell of a row.
-pub enum Weighing<'a> {
+pub enum Weighing<'a, V> {
     /// One weight, for a step that moves on by `shift` cells.
     Even { weight: f64, shift: usize },
     /// One weight, for a step to the next cell where the symbol of y has this code.
     Equal { weight: f64, code: f64 },
     /// The weight of each symbol of y, for a step to the next cell.
-    Uneven(&'a Row),
+    Uneven(&'a [V]),
 }
 
 /// Some columns, and the weights that tables give their symbols.
-pub struct Columns<'a> {
+pub struct Columns<'a, S, V> {
+    /// The instructions to use.
+    simd: S,
     /// The program, which has the strings.
     program: &'a Program,
     /// The operand in each lane.
@@ -61,31 +51,31 @@ pub struct Columns<'a> {
     /// The number of cells in a row.
     pub width: usize,
     /// The profiles so far, by the address of their table, which the program keeps alive.
-    profiles: FxHashMap<*const f64, Profile>,
+    profiles: FxHashMap<*const f64, Profile<V>>,
 }
 
-impl<'a> Columns<'a> {
+impl<'a, S: Simd, V: Lanes<S>> Columns<'a, S, V> {
     /// Puts a group of columns side by side.
-    pub fn new(program: &'a Program, group: &'a [usize]) -> Self {
-        debug_assert!(group.len() <= LANES);
+    pub fn new(simd: S, program: &'a Program, group: &'a [usize]) -> Self {
+        debug_assert!(group.len() <= V::LEN);
         let longest = group.iter().map(|&column| program.codes[column].len()).max().unwrap_or(0);
-        Self { program, group, width: longest + 1, profiles: FxHashMap::default() }
+        Self { simd, program, group, width: longest + 1, profiles: FxHashMap::default() }
     }
 
     /// Returns a row with a value for the symbol before each cell, and `outside` where there is
     /// none.
-    pub fn row_of(&self, outside: f64, value: impl Fn(u32) -> f64) -> Row {
-        let mut row = vec![Lanes([outside; LANES]); self.width];
+    pub fn row_of(&self, outside: f64, value: impl Fn(u32) -> f64) -> Vec<V> {
+        let mut row = vec![V::splat(self.simd, outside); self.width];
         for (lane, &column) in self.group.iter().enumerate() {
             for (cell, &code) in row[1..].iter_mut().zip(&self.program.codes[column]) {
-                cell.0[lane] = value(code);
+                cell[lane] = value(code);
             }
         }
         row
     }
 
     /// Returns the profile of one of the program's tables, which is made on first use.
-    pub fn profile(&mut self, table: &[f64]) -> &Profile {
+    pub fn profile(&mut self, table: &[f64]) -> &Profile<V> {
         if !self.profiles.contains_key(&table.as_ptr()) {
             self.add_profile(table);
         }
@@ -105,7 +95,7 @@ impl<'a> Columns<'a> {
 
     /// Returns the weights of a step if it reads this letter of x or, without one, nothing of x.
     #[inline(always)]
-    pub fn weighing(&mut self, step: &Step, letter: Option<Letter>) -> Option<Weighing<'_>> {
+    pub fn weighing(&mut self, step: &Step, letter: Option<Letter>) -> Option<Weighing<'_, V>> {
         let classes = self.program.class_count;
         let by_symbol_of_y = match (step, letter) {
             (Step::Stay(weight), None) => {

@@ -5,7 +5,7 @@
 //! neighbours above and to the left, so one row of the grid for each state is enough. For the gappy
 //! kernels this is the recurrence of Lodhi and others, "Text classification using string kernels",
 //! 2002, but here it is derived from the states. [`nodes`] compiles them, and [`sweep`] runs the
-//! result with a vector lane for each of eight columns.
+//! result with a vector lane for each of several columns.
 //!
 //! **Fits** any core in which no cycle of several states reads nothing of x, since the cells of a
 //! row could then not be put in order. Its rows must fit in memory.
@@ -16,7 +16,7 @@ mod columns;
 mod nodes;
 mod sweep;
 
-use fearless_simd::dispatch;
+use fearless_simd::{Simd, dispatch, f64x8};
 
 use crate::base::{Result, counted, vector_level};
 use crate::kernel::gram::corpus::{Corpus, by_length};
@@ -24,10 +24,15 @@ use crate::kernel::gram::engine::{Block, Engine, own_entries};
 use crate::kernel::gram::options::Strategy;
 use crate::kernel::gram::plan::{Cost, Plan, ready};
 use crate::kernel::gram::steps::{Step, Steps, uniform};
-use columns::LANES;
+use columns::Lanes;
 use nodes::Program;
 use sweep::Grid;
 
+/// The most columns that are computed at once.
+const LANES: usize = 8;
+/// A chain of at most so many nodes has room for eight columns in the registers of any processor, and
+/// needs them to keep that busy. A longer one gets as many as one register holds.
+const SHORT_CHAIN: usize = 2;
 /// The most vectors in the rows of all nodes together.
 const MOST_VECTORS: usize = 8 << 20;
 
@@ -66,19 +71,38 @@ fn cost(program: &Program, corpus: &Corpus) -> Cost {
     Cost::of_pairing(sweeping + 10.0 * corpus.pairs())
 }
 
-impl Engine for Program {
-    fn add(&self, scale: f64, block: &mut Block) -> Result<()> {
+impl Program {
+    /// Does as [`Engine::add`] does, with a column in each lane of a type of vector.
+    fn add_in_lanes<S: Simd, V: Lanes<S>>(&self, simd: S, scale: f64, block: &mut Block) {
         let first = block.columns.start;
-        for group in by_length(&self.codes, block.columns.clone()).rchunks(LANES) {
-            let mut grid = Grid::new(self, group);
+        for group in by_length(&self.codes, block.columns.clone()).rchunks(V::LEN) {
+            let mut grid = Grid::<S, V>::new(simd, self, group);
             for row in block.rows.clone() {
-                let values = dispatch!(vector_level(), simd => grid.run(simd, &self.codes[row]));
+                let values = simd.vectorize(
+                    #[inline(always)]
+                    || grid.run(&self.codes[row]),
+                );
                 let sums = block.row(row);
-                for (column, value) in group.iter().zip(values) {
+                for (column, value) in group.iter().zip(values.as_slice()) {
                     sums[column - first] += scale * value;
                 }
             }
         }
+    }
+
+    /// Picks the type of vector.
+    fn add_with<S: Simd>(&self, simd: S, scale: f64, block: &mut Block) {
+        if self.chains.iter().all(|chain| chain.len() <= SHORT_CHAIN) {
+            self.add_in_lanes::<S, f64x8<S>>(simd, scale, block);
+        } else {
+            self.add_in_lanes::<S, S::f64s>(simd, scale, block);
+        }
+    }
+}
+
+impl Engine for Program {
+    fn add(&self, scale: f64, block: &mut Block) -> Result<()> {
+        dispatch!(vector_level(), simd => self.add_with(simd, scale, block));
         Ok(())
     }
 
