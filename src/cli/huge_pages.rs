@@ -6,7 +6,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// A job is large once it asks for so many bytes at once.
-const LARGE_REQUEST: usize = 16 << 20;
+const LARGE_REQUEST: usize = 2 << 20;
 /// A job is large once it has held so many bytes.
 const LARGE_PROCESS: usize = 48 << 20;
 
