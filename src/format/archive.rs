@@ -49,7 +49,9 @@ fn position(names: &[&str], wanted: Option<&str>) -> Result<usize, Error> {
 fn listing(message: &str, names: &[&str]) -> Error {
     let mut choices = Vec::new();
     for (at, &name) in names.iter().enumerate().take(MOST_LISTED) {
-        let is_usable = !name.is_empty() && names.iter().filter(|&&own| own == name).count() == 1;
+        // A shell would take quotes, such as those of hfst-twolc's names, for its own.
+        let is_plain = !name.is_empty() && !name.contains(['"', '\'']);
+        let is_usable = is_plain && names.iter().filter(|&&own| own == name).count() == 1;
         choices.push(if is_usable { name.to_owned() } else { (at + 1).to_string() });
     }
     let more = if names.len() > MOST_LISTED { ", …" } else { "" };

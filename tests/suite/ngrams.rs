@@ -343,3 +343,17 @@ fn an_unbounded_beam_is_exact_search() {
     }
     assert_eq!(narrow_misses, 8);
 }
+
+#[test]
+fn no_part_of_a_word_or_its_probability_becomes_a_phone() {
+    let folder = Folder::new();
+    let query = ["eval", r#"let D = load("a.dict"); [D('be', 'B IY'), D('to', 'T UW')]"#];
+    folder.write("a.dict", "to 0.5\tT UW\nbe 1 B IY\t# common\na AH\t# weak\n");
+    assert_eq!(folder.run(&query), "[1, 0.5]\n");
+    folder.write("a.dict", "to\tT UW\nnew york\tN UW Y\n").fails(
+        &query,
+        1,
+        "`new york` has a space",
+    );
+    folder.write("a.dict", "to 0,5 T UW\n").fails(&query, 1, "decimal comma");
+}
