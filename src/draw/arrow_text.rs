@@ -15,14 +15,14 @@ const MOST_ALIKE: usize = 4;
 
 /// What the labels of one machine can leave out.
 #[derive(Clone, Copy)]
-pub struct Notation {
+pub struct Brevity {
     /// Whether every transition writes what it reads, so that outputs are not shown.
     pub is_acceptor: bool,
     /// Whether some weight is not one, so that weights are shown.
     pub is_weighted: bool,
 }
 
-impl Notation {
+impl Brevity {
     /// Returns a text with `/weight` after it, if weights are shown.
     pub fn weighed<W: Weight>(self, text: String, weight: &W) -> String {
         if self.is_weighted { format!("{text}/{}", weight_text(weight)) } else { text }

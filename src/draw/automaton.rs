@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::arrow_text::Notation;
+use super::arrow_text::Brevity;
 use super::state_diagram::{Diagram, State};
 use super::{PictureFormat, check_size, weight_text};
 use crate::base::{Result, counted};
@@ -27,16 +27,16 @@ pub fn automaton<W: Weight>(machine: &Transducer<W>, format: PictureFormat) -> R
     }
     check_size(machine.state_count() + parallel.len(), size)?;
 
-    let notation = Notation {
+    let brevity = Brevity {
         is_acceptor: machine.is_acceptor(),
         is_weighted: machine.weights().any(|weight| *weight != W::one()),
     };
     let mut diagram = Diagram::default();
     for (ends, transitions) in parallel {
-        diagram.arrows.insert(ends, notation.lines(&transitions));
+        diagram.arrows.insert(ends, brevity.lines(&transitions));
     }
     for (number, &id) in numbers.keys().iter().enumerate() {
-        diagram.states.push(state(machine, id, number, notation));
+        diagram.states.push(state(machine, id, number, brevity));
     }
     Ok(match format {
         PictureFormat::Dot => diagram.as_dot(),
@@ -49,12 +49,12 @@ fn state<W: Weight>(
     machine: &Transducer<W>,
     id: StateId,
     number: usize,
-    notation: Notation,
+    brevity: Brevity,
 ) -> State {
     let is_final = machine.is_final(id);
     let mut label = number.to_string();
     if is_final {
-        label = notation.weighed(label, machine.final_weight(id));
+        label = brevity.weighed(label, machine.final_weight(id));
     }
 
     let starts = machine.initial().iter().filter(|(start, _)| *start == id);

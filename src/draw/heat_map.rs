@@ -46,6 +46,17 @@ struct Band {
     end: f64,
 }
 
+/// Drops the middle of a long label, since labels often differ only at one end.
+fn shortened(label: &str) -> String {
+    let characters: Vec<char> = label.chars().collect();
+    if characters.len() <= LONGEST_LABEL {
+        return label.into();
+    }
+    let start = &characters[..LONGEST_LABEL / 2];
+    let end = &characters[characters.len() + 1 - LONGEST_LABEL / 2..];
+    start.iter().chain(&['…']).chain(end).collect()
+}
+
 impl Axis {
     /// Divides an axis, given the label of each row or column.
     fn new(labels: &[String]) -> Self {
@@ -63,7 +74,7 @@ impl Axis {
         let mut bands = Vec::new();
         let mut start = 0.0;
         for same in order.chunk_by(|&one, &other| labels[one] == labels[other]) {
-            let label = labels[same[0]].chars().take(LONGEST_LABEL).collect();
+            let label = shortened(&labels[same[0]]);
             let end = start + (same.len() * count) as f64 / labels.len() as f64;
             bands.push(Band { label, start, end });
             start = end;
@@ -155,8 +166,8 @@ impl Scale {
         }
 
         let sign = if self.is_clipped { "≥ " } else { "" };
-        let greatest = format!("{sign}{}", number_text(self.origin + self.range));
-        let least = number_text(self.origin + self.least_share * self.range);
+        let greatest = format!("{sign}{}", short_number(self.origin + self.range));
+        let least = short_number(self.origin + self.least_share * self.range);
         canvas.text([x + 40.0, 6.0], Anchor::Start, &greatest);
         canvas.text([x + 40.0, height - 6.0], Anchor::Start, &least);
     }
@@ -178,7 +189,7 @@ fn shade(share: f64) -> Colour {
 }
 
 /// Returns a number short enough for a cell.
-fn number_text(value: f64) -> String {
+fn short_number(value: f64) -> String {
     let rounded = Number::from(value).rounded(3);
     if rounded.len() <= 7 { rounded } else { format!("{value:.1e}") }
 }
@@ -336,7 +347,7 @@ impl HeatMap {
                 let centre = [(column as f64 + 0.5) * side, (row as f64 + 0.5) * side];
                 let colour = if scale.share(value).abs() > 0.6 { WHITE } else { INK };
                 let style = TextStyle { colour, font: Font::Small };
-                canvas.styled_text(centre, Anchor::Middle, &number_text(value), style);
+                canvas.styled_text(centre, Anchor::Middle, &short_number(value), style);
             }
         }
     }
