@@ -108,3 +108,11 @@ fn an_analyser_needs_no_flag_for_its_digraphs_or_its_costs() {
     folder.fails(&["apply", "a.hfsto", "in.txt"], 1, "no file has this name");
     folder.write("a.twolc", "! Rules\n").fails(&["apply", "a.twolc", "in.txt"], 1, "hfst-twolc");
 }
+
+#[test]
+fn a_script_gets_the_best_outputs_with_their_weights() {
+    let mut script = Script::new(r#"let T = ("a":"x" @ 3) + ("a":"x" @ 2) + "a":"y""#);
+    script.expect(r#"apply(T, ["a", "b"], k = 2)"#, r#"[[["x", 3], ["x", 2]], []]"#);
+    script.expect(r#"apply(T, "a", k = 2, distinct = true)"#, r#"[["x", 3], ["y", 1]]"#);
+    script.expect_error(r#"apply(T, "a", k = 2, all = true)"#, "give either");
+}

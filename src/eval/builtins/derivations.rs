@@ -1,7 +1,7 @@
 //! Finding derivations, and taking them apart.
 
 use super::Builtin;
-use crate::api::{Derivation, Item, Rewriter, Text, TextPair, Wanted};
+use crate::api::{Derivation, Hypothesis, Item, Rewriter, Text, TextPair, Wanted};
 use crate::base::{Error, ErrorKind};
 use crate::eval::call::Call;
 use crate::eval::{Result, Value};
@@ -58,11 +58,13 @@ print best_yields(G, 2) #=> [(A x) @ 0.5]"#,
         run: |call| Ok(Value::text(&call.machine(0)?.trace()?.to_string())),
     },
     Builtin {
-        signature: "apply(T, xs, otherwise?, beam?, all?)",
+        signature: "apply(T, xs, otherwise?, beam?, all?, k?, distinct = false)",
         help: "What `wfst apply` does: the best output of a string or a lattice, or of each of a \
                list of them. One without an output is an error, unless `otherwise` is given to \
                stand for it. With `beam`, only so many paths go on from each place in the input. With \
-               `all`, each gets the list of its distinct outputs, best first. T is prepared once for each call, and a list is rewritten in parallel.",
+               `all`, each gets the list of its distinct outputs, best first. With k, each gets a list of \
+               up to k `[output, weight]`, as from `translate`. T is prepared once for each call, and a \
+               list is rewritten in parallel.",
         example: r#"print apply("a":"b", ["a", "c"], otherwise = "?") #=> ["b", "?"]"#,
         run: apply,
     },
@@ -179,8 +181,18 @@ fn apply(call: &mut Call) -> Result<Value> {
     }
     let rewriter = Rewriter::new(&machine)?.with_beam(call.named("beam", Call::count)?)?;
     let wants_all = call.named("all", Call::condition)?.unwrap_or(false);
-    let wanted = if wants_all { Wanted::ALL } else { Wanted::default() };
+    let count = call.named("k", Call::count)?;
+    if wants_all && count.is_some() {
+        return Err(Error::setting("give either ⟦k⟧ or ⟦all⟧").into());
+    }
+    let distinct = call.condition(call.at("distinct"))?;
+    let wanted =
+        if wants_all { Wanted::ALL } else { Wanted { count: count.unwrap_or(1), distinct } };
     let text = |output: &str| Text::cut(output, machine.tokens());
+    let row = |hypothesis: &Hypothesis| {
+        let weight = Value::weight(hypothesis.weight.clone(), machine.semiring());
+        Value::list([text(&hypothesis.text).into(), weight])
+    };
     let mut outputs = Vec::with_capacity(inputs.len());
     while outputs.len() < inputs.len() {
         let mut items = Vec::new();
@@ -189,7 +201,9 @@ fn apply(call: &mut Call) -> Result<Value> {
         }
         for (item, answer) in items.iter().zip(rewriter.apply_items(&items, wanted)) {
             let answer = answer?;
-            if wants_all && (answer.best().is_some() || !call.has(2)) {
+            if count.is_some() {
+                outputs.push(Value::list(answer.hypotheses().iter().map(row)));
+            } else if wants_all && (answer.best().is_some() || !call.has(2)) {
                 outputs.push(Value::list(answer.hypotheses().iter().map(|own| text(&own.text))));
             } else if let Some(output) = answer.best() {
                 outputs.push(text(output).into());
