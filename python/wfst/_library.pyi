@@ -121,8 +121,8 @@ def sample(X: Value, n: Value, seed: Value) -> Any:
 def trace(X: Value) -> Any:
     """As text to print: what each machine of a composition such as `x ∘ T`, and each rule of a `rewrite` block, writes on the best path. Without a path, it shows how far the string gets."""
 
-def apply(T: Value, xs: Value, otherwise: Value | None = ..., beam: Value | None = ..., all: Value | None = ...) -> Any:
-    """What `wfst apply` does: the best output of a string or a lattice, or of each of a list of them. One without an output is an error, unless `otherwise` is given to stand for it. With `beam`, only so many paths go on from each place in the input. With `all`, each gets the list of its distinct outputs, best first. T is prepared once for each call, and a list is rewritten in parallel."""
+def apply(T: Value, xs: Value, otherwise: Value | None = ..., beam: Value | None = ..., all: Value | None = ..., k: Value | None = ..., distinct: Value | None = ...) -> Any:
+    """What `wfst apply` does: the best output of a string or a lattice, or of each of a list of them. One without an output is an error, unless `otherwise` is given to stand for it. With `beam`, only so many paths go on from each place in the input. With `all`, each gets the list of its distinct outputs, best first. With k, each gets a list of up to k `[output, weight]`, as from `translate`. T is prepared once for each call, and a list is rewritten in parallel."""
 
 def alignments(T: Value, pairs: Value, otherwise: Value | None = ...) -> Any:
     """For each `[input, output]` of a list, its best path through T as a list of pieces `[input, output]`. The path is cut wherever it could end, so for `U*` the pieces are those of U. A pair without a path is an error, unless `otherwise` stands for it."""

@@ -253,11 +253,9 @@ impl<'a, S: Simd, V: Lanes<S>> Grid<'a, S, V> {
         let mut left = [zero; D];
         let mut right = [zero; D];
         let mut link = [zero; D];
-        let mut exit = [zero; D];
         for at in 0..D {
             left[at] = V::splat(self.simd, weight(&node(at).left_loop));
             right[at] = V::splat(self.simd, node(at).right_loop.first().copied().unwrap_or(0.0));
-            exit[at] = V::splat(self.simd, weight(&node(at).exit));
             if let Some(Input { step: Step::Equal(table), .. }) = node(at).inputs.first() {
                 link[at] = V::splat(self.simd, weight(table));
             }
@@ -274,7 +272,7 @@ impl<'a, S: Simd, V: Lanes<S>> Grid<'a, S, V> {
         let code = V::splat(self.simd, letter.map_or(OUTSIDE_X, |letter| letter.code));
         let mut running = [zero; D];
         let mut diagonal = [zero; D];
-        let mut exits = zero;
+        let mut matched = [zero; D];
         let cells = self.rows[chain].as_chunks_mut::<D>().0.iter_mut().zip(&self.entering[chain]);
         // Without a profile, any row of the same length keeps the loop in step.
         let loop_weights = profile.unwrap_or(&self.symbols);
@@ -285,19 +283,22 @@ impl<'a, S: Simd, V: Lanes<S>> Grid<'a, S, V> {
             if D == 1 && profile.is_some() {
                 right[0] = *loop_weight;
             }
-            let mut leaving = zero;
             for at in 0..D {
                 let above = cells[at];
                 let above_left = diagonal[at];
                 running[at] = running[at].mul_add(right[at], input);
                 cells[at] = above.mul_add(left[at], running[at]);
                 diagonal[at] = above;
-                leaving = above_left.mul_add(exit[at], leaving);
+                matched[at] = is_equal.select(matched[at] + above_left, matched[at]);
                 if at + 1 < D {
                     input = is_equal.select(above_left * link[at + 1], zero);
                 }
             }
-            exits += is_equal.select(leaving, zero);
+        }
+
+        let mut exits = zero;
+        for (at, matched) in matched.into_iter().enumerate() {
+            exits += matched * weight(&node(at).exit);
         }
         exits
     }
