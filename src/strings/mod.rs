@@ -10,7 +10,7 @@
 //! infinitely many. An operation *keeps paths apart* if each path of its result stands for exactly
 //! one choice of paths of its operands.
 
-mod alignment_table;
+mod alignment;
 mod assemble;
 mod atoms;
 pub mod backoff;
