@@ -6,8 +6,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Builder, Side, StateId, Transducer, Transition};
-use crate::base::{Budget, Numbering, Result, limits};
+use super::transducer::check_size;
+use super::{Side, StateId, Transducer, Transition};
+use crate::base::limits::Cap;
+use crate::base::{Budget, Groups, Numbering, Result, limits};
 use crate::symbol::{Class, Label};
 use crate::weight::Weight;
 
@@ -29,81 +31,151 @@ pub enum Cover {
     Alphabet,
 }
 
+/// A subset construction in progress.
+struct Subsets<'a, W> {
+    /// The given machine.
+    machine: &'a Transducer<W>,
+    /// The side whose strings are followed.
+    side: Side,
+    /// The states of the result, each with its members in order. They are also the list of work.
+    sets: Numbering<Box<[StateId]>>,
+    /// The members of the set that is being looked up.
+    members: Vec<StateId>,
+    /// Whether each state is among those. It is empty if no transition has ε on that side.
+    is_member: Vec<bool>,
+    /// The work that is still allowed.
+    budget: Budget,
+}
+
 impl<W: Weight> Transducer<W> {
     /// Returns the deterministic acceptor that gives weight one to every string on one side of some
     /// path.
     pub fn support(&self, side: Side) -> Result<Self> {
-        self.subsets(side, Accept::Present)
+        Ok(Subsets::new(self, side, (&limits::SUBSET_SIZE).into()).run(Accept::Present)?.trim())
+    }
+
+    /// Does as [`Self::support`] does for the input of a trim machine, within some limit.
+    pub(super) fn support_within(&self, limit: Cap) -> Result<Self> {
+        Subsets::new(self, Side::Input, limit).run(Accept::Present)
     }
 
     /// Returns the deterministic acceptor that gives weight one to every string that no path reads.
     pub fn complement(&self) -> Result<Self> {
-        self.subsets(Side::Input, Accept::Absent)
+        let subsets = Subsets::new(self, Side::Input, (&limits::SUBSET_SIZE).into());
+        Ok(subsets.run(Accept::Absent)?.trim())
+    }
+}
+
+impl<'a, W: Weight> Subsets<'a, W> {
+    /// Starts with no set.
+    fn new(machine: &'a Transducer<W>, side: Side, limit: Cap) -> Self {
+        let has_silent = machine.all_transitions().iter().any(|own| own.label(side).is_epsilon());
+        Self {
+            machine,
+            side,
+            sets: Numbering::default(),
+            members: Vec::new(),
+            is_member: vec![false; if has_silent { machine.state_count() } else { 0 }],
+            budget: Budget::new("states in the subsets of a deterministic machine", limit),
+        }
     }
 
-    /// Runs the subset construction on one side.
-    fn subsets(&self, side: Side, accept: Accept) -> Result<Self> {
+    /// Builds every set that the initial one leads to.
+    fn run(mut self, accept: Accept) -> Result<Transducer<W>> {
+        let machine = self.machine;
         let cover = if accept == Accept::Absent { Cover::Alphabet } else { Cover::Labels };
-        let mut budget =
-            Budget::new("states in the subsets of a deterministic machine", &limits::SUBSET_SIZE);
-        let mut subsets = Numbering::default();
-        let mut builder = Builder::with_states(0);
-        let mut seen = vec![false; self.state_count()];
+        let mut initial = Vec::new();
+        if accept == Accept::Absent || !machine.initial().is_empty() {
+            initial
+                .push((self.state(machine.initial().iter().map(|(state, _)| *state))?, W::one()));
+        }
+        let mut finals = Vec::new();
+        let mut transitions = Groups::default();
+        let mut moves = Vec::new();
+        let mut own = Vec::new();
+        while let Some(set) = self.sets.keys().get(finals.len()) {
+            let is_present = set.iter().any(|&member| machine.is_final(member));
+            let is_final = is_present == (accept == Accept::Present);
+            finals.push(if is_final { W::one() } else { W::zero() });
 
-        let initial = self.initial().iter().map(|&(state, _)| state).collect();
-        let start = subsets.number(self.silent_closure(initial, side, &mut seen));
-        builder.initial.push((StateId(start), W::one()));
-        while let Some(subset) = subsets.keys().get(builder.finals.len()) {
-            let state = builder.add_state();
-            let is_present = subset.iter().any(|&member| self.is_final(member));
-            if is_present == (accept == Accept::Present) {
-                builder.add_final(state, W::one());
-            }
-
-            let mut moves: BTreeMap<Label, Vec<StateId>> = BTreeMap::new();
-            for &member in subset {
-                for transition in self.transitions(member) {
-                    let label = transition.label(side);
+            moves.clear();
+            for &member in set {
+                for transition in machine.transitions(member) {
+                    let label = transition.label(self.side);
                     if !label.is_epsilon() {
-                        moves.entry(label).or_default().push(transition.next);
+                        moves.push((label, transition.next));
                     }
                 }
             }
-            for (label, targets) in split_labels(moves, cover) {
-                let targets = self.silent_closure(targets, side, &mut seen);
-                budget.spend(targets.len() + 1)?;
-                let next = StateId(subsets.number(targets));
-                builder.add(state, Transition::new(label, Label::COPY, W::one(), next));
-            }
+            self.follow(&mut moves, cover, &mut own)?;
+            transitions.push(own.drain(..));
+            check_size(finals.len() + transitions.items().len(), &limits::TRANSDUCER_SIZE)?;
         }
-        Ok(builder.finish().trim())
+        Ok(Transducer::new(initial, finals, transitions))
     }
 
-    /// Returns, in order, the states that transitions with ε on one side lead to from `pending`.
-    /// `seen` is all false before and after.
-    fn silent_closure(
-        &self,
-        mut pending: Vec<StateId>,
-        side: Side,
-        seen: &mut [bool],
-    ) -> Vec<StateId> {
-        let mut subset = Vec::new();
-        while let Some(state) = pending.pop() {
-            if std::mem::replace(&mut seen[state.index()], true) {
-                continue;
+    /// Makes the transitions of a set from the labels and the destinations of those of its members.
+    fn follow(
+        &mut self,
+        moves: &mut [(Label, StateId)],
+        cover: Cover,
+        transitions: &mut Vec<Transition<W>>,
+    ) -> Result<()> {
+        self.budget.spend(moves.len() / 4)?;
+        moves.sort_unstable_by_key(|&(label, _)| label);
+        let has_class = moves.last().is_some_and(|(label, _)| label.is_class());
+        let runs = moves.chunk_by(|one, other| one.0 == other.0);
+        let mut add = |label, next| {
+            transitions.push(Transition::new(label, Label::COPY, W::one(), next));
+        };
+        if cover == Cover::Labels && !has_class {
+            for alike in runs {
+                add(alike[0].0, self.state(alike.iter().map(|&(_, next)| next))?);
             }
-            subset.push(state);
-            for transition in self.transitions(state) {
-                if transition.label(side).is_epsilon() {
-                    pending.push(transition.next);
+            return Ok(());
+        }
+        let named = runs.map(|alike| (alike[0].0, alike.iter().map(|&(_, next)| next).collect()));
+        for (label, targets) in split_labels(named.collect(), cover) {
+            self.budget.spend(1 + targets.len() / 4)?;
+            add(label, self.state(targets.into_iter())?);
+        }
+        Ok(())
+    }
+
+    /// Returns the state for some states and all that they lead to by ε.
+    fn state(&mut self, targets: impl Iterator<Item = StateId>) -> Result<StateId> {
+        self.members.clear();
+        self.members.extend(targets);
+        if !self.is_member.is_empty() {
+            self.close()?;
+        }
+        self.members.sort_unstable();
+        self.members.dedup();
+        if let Some(known) = self.sets.find(&self.members[..]) {
+            return Ok(StateId(known));
+        }
+        self.budget.spend(1 + self.members.len())?;
+        Ok(StateId(self.sets.number(self.members[..].into())))
+    }
+
+    /// Adds the states that the members lead to by ε.
+    fn close(&mut self) -> Result<()> {
+        self.members.retain(|state| !std::mem::replace(&mut self.is_member[state.index()], true));
+        let mut done = 0;
+        while let Some(&state) = self.members.get(done) {
+            for transition in self.machine.transitions(state) {
+                if transition.label(self.side).is_epsilon()
+                    && !std::mem::replace(&mut self.is_member[transition.next.index()], true)
+                {
+                    self.members.push(transition.next);
                 }
             }
+            done += 1;
         }
-        for state in &subset {
-            seen[state.index()] = false;
+        for state in &self.members {
+            self.is_member[state.index()] = false;
         }
-        subset.sort_unstable();
-        subset
+        self.budget.spend(done / 2)
     }
 }
 

@@ -127,6 +127,13 @@ impl<W: Weight> Transducer<W> {
     /// Returns an equivalent deterministic machine. This one must be trim and have no ε:ε
     /// transition.
     pub fn determinize(&self, determinism: Determinism, limit: Cap) -> Result<Self> {
+        // Then nothing is ever owed, and a subset is only its states.
+        if W::SEMIRING.is_selective()
+            && self.is_acceptor()
+            && self.weights().all(|weight| *weight == W::one())
+        {
+            return self.support_within(limit);
+        }
         let mut first = Determinizer::new(self, determinism, limit, Attempt::First);
         let failure = match first.finish() {
             Err(failure) if first.is_ambiguous && first.has_drifting_weights => failure,
