@@ -27,9 +27,10 @@ impl<W: Weight> Joined<'_, W> {
     /// another path.
     fn admits(&self, transition: &Transition<W>) -> bool {
         let example = self.example;
-        let write_alike = example.output == transition.output
-            || (example.is_identity() && transition.is_identity());
-        if example.next != transition.next || example.weight != transition.weight || !write_alike {
+        if example.next != transition.next
+            || example.weight != transition.weight
+            || !example.writes_like(transition)
+        {
             return false;
         }
         if let Some(class) = transition.input.class() {

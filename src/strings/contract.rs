@@ -22,7 +22,7 @@ impl<W: Weight> Transducer<W> {
     /// Counts the transitions into each state, an initial weight counting as one.
     pub fn ways_in(&self) -> Vec<u32> {
         let mut ways = vec![0; self.state_count()];
-        for (state, _) in self.initial() {
+        for state in self.starts() {
             ways[state.index()] += 1;
         }
         for transition in self.all_transitions() {

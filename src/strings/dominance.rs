@@ -61,10 +61,8 @@ impl<W: Weight> Dominance<W> {
             }
             let mut answers = Groups::default();
             for taken in machine.transitions(other) {
-                let alike = machine
-                    .transitions(leader)
-                    .iter()
-                    .filter(|own| own.input == taken.input && own.output == taken.output);
+                let alike =
+                    machine.transitions(leader).iter().filter(|own| own.has_labels_of(taken));
                 answers.push(alike.map(|own| Answer {
                     ratio: own.weight.divide(&taken.weight),
                     next: pairs.number((own.next, taken.next)) as usize,

@@ -55,7 +55,7 @@ impl<'a, W: Weight> Nearby<'a, W> {
         let can_gain = |weight: &W| weight.rank(&W::one()).is_gt();
         if machine.state_count() < LEAST_STATES
             || machine.is_acyclic()
-            || machine.weights().any(W::is_negative)
+            || machine.is_signed()
             || machine.weights().skip(machine.initial().len()).any(can_gain)
         {
             return None;

@@ -13,11 +13,6 @@ use crate::weight::Weight;
 /// A state is crowded if more of its transitions than this have the same labels.
 const CROWD: usize = 32;
 
-/// Tells whether two transitions read and write the same.
-fn are_alike<W>(one: &Transition<W>, other: &Transition<W>) -> bool {
-    one.input == other.input && one.output == other.output
-}
-
 impl<W: Weight> Transducer<W> {
     /// Composes like [`Self::compose`], after merging the prefixes of two crowded machines.
     pub(super) fn compose_merged(&self, right: &Self) -> Result<Self> {
@@ -33,7 +28,7 @@ impl<W: Weight> Transducer<W> {
     /// Whether some state has many transitions with the same labels.
     fn is_crowded(&self) -> bool {
         self.states().any(|state| {
-            self.transitions(state).windows(CROWD + 1).any(|run| are_alike(&run[0], &run[CROWD]))
+            self.transitions(state).windows(CROWD + 1).any(|run| run[0].has_labels_of(&run[CROWD]))
         })
     }
 
@@ -50,8 +45,8 @@ impl<W: Weight> Transducer<W> {
                 pending.push((state, vec![(state, W::one())]));
             }
         };
-        for (state, _) in self.initial() {
-            meet(*state, &mut pending);
+        for state in self.starts() {
+            meet(state, &mut pending);
         }
 
         let mut private = Vec::new();
@@ -72,7 +67,7 @@ impl<W: Weight> Transducer<W> {
                 }
             }
             private.sort_by_key(|transition| (transition.input, transition.output));
-            for alike in private.chunk_by(are_alike) {
+            for alike in private.chunk_by(Transition::has_labels_of) {
                 let merged = alike[0].next;
                 builder.add(source, alike[0].redirected(W::one(), merged));
                 pending.push((

@@ -6,7 +6,7 @@
 //! transitions into the others make up for that factor.
 
 use super::partition::{self, Edge};
-use super::{StateId, Transducer};
+use super::{StateId, Transducer, Transition};
 use crate::base::{Groups, Numbering};
 use crate::weight::{Keys, Rounding, Weight};
 
@@ -49,7 +49,7 @@ impl<W: Weight> Transducer<W> {
 
     /// Merges the states of a trim machine that have the same paths up to a constant factor.
     pub(super) fn merge_proportional(&self) -> Self {
-        if self.weights().all(|weight| *weight == W::one()) {
+        if self.is_unweighted() {
             return self.reduce();
         }
         self.quotient(Some(&self.first_path_weights()))
@@ -106,10 +106,7 @@ impl<W: Weight> Transducer<W> {
         let mut names = Numbering::default();
         let mut letters = Vec::with_capacity(self.all_transitions().len());
         for state in self.states() {
-            let runs = self
-                .transitions(state)
-                .chunk_by(|one, other| one.input == other.input && one.output == other.output);
-            for run in runs {
+            for run in self.transitions(state).chunk_by(Transition::has_labels_of) {
                 // Counting a state's transitions with the same labels makes any machine
                 // deterministic.
                 for (transition, repeat) in run.iter().zip(0_u32..) {

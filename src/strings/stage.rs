@@ -65,10 +65,8 @@ impl<W: Weight> Stage<W> {
     #[inline]
     pub fn lookup(&self) -> Option<&Lookup<W>> {
         let Self::Machine(own) = self else { return None };
-        let index = || {
-            let is_signed = own.flagged.machine().weights().any(W::is_negative);
-            (!is_signed).then(|| Lookup::new(own.flagged.clone()))
-        };
+        let index =
+            || (!own.flagged.machine().is_signed()).then(|| Lookup::new(own.flagged.clone()));
         own.lookup.get_or_init(index).as_ref()
     }
 
@@ -96,9 +94,7 @@ impl<W: Weight> Stage<W> {
         match own.search() {
             None => own.flagged.restrict(Side::Input, lattice),
             // Where all paths tie, a beam would only cost time.
-            Some(search)
-                if search.is_unweighted && lattice.weights().all(|weight| *weight == W::one()) =>
-            {
+            Some(search) if search.is_unweighted && lattice.is_unweighted() => {
                 lattice.compose(search.machine())
             }
             Some(search) => lattice.compose_in_beam(search.machine(), beam),

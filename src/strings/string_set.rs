@@ -40,7 +40,7 @@ impl<W: Weight> Transducer<W> {
         let mut found = Vec::new();
         let mut prefix = Vec::new();
         let mut pending = Vec::new();
-        for &(state, _) in self.initial() {
+        for state in self.starts() {
             pending.push(Branch { length: 0, symbol: None, state });
         }
         while let Some(Branch { length, symbol, state }) = pending.pop() {
@@ -76,7 +76,7 @@ impl<W: Weight> Transducer<W> {
             state = only.next;
         }
         let is_whole = self.transitions(state).is_empty();
-        (is_whole && self.weights().all(|weight| *weight == W::one())).then_some(symbols)
+        (is_whole && self.is_unweighted()).then_some(symbols)
     }
 }
 

@@ -121,6 +121,11 @@ impl<W: Weight> Transducer<W> {
         &self.initial
     }
 
+    /// Returns the initial states without their weights.
+    pub fn starts(&self) -> impl Iterator<Item = StateId> {
+        self.initial.iter().map(|&(state, _)| state)
+    }
+
     /// Returns the weight of ending in a state, which is zero if it is not final.
     #[inline]
     pub fn final_weight(&self, state: StateId) -> &W {
@@ -170,6 +175,17 @@ impl<W: Weight> Transducer<W> {
         initial.chain(finals).chain(transitions)
     }
 
+    /// Whether some weight is negative.
+    pub fn is_signed(&self) -> bool {
+        self.weights().any(W::is_negative)
+    }
+
+    /// Whether every weight is one.
+    pub fn is_unweighted(&self) -> bool {
+        let one = W::one();
+        self.weights().all(|weight| *weight == one)
+    }
+
     /// Returns the transitions of a state that read nothing.
     #[inline]
     pub fn reading_nothing(&self, state: StateId) -> &[Transition<W>] {
@@ -196,13 +212,9 @@ impl<W: Weight> Transducer<W> {
     /// Tells for each state whether it has only one way in, and a way out that writes nothing.
     pub(super) fn silent_links(&self) -> &[bool] {
         self.silent_links.get_or_init(|| {
-            let mut entries = vec![0_u8; self.state_count()];
-            let initial = self.initial.iter().map(|&(state, _)| state);
-            for state in initial.chain(self.all_transitions().iter().map(|step| step.next)) {
-                entries[state.index()] = entries[state.index()].saturating_add(1);
-            }
+            let ways_in = self.ways_in();
             let is_link = |state: StateId| {
-                entries[state.index()] == 1
+                ways_in[state.index()] == 1
                     && self.transitions(state).iter().any(|step| step.output.is_epsilon())
             };
             self.states().map(is_link).collect()
@@ -213,7 +225,7 @@ impl<W: Weight> Transducer<W> {
     /// keeps its numbers; any other is numbered breadth first.
     pub fn shown_order(&self) -> Numbering<StateId> {
         let mut numbers = Numbering::default();
-        for &(state, _) in self.initial() {
+        for state in self.starts() {
             numbers.number(state);
         }
         if numbers.keys().first() != Some(&StateId(0)) {
@@ -314,7 +326,7 @@ impl<W: Weight> Transducer<W> {
                 entered[transition.next.index()] = true;
             }
         }
-        for (state, _) in &self.initial {
+        for state in self.starts() {
             entered[state.index()] = true;
         }
         entered
@@ -331,8 +343,7 @@ impl<W: Weight> Transducer<W> {
         let sources = self.predecessors();
         let finals = self.finals().map(|(state, _)| state);
         let useful = reachable(count, finals, |state| sources[state.index()].iter().copied());
-        let initial =
-            self.initial.iter().map(|&(state, _)| state).filter(|state| useful[state.index()]);
+        let initial = self.starts().filter(|state| useful[state.index()]);
         reachable(count, initial, |state| {
             let successors = self.transitions(state).iter().map(|transition| transition.next);
             successors.filter(|next| useful[next.index()])

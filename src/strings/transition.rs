@@ -47,6 +47,17 @@ impl<W> Transition<W> {
         self.output == Label::COPY || (self.input == self.output && !self.input.is_class())
     }
 
+    /// Whether it has the same two labels as another.
+    #[inline]
+    pub(super) fn has_labels_of(&self, other: &Self) -> bool {
+        self.input == other.input && self.output == other.output
+    }
+
+    /// Whether it and another have the same output, or both write just what they read.
+    pub(super) fn writes_like(&self, other: &Self) -> bool {
+        self.output == other.output || (self.is_identity() && other.is_identity())
+    }
+
     /// Whether it can write `output` on reading `input`.
     #[inline]
     pub fn writes(&self, input: Symbol, output: Symbol) -> bool {

@@ -97,9 +97,7 @@ impl<W: Weight> Lag<W> {
         second: &Transition<W>,
         outputs: Outputs,
     ) -> Option<(Label, Self)> {
-        let write_alike =
-            first.output == second.output || (first.is_identity() && second.is_identity());
-        if outputs == Outputs::InLabels && !write_alike {
+        if outputs == Outputs::InLabels && !first.writes_like(second) {
             return None;
         }
         let read = match (first.input.is_epsilon(), second.input.is_epsilon()) {

@@ -29,7 +29,7 @@ type Plain = Transducer<Boolean>;
 impl<W: Weight> Transducer<W> {
     /// Returns the same states and transitions without weights.
     fn unweighted(&self) -> Plain {
-        let initial = self.initial().iter().map(|&(state, _)| (state, Boolean::one())).collect();
+        let initial = self.starts().map(|state| (state, Boolean::one())).collect();
         let ending = |state| if self.is_final(state) { Boolean::one() } else { Boolean::zero() };
         let outgoing = |state| {
             self.transitions(state).iter().map(|step| step.redirected(Boolean::one(), step.next))
@@ -69,7 +69,7 @@ impl<W: Weight> Transducer<W> {
 impl Plain {
     /// Returns the labels that the shortest path from a start to a state reads.
     fn input_to(&self, goal: StateId) -> Vec<Label> {
-        let starts: Vec<StateId> = self.initial().iter().map(|&(state, _)| state).collect();
+        let starts: Vec<StateId> = self.starts().collect();
         self.shortest_input(&starts, &|state| state == goal)
     }
 

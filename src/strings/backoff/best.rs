@@ -76,7 +76,7 @@ impl<W: Weight> Backoff<W> {
     /// which has no negative weight. Returns nothing if there is none, or if the lattice has a cycle,
     /// a class or a negative weight.
     pub fn best_after(&self, lattice: &Transducer<W>, beam: &mut Beam) -> Option<(W, Vec<Symbol>)> {
-        if lattice.has_classes() || lattice.weights().any(W::is_negative) {
+        if lattice.has_classes() || lattice.is_signed() {
             return None;
         }
         let mut search = Search {

@@ -91,8 +91,7 @@ impl<W: Weight> Transducer<W> {
 /// Compares two acceptors in `real`, where machines need not have a small deterministic form.
 fn compare_real<W: Weight>(left: &Transducer<W>, right: &Transducer<W>) -> Result<Finding> {
     // The subset construction would take what rounding leaves of cancelling paths for a weight.
-    let may_cancel =
-        !W::SEMIRING.is_exact() && left.weights().chain(right.weights()).any(W::is_negative);
+    let may_cancel = !W::SEMIRING.is_exact() && (left.is_signed() || right.is_signed());
     if !may_cancel {
         let limit = 8 * (left.size() + right.size()) + 10_000;
         match side_by_side::compare(left, right, limit.into()) {

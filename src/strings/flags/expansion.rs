@@ -241,9 +241,8 @@ impl<W: Weight> Flagged<W> {
         if let Some(small) = self.expand_if_small()? {
             return choose(&small);
         }
-        let is_signed = self.machine.weights().any(W::is_negative);
         match self.costs_to_end(&|weight| -weight.score()) {
-            Ok(costs) if !is_signed => self.best_by_estimate(count, choose, &costs),
+            Ok(costs) if !self.machine.is_signed() => self.best_by_estimate(count, choose, &costs),
             _ => choose(&*self.expand()?),
         }
     }
