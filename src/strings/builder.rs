@@ -104,6 +104,18 @@ impl<W: Weight> Builder<W> {
     }
 }
 
+impl<W: Weight> Transducer<W> {
+    /// Returns a builder with the same states, initial and final weights, and no transitions.
+    pub fn skeleton(&self) -> Builder<W> {
+        let mut builder = Builder::with_states(self.state_count());
+        builder.initial = self.initial().to_vec();
+        for (state, weight) in self.finals() {
+            builder.add_final(state, weight.clone());
+        }
+        builder
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

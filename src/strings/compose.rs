@@ -142,7 +142,7 @@ impl<W: Weight> Transducer<W> {
         if composer.open_sums.iter().any(|state| live[state.index()]) {
             return Err(Failure::OpenSum);
         }
-        Ok(result.restrict(&live))
+        Ok(result.keep_states(&live))
     }
 
     /// Composes like [`Self::compose`], but keeps only what lies within a beam, if this is a lattice.

@@ -12,23 +12,11 @@ impl<W: Weight> Transducer<W> {
     pub fn contract(self, pinned: usize) -> Self {
         let live = self.live_states();
         let pinned = live.iter().take(pinned).filter(|&&live| live).count();
-        let machine = self.restrict(&live);
+        let machine = self.keep_states(&live);
         if !machine.has_epsilon() {
             return machine;
         }
         machine.absorb_successors(pinned).skip_relays(pinned).trim()
-    }
-
-    /// Counts the transitions into each state, an initial weight counting as one.
-    pub fn ways_in(&self) -> Vec<u32> {
-        let mut ways = vec![0; self.state_count()];
-        for state in self.starts() {
-            ways[state.index()] += 1;
-        }
-        for transition in self.all_transitions() {
-            ways[transition.next.index()] += 1;
-        }
-        ways
     }
 
     /// Where an ε-transition is the only way into a state, gives all that the state does to the

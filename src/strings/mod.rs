@@ -30,6 +30,7 @@ mod export;
 mod flags;
 mod fragments;
 mod frontier;
+mod graph;
 mod lexicon;
 mod machine;
 mod members;
@@ -66,6 +67,7 @@ pub use beam::Beam;
 pub use builder::Builder;
 pub use flags::{Disallowing, Flagged};
 pub use fragments::{Fragment, Fragments, LanguageModel};
+pub use graph::ranks;
 pub use lexicon::Entries;
 pub use machine::{Shape, StringMachine};
 pub use merge::summed;
@@ -74,7 +76,7 @@ pub use regex::{parse_regex, regex};
 pub use rewrite::{Direction, Matches, RewriteRule, boundaries, rewrite};
 pub use rewriter::{Outputs, Rejection, Rewriter, Wanted};
 pub use trace::{Course, Stage, Trace};
-pub use transducer::{StateId, Transducer, ranks};
+pub use transducer::{StateId, Transducer};
 pub use transition::Transition;
 
 /// One of the two tapes of a transducer.

@@ -8,16 +8,6 @@ use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
 
 impl<W: Weight> Transducer<W> {
-    /// Returns a builder with the same states, initial and final weights, and no transitions.
-    pub fn skeleton(&self) -> Builder<W> {
-        let mut builder = Builder::with_states(self.state_count());
-        builder.initial = self.initial().to_vec();
-        for (state, weight) in self.finals() {
-            builder.add_final(state, weight.clone());
-        }
-        builder
-    }
-
     /// Puts one symbol in place of each open class that holds it, and that lies within `class`.
     pub fn with_symbol_for(&self, class: Label, symbol: Symbol) -> Self {
         let open: FxHashSet<Label> = self.labels().filter(|label| label.is_class()).collect();
@@ -45,10 +35,8 @@ impl<W: Weight> Transducer<W> {
         for (state, weight) in self.initial() {
             builder.add_final(*state, weight.clone());
         }
-        for state in self.states() {
-            for transition in self.transitions(state) {
-                builder.add(transition.next, transition.leading_to(state));
-            }
+        for (state, transition) in self.edges() {
+            builder.add(transition.next, transition.leading_to(state));
         }
         builder.finish()
     }

@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
-use super::{Builder, Side, Transition};
-use crate::base::{Groups, Numbering, Result, acyclic_post_order, id, limits, post_order};
+use super::{Builder, Side, Transition, ranks};
+use crate::base::{Groups, Result, id, limits};
 use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
 
@@ -221,81 +221,12 @@ impl<W: Weight> Transducer<W> {
         })
     }
 
-    /// Returns the numbers that the states are shown with. A machine that starts in its first state
-    /// keeps its numbers; any other is numbered breadth first.
-    pub fn shown_order(&self) -> Numbering<StateId> {
-        let mut numbers = Numbering::default();
-        for state in self.starts() {
-            numbers.number(state);
-        }
-        if numbers.keys().first() != Some(&StateId(0)) {
-            let mut done = 0;
-            while let Some(&state) = numbers.keys().get(done) {
-                for transition in self.transitions(state) {
-                    numbers.number(transition.next);
-                }
-                done += 1;
-            }
-        }
-        for state in self.states() {
-            numbers.number(state);
-        }
-        numbers
-    }
-
-    /// Returns the states, each before those that the chosen transitions lead to, unless these form
-    /// a cycle.
-    pub fn topological_order(
-        &self,
-        chosen: impl Fn(StateId, &Transition<W>) -> bool,
-    ) -> Option<Vec<StateId>> {
-        let successors = |state| {
-            let chosen = &chosen;
-            let state = StateId::at(state);
-            let followed = self.transitions(state).iter().filter(move |step| chosen(state, step));
-            followed.map(|transition| transition.next.index())
-        };
-        let order =
-            acyclic_post_order(self.state_count(), (0..self.state_count()).rev(), successors)?;
-        Some(order.into_iter().rev().map(StateId::at).collect())
-    }
-
-    /// Returns all states, each after those that it leads to, as far as cycles allow.
-    pub(super) fn successors_first(&self) -> Vec<usize> {
-        let successors = |state| {
-            self.transitions(StateId::at(state)).iter().map(|transition| transition.next.index())
-        };
-        let (order, _) = post_order(self.state_count(), 0..self.state_count(), successors);
-        order
-    }
-
-    /// Returns the states that can be reached from `roots` without reading anything.
-    pub(super) fn reached_silently(&self, roots: impl Iterator<Item = StateId>) -> Vec<usize> {
-        let successors = |state| {
-            let silent = self.reading_nothing(StateId::at(state));
-            silent.iter().map(|transition| transition.next.index())
-        };
-        let (reached, _) = post_order(self.state_count(), roots.map(StateId::index), successors);
-        reached
-    }
-
-    /// Returns, for each state, the source of every transition into it.
-    pub(super) fn predecessors(&self) -> Groups<StateId> {
-        let reversed = self.edges().map(|(state, transition)| (transition.next.index(), state));
-        Groups::collect(self.state_count(), reversed)
-    }
-
     /// Returns a number for each state that every ε:ε transition increases, unless those form a
     /// cycle.
     pub fn epsilon_ranks(&self) -> Option<&[u32]> {
         let ranks =
             || Some(ranks(&self.topological_order(|_, transition| transition.is_epsilon())?));
         self.epsilon_ranks.get_or_init(ranks).as_deref()
-    }
-
-    /// Whether no path comes back to a state.
-    pub fn is_acyclic(&self) -> bool {
-        self.topological_order(|_, _| true).is_some()
     }
 
     /// Whether it has finitely many paths, with no class on them.
@@ -318,36 +249,9 @@ impl<W: Weight> Transducer<W> {
             .flat_map(|transition| Side::BOTH.map(|side| transition.label(side)))
     }
 
-    /// Tells for each state whether it is initial or one of the chosen transitions leads to it.
-    pub fn entered_by(&self, chosen: impl Fn(&Transition<W>) -> bool) -> Vec<bool> {
-        let mut entered = vec![false; self.state_count()];
-        for transition in self.all_transitions() {
-            if chosen(transition) {
-                entered[transition.next.index()] = true;
-            }
-        }
-        for state in self.starts() {
-            entered[state.index()] = true;
-        }
-        entered
-    }
-
     /// Whether every transition writes just what it reads.
     pub fn is_acceptor(&self) -> bool {
         self.all_transitions().iter().all(Transition::is_identity)
-    }
-
-    /// Tells for each state whether it lies on a path from an initial to a final state.
-    pub fn live_states(&self) -> Vec<bool> {
-        let count = self.state_count();
-        let sources = self.predecessors();
-        let finals = self.finals().map(|(state, _)| state);
-        let useful = reachable(count, finals, |state| sources[state.index()].iter().copied());
-        let initial = self.starts().filter(|state| useful[state.index()]);
-        reachable(count, initial, |state| {
-            let successors = self.transitions(state).iter().map(|transition| transition.next);
-            successors.filter(|next| useful[next.index()])
-        })
     }
 
     /// Replaces each transition by what `change` makes of it, whose weight must not be zero.
@@ -371,11 +275,11 @@ impl<W: Weight> Transducer<W> {
     /// Removes the states that are not live.
     pub fn trim(self) -> Self {
         let live = self.live_states();
-        self.restrict(&live)
+        self.keep_states(&live)
     }
 
     /// Keeps only the chosen states, in the same order.
-    pub(super) fn restrict(self, chosen: &[bool]) -> Self {
+    pub(super) fn keep_states(self, chosen: &[bool]) -> Self {
         debug_assert_eq!(chosen.len(), self.state_count());
         if chosen.iter().all(|&kept| kept) {
             return self;
@@ -396,15 +300,6 @@ impl<W: Weight> Transducer<W> {
     }
 }
 
-/// Returns each state's position in an order of all states.
-pub fn ranks(order: &[StateId]) -> Vec<u32> {
-    let mut ranks = vec![0; order.len()];
-    for (state, rank) in order.iter().zip(0..) {
-        ranks[state.index()] = rank;
-    }
-    ranks
-}
-
 /// Numbers the chosen states from zero.
 fn renumbered(chosen: &[bool]) -> Vec<Option<StateId>> {
     let mut numbers = vec![None; chosen.len()];
@@ -416,23 +311,6 @@ fn renumbered(chosen: &[bool]) -> Vec<Option<StateId>> {
         }
     }
     numbers
-}
-
-/// Tells for each of `count` states whether it can be reached from one of `roots`.
-fn reachable<I: Iterator<Item = StateId>>(
-    count: usize,
-    roots: impl Iterator<Item = StateId>,
-    neighbors: impl Fn(StateId) -> I,
-) -> Vec<bool> {
-    let mut seen = vec![false; count];
-    let mut is_new = |state: &StateId| !std::mem::replace(&mut seen[state.index()], true);
-    let mut queue: Vec<StateId> = roots.filter(&mut is_new).collect();
-    let mut done = 0;
-    while let Some(&state) = queue.get(done) {
-        queue.extend(neighbors(state).filter(&mut is_new));
-        done += 1;
-    }
-    seen
 }
 
 /// Fails if a machine with so many states and transitions is over the limit.
