@@ -9,9 +9,10 @@
 //! The work is that of the lattice's states times the width, however large the machine is.
 
 use std::collections::BinaryHeap;
-use std::vec::Drain;
 
-use super::{StateId, Transducer, Transition};
+use super::transducer::check_size;
+use super::unfolding::Unfolding;
+use super::{StateId, Transducer};
 use crate::base::{Groups, Result, limits};
 use crate::forest::Ranked;
 use crate::weight::Weight;
@@ -66,16 +67,6 @@ impl Beam {
     }
 }
 
-/// A product whose pairs are numbered as they are met, and expanded on demand.
-pub(super) trait Unfolding<W> {
-    /// Returns the initial pairs, each with its weight.
-    fn initial(&mut self) -> Result<Vec<(StateId, W)>>;
-    /// Returns the final weight and the transitions of a pair.
-    fn expand(&mut self, pair: StateId) -> (W, Drain<'_, Transition<W>>);
-    /// Returns a pair's state in the lattice.
-    fn lattice_state(&self, pair: StateId) -> StateId;
-}
-
 /// The pairs that have been met.
 struct Agenda<W> {
     /// The weight of the best path into each pair.
@@ -96,7 +87,7 @@ impl<W: Weight> Agenda<W> {
         }
         if weight.rank(&self.before[pair.index()]).is_gt() {
             self.before[pair.index()] = weight.clone();
-            self.waiting[product.lattice_state(pair).index()].push(Ranked { weight, item: pair });
+            self.waiting[product.left_state(pair).index()].push(Ranked { weight, item: pair });
         }
     }
 }
@@ -109,7 +100,7 @@ pub(super) fn within<W: Weight>(
 ) -> Result<Transducer<W>> {
     let waiting = order.iter().map(|_| BinaryHeap::new()).collect();
     let mut agenda = Agenda { before: Vec::new(), numbers: Vec::new(), waiting };
-    let mut initial = product.initial()?;
+    let mut initial = product.initial((&limits::TRANSDUCER_SIZE).into())?;
     for (pair, weight) in &initial {
         agenda.offer(product, *pair, weight.magnitude());
     }
@@ -140,7 +131,7 @@ pub(super) fn within<W: Weight>(
             finals.push(final_weight);
             last = weight;
             let size = finals.len() + transitions.items().len();
-            super::transducer::check_size(size, &limits::TRANSDUCER_SIZE)?;
+            check_size(size, &limits::TRANSDUCER_SIZE)?;
         }
         agenda.waiting[state.index()] = BinaryHeap::new();
     }

@@ -33,11 +33,12 @@
 
 use std::vec::Drain;
 
-use super::beam::{self, Beam, Unfolding};
+use super::beam::{self, Beam};
 use super::relabel::ways_to_fill;
 use super::transducer::check_size;
+use super::unfolding::{self, Unfolding};
 use super::{Side, StateId, Transducer, Transition};
-use crate::base::{Failure, Groups, Numbering, Result, limits};
+use crate::base::{Failure, Numbering, Result, limits};
 use crate::symbol::Label;
 use crate::weight::Weight;
 
@@ -117,24 +118,12 @@ impl<W: Weight> Transducer<W> {
     /// Composes like [`Self::compose`], but fails once the result outgrows `limit`.
     pub fn compose_within(&self, right: &Self, limit: limits::Cap) -> Result<Self> {
         let mut composer = Composer::new(self, right);
-        let initial = composer.initial_pairs(limit)?;
-
-        // An array that grows leaves its old copies in memory for a while, whereas room that is
-        // never touched is free.
         let room = (4 * (self.size() + right.size()))
             .min(100 * self.size().min(right.size()))
             .min(limit.size / 8);
-        let mut finals = Vec::with_capacity(room / 2);
-        let mut transitions = Groups::with_capacity(room);
-        while finals.len() < composer.pairs.len() {
-            let (final_weight, outgoing) = composer.expand(StateId::at(finals.len()));
-            finals.push(final_weight);
-            transitions.push(outgoing);
-            check_size(composer.pairs.len() + transitions.items().len(), limit)?;
-        }
+        let mut result = unfolding::whole(&mut composer, room, limit)?;
         drop(composer.pairs);
 
-        let mut result = Self::new(initial, finals, transitions);
         if !composer.large_sums.is_empty() {
             result = result.with_ladders(&composer.large_sums, limit)?;
         }
@@ -185,8 +174,17 @@ impl<W: Weight> Transducer<W> {
 }
 
 impl<W: Weight> Unfolding<W> for Composer<'_, W> {
-    fn initial(&mut self) -> Result<Vec<(StateId, W)>> {
-        self.initial_pairs((&limits::TRANSDUCER_SIZE).into())
+    /// Pairs each initial state of one machine with each of the other.
+    fn initial(&mut self, limit: limits::Cap) -> Result<Vec<(StateId, W)>> {
+        let mut initial = Vec::new();
+        for (left_state, left_weight) in self.left.initial() {
+            check_size(initial.len() + self.right.initial().len(), limit)?;
+            for (right_state, right_weight) in self.right.initial() {
+                let state = self.state(*left_state, *right_state, Turn::Either);
+                initial.push((state, left_weight.times(right_weight)));
+            }
+        }
+        Ok(initial)
     }
 
     #[inline]
@@ -202,7 +200,12 @@ impl<W: Weight> Unfolding<W> for Composer<'_, W> {
         )
     }
 
-    fn lattice_state(&self, pair: StateId) -> StateId {
+    #[inline]
+    fn pair_count(&self) -> usize {
+        self.pairs.len()
+    }
+
+    fn left_state(&self, pair: StateId) -> StateId {
         self.pairs.keys()[pair.index()].parts().0
     }
 }
@@ -225,19 +228,6 @@ impl<'a, W: Weight> Composer<'a, W> {
     #[inline]
     fn state(&mut self, left: StateId, right: StateId, turn: Turn) -> StateId {
         StateId(self.pairs.number(Pair::new(left, right, turn)))
-    }
-
-    /// Pairs each initial state of one machine with each of the other.
-    fn initial_pairs(&mut self, limit: limits::Cap) -> Result<Vec<(StateId, W)>> {
-        let mut initial = Vec::new();
-        for (left_state, left_weight) in self.left.initial() {
-            check_size(initial.len() + self.right.initial().len(), limit)?;
-            for (right_state, right_weight) in self.right.initial() {
-                let state = self.state(*left_state, *right_state, Turn::Either);
-                initial.push((state, left_weight.times(right_weight)));
-            }
-        }
-        Ok(initial)
     }
 
     /// Collects the transitions of a pair in `outgoing`.

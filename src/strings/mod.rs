@@ -59,6 +59,7 @@ mod trace;
 mod transducer;
 mod transition;
 mod twins;
+mod unfolding;
 mod unweighted;
 mod utf8;
 mod witness;

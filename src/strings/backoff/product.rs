@@ -16,9 +16,9 @@ use rustc_hash::FxHashMap;
 
 use super::forks::{Branch, ForkId, Forks, Target};
 use super::{Backoff, GramId};
-use crate::base::{Groups, Numbering, Result, limits};
-use crate::strings::beam::{self, Beam, Unfolding};
-use crate::strings::transducer::check_size;
+use crate::base::{Numbering, Result, limits};
+use crate::strings::beam::{self, Beam};
+use crate::strings::unfolding::{self, Unfolding};
 use crate::strings::{Side, StateId, Transducer, Transition};
 use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
@@ -106,24 +106,14 @@ impl<'a, W: Weight> Unfolder<'a, W> {
 
     /// Builds the whole product.
     fn build(machine: &'a Transducer<W>, model: &'a Backoff<W>) -> Result<Transducer<W>> {
-        let mut unfolder = Self::new(machine, model, NARROW);
-        let initial = unfolder.initial()?;
-        let mut finals = Vec::new();
-        let mut transitions = Groups::default();
-        while finals.len() < unfolder.product.pairs.len() {
-            let (final_weight, outgoing) = unfolder.expand(StateId::at(finals.len()));
-            finals.push(final_weight);
-            transitions.push(outgoing);
-            let size = unfolder.product.pairs.len() + transitions.items().len();
-            check_size(size, &limits::TRANSDUCER_SIZE)?;
-        }
-        drop(unfolder);
-        Ok(Transducer::new(initial, finals, transitions).trim())
+        let limit = (&limits::TRANSDUCER_SIZE).into();
+        let product = unfolding::whole(&mut Self::new(machine, model, NARROW), 0, limit)?;
+        Ok(product.trim())
     }
 }
 
 impl<W: Weight> Unfolding<W> for Unfolder<'_, W> {
-    fn initial(&mut self) -> Result<Vec<(StateId, W)>> {
+    fn initial(&mut self, _: limits::Cap) -> Result<Vec<(StateId, W)>> {
         let start = Position::History(self.product.model.start());
         let initial = self.product.machine.initial().iter();
         Ok(initial
@@ -137,7 +127,11 @@ impl<W: Weight> Unfolding<W> for Unfolder<'_, W> {
         (final_weight, self.product.outgoing.drain(..))
     }
 
-    fn lattice_state(&self, pair: StateId) -> StateId {
+    fn pair_count(&self) -> usize {
+        self.product.pairs.len()
+    }
+
+    fn left_state(&self, pair: StateId) -> StateId {
         self.product.pairs.keys()[pair.index()].0
     }
 }
