@@ -99,27 +99,25 @@ impl<W: Weight> StringMachine<W> {
             (Some((left, right)), Side::Output) => {
                 left.restrict(side, &right.restrict(side, other)?)
             }
-            (None, _) if self.has_model() => self.restrict_around_models(side, other),
-            (None, _) if self.has_flags() => self.build_with_flags()?.restrict(side, other),
-            (None, Side::Input) => other.compose_merged(&*self.build()?),
-            (None, Side::Output) => self.build()?.compose_merged(other),
+            (None, _) => self.restrict_one(side, other),
         })
     }
 
-    /// Does as [`Self::restrict`] does, and takes a mixture of back-off models apart so that none
-    /// has to be built.
-    fn restrict_around_models(&self, side: Side, other: &Transducer<W>) -> Result<Transducer<W>> {
+    /// Does as [`Self::restrict`] does, for a machine that is no cascade. A mixture of back-off
+    /// models is taken apart, so that none has to be built.
+    fn restrict_one(&self, side: Side, other: &Transducer<W>) -> Result<Transducer<W>> {
         let restricted = |part: &Self| part.restrict(side, other).map(Self::from);
-        match (self.shape(), side) {
-            (Shape::Model(model), _) => model.restrict(other, side.other()),
-            (Shape::Scale(weight, body), _) => {
+        match self.shape() {
+            Shape::Model(model) => model.restrict(other, side.other()),
+            Shape::Scale(weight, body) if self.has_model() => {
                 Assembly::assemble(&restricted(body)?.scale(weight.clone()))
             }
-            (Shape::Sum(terms), _) => {
+            Shape::Sum(terms) if self.has_model() => {
                 Assembly::assemble(&Self::sum(terms.iter().map(restricted).collect::<Result<_>>()?))
             }
-            (_, Side::Input) => other.compose(&*self.build()?),
-            (_, Side::Output) => self.build()?.compose(other),
+            _ if self.keeps_flags() => self.build_with_flags()?.restrict(side, other),
+            _ if side == Side::Input => other.compose_merged(&*self.build()?),
+            _ => self.build()?.compose_merged(other),
         }
     }
 
