@@ -217,18 +217,15 @@ impl<'a, W: Weight> Search<'a, W> {
                 written: transition.output.symbol().unwrap_or_default(),
             });
         }
-        for Descent { history, weight, item, open } in level {
-            if *open != 0 && *history != ROOT {
-                let weight = model
-                    .back_weight(*history)
-                    .map_or_else(|| weight.clone(), |back| weight.times(back));
-                self.descend(Descent {
-                    history: model.link(*history).shorter,
-                    weight,
-                    item: *item,
-                    open: *open,
-                });
+        for &Descent { history, ref weight, item, open } in &*level {
+            if open == 0 || history == ROOT {
+                continue;
             }
+            let weight = match model.back_weight(history) {
+                Some(back_weight) => weight.times(back_weight),
+                None => weight.clone(),
+            };
+            self.descend(Descent { history: model.link(history).shorter, weight, item, open });
         }
     }
 

@@ -107,7 +107,7 @@ impl<'a, W: Weight> Forks<'a, W> {
     fn flat(&mut self, history: GramId) -> Vec<Branch<W>> {
         let model = self.model;
         let listed = model.trie.followers(history);
-        let factor = model.back_weight(history).map_or_else(W::one, W::clone);
+        let factor = model.back_factor(history);
         let mut found = Vec::new();
         if history == ROOT || factor.is_zero() {
             self.push_words(listed, &mut found);

@@ -56,6 +56,11 @@ impl<W: Weight> Backoff<W> {
             .then_some(weight)
     }
 
+    /// Returns the weight of backing off from a history, even if that is one.
+    pub fn back_factor(&self, history: GramId) -> W {
+        self.back_weight(history).map_or_else(W::one, W::clone)
+    }
+
     /// Returns the weight of one of its own words after a history, and the n-gram that lists it.
     #[inline]
     pub fn step(&self, mut history: GramId, word: Symbol) -> Option<(W, GramId)> {
@@ -140,7 +145,7 @@ impl<W: Weight> Backoff<W> {
                 builder.add(source, Transition::new(word, word, weight, state_after(gram)));
             }
             if history != ROOT {
-                let weight = self.back_weight(history).map_or_else(W::one, W::clone);
+                let weight = self.back_factor(history);
                 let shorter = state_after(self.link(history).shorter);
                 builder.add(source, Transition::new(label, Label::EPSILON, weight, shorter));
             }

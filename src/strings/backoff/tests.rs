@@ -182,3 +182,17 @@ fn an_intersection_gives_the_product_of_the_weights() {
     }
     assert!(found > 50, "{found}");
 }
+
+#[test]
+fn a_trie_may_grow_after_it_was_searched() {
+    let [a, b] = ['a', 'b'].map(Symbol::of_char);
+    let mut trie = Trie::with_capacity(0);
+    let first = trie.insert(ROOT, a);
+    assert!(!trie.links()[first.index()].has_followers());
+    assert_eq!(trie.followers(ROOT), [first]);
+
+    let second = trie.insert(ROOT, b);
+    let both = trie.insert(first, b);
+    assert_eq!(trie.links()[both.index()].shorter, second);
+    assert_eq!(trie.followers(ROOT), [first, second]);
+}

@@ -263,7 +263,6 @@ impl Trie {
     /// Finds a word after a history, or adds it. A new one gets the next number.
     #[inline]
     pub fn insert(&mut self, history: GramId, word: Symbol) -> GramId {
-        debug_assert!(self.links.get().is_none(), "the links would be out of date");
         if self.len() > self.capacity {
             self.resize(2 * self.len());
         }
@@ -272,8 +271,17 @@ impl Trie {
             let id = GramId::at(self.len());
             self.grams.push(gram);
             self.slots[free] = self.slot_for(gram, id);
+            self.clear_caches();
             id
         })
+    }
+
+    /// Drops what was worked out from the n-grams and the marks, since those have changed.
+    #[inline]
+    fn clear_caches(&mut self) {
+        self.links.take();
+        self.followers.take();
+        self.unknown_label.take();
     }
 
     /// Finds or adds some n-grams, all at once. `found` gets the number of each.
@@ -311,11 +319,12 @@ impl Trie {
         limits::within(self.len(), &limits::TRANSDUCER_SIZE, "n-grams in a model")
     }
 
-    /// Ends the adding of n-grams, or lets it go on after [`Self::links`] was called.
+    /// Settles how the unknown word is spelt, once all single words are in. Some tools write it in
+    /// capitals.
     pub fn settle(&mut self) {
-        self.links.take();
         if self.find(ROOT, self.marks.unknown).is_none() {
             self.marks.unknown = Symbol::named("<UNK>");
+            self.clear_caches();
         }
     }
 
