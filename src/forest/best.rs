@@ -16,7 +16,7 @@ use super::ranked::Ranked;
 use super::schedule::Outline;
 use super::system::System;
 use super::{EdgeId, Forest};
-use crate::base::{Failure, Result, limits, post_order};
+use crate::base::{Failure, Result, acyclic_post_order, limits};
 use crate::weight::{Rounding, Weight};
 
 /// Dijkstra's algorithm is given up once it has followed each edge so many times, on average.
@@ -274,6 +274,8 @@ fn refuse_cycle<W>(system: &System<W>, chosen: &[Option<usize>]) -> Result<()> {
         let unknowns = chosen[node].into_iter().flat_map(|at| &system.terms[at].unknowns);
         unknowns.map(|&unknown| unknown as usize)
     };
-    let (_, is_cyclic) = post_order(system.size, 0..system.size, needed_by);
-    if is_cyclic { Err(Failure::Unbounded) } else { Ok(()) }
+    match acyclic_post_order(system.size, 0..system.size, needed_by) {
+        Some(_) => Ok(()),
+        None => Err(Failure::Unbounded),
+    }
 }

@@ -120,7 +120,8 @@ fn solve_exactly<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
     for tolerance in [1e-6, 1e-10, 1e-14] {
         let mut guess = Vec::new();
         for value in &estimate {
-            guess.push(W::from_number(&simplest_near(value.0, tolerance)?)?);
+            let fraction = Rational::simplest_near(value.0, tolerance)?;
+            guess.push(W::from_number(&Number::Exact(fraction))?);
         }
         // Of the fixed points, only the least has a Jacobian of spectral radius at most one.
         if apply(system, &guess) == guess
@@ -130,10 +131,4 @@ fn solve_exactly<W: Weight>(system: &System<W>) -> Result<Vec<W>> {
         }
     }
     Err(Failure::IrrationalSum)
-}
-
-/// Returns the simplest fraction within a relative tolerance of a value.
-fn simplest_near(value: Wide, tolerance: f64) -> Result<Number> {
-    let distance = Rational::of_wide(value.abs() * tolerance.into())?;
-    Ok(Number::Exact(Rational::of_wide(value)?.simplest_within(&distance)))
 }

@@ -12,6 +12,35 @@ use crate::base::limits;
 use crate::symbol::{Class, Label, Symbol};
 use crate::weight::Weight;
 
+/// Some labels, split into atoms. ε is an atom of its own.
+pub(super) struct Atoms {
+    /// The number of atoms, apart from ε.
+    count: usize,
+    /// The atoms that make up each label.
+    parts: BTreeMap<Label, Vec<Label>>,
+}
+
+impl Atoms {
+    /// Splits some labels.
+    pub fn new(mut labels: BTreeSet<Label>) -> Self {
+        labels.remove(&Label::EPSILON);
+        let atoms = disjoint(labels.into_iter().map(|label| (label, label)));
+        let count = atoms.len();
+        let mut parts = BTreeMap::from([(Label::EPSILON, vec![Label::EPSILON])]);
+        for (atom, covering) in atoms {
+            for label in covering {
+                parts.entry(label).or_default().push(atom);
+            }
+        }
+        Self { count, parts }
+    }
+
+    /// Returns the atoms that make up one of the labels.
+    pub fn of(&self, label: Label) -> &[Label] {
+        &self.parts[&label]
+    }
+}
+
 /// A class transition, with the transitions that have joined it.
 struct Joined<'a, W> {
     /// The union of their classes.
@@ -50,10 +79,13 @@ impl<W: Weight> Transducer<W> {
         if class_count == 0 {
             return None;
         }
-        let atoms = atoms_of_labels(inputs.collect(), class_count)?;
+        let atoms = Atoms::new(inputs.collect());
+        if class_count * atoms.count > limits::LIST_LENGTH.get() {
+            return None;
+        }
         let mut builder = self.skeleton();
         for (state, transition) in self.edges() {
-            for &atom in &atoms[&transition.input] {
+            for &atom in atoms.of(transition.input) {
                 builder.add(state, transition.relabeled(atom, transition.output));
             }
         }
@@ -87,24 +119,4 @@ impl<W: Weight> Transducer<W> {
         }
         builder.finish()
     }
-}
-
-/// Returns the atoms that make up each label, unless `class_count` transitions for each atom would
-/// be too many.
-fn atoms_of_labels(
-    mut labels: BTreeSet<Label>,
-    class_count: usize,
-) -> Option<BTreeMap<Label, Vec<Label>>> {
-    labels.remove(&Label::EPSILON);
-    let atoms = disjoint(labels.into_iter().map(|label| (label, label)));
-    if class_count * atoms.len() > limits::LIST_LENGTH.get() {
-        return None;
-    }
-    let mut parts = BTreeMap::from([(Label::EPSILON, vec![Label::EPSILON])]);
-    for (atom, covering) in atoms {
-        for label in covering {
-            parts.entry(label).or_default().push(atom);
-        }
-    }
-    Some(parts)
 }

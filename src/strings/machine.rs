@@ -434,9 +434,9 @@ impl<W: Weight> StringMachine<W> {
         self.fold_with(&mut FxHashMap::default(), combine)
     }
 
-    /// Folds like [`Self::fold`], reusing the values that earlier folds over machines still alive
-    /// left in `done`.
-    pub fn fold_with<T: Clone>(
+    /// Folds like [`Self::fold`], but keeps the values that `done` has for some subexpressions, by
+    /// their identity.
+    fn fold_with<T: Clone>(
         &self,
         done: &mut FxHashMap<usize, T>,
         combine: &mut impl FnMut(&Self, Shape<W, T>) -> Result<T>,

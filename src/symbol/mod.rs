@@ -224,10 +224,8 @@ pub fn quote(text: &str, mark: char) -> String {
 
 /// Returns a string as a script would write it. See [`spell`].
 pub fn literal(symbols: &[Symbol], spaced: bool) -> String {
-    quote(
-        &spell(symbols, spaced),
-        if spaced || symbols.iter().any(|symbol| symbol.is_word()) { '\'' } else { '"' },
-    )
+    let mark = if spaced || has_word(symbols) { '\'' } else { '"' };
+    quote(&spell(symbols, spaced), mark)
 }
 
 /// Tells whether a string has a symbol with at least some number. It looks at all of them, which

@@ -105,7 +105,7 @@ impl Semiring {
     }
 
     /// Fails unless a number is one of its weights.
-    pub(crate) fn check(self, number: &Number) -> crate::base::Result<()> {
+    pub(crate) fn check(self, number: &Number) -> Result<()> {
         with_weight!(self, |W| W::from_number(number).map(drop))
     }
 

@@ -136,8 +136,14 @@ impl Rational {
         Ok(Self::of(BigRational::new_raw(raise(self.numerator())?, raise(self.denominator())?)))
     }
 
+    /// Returns a simple fraction that differs from a finite floating number by at most some share.
+    pub fn simplest_near(value: Wide, share: f64) -> Result<Self> {
+        let tolerance = Self::of_wide(value.abs() * share.into())?;
+        Ok(Self::of_wide(value)?.simplest_within(&tolerance))
+    }
+
     /// Returns the first convergent of its continued fraction that lies within `tolerance` of it.
-    pub fn simplest_within(&self, tolerance: &Self) -> Self {
+    fn simplest_within(&self, tolerance: &Self) -> Self {
         let mut numerator = self.numerator().clone();
         let mut denominator = self.denominator().clone();
         // These are the numerators and the denominators of the last two convergents, the later

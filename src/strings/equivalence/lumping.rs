@@ -10,12 +10,12 @@
 //! pushing, removing ε and merging states do. The machines have no ε-transitions. A round takes O(E
 //! log E), and most machines need few.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::VecDeque;
 
 use super::{TOLERANCE, TOLERANCE_PER_SYMBOL};
 use crate::base::{Groups, Numbering, Result, limits};
 use crate::strings::Transducer;
-use crate::strings::subset::disjoint;
+use crate::strings::atoms::Atoms;
 use crate::symbol::Label;
 use crate::weight::{Real, Weight, Wide};
 
@@ -30,8 +30,8 @@ const STEP_TOLERANCE: f64 = TOLERANCE_PER_SYMBOL / (2 * PASSES) as f64;
 struct Edge {
     /// The state that it leaves.
     from: usize,
-    /// The number of its set of symbols.
-    atom: usize,
+    /// Its set of symbols.
+    atom: Label,
     /// The state that it enters.
     to: usize,
     /// Its weight, which is not zero.
@@ -61,18 +61,8 @@ struct Lumps {
 
 /// Whether lumping shows the machines to be equivalent. If not, they still may be.
 pub(super) fn proves_equivalent(machines: [&Transducer<Real>; 2]) -> Result<bool> {
-    let labels: BTreeSet<Label> = machines
-        .iter()
-        .flat_map(|machine| machine.all_transitions())
-        .map(|transition| transition.input)
-        .collect();
-    let mut atoms: BTreeMap<Label, Vec<usize>> = BTreeMap::new();
-    let parts = disjoint(labels.into_iter().map(|label| (label, label)));
-    for (atom, (_, covering)) in parts.iter().enumerate() {
-        for &label in covering {
-            atoms.entry(label).or_default().push(atom);
-        }
-    }
+    let transitions = machines.iter().flat_map(|machine| machine.all_transitions());
+    let atoms = Atoms::new(transitions.map(|transition| transition.input).collect());
     let forward = [Graph::of(machines[0], &atoms)?, Graph::of(machines[1], &atoms)?];
     let backward = forward.clone().map(Graph::reversed);
     for [mut left, mut right] in [forward, backward] {
@@ -88,15 +78,15 @@ pub(super) fn proves_equivalent(machines: [&Transducer<Real>; 2]) -> Result<bool
 }
 
 impl Graph {
-    /// Converts a machine. `atoms` has the sets of symbols that make up each label.
-    fn of(machine: &Transducer<Real>, atoms: &BTreeMap<Label, Vec<usize>>) -> Result<Self> {
+    /// Converts a machine, given the atoms of its labels.
+    fn of(machine: &Transducer<Real>, atoms: &Atoms) -> Result<Self> {
         let mut initial = vec![Wide::ZERO; machine.state_count()];
         for (state, weight) in machine.initial() {
             initial[state.index()] = initial[state.index()] + weight.0;
         }
         let mut edges = Vec::new();
         for (state, transition) in machine.edges() {
-            for &atom in &atoms[&transition.input] {
+            for &atom in atoms.of(transition.input) {
                 edges.push(Edge {
                     from: state.index(),
                     atom,

@@ -118,10 +118,7 @@ fn compare_floating(machines: [&Transducer<Real>; 2]) -> Result<Finding> {
     }
     // A floating weight may stand for the decimal that it prints as, or for a fraction such as 1/3.
     let as_decimal = |weight: &Real| weight.to_number().as_written();
-    let as_fraction = |weight: &Real| {
-        let tolerance = Rational::of_wide(weight.0.abs() * (4.0 * f64::EPSILON).into())?;
-        Ok(Rational::of_wide(weight.0)?.simplest_within(&tolerance))
-    };
+    let as_fraction = |weight: &Real| Rational::simplest_near(weight.0, 4.0 * f64::EPSILON);
     let readings: [basis::Reading<Real>; 2] = [&as_decimal, &as_fraction];
     for reading in readings {
         match basis::compare(machines, reading, &|string| drift::is_witness(machines, string)) {
