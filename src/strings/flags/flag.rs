@@ -28,15 +28,23 @@ pub enum Operation {
     Unify,
 }
 
-/// Each operation has a letter.
-const LETTERS: [(&str, Operation); 6] = [
-    ("P", Operation::Positive),
-    ("N", Operation::Negative),
-    ("R", Operation::Require),
-    ("D", Operation::Disallow),
-    ("C", Operation::Clear),
-    ("U", Operation::Unify),
-];
+impl Operation {
+    /// Every operation.
+    const ALL: [Self; 6] =
+        [Self::Positive, Self::Negative, Self::Require, Self::Disallow, Self::Clear, Self::Unify];
+
+    /// Returns the letter that it is written as.
+    fn letter(self) -> &'static str {
+        match self {
+            Self::Positive => "P",
+            Self::Negative => "N",
+            Self::Require => "R",
+            Self::Disallow => "D",
+            Self::Clear => "C",
+            Self::Unify => "U",
+        }
+    }
+}
 
 /// A flag diacritic, such as `@U.case.nom@`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,6 +63,11 @@ impl Flag {
         Self { feature: feature.into(), operation, value: value.into() }
     }
 
+    /// Returns the same flag for the feature whose name is longer by an ending.
+    pub fn with_suffix(&self, suffix: &str) -> Self {
+        Self { feature: format!("{}{suffix}", self.feature), ..self.clone() }
+    }
+
     /// Reads the name of a symbol, if it is that of a flag.
     pub fn named(name: &str) -> Result<Option<Self>> {
         let inside = name.strip_prefix('@').and_then(|rest| rest.strip_suffix('@'));
@@ -65,7 +78,7 @@ impl Flag {
         if letter == "E" && !value.is_empty() {
             return Err(Failure::EqualityFlag(name.into()));
         }
-        let Some(&(_, operation)) = LETTERS.iter().find(|(own, _)| *own == letter) else {
+        let Some(operation) = Operation::ALL.into_iter().find(|own| own.letter() == letter) else {
             return Ok(None);
         };
         let needs_value =
@@ -90,9 +103,7 @@ impl Flag {
 
 impl fmt::Display for Flag {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        for (letter, _) in LETTERS.iter().filter(|(_, own)| *own == self.operation) {
-            write!(f, "@{letter}.{}", self.feature)?;
-        }
+        write!(f, "@{}.{}", self.operation.letter(), self.feature)?;
         if self.value.is_empty() { f.write_str("@") } else { write!(f, ".{}@", self.value) }
     }
 }

@@ -25,8 +25,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use self::flag::Operation;
-use self::flag::{Action, Flag, Flags};
+use self::flag::{Action, Flag, Flags, Operation};
 pub use self::flag::{Setting, UNSET};
 pub use self::symbols::Disallowing;
 use super::{Builder, Side, StateId, Transducer, Transition};
@@ -190,22 +189,22 @@ impl<W: Weight> Flagged<W> {
 
     /// Returns the same machine, in which no feature has the name of one of some others.
     fn apart_from(&self, others: &Flags) -> Self {
-        if !others.all.is_empty() && !self.flags.features().is_disjoint(&others.features()) {
-            let suffix = others.fresh_suffix();
-            let mut labels = FxHashMap::default();
-            let mut renamed = BTreeSet::new();
-            for flag in &self.flags.all {
-                let new = Flag { feature: format!("{}{suffix}", flag.feature), ..flag.clone() };
-                labels.insert(flag.label(), new.label());
-                renamed.insert(new);
-            }
-            let machine = self.machine.map_transitions(|transition| {
-                let output = labels.get(&transition.output).unwrap_or(&transition.output);
-                transition.relabeled(transition.input, *output)
-            });
-            return Self::with_flags(machine.into(), renamed);
+        if others.all.is_empty() || self.flags.features().is_disjoint(&others.features()) {
+            return self.clone();
         }
-        self.clone()
+        let suffix = others.fresh_suffix();
+        let mut labels = FxHashMap::default();
+        let mut renamed = BTreeSet::new();
+        for flag in &self.flags.all {
+            let new = flag.with_suffix(&suffix);
+            labels.insert(flag.label(), new.label());
+            renamed.insert(new);
+        }
+        let machine = self.machine.map_transitions(|transition| {
+            let output = labels.get(&transition.output).unwrap_or(&transition.output);
+            transition.relabeled(transition.input, *output)
+        });
+        Self::with_flags(machine.into(), renamed)
     }
 
     /// Returns the same machine, whose paths begin by clearing its features. It may then follow any

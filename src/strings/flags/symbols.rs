@@ -46,29 +46,18 @@ impl<W: Weight> Flagged<W> {
         if named.is_empty() {
             return Ok(machine.into());
         }
-        let flags = Flags::new(named.values().cloned().collect());
+        let mut all: BTreeSet<Flag> = named.values().cloned().collect();
         let inputs: FxHashMap<Label, Label> =
             named.iter().map(|(&symbol, flag)| (symbol, flag.label())).collect();
-        let mut outputs = inputs.clone();
-        let mut all = flags.all.clone();
-
-        let transitions = || machine.all_transitions().iter();
         let flag_of = |label: Label| {
             if label.symbol().is_some_and(Symbol::is_word) { inputs.get(&label) } else { None }
         };
         let is_named = |label: Label| flag_of(label).is_some();
-        let are_in_step = transitions()
-            .all(|own| own.input == own.output || !(is_named(own.input) || is_named(own.output)));
-        if !are_in_step && transitions().any(|own| is_named(own.input)) {
-            let suffix = flags.fresh_suffix();
-            for (&symbol, flag) in &named {
-                let own = Flag { feature: format!("{}{suffix}", flag.feature), ..flag.clone() };
-                outputs.insert(symbol, own.label());
-                all.insert(own);
-            }
-        }
+        let is_in_step = |own: &Transition<W>| {
+            own.input == own.output || !(is_named(own.input) || is_named(own.output))
+        };
 
-        let with_flags = if are_in_step {
+        let with_flags = if machine.all_transitions().iter().all(is_in_step) {
             let change = |own: &Transition<W>| match flag_of(own.input) {
                 Some(&flag) => own.relabeled(Label::EPSILON, flag),
                 None => own.clone(),
@@ -77,8 +66,18 @@ impl<W: Weight> Flagged<W> {
                 Ok(unshared) => unshared.into_mapped(change),
                 Err(shared) => shared.map_transitions(change),
             }
-        } else {
+        } else if machine.all_transitions().iter().any(|own| is_named(own.input)) {
+            // The flags of one tape must not see those of the other, so each has its own features.
+            let suffix = Flags::new(all.clone()).fresh_suffix();
+            let mut outputs = FxHashMap::default();
+            for (&symbol, flag) in &named {
+                let own = flag.with_suffix(&suffix);
+                outputs.insert(symbol, own.label());
+                all.insert(own);
+            }
             with_flags_of_each_tape(&machine, &inputs, &outputs)
+        } else {
+            with_flags_of_each_tape(&machine, &inputs, &inputs)
         };
         let flagged = Self::with_flags(with_flags.into(), all);
         Ok(match disallowing {
