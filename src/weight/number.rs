@@ -153,7 +153,12 @@ impl Number {
             && let Ok(mantissa) = mantissa.parse::<f64>()
             && let Ok(short) = format!("{mantissa:.*e}", digits.clamp(1, 17) - 1).parse::<f64>()
         {
-            return format!("{}{exponent}", Self::from(short));
+            let short = format!("{}{exponent}", Self::from(short));
+            // The digits may have been rounded up to 10, which reading them back puts right.
+            return match Self::parse(&short, false) {
+                Ok(Some(number)) => number.to_string(),
+                _ => short,
+            };
         }
         text
     }
@@ -333,6 +338,35 @@ impl fmt::Display for Number {
         match self {
             Self::Float(value) => value.fmt(f),
             Self::Exact(value) => value.fmt(f),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn float(text: &str) -> Number {
+        Number::parse(text, false).unwrap().unwrap()
+    }
+
+    #[test]
+    fn rounding_up_carries_into_the_exponent() {
+        for (text, rounded) in [
+            ("9.9999999e-8", "1e-7"),
+            ("-9.9999999e400", "-1e401"),
+            ("1.23456e-400", "1.23e-400"),
+            ("0.123456", "0.123"),
+        ] {
+            assert_eq!(float(text).rounded(3), rounded);
+        }
+    }
+
+    #[test]
+    fn a_huge_power_of_nearly_one_is_out_of_range() {
+        for base in ["1.0000001", "0.9999999", "10"] {
+            let power = float(base).power(&float("1e308"));
+            assert!(matches!(power, Err(Failure::TooLarge { .. })), "{base}: {power:?}");
         }
     }
 }

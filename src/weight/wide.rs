@@ -176,7 +176,9 @@ impl Wide {
         }
         // Whole powers by squaring keep more digits than logarithms would.
         let whole = exponent.abs().min(1e18).trunc();
-        let mut result = Self::exp(self.ln() * exponent.abs().fract());
+        let logarithm_of_rest = self.ln() * (exponent.abs() - whole);
+        // An infinite logarithm would hide that the exponent has run out.
+        let mut result = Self::exp(logarithm_of_rest.clamp(f64::MIN, f64::MAX));
         let mut square = self;
         let mut rest = whole as u64;
         while rest > 0 {
