@@ -24,10 +24,13 @@ impl<W: Weight> Transducer<W> {
         limit: impl Into<limits::Cap> + Copy,
     ) -> Result<Vec<Vec<Symbol>>> {
         let mut labels = self.all_transitions().iter().map(|transition| transition.label(side));
-        let has_open_class = labels.any(|label| label.multiplicity().is_none());
+        let infinite = Failure::Infinite("strings in this machine");
+        if labels.any(|label| label.multiplicity().is_none()) {
+            return Err(infinite);
+        }
         let support = self.support(side)?;
-        if has_open_class || !support.is_acyclic() {
-            return Err(Failure::Infinite("strings in this machine"));
+        if !support.is_acyclic() {
+            return Err(infinite);
         }
         let mut found = support.inputs(limit.into())?;
         sort_by_names(&mut found);
