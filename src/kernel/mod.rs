@@ -17,6 +17,7 @@ pub mod pds;
 pub mod smoothing;
 pub mod space;
 mod subtrees;
+mod summand;
 mod symmetry;
 mod value;
 
@@ -27,4 +28,5 @@ pub use function::Function;
 pub use moments::Moments;
 pub use operand::Operand;
 pub use subtrees::TreeKernel;
+pub use summand::Summand;
 pub use value::{Kernel, KernelShape};

@@ -2,13 +2,17 @@
 //!
 //! A [`Reader`] is the transducer without the transitions that read nothing. [`Forward`] runs it on
 //! any operand, and [`Unrolled`] on many strings at once if it can write only a few. Both number
-//! what is written in a [`Trie`].
+//! what is written in a [`Trie`], and an [`Extractor`] takes the faster of the two. Where the
+//! transducer only looks at a window, its [`stencils`] need no trie.
 
+mod extractor;
 mod forward;
 mod image;
 mod lanes;
+mod listing;
 mod names;
 mod reader;
+pub mod stencils;
 mod trie;
 mod unrolled;
 
@@ -16,10 +20,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
+pub use extractor::Extractor;
 pub use forward::{FORWARD_COST, Forward};
 pub(super) use image::diagonal_sandwich;
+pub use listing::{Listing, Race};
 pub use names::{Mark, Names};
-pub use reader::{Move, Reader};
+use reader::Move;
+pub use reader::Reader;
 pub use trie::Trie;
 pub use unrolled::Unrolled;
 
@@ -29,7 +36,7 @@ use crate::base::{Budget, Groups, Result, limits};
 use crate::weight::Weight;
 
 /// What the budget of the forward algorithm counts.
-pub const STEPS: &str = "steps in listing features";
+const STEPS: &str = "steps in listing features";
 
 /// Operands with fewer positions than this are not worth sharing among threads.
 const FEW_POSITIONS: usize = 2_000;

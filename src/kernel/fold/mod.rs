@@ -4,7 +4,7 @@
 //! Folding is linear in the fixed operands, and a sum then costs time linear in x, however many of
 //! them there were.
 
-mod extractor;
+mod heaviest;
 mod masks;
 mod stenciled;
 mod tables;
@@ -15,10 +15,9 @@ use super::{Kernel, KernelShape, Operand};
 use crate::base::{Failure, Groups, Result};
 use crate::strings::{Side, StringMachine};
 use crate::weight::Real;
-pub(super) use extractor::Extractor;
+pub use heaviest::WeightedFeature;
 use stenciled::Stenciled;
 use tables::Tables;
-pub use written::WeightedFeature;
 use written::Written;
 
 /// Several weighted sums over the same operands.

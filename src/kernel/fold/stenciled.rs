@@ -9,14 +9,14 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::Sums;
+use super::heaviest::{WeightedFeature, heaviest};
 use super::masks::keys_of;
-use super::written::{WeightedFeature, heaviest};
 use crate::base::{Failure, Groups, Result, limits};
 use crate::kernel::Operand;
 use crate::kernel::codes::Codes;
 use crate::kernel::factors::Sandwich;
+use crate::kernel::features::stencils::{NO_KEY, Stencil, Stencils, Tables, Written};
 use crate::kernel::features::{Names, Reader};
-use crate::kernel::space::stencils::{NO_KEY, Stencil, Stencils, Tables, Written};
 use crate::strings::{Builder, StateId, StringMachine, Transition};
 use crate::symbol::Label;
 use crate::weight::{Real, Weight};

@@ -7,8 +7,8 @@
 
 use rayon::prelude::*;
 
+use super::heaviest::{WeightedFeature, heaviest};
 use super::masks::{AT_ONCE, MOST_WEIGHTS, Mask, Masks, keys_of};
-use super::written::{WeightedFeature, heaviest};
 use super::{Sums, WEIGHT_COST, add_scaled};
 use crate::kernel::Operand;
 use crate::kernel::codes::Codes;

@@ -2,23 +2,15 @@
 //! summed weights. A sum is then what R writes, looked up there; as an automaton, the domain of R
 //! composed with the trie.
 
-use super::extractor::Extractor;
-use super::{Sums, add_scaled};
+use super::heaviest::{WeightedFeature, heaviest};
+use super::{Sums, WEIGHT_COST, add_scaled};
 use crate::base::{Failure, Result, limits};
 use crate::kernel::Operand;
 use crate::kernel::factors::Factors;
-use crate::kernel::features::{Names, Trie};
+use crate::kernel::features::{Extractor, Names, Trie};
 use crate::strings::{Builder, Side, StateId, StringMachine, Transition};
 use crate::symbol::Label;
 use crate::weight::{Real, Weight};
-
-/// A feature, with what it adds to a sum.
-pub struct WeightedFeature {
-    /// The name, as people see it.
-    pub name: String,
-    /// What each unit of the feature's value adds.
-    pub weight: f64,
-}
 
 /// One term of a kernel, folded into a trie.
 pub struct Written {
@@ -38,11 +30,12 @@ impl Written {
     /// Folds a term, unless one operand would take more than `most_time` nanoseconds.
     pub fn new(factors: &Factors<Real>, sums: &Sums, most_time: f64) -> Result<Self> {
         let count = sums.count;
-        let right = Extractor::new(&factors.right, &sums.operands, count, most_time)?;
+        let feature_cost = (count - 1) as f64 * WEIGHT_COST;
+        let right = Extractor::new(&factors.right, &sums.operands, feature_cost, most_time)?;
         let left = if factors.are_same() {
             &right
         } else {
-            &Extractor::new(&factors.left, &sums.operands, count, most_time)?
+            &Extractor::new(&factors.left, &sums.operands, feature_cost, most_time)?
         };
 
         let mut trie = Trie::default();
@@ -106,29 +99,4 @@ impl Written {
         let names = Names::new(self.extractor.reader());
         heaviest(self.weights_in(sum), count, &|node| names.legible(&self.trie.spell(node as u32)))
     }
-}
-
-/// Gives up to `count` of the features that have a weight above zero, the heaviest first and equals
-/// in the order of their names. `name` spells the feature at some place among the weights.
-pub fn heaviest(
-    weights: impl Iterator<Item = f64>,
-    count: usize,
-    name: &dyn Fn(usize) -> String,
-) -> Vec<WeightedFeature> {
-    let mut raising: Vec<(f64, usize)> =
-        weights.zip(0..).filter(|&(weight, _)| weight > 0.0).collect();
-    let Some(last) = count.min(raising.len()).checked_sub(1) else { return Vec::new() };
-    let (_, &mut (lightest, _), _) =
-        raising.select_nth_unstable_by(last, |(one, _), (other, _)| other.total_cmp(one));
-
-    // All that tie with the last one are spelt, since their names decide among them.
-    let mut features = Vec::new();
-    for &(weight, place) in raising.iter().filter(|&&(weight, _)| weight >= lightest) {
-        features.push(WeightedFeature { name: name(place), weight });
-    }
-    features.sort_by(|one, other| {
-        other.weight.total_cmp(&one.weight).then_with(|| one.name.cmp(&other.name))
-    });
-    features.truncate(count);
-    features
 }

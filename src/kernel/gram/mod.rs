@@ -8,15 +8,15 @@
 //! In the other floating semirings, and where values are beyond `f64`, the kernel's own arithmetic
 //! combines its parts, and each machine is swept by a strategy that works in any algebra.
 //!
-//! Each layer uses only those above it in this table.
+//! Each layer builds on those above it in this table. Only `range` is also used from above.
 //!
 //! | layer | files |
 //! | --- | --- |
 //! | what all share | `data`, `options`, `bundles`, `corpus`, `algebra`, `engine`, `plan` |
-//! | the forms of a term | `frame`, `steps`, `spans`, `agreement`, `edits`, `lead`, `windows`, `margins`, `listing` |
+//! | the forms of a term | `frame`, `steps`, `spans`, `agreement`, `edits`, `lead`, `windows`, `margins` |
 //! | the strategies' tools | `panel`, `product`, `counts`, `survey`, `combine`, `bytes`, `lanes`, `attempts` |
 //! | the strategies | `strategies` |
-//! | the choice among them | `planner`, `shortcuts` |
+//! | the choice among them | `mapped`, `planner`, `shortcuts` |
 //! | what `f64` can hold | `range`, `underflow` |
 //! | whole matrices | `matrix`, `strips`, `driver`, `values`, `text`, `long` |
 
@@ -35,7 +35,6 @@ mod engine;
 mod frame;
 mod lanes;
 mod lead;
-pub(super) mod listing;
 mod long;
 mod mapped;
 mod margins;

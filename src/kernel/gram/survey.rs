@@ -9,14 +9,15 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::corpus::Corpus;
-use super::listing::{Listing, Race};
 use super::options::Strategy;
 use super::plan::Cost;
 use super::product::Product;
 use crate::base::{Budget, limits};
 use crate::kernel::Operand;
 use crate::kernel::factors::Factors;
-use crate::kernel::features::{FORWARD_COST, Forward, Reader, Readers, Trie, Unrolled};
+use crate::kernel::features::{
+    FORWARD_COST, Forward, Listing, Race, Reader, Readers, Trie, Unrolled,
+};
 use crate::weight::Real;
 
 /// The most operands in the sample.

@@ -11,10 +11,9 @@ mod transform;
 
 use std::sync::OnceLock;
 
-use super::Operand;
 use super::codes::Codes;
 use super::gram::{Role, Window};
-use super::space::Summand;
+use super::{Operand, Summand};
 use crate::base::{Groups, Result};
 use crate::strings::StringMachine;
 use crate::symbol::Symbol;

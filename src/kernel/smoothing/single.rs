@@ -12,8 +12,7 @@ use super::transform::LONGEST;
 use crate::base::{Result, limits, vector_level};
 use crate::kernel::codes::Codes;
 use crate::kernel::gram::{Role, Window, binomial};
-use crate::kernel::space::Summand;
-use crate::kernel::{Kernel, Operand};
+use crate::kernel::{Kernel, Operand, Summand};
 use crate::weight::Real;
 
 /// The number of shifts that are tried at once.

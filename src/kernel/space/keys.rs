@@ -3,7 +3,7 @@
 //! This does the job of [`Numbering`](crate::base::Numbering) where it is done for every symbol of
 //! the data. A slot holds its key, so a look-up touches one line of memory and not three.
 
-use super::stencils::NO_KEY;
+use crate::kernel::features::stencils::NO_KEY;
 
 /// A place in the table.
 #[derive(Clone, Copy)]

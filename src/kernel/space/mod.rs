@@ -6,25 +6,21 @@
 
 mod accumulator;
 mod keys;
-pub(super) mod stencils;
-mod summand;
 
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
 use super::codes::Codes;
-use super::features::{Names, Trie, diagonal_sandwich};
-use super::fold::Extractor;
-use super::{Kernel, Operand};
+use super::features::stencils::{NO_KEY, Stencils};
+use super::features::{Extractor, Names, Trie, diagonal_sandwich};
+use super::{Kernel, Operand, Summand};
 use crate::base::{Failure, Result, limits};
 use crate::strings::StringMachine;
 use crate::symbol::Symbol;
 use crate::weight::Real;
 use accumulator::Accumulator;
 use keys::Keys;
-use stencils::{NO_KEY, Stencils};
-pub use summand::Summand;
 
 /// A batch has about this many values before those of one feature are summed.
 const VALUES_AT_ONCE: f64 = 1e5;
@@ -76,7 +72,7 @@ impl Writer {
         readings: &[Operand<Real>],
         most_time: f64,
     ) -> Result<Self> {
-        let extractor = Extractor::new(machine, readings, 1, most_time)?;
+        let extractor = Extractor::new(machine, readings, 0.0, most_time)?;
         let mut stencils = None;
         if let Some(alphabet) = Codes::default().extended(readings) {
             stencils = Stencils::new(extractor.reader(), alphabet).filter(|stencils| {

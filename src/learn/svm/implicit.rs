@@ -9,8 +9,8 @@ use super::{coordinates, gradient, scales};
 use crate::base::{Failure, Result, limits};
 use crate::kernel::gram::Gram;
 use crate::kernel::smoothing::{Smoother, Table};
-use crate::kernel::space::{Space, Summand};
-use crate::kernel::{Kernel, Operand};
+use crate::kernel::space::Space;
+use crate::kernel::{Kernel, Operand, Summand};
 use crate::weight::Real;
 
 /// About so many passes over the vectors solve a problem by coordinates.

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
+use super::factors::terms;
+use super::{Kernel, KernelShape, Operand};
 use crate::base::{Failure, Result, deep};
-use crate::kernel::factors::terms;
-use crate::kernel::{Kernel, KernelShape, Operand};
 use crate::strings::StringMachine;
 use crate::weight::Real;
 

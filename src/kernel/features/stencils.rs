@@ -7,8 +7,8 @@
 
 use rayon::prelude::*;
 
+use super::{Move, Reader, Trie};
 use crate::kernel::codes::Codes;
-use crate::kernel::features::{Move, Reader, Trie};
 use crate::strings::StateId;
 use crate::symbol::{Label, Symbol};
 use crate::weight::Real;

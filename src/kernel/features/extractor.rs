@@ -1,14 +1,12 @@
 //! The features of a stream of operands, listed in the faster of two ways: by the forward
 //! algorithm, or by the unrolled reader. A trial on a few of the fixed operands decides.
 
-use super::WEIGHT_COST;
+use super::{
+    FORWARD_COST, Forward, Listing, Race, Reader, Readers, STEPS, Trie, Unrolled, Vectors,
+};
 use crate::base::{Budget, Result, limits};
 use crate::kernel::Operand;
 use crate::kernel::codes::Codes;
-use crate::kernel::features::{
-    FORWARD_COST, Forward, Reader, Readers, STEPS, Trie, Unrolled, Vectors,
-};
-use crate::kernel::gram::listing::{Listing, Race};
 use crate::strings::StringMachine;
 use crate::weight::Real;
 
@@ -31,18 +29,17 @@ pub struct Extractor {
 
 impl Extractor {
     /// Chooses a way. Fails if an operand like these would take more than `most_time` nanoseconds,
-    /// when each of its features goes into `sum_count` sums.
+    /// when the caller spends `feature_cost` on each of its features.
     pub fn new(
         writer: &StringMachine<Real>,
         operands: &[Operand<Real>],
-        sum_count: usize,
+        feature_cost: f64,
         most_time: f64,
     ) -> Result<Self> {
         let reader = Reader::of_machine(writer)?;
         let sample: Vec<_> = operands.iter().step_by(operands.len() / 4 + 1).cloned().collect();
         let positions = Operand::positions(&sample).max(1) as f64;
         let allowed_time = most_time * sample.len() as f64;
-        let feature_cost = (sum_count - 1) as f64 * WEIGHT_COST;
 
         let alphabet = Codes::default().extended(operands);
         let unrolled = alphabet.and_then(|codes| unroll(&reader, &codes, &mut Trie::default()));

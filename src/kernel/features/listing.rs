@@ -4,9 +4,9 @@
 //! can be unrolled into a fixed linear map, whose cost is known beforehand. So running is tried on
 //! a sample, and given only as long as the alternatives would take.
 
+use super::{Forward, Reader, STEPS};
 use crate::base::{Budget, Result};
 use crate::kernel::Operand;
-use crate::kernel::features::{Forward, Reader};
 use crate::weight::Real;
 
 /// A way to list features.
@@ -49,7 +49,7 @@ impl Race {
         mut visit: impl FnMut(u32, Real),
     ) -> Result<Listing> {
         let steps = ((self.deadline() / self.step_cost) as usize).min(self.most_steps);
-        forward.budget = Budget::new("steps in listing features", steps);
+        forward.budget = Budget::new(STEPS, steps);
         let can_unroll = self.unrolling.is_some_and(|unrolling| unrolling <= self.to_beat);
         for operand in sample {
             let features = match forward.run(reader, operand) {
