@@ -35,7 +35,7 @@ impl<W: Weight> Mirror<W> {
     }
 
     /// Gives the replacement of a symbol, unless it has none or several.
-    pub fn image(&self, symbol: Symbol) -> Option<Symbol> {
+    fn image(&self, symbol: Symbol) -> Option<Symbol> {
         let mut transitions = self.0.reading(StateId(0), symbol);
         let first = transitions.next()?;
         transitions.next().is_none().then(|| first.output.symbol().unwrap_or(symbol))

@@ -34,6 +34,18 @@ pub enum KernelShape<W> {
     Moments(Moments),
 }
 
+impl<W> KernelShape<W> {
+    /// Lists the kernels that the operator applies to.
+    fn operands(&self) -> Vec<&Kernel<W>> {
+        match self {
+            Self::Sum(terms) => terms.iter().map(|(_, term)| term).collect(),
+            Self::Hadamard(factors) => factors.iter().map(|(factor, _)| factor).collect(),
+            Self::BothWays(kernel, _) | Self::Mapped(kernel, _) => vec![kernel],
+            Self::Rational(_) | Self::Trees(_) | Self::Moments(_) => Vec::new(),
+        }
+    }
+}
+
 /// A function of two operands. Clones share its expression.
 #[derive(Clone, Debug)]
 pub struct Kernel<W>(Arc<Expression<W>>);
@@ -120,39 +132,27 @@ impl<W: Weight> Kernel<W> {
     pub fn machines(&self) -> Vec<&StringMachine<W>> {
         match self.shape() {
             KernelShape::Rational(machine) => vec![machine],
-            KernelShape::Sum(terms) => terms.iter().flat_map(|(_, term)| term.machines()).collect(),
-            KernelShape::Hadamard(factors) => {
-                factors.iter().flat_map(|(factor, _)| factor.machines()).collect()
-            }
-            KernelShape::BothWays(kernel, _) | KernelShape::Mapped(kernel, _) => kernel.machines(),
-            KernelShape::Trees(_) | KernelShape::Moments(_) => Vec::new(),
+            shape => shape.operands().into_iter().flat_map(Self::machines).collect(),
         }
     }
 
     /// Lists the transducers that give operands their other reading.
     pub fn rewrites(&self) -> Vec<&StringMachine<W>> {
-        match self.shape() {
-            KernelShape::Sum(terms) => terms.iter().flat_map(|(_, term)| term.rewrites()).collect(),
-            KernelShape::Hadamard(factors) => {
-                factors.iter().flat_map(|(factor, _)| factor.rewrites()).collect()
-            }
-            KernelShape::BothWays(kernel, rewrite) => [vec![rewrite], kernel.rewrites()].concat(),
-            KernelShape::Mapped(kernel, _) => kernel.rewrites(),
-            KernelShape::Rational(_) | KernelShape::Trees(_) | KernelShape::Moments(_) => {
-                Vec::new()
-            }
+        let mut rewrites = Vec::new();
+        if let KernelShape::BothWays(_, rewrite) = self.shape() {
+            rewrites.push(rewrite);
         }
+        rewrites.extend(self.shape().operands().into_iter().flat_map(Self::rewrites));
+        rewrites
     }
 
-    /// Tells whether any part of it is a tree kernel.
+    /// Tells whether any part of it is a tree kernel, other than one that is given strings to read
+    /// both ways.
     pub fn compares_trees(&self) -> bool {
         match self.shape() {
-            KernelShape::Sum(terms) => terms.iter().any(|(_, term)| term.compares_trees()),
-            KernelShape::Hadamard(factors) => {
-                factors.iter().any(|(factor, _)| factor.compares_trees())
-            }
-            KernelShape::Mapped(kernel, _) => kernel.compares_trees(),
-            shape => matches!(shape, KernelShape::Trees(_)),
+            KernelShape::Trees(_) => true,
+            KernelShape::BothWays(..) => false,
+            shape => shape.operands().into_iter().any(Self::compares_trees),
         }
     }
 

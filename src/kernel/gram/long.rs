@@ -13,10 +13,8 @@ use super::range::{SAFE, has_mild_coefficients};
 use super::text::Text;
 use super::underflow::Loss;
 use super::windows::Window;
-use crate::base::{Result, deep};
-use crate::kernel::factors::terms;
-use crate::kernel::mirror::Mirror;
-use crate::kernel::{Kernel, KernelShape, Operand};
+use crate::base::Result;
+use crate::kernel::{Kernel, Operand, Summand};
 use crate::symbol::Symbol;
 use crate::weight::{Real, Wide};
 
@@ -75,37 +73,15 @@ impl Kernel<Real> {
     /// Returns the length of the longest windows, if the kernel is a sum over pairs of windows and
     /// of constants.
     pub fn longest_window(&self, alphabet: &[Symbol]) -> Result<Option<usize>> {
+        let Ok(summands) = Summand::all_of(self) else { return Ok(None) };
         let mut longest = 0;
-        match self.shape() {
-            KernelShape::Rational(machine) => {
-                for (_, term) in terms(machine) {
-                    let Some((windows, _)) = Window::of_kernel(&term, alphabet) else {
-                        return Ok(None);
-                    };
-                    for window in windows {
-                        longest = longest.max(window.length);
-                    }
-                }
-            }
-            KernelShape::Sum(terms) => {
-                for (_, term) in terms {
-                    let Some(own) = deep(|| term.longest_window(alphabet))? else {
-                        return Ok(None);
-                    };
-                    longest = longest.max(own);
-                }
-            }
-            KernelShape::Hadamard(factors) if factors.is_empty() => {}
-            KernelShape::BothWays(kernel, rewrite) => {
-                let images = Mirror::of(rewrite)?.and_then(|mirror| mirror.other_reading(alphabet));
-                let Some(images) = images else { return Ok(None) };
-                return kernel.longest_window(&symbols_of([alphabet, &images]));
-            }
-            KernelShape::Hadamard(_)
-            | KernelShape::Mapped(..)
-            | KernelShape::Trees(_)
-            | KernelShape::Moments(_) => {
-                return Ok(None);
+        for summand in summands {
+            let Some(readings) = summand.mirrored(alphabet)? else { return Ok(None) };
+            let Some(machine) = &summand.machine else { continue };
+            let alphabet = symbols_of(readings.iter().map(AsRef::as_ref));
+            let Some((windows, _)) = Window::of_kernel(machine, &alphabet) else { return Ok(None) };
+            for window in windows {
+                longest = longest.max(window.length);
             }
         }
         Ok(Some(longest))
@@ -118,7 +94,7 @@ impl Kernel<Real> {
         if !has_mild_coefficients(self, Wide::ONE) {
             return Ok(None);
         }
-        let Some(value) = self.sum_over_pairs(&[string])? else { return Ok(None) };
+        let Some(value) = self.own_value_by_counting(string)? else { return Ok(None) };
         if SAFE.contains(&value) {
             return Ok(Some(value.sqrt().recip()));
         }
@@ -127,48 +103,25 @@ impl Kernel<Real> {
         Ok((value == 0.0 && !Loss::may_underflow(share, share)).then_some(0.0))
     }
 
-    /// Sums K(x, y) over all pairs of some strings, if their windows can be counted.
-    fn sum_over_pairs(&self, strings: &[&[Symbol]]) -> Result<Option<f64>> {
+    /// Returns K(x, x) for a string, if its windows can be counted.
+    fn own_value_by_counting(&self, string: &[Symbol]) -> Result<Option<f64>> {
+        let Ok(summands) = Summand::all_of(self) else { return Ok(None) };
         let mut sum = 0.0;
-        match self.shape() {
-            KernelShape::Rational(machine) => {
-                let alphabet = symbols_of(strings.iter().copied());
-                for (coefficient, term) in terms(machine) {
-                    let Some((windows, roles)) = Window::of_kernel(&term, &alphabet) else {
-                        return Ok(None);
-                    };
-                    let Some(text) = Text::new(strings, &alphabet, &roles) else { return Ok(None) };
-                    for window in &windows {
-                        let Some(value) = text.sum_over_pairs(window)? else { return Ok(None) };
-                        sum += coefficient.0.to_f64() * value;
-                    }
-                }
-            }
-            KernelShape::Sum(terms) => {
-                for (coefficient, term) in terms {
-                    let Some(value) = deep(|| term.sum_over_pairs(strings))? else {
-                        return Ok(None);
-                    };
-                    sum += coefficient.0.to_f64() * value;
-                }
-            }
-            KernelShape::Hadamard(factors) if factors.is_empty() => {
-                sum = strings.len().pow(2) as f64;
-            }
-            KernelShape::BothWays(kernel, rewrite) => {
-                let Some(mirror) = Mirror::of(rewrite)? else { return Ok(None) };
-                let others: Option<Vec<_>> =
-                    strings.iter().map(|string| mirror.other_reading(string)).collect();
-                let Some(others) = others else { return Ok(None) };
-                let both: Vec<&[Symbol]> =
-                    strings.iter().copied().chain(others.iter().map(Vec::as_slice)).collect();
-                return kernel.sum_over_pairs(&both);
-            }
-            KernelShape::Hadamard(_)
-            | KernelShape::Mapped(..)
-            | KernelShape::Trees(_)
-            | KernelShape::Moments(_) => {
+        for summand in summands {
+            let Some(readings) = summand.mirrored(string)? else { return Ok(None) };
+            let Some(machine) = &summand.machine else {
+                sum += summand.coefficient * readings.len().pow(2) as f64;
+                continue;
+            };
+            let strings: Vec<&[Symbol]> = readings.iter().map(AsRef::as_ref).collect();
+            let alphabet = symbols_of(strings.iter().copied());
+            let Some((windows, roles)) = Window::of_kernel(machine, &alphabet) else {
                 return Ok(None);
+            };
+            let Some(text) = Text::new(&strings, &alphabet, &roles) else { return Ok(None) };
+            for window in &windows {
+                let Some(value) = text.sum_over_pairs(window)? else { return Ok(None) };
+                sum += summand.coefficient * value;
             }
         }
         Ok(Some(sum))
