@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::factors::{Factors, is_symmetric, terms};
 use super::features::{Readers, Vectors};
-use super::{Function, Kernel, KernelShape, Operand, TreeKernel};
+use super::{Function, Kernel, KernelShape, Operand, Sides, TreeKernel};
 use crate::base::{Result, deep, limits};
 use crate::strings::StringMachine;
 use crate::weight::{Number, Weight, Wide};
@@ -48,9 +48,8 @@ enum Method<W> {
     Compose(StringMachine<W>),
     /// The values are computed a block at a time.
     Shortcut(Shortcut),
-    /// The value is a dot product. These are the vectors of the left and, if it is another, of the
-    /// right factor, sorted by feature.
-    Features(Vec<Vectors<W>>),
+    /// The value is a dot product of these vectors, which are sorted by feature.
+    Features(Sides<Vectors<W>>),
     /// The values of some terms are added, each times its coefficient.
     Sum(Vec<(W, Method<W>)>),
     /// The values of some factors are multiplied, each to its power.
@@ -168,7 +167,9 @@ impl<W: Weight> Method<W> {
                 Self::Mapped(Box::new(body), function.clone(), own_values)
             }
             KernelShape::Trees(trees) => Self::Trees(trees.clone()),
-            KernelShape::Moments(moments) => Self::Features(vec![moments.vectors(operands)?.0]),
+            KernelShape::Moments(moments) => {
+                Self::Features(Sides::same(moments.vectors(operands)?.0))
+            }
         })
     }
 
@@ -197,7 +198,7 @@ impl<W: Weight> Method<W> {
     /// Returns the number of features of all operands, if this is a sum of dot products.
     fn feature_count(&self) -> Option<usize> {
         match self {
-            Self::Features(sides) => Some(sides[0].items().len()),
+            Self::Features(sides) => Some(sides.left.items().len()),
             Self::Sum(terms) => terms.iter().map(|(_, term)| term.feature_count()).sum(),
             _ => None,
         }
@@ -249,7 +250,7 @@ impl<W: Weight> Method<W> {
                 Ok(values)
             }
             Self::Features(sides) => each_pair(rows, columns, &|row, column| {
-                Ok(dot(&sides[0][row], &sides[sides.len() - 1][column]))
+                Ok(dot(&sides.left[row], &sides.right()[column]))
             }),
             Self::Sum(terms) => {
                 let mut sums = vec![W::zero(); size];
@@ -323,12 +324,12 @@ fn sorted_features<W: Weight>(
     factors: &Factors<W>,
     operands: &[Operand<W>],
     cells: usize,
-) -> Option<Vec<Vectors<W>>> {
+) -> Option<Sides<Vectors<W>>> {
     let states = factors.right.build_if_small().ok()??.state_count();
     let readers = Readers::new(factors).ok()?;
     let work = 2 * cells / Operand::positions(operands).max(1) + 4 * states;
     let (mut sides, _) = readers.extract(operands, work, |value| value).ok()?;
-    for vectors in &mut sides {
+    for vectors in sides.iter_mut() {
         for operand in 0..vectors.len() {
             vectors[operand].sort_unstable_by_key(|(feature, _)| *feature);
         }

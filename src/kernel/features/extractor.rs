@@ -5,8 +5,8 @@ use super::{
     FORWARD_COST, Forward, Listing, Race, Reader, Readers, STEPS, Trie, Unrolled, Vectors,
 };
 use crate::base::{Budget, Result, limits};
-use crate::kernel::Operand;
 use crate::kernel::codes::Codes;
+use crate::kernel::{Operand, Sides};
 use crate::strings::StringMachine;
 use crate::weight::Real;
 
@@ -60,12 +60,12 @@ impl Extractor {
         let steps = forward.budget.spent() as f64 / positions + 1.0;
         let most_steps =
             if allowed_time.is_finite() { 1_000 + 16 * steps as usize } else { usize::MAX };
-        Ok(Self { readers: Readers(vec![reader]), steps, most_steps, listing })
+        Ok(Self { readers: Readers(Sides::same(reader)), steps, most_steps, listing })
     }
 
     /// Returns the transducer's reader.
     pub fn reader(&self) -> &Reader<Real> {
-        &self.readers.0[0]
+        &self.readers.0.left
     }
 
     /// Returns the steps that each symbol takes, or as many as would take the same time.
@@ -104,9 +104,9 @@ impl Extractor {
         {
             return Ok((unrolled.extract(&codes.encode(operands))?, trie));
         }
-        let (mut sides, trie) =
+        let (sides, trie) =
             self.readers.extract(operands, self.most_steps, |value| value.0.to_f64())?;
-        Ok((sides.swap_remove(0), trie))
+        Ok((sides.left, trie))
     }
 }
 

@@ -30,8 +30,8 @@ pub use reader::Reader;
 pub use trie::Trie;
 pub use unrolled::Unrolled;
 
-use super::Operand;
 use super::factors::Factors;
+use super::{Operand, Sides};
 use crate::base::{Budget, Groups, Result, limits};
 use crate::weight::Weight;
 
@@ -44,17 +44,16 @@ const FEW_POSITIONS: usize = 2_000;
 /// For each operand, its features and their values.
 pub type Vectors<V> = Groups<(u32, V)>;
 
-/// The readers of both factors of a kernel; only one if they are the same.
-pub struct Readers<W>(pub Vec<Reader<W>>);
+/// The readers of both factors of a kernel.
+pub struct Readers<W>(pub Sides<Reader<W>>);
 
 impl<W: Weight> Readers<W> {
     /// Builds the factors of a kernel, and makes their readers.
     pub fn new(factors: &Factors<W>) -> Result<Self> {
-        let mut readers = vec![Reader::of_machine(&factors.left)?];
-        if !factors.are_same() {
-            readers.push(Reader::of_machine(&factors.right)?);
-        }
-        Ok(Self(readers))
+        let left = Reader::of_machine(&factors.left)?;
+        let right =
+            if factors.are_same() { None } else { Some(Reader::of_machine(&factors.right)?) };
+        Ok(Self(Sides::new(left, right)))
     }
 
     /// Returns each reader's vectors, and the trie that numbers their features. `work` limits the
@@ -67,7 +66,7 @@ impl<W: Weight> Readers<W> {
         operands: &[Operand<W>],
         work: usize,
         convert: impl Fn(W) -> V + Sync,
-    ) -> Result<(Vec<Vectors<V>>, Trie)> {
+    ) -> Result<(Sides<Vectors<V>>, Trie)> {
         let positions = Operand::positions(operands);
         let batch_count = if positions < FEW_POSITIONS { 1 } else { rayon::current_num_threads() };
         let batch_size = operands.len().div_ceil(batch_count).max(1);
@@ -76,10 +75,10 @@ impl<W: Weight> Readers<W> {
 
         let run = |operands: &[Operand<W>]| {
             let mut forward = Forward::new(Budget::new(STEPS, most_steps));
-            let mut sides = vec![Vectors::default(); self.0.len()];
+            let mut sides = self.0.map(|_| Vectors::default());
             for operand in operands {
                 let spent_before = forward.budget.spent();
-                for (reader, vectors) in self.0.iter().zip(&mut sides) {
+                for (reader, vectors) in self.0.iter().zip(sides.iter_mut()) {
                     let features = forward.run(reader, operand)?;
                     totals.add_values(features.len())?;
                     vectors.push(features.map(|(feature, value)| (feature, convert(value))));
@@ -93,7 +92,7 @@ impl<W: Weight> Readers<W> {
 
         let Some(Batch { trie, sides }) = batches.into_iter().reduce(Batch::followed_by) else {
             limits::proceed()?;
-            return Ok((vec![Vectors::default(); self.0.len()], Trie::default()));
+            return Ok((self.0.map(|_| Vectors::default()), Trie::default()));
         };
         limits::within(trie.len(), &limits::FEATURE_VALUES, "features")?;
         Ok((sides, trie))
@@ -127,7 +126,7 @@ struct Batch<V> {
     /// The trie that numbers the features.
     trie: Trie,
     /// The vectors of each reader.
-    sides: Vec<Vectors<V>>,
+    sides: Sides<Vectors<V>>,
 }
 
 impl<V: Clone> Batch<V> {
@@ -135,7 +134,7 @@ impl<V: Clone> Batch<V> {
     fn followed_by(mut self, next: Self) -> Self {
         let numbers = self.trie.absorb(&next.trie);
         let renumbered = |(feature, value): &(u32, V)| (numbers[*feature as usize], value.clone());
-        for (vectors, more) in self.sides.iter_mut().zip(next.sides) {
+        for (vectors, more) in self.sides.iter_mut().zip(next.sides.iter()) {
             for vector in more.iter() {
                 vectors.push(vector.iter().map(renumbered));
             }

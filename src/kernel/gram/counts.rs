@@ -4,8 +4,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::agreement::Role;
 use super::corpus::Corpus;
-use super::windows::{Window, WindowWeights, offsets};
+use super::windows::{Window, WindowTerm, offsets};
 use crate::base::Groups;
+use crate::kernel::Sides;
 use crate::kernel::features::Vectors;
 
 /// The valid windows of all strings.
@@ -14,13 +15,21 @@ pub struct Starts {
     pub positions: Vec<u32>,
     /// For each string, the number of windows up to its end.
     ends: Vec<usize>,
-    /// The weight of each window in a row and, if it differs, in a column. Without any, all are one.
-    weights: Vec<Vec<f64>>,
+    /// The weight of each window, unless all are one.
+    weights: Option<Sides<Vec<f64>>>,
 }
 
 impl Starts {
+    /// Finds the windows of a term, with their weights.
+    pub fn of_term(term: &WindowTerm, codes: &Groups<u32>) -> Self {
+        let starts = Self::new(term.window.length, &term.roles, codes);
+        let weights =
+            term.weights.as_ref().map(|sides| sides.map(|all| starts.selected(all, codes)));
+        Self { weights, ..starts }
+    }
+
     /// Finds the windows of a length that have no unread symbol.
-    pub fn new(length: usize, roles: &[Role], codes: &Groups<u32>) -> Self {
+    fn new(length: usize, roles: &[Role], codes: &Groups<u32>) -> Self {
         let all_are_read = !roles.contains(&Role::Unread);
         let mut positions = Vec::with_capacity(codes.items().len());
         let mut ends = Vec::new();
@@ -38,30 +47,26 @@ impl Starts {
             }
             ends.push(positions.len());
         }
-        Self { positions, ends, weights: Vec::new() }
+        Self { positions, ends, weights: None }
     }
 
-    /// Lets each window count by its weight, if there are weights.
-    pub fn weighted(mut self, weights: Option<&WindowWeights>, codes: &Groups<u32>) -> Self {
-        for side in weights.map_or(&[][..], |weights| &weights.sides) {
-            let mut own = Vec::with_capacity(self.positions.len());
-            for (at, &end) in self.ends.iter().enumerate() {
-                let first = codes.range(at).start;
-                let starts = &self.positions[own.len()..end];
-                own.extend(starts.iter().map(|&start| side[at][start as usize - first]));
-            }
-            self.weights.push(own);
+    /// Returns the weights of these windows, given those of all windows of each string.
+    fn selected(&self, all: &Groups<f64>, codes: &Groups<u32>) -> Vec<f64> {
+        let mut weights = Vec::with_capacity(self.positions.len());
+        for (at, &end) in self.ends.iter().enumerate() {
+            let first = codes.range(at).start;
+            let starts = &self.positions[weights.len()..end];
+            weights.extend(starts.iter().map(|&start| all[at][start as usize - first]));
         }
-        self
+        weights
     }
 
-    /// Returns how much each string has of each pattern, given those of these windows: as a row
-    /// and, if that differs, as a column.
-    pub fn sides(&self, patterns: &Patterns) -> Vec<Vectors<f64>> {
-        if self.weights.is_empty() {
-            return vec![self.count(patterns)];
+    /// Returns how much each string has of each pattern, given those of these windows.
+    pub fn sides(&self, patterns: &Patterns) -> Sides<Vectors<f64>> {
+        match &self.weights {
+            Some(sides) => sides.map(|weights| self.sum(patterns, weights)),
+            None => Sides::same(self.count(patterns)),
         }
-        self.weights.iter().map(|weights| self.sum(patterns, weights)).collect()
     }
 
     /// Returns for each string the sum of the weights of its windows with each pattern.

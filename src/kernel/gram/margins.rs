@@ -11,6 +11,7 @@ use super::frame::{End, Frame, Skips};
 use super::steps::{Step, Steps};
 use super::windows::WindowWeights;
 use crate::base::{Groups, deep, limits};
+use crate::kernel::Sides;
 use crate::kernel::factors::Factors;
 use crate::strings::{Builder, Side, StateId, StringMachine, Transducer, Transition, summed};
 use crate::weight::{Real, Weight};
@@ -302,10 +303,8 @@ pub struct Places {
 impl Places {
     /// Returns the weights of the windows of a length.
     pub fn of_windows(&self, length: usize) -> WindowWeights {
-        let mut sides = vec![self.in_x.of_windows(length), self.in_y.of_windows(length)];
-        if sides[0].items() == sides[1].items() {
-            sides.pop();
-        }
-        WindowWeights { sides }
+        let in_x = self.in_x.of_windows(length);
+        let in_y = self.in_y.of_windows(length);
+        if in_x.items() == in_y.items() { Sides::same(in_x) } else { Sides::new(in_x, Some(in_y)) }
     }
 }

@@ -10,6 +10,7 @@ use super::corpus::Corpus;
 use super::engine::{Block, Engine};
 use super::panel::{Lane, Line, Panels, Part};
 use crate::base::{Groups, Result};
+use crate::kernel::Sides;
 use crate::kernel::features::Vectors;
 
 /// The nanoseconds for one entry of an inverted list.
@@ -49,14 +50,12 @@ impl Product {
         (shared * LIST_COST).min(DENSE_PAIR_COST + features * line_cost / width as f64)
     }
 
-    /// Prepares the products. `sides` has the vectors of all operands as rows and, if these differ,
-    /// as columns.
-    pub fn new(sides: Vec<Vectors<f64>>, feature_count: usize, corpus: &Corpus) -> Self {
-        debug_assert!(matches!(sides.len(), 1 | 2));
-        let left = &sides[0];
-        let right = &sides[sides.len() - 1];
-        let mut norms: Vec<Norms> = sides.iter().map(Norms::of).collect();
-        let precision = Precision::enough_for(&norms[0], &norms[norms.len() - 1]);
+    /// Prepares the products of the vectors of all operands.
+    pub fn new(sides: Sides<Vectors<f64>>, feature_count: usize, corpus: &Corpus) -> Self {
+        let left = &sides.left;
+        let right = sides.right();
+        let norms = sides.map(Norms::of);
+        let precision = Precision::enough_for(&norms.left, norms.right());
 
         let mut list_lengths = vec![0_u32; feature_count];
         for column in 0..corpus.column_count() {
@@ -77,9 +76,10 @@ impl Product {
             Precision::Single => split.panels::<f32>(),
             Precision::Double => split.panels::<f64>(),
         });
-        let diagonal = match sides.len() {
-            1 => norms.swap_remove(0).squares,
-            _ => dot_products(left, right, feature_count),
+        let diagonal = if sides.are_same() {
+            norms.left.squares
+        } else {
+            dot_products(left, right, feature_count)
         };
         let sparse = split.list_lengths.iter().any(|&length| length > 0).then(|| match precision {
             Precision::Short | Precision::Single => split.lists::<f32>(),

@@ -13,11 +13,11 @@ use super::options::Strategy;
 use super::plan::Cost;
 use super::product::Product;
 use crate::base::{Budget, limits};
-use crate::kernel::Operand;
 use crate::kernel::factors::Factors;
 use crate::kernel::features::{
     FORWARD_COST, Forward, Listing, Race, Reader, Readers, Trie, Unrolled,
 };
+use crate::kernel::{Operand, Sides};
 use crate::weight::Real;
 
 /// The most operands in the sample.
@@ -34,7 +34,7 @@ const LEEWAY: f64 = 1.5;
 
 /// What is known of the features of a term L ∘ R⁻¹.
 pub struct Survey {
-    /// The readers of the two factors, or of one if they are the same.
+    /// The readers of the two factors.
     pub readers: Rc<Readers<Real>>,
     /// The factors as fixed linear maps, if those are small.
     pub unrolling: Option<Rc<Unrolling>>,
@@ -59,19 +59,19 @@ impl Survey {
         let unrolling = Unrolling::new(&readers, to_beat, corpus);
 
         let rival = if is_forced { None } else { unrolling.as_ref() };
-        let sample = Sample::new(&readers.0[0], to_beat, rival, corpus);
+        let sample = Sample::new(&readers.0.left, to_beat, rival, corpus);
         let (features, shared) = if sample.operands >= 2.0 {
             (sample.features / sample.operands, sample.mean_shared())
         } else {
             // With no pair to go by, all features are taken to be shared.
             let features = match &unrolling {
-                Some(unrolling) => unrolling.sides[0].feature_count() as f64,
+                Some(unrolling) => unrolling.sides.left.feature_count() as f64,
                 None => sample.features,
             };
             (features, features)
         };
 
-        let sides = readers.0.len() as f64;
+        let sides = readers.0.iter().count() as f64;
         let operands = corpus.data.operands.len() as f64;
         if sides * features * operands > limits::FEATURE_VALUES.get() as f64 {
             return None;
@@ -103,7 +103,7 @@ impl Survey {
 /// A term's factors as fixed linear maps.
 pub struct Unrolling {
     /// The map of each reader.
-    pub sides: Vec<Unrolled>,
+    pub sides: Sides<Unrolled>,
     /// The bound on the numbers of their features.
     pub feature_count: usize,
     /// The nanoseconds to apply them to all operands.
@@ -120,10 +120,10 @@ impl Unrolling {
         // to beat.
         let work = (to_beat / 1_000.0).clamp(2e3, 3e6) as usize;
         let mut trie = Trie::default();
-        let mut sides = Vec::new();
-        for reader in &readers.0 {
-            sides.push(Unrolled::new(reader, &corpus.alphabet, &mut trie, work)?);
-        }
+        let mut unroll = |reader| Unrolled::new(reader, &corpus.alphabet, &mut trie, work);
+        let left = unroll(&readers.0.left)?;
+        let right = if readers.0.are_same() { None } else { Some(unroll(readers.0.right())?) };
+        let sides = Sides::new(left, right);
         let symbol_cost: f64 = sides.iter().map(Unrolled::symbol_cost).sum();
         let time = Operand::positions(&corpus.data.operands) as f64 * symbol_cost;
         Some(Self { sides, feature_count: trie.len(), time })

@@ -16,6 +16,7 @@ use super::agreement::{Agreement, MOST_WORK, ROUNDING, Role};
 use super::frame::{Frame, Skips};
 use super::steps::Steps;
 use crate::base::{Groups, counted};
+use crate::kernel::Sides;
 use crate::strings::StringMachine;
 use crate::symbol::Symbol;
 use crate::weight::Real;
@@ -47,24 +48,8 @@ pub struct WindowTerm {
     pub weights: Option<Arc<WindowWeights>>,
 }
 
-/// The factor with which each window of the data counts.
-pub struct WindowWeights {
-    /// The weights of each operand's windows by their starts, as a row and, if these differ, as a
-    /// column.
-    pub sides: Vec<Groups<f64>>,
-}
-
-impl WindowWeights {
-    /// Returns the weights of an operand's windows as a row.
-    pub fn in_row(&self, operand: usize) -> &[f64] {
-        &self.sides[0][operand]
-    }
-
-    /// Returns the weights of an operand's windows as a column.
-    pub fn in_column(&self, operand: usize) -> &[f64] {
-        &self.sides[self.sides.len() - 1][operand]
-    }
-}
+/// For each operand, the factor with which each of its windows counts, by its start.
+pub type WindowWeights = Sides<Groups<f64>>;
 
 impl WindowTerm {
     /// Returns whether every pair of windows is known to add a whole number.

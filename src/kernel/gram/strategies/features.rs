@@ -11,13 +11,13 @@
 //! **Costs** the steps of the forward algorithm on each operand, as a sample shows them. A pair
 //! then costs about the features that it shares.
 
-use crate::kernel::features::{FORWARD_COST, Vectors};
+use crate::kernel::features::FORWARD_COST;
 use crate::kernel::gram::corpus::Corpus;
 use crate::kernel::gram::options::Strategy;
 use crate::kernel::gram::plan::{Build, Cost, Plan};
 use crate::kernel::gram::product::Product;
 use crate::kernel::gram::survey::Survey;
-use crate::kernel::{Moments, Operand};
+use crate::kernel::{Moments, Operand, Sides};
 use crate::weight::Real;
 
 /// The nanoseconds for a feature that an operand does not share with a typical other one.
@@ -52,11 +52,8 @@ pub fn offer_moments(moments: Moments, corpus: &Corpus) -> Plan {
     };
     let build: Build = Box::new(move |corpus| {
         let (vectors, count) = moments.vectors(&corpus.data.operands)?;
-        let mut rounded = Vectors::with_capacity(vectors.items().len());
-        for vector in vectors.iter() {
-            rounded.push(vector.iter().map(|(feature, value)| (*feature, value.0.to_f64())));
-        }
-        Ok(Box::new(Product::new(vec![rounded], count, corpus)))
+        let rounded = vectors.map(|(feature, value)| (feature, value.0.to_f64()));
+        Ok(Box::new(Product::new(Sides::same(rounded), count, corpus)))
     });
     let how = "the moments of the n-grams that occur, then sparse and dense products";
     Plan::new(Strategy::Features, how, cost, corpus, build)
@@ -76,7 +73,7 @@ fn cost(survey: &Survey, corpus: &Corpus) -> Cost {
     let uncached = (distinct_features(survey, operands) - CACHED_FEATURES).max(0.0);
     let novelty = rare * RARE_FEATURE_COST + uncached * UNCACHED_FEATURE_COST;
 
-    let sides = survey.readers.0.len() as f64;
+    let sides = survey.readers.0.iter().count() as f64;
     let positions = Operand::positions(&corpus.data.operands) as f64;
     let sample = &survey.sample;
     let running = sides * FORWARD_COST * positions * sample.steps / sample.positions.max(1.0);

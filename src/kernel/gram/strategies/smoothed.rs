@@ -17,6 +17,7 @@ use fearless_simd::{Simd, dispatch, prelude::*};
 use rayon::prelude::*;
 
 use crate::base::{Result, vector_level};
+use crate::kernel::Sides;
 use crate::kernel::features::Vectors;
 use crate::kernel::gram::agreement::Role;
 use crate::kernel::gram::corpus::Corpus;
@@ -77,8 +78,8 @@ struct Smoothed {
 
 /// The distinct windows of the data.
 struct Counts {
-    /// How much each operand has of each of them, as a row and, if that differs, as a column.
-    sides: Vec<Vectors<f64>>,
+    /// How much each operand has of each of them.
+    sides: Sides<Vectors<f64>>,
     /// The bound on their numbers.
     distinct: usize,
     /// What each mask makes of them.
@@ -108,9 +109,8 @@ impl Smoothed {
 impl Counts {
     /// Numbers the distinct windows, and applies each mask to one example of each.
     fn new(term: &WindowTerm, corpus: &Corpus) -> Self {
-        let WindowTerm { window, roles, weights } = term;
-        let starts = Starts::new(window.length, roles, &corpus.codes)
-            .weighted(weights.as_deref(), &corpus.codes);
+        let WindowTerm { window, roles, .. } = term;
+        let starts = Starts::of_term(term, &corpus.codes);
         let full_mask = u128::MAX.checked_shr(u128::BITS - window.length as u32).unwrap_or(0);
         let windows = Patterns::of_symbols(&starts.positions, full_mask, corpus);
 
@@ -144,8 +144,8 @@ impl Counts {
 
     /// Returns the rows' counts against the columns' smoothed counts.
     fn panels<T: Lane>(&self, corpus: &Corpus) -> Panels<T> {
-        let row = |operand: usize| self.sides[0][operand].iter().copied();
-        let column = |operand: usize| self.sides[self.sides.len() - 1][operand].iter().copied();
+        let row = |operand: usize| self.sides.left[operand].iter().copied();
+        let column = |operand: usize| self.sides.right()[operand].iter().copied();
         let mut panels =
             Panels::new(self.distinct, corpus.rows(), row, corpus.column_count(), column);
         panels.lines.par_chunks_mut(self.distinct.max(1)).for_each(|lines| {
@@ -202,8 +202,8 @@ impl Engine for Smoothed {
     /// Rows have no smoothed counts, so this multiplies each mask's counts.
     fn diagonal(&self, count: usize) -> Result<Vec<f64>> {
         let mut diagonal = vec![0.0; count];
-        let rows = &self.counts.sides[0];
-        let columns = &self.counts.sides[self.counts.sides.len() - 1];
+        let rows = &self.counts.sides.left;
+        let columns = self.counts.sides.right();
         for Mask { coefficient, patterns } in &self.counts.masks {
             let pattern_of = |window: u32| patterns.numbers[window as usize] as usize;
             let mut by_pattern = vec![0.0_f64; patterns.bound + 1];

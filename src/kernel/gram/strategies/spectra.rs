@@ -69,9 +69,8 @@ fn cost(term: &WindowTerm, corpus: &Corpus) -> Option<Cost> {
 
 /// Counts the patterns of all masks.
 fn engine(term: &WindowTerm, corpus: &Corpus) -> Sum {
-    let WindowTerm { window, roles, weights } = term;
-    let starts = Starts::new(window.length, roles, &corpus.codes)
-        .weighted(weights.as_deref(), &corpus.codes);
+    let WindowTerm { window, roles, .. } = term;
+    let starts = Starts::of_term(term, &corpus.codes);
     let spectrum = |&(mask, _): &(u128, f64)| -> Box<dyn Engine> {
         let patterns = Patterns::of_matches(&starts.positions, mask, roles, corpus);
         Box::new(Product::new(starts.sides(&patterns), patterns.bound, corpus))

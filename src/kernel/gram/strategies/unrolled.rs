@@ -13,7 +13,6 @@
 //! **Costs** the size of the map for each symbol. The vectors are nearly full, so a pair then costs
 //! a dense dot product.
 
-use crate::base::Result;
 use crate::kernel::gram::corpus::Corpus;
 use crate::kernel::gram::options::Strategy;
 use crate::kernel::gram::plan::{Build, Cost, Plan};
@@ -25,8 +24,7 @@ pub fn offer(survey: &Survey, corpus: &Corpus) -> Option<Plan> {
     let unrolling = survey.unrolling.clone()?;
     let cost = Cost { setup: survey.products.setup + unrolling.time, ..survey.products };
     let build: Build = Box::new(move |corpus| {
-        let sides = unrolling.sides.iter().map(|side| side.extract(&corpus.codes));
-        let sides = sides.collect::<Result<_>>()?;
+        let sides = unrolling.sides.try_map(|side| side.extract(&corpus.codes))?;
         Ok(Box::new(Product::new(sides, unrolling.feature_count, corpus)))
     });
     let how = survey.describe("from a fixed linear map");

@@ -269,7 +269,7 @@ impl Engine for Slide {
                     let sums = match (&self.weights, &in_y, &mut found) {
                         (Some(weights), Some(in_y), Some(found)) => {
                             dispatch!(vector_level(), simd => {
-                                let tally = Weighing::new(simd, weights.in_row(row), in_y, found);
+                                let tally = Weighing::new(simd, &weights.left[row], in_y, found);
                                 self.compare(tally, plane, x, &bytes, &columns, &mut counts)
                             })
                         }

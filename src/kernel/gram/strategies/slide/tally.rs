@@ -109,13 +109,14 @@ pub enum ColumnWeights<'a> {
 impl<'a> ColumnWeights<'a> {
     /// Collects the weights of a group of columns, of which the last is the longest.
     pub fn new(weights: &'a WindowWeights, group: &[usize]) -> Self {
-        let longest = weights.in_column(group[group.len() - 1]);
-        if group.iter().all(|&column| longest.starts_with(weights.in_column(column))) {
+        let weights = weights.right();
+        let longest = &weights[group[group.len() - 1]];
+        if group.iter().all(|&column| longest.starts_with(&weights[column])) {
             return Self::Shared(longest);
         }
         let mut by_lane = vec![Doubles::ZERO; longest.len()];
         for (lane, &column) in group.iter().enumerate() {
-            for (doubles, &weight) in by_lane.iter_mut().zip(weights.in_column(column)) {
+            for (doubles, &weight) in by_lane.iter_mut().zip(&weights[column]) {
                 *doubles.lane(lane) = weight;
             }
         }
