@@ -10,7 +10,7 @@ use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
 
 /// A longer sum is one machine, such as a table of pairs, and not a combination of kernels.
-const MOST_TERMS: usize = 256;
+pub const MOST_TERMS: usize = 256;
 
 /// Returns the machine as a sum of terms with coefficients, none zero.
 pub fn terms<W: Weight>(machine: &StringMachine<W>) -> Vec<(W, StringMachine<W>)> {
@@ -105,8 +105,13 @@ fn are_inverse<W: Weight>(left: &StringMachine<W>, right: &StringMachine<W>) -> 
     if left.identity() == inverse.identity() || left.inverse().identity() == right.identity() {
         return true;
     }
-    match (left.build_if_small(), inverse.build_if_small()) {
-        (Ok(Some(left)), Ok(Some(inverse))) => left == inverse,
+    have_same_states(left, &inverse)
+}
+
+/// Tells whether two machines are small, and equal state for state.
+pub fn have_same_states<W: Weight>(one: &StringMachine<W>, other: &StringMachine<W>) -> bool {
+    match (one.build_if_small(), other.build_if_small()) {
+        (Ok(Some(one)), Ok(Some(other))) => one == other,
         _ => false,
     }
 }

@@ -15,7 +15,8 @@ use std::collections::BTreeMap;
 
 use super::Operand;
 use super::features::{Trie, Vectors};
-use crate::base::{Failure, Result, limits};
+use super::operand::lattice_order;
+use crate::base::{Result, limits};
 use crate::strings::Transducer;
 use crate::symbol::{Class, Symbol};
 use crate::weight::Weight;
@@ -96,10 +97,7 @@ struct Unfolded<W> {
 impl<W: Weight> Unfolded<W> {
     /// Unfolds a lattice, and numbers its n-grams in a trie.
     fn new(lattice: &Transducer<W>, kernel: &Moments, trie: &mut Trie) -> Result<Self> {
-        let order = match lattice.topological_order(|_, _| true) {
-            Some(order) if lattice.is_plain_lattice() => order,
-            _ => return Err(Failure::Infinite("strings in this automaton")),
-        };
+        let order = lattice_order(lattice)?;
         let mut unfolded = Self { links: Vec::new(), before: Vec::new(), after: Vec::new() };
         let mut nodes = vec![BTreeMap::new(); lattice.state_count()];
         for (state, weight) in lattice.initial() {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::base::{Failure, Result};
-use crate::strings::Transducer;
+use crate::strings::{StateId, Transducer};
 use crate::symbol::Symbol;
 use crate::trees::Tree;
 use crate::weight::Weight;
@@ -40,6 +40,11 @@ impl<W: Weight> Operand<W> {
         operands.iter().map(|operand| operand.size() + 1).sum()
     }
 
+    /// Returns at most `most` of some operands, evenly spaced.
+    pub fn sample(operands: &[Self], most: usize) -> Vec<Self> {
+        operands.iter().step_by(operands.len() / most + 1).cloned().collect()
+    }
+
     /// Returns a string or an automaton as an automaton, and refuses a tree.
     pub fn automaton(&self) -> Result<Arc<Transducer<W>>> {
         match self {
@@ -60,5 +65,14 @@ impl<W: Weight> Operand<W> {
                 operand: "a string or an automaton".into(),
             }),
         }
+    }
+}
+
+/// Returns the states of a lattice in topological order. Refuses an automaton with a cycle or a
+/// class.
+pub fn lattice_order<W: Weight>(lattice: &Transducer<W>) -> Result<Vec<StateId>> {
+    match lattice.topological_order(|_, _| true) {
+        Some(order) if lattice.is_plain_lattice() => Ok(order),
+        _ => Err(Failure::Infinite("strings in this automaton")),
     }
 }

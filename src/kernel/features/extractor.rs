@@ -37,7 +37,7 @@ impl Extractor {
         most_time: f64,
     ) -> Result<Self> {
         let reader = Reader::of_machine(writer)?;
-        let sample: Vec<_> = operands.iter().step_by(operands.len() / 4 + 1).cloned().collect();
+        let sample = Operand::sample(operands, 4);
         let positions = Operand::positions(&sample).max(1) as f64;
         let allowed_time = most_time * sample.len() as f64;
 

@@ -8,8 +8,9 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::{Reader, Trie};
-use crate::base::{Budget, Failure, Result, limits};
+use crate::base::{Budget, Result, limits};
 use crate::kernel::Operand;
+use crate::kernel::operand::lattice_order;
 use crate::strings::{StateId, Transducer};
 use crate::symbol::Symbol;
 use crate::weight::Weight;
@@ -137,10 +138,7 @@ impl<W: Weight> Forward<W> {
 
     /// Finds the features of an acyclic automaton, with a frontier for each of its states.
     fn run_lattice(&mut self, reader: &Reader<W>, lattice: &Transducer<W>) -> Result<()> {
-        let order = match lattice.topological_order(|_, _| true) {
-            Some(order) if lattice.is_plain_lattice() => order,
-            _ => return Err(Failure::Infinite("strings in this automaton")),
-        };
+        let order = lattice_order(lattice)?;
         let remaining = remaining_weights(lattice, &order);
 
         let mut frontiers: Vec<Frontier<W>> = lattice.states().map(|_| Frontier::new()).collect();

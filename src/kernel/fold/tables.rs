@@ -12,7 +12,7 @@ use super::masks::{AT_ONCE, MOST_WEIGHTS, Mask, Masks, keys_of};
 use super::{Sums, WEIGHT_COST, add_scaled};
 use crate::kernel::Operand;
 use crate::kernel::codes::Codes;
-use crate::kernel::gram::{Role, Window};
+use crate::kernel::gram::{Role, Window, offsets};
 use crate::kernel::smoothing::{SmoothedSums, Windowed};
 use crate::strings::StringMachine;
 use crate::symbol::spell;
@@ -120,8 +120,7 @@ impl Coding {
     fn fold(&self, window: &Window, sums: &Sums) -> Masks {
         let text = self.text(&sums.operands, window.length);
         let fill = |&(mask, coefficient): &(u128, f64)| {
-            let kept: Vec<usize> =
-                (0..window.length).filter(|offset| mask >> offset & 1 == 1).collect();
+            let kept: Vec<usize> = offsets(mask).collect();
             let mut keys = vec![0; text.positions];
             keys_of(&kept, self.base, |offset| &text.digits[offset..], &mut keys);
 
@@ -158,9 +157,9 @@ impl Tables {
     /// Folds a term into one table for each length of window, whatever that costs.
     pub fn smoothed(term: &StringMachine<Real>, sums: &Sums) -> Option<Self> {
         let coding = Coding::new(Windowed::new(term, Codes::default(), &sums.operands)?);
+        let terms = sums.terms();
         let mut smoothed = Vec::new();
         for window in &coding.term.windows {
-            let terms = sums.terms();
             smoothed.push(SmoothedSums::new(
                 &coding.term,
                 window,

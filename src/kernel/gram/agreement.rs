@@ -8,7 +8,7 @@
 use std::collections::BTreeMap;
 
 use super::steps::{Edge, Step, Steps, uniform};
-use crate::base::{Groups, post_order};
+use crate::base::Groups;
 
 /// The most steps, or masks, that are handled while a core is analysed.
 pub const MOST_WORK: usize = 4_000_000;
@@ -180,12 +180,7 @@ impl Joined {
     /// cycle.
     fn new(steps: &Steps) -> Option<Self> {
         let states = steps.state_count();
-        let silent = |state: usize| {
-            let edges = steps.edges[state].iter();
-            edges.filter(|edge| matches!(edge.step, Step::Stay(_))).map(|edge| edge.to)
-        };
-        let (_, is_cyclic) = post_order(states, 0..states, silent);
-        if is_cyclic || steps.class_count().pow(2) > MOST_WORK {
+        if steps.silent_order().is_none() || steps.class_count().pow(2) > MOST_WORK {
             return None;
         }
 

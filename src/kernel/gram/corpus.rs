@@ -4,13 +4,12 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
-
 use super::bundles::Lattices;
 use super::data::Data;
 use super::options::Options;
 use crate::base::Groups;
 use crate::kernel::Operand;
+use crate::kernel::codes::Codes;
 use crate::symbol::Symbol;
 use crate::weight::Real;
 
@@ -34,53 +33,20 @@ pub struct Corpus<'a> {
     lattices: OnceLock<Option<Arc<Lattices>>>,
 }
 
-/// The code of each symbol seen so far.
-#[derive(Default)]
-struct Codes {
-    /// The codes of characters, by code point.
-    characters: Vec<u32>,
-    /// The codes of words, whose numbers are too sparse for a table.
-    words: FxHashMap<Symbol, u32>,
-}
-
-impl Codes {
-    /// The code of a symbol that has not been seen.
-    const NONE: u32 = u32::MAX;
-
-    /// Returns the place of a symbol's code.
-    #[inline]
-    fn place(&mut self, symbol: Symbol) -> &mut u32 {
-        let Some(character) = symbol.as_char() else {
-            return self.words.entry(symbol).or_insert(Self::NONE);
-        };
-        if character as usize >= self.characters.len() {
-            self.characters.resize(character as usize + 1, Self::NONE);
-        }
-        &mut self.characters[character as usize]
-    }
-}
-
 impl<'a> Corpus<'a> {
-    /// Numbers the symbols of the data, in one pass.
+    /// Numbers the symbols of the data.
     pub fn new(data: &'a Data<Real>, symmetric: bool, options: Options) -> Self {
         let strings = data.operands.iter().map(|operand| operand.as_string().unwrap_or_default());
         let symbol_count: usize = strings.clone().map(<[Symbol]>::len).sum();
 
         let mut known = Codes::default();
-        let mut alphabet = Vec::new();
-        let mut counts: Vec<usize> = Vec::new();
         let mut codes = Groups::with_capacity(symbol_count);
         for string in strings {
-            codes.push(string.iter().map(|&symbol| {
-                let code = known.place(symbol);
-                if *code == Codes::NONE {
-                    *code = alphabet.len() as u32;
-                    alphabet.push(symbol);
-                    counts.push(0);
-                }
-                counts[*code as usize] += 1;
-                *code
-            }));
+            codes.push(string.iter().map(|&symbol| known.code(symbol)));
+        }
+        let mut counts = vec![0_usize; known.len()];
+        for &code in codes.items() {
+            counts[code as usize] += 1;
         }
 
         let frequencies = counts.iter().map(|&count| count as f64 / symbol_count as f64);
@@ -91,7 +57,7 @@ impl<'a> Corpus<'a> {
             symmetric,
             options,
             all_strings,
-            alphabet,
+            alphabet: known.symbols().into(),
             codes: Arc::new(codes),
             collision,
             lattices: OnceLock::new(),

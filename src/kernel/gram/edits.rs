@@ -7,7 +7,6 @@
 use super::algebra::Algebra;
 use super::spans::Shift;
 use super::steps::{Step, Steps};
-use crate::base::acyclic_post_order;
 
 /// The most states of a core that is examined.
 const MOST_STATES: usize = 32;
@@ -123,13 +122,8 @@ impl Alignment {
 
 /// Returns the ways to go on from each state, through any steps that read nothing.
 fn edits_of_states(steps: &Steps) -> Option<Vec<Edits>> {
-    let count = steps.state_count();
-    let silent = |state: usize| {
-        let edges = steps.edges[state].iter();
-        edges.filter(|edge| matches!(edge.step, Step::Stay(_))).map(|edge| edge.to)
-    };
-    let mut onward = vec![Edits::none(steps); count];
-    for state in acyclic_post_order(count, 0..count, silent)? {
+    let mut onward = vec![Edits::none(steps); steps.state_count()];
+    for state in steps.silent_order()? {
         let mut edits = Edits { end: steps.finals[state], ..Edits::none(steps) };
         for edge in &steps.edges[state] {
             match edge.step {

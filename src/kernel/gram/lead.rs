@@ -8,7 +8,7 @@
 
 use super::spans::{Interval, Link, Shift, Span, spans};
 use super::steps::{Edge, Step, Steps};
-use crate::base::{Groups, acyclic_post_order};
+use crate::base::{Groups, acyclic_post_order, post_order};
 
 /// The most cells in the tables of all states of a lead.
 const MOST_CELLS: usize = 8 << 20;
@@ -162,11 +162,10 @@ impl Lead {
 fn states_past_lead(steps: &Steps) -> Vec<bool> {
     let mut is_past = vec![false; steps.state_count()];
     let looking = steps.edges.items().iter().filter(|edge| edge.step.constant().is_none());
-    let mut pending: Vec<usize> = looking.map(|edge| edge.to).collect();
-    while let Some(state) = pending.pop() {
-        if !std::mem::replace(&mut is_past[state], true) {
-            pending.extend(steps.edges[state].iter().map(|edge| edge.to));
-        }
+    let onward = |state: usize| steps.edges[state].iter().map(|edge| edge.to);
+    let (reached, _) = post_order(steps.state_count(), looking.map(|edge| edge.to), onward);
+    for state in reached {
+        is_past[state] = true;
     }
     is_past
 }

@@ -10,7 +10,7 @@ use super::corpus::Corpus;
 use super::frame::{End, Frame, Skips};
 use super::steps::{Step, Steps};
 use super::windows::WindowWeights;
-use crate::base::{Groups, deep, limits};
+use crate::base::{Groups, deep, limits, post_order};
 use crate::kernel::Sides;
 use crate::kernel::factors::Factors;
 use crate::strings::{Builder, Side, StateId, StringMachine, Transducer, Transition, summed};
@@ -188,11 +188,12 @@ impl Cut {
 fn states_past_margin(machine: &Transducer<Real>) -> Vec<bool> {
     let mut is_past = vec![false; machine.state_count()];
     let writing = machine.all_transitions().iter().filter(|each| !each.output.is_epsilon());
-    let mut pending: Vec<StateId> = writing.map(|each| each.next).chain([StateId(0)]).collect();
-    while let Some(state) = pending.pop() {
-        if !std::mem::replace(&mut is_past[state.index()], true) {
-            pending.extend(machine.transitions(state).iter().map(|transition| transition.next));
-        }
+    let roots = writing.map(|each| each.next.index()).chain([0]);
+    let onward =
+        |state| machine.transitions(StateId::at(state)).iter().map(|each| each.next.index());
+    let (reached, _) = post_order(machine.state_count(), roots, onward);
+    for state in reached {
+        is_past[state] = true;
     }
     is_past
 }

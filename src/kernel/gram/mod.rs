@@ -61,4 +61,4 @@ pub use data::Data;
 pub use long::Piece;
 pub use matrix::Gram;
 pub use options::{Options, Strategy, TinyEntries};
-pub(super) use windows::{Window, binomial};
+pub(super) use windows::{Window, chance_of_count, offsets};

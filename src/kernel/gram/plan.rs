@@ -51,7 +51,7 @@ impl Plan {
     /// Returns a strategy's plan for one term. `how` describes it to the user.
     pub fn new(strategy: Strategy, how: &str, cost: Cost, corpus: &Corpus, build: Build) -> Self {
         Self {
-            explanation: Explanation::new(format!("{}: {how}", strategy.name()), cost),
+            explanation: Explanation::new(vec![format!("{}: {how}", strategy.name())], cost),
             is_order_free: false,
             is_forced: corpus.options.strategy == Some(strategy),
             build,
@@ -137,13 +137,8 @@ pub struct Explanation {
 }
 
 impl Explanation {
-    /// Returns the explanation of a single term.
-    pub(super) fn new(line: String, estimate: Cost) -> Self {
-        Self { lines: vec![line], estimate }
-    }
-
-    /// Returns the explanation of several terms.
-    pub(super) fn of_lines(lines: Vec<String>, estimate: Cost) -> Self {
+    /// Takes a line for each term, and the cost of all.
+    pub(super) fn new(lines: Vec<String>, estimate: Cost) -> Self {
         Self { lines, estimate }
     }
 

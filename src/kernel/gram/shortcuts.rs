@@ -92,7 +92,7 @@ pub fn explanation(parts: &[Option<&Shortcut>], semiring: Semiring, cells: usize
         ));
         pairing += pairs::unplanned_cost(cells).pairing;
     }
-    Explanation::of_lines(lines, Cost::of_pairing(pairing))
+    Explanation::new(lines, Cost::of_pairing(pairing))
 }
 
 /// Returns whether so many pairs of positions repay a look at all states of a machine.

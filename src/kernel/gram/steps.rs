@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::algebra::{Algebra, encode};
 use super::frame::{Frame, Skips};
-use crate::base::{Groups, Numbering};
+use crate::base::{Groups, Numbering, acyclic_post_order};
 use crate::strings::Transition;
 use crate::symbol::{Label, Symbol};
 use crate::weight::Weight;
@@ -136,6 +136,16 @@ impl Steps {
     /// Returns the number of classes.
     pub fn class_count(&self) -> usize {
         self.class_sizes.len()
+    }
+
+    /// Returns the states, each after those that it leads to without reading, unless such steps form
+    /// a cycle.
+    pub fn silent_order(&self) -> Option<Vec<usize>> {
+        let silent = |state: usize| {
+            let edges = self.edges[state].iter();
+            edges.filter(|edge| matches!(edge.step, Step::Stay(_))).map(|edge| edge.to)
+        };
+        acyclic_post_order(self.state_count(), 0..self.state_count(), silent)
     }
 }
 

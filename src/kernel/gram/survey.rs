@@ -161,7 +161,7 @@ impl Sample {
         let all_positions = Operand::positions(operands) as f64;
         let mut forward = Forward::new(Budget::new("", 0));
         let mut sample = Self { is_in_time: true, is_whole: true, ..Self::default() };
-        for operand in operands.iter().step_by(operands.len() / SAMPLE + 1) {
+        for operand in &Operand::sample(operands, SAMPLE) {
             let alone = std::slice::from_ref(operand);
             let positions = Operand::positions(alone) as f64;
             let race = Race {

@@ -217,11 +217,22 @@ fn next_layer(layer: &Layer, length: usize, core: &Agreement) -> Option<Layer> {
 }
 
 /// Returns the number of ways to choose k of n things.
-pub fn binomial(n: usize, k: usize) -> f64 {
+fn binomial(n: usize, k: usize) -> f64 {
     if k > n {
         return 0.0;
     }
     (0..k).fold(1.0, |product, at| product * (n - at) as f64 / (at + 1) as f64)
+}
+
+/// Returns the chance that at least `least` of `length` pairs are equal, if each is by itself with
+/// some chance.
+pub fn chance_of_count(length: usize, least: usize, chance: f64) -> f64 {
+    let exactly = |count: usize| {
+        binomial(length, count)
+            * chance.powi(count as i32)
+            * (1.0 - chance).powi((length - count) as i32)
+    };
+    (least..=length).map(exactly).sum()
 }
 
 /// Returns the positions that a mask keeps, in order.

@@ -1,12 +1,9 @@
 //! Collecting like terms, so that K − K/2 is known to be K/2.
 
 use crate::base::{deep, limits};
-use crate::kernel::factors::summands;
+use crate::kernel::factors::{MOST_TERMS, have_same_states, summands};
 use crate::kernel::{Kernel, KernelShape};
 use crate::weight::Weight;
-
-/// A longer sum is a table of pairs, whose terms are not compared with each other.
-const MOST_TERMS: usize = 256;
 
 /// Lists the terms of a kernel as they are written, unless they are too many.
 pub fn terms_of<W: Weight>(kernel: &Kernel<W>) -> Option<Vec<(W, Kernel<W>)>> {
@@ -54,23 +51,20 @@ fn are_alike<W: Weight>(one: &Kernel<W>, other: &Kernel<W>) -> bool {
         return true;
     }
     deep(|| match (one.shape(), other.shape()) {
-        (Rational(one), Rational(other)) => match (one.build_if_small(), other.build_if_small()) {
-            (Ok(Some(one)), Ok(Some(other))) => one == other,
-            _ => false,
-        },
+        (Rational(one), Rational(other)) => have_same_states(one, other),
         (Sum(one), Sum(other)) => {
+            let mut pairs = one.iter().zip(other);
             one.len() == other.len()
-                && one
-                    .iter()
-                    .zip(other)
-                    .all(|(one, other)| one.0 == other.0 && are_alike(&one.1, &other.1))
+                && pairs.all(|((weight, one), (other_weight, other))| {
+                    weight == other_weight && are_alike(one, other)
+                })
         }
         (Hadamard(one), Hadamard(other)) => {
+            let mut pairs = one.iter().zip(other);
             one.len() == other.len()
-                && one
-                    .iter()
-                    .zip(other)
-                    .all(|(one, other)| one.1 == other.1 && are_alike(&one.0, &other.0))
+                && pairs.all(|((one, power), (other, other_power))| {
+                    power == other_power && are_alike(one, other)
+                })
         }
         (BothWays(one, rewrite), BothWays(other, other_rewrite)) => {
             are_alike(one, other)

@@ -11,7 +11,7 @@ use super::Windowed;
 use super::transform::LONGEST;
 use crate::base::{Result, limits, vector_level};
 use crate::kernel::codes::Codes;
-use crate::kernel::gram::{Role, Window, binomial};
+use crate::kernel::gram::{Role, Window, chance_of_count};
 use crate::kernel::{Kernel, Operand, Summand};
 use crate::weight::Real;
 
@@ -93,12 +93,7 @@ fn values(
 fn beats_counting(slider: &Slider, sizes: &[usize]) -> bool {
     let compared = slider.term.roles.iter().filter(|&&role| role == Role::Compared).count();
     let chance = 1.0 / compared.max(2) as f64;
-    let mut hit_share = 0.0;
-    for equal in usize::from(slider.least)..=slider.length {
-        let one_way =
-            chance.powi(equal as i32) * (1.0 - chance).powi((slider.length - equal) as i32);
-        hit_share += binomial(slider.length, equal) * one_way;
-    }
+    let hit_share = chance_of_count(slider.length, slider.least.into(), chance);
     let pairs: f64 = sizes.iter().map(|&size| (size as f64).powi(2) / 2.0).sum();
     let counting = (sizes.iter().sum::<usize>() * slider.mask_count) as f64 * MASK_COST;
     pairs * (PAIR_COST + hit_share * HIT_COST) <= counting

@@ -13,7 +13,7 @@ use crate::weight::Real;
 /// The values of K(x, x) at which single precision holds the features that matter.
 const SAFE: std::ops::Range<f64> = 1e-30..1e30;
 /// The nanoseconds to use one entry of a vector that is held.
-pub const ENTRY_COST: f64 = 1.2;
+const ENTRY_COST: f64 = 1.2;
 /// The nanoseconds to number one value that a transducer has written.
 const NUMBERING_COST: f64 = 25.0;
 
@@ -69,7 +69,7 @@ pub struct Listed {
 /// Estimates the nanoseconds to make the vectors of some examples, and the entries that they have,
 /// from a few of them.
 pub fn estimate(spaces: &mut [Space], operands: &[Operand<Real>]) -> Result<(f64, f64)> {
-    let sample: Vec<_> = operands.iter().step_by(operands.len() / 8 + 1).cloned().collect();
+    let sample = Operand::sample(operands, 8);
     let factor = Operand::positions(operands) as f64 / Operand::positions(&sample) as f64;
     let mut time = 0.0;
     let mut entries = 0.0;

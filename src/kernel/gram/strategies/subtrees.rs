@@ -1,4 +1,5 @@
-//! Tree kernels, after the subset-tree kernel (Collins and Duffy, "Convolution kernels for natural language", 2001).
+//! Tree kernels, after the subset-tree kernel (Collins and Duffy, "Convolution kernels for natural
+//! language", 2001).
 //!
 //! **Idea.** The kernel sums, over pairs of nodes, the weight of the fragments that both are the
 //! root of. That is zero unless the nodes have the same production, and depends only on the
@@ -31,7 +32,7 @@ pub fn offer(kernel: &TreeKernel<Real>, corpus: &Corpus) -> Result<Plan> {
     let cost =
         Cost { setup: 60.0 * corpus.size(), pairing: corpus.share() * matching + corpus.pairs() };
     Ok(Plan {
-        explanation: Explanation::new(format!("subtrees: {method}"), cost),
+        explanation: Explanation::new(vec![format!("subtrees: {method}")], cost),
         is_order_free: false,
         is_forced: false,
         build: ready(SharedSubtrees { kernel: kernel.clone(), index, trees }),

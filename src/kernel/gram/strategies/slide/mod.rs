@@ -28,7 +28,7 @@ use crate::kernel::gram::corpus::{Corpus, by_length};
 use crate::kernel::gram::engine::{Block, Engine, own_entries};
 use crate::kernel::gram::options::Strategy;
 use crate::kernel::gram::plan::{Cost, Plan, ready};
-use crate::kernel::gram::windows::{Window, WindowTerm, WindowWeights, binomial};
+use crate::kernel::gram::windows::{Window, WindowTerm, WindowWeights, chance_of_count};
 use tally::{ColumnWeights, Counting, Found, Tally, Weighing};
 
 /// The byte for what lies outside x. The bytes of symbols are below it.
@@ -85,17 +85,6 @@ impl Plane {
         }
         planes
     }
-}
-
-/// Returns the chance that at least `least` of `length` pairs are equal, if each is by itself with
-/// some chance.
-fn chance_of_count(length: usize, least: usize, chance: f64) -> f64 {
-    let exactly = |count: usize| {
-        binomial(length, count)
-            * chance.powi(count as i32)
-            * (1.0 - chance).powi((length - count) as i32)
-    };
-    (least..=length).map(exactly).sum()
 }
 
 /// Some columns, one to a lane.
