@@ -56,9 +56,15 @@ enum Method<W> {
     Hadamard(Vec<(Method<W>, u32)>),
     /// Four values are added, from an evaluator that has both readings of each operand.
     BothWays(Box<Evaluator<W>>),
-    /// A function is applied to a part's values. It comes with each operand's K(x, x), if it needs
-    /// those.
-    Mapped(Box<Method<W>>, Function<W>, Vec<W>),
+    /// A function is applied to a part's values.
+    Mapped {
+        /// The part.
+        body: Box<Method<W>>,
+        /// The function.
+        function: Function<W>,
+        /// The part's K(x, x) for each operand, or zeros if the function does not need those.
+        own_values: Vec<W>,
+    },
     /// Common fragments of two trees are counted.
     Trees(TreeKernel<W>),
 }
@@ -115,7 +121,7 @@ impl<W: Weight> Evaluator<W> {
                     pending.extend(factors.iter().rev().map(|(factor, _)| factor))
                 }
                 Method::BothWays(doubled) => pending.push(&doubled.method),
-                Method::Mapped(body, ..) => pending.push(body),
+                Method::Mapped { body, .. } => pending.push(body),
                 Method::Compose(_) | Method::Features(_) | Method::Trees(_) => found.push(None),
             }
         }
@@ -164,7 +170,7 @@ impl<W: Weight> Method<W> {
                         *own = body.block(operands, &[at], &[at])?.remove(0);
                     }
                 }
-                Self::Mapped(Box::new(body), function.clone(), own_values)
+                Self::Mapped { body: Box::new(body), function: function.clone(), own_values }
             }
             KernelShape::Trees(trees) => Self::Trees(trees.clone()),
             KernelShape::Moments(moments) => {
@@ -281,7 +287,7 @@ impl<W: Weight> Method<W> {
                 }
                 Ok(sums)
             }
-            Self::Mapped(body, function, own_values) => {
+            Self::Mapped { body, function, own_values } => {
                 let mut values = inner(body)?;
                 for (at, value) in values.iter_mut().enumerate() {
                     let of_row = &own_values[rows[at / columns.len()]];

@@ -77,8 +77,11 @@ impl Stenciled {
             // Different stencils may write the same feature.
             entries.par_sort_by_key(|entry: &Entry| entry.key);
             entries.dedup_by(|later, first| {
-                first.weight += if later.key == first.key { later.weight } else { 0.0 };
-                later.key == first.key
+                let is_same = later.key == first.key;
+                if is_same {
+                    first.weight += later.weight;
+                }
+                is_same
             });
             held += entries.len();
             folded.push(entries);

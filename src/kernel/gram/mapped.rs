@@ -47,8 +47,9 @@ pub fn plan(
 struct Mapped {
     /// The engine for that kernel.
     inner: Box<dyn Engine>,
+    /// The function of its values.
     function: Function<Real>,
-    /// Its K(x, x) for each operand.
+    /// That kernel's K(x, x) for each operand.
     own_values: Vec<f64>,
     /// The square root of each, or infinity in place of zero.
     roots: Vec<f64>,
@@ -58,6 +59,9 @@ impl Mapped {
     /// Returns the function's value for two operands, given the kernel's.
     #[inline]
     fn apply(&self, between: f64, row: usize, column: usize) -> f64 {
+        if row == column {
+            return self.own_value(row);
+        }
         match &self.function {
             Function::Normalized => between / (self.roots[row] * self.roots[column]),
             Function::Exponential => between.exp(),
@@ -83,15 +87,9 @@ impl Engine for Mapped {
         let columns = block.columns.clone();
         let values = values_of(&*self.inner, block.rows.clone(), columns.clone())?;
         for (row, values) in block.rows.clone().zip(values.chunks_exact(columns.len())) {
-            for ((sum, &value), column) in
-                block.row(row).iter_mut().zip(values).zip(columns.clone())
-            {
-                *sum += scale
-                    * if row == column {
-                        self.own_value(row)
-                    } else {
-                        self.apply(value, row, column)
-                    };
+            let entries = block.row(row).iter_mut().zip(values);
+            for ((sum, &value), column) in entries.zip(columns.clone()) {
+                *sum += scale * self.apply(value, row, column);
             }
         }
         Ok(())

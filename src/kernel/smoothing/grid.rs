@@ -13,8 +13,10 @@ use crate::kernel::gram::{Role, Window};
 
 /// A symbol that is less than this share of the data is not common.
 const RARE: f64 = 1e-3;
-/// The nanoseconds for one cell of a table that has one section, and of one that has more.
-const CELL_COSTS: [f64; 2] = [1.0, 2.0];
+/// The nanoseconds for one cell of a table that has one section.
+const CACHED_CELL_COST: f64 = 1.0;
+/// The nanoseconds for one cell of a larger table.
+const UNCACHED_CELL_COST: f64 = 2.0;
 /// The nanoseconds to look up one pattern.
 const PATTERN_COST: f64 = 30.0;
 /// This many operands are worth giving to a thread.
@@ -230,7 +232,7 @@ impl Grid {
 
     /// Estimates the nanoseconds to add to or to read one cell.
     pub fn cell_cost(&self) -> f64 {
-        CELL_COSTS[usize::from(self.layout.size() > SECTION)]
+        if self.layout.size() > SECTION { UNCACHED_CELL_COST } else { CACHED_CELL_COST }
     }
 
     /// Estimates the nanoseconds for each pass over the cells of all patterns.

@@ -19,8 +19,10 @@ use crate::weight::Real;
 const LANES: usize = 64;
 /// The number of blanks on each side of a text.
 const MARGIN: usize = LANES + LONGEST;
-/// The byte for what matches nothing, in the first string and in the second.
-const BLANKS: [u8; 2] = [254, 255];
+/// The byte for what matches nothing in x.
+const BLANK_X: u8 = 254;
+/// The byte for what matches nothing in y. It differs, so the two never match.
+const BLANK_Y: u8 = 255;
 /// The nanoseconds for one pair of windows that is only counted.
 const PAIR_COST: f64 = 0.03;
 /// The nanoseconds for one pair that is looked at.
@@ -112,8 +114,10 @@ struct Slider<'a> {
 
 /// The readings of one operand, end to end between two margins.
 struct Text {
-    /// Their symbols as bytes, once with each of the blanks.
-    copies: [Vec<u8>; 2],
+    /// Their symbols as bytes, for when they are x.
+    as_x: Vec<u8>,
+    /// The same with the other blank, for when they are y.
+    as_y: Vec<u8>,
     /// Whether a valid window ends at each place.
     is_end: Vec<bool>,
 }
@@ -148,8 +152,11 @@ impl<'a> Slider<'a> {
     /// Joins the readings of one operand.
     fn text(&self, readings: &[Operand<Real>]) -> Text {
         let size = readings.iter().map(Operand::size).sum::<usize>() + 2 * MARGIN;
-        let mut text =
-            Text { copies: BLANKS.map(|blank| vec![blank; size]), is_end: vec![false; size] };
+        let mut text = Text {
+            as_x: vec![BLANK_X; size],
+            as_y: vec![BLANK_Y; size],
+            is_end: vec![false; size],
+        };
         let mut place = MARGIN;
         for reading in readings {
             let mut run = 0;
@@ -159,8 +166,8 @@ impl<'a> Slider<'a> {
                 run = if role == Role::Unread { 0 } else { run + 1 };
                 text.is_end[place] = run >= self.length;
                 if role == Role::Compared {
-                    text.copies[0][place] = code as u8;
-                    text.copies[1][place] = code as u8;
+                    text.as_x[place] = code as u8;
+                    text.as_y[place] = code as u8;
                 }
                 place += 1;
             }
@@ -190,8 +197,8 @@ impl<'a> Slider<'a> {
             let last = MARGIN + x.len().min((y.len() as isize - shift) as usize);
             let equal = |at: usize| {
                 let others =
-                    u8x64::from_slice(simd, &y.copies[1][at.wrapping_add_signed(shift)..][..LANES]);
-                others.simd_eq(u8x64::splat(simd, x.copies[0][at]))
+                    u8x64::from_slice(simd, &y.as_y[at.wrapping_add_signed(shift)..][..LANES]);
+                others.simd_eq(u8x64::splat(simd, x.as_x[at]))
             };
             let mut counts = u8x64::splat(simd, 0);
             for end in first..last {
@@ -215,9 +222,9 @@ impl<'a> Slider<'a> {
             return 0.0;
         }
         let mut equal = 0;
-        let ours = &x.copies[0][in_x + 1 - self.length..=in_x];
+        let ours = &x.as_x[in_x + 1 - self.length..=in_x];
         for (position, (ours, theirs)) in
-            ours.iter().zip(&y.copies[1][in_y + 1 - self.length..]).enumerate()
+            ours.iter().zip(&y.as_y[in_y + 1 - self.length..]).enumerate()
         {
             equal |= usize::from(ours == theirs) << position;
         }

@@ -33,8 +33,7 @@ pub fn solve(problem: &Problem, matrix: &Implicit) -> Result<Solution> {
     let step_cost = STEP_COST + matrix.listed.pass_cost / matrix.scales.len() as f64;
     let mut steps_left = matrix.patience.min(problem.most_time()) / step_cost;
 
-    let mut residuals: Vec<f64> =
-        problem.variables.iter().map(|variable| variable.target).collect();
+    let mut residuals = problem.targets();
     loop {
         let extremes = problem.extremes(&state.coefficients, &residuals);
         if extremes.violation() < problem.tolerance || steps_left < 0.0 {

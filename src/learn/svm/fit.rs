@@ -146,6 +146,16 @@ pub struct Validation {
     pub has_converged: bool,
 }
 
+/// The result of predicting one fold.
+struct HeldOut {
+    /// The tally of its predictions.
+    tally: Tally,
+    /// The decision values of each of its examples in turn, if they are kept.
+    values: Vec<f64>,
+    /// Whether the solver always ended before it ran out of steps.
+    has_converged: bool,
+}
+
 /// Predicts each fold by a model trained on the others. No fold is empty.
 pub fn cross_validate(
     matrix: &Matrix,
@@ -161,16 +171,17 @@ pub fn cross_validate(
         let Fit { decisions, has_converged } = fit(matrix, targets, &others, parameters)?;
         let values = decide(matrix, &decisions, &folds[fold])?;
         let tally = judge(targets, &folds[fold], &values);
-        Ok((tally, if keep == Keep::Values { values } else { Vec::new() }, has_converged))
+        let values = if keep == Keep::Values { values } else { Vec::new() };
+        Ok(HeldOut { tally, values, has_converged })
     })?;
-    let kept = results.iter().zip(folds.iter()).flat_map(|((_, values, _), examples)| {
+    let kept = results.iter().zip(folds.iter()).flat_map(|(HeldOut { values, .. }, examples)| {
         let width = values.len() / examples.len();
         values.iter().enumerate().map(move |(at, &value)| (examples[at / width] as usize, value))
     });
     Ok(Validation {
         values: Groups::collect(parameters.weights.len(), kept),
-        has_converged: results.iter().all(|&(_, _, has_converged)| has_converged),
-        scores: Tally::pooled(results.into_iter().map(|(tally, ..)| tally).collect()),
+        has_converged: results.iter().all(|result| result.has_converged),
+        scores: Tally::pooled(results.into_iter().map(|result| result.tally).collect()),
     })
 }
 
@@ -202,14 +213,13 @@ fn judge(targets: &Targets, examples: &[u32], values: &[f64]) -> Tally {
 pub fn fit_sigmoids(targets: &Targets, values: &Groups<f64>) -> Vec<Sigmoid> {
     let Targets::Classes { count, classes } = targets else { return Vec::new() };
     let members = Groups::collect(*count, classes.iter().map(|class| class.index()).zip(0..));
-    let fit = |(pair, (first, second)): (usize, (ClassId, ClassId))| {
-        let of = |class: ClassId| -> Vec<f64> {
-            members[class.index()]
-                .iter()
-                .filter_map(|&at: &usize| values[at].get(pair).copied())
-                .collect()
+    let mut sigmoids = Vec::new();
+    for (pair, (first, second)) in class_pairs(*count).enumerate() {
+        let values_of = |class: ClassId| -> Vec<f64> {
+            let examples = members[class.index()].iter();
+            examples.filter_map(|&at: &usize| values[at].get(pair).copied()).collect()
         };
-        Sigmoid::fit(&of(first), &of(second))
-    };
-    class_pairs(*count).enumerate().map(fit).collect()
+        sigmoids.push(Sigmoid::fit(&values_of(first), &values_of(second)));
+    }
+    sigmoids
 }

@@ -18,8 +18,10 @@ use crate::base::Result;
 const ROUND: usize = 30;
 /// The reference value is lowered after this many steps without a new least objective.
 const MEMORY: usize = 10;
-/// The range of the lengths of steps.
-const LENGTHS: [f64; 2] = [1e-10, 1e6];
+/// The length of the shortest step.
+const SHORTEST: f64 = 1e-10;
+/// The length of the longest step.
+const LONGEST: f64 = 1e6;
 
 /// Solves a problem that has bounds of both signs, unless that takes too long.
 pub fn solve(problem: &Problem, matrix: &Implicit) -> Result<Solution> {
@@ -28,8 +30,7 @@ pub fn solve(problem: &Problem, matrix: &Implicit) -> Result<Solution> {
     let mut pace = Pace::new();
     let mut time_left = matrix.patience.min(problem.most_time());
     let mut coefficients = vec![0.0; count];
-    let mut residuals: Vec<f64> =
-        problem.variables.iter().map(|variable| variable.target).collect();
+    let mut residuals = problem.targets();
     while problem.extremes(&coefficients, &residuals).violation() >= problem.tolerance
         && time_left >= 0.0
     {
@@ -119,14 +120,14 @@ impl Pace {
             square: share * share * stride.square,
             curvature: share * share * stride.curvature,
         };
-        let length = match [taken.curvature > 0.0, self.last.curvature > 0.0] {
-            [false, _] => f64::INFINITY,
-            [true, false] => taken.square / taken.curvature,
-            [true, true] => {
-                (taken.square + self.last.square) / (taken.curvature + self.last.curvature)
-            }
+        let length = if taken.curvature > 0.0 && self.last.curvature > 0.0 {
+            (taken.square + self.last.square) / (taken.curvature + self.last.curvature)
+        } else if taken.curvature > 0.0 {
+            taken.square / taken.curvature
+        } else {
+            LONGEST
         };
-        self.length = length.clamp(LENGTHS[0], LENGTHS[1]);
+        self.length = length.clamp(SHORTEST, LONGEST);
         self.last = taken;
 
         self.idle_steps += 1;
@@ -236,7 +237,11 @@ impl Round {
                 moved += (goal - self.coefficients[at]).abs();
                 slope += if variable.is_free(goal) { length * self.rates[at] } else { 0.0 };
             }
-            *(if excess > 0.0 { &mut low } else { &mut high }) = bias;
+            if excess > 0.0 {
+                low = bias;
+            } else {
+                high = bias;
+            }
             let newton = bias + excess / slope;
             let next =
                 if low < newton && newton < high { newton } else { f64::midpoint(low, high) };

@@ -5,7 +5,7 @@
 
 use super::listed::{self, Fetcher, Listed};
 use super::problem::{Problem, Solution};
-use super::{coordinates, gradient, scales};
+use super::{coordinates, gradient, own_value_of, scales};
 use crate::base::{Failure, Result, limits};
 use crate::kernel::gram::Gram;
 use crate::kernel::smoothing::{Smoother, Table};
@@ -118,7 +118,11 @@ impl Implicit {
         if !plan.smoothers.is_empty() && plan.crowding > 1.0 {
             let rival =
                 Plan::new(Vec::new(), summands, operands, Demand { to_beat: plan.cost, ..demand });
-            plan = rival.ok().filter(|rival| rival.cost < plan.cost).unwrap_or(plan);
+            if let Ok(rival) = rival
+                && rival.cost < plan.cost
+            {
+                plan = rival;
+            }
         }
         let Plan { smoothers, spaces, pass_cost, cost, .. } = plan;
         let afford = |cost: f64| {
@@ -135,12 +139,14 @@ impl Implicit {
         } else {
             safe_own_values(kernel, operands)?
         };
-        let scale = |&own: &f64| match demand.normalize {
-            true if own == 0.0 => 0.0,
-            true => own.sqrt().recip(),
-            false => 1.0,
+        let scales: Vec<f64> = if demand.normalize {
+            own_values
+                .iter()
+                .map(|&own| if own == 0.0 { 0.0 } else { own.sqrt().recip() })
+                .collect()
+        } else {
+            vec![1.0; own_values.len()]
         };
-        let scales: Vec<f64> = own_values.iter().map(scale).collect();
         let diagonal =
             own_values.iter().zip(&scales).map(|(own, scale)| own * scale * scale).collect();
         // A poor guess then costs a small multiple of the other way, and no more.
@@ -189,7 +195,7 @@ fn check_nulls(kernel: &Kernel<Real>, operands: &[Operand<Real>], squares: &[f64
 fn safe_own_values(kernel: &Kernel<Real>, operands: &[Operand<Real>]) -> Result<Vec<f64>> {
     let mut own_values = Vec::with_capacity(operands.len());
     for scale in scales(kernel, operands)? {
-        let own = if scale == 0.0 { 0.0 } else { scale.powi(-2) };
+        let own = own_value_of(scale);
         if scale != 0.0 && !SAFE.contains(&own) {
             return Err(Failure::SolverRange);
         }

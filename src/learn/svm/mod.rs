@@ -66,6 +66,9 @@ pub struct Svm {
     pub sigmoids: Vec<Sigmoid>,
 }
 
+/// A K(x, x) in this range has lost nothing to underflow or overflow.
+const PLAIN: std::ops::Range<f64> = 1e-100..1e100;
+
 /// Returns 1/√K(x, x) for each operand, or zero where K(x, x) is zero.
 fn scales(kernel: &Kernel<Real>, operands: &[Operand<Real>]) -> Result<Vec<f64>> {
     /// This many operands are prepared at once, which bounds the memory.
@@ -77,7 +80,7 @@ fn scales(kernel: &Kernel<Real>, operands: &[Operand<Real>]) -> Result<Vec<f64>>
             continue;
         };
         // The planner knows whether any other value is zero, or an error.
-        let is_plain = |at: usize| (1e-100..1e100).contains(&values[at]);
+        let is_plain = |at: usize| PLAIN.contains(&values[at]);
         let doubtful =
             (0..operands.len()).filter(|&at| !is_plain(at)).map(|at| operands[at].clone());
         let mut settled = Gram::scales(kernel, &doubtful.collect::<Vec<_>>())?.into_iter();
@@ -86,6 +89,11 @@ fn scales(kernel: &Kernel<Real>, operands: &[Operand<Real>]) -> Result<Vec<f64>>
         }
     }
     Ok(scales)
+}
+
+/// Returns the K(x, x) that has some scale.
+fn own_value_of(scale: f64) -> f64 {
+    if scale == 0.0 { 0.0 } else { scale.powi(-2) }
 }
 
 /// The part that one decision has in one sum.

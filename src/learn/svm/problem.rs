@@ -5,8 +5,6 @@
 //! (Kβ), and at the optimum the bias separates the residuals of the variables that can rise from
 //! those of the variables that can fall.
 
-use std::cmp::Ordering;
-
 use super::Decision;
 use crate::base::{Failure, Result};
 
@@ -110,11 +108,11 @@ impl Problem {
     pub fn constant_solution(&self) -> Option<Solution> {
         let has_positive = self.variables.iter().any(|variable| variable.bound > 0.0);
         let has_negative = self.variables.iter().any(|variable| variable.bound < 0.0);
-        let bias = match has_positive.cmp(&has_negative) {
-            Ordering::Less => -1.0,
-            Ordering::Greater => 1.0,
-            Ordering::Equal if has_positive => return None,
-            Ordering::Equal => 0.0,
+        let bias = match (has_positive, has_negative) {
+            (true, true) => return None,
+            (true, false) => 1.0,
+            (false, true) => -1.0,
+            (false, false) => 0.0,
         };
         Some(Solution { decision: Decision { bias, terms: Vec::new() }, has_converged: true })
     }
@@ -135,6 +133,11 @@ impl Problem {
     /// Lists the example of each variable.
     pub fn examples(&self) -> Vec<u32> {
         self.variables.iter().map(|variable| variable.example).collect()
+    }
+
+    /// Lists the target of each variable, which is its residual while all are zero.
+    pub fn targets(&self) -> Vec<f64> {
+        self.variables.iter().map(|variable| variable.target).collect()
     }
 
     /// Returns the number of steps on pairs of variables after which LIBSVM gives up.

@@ -85,7 +85,7 @@ struct Solver<'a> {
 impl<'a> Solver<'a> {
     /// Starts with every variable zero and active.
     fn new(problem: &'a Problem, rows: &'a Rows) -> Self {
-        let targets: Vec<f64> = problem.variables.iter().map(|variable| variable.target).collect();
+        let targets = problem.targets();
         let mut solver = Self {
             problem,
             rows,

@@ -8,10 +8,10 @@
 //!
 //! Any other kernel has each new string predicted whole.
 
-use super::{Decision, Predictor, Svm, scales};
+use super::{Decision, PLAIN, Predictor, Svm, own_value_of, scales};
 use crate::base::Result;
-use crate::kernel::Operand;
 use crate::kernel::smoothing::pair_values;
+use crate::kernel::{Kernel, Operand};
 use crate::symbol::Symbol;
 use crate::weight::Real;
 
@@ -34,15 +34,71 @@ pub struct Substitution {
 }
 
 impl Substitution {
-    /// Returns the part of its string within some distance of it, before and after.
-    fn stretches(&self, strings: &[Operand<Real>], reach: usize) -> [Operand<Real>; 2] {
+    /// Returns the symbols within some distance of it, before it is made, and its place among them.
+    fn surroundings<'a>(
+        &self,
+        strings: &'a [Operand<Real>],
+        reach: usize,
+    ) -> (&'a [Symbol], usize) {
         let string = strings[self.string].as_string().unwrap_or_default();
         let start = self.position.saturating_sub(reach);
-        let old =
-            &string[start..string.len().min(self.position.saturating_add(reach).saturating_add(1))];
-        let mut new = old.to_vec();
-        new[self.position - start] = self.symbol;
-        [Operand::String(old.into()), Operand::String(new.into())]
+        let end = string.len().min(self.position.saturating_add(reach).saturating_add(1));
+        (&string[start..end], self.position - start)
+    }
+
+    /// Returns the part of its string within some distance of it, before it is made.
+    fn old_stretch(&self, strings: &[Operand<Real>], reach: usize) -> Operand<Real> {
+        let (symbols, _) = self.surroundings(strings, reach);
+        Operand::String(symbols.into())
+    }
+
+    /// Returns the same part after it is made.
+    fn new_stretch(&self, strings: &[Operand<Real>], reach: usize) -> Operand<Real> {
+        let (symbols, place) = self.surroundings(strings, reach);
+        let mut symbols = symbols.to_vec();
+        symbols[place] = self.symbol;
+        Operand::String(symbols.into())
+    }
+}
+
+/// The two stretches of one substitution, by their places among the operands.
+#[derive(Clone, Copy)]
+struct Change {
+    /// The stretch before it is made.
+    old: usize,
+    /// The stretch after it is made.
+    new: usize,
+}
+
+/// Some strings, and the stretches around their substitutions.
+struct Stretches {
+    /// The strings, and then the stretches. Substitutions at one position share their old one.
+    operands: Vec<Operand<Real>>,
+    /// The string of each stretch.
+    owners: Vec<usize>,
+    /// The stretches of each substitution.
+    changes: Vec<Change>,
+}
+
+impl Stretches {
+    /// Cuts out what is within some distance of each substitution.
+    fn new(strings: &[Operand<Real>], substitutions: &[Substitution], reach: usize) -> Self {
+        let mut operands = strings.to_vec();
+        let mut owners = Vec::new();
+        let mut changes = Vec::with_capacity(substitutions.len());
+        let same_place = |one: &Substitution, next: &Substitution| {
+            one.string == next.string && one.position == next.position
+        };
+        for alike in substitutions.chunk_by(same_place) {
+            let old = operands.len();
+            operands.push(alike[0].old_stretch(strings, reach));
+            for substitution in alike {
+                changes.push(Change { old, new: operands.len() });
+                operands.push(substitution.new_stretch(strings, reach));
+            }
+            owners.resize(operands.len() - strings.len(), alike[0].string);
+        }
+        Self { operands, owners, changes }
     }
 }
 
@@ -57,14 +113,10 @@ struct Overlaps {
 }
 
 impl Overlaps {
-    /// Computes them, if the kernel compares only windows. The stretches follow the strings among
-    /// the operands, `owners` has the string of each, and `places` pairs each old one with a new one.
-    fn new(
-        svm: &Svm,
-        mut operands: Vec<Operand<Real>>,
-        owners: &[usize],
-        places: &[[usize; 2]],
-    ) -> Result<Option<Self>> {
+    /// Computes them, if the kernel compares only windows.
+    fn new(kernel: &Kernel<Real>, stretches: &Stretches) -> Result<Option<Self>> {
+        let Stretches { owners, changes, .. } = stretches;
+        let mut operands = stretches.operands.clone();
         let string_count = operands.len() - owners.len();
         let mut long_strings = Vec::new();
         for (at, string) in operands[..string_count].iter_mut().enumerate() {
@@ -75,35 +127,41 @@ impl Overlaps {
         // One call for all pairs prepares each operand only once.
         let mut pairs: Vec<[usize; 2]> = (0..operands.len()).map(|at| [at, at]).collect();
         pairs.extend((string_count..).zip(owners).map(|(stretch, &owner)| [stretch, owner]));
-        pairs.extend(places);
-        let Some(mut own) = pair_values(&svm.kernel, &operands, &pairs)? else { return Ok(None) };
+        pairs.extend(changes.iter().map(|change| [change.old, change.new]));
+        let Some(mut own) = pair_values(kernel, &operands, &pairs)? else { return Ok(None) };
         let mut with_string = own.split_off(operands.len());
         let with_old = with_string.split_off(owners.len());
 
         for (at, string) in long_strings {
-            let support = vec![string];
-            let scale = scales(&svm.kernel, &support)?[0];
-            own[at] = if scale == 0.0 { 0.0 } else { scale.powi(-2) };
-            let alone = Svm {
-                kernel: svm.kernel.clone(),
-                normalize: false,
-                folds_case: false,
-                columns: Default::default(),
-                classes: Vec::new(),
-                support,
-                decisions: vec![Decision { bias: 0.0, terms: vec![(0, 1.0)] }],
-                sigmoids: Vec::new(),
-            };
+            own[at] = own_value_of(scales(kernel, std::slice::from_ref(&string))?[0]);
             let members: Vec<usize> = (0..owners.len()).filter(|&own| owners[own] == at).collect();
-            let stretches =
-                members.iter().map(|own| operands[string_count + own].clone()).collect();
-            let values = Predictor::folded(alone.into()).unnormalized(stretches)?;
-            for (member, value) in members.into_iter().zip(values) {
+            let others = members.iter().map(|own| operands[string_count + own].clone()).collect();
+            for (member, value) in members.into_iter().zip(values_with(kernel, string, others)?) {
                 with_string[member] = value;
             }
         }
         Ok(Some(Self { own, with_string, with_old }))
     }
+}
+
+/// Returns the kernel's value for one string with each of some others. They are the decision values
+/// of a model that has that string alone, and which can be folded.
+fn values_with(
+    kernel: &Kernel<Real>,
+    string: Operand<Real>,
+    others: Vec<Operand<Real>>,
+) -> Result<Vec<f64>> {
+    let alone = Svm {
+        kernel: kernel.clone(),
+        normalize: false,
+        folds_case: false,
+        columns: Default::default(),
+        classes: Vec::new(),
+        support: vec![string],
+        decisions: vec![Decision { bias: 0.0, terms: vec![(0, 1.0)] }],
+        sigmoids: Vec::new(),
+    };
+    Predictor::folded(alone.into()).unnormalized(others)
 }
 
 impl Predictor {
@@ -115,20 +173,21 @@ impl Predictor {
         substitutions: &[Substitution],
         alphabet: &[Symbol],
     ) -> Result<Vec<f64>> {
-        if let Some(longest) = self.svm().kernel.longest_window(alphabet)?
-            && let Some(effects) =
-                self.by_stretches(strings, substitutions, longest.saturating_sub(1))?
-        {
-            return Ok(effects);
+        if let Some(longest) = self.svm().kernel.longest_window(alphabet)? {
+            let stretches = Stretches::new(strings, substitutions, longest.saturating_sub(1));
+            if !self.svm().normalize {
+                return self.plain_effects(&stretches);
+            }
+            if let Some(effects) = self.normalized_effects(&stretches)? {
+                return Ok(effects);
+            }
         }
         let width = self.svm().decisions.len();
         let (before, _) = self.decide(strings.to_vec())?;
         let longest = strings.iter().map(Operand::size).max().unwrap_or(0);
         let mut effects = Vec::with_capacity(substitutions.len() * width);
         for substitutions in substitutions.chunks(SYMBOLS_AT_ONCE / (longest + 1) + 1) {
-            let whole = |substitution: &Substitution| {
-                substitution.stretches(strings, usize::MAX)[1].clone()
-            };
+            let whole = |substitution: &Substitution| substitution.new_stretch(strings, usize::MAX);
             let (after, _) = self.decide(substitutions.iter().map(whole).collect())?;
             for (substitution, after) in substitutions.iter().zip(after.chunks(width)) {
                 let before = &before[substitution.string * width..];
@@ -138,69 +197,46 @@ impl Predictor {
         Ok(effects)
     }
 
-    /// Does the same from the stretches within some distance, unless they do not give K(x′, x′).
-    fn by_stretches(
-        &mut self,
-        strings: &[Operand<Real>],
-        substitutions: &[Substitution],
-        reach: usize,
-    ) -> Result<Option<Vec<f64>>> {
+    /// Returns the effects under a kernel that is not normalized, which are those on the stretches.
+    fn plain_effects(&mut self, stretches: &Stretches) -> Result<Vec<f64>> {
+        let Stretches { operands, owners, changes } = stretches;
         let width = self.svm().decisions.len();
-        let mut operands = strings.to_vec();
-        // For each substitution, the places of its old and its new stretch among the operands.
-        let mut places: Vec<[usize; 2]> = Vec::with_capacity(substitutions.len());
-        let mut owners = Vec::new();
-        let same_place = |one: &Substitution, next: &Substitution| {
-            (one.string, one.position) == (next.string, next.position)
-        };
-        for alike in substitutions.chunk_by(same_place) {
-            let old_place = operands.len();
-            for substitution in alike {
-                let [old, new] = substitution.stretches(strings, reach);
-                if operands.len() == old_place {
-                    operands.push(old);
-                }
-                places.push([old_place, operands.len()]);
-                operands.push(new);
-            }
-            owners.resize(operands.len() - strings.len(), alike[0].string);
+        let string_count = operands.len() - owners.len();
+        let sums = self.unnormalized(operands[string_count..].to_vec())?;
+        let sum = |stretch: usize, at: usize| sums[(stretch - string_count) * width + at];
+        let mut effects = Vec::with_capacity(changes.len() * width);
+        for &Change { old, new } in changes {
+            effects.extend((0..width).map(|at| sum(new, at) - sum(old, at)));
         }
-        let is_normalized = self.svm().normalize;
-        let first_summed = if is_normalized { 0 } else { strings.len() };
-        let mut sums = vec![0.0; first_summed * width];
-        sums.extend(self.unnormalized(operands[first_summed..].to_vec())?);
-        let change =
-            |[old, new]: [usize; 2], at: usize| sums[new * width + at] - sums[old * width + at];
-        if !is_normalized {
-            return Ok(Some(
-                places
-                    .iter()
-                    .flat_map(|&pair| (0..width).map(move |at| change(pair, at)))
-                    .collect(),
-            ));
-        }
+        Ok(effects)
+    }
 
-        let Some(Overlaps { own, with_string, with_old }) =
-            Overlaps::new(self.svm(), operands, &owners, &places)?
-        else {
-            return Ok(None);
-        };
-        let mut effects = Vec::with_capacity(substitutions.len() * width);
-        for (&[old, new], between) in places.iter().zip(with_old) {
-            let string = owners[old - strings.len()];
-            let overlap = with_string[new - strings.len()] - with_string[old - strings.len()];
+    /// Returns the effects under a normalized kernel, unless the stretches do not give K(x′, x′).
+    fn normalized_effects(&mut self, stretches: &Stretches) -> Result<Option<Vec<f64>>> {
+        let Stretches { operands, owners, changes } = stretches;
+        let width = self.svm().decisions.len();
+        let string_count = operands.len() - owners.len();
+        let sums = self.unnormalized(operands.clone())?;
+        let sum = |operand: usize, at: usize| sums[operand * width + at];
+        let overlaps = Overlaps::new(&self.svm().kernel, stretches)?;
+        let Some(Overlaps { own, with_string, with_old }) = overlaps else { return Ok(None) };
+
+        let mut effects = Vec::with_capacity(changes.len() * width);
+        for (&Change { old, new }, between) in changes.iter().zip(with_old) {
+            let string = owners[old - string_count];
+            let overlap = with_string[new - string_count] - with_string[old - string_count];
             let before = own[string];
             let after = before + 2.0 * overlap + (own[new] + own[old] - 2.0 * between);
             if before == 0.0 && after == 0.0 {
                 effects.extend(std::iter::repeat_n(0.0, width));
                 continue;
             }
-            if !((1e-100..1e100).contains(&before) && after > LEAST_SHARE * before) {
+            if !(PLAIN.contains(&before) && after > LEAST_SHARE * before) {
                 return Ok(None);
             }
             for at in 0..width {
-                let sum = sums[string * width + at];
-                effects.push((sum + change([old, new], at)) / after.sqrt() - sum / before.sqrt());
+                let changed = sum(string, at) + (sum(new, at) - sum(old, at));
+                effects.push(changed / after.sqrt() - sum(string, at) / before.sqrt());
             }
         }
         Ok(Some(effects))

@@ -194,7 +194,6 @@ impl Bundle {
     fn new(delay: i64, longest: i64, weight_at: &dyn Fn(i64, i64) -> f64) -> Self {
         let mut runs: Vec<Run> = Vec::new();
         for in_x in (0..=longest).rev() {
-            let earlier = runs.last().map(|run| run.weights);
             // Outside the grid any weight will do, so the run can go on.
             let weights = std::array::from_fn(|at| {
                 let delay = delay + at as i64;
@@ -202,7 +201,7 @@ impl Bundle {
                 weight_at(nearest, delay)
             });
             match runs.last_mut() {
-                Some(run) if earlier == Some(weights) && run.positions.len() < RUN => {
+                Some(run) if run.weights == weights && run.positions.len() < RUN => {
                     run.positions.low = in_x;
                 }
                 _ => runs.push(Run { positions: Interval::new(in_x, in_x), weights }),
