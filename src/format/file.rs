@@ -28,35 +28,40 @@ pub fn is_gzipped(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
 }
 
-/// Returns enough of a file's first bytes, decompressed, to show a magic number. There are none for
-/// a pipe, which could not be read again.
-pub fn first_bytes(path: &Path) -> Vec<u8> {
-    const COUNT: u64 = 16;
+/// Tells whether a path can be read twice, which a pipe cannot. `-` is standard input even where a
+/// file has that name.
+pub fn is_regular(path: &Path) -> bool {
+    !is_standard_input(path) && path.is_file()
+}
+
+/// Returns up to `count` of a file's first bytes, decompressed. There are none for a pipe, which
+/// could not be read again.
+pub fn first_bytes(path: &Path, count: usize) -> Vec<u8> {
     let mut first = Vec::new();
-    if path.is_file() {
+    if is_regular(path) {
         // Whoever then reads the file reports what is wrong with it.
-        let _ = open(path).and_then(|source| source.take(COUNT).read_to_end(&mut first));
+        let _ = open(path).and_then(|source| source.take(count as u64).read_to_end(&mut first));
     }
     first
 }
 
 /// Tells whether a file, which is no pipe, starts with a magic number.
 pub fn starts_with(path: &Path, magic: &[u8]) -> bool {
-    first_bytes(path).starts_with(magic)
+    first_bytes(path, magic.len()) == magic
 }
 
 /// Returns the first lines of a file, of which the last may be cut short. There are none for a pipe.
 pub fn beginning(path: &Path) -> Option<String> {
     const BYTES: u64 = 1 << 14;
-    if !path.is_file() {
+    if !is_regular(path) {
         return None;
     }
     let mut bytes = Vec::new();
     decoding(open(path).ok()?).take(BYTES).read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
+    Some(with_line_feeds(&String::from_utf8_lossy(&bytes)))
 }
 
-/// The bytes of a file, or of standard input for `-`, decompressed if they are gzipped.
+/// Opens a file, or standard input for `-`, and decompresses it if it is gzipped.
 fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
     let source: Box<dyn Read + Send> = if is_standard_input(path) {
         Box::new(io::stdin())
@@ -83,7 +88,7 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
     Ok(bytes)
 }
 
-/// UTF-8, or UTF-16 with a byte order mark.
+/// Turns UTF-8, or UTF-16 with a byte order mark, into UTF-8 without one.
 fn decoding(source: impl Read) -> impl Read {
     encoding_rs_io::DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
@@ -91,7 +96,13 @@ fn decoding(source: impl Read) -> impl Read {
         .build(source)
 }
 
-/// Text with `\n` for every line ending. Its characters stay as they were written.
+/// Returns a text with `\n` for every line ending.
+fn with_line_feeds(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// Checks that bytes are text, and gives that `\n` for every line ending. Its characters stay as they
+/// were written.
 pub fn normalize(bytes: Vec<u8>) -> Result<String, Error> {
     let not_text = |before: &[u8]| {
         Error::format("this is not UTF-8 text")
@@ -105,7 +116,7 @@ pub fn normalize(bytes: Vec<u8>) -> Result<String, Error> {
     let mut text = String::from_utf8(bytes)
         .map_err(|error| not_text(&error.as_bytes()[..error.utf8_error().valid_up_to()]))?;
     if memchr::memchr(b'\r', text.as_bytes()).is_some() {
-        text = text.replace("\r\n", "\n").replace('\r', "\n");
+        text = with_line_feeds(&text);
     }
     // Files that were joined each bring their byte order mark.
     if memchr::memmem::find(text.as_bytes(), "\u{FEFF}".as_bytes()).is_some() {
@@ -131,14 +142,9 @@ pub fn parse<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T, Error>) -> Re
     parse(&read_text(path)?).map_err(|error| error.in_file(path))
 }
 
-/// The lines that hold something, with their numbers.
-pub fn untrimmed_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty())
-}
-
-/// The same, trimmed.
+/// Lists the lines that hold something, trimmed and with their numbers.
 pub fn filled_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    untrimmed_lines(text).map(|(number, line)| (number, line.trim()))
+    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
 }
 
 /// Reads text in pieces of whole lines, each as soon as it has arrived.
@@ -243,7 +249,7 @@ impl Batches {
     /// Opens a file for batches of about `size` bytes. Without a size there is one batch.
     pub fn open(path: &Path, size: Option<usize>) -> Result<Self, Error> {
         let mut pieces = Pieces::open(path)?;
-        if size.is_none() || path.is_file() {
+        if size.is_none() || is_regular(path) {
             return Ok(Self {
                 source: Some(Source::Waited(pieces)),
                 size: size.unwrap_or(usize::MAX),

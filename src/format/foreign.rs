@@ -1,10 +1,8 @@
 //! Files of other tools that we do not read, but can name.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
-use super::openfst;
+use super::{file, openfst};
 use crate::base::Error;
 
 /// So many bytes at the start of a file show what it is. Some binary files start with pages of
@@ -86,20 +84,7 @@ pub fn check_irstlm(text: &str) -> Result<(), Error> {
 /// Tells whether [`check`] would refuse a file. This is false for a pipe, which could not be read
 /// again.
 pub fn is_foreign(path: &Path) -> bool {
-    path.is_file() && read_head(path).is_ok_and(|head| check(&head).is_err())
-}
-
-/// Reads the start of a file, decompressed if it is gzipped.
-fn read_head(path: &Path) -> std::io::Result<Vec<u8>> {
-    let mut head = Vec::new();
-    File::open(path)?.take(HEAD_LENGTH as u64).read_to_end(&mut head)?;
-    if head.starts_with(&[0x1f, 0x8b]) {
-        head.clear();
-        flate2::read::MultiGzDecoder::new(File::open(path)?)
-            .take(HEAD_LENGTH as u64)
-            .read_to_end(&mut head)?;
-    }
-    Ok(head)
+    check(&file::first_bytes(path, HEAD_LENGTH)).is_err()
 }
 
 /// Tells binary data from text in any encoding. Text has no NUL unless it is UTF-16, and text in an

@@ -20,7 +20,7 @@ pub fn holds_machine(path: &Path) -> bool {
 
 /// Tells whether a file's first bytes show a binary format, or one of another tool's that is refused.
 fn is_binary(path: &Path) -> bool {
-    MachineFormat::shown_by(&file::first_bytes(path)).is_some() || foreign::is_foreign(path)
+    MachineFormat::shown_in(path).is_some() || foreign::is_foreign(path)
 }
 
 /// Reads the machine in a file.
@@ -30,7 +30,10 @@ pub fn load(path: &Path, options: &LoadOptions) -> Result<Machine, Error> {
         _ if hiero::starts_with_rule(path) => Some(MachineFormat::Grammar(GrammarFormat::Hiero)),
         other => other,
     });
-    let machine = if format == Some(MachineFormat::Arpa) && path.is_file() && !is_binary(path) {
+    // A back-off model's text is as large as the model, so it is not held whole.
+    let is_streamed =
+        format == Some(MachineFormat::Arpa) && file::is_regular(path) && !is_binary(path);
+    let machine = if is_streamed {
         let mut pieces = file::Pieces::open(path)?;
         archive::refuse_name(options).and_then(|()| read_arpa(&mut || pieces.next_piece(), options))
     } else {

@@ -73,6 +73,12 @@ impl MachineFormat {
         MAGICS.iter().find(|(magic, _)| bytes.starts_with(magic)).map(|&(_, format)| format)
     }
 
+    /// Returns the binary format that a file, which is no pipe, starts as.
+    pub(super) fn shown_in(path: &Path) -> Option<Self> {
+        const LONGEST_MAGIC: usize = 16;
+        Self::shown_by(&file::first_bytes(path, LONGEST_MAGIC))
+    }
+
     /// Tells whether the format has a magic number.
     pub(super) fn is_binary(self) -> bool {
         MAGICS.iter().any(|&(_, format)| format == self)

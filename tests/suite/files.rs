@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::support::Folder;
+use crate::support::{Folder, finish};
 
 const CLEAN: &str = "3\t1\t0\n1\t3\t0\n0\t0\t4\n";
 
@@ -370,4 +370,13 @@ fn one_line_of_prose_is_a_record() {
         assert_eq!(folder.write("a.txt", line).run(&["gram", "constant(1)", "a.txt"]), "1\n");
     }
     folder.write("a.txt", "ACGT,1").fails(&["gram", "constant(1)", "a.txt"], 1, "could be a table");
+}
+
+#[test]
+fn a_file_named_as_standard_input_takes_none_of_it() {
+    let folder = Folder::new();
+    folder.write("-", "other\n").write("words.txt", "abab\n");
+    let input = std::fs::File::open(folder.path("words.txt")).unwrap();
+    let outcome = finish(folder.command(&["gram", "spectrum(2)", "-"]).stdin(input));
+    assert_eq!(outcome.output, "5\n", "{}", outcome.errors);
 }

@@ -182,3 +182,12 @@ fn hiero_rules_get_what_joshua_adds() {
         "w:2: these weights",
     );
 }
+
+#[test]
+fn hiero_rules_are_recognised_with_any_line_ending() {
+    let folder = Folder::new();
+    for ending in ["\n", "\r\n", "\r"] {
+        folder.write("rules", ["# A comment.", "[Y] ||| a ||| b", ""].join(ending));
+        assert_eq!(folder.run(&["eval", "total(load(\"rules\"))"]), "1\n");
+    }
+}

@@ -8,7 +8,7 @@ use crate::api::data::{Allele, Locus};
 use crate::api::{Data, DataOptions, Item, Origin, Result};
 use crate::base::{Error, context, counted};
 use crate::draw::{self, PictureFormat};
-use crate::format::file;
+use crate::format::genome::vcf;
 use crate::format::records::DataFormat;
 use crate::kernel::Operand;
 use crate::learn::svm::Substitution;
@@ -163,7 +163,7 @@ impl Predictor {
     ) -> Result<()> {
         let is_vcf = match options.format {
             Some(format) => format == DataFormat::Vcf,
-            None => file::extension(path) == "vcf" || file::starts_with(path, b"##fileformat=VCF"),
+            None => vcf::is_file(path),
         };
         if window.is_some() || is_vcf {
             return self.variants(path, options, window, report);

@@ -1,9 +1,11 @@
 //! VCF: a place in a genome on each line, with the bases there and those that may replace them.
 
 use std::ops::Range;
+use std::path::Path;
 
 use super::{fields, position};
 use crate::base::Error;
+use crate::format::file;
 
 /// One line.
 pub struct Variant<'a> {
@@ -63,4 +65,10 @@ pub fn variant(line: &str) -> Result<Option<Variant<'_>>, Error> {
         }
     }
     Ok(Some(variant))
+}
+
+/// Tells whether a file's extension or its first line shows VCF. A pipe is not looked into.
+pub fn is_file(path: &Path) -> bool {
+    file::extension(path) == "vcf"
+        || file::beginning(path).is_some_and(|text| text.starts_with("##fileformat=VCF"))
 }
