@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::base::{Error, Groups};
+use crate::base::{Error, Groups, limits};
 use crate::learn::translation::Link;
 
 /// Reads the links of each line, sorted and without repeats.
@@ -10,6 +10,7 @@ pub fn read(text: &str) -> Result<Groups<Link>, Error> {
     let mut all = Groups::default();
     let mut links = Vec::new();
     for (number, line) in (1..).zip(text.lines()) {
+        limits::proceed()?;
         let fields =
             line.split(|character: char| character.is_whitespace() || ",;".contains(character));
         for field in fields.filter(|field| !field.is_empty()) {

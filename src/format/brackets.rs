@@ -1,7 +1,7 @@
 //! Trees in bracket form, as treebanks lay them out.
 
 use super::tiburon;
-use crate::base::Error;
+use crate::base::{Error, limits};
 use crate::symbol::{Symbol, composed, split_words};
 use crate::trees::Tree;
 
@@ -174,6 +174,7 @@ impl PartialTree {
 
     /// Adds a leaf, or the node of the bracket just opened.
     fn add_node(&mut self, label: &str) -> Result<(), Error> {
+        limits::STRING_LENGTH.check(self.nodes.len() + 1, "nodes in a tree")?;
         let enclosing = &self.open[..self.open.len() - usize::from(self.wants_label)];
         if let Some(&Some(parent)) = enclosing.last() {
             self.nodes[parent].1 += 1;

@@ -79,13 +79,19 @@ fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
 
 /// Reads all of a file, decompressed.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
-    let mut bytes = Vec::new();
-    // The size is only a hint, so it does not matter if it cannot be had.
-    let _ = path.metadata().map(|file| bytes.try_reserve_exact(file.len() as usize));
-    open(path)
-        .and_then(|mut source| source.read_to_end(&mut bytes))
-        .map_err(|error| Error::from(error).in_file(path))?;
-    Ok(bytes)
+    // A small gzipped file may fill the memory, so the job's limits are looked at on the way.
+    const STRIDE: usize = 16 << 20;
+    let read = || -> Result<Vec<u8>, Error> {
+        let mut source = open(path)?;
+        let mut bytes = Vec::new();
+        // The size is only a hint, so it does not matter if it cannot be had.
+        let _ = path.metadata().map(|file| bytes.try_reserve_exact(file.len() as usize));
+        while source.by_ref().take(STRIDE as u64).read_to_end(&mut bytes)? == STRIDE {
+            limits::proceed()?;
+        }
+        Ok(bytes)
+    };
+    read().map_err(|error| error.in_file(path))
 }
 
 /// Turns UTF-8, or UTF-16 with a byte order mark, into UTF-8 without one.
@@ -281,6 +287,7 @@ impl Batches {
         while text.len() - start < self.size
             && let Some(source) = &mut self.source
         {
+            limits::proceed()?;
             let piece = match source {
                 Source::Waited(pieces) => pieces.next_piece(),
                 Source::Arriving(pieces) => {

@@ -1,7 +1,7 @@
 //! Word lists.
 
-use super::{LoadOptions, att};
-use crate::base::{Error, Groups};
+use super::{LoadOptions, att, check_machine_size};
+use crate::base::{Error, Groups, limits};
 use crate::strings::Transducer;
 use crate::symbol::{Symbol, Tokens, composed, is_space};
 use crate::weight::Weight;
@@ -17,6 +17,7 @@ pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W
     }
     let mut strings = Groups::with_capacity(text.len());
     for line in text.lines() {
+        limits::proceed()?;
         let line = line.trim_matches(is_space);
         if line.is_empty() {
             continue;
@@ -26,5 +27,7 @@ pub fn read<W: Weight>(text: &str, options: &LoadOptions) -> Result<Transducer<W
             tokens => strings.push(tokens.cut(line)),
         }
     }
-    Ok(Transducer::of_strings(strings.iter().collect()))
+    let acceptor = Transducer::of_strings(strings.iter().collect());
+    check_machine_size(acceptor.size())?;
+    Ok(acceptor)
 }

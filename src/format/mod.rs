@@ -51,7 +51,12 @@ pub use tiburon::Dialect as TiburonDialect;
 pub use weights::Scale;
 use weights::{decimal_weight, weight};
 
-use crate::base::Error;
+use crate::base::{Error, limits};
 
 /// Takes the next bytes of a file.
 pub type Sink<'a> = &'a mut dyn FnMut(&[u8]) -> Result<(), Error>;
+
+/// Fails if a string machine may not have so many states and transitions.
+fn check_machine_size(size: usize) -> Result<(), Error> {
+    limits::TRANSDUCER_SIZE.check(size, "states and transitions in a string machine")
+}

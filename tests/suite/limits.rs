@@ -88,6 +88,33 @@ fn each_limit_refuses_and_can_be_raised() {
     folder.fails(&["eval", "1", "--limit", "state=5"], 2, "did you mean `states`");
 }
 
+#[test]
+fn files_count_against_the_limits() {
+    let folder = Folder::new();
+    let lines = |line: &str| -> String {
+        (0..20).map(|at| line.replace('N', &at.to_string()) + "\n").collect()
+    };
+    folder
+        .write("a.txt", lines("N-word-N"))
+        .write("a.rtg", format!("q\n{}", lines("q -> wN")))
+        .write("a.cfg", lines("S -> 'wN'"))
+        .write("a.scfg", lines("[Y] ||| wN ||| vN"));
+    folder.run(&["compile", "a.txt", "-o", "a.fst"]);
+    let cases = [
+        ("a.txt", "states"),
+        ("a.fst", "states"),
+        ("a.rtg", "rules"),
+        ("a.cfg", "rules"),
+        ("a.scfg", "rules"),
+    ];
+    for (file, limit) in cases {
+        let code = format!("let M = load(\"{file}\"); 1");
+        folder.run(&["eval", &code]);
+        let advice = format!("--limit {limit}=N");
+        folder.fails(&["eval", &code, "--limit", &format!("{limit}=10")], 1, &advice);
+    }
+}
+
 #[cfg(target_os = "linux")]
 fn under(folder: &Folder, limit: &str, arguments: &[&str]) -> crate::support::Outcome {
     let script = format!("trap '' XFSZ; ulimit {limit}; exec \"$@\"");

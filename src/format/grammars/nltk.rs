@@ -12,7 +12,7 @@ use crate::base::{Error, Numbering};
 use crate::format::file::filled_lines;
 use crate::format::weight;
 use crate::symbol::Symbol;
-use crate::trees::{Grammar, Node, NonterminalId, Rule};
+use crate::trees::{Grammar, Node, NonterminalId, Rule, check_rule_count};
 use crate::weight::{Real, Weight, from_score};
 
 /// Tells whether a `.cfg` file is NLTK's. One of Tiburon's starts, after its `%` comments, with a
@@ -213,7 +213,7 @@ impl<W: Weight> Reader<W> {
         let root = Node::Label(label, alternative.children.len() as u32);
         let term = std::iter::once(root).chain(alternative.children).collect();
         self.rules.push(Rule::of_automaton(head, weight, alternative.links, term));
-        Ok(())
+        Ok(check_rule_count(self.rules.len())?)
     }
 }
 

@@ -17,7 +17,9 @@ pub use write::{check_word, write};
 use super::file;
 use crate::base::{Error, Groups, Numbering};
 use crate::symbol::Symbol;
-use crate::trees::{FeatureValue, Grammar, Node, NonterminalId, OTHER_WORD, Rule, Term};
+use crate::trees::{
+    FeatureValue, Grammar, Node, NonterminalId, OTHER_WORD, Rule, Term, check_rule_count,
+};
 use crate::weight::Weight;
 
 /// This is the category of phrases, which the glue joins.
@@ -320,6 +322,6 @@ impl<W: Weight> Reader<W> {
             flat_term(label, &target_nodes),
         ));
         self.shapes.push(Shape { role, marks });
-        Ok(())
+        Ok(check_rule_count(self.rules.len())?)
     }
 }

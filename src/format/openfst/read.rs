@@ -2,10 +2,10 @@
 
 use super::{HAS_INPUT_TABLE, HAS_OUTPUT_TABLE, MAGIC, NONE, TABLE_MAGIC, TOOL};
 use crate::base::{Error, Groups};
-use crate::format::LoadOptions;
 use crate::format::binary::{self, Reader, number};
 use crate::format::labels::Numerals;
 use crate::format::symbol_table::SymbolTable;
+use crate::format::{LoadOptions, check_machine_size};
 use crate::machine::{Machine, Typed};
 use crate::strings::{StateId, Transducer, Transition};
 use crate::symbol::Label;
@@ -345,6 +345,7 @@ fn build<const MIN: bool, const SIZE: usize>(
     let Stored { header, states, .. } = stored;
     let arc_size = header.arc_size(SIZE);
     let arc_count = stored.arc_count();
+    check_machine_size(states.len() + arc_count)?;
 
     let mut input_table = options.tables.input.as_deref().or(header.input_table.as_ref());
     let mut output_table = options.tables.output.as_deref().or(header.output_table.as_ref());

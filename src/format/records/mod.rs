@@ -24,7 +24,7 @@ use std::sync::Arc;
 
 use super::SymbolTable;
 use super::file::{self, Batches};
-use crate::base::Error;
+use crate::base::{Error, counted, limits};
 pub use crate::learn::svm::Columns;
 use crate::machine::Machine;
 use crate::trees::Tree;
@@ -226,6 +226,7 @@ impl Records {
 
     fn parse(&mut self, text: &str) -> Result<(), Error> {
         for line in text.lines() {
+            limits::proceed()?;
             self.lines_read += 1;
             self.parser.feed(self.lines_read, line, &mut self.found)?;
         }

@@ -12,7 +12,7 @@ use super::syntax::{
 use crate::base::{Error, Groups, Numbering};
 use crate::format::weight;
 use crate::symbol::Symbol;
-use crate::trees::{Grammar, LeftSide, Node, NonterminalId, Rule, Term};
+use crate::trees::{Grammar, LeftSide, Node, NonterminalId, Rule, Term, check_rule_count};
 use crate::weight::Weight;
 
 /// A nonterminal of the result.
@@ -135,6 +135,7 @@ pub fn read<W: Weight>(text: &str, dialect: Dialect) -> Result<Grammar<W>, Error
     let mut rules = Vec::new();
     for (number, line) in lines {
         rules.push(reader.rule(line, &mut tokens).map_err(|error| error.at(number))?);
+        check_rule_count(rules.len())?;
     }
     let start_state = NonterminalId(0);
     if !rules.iter().any(|rule| rule.head == start_state) {
@@ -142,7 +143,7 @@ pub fn read<W: Weight>(text: &str, dialect: Dialect) -> Result<Grammar<W>, Error
             Error::format(format!("the start state `{}` has no rules", start.0)).at(start_line)
         );
     }
-    reader.add_constrained(&mut rules);
+    reader.add_constrained(&mut rules)?;
     let mut names = Vec::new();
     for state in reader.states.keys() {
         names.push(match state.constraint {
@@ -334,7 +335,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Gives each state with a constraint the rules of the plain state that can meet it.
-    fn add_constrained<W: Clone>(&mut self, rules: &mut Vec<Rule<W>>) {
+    fn add_constrained<W: Clone>(&mut self, rules: &mut Vec<Rule<W>>) -> Result<(), Error> {
         let by_head =
             rules.iter().enumerate().map(|(position, rule)| (rule.head.index(), position));
         let written = Groups::collect(self.states.len(), by_head);
@@ -348,7 +349,9 @@ impl<'a> Reader<'a> {
                 let rule = self.constrained(&rules[position], wanted);
                 rules.extend(rule.map(|rule| Rule { head, ..rule }));
             }
+            check_rule_count(rules.len())?;
         }
+        Ok(())
     }
 
     /// Returns a rule for only the inputs whose root has a label, unless it matches none of those.
