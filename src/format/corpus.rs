@@ -3,7 +3,7 @@
 //! A flag, or else the first line, picks the layout and tells for each side whether it holds trees.
 //! A file that could as well be read in another way is refused, with the flag that settles it.
 
-use super::fields::unquoted;
+use super::fields::{is_header_of_pairs, unquoted};
 use super::records::{self, Content};
 use super::{brackets, tiburon, weight};
 use crate::base::{Error, counted};
@@ -345,8 +345,7 @@ impl<'a> Row<'a> {
 
     /// Tells whether this is the header `input⇥output`.
     fn is_header(&self) -> bool {
-        unquoted(self.input.text).eq_ignore_ascii_case("input")
-            && unquoted(self.output.text).eq_ignore_ascii_case("output")
+        is_header_of_pairs(self.input.text, self.output.text)
     }
 
     /// Tells whether both fields stand in quotes.

@@ -1,5 +1,6 @@
 //! Substitution matrices, in the layout of NCBI's BLOSUM and PAM files.
 
+use super::weights;
 use crate::base::Error;
 use crate::symbol::{Symbol, composed, is_space};
 use crate::weight::Number;
@@ -30,9 +31,7 @@ pub fn read(text: &str, exact: bool) -> Result<Vec<(Symbol, Symbol, Number)>, Er
         }
         rows.push(row);
         for (column, field) in columns.iter().zip(&fields[1..]) {
-            let score =
-                Number::parse(field, exact).map_err(|error| Error::from(error).at(number))?;
-            let score = score.ok_or_else(|| fault(format!("`{field}` is not a number")))?;
+            let score = weights::parse(field, exact).map_err(|error| error.at(number))?;
             scores.push((Symbol::named(row), Symbol::named(column), score));
         }
     }

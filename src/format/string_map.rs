@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use smallvec::SmallVec;
 
 use super::LoadOptions;
-use super::fields::unquoted;
+use super::fields::{is_header_of_pairs, unquoted};
 use super::labels::bracketed;
 use super::weights::Scale;
 use crate::base::Error;
@@ -51,8 +51,7 @@ impl<'a> Row<'a> {
 
     /// Tells whether the row names the columns.
     fn is_header(&self) -> bool {
-        let is_named = |field: &str, name: &str| unquoted(field).trim().eq_ignore_ascii_case(name);
-        matches!(&self.fields[..], [input, output, ..] if is_named(input, "input") && is_named(output, "output"))
+        matches!(&self.fields[..], [input, output, ..] if is_header_of_pairs(input, output))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The weights of text formats, which name no semiring.
 
 use super::LoadOptions;
+use super::fields::not_a_number;
 use crate::base::{Error, Failure};
 use crate::weight::{Number, Weight, from_score};
 
@@ -90,8 +91,8 @@ impl Scale {
 }
 
 /// Reads a numeral.
-fn parse(text: &str, exact: bool) -> Result<Number, Error> {
-    Number::parse(text, exact)?.ok_or_else(|| Error::format(format!("`{text}` is not a number")))
+pub fn parse(text: &str, exact: bool) -> Result<Number, Error> {
+    Number::parse(text, exact)?.ok_or_else(|| not_a_number(text))
 }
 
 /// Converts a probability to a weight of a semiring of costs.

@@ -4,6 +4,7 @@ use std::f64::consts::LN_10;
 
 use super::fields::{Field, Vocabulary, field_ends, stretches};
 use crate::base::Error;
+use crate::format::fields::not_a_number;
 use crate::format::foreign;
 use crate::strings::backoff::{BATCH, Backoff, Gram, GramId, MOST_WORDS, ROOT, Trie};
 use crate::symbol::{Symbol, spell};
@@ -285,6 +286,6 @@ fn no_gram() -> Error {
 fn logarithm(text: &str) -> Result<f64, Error> {
     match text.parse::<f64>() {
         Ok(value) if value < f64::INFINITY => Ok(value),
-        _ => Err(Error::format(format!("`{text}` is not a number"))),
+        _ => Err(not_a_number(text)),
     }
 }

@@ -17,6 +17,10 @@ use crate::format::labels::Numerals;
 use crate::format::symbol_table::SymbolTable;
 use crate::strings::Side;
 
+/// This is the hint for labels that could be read in either way.
+const NUMBERS_OR_NAMES: &str =
+    "write load(path, labels = \"numbers\") or load(path, labels = \"names\")";
+
 /// How many labels the transitions of a file have.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
@@ -336,7 +340,7 @@ impl<'a> Column<'a> {
                 "`0` is ε if this side was printed without its symbol table, and a digit otherwise",
             )
             .at(line)
-            .with_hint("write load(path, labels = \"numbers\") or load(path, labels = \"names\")")),
+            .with_hint(NUMBERS_OR_NAMES)),
             _ => Ok(Numerals::Names),
         }
     }
@@ -360,7 +364,7 @@ impl<'a> Column<'a> {
                 "`{label}` is both a name and a number in the symbol table"
             ))
             .at(line)
-            .with_hint("write load(path, labels = \"numbers\") or load(path, labels = \"names\")")),
+            .with_hint(NUMBERS_OR_NAMES)),
             _ => Ok(Numerals::Names),
         }
     }

@@ -107,10 +107,15 @@ fn name(label: Label, dialect: Dialect) -> Result<String, Error> {
         Dialect::Hfst => name.contains(['\u{B}', '\u{C}']) || name.contains(HFST_EPSILONS[0]),
     };
     if is_misread || name.contains(['\t', '\n', '\r', '\0']) || is_hfst_label(&plain) {
-        return Err(Error::format(format!("this dialect cannot hold the symbol {plain:?}"))
-            .with_hint("save it as .wfm"));
+        return Err(cannot_hold(&plain));
     }
     Ok(name)
+}
+
+/// Makes the error for a symbol that would be read back as something else.
+fn cannot_hold(name: &str) -> Error {
+    Error::format(format!("this dialect cannot hold the symbol {name:?}"))
+        .with_hint("save it as .wfm")
 }
 
 /// Refuses plain symbols that would be read back as flag diacritics.
@@ -118,8 +123,7 @@ pub fn refuse_flag_names(labels: &mut dyn Iterator<Item = Label>) -> Result<(), 
     let labels: FxHashSet<Label> = labels.collect();
     let names = labels.into_iter().filter_map(Label::symbol).map(Symbol::name);
     match names.filter(|name| is_flag(name)).min() {
-        Some(name) => Err(Error::format(format!("this dialect cannot hold the symbol {name:?}"))
-            .with_hint("save it as .wfm")),
+        Some(name) => Err(cannot_hold(&name)),
         None => Ok(()),
     }
 }

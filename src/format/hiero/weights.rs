@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::uncommented_lines;
-use crate::base::{Error, Groups, Numbering};
+use crate::base::{self, Error, Groups, Numbering};
+use crate::format::fields::not_a_number;
 use crate::learn::translation::{RULE_FEATURES, STARTING_LAMBDAS};
 use crate::symbol::Symbol;
 use crate::trees::{FeatureValue, Features, Node, Rule};
@@ -102,7 +103,7 @@ pub struct FeatureWeights {
 fn number(text: &str) -> Result<f64, Error> {
     match text.parse::<f64>() {
         Ok(value) if value.is_finite() => Ok(value),
-        _ => Err(Error::format(format!("`{text}` is not a number"))),
+        _ => Err(not_a_number(text)),
     }
 }
 
@@ -132,12 +133,9 @@ fn word_count(term: &[Node]) -> usize {
         .count()
 }
 
-/// Lists the first few of some names.
-fn listed<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
-    const SHOWN: usize = 8;
-    let more = if names.len() > SHOWN { ", …" } else { "" };
-    let shown: Vec<String> = names.take(SHOWN).map(|name| format!("`{name}`")).collect();
-    shown.join(", ") + more
+/// Lists the first few of some names, each in backquotes.
+fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    base::listed(&names.map(|name| format!("`{name}`")).collect::<Vec<_>>())
 }
 
 impl FeatureWeights {

@@ -20,13 +20,10 @@ use rustc_hash::FxHashMap;
 use self::regex::Environment;
 use self::source::{Form, Source};
 use super::{LoadOptions, Scale, model, xerox};
-use crate::base::{Error, context};
+use crate::base::{Error, context, listed};
 use crate::machine::Machine;
 use crate::strings::{Builder, Disallowing, StateId, Transducer, Transition};
 use crate::weight::{ExactTropical, Tropical, Weight};
-
-/// A warning names at most so many lexicons.
-const MOST_NAMED: usize = 8;
 
 /// Reads a lexicon. One with weights is tropical, unless a semiring was chosen.
 pub fn read(text: &str, options: &LoadOptions) -> Result<Machine, Error> {
@@ -53,16 +50,12 @@ fn read_as<W: Weight>(source: &Source, options: &LoadOptions) -> Result<Machine,
 /// Names the continuations that lead nowhere. Large projects have some, so they are no error.
 fn warn_of_missing_lexicons(source: &Source) {
     let missing = source.lexicons.iter().filter(|lexicon| !lexicon.is_defined);
-    let mut names: Vec<String> =
+    let names: Vec<String> =
         missing.map(|lexicon| format!("`{}` (line {})", lexicon.name, lexicon.line)).collect();
-    if names.len() > MOST_NAMED {
-        names.truncate(MOST_NAMED);
-        names.push("…".into());
-    }
     if !names.is_empty() {
         context::warn(format!(
             "entries are left out, since they continue in no LEXICON of the file: {}",
-            names.join(", ")
+            listed(&names)
         ));
     }
 }

@@ -24,3 +24,33 @@ const HAS_OUTPUT_TABLE: u32 = 2;
 
 /// This number stands for no state, and for an unknown count of them.
 const NONE: u64 = u64::MAX;
+
+/// The type of a machine's arcs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ArcType {
+    /// Their weights are tropical, in single precision.
+    Standard,
+    /// Their weights are those of `log`, in single precision.
+    Log,
+    /// Their weights are those of `log`, in double precision.
+    Log64,
+}
+
+impl ArcType {
+    /// These are all the types.
+    const ALL: [Self; 3] = [Self::Standard, Self::Log, Self::Log64];
+
+    /// Returns OpenFst's name for the type.
+    fn name(self) -> &'static str {
+        match self {
+            Self::Standard => "standard",
+            Self::Log => "log",
+            Self::Log64 => "log64",
+        }
+    }
+
+    /// Returns the size of a weight.
+    fn weight_size(self) -> usize {
+        if self == Self::Log64 { 8 } else { 4 }
+    }
+}

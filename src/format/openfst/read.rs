@@ -1,6 +1,6 @@
 //! Reading OpenFst's binary files.
 
-use super::{HAS_INPUT_TABLE, HAS_OUTPUT_TABLE, MAGIC, NONE, TABLE_MAGIC, TOOL};
+use super::{ArcType, HAS_INPUT_TABLE, HAS_OUTPUT_TABLE, MAGIC, NONE, TABLE_MAGIC, TOOL};
 use crate::base::{Error, Groups};
 use crate::format::binary::{self, Reader, number};
 use crate::format::labels::Numerals;
@@ -191,24 +191,6 @@ pub fn read(bytes: &[u8], options: &LoadOptions) -> Result<Machine, Error> {
     stored.machine(options.numerals.unwrap_or(Numerals::Numbers), None, options)
 }
 
-/// The type of a machine's arcs.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum ArcType {
-    /// Their weights are tropical, in single precision.
-    Standard,
-    /// Their weights are those of `log`, in single precision.
-    Log,
-    /// Their weights are those of `log`, in double precision.
-    Log64,
-}
-
-impl ArcType {
-    /// Returns the size of a weight.
-    fn weight_size(self) -> usize {
-        if self == Self::Log64 { 8 } else { 4 }
-    }
-}
-
 /// An arc as its file has it.
 pub struct StoredArc {
     /// It reads the label with this number.
@@ -243,16 +225,10 @@ impl<'a> Stored<'a> {
                     .with_hint("convert it with fstconvert --fst_type=vector"));
             }
         };
-        let arc_type = match reader.text()? {
-            "standard" => ArcType::Standard,
-            "log" => ArcType::Log,
-            "log64" => ArcType::Log64,
-            other => {
-                return Err(Error::format(format!(
-                    "OpenFst's arc type `{other}` is not supported"
-                ))
+        let name = reader.text()?;
+        let Some(arc_type) = ArcType::ALL.into_iter().find(|own| own.name() == name) else {
+            return Err(Error::format(format!("OpenFst's arc type `{name}` is not supported"))
                 .with_hint("the types are standard, log and log64"));
-            }
         };
         let header = Header::read(reader, layout)?;
         let states = match layout {

@@ -1,6 +1,6 @@
 //! Writing OpenFst's `vector` files.
 
-use super::{HAS_INPUT_TABLE, HAS_OUTPUT_TABLE, MAGIC, NONE, TABLE_MAGIC};
+use super::{ArcType, HAS_INPUT_TABLE, HAS_OUTPUT_TABLE, MAGIC, NONE, TABLE_MAGIC};
 use crate::base::Error;
 use crate::format::SaveOptions;
 use crate::format::numbering::SideNumbers;
@@ -16,28 +16,11 @@ const VERSION: u32 = 2;
 /// file be the right operand of a composition as it is. All others are left unknown.
 const PROPERTIES: u64 = 0x1 | 0x2 | 0x1000_0000;
 
-/// The semiring and the precision of a file's weights.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum ArcType {
-    /// Weights are tropical, in single precision.
-    Standard,
-    /// Weights are of the log semiring, in double precision.
-    Log64,
-}
-
 impl ArcType {
     /// Chooses the type whose sums are those of a semiring. Only files of one type compose, so the
     /// choice must not depend on the weights.
     fn of(semiring: Semiring) -> Self {
         if semiring.is_selective() { Self::Standard } else { Self::Log64 }
-    }
-
-    /// Returns OpenFst's name for the type.
-    fn name(self) -> &'static str {
-        match self {
-            Self::Standard => "standard",
-            Self::Log64 => "log64",
-        }
     }
 
     /// Appends a weight.
@@ -100,7 +83,7 @@ pub fn write<W: Weight>(machine: &Transducer<W>, options: &SaveOptions) -> Resul
         push_table(&mut bytes, table);
     }
 
-    let weight_size = if arc_type == ArcType::Log64 { 8 } else { 4 };
+    let weight_size = arc_type.weight_size();
     bytes.reserve_exact((8 + weight_size) * machine.size() + 4 * machine.all_transitions().len());
     let mut arcs = Vec::new();
     for state in machine.states() {

@@ -82,7 +82,7 @@ impl Fastq {
     }
 
     /// Takes the end of the file.
-    pub fn finish(&self, _: &mut Found) -> Result<(), Error> {
+    pub fn finish(&self) -> Result<(), Error> {
         match self {
             Self::Start | Self::Header => Ok(()),
             Self::Sequence(record, _) | Self::Qualities(record, _) => Err(cut_short(record)),

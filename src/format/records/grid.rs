@@ -4,8 +4,8 @@
 //! and that more than one. If there is none, each line is one field. Rows above the first full one
 //! are titles.
 
-use super::MOST_TITLES;
 use super::row::{self, Separator};
+use super::{MOST_TITLES, skipped_titles};
 use crate::base::{Error, counted, limits};
 
 /// So many rows are looked at to find the separator.
@@ -47,9 +47,7 @@ impl Grid {
 
     /// Says what the user should hear about the titles, if there were any.
     pub fn notice(&self) -> Option<Error> {
-        let message =
-            format!("this is the header; skipped {} above it", counted(self.titles, "line"));
-        (self.titles > 0).then(|| Error::format(message).at(self.first_line))
+        (self.titles > 0).then(|| skipped_titles(self.titles, self.first_line))
     }
 }
 

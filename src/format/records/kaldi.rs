@@ -82,10 +82,13 @@ fn weight(field: &str) -> Result<Log, Error> {
         (Some(graph), Some(acoustic)) if !(graph + acoustic).is_nan() => {
             Ok(Log::from_number(&(graph + acoustic).into())?)
         }
-        _ => {
-            Err(Error::format(format!("expected a graph cost and an acoustic cost, not `{field}`")))
-        }
+        _ => Err(no_weight(field)),
     }
+}
+
+/// Makes the error for a field that stands where a weight should.
+fn no_weight(field: &str) -> Error {
+    Error::format(format!("expected a graph cost and an acoustic cost, not `{field}`"))
 }
 
 impl Open {
@@ -142,11 +145,7 @@ impl Kaldi {
             open.strays.insert(source, number);
         }
         match *labels {
-            [_, _, input, last] if input.parse::<u32>().is_err() => {
-                return Err(Error::format(format!(
-                    "expected a graph cost and an acoustic cost, not `{last}`"
-                )));
-            }
+            [_, _, input, last] if input.parse::<u32>().is_err() => return Err(no_weight(last)),
             [_] => open.builder.finals[source.index()] = cost,
             [_, next, word] | [_, next, _, word] => {
                 let word = label(word, self.symbols.as_deref())?;

@@ -141,6 +141,12 @@ impl Found {
     }
 }
 
+/// Makes the notice that so many titles were skipped above a header.
+fn skipped_titles(count: usize, header_line: usize) -> Error {
+    let message = format!("this is the header; skipped {} above it", counted(count, "line"));
+    Error::format(message).at(header_line)
+}
+
 /// The records of a whole text, folded to upper case, if its first line shows it to be FASTA or
 /// FASTQ.
 pub fn reads(text: &str) -> Option<Result<Vec<Record>, Error>> {
@@ -248,17 +254,11 @@ impl Records {
         let Found { titles, header_line, blanks, first_blank, .. } = self.found;
         let mut notices = Vec::new();
         if titles > 0 {
-            let message = format!(
-                "this is the header; skipped {} above it",
-                crate::base::counted(titles, "line")
-            );
-            notices.push(Error::format(message).at(header_line).in_file(&self.path));
+            notices.push(skipped_titles(titles, header_line).in_file(&self.path));
         }
         if blanks > 0 {
-            let message = format!(
-                "skipped {}; rows follow the other lines",
-                crate::base::counted(blanks, "blank line")
-            );
+            let message =
+                format!("skipped {}; rows follow the other lines", counted(blanks, "blank line"));
             notices.push(Error::format(message).at(first_blank).in_file(&self.path));
         }
         notices

@@ -102,7 +102,7 @@ impl Parser {
         match &mut self.state {
             State::Opening(_) => {}
             State::Fasta(fasta) => fasta.finish(found)?,
-            State::Fastq(fastq) => fastq.finish(found)?,
+            State::Fastq(fastq) => fastq.finish()?,
             State::Table(table) => table.finish(found)?,
             State::Lines(lines) => lines.finish(found)?,
             State::Trees(trees) => trees.finish(found)?,

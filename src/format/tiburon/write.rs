@@ -15,7 +15,7 @@ pub fn write<W: Weight>(grammar: &Grammar<W>, dialect: Dialect) -> Result<String
     check_kind(grammar, dialect)?;
     let mut grammar = grammar.without_silent_links()?;
     if grammar.rules.is_empty() {
-        return Err(refusal("it has no derivation", "save it as .wfm"));
+        return Err(refusal("it has no derivation"));
     }
     if !grammar.has_plain_start() {
         grammar = grammar.with_one_start();
@@ -39,26 +39,25 @@ pub fn write<W: Weight>(grammar: &Grammar<W>, dialect: Dialect) -> Result<String
 }
 
 /// Returns the fault of a machine that the format cannot hold.
-fn refusal(cause: &str, hint: &str) -> Error {
-    Error::format(format!("this format cannot hold the machine: {cause}")).with_hint(hint)
+fn refusal(cause: &str) -> Error {
+    Error::format(format!("this format cannot hold the machine: {cause}"))
+        .with_hint("save it as .wfm")
 }
 
 /// Fails if a machine is not of the dialect's kind.
 fn check_kind<W: Weight>(grammar: &Grammar<W>, dialect: Dialect) -> Result<(), Error> {
     if grammar.has_parameters() || (dialect.is_transducer() && grammar.has_strings(Side::Input)) {
-        return Err(refusal(
-            "it has parameters, adjunction, or strings as its input",
-            "save it as .wfm",
-        ));
+        return Err(refusal("it has parameters, adjunction, or strings as its input"));
     }
     if grammar.copies(Side::Output) {
-        return Err(refusal("it is the inverse of one that copies or deletes", "save it as .wfm"));
+        return Err(refusal("it is the inverse of one that copies or deletes"));
     }
     if !dialect.is_transducer() && !grammar.is_automaton() {
-        return Err(refusal("it is a transducer", "save it as .xr, or take domain(M) or range(M)"));
+        return Err(refusal("it is a transducer")
+            .with_hint("save it as .xr, or take domain(M) or range(M)"));
     }
     if !dialect.has_strings() && grammar.has_strings(Side::Output) {
-        return Err(refusal("it writes strings", "save it as .xrs or .cfg"));
+        return Err(refusal("it writes strings").with_hint("save it as .xrs or .cfg"));
     }
     Ok(())
 }
@@ -70,10 +69,7 @@ fn check_labels<W: Weight>(grammar: &Grammar<W>) -> Result<(), Error> {
             let Node::Label(label, _) = node else { continue };
             let name = label.name();
             if (name.contains('"') && name != "\"") || name.contains(['\n', '\r']) {
-                return Err(refusal(
-                    &format!("the symbol `{label}` cannot be quoted"),
-                    "save it as .wfm",
-                ));
+                return Err(refusal(&format!("the symbol `{label}` cannot be quoted")));
             }
         }
     }
