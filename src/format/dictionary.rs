@@ -10,29 +10,17 @@ use crate::weight::Weight;
 /// Reads the transducer from each word, as one symbol, to its phones.
 pub fn read<W: Weight>(text: &str) -> Result<Transducer<W>, Error> {
     let text = composed(text);
-    let entry_lines = || filled_lines(&text).filter(|(_, line)| !line.starts_with(";;;"));
-    let rows = || {
-        entry_lines().filter_map(|(number, line)| {
-            let mut fields = split_words(line).take_while(|&field| field != "#");
-            Some((number, fields.next()?, fields.peekable()))
-        })
-    };
-    // A phone may be a whole number, so a probability of 1 shows only in its column.
-    let has_column = rows().all(|(_, _, mut rest)| rest.next().is_some_and(is_number))
-        && rows().any(|(_, _, mut rest)| rest.any(|field| !is_number(field) || is_fraction(field)));
-    // Where only some lines have a probability, a 1 is one too unless phones are numbers.
-    let is_mixed = rows().any(|(_, _, mut rest)| rest.next().is_some_and(is_fraction))
-        && rows().all(|(_, _, rest)| rest.skip(1).all(|own| is_fraction(own) || !is_number(own)));
-    for (number, line) in entry_lines() {
+    for (number, line) in entry_lines(&text) {
         check_line(line).map_err(|error| error.at(number))?;
     }
+    let is_weight = if has_whole_probabilities(&text) { is_number } else { is_fraction };
 
     let mut entries = Entries::with_capacity(text.len() / 3);
     let mut has_silences = false;
-    for (number, word, mut rest) in rows() {
-        let is_weight =
-            |field: &&str| has_column || is_fraction(field) || (is_mixed && is_number(field));
-        let weight = match rest.next_if(is_weight) {
+    for (number, line) in entry_lines(&text) {
+        let mut rest = fields(line).peekable();
+        let Some(word) = rest.next() else { continue };
+        let weight = match rest.next_if(|field| is_weight(field)) {
             Some(field) => Scale::Probabilities.weight(field).map_err(|error| error.at(number))?,
             None => W::one(),
         };
@@ -54,9 +42,32 @@ pub fn read<W: Weight>(text: &str) -> Result<Transducer<W>, Error> {
     Ok(entries.finish()?)
 }
 
+/// Lists the lines that are neither blank nor a comment, with their numbers.
+fn entry_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    filled_lines(text).filter(|(_, line)| !line.starts_with(";;;") && fields(line).next().is_some())
+}
+
+/// Lists the fields of a line up to its comment.
+fn fields(line: &str) -> impl Iterator<Item = &str> {
+    split_words(line).take_while(|&field| field != "#")
+}
+
+/// Tells whether a whole number after a word is its probability. It may also be its first phone.
+fn has_whole_probabilities(text: &str) -> bool {
+    let after_words = || entry_lines(text).map(|(_, line)| fields(line).skip(1));
+    let is_whole = |field: &str| is_number(field) && !is_fraction(field);
+    let fill_a_column = after_words().all(|mut rest| rest.next().is_some_and(is_number));
+    if fill_a_column && !after_words().flatten().all(is_whole) {
+        return true;
+    }
+    // Where only some lines have a probability, a 1 is one too unless phones are numbers.
+    after_words().any(|mut rest| rest.next().is_some_and(is_fraction))
+        && !after_words().any(|rest| rest.skip(1).any(is_whole))
+}
+
 /// Refuses a line in which a part of the word, or of its probability, would be taken for a phone.
 fn check_line(line: &str) -> Result<(), Error> {
-    let Some(second) = split_words(line).take_while(|&field| field != "#").nth(1) else {
+    let Some(second) = fields(line).nth(1) else {
         return Ok(());
     };
     if second.contains(',') && is_number(&second.replace(',', ".")) {
