@@ -18,6 +18,7 @@ mod merge;
 mod model;
 mod pds;
 mod pictures;
+mod places;
 mod rewriter;
 mod svm;
 mod trace;

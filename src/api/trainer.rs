@@ -1,7 +1,8 @@
 //! Fitting a machine's weights to examples, by expectation maximisation.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use super::places::Places;
 use super::{Item, Result};
 use crate::base::{Error, context, counted};
 use crate::format::corpus::{self, Kind, Layout};
@@ -59,8 +60,7 @@ pub struct Example {
 /// The examples that a machine is fitted to.
 pub struct Examples {
     examples: Vec<learn::Example>,
-    /// Their file and the line of each, unless they were given as a list.
-    places: Option<(PathBuf, Vec<usize>)>,
+    places: Places,
 }
 
 impl Examples {
@@ -80,18 +80,7 @@ impl Examples {
                 count: Real::of(*count),
             });
         }
-        Ok(Self { examples, places: None })
-    }
-
-    /// Gives an error the place of an example.
-    fn placed(&self, error: Error, example: usize) -> Error {
-        match &self.places {
-            Some((path, lines)) => error.at(lines[example]).in_file(path),
-            None => {
-                let message = format!("example {}: {}", example + 1, error.message());
-                error.with_message(message)
-            }
-        }
+        Ok(Self { examples, places: Places::Listed("example") })
     }
 
     /// Fails if some examples have no derivation, unless the user has chosen to do without them. No
@@ -106,7 +95,7 @@ impl Examples {
         }
         let cause =
             format!("the machine has no derivation of this, read as {}", kinds.join(" and "));
-        let error = |message: String| self.placed(Error::argument(message), first);
+        let error = |message: String| self.places.place(first, Error::argument(message));
         if underivable.len() == self.examples.len() {
             return Err(error(format!("{cause}, or of any other example")));
         }
@@ -203,7 +192,7 @@ impl Trainer {
                 count: entry.count,
             });
         }
-        Ok(Examples { examples, places: Some((path.into(), lines)) })
+        Ok(Examples { examples, places: Places::InFile { path: path.into(), lines } })
     }
 
     /// Returns what one side of the examples holds, if the user or the machine says.
@@ -249,14 +238,11 @@ impl Trainer {
         if examples.examples.is_empty() {
             return Err(Error::argument("there are no examples to train on"));
         }
-        if let Some(at) = examples
-            .examples
-            .iter()
-            .position(|example| example.output.is_none() && !self.is_acceptor)
+        if !self.is_acceptor
+            && let Some(at) = examples.examples.iter().position(|own| own.output.is_none())
         {
-            return Err(
-                examples.placed(Error::argument("an example for a transducer needs an output"), at)
-            );
+            let error = Error::argument("an example for a transducer needs an output");
+            return Err(examples.places.place(at, error));
         }
         let model =
             self.model.clone().for_examples(&examples.examples, self.options.normalization)?;
@@ -267,7 +253,7 @@ impl Trainer {
             let needed = if is_last { Needed::Likelihood } else { Needed::Counts };
             let expectation = trainer
                 .expect(needed)
-                .map_err(|(at, failure)| examples.placed(failure.into(), at))?;
+                .map_err(|(at, failure)| examples.places.place(at, failure.into()))?;
             if iteration == 0 {
                 examples.check_derivable(&expectation.underivable, &self.options)?;
             }

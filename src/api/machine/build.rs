@@ -1,7 +1,7 @@
 //! Machines that are made from no others.
 
 use crate::api::{Result, Text};
-use crate::machine::{Machine, Typed};
+use crate::machine::Machine;
 use crate::strings::{Builder, StateId, StringMachine, Transducer, Transition, regex};
 use crate::symbol::{Class, Label, Symbol, Tokens};
 use crate::trees::{Tree, TreeMachine};
@@ -10,39 +10,30 @@ use crate::weight::{Semiring, Weight, with_weight};
 impl Machine {
     /// Makes the acceptor of one string.
     pub fn string(text: &Text, semiring: Semiring) -> Self {
-        with_weight!(semiring, |W| Self::new(
-            Typed::String(StringMachine::<W>::string(&text.symbols)),
-            None
-        ))
+        with_weight!(semiring, |W| Self::of(StringMachine::<W>::string(&text.symbols)))
     }
 
     /// Makes the automaton of one tree.
     pub fn tree(tree: &Tree, semiring: Semiring) -> Self {
-        with_weight!(semiring, |W| Self::new(Typed::Tree(TreeMachine::<W>::of_tree(tree)), None))
+        with_weight!(semiring, |W| Self::of(TreeMachine::<W>::of_tree(tree)))
     }
 
     /// Makes the string machine with no path.
     pub fn nothing(semiring: Semiring) -> Self {
-        with_weight!(semiring, |W| Self::new(
-            Typed::String(StringMachine::<W>::sum(Vec::new())),
-            None
-        ))
+        with_weight!(semiring, |W| Self::of(StringMachine::<W>::sum(Vec::new())))
     }
 
     /// Makes Σ, which reads any one symbol and copies it.
     pub fn any(semiring: Semiring) -> Self {
         let label = [(Label::ANY, Label::COPY)];
-        with_weight!(semiring, |W| Self::new(
-            Typed::String(Transducer::<W>::path(label).into()),
-            None
-        ))
+        with_weight!(semiring, |W| Self::of(Transducer::<W>::path(label)))
     }
 
     /// Makes the acceptor that gives weight one to each string that matches a pattern as a whole.
     ///
     /// The syntax is that of the `regex` crate.
     pub fn regex(pattern: &str, semiring: Semiring) -> Result<Self> {
-        with_weight!(semiring, |W| Ok(Self::new(Typed::String(regex::<W>(pattern)?.into()), None)))
+        with_weight!(semiring, |W| Ok(Self::of(regex::<W>(pattern)?)))
     }
 
     /// Returns the same machine, for which data is cut into symbols in this way.
@@ -63,10 +54,7 @@ pub fn case_mapping(map: fn(char) -> String, semiring: Semiring) -> Machine {
             changes.push((Symbol::of_char(character), Tokens::Chars.cut_as_written(&mapped)));
         }
     }
-    with_weight!(semiring, |W| Machine::new(
-        Typed::String(rewriting_one::<W>(&changes).into()),
-        None
-    ))
+    with_weight!(semiring, |W| Machine::of(rewriting_one::<W>(&changes)))
 }
 
 fn rewriting_one<W: Weight>(changes: &[(Symbol, Vec<Symbol>)]) -> Transducer<W> {

@@ -32,10 +32,7 @@ impl Machine {
 
     /// Makes the kernel that has one value for any two strings or trees.
     pub fn constant(value: &Number, semiring: Semiring) -> Result<Self> {
-        with_weight!(semiring, |W| Ok(Self::new(
-            Typed::Kernel(Kernel::constant(W::from_number(value)?)?),
-            None
-        )))
+        with_weight!(semiring, |W| Ok(Self::of(Kernel::constant(W::from_number(value)?)?)))
     }
 
     /// Makes the tree kernel of Collins and Duffy, in which each production of a fragment weighs
@@ -60,7 +57,7 @@ impl Machine {
 
     /// Wraps a tree kernel.
     fn on_trees<W: Weight>(kernel: TreeKernel<W>) -> Result<Self> {
-        Ok(Self::new(Typed::Kernel(Kernel::new(KernelShape::Trees(kernel))?), None))
+        Ok(Self::of(Kernel::new(KernelShape::Trees(kernel))?))
     }
 
     /// Returns the kernel K(x, y) / √(K(x, x) K(y, y)), which is zero where either of those is.

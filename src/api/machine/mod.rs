@@ -31,6 +31,11 @@ impl Machine {
         Ok(self.typed::<W>()?.string(operation)?)
     }
 
+    /// Makes a machine that does not say how its data is cut.
+    fn of<W: Weight>(typed: impl Into<Typed<W>>) -> Self {
+        Self::new(typed.into(), None)
+    }
+
     /// Makes a result that cuts its data as this machine does.
     fn result<W: Weight>(&self, typed: impl Into<Typed<W>>) -> Self {
         Self::new(typed.into(), self.tokens)

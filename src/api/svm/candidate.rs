@@ -13,7 +13,7 @@ pub struct Candidate {
     name: String,
     /// The kernel, in floating point.
     machine: Machine,
-    /// The kernel, in floating point.
+    /// The same, as the solvers take it.
     pub(in crate::api) kernel: Kernel<Real>,
 }
 

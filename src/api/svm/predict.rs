@@ -106,7 +106,7 @@ impl Svm {
         let slot = || self.known.predictor.lock().unwrap_or_else(PoisonError::into_inner);
         let idle = slot().take();
         let mut predictor = match idle {
-            Some(prepared) => Predictor { svm: self.clone(), prepared, files: Vec::new() },
+            Some(prepared) => Predictor::new(self, prepared),
             None => self.predictor(),
         };
         let result = job(&mut predictor)?;
@@ -120,15 +120,17 @@ impl Svm {
         Reading { kernel, options, preferred_columns, batch_bytes: Some(BATCH_BYTES) }
     }
 
-    /// Hands on the records of a file as they arrive, as [`Self::read`] would take them.
-    pub(super) fn each_batch(
+    /// Hands on the records of a file, with the columns and the letter case of its training data.
+    /// Without a size of batches, there is one.
+    fn read_batches(
         &self,
         path: &Path,
         options: &DataOptions,
+        batch_bytes: Option<usize>,
         consume: &mut dyn FnMut(Data) -> Result<()>,
     ) -> Result<()> {
         let kernel = self.kernel();
-        let reading = self.reading(&kernel, options);
+        let reading = Reading { batch_bytes, ..self.reading(&kernel, options) };
         let training = self.training(options.case);
         reading.batches(path, &mut |batch| {
             let folds = training.folds(batch.holds_sequences);
@@ -136,15 +138,21 @@ impl Svm {
         })
     }
 
+    /// Hands on the records of a file as they arrive, as [`Self::read`] would take them.
+    pub(super) fn each_batch(
+        &self,
+        path: &Path,
+        options: &DataOptions,
+        consume: &mut dyn FnMut(Data) -> Result<()>,
+    ) -> Result<()> {
+        self.read_batches(path, options, Some(BATCH_BYTES), consume)
+    }
+
     /// Reads records to predict, with the columns and the letter case of its training data.
     pub fn read(&self, path: &Path, options: &DataOptions) -> Result<Data> {
-        let kernel = self.kernel();
-        let reading = Reading { batch_bytes: None, ..self.reading(&kernel, options) };
-        let training = self.training(options.case);
         let mut data = Data::default();
-        reading.batches(path, &mut |whole| {
-            let folds = training.folds(whole.holds_sequences);
-            data = reading.cut(whole, folds);
+        self.read_batches(path, options, None, &mut |whole| {
+            data = whole;
             Ok(())
         })?;
         Ok(data)
@@ -153,24 +161,21 @@ impl Svm {
     /// Prepares it for predicting. Its support vectors are folded into weights of features, where
     /// that is faster.
     pub fn predictor(&self) -> Predictor {
-        Predictor {
-            svm: self.clone(),
-            prepared: svm::Predictor::folded(self.model.clone()),
-            files: Vec::new(),
-        }
+        Predictor::new(self, svm::Predictor::folded(self.model.clone()))
     }
 
     /// Prepares it for predicting by comparing each record with the support vectors.
     pub fn unfolded_predictor(&self) -> Predictor {
-        Predictor {
-            svm: self.clone(),
-            prepared: svm::Predictor::unfolded(self.model.clone()),
-            files: Vec::new(),
-        }
+        Predictor::new(self, svm::Predictor::unfolded(self.model.clone()))
     }
 }
 
 impl Predictor {
+    /// Takes a model and what has been prepared for it.
+    fn new(svm: &Svm, prepared: svm::Predictor) -> Self {
+        Self { svm: svm.clone(), prepared, files: Vec::new() }
+    }
+
     /// Tells whether records are scored without the support vectors.
     pub fn is_folded(&self) -> bool {
         self.prepared.is_folded()
@@ -234,8 +239,6 @@ impl Predictor {
         check_one_input(sources.iter().map(|source| source.path.as_path()))?;
         let svm = self.svm.clone();
         let model = &svm.model;
-        let kernel = self.svm.kernel();
-        let reading = svm.reading(&kernel, options);
         let classes = Classes::new(&model.classes, options.spellings);
         let mut judge = Judge::new(&classes, labels);
         let mut training = svm.training(options.case);
@@ -244,9 +247,7 @@ impl Predictor {
         let mut first_null = None;
         for (source, class) in sources.iter().zip(file_classes) {
             let mut scores = judge.open(source, class);
-            reading.batches(&source.path, &mut |batch| {
-                let folds = training.folds(batch.holds_sequences);
-                let data = reading.cut(batch, folds);
+            svm.each_batch(&source.path, options, &mut |data| {
                 training.check(&data)?;
                 self.files.extend_from_slice(data.files());
                 self.files.dedup();
@@ -254,9 +255,9 @@ impl Predictor {
                 for origins in data.origins().chunks(together) {
                     let predictions = self.decide(operands.by_ref().take(together).collect())?;
                     null_count += predictions.nulls.len();
-                    first_null = first_null
-                        .take()
-                        .or(predictions.nulls.first().map(|&at| origins[at].clone()));
+                    if let Some(&at) = predictions.nulls.first() {
+                        first_null.get_or_insert_with(|| origins[at].clone());
+                    }
                     for (record, origin) in origins.iter().enumerate() {
                         scores.add(origin, predictions.decisions(record));
                     }

@@ -1,7 +1,8 @@
 //! The sentences or trees of a text, which go with those of another one by one.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use crate::api::places::Places;
 use crate::api::{Item, Result, Text};
 use crate::base::{Error, counted, file_name};
 use crate::format::{brackets, file};
@@ -12,8 +13,7 @@ use crate::trees::Annotations;
 #[derive(Clone, Debug)]
 pub struct Corpus {
     items: Vec<Item>,
-    /// Their file and the line of each, unless they were given as a list.
-    places: Option<(PathBuf, Vec<usize>)>,
+    places: Places,
     /// The sorted positions of failed parses. Each is an empty sentence, but never passed over.
     failures: Vec<usize>,
     /// Whether every sentence of its file has a tab.
@@ -43,7 +43,7 @@ impl Corpus {
             other => other,
         };
         let items = items.into_iter().map(|item| cut(item.into())).collect();
-        Self { items, places: None, failures: Vec::new(), has_columns: false }
+        Self { items, places: Places::Listed("sentence"), failures: Vec::new(), has_columns: false }
     }
 
     /// Reads a file of trees if most of its lines look like trees, and else one of sentences.
@@ -74,7 +74,7 @@ impl Corpus {
     fn of_sentences(path: &Path, text: &str, tokens: Option<Tokens>) -> Self {
         let tokens = tokens.unwrap_or(Tokens::Words);
         let items: Vec<Item> = text.lines().map(|line| Text::cut(line, tokens).into()).collect();
-        let places = Some((path.into(), (1..=items.len()).collect()));
+        let places = Places::InFile { path: path.into(), lines: (1..=items.len()).collect() };
         let has_tab = |line: &str| line.contains('\t') || line.trim().is_empty();
         let has_columns =
             text.lines().all(has_tab) && text.lines().any(|line| line.trim().contains('\t'));
@@ -103,7 +103,8 @@ impl Corpus {
             items.push(tree.map_or_else(|| Text::words("").into(), Item::from));
             lines.push(line);
         }
-        Ok(Self { items, places: Some((path.into(), lines)), failures, has_columns: false })
+        let places = Places::InFile { path: path.into(), lines };
+        Ok(Self { items, places, failures, has_columns: false })
     }
 
     /// Refuses a table, whose names or weights would count as words.
@@ -139,13 +140,7 @@ impl Corpus {
 
     /// Gives an error the place of one of its items.
     pub fn place(&self, at: usize, error: Error) -> Error {
-        match &self.places {
-            Some((path, lines)) => error.at(lines[at]).in_file(path),
-            None => {
-                let message = format!("sentence {}: {}", at + 1, error.message());
-                error.with_message(message)
-            }
-        }
+        self.places.place(at, error)
     }
 
     /// Tells whether an item is only an empty line, or an empty sentence of a list.
@@ -155,7 +150,7 @@ impl Corpus {
 
     /// Tells whether an item is an empty line of a file, as an editor may leave one at the end.
     pub(super) fn has_empty_line(&self, at: usize) -> bool {
-        self.places.is_some() && self.is_empty_at(at)
+        self.places.path().is_some() && self.is_empty_at(at)
     }
 
     /// Returns the positions of the items that go together in some texts, text by text.
@@ -172,8 +167,8 @@ impl Corpus {
         }
         let given = &texts[usize::from(first == First::Results)..];
         if let Some(text) = given.iter().find(|text| text.items.iter().all(is_blank)) {
-            return Err(match &text.places {
-                Some((path, _)) => Error::argument("this file has no sentences").in_file(path),
+            return Err(match text.places.path() {
+                Some(path) => Error::argument("this file has no sentences").in_file(path),
                 None => Error::argument("one of the texts has no sentences"),
             });
         }
@@ -193,8 +188,8 @@ impl Corpus {
                         sentence from all texts";
             return Err(text.place(needed - 1, error.with_hint(hint)));
         }
-        let size = |text: &&Self| match &text.places {
-            Some((path, _)) => format!("{} in {}", text.items.len(), file_name(path)),
+        let size = |text: &&Self| match text.places.path() {
+            Some(path) => format!("{} in {}", text.items.len(), file_name(path)),
             None => counted(text.items.len(), "item"),
         };
         let sizes: Vec<String> = texts.iter().map(size).collect();
