@@ -43,10 +43,10 @@ pub fn libsvm_labels(rows: &Data, columns: Option<&Data>) -> Result<NumberedLabe
         of_rows.push(classes.add(label, origin)?);
     }
     let mut taken = FxHashSet::default();
-    let mut is_kept = |name: &String| {
-        keeps_numbers && number(name).is_some_and(|value| taken.insert(value.to_bits()))
-    };
-    let kept: Vec<bool> = classes.names().iter().map(&mut is_kept).collect();
+    let mut kept = Vec::new();
+    for name in classes.names() {
+        kept.push(keeps_numbers && number(name).is_some_and(|value| taken.insert(value.to_bits())));
+    }
     let mut free = (1_u32..).filter(|&number| !taken.contains(&f64::from(number).to_bits()));
     let mut numbers = Vec::new();
     let mut renamed = Vec::new();

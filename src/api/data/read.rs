@@ -125,22 +125,26 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// Starts a batch of biological sequences.
-    pub(super) fn of_sequences(path: &Path) -> Self {
+    /// Starts a batch with no record.
+    fn new(path: &Path) -> Self {
         Self {
             path: path.into(),
             records: Vec::new(),
             loci: Vec::new(),
             lattices: Vec::new(),
-            holds_sequences: true,
+            holds_sequences: false,
         }
+    }
+
+    /// Starts a batch of biological sequences.
+    pub(super) fn of_sequences(path: &Path) -> Self {
+        Self { holds_sequences: true, ..Self::new(path) }
     }
 }
 
 impl Reading<'_> {
     /// Hands on the records of a file as they arrive.
     pub fn batches(&self, path: &Path, consume: &mut dyn FnMut(Batch) -> Result<()>) -> Result<()> {
-        let empty = || Batch { holds_sequences: false, ..Batch::of_sequences(path) };
         let tables = Tables::load(self.options.lattice_symbols.as_deref(), None, None)?;
         if path.is_dir() || holds_machine(path) {
             let files = if path.is_dir() {
@@ -148,23 +152,34 @@ impl Reading<'_> {
             } else {
                 vec![path.into()]
             };
-            let lattices = files
-                .iter()
-                .map(|file| self.lattice(file, None, &tables))
-                .collect::<Result<_>>()?;
-            return consume(Batch { lattices, ..empty() });
+            let mut batch = Batch::new(path);
+            for file in &files {
+                batch.lattices.push(self.lattice(file, None, &tables)?);
+            }
+            return consume(batch);
         }
-        if let Some(genome) = self.genome_for(path) {
-            return self.regions(path, genome, consume);
+        match self.genome_for(path) {
+            Some(genome) => self.regions(path, genome, consume),
+            None => self.records(path, &tables, consume),
         }
+    }
+
+    /// Hands on the records of a data file or, if the first is the path of a lattice, the lattices
+    /// that they name.
+    fn records(
+        &self,
+        path: &Path,
+        tables: &Tables,
+        consume: &mut dyn FnMut(Batch) -> Result<()>,
+    ) -> Result<()> {
+        let trees = with_weight!(self.kernel.semiring(), |W| {
+            self.kernel.kernel::<W>("reading data")?.compares_trees()
+        });
         let options = ReadOptions {
             format: self.options.format,
             columns: self.options.columns.clone(),
             preferred: self.preferred_columns.clone(),
-            trees: with_weight!(self.kernel.semiring(), |W| self
-                .kernel
-                .kernel::<W>("reading data")?
-                .compares_trees()),
+            trees,
             symbols: tables.input.clone(),
         };
         let mut file = Records::open(path, options, self.batch_bytes)?;
@@ -182,17 +197,18 @@ impl Reading<'_> {
                     Error::argument("these sequences are characters, but the machine reads words");
                 return Err(error.with_hint("pass ⟦tokens chars⟧").in_file(path));
             }
-            if *lists_lattices
-                .get_or_insert(self.options.format.is_none() && lattice_path(&records[0]).is_some())
-            {
-                let lattices = records
-                    .iter()
-                    .map(|record| self.listed_lattice(path, record, &tables))
-                    .collect::<Result<_>>()?;
-                consume(Batch { lattices, ..empty() })?;
+            let starts_with_path =
+                self.options.format.is_none() && lattice_path(&records[0]).is_some();
+            let mut batch = Batch::new(path);
+            if *lists_lattices.get_or_insert(starts_with_path) {
+                for record in &records {
+                    batch.lattices.push(self.listed_lattice(path, record, tables)?);
+                }
             } else {
-                consume(Batch { records, holds_sequences: file.holds_sequences(), ..empty() })?;
+                batch.records = records;
+                batch.holds_sequences = file.holds_sequences();
             }
+            consume(batch)?;
         }
         for notice in file.notices() {
             context::note(notice);
@@ -319,6 +335,7 @@ impl Reading<'_> {
     }
 }
 
+/// Tells whether a file's extension is one that a lattice may have.
 fn holds_machine(path: &Path) -> bool {
     matches!(
         MachineFormat::of(path),

@@ -188,7 +188,7 @@ impl<W: Weight> Prepared<W> {
         let unknown: Vec<Symbol> =
             words.iter().copied().filter(|&word| !self.vocabulary.has(word)).collect();
         let has_own_words = self.needs_own_words(input, unknown.len(), wanted);
-        let stand_in = self.stand_in.filter(|_| !has_own_words);
+        let stand_in = if has_own_words { None } else { self.stand_in };
         let read_as = |word| self.vocabulary.read_as(word, stand_in);
         let form = if has_own_words {
             self.copying(input, &words, &unknown)?

@@ -14,28 +14,29 @@ use crate::weight::{Semiring, with_weight};
 
 /// Takes the pairs of two texts. A pair that lacks one side has no words at all.
 fn pairs(sources: &Corpus, targets: &Corpus) -> Result<Vec<Pair>> {
-    let texts = [sources, targets];
-    let positions = Corpus::in_step(&texts, First::Sources)?;
-    let has_trees = texts.map(Corpus::has_trees);
-    let half = |side: usize, at: usize| match &texts[side].items()[at] {
-        Item::Text(text) if !has_trees[side] => {
-            Ok(Half { words: text.symbols.to_vec(), tree: None })
+    let positions = Corpus::in_step(&[sources, targets], First::Sources)?;
+    let sources = halves(sources, &positions[0]);
+    let targets = halves(targets, &positions[1]);
+    sources.zip(targets).map(|(source, target)| Ok([source?, target?])).collect()
+}
+
+/// Takes the items at some positions of a text, each as one side of a pair.
+fn halves(text: &Corpus, positions: &[usize]) -> impl Iterator<Item = Result<Half>> {
+    let has_trees = text.has_trees();
+    positions.iter().map(move |&at| match &text.items()[at] {
+        Item::Text(sentence) if !has_trees => {
+            Ok(Half { words: sentence.symbols.to_vec(), tree: None })
         }
         Item::Tree(tree) => {
             let tree = tree.keeping(Annotations::default()).filter(|own| own.nodes().len() > 1);
             Ok(Half { words: tree.as_ref().map(|own| own.leaves()).unwrap_or_default(), tree })
         }
         item if is_blank(item) => Ok(Half { words: Vec::new(), tree: None }),
-        _ => Err(texts[side].place(
-            at,
-            Error::argument("each side of a parallel text has only sentences, or only trees"),
-        )),
-    };
-    positions[0]
-        .iter()
-        .zip(&positions[1])
-        .map(|(&source, &target)| Ok([half(0, source)?, half(1, target)?]))
-        .collect()
+        _ => {
+            let message = "each side of a parallel text has only sentences, or only trees";
+            Err(text.place(at, Error::argument(message)))
+        }
+    })
 }
 
 /// For each pair of a parallel text, which of its words translate each other.
@@ -81,11 +82,18 @@ impl WordAlignments {
 
     /// Returns the links of each of some pairs, and fails if they are for another text.
     fn for_pairs(&self, pairs: &[Pair]) -> Result<Groups<Link>> {
-        let placed = |error: Error| self.path.iter().fold(error, |error, path| error.in_file(path));
+        let placed = |error: Error| match &self.path {
+            Some(path) => error.in_file(path),
+            None => error,
+        };
+        // An empty line is a pair without links, unless that would make too many pairs. Then those
+        // at the end are dropped first, and if that is not enough all are.
         let mut lines: Vec<(usize, &[Link])> = (1..).zip(self.links.iter()).collect();
-        while lines.len() > pairs.len() && lines.pop_if(|line| line.1.is_empty()).is_some() {}
+        while lines.len() > pairs.len() && lines.last().is_some_and(|(_, links)| links.is_empty()) {
+            lines.pop();
+        }
         if lines.len() > pairs.len() {
-            lines.retain(|line| !line.1.is_empty());
+            lines.retain(|(_, links)| !links.is_empty());
         }
         if lines.len() != pairs.len() {
             let message = format!(
@@ -109,7 +117,7 @@ impl WordAlignments {
                 ));
             }
         }
-        Ok(lines.into_iter().map(|line| line.1.iter().copied()).collect())
+        Ok(lines.into_iter().map(|(_, links)| links.iter().copied()).collect())
     }
 }
 
@@ -200,15 +208,13 @@ impl Rules {
         };
         let pruning =
             Pruning { least_count: options.min_count, translations: options.translations };
-        let table =
-            Table::extract(&pairs, &links, pruning).map_err(|failure| {
-                match Error::from(failure) {
-                    error if error.kind() == ErrorKind::Limit => {
-                        error.with_hint("keep fewer with ⟦min-count 2⟧, or raise ⟦limit rules=N⟧")
-                    }
-                    error => error,
-                }
-            })?;
+        let hinted = |error: Error| match error.kind() {
+            ErrorKind::Limit => {
+                error.with_hint("keep fewer with ⟦min-count 2⟧, or raise ⟦limit rules=N⟧")
+            }
+            _ => error,
+        };
+        let table = Table::extract(&pairs, &links, pruning).map_err(Error::from).map_err(hinted)?;
         if table.len() == 0 {
             return Err(Error::argument("the alignments of this text allow no rule"));
         }

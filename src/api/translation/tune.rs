@@ -110,7 +110,7 @@ impl Pool {
                 }
             }
         }
-        if let Some((at, reason)) = rejections.first().filter(|_| is_first) {
+        if is_first && let Some((at, reason)) = rejections.first() {
             let message = match rejections.len() {
                 1 => format!("no result: {reason}"),
                 count => format!("no result: {reason}; {count} sentences have none"),
@@ -232,28 +232,29 @@ impl Machine {
             seen: FxHashSet::default(),
         };
 
-        let mut best = (f64::NEG_INFINITY, lambdas.clone());
+        let mut best_bleu = f64::NEG_INFINITY;
+        let mut best_lambdas = lambdas.clone();
         for iteration in 0..=options.iterations {
-            let decoder = Decoder::new(
-                &if iteration == 0 { self.clone() } else { self.reweighed(&lambdas)? },
-                &decoding,
-            )?;
+            let machine = if iteration == 0 { self.clone() } else { self.reweighed(&lambdas)? };
+            let decoder = Decoder::new(&machine, &decoding)?;
             if iteration == 0 {
                 warn_if_swapped(&decoder, sources, &references[0]);
             }
             let known = pool.seen.len();
             let bleu = pool.translate(&decoder, sources, &positions[0], wanted)?;
             report(iteration, bleu)?;
-            if bleu > best.0 {
-                best = (bleu, lambdas.clone());
+            if bleu > best_bleu {
+                best_bleu = bleu;
+                best_lambdas.clone_from(&lambdas);
             }
-            if iteration == options.iterations || pool.seen.len() == known && iteration > 1 {
+            let has_settled = iteration > 1 && pool.seen.len() == known;
+            if iteration == options.iterations || has_settled {
                 break;
             }
             let seed = options.seed.wrapping_mul(1_000).wrapping_add(iteration as u64);
             lambdas =
                 Problem { lists: &pool.lists, is_bounded: &is_bounded }.solve(&lambdas, seed)?;
         }
-        self.reweighed(&best.1)
+        self.reweighed(&best_lambdas)
     }
 }

@@ -135,16 +135,16 @@ impl Repeater {
     fn word(&self, label: Label) -> Option<Symbol> {
         if Some(label) == self.unknowns { Some(self.unknown) } else { label.symbol() }
     }
+}
 
-    /// Returns the label of the symbols that some transitions do not read.
-    fn unlisted<W>(&self, listed: &[&Transition<W>]) -> Option<Label> {
-        let named = Class::of_symbols(listed.iter().filter_map(|own| own.input.symbol()));
-        let mut rest = Class::any().difference(&named);
-        for class in listed.iter().filter_map(|own| own.input.class()) {
-            rest = rest.difference(class);
-        }
-        Label::of_class(rest)
+/// Returns the label of the symbols that some transitions do not read.
+fn unlisted<W>(listed: &[&Transition<W>]) -> Option<Label> {
+    let named = Class::of_symbols(listed.iter().filter_map(|own| own.input.symbol()));
+    let mut rest = Class::any().difference(&named);
+    for class in listed.iter().filter_map(|own| own.input.class()) {
+        rest = rest.difference(class);
     }
+    Label::of_class(rest)
 }
 
 impl<'a, W: Weight> Recovery<'a, W> {
@@ -169,12 +169,12 @@ impl<'a, W: Weight> Recovery<'a, W> {
         classes.sort_by_key(|(_, own)| Some(own.input) == self.repeater.unknowns);
         for (at, exit) in classes {
             let listed: Vec<_> = all[..at].iter().chain(&all[at + 1..]).collect();
-            if self.repeater.unlisted(&listed) == Some(exit.input) {
+            if unlisted(&listed) == Some(exit.input) {
                 return Some(Listing { listed, exit: Some(exit) });
             }
         }
         let listed: Vec<_> = all.iter().collect();
-        self.repeater.unlisted(&listed).is_none().then_some(Listing { listed, exit: None })
+        unlisted(&listed).is_none().then_some(Listing { listed, exit: None })
     }
 
     /// Adds an n-gram, unless it is there already.

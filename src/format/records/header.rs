@@ -1,7 +1,7 @@
 //! The header of a table: the line that names the column of records.
 
+use super::ReadOptions;
 use super::row::{self, Separator};
-use super::{Columns, ReadOptions};
 use crate::base::Error;
 
 const SEQUENCE: &str = "sequence";
@@ -43,20 +43,11 @@ pub struct Positions {
 impl Wanted {
     /// Takes the names that the user gave, or else the preferred and the usual ones.
     pub fn new(options: &ReadOptions) -> Self {
-        let names =
-            |pick: fn(&Columns) -> &Option<String>, usual: &[&str]| match pick(&options.columns) {
-                Some(named) => vec![named.to_lowercase()],
-                None => pick(&options.preferred)
-                    .as_deref()
-                    .iter()
-                    .chain(usual)
-                    .map(|name| name.to_lowercase())
-                    .collect(),
-            };
+        let ReadOptions { columns, preferred, .. } = options;
         Self {
-            records: names(|columns| &columns.records, &[SEQUENCE, TEXT]),
-            labels: names(|columns| &columns.labels, &[LABEL]),
-            needs_labels: options.columns.labels.is_some(),
+            records: choices(&columns.records, &preferred.records, &[SEQUENCE, TEXT]),
+            labels: choices(&columns.labels, &preferred.labels, &[LABEL]),
+            needs_labels: columns.labels.is_some(),
         }
     }
 
@@ -126,6 +117,15 @@ impl Wanted {
     }
 }
 
+/// Lists the names that one column may have, in lower case and in order of preference.
+fn choices(given: &Option<String>, preferred: &Option<String>, usual: &[&str]) -> Vec<String> {
+    if let Some(name) = given {
+        return vec![name.to_lowercase()];
+    }
+    preferred.as_deref().iter().chain(usual).map(|name| name.to_lowercase()).collect()
+}
+
+/// Makes the error for a header that has none of some names.
 fn missing(names: &[String]) -> Error {
     Error::format(format!("no header has a column named `{}`", names.join("` or `")))
 }

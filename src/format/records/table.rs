@@ -192,11 +192,8 @@ impl Rows {
 
     fn feed(&mut self, number: usize, line: &str, found: &mut Found) -> Result<(), Error> {
         // R escapes a quote where others double it.
-        let line: &str = &if self.has_row_names {
-            line.replace("\\\"", "\"\"").into()
-        } else {
-            std::borrow::Cow::from(line)
-        };
+        let doubled = self.has_row_names.then(|| line.replace("\\\"", "\"\""));
+        let line = doubled.as_deref().unwrap_or(line);
         let closing = if self.open.is_some() || self.stray_quote.is_some() {
             row::closing_quote(line)
         } else {
