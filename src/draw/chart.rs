@@ -8,8 +8,8 @@ use super::canvas::{
     text_width,
 };
 use super::sketch::colour;
-use super::{PictureFormat, check_size, number_text, require_canvas, symbol_text};
-use crate::base::{Result, counted};
+use super::{PictureFormat, check_count, require_canvas, symbol_text, weighed};
+use crate::base::Result;
 use crate::trees::{Chart, ChartItem, Usage};
 
 /// The ground of a cell that the best parse uses.
@@ -19,21 +19,17 @@ const PADDING: f64 = 5.0;
 /// The distance between the items of a cell.
 const ITEM_HEIGHT: f64 = LINE_HEIGHT + 2.0;
 
-/// Returns the number of spans in a sentence.
-fn cell_count(words: usize) -> usize {
-    words.saturating_mul(words + 1) / 2
-}
-
 /// Fails if the chart of so many words could not be read, so that they need not be parsed.
 pub fn check_sentence(words: usize) -> Result<()> {
-    check_size(cell_count(words), || counted(cell_count(words), "cell"))
+    let spans = words.saturating_mul(words + 1) / 2;
+    check_count(spans, "cell")
 }
 
 /// Draws a chart. The items of the best parse are bold, and those of no parse are grey.
 pub fn chart(chart: &Chart, format: PictureFormat) -> Result<String> {
     require_canvas("a chart", format)?;
     let Chart { words, items } = chart;
-    check_size(items.len(), || counted(items.len(), "item"))?;
+    check_count(items.len(), "item")?;
 
     let words: Vec<String> = words.iter().copied().map(symbol_text).collect();
     let mut width = 48.0_f64;
@@ -78,7 +74,7 @@ fn item_text(item: &ChartItem) -> String {
             item.holes.iter().map(|[from, to]| format!("{from}–{to}")).collect();
         text += &format!("({})", holes.join(", "));
     }
-    format!("{text} @ {}", number_text(&item.weight))
+    weighed(text, Some(&item.weight))
 }
 
 /// Writes the words below the cells, and the positions between them.

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::canvas::{Anchor, Canvas, Colour, Stroke, TextStyle, text_width};
 use super::sketch::{Growth, Mark, Sketch, colour};
-use super::{PictureFormat, check_size, dot, symbol_text, weight_text};
-use crate::base::{Result, counted};
+use super::{PictureFormat, check_count, dot, symbol_text, weight_caption};
+use crate::base::Result;
 use crate::strings::{Path, Side};
 use crate::symbol::Symbol;
 use crate::trees::{Tree, TreeDerivation};
@@ -14,14 +14,9 @@ use crate::weight::Weight;
 /// The distance from the last line of a picture down to its caption.
 const CAPTION_GAP: f64 = 32.0;
 
-/// Fails if a picture would have too many nodes.
-fn check_nodes(count: usize) -> Result<()> {
-    check_size(count, || counted(count, "node"))
-}
-
 /// Draws a tree.
 pub fn tree(tree: &Tree, format: PictureFormat) -> Result<String> {
-    check_nodes(tree.nodes().len())?;
+    check_count(tree.nodes().len(), "node")?;
     let marks = tree.nodes().iter().map(|&(label, arity)| Mark::label(label, arity, None));
     Ok(one_tree(&Sketch::new(marks.collect()), None, format))
 }
@@ -34,13 +29,13 @@ pub fn derivation<W: Weight>(
 ) -> Result<String> {
     let source = derivation.nodes(Side::Input);
     let target = derivation.nodes(Side::Output);
-    let caption = format!("weight {}", weight_text(&derivation.weight));
+    let caption = weight_caption(&derivation.weight.to_number());
     if source == target {
-        check_nodes(source.len())?;
+        check_count(source.len(), "node")?;
         return Ok(one_tree(&coloured_by_step(&source), Some(&caption), format));
     }
 
-    check_nodes(source.len() + target.len())?;
+    check_count(source.len() + target.len(), "node")?;
     let pair = TreePair {
         source: coloured_by_step(&source).with_aligned_leaves(),
         target: coloured_by_step(&target).with_aligned_leaves(),
@@ -54,8 +49,8 @@ pub fn derivation<W: Weight>(
 
 /// Draws a path. Each symbol read stands above the one written with it.
 pub fn path<W: Weight>(path: &Path<W>, format: PictureFormat) -> Result<String> {
-    check_size(path.steps.len(), || counted(path.steps.len(), "step"))?;
-    let caption = format!("weight {}", weight_text(&path.weight));
+    check_count(path.steps.len(), "step")?;
+    let caption = weight_caption(&path.weight.to_number());
     Ok(match format {
         PictureFormat::Dot => path_as_dot(&path.steps, &caption),
         PictureFormat::Svg | PictureFormat::Tikz => {

@@ -2,10 +2,10 @@
 
 use super::panels::{self, Panel, Piece};
 use super::sketch::{Mark, Sketch};
-use super::{PictureFormat, check_size, symbol_text, weight_text};
+use super::{PictureFormat, at_weight, check_size, symbol_text, weighed};
 use crate::base::{Result, counted};
 use crate::strings::Side;
-use crate::trees::{Grammar, LeftSide, Node, NonterminalId, Notation, RuleOutline};
+use crate::trees::{Grammar, LeftSide, Node, NonterminalId, Notation, RuleOutline, unless_one};
 use crate::weight::Weight;
 
 /// Draws every rule of a grammar, with linked states in one colour.
@@ -25,9 +25,7 @@ pub fn grammar<W: Weight>(grammar: &Grammar<W>, format: PictureFormat) -> Result
     let painter = Painter { notation, names: grammar.names.distinct() };
     let mut roots = Vec::new();
     for (start, weight) in &grammar.starts {
-        let mut words = vec![painter.name(*start)];
-        words.extend(weighing(weight));
-        roots.push(words.join(" "));
+        roots.push(weighed(painter.name(*start), unless_one(weight).as_ref()));
     }
     let caption = if roots.is_empty() {
         "no derivation".into()
@@ -38,15 +36,12 @@ pub fn grammar<W: Weight>(grammar: &Grammar<W>, format: PictureFormat) -> Result
     let mut panels = Vec::new();
     for rule in &grammar.rules {
         let mut pieces = painter.pieces(rule.outline());
-        pieces.extend(weighing(&rule.weight).map(Piece::Text));
+        if let Some(weight) = unless_one(&rule.weight) {
+            pieces.push(Piece::Text(at_weight(&weight)));
+        }
         panels.push(Panel(pieces));
     }
     Ok(panels::draw(&panels, &caption, format))
-}
-
-/// Returns `@ weight`, or nothing for a weight of one.
-fn weighing<W: Weight>(weight: &W) -> Option<String> {
-    if *weight == W::one() { None } else { Some(format!("@ {}", weight_text(weight))) }
 }
 
 /// What the rules of one picture share.

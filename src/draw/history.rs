@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::derivation::one_tree;
 use super::panels::{self, Panel, Piece};
 use super::sketch::{Mark, MarkKind, Sketch};
-use super::{PictureFormat, check_size, number_text};
+use super::{PictureFormat, at_weight, check_count, check_size, weighed, weight_caption};
 use crate::base::{Failure, Result, counted};
 use crate::strings::Side;
 use crate::trees::{History, Notation, Stop, Visit};
@@ -32,10 +32,9 @@ pub fn run(history: &History, format: PictureFormat) -> Result<String> {
     for &side in sides {
         trees.push(run_marks(history, side, &groups, &mut is_weighed));
     }
-    let nodes = trees.iter().map(Vec::len).sum();
-    check_size(nodes, || counted(nodes, "node"))?;
+    check_count(node_count(&trees), "node")?;
 
-    let caption = format!("weight {}", number_text(&history.weight));
+    let caption = weight_caption(&history.weight);
     if let [only] = &mut trees[..] {
         return Ok(one_tree(&Sketch::new(std::mem::take(only)), Some(&caption), format));
     }
@@ -76,7 +75,7 @@ pub fn steps(history: &History, format: PictureFormat) -> Result<String> {
     let mut panels = Vec::new();
     for applied in 0..=steps.order.len() {
         let trees = steps.trees(applied);
-        nodes += trees.iter().map(Vec::len).sum::<usize>();
+        nodes += node_count(&trees);
         check_size(nodes, || {
             format!("{}, of which one at a time may fit", counted(steps.order.len(), "step"))
         })?;
@@ -87,11 +86,11 @@ pub fn steps(history: &History, format: PictureFormat) -> Result<String> {
         }
         pieces.extend(side_by_side(trees));
         if let Some(weight) = steps.weight(applied) {
-            pieces.push(Piece::Text(format!("@ {}", number_text(weight))));
+            pieces.push(Piece::Text(at_weight(weight)));
         }
         panels.push(Panel(pieces));
     }
-    Ok(panels::draw(&panels, &format!("weight {}", number_text(&history.weight)), format))
+    Ok(panels::draw(&panels, &weight_caption(&history.weight), format))
 }
 
 /// Draws a derivation after some of its rules.
@@ -102,18 +101,14 @@ pub fn step(history: &History, applied: usize, format: PictureFormat) -> Result<
         return Err(Failure::NoSuchStep { wanted: applied, last });
     }
     let trees = steps.trees(applied);
-    let nodes = trees.iter().map(Vec::len).sum();
-    check_size(nodes, || counted(nodes, "node"))?;
+    check_count(node_count(&trees), "node")?;
     let caption = weighed(format!("step {applied} of {last}"), steps.weight(applied));
     Ok(panels::draw(&[Panel(side_by_side(trees))], &caption, format))
 }
 
-/// Returns a text with a weight after it, if there is one.
-fn weighed(text: String, weight: Option<&Number>) -> String {
-    match weight {
-        Some(weight) => format!("{text} @ {}", number_text(weight)),
-        None => text,
-    }
+/// Counts the nodes of some trees.
+fn node_count(trees: &[Vec<Mark>]) -> usize {
+    trees.iter().map(Vec::len).sum()
 }
 
 /// Lays out some trees with a colon between them.

@@ -31,7 +31,7 @@ pub use heat_map::HeatMap;
 pub use history::{run, step, steps};
 pub use track::{Track, TrackCell};
 
-use crate::base::{Failure, Result, limits};
+use crate::base::{Failure, Result, counted, limits};
 use crate::symbol::Symbol;
 use crate::weight::{Number, Weight};
 
@@ -64,6 +64,11 @@ pub fn check_size(parts: usize, size: impl FnOnce() -> String) -> Result<()> {
     if parts <= limits::PICTURE_SIZE.get() { Ok(()) } else { Err(Failure::Unreadable(size())) }
 }
 
+/// Fails if a picture would have too many parts, which are all of the kind that `noun` names.
+fn check_count(count: usize, noun: &str) -> Result<()> {
+    check_size(count, || counted(count, noun))
+}
+
 /// Fails if a format is DOT, which can hold only graphs. `picture` says what is to be drawn.
 pub fn require_canvas(picture: &'static str, format: PictureFormat) -> Result<()> {
     if format == PictureFormat::Dot { Err(Failure::NotGraph(picture)) } else { Ok(()) }
@@ -89,6 +94,24 @@ fn symbol_text(symbol: Symbol) -> String {
         " " => "␣".into(),
         "ε" | "Σ" | "␣" if symbol != Symbol::EPSILON => format!("\"{text}\""),
         _ => text,
+    }
+}
+
+/// Returns the caption of a derivation or a path.
+fn weight_caption(weight: &Number) -> String {
+    format!("weight {}", number_text(weight))
+}
+
+/// Returns `@ weight`, as it follows a rule.
+fn at_weight(weight: &Number) -> String {
+    format!("@ {}", number_text(weight))
+}
+
+/// Returns a text with `@ weight` after it, if there is a weight.
+fn weighed(text: String, weight: Option<&Number>) -> String {
+    match weight {
+        Some(weight) => format!("{text} {}", at_weight(weight)),
+        None => text,
     }
 }
 

@@ -69,7 +69,7 @@ impl History<'_> {
 }
 
 /// Returns a weight as a number, unless it is one.
-fn unless_one<W: Weight>(weight: &W) -> Option<Number> {
+pub fn unless_one<W: Weight>(weight: &W) -> Option<Number> {
     if *weight == W::one() { None } else { Some(weight.to_number()) }
 }
 

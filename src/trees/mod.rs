@@ -51,7 +51,7 @@ pub use derivation::{TreeDerivation, Visit};
 pub use display::Style;
 pub use form::Form;
 pub use grammar::Grammar;
-pub use history::{History, Stop};
+pub use history::{History, Stop, unless_one};
 pub use items::{Chart, ChartItem, Usage};
 pub use log_linear::{FeatureValue, Features, LogLinear};
 pub use machine::{TreeMachine, TreeShape};
