@@ -86,17 +86,21 @@ impl Axis {
     /// `depth` into the map.
     fn paint(&self, canvas: &mut Canvas, edge: Edge, side: f64, depth: f64) {
         let has_lines = self.bands.len() < self.cells.len().min(MOST_DIVIDED);
-        let mut taken = f64::NEG_INFINITY;
+        // The labels of a few columns all show, since one that has no room moves up a line.
+        let is_stacked = matches!(edge, Edge::Top) && self.bands.len() <= MOST_NUMBERED;
+        let line_count = if is_stacked { self.bands.len() } else { 1 };
+        // For each line of labels, this is where its last one ends.
+        let mut taken = vec![f64::NEG_INFINITY; line_count];
         for Band { label, start, end } in &self.bands {
             let middle = (start + end) / 2.0 * side;
             let (length, offset, anchor) = match edge {
                 Edge::Left => (LINE_HEIGHT, -8.0, Anchor::End),
                 Edge::Top => (text_width(label) + 4.0, -14.0, Anchor::Middle),
             };
-            // A label is left out where it would run into the one before.
-            if middle - length / 2.0 >= taken {
-                canvas.text(edge.point(middle, offset), anchor, label);
-                taken = middle + length / 2.0;
+            // A label is left out where it would run into the one before on every line.
+            if let Some(line) = taken.iter().position(|&last| last <= middle - length / 2.0) {
+                canvas.text(edge.point(middle, offset - line as f64 * LINE_HEIGHT), anchor, label);
+                taken[line] = middle + length / 2.0;
             }
             if has_lines {
                 canvas.line(edge.point(end * side, -4.0), edge.point(end * side, depth), FAINT);

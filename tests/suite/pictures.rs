@@ -103,6 +103,12 @@ fn a_heat_map_is_ordered_by_label() {
 }
 
 #[test]
+fn a_small_heat_map_labels_every_column() {
+    let svg = Script::new("").run(r#"draw([[1, 2], [2, 1]], "svg", ["negative", "positive"])"#);
+    assert!(words(&svg).contains("negative positive negative positive"), "{}", words(&svg));
+}
+
+#[test]
 fn text_stays_text() {
     let mut script = Script::new(
         r#"let s = '</text><script> &amp; "\\N\u{1}'; let G = grammar { start s; s -> "<b>"("\"];x[\"") }"#,
