@@ -5,11 +5,13 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::parses::Parses;
 use super::{Grammar, NonterminalId};
 use crate::base::limits::Cap;
-use crate::base::{Failure, Result};
-use crate::forest::{Forest, NodeId};
+use crate::base::{Failure, Groups, Result};
+use crate::forest::{EdgeId, Forest, NodeId};
 use crate::strings::Transducer;
 use crate::symbol::Symbol;
 use crate::weight::{Number, Weight};
@@ -37,7 +39,8 @@ pub struct ChartItem {
     pub to: usize,
     /// For each of its parameters, both ends of the words that the argument derives.
     pub holes: Vec<[usize; 2]>,
-    /// The sum over its derivations, which is its inside weight.
+    /// The sum over its derivations, which is its inside weight. If no parse uses it, that may diverge,
+    /// and is then `inf`, or `-inf` among costs.
     pub weight: Number,
     /// The parses that use it.
     pub usage: Usage,
@@ -85,27 +88,19 @@ impl Chart {
         let states = states(&parses);
         let usages = usages(&parses.forest, states.len())?;
 
-        // Totals are found only for what the goal uses, so now it uses everything.
-        for (node, state) in states.iter().enumerate() {
-            if state.is_some() {
-                parses.add_glue(Forest::<W>::GOAL, W::one(), [NodeId::at(node)])?;
-            }
-        }
-        let totals = parses.forest.totals()?;
+        let totals = all_totals(&mut parses.forest, &states)?;
 
         let names = grammar.names.distinct();
         let mut items = Vec::new();
         for (node, state) in states.into_iter().enumerate() {
-            if let Some(state) = state {
-                let name = names[state.index()].clone();
-                let weight = totals[node].to_number().checked()?;
-                items.push(ChartItem::new(
-                    name,
-                    parses.spans.of(NodeId::at(node)),
-                    weight,
-                    usages[node],
-                ));
-            }
+            let Some(state) = state else { continue };
+            let weight = match &totals[node] {
+                Some(total) => total.to_number().checked()?,
+                None if W::SEMIRING.kind().has_costs() => Number::INFINITY.negated(),
+                None => Number::INFINITY,
+            };
+            let span = parses.spans.of(NodeId::at(node));
+            items.push(ChartItem::new(names[state.index()].clone(), span, weight, usages[node]));
         }
         Ok(Self::sorted(words, items))
     }
@@ -142,6 +137,76 @@ fn states<W: Weight>(parses: &Parses<W>) -> Vec<Option<NonterminalId>> {
         }
     }
     states
+}
+
+/// Returns the total of each node that has a state, unless that diverges. Fails if the total of the
+/// goal does.
+fn all_totals<W: Weight>(
+    forest: &mut Forest<W>,
+    states: &[Option<NonterminalId>],
+) -> Result<Vec<Option<W>>> {
+    forest.total()?;
+
+    // Totals are found only for what the goal uses, so now it uses everything.
+    for (node, state) in states.iter().enumerate() {
+        if state.is_some() {
+            forest.add_edge(Forest::<W>::GOAL, W::one(), [NodeId::at(node)]);
+        }
+    }
+    if let Some(totals) = unless_divergent(forest)? {
+        return Ok(totals.into_iter().map(Some).collect());
+    }
+
+    let (incoming, components) = forest.components();
+    let mut totals = vec![None; incoming.len()];
+    for nodes in components.iter() {
+        if let Some(part) = component_forest(forest, &incoming, nodes, &totals)
+            && let Some(found) = unless_divergent(&part)?
+        {
+            for (node, total) in nodes.iter().zip(found.into_iter().skip(1)) {
+                totals[node.index()] = Some(total);
+            }
+        }
+    }
+    Ok(totals)
+}
+
+/// Returns the totals of a forest, unless one of them diverges.
+fn unless_divergent<W: Weight>(forest: &Forest<W>) -> Result<Option<Vec<W>>> {
+    match forest.totals() {
+        Err(Failure::Diverges | Failure::Unbounded) => Ok(None),
+        totals => totals.map(Some),
+    }
+}
+
+/// Returns one component as a forest, whose goal leads to its nodes in order. Tails outside it are
+/// multiplied in, so there is no such forest if one of those has no total.
+fn component_forest<W: Weight>(
+    forest: &Forest<W>,
+    incoming: &Groups<EdgeId>,
+    nodes: &[NodeId],
+    totals: &[Option<W>],
+) -> Option<Forest<W>> {
+    let renumbered: FxHashMap<NodeId, NodeId> =
+        nodes.iter().copied().zip((1..).map(NodeId)).collect();
+    let mut part = Forest::default();
+    for node in nodes {
+        part.add_edge(Forest::<W>::GOAL, W::one(), [renumbered[node]]);
+        for &edge in &incoming[node.index()] {
+            let mut weight = forest.weight(edge).clone();
+            let mut tails = Vec::new();
+            for tail in forest.tails(edge) {
+                match renumbered.get(tail) {
+                    Some(&inside) => tails.push(inside),
+                    None => weight = weight.times(totals[tail.index()].as_ref()?),
+                }
+            }
+            if !weight.is_zero() {
+                part.add_edge(renumbered[node], weight, tails);
+            }
+        }
+    }
+    Some(part)
 }
 
 /// Tells for each of the first few nodes which derivations use it.

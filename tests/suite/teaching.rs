@@ -302,6 +302,18 @@ fn a_drawn_chart_tells_the_best_parse_from_others_and_from_dead_ends() {
 }
 
 #[test]
+fn a_dead_end_of_a_chart_may_diverge() {
+    let rules = r#"s -> S("a") @ 0.5; s -> S(y, "b"); y -> Y(x); x -> x @ 2; x -> "a"; z -> z @ 0.5; z -> "a""#;
+    let mut script = Script::new(&format!("let G = grammar {{ start s; {rules} }}"));
+    script.expect(
+        "chart(yields('a') ◁ G)",
+        r#"[["s", 0, 1, 0.5], ["x", 0, 1, inf], ["y", 0, 1, inf], ["z", 0, 1, 2]]"#,
+    );
+    assert!(script.run("draw(yields('a') ◁ G, view = \"chart\")").contains(">x @ inf<"));
+    script.expect_error("chart(yields('a b') ◁ G)", "diverges");
+}
+
+#[test]
 fn a_view_that_does_not_apply_is_an_error() {
     let mut script = Script::new(CHAINS);
     script.run("let d = best(t ∩ A); let long = best(yields('a'{60}) ◁ A)");
