@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::inside_brackets;
 use super::{Grammar, LeftSide, Names, Node, NonterminalId, Notation, Rule, RuleOutline};
-use crate::base::{Failure, Result};
+use crate::base::{Failure, Numbering, Result};
 use crate::strings::Side;
 use crate::symbol::{Symbol, quote};
 use crate::weight::Weight;
@@ -121,15 +121,15 @@ fn plain_name(name: &str) -> String {
 
 /// Spells each name, and numbers those that are taken.
 fn unique_names(
-    names: &Names,
+    names: &[String],
     spell: fn(&str) -> String,
     mut taken: FxHashSet<String>,
 ) -> Vec<String> {
     // Thousands of states may share a name, so each goes on from the number of the last.
     let mut uses: FxHashMap<String, usize> = FxHashMap::default();
     let mut unique = Vec::with_capacity(names.len());
-    for state in names.states() {
-        let wanted = spell(&names.text(state));
+    for text in names {
+        let wanted = spell(text);
         let mut name = wanted.clone();
         while !taken.insert(name.clone()) {
             let number = uses.entry(wanted.clone()).or_insert(1);
@@ -147,7 +147,20 @@ fn unique_names(
 impl Names {
     /// Returns the names as blocks and pictures show them. They differ from each other.
     pub fn distinct(&self) -> Vec<String> {
-        unique_names(self, block_name, FxHashSet::default())
+        unique_names(&self.texts(), block_name, FxHashSet::default())
+    }
+
+    /// Returns the names as a run shows them, with only the parts that are states of some machine.
+    /// Different states of one name are numbered, as in a block.
+    pub(super) fn in_runs(&self) -> Vec<Option<String>> {
+        let mut shown = Numbering::default();
+        let mut numbers = Vec::with_capacity(self.len());
+        for state in self.states() {
+            numbers.push(self.keyed_states_text(state).map(|keyed| shown.number(keyed)));
+        }
+        let texts: Vec<String> = shown.keys().iter().map(|(text, _)| text.clone()).collect();
+        let unique = unique_names(&texts, block_name, FxHashSet::default());
+        numbers.into_iter().map(|number| Some(unique[number? as usize].clone())).collect()
     }
 }
 
@@ -161,7 +174,7 @@ impl<W: Weight> Grammar<W> {
             }
         }
         let taken = labels.into_iter().map(|label| label.name().into()).collect();
-        unique_names(&self.names, plain_name, taken)
+        unique_names(&self.names.texts(), plain_name, taken)
     }
 
     /// Returns a block with the same derivations.

@@ -77,9 +77,10 @@ impl<W: Weight> TreeDerivation<W> {
     /// Works out its history.
     pub fn history(&self) -> History<'_> {
         let count = self.use_count();
+        let names = self.names().in_runs();
         let mut states: Vec<Option<String>> = vec![None; count];
         let root = self.rule(0).head;
-        states[0] = self.names().states_text(root).or_else(|| Some(self.names().text(root)));
+        states[0] = names[root.index()].clone().or_else(|| Some(self.names().text(root)));
 
         let mut owners = vec![0; count];
         let mut weights = vec![W::one(); count];
@@ -90,7 +91,7 @@ impl<W: Weight> TreeDerivation<W> {
             for (link, &callee) in (0..).zip(self.callees(user)) {
                 let callee = callee as usize;
                 if !silent.contains(&link) {
-                    states[callee] = self.names().states_text(rule.link(link));
+                    states[callee] = names[rule.link(link).index()].clone();
                 }
                 owners[callee] = if states[callee].is_some() { callee } else { owners[user] };
             }
@@ -101,7 +102,7 @@ impl<W: Weight> TreeDerivation<W> {
             let weight = unless_one(&weights[user]);
             let mut stops = Vec::new();
             if let Some(state) = state {
-                let chain = self.chain(user, &state);
+                let chain = self.chain(user, &state, &names);
                 stops = chain.unwrap_or_else(|| vec![Stop { state, weight }]);
             }
             events.push(Event { owner: owners[user], last: user, stops });
@@ -127,7 +128,7 @@ impl<W: Weight> TreeDerivation<W> {
 
     /// Returns the states that chain rules lead through before a use reads its one label. In a product
     /// with a tree, those rules hang from a silent link, each from the one before.
-    fn chain(&self, user: usize, state: &str) -> Option<Vec<Stop>> {
+    fn chain(&self, user: usize, state: &str, names: &[Option<String>]) -> Option<Vec<Stop>> {
         let rule = self.rule(user);
         let labels = rule.source.iter().filter(|node| matches!(node, Node::Label(..))).count();
         if labels != 1 || rule.silent_links().len() != 1 {
@@ -137,7 +138,7 @@ impl<W: Weight> TreeDerivation<W> {
         let mut next = *self.callees(user).last()? as usize;
         loop {
             let link = self.rule(next);
-            let name = self.names().states_text(link.head)?;
+            let name = names[link.head.index()].clone()?;
             if stops.is_empty() && name != state {
                 return None;
             }

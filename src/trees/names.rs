@@ -187,9 +187,16 @@ impl Names {
     /// Spells only the parts of a name that are states of some machine, if it has any. A run needs
     /// no more, since the tree shows the nodes and the subterms.
     pub fn states_text(&self, state: NonterminalId) -> Option<String> {
+        self.keyed_states_text(state).map(|(text, _)| text)
+    }
+
+    /// Returns what [`Self::states_text`] does, with a key that differs between states of one name.
+    /// The states of a product that differ only in their nodes and positions share their key.
+    pub fn keyed_states_text(&self, state: NonterminalId) -> Option<(String, Vec<u32>)> {
         let mut speller = Speller::new(Wanted::States);
         speller.add(self, state);
-        if speller.parts.is_empty() { None } else { Some(speller.finish()) }
+        let key = std::mem::take(&mut speller.key);
+        if speller.parts.is_empty() { None } else { Some((speller.finish(), key)) }
     }
 
     /// Spells every name.
@@ -220,20 +227,24 @@ struct Speller {
     parts: Vec<String>,
     /// The number of parts and labels that may still be looked at.
     room: usize,
+    /// The position of each operand on the way to the current part.
+    way: Vec<u32>,
+    /// The way to each state so far and its number there, if only states are wanted.
+    key: Vec<u32>,
 }
 
 impl Speller {
     /// Starts with no part.
     fn new(wanted: Wanted) -> Self {
-        Self { wanted, parts: Vec::new(), room: MOST_PIECES }
+        Self { wanted, parts: Vec::new(), room: MOST_PIECES, way: Vec::new(), key: Vec::new() }
     }
 
     /// Adds the parts of a state's name.
     fn add(&mut self, names: &Names, state: NonterminalId) {
         let at = state.index();
         match &*names.0 {
-            Table::Written(written) => self.add_state(written[at].clone()),
-            Table::Numbered(_) => self.add_state(format!("q{at}")),
+            Table::Written(written) => self.add_state(state, written[at].clone()),
+            Table::Numbered(_) => self.add_state(state, format!("q{at}")),
             Table::Nodes(places) => self.add_place(|_| address(places, state)),
             Table::Subterms(subterms) if at < subterms.own.len() => self.add(&subterms.own, state),
             Table::Subterms(subterms) => self.add_place(|own| own.subterm(subterms, state)),
@@ -252,7 +263,9 @@ impl Speller {
             }
             match part {
                 Part::State(operand, state) => {
+                    self.way.push(operand);
                     deep(|| self.add(&compounds.operands[operand as usize], state));
+                    self.way.pop();
                 }
                 Part::Position(position) => self.add_place(|_| position.to_string()),
             }
@@ -260,8 +273,12 @@ impl Speller {
     }
 
     /// Adds a part that is the state of a machine.
-    fn add_state(&mut self, name: String) {
+    fn add_state(&mut self, state: NonterminalId, name: String) {
         self.room = self.room.saturating_sub(1);
+        if self.wanted == Wanted::States {
+            self.key.extend(&self.way);
+            self.key.push(state.0);
+        }
         self.parts.push(name);
     }
 

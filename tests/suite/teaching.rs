@@ -167,6 +167,24 @@ fn a_run_has_each_state_and_each_weight_once() {
 }
 
 #[test]
+fn a_run_tells_states_of_one_name_apart() {
+    let mut script = Script::new(
+        r#"let A = grammar { start q; q -> S(q, q) @ 0.25; q -> "a" @ 0.25 }
+           let B = grammar { start q; q -> S(q, q) @ 0.5; q -> "a" @ 0.5 }"#,
+    );
+    assert!(script.run("show(A + B)").contains("q_2 -> \"a\" @ 0.5"));
+    let pair = "q_2 @ 0.5 S q_2 @ 0.5 a q_2 @ 0.5 a weight 0.125";
+    let cases = [
+        ("A + B", "q_2 @ 0.5 a weight 0.5"),
+        ("yields('a a') ◁ (A + B)", pair),
+        ("tree\"(S a a)\" ∩ (A + B)", pair),
+    ];
+    for (machine, picture) in cases {
+        assert_eq!(words(&script.run(&format!("draw(best({machine}), view = \"run\")"))), picture);
+    }
+}
+
+#[test]
 fn steps_follow_the_notation() {
     let mut script = Script::new(CHAINS);
     for product in ["t ∩ A", "A ∩ t"] {
