@@ -52,13 +52,13 @@ impl Facing {
 impl<W: Weight> Grammar<W> {
     /// Returns a grammar with the same rules, and nothing worked out from them yet.
     pub(super) fn copy(&self) -> Self {
-        self.with_rules(self.names.clone(), self.starts.clone(), self.rules.clone())
+        self.with_rules(self.rules.clone())
     }
 
     /// Returns the grammar with only some of its rules.
     pub(super) fn with_only(&self, rules: &[RuleId]) -> Self {
         let rules = rules.iter().map(|&id| self.rule(id).clone()).collect();
-        self.with_rules(self.names.clone(), self.starts.clone(), rules)
+        self.with_rules(rules)
     }
 
     /// Returns the grammar as a model of its own: each rule is its own origin.
@@ -87,7 +87,7 @@ impl<W: Weight> Grammar<W> {
             rules.push(Rule::of_automaton(start, weight.clone(), smallvec![*old], term.clone()));
         }
         rules.extend_from_slice(&self.rules);
-        self.with_rules(names, vec![(start, W::one())], rules)
+        self.with_states(names, vec![(start, W::one())], rules)
     }
 
     /// Returns the grammar without the rules and nonterminals that no derivation uses.
@@ -130,14 +130,14 @@ impl<W: Weight> Grammar<W> {
         let rules = self.rules.iter().map(turned).collect();
         // One side of a transducer is an automaton, which its author has not written.
         let written = if facing.is_one_sided() { None } else { self.written };
-        self.with_rules(self.names.clone(), self.starts.clone(), rules).written_as(written)
+        self.with_rules(rules).written_as(written)
     }
 
     /// Multiplies the weight of every derivation by a factor.
     pub fn scale(&self, factor: &W) -> Self {
         let starts =
             self.starts.iter().map(|(start, weight)| (*start, weight.times(factor))).collect();
-        self.with_rules(self.names.clone(), starts, self.rules.clone())
+        self.with_states(self.names.clone(), starts, self.rules.clone())
     }
 
     /// Returns the grammar with the derivations of all the terms, whose nonterminals stay apart.
@@ -174,7 +174,7 @@ impl<W: Weight> Grammar<W> {
         for (_, weight) in &mut starts {
             *weight = convert(weight)?;
         }
-        Ok(self.with_rules(self.names.clone(), starts, rules))
+        Ok(self.with_states(self.names.clone(), starts, rules))
     }
 
     /// Returns the grammar with the same derivations, in which those of each nonterminal have a total
@@ -211,15 +211,14 @@ impl<W: Weight> Grammar<W> {
         for (_, weight) in &grammar.starts {
             start_sum.add(weight);
         }
-        let rules =
-            grammar.rules.iter_mut().map(|rule| (&mut rule.weight, &sums[rule.head.index()]));
-        for (weight, sum) in
-            rules.chain(grammar.starts.iter_mut().map(|own| (&mut own.1, &start_sum)))
-        {
-            if sum.is_zero() {
-                return Err(Failure::DivisionByZero);
-            }
-            *weight = weight.divide(sum);
+        let share = |weight: &W, sum: &W| {
+            if sum.is_zero() { Err(Failure::DivisionByZero) } else { Ok(weight.divide(sum)) }
+        };
+        for rule in &mut grammar.rules {
+            rule.weight = share(&rule.weight, &sums[rule.head.index()])?;
+        }
+        for (_, weight) in &mut grammar.starts {
+            *weight = share(weight, &start_sum)?;
         }
         Ok(grammar)
     }

@@ -37,12 +37,19 @@ pub fn with_known_brackets(label: Symbol, is_known: impl Fn(Symbol) -> bool) -> 
 }
 
 impl<W: Weight> Grammar<W> {
-    /// Returns this grammar and an automaton, with their brackets spelt so that one side of this can be
-    /// matched with that. Each is `None` if it can stay as it is.
-    pub(super) fn spelt_alike(&self, side: Side, automaton: &Self) -> [Option<Self>; 2] {
-        let own = self.spelt_as(automaton, Side::Input);
-        let other = automaton.spelt_as(own.as_ref().unwrap_or(self), side);
-        [own, other]
+    /// Calls `run` with this grammar and an automaton, in forms in which one side of this can be
+    /// matched with that: they spell brackets alike, and agree on how a node has many children.
+    pub(super) fn in_common_form<T>(
+        &self,
+        side: Side,
+        automaton: &Self,
+        run: impl FnOnce(&Self, &Self) -> T,
+    ) -> T {
+        let own_respelt = self.spelt_as(automaton, Side::Input);
+        let own = own_respelt.as_ref().unwrap_or(self);
+        let respelt = automaton.spelt_as(own, side);
+        let [own, automaton] = own.aligned_with(side, respelt.as_ref().unwrap_or(automaton));
+        run(own, automaton)
     }
 
     /// Returns a list of trees with its brackets spelt as on one side of a machine. Returns `None` if
@@ -72,6 +79,6 @@ impl<W: Weight> Grammar<W> {
             rule.source = rule.source.iter().map(respelt).collect::<Term>();
             rule.target = rule.source.clone();
         }
-        Some(self.with_rules(self.names.clone(), self.starts.clone(), rules))
+        Some(self.with_rules(rules))
     }
 }

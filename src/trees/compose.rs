@@ -109,7 +109,7 @@ impl<W: Weight> Grammar<W> {
             return Err(Failure::NoComposition("one of them has parameters or adjunction"));
         }
 
-        if self.copies(Side::Output) || Side::BOTH.into_iter().any(|side| second.copies(side)) {
+        if self.copies(Side::Output) || second.has_copies() {
             return Err(Failure::NoComposition(
                 "the second copies or deletes what the first writes",
             ));

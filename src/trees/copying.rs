@@ -107,18 +107,18 @@ impl<W: Weight> Grammar<W> {
         self.survey(side).copies
     }
 
+    /// Tells whether some rule copies or deletes a subtree of either side.
+    pub(super) fn has_copies(&self) -> bool {
+        Side::BOTH.into_iter().any(|side| self.copies(side))
+    }
+
     /// Tells whether it is the automaton of a tree, or a weighted sum of those. Each nonterminal is
     /// then a node, and has the rule with its own number.
     pub(super) fn is_list_of_trees(&self) -> bool {
         let is_node = |(id, rule): (RuleId, &Rule<W>)| {
             rule.head.0 == id.0
-                && rule.source == rule.target
+                && rule.is_flat()
                 && rule.weight == W::one()
-                && matches!(rule.source[0], Node::Label(_, arity) if arity as usize == rule.links.len())
-                && rule.source[1..]
-                    .iter()
-                    .copied()
-                    .eq((0..).map(|at| Node::Link(at, 0)).take(rule.links.len()))
                 && rule.links.iter().all(|child| *child < rule.head)
         };
         self.rules.len() == self.nonterminal_count() && self.numbered_rules().all(is_node)
@@ -158,8 +158,7 @@ impl<W: Weight> Grammar<W> {
     /// Returns the root of one of a list of trees, with its children.
     fn node(&self, node: NonterminalId) -> (Symbol, &Links) {
         let rule = &self.rules[node.index()];
-        let Node::Label(label, _) = rule.source[0] else { unreachable!("each node has a label") };
-        (label, &rule.links)
+        (rule.label(), &rule.links)
     }
 
     /// Matches a term with some number of links at a node of a list of trees.

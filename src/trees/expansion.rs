@@ -46,7 +46,7 @@ impl<W: Weight> Parses<W> {
             let span = self.spans.of(node).iter().copied().map(Part::Position);
             names.push(std::iter::once(own).chain(span));
         }
-        Ok(self.grammar.with_rules(names.into(), expansion.starts, expansion.rules))
+        Ok(self.grammar.with_states(names.into(), expansion.starts, expansion.rules))
     }
 }
 

@@ -149,13 +149,18 @@ impl<W: Weight> Grammar<W> {
     }
 
     /// Returns another grammar, made from the same models and shown in the same notation.
-    pub(super) fn with_rules(
+    pub(super) fn with_states(
         &self,
         names: Names,
         starts: Vec<(NonterminalId, W)>,
         rules: Vec<Rule<W>>,
     ) -> Self {
         Self::combined(names, starts, rules, self.model_count).written_as(self.written)
+    }
+
+    /// Does as [`Self::with_states`] does, and keeps the nonterminals and the starts.
+    pub(super) fn with_rules(&self, rules: Vec<Rule<W>>) -> Self {
+        self.with_states(self.names.clone(), self.starts.clone(), rules)
     }
 
     /// Returns the automaton that gives one tree weight one.

@@ -15,6 +15,9 @@ use crate::weight::{Weight, from_score};
 /// The name of the feature of a string language model.
 const LANGUAGE_MODEL: &str = "LM";
 
+/// The name of the one feature of a grammar that has none of its own.
+const WHOLE_MODEL: &str = "Model";
+
 /// The value of a feature for a rule. A large grammar has many, so it is packed.
 #[derive(Clone, Copy, Debug)]
 #[repr(C, packed(4))]
@@ -141,7 +144,7 @@ impl<W: Weight> LogLinear<W> {
                             push(name, lambda);
                         }
                     }
-                    None => push("Model", 1.0),
+                    None => push(WHOLE_MODEL, 1.0),
                 }
                 Part::Model(model)
             }
@@ -220,7 +223,7 @@ fn reweighed<W: Weight>(model: &Grammar<W>, lambdas: &[f64]) -> Result<Grammar<W
         None => {
             let own = |rule: &Rule<W>| [FeatureValue { feature: 0, value: rule.weight.score() }];
             let values = Arc::new(model.rules.iter().map(own).collect());
-            Features { names: vec!["Model".into()], lambdas: Vec::new(), values }
+            Features { names: vec![WHOLE_MODEL.into()], lambdas: Vec::new(), values }
         }
     };
     features.lambdas = lambdas[..features.names.len()].to_vec();

@@ -120,7 +120,7 @@ impl<W: Weight> Grammar<W> {
     /// tree. Rules that read nothing are passed over.
     pub fn overlapping_sources(&self, mut report: impl FnMut(RuleId, RuleId)) {
         let mut sets = RootSets::new();
-        for nonterminal in (0..self.nonterminal_count()).map(NonterminalId::at) {
+        for nonterminal in self.names.states() {
             sets.push(self.root_index(Side::Input).roots(nonterminal).collect());
         }
 

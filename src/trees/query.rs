@@ -117,8 +117,7 @@ impl<W: Weight> Parses<W> {
         query: Query,
     ) -> Result<Vec<Selected<V>>> {
         // Copies of copies make a derivation exponentially larger than its forest.
-        let copies = Side::BOTH.into_iter().any(|side| self.grammar.copies(side));
-        if copies && !matches!(query, Query::Sample { .. }) {
+        if self.grammar.has_copies() && !matches!(query, Query::Sample { .. }) {
             check_size(best_size(forest, rules)?)?;
         }
         let selected = match query {

@@ -35,7 +35,7 @@ impl RootIndex {
     /// Indexes one side of a grammar.
     fn new<W: Weight>(grammar: &Grammar<W>, side: Side) -> Self {
         let mut index = Self::default();
-        for head in (0..grammar.nonterminal_count()).map(NonterminalId::at) {
+        for head in grammar.names.states() {
             let rooted = |&rule| RootedRule { root: grammar.rule(rule).term(side)[0], rule };
             let mut rules: Vec<RootedRule> = grammar.rules_of(head).iter().map(rooted).collect();
             rules.sort_unstable();

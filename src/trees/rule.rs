@@ -93,6 +93,22 @@ impl<W> Rule<W> {
         Self::of_automaton(head, weight, links, Arc::new([Node::Label(Symbol::EPSILON, 0)]))
     }
 
+    /// Tells whether it has the form that [`Self::flat`] gives.
+    pub(super) fn is_flat(&self) -> bool {
+        let count = self.links.len() as u32;
+        let children = (0..count).map(|link| Node::Link(link, 0));
+        self.source == self.target
+            && matches!(self.source[0], Node::Label(_, arity) if arity == count)
+            && self.source[1..].iter().copied().eq(children)
+    }
+
+    /// Returns the label of a flat rule.
+    #[inline]
+    pub(super) fn label(&self) -> Symbol {
+        let Node::Label(label, _) = self.source[0] else { unreachable!("the rule is flat") };
+        label
+    }
+
     /// Returns its origins, in a list of models that has `offset` others first.
     pub fn origins_after(&self, offset: u32) -> impl Iterator<Item = Origin> {
         self.origins.iter().map(move |origin| Origin { model: origin.model + offset, ..*origin })

@@ -81,7 +81,7 @@ fn binary_term(term: &Term) -> Term {
 
 impl<W: Weight> Grammar<W> {
     /// Tells whether some rule has a node that stands for its children, on one side.
-    pub(super) fn has_more_children(&self, side: Side) -> bool {
+    fn has_more_children(&self, side: Side) -> bool {
         self.survey(side).has_more_children
     }
 
@@ -99,7 +99,7 @@ impl<W: Weight> Grammar<W> {
                 rule.source = binary_term(&rule.source);
                 rule.target = binary_term(&rule.target);
             }
-            Some(Box::new(self.with_rules(self.names.clone(), self.starts.clone(), rules)))
+            Some(Box::new(self.with_rules(rules)))
         });
         binary.as_deref().unwrap_or(self)
     }
@@ -109,18 +109,12 @@ impl<W: Weight> Grammar<W> {
         let mut rules = Vec::new();
         let mut moved = Vec::with_capacity(self.rules.len());
         for rule in &self.rules {
-            let Node::Label(label, _) = rule.source[0] else {
-                unreachable!("each node has a label")
-            };
+            let label = rule.label();
             let mut children: Links = rule.links.iter().map(|child| moved[child.index()]).collect();
             while is_wide(&Node::Label(label, children.len() as u32)) {
                 let more = NonterminalId::at(rules.len());
-                rules.push(Rule::flat(
-                    more,
-                    W::one(),
-                    *MORE_CHILDREN,
-                    children.drain(children.len() - 2..).collect(),
-                ));
+                let last_two = children.drain(children.len() - 2..).collect();
+                rules.push(Rule::flat(more, W::one(), *MORE_CHILDREN, last_two));
                 children.push(more);
             }
             let head = NonterminalId::at(rules.len());
@@ -132,7 +126,7 @@ impl<W: Weight> Grammar<W> {
         }
         let names = Names::of_nodes(&mut rules.iter().map(|rule| &rule.links[..]));
         let starts = self.starts.iter().map(|(root, weight)| (moved[root.index()], weight.clone()));
-        self.with_rules(names, starts.collect(), rules)
+        self.with_states(names, starts.collect(), rules)
     }
 
     /// Returns this grammar and another, in forms in which one side of this can be matched with the

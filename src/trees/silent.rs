@@ -89,7 +89,7 @@ impl<W: Weight> Grammar<W> {
             namesakes.push(head);
         }
         let names = grammar.names.select(&namesakes);
-        Ok(grammar.with_rules(names, grammar.starts.clone(), unfolding.rules).trim())
+        Ok(grammar.with_states(names, grammar.starts.clone(), unfolding.rules).trim())
     }
 
     /// Tells for each nonterminal whether it is a start, or a link that stands in some rule's

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rule::{Links, Origin};
-use super::{Grammar, Node, NonterminalId, Rule, Term, Tree};
+use super::{Grammar, Node, Rule, Term, Tree};
 use crate::strings::Side;
 use crate::symbol::Symbol;
 use crate::weight::Weight;
@@ -100,7 +100,7 @@ impl<W: Weight> Grammar<W> {
                 rules[place].weight = rule.weight.clone();
             }
         }
-        self.with_rules(self.names.clone(), self.starts.clone(), rules)
+        self.with_rules(rules)
     }
 
     /// Returns the grammar with only the rules that need no words on one side but some, or
@@ -109,8 +109,7 @@ impl<W: Weight> Grammar<W> {
         let special = [Symbol::EPSILON, Symbol::named(OTHER_WORD)];
         let words: FxHashSet<Symbol> = words.iter().copied().chain(special).collect();
         let index = self.root_index(side);
-        let wordless = (0..self.nonterminal_count())
-            .flat_map(|head| index.without_leaves(NonterminalId::at(head)));
+        let wordless = self.names.states().flat_map(|head| index.without_leaves(head));
         let candidates = words.iter().flat_map(|&word| index.with_first_leaf(word)).chain(wordless);
         let fits = |term: &Term| {
             term.iter().filter_map(|node| node.leaf()).all(|word| words.contains(&word))
@@ -145,7 +144,7 @@ impl<W: Weight> Grammar<W> {
                 Some(_) => {}
             }
         }
-        self.with_rules(self.names.clone(), self.starts.clone(), rules)
+        self.with_rules(rules)
     }
 
     /// Returns the grammar with a copy of its rules for [`OTHER_WORD`] for each of some words,
@@ -162,6 +161,6 @@ impl<W: Weight> Grammar<W> {
                 rules.push(Rule { source, target, ..pattern.clone() });
             }
         }
-        self.with_rules(self.names.clone(), self.starts.clone(), rules)
+        self.with_rules(rules)
     }
 }

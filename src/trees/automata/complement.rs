@@ -25,13 +25,12 @@ impl<W: Weight> Grammar<W> {
     /// Returns an automaton that gives the weight one to each tree on a side of a machine, unless this
     /// automaton has a derivation of it.
     pub fn complement(&self, machine: &Self, side: Side) -> Result<Self> {
-        let [machine_respelt, respelt] = machine.spelt_alike(side, self);
-        let machine = machine_respelt.as_ref().unwrap_or(machine);
-        let [machine, excluded] = machine.aligned_with(side, respelt.as_ref().unwrap_or(self));
-        let excluded = excluded.converted(|_| Ok(Boolean::one()))?.determinize()?;
-        let roots: BTreeSet<Node> =
-            machine.nodes(side).filter(|node| matches!(node, Node::Label(..))).collect();
-        complement(&excluded, &roots)?.converted(|_| Ok(W::one()))
+        machine.in_common_form(side, self, |machine, excluded| {
+            let excluded = excluded.converted(|_| Ok(Boolean::one()))?.determinize()?;
+            let roots: BTreeSet<Node> =
+                machine.nodes(side).filter(|node| matches!(node, Node::Label(..))).collect();
+            complement(&excluded, &roots)?.converted(|_| Ok(W::one()))
+        })
     }
 }
 
@@ -41,9 +40,9 @@ fn complement(excluded: &Grammar<Boolean>, roots: &BTreeSet<Node>) -> Result<Gra
     let mut sets = Numbering::default();
     let mut none_of = |states: Vec<NonterminalId>| NonterminalId(sink.0 + 1 + sets.number(states));
     let any = none_of(Vec::new());
-    let start = none_of(
-        excluded.starts.iter().map(|own| own.0).collect::<BTreeSet<_>>().into_iter().collect(),
-    );
+    let accepting: BTreeSet<NonterminalId> =
+        excluded.starts.iter().map(|&(state, _)| state).collect();
+    let start = none_of(accepting.into_iter().collect());
 
     let mut by_root: BTreeMap<Node, Vec<&Links>> =
         roots.iter().map(|&root| (root, Vec::new())).collect();
@@ -55,6 +54,7 @@ fn complement(excluded: &Grammar<Boolean>, roots: &BTreeSet<Node>) -> Result<Gra
     for (root, mut listed) in by_root {
         let Node::Label(label, arity) = root else { continue };
         listed.sort_unstable();
+        // Each entry has the rules that agree in their first `depth` links.
         let mut pending = vec![(0, &listed[..])];
         while let Some((depth, alike)) = pending.pop() {
             let mut links: Links = alike.first().map_or(smallvec![], |first| first[..depth].into());
@@ -74,12 +74,17 @@ fn complement(excluded: &Grammar<Boolean>, roots: &BTreeSet<Node>) -> Result<Gra
     let chain: Term = Arc::new([Node::Link(0, 0)]);
     for (head, states) in (sink.0 + 1..).map(NonterminalId).zip(sets.keys()) {
         budget.spend(sink.index())?;
-        for state in
-            (0..=sink.0).map(NonterminalId).filter(|own| states.binary_search(own).is_err())
-        {
-            rules.push(Rule::of_automaton(head, Boolean::one(), smallvec![state], chain.clone()));
+        for state in (0..=sink.0).map(NonterminalId) {
+            if states.binary_search(&state).is_err() {
+                rules.push(Rule::of_automaton(
+                    head,
+                    Boolean::one(),
+                    smallvec![state],
+                    chain.clone(),
+                ));
+            }
         }
     }
-    Ok(Grammar::numbered(sink.index() + 1 + sets.len(), vec![(start, Boolean::one())], rules)
-        .trim())
+    let state_count = sink.index() + 1 + sets.len();
+    Ok(Grammar::numbered(state_count, vec![(start, Boolean::one())], rules).trim())
 }

@@ -137,11 +137,10 @@ impl Both<ExactReal> {
 impl<W: Weight> Grammar<W> {
     /// Finds a tree on which two automata disagree, or proves that there is none.
     pub fn counterexample(&self, other: &Self) -> Result<Option<Tree>> {
-        let [first, second] = self.spelt_alike(Side::Input, other);
-        let first = first.as_ref().unwrap_or(self);
-        let [first, second] = first.aligned_with(Side::Input, second.as_ref().unwrap_or(other));
-        let first = first.flat()?;
-        let second = second.flat()?;
+        let (first, second) =
+            self.in_common_form(Side::Input, other, |first, second| -> Result<_> {
+                Ok((first.flat()?, second.flat()?))
+            })?;
         if first.is_rescaled(&second) {
             return Ok(None);
         }

@@ -9,7 +9,7 @@ use smallvec::smallvec;
 use crate::base::{Budget, Groups, Numbering, Result, limits};
 use crate::symbol::Symbol;
 use crate::trees::siblings::{Made, spliced};
-use crate::trees::{Grammar, Links, Node, NonterminalId, RuleId, Tree};
+use crate::trees::{Grammar, Links, NonterminalId, RuleId, Tree};
 use crate::weight::Weight;
 
 /// The weights that are not zero, sorted by state.
@@ -171,7 +171,7 @@ impl<W: Weight> Found<W> {
         count: usize,
     ) {
         let rule = automaton.rule(rule);
-        let Node::Label(label, _) = rule.source[0] else { unreachable!("the automaton is flat") };
+        let label = rule.label();
         for mut digits in 0..count {
             let mut children: Links = smallvec![];
             let mut weight = rule.weight.clone();

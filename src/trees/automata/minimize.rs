@@ -19,7 +19,7 @@ use std::hash::Hash;
 
 use crate::base::{Groups, Numbering, Result};
 use crate::strings::partition::{Edge, refine};
-use crate::trees::{Grammar, Node, NonterminalId, Rule};
+use crate::trees::{Grammar, NonterminalId, Rule};
 use crate::weight::Weight;
 
 /// The contexts of a deterministic automaton, as a graph.
@@ -144,11 +144,9 @@ impl<W: Weight> Grammar<W> {
             |state: &NonterminalId| *firsts[block(state).index()].get_or_insert(*state) == *state;
         let mut rules = Vec::new();
         for rule in &self.rules {
-            if let Node::Label(label, _) = rule.source[0]
-                && rule.links.iter().all(&mut is_first)
-            {
+            if rule.links.iter().all(&mut is_first) {
                 let links = rule.links.iter().map(block).collect();
-                rules.push(Rule::flat(block(&rule.head), rule.weight.clone(), label, links));
+                rules.push(Rule::flat(block(&rule.head), rule.weight.clone(), rule.label(), links));
             }
         }
         let roots = self.starts.iter().filter(|(start, _)| is_first(start));

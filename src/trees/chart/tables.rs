@@ -15,9 +15,10 @@ use smallvec::SmallVec;
 use super::score::{IMPOSSIBLE, Precision};
 use super::trie::{Prefix, ROOT, TrieBuilder};
 use crate::base::{Groups, Numbering};
-use crate::forest::{Forest, NodeId};
+use crate::forest::Forest;
 use crate::strings::Side;
 use crate::symbol::Symbol;
+use crate::trees::grammar::node_of;
 use crate::trees::{Grammar, Node, NonterminalId, RuleId};
 use crate::weight::{Tropical, Weight};
 
@@ -79,7 +80,7 @@ pub struct Tables {
 #[derive(Debug, Default)]
 pub struct FlatRules {
     /// The head of each rule.
-    pub heads: Vec<NonterminalId>,
+    heads: Vec<NonterminalId>,
     /// The yield of each rule, with its silent links last.
     pub yields: Groups<Category>,
     /// The score of each rule.
@@ -242,20 +243,32 @@ impl FlatRules {
             return Some(vec![IMPOSSIBLE; nonterminal_count]);
         }
 
-        // The rules without words make a forest, whose goal leads to every nonterminal.
-        let node_of = |category: Category| NodeId(category + 1);
-        let mut forest = Forest::default();
-        for nonterminal in 0..nonterminal_count as Category {
-            forest.add_edge(Forest::<Tropical>::GOAL, Tropical::one(), [node_of(nonterminal)]);
-        }
+        let mut wordless = Vec::new();
         for (rule, symbols) in self.yields.iter().enumerate() {
             if symbols.iter().all(|&category| (category as usize) < nonterminal_count) {
                 let cost = Tropical::from_number(&f64::from(-self.scores[rule]).into()).ok()?;
-                let tails = symbols.iter().copied().map(node_of);
-                forest.add_edge(node_of(self.heads[rule].0), cost, tails);
+                wordless.push((RuleId::at(rule), cost));
             }
         }
-        let costs = forest.best_weights().ok()?;
+        let costs = self.empty_forest(nonterminal_count, wordless).best_weights().ok()?;
         Some(costs[1..].iter().map(|cost| cost.score() as f32).collect())
+    }
+
+    /// Returns the forest of some weighted rules without words: an edge from the goal to each
+    /// nonterminal, and then one for each rule.
+    pub fn empty_forest<W: Weight>(
+        &self,
+        nonterminal_count: usize,
+        rules: impl IntoIterator<Item = (RuleId, W)>,
+    ) -> Forest<W> {
+        let mut forest = Forest::default();
+        for nonterminal in (0..nonterminal_count).map(NonterminalId::at) {
+            forest.add_edge(Forest::<W>::GOAL, W::one(), [node_of(nonterminal)]);
+        }
+        for (rule, weight) in rules {
+            let tails = self.yields[rule.index()].iter().map(|&link| node_of(NonterminalId(link)));
+            forest.add_edge(node_of(self.heads[rule.index()]), weight, tails);
+        }
+        forest
     }
 }

@@ -177,7 +177,10 @@ impl<W: Weight> Form<W> {
         if let Some(machine) = &self.grammar
             && let Some(other) = &automaton.grammar
         {
-            form.grammar = Some(Arc::new(self.grammar_product(machine, side, other)?));
+            let grammar = machine.in_common_form(self.side(side), other, |own, other| {
+                self.grammar_product(own, side, other)
+            })?;
+            form.grammar = Some(Arc::new(grammar));
         }
         form.models = match side {
             Side::Input => [&automaton.models[..], &self.models].concat(),
@@ -197,18 +200,14 @@ impl<W: Weight> Form<W> {
         Ok(form)
     }
 
-    /// Weighs one side of the machine whose grammar is `own` by the grammar of an automaton.
+    /// Weighs one side of the machine whose grammar is `own` by the grammar of an automaton. The two
+    /// are in their common form.
     fn grammar_product(
         &self,
         own: &Grammar<W>,
         side: Side,
         automaton: &Grammar<W>,
     ) -> Result<Grammar<W>> {
-        let own_side = self.side(side);
-        let [own_respelt, respelt] = own.spelt_alike(own_side, automaton);
-        let own = own_respelt.as_ref().unwrap_or(own);
-        let [own, automaton] = own.aligned_with(own_side, respelt.as_ref().unwrap_or(automaton));
-
         // An automaton on the input is written before the machine, and one on the output after it.
         let mut own_operand = own.as_operand(0);
         let mut automaton_operand = automaton.as_operand(0);
@@ -221,7 +220,7 @@ impl<W: Weight> Form<W> {
         if own.is_automaton() && automaton.rules.len() * 4 < own.rules.len() {
             product(automaton_operand, Side::Input, own_operand)
         } else {
-            product(own_operand, own_side, automaton_operand)
+            product(own_operand, self.side(side), automaton_operand)
         }
     }
 

@@ -144,7 +144,7 @@ impl<W: Weight> Form<W> {
     pub fn total(&self) -> Result<W> {
         // Where rules copy, the best derivation may be far too large to write out.
         let grammar = self.grammar()?;
-        if W::SEMIRING.is_selective() && !Side::BOTH.into_iter().any(|side| grammar.copies(side)) {
+        if W::SEMIRING.is_selective() && !grammar.has_copies() {
             // The sum is the best weight, which the chart finds without a whole forest.
             let best = self.select(Query::Best(1))?.pop();
             return Ok(best.map_or_else(W::zero, |best| best.weight));

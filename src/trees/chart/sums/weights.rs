@@ -6,7 +6,7 @@ use petgraph::graph::DiGraph;
 use super::Count;
 use super::rows::Floor;
 use crate::base::Groups;
-use crate::forest::{Forest, NodeId, Trainable};
+use crate::forest::{Forest, Trainable};
 use crate::trees::RuleId;
 use crate::trees::chart::score::IMPOSSIBLE;
 use crate::trees::chart::tables::{Category, Tables};
@@ -104,19 +104,10 @@ impl Splits {
         Some(all)
     }
 
-    /// Returns the forest of the ways to derive nothing: an edge from the goal to each nonterminal, and
-    /// then one for each rule that can.
+    /// Returns the forest of the ways to derive nothing.
     fn empty_forest(&self, tables: &Tables) -> Forest<Real> {
-        let node_of = |category: &Category| NodeId(category + 1);
-        let mut forest = Forest::default();
-        for nonterminal in 0..tables.nonterminal_count as Category {
-            forest.add_edge(Forest::<Real>::GOAL, Real::one(), [node_of(&nonterminal)]);
-        }
-        for rule in self.vanishing.iter().map(|rule| rule.index()) {
-            let tails = tables.rules.yields[rule].iter().map(node_of);
-            forest.add_edge(node_of(&tables.rules.heads[rule].0), self.rules[rule], tails);
-        }
-        forest
+        let rules = self.vanishing.iter().map(|&rule| (rule, self.rules[rule.index()]));
+        tables.rules.empty_forest(tables.nonterminal_count, rules)
     }
 
     /// Reports the expected uses of each rule, given the derivatives of the logarithm of the total.
