@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Grammar, Rule, RuleId, TreeDerivation, TreeMachine, TreeShape};
+use super::{Grammar, Names, NonterminalId, Rule, RuleId, TreeDerivation, TreeMachine, TreeShape};
 use crate::base::{Failure, Groups, Result, deep};
 use crate::strings::{Side, StringMachine};
 use crate::weight::{Weight, from_score};
@@ -58,8 +58,8 @@ impl Features {
 impl<W: Weight> Grammar<W> {
     /// Returns the grammar with one start, whose rules get their weights from their features.
     pub fn log_linear(
-        names: impl Into<super::Names>,
-        start: super::NonterminalId,
+        names: impl Into<Names>,
+        start: NonterminalId,
         mut rules: Vec<Rule<W>>,
         features: Features,
     ) -> Result<Self> {
@@ -85,11 +85,22 @@ enum Part<W> {
     LanguageModel(StringMachine<W>),
 }
 
+/// An operand with its place among the features of the whole.
+struct PlacedPart<W> {
+    /// The identity of its expression.
+    identity: usize,
+    /// What it is.
+    part: Part<W>,
+    /// The position of its first feature.
+    first: usize,
+}
+
 /// The features of a whole machine.
 pub struct LogLinear<W> {
+    /// The machine, with its own λs.
     machine: TreeMachine<W>,
-    /// Each operand's identity and part, with the position of its first feature.
-    parts: Vec<(usize, Part<W>, usize)>,
+    /// The operands that have features, in the order of the expression.
+    parts: Vec<PlacedPart<W>>,
     /// The name of each feature. No two are the same.
     pub names: Vec<String>,
     /// The λ of each feature.
@@ -149,24 +160,23 @@ impl<W: Weight> LogLinear<W> {
                 Part::Model(model)
             }
         };
-        self.parts.push((operand.identity(), part, first));
+        self.parts.push(PlacedPart { identity: operand.identity(), part, first });
         Ok(())
     }
 
     /// Tells whether a feature is that of a language model, whose λ cannot be negative.
     pub fn is_language_model(&self, feature: usize) -> bool {
-        let has_it = |(_, part, first): &(usize, Part<W>, usize)| {
-            *first == feature && matches!(part, Part::LanguageModel(_))
-        };
-        self.parts.iter().any(has_it)
+        self.parts
+            .iter()
+            .any(|own| own.first == feature && matches!(own.part, Part::LanguageModel(_)))
     }
 
     /// Returns the machine with another λ for each feature.
     pub fn with_lambdas(&self, lambdas: &[f64]) -> Result<TreeMachine<W>> {
         debug_assert_eq!(lambdas.len(), self.lambdas.len());
         let mut replace = |operand: &TreeMachine<W>| {
-            let found = self.parts.iter().find(|(own, ..)| *own == operand.identity());
-            let Some((_, part, first)) = found else { return Ok(None) };
+            let found = self.parts.iter().find(|own| own.identity == operand.identity());
+            let Some(PlacedPart { part, first, .. }) = found else { return Ok(None) };
             Ok(Some(match part {
                 Part::LanguageModel(_) if lambdas[*first] < 0.0 => {
                     return Err(Failure::NegativeExponent(lambdas[*first].to_string()));
@@ -183,7 +193,7 @@ impl<W: Weight> LogLinear<W> {
     /// Returns the value of each feature for one of the machine's derivations.
     pub fn values(&self, derivation: &TreeDerivation<W>) -> Result<Vec<f64>> {
         let mut values = vec![0.0; self.names.len()];
-        for (_, part, first) in &self.parts {
+        for PlacedPart { part, first, .. } in &self.parts {
             match part {
                 Part::LanguageModel(acceptor) => {
                     let words = derivation.tree(Side::Output).leaves();

@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 
 use super::exploration::{Exploration, Reached, Vector};
 use crate::base::limits::{self, Cap};
-use crate::base::{Budget, Failure, Numbering, Result};
+use crate::base::{Budget, Failure, Numbering, Result, acyclic_post_order};
 use crate::trees::{Grammar, NonterminalId, Rule};
 use crate::weight::{Keys, Rounding, Weight};
 
@@ -40,6 +40,7 @@ pub struct Subsets<'a, W> {
     pub exploration: Exploration<'a, W>,
     /// The keys of those vectors.
     states: Numbering<Vector<W>>,
+    /// What makes weights equal that differ only by rounding.
     keys: Keys<W>,
     /// For each set of states, the number of vectors that have just those.
     ratios: FxHashMap<Vec<NonterminalId>, usize>,
@@ -141,10 +142,8 @@ impl<W: Weight> Grammar<W> {
             self.rules_of(NonterminalId::at(head)).iter().flat_map(|&id| &self.rule(id).links)
         };
         let count = self.nonterminal_count();
-        crate::base::acyclic_post_order(count, 0..count, |head| {
-            links(head).map(|link| link.index())
-        })
-        .is_some()
+        let successors = |head| links(head).map(|link| link.index());
+        acyclic_post_order(count, 0..count, successors).is_some()
     }
 
     /// Returns the keys under which weights that come from its own are the same up to rounding.
@@ -163,12 +162,10 @@ impl<W: Weight> Grammar<W> {
         }
         let roots = automaton.root_weights();
         let kept = &subsets.exploration.kept;
-        let starts = (0..)
-            .map(NonterminalId)
-            .zip(kept)
-            .map(|(state, own)| (state, weight_of(&own.vector, &roots)));
-        Ok(Self::numbered(kept.len(), starts.collect(), subsets.rules)
-            .written_as(self.written)
-            .trim())
+        let mut starts = Vec::new();
+        for (state, reached) in kept.iter().enumerate() {
+            starts.push((NonterminalId::at(state), weight_of(&reached.vector, &roots)));
+        }
+        Ok(Self::numbered(kept.len(), starts, subsets.rules).written_as(self.written).trim())
     }
 }

@@ -9,7 +9,7 @@ use smallvec::smallvec;
 use crate::base::{Budget, Groups, Numbering, Result, limits};
 use crate::symbol::Symbol;
 use crate::trees::siblings::{Made, spliced};
-use crate::trees::{Grammar, Links, NonterminalId, RuleId, Tree};
+use crate::trees::{Grammar, Links, NonterminalId, Rule, RuleId, Tree};
 use crate::weight::Weight;
 
 /// The weights that are not zero, sorted by state.
@@ -27,6 +27,7 @@ pub struct Reached<W> {
 
 /// An exploration in progress.
 pub struct Exploration<'a, W> {
+    /// The automaton, which is flat.
     automaton: &'a Grammar<W>,
     /// For each state, the rules that have it as a link, and where.
     uses: Groups<(RuleId, usize)>,
@@ -36,6 +37,7 @@ pub struct Exploration<'a, W> {
     rounds: usize,
     /// For each state, the vectors with a round that have it, and its weight there.
     holders: Vec<Vec<(NonterminalId, W)>>,
+    /// The count of the uses of rules.
     budget: Budget,
 }
 
@@ -58,31 +60,10 @@ impl<'a, W: Weight> Exploration<'a, W> {
     /// Returns what the next round reaches, unless each kept vector has had its round.
     pub fn round(&mut self) -> Result<Option<Vec<Reached<W>>>> {
         let mut found = Found { keys: Numbering::default(), terms: Vec::new() };
-        if let Some(newest) = self.rounds.checked_sub(1) {
-            let Some(Reached { vector, .. }) = self.kept.get(newest) else { return Ok(None) };
-            let newest = NonterminalId::at(newest);
-            for (state, weight) in vector {
-                self.holders[state.index()].push((newest, weight.clone()));
-            }
-            for (state, _) in vector {
-                for &(rule, at) in &self.uses[state.index()] {
-                    let links = &self.automaton.rule(rule).links;
-                    let choices: Vec<_> = (0..links.len())
-                        .map(|link| {
-                            choices(&self.holders[links[link].index()], newest, link.cmp(&at))
-                        })
-                        .collect();
-                    let count =
-                        choices.iter().fold(1_usize, |count, own| count.saturating_mul(own.len()));
-                    self.budget.spend(count)?;
-                    found.add_all(self.automaton, rule, &choices, count);
-                }
-            }
-        } else {
-            for (id, _) in self.automaton.numbered_rules().filter(|(_, rule)| rule.links.is_empty())
-            {
-                found.add_all(self.automaton, id, &[], 1);
-            }
+        match self.rounds.checked_sub(1) {
+            None => self.reach_leaves(&mut found),
+            Some(newest) if newest < self.kept.len() => self.reach_above(newest, &mut found)?,
+            Some(_) => return Ok(None),
         }
         self.rounds += 1;
 
@@ -94,6 +75,39 @@ impl<'a, W: Weight> Exploration<'a, W> {
             }
         }
         Ok(Some(reached))
+    }
+
+    /// Applies the rules without links.
+    fn reach_leaves(&self, found: &mut Found<W>) {
+        for rule in &self.automaton.rules {
+            if rule.links.is_empty() {
+                found.add_all(rule, &[], 1);
+            }
+        }
+    }
+
+    /// Applies the rules to each choice of children among the vectors up to one, which has that one.
+    fn reach_above(&mut self, newest: usize, found: &mut Found<W>) -> Result<()> {
+        let vector = &self.kept[newest].vector;
+        let newest = NonterminalId::at(newest);
+        for (state, weight) in vector {
+            self.holders[state.index()].push((newest, weight.clone()));
+        }
+        for (state, _) in vector {
+            for &(id, fixed) in &self.uses[state.index()] {
+                let rule = self.automaton.rule(id);
+                let mut by_link = Vec::with_capacity(rule.links.len());
+                let mut count: usize = 1;
+                for (at, link) in rule.links.iter().enumerate() {
+                    let own = choices(&self.holders[link.index()], newest, at.cmp(&fixed));
+                    count = count.saturating_mul(own.len());
+                    by_link.push(own);
+                }
+                self.budget.spend(count)?;
+                found.add_all(rule, &by_link, count);
+            }
+        }
+        Ok(())
     }
 
     /// Returns the number of the vector that has had the last round, unless that was for the leaves.
@@ -163,14 +177,7 @@ struct Found<W> {
 
 impl<W: Weight> Found<W> {
     /// Applies a rule to each of the `count` choices of a vector for every link.
-    fn add_all(
-        &mut self,
-        automaton: &Grammar<W>,
-        rule: RuleId,
-        choices: &[&[(NonterminalId, W)]],
-        count: usize,
-    ) {
-        let rule = automaton.rule(rule);
+    fn add_all(&mut self, rule: &Rule<W>, choices: &[&[(NonterminalId, W)]], count: usize) {
         let label = rule.label();
         for mut digits in 0..count {
             let mut children: Links = smallvec![];

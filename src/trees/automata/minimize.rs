@@ -34,17 +34,15 @@ struct Contexts {
 }
 
 impl Contexts {
+    /// Lists the contexts of some flat rules.
     fn of<W>(rules: &[Rule<W>]) -> Self {
         let mut all = Self::default();
         // The links on either side of a hole are numbered as lists, so a long rule costs its length.
         let mut lists = Numbering::default();
-        let mut longer = |list: &mut u32, link: &NonterminalId| {
-            Some(std::mem::replace(list, lists.number((*list, *link)) + 1))
-        };
         let mut letters = Numbering::default();
         for (at, rule) in rules.iter().enumerate() {
-            let before: Vec<u32> = rule.links.iter().scan(0, &mut longer).collect();
-            let after: Vec<u32> = rule.links.iter().rev().scan(0, &mut longer).collect();
+            let before: Vec<u32> = prefix_numbers(&mut lists, rule.links.iter());
+            let after: Vec<u32> = prefix_numbers(&mut lists, rule.links.iter().rev());
             for ((link, before), after) in
                 rule.links.iter().zip(before).zip(after.into_iter().rev())
             {
@@ -55,6 +53,21 @@ impl Contexts {
         }
         all
     }
+}
+
+/// Returns, for each of some links, a number for the list of those before it. Zero is the empty list,
+/// and `lists` has each longer one as a list and one more link.
+fn prefix_numbers<'a>(
+    lists: &mut Numbering<(u32, NonterminalId)>,
+    links: impl Iterator<Item = &'a NonterminalId>,
+) -> Vec<u32> {
+    let mut numbers = Vec::new();
+    let mut list = 0;
+    for &link in links {
+        numbers.push(list);
+        list = lists.number((list, link)) + 1;
+    }
+    numbers
 }
 
 /// Numbers some keys from zero, so that equal keys have equal numbers.
@@ -83,17 +96,10 @@ impl<W: Weight> Grammar<W> {
         }
 
         let mut keys = automaton.keys();
-        let weights = numbers(
-            automaton
-                .rules
-                .iter()
-                .map(|rule| keys.key(&rule.weight, &[&potentials[rule.head.index()]])),
-        );
-        let letters = contexts
-            .letters
-            .iter()
-            .zip(&contexts.rules)
-            .map(|(&letter, &rule)| (letter, weights[rule]));
+        let key = |rule: &Rule<W>| keys.key(&rule.weight, &[&potentials[rule.head.index()]]);
+        let weights = numbers(automaton.rules.iter().map(key));
+        let edge_weights = contexts.rules.iter().map(|&rule| weights[rule]);
+        let letters = contexts.letters.iter().copied().zip(edge_weights);
         let blocks = refine(&classes, &numbers(letters), &contexts.edges);
         Ok(automaton.merged(&blocks))
     }

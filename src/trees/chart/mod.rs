@@ -107,10 +107,8 @@ fn near(search: &mut Search<Tropical>, margin: f64) -> Result<Near> {
     let mut spans = FxHashSet::default();
     for item in extracted.items.keys() {
         if let Item::Category(category, Span { start, end }) = *item {
-            spans.insert((
-                NonterminalId(category),
-                (start != end).then(|| [states[start], states[end]]),
-            ));
+            let ends = (start != end).then(|| [states[start], states[end]]);
+            spans.insert((NonterminalId(category), ends));
         }
     }
     Ok(Near {

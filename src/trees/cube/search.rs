@@ -70,7 +70,9 @@ struct Template {
 
 /// A rule of the node that is being filled.
 struct Applicable {
+    /// Its edge in the forest.
     edge: RuleEdge,
+    /// Its target.
     template: Template,
     /// Whether what it writes begins the sentence.
     is_initial: bool,
@@ -88,6 +90,7 @@ struct Item {
 
 /// A way to derive an item.
 struct Made {
+    /// The edge of the forest that it applies.
     edge: RuleEdge,
     /// The items and the glue under it.
     parts: Parts,
@@ -103,6 +106,7 @@ struct Candidate {
     rule: u32,
     /// The place of its tuple in the list.
     rank: u32,
+    /// What that tuple consists of.
     parts: Parts,
     /// The score that it adds to its items.
     score: f64,
@@ -122,23 +126,33 @@ pub struct Items {
 
 /// A search in progress.
 pub struct Search<'a> {
+    /// The forest that is searched.
     layout: &'a Layout,
+    /// The language model.
     model: Fragments<'a>,
+    /// What each rule writes.
     targets: Targets<'a>,
+    /// The edges that an item keeps.
     kept: Kept,
     /// The count of candidates.
     budget: Budget,
+    /// The ways to derive each node from items.
     tuples: Tuples<'a>,
     /// For each node, whether its first item always begins the sentence.
     is_initial: Vec<bool>,
+    /// The target of each rule that has been met.
     templates: FxHashMap<RuleId, Template>,
+    /// The pieces of all those targets.
     pieces: Vec<Piece>,
+    /// The items of all nodes.
     items: Vec<Item>,
+    /// The edges of all items.
     edges: Vec<Made>,
     /// The edges that the current component has made, if it is a cycle.
     made: FxHashSet<(EdgeId, Vec<Parts>)>,
     /// The rest is room to work in, for one node at a time. This finds its items by their boundaries.
     known: HashTable<u32>,
+    /// The candidates that have been offered.
     candidates: Vec<Candidate>,
     /// The priority of each candidate that waits, with its position.
     queue: BinaryHeap<(u32, Reverse<u32>)>,
@@ -186,7 +200,9 @@ impl<'a> Search<'a> {
                 for &node in &component.heads {
                     self.fill(node, component, beam)?;
                     if component.is_cyclic {
-                        component.glue.iter().for_each(|&glue| self.tuples.forget(glue));
+                        for &glue in &component.glue {
+                            self.tuples.forget(glue);
+                        }
                     }
                 }
                 if !component.is_cyclic || self.items.len() == count {

@@ -69,6 +69,7 @@ pub struct Tuples<'a> {
     layout: &'a Layout,
     /// The tuples of each node. Those of a rule's head are its items.
     pub lists: Vec<Vec<Tuple>>,
+    /// What each glue node needs to go on with its list.
     frontiers: Vec<Frontier>,
     /// The two halves of each pair.
     pairs: Vec<[Parts; 2]>,
@@ -107,7 +108,11 @@ impl<'a> Tuples<'a> {
     fn extend(&mut self, node: NodeId, rank: u32) -> Option<Tuple> {
         let edges = &self.layout.glue[node.index()];
         if !std::mem::replace(&mut self.frontiers[node.index()].is_started, true) {
-            deep(|| (0..edges.len() as u32).for_each(|edge| self.offer(node, edge, [0, 0])));
+            deep(|| {
+                for edge in 0..edges.len() as u32 {
+                    self.offer(node, edge, [0, 0]);
+                }
+            });
         }
         while self.lists[node.index()].len() <= rank as usize {
             // Going right only from the first of the left reaches each two ranks once.
@@ -148,6 +153,7 @@ impl<'a> Tuples<'a> {
         self.frontiers[node.index()].queue.push(Choice { priority, edge: Reverse(at), ranks });
     }
 
+    /// Returns some parts followed by others.
     #[inline]
     fn pair(&mut self, left: Parts, right: Parts) -> Parts {
         match (left, right) {

@@ -8,7 +8,7 @@
 
 use crate::base::{Groups, Numbering, id};
 use crate::symbol::Symbol;
-use crate::trees::{Grammar, Node, NonterminalId, RuleId};
+use crate::trees::{Grammar, Node, NonterminalId, Rule, RuleId};
 use crate::weight::Weight;
 
 id! {
@@ -74,20 +74,16 @@ impl Program {
     /// Compiles the sources of a grammar's rules.
     pub fn new<W: Weight>(grammar: &Grammar<W>) -> Self {
         let mut compiler = Compiler::new(grammar.nonterminal_count());
-        for alike in grammar
-            .rules
-            .chunk_by(|one, other| one.source == other.source && one.links == other.links)
-        {
-            let rule = &alike[0];
-            let body = compiler.add_rule(
-                rule.head,
-                &rule.source,
-                &rule.links,
-                rule.silent_links().start as usize,
-            );
-            compiler
-                .rules
-                .extend(alike[1..].iter().map(|own| CompiledRule { head: own.head, body }));
+        // A translator has many rules in a row with one source, which is compiled once.
+        let have_one_source =
+            |one: &Rule<W>, other: &Rule<W>| one.source == other.source && one.links == other.links;
+        for alike in grammar.rules.chunk_by(have_one_source) {
+            let first = &alike[0];
+            let written_links = first.silent_links().start as usize;
+            let body = compiler.add_rule(first.head, &first.source, &first.links, written_links);
+            for rule in &alike[1..] {
+                compiler.rules.push(CompiledRule { head: rule.head, body });
+            }
         }
         compiler.finish()
     }
@@ -151,7 +147,8 @@ impl Compiler {
         joined
     }
 
-    /// Compiles a rule, and returns its yield. Its links after the first `written_links` are silent, and go last.
+    /// Compiles a rule, and returns its yield. Its links after the first `written_links` are silent,
+    /// and go last.
     fn add_rule(
         &mut self,
         head: NonterminalId,

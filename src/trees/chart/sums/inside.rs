@@ -49,6 +49,7 @@ pub struct Walk {
     rows: Vec<Sums>,
     /// For each depth, the set of ends at which its row has a sum.
     ends: Vec<u64>,
+    /// The floor that the rows have been through.
     floor: Floor,
 }
 
@@ -155,6 +156,7 @@ impl<'a> Inside<'a> {
         Some(inside)
     }
 
+    /// Returns the set of starts at which a category has a sum.
     #[inline(always)]
     fn starts_of(&self, place: usize) -> &[u64] {
         &self.starts[place * self.blocks..][..self.blocks]
@@ -224,6 +226,7 @@ impl<'a> Inside<'a> {
         self.exponents.push(self.exponents[start] - largest.min(f64::MAX).log2() as i64);
     }
 
+    /// Records the sum of a category over a span.
     #[inline(always)]
     fn set(&mut self, place: usize, start: usize, end: usize, sum: f64) {
         *lane_mut(self.sums.row_mut(place, start), end) = sum;
@@ -247,11 +250,9 @@ impl<'a> Inside<'a> {
             let members = &component.members;
             if !component.paths.is_empty() {
                 before.clear();
-                before.extend(
-                    members
-                        .iter()
-                        .map(|&own| self.floor.kept(std::mem::take(&mut cell[own as usize]))),
-                );
+                for &member in members {
+                    before.push(self.floor.kept(std::mem::take(&mut cell[member as usize])));
+                }
                 for (&sum, paths) in before.iter().zip(component.paths.chunks_exact(members.len()))
                 {
                     for (&member, path) in members.iter().zip(paths) {

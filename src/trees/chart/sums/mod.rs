@@ -25,7 +25,8 @@ mod weights;
 
 use std::sync::OnceLock;
 
-use super::sentence::Sentence;
+use super::edges::Span;
+use super::sentence::{Sentence, Word};
 use super::tables::Tables;
 use crate::strings::Transducer;
 use crate::trees::{Grammar, NonterminalId, RuleId};
@@ -43,6 +44,7 @@ pub type Count<'a> = &'a mut dyn FnMut(RuleId, Real);
 /// The weights of a grammar's rules, arranged for sums.
 #[derive(Debug)]
 pub struct SumTables {
+    /// The true weights.
     splits: Splits,
     /// The weights for the upper bound.
     raised: Weights,
@@ -64,7 +66,7 @@ struct Chances {
     /// The weight of each word.
     words: Vec<Wide>,
     /// Each start of the grammar over a whole sentence, with its weight there.
-    goals: Vec<(NonterminalId, super::edges::Span, Wide)>,
+    goals: Vec<(NonterminalId, Span, Wide)>,
 }
 
 impl<W: Weight> Grammar<W> {
@@ -111,7 +113,7 @@ impl SumTables {
     fn total(
         &self,
         tables: &Tables,
-        words: &[super::sentence::Word],
+        words: &[Word],
         positions: usize,
         chances: &Chances,
         count: Option<Count>,

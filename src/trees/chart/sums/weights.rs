@@ -113,18 +113,18 @@ impl Splits {
     /// Reports the expected uses of each rule, given the derivatives of the logarithm of the total.
     pub fn count(&self, tables: &Tables, derivatives: Derivatives, count: Count) -> Option<()> {
         let mut counts = Vec::new();
-        let mut vanishings: Vec<Wide> = derivatives
-            .empty
-            .iter()
-            .zip(&self.empty)
-            .map(|(&own, &sum)| sum * own.into())
-            .collect();
-        let mut add = |own: &Use, derivative: f64, rest: &[Category]| {
+        // For each nonterminal, this is how often it is expected to derive nothing.
+        let mut vanishings: Vec<Wide> = Vec::new();
+        for (&derivative, &sum) in derivatives.empty.iter().zip(&self.empty) {
+            vanishings.push(sum * derivative.into());
+        }
+
+        let yield_of = |own: &Use| &tables.rules.yields[own.rule.index()];
+        let mut add = |own: &Use, derivative: f64, empty_rest: &[Category]| {
             let uses = own.weight * derivative.into();
             counts.push((own.rule, Real::from(uses)));
-            for &category in
-                tables.rules.yields[own.rule.index()][..own.corner_at as usize].iter().chain(rest)
-            {
+            let skipped = &yield_of(own)[..own.corner_at as usize];
+            for &category in skipped.iter().chain(empty_rest) {
                 vanishings[category as usize] = vanishings[category as usize] + uses;
             }
         };
@@ -135,34 +135,41 @@ impl Splits {
         }
         for (own, &derivative) in self.unary.items().iter().zip(&derivatives.unary) {
             if derivative > 0.0 {
-                add(
-                    own,
-                    derivative,
-                    &tables.rules.yields[own.rule.index()][own.corner_at as usize + 1..],
-                );
+                add(own, derivative, &yield_of(own)[own.corner_at as usize + 1..]);
             }
         }
 
         if vanishings.iter().any(|uses| !uses.is_zero()) {
-            // The goal chooses each nonterminal as often as that is expected to derive nothing.
-            let first_rule = tables.nonterminal_count;
-            let weight = |edge: usize| match vanishings.get(edge) {
-                Some(uses) if uses.is_zero() => Real::zero(),
-                Some(&uses) => Real::from(uses / self.empty[edge]),
-                None => self.rules[self.vanishing[edge - first_rule].index()],
-            };
-            let all = Real::from(vanishings.iter().fold(Wide::ZERO, |sum, &uses| sum + uses));
-            let count = |edge: usize, uses: Real| {
-                counts.extend(
-                    edge.checked_sub(first_rule).map(|at| (self.vanishing[at], uses.times(&all))),
-                );
-            };
-            Trainable::new(self.empty_forest(tables)).expect(weight, count).ok()?;
+            counts.extend(self.vanishing_counts(tables, &vanishings)?);
         }
         for (rule, uses) in counts {
             count(rule, uses);
         }
         Some(())
+    }
+
+    /// Returns the expected uses of rules in deriving nothing, given how often each nonterminal does.
+    fn vanishing_counts(
+        &self,
+        tables: &Tables,
+        vanishings: &[Wide],
+    ) -> Option<Vec<(RuleId, Real)>> {
+        // The goal chooses each nonterminal as often as that is expected to derive nothing.
+        let first_rule = tables.nonterminal_count;
+        let weight = |edge: usize| match vanishings.get(edge) {
+            Some(uses) if uses.is_zero() => Real::zero(),
+            Some(&uses) => Real::from(uses / self.empty[edge]),
+            None => self.rules[self.vanishing[edge - first_rule].index()],
+        };
+        let all = Real::from(vanishings.iter().fold(Wide::ZERO, |sum, &uses| sum + uses));
+        let mut counts = Vec::new();
+        let count = |edge: usize, uses: Real| {
+            if let Some(at) = edge.checked_sub(first_rule) {
+                counts.push((self.vanishing[at], uses.times(&all)));
+            }
+        };
+        Trainable::new(self.empty_forest(tables)).expect(weight, count).ok()?;
+        Some(counts)
     }
 }
 
@@ -245,8 +252,8 @@ impl Weights {
             for &member in &members {
                 component_of[member as usize] = components.len() as u32;
             }
-            components
-                .push(Component { paths: unary_paths(&members, &unary, &mut floor)?, members });
+            let paths = unary_paths(&members, &unary, &mut floor)?;
+            components.push(Component { members, paths });
         }
         Some(Self { floor, empty, completions, unary, components, component_of })
     }
