@@ -135,16 +135,19 @@ impl<'a> Aligner<'a> {
             if weight.is_negative() {
                 return Err(Failure::NegativeRank);
             }
-            costs.push(Tropical::from_number(&((-weight.score() / GRAIN).round() * GRAIN).into())?);
+            let cost = (-weight.score() / GRAIN).round() * GRAIN;
+            costs.push(Tropical::from_number(&cost.into())?);
         }
         let Some((_, edges)) = forest(&links, costs).best(1)?.pop() else { return Ok(None) };
-        let passed = edges.iter().filter_map(|edge| cells[links[edge.index()].from as usize]);
-        Ok(Some(
-            passed
-                .filter(|cell| self.machine.is_final(cell.state))
-                .map(|cell| cell.progress)
-                .collect(),
-        ))
+        let mut cuts = Vec::new();
+        for edge in edges {
+            if let Some(cell) = cells[links[edge.index()].from as usize]
+                && self.machine.is_final(cell.state)
+            {
+                cuts.push(cell.progress);
+            }
+        }
+        Ok(Some(cuts))
     }
 
     /// Returns the machine's own weight for a parameter.
@@ -167,11 +170,8 @@ impl<'a> Aligner<'a> {
         let mut links = Vec::new();
         for (at, &(state, _)) in self.machine.initial().iter().enumerate() {
             let to = cells.number(Some(Cell { progress: Progress::default(), state }));
-            links.push(Link {
-                from: 0,
-                to: Some(to),
-                run: (self.machine.state_count() + at) as u32,
-            });
+            let run = (self.machine.state_count() + at) as u32;
+            links.push(Link { from: 0, to: Some(to), run });
         }
 
         let end = Progress { read: input.len() as u32, written: output.len() as u32 };
@@ -184,11 +184,8 @@ impl<'a> Aligner<'a> {
             walks.push((cell.state.0, cell.progress));
             while let Some((node, progress)) = walks.pop() {
                 for &(run, state) in &self.endings[node as usize] {
-                    links.push(Link {
-                        from,
-                        to: Some(cells.number(Some(Cell { progress, state }))),
-                        run,
-                    });
+                    let to = cells.number(Some(Cell { progress, state }));
+                    links.push(Link { from, to: Some(to), run });
                 }
                 let reads = input.get(progress.read as usize).map(|&symbol| Label::from(symbol));
                 let writes =

@@ -58,6 +58,7 @@ pub enum Needed {
 
 /// What all examples share in one pass.
 struct Pass {
+    /// What the pass is for.
     needed: Needed,
     /// The current weights, if the chart can work with them.
     sums: Option<SumTables>,
@@ -89,6 +90,14 @@ struct Batch {
     totals: Vec<Real>,
 }
 
+impl Batch {
+    /// Adds some expected uses of a parameter.
+    #[inline]
+    fn count(&mut self, parameter: u32, uses: &Real) {
+        self.counts.entry(parameter).or_insert_with(Real::zero).add(uses);
+    }
+}
+
 /// The derivations of one example, ready to be weighed again and again.
 struct Prepared {
     /// The derivations.
@@ -116,7 +125,7 @@ impl Prepared {
         let count = |edge: usize, uses: Real| {
             let uses = uses.times(&seen);
             for &parameter in &self.parameters[edge] {
-                batch.counts.entry(parameter).or_insert_with(Real::zero).add(&uses);
+                batch.count(parameter, &uses);
             }
         };
         let total = self.forest.expect(weight, count)?;
@@ -222,7 +231,7 @@ impl<'a> Trainer<'a> {
             }
         }
         for (parameter, count) in pass.trellis.iter().flat_map(|trellis| trellis.counts(&uses)) {
-            batch.counts.entry(parameter).or_insert_with(Real::zero).add(&count);
+            batch.count(parameter, &count);
         }
         Ok(batch)
     }
@@ -232,7 +241,7 @@ impl<'a> Trainer<'a> {
         let sums = pass.sums.as_ref()?;
         let lattice = Transducer::string(sentence(example)?);
         let mut count = |rule: RuleId, uses: Real| {
-            batch.counts.entry(rule.0).or_insert_with(Real::zero).add(&uses.times(&example.count));
+            batch.count(rule.0, &uses.times(&example.count));
         };
         match pass.needed {
             Needed::Counts => self.automaton?.sum_in_chart(sums, &lattice, Some(&mut count)),

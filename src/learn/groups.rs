@@ -1,5 +1,6 @@
 //! Which weights of a model sum to one.
 
+use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
 use super::Model;
@@ -29,46 +30,22 @@ pub struct Parameter {
     pub group: Option<usize>,
 }
 
-/// Disjoint sets of parameters: each points towards the least of its set.
-struct Rivals(Vec<usize>);
+/// Disjoint sets of parameters that compete for an input.
+type Rivals = UnionFind<usize>;
 
-impl Rivals {
-    /// Puts each of `count` parameters in a set of its own.
-    fn new(count: usize) -> Self {
-        Self((0..count).collect())
-    }
-
-    /// Returns the least parameter of a set, and halves the path to it.
-    fn least(&mut self, mut at: usize) -> usize {
-        while self.0[at] != at {
-            debug_assert!(self.0[at] < at);
-            self.0[at] = self.0[self.0[at]];
-            at = self.0[at];
+/// Merges the sets of a state's transitions that can read the same symbol.
+fn join_overlapping(rivals: &mut Rivals, machine: &Transducer<Real>, state: StateId) {
+    let mut firsts = FxHashMap::default();
+    for transition in machine.transitions(state) {
+        if !transition.input.is_epsilon() {
+            let position = machine.position(transition);
+            rivals.union(*firsts.entry(transition.input).or_insert(position), position);
         }
-        at
     }
-
-    /// Merges the sets of two parameters.
-    fn join(&mut self, one: usize, other: usize) {
-        let one = self.least(one);
-        let other = self.least(other);
-        self.0[one.max(other)] = one.min(other);
-    }
-
-    /// Merges the sets of a state's transitions that can read the same symbol.
-    fn join_overlapping(&mut self, machine: &Transducer<Real>, state: StateId) {
-        let mut firsts = FxHashMap::default();
-        for transition in machine.transitions(state) {
-            if !transition.input.is_epsilon() {
-                let position = machine.position(transition);
-                self.join(*firsts.entry(transition.input).or_insert(position), position);
-            }
-        }
-        for (class, &own) in firsts.iter().filter(|(label, _)| label.is_class()) {
-            for (&label, &other) in &firsts {
-                if class.meet(label).is_some() {
-                    self.join(own, other);
-                }
+    for (class, &own) in firsts.iter().filter(|(label, _)| label.is_class()) {
+        for (&label, &other) in &firsts {
+            if class.meet(label).is_some() {
+                rivals.union(own, other);
             }
         }
     }
@@ -89,12 +66,14 @@ fn of_grammar(grammar: &Grammar<Real>, normalization: Normalization) -> Vec<Para
     let is_conditional = normalization == Normalization::Conditional;
     let mut rivals = Rivals::new(grammar.rules.len());
     if is_conditional {
-        grammar.overlapping_sources(|one, other| rivals.join(one.index(), other.index()));
+        grammar.overlapping_sources(|one, other| {
+            rivals.union(one.index(), other.index());
+        });
     }
     let mut parameters = Vec::new();
     for (at, rule) in grammar.rules.iter().enumerate() {
         let has_group = is_conditional && matches!(rule.source[0], Node::Label(..));
-        let group = has_group.then(|| rivals.least(at));
+        let group = has_group.then(|| rivals.find_mut(at));
         parameters.push(Parameter { weight: rule.weight, state: rule.head.index(), group });
     }
     parameters
@@ -106,14 +85,14 @@ fn of_transducer(machine: &Transducer<Real>, normalization: Normalization) -> Ve
     let mut rivals = Rivals::new(machine.all_transitions().len());
     if is_conditional {
         for state in machine.states() {
-            rivals.join_overlapping(machine, state);
+            join_overlapping(&mut rivals, machine, state);
         }
     }
 
     let mut parameters = Vec::new();
     for (at, (state, transition)) in machine.edges().enumerate() {
         let has_group = is_conditional && !transition.input.is_epsilon();
-        let group = has_group.then(|| rivals.least(at));
+        let group = has_group.then(|| rivals.find_mut(at));
         parameters.push(Parameter { weight: transition.weight, state: state.index(), group });
     }
     // A final weight reads the end of the input, so it is a group of its own.
@@ -193,22 +172,6 @@ pub fn normalize(
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn rivals_agree_with_relabelling_whole_sets() {
-        let mut random = fastrand::Rng::with_seed(0);
-        let mut rivals = Rivals::new(30);
-        let mut least: Vec<usize> = (0..30).collect();
-        for _ in 0..20 {
-            let one = random.usize(..30);
-            let other = random.usize(..30);
-            rivals.join(one, other);
-            let lower = least[one].min(least[other]);
-            let higher = least[one].max(least[other]);
-            least = least.iter().map(|&own| if own == higher { lower } else { own }).collect();
-        }
-        assert_eq!((0..30).map(|at| rivals.least(at)).collect::<Vec<_>>(), least);
-    }
 
     #[test]
     fn each_group_sums_to_one_with_what_reads_nothing() {

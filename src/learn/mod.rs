@@ -1,4 +1,5 @@
-//! Weights from data: of a machine, of a list of kernels, and of a support vector machine.
+//! Weights from data: of a machine, an n-gram model, a treebank grammar, a translator, a list of
+//! kernels or a support vector machine. The scores that judge them are here too.
 
 mod aligner;
 mod alignment;

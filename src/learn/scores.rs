@@ -20,7 +20,7 @@ pub enum Measure {
 
 impl Measure {
     /// The measures that are shown unasked, in that order, in which they also break ties.
-    const ALL: [Self; 4] = [Self::Accuracy, Self::Auc, Self::Rmse, Self::Correlation];
+    const USUAL: [Self; 4] = [Self::Accuracy, Self::Auc, Self::Rmse, Self::Correlation];
 
     /// Lists the measures of a model with so many classes. Regression has no class.
     pub(crate) fn for_classes(count: usize) -> [Self; 2] {
@@ -70,7 +70,7 @@ impl Scores {
 
     /// Lists the usual measures that have a value. [`Measure::Auprc`] has to be asked for.
     pub fn defined(&self) -> impl Iterator<Item = (Measure, f64)> {
-        Measure::ALL.into_iter().filter_map(|measure| Some((measure, self.get(measure)?)))
+        Measure::USUAL.into_iter().filter_map(|measure| Some((measure, self.get(measure)?)))
     }
 
     /// Tells whether these are better than some others by one measure or, if that ties, by the
@@ -79,9 +79,9 @@ impl Scores {
         self.merits(measure).gt(other.merits(measure))
     }
 
-    /// Gives one measure and then all of them, each turned so that more is better.
+    /// Gives one measure and then the usual ones, each turned so that more is better.
     fn merits(&self, first: Measure) -> impl Iterator<Item = f64> {
-        std::iter::once(first).chain(Measure::ALL).map(|measure| match self.get(measure) {
+        std::iter::once(first).chain(Measure::USUAL).map(|measure| match self.get(measure) {
             Some(error) if measure == Measure::Rmse => -error,
             Some(value) => value,
             None => f64::NEG_INFINITY,

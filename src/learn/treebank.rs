@@ -35,6 +35,7 @@ pub struct Refinement {
     pub horizontal: Option<usize>,
 }
 
+/// The labels of some nodes.
 type Labels = SmallVec<[Symbol; 2]>;
 
 /// A state.
@@ -47,6 +48,7 @@ struct State {
 }
 
 impl State {
+    /// Returns its name, such as `qNP_S` or `qNP_S_after_DT`.
     fn name(&self) -> String {
         let joined =
             |labels: &Labels| labels.iter().map(Symbol::to_string).collect::<Vec<_>>().join("_");
@@ -66,16 +68,20 @@ enum Child {
     State(u32),
 }
 
+/// The children of a node, from the left.
 type Children = SmallVec<[Child; 4]>;
 
 /// A state with the children that it makes.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Production {
+    /// The number of the state in [`Counts::states`].
     state: u32,
+    /// What it makes.
     children: Children,
 }
 
 impl Production {
+    /// Tells whether all the children are words.
     fn is_lexical(&self) -> bool {
         self.children.iter().all(|child| matches!(child, Child::Word(_)))
     }
@@ -125,11 +131,21 @@ fn lineages(tree: &Tree, length: usize) -> Vec<Labels> {
     lineages
 }
 
+/// The words of all the states with one label.
+#[derive(Default)]
+struct Vocabulary {
+    /// The children and the count of each production that has only words.
+    words: Vec<(Children, Number)>,
+    /// The number of distinct words of each state.
+    states: BTreeMap<u32, i64>,
+}
+
 /// How often each thing occurs in a treebank.
 #[derive(Default)]
 struct Counts {
     /// The stand-in for each rare word.
     masks: FxHashMap<Symbol, Symbol>,
+    /// The states, in the order that they are first met.
     states: Numbering<State>,
     /// The state at the root of each tree.
     roots: Vec<u32>,
@@ -198,13 +214,7 @@ impl Counts {
     /// Lets each state have the words of all states with its label. It gets as many more uses as it has
     /// distinct words, shared as among all of those (Witten and Bell).
     fn share_words(&mut self) -> Result<()> {
-        #[derive(Default)]
-        struct Label {
-            words: Vec<(Children, Number)>,
-            /// The number of distinct words of each state.
-            states: BTreeMap<u32, i64>,
-        }
-        let mut labels: BTreeMap<Symbol, Label> = BTreeMap::new();
+        let mut labels: BTreeMap<Symbol, Vocabulary> = BTreeMap::new();
         for (production, uses) in self.productions.keys().iter().zip(&self.uses) {
             let state = &self.states.keys()[production.state as usize];
             if production.is_lexical() && state.siblings.is_none() {
@@ -213,7 +223,9 @@ impl Counts {
                 *label.states.entry(production.state).or_default() += 1;
             }
         }
-        for Label { words, states } in labels.into_values().filter(|label| label.states.len() > 1) {
+        for Vocabulary { words, states } in
+            labels.into_values().filter(|label| label.states.len() > 1)
+        {
             let total =
                 words.iter().try_fold(Number::whole(0, true), |sum, own| sum.plus(&own.1))?;
             for (state, distinct) in states {

@@ -52,8 +52,14 @@ pub struct Uses {
     scales: Vec<f64>,
 }
 
+/// Tells whether a sum can be multiplied without underflow.
 fn is_safe(number: f64) -> bool {
     number == 0.0 || number >= SMALLEST
+}
+
+/// Tells whether a factor can neither underflow nor overflow a product.
+fn is_moderate(factor: f64) -> bool {
+    (SMALLEST..=1.0 / SMALLEST).contains(&factor)
 }
 
 impl Trellis {
@@ -108,15 +114,15 @@ impl Trellis {
         self.go_forward(&groups, uses)?;
         let last = &uses.forward[groups.len() * self.finals.len()..];
         let ending: f64 = last.iter().zip(&self.finals).map(|(sum, weight)| sum * weight).sum();
-        if ending < SMALLEST || !(SMALLEST..=1.0 / SMALLEST).contains(&seen) {
+        if ending < SMALLEST || !is_moderate(seen) {
             return None;
         }
         self.go_backward(&groups, seen / ending, uses);
-        Some(
-            uses.scales
-                .iter()
-                .fold(Real::of(ending), |total, &scale| total.times(&Real::of(scale))),
-        )
+        let mut total = Real::of(ending);
+        for &scale in &uses.scales {
+            total = total.times(&Real::of(scale));
+        }
+        Some(total)
     }
 
     /// Lists each parameter with its expected uses.
@@ -145,12 +151,12 @@ impl Trellis {
                 sums[step.next as usize] += sums[step.source as usize] * step.weight;
             }
             let scale: f64 = sums.iter().sum();
-            if !(SMALLEST..=1.0 / SMALLEST).contains(&scale)
-                || !sums.iter().all(|&sum| is_safe(sum))
-            {
+            if !is_moderate(scale) || !sums.iter().all(|&sum| is_safe(sum)) {
                 return None;
             }
-            sums.iter_mut().for_each(|sum| *sum /= scale);
+            for sum in sums.iter_mut() {
+                *sum /= scale;
+            }
             uses.scales.push(scale);
             let Some(&group) = groups.get(position) else { break };
             for step in &self.steps[group] {

@@ -4,7 +4,7 @@ use super::Tree;
 use crate::symbol::Symbol;
 
 /// The label above a trace or another empty element.
-const EMPTY_ELEMENT: &str = "-NONE-";
+pub const EMPTY_ELEMENT: &str = "-NONE-";
 
 /// A choice among the kinds of annotation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -43,7 +43,7 @@ mod tree;
 mod unknown;
 mod validate;
 
-pub use annotations::Annotations;
+pub use annotations::{Annotations, EMPTY_ELEMENT};
 pub use brackets::with_known_brackets;
 pub use chart::SumTables;
 pub use copying::LeftSide;

@@ -36,7 +36,7 @@ impl Node {
     }
 
     /// Returns the label of a leaf that adds to the yield.
-    pub(super) fn word(self) -> Option<Symbol> {
+    pub fn word(self) -> Option<Symbol> {
         self.leaf().filter(|&label| label != Symbol::EPSILON)
     }
 

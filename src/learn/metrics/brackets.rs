@@ -7,13 +7,10 @@
 use std::ops::Range;
 
 use crate::symbol::Symbol;
-use crate::trees::Tree;
-
-/// The tag of a trace, which does not count towards the length of a sentence either.
-const TRACE: &str = "-NONE-";
+use crate::trees::{EMPTY_ELEMENT, Tree};
 
 /// The labels that are deleted.
-const DELETED: [&str; 8] = ["TOP", "ROOT", TRACE, ",", ":", "``", "''", "."];
+const DELETED: [&str; 8] = ["TOP", "ROOT", EMPTY_ELEMENT, ",", ":", "``", "''", "."];
 
 /// What is compared of a tree.
 pub struct Bracketing {
@@ -52,8 +49,9 @@ impl Bracketing {
         own
     }
 
+    /// Adds a word with its tag. A trace does not even count towards the length of the sentence.
     fn add_word(&mut self, word: Symbol, tag: &str) {
-        if tag == TRACE || word == Symbol::EPSILON {
+        if tag == EMPTY_ELEMENT || word == Symbol::EPSILON {
             return;
         }
         if !DELETED.contains(&tag) {
@@ -62,6 +60,7 @@ impl Bracketing {
         self.words.push(word);
     }
 
+    /// Adds a bracket over some of the kept words, unless it is deleted.
     fn add_bracket(&mut self, label: &str, words: Range<usize>) {
         let category = label.split(['-', '=']).next().unwrap_or(label);
         if !words.is_empty() && !DELETED.contains(&category) {

@@ -1,4 +1,4 @@
-//! How close results come to references: BLEU, bracket F1 and error rates.
+//! How close results come to references: BLEU and bracket F1.
 
 mod bleu;
 mod brackets;

@@ -13,7 +13,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Link, Pair};
+use super::{Half, Link, Pair};
 use crate::symbol::Symbol;
 use crate::trees::Tree;
 
@@ -52,11 +52,13 @@ fn hull<'a>(stretches: impl IntoIterator<Item = &'a Range<usize>>) -> Option<Ran
         .reduce(|one, other| one.start.min(other.start)..one.end.max(other.end))
 }
 
+/// Tells whether one stretch lies inside another.
 fn is_within(inner: &Range<usize>, outer: &Range<usize>) -> bool {
     outer.start <= inner.start && inner.end <= outer.end
 }
 
 impl Reach {
+    /// Follows the links of a pair.
     fn new(pair: &Pair, links: &[Link]) -> Self {
         Self([0, 1].map(|side| {
             let mut reach: Vec<Option<Range<usize>>> = vec![None; pair[side].words.len()];
@@ -177,38 +179,61 @@ fn constituents(tree: &Tree) -> Vec<Phrase> {
 /// Returns the cuts of a pair in the pre-order of the tree on one side. The first is the whole pair, so
 /// a word without a link goes to the highest rule that can hold it.
 fn constituent_cuts(pair: &Pair, reach: &Reach, side: usize, tree: &Tree) -> Vec<Cut> {
-    let whole = |half: &super::Half| Phrase {
+    let whole = |half: &Half| Phrase {
         words: 0..half.words.len(),
         nodes: 0..half.tree.as_ref().map_or(0, |own| own.nodes().len()),
     };
     let mut cuts = vec![pair.each_ref().map(whole)];
-    let below_root = |side: usize, tree: &Tree| {
-        let all = constituents(tree).into_iter().skip(1);
-        all.filter_map(|phrase| Some((reach.counterpart(side, &phrase.words)?, phrase)))
-            .collect::<Vec<_>>()
-    };
-    let own = below_root(side, tree);
-    let (0, Some(target)) = (side, &pair[1].tree) else {
-        for (words, phrase) in own {
-            let mut cut = [phrase, Phrase { words, nodes: 0..0 }];
-            cut.rotate_left(side);
-            cuts.push(cut);
-        }
+    let own = linked_constituents(reach, side, tree);
+    if let [Some(_), Some(target)] = pair.each_ref().map(|half| &half.tree) {
+        debug_assert_eq!(side, 0, "the source's tree gives the order");
+        cuts.extend(paired_constituents(reach, &own, target));
         return cuts;
-    };
+    }
+    for Linked { phrase, counterpart } in own {
+        let other = Phrase { words: counterpart, nodes: 0..0 };
+        cuts.push(if side == 0 { [phrase, other] } else { [other, phrase] });
+    }
+    cuts
+}
 
-    // Several nodes above one another may have the same links. The highest are paired, as are the lowest.
-    let mut chains: FxHashMap<Range<usize>, Vec<Phrase>> = FxHashMap::default();
-    for (source, phrase) in below_root(1, target) {
-        if let Some(linked) = reach.counterpart(0, &source) {
-            chains.entry(linked).or_default().push(phrase);
+/// A constituent whose links reach a stretch of the other side that reaches only it.
+struct Linked {
+    /// The constituent.
+    phrase: Phrase,
+    /// The positions of the words of that stretch.
+    counterpart: Range<usize>,
+}
+
+/// Returns the linked constituents below the root of the tree on one side, in pre-order.
+fn linked_constituents(reach: &Reach, side: usize, tree: &Tree) -> Vec<Linked> {
+    let mut linked = Vec::new();
+    for phrase in constituents(tree).into_iter().skip(1) {
+        if let Some(counterpart) = reach.counterpart(side, &phrase.words) {
+            linked.push(Linked { phrase, counterpart });
         }
     }
-    for sources in own.chunk_by(|one, other| one.0 == other.0) {
-        let Some(targets) = chains.get(&sources[0].0) else { continue };
-        cuts.push([sources[0].1.clone(), targets[0].clone()]);
-        if let ([_, .., (_, source)], [_, .., target]) = (sources, &targets[..]) {
-            cuts.push([source.clone(), target.clone()]);
+    linked
+}
+
+/// Returns the cuts between the source's linked constituents and those of the target's tree.
+///
+/// Several nodes above one another may have the same links. The highest are paired, as are the lowest.
+fn paired_constituents(reach: &Reach, sources: &[Linked], target: &Tree) -> Vec<Cut> {
+    // The target's constituents are filed under their words from the first linked one to the last.
+    let mut chains: FxHashMap<Range<usize>, Vec<Phrase>> = FxHashMap::default();
+    for Linked { phrase, counterpart } in linked_constituents(reach, 1, target) {
+        if let Some(words) = reach.counterpart(0, &counterpart) {
+            chains.entry(words).or_default().push(phrase);
+        }
+    }
+
+    let mut cuts = Vec::new();
+    for chain in sources.chunk_by(|one, other| one.counterpart == other.counterpart) {
+        let Some(targets) = chains.get(&chain[0].counterpart) else { continue };
+        cuts.push([chain[0].phrase.clone(), targets[0].clone()]);
+        if let ([_, .., source], [_, .., target]) = (chain, &targets[..]) {
+            cuts.push([source.phrase.clone(), target.clone()]);
         }
     }
     cuts
@@ -219,8 +244,10 @@ fn tree_rules(cuts: &[Cut], side: usize, emit: Emit) {
     let mut children = vec![Vec::new(); cuts.len()];
     let mut above: Vec<usize> = Vec::new();
     for (at, cut) in cuts.iter().enumerate() {
-        while above.pop_if(|last| !is_within(&cut[side].nodes, &cuts[*last][side].nodes)).is_some()
+        while let Some(&last) = above.last()
+            && !is_within(&cut[side].nodes, &cuts[last][side].nodes)
         {
+            above.pop();
         }
         if let Some(&parent) = above.last() {
             children[parent].push(at);

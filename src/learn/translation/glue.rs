@@ -44,18 +44,23 @@ fn position(feature: &str) -> u32 {
 
 /// A translator in the making.
 struct Builder<'a, W> {
+    /// The extracted rules.
     table: &'a Table,
+    /// The name of each state so far. Those of the table come first.
     names: Vec<String>,
+    /// The rules so far, whose weights are yet to come from their features.
     rules: Vec<Rule<W>>,
+    /// The features of each rule.
     values: Groups<FeatureValue>,
 }
 
 /// Returns the first links of a rule.
-fn links(count: usize) -> impl ExactSizeIterator<Item = Node> + Clone {
+fn links(count: usize) -> impl ExactSizeIterator<Item = Node> {
     (0..count as u32).map(|link| Node::Link(link, 0))
 }
 
 impl<W: Weight> Builder<'_, W> {
+    /// Adds a state.
     fn state(&mut self, name: String) -> NonterminalId {
         self.names.push(name);
         NonterminalId::at(self.names.len() - 1)
@@ -67,38 +72,33 @@ impl<W: Weight> Builder<'_, W> {
         head: NonterminalId,
         links: Links,
         [source, target]: [Term; 2],
-        values: impl Iterator<Item = (&'static str, f64)>,
+        values: impl IntoIterator<Item = (&'static str, f64)>,
     ) {
-        let words = target
-            .iter()
-            .filter(|node| matches!(node, Node::Label(word, 0) if *word != Symbol::EPSILON))
-            .count();
-        let all = values.chain([(WORD_PENALTY, -std::f64::consts::LOG10_E * words as f64)]);
-        self.values.push(
-            all.filter(|own| own.1 != 0.0)
-                .map(|(name, value)| FeatureValue { feature: position(name), value }),
-        );
+        let words = target.iter().filter_map(|node| node.word()).count();
+        let word_penalty = (WORD_PENALTY, -std::f64::consts::LOG10_E * words as f64);
+        let nonzero = values.into_iter().chain([word_penalty]).filter(|&(_, value)| value != 0.0);
+        self.values
+            .push(nonzero.map(|(name, value)| FeatureValue { feature: position(name), value }));
         self.rules.push(Rule::new(head, W::one(), links, source, target));
     }
 
     /// Adds a rule that passes to another state.
     fn add_chain(&mut self, head: NonterminalId, next: NonterminalId) {
         let terms = [0, 1].map(|side| self.table.term(side, "S", links(1)));
-        self.add(head, [next].into_iter().collect(), terms, std::iter::empty());
+        self.add(head, [next].into_iter().collect(), terms, []);
     }
 
     /// Adds glue for some states in a row. Where a side has trees, they go under a label.
     fn add_glue(&mut self, head: NonterminalId, labels: [Symbol; 2], parts: &[NonterminalId]) {
         let terms = [0, 1].map(|side| {
-            let root =
-                self.table.has_trees[side].then_some(Node::Label(labels[side], parts.len() as u32));
-            self.table.term(
-                side,
-                "S",
-                Vec::from_iter(root.into_iter().chain(links(parts.len()))).into_iter(),
-            )
+            let mut nodes = Vec::new();
+            if self.table.has_trees[side] {
+                nodes.push(Node::Label(labels[side], parts.len() as u32));
+            }
+            nodes.extend(links(parts.len()));
+            self.table.term(side, "S", nodes.into_iter())
         });
-        self.add(head, parts.into(), terms, [(GLUE, 1.0)].into_iter());
+        self.add(head, parts.into(), terms, [(GLUE, 1.0)]);
     }
 
     /// Lets a state copy each word.
@@ -106,7 +106,7 @@ impl<W: Weight> Builder<'_, W> {
         for &word in self.table.words.keys().iter().chain(&[Symbol::named(OTHER_WORD)]) {
             let terms =
                 [0, 1].map(|side| self.table.term(side, "X", [Node::Label(word, 0)].into_iter()));
-            self.add(head, Links::new(), terms, [(PASS_THROUGH, 1.0)].into_iter());
+            self.add(head, Links::new(), terms, [(PASS_THROUGH, 1.0)]);
         }
     }
 
@@ -169,12 +169,9 @@ impl Table {
             values: Groups::default(),
         };
         for rule in self.rules(0..self.len()) {
-            builder.add(
-                rule.head,
-                rule.links,
-                rule.terms,
-                RULE_FEATURES.into_iter().zip(rule.features).chain([(PHRASE_PENALTY, 1.0)]),
-            );
+            let values =
+                RULE_FEATURES.into_iter().zip(rule.features).chain([(PHRASE_PENALTY, 1.0)]);
+            builder.add(rule.head, rule.links, rule.terms, values);
         }
         let start = if self.has_trees == [false; 2] {
             builder.glue_strings()
@@ -183,11 +180,7 @@ impl Table {
         };
         let (names, lambdas) =
             STARTING_LAMBDAS.iter().map(|&(name, lambda)| (name.to_owned(), lambda)).unzip();
-        Grammar::log_linear(
-            builder.names,
-            start,
-            builder.rules,
-            Features { names, lambdas, values: Arc::new(builder.values) },
-        )
+        let features = Features { names, lambdas, values: Arc::new(builder.values) };
+        Grammar::log_linear(builder.names, start, builder.rules, features)
     }
 }

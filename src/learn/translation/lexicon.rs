@@ -10,6 +10,7 @@ use crate::symbol::Symbol;
 /// How often words are linked. A word without a link counts as linked to ε.
 #[derive(Default)]
 pub struct Lexicon {
+    /// The number of links between each source word and target word.
     couples: FxHashMap<[Symbol; 2], u32>,
     /// The sum over the couples of each word, on each side.
     totals: [FxHashMap<Symbol, u32>; 2],
@@ -25,13 +26,15 @@ fn couples(pair: &Pair, links: &[Link]) -> Vec<[Option<usize>; 2]> {
         all.push([Some(source as usize), Some(target as usize)]);
     }
     let unlinked = |side: usize| {
-        is_linked[side].iter().enumerate().filter(|own| !own.1).map(|own| Some(own.0))
+        let is_linked = &is_linked[side];
+        (0..is_linked.len()).filter(move |&at| !is_linked[at])
     };
-    all.extend(unlinked(0).map(|source| [source, None]));
-    all.extend(unlinked(1).map(|target| [None, target]));
+    all.extend(unlinked(0).map(|source| [Some(source), None]));
+    all.extend(unlinked(1).map(|target| [None, Some(target)]));
     all
 }
 
+/// Returns the words at two positions, with ε for a missing one.
 fn words(pair: &Pair, couple: [Option<usize>; 2]) -> [Symbol; 2] {
     [0, 1].map(|side| couple[side].map_or(Symbol::EPSILON, |at| pair[side].words[at]))
 }
@@ -40,9 +43,10 @@ impl Lexicon {
     /// Counts the links of a text.
     pub fn new(pairs: &[Pair], alignments: &Groups<Link>) -> Self {
         let mut lexicon = Self::default();
-        for (pair, links) in
-            pairs.iter().zip(alignments.iter()).filter(|(_, links)| !links.is_empty())
-        {
+        for (pair, links) in pairs.iter().zip(alignments.iter()) {
+            if links.is_empty() {
+                continue;
+            }
             for couple in couples(pair, links) {
                 let words = words(pair, couple);
                 *lexicon.couples.entry(words).or_default() += 1;
@@ -59,17 +63,19 @@ impl Lexicon {
     pub fn running_scores(&self, pair: &Pair, links: &[Link]) -> [Vec<f64>; 2] {
         let couples = couples(pair, links);
         [0, 1].map(|side| {
-            let mut chances = vec![(0.0, 0.0); pair[side].words.len()];
+            let length = pair[side].words.len();
+            let mut sums = vec![0.0; length];
+            let mut link_counts = vec![0.0; length];
             for &couple in &couples {
                 let Some(at) = couple[side] else { continue };
                 let words = words(pair, couple);
-                chances[at].0 += f64::from(self.couples[&words])
-                    / f64::from(self.totals[1 - side][&words[1 - side]]);
-                chances[at].1 += 1.0;
+                let given = self.totals[1 - side][&words[1 - side]];
+                sums[at] += f64::from(self.couples[&words]) / f64::from(given);
+                link_counts[at] += 1.0;
             }
             let mut running = vec![0.0];
-            for (at, (sum, count)) in chances.into_iter().enumerate() {
-                running.push(running[at] + f64::ln(sum / count));
+            for at in 0..length {
+                running.push(running[at] + f64::ln(sums[at] / link_counts[at]));
             }
             running
         })

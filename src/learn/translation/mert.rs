@@ -10,6 +10,8 @@
 //! # Cost
 //! A line takes O(n (f + c)) time for n translations with f features, and c corners in a list.
 
+use std::ops::Range;
+
 use fastrand::Rng;
 use rayon::prelude::*;
 
@@ -44,9 +46,18 @@ pub struct Problem<'a> {
 
 /// A point where the best of a list changes.
 struct Corner {
+    /// How far along the line it is.
     step: f64,
     /// The counts of the new best, less those of the old.
     change: BleuCounts,
+}
+
+/// A point of a line.
+struct Reached {
+    /// How far along the line it is.
+    step: f64,
+    /// The BLEU of the translations that are best there.
+    bleu: f64,
 }
 
 impl List {
@@ -86,8 +97,8 @@ impl List {
 }
 
 impl Problem<'_> {
-    /// Returns the best step along a line and the BLEU there, given each translation's score now.
-    fn search_line(&self, lambdas: &[f64], heights: &[Vec<f64>], direction: &[f64]) -> (f64, f64) {
+    /// Returns the best point of a line, given each translation's score now.
+    fn search_line(&self, lambdas: &[f64], heights: &[Vec<f64>], direction: &[f64]) -> Reached {
         let mut corners = Vec::new();
         let mut counts = BleuCounts::default();
         let mut slopes = Vec::new();
@@ -97,28 +108,21 @@ impl Problem<'_> {
         }
         corners.sort_unstable_by(|one, other| one.step.total_cmp(&other.step));
 
-        let mut least = f64::NEG_INFINITY;
-        let mut most = f64::INFINITY;
-        for (at, &slope) in direction.iter().enumerate().filter(|own| self.is_bounded[own.0]) {
-            if slope > 0.0 {
-                least = least.max(-lambdas[at] / slope);
-            } else if slope < 0.0 {
-                most = most.min(-lambdas[at] / slope);
-            }
-        }
-        let mut best = (0.0, f64::NEG_INFINITY);
+        let allowed = self.allowed_steps(lambdas, direction);
+        let mut best = Reached { step: 0.0, bleu: f64::NEG_INFINITY };
         let mut from = f64::NEG_INFINITY;
         corners.push(Corner { step: f64::INFINITY, change: BleuCounts::default() });
         for corner in corners {
-            let (start, end) = (from.max(least), corner.step.min(most));
-            if end - start > 1e-7 && counts.bleu() > best.1 {
+            let start = from.max(allowed.start);
+            let end = corner.step.min(allowed.end);
+            if end - start > 1e-7 && counts.bleu() > best.bleu {
                 let step = match (start.is_finite(), end.is_finite()) {
                     (true, true) => (start + end) / 2.0,
                     (true, false) => start + PAST_THE_END,
                     (false, true) => end - PAST_THE_END,
                     (false, false) => 0.0,
                 };
-                best = (step, counts.bleu());
+                best = Reached { step, bleu: counts.bleu() };
             }
             counts += corner.change;
             from = corner.step;
@@ -126,11 +130,31 @@ impl Problem<'_> {
         best
     }
 
-    /// Improves some λs until no line gains, and returns their BLEU.
-    fn climb(&self, lambdas: &mut [f64], random: &mut Rng) -> Result<f64> {
+    /// Returns the steps along a line that keep each bounded λ from becoming negative.
+    fn allowed_steps(&self, lambdas: &[f64], direction: &[f64]) -> Range<f64> {
+        let mut allowed = f64::NEG_INFINITY..f64::INFINITY;
+        for (at, &slope) in direction.iter().enumerate() {
+            if self.is_bounded[at] && slope > 0.0 {
+                allowed.start = allowed.start.max(-lambdas[at] / slope);
+            } else if self.is_bounded[at] && slope < 0.0 {
+                allowed.end = allowed.end.min(-lambdas[at] / slope);
+            }
+        }
+        allowed
+    }
+
+    /// Sets `heights` to the score of each translation of each list under some λs.
+    fn score_all(&self, lambdas: &[f64], heights: &mut [Vec<f64>]) {
+        for (list, own) in self.lists.iter().zip(heights) {
+            list.scores(lambdas, own);
+        }
+    }
+
+    /// Improves some λs until no line gains.
+    fn climb(&self, lambdas: &mut [f64], random: &mut Rng) -> Result<()> {
         let count = lambdas.len();
         let mut heights = vec![Vec::new(); self.lists.len()];
-        let mut is_stale = true;
+        self.score_all(lambdas, &mut heights);
         let mut bleu = f64::NEG_INFINITY;
         loop {
             let before = bleu;
@@ -141,30 +165,23 @@ impl Problem<'_> {
                 let across: Vec<f64> = (0..count).map(|_| random.f64() - 0.5).collect();
                 for direction in [along, across] {
                     limits::proceed()?;
-                    if std::mem::take(&mut is_stale) {
-                        self.lists
-                            .iter()
-                            .zip(&mut heights)
-                            .for_each(|(list, own)| list.scores(lambdas, own));
-                    }
-                    let (step, reached) = self.search_line(lambdas, &heights, &direction);
-                    if reached > bleu + LEAST_GAIN {
-                        lambdas
-                            .iter_mut()
-                            .zip(direction)
-                            .for_each(|(lambda, slope)| *lambda += step * slope);
-                        bleu = reached;
-                        is_stale = true;
+                    let reached = self.search_line(lambdas, &heights, &direction);
+                    if reached.bleu > bleu + LEAST_GAIN {
+                        for (lambda, slope) in lambdas.iter_mut().zip(direction) {
+                            *lambda += reached.step * slope;
+                        }
+                        bleu = reached.bleu;
+                        self.score_all(lambdas, &mut heights);
                     }
                 }
             }
             if bleu == before {
-                return Ok(bleu);
+                return Ok(());
             }
         }
     }
 
-    /// Returns better λs than some, with the same sum of magnitudes.
+    /// Returns better λs than some, with the same sum of magnitudes unless that is below one.
     ///
     /// They are the mean of the points that the searches reach, which fits the chance features of a
     /// small text less closely than the best of them does.
@@ -181,9 +198,12 @@ impl Problem<'_> {
         let reached = (0..STARTS).into_par_iter().map(climb).collect::<Result<Vec<_>>>()?;
         let mut mean = vec![0.0; lambdas.len()];
         for own in &reached {
-            mean.iter_mut().zip(own).for_each(|(sum, lambda)| *sum += lambda / size(own));
+            for (sum, lambda) in mean.iter_mut().zip(own) {
+                *sum += lambda / size(own);
+            }
         }
         let factor = size(lambdas).max(1.0) / size(&mean);
+        // Adding zero takes the sign off a zero.
         Ok(mean.into_iter().map(|lambda| (lambda * factor * 1e6).round() / 1e6 + 0.0).collect())
     }
 }

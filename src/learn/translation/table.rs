@@ -4,6 +4,8 @@
 //! the label of its constituent, and no number. The counts of those forms are what the relative
 //! frequencies divide by. A *frame* has the rest: the states, and the order of the gaps in the target.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
@@ -37,15 +39,27 @@ pub struct Pruning {
 /// All of a rule but its two sides.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Frame {
+    /// The state of the whole.
     head: State,
-    /// For each gap in the order of the source, its state and its place in the order of the target.
-    gaps: SmallVec<[(State, u32); 2]>,
+    /// The gaps, in the order of the source.
+    gaps: SmallVec<[Gap; 2]>,
+}
+
+/// A gap of a rule.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Gap {
+    /// The state that fills it.
+    state: State,
+    /// Its place among the gaps of the target.
+    place: u32,
 }
 
 /// The occurrences of rules in some pairs.
 #[derive(Default)]
 struct Batch {
+    /// The frame of each occurrence.
     frames: Vec<Frame>,
+    /// Its form on each side.
     sides: [Groups<Node>; 2],
     /// The lexical score of the words on each side.
     scores: Vec<[f32; 2]>,
@@ -102,7 +116,7 @@ impl Batch {
             };
             self.frames.push(Frame {
                 head: state(cut),
-                gaps: gaps.iter().map(|gap| (state(gap), place(gap))).collect(),
+                gaps: gaps.iter().map(|gap| Gap { state: state(gap), place: place(gap) }).collect(),
             });
             self.scores.push(scores);
         });
@@ -112,7 +126,9 @@ impl Batch {
 /// The forms of one side, and how often each occurs.
 #[derive(Default)]
 struct Forms {
+    /// The distinct forms.
     forms: Numbering<Box<[Node]>>,
+    /// The number of occurrences of each.
     counts: Vec<u32>,
 }
 
@@ -133,8 +149,11 @@ impl Forms {
 /// A rule, by the numbers of its parts.
 #[derive(Clone, Copy)]
 struct Counted {
+    /// The number of its form on each side.
     sides: [u32; 2],
+    /// The number of its frame.
     frame: u32,
+    /// The number of its occurrences.
     count: u32,
     /// The best lexical scores that it has had.
     scores: [f32; 2],
@@ -162,7 +181,9 @@ pub struct Table {
     pub(super) words: Numbering<Symbol>,
     /// The labels of the sources' inner nodes.
     pub(super) labels: Numbering<Symbol>,
+    /// The distinct frames.
     frames: Numbering<Frame>,
+    /// The forms of each side.
     forms: [Forms; 2],
     /// The rules, with those of one source together.
     rules: Vec<Counted>,
@@ -184,7 +205,7 @@ impl Table {
         table.prune(pruning);
         check_rule_count(table.rules.len())?;
         for frame in table.frames.keys() {
-            for state in frame.gaps.iter().map(|gap| gap.0).chain([frame.head]) {
+            for state in frame.gaps.iter().map(|gap| gap.state).chain([frame.head]) {
                 table.states.number(state);
             }
         }
@@ -192,15 +213,16 @@ impl Table {
             for &word in &source.words {
                 table.words.number(word);
             }
-            for &(label, _) in
-                source.tree.iter().flat_map(|tree| tree.nodes()).filter(|node| node.1 > 0)
-            {
-                table.labels.number(label);
+            for &(label, arity) in source.tree.iter().flat_map(|tree| tree.nodes()) {
+                if arity > 0 {
+                    table.labels.number(label);
+                }
             }
         }
         Ok(table)
     }
 
+    /// Counts the rules of all pairs. Batches are cut on all threads, and then numbered in order.
     fn count(&mut self, pairs: &[Pair], alignments: &Groups<Link>) -> Result<()> {
         let lexicon = Lexicon::new(pairs, alignments);
         let batch = |&first: &usize| {
@@ -240,6 +262,7 @@ impl Table {
         Ok(())
     }
 
+    /// Keeps the rules that are frequent enough, sorted by source and with the best first.
     fn prune(&mut self, pruning: Pruning) {
         let frames = self.frames.keys();
         self.rules.retain(|rule| {
@@ -275,44 +298,48 @@ impl Table {
         root.into_iter().chain(nodes).collect()
     }
 
+    /// Returns the term on one side of a rule, whose links are numbered in the order of the source.
+    fn rule_term(&self, rule: &Counted, side: usize) -> Term {
+        let gaps = &self.frames.keys()[rule.frame as usize].gaps;
+        let form = &self.forms[side].forms.keys()[rule.sides[side] as usize];
+        let mut next_place = 0;
+        let numbered = form.iter().map(|&node| {
+            let Node::Link(..) = node else { return node };
+            let place = next_place;
+            next_place += 1;
+            if side == 0 {
+                return Node::Link(place, 0);
+            }
+            Node::Link(gaps.iter().position(|gap| gap.place == place).unwrap_or(0) as u32, 0)
+        });
+        self.term(side, "X", numbered)
+    }
+
+    /// Returns a rule's value of each of [`RULE_FEATURES`].
+    fn features(&self, rule: &Counted) -> [f64; 5] {
+        let count = f64::from(rule.count);
+        let given = |side: usize| {
+            (count / f64::from(self.forms[side].counts[rule.sides[side] as usize])).ln()
+        };
+        let [source_score, target_score] = rule.scores.map(f64::from);
+        let features = [given(0), given(1), target_score, source_score, (1.0 - count).exp()];
+        // A file then holds just these values in few digits. Adding zero takes the sign off a zero.
+        features.map(|value| (value * 1e4).round() / 1e4 + 0.0)
+    }
+
     /// Lists some of the rules. Those with one source share its term.
-    pub fn rules(&self, positions: std::ops::Range<usize>) -> impl Iterator<Item = Extracted> {
+    pub fn rules(&self, positions: Range<usize>) -> impl Iterator<Item = Extracted> {
         let mut last: Option<(u32, Term)> = None;
         self.rules[positions].iter().map(move |rule| {
-            let frame = &self.frames.keys()[rule.frame as usize];
-            let term = |side: usize| {
-                let mut places = 0..;
-                let numbered =
-                    self.forms[side].forms.keys()[rule.sides[side] as usize].iter().map(|&node| {
-                        let Node::Link(..) = node else { return node };
-                        let place = places.next().unwrap_or(0);
-                        let in_source =
-                            || frame.gaps.iter().position(|gap| gap.1 == place).unwrap_or(0) as u32;
-                        Node::Link(if side == 0 { place } else { in_source() }, 0)
-                    });
-                self.term(side, "X", numbered)
-            };
             last.take_if(|(form, _)| *form != rule.sides[0]);
-            let source = last.get_or_insert_with(|| (rule.sides[0], term(0))).1.clone();
-
-            let count = f64::from(rule.count);
-            let given = |side: usize| {
-                (count / f64::from(self.forms[side].counts[rule.sides[side] as usize])).ln()
-            };
-            let features = [
-                given(0),
-                given(1),
-                rule.scores[1].into(),
-                rule.scores[0].into(),
-                (1.0 - count).exp(),
-            ];
-            let state = |state: &State| NonterminalId(self.states.find(state).unwrap_or(0));
+            let (_, source) = last.get_or_insert_with(|| (rule.sides[0], self.rule_term(rule, 0)));
+            let frame = &self.frames.keys()[rule.frame as usize];
+            let number = |state: &State| NonterminalId(self.states.find(state).unwrap_or(0));
             Extracted {
-                head: state(&frame.head),
-                links: frame.gaps.iter().map(|gap| state(&gap.0)).collect(),
-                terms: [source, term(1)],
-                // A file then holds just these values in few digits. Adding zero takes the sign off one.
-                features: features.map(|value| (value * 1e4).round() / 1e4 + 0.0),
+                head: number(&frame.head),
+                links: frame.gaps.iter().map(|gap| number(&gap.state)).collect(),
+                terms: [source.clone(), self.rule_term(rule, 1)],
+                features: self.features(rule),
             }
         })
     }

@@ -47,6 +47,7 @@ struct Text {
 }
 
 impl Text {
+    /// Numbers the words of some pairs. One with an empty or overlong side is taken to have none.
     fn new(pairs: &[Pair]) -> Result<Self> {
         let mut vocabularies: [Numbering<_>; 2] = Default::default();
         let mut text = Self {
@@ -74,7 +75,7 @@ impl Text {
     }
 }
 
-/// The parameters of both models, or their counts. The first of each two is for making source words.
+/// The parameters of both models. The first of each two is for making source words.
 struct Parameters {
     /// For each couple of words, the chance of making each from the other.
     couples: Vec<[f32; 2]>,
@@ -113,7 +114,9 @@ struct Trellis {
 /// Divides some numbers by their sum, and returns that.
 fn normalize(numbers: &mut [f32]) -> f32 {
     let sum = numbers.iter().sum::<f32>().max(f32::MIN_POSITIVE);
-    numbers.iter_mut().for_each(|number| *number /= sum);
+    for number in numbers {
+        *number /= sum;
+    }
     sum
 }
 
@@ -147,17 +150,16 @@ impl Trellis {
             counts[jump(from, width)] += before * after / total.max(f32::MIN_POSITIVE);
         }
         self.backward(width);
-        for (from, (uses, moves)) in
-            self.uses.chunks_exact(width).zip(self.moves.chunks_exact(width)).enumerate()
-        {
-            for (count, (uses, chance)) in
-                counts[jump(from, 0)..].iter_mut().zip(uses.iter().zip(moves))
-            {
+        let rows = self.uses.chunks_exact(width).zip(self.moves.chunks_exact(width));
+        for (from, (uses, moves)) in rows.enumerate() {
+            let counts = &mut counts[jump(from, 0)..];
+            for ((count, uses), chance) in counts.iter_mut().zip(uses).zip(moves) {
                 *count += uses * chance;
             }
         }
     }
 
+    /// Fills in `before` and `arrivals`. The chances before each word are scaled to sum to one.
     fn forward(&mut self, width: usize) {
         self.before.clear();
         self.before.resize(self.chances.len() + width, 0.0);
@@ -181,6 +183,7 @@ impl Trellis {
         }
     }
 
+    /// Turns the chances into posteriors from the last word back, and adds to `uses`.
     fn backward(&mut self, width: usize) {
         let mut onwards = vec![0.0; width];
         for (word, chances) in self.chances.chunks_exact_mut(width).enumerate().rev() {
@@ -193,7 +196,9 @@ impl Trellis {
             chances[0] = from_none
                 * before.iter().zip(&self.after).map(|(here, after)| here * after).sum::<f32>();
             let total = normalize(chances);
-            onwards.iter_mut().for_each(|weight| *weight /= total);
+            for weight in &mut onwards {
+                *weight /= total;
+            }
             let rows = self.moves.chunks_exact(width).zip(self.uses.chunks_exact_mut(width));
             for ((after, here), (moves, uses)) in self.after.iter_mut().zip(before).zip(rows) {
                 let moving: f32 =
@@ -210,7 +215,9 @@ impl Trellis {
 /// Whether the models have their jumps yet.
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
+    /// Each word is made from any position alike.
     Plain,
+    /// That position depends on the one before.
     Jumping,
 }
 
@@ -225,11 +232,12 @@ struct Batch {
 }
 
 impl Parameters {
-    fn filled(text: &Text, value: f32) -> Self {
+    /// Returns parameters that are all the same, as training starts with them.
+    fn uniform(text: &Text) -> Self {
         Self {
-            couples: vec![[value; 2]; text.couples.len()],
-            unaligned: text.sizes.map(|size| vec![value; size]),
-            jumps: [vec![value; JUMPS], vec![value; JUMPS]],
+            couples: vec![[1.0; 2]; text.couples.len()],
+            unaligned: text.sizes.map(|size| vec![1.0; size]),
+            jumps: [vec![1.0; JUMPS], vec![1.0; JUMPS]],
         }
     }
 
@@ -307,9 +315,8 @@ impl Parameters {
         let mut unaligned = text.sizes.map(|size| vec![0.0_f64; size]);
         let mut jumps = [[1.0_f64; JUMPS]; 2];
         self.for_each_batch(text, stage, &mut |first, batch| {
-            for (&couple, [one, other]) in
-                text.cells.items()[text.cells.range(first).start..].iter().zip(batch.links)
-            {
+            let cells = &text.cells.items()[text.cells.range(first).start..];
+            for (&couple, [one, other]) in cells.iter().zip(batch.links) {
                 couples[couple as usize] += f64::from(one * other);
             }
             for side in 0..2 {
@@ -323,7 +330,6 @@ impl Parameters {
             }
         })?;
 
-        let share = |count: f64, total: f64| ((count / total) as f32).max(LEAST);
         for side in 0..2 {
             let mut totals = vec![0.0; text.sizes[1 - side]];
             for (words, count) in text.couples.keys().iter().zip(&couples) {
@@ -334,25 +340,31 @@ impl Parameters {
             {
                 chances[side] = share(count, totals[words[1 - side] as usize]);
             }
-            for (chances, counts) in [
-                (&mut self.unaligned[side], &unaligned[side][..]),
-                (&mut self.jumps[side], &jumps[side]),
-            ] {
-                let total = counts.iter().sum();
-                *chances = counts.iter().map(|&count| share(count, total)).collect();
-            }
+            self.unaligned[side] = shares(&unaligned[side]);
+            self.jumps[side] = shares(&jumps[side]);
         }
         Ok(())
     }
 }
 
+/// Returns a count's share of a total, as a probability that is never zero.
+fn share(count: f64, total: f64) -> f32 {
+    ((count / total) as f32).max(LEAST)
+}
+
+/// Returns each count's share of their sum.
+fn shares(counts: &[f64]) -> Vec<f32> {
+    let total = counts.iter().sum();
+    counts.iter().map(|&count| share(count, total)).collect()
+}
+
 /// Returns the links of each pair, sorted.
 pub fn align_words(pairs: &[Pair]) -> Result<Groups<Link>> {
     let text = Text::new(pairs)?;
-    let mut parameters = Parameters::filled(&text, 1.0);
+    let mut parameters = Parameters::uniform(&text);
     for round in 0..PLAIN_ROUNDS + JUMPING_ROUNDS {
-        parameters
-            .improve(&text, if round < PLAIN_ROUNDS { Stage::Plain } else { Stage::Jumping })?;
+        let stage = if round < PLAIN_ROUNDS { Stage::Plain } else { Stage::Jumping };
+        parameters.improve(&text, stage)?;
     }
     let mut alignments = Groups::default();
     parameters.for_each_batch(&text, Stage::Jumping, &mut |first, batch| {
