@@ -4,7 +4,7 @@
 //! scripts may use them as names. Likewise a new line ends a statement only where it must.
 
 use super::lexer::{Lexeme, Token};
-use super::rules::BlockKind;
+use super::rules::block_opened_by;
 
 /// What the innermost open bracket began.
 #[derive(Clone, Copy, PartialEq)]
@@ -143,7 +143,7 @@ impl<'text> Surroundings<'_, 'text> {
             "_" if self.context == Context::Rewrite => Some(Token::Site),
             "rewrite" if self.is_before_rewrite_block() => Some(Token::Rewrite),
             "transducer" if self.is_before_block() => Some(Token::Transducer),
-            _ if self.is_before_block() => BlockKind::named(name).map(Token::TreeBlock),
+            _ if self.is_before_block() => block_opened_by(name).map(Token::TreeBlock),
             _ => None,
         }
     }

@@ -218,6 +218,11 @@ impl Token<'_> {
         is_arithmetic || joins_machines || is_comparison || is_logical || is_part_of_rule
     }
 
+    /// Returns whether the token is an operator that follows its one operand.
+    pub fn is_postfix(self) -> bool {
+        matches!(self, Self::Star | Self::PlusClosure | Self::Optional | Self::Inverse)
+    }
+
     /// Returns whether the token is `(`, `[` or `{`.
     pub fn is_opening_bracket(self) -> bool {
         matches!(self, Self::OpenParen | Self::OpenBracket | Self::OpenBrace)
@@ -251,9 +256,7 @@ impl Token<'_> {
 
     /// Returns whether an operand can end with the token, so that no other can follow.
     pub fn ends_operand(self) -> bool {
-        let is_postfix =
-            matches!(self, Self::Star | Self::PlusClosure | Self::Optional | Self::Inverse);
-        self.is_atom() || self.is_closing_bracket() || is_postfix
+        self.is_atom() || self.is_closing_bracket() || self.is_postfix()
     }
 
     /// Returns whether the token is an operand all by itself.

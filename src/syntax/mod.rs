@@ -3,8 +3,8 @@
 //! The `lexer` cuts the text into tokens. `layout` groups them into statements, and `keywords`
 //! tells it which names are keywords where they stand. `recovery` gives each statement to the
 //! parser that LALRPOP makes of `grammar/wfst.lalrpop`, which builds the [`ast`] and its
-//! [`rules`]. `messages` and
-//! [`habits`] word the errors.
+//! [`rules`]. `messages` and [`habits`] word the errors. [`outline`] and [`cursor`] answer a prompt
+//! or an editor about text that is only half typed.
 
 pub mod ast;
 mod comments;

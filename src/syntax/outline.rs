@@ -85,8 +85,7 @@ fn role_of(token: Token, spelling: &str) -> Option<Role> {
         Token::Chars(_) | Token::Words(_) | Token::Regex(_) | Token::Tree(_) => Some(Role::Quoted),
         Token::Broken if spelling.contains(['"', '\'']) => Some(Role::Quoted),
         Token::Comment(_) => Some(Role::Comment),
-        Token::Star | Token::PlusClosure | Token::Optional | Token::Inverse => Some(Role::Operator),
-        _ if token.is_infix() => Some(Role::Operator),
+        _ if token.is_infix() || token.is_postfix() => Some(Role::Operator),
         _ => None,
     }
 }

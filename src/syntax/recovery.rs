@@ -36,7 +36,7 @@ pub fn parse(file: FileId, text: &str, nesting: Cap) -> (Script, Vec<Diagnostic>
             *error = error.clone().with_hint(hint);
         }
     }
-    errors.sort_by_key(|error| error.span.map(|span| span.start));
+    errors.sort_by_key(Diagnostic::offset);
     (script, errors)
 }
 
@@ -75,7 +75,7 @@ fn parse_statement(
 fn position_of(error: &SyntaxError) -> Option<usize> {
     match error {
         ParseError::UnrecognizedToken { token: (start, ..), .. } => Some(*start),
-        ParseError::User { error } => error.span.map(|span| span.start),
+        ParseError::User { error } => error.offset(),
         _ => None,
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Span;
 use super::ast::{Clause, ExpressionId, Name, TermId};
+use crate::trees::Notation;
 
 /// A line of a block whose rules are of type `R`.
 pub struct Item<R> {
@@ -119,39 +120,14 @@ pub struct Edge {
     pub label: ExpressionId,
 }
 
-/// The notation of a block of tree rules.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BlockKind {
-    /// A weighted tree automaton, written bottom-up.
-    Wta,
-    /// A regular tree grammar, which is an automaton written top-down.
-    Grammar,
-    /// A weighted top-down tree transducer.
-    Wtt,
-    /// A synchronous tree-adjoining grammar.
-    Stag,
-    /// A synchronous context-free tree grammar.
-    Scftg,
-}
+/// The notation of a block of tree rules, which its machine remembers.
+pub type BlockKind = Notation;
 
-impl BlockKind {
-    /// Returns the word that opens such a block.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Wta => "wta",
-            Self::Grammar => "grammar",
-            Self::Wtt => "wtt",
-            Self::Stag => "stag",
-            Self::Scftg => "scftg",
-        }
-    }
-
-    /// Returns the kind of block that a word opens, if any.
-    pub fn named(name: &str) -> Option<Self> {
-        [Self::Wta, Self::Grammar, Self::Wtt, Self::Stag, Self::Scftg]
-            .into_iter()
-            .find(|kind| kind.name() == name)
-    }
+/// Returns the kind of block that a word opens, if any.
+pub fn block_opened_by(word: &str) -> Option<BlockKind> {
+    [BlockKind::Wta, BlockKind::Grammar, BlockKind::Wtt, BlockKind::Stag, BlockKind::Scftg]
+        .into_iter()
+        .find(|kind| kind.keyword() == word)
 }
 
 /// A rule of a tree block: `left -> right`, or `left -> right : second`.

@@ -86,7 +86,7 @@ impl<'a> Terms<'a> {
             Some(Substitute::Word(word)) if is_state => {
                 term.head = Head::Bare(word);
                 // An automaton has no links, so there the number has only said that this is a state.
-                if matches!(self.kind, BlockKind::Wta | BlockKind::Grammar) {
+                if self.kind.is_for_automata() {
                     term.link = None;
                 }
             }

@@ -23,7 +23,7 @@ use crate::base::{Numbering, counted};
 use crate::strings::Side;
 use crate::syntax::rules::{BlockKind, ItemKind, TreeRule};
 use crate::syntax::{Diagnostic, MOST_ERRORS, Span};
-use crate::trees::{Grammar, Node, NonterminalId, Notation, Rule};
+use crate::trees::{Grammar, Node, NonterminalId, Rule};
 use crate::weight::Weight;
 
 /// An outcome that fails with one error, unless it says otherwise.
@@ -67,18 +67,7 @@ pub fn tree_block<W: Weight>(
         return Err(errors);
     }
     let names: Vec<String> = block.states.keys().iter().map(|&name| name.into()).collect();
-    Ok(Grammar::new(names, starts, rules).written_as(Some(notation(kind))))
-}
-
-/// Returns the notation of a kind of block.
-fn notation(kind: BlockKind) -> Notation {
-    match kind {
-        BlockKind::Wta => Notation::Wta,
-        BlockKind::Grammar => Notation::Grammar,
-        BlockKind::Wtt => Notation::Wtt,
-        BlockKind::Stag => Notation::Stag,
-        BlockKind::Scftg => Notation::Scftg,
-    }
+    Ok(Grammar::new(names, starts, rules).written_as(Some(kind)))
 }
 
 /// An item of a block, but for its weight.
@@ -153,16 +142,10 @@ impl<'a> Block<'a> {
         Ok(block)
     }
 
-    /// Returns the word that marks the state of the root. A `wta` reads bottom-up, and so ends
-    /// there.
-    fn root_word(&self) -> &'static str {
-        notation(self.kind).root_word()
-    }
-
     /// Returns the error for a block that marks no state for the root.
     fn lacks_root(&self) -> Diagnostic {
-        let word = self.root_word();
-        Diagnostic::new(format!("this {} has no {word} state", self.kind.name()))
+        let word = self.kind.root_word();
+        Diagnostic::new(format!("this {} has no {word} state", self.kind.keyword()))
             .with_hint(format!("add a line such as `{word} s`"))
     }
 
@@ -185,7 +168,7 @@ impl<'a> Block<'a> {
             BlockKind::Wtt => "q(S(x1, x2)) -> S(q(x2), q(x1))",
             BlockKind::Stag | BlockKind::Scftg => "s -> S(a[1], b[2]) : S(b[2], a[1])",
         };
-        Err(Diagnostic::new(format!("this is not a rule of a {} block", self.kind.name()))
+        Err(Diagnostic::new(format!("this is not a rule of a {} block", self.kind.keyword()))
             .at(term.span)
             .with_hint(format!("its rules look like {example}")))
     }
@@ -229,11 +212,11 @@ impl<'a> Block<'a> {
             ItemKind::Start(name) => ("start", name),
             ItemKind::Final(name) => ("final", name),
         };
-        if word != self.root_word() {
+        if word != self.kind.root_word() {
             let message = format!(
                 "in a {} block, the root's state is marked with `{}`",
-                self.kind.name(),
-                self.root_word()
+                self.kind.keyword(),
+                self.kind.root_word()
             );
             return Err(Diagnostic::new(message).at(name.span));
         }

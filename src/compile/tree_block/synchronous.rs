@@ -15,9 +15,10 @@ use crate::trees::{Node, NonterminalId};
 
 /// Returns an error for a rule that copies or deletes.
 fn not_linear(message: String, span: Span) -> Diagnostic {
-    Diagnostic::new(message)
-        .at(span)
-        .with_hint("only a wtt may copy or delete; here each link stands once on each side, as each parameter does")
+    Diagnostic::new(message).at(span).with_hint(
+        "only a wtt may copy or delete; here each link stands once on each side, as each \
+         parameter does",
+    )
 }
 
 /// Returns the error for the second use of a variable.

@@ -4,7 +4,7 @@ use super::{Block, Result};
 use crate::symbol::Symbol;
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::TermId;
-use crate::syntax::rules::{BlockKind, Head, Term};
+use crate::syntax::rules::{Head, Term};
 use crate::trees::Node;
 
 /// Returns a term's head, if that is a word without quotes.
@@ -66,7 +66,7 @@ impl<'a> Block<'a> {
         }
         match &term.head {
             Head::Foot => fault("only a stag block has foot nodes"),
-            Head::Sequence if matches!(self.kind, BlockKind::Wta | BlockKind::Grammar) => {
+            Head::Sequence if self.kind.is_for_automata() => {
                 fault("an automaton's rules have trees, not strings")
             }
             Head::Sequence => Ok(Symbol::EPSILON),
