@@ -154,6 +154,10 @@ impl Interpreter {
                 let right = self.argument(frame, *right)?;
                 self.infix(*operator, left, right).map_err(|error| error.at(*span))
             }
+            // The one count of `X{n}` is both bounds, and must not be evaluated twice.
+            Expression::Repeat { body, min, max } if *max == Some(*min) => {
+                machines::repeat_exactly(&self.operands(frame, [*body, *min])?)
+            }
             Expression::Repeat { body, min, max } => {
                 machines::repeat(&self.operands(frame, [*body, *min].into_iter().chain(*max))?)
             }

@@ -28,6 +28,12 @@ pub fn repeat(call: &Call) -> Result<Value> {
     Ok(call.wrap(call.machine(0)?.repeat(least, most)?))
 }
 
+/// Evaluates `X{count}`. The arguments are the machine and the count.
+pub fn repeat_exactly(call: &Call) -> Result<Value> {
+    let count = call.count(1)?;
+    Ok(call.wrap(call.machine(0)?.repeat(count, Some(count))?))
+}
+
 /// Applies an operator to two values, of which one at least is no number.
 pub fn binary(operator: Binary, call: &mut Call) -> Result<Value> {
     use Binary::{Compose, InputProduct, Intersect, OutputProduct, Without};

@@ -185,3 +185,9 @@ fn a_deep_list_is_dropped_without_recursion() {
     script.run("let again(x, m) = if m == 0 then x else again(wrap(x, 5000), m - 1)");
     script.expect("len(again(1, 20))", 1);
 }
+
+#[test]
+fn the_count_of_a_repetition_is_evaluated_once() {
+    let mut script = Script::new("let two(x) = { print x; 2 }");
+    script.expect(r#"strings("a"{two("once")})"#, "once\n[\"aa\"]");
+}
