@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::Value;
 use super::mode::Mode;
-use crate::symbol::Symbol;
+use crate::symbol::{Symbol, Tokens};
 use crate::weight::Number;
 
 /// What two arguments share if they are plainly the same.
@@ -18,7 +18,17 @@ enum Identity {
     EmptySum,
     Number(Number),
     Bool(bool),
-    Text(Arc<[Symbol]>),
+    /// Strings with the same symbols may still print differently, or be cut differently.
+    Text {
+        symbols: Arc<[Symbol]>,
+        spaced: bool,
+        is_uncut: bool,
+    },
+    /// A machine shares its address with its copies that cut data in another way.
+    Machine {
+        address: usize,
+        tokens: Option<Tokens>,
+    },
     List([usize; 3]),
     Address(usize),
 }
@@ -29,9 +39,15 @@ impl Identity {
             Value::Number(number) => Self::Number(number.clone()),
             Value::EmptySum(_) => Self::EmptySum,
             Value::Bool(condition) => Self::Bool(*condition),
-            Value::Text(text) => Self::Text(text.symbols.clone()),
+            Value::Text(text) => Self::Text {
+                symbols: text.symbols.clone(),
+                spaced: text.spaced,
+                is_uncut: text.is_uncut,
+            },
             Value::List(list) => Self::List(list.identity()),
-            Value::Machine(machine) => Self::Address(machine.identity()),
+            Value::Machine(machine) => {
+                Self::Machine { address: machine.identity(), tokens: machine.tokens }
+            }
             Value::Tree(tree) => Self::Address(Arc::as_ptr(tree).addr()),
             Value::Derivation(derivation) => Self::Address(derivation.identity()),
             Value::Function(function) => Self::Address(function.identity()),

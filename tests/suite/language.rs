@@ -191,3 +191,10 @@ fn the_count_of_a_repetition_is_evaluated_once() {
     let mut script = Script::new("let two(x) = { print x; 2 }");
     script.expect(r#"strings("a"{two("once")})"#, "once\n[\"aa\"]");
 }
+
+#[test]
+fn a_recursion_tells_words_from_the_same_characters() {
+    let mut script = Script::new("let f(x, n) = if n == 0 then text(x) @ 1 else f(x, n - 1)");
+    script.run("let both(x, y) = [strings(f(x, 1)), strings(f(y, 1))]");
+    script.expect(r#"both("ab", words("a b"))"#, r#"[["ab"], ["a b"]]"#);
+}
