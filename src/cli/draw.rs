@@ -45,10 +45,10 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
     };
     let value = session.value(&arguments.spec)?;
     let picture = match &arguments.data {
-        None => match arguments.step.map(View::Step).or(arguments.view) {
-            Some(view) => session.interpreter.draw_view(&value, view, format)?,
-            None => session.interpreter.draw(&value, format)?,
-        },
+        None => {
+            let view = arguments.step.map(View::Step).or(arguments.view);
+            session.interpreter.draw(&value, view, format)?
+        }
         Some(path) => {
             let kernel = session.as_machine(&value)?;
             let files = arguments.reading.read(&[path], &kernel, session)?;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::check::{Findings, Referent};
 use super::globals::Global;
-use super::lines::{Lines, Position};
+use super::positions::{Lines, Position};
 use super::{Entry, Interpreter, Settings, Value};
 use crate::compile::GlobalId;
 use crate::format::file;

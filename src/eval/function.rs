@@ -91,12 +91,6 @@ impl Function {
         }
     }
 
-    /// Lists the names of the parameters that must be given.
-    pub fn parameters(&self) -> Vec<&str> {
-        let required = &self.interface().parameters[..self.interface().required()];
-        required.iter().map(|parameter| parameter.name.as_str()).collect()
-    }
-
     /// Returns a number that two live values share exactly if they are the same function.
     pub(super) fn identity(&self) -> usize {
         match &self.0 {

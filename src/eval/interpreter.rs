@@ -15,10 +15,8 @@ use super::memory::Memory;
 use super::mode::{Mode, Settings};
 use super::{Result, Value};
 use crate::api::Item;
-use crate::api::View;
-use crate::base::{Error, file_name};
+use crate::base::{Error, deep, file_name};
 use crate::compile::{GlobalId, Scope};
-use crate::draw::PictureFormat;
 use crate::format::{LoadOptions, file};
 use crate::machine::Machine;
 use crate::syntax::Diagnostic;
@@ -127,15 +125,6 @@ impl Interpreter {
         }
     }
 
-    /// Starts on another script with other settings. The definitions stay, but the files that have
-    /// been read are forgotten.
-    pub fn restart(&mut self, settings: Settings) {
-        self.settings = settings;
-        self.mode = settings.into();
-        self.files.read.clear();
-        self.forget_imports();
-    }
-
     /// Runs statements, and returns the value of the last one if it is a bare expression.
     pub fn run(&mut self, code: &str) -> Result<Option<Value>> {
         self.run_named(code, "<code>", 0)
@@ -217,16 +206,6 @@ impl Interpreter {
             Value::Svm(svm) => Ok(svm.kernel()),
             other => Ok(self.mode.mark(other.to_machine(self.mode.semiring)?)),
         }
-    }
-
-    /// Draws a machine, a string, a tree, a derivation or a matrix.
-    pub fn draw(&self, value: &Value, format: PictureFormat) -> Result<String> {
-        value.draw(format, None, self.mode.semiring)
-    }
-
-    /// Draws a derivation as a run or in steps, or a machine as its parse chart.
-    pub fn draw_view(&self, value: &Value, view: View, format: PictureFormat) -> Result<String> {
-        value.draw_view(view, format)
     }
 
     /// Returns the value of a name, or without one that of the last `let`.
@@ -358,7 +337,7 @@ impl Interpreter {
     pub(super) fn run_apart(&mut self, path: &Path) -> Result<Scope> {
         let before = self.checkpoint();
         let outer = std::mem::replace(&mut self.globals.scope, self.library.names().clone());
-        let result = crate::base::deep(|| self.run_file(path));
+        let result = deep(|| self.run_file(path));
         let mut defined = self.globals.scope.clone();
         self.globals.restore_names(before.mark);
         self.globals.scope = outer;

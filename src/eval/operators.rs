@@ -3,9 +3,9 @@
 
 use std::borrow::Cow;
 
-use super::call::Call;
+use super::call::{Argument, Call};
 use super::mode::Mode;
-use super::{List, Result, Value, machines, order};
+use super::{Interpreter, List, Result, Value, machines, order};
 use crate::api::Text;
 use crate::base::{self, Error, counted, limits};
 use crate::syntax::Diagnostic;
@@ -14,6 +14,37 @@ use crate::weight::Number;
 
 /// An operation on two numbers.
 pub type Arithmetic = fn(&Number, &Number) -> base::Result<Number>;
+
+/// The operators, for a client that has values and no script.
+impl Interpreter {
+    /// Applies an operator to one value, as a script would.
+    pub fn unary(&mut self, operator: Unary, operand: Value) -> Result<Value> {
+        let operand = Argument { value: operand, span: None };
+        unary(operator, &self.operation(vec![Some(operand)]))
+    }
+
+    /// Applies an operator to two values, as a script would. So a string stands for its acceptor,
+    /// and a number scales a machine.
+    ///
+    /// ```
+    /// use wfst::{Binary, Interpreter, Settings, Text};
+    ///
+    /// let mut wfst = Interpreter::new(Settings::default(), std::io::sink());
+    /// let pair = wfst.binary(Binary::Cross, Text::chars("a").into(), Text::chars("b").into())?;
+    /// assert_eq!(wfst.to_machine(&pair)?.best(1)?[0].to_string(), r#""a" : "b" @ 1"#);
+    /// # Ok::<(), wfst::Diagnostic>(())
+    /// ```
+    pub fn binary(&mut self, operator: Binary, left: Value, right: Value) -> Result<Value> {
+        match operator {
+            Binary::And => Ok(Value::Bool(left.to_condition()? && right.to_condition()?)),
+            Binary::Or => Ok(Value::Bool(left.to_condition()? || right.to_condition()?)),
+            _ => {
+                let left = Argument { value: left, span: None };
+                self.infix(operator, left, Argument { value: right, span: None })
+            }
+        }
+    }
+}
 
 /// Returns a number as a mode sees it. Under `exact`, a floating number from earlier in the script
 /// counts as the decimal that it was written as.

@@ -4,9 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Function, List, Result};
-use crate::api::{Derivation, Item, Svm, Text, View, heat_map};
+use crate::api::{Derivation, Item, Svm, Text};
 use crate::base::{Error, Failure, deep, limits};
-use crate::draw::PictureFormat;
 use crate::machine::Machine;
 use crate::symbol::{Symbol, Tokens};
 use crate::syntax::Diagnostic;
@@ -233,51 +232,6 @@ impl Value {
             _ => Err(self.is_not("`true` or `false`")),
         }
     }
-
-    /// Draws it. Only a matrix takes labels, and a string stands for its acceptor in the given
-    /// semiring.
-    pub(super) fn draw(
-        &self,
-        format: PictureFormat,
-        labels: Option<&[String]>,
-        semiring: Semiring,
-    ) -> Result<String> {
-        let picture = match self {
-            Self::List(rows) => heat_map(&matrix(rows)?, labels, format),
-            _ if labels.is_some() => Err(Error::argument("only a matrix takes labels")),
-            Self::Tree(tree) => tree.draw(format),
-            Self::Derivation(derivation) => derivation.draw(format),
-            Self::Machine(machine) => machine.draw(format),
-            Self::Svm(svm) => svm.kernel().draw(format),
-            Self::Text(text) => Machine::string(text, semiring).draw(format),
-            _ => return Err(self.is_not("a machine, a tree, a derivation or a matrix to draw")),
-        };
-        Ok(picture?)
-    }
-
-    /// Draws one view of a derivation or a machine.
-    pub(super) fn draw_view(&self, view: View, format: PictureFormat) -> Result<String> {
-        match self {
-            Self::Derivation(derivation) => Ok(derivation.draw_view(view, format)?),
-            Self::Machine(machine) => Ok(machine.draw_view(view, format)?),
-            _ => Err(view.refusal().into()),
-        }
-    }
-}
-
-/// Reads a list as rows of numbers.
-fn matrix(rows: &[Value]) -> Result<Vec<Vec<Number>>> {
-    let numbers =
-        |row: &Value| row.members().iter().map(|value| value.as_number().cloned()).collect();
-    rows.iter().map(numbers).collect::<Option<_>>().ok_or_else(|| {
-        Error::argument(
-            "a list can be drawn only if it is a matrix: rows of numbers, all of one length",
-        )
-        .with_hint(
-            "draw one element, as in draw(xs[0], path); steps and charts are drawn with `view`",
-        )
-        .into()
-    })
 }
 
 impl From<Number> for Value {

@@ -131,10 +131,7 @@ impl Repl<'_> {
         let (code, view) = split_view(code);
         let value = self.value(code)?;
         let format = PictureFormat::for_output(&path)?;
-        let picture = match view {
-            Some(view) => self.interpreter.draw_view(&value, view, format)?,
-            None => self.interpreter.draw(&value, format)?,
-        };
+        let picture = self.interpreter.draw(&value, view, format)?;
         files::write(&path, picture.as_bytes())?;
         Ok(print(format!("Wrote {}", path.display()))?)
     }

@@ -43,9 +43,9 @@ fn draw(call: &mut Call) -> Result<Value> {
         );
     }
     let picture = |format| {
-        call.read(0, |value| match view {
-            Some(view) => value.draw_view(view, format),
-            None => value.draw(format, labels.as_deref(), call.mode.semiring),
+        call.read(0, |value| match &labels {
+            Some(labels) => value.draw_labelled(labels, format),
+            None => value.draw(view, format, call.mode.semiring),
         })
     };
     if let Some(format) = PictureFormat::named(&name) {
