@@ -2,6 +2,7 @@
 
 use super::call::{Argument, Call};
 use super::expression::Frame;
+use super::value::shortened;
 use super::{Interpreter, Result, Value};
 use crate::base::limits;
 use crate::compile::{self, Substitute, Terms};
@@ -60,10 +61,8 @@ impl Bound<'_> {
 
     /// Returns a rule's text on one line, with the values of the names.
     fn describe(&self, written: &str) -> String {
-        let mut text = written.lines().map(str::trim).collect::<Vec<_>>().join(" ");
-        if let Some((end, _)) = text.char_indices().nth(SHOWN_OF_RULE) {
-            text.replace_range(end.., "…");
-        }
+        let lines: Vec<&str> = written.lines().map(str::trim).collect();
+        let mut text = shortened(lines.join(" "), SHOWN_OF_RULE);
         for (at, (name, value)) in self.names.iter().zip(self.values).enumerate() {
             text.extend([
                 if at == 0 { ", where " } else { ", " },

@@ -58,13 +58,18 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
+    /// Returns an argument as it is, if it is given.
+    pub fn given(&self, at: usize) -> Option<&Value> {
+        self.arguments.get(at)?.as_ref().map(|argument| &argument.value)
+    }
+
     /// Tells whether an argument is given.
     pub fn has(&self, at: usize) -> bool {
-        matches!(self.arguments.get(at), Some(Some(_)))
+        self.given(at).is_some()
     }
 
     fn argument(&self, at: usize) -> &Argument {
-        self.arguments[at].as_ref().expect("only `optional` reads an argument that may be missing")
+        self.arguments[at].as_ref().expect("an argument that may be missing is tested for first")
     }
 
     /// Returns an argument as it is.
@@ -132,7 +137,7 @@ impl Call<'_> {
 
     /// Returns the semiring of the first machine, or else the one in force.
     pub fn semiring(&self) -> Semiring {
-        if let Some(Some(Argument { value: Value::Svm(svm), .. })) = self.arguments.first() {
+        if let Some(Value::Svm(svm)) = self.given(0) {
             return svm.kernel().semiring();
         }
         self.machines().next().map_or(self.mode.semiring, Machine::semiring)
@@ -175,7 +180,7 @@ impl Call<'_> {
 
     /// Reads an argument as a number.
     pub fn number(&self, at: usize) -> Result<&Number> {
-        self.read(at, |value| value.as_number().ok_or_else(|| value.is_not("a number")))
+        self.read(at, Value::to_number)
     }
 
     /// Reads an argument as a whole number.
@@ -218,6 +223,11 @@ impl Call<'_> {
     pub fn path(&mut self, at: usize) -> Result<PathBuf> {
         let name = self.text(at)?;
         Ok(self.input_file(&name))
+    }
+
+    /// Reads the argument with a name, if it is given, as [`Self::path`] does.
+    pub fn named_path(&mut self, name: &str) -> Result<Option<PathBuf>> {
+        Ok(self.named(name, Call::text)?.map(|file| self.input_file(&file)))
     }
 
     /// Returns the path of a file that is about to be read.

@@ -113,9 +113,14 @@ impl Value {
         }
     }
 
+    /// Returns it as a number, and fails if it is none.
+    pub(super) fn to_number(&self) -> Result<&Number> {
+        self.as_number().ok_or_else(|| self.is_not("a number"))
+    }
+
     /// Returns it as a whole number.
     pub(super) fn to_integer(&self) -> Result<i64> {
-        let number = self.as_number().ok_or_else(|| self.is_not("a number"))?;
+        let number = self.to_number()?;
         number.to_integer().ok_or_else(|| {
             let wanted = "a whole number of at most 18 digits";
             Error::argument(format!("expected {wanted}, but found {number}")).into()
@@ -125,15 +130,12 @@ impl Value {
     /// Returns the start of how it prints inside a list, for a message.
     pub(super) fn excerpt(&self) -> String {
         const SHOWN: usize = 60;
-        let mut text = match self {
+        let text = match self {
             Self::Machine(machine) => machine.kind().into(),
             Self::List(list) if list.len() > SHOWN => Self::List(list.part(0..SHOWN)).quoted(),
             other => other.quoted(),
         };
-        if let Some((end, _)) = text.char_indices().nth(SHOWN) {
-            text.replace_range(end.., "…");
-        }
-        text
+        shortened(text, SHOWN)
     }
 
     /// Tells whether it is the sum of no terms.
@@ -232,6 +234,14 @@ impl Value {
             _ => Err(self.is_not("`true` or `false`")),
         }
     }
+}
+
+/// Cuts a text after so many characters, and marks the cut.
+pub(super) fn shortened(mut text: String, characters: usize) -> String {
+    if let Some((end, _)) = text.char_indices().nth(characters) {
+        text.replace_range(end.., "…");
+    }
+    text
 }
 
 impl From<Number> for Value {

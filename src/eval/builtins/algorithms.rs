@@ -62,20 +62,22 @@ pub const BUILTINS: &[Builtin] = &[
         example: r#"print counterexample("a"*, "a"⁺) #=> [""]"#,
         run: |call| Ok(Value::list(call.machine(0)?.counterexample(&call.machine(1)?)?)),
     },
+    // This gives the symbol for BOS or for EOS.
     Builtin {
-        signature: "_boundary(end)",
+        signature: "_boundary(is_end)",
         help: "",
         example: "",
-        run: |call| Ok(Value::string([boundaries()[call.count(0)?]])),
+        run: |call| Ok(Value::string([boundaries()[usize::from(call.condition(0)?)]])),
     },
-    Builtin { signature: "_case(upper)", help: "", example: "", run: case },
+    Builtin { signature: "_case(is_upper)", help: "", example: "", run: case },
 ];
 
 /// Makes the transducer that rewrites one symbol to upper or to lower case, by Unicode's mappings.
 fn case(call: &mut Call) -> Result<Value> {
-    let mapping: fn(char) -> String = match call.count(0)? {
-        0 => |character| character.to_lowercase().collect(),
-        _ => |character| character.to_uppercase().collect(),
+    let mapping: fn(char) -> String = if call.condition(0)? {
+        |character| character.to_uppercase().collect()
+    } else {
+        |character| character.to_lowercase().collect()
     };
     Ok(call.wrap(case_mapping(mapping, call.semiring())))
 }

@@ -123,12 +123,8 @@ fn read_trees(path: &Path, options: &DataOptions) -> Result<Data> {
 fn sequences(call: &mut Call) -> Result<Value> {
     let path = call.path(0)?;
     let mut options = data_options(call)?;
-    if call.has(call.at("genome")) {
-        options.genome = Some(call.path(call.at("genome"))?);
-    }
-    if call.has(call.at("lattice_symbols")) {
-        options.lattice_symbols = Some(call.path(call.at("lattice_symbols"))?);
-    }
+    options.genome = call.named_path("genome")?;
+    options.lattice_symbols = call.named_path("lattice_symbols")?;
     options.case = call.choice("case", &[("upper", Case::Upper), ("keep", Case::Keep)])?;
     let semirings = SemiringKind::ALL.map(|kind| (kind.name(), kind));
     options.lattice_semiring =

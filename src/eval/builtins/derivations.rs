@@ -166,20 +166,39 @@ fn best(call: &mut Call) -> Result<Value> {
     Err(error.with_hint("best(X, 1) gives an empty list instead").into())
 }
 
+/// Returns the argument `otherwise`, for an input that has no result. Without that argument, it
+/// fails with the message that `reason` gives.
+pub(super) fn otherwise(
+    call: &Call,
+    hint: &str,
+    reason: impl FnOnce() -> Result<String>,
+) -> Result<Value> {
+    match call.given(call.at("otherwise")) {
+        Some(value) => Ok(value.clone()),
+        None => Err(Error::new(ErrorKind::NoValue, reason()?).with_hint(hint).into()),
+    }
+}
+
+/// Says why an input of `apply` has no output. `number` is its place, from one.
+fn lack_of_output(rewriter: &Rewriter, item: &Item, number: usize) -> Result<String> {
+    let Item::Text(text) = item else { return Ok(format!("lattice {number} has no output")) };
+    let line = text.to_string();
+    let obstacle = rewriter.trace(&line)?.obstacle().unwrap_or_default();
+    Ok(format!("{} has no output, since {obstacle}", Value::text(&line).excerpt()))
+}
+
 fn apply(call: &mut Call) -> Result<Value> {
     /// So many strings are held as text at once.
     const BATCH: usize = 1 << 14;
     let is_list = matches!(call.value(1), Value::List(_));
     let inputs = if is_list { call.list(1)? } else { [call.value(1).clone()].into() };
     let mut machine = call.mode.mark(call.machine(0)?);
-    let has_words = |input: Value| match input.to_item() {
-        Ok(item) => item.has_words(),
-        Err(_) => false,
-    };
+    let has_words = |input: Value| input.to_item().is_ok_and(|item| item.has_words());
     if inputs.values().take(BATCH).any(has_words) {
         machine = machine.with_tokens(Tokens::Words);
     }
     let rewriter = Rewriter::new(&machine)?.with_beam(call.named("beam", Call::count)?)?;
+
     let wants_all = call.named("all", Call::condition)?.unwrap_or(false);
     let count = call.named("k", Call::count)?;
     if wants_all && count.is_some() {
@@ -188,10 +207,14 @@ fn apply(call: &mut Call) -> Result<Value> {
     let distinct = call.condition(call.at("distinct"))?;
     let wanted =
         if wants_all { Wanted::ALL } else { Wanted { count: count.unwrap_or(1), distinct } };
-    let text = |output: &str| Text::cut(output, machine.tokens());
+    let has_otherwise = call.has(call.at("otherwise"));
+
+    let text = |hypothesis: &Hypothesis| Value::from(Text::cut(&hypothesis.text, machine.tokens()));
     let row = |hypothesis: &Hypothesis| {
-        let weight = Value::weight(hypothesis.weight.clone(), machine.semiring());
-        Value::list([text(&hypothesis.text).into(), weight])
+        Value::list([
+            text(hypothesis),
+            Value::weight(hypothesis.weight.clone(), machine.semiring()),
+        ])
     };
     let mut outputs = Vec::with_capacity(inputs.len());
     while outputs.len() < inputs.len() {
@@ -200,26 +223,16 @@ fn apply(call: &mut Call) -> Result<Value> {
             items.push(input.to_item().map_err(|error| call.blame(1, error))?);
         }
         for (item, answer) in items.iter().zip(rewriter.apply_items(&items, wanted)) {
-            let answer = answer?;
-            if count.is_some() {
-                outputs.push(Value::list(answer.hypotheses().iter().map(row)));
-            } else if wants_all && (answer.best().is_some() || !call.has(2)) {
-                outputs.push(Value::list(answer.hypotheses().iter().map(|own| text(&own.text))));
-            } else if let Some(output) = answer.best() {
-                outputs.push(text(output).into());
-            } else if call.has(2) {
-                outputs.push(call.value(2).clone());
-            } else {
-                let mut message = format!("lattice {} has no output", outputs.len() + 1);
-                if let Item::Text(text) = item {
-                    let line = text.to_string();
-                    let obstacle = rewriter.trace(&line)?.obstacle().unwrap_or_default();
-                    message =
-                        format!("{} has no output, since {obstacle}", Value::text(&line).excerpt());
+            let number = outputs.len() + 1;
+            outputs.push(match answer?.hypotheses() {
+                ranked if count.is_some() => Value::list(ranked.iter().map(row)),
+                [] if has_otherwise || !wants_all => {
+                    let hint = "give it one with ⟦otherwise⟧";
+                    otherwise(call, hint, || lack_of_output(&rewriter, item, number))?
                 }
-                let error = Error::new(ErrorKind::NoValue, message);
-                return Err(error.with_hint("give it one with ⟦otherwise⟧").into());
-            }
+                [best, ..] if !wants_all => text(best),
+                all => Value::list(all.iter().map(text)),
+            });
         }
     }
     Ok(if is_list { Value::List(outputs.into()) } else { outputs.swap_remove(0) })
@@ -244,16 +257,10 @@ fn alignments(call: &mut Call) -> Result<Value> {
             Some(pieces) => {
                 Value::list(pieces.into_iter().map(|own| Value::list([own.input, own.output])))
             }
-            None if call.has(2) => call.value(2).clone(),
-            None => {
-                let message = format!(
-                    "no path reads {} and writes {}",
-                    pair.input.quoted(),
-                    pair.output.quoted()
-                );
-                let error = Error::new(ErrorKind::NoValue, message);
-                return Err(error.with_hint("give it a value with ⟦otherwise⟧").into());
-            }
+            None => otherwise(call, "give it a value with ⟦otherwise⟧", || {
+                let TextPair { input, output } = pair;
+                Ok(format!("no path reads {} and writes {}", input.quoted(), output.quoted()))
+            })?,
         });
     }
     Ok(Value::List(results.into()))

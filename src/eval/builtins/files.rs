@@ -120,15 +120,14 @@ fn load_options(call: &mut Call) -> Result<LoadOptions> {
 
 /// Writes a machine or an SVM to a file.
 fn save(call: &mut Call) -> Result<Value> {
-    let mut tables = Vec::new();
-    for key in TABLES {
-        tables.push(call.named(key, Call::text)?.map(|name| call.input_file(&name)));
-    }
+    let both = call.named_path("symbols")?;
+    let input = call.named_path("isymbols")?;
+    let output = call.named_path("osymbols")?;
     let dialects =
         [("openfst", Dialect::Openfst), ("foma", Dialect::Foma), ("hfst", Dialect::Hfst)];
     let options = SaveOptions {
         dialect: call.choice("dialect", &dialects)?,
-        tables: Tables::load(tables[0].as_deref(), tables[1].as_deref(), tables[2].as_deref())?,
+        tables: Tables::load(both.as_deref(), input.as_deref(), output.as_deref())?,
         bare_numbers: call.condition(call.at("numbers"))?,
     };
     let path = call.output_file(1)?;
@@ -191,7 +190,7 @@ fn treebank(call: &mut Call) -> Result<Value> {
     let mut options =
         TreebankOptions { semiring: call.mode.semiring, ..TreebankOptions::default() };
     for at in 1..=call.at("keep") {
-        match call.optional(at, |call, at| Ok(call.value(at).clone()))? {
+        match call.given(at) {
             None => {}
             // Being a string tells the annotations to keep from the others, so they may stand anywhere.
             Some(value) if matches!(value, Value::Text(_)) || at == call.at("keep") => {

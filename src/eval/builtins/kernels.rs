@@ -91,6 +91,7 @@ print normalize(grammar { start s; s -> "a" @ 3; s -> "b" })(tree"a") #=> 0.75"#
         example: r#"print over(DNA, spectrum(2))("ACNN", "ACNN"), spectrum(2)("ACNN", "ACNN") #=> 1 3"#,
         run: |call| Ok(call.wrap(call.machine(1)?.over(&call.machine(0)?)?)),
     },
+    // This gives the symbol that marks a place of a pattern as a "gap" or as "kept".
     Builtin {
         signature: "_mark(name)",
         help: "",
@@ -101,6 +102,7 @@ print normalize(grammar { start s; s -> "a" @ 3; s -> "b" })(tree"a") #=> 0.75"#
             ))
         },
     },
+    // This tells whether `moment` has too many n-grams to build a machine for each.
     Builtin {
         signature: "_has_many_ngrams(A, n)",
         help: "",
@@ -111,6 +113,7 @@ print normalize(grammar { start s; s -> "a" @ 3; s -> "b" })(tree"a") #=> 0.75"#
             Ok(Value::Bool(ngrams > 10_000.0))
         },
     },
+    // This is the kernel that `moment` then gives.
     Builtin {
         signature: "_moments(A, n, m)",
         help: "",

@@ -98,7 +98,7 @@ print A("abb") + bias #=> 1"#,
         help: "What `wfst train` does: the machine with its weights fitted by expectation \
                maximisation. The examples are a list of strings or trees, a list of `[input, \
                output]` for a transducer, or the path of a file. `counts` says how often each of \
-               a list was seen.",
+               a list was seen. The command makes 10 iterations by default, and this makes 5.",
         example: r#"print train("a" + "b", ["a", "a", "a", "b"])("a") #=> 0.75"#,
         run: train,
     },
@@ -147,7 +147,7 @@ fn labelled(call: &Call, positive: Option<String>) -> Result<Labelled> {
     Ok(Labelled::new(data, &labels, &LabelOptions { regression, positive, source: None })?)
 }
 
-/// Reads what `svm` and `cross_validate` share, but for C.
+/// Reads the examples and the options that every function that trains an SVM has, but for C.
 fn problem(call: &Call) -> Result<(Labelled, SvmOptions)> {
     let class_weights = call.named("class_weight", |call, at| call.read(at, class_weights))?;
     let options = SvmOptions {
@@ -174,7 +174,7 @@ fn problem(call: &Call) -> Result<(Labelled, SvmOptions)> {
 fn numbers(values: &[Value]) -> Result<Vec<f64>> {
     let mut numbers = Vec::with_capacity(values.len());
     for value in values {
-        numbers.push(value.as_number().ok_or_else(|| value.is_not("a number"))?.to_f64());
+        numbers.push(value.to_number()?.to_f64());
     }
     Ok(numbers)
 }
@@ -262,10 +262,22 @@ pub(super) fn decision_values(values: &[f64]) -> Value {
     }
 }
 
-fn cross_validate(call: &mut Call) -> Result<Value> {
+/// Reads what `cross_validate` and `held_out` share, but for C.
+fn folded_problem(call: &Call) -> Result<(Labelled, CrossValidation)> {
     let (examples, training) = problem(call)?;
+    let validation = CrossValidation {
+        folds: call.count(call.at("folds"))?,
+        seed: call.integer(call.at("seed"))? as u64,
+        training,
+        ..CrossValidation::default()
+    };
+    Ok((examples, validation))
+}
+
+fn cross_validate(call: &mut Call) -> Result<Value> {
+    let (examples, mut validation) = folded_problem(call)?;
     let given = call.value(call.at("C"));
-    let costs = call.read(call.at("C"), |costs| numbers(costs.members()))?;
+    validation.costs = call.read(call.at("C"), |costs| numbers(costs.members()))?;
     let measures = [
         ("accuracy", Measure::Accuracy),
         ("auc", Measure::Auc),
@@ -273,14 +285,7 @@ fn cross_validate(call: &mut Call) -> Result<Value> {
         ("rmse", Measure::Rmse),
         ("correlation", Measure::Correlation),
     ];
-    let validation = CrossValidation {
-        costs,
-        folds: call.count(call.at("folds"))?,
-        seed: call.integer(call.at("seed"))? as u64,
-        measure: call.choice("by", &measures)?,
-        training,
-        ..CrossValidation::default()
-    };
+    validation.measure = call.choice("by", &measures)?;
     let measure = validation.checked_measure(&examples)?;
     let mut scores = Vec::new();
     validation.run(&[Candidate::new("the kernel", &call.machine(0)?)?], &examples, |trial| {
@@ -299,15 +304,9 @@ fn cross_validate(call: &mut Call) -> Result<Value> {
 }
 
 fn held_out(call: &mut Call) -> Result<Value> {
-    let (examples, training) = problem(call)?;
-    let validation = CrossValidation {
-        costs: vec![call.float(call.at("C"))?],
-        folds: call.count(call.at("folds"))?,
-        seed: call.integer(call.at("seed"))? as u64,
-        keeps_predictions: true,
-        training,
-        ..CrossValidation::default()
-    };
+    let (examples, mut validation) = folded_problem(call)?;
+    validation.costs = vec![call.float(call.at("C"))?];
+    validation.keeps_predictions = true;
     let kernel = Candidate::new("the kernel", &call.machine(0)?)?;
     let held_out = validation.run(&[kernel], &examples, |_| Ok(()))?.held_out;
     let records = 0..examples.data().len();

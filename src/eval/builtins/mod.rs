@@ -1,4 +1,5 @@
-//! The built-in functions. Each states its own signature and help text.
+//! The built-in functions. Each states its own signature and help text. Those whose names start
+//! with `_` have no help, since only the standard library sees them.
 
 mod algorithms;
 mod data;

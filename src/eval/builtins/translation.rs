@@ -1,11 +1,12 @@
 //! Parsing and translating, and making and judging a translator.
 
 use super::Builtin;
+use super::derivations::otherwise;
 use crate::api::{
     Answer, Corpus, DecodeOptions, Decoder, ExtractOptions, Goal, Hypothesis, Metric, Rules,
     ScoreOptions, Text, TuneOptions, Unknown, Wanted, WordAlignments, score,
 };
-use crate::base::{Error, ErrorKind};
+use crate::base::Error;
 use crate::eval::call::Call;
 use crate::eval::{Result, Value};
 use crate::weight::Number;
@@ -166,15 +167,10 @@ fn decode(call: &mut Call, goal: Goal) -> Result<Value> {
         results.push(match answer? {
             answer if count.is_some() => Value::list(answer.hypotheses().iter().map(row)),
             Answer::Found(hypotheses) => result(&hypotheses[0]),
-            Answer::Rejected(_) if call.has(call.at("otherwise")) => {
-                call.value(call.at("otherwise")).clone()
-            }
             Answer::Rejected(reason) => {
-                let error = Error::new(
-                    ErrorKind::NoValue,
-                    format!("input {number} has no result: {reason}"),
-                );
-                return Err(error.with_hint("give it one with ⟦otherwise⟧").into());
+                otherwise(call, "give it one with ⟦otherwise⟧", || {
+                    Ok(format!("input {number} has no result: {reason}"))
+                })?
             }
         });
     }
@@ -184,7 +180,7 @@ fn decode(call: &mut Call, goal: Goal) -> Result<Value> {
 fn extract(call: &mut Call) -> Result<Value> {
     let sources = corpus(call, 0)?;
     let targets = corpus(call, 1)?;
-    let alignments = match call.optional(2, |call, at| Ok(call.value(at).clone()))? {
+    let alignments = match call.given(2) {
         Some(Value::List(lines)) => {
             let text: String = lines.values().map(|line| format!("{line}\n")).collect();
             Some(WordAlignments::parse(&text).map_err(|error| call.blame(2, error))?)
