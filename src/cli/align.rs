@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use wfst::{Candidate, KernelWeight, MachineFormat, SaveOptions};
+use wfst::{Candidate, KernelWeight, MachineFormat};
 
 use crate::cli::Result;
 use crate::cli::data::Labels;
-use crate::cli::spec::{Grid, Session};
+use crate::cli::grid::Grid;
+use crate::cli::session::{Session, encoded};
 use crate::cli::terminal::{print_aside, rounded};
 
 #[derive(clap::Args)]
@@ -26,7 +27,7 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
     path.map(MachineFormat::require_model).transpose()?;
     let candidates = arguments.grid.candidates(session)?;
     let examples = arguments.data.read(Candidate::first(&candidates)?.machine(), session)?;
-    let output = path.map(|path| session.output(Some(path))).transpose()?;
+    let output = session.optional_output(path)?;
     let sum = wfst::align(&candidates, &examples)?;
     print_aside("kernel\tweight\tshare\talignment")?;
     for (candidate, KernelWeight { weight, share, alignment, .. }) in
@@ -39,8 +40,8 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
         ))?;
     }
     print_aside(format!("their sum\t\t1.0000\t{:.4}", sum.alignment))?;
-    if let Some(mut output) = output {
-        output.write(&sum.kernel.to_bytes(MachineFormat::Model, &SaveOptions::default())?)?;
+    if let Some((path, mut output)) = path.zip(output) {
+        output.write(&encoded(&sum.kernel, path)?)?;
         output.finish()?;
     }
     Ok(())

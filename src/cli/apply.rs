@@ -3,7 +3,7 @@
 use wfst::{Data, Item, Machine, Rewriter, Tokens};
 
 use crate::cli::lines::{LatticeInput, Lines, Printer};
-use crate::cli::spec::Session;
+use crate::cli::session::Session;
 use crate::cli::terminal::notify;
 use crate::cli::{Result, usage};
 

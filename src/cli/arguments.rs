@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use wfst::{Limit, SemiringKind, Tokens};
+use wfst::{Limit, SemiringKind, Side, Tokens};
 
 use crate::cli::{
     align, apply, compile, decode, draw, examples, gram, pds, spec, svm, train, translator,
@@ -111,6 +111,28 @@ pub enum Command {
     },
 }
 
+/// The sides of some examples or texts that a flag is about.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Sides {
+    /// What a machine reads
+    Input,
+    /// What it writes
+    Output,
+    /// Both sides
+    Both,
+}
+
+impl Sides {
+    /// Tells whether a side is among these.
+    pub fn include(self, side: Side) -> bool {
+        match self {
+            Self::Input => side == Side::Input,
+            Self::Output => side == Side::Output,
+            Self::Both => true,
+        }
+    }
+}
+
 /// A new value for a limit.
 #[derive(Clone)]
 pub struct LimitSetting {
@@ -135,17 +157,23 @@ fn limit_setting(text: &str) -> Result<LimitSetting, String> {
 pub fn one_of<T: Copy + Debug + Send + Sync + 'static, const N: usize>(
     values: [T; N],
 ) -> impl TypedValueParser<Value = T> {
-    named_choice(values.map(|value| (format!("{value:?}").to_lowercase(), value)))
+    choice(values.map(|value| (format!("{value:?}").to_lowercase(), value)))
 }
 
 /// Parses one of some names, each of which stands for a value.
 pub fn named_choice<T: Copy + Send + Sync + 'static, const N: usize>(
+    choices: [(&'static str, T); N],
+) -> impl TypedValueParser<Value = T> {
+    choice(choices.map(|(name, value)| (name.to_owned(), value)))
+}
+
+fn choice<T: Copy + Send + Sync + 'static, const N: usize>(
     choices: [(String, T); N],
 ) -> impl TypedValueParser<Value = T> {
     let names = PossibleValuesParser::new(choices.clone().map(|(name, _)| name));
     names.try_map(move |text| {
-        let choice = choices.iter().find(|(name, _)| *name == text);
-        choice.map(|&(_, value)| value).ok_or("no such value")
+        let found = choices.iter().find(|(name, _)| *name == text);
+        found.map(|&(_, value)| value).ok_or("no such value")
     })
 }
 

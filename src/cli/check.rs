@@ -6,7 +6,7 @@ use wfst::counted;
 use wfst::editing::MOST_ERRORS;
 
 use crate::cli::Status;
-use crate::cli::spec::Session;
+use crate::cli::session::Session;
 use crate::cli::terminal::{notify, report};
 
 /// The status is that of failure if there is an error.

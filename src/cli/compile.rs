@@ -6,7 +6,8 @@ use wfst::{Dialect, SaveOptions, Tables};
 
 use crate::cli::Result;
 use crate::cli::arguments::one_of;
-use crate::cli::spec::{Session, Spec};
+use crate::cli::session::Session;
+use crate::cli::spec::Spec;
 
 #[derive(clap::Args)]
 pub struct Arguments {

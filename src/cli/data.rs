@@ -9,7 +9,7 @@ use wfst::{
 
 use crate::cli::Result;
 use crate::cli::arguments::{one_of, semiring_kinds};
-use crate::cli::spec::Session;
+use crate::cli::session::Session;
 use crate::cli::terminal::notify;
 
 #[derive(clap::Args)]

@@ -4,7 +4,7 @@ use wfst::{Corpus, DecodeOptions, Decoder, Goal, Machine, Tokens, Unknown};
 
 use crate::cli::Result;
 use crate::cli::lines::{LatticeInput, Lines, Printer};
-use crate::cli::spec::Session;
+use crate::cli::session::Session;
 
 /// For each thread, so many inputs are decoded before their answers are printed.
 const SENTENCES_AT_ONCE: usize = 32;
@@ -42,14 +42,14 @@ pub struct Search {
 
 impl Search {
     /// Returns the library's options.
-    pub fn options(&self, goal: Goal, session: &Session) -> DecodeOptions {
-        let unknown = match &self.unknown {
-            Some(word) => Unknown::ReadAs(word.clone()),
-            None if self.pass_unknown => Unknown::Copied,
-            None => Unknown::Rejected,
-        };
-        let beam = self.beam.map(|width| width as usize);
-        DecodeOptions { goal, unknown, beam, tokens: session.common.tokens, features: false }
+    pub fn options(&self, goal: Goal, session: &Session) -> Result<DecodeOptions> {
+        Ok(DecodeOptions {
+            goal,
+            unknown: Unknown::chosen(self.unknown.clone(), self.pass_unknown)?,
+            beam: self.beam.map(|width| width as usize),
+            tokens: session.common.tokens,
+            features: false,
+        })
     }
 }
 
@@ -58,7 +58,7 @@ pub fn run(arguments: &Decoding, goal: Goal, session: &mut Session) -> Result<()
     let lines = &arguments.lines;
     let machine = session.machine(&lines.spec)?;
     let options =
-        DecodeOptions { features: arguments.features, ..arguments.search.options(goal, session) };
+        DecodeOptions { features: arguments.features, ..arguments.search.options(goal, session)? };
     let decoder = Decoder::new(&machine, &options)?;
     let printer = Printer {
         lines,

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use wfst::{Gram, GramOptions, PictureFormat, View};
 
 use crate::cli::Result;
+use crate::cli::arguments::named_choice;
 use crate::cli::data::Reading;
-use crate::cli::spec::{Session, Spec, is_dash};
+use crate::cli::session::{Session, is_dash};
+use crate::cli::spec::Spec;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -19,7 +20,7 @@ pub struct Arguments {
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
     /// Draw a tree derivation as a run or in steps, or the parse chart of `yields(s) ◁ G`
-    #[arg(long, value_parser = view_parser(), conflicts_with = "data")]
+    #[arg(long, value_parser = named_choice(View::NAMED), conflicts_with = "data")]
     view: Option<View>,
     /// Draw a tree derivation after so many rules
     #[arg(long, value_name = "N", conflicts_with_all = ["data", "view"])]
@@ -31,11 +32,8 @@ pub struct Arguments {
     reading: Reading,
 }
 
-/// Returns the parser for the name of a view.
-fn view_parser() -> impl TypedValueParser<Value = View> {
-    let names = PossibleValuesParser::new(View::NAMED.map(|(name, _)| name));
-    names.try_map(|name| View::named(&name).ok_or("there is no such view"))
-}
+/// The extensions of pictures that a user may expect, and that cannot be drawn.
+pub const FOREIGN_PICTURES: [&str; 4] = ["png", "pdf", "jpg", "jpeg"];
 
 /// Writes the picture.
 pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {

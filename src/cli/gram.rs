@@ -10,7 +10,8 @@ use wfst::{
 
 use crate::cli::arguments::one_of;
 use crate::cli::data::Reading;
-use crate::cli::spec::{Session, Spec, is_dash};
+use crate::cli::session::{Session, is_dash};
+use crate::cli::spec::Spec;
 use crate::cli::terminal::print;
 use crate::cli::{Result, usage};
 

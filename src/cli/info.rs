@@ -3,7 +3,8 @@
 use wfst::{Machine, MachineKind, Model, Svm, Value, counted, listed};
 
 use crate::cli::Result;
-use crate::cli::spec::{Session, Spec};
+use crate::cli::session::Session;
+use crate::cli::spec::Spec;
 use crate::cli::terminal::print;
 
 /// So many of a machine's symbols are shown.

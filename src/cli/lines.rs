@@ -11,7 +11,8 @@ use wfst::{
 
 use crate::cli::Result;
 use crate::cli::data::Lattices;
-use crate::cli::spec::{Session, Spec};
+use crate::cli::session::Session;
+use crate::cli::spec::Spec;
 use crate::cli::terminal::notify;
 
 /// Lattices in a pipe are recognised by so many of its first bytes.
@@ -143,7 +144,8 @@ impl Printer<'_> {
         Ok(())
     }
 
-    /// Prints the answers to the inputs from a position on. `place` gives an error that of an input.
+    /// Prints the answers to the inputs from a position on. `place` places an error at the input
+    /// with some position. Only a list of all outputs needs the `inputs` themselves.
     pub fn print(
         &self,
         answers: Vec<wfst::Result<Answer>>,
@@ -157,14 +159,16 @@ impl Printer<'_> {
         let mut reasons = Vec::new();
         let mut failure = None;
         for (at, answer) in (first..).zip(answers) {
-            if let (Ok(Answer::Rejected(reason)), false) = (&answer, self.lists_all) {
-                reasons.push(place(at, rejection(reason)));
-            }
             match answer {
                 Ok(answer) if self.lists_all => {
                     list(&answer, inputs[at - first], &mut weights, &mut text)
                 }
-                Ok(answer) => self.lay_out(&answer, at + 1, &mut text),
+                Ok(answer) => {
+                    if let Answer::Rejected(reason) = &answer {
+                        reasons.push(place(at, rejection(reason)));
+                    }
+                    self.lay_out(&answer, at + 1, &mut text);
+                }
                 Err(error) => failure = Some(place(at, error)),
             }
             if text.len() > WRITTEN_AT_ONCE {
@@ -173,7 +177,9 @@ impl Printer<'_> {
             }
         }
         output.write(text.as_bytes())?;
-        reasons.into_iter().for_each(notify);
+        for reason in reasons {
+            notify(reason);
+        }
         Ok(failure.map_or(Ok(()), Err)?)
     }
 
@@ -214,15 +220,16 @@ impl Printer<'_> {
         }
         for hypothesis in answer.hypotheses() {
             let _ = write!(text, "{name}\t{}\t", self.semiring.spell(&hypothesis.weight));
-            push_field(text, &hypothesis.text, '\n');
-            if !self.features.is_empty() {
-                let values = self.features.iter().zip(&hypothesis.features);
-                // Single precision leaves out the digits that come from rounding the sums.
-                let fields: Vec<String> =
-                    values.map(|(name, &value)| format!("{name}={}", value as f32)).collect();
-                text.pop();
-                let _ = writeln!(text, "\t{}", fields.join(" "));
+            if self.features.is_empty() {
+                push_field(text, &hypothesis.text, '\n');
+                continue;
             }
+            push_field(text, &hypothesis.text, '\t');
+            let values = self.features.iter().zip(&hypothesis.features);
+            // Single precision leaves out the digits that come from rounding the sums.
+            let fields: Vec<String> =
+                values.map(|(name, &value)| format!("{name}={}", value as f32)).collect();
+            text.extend([&fields.join(" "), "\n"]);
         }
     }
 }

@@ -12,6 +12,7 @@ mod decode;
 mod draw;
 mod examples;
 mod gram;
+mod grid;
 mod huge_pages;
 mod info;
 mod lines;
@@ -19,6 +20,7 @@ mod lsp;
 mod memory;
 mod pds;
 mod repl;
+mod session;
 mod spec;
 mod svm;
 mod terminal;
@@ -31,7 +33,7 @@ use std::io::{BufWriter, IsTerminal};
 
 use arguments::{Arguments, Command, Common};
 use clap::{CommandFactory, Parser};
-use spec::Session;
+use session::Session;
 use terminal::{Terminal, notify, print, report};
 use wfst::{Context, Diagnostic, Error, ErrorKind, Goal, Interpreter, SemiringKind, Settings};
 

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use wfst::Verdict;
 
 use crate::cli::data::Reading;
-use crate::cli::spec::{Session, Spec};
+use crate::cli::session::Session;
+use crate::cli::spec::Spec;
 use crate::cli::terminal::print_aside;
 use crate::cli::{Result, Status};
 

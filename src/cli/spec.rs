@@ -1,16 +1,11 @@
-//! The SPEC of a command, which is a script, a file that holds a machine or an expression, and the
-//! state of a command.
+//! The SPEC of a command, which is a script, a file that holds a machine or an expression.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use wfst::{
-    Candidate, Context, Error, ErrorKind, Fallback, Interpreter, Limit, Machine, MachineFormat,
-    Output, Parameter, Semiring, Value,
-};
+use wfst::{Diagnostic, Machine, MachineFormat, Semiring, Value};
 
-use crate::cli::arguments::Common;
-use crate::cli::terminal::standard_output;
-use crate::cli::{Result, usage};
+use crate::cli::session::Session;
+use crate::cli::{Result, failure};
 
 #[derive(clap::Args)]
 pub struct Spec {
@@ -19,34 +14,6 @@ pub struct Spec {
     /// Use this definition of a script, and not its last `let`; or this machine of an archive
     #[arg(long)]
     pub name: Option<String>,
-}
-
-/// A SPEC with names that it leaves open.
-#[derive(clap::Args)]
-pub struct Grid {
-    #[command(flatten)]
-    spec: Spec,
-    /// A name that SPEC uses, and its values: k=3..6, or λ=0.5,0.8. All combinations of several are
-    /// tried
-    #[arg(long = "param", value_name = "NAME=VALUES")]
-    parameters: Vec<String>,
-}
-
-/// What every command works with.
-pub struct Session<'a> {
-    /// What runs the scripts.
-    pub interpreter: Interpreter,
-    /// The flags that every command has.
-    pub common: &'a Common,
-    /// The job that the command is.
-    pub context: &'a Context,
-    /// The files that the command reads, besides those that its scripts do.
-    pub inputs: Vec<PathBuf>,
-}
-
-/// Tells whether a path stands for standard input or output.
-pub fn is_dash(path: &Path) -> bool {
-    path == Path::new("-")
 }
 
 fn is_script(path: &Path) -> bool {
@@ -62,6 +29,17 @@ fn compiler_hint(path: &Path) -> Option<String> {
         _ => return None,
     };
     Some(format!("this is another tool's source, which must first be compiled by {compiler}"))
+}
+
+/// Says why a file whose extension is not that of a script has failed as one.
+fn noting_extension(error: Diagnostic, path: &Path) -> Diagnostic {
+    if !error.is_in_script() {
+        return error;
+    }
+    let usual = "for its extension, this was read as a script; a machine is read by \
+                 'load(\"FILE\", \"att\")' or the like";
+    let hint = compiler_hint(path).or_else(|| wfst::files::tiburon_hint(path));
+    error.with_note(hint.as_deref().unwrap_or(usual))
 }
 
 impl Spec {
@@ -80,12 +58,7 @@ impl Spec {
     }
 }
 
-impl<'a> Session<'a> {
-    /// Starts with no input read.
-    pub fn new(interpreter: Interpreter, common: &'a Common, context: &'a Context) -> Self {
-        Self { interpreter, common, context, inputs: Vec::new() }
-    }
-
+impl Session<'_> {
     /// Returns the value that a SPEC stands for.
     pub fn value(&mut self, spec: &Spec) -> Result<Value> {
         let last = match spec.path() {
@@ -96,15 +69,9 @@ impl<'a> Session<'a> {
                 return self.loaded(&Machine::load(path, &options)?).map(Value::Machine);
             }
             Some(path) if is_script(path) => self.interpreter.run_file(path)?,
-            Some(path) => self.interpreter.run_file(path).map_err(|error| {
-                let note = "for its extension, this was read as a script; a machine is read by \
-                            'load(\"FILE\", \"att\")' or the like";
-                match compiler_hint(path).or_else(|| wfst::files::tiburon_hint(path)) {
-                    _ if !error.is_in_script() => error,
-                    Some(hint) => error.with_note(&hint),
-                    None => error.with_note(note),
-                }
-            })?,
+            Some(path) => {
+                self.interpreter.run_file(path).map_err(|error| noting_extension(error, path))?
+            }
             None if spec.looks_like_path() => {
                 self.interpreter.run(&spec.spec).map_err(|error| {
                     error.with_note("no file has this name, so it was read as an expression")
@@ -133,130 +100,18 @@ impl<'a> Session<'a> {
 
     /// Returns a value as a machine that cuts its data as the flags say.
     pub fn as_machine(&self, value: &Value) -> Result<Machine> {
-        let machine = match value {
-            _ if value.stands_for_machine() => self.interpreter.to_machine(value)?,
-            other => {
-                let hint = match other {
-                    Value::Function(function) => {
-                        format!("call it, as in '{}'", function.signature())
-                    }
-                    _ => "a script gives its last `let`, unless --name picks another".into(),
-                };
-                let message =
-                    format!("this command needs a machine, but was given {}", other.kind());
-                return Err(Error::new(ErrorKind::Argument, message).with_hint(hint).into());
-            }
-        };
+        if !value.stands_for_machine() {
+            let hint = match value {
+                Value::Function(function) => format!("call it, as in '{}'", function.signature()),
+                _ => "a script gives its last `let`, unless --name picks another".into(),
+            };
+            let message = format!("this command needs a machine, but was given {}", value.kind());
+            return Err(failure(message).with_hint(hint));
+        }
+        let machine = self.interpreter.to_machine(value)?;
         Ok(match self.common.tokens {
             Some(tokens) => machine.with_tokens(tokens),
             None => machine,
         })
-    }
-
-    /// Opens standard output, or a file that is none of the inputs so far.
-    pub fn output(&self, path: Option<&Path>) -> Result<Output> {
-        match path {
-            Some(path) if !is_dash(path) => {
-                self.check_output(path)?;
-                Ok(Output::create(path)?)
-            }
-            _ => Ok(standard_output()),
-        }
-    }
-
-    /// Refuses to write over a file that the command has read.
-    pub fn check_output(&self, path: &Path) -> Result<()> {
-        Output::check_apart(path, &self.inputs)?;
-        Ok(Output::check_apart(path, self.interpreter.files_read())?)
-    }
-}
-
-/// One value for each name that a SPEC leaves open.
-type Setting<'a> = Vec<(&'a str, Value)>;
-
-impl Grid {
-    /// Lists a kernel for each combination of the parameters' values, and for each element if SPEC
-    /// is a list.
-    pub fn candidates(&self, session: &mut Session) -> Result<Vec<Candidate>> {
-        let mut candidates = Vec::new();
-        for setting in self.settings(session)? {
-            let value = self.value_with(&setting, session)?;
-            let members = value.members();
-            for (at, member) in members.iter().enumerate() {
-                let mut words: Vec<String> = setting
-                    .iter()
-                    .map(|(name, value)| format!("{name}={}", value.quoted()))
-                    .collect();
-                if members.len() > 1 {
-                    words.push(format!("[{at}]"));
-                }
-                if words.is_empty() {
-                    words.extend(self.spec.spec.split_whitespace().map(String::from));
-                }
-                candidates.push(Candidate::new(words.join(" "), &session.as_machine(member)?)?);
-            }
-        }
-        Ok(candidates)
-    }
-
-    fn settings(&self, session: &mut Session) -> Result<Vec<Setting<'_>>> {
-        let mut settings: Vec<Setting> = vec![Vec::new()];
-        for parameter in &self.parameters {
-            let Some((name, values)) =
-                parameter.split_once('=').map(|(name, values)| (name.trim(), values))
-            else {
-                return Err(usage(format!(
-                    "--param takes NAME=VALUES, as in k=3..6, not `{parameter}`"
-                )));
-            };
-            if settings.iter().flatten().any(|(other, _)| *other == name) {
-                return Err(usage(format!(
-                    "--param names `{name}` twice; list its values once, as in {name}=2,5"
-                )));
-            }
-            // The values are code, and one range or list stands for its elements.
-            let mut values = session
-                .interpreter
-                .run(&format!("[{values}]"))?
-                .map_or_else(Vec::new, |list| list.members().to_vec());
-            if let [only] = &values[..] {
-                values = only.members().to_vec();
-            }
-            Limit::named("parts")?.check(settings.len() * values.len(), "kernels to try")?;
-            let mut extended = Vec::new();
-            for setting in &settings {
-                for value in &values {
-                    extended.push([&setting[..], &[(name, value.clone())]].concat());
-                }
-            }
-            settings = extended;
-        }
-        Ok(settings)
-    }
-
-    /// Evaluates SPEC with some names defined. If it is a function, they are its arguments.
-    fn value_with(&self, setting: &Setting, session: &mut Session) -> Result<Value> {
-        for (name, value) in setting {
-            session.interpreter.set(name, value.clone());
-        }
-        let mut value = session.value(&self.spec)?;
-        if let Value::Function(function) = &value
-            && !setting.is_empty()
-        {
-            let mut arguments = Vec::new();
-            for Parameter { name, fallback, .. } in &function.interface().parameters {
-                if *fallback == Fallback::Required || setting.iter().any(|(own, _)| own == name) {
-                    arguments.push((Some(name.as_str()), session.interpreter.get(Some(name))?));
-                }
-            }
-            value = session.interpreter.call_named(function, arguments)?;
-        }
-        let Some(name) = session.interpreter.unused_name() else { return Ok(value) };
-        let hint = format!(
-            "use it without a `let` of its own, as in 'spectrum({name})', or end the script with \
-             a function of {name}"
-        );
-        let message = format!("the kernel does not use the parameter `{name}`");
-        Err(Error::new(ErrorKind::Argument, message).with_hint(hint).into())
     }
 }

@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use wfst::{
-    ExampleKind, ExampleLayout, ExampleOptions, Machine, MachineFormat, Normalization, SaveOptions,
-    Side, TrainOptions, Trainer,
+    ExampleKind, ExampleLayout, ExampleOptions, MachineFormat, Normalization, Side, TrainOptions,
+    Trainer,
 };
 
-use crate::cli::spec::{Session, Spec};
+use crate::cli::arguments::Sides;
+use crate::cli::session::{Session, encoded};
+use crate::cli::spec::Spec;
 use crate::cli::terminal::print_aside;
 use crate::cli::{Result, usage};
 
@@ -19,7 +21,7 @@ pub struct Arguments {
     #[arg(default_value = "-")]
     data: PathBuf,
     /// How many times to improve the weights
-    #[arg(long, value_name = "N", default_value_t = 10)]
+    #[arg(long, value_name = "N", default_value_t = TrainOptions::default().iterations)]
     iterations: usize,
     /// Make weights sum to one for each state and input, not for each state
     #[arg(long)]
@@ -50,28 +52,6 @@ enum Format {
     Tiburon,
 }
 
-/// The sides of the examples that a flag is about.
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Sides {
-    /// What the machine reads
-    Input,
-    /// What it writes
-    Output,
-    /// Both sides
-    Both,
-}
-
-impl Sides {
-    /// Tells whether a side is among these.
-    pub fn include(self, side: Side) -> bool {
-        match self {
-            Self::Input => side == Side::Input,
-            Self::Output => side == Side::Output,
-            Self::Both => true,
-        }
-    }
-}
-
 impl Arguments {
     /// Returns what the flags say that one side of the examples holds.
     fn kind(&self, side: Side) -> Result<Option<ExampleKind>> {
@@ -92,7 +72,8 @@ impl Arguments {
 
 /// Fits the weights, and saves the machine.
 pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
-    let format = MachineFormat::for_output(&arguments.output)?;
+    // A wrong extension must show before the machine is built.
+    MachineFormat::for_output(&arguments.output)?;
     let machine = session.machine(&arguments.spec)?;
     for path in session.inputs.iter().chain(session.interpreter.files_read()) {
         Trainer::check_untied(path)?;
@@ -118,16 +99,11 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> Result<()> {
         tokens: session.common.tokens,
     };
     let examples = trainer.read(&arguments.data, &reading)?;
-    let encode = |machine: Machine| {
-        machine
-            .to_bytes(format, &SaveOptions::default())
-            .map_err(|error| error.in_file(&arguments.output))
-    };
     // Whatever would stop the saving must show before the training.
-    encode(trainer.start(&examples)?)?;
+    encoded(&trainer.start(&examples)?, &arguments.output)?;
     let trained = trainer.fit(&examples, |iteration, likelihood| {
         print_aside(format!("iteration {iteration}\tln likelihood {likelihood}"))
     })?;
-    output.write(&encode(trained)?)?;
+    output.write(&encoded(&trained, &arguments.output)?)?;
     Ok(output.finish()?)
 }

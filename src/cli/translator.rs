@@ -2,18 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::builder::TypedValueParser;
 use wfst::{
-    Corpus, ExtractOptions, Goal, MachineFormat, Metric, Rules, SaveOptions, ScoreOptions, Side,
-    TuneOptions, WordAlignments, counted,
+    Corpus, ExtractOptions, Goal, MachineFormat, Metric, Rules, ScoreOptions, Side, TuneOptions,
+    WordAlignments, counted,
 };
 
 use crate::cli::Result;
-use crate::cli::arguments::named_choice;
+use crate::cli::arguments::{Sides, named_choice};
 use crate::cli::decode::Search;
-use crate::cli::spec::{Session, Spec};
-use crate::cli::terminal::print_aside;
-use crate::cli::train::Sides;
+use crate::cli::session::{Session, encoded};
+use crate::cli::spec::Spec;
+use crate::cli::terminal::{notify, print_aside};
 
 #[derive(clap::Args)]
 pub struct Extract {
@@ -75,7 +74,7 @@ pub struct Score {
     #[arg(required = true)]
     references: Vec<PathBuf>,
     /// Print only this figure
-    #[arg(long, value_name = "NAME", value_parser = metrics())]
+    #[arg(long, value_name = "NAME", value_parser = named_choice(Metric::NAMES))]
     by: Option<Metric>,
     /// Count only the sentences whose reference has at most N words
     #[arg(long, value_name = "N")]
@@ -83,11 +82,6 @@ pub struct Score {
     /// Read the files as sentences, even if they look like trees
     #[arg(long)]
     strings: bool,
-}
-
-/// Parses the name of a figure.
-fn metrics() -> impl TypedValueParser<Value = Metric> {
-    named_choice(Metric::NAMES.map(|(name, metric)| (name.to_owned(), metric)))
 }
 
 /// How a parallel text is read.
@@ -120,28 +114,29 @@ fn read(
 
 /// Aligns a parallel text, and writes its rules.
 pub fn extract(arguments: &Extract, session: &mut Session) -> Result<()> {
-    let targets = std::slice::from_ref(&arguments.target);
-    let texts = read(&arguments.source, targets, arguments.reading.strings, session)?;
+    let others = std::slice::from_ref(&arguments.target);
+    let texts = read(&arguments.source, others, arguments.reading.strings, session)?;
+    let sources = &texts[0];
+    let targets = &texts[1];
     session.inputs.extend(arguments.alignments.clone());
     if let Some(path) = &arguments.output {
-        Rules::check_output(path, &texts[0], &texts[1])?;
+        Rules::check_output(path, sources, targets)?;
         session.check_output(path)?;
         session.inputs.push(path.clone());
     }
     let mut alignments = arguments.alignments.as_deref().map(WordAlignments::read).transpose()?;
     if let Some(path) = &arguments.save_alignments {
         let mut output = session.output(Some(path))?;
-        output.write(
-            alignments.insert(WordAlignments::learn(&texts[0], &texts[1])?).to_string().as_bytes(),
-        )?;
+        let learnt = alignments.insert(WordAlignments::learn(sources, targets)?);
+        output.write(learnt.to_string().as_bytes())?;
         output.finish()?;
     }
     let Some(path) = &arguments.output else { return Ok(()) };
     let options =
         ExtractOptions { min_count: arguments.min_count, translations: arguments.translations };
-    let rules = Rules::extract(&texts[0], &texts[1], alignments.as_ref(), options)?;
+    let rules = Rules::extract(sources, targets, alignments.as_ref(), options)?;
     rules.save(path, session.interpreter.chosen_semiring().unwrap_or_default())?;
-    crate::cli::terminal::notify(counted(rules.count(), "rule"));
+    notify(counted(rules.count(), "rule"));
     // Freeing millions of rules one by one would only delay the exit.
     std::mem::forget(rules);
     Ok(())
@@ -157,12 +152,12 @@ pub fn tune(arguments: &Tune, session: &mut Session) -> Result<()> {
         iterations: arguments.iterations,
         count: arguments.k,
         seed: arguments.seed,
-        decoding: arguments.search.options(Goal::Translate, session),
+        decoding: arguments.search.options(Goal::Translate, session)?,
     };
     let tuned = machine.tune(&texts[0], &texts[1..], &options, |iteration, bleu| {
         print_aside(format!("iteration {iteration}\tbleu {bleu:.2}"))
     })?;
-    output.write(&tuned.to_bytes(MachineFormat::Model, &SaveOptions::default())?)?;
+    output.write(&encoded(&tuned, &arguments.output)?)?;
     output.finish()?;
     for (name, lambda) in tuned.lambdas()? {
         print_aside(format!("{name}\t{lambda}"))?;

@@ -9,6 +9,7 @@ use wfst::{MachineFormat, Output, PictureFormat, View, editing, files};
 use super::display;
 use super::help::{COMMANDS, help};
 use super::state::{Repl, Saved};
+use crate::cli::draw::FOREIGN_PICTURES;
 use crate::cli::terminal::print;
 use crate::cli::{Result, failure};
 
@@ -76,7 +77,7 @@ fn picture_file(text: &str) -> Option<(&str, PathBuf)> {
     let path = unquoted(text[start..].trim());
     let extension = files::extension(&path);
     let is_picture =
-        PictureFormat::named(&extension).is_some() || ["png", "pdf"].contains(&&*extension);
+        PictureFormat::named(&extension).is_some() || FOREIGN_PICTURES.contains(&&*extension);
     (!code.is_empty() && is_picture).then_some((code, path))
 }
 

@@ -17,7 +17,7 @@ use rustyline::{CompletionType, Config, Editor};
 use state::{Outcome, Repl};
 use wfst::{Context, Diagnostic};
 
-use crate::cli::spec::Session;
+use crate::cli::session::Session;
 use crate::cli::terminal::{notify, print};
 use crate::cli::{Result, Status, failure};
 

@@ -5,8 +5,10 @@ use std::path::PathBuf;
 
 use wfst::{DataOptions, Effect, Output, PictureFormat, Scanned, Svm, Windows, files};
 
+use super::{escaped, push_numbers};
 use crate::cli::data::Reading;
-use crate::cli::spec::Session;
+use crate::cli::draw::FOREIGN_PICTURES;
+use crate::cli::session::Session;
 use crate::cli::{Result, usage};
 
 /// Lines are written once they have this many bytes.
@@ -71,10 +73,7 @@ impl Lines {
     fn add(&mut self, start: std::fmt::Arguments, numbers: &[f64]) -> wfst::Result<()> {
         // Writing to a string cannot fail.
         let _ = self.text.write_fmt(start);
-        for &number in numbers {
-            self.text.push('\t');
-            wfst::push_float(&mut self.text, number);
-        }
+        push_numbers(&mut self.text, numbers);
         self.text.push('\n');
         if self.text.len() >= BYTES_AT_ONCE {
             self.output.write(std::mem::take(&mut self.text).as_bytes())?;
@@ -93,7 +92,7 @@ pub fn effects(arguments: &Effects, session: &mut Session) -> Result<()> {
     let Effects { files, window, reading } = arguments;
     let options = reading.options(session);
     let extension = files.output.as_deref().map(files::extension).unwrap_or_default();
-    if ["png", "pdf", "jpg", "jpeg"].contains(&extension.as_str()) {
+    if FOREIGN_PICTURES.contains(&extension.as_str()) {
         return Err(usage("a picture is written as .svg, or as .tex or .tikz for TikZ"));
     }
     let (svm, mut lines) = files.open(&options, session)?;
@@ -108,16 +107,7 @@ pub fn effects(arguments: &Effects, session: &mut Session) -> Result<()> {
     }
     svm.predictor().effects(&files.data, &options, *window, &mut |effect| {
         let Effect { name, position, old, new, changes, .. } = effect;
-        let [old, new] = [old, new].map(|symbol| {
-            if symbol == "\t" {
-                "\\t"
-            } else if symbol == "\n" {
-                "\\n"
-            } else {
-                symbol
-            }
-        });
-        lines.add(format_args!("{name}\t{position}\t{old}\t{new}"), changes)
+        lines.add(format_args!("{name}\t{position}\t{}\t{}", escaped(old), escaped(new)), changes)
     })?;
     lines.finish()
 }

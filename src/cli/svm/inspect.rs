@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use wfst::{MachineFormat, SaveOptions};
+use wfst::MachineFormat;
 
-use crate::cli::spec::Session;
+use super::escaped;
+use crate::cli::session::{Session, encoded};
 use crate::cli::terminal::{print, print_aside, rounded};
 use crate::cli::{Result, usage};
 
@@ -35,7 +36,7 @@ pub fn features(arguments: &Features, session: &mut Session) -> Result<()> {
     let has_terms = features.iter().any(|feature| feature.term.is_some());
     print(format!("class\tweight\tfeature{}", if has_terms { "\tterm" } else { "" }))?;
     for feature in features {
-        let name = feature.name.replace('\t', "\\t").replace('\n', "\\n");
+        let name = escaped(&feature.name);
         let term = feature.term.map(|term| format!("\t{term}")).unwrap_or_default();
         print(format!("{}\t{}\t{name}{term}", feature.class, rounded(feature.weight)))?;
     }
@@ -45,7 +46,8 @@ pub fn features(arguments: &Features, session: &mut Session) -> Result<()> {
 /// Saves a model as an acceptor.
 pub fn fold(arguments: &Fold, session: &mut Session) -> Result<()> {
     let path = &arguments.output;
-    let format = MachineFormat::for_output(path)?;
+    // A wrong extension must show before the work.
+    MachineFormat::for_output(path)?;
     let between = match &arguments.classes[..] {
         [] => None,
         [negative, positive] => Some((negative.as_str(), positive.as_str())),
@@ -54,12 +56,7 @@ pub fn fold(arguments: &Fold, session: &mut Session) -> Result<()> {
     let svm = super::open(&arguments.model, session)?;
     let mut output = session.output(Some(path))?;
     let fold = svm.fold(between)?;
-    output.write(
-        &fold
-            .acceptor
-            .to_bytes(format, &SaveOptions::default())
-            .map_err(|error| error.in_file(path))?,
-    )?;
+    output.write(&encoded(&fold.acceptor, path)?)?;
     let divisor = if svm.is_normalized() { " / sqrt(K(x, x))" } else { "" };
     let sign = if fold.bias < 0.0 { '-' } else { '+' };
     print_aside(format!("A(x){divisor} {sign} {}", fold.bias.abs()))?;

@@ -5,12 +5,13 @@ mod inspect;
 mod predict;
 mod train;
 
+use std::borrow::Cow;
 use std::path::Path;
 
-use wfst::{Measure, Scores, Svm};
+use wfst::{Measure, Origin, Scores, Svm};
 
 use crate::cli::Result;
-use crate::cli::spec::Session;
+use crate::cli::session::Session;
 use crate::cli::terminal::rounded;
 
 #[derive(clap::Subcommand)]
@@ -44,6 +45,7 @@ pub fn run(command: &Command, session: &mut Session) -> Result<()> {
     }
 }
 
+/// Loads a model, which then cuts its data as the flags say.
 fn open(path: &Path, session: &mut Session) -> Result<Svm> {
     session.inputs.push(path.into());
     let svm = Svm::load(path)?;
@@ -62,4 +64,26 @@ fn summary(scores: &Scores, extra: Option<Measure>) -> String {
         .map(|(measure, value)| format!("{measure} {}", rounded(value)))
         .collect();
     measures.join(", ")
+}
+
+/// Returns the first word of a record's header, or else its place in its file.
+fn record_name(origin: &Origin) -> String {
+    origin.name().map_or_else(|| origin.to_string(), String::from)
+}
+
+/// Returns a text as one field of a line with tabs.
+fn escaped(text: &str) -> Cow<'_, str> {
+    if text.bytes().any(|byte| byte == b'\t' || byte == b'\n') {
+        text.replace('\t', "\\t").replace('\n', "\\n").into()
+    } else {
+        text.into()
+    }
+}
+
+/// Adds some numbers to a line, with a tab before each.
+fn push_numbers(line: &mut String, numbers: &[f64]) {
+    for &number in numbers {
+        line.push('\t');
+        wfst::push_float(line, number);
+    }
 }

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use wfst::{Evaluation, LabelSource, Measure, Origin, Predictions, counted, listed};
 
-use super::summary;
+use super::{push_numbers, record_name, summary};
 use crate::cli::Result;
 use crate::cli::arguments::one_of;
 use crate::cli::data::{Reading, sources};
-use crate::cli::spec::Session;
+use crate::cli::session::Session;
 use crate::cli::terminal::notify;
 
 #[derive(clap::Args)]
@@ -49,28 +49,24 @@ impl Arguments {
     /// Lays out one line for each record.
     fn lines(&self, origins: &[Origin], predictions: &Predictions) -> wfst::Result<String> {
         let mut text = String::new();
+        let mut line = String::new();
         for (record, origin) in origins.iter().enumerate() {
+            // Each field has a tab before it, and that of the first is dropped.
+            line.clear();
             if self.names {
-                text += &origin.name().map_or_else(|| origin.to_string(), String::from);
-                text.push('\t');
+                line.extend(["\t", &record_name(origin)]);
             }
             let class = predictions.class(record);
             if let Some(class) = class {
-                text.extend([class, "\t"]);
+                line.extend(["\t", class]);
             }
             if self.decision || class.is_none() {
-                for &value in predictions.decisions(record) {
-                    wfst::push_float(&mut text, value);
-                    text.push('\t');
-                }
+                push_numbers(&mut line, predictions.decisions(record));
             }
             if self.probabilities {
-                for value in predictions.probabilities(record)? {
-                    wfst::push_float(&mut text, value);
-                    text.push('\t');
-                }
+                push_numbers(&mut line, &predictions.probabilities(record)?);
             }
-            text.replace_range(text.len() - 1.., "\n");
+            text.extend([line.strip_prefix('\t').unwrap_or_default(), "\n"]);
         }
         Ok(text)
     }

@@ -7,10 +7,12 @@ use wfst::{
     Solver, Svm, SvmOptions, Trial, counted,
 };
 
-use super::summary;
+use super::{push_numbers, record_name, summary};
 use crate::cli::arguments::one_of;
 use crate::cli::data::Labels;
-use crate::cli::spec::{Grid, Session, Spec};
+use crate::cli::grid::Grid;
+use crate::cli::session::Session;
+use crate::cli::spec::Spec;
 use crate::cli::terminal::{notify, print, print_aside, rounded};
 use crate::cli::{Result, usage};
 
@@ -30,13 +32,13 @@ struct Training {
     )]
     class_weight: Vec<String>,
     /// In regression, the error that costs nothing
-    #[arg(long, default_value_t = 0.1, requires = "regression")]
+    #[arg(long, default_value_t = SvmOptions::default().epsilon, requires = "regression")]
     epsilon: f64,
     /// The solver stops when no condition of optimality is violated by more than this
-    #[arg(long, default_value_t = 0.001)]
+    #[arg(long, default_value_t = SvmOptions::default().tolerance)]
     tolerance: f64,
     /// Megabytes of the Gram matrix or of feature vectors to hold. The rest is computed when needed
-    #[arg(long, value_name = "MB", default_value_t = 2000.0)]
+    #[arg(long, value_name = "MB", default_value_t = SvmOptions::default().cache_megabytes)]
     cache: f64,
     /// What to train on [default: whichever should be faster]
     #[arg(long, value_name = "ON", value_parser = one_of([Solver::Matrix, Solver::Features]))]
@@ -56,7 +58,7 @@ pub struct Arguments {
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
     /// The cost of an error in training; more fits the data more closely
-    #[arg(short = 'C', short_alias = 'c', long, value_name = "C", default_value_t = 1.0)]
+    #[arg(short = 'C', short_alias = 'c', long, value_name = "C", default_value_t = SvmOptions::default().cost)]
     cost: f64,
     #[command(flatten)]
     training: Training,
@@ -151,15 +153,12 @@ pub fn train(arguments: &Arguments, session: &mut Session) -> Result<()> {
 fn held_out_lines(held_out: &HeldOut, examples: &Labelled) -> String {
     let mut text = String::new();
     for (record, origin) in examples.data().origins().iter().enumerate() {
-        text += &origin.name().map_or_else(|| origin.to_string(), String::from);
+        text += &record_name(origin);
         text.extend(["\t", &examples.label(record)]);
         if let Some(class) = held_out.class(record) {
             text.extend(["\t", class]);
         }
-        for &value in held_out.decisions(record) {
-            text.push('\t');
-            wfst::push_float(&mut text, value);
-        }
+        push_numbers(&mut text, held_out.decisions(record));
         text.push('\n');
     }
     text
@@ -182,11 +181,11 @@ pub fn cross_validate(arguments: &Validation, session: &mut Session) -> Result<(
     let examples =
         arguments.training.data.read(Candidate::first(&candidates)?.machine(), session)?;
     validation.checked_measure(&examples)?;
-    let output = path.map(|path| session.output(Some(path))).transpose()?;
+    let output = session.optional_output(path)?;
     if path.is_some() && path == arguments.held_out.as_deref() {
         return Err(usage("--held-out and -o must be two files"));
     }
-    let table = arguments.held_out.as_deref().map(|path| session.output(Some(path))).transpose()?;
+    let table = session.optional_output(arguments.held_out.as_deref())?;
     let has_files = output.is_some() || table.is_some();
     let show = |line: String| if has_files { print_aside(line) } else { print(line) };
     let extra = arguments.by.filter(|&measure| measure == Measure::Auprc);
