@@ -1,7 +1,7 @@
 //! Values laid out for reading. `print` shows them in full.
 
 use unicode_width::UnicodeWidthStr;
-use wfst::{Derivation, Item, Machine, MachineKind, Tree, Value, counted};
+use wfst::{Derivation, Item, List, Machine, MachineKind, Tree, Value, counted};
 
 use crate::cli::Result;
 use crate::cli::info::Table;
@@ -56,16 +56,18 @@ fn both_sides(derivation: &Derivation) -> String {
 }
 
 /// Lays out a list as a table if its elements are rows, and else as `print` does, cut short.
-fn list(elements: &[Value]) -> String {
-    let rows: Option<Vec<_>> = elements.iter().take(MOST_ROWS).map(row).collect();
+fn list(elements: &List) -> String {
+    // The lines of a file are made on demand, so only those that may be shown are asked for.
+    let first: Vec<Value> = elements.values().take(MOST_ELEMENTS).collect();
+    let rows: Option<Vec<_>> = first.iter().take(MOST_ROWS).map(row).collect();
     let Some(mut rows) = rows.filter(|rows| !rows.is_empty()) else {
-        let shown: Vec<String> = elements.iter().take(MOST_ELEMENTS).map(Value::quoted).collect();
+        let shown: Vec<String> = first.iter().map(Value::quoted).collect();
         if elements.len() > MOST_ELEMENTS {
             return format!("[{}, …] ({} elements)", shown.join(", "), elements.len());
         }
         return format!("[{}]", shown.join(", "));
     };
-    if elements.iter().all(|element| matches!(element, Value::Derivation(_))) {
+    if first.iter().all(|element| matches!(element, Value::Derivation(_))) {
         drop_copies(&mut rows);
     }
     let width = rows.iter().map(Vec::len).max().unwrap_or(0);
