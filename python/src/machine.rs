@@ -88,13 +88,14 @@ impl Machine {
         self.inner.semiring().to_string()
     }
 
-    /// How it cuts a `str` into symbols: "chars" or "words".
+    /// How it cuts a `str` into symbols: "chars", "words" or "longest".
     #[getter]
     fn tokens(&self) -> &'static str {
         self.inner.tokens().name()
     }
 
-    /// Returns the same machine, which cuts a `str` into "chars" or "words".
+    /// Returns the same machine, which cuts a `str` into "chars", into "words", or by "longest"
+    /// match against its symbols.
     fn with_tokens(&self, tokens: &str) -> PyResult<Self> {
         Ok(self.inner.clone().with_tokens(settings::tokens_named(tokens)?).into())
     }

@@ -18,7 +18,7 @@ pub struct Rewriting {
     /// between. A line without any gets the output +?
     #[arg(long, conflicts_with_all = ["k", "beam"])]
     all: bool,
-    /// Use the machine the other way round
+    /// Use the machine the other way round, from its outputs to its inputs
     #[arg(long)]
     inverse: bool,
     /// Show on standard error what each rule or machine of a cascade makes of each line

@@ -17,7 +17,8 @@ use crate::cli::{
 #[command(
     name = "wfst",
     version,
-    after_help = "Without a command, wfst starts its REPL. `wfst examples` lists a short course."
+    after_help = "Without a command, wfst starts its REPL. `wfst examples` lists a short course, and\n\
+                  `wfst COMMAND --help` shows a command's arguments."
 )]
 pub struct Arguments {
     #[command(subcommand)]
@@ -32,10 +33,12 @@ pub struct Common {
     /// Compute in exact rationals
     #[arg(long, global = true)]
     pub exact: bool,
-    /// The semiring that a script starts in, or that a model is converted to
+    /// The semiring that a script starts in, or that a model is converted to [default: real, but
+    /// viterbi for parse, translate, extract and tune]
     #[arg(long, global = true, value_name = "NAME", value_parser = semiring_kinds())]
     pub semiring: Option<SemiringKind>,
-    /// How data is cut into symbols, whatever the script or model says
+    /// Cut data into characters, into words, or by longest match against the machine's symbols,
+    /// whatever the script or model says
     #[arg(long, global = true, value_name = "UNIT", value_parser = one_of(Tokens::ALL))]
     pub tokens: Option<Tokens>,
     /// The number of threads [default: one for each core]
@@ -65,7 +68,10 @@ pub enum Command {
         #[arg(required = true)]
         files: Vec<PathBuf>,
     },
-    /// Compute the Gram matrix of a kernel
+    /// Compute a Gram matrix: a kernel's value for each pair of records
+    #[command(
+        after_help = "Example: wfst gram 'spectrum(3)' reads.fasta --normalize -o matrix.npy"
+    )]
     Gram(gram::Arguments),
     /// Join blocks of rows from `gram` into the whole matrix
     Merge(gram::Merge),
@@ -73,28 +79,44 @@ pub enum Command {
     #[command(subcommand)]
     Svm(svm::Command),
     /// Learn weights for a list of kernels from labelled data, by centred alignment
+    #[command(
+        after_help = "Example: wfst align 'spectrum(k)' train.fasta --param k=2..5 -o kernel.wfm"
+    )]
     Align(align::Arguments),
-    /// Prove or refute that a kernel is positive definite symmetric
+    /// Prove or refute that a kernel is positive definite symmetric; the status is 1 if refuted
+    #[command(after_help = "Example: wfst pds 'spectrum(2) + gappy(2, 0.5)'")]
     Pds(pds::Arguments),
-    /// Rewrite, analyse or score each line or lattice with a string machine
+    /// Print a string machine's best output, or all its outputs, for each line or lattice
+    #[command(after_help = r#"Example: wfst apply 'rewrite { "n" -> "m" when _ "p" }' words.txt"#)]
     Apply(apply::Rewriting),
     /// Print the best tree for each sentence
+    #[command(
+        after_help = r#"Example: wfst parse 'treebank("train.ptb")' sentences.txt --unknown '<unk>'"#
+    )]
     Parse(decode::Decoding),
     /// Print the best translation of each sentence
+    #[command(after_help = "Example: wfst translate tuned.wfm test.en --beam 200")]
     Translate(decode::Decoding),
     /// Fit a machine's weights to examples by expectation maximisation
+    #[command(after_help = "Example: wfst train model.wfst pairs.tsv --conditional -o fitted.wfm")]
     Train(train::Arguments),
     /// Align a parallel text, and write its translation rules
+    #[command(after_help = "Example: wfst extract train.en train.de -o rules.scfg.gz")]
     Extract(translator::Extract),
-    /// Fit the λs of a translator for BLEU
+    /// Fit the weights of a translator's features, its λs, for BLEU
+    #[command(after_help = "Example: wfst tune model.wfst dev.en dev.de -o tuned.wfm")]
     Tune(translator::Tune),
     /// Compare results with references, by BLEU and error rates or by bracket F1
+    #[command(after_help = "Example: wfst score test.out test.de")]
     Score(translator::Score),
     /// Save a machine, a kernel or a language model, as a model or in another tool's format
+    #[command(after_help = "Example: wfst compile rules.wfst -o rules.wfm")]
     Compile(compile::Arguments),
     /// Describe a model, a script or a function of the library
+    #[command(after_help = "Example: wfst info mismatch")]
     Info(spec::Spec),
     /// Draw a machine, a tree, a derivation or a Gram matrix
+    #[command(after_help = r#"Example: wfst draw '("a":"b" @ 0.5)*' -o loop.svg"#)]
     Draw(draw::Arguments),
     /// List the course of examples, or print one
     Examples(examples::Arguments),

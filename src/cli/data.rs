@@ -15,7 +15,7 @@ use crate::cli::terminal::notify;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading data")]
 pub struct Reading {
-    /// The format, in place of the one that the extension or the first line shows
+    /// The format of the data [default: the one that the extension or the first line shows]
     #[arg(long, value_parser = one_of(DataFormat::ALL))]
     format: Option<DataFormat>,
     /// The column of a table that holds the data [default: sequence or text]
@@ -31,7 +31,7 @@ pub struct Reading {
     /// `sequence` column]
     #[arg(long, value_parser = one_of([Case::Upper, Case::Keep]))]
     case: Option<Case>,
-    /// A FASTA file, in which DATA names regions as BED does
+    /// Read DATA as BED or VCF, which names places in this FASTA file
     #[arg(long, value_name = "FASTA")]
     genome: Option<PathBuf>,
     #[command(flatten)]
@@ -113,7 +113,7 @@ pub fn sources(arguments: &[PathBuf]) -> Vec<Source> {
 
 #[derive(clap::Args)]
 pub struct Labels {
-    /// Labelled records, or one file for each class, which is named after it or by LABEL=FILE
+    /// Labelled records; or one file for each class, as FILE or as LABEL=FILE; - is standard input
     #[arg(default_value = "-")]
     data: Vec<PathBuf>,
     /// The labels are numbers to predict, not classes

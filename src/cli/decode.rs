@@ -34,8 +34,8 @@ pub struct Search {
     /// Copy each word that the model lacks to the result
     #[arg(long, conflicts_with = "unknown")]
     pass_unknown: bool,
-    /// With a string language model, make at most N items for each state and span; the search is
-    /// then not exact [default: none, but 200 for `tune`]
+    /// With a language model, keep at most N items for each state and span, by cube pruning
+    /// [default: an exact search, but 200 for `tune`]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     beam: Option<u32>,
 }

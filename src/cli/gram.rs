@@ -19,20 +19,20 @@ use crate::cli::{Result, usage};
 pub struct Arguments {
     #[command(flatten)]
     spec: Spec,
-    /// FASTA, FASTQ, CSV or TSV, one sequence a line, bracketed trees, or a folder or list of
-    /// lattices
+    /// The records: FASTA, FASTQ, CSV or TSV, one on each line, bracketed trees, or a folder or
+    /// list of lattices; - is standard input
     #[arg(default_value = "-")]
     data: PathBuf,
-    /// Compare DATA with these records, the columns, and not with itself
+    /// Take the columns from these records and the rows from DATA [default: both from DATA]
     #[arg(long, value_name = "TRAIN")]
     against: Option<PathBuf>,
     /// Divide each K(x, y) by √(K(x, x) K(y, y))
     #[arg(long)]
     normalize: bool,
-    /// Use (K + coef0)^degree, before normalizing
+    /// Use the polynomial (K + C)^D in place of K, before normalizing
     #[arg(long, value_name = "D", value_parser = clap::value_parser!(u32).range(1..=1000))]
     degree: Option<u32>,
-    /// The constant of the polynomial [default: 0]
+    /// The constant C of that polynomial [default: 0]
     #[arg(long, value_name = "C", allow_negative_numbers = true)]
     coef0: Option<String>,
     /// The file to write: .npy, .tsv, .csv or .libsvm [default: TSV on standard output]

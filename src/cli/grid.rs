@@ -11,8 +11,8 @@ use crate::cli::{Result, failure, usage};
 pub struct Grid {
     #[command(flatten)]
     spec: Spec,
-    /// A name that SPEC uses, and its values: k=3..6, or λ=0.5,0.8. All combinations of several are
-    /// tried
+    /// A name that SPEC leaves open, and its values: k=3..6, or λ=0.5,0.8. Give it once for each
+    /// name, and all combinations are tried
     #[arg(long = "param", value_name = "NAME=VALUES")]
     parameters: Vec<String>,
 }

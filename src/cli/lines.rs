@@ -24,11 +24,11 @@ const WRITTEN_AT_ONCE: usize = 1 << 16;
 pub struct Lines {
     #[command(flatten)]
     pub spec: Spec,
-    /// The lines to answer
+    /// The inputs, one on each line; - is standard input
     #[arg(default_value = "-")]
     pub input: PathBuf,
-    /// Print up to N results for each line, as its number, the weight and the result, with tabs
-    /// between
+    /// Print up to N results for each input, as the number of its line, the weight and the result,
+    /// with tabs between
     #[arg(short, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     k: Option<u32>,
     /// With -k, print only the best derivation of each result

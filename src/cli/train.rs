@@ -17,7 +17,8 @@ use crate::cli::{Result, usage};
 pub struct Arguments {
     #[command(flatten)]
     spec: Spec,
-    /// Trees or strings; for a transducer, an input and an output on each line, with a tab between
+    /// The examples: trees or strings, or for a transducer an input and an output on each line,
+    /// with a tab between; - is standard input
     #[arg(default_value = "-")]
     data: PathBuf,
     /// How many times to improve the weights
@@ -38,7 +39,7 @@ pub struct Arguments {
     /// Leave out the examples that the machine cannot derive
     #[arg(long)]
     skip_underivable: bool,
-    /// The file to write, in any format of `wfst compile`
+    /// The file to write: a model, .wfm, or a machine in another format of `wfst compile`
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
 }

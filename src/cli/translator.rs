@@ -70,7 +70,7 @@ pub struct Tune {
 pub struct Score {
     /// The translations or parses, or - for standard input
     results: PathBuf,
-    /// The right ones, in the same order. A sentence may have several, in a file each
+    /// The right results, in the same order. For several references, give a file for each
     #[arg(required = true)]
     references: Vec<PathBuf>,
     /// Print only this figure

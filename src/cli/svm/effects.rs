@@ -18,10 +18,11 @@ const BYTES_AT_ONCE: usize = 1 << 16;
 struct Files {
     /// A model from `wfst svm train`
     model: PathBuf,
-    /// The sequences; or, with --genome, places in it
+    /// The sequences or, with --genome, places in that; - is standard input
     #[arg(default_value = "-")]
     data: PathBuf,
-    /// The file to write [default: standard output]
+    /// The file to write. For .svg, .tex or .tikz, `effects` draws a picture [default: standard
+    /// output]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
 }

@@ -13,7 +13,7 @@ use crate::cli::{Result, usage};
 pub struct Features {
     /// A model from `wfst svm train`
     model: PathBuf,
-    /// How many to list for each class
+    /// How many features to list for each class
     #[arg(short = 'n', long, value_name = "N", default_value_t = 10)]
     top: usize,
 }
@@ -22,7 +22,7 @@ pub struct Features {
 pub struct Fold {
     /// A model from `wfst svm train`
     model: PathBuf,
-    /// The file to write, in any format of `wfst compile`
+    /// The file to write: a model, .wfm, or a machine in another format of `wfst compile`
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// The two classes to decide between, the positive one last; needed if there are more than two

@@ -17,18 +17,29 @@ use crate::cli::terminal::rounded;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Train a classifier or a regressor
+    #[command(
+        after_help = "Example: wfst svm train 'spectrum(5)' bound=peaks.fasta free=rest.fasta -o model.wfm"
+    )]
     Train(train::Arguments),
     /// Print a prediction for each record, and the accuracy if they have labels
+    #[command(after_help = "Example: wfst svm predict model.wfm test.fasta --names --decision")]
     Predict(predict::Arguments),
     /// Compare values of C and of a kernel's parameters by cross-validation
+    #[command(
+        after_help = "Example: wfst svm cv 'spectrum(k)' train.fasta --param k=3..6 -C 0.1,1 -o best.wfm"
+    )]
     Cv(train::Validation),
     /// List the features that weigh most in a model
     Features(inspect::Features),
     /// Save a model's decision as one weighted automaton
     Fold(inspect::Fold),
     /// Print what each single substitution, or each variant of a VCF file, does to the decision
+    #[command(
+        after_help = "Example: wfst svm effects model.wfm variants.vcf --genome genome.fasta"
+    )]
     Effects(effects::Effects),
     /// Print the decision value of each window along some sequences, as BED
+    #[command(after_help = "Example: wfst svm scan model.wfm genome.fasta --window 30 --step 10")]
     Scan(effects::Scan),
 }
 

@@ -15,10 +15,10 @@ use crate::cli::terminal::notify;
 pub struct Arguments {
     /// A model from `wfst svm train`
     model: PathBuf,
-    /// The records; or, to score the model, one file for each class
+    /// The records; or, to score the model, one file for each class; - is standard input
     #[arg(default_value = "-")]
     data: Vec<PathBuf>,
-    /// Print the decision values after each class: one for each pair of classes, positive for the
+    /// After the predicted class, print the decision values: one for each pair of classes, positive for the
     /// later of the two
     #[arg(long, alias = "decision-values")]
     decision: bool,

@@ -40,7 +40,7 @@ struct Training {
     /// Megabytes of the Gram matrix or of feature vectors to hold. The rest is computed when needed
     #[arg(long, value_name = "MB", default_value_t = SvmOptions::default().cache_megabytes)]
     cache: f64,
-    /// What to train on [default: whichever should be faster]
+    /// Train on the Gram matrix, or on feature vectors [default: whichever should be faster]
     #[arg(long, value_name = "ON", value_parser = one_of([Solver::Matrix, Solver::Features]))]
     solver: Option<Solver>,
     /// Also learn to give the probability of each class, which takes a cross-validation
@@ -84,10 +84,10 @@ pub struct Validation {
     /// The number of parts that the data is dealt into
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(2..))]
     folds: u32,
-    /// Decides how the data is dealt
+    /// The seed for dealing the data into folds
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// The measure to choose by [default: accuracy, or rmse]
+    /// The measure to choose by [default: accuracy, or rmse in regression]
     #[arg(long, value_name = "MEASURE", value_parser = one_of([Measure::Accuracy, Measure::Auc, Measure::Auprc, Measure::Rmse, Measure::Correlation]))]
     by: Option<Measure>,
     /// Write each record's name, label, held-out prediction and decision values under the best choice
