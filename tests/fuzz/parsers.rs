@@ -43,11 +43,13 @@ fn attempt(wfst: &mut Interpreter, code: &str) -> bool {
     outcome.is_ok()
 }
 
-/// Gives a payload a header that fits, so that changes reach past the checksum.
-fn sealed(payload: &[u8]) -> Vec<u8> {
+/// Gives a model a header that fits its payload, so that changes reach past the checksum.
+fn sealed(model: &[u8]) -> Vec<u8> {
+    let version = model.get(8..12).unwrap_or_default();
+    let payload = model.get(24..).unwrap_or_default();
     let length = (payload.len() as u64).to_le_bytes();
     let checksum = crc32fast::hash(payload).to_le_bytes();
-    [b"\x89WFM\r\n\x1a\n\x01\0\0\0", &length[..], &checksum, payload].concat()
+    [b"\x89WFM\r\n\x1a\n", version, &length, &checksum, payload].concat()
 }
 
 /// Reads records. No reader may find more of them than the file has bytes.
@@ -73,8 +75,7 @@ fn feed(wfst: &mut Interpreter, bytes: &[u8]) {
         other => other,
     };
     let path = format!("input.{extension}");
-    let contents =
-        if parser == "wfm" { sealed(bytes.get(24..).unwrap_or_default()) } else { bytes.into() };
+    let contents = if parser == "wfm" { sealed(bytes) } else { bytes.into() };
     std::fs::write(&path, contents).unwrap();
     let load = match parser {
         "fasta" | "table" => return read_records(path.as_ref(), bytes.len()),
