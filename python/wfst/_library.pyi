@@ -278,7 +278,7 @@ def align(kernels: Value, xs: Value, labels: Value, regression: Value | None = .
     """What `wfst align` does: a weight for each of a list of kernels, such that their weighted sum is most like the labels."""
 
 def train(M: Value, examples: Value, iterations: Value | None = ..., conditional: Value | None = ..., skip_underivable: Value | None = ..., counts: Value | None = ...) -> Any:
-    """What `wfst train` does: the machine with its weights fitted by expectation maximisation. The examples are a list of strings or trees, a list of `[input, output]` for a transducer, or the path of a file. `counts` says how often each of a list was seen."""
+    """What `wfst train` does: the machine with its weights fitted by expectation maximisation. The examples are a list of strings or trees, a list of `[input, output]` for a transducer, or the path of a file. `counts` says how often each of a list was seen. The command makes 10 iterations by default, and this makes 5."""
 
 def translate(M: Value, xs: Value, k: Value | None = ..., beam: Value | None = ..., unknown: Value | None = ..., pass_unknown: Value | None = ..., distinct: Value | None = ..., features: Value | None = ..., otherwise: Value | None = ...) -> Any:
     """What `wfst translate` does: the best translation of a sentence, a tree or a lattice, or of each of a list. One without a translation is an error, unless `otherwise` stands for it. With k, each answer is a list of up to k `[translation, weight]`, to which `features` adds a list of `[name, value]`."""
