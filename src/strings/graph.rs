@@ -102,15 +102,59 @@ impl<W: Weight> Transducer<W> {
 
     /// Tells for each state whether it lies on a path from an initial to a final state.
     pub fn live_states(&self) -> Vec<bool> {
-        let count = self.state_count();
-        let sources = self.predecessors();
-        let finals = self.finals().map(|(state, _)| state);
-        let useful = reachable(count, finals, |state| sources[state.index()].iter().copied());
-        let initial = self.starts().filter(|state| useful[state.index()]);
-        reachable(count, initial, |state| {
-            let successors = self.transitions(state).iter().map(|transition| transition.next);
-            successors.filter(|next| useful[next.index()])
-        })
+        let useful = self.useful_states();
+        let mut live = vec![false; self.state_count()];
+        for state in self.starts() {
+            live[state.index()] = useful[state.index()];
+        }
+        // A sweep reads the transitions in the order in which they lie in memory.
+        let mut passed = Vec::new();
+        for swept in self.states() {
+            let mut pending = live[swept.index()].then_some(swept);
+            while let Some(state) = pending {
+                for &Transition { next, .. } in self.transitions(state) {
+                    let was_live = std::mem::replace(&mut live[next.index()], useful[next.index()]);
+                    if next < swept && !was_live && live[next.index()] {
+                        passed.push(next);
+                    }
+                }
+                pending = passed.pop();
+            }
+        }
+        live
+    }
+
+    /// Tells for each state whether it leads to a final one.
+    fn useful_states(&self) -> Vec<bool> {
+        let mut useful: Vec<bool> = self.states().map(|state| self.is_final(state)).collect();
+        let leads_on = |state: StateId, useful: &[bool]| {
+            self.transitions(state).iter().any(|transition| useful[transition.next.index()])
+        };
+        // Most transitions lead to later states, so one sweep back settles most states.
+        let mut undecided = Vec::new();
+        for state in self.states().rev() {
+            if useful[state.index()] || leads_on(state, &useful) {
+                useful[state.index()] = true;
+            } else {
+                undecided.push(state);
+            }
+        }
+
+        let mut pending = undecided.clone();
+        pending.retain(|&state| leads_on(state, &useful));
+        if pending.is_empty() {
+            return useful;
+        }
+        let reversed = undecided.iter().flat_map(|&state| {
+            self.transitions(state).iter().map(move |transition| (transition.next.index(), state))
+        });
+        let sources = Groups::collect(self.state_count(), reversed);
+        while let Some(state) = pending.pop() {
+            if !std::mem::replace(&mut useful[state.index()], true) {
+                pending.extend(&sources[state.index()]);
+            }
+        }
+        useful
     }
 }
 
@@ -123,19 +167,35 @@ pub fn ranks(order: &[StateId]) -> Vec<u32> {
     ranks
 }
 
-/// Tells for each of `count` states whether it can be reached from one of `roots`.
-fn reachable<I: Iterator<Item = StateId>>(
-    count: usize,
-    roots: impl Iterator<Item = StateId>,
-    neighbors: impl Fn(StateId) -> I,
-) -> Vec<bool> {
-    let mut seen = vec![false; count];
-    let mut is_new = |state: &StateId| !std::mem::replace(&mut seen[state.index()], true);
-    let mut queue: Vec<StateId> = roots.filter(&mut is_new).collect();
-    let mut done = 0;
-    while let Some(&state) = queue.get(done) {
-        queue.extend(neighbors(state).filter(&mut is_new));
-        done += 1;
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::strings::Builder;
+    use crate::weight::ExactReal;
+
+    #[test]
+    fn the_live_states_are_those_between_an_initial_and_a_final_one() {
+        const STATES: usize = 12;
+        let mut random = fastrand::Rng::with_seed(25);
+        let mut total = 0;
+        for _ in 0..300 {
+            let mut any_state = || StateId::at(random.usize(..STATES));
+            let [start, end] = [any_state(), any_state()];
+            let mut builder = Builder::with_states(STATES);
+            builder.initial.push((start, ExactReal::one()));
+            builder.add_final(end, ExactReal::one());
+            for _ in 0..20 {
+                builder.add(any_state(), Transition::epsilon(ExactReal::one(), any_state()));
+            }
+            let machine = builder.finish();
+            let leads = |from: StateId, to: StateId| {
+                machine.reached_silently([from].into_iter()).contains(&to.index())
+            };
+            let expected: Vec<bool> =
+                machine.states().map(|state| leads(start, state) && leads(state, end)).collect();
+            assert_eq!(machine.live_states(), expected);
+            total += expected.iter().filter(|&&is_live| is_live).count();
+        }
+        assert!(total > 500, "{total}");
     }
-    seen
 }
