@@ -29,7 +29,9 @@
 //! of the other. That takes O(d log D) plus the matches. A class is tried against every label.
 //!
 //! Most of the time goes to finding pairs in a hash table. But inside a word of a lexicon, a pair
-//! can only be reached by one silent move from one other pair, so it needs no place there.
+//! can only be reached by one silent move from one other pair, so it needs no place there. And
+//! where a lattice meets a lexicon, most matches lead to states that share no next symbol. Bloom
+//! filters tell that before the pair is made.
 
 use std::vec::Drain;
 
@@ -279,10 +281,22 @@ impl<'a, W: Weight> Composer<'a, W> {
         }
     }
 
+    /// Whether a pair surely can neither go on nor end.
+    #[inline]
+    fn is_dead_end(&self, left_state: StateId, right_state: StateId) -> bool {
+        let written = self.left.next_symbols(Side::Output)[left_state.index()];
+        // The right machine's filters are not made until one can tell something.
+        written != u64::MAX
+            && written & self.right.next_symbols(Side::Input)[right_state.index()] == 0
+    }
+
     /// Adds what a left and a right transition do together, if their labels match.
     #[inline]
     fn join(&mut self, first: &Transition<W>, second: &Transition<W>) {
         let Some(middle) = first.label(Side::Output).meet(second.input) else { return };
+        if self.is_dead_end(first.next, second.next) {
+            return;
+        }
         let mut next = self.state(first.next, second.next, Turn::Either);
 
         let mut input = first.input;

@@ -26,6 +26,8 @@ pub struct Transducer<W> {
     by_output: OnceLock<Groups<u32>>,
     /// The cache of [`Self::silent_links`].
     silent_links: OnceLock<Vec<bool>>,
+    /// The cache of [`Self::next_symbols`], for each side.
+    next_symbols: [OnceLock<Vec<u64>>; 2],
     /// The cache of [`Self::epsilon_ranks`].
     epsilon_ranks: OnceLock<Option<Vec<u32>>>,
 }
@@ -67,6 +69,7 @@ impl<W: Weight> Transducer<W> {
             transitions,
             by_output: OnceLock::new(),
             silent_links: OnceLock::new(),
+            next_symbols: Default::default(),
             epsilon_ranks: OnceLock::new(),
         }
     }
@@ -219,6 +222,21 @@ impl<W: Weight> Transducer<W> {
             };
             self.states().map(is_link).collect()
         })
+    }
+
+    /// Returns, for each state, a Bloom filter of what may come next on one side. Its lowest bit
+    /// stands for the end, and ε or a class sets every bit.
+    #[inline]
+    pub(super) fn next_symbols(&self, side: Side) -> &[u64] {
+        let filter = |state| {
+            let mut bits = u64::from(self.is_final(state));
+            for transition in self.transitions(state) {
+                let symbol = transition.label(side).symbol();
+                bits |= symbol.map_or(u64::MAX, |symbol| 2 << (symbol.number() % 63));
+            }
+            bits
+        };
+        self.next_symbols[side.index()].get_or_init(|| self.states().map(filter).collect())
     }
 
     /// Returns a number for each state that every ε:ε transition increases, unless those form a
