@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::LazyLock;
 
-use super::{Class, FIRST_CLASS, Symbol, Table};
+use super::{Class, FIRST_CLASS, Recent, Symbol, Table};
 
 /// ε, one symbol, or any one symbol of a class. Labels sort in that order.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -12,6 +12,11 @@ pub struct Label(u32);
 /// Every class but Σ, which has the first number. The last is that of [`Label::COPY`].
 static CLASSES: Table<Class> = Table::new(FIRST_CLASS + 1..u32::MAX);
 static ANY: LazyLock<Class> = LazyLock::new(Class::any);
+
+thread_local! {
+    /// The classes that this thread has asked for lately.
+    static RECENT: Recent<Class> = Recent::default();
+}
 
 impl Label {
     /// The label that reads or writes nothing.
@@ -29,7 +34,8 @@ impl Label {
         if class == *ANY {
             return Some(Self::ANY);
         }
-        Some(Self(CLASSES.number(&class, class.fingerprint(), || Box::new(class.clone()))))
+        let copy = || Box::new(class.clone());
+        Some(Self(RECENT.with(|recent| CLASSES.number(&class, class.fingerprint(), recent, copy))))
     }
 
     /// Tells whether it is ε.
@@ -55,7 +61,7 @@ impl Label {
         match self {
             Self::ANY => Some(&ANY),
             Self::COPY => None,
-            _ => self.is_class().then(|| CLASSES.value(self.0)),
+            _ => self.is_class().then(|| RECENT.with(|recent| CLASSES.value(self.0, recent))),
         }
     }
 

@@ -8,14 +8,13 @@ mod table;
 mod text;
 
 use std::borrow::Cow;
-use std::cell::Cell;
 use std::fmt::{self, Write};
 
 pub use class::Class;
 pub use label::Label;
 pub use long_symbols::LongSymbols;
 pub use spelling::Spelling;
-use table::Table;
+use table::{Recent, Table};
 pub use text::{composed, decomposed, is_space, split_words, with_marks_joined};
 
 /// A character or a word. Characters are numbered by code point, and words by a table that the
@@ -33,12 +32,9 @@ const FIRST_CLASS: u32 = 1 << 31;
 /// The names of the words.
 static WORDS: Table<str> = Table::new(FIRST_WORD..FIRST_CLASS);
 
-/// Some words with their names, each in the slot that its hash picks.
-type Names = [Cell<Option<(Symbol, &'static str)>>; 4096];
-
 thread_local! {
-    /// Names that were asked for lately. With these, threads seldom meet at the table's lock.
-    static NAMES: Box<Names> = Box::new([const { Cell::new(None) }; _]);
+    /// The names that this thread has asked for lately.
+    static NAMES: Recent<str> = Recent::default();
 }
 
 impl Symbol {
@@ -57,7 +53,10 @@ impl Symbol {
         match (characters.next(), characters.next()) {
             (None, _) => Self::EPSILON,
             (Some(only), None) => Self::of_char(only),
-            _ => Self(WORDS.number(name, crc32fast::hash(name.as_bytes()), || name.into())),
+            _ => {
+                let hash = crc32fast::hash(name.as_bytes());
+                Self(NAMES.with(|names| WORDS.number(name, hash, names, || name.into())))
+            }
         }
     }
 
@@ -71,32 +70,12 @@ impl Symbol {
         self.0 >= FIRST_WORD
     }
 
-    /// Tells whether its name is in ASCII, and so has only one spelling.
-    #[inline]
-    pub fn is_ascii(self) -> bool {
-        self.as_char().map_or_else(|| self.name().is_ascii(), |character| character.is_ascii())
-    }
-
     /// Returns its name, which for ε is empty.
     pub fn name(self) -> Cow<'static, str> {
         if self.is_word() {
-            NAMES.with(|names| self.word_name(names)).into()
+            NAMES.with(|names| WORDS.value(self.0, names)).into()
         } else {
             self.as_char().map(String::from).unwrap_or_default().into()
-        }
-    }
-
-    /// Returns the name of a word, given this thread's [`NAMES`].
-    #[inline]
-    fn word_name(self, names: &Names) -> &'static str {
-        let slot = &names[WORDS.bucket(self.0) as usize % names.len()];
-        match slot.get() {
-            Some((word, name)) if word == self => name,
-            _ => {
-                let name = WORDS.value(self.0);
-                slot.set(Some((self, name)));
-                name
-            }
         }
     }
 
@@ -190,7 +169,7 @@ fn joined(symbols: &[Symbol]) -> String {
     NAMES.with(|names| {
         for &symbol in symbols {
             if symbol.is_word() {
-                text.push_str(symbol.word_name(names));
+                text.push_str(WORDS.value(symbol.0, names));
             } else if let Some(character) = symbol.as_char() {
                 text.push(character);
             }
@@ -241,6 +220,15 @@ pub fn has_word(string: &[Symbol]) -> bool {
     reaches(string, FIRST_WORD)
 }
 
+/// Tells whether the names of a string's symbols are in ASCII, and so have only one spelling.
+#[inline]
+pub fn is_ascii(string: &[Symbol]) -> bool {
+    let is_plain = |symbol: &Symbol| {
+        symbol.as_char().map_or_else(|| symbol.name().is_ascii(), |character| character.is_ascii())
+    };
+    !reaches(string, 0x80) || string.iter().all(is_plain)
+}
+
 /// Returns a string in normal form C.
 #[inline]
 pub fn normalized(string: &[Symbol]) -> Cow<'_, [Symbol]> {
@@ -249,7 +237,7 @@ pub fn normalized(string: &[Symbol]) -> Cow<'_, [Symbol]> {
 
 fn normalized_beyond_ascii(string: &[Symbol]) -> Cow<'_, [Symbol]> {
     let is_normal = if has_word(string) {
-        string.iter().all(|symbol| symbol.is_ascii())
+        is_ascii(string)
     } else {
         text::is_composed(string.iter().filter_map(|symbol| symbol.as_char()))
     };

@@ -9,6 +9,7 @@
 //! A bucket always has room for five values. One that finds no room goes on to the next bucket,
 //! which is expected to happen to about one of ten million words.
 
+use std::cell::Cell;
 use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::{PoisonError, RwLock};
@@ -26,10 +27,31 @@ pub struct Table<T: ?Sized + 'static> {
     values: RwLock<FxHashMap<u32, &'static T>>,
 }
 
+/// The values that one thread has asked for lately, each in the slot that its hash picks. With these,
+/// threads seldom meet at the table's lock.
+pub struct Recent<T: ?Sized + 'static>(Box<[Slot<T>; 4096]>);
+
+/// A number and its value, or nothing yet.
+type Slot<T> = Cell<Option<(u32, &'static T)>>;
+
+impl<T: ?Sized> Recent<T> {
+    /// Returns the slot for the values of a bucket.
+    #[inline]
+    fn slot(&self, bucket: u32) -> &Slot<T> {
+        &self.0[bucket as usize % self.0.len()]
+    }
+}
+
+impl<T: ?Sized> Default for Recent<T> {
+    fn default() -> Self {
+        Self(Box::new([const { Cell::new(None) }; _]))
+    }
+}
+
 /// Where a value is in a table, or would go.
-enum Place {
-    /// The value has this number.
-    Taken(u32),
+enum Place<T: ?Sized + 'static> {
+    /// The value has this number, and this is the table's copy of it.
+    Taken(u32, &'static T),
     /// The value is new, and this number is free for it.
     Free(u32),
 }
@@ -41,26 +63,56 @@ impl<T: ?Sized + Ord> Table<T> {
     }
 
     /// Returns the number of a value. `copy` is called only if the value is new.
-    pub fn number(&self, value: &T, hash: u32, copy: impl FnOnce() -> Box<T>) -> u32 {
-        let values = self.values.read().unwrap_or_else(PoisonError::into_inner);
-        if let Place::Taken(number) = self.place(&values, value, hash) {
+    #[inline]
+    pub fn number(
+        &self,
+        value: &T,
+        hash: u32,
+        recent: &Recent<T>,
+        copy: impl FnOnce() -> Box<T>,
+    ) -> u32 {
+        let slot = recent.slot(hash % self.bucket_count());
+        if let Some((number, known)) = slot.get()
+            && known == value
+        {
             return number;
+        }
+        let (number, kept) = self.entry(value, hash, copy);
+        slot.set(Some((number, kept)));
+        number
+    }
+
+    /// Finds or adds a value. Returns its number, and the table's own copy of it.
+    fn entry(&self, value: &T, hash: u32, copy: impl FnOnce() -> Box<T>) -> (u32, &'static T) {
+        let values = self.values.read().unwrap_or_else(PoisonError::into_inner);
+        if let Place::Taken(number, kept) = self.place(&values, value, hash) {
+            return (number, kept);
         }
         drop(values);
         // Another thread may add the value before this one has the lock.
         let mut values = self.values.write().unwrap_or_else(PoisonError::into_inner);
         match self.place(&values, value, hash) {
-            Place::Taken(number) => number,
+            Place::Taken(number, kept) => (number, kept),
             Place::Free(number) => {
-                values.insert(number, Box::leak(copy()));
-                number
+                let kept = Box::leak(copy());
+                values.insert(number, kept);
+                (number, kept)
             }
         }
     }
 
     /// Returns the value of a number that this table has given.
-    pub fn value(&self, number: u32) -> &'static T {
-        self.values.read().unwrap_or_else(PoisonError::into_inner)[&number]
+    #[inline]
+    pub fn value(&self, number: u32, recent: &Recent<T>) -> &'static T {
+        let slot = recent.slot(self.bucket(number));
+        match slot.get() {
+            Some((known, value)) if known == number => value,
+            _ => {
+                let value = self.values.read().unwrap_or_else(PoisonError::into_inner)[&number];
+                slot.set(Some((number, value)));
+                value
+            }
+        }
     }
 
     /// Returns the bucket of a number, which unlike the number is the same in every process.
@@ -69,19 +121,23 @@ impl<T: ?Sized + Ord> Table<T> {
         (number - self.numbers.start) / BUCKET
     }
 
-    fn place(&self, values: &FxHashMap<u32, &'static T>, value: &T, hash: u32) -> Place {
-        let buckets = (self.numbers.end - self.numbers.start) / BUCKET;
+    fn bucket_count(&self) -> u32 {
+        (self.numbers.end - self.numbers.start) / BUCKET
+    }
+
+    fn place(&self, values: &FxHashMap<u32, &'static T>, value: &T, hash: u32) -> Place<T> {
+        let buckets = self.bucket_count();
         let mut bucket = hash % buckets;
         loop {
             let mut step = BUCKET / 2;
             let mut number = self.numbers.start + bucket * BUCKET + step;
             while step > 0 {
                 step /= 2;
-                match values.get(&number).map(|&other| value.cmp(other)) {
-                    None => return Place::Free(number),
-                    Some(Ordering::Equal) => return Place::Taken(number),
-                    Some(Ordering::Less) => number -= step,
-                    Some(Ordering::Greater) => number += step,
+                let Some(&other) = values.get(&number) else { return Place::Free(number) };
+                match value.cmp(other) {
+                    Ordering::Equal => return Place::Taken(number, other),
+                    Ordering::Less => number -= step,
+                    Ordering::Greater => number += step,
                 }
             }
             bucket = (bucket + 1) % buckets;
@@ -98,7 +154,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..50 {
             let table = Table::<u8>::new(100..10_000);
-            let number = |value: u8| table.number(&value, 7, || Box::new(value));
+            let recent = Recent::default();
+            let number = |value: u8| table.number(&value, 7, &recent, || Box::new(value));
             let mut values = [1, 2, 3, 4, 5];
             random.shuffle(&mut values);
             let given = values.map(number);
@@ -110,9 +167,10 @@ mod tests {
     #[test]
     fn a_full_bucket_loses_no_value() {
         let table = Table::<u8>::new(0..100 * BUCKET);
+        let recent = Recent::default();
         for value in 0..200 {
-            let number = table.number(&value, 99, || Box::new(value));
-            assert_eq!(*table.value(number), value);
+            let number = table.number(&value, 99, &recent, || Box::new(value));
+            assert_eq!(*table.value(number, &recent), value);
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::base::{Error, Failure};
 use crate::format::model;
 use crate::machine::{Machine, Power, Typed};
 use crate::strings::{Side, StringMachine};
-use crate::symbol::Tokens;
+use crate::symbol::{self, Tokens};
 use crate::trees::TreeMachine;
 use crate::weight::{Number, Semiring, Weight, with_weight};
 
@@ -217,7 +217,7 @@ impl Machine {
     /// it. Plain text is cut as the machine says, and under longest match any characters are.
     pub fn respell(&self, text: &Text, side: Side) -> Text {
         // Characters are quicker to look at than the words that they are cut into.
-        let is_ascii = text.symbols.iter().all(|symbol| symbol.is_ascii());
+        let is_ascii = symbol::is_ascii(&text.symbols);
         let text = &*text.cut_for(self.tokens());
         let is_longest = self.tokens() == Tokens::Longest && !text.spaced;
         if !is_longest && is_ascii {
