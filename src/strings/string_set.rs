@@ -49,7 +49,8 @@ impl<W: Weight> Transducer<W> {
         while let Some(Branch { length, symbol, state }) = pending.pop() {
             prefix.truncate(length);
             prefix.extend(symbol);
-            for transition in self.transitions(state) {
+            // The last branch is taken first. So the strings come nearly sorted.
+            for transition in self.transitions(state).iter().rev() {
                 let branch =
                     |symbol| Branch { length: prefix.len(), symbol, state: transition.next };
                 match transition.input.class() {
@@ -91,6 +92,6 @@ fn sort_by_names(strings: &mut [Vec<Symbol>]) {
             string.iter().map(|symbol| symbol.name()).collect::<Vec<_>>()
         });
     } else {
-        strings.sort_unstable();
+        strings.sort();
     }
 }
