@@ -7,7 +7,8 @@
 //! which makes the items of the next position. At the end, the best final item is traced back.
 //!
 //! A state is entered only if it may read the next symbol, which a [`Lookahead`] tells in a few
-//! instructions.
+//! instructions. And an input that has just one path in a small machine needs no search: see
+//! [`OnlyPath`].
 //!
 //! # The bounded search
 //!
@@ -28,12 +29,14 @@
 
 mod lookahead;
 mod lookup;
+mod only_path;
 mod scratch;
 
 use std::sync::Arc;
 
 use self::lookahead::Lookahead;
 pub use self::lookup::{GivenUp, Lookup};
+use self::only_path::OnlyPath;
 pub use self::scratch::Scratch;
 use super::{Transducer, Transition};
 use crate::base::{Groups, limits};
@@ -62,6 +65,8 @@ pub struct Search<W> {
     /// The positions of the transitions that read each ASCII character from each state, if that
     /// table is small.
     table: Option<Groups<u32>>,
+    /// What finds the path of an input that has just one, if the machine is small.
+    only_path: Option<OnlyPath>,
     /// What is known about the costs to come, if the search is bounded.
     tolls: Option<Tolls<W>>,
     /// Whether some weight is negative, so that a worse path may yet become the best.
@@ -141,6 +146,7 @@ impl<W: Weight> Search<W> {
         let rounding = Rounding::of(machine.weights());
         Self {
             table: ascii_table(&machine),
+            only_path: if is_signed { None } else { OnlyPath::new(&machine) },
             tolls: is_bounded.then(|| Tolls::new(&machine)),
             lookahead: if is_bounded {
                 Vec::new()
@@ -162,6 +168,13 @@ impl<W: Weight> Search<W> {
 
     /// Finds the best path that reads an input.
     pub fn best<'a>(&'a self, input: &[Symbol], scratch: &mut Scratch<'a, W>) -> Outcome<W> {
+        // What a beam finds must not depend on the lines that came before.
+        if scratch.beam.is_full()
+            && let Some(only_path) = &self.only_path
+            && let Some((weight, output)) = only_path.find(&self.machine, input)
+        {
+            return Outcome::Found { weight, output, is_only: true };
+        }
         scratch.make_room(self.machine.state_count());
         scratch.rounding = self.rounding;
         scratch.bound = self.tolls.is_some().then(W::one);
