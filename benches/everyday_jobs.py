@@ -216,7 +216,7 @@ def fuzzy_search(setup: Setup) -> Job:
 
 
 def align_long_dna(setup: Setup) -> Job:
-    first = "".join(setup.lines("dna.fa")[1::2])[:3000]
+    first = "".join(setup.lines("dna.fa")[1::2])[:3000].upper()
     generator = random.Random(0)
     second = "".join(generator.choice(["", "A", "CG"]) if generator.random() < 0.1 else base for base in first)
     return Job(
@@ -338,8 +338,9 @@ def baum_welch(setup: Setup) -> Job:
         return wfst.train(wfst.domain(hidden_markov_model(start, list("ACGT"), list("abcdefgh"))), reads, iterations=10)
 
     def agree(theirs: CategoricalHMM, own: Any) -> bool:
-        # Our model also learns where a read ends, which costs about 6.5 for each.
-        own_score = sum(math.log(own(read)) + 6.5 for read in reads)
+        # Our model also learns where a read ends, and the peer's does not.
+        cost_of_end = 1 + math.log(sum(lengths) / len(lengths))
+        own_score = sum(math.log(own(read)) + cost_of_end for read in reads)
         return math.isclose(theirs.score(column, lengths), own_score, rel_tol=0.01)
 
     return Job("hmmlearn", peer, ours, agree)
