@@ -56,7 +56,10 @@ impl Survey {
             matches!(corpus.options.strategy, Some(Strategy::Features | Strategy::Unrolled));
         let to_beat = if is_forced { f64::INFINITY } else { to_beat };
         let readers = Readers::new(factors).ok()?;
-        let unrolling = Unrolling::new(&readers, to_beat, corpus);
+        let unrolling = match corpus.options.strategy {
+            Some(Strategy::Features) => None,
+            _ => Unrolling::new(&readers, to_beat, corpus),
+        };
 
         let rival = if is_forced { None } else { unrolling.as_ref() };
         let sample = Sample::new(&readers.0.left, to_beat, rival, corpus);
