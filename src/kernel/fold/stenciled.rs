@@ -1,8 +1,9 @@
 //! The fold of a kernel T ∘ T⁻¹ whose T has many stencils over a small alphabet, for inspection.
 //!
-//! Each stencil sums the fixed operands in a table of its own, indexed by the symbols that it looks
-//! at. Only then do the entries become features, as sorted keys. The keys that share a prefix are
-//! neighbours, so they serve as a trie, from which the acceptor is read off stencil by stencil.
+//! The stencils that look at the same offsets sum the fixed operands in one table, indexed by the
+//! symbols there. Only then do the entries become features, as sorted keys. The keys that share a
+//! prefix are neighbours, so they serve as a trie, from which the acceptor is read off stencil by
+//! stencil.
 
 use std::ops::Range;
 
@@ -51,22 +52,24 @@ impl Stenciled {
         let Some(alphabet) = Codes::default().extended(&sums.operands) else { return Ok(None) };
         let reader = Reader::of_machine(&outer)?;
         let Some(stencils) = Stencils::new(&reader, alphabet.clone()) else { return Ok(None) };
-        let tables = stencils.over(alphabet.symbols());
+        let mut tables = stencils.over(alphabet.symbols());
         let most = MOST_ENTRIES.min(ENTRIES_PER_SYMBOL * Operand::positions(&sums.operands));
-        let fits =
-            |tables: &Tables| alphabet.len().saturating_pow(looked_at(tables).len() as u32) <= most;
+        let fits = |tables: &Tables| View::of(tables).size(alphabet.len()) <= most;
         if tables.len() < 2 || !tables.iter().all(fits) {
             return Ok(None);
         }
 
+        tables.sort_by_cached_key(View::of);
+        let groups: Vec<&[Tables]> =
+            tables.chunk_by(|first, second| View::of(first) == View::of(second)).collect();
         let strings = alphabet.encode(&sums.operands);
         let mut folded = Vec::new();
         let mut held = 0;
         for terms in sums.scaled(|_| coefficient.0.to_f64()).terms().iter() {
             let mut entries = Vec::new();
-            for tables in tables.chunks(4 * rayon::current_num_threads()) {
+            for groups in groups.chunks(4 * rayon::current_num_threads()) {
                 let own =
-                    tables.par_iter().map(|tables| fold(tables, alphabet.len(), &strings, terms));
+                    groups.par_iter().map(|group| fold(group, alphabet.len(), &strings, terms));
                 entries.extend(own.collect::<Vec<_>>().into_iter().flatten());
                 limits::within(
                     held + entries.len(),
@@ -123,38 +126,83 @@ impl Stenciled {
     }
 }
 
-/// Lists the offsets at which a stencil tells some symbols of the alphabet apart, or rejects them.
-fn looked_at(tables: &Tables) -> Vec<usize> {
-    (0..tables.offsets.len())
-        .filter(|&at| tables.offsets[at].iter().any(|&part| part != 0))
-        .collect()
+/// The part of a window that a stencil looks at.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct View {
+    /// The length of the window.
+    length: usize,
+    /// The offsets at which the stencil tells some symbols of the alphabet apart, or rejects them.
+    offsets: Vec<usize>,
 }
 
-/// Sums what one stencil writes for some strings, each with its factor.
-fn fold(tables: &Tables, base: usize, strings: &Groups<u32>, terms: &[(u32, f64)]) -> Vec<Entry> {
-    let offsets = looked_at(tables);
-    let mut sums = vec![0.0; base.pow(offsets.len() as u32)];
-    let mut places = Vec::new();
-    for &(operand, factor) in terms {
-        let string = &strings[operand as usize];
-        let Some(count) = (string.len() + 1).checked_sub(tables.offsets.len()) else { continue };
-        places.resize(count, 0);
-        keys_of(&offsets, base as u32, |offset| &string[offset..], &mut places);
-        for &place in &places {
-            sums[place as usize] += factor;
-        }
+impl View {
+    fn of(tables: &Tables) -> Self {
+        let length = tables.offsets.len();
+        let is_looked_at = |&offset: &usize| tables.offsets[offset].iter().any(|&part| part != 0);
+        Self { length, offsets: (0..length).filter(is_looked_at).collect() }
     }
 
-    let mut keys = vec![tables.fixed];
-    for &offset in &offsets {
-        let parts = &tables.offsets[offset];
-        keys = keys
-            .iter()
-            .flat_map(|key| parts.iter().map(|&part| key.saturating_add(part)))
-            .collect();
+    /// Returns the number of ways to fill the offsets from an alphabet of `base` symbols.
+    fn size(&self, base: usize) -> usize {
+        base.saturating_pow(self.offsets.len() as u32)
     }
-    let found = keys.into_iter().zip(sums).filter(|&(key, sum)| key != NO_KEY && sum != 0.0);
-    found.map(|(key, sum)| Entry { key, weight: sum * tables.weight }).collect()
+
+    /// Counts each of those ways in some strings, each string with its factor.
+    fn count(&self, base: usize, strings: &Groups<u32>, terms: &[(u32, f64)]) -> Vec<f64> {
+        let mut counts = vec![0.0; self.size(base)];
+        let mut places = Vec::new();
+        for &(operand, factor) in terms {
+            let string = &strings[operand as usize];
+            let Some(windows) = (string.len() + 1).checked_sub(self.length) else { continue };
+            places.resize(windows, 0);
+            keys_of(&self.offsets, base as u32, |offset| &string[offset..], &mut places);
+            for &place in &places {
+                counts[place as usize] += factor;
+            }
+        }
+        counts
+    }
+
+    /// Lists the ways that a stencil accepts.
+    fn accepted(&self, tables: &Tables, base: usize) -> Vec<Filling> {
+        let mut fillings = vec![Filling { place: 0, key: tables.fixed }];
+        for &offset in &self.offsets {
+            let mut longer = Vec::with_capacity(fillings.len() * base);
+            for filling in fillings {
+                for (code, &part) in tables.offsets[offset].iter().enumerate() {
+                    let key = filling.key.saturating_add(part);
+                    if key != NO_KEY {
+                        longer.push(Filling { place: filling.place * base + code, key });
+                    }
+                }
+            }
+            fillings = longer;
+        }
+        fillings
+    }
+}
+
+/// One way to fill the offsets of a view.
+struct Filling {
+    /// Its place among the view's counts.
+    place: usize,
+    /// The key of the feature that a stencil writes for it.
+    key: u64,
+}
+
+/// Sums what some stencils with the same view write for some strings, each with its factor.
+fn fold(group: &[Tables], base: usize, strings: &Groups<u32>, terms: &[(u32, f64)]) -> Vec<Entry> {
+    let view = View::of(&group[0]);
+    let counts = view.count(base, strings, terms);
+    let mut entries = Vec::new();
+    for tables in group {
+        for Filling { place, key } in view.accepted(tables, base) {
+            if counts[place] != 0.0 {
+                entries.push(Entry { key, weight: counts[place] * tables.weight });
+            }
+        }
+    }
+    entries
 }
 
 /// A state from which the rest of a stencil is read, and the weight that is still owed on the way
