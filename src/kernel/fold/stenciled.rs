@@ -5,6 +5,7 @@
 //! prefix are neighbours, so they serve as a trie, from which the acceptor is read off stencil by
 //! stencil.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -52,24 +53,26 @@ impl Stenciled {
         let Some(alphabet) = Codes::default().extended(&sums.operands) else { return Ok(None) };
         let reader = Reader::of_machine(&outer)?;
         let Some(stencils) = Stencils::new(&reader, alphabet.clone()) else { return Ok(None) };
-        let mut tables = stencils.over(alphabet.symbols());
+        let mut by_view: BTreeMap<View, Vec<Tables>> = BTreeMap::new();
+        for tables in stencils.over(alphabet.symbols()) {
+            by_view.entry(View::of(&tables)).or_default().push(tables);
+        }
         let most = MOST_ENTRIES.min(ENTRIES_PER_SYMBOL * Operand::positions(&sums.operands));
-        let fits = |tables: &Tables| View::of(tables).size(alphabet.len()) <= most;
-        if tables.len() < 2 || !tables.iter().all(fits) {
+        let fits = |view: &View| view.size(alphabet.len()) <= most;
+        if stencils.all().len() < 2 || !by_view.keys().all(fits) {
             return Ok(None);
         }
 
-        tables.sort_by_cached_key(View::of);
-        let groups: Vec<&[Tables]> =
-            tables.chunk_by(|first, second| View::of(first) == View::of(second)).collect();
+        let groups: Vec<(View, Vec<Tables>)> = by_view.into_iter().collect();
         let strings = alphabet.encode(&sums.operands);
         let mut folded = Vec::new();
         let mut held = 0;
         for terms in sums.scaled(|_| coefficient.0.to_f64()).terms().iter() {
             let mut entries = Vec::new();
             for groups in groups.chunks(4 * rayon::current_num_threads()) {
-                let own =
-                    groups.par_iter().map(|group| fold(group, alphabet.len(), &strings, terms));
+                let own = groups
+                    .par_iter()
+                    .map(|(view, group)| fold(view, group, alphabet.len(), &strings, terms));
                 entries.extend(own.collect::<Vec<_>>().into_iter().flatten());
                 limits::within(
                     held + entries.len(),
@@ -191,8 +194,13 @@ struct Filling {
 }
 
 /// Sums what some stencils with the same view write for some strings, each with its factor.
-fn fold(group: &[Tables], base: usize, strings: &Groups<u32>, terms: &[(u32, f64)]) -> Vec<Entry> {
-    let view = View::of(&group[0]);
+fn fold(
+    view: &View,
+    group: &[Tables],
+    base: usize,
+    strings: &Groups<u32>,
+    terms: &[(u32, f64)],
+) -> Vec<Entry> {
     let counts = view.count(base, strings, terms);
     let mut entries = Vec::new();
     for tables in group {
